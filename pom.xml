@@ -95,6 +95,21 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <plugin>
+        <!-- Bound to no phase: the formatter needs Maven itself to run on JDK 21 or newer. -->
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.10.3</version>
+        <configuration>
+          <java>
+            <palantirJavaFormat>
+              <version>2.103.0</version>
+            </palantirJavaFormat>
+          </java>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -116,6 +131,68 @@
                 </goals>
                 <configuration>
                   <version>[21,)</version>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- mvn -Plint test-compile, with Maven itself on JDK 21 or newer. .mvn/jvm.config opens javac to Error Prone. -->
+      <id>lint</id>
+      <properties>
+        <!--
+          Checks that fight the design:
+          ArrayRecordComponent: keyspace ids and packets are byte arrays that records carry without copying.
+          FutureReturnValueIgnored: every Netty write returns a future, and its failure reaches the pipeline anyway.
+          StringSplitter: its fix needs Guava, which is not a dependency.
+        -->
+        <error-prone>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF -Xep:FutureReturnValueIgnored:OFF -Xep:StringSplitter:OFF</error-prone>
+        <null-away>-Xep:NullAway:WARN -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</null-away>
+      </properties>
+      <build>
+        <!-- Its own output, or classes left by a plain build would count as already checked. -->
+        <directory>${project.basedir}/target/lint</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <failOnWarning>true</failOnWarning>
+              <showWarnings>true</showWarnings>
+              <annotationProcessorPaths>
+                <path>
+                  <groupId>com.google.errorprone</groupId>
+                  <artifactId>error_prone_core</artifactId>
+                  <version>2.50.0</version>
+                </path>
+                <path>
+                  <groupId>com.uber.nullaway</groupId>
+                  <artifactId>nullaway</artifactId>
+                  <version>0.14.4</version>
+                </path>
+              </annotationProcessorPaths>
+              <compilerArgs>
+                <arg>-XDcompilePolicy=simple</arg>
+                <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
+                <arg>--should-stop=ifError=FLOW</arg>
+              </compilerArgs>
+            </configuration>
+            <executions>
+              <execution>
+                <id>default-compile</id>
+                <configuration>
+                  <compilerArgs combine.children="append">
+                    <arg>${error-prone} ${null-away}</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <compilerArgs combine.children="append">
+                    <arg>${error-prone} -Xep:NullAway:OFF</arg>
+                  </compilerArgs>
                 </configuration>
               </execution>
             </executions>
