@@ -1,0 +1,7 @@
+package io.shardgate.vschema.vindex;
+
+public final class LooseKey {
+  public static byte[] of(byte[] utf8) {
+    throw new UnsupportedOperationException();
+  }
+}

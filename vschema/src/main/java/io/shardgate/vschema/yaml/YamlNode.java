@@ -1,0 +1,153 @@
+package io.shardgate.vschema.yaml;
+
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/**
+ * A value in a YAML or JSON file that knows where it stands. Scalars are text until an accessor
+ * types them, so {@code -08} stays {@code -08}. Accessors throw {@link ConfigException}.
+ */
+public final class YamlNode {
+  private final Node node;
+  private final Path file;
+  private final String name;
+
+  private YamlNode(Node node, Path file, String name) {
+    this.node = node;
+    this.file = file;
+    this.name = name;
+  }
+
+  public static YamlNode read(Path file) {
+    return parse(YamlFiles.read(file, file.toString()), file);
+  }
+
+  /** Parses text as if it were the content of {@code file}. */
+  public static YamlNode parse(String text, Path file) {
+    return new YamlNode(YamlFiles.compose(text, file), file, "the file");
+  }
+
+  /** The content of the file that this scalar names. */
+  public YamlNode readFile() {
+    return parse(YamlFiles.read(path(), location()), path());
+  }
+
+  /** This scalar as a path, relative to the file that it is written in. */
+  public Path path() {
+    return as(file::resolveSibling, "Write a path.");
+  }
+
+  public boolean isScalar() {
+    return node instanceof ScalarNode;
+  }
+
+  public boolean isList() {
+    return node instanceof SequenceNode;
+  }
+
+  /** True for {@code key:} with nothing after it, {@code null} and {@code ~}. */
+  public boolean isNull() {
+    return node.getTag().equals(Tag.NULL);
+  }
+
+  public String text() {
+    if (node instanceof ScalarNode scalar) {
+      return scalar.getValue();
+    }
+    throw wrongType("a single value", "Put it in quotes if it starts with a bracket.");
+  }
+
+  public boolean bool() {
+    return switch (text().toLowerCase(Locale.ROOT)) {
+      case "true", "yes", "on" -> true;
+      case "false", "no", "off" -> false;
+      default -> throw error(name + " is '" + text() + "'", "Write true or false.");
+    };
+  }
+
+  public int integer(int minimum, int maximum) {
+    return (int) longInteger(minimum, maximum);
+  }
+
+  public long longInteger(long minimum, long maximum) {
+    if (text().matches("[-+]?[0-9]{1,19}")) {
+      BigInteger number = new BigInteger(text());
+      if (number.bitLength() < Long.SIZE && number.longValue() >= minimum && number.longValue() <= maximum) {
+        return number.longValue();
+      }
+    }
+    throw error(name + " is '" + text() + "'", "Write a whole number from " + minimum + " to " + maximum + ".");
+  }
+
+  public String oneOf(Collection<String> choices) {
+    if (!choices.contains(text())) {
+      throw error(name + " cannot be '" + text() + "'", Suggestions.forName(text(), choices));
+    }
+    return text();
+  }
+
+  /** Converts the text; the message of an {@link IllegalArgumentException} becomes the cause. */
+  public <T> T as(Function<String, T> parser, String fix) {
+    try {
+      return parser.apply(text());
+    } catch (IllegalArgumentException e) {
+      throw error(String.valueOf(e.getMessage()), fix);
+    }
+  }
+
+  public List<YamlNode> list() {
+    if (node instanceof SequenceNode sequence) {
+      return sequence.getValue().stream().map(item -> child(item, "an item of " + name)).toList();
+    }
+    throw wrongType("a list", "Write [a, b], or start each item's line with '- '.");
+  }
+
+  /** A mapping whose keys the user chooses. */
+  public YamlMap map() {
+    if (node instanceof MappingNode mapping) {
+      return new YamlMap(this, MappingEntries.of(this, mapping));
+    }
+    if (isNull()) {
+      return new YamlMap(this, Map.of());
+    }
+    throw wrongType("a mapping", "Write 'key: value' lines indented below it, with a space after each colon.");
+  }
+
+  /** A mapping that may hold only these snake_case keys; their camelCase spellings count too. */
+  public YamlMap fields(String... known) {
+    return map().restrictedTo(List.of(known));
+  }
+
+  /** {@code file:line}. */
+  public String location() {
+    return file + ":" + (node.getStartMark().getLine() + 1);
+  }
+
+  /** A mistake at this value. The cause has no final full stop; the fix is a sentence. */
+  public ConfigException error(String cause, String fix) {
+    return new ConfigException(location(), cause, fix);
+  }
+
+  String name() {
+    return name;
+  }
+
+  YamlNode child(Node child, String childName) {
+    return new YamlNode(child, file, childName);
+  }
+
+  private ConfigException wrongType(String expected, String fix) {
+    String found = isScalar() ? "a single value" : isList() ? "a list" : "a mapping";
+    return error(name + " must be " + expected + ", not " + found, fix);
+  }
+}
