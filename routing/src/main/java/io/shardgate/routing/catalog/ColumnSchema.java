@@ -1,0 +1,34 @@
+package io.shardgate.routing.catalog;
+
+import io.shardgate.vschema.key.ColumnType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column of a table or view.
+ *
+ * @param defaultValue absent when the default is NULL or there is none
+ * @param onUpdateNow whether it has ON UPDATE CURRENT_TIMESTAMP
+ */
+public record ColumnSchema(
+        String name,
+        ColumnType type,
+        boolean nullable,
+        @Nullable Default defaultValue,
+        boolean autoIncrement,
+        @Nullable Generated generated,
+        boolean invisible,
+        boolean onUpdateNow) {
+
+    /** An ordinary column without a default. */
+    public ColumnSchema(String name, ColumnType type, boolean nullable) {
+        this(name, type, nullable, null, false, null, false, false);
+    }
+
+    /**
+     * A default as information_schema shows it: an expression (CURRENT_TIMESTAMP too) or an unquoted value. BIT values
+     * read {@code b'101'} and binary ones {@code 0x6162}.
+     */
+    public record Default(String text, boolean expression) {}
+
+    public record Generated(String expression, boolean stored) {}
+}

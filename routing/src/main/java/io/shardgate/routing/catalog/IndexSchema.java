@@ -1,0 +1,34 @@
+package io.shardgate.routing.catalog;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An index, with its parts in key order. */
+public record IndexSchema(String name, Kind kind, List<Part> parts) {
+    public IndexSchema {
+        parts = List.copyOf(parts);
+    }
+
+    public boolean primary() {
+        return kind == Kind.PRIMARY;
+    }
+
+    public boolean unique() {
+        return kind == Kind.PRIMARY || kind == Kind.UNIQUE;
+    }
+
+    public enum Kind {
+        PRIMARY,
+        UNIQUE,
+        PLAIN,
+        FULLTEXT,
+        SPATIAL
+    }
+
+    /** Either a column or an expression. {@code prefixLength} is 0 when the whole value is indexed. */
+    public record Part(@Nullable String column, @Nullable String expression, int prefixLength, boolean descending) {
+        public Part(String column) {
+            this(column, null, 0, false);
+        }
+    }
+}

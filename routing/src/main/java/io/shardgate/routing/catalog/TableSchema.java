@@ -1,0 +1,57 @@
+package io.shardgate.routing.catalog;
+
+import io.shardgate.vschema.TableName;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table or view.
+ *
+ * @param engine as MySQL spells it ({@code InnoDB}); empty for a view
+ * @param columns in table order, invisible ones included
+ * @param viewDefinition a view's query as MySQL rewrote it, with keyspace names in place of database names; empty when
+ *     the backend user may not see it
+ */
+public record TableSchema(
+        TableName name,
+        String engine,
+        List<ColumnSchema> columns,
+        List<IndexSchema> indexes,
+        List<ForeignKey> foreignKeys,
+        boolean hasTriggers,
+        @Nullable String viewDefinition) {
+    public TableSchema {
+        columns = List.copyOf(columns);
+        indexes = List.copyOf(indexes);
+        foreignKeys = List.copyOf(foreignKeys);
+    }
+
+    /** An InnoDB table without foreign keys or triggers. */
+    public TableSchema(TableName name, List<ColumnSchema> columns, List<IndexSchema> indexes) {
+        this(name, "InnoDB", columns, indexes, List.of(), false, null);
+    }
+
+    /** Finds a column in any letter case, as MySQL does. */
+    public @Nullable ColumnSchema column(String columnName) {
+        for (ColumnSchema column : columns) {
+            if (column.name().equalsIgnoreCase(columnName)) {
+                return column;
+            }
+        }
+        return null;
+    }
+
+    /** The columns that {@code *} and an INSERT without a column list stand for. */
+    public List<ColumnSchema> visibleColumns() {
+        return columns.stream().filter(column -> !column.invisible()).toList();
+    }
+
+    public Optional<IndexSchema> primaryKey() {
+        return indexes.stream().filter(IndexSchema::primary).findFirst();
+    }
+
+    public boolean isView() {
+        return viewDefinition != null;
+    }
+}
