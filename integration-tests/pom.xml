@@ -9,11 +9,45 @@
   </parent>
   <artifactId>shardgate-integration-tests</artifactId>
 
+  <properties>
+    <excluded.tags>sysbench</excluded.tags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.shardgate</groupId>
       <artifactId>shardgate-proxy</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <excludedGroups>${excluded.tags}</excludedGroups>
+          <systemPropertyVariables>
+            <shardgate.launcher>${project.basedir}/../shardgate</shardgate.launcher>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <profile>
+      <!-- Adds the tests that run sysbench, which the build can't install for itself as it does MySQL. -->
+      <id>sysbench</id>
+      <properties>
+        <excluded.tags />
+      </properties>
+    </profile>
+  </profiles>
 </project>
