@@ -1,8 +1,5 @@
 package io.shardgate.integration.rig;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,12 +53,8 @@ public final class ConfigFile {
         set(path + ".database", database);
     }
 
-    public Path writeTo(Path directory) {
-        try {
-            return Files.writeString(directory.resolve("shardgate.yaml"), new Yaml().dump(root));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    public Path write() {
+        return TemporaryFiles.write(".yaml", new Yaml().dump(root));
     }
 
     private static String edge(int index, int count) {

@@ -19,7 +19,7 @@ public record Endpoint(String host, int port, String user, String password) {
     public static final String LOOPBACK = "127.0.0.1";
 
     public static int freePort() {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getByName(LOOPBACK))) {
+        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return probe.getLocalPort();
         } catch (IOException e) {
             throw new UncheckedIOException(e);

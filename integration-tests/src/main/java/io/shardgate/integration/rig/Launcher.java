@@ -1,6 +1,5 @@
 package io.shardgate.integration.rig;
 
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,11 +19,12 @@ public final class Launcher {
     }
 
     /** Returns once a client can log in. The Java options are added to the inherited {@code JAVA_OPTS}. */
-    public static Program serve(Path config, Endpoint listener, String... javaOptions) {
-        ProcessBuilder builder = new ProcessBuilder(command("serve", "--config", config.toString()));
+    public static Program serve(ConfigFile config, String... javaOptions) {
+        ProcessBuilder builder =
+                new ProcessBuilder(command("serve", "--config", config.write().toString()));
         builder.environment().merge("JAVA_OPTS", String.join(" ", javaOptions), (old, added) -> old + " " + added);
         Program proxy = Program.start(builder);
-        proxy.awaitReady(listener::acceptsLogin, START_LIMIT);
+        proxy.awaitReady(config.listener()::acceptsLogin, START_LIMIT);
         return proxy;
     }
 }

@@ -29,8 +29,8 @@ public final class LocalServers {
     }
 
     /** Gives a new server an account that has a password, as a real backend's would, and every privilege. */
-    public static Endpoint createAccount(LocalMysql server) {
-        Endpoint root = new Endpoint(LocalMysql.HOST, server.port(), "root", "");
+    public static Endpoint createAccount(int port) {
+        Endpoint root = new Endpoint(LocalMysql.HOST, port, "root", "");
         root.execute(
                 "",
                 "CREATE USER shardgate IDENTIFIED BY 'backend-secret'",

@@ -33,19 +33,12 @@ public final class Program implements AutoCloseable {
     private final String name;
     private final Path log;
     private final Process process;
-    private final Thread exitHook = new Thread(this::discard);
+    private final Thread exitHook = new Thread(this::kill);
 
     private Program(ProcessBuilder builder) throws IOException {
         name = builder.command().getFirst();
-        log = Files.createTempFile("shardgate-", ".log");
-        try {
-            process = builder.redirectErrorStream(true)
-                    .redirectOutput(log.toFile())
-                    .start();
-        } catch (IOException e) {
-            Files.delete(log);
-            throw e;
-        }
+        log = TemporaryFiles.write(".log", "");
+        process = builder.redirectErrorStream(true).redirectOutput(log.toFile()).start();
     }
 
     public static Program start(List<String> command) {
@@ -94,9 +87,8 @@ public final class Program implements AutoCloseable {
     /** Waits for the condition, and gives up at once when the program ends. */
     public void awaitReady(BooleanSupplier ready, Duration limit) {
         if (!Polling.until(() -> !process.isAlive() || ready.getAsBoolean(), limit) || !process.isAlive()) {
-            String output = output();
             close();
-            throw new IllegalStateException(name + " did not become ready:\n" + output);
+            throw new IllegalStateException(name + " did not become ready:\n" + output());
         }
     }
 
@@ -122,16 +114,11 @@ public final class Program implements AutoCloseable {
 
     @Override
     public void close() {
-        discard();
-        Runtime.getRuntime().removeShutdownHook(exitHook);
-    }
-
-    private void discard() {
         kill();
         try {
-            Files.deleteIfExists(log);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            Runtime.getRuntime().removeShutdownHook(exitHook);
+        } catch (IllegalStateException exiting) {
+            // The hook finds nothing left to do.
         }
     }
 

@@ -5,10 +5,8 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.Resources;
-import io.shardgate.integration.rig.Scratch;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.SharedServers;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -93,6 +91,15 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
                 .toList();
     }
 
+    /** The sorted names of the shards on which a query, run directly, finds a row. */
+    public List<String> shardsWithRows(String keyspace, String sql) {
+        return shards(keyspace).stream()
+                .filter(shard -> !shard.column(sql).isEmpty())
+                .map(Shard::name)
+                .sorted()
+                .toList();
+    }
+
     /** Opens a pair of sessions, which ends with the test. Options are Connector/J's, as {@code name=value}. */
     public Twin twin(String database, String... options) {
         String[] all =
@@ -124,11 +131,7 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
 
     /** Starts a further proxy through the launcher, for a test to signal or kill. */
     public Program launchProxy(ConfigFile config, String... options) {
-        return resources.add(Launcher.serve(write(config), config.listener(), options));
-    }
-
-    public Path write(ConfigFile config) {
-        return config.writeTo(resources.add(Scratch.create()).path());
+        return resources.add(Launcher.serve(config, options));
     }
 
     @Override

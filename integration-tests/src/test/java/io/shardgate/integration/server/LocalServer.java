@@ -15,7 +15,7 @@ final class LocalServer implements MysqlServer {
 
     LocalServer(List<String> flags) {
         process = LocalServers.start(flags);
-        endpoint = LocalServers.createAccount(process);
+        endpoint = LocalServers.createAccount(process.port());
     }
 
     @Override
