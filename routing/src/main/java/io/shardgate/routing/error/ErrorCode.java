@@ -5,6 +5,25 @@ public enum ErrorCode {
     // Connections
     ACCESS_DENIED(1045, "28000", "Access denied for user '%s'@'%s' (using password: %s)"),
     SHARD_UNAVAILABLE(1105, "HY000", "Shard %s is unavailable: %s"),
+    TOO_MANY_CONNECTIONS(1040, "08004", "Too many connections"),
+    BAD_HANDSHAKE(1043, "08S01", "Bad handshake"),
+    TLS_REQUIRED(3159, "HY000", "Connections using insecure transport are prohibited: this server requires TLS"),
+    POOL_EXHAUSTED(1105, "HY000", "No connection to shard %s came free in %d ms; its pool holds %d"),
+    UNKNOWN_COMMAND(1047, "08S01", "Unknown command"),
+    PACKET_TOO_LARGE(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes"),
+    MALFORMED_PACKET(1835, "HY000", "Malformed communication packet."),
+    LOCAL_FILES_DISABLED(
+            3948, "42000", "Loading local data is disabled; this must be enabled on both the client and server sides"),
+    WRONG_ARGUMENTS(1210, "HY000", "Incorrect arguments to %s"),
+    UNKNOWN_STATEMENT(1243, "HY000", "Unknown prepared statement handler (%s) given to %s"),
+    NO_OPEN_CURSOR(1421, "HY000", "The statement (%d) has no open cursor."),
+    TOO_MANY_STATEMENTS(1461, "42000", "Can't create more than max_prepared_stmt_count statements (current value: %d)"),
+    LONG_DATA_TOO_LARGE(
+            1105,
+            "HY000",
+            "Parameter of prepared statement which is set through mysql_send_long_data() is longer than 'max_allowed_packet' bytes"),
+    SPOOL_FULL(1114, "HY000", "The result is larger than the %d bytes that Shardgate may hold for it"),
+    SPOOL_FAILED(1026, "HY000", "Can't keep the result in a temporary file: %s"),
 
     // Bad input
     SYNTAX(1064, "42000", "You have an error in your SQL syntax: %s"),

@@ -1,0 +1,355 @@
+package io.shardgate.proxy.backend;
+
+import io.netty.channel.EventLoop;
+import io.shardgate.proxy.net.ConnectionLost;
+import io.shardgate.proxy.net.PacketChannel;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.Command;
+import io.shardgate.proxy.protocol.ErrPacket;
+import io.shardgate.proxy.protocol.Greeting;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Parameter;
+import io.shardgate.proxy.protocol.PayloadReader;
+import io.shardgate.proxy.protocol.ReplyParser;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.protocol.ServerStatus;
+import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection to a shard, with one owner and one request at a time. A virtual thread calls {@link #send} and {@link
+ * #read}; its own event loop calls {@link #relay}. MySQL's errors are {@link ServerError}s, and a lost connection is
+ * {@link ShardUnavailable}.
+ */
+public final class BackendConnection {
+    static final String UNEXPECTED_FILE_REQUEST = "it asked for a local file that the statement didn't offer";
+
+    /** After these the server hangs up: shutdown, aborted, network errors, killed, idle for too long. */
+    private static final Set<Integer> FATAL_ERRORS =
+            Set.of(1053, 1152, 1153, 1154, 1156, 1158, 1159, 1160, 1161, 3169, 4031);
+
+    private static final Request RESTORE_NAMES = Request.text("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci");
+
+    private final String shard;
+    private final PacketChannel channel;
+    private final Greeting greeting;
+    private final boolean foundRows;
+    private final StatementCache statements;
+    private final ReplyParser parser = new ReplyParser();
+    private final Relay relay;
+    private @Nullable SqlError sendFailure;
+    private @Nullable Object attachment;
+
+    // The pool's bookkeeping, under its lock.
+    final long openedAtNanos = System.nanoTime();
+    long idleSinceNanos;
+    boolean lent = true;
+
+    BackendConnection(
+            String shard, PacketChannel channel, Greeting greeting, boolean foundRows, int statementCacheSize) {
+        this.shard = shard;
+        this.channel = channel;
+        this.greeting = greeting;
+        this.foundRows = foundRows;
+        this.statements = new StatementCache(channel, statementCacheSize);
+        this.relay = new Relay(this, channel, parser);
+        channel.whenClosed(relay::lose);
+    }
+
+    public String shard() {
+        return shard;
+    }
+
+    public String serverVersion() {
+        return greeting.serverVersion();
+    }
+
+    /** The id that KILL takes. */
+    public long threadId() {
+        return Integer.toUnsignedLong(greeting.connectionId());
+    }
+
+    public EventLoop eventLoop() {
+        return channel.eventLoop();
+    }
+
+    /** Null on a new or reset connection. */
+    public <T> @Nullable T attachment(Class<T> type) {
+        return type.cast(attachment);
+    }
+
+    public void attach(@Nullable Object attachment) {
+        this.attachment = attachment;
+    }
+
+    /** Sends without waiting for the statement to run; an uncached prepare costs a round trip. {@link #read} throws any failure. */
+    public void send(Request request) {
+        requireIdle();
+        try {
+            List<Parameter> parameters = request.parameters();
+            if (parameters != null && statements.find(request.sql(), parameters) == null) {
+                describe(request.sql());
+            }
+            sendCommand(encode(request));
+        } catch (SqlError e) {
+            sendFailure = e;
+        }
+    }
+
+    /** Blocks for the next result of the request sent. */
+    public Reply read() {
+        return read(null);
+    }
+
+    /** Sends a request, discards any rows, and returns the end of its last result. */
+    public OkPacket execute(Request request) {
+        send(request);
+        OkPacket last;
+        do {
+            last = read().drain();
+        } while (last.hasMoreResults());
+        return last;
+    }
+
+    /** Runs a LOAD DATA LOCAL whose file is what {@code chunks} gives before null. No other call serves a file. */
+    public Reply loadLocal(Request request, Supplier<byte @Nullable []> chunks) {
+        send(request);
+        return read(chunks);
+    }
+
+    /** Prepares the statement afresh, and keeps it for later requests. */
+    public StatementDescription describe(byte[] sql) {
+        requireIdle();
+        transmit(Command.encode(Command.STATEMENT_PREPARE, sql));
+        PayloadReader header = new PayloadReader(receiveUnlessError()).skip(1);
+        int id = header.int4();
+        int columnCount = header.int2();
+        int parameterCount = header.int2();
+        int warnings = header.skip(1).int2();
+        StatementDescription description =
+                new StatementDescription(readDefinitions(parameterCount), readDefinitions(columnCount), warnings);
+        statements.add(sql, id, parameterCount);
+        return description;
+    }
+
+    /** A prepared statement keeps the sql_mode and character set that it was prepared under. */
+    public void clearStatementCache() {
+        requireIdle();
+        statements.clear();
+    }
+
+    /** Makes the connection as new: rolls back, and drops settings, variables, temporary tables and locks. */
+    public void reset() {
+        clearStatementCache();
+        attachment = null;
+        sendCommand(new byte[] {Command.RESET_CONNECTION});
+        read();
+        // The reset goes back to the server's default character set rather than the handshake's.
+        execute(RESTORE_NAMES);
+    }
+
+    /** Gives the connection up if a blocking read is still waiting this long from now. Null or release lifts it. */
+    public void setDeadline(@Nullable Duration fromNow) {
+        channel.setDeadline(fromNow);
+    }
+
+    /** False if the request needs a prepare first, which only the blocking calls do. */
+    public boolean canRelay(Request request) {
+        List<Parameter> parameters = request.parameters();
+        return parameters == null || statements.find(request.sql(), parameters) != null;
+    }
+
+    /** On this connection's event loop: sends a request that {@link #canRelay}, and passes the reply on as it comes. */
+    public void relay(Request request, RelayListener listener) {
+        requireIdle();
+        sendCommand(encode(request));
+        relay.start(listener);
+    }
+
+    /** On the event loop: holds a relayed reply back until {@link #resumeReading}. */
+    public void pauseReading() {
+        channel.setPaused(true);
+    }
+
+    public void resumeReading() {
+        channel.setPaused(false);
+    }
+
+    /** Whether the last request's reply has been read to its end. */
+    public boolean isIdle() {
+        return parser.isDone() && sendFailure == null;
+    }
+
+    public boolean isOpen() {
+        return channel.isOpen();
+    }
+
+    /** Hangs up, from any thread, which fails a read or relay in progress. The owner must still release it. */
+    public void close() {
+        channel.close();
+    }
+
+    boolean foundRows() {
+        return foundRows;
+    }
+
+    /** A packet that nobody asked for is the server's goodbye. */
+    boolean isReusable() {
+        return isOpen()
+                && isIdle()
+                && !channel.hasUnreadPackets()
+                && (lastOk().status() & ServerStatus.IN_TRANSACTION) == 0;
+    }
+
+    void whenClosed(Runnable action) {
+        channel.whenClosed(reason -> action.run());
+    }
+
+    /** Says goodbye where it can, so that the server doesn't count an aborted client. */
+    void retire() {
+        boolean polite = isReusable();
+        eventLoop().execute(() -> {
+            if (polite) {
+                transmit(new byte[] {Command.QUIT});
+            }
+            close();
+        });
+    }
+
+    OkPacket lastOk() {
+        return parser.ok();
+    }
+
+    byte @Nullable [] readRow() {
+        if (!parser.isInRows()) {
+            throw new IllegalStateException("the rows have already ended with an error");
+        }
+        byte[] payload = receive();
+        return switch (parser.accept(payload)) {
+            case ROW -> payload;
+            case ERROR -> throw serverError(payload);
+            default -> null;
+        };
+    }
+
+    ServerError serverError(byte[] payload) {
+        ErrPacket packet = ErrPacket.decode(payload);
+        if (FATAL_ERRORS.contains(packet.code())) {
+            close();
+        }
+        return new ServerError(packet, shard);
+    }
+
+    ShardUnavailable lose(@Nullable String reason) {
+        close();
+        return new ShardUnavailable(shard, reason);
+    }
+
+    private Reply read(@Nullable Supplier<byte @Nullable []> localFile) {
+        SqlError failure = sendFailure;
+        if (failure != null) {
+            sendFailure = null;
+            throw failure;
+        }
+        if (parser.isDone() || parser.isInRows()) {
+            throw new IllegalStateException("no result is due from shard " + shard);
+        }
+        while (true) {
+            byte[] payload = receive();
+            switch (parser.accept(payload)) {
+                case OK -> {
+                    return new Reply.Ok(parser.ok());
+                }
+                case COLUMNS -> {
+                    return new Reply.Rows(this, parser.columns());
+                }
+                case ERROR -> throw serverError(payload);
+                case LOCAL_INFILE -> sendFile(localFile);
+                default -> {}
+            }
+        }
+    }
+
+    private void sendFile(@Nullable Supplier<byte @Nullable []> chunks) {
+        // Any answer, even an empty or partial file, would let the statement succeed. Only hanging up fails it.
+        if (chunks == null) {
+            throw lose(UNEXPECTED_FILE_REQUEST);
+        }
+        try {
+            for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
+                if (chunk.length > 0) {
+                    channel.write(chunk);
+                }
+            }
+            channel.writeAndFlush(new byte[0]);
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    private byte[] encode(Request request) {
+        List<Parameter> parameters = request.parameters();
+        if (parameters == null) {
+            return Command.encode(Command.QUERY, request.sql());
+        }
+        StatementCache.Statement statement = statements.find(request.sql(), parameters);
+        if (statement == null) {
+            throw ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_execute");
+        }
+        return statement.bind(parameters);
+    }
+
+    private List<ColumnDefinition> readDefinitions(int count) {
+        List<ColumnDefinition> definitions = new ArrayList<>(count);
+        for (int i = 0; i < count; i++) {
+            definitions.add(ColumnDefinition.decode(receiveUnlessError()));
+        }
+        return definitions;
+    }
+
+    private void requireIdle() {
+        if (isOpen() && !isIdle()) {
+            throw new IllegalStateException("the last reply of shard " + shard + " is still unread");
+        }
+    }
+
+    private void sendCommand(byte[] payload) {
+        parser.expectReply();
+        transmit(payload);
+    }
+
+    private void transmit(byte[] payload) {
+        try {
+            channel.writeCommand(payload);
+            channel.flush();
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        }
+    }
+
+    private byte[] receiveUnlessError() {
+        byte[] payload = receive();
+        if (ErrPacket.matches(payload)) {
+            throw serverError(payload);
+        }
+        return payload;
+    }
+
+    private byte[] receive() {
+        try {
+            return channel.read();
+        } catch (ConnectionLost | SqlError e) {
+            throw lose(e.getMessage());
+        }
+    }
+}

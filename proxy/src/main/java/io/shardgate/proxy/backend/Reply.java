@@ -1,0 +1,62 @@
+package io.shardgate.proxy.backend;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.OkPacket;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One result of a statement. */
+public sealed interface Reply {
+    /** Discards any unread rows and returns the packet that ends the result. */
+    OkPacket drain();
+
+    record Ok(OkPacket packet) implements Reply {
+        @Override
+        public OkPacket drain() {
+            return packet;
+        }
+    }
+
+    /** Rows that stream from the connection, which can do nothing else until the last is read. */
+    final class Rows implements Reply {
+        private final BackendConnection connection;
+        private final List<ColumnDefinition> columns;
+        private @Nullable OkPacket end;
+
+        Rows(BackendConnection connection, List<ColumnDefinition> columns) {
+            this.connection = connection;
+            this.columns = columns;
+        }
+
+        public List<ColumnDefinition> columns() {
+            return columns;
+        }
+
+        /** Blocks for the next row's payload; null after the last. */
+        public byte @Nullable [] next() {
+            if (end != null) {
+                return null;
+            }
+            byte[] row = connection.readRow();
+            if (row == null) {
+                end = connection.lastOk();
+            }
+            return row;
+        }
+
+        /** Known once {@link #next} has returned null. */
+        public OkPacket end() {
+            return requireNonNull(end, "rows are still unread");
+        }
+
+        @Override
+        public OkPacket drain() {
+            while (end == null) {
+                next();
+            }
+            return end;
+        }
+    }
+}

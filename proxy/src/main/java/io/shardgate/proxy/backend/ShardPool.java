@@ -1,0 +1,212 @@
+package io.shardgate.proxy.backend;
+
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.routing.error.ErrorCode;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The connections to one database on one server. A caller first gets a permit, in order of arrival, and then an idle
+ * or a new connection. Nothing blocks under the lock, so event loops may take it.
+ */
+public final class ShardPool implements AutoCloseable {
+    private static final int UNKNOWN_DATABASE = 1049;
+    private static final long SWEEP_MILLIS = 1000;
+
+    private final String shard;
+    private final PoolSettings settings;
+    private final Connector connector;
+    private final Runnable createDatabase;
+    private final ScheduledFuture<?> sweeper;
+
+    private final IdleConnections idle = new IdleConnections();
+    private final Deque<Waiter> waiters = new ArrayDeque<>();
+    private int permitsInUse;
+    /** Connections lent out or being opened. */
+    private int busy;
+
+    private boolean closed;
+
+    /** A snapshot for metrics. */
+    public record Counters(int open, int idle, int waiting) {}
+
+    private record Waiter(boolean holdsAnother, CompletableFuture<Boolean> granted) {}
+
+    /** @param createDatabase run, on the acquiring thread, when the server has no such database yet */
+    public ShardPool(BackendSettings backend, PoolSettings settings, EventLoopGroup loops, Runnable createDatabase) {
+        this.shard = backend.shard();
+        this.settings = settings;
+        this.connector = new Connector(backend, settings);
+        this.createDatabase = createDatabase;
+        this.sweeper = loops.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    public String shard() {
+        return shard;
+    }
+
+    /** Never blocks: an idle connection of this loop, with the preferred attachment if one has it, or null. */
+    public synchronized @Nullable BackendConnection tryAcquire(
+            EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment) {
+        if (!hasPermit(false)) {
+            return null;
+        }
+        BackendConnection connection = idle.take(loop, foundRows, preferredAttachment);
+        if (connection != null) {
+            permitsInUse++;
+            busy++;
+            connection.lent = true;
+        }
+        return connection;
+    }
+
+    /**
+     * Blocks for a connection, which is on the given loop unless the pool is full.
+     *
+     * @param holdsAnother whether the caller already holds a connection of any pool, and so may use the reserve
+     */
+    public BackendConnection acquire(
+            EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment, boolean holdsAnother) {
+        awaitPermit(holdsAnother);
+        BackendConnection reused = takeIdleOrMakeRoom(loop, foundRows, preferredAttachment);
+        if (reused != null) {
+            return reused;
+        }
+        try {
+            BackendConnection opened = open(loop, foundRows);
+            opened.whenClosed(() -> forget(opened));
+            return opened;
+        } catch (RuntimeException e) {
+            returnPermit();
+            // A refused login is the proxy's trouble, and must not look like the client's own.
+            throw e instanceof ServerError ? new ShardUnavailable(shard, e.getMessage()) : e;
+        }
+    }
+
+    /** Takes a connection back, from any thread. One that is mid-reply or in a transaction is closed. */
+    public synchronized void release(BackendConnection connection) {
+        if (!connection.lent) {
+            throw new IllegalStateException("a connection of shard " + shard + " was released twice");
+        }
+        connection.lent = false;
+        long now = System.nanoTime();
+        if (closed || !connection.isReusable() || isTooOld(connection, now)) {
+            connection.retire();
+        } else {
+            connection.setDeadline(null);
+            connection.idleSinceNanos = now;
+            idle.add(connection);
+        }
+        returnPermit();
+    }
+
+    public synchronized Counters counters() {
+        return new Counters(busy + idle.size(), idle.size(), waiters.size());
+    }
+
+    /** Closes the idle connections now, and the others as they are released. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        sweeper.cancel(false);
+        idle.retire(connection -> true, Integer.MAX_VALUE);
+        waiters.forEach(waiter -> waiter.granted().complete(false));
+        waiters.clear();
+    }
+
+    /** Freed permits go straight to waiters, so one that is left over overtakes nobody who could use it. */
+    private boolean hasPermit(boolean holdsAnother) {
+        return permitsInUse < settings.maxSize() - (holdsAnother ? 0 : settings.reserve());
+    }
+
+    private void awaitPermit(boolean holdsAnother) {
+        Waiter waiter;
+        synchronized (this) {
+            if (closed) {
+                throw new ShardUnavailable(shard, "its pool is closed");
+            }
+            if (hasPermit(holdsAnother)) {
+                permitsInUse++;
+                return;
+            }
+            waiter = new Waiter(holdsAnother, new CompletableFuture<>());
+            waiters.add(waiter);
+        }
+        long millis = settings.acquireTimeout().toMillis();
+        if (!waiter.granted()
+                .completeOnTimeout(false, millis, TimeUnit.MILLISECONDS)
+                .join()) {
+            synchronized (this) {
+                waiters.remove(waiter);
+                throw closed
+                        ? new ShardUnavailable(shard, "its pool is closed")
+                        : ErrorCode.POOL_EXHAUSTED.error(shard, millis, settings.maxSize());
+            }
+        }
+    }
+
+    private synchronized void returnPermit() {
+        busy--;
+        permitsInUse--;
+        for (Iterator<Waiter> queue = waiters.iterator(); queue.hasNext() && hasPermit(true); ) {
+            Waiter waiter = queue.next();
+            if (hasPermit(waiter.holdsAnother())) {
+                queue.remove();
+                if (waiter.granted().complete(true)) {
+                    permitsInUse++;
+                }
+            }
+        }
+    }
+
+    private synchronized @Nullable BackendConnection takeIdleOrMakeRoom(
+            EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment) {
+        boolean full = busy + idle.size() >= settings.maxSize();
+        busy++;
+        BackendConnection connection = idle.take(loop, foundRows, preferredAttachment);
+        if (connection == null && full) {
+            connection = idle.takeFromAnyLoop(foundRows, preferredAttachment);
+        }
+        if (connection != null) {
+            connection.lent = true;
+        } else if (full) {
+            idle.retire(mismatch -> true, 1);
+        }
+        return connection;
+    }
+
+    private BackendConnection open(EventLoop loop, boolean foundRows) {
+        try {
+            return connector.connect(loop, foundRows);
+        } catch (ServerError e) {
+            if (e.code() != UNKNOWN_DATABASE) {
+                throw e;
+            }
+            createDatabase.run();
+            return connector.connect(loop, foundRows);
+        }
+    }
+
+    private synchronized void forget(BackendConnection connection) {
+        idle.remove(connection);
+    }
+
+    private synchronized void sweep() {
+        long now = System.nanoTime();
+        long idleNanos = settings.idleTimeout().toNanos();
+        idle.retire(
+                connection -> now - connection.idleSinceNanos > idleNanos || isTooOld(connection, now),
+                Integer.MAX_VALUE);
+    }
+
+    private boolean isTooOld(BackendConnection connection, long now) {
+        return now - connection.openedAtNanos > settings.maxLifetime().toNanos();
+    }
+}

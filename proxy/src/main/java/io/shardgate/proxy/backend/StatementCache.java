@@ -1,0 +1,108 @@
+package io.shardgate.proxy.backend;
+
+import io.shardgate.proxy.net.PacketChannel;
+import io.shardgate.proxy.protocol.Command;
+import io.shardgate.proxy.protocol.Parameter;
+import io.shardgate.proxy.protocol.PayloadWriter;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The statements prepared on one connection. The least recently used is closed to make room. */
+final class StatementCache {
+    private final PacketChannel channel;
+    private final int capacity;
+    private final Map<Sql, Statement> statements = new LinkedHashMap<>(16, 0.75f, true);
+
+    StatementCache(PacketChannel channel, int capacity) {
+        this.channel = channel;
+        this.capacity = capacity;
+    }
+
+    @Nullable
+    Statement find(byte[] sql, List<Parameter> parameters) {
+        Statement statement = statements.get(new Sql(sql));
+        return statement != null && statement.suits(parameters) ? statement : null;
+    }
+
+    Statement add(byte[] sql, int id, int parameterCount) {
+        Statement statement = new Statement(id, parameterCount);
+        Statement replaced = statements.put(new Sql(sql.clone()), statement);
+        if (replaced != null) {
+            close(replaced);
+        } else if (statements.size() > capacity) {
+            Iterator<Statement> oldestFirst = statements.values().iterator();
+            close(oldestFirst.next());
+            oldestFirst.remove();
+        }
+        return statement;
+    }
+
+    void clear() {
+        statements.values().forEach(this::close);
+        statements.clear();
+    }
+
+    /** The server doesn't answer this, so it just goes out with the next command. */
+    private void close(Statement statement) {
+        channel.writeCommand(new PayloadWriter(5)
+                .int1(Command.STATEMENT_CLOSE)
+                .int4(statement.id)
+                .toBytes());
+    }
+
+    static final class Statement {
+        private static final int UNBOUND = -1;
+
+        private final int id;
+        private final int[] boundTypes;
+
+        private Statement(int id, int parameterCount) {
+            this.id = id;
+            this.boundTypes = new int[parameterCount];
+            Arrays.fill(boundTypes, UNBOUND);
+        }
+
+        /**
+         * MySQL remembers parameter types: after a DECIMAL, an integer is answered as a DECIMAL too. One client's
+         * types must not shape another's result, so other types get a fresh statement.
+         */
+        boolean suits(List<Parameter> parameters) {
+            if (parameters.size() != boundTypes.length) {
+                return false;
+            }
+            for (int i = 0; i < boundTypes.length; i++) {
+                Parameter parameter = parameters.get(i);
+                if (parameter.value() != null && boundTypes[i] != UNBOUND && boundTypes[i] != parameter.typeField()) {
+                    return false;
+                }
+            }
+            return true;
+        }
+
+        byte[] bind(List<Parameter> parameters) {
+            for (int i = 0; i < boundTypes.length; i++) {
+                if (parameters.get(i).value() != null) {
+                    boundTypes[i] = parameters.get(i).typeField();
+                }
+            }
+            return Parameter.encodeExecute(id, parameters);
+        }
+    }
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Sql(byte[] bytes) {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Sql sql && Arrays.equals(bytes, sql.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
+        }
+    }
+}

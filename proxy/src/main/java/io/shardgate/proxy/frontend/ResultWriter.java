@@ -1,0 +1,179 @@
+package io.shardgate.proxy.frontend;
+
+import io.shardgate.proxy.net.PacketChannel;
+import io.shardgate.proxy.protocol.Capability;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.ErrPacket;
+import io.shardgate.proxy.protocol.LoginRequest;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.PayloadWriter;
+import io.shardgate.proxy.protocol.ReplyParser;
+import io.shardgate.proxy.protocol.ServerStatus;
+import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Writes results to a client, and knows whether the current command has had its whole answer. */
+final class ResultWriter implements ResultSink {
+    private final PacketChannel channel;
+    private final ClientSession session;
+    private final boolean deprecateEof;
+    private final boolean localFiles;
+    private boolean binary;
+    private boolean answered;
+    private boolean receivingFile;
+
+    ResultWriter(PacketChannel channel, ClientSession session, LoginRequest login) {
+        this.channel = channel;
+        this.session = session;
+        this.deprecateEof = login.has(Capability.DEPRECATE_EOF);
+        this.localFiles = login.has(Capability.LOCAL_FILES);
+    }
+
+    void begin(boolean binaryRows) {
+        binary = binaryRows;
+        answered = false;
+    }
+
+    boolean isAnswered() {
+        return answered;
+    }
+
+    /** For the commands that get no reply. */
+    void answerWithNothing() {
+        answered = true;
+    }
+
+    void answerWith(byte[] payload) {
+        skipRestOfFile();
+        write(payload);
+        answered = true;
+    }
+
+    void ok() {
+        ok(OkPacket.of(session.statusFlags()));
+    }
+
+    void end(int extraStatus) {
+        end(OkPacket.of(session.statusFlags() | extraStatus));
+    }
+
+    void prepared(int statementId, StatementDescription description) {
+        write(new PayloadWriter()
+                .int1(OkPacket.HEADER)
+                .int4(statementId)
+                .int2(description.columns().size())
+                .int2(description.parameters().size())
+                .zeros(1)
+                .int2(description.warnings())
+                .toBytes());
+        definitions(description.parameters(), !deprecateEof);
+        definitions(description.columns(), !deprecateEof);
+        answered = true;
+    }
+
+    /** One end packet follows the columns, whatever the client's capabilities. */
+    void cursorOpened(List<ColumnDefinition> columns, OkPacket end) {
+        columnCount(columns);
+        definitions(columns, false);
+        end(end.withStatus(end.status() | ServerStatus.CURSOR_EXISTS));
+    }
+
+    @Override
+    public boolean binary() {
+        return binary;
+    }
+
+    @Override
+    public void columns(List<ColumnDefinition> columns) {
+        columnCount(columns);
+        definitions(columns, !deprecateEof);
+    }
+
+    @Override
+    public void row(byte[] row) {
+        write(row);
+    }
+
+    @Override
+    public void end(OkPacket end) {
+        write(end.encodeAsEnd(deprecateEof));
+        answered = !end.hasMoreResults();
+    }
+
+    @Override
+    public void ok(OkPacket ok) {
+        answerWith(ok.encode());
+        answered = !ok.hasMoreResults();
+    }
+
+    @Override
+    public void error(SqlError error) {
+        answerWith(ErrPacket.of(error, session.resultCharset()).encode());
+    }
+
+    @Override
+    public void flush() {
+        channel.flush();
+    }
+
+    @Override
+    public boolean isWritable() {
+        return channel.isWritable();
+    }
+
+    @Override
+    public void whenWritable(Runnable action) {
+        channel.whenWritable(action);
+    }
+
+    @Override
+    public Supplier<byte @Nullable []> requestLocalFile(byte[] name) {
+        if (!localFiles) {
+            throw ErrorCode.LOCAL_FILES_DISABLED.error();
+        }
+        write(ReplyParser.localInfileRequest(name));
+        flush();
+        receivingFile = true;
+        return this::nextChunk;
+    }
+
+    private byte @Nullable [] nextChunk() {
+        if (!receivingFile) {
+            return null;
+        }
+        byte[] chunk = channel.read();
+        receivingFile = chunk.length > 0;
+        return receivingFile ? chunk : null;
+    }
+
+    /** Left unread, the file's contents would be taken for commands. */
+    private void skipRestOfFile() {
+        while (receivingFile) {
+            nextChunk();
+        }
+    }
+
+    private void columnCount(List<ColumnDefinition> columns) {
+        write(new PayloadWriter(1).lengthEncoded(columns.size()).toBytes());
+    }
+
+    private void definitions(List<ColumnDefinition> definitions, boolean withEof) {
+        for (ColumnDefinition definition : definitions) {
+            write(definition.encode());
+        }
+        if (withEof && !definitions.isEmpty()) {
+            write(OkPacket.of(session.statusFlags()).encodeAsEnd(false));
+        }
+    }
+
+    private void write(byte[] payload) {
+        if (answered) {
+            throw new IllegalStateException("the command has already been answered");
+        }
+        channel.write(payload);
+    }
+}
