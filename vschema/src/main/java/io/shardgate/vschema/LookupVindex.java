@@ -86,7 +86,7 @@ public record LookupVindex(
     if (bytes.length != Long.BYTES) {
       throw new IllegalArgumentException("vindex '" + name + "' can store only keyspace ids of 8 bytes");
     }
-    return Long.toUnsignedString(Hashes.inverseDes(ByteBuffer.wrap(bytes).getLong())).getBytes(US_ASCII);
+    return Long.toUnsignedString(Hashes.des(ByteBuffer.wrap(bytes).getLong())).getBytes(US_ASCII);
   }
 
   /** The {@code from} value for an owner's UTF-8 value: itself, or the decimal digits of its hash. */
@@ -94,6 +94,7 @@ public record LookupVindex(
     if (storage != Storage.NUMBER_BY_HASHED_TEXT) {
       return value;
     }
-    return Long.toUnsignedString(ByteBuffer.wrap(Hashes.md5(LooseKey.of(value))).getLong()).getBytes(US_ASCII);
+    byte[] key = LooseKey.ofUtf8(value).orElseThrow(() -> new IllegalArgumentException("vindex '" + name + "' takes only UTF-8 text"));
+    return Long.toUnsignedString(ByteBuffer.wrap(Hashes.md5(key)).getLong()).getBytes(US_ASCII);
   }
 }

@@ -4,38 +4,40 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.List;
+import java.util.Optional;
 
 /** Key ranges, in order, that hold every keyspace id exactly once. */
 public final class Tiling {
-  private final List<KeyRange> ranges;
+  /** A gap or an overlap, and a range that borders on it. */
+  public record Flaw(KeyRange near, String description) {}
+
   private final KeyspaceId[] starts;
 
-  /** Sorts the ranges; throws {@link IllegalArgumentException} naming a gap or an overlap. */
-  public Tiling(Collection<KeyRange> unordered) {
-    ranges = unordered.stream().sorted(Comparator.comparing(KeyRange::start)).toList();
-    starts = ranges.stream().map(KeyRange::start).toArray(KeyspaceId[]::new);
+  /** Sorts the ranges; throws {@link IllegalArgumentException} if they have a flaw. */
+  public Tiling(Collection<KeyRange> ranges) {
+    flawOf(ranges).ifPresent(flaw -> { throw new IllegalArgumentException(flaw.description()); });
+    starts = ranges.stream().map(KeyRange::start).sorted().toArray(KeyspaceId[]::new);
+  }
+
+  /** The first gap or overlap, if there is one. */
+  public static Optional<Flaw> flawOf(Collection<KeyRange> ranges) {
+    KeyRange previous = KeyRange.ALL;
     KeyspaceId covered = KeyspaceId.FIRST;
-    for (int i = 0; i < starts.length; i++) {
-      if (covered == null || starts[i].compareTo(covered) < 0) {
-        throw new IllegalArgumentException("shards " + ranges.get(i - 1) + " and " + ranges.get(i) + " overlap");
+    for (KeyRange range : ranges.stream().sorted(Comparator.comparing(KeyRange::start)).toList()) {
+      if (covered == null || range.start().compareTo(covered) < 0) {
+        return Optional.of(new Flaw(range, "shards " + previous + " and " + range + " overlap"));
       }
-      if (starts[i].compareTo(covered) > 0) {
-        throw gap(new KeyRange(covered, starts[i]));
+      if (range.start().compareTo(covered) > 0) {
+        return gap(range, new KeyRange(covered, range.start()));
       }
-      covered = ranges.get(i).end();
+      previous = range;
+      covered = range.end();
     }
-    if (covered != null) {
-      throw gap(new KeyRange(covered, null));
-    }
+    return covered == null ? Optional.empty() : gap(previous, new KeyRange(covered, null));
   }
 
-  private static IllegalArgumentException gap(KeyRange range) {
-    return new IllegalArgumentException("the shards leave a gap: none holds " + range);
-  }
-
-  public List<KeyRange> ranges() {
-    return ranges;
+  private static Optional<Flaw> gap(KeyRange near, KeyRange missing) {
+    return Optional.of(new Flaw(near, "the shards leave a gap: none holds " + missing));
   }
 
   public int indexOf(KeyspaceId id) {

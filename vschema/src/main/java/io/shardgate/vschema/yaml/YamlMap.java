@@ -66,9 +66,14 @@ public final class YamlMap {
     return optional(key).map(YamlNode::list).orElse(List.of());
   }
 
+  /** The mapping at this key; an empty one when it is absent. */
+  public YamlMap mapOrEmpty(String key) {
+    return optional(key).orElseGet(node::emptyMapping).map();
+  }
+
   /** The entries of the mapping at this key; none when it is absent. */
   public List<Entry> entries(String key) {
-    return optional(key).map(value -> value.map().entries()).orElse(List.of());
+    return mapOrEmpty(key).entries();
   }
 
   YamlMap restrictedTo(List<String> known) {

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
+import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.ScalarNode;
@@ -96,6 +98,12 @@ public final class YamlNode {
     return text();
   }
 
+  /** The constant whose name in lower case is this text. */
+  public <E extends Enum<E>> E choice(Class<E> type) {
+    List<String> names = Stream.of(type.getEnumConstants()).map(constant -> constant.name().toLowerCase(Locale.ROOT)).toList();
+    return type.getEnumConstants()[names.indexOf(oneOf(names))];
+  }
+
   /** Converts the text; the message of an {@link IllegalArgumentException} becomes the cause. */
   public <T> T as(Function<String, T> parser, String fix) {
     try {
@@ -110,6 +118,21 @@ public final class YamlNode {
       return sequence.getValue().stream().map(item -> child(item, "an item of " + name)).toList();
     }
     throw wrongType("a list", "Write [a, b], or start each item's line with '- '.");
+  }
+
+  /** A list, or a scalar of comma-separated items with or without square brackets around them. */
+  public List<YamlNode> items() {
+    if (isList()) {
+      return list();
+    }
+    return Stream.of(text().strip().replaceAll("^\\[|]$", "").split(",", -1))
+        .map(item -> child(scalarHere(Tag.STR, item.strip()), "an item of " + name))
+        .toList();
+  }
+
+  /** The JSON or YAML that this scalar holds as text. */
+  public YamlNode readText() {
+    return parse(text(), Path.of(file + " (the text at line " + line() + ")"));
   }
 
   /** A mapping whose keys the user chooses. */
@@ -128,9 +151,22 @@ public final class YamlNode {
     return map().restrictedTo(List.of(known));
   }
 
+  /** An empty mapping at this value's place, to stand for one that was left out. */
+  public YamlNode emptyMapping() {
+    return child(scalarHere(Tag.NULL, ""), name);
+  }
+
+  private ScalarNode scalarHere(Tag tag, String text) {
+    return new ScalarNode(tag, text, node.getStartMark(), node.getEndMark(), ScalarStyle.PLAIN);
+  }
+
   /** {@code file:line}. */
   public String location() {
-    return file + ":" + (node.getStartMark().getLine() + 1);
+    return file + ":" + line();
+  }
+
+  private int line() {
+    return node.getStartMark().getLine() + 1;
   }
 
   /** A mistake at this value. The cause has no final full stop; the fix is a sentence. */
