@@ -28,6 +28,7 @@ public enum ErrorCode {
     // Bad input
     SYNTAX(1064, "42000", "You have an error in your SQL syntax: %s"),
     EMPTY_QUERY(1065, "42000", "Query was empty"),
+    DERIVED_TABLE_WITHOUT_ALIAS(1248, "42000", "Every derived table must have its own alias"),
 
     // Names
     NO_DATABASE_SELECTED(1046, "3D000", "No database selected"),
