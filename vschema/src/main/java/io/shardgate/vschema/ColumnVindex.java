@@ -9,11 +9,11 @@ import java.util.List;
  * @param owned whether it is a lookup vindex that this table's writes maintain
  */
 public record ColumnVindex(Vindex vindex, List<String> columns, boolean primary, boolean owned) {
-  public ColumnVindex {
-    columns = List.copyOf(columns);
-  }
+    public ColumnVindex {
+        columns = List.copyOf(columns);
+    }
 
-  public String name() {
-    return vindex.name();
-  }
+    public String name() {
+        return vindex.name();
+    }
 }

@@ -14,86 +14,96 @@ import java.util.TreeMap;
 
 /** A logical database: its shards, and how its tables are spread over them. */
 public final class Keyspace {
-  /** What the vschema says about foreign keys. */
-  public enum ForeignKeyMode {
-    UNMANAGED,
-    DISALLOW,
-    MANAGED
-  }
+    /** What the vschema says about foreign keys. */
+    public enum ForeignKeyMode {
+        UNMANAGED,
+        DISALLOW,
+        MANAGED
+    }
 
-  /** The keyspace's own switches. */
-  public record Options(boolean sharded, boolean requireExplicitRouting, ForeignKeyMode foreignKeyMode) {}
+    /** The keyspace's own switches. */
+    public record Options(boolean sharded, boolean requireExplicitRouting, ForeignKeyMode foreignKeyMode) {}
 
-  private final String name;
-  private final Options options;
-  private final Tiling tiling;
-  private final List<Shard> shards;
-  private final Map<String, Vindex> vindexes;
-  private final Map<String, Table> tables;
+    private final String name;
+    private final Options options;
+    private final Tiling tiling;
+    private final List<Shard> shards;
+    private final Map<String, Vindex> vindexes;
+    private final Map<String, Table> tables;
 
-  /** Throws {@link IllegalArgumentException} unless the shard names tile the keyspace. */
-  public Keyspace(String name, Options options, List<String> shardNames, Map<String, Vindex> vindexes, Map<String, Table> tables) {
-    this.name = name;
-    this.options = options;
-    this.tiling = new Tiling(shardNames.stream().map(KeyRange::parse).toList());
-    this.shards = shardNames.stream().map(this::shardNamed).sorted(Comparator.comparingInt(Shard::index)).toList();
-    this.vindexes = Collections.unmodifiableMap(new TreeMap<>(vindexes));
-    this.tables = Collections.unmodifiableMap(new TreeMap<>(tables));
-  }
+    /** Throws {@link IllegalArgumentException} unless the shard names tile the keyspace. */
+    public Keyspace(
+            String name,
+            Options options,
+            List<String> shardNames,
+            Map<String, Vindex> vindexes,
+            Map<String, Table> tables) {
+        this.name = name;
+        this.options = options;
+        this.tiling = new Tiling(shardNames.stream().map(KeyRange::parse).toList());
+        this.shards = shardNames.stream()
+                .map(this::shardNamed)
+                .sorted(Comparator.comparingInt(Shard::index))
+                .toList();
+        this.vindexes = Collections.unmodifiableMap(new TreeMap<>(vindexes));
+        this.tables = Collections.unmodifiableMap(new TreeMap<>(tables));
+    }
 
-  private Shard shardNamed(String shardName) {
-    KeyRange range = KeyRange.parse(shardName);
-    return new Shard(name, shardName, tiling.indexOf(range.start()), range);
-  }
+    private Shard shardNamed(String shardName) {
+        KeyRange range = KeyRange.parse(shardName);
+        return new Shard(name, shardName, tiling.indexOf(range.start()), range);
+    }
 
-  public String name() {
-    return name;
-  }
+    public String name() {
+        return name;
+    }
 
-  public boolean sharded() {
-    return options.sharded();
-  }
+    public boolean sharded() {
+        return options.sharded();
+    }
 
-  public boolean requireExplicitRouting() {
-    return options.requireExplicitRouting();
-  }
+    public boolean requireExplicitRouting() {
+        return options.requireExplicitRouting();
+    }
 
-  public ForeignKeyMode foreignKeyMode() {
-    return options.foreignKeyMode();
-  }
+    public ForeignKeyMode foreignKeyMode() {
+        return options.foreignKeyMode();
+    }
 
-  /** The shards, ordered by range. */
-  public List<Shard> shards() {
-    return shards;
-  }
+    /** The shards, ordered by range. */
+    public List<Shard> shards() {
+        return shards;
+    }
 
-  public int shardOf(KeyspaceId id) {
-    return tiling.indexOf(id);
-  }
+    public int shardOf(KeyspaceId id) {
+        return tiling.indexOf(id);
+    }
 
-  /** The indexes of the destination's shards, in a set the caller may change. */
-  public BitSet shardsOf(Destination destination) {
-    return tiling.indexesOf(destination);
-  }
+    /** The indexes of the destination's shards, in a set the caller may change. */
+    public BitSet shardsOf(Destination destination) {
+        return tiling.indexesOf(destination);
+    }
 
-  /** The vindexes, ordered by name. */
-  public Map<String, Vindex> vindexes() {
-    return vindexes;
-  }
+    /** The vindexes, ordered by name. */
+    public Map<String, Vindex> vindexes() {
+        return vindexes;
+    }
 
-  /** The tables that the vschema lists, ordered by name. */
-  public Map<String, Table> tables() {
-    return tables;
-  }
+    /** The tables that the vschema lists, ordered by name. */
+    public Map<String, Table> tables() {
+        return tables;
+    }
 
-  /** A listed table, or any table at all of an unsharded keyspace. */
-  public Optional<Table> table(String tableName) {
-    Table listed = tables.get(tableName);
-    return listed != null || sharded() ? Optional.ofNullable(listed) : Optional.of(Table.unlisted(new TableName(name, tableName)));
-  }
+    /** A listed table, or any table at all of an unsharded keyspace. */
+    public Optional<Table> table(String tableName) {
+        Table listed = tables.get(tableName);
+        return listed != null || sharded()
+                ? Optional.ofNullable(listed)
+                : Optional.of(Table.unlisted(new TableName(name, tableName)));
+    }
 
-  @Override
-  public String toString() {
-    return name;
-  }
+    @Override
+    public String toString() {
+        return name;
+    }
 }

@@ -18,83 +18,85 @@ import org.jspecify.annotations.Nullable;
  * first {@code from} column routes.
  */
 public record LookupVindex(
-    String name,
-    String type,
-    Map<String, String> params,
-    @Nullable String owner,
-    boolean unique,
-    int cost,
-    TableName table,
-    List<String> from,
-    String to,
-    Storage storage,
-    Set<Flag> flags,
-    ReadLock readLock)
-    implements Vindex {
+        String name,
+        String type,
+        Map<String, String> params,
+        @Nullable String owner,
+        boolean unique,
+        int cost,
+        TableName table,
+        List<String> from,
+        String to,
+        Storage storage,
+        Set<Flag> flags,
+        ReadLock readLock)
+        implements Vindex {
 
-  /** What the lookup table's columns hold. */
-  public enum Storage {
-    /** {@code to} is the keyspace id, as VARBINARY. */
-    KEYSPACE_ID,
-    /** {@code to} is a BIGINT UNSIGNED whose {@code hash} is the keyspace id. */
-    NUMBER,
-    /** As {@code NUMBER}, and {@code from} is stored as {@link LookupVindex#storedFrom}. */
-    NUMBER_BY_HASHED_TEXT
-  }
-
-  /** The boolean parameters that are set; {@code CONSISTENT} comes from the type's name. */
-  public enum Flag {
-    CONSISTENT,
-    WRITE_ONLY,
-    IGNORE_NULLS,
-    BATCH_LOOKUP,
-    NO_VERIFY,
-    AUTOCOMMIT,
-    MULTI_SHARD_AUTOCOMMIT
-  }
-
-  /** How a write inside a transaction locks the lookup rows that it reads. */
-  public enum ReadLock {
-    EXCLUSIVE,
-    SHARED,
-    NONE
-  }
-
-  public LookupVindex {
-    params = Collections.unmodifiableMap(new TreeMap<>(params));
-    from = List.copyOf(from);
-    flags = Set.copyOf(flags);
-  }
-
-  public boolean has(Flag flag) {
-    return flags.contains(flag);
-  }
-
-  /** The keyspace id in a {@code to} value, given as the text protocol returns it. */
-  public KeyspaceId keyspaceIdOf(byte[] storedTo) {
-    return storage == Storage.KEYSPACE_ID
-        ? KeyspaceId.of(storedTo)
-        : KeyspaceId.of(Hashes.des(Long.parseUnsignedLong(new String(storedTo, US_ASCII))));
-  }
-
-  /** The {@code to} value for a keyspace id: its bytes, or the decimal digits of a number. */
-  public byte[] storedTo(KeyspaceId id) {
-    byte[] bytes = id.bytes();
-    if (storage == Storage.KEYSPACE_ID) {
-      return bytes;
+    /** What the lookup table's columns hold. */
+    public enum Storage {
+        /** {@code to} is the keyspace id, as VARBINARY. */
+        KEYSPACE_ID,
+        /** {@code to} is a BIGINT UNSIGNED whose {@code hash} is the keyspace id. */
+        NUMBER,
+        /** As {@code NUMBER}, and {@code from} is stored as {@link LookupVindex#storedFrom}. */
+        NUMBER_BY_HASHED_TEXT
     }
-    if (bytes.length != Long.BYTES) {
-      throw new IllegalArgumentException("vindex '" + name + "' can store only keyspace ids of 8 bytes");
-    }
-    return Long.toUnsignedString(Hashes.des(ByteBuffer.wrap(bytes).getLong())).getBytes(US_ASCII);
-  }
 
-  /** The {@code from} value for an owner's UTF-8 value: itself, or the decimal digits of its hash. */
-  public byte[] storedFrom(byte[] value) {
-    if (storage != Storage.NUMBER_BY_HASHED_TEXT) {
-      return value;
+    /** The boolean parameters that are set; {@code CONSISTENT} comes from the type's name. */
+    public enum Flag {
+        CONSISTENT,
+        WRITE_ONLY,
+        IGNORE_NULLS,
+        BATCH_LOOKUP,
+        NO_VERIFY,
+        AUTOCOMMIT,
+        MULTI_SHARD_AUTOCOMMIT
     }
-    byte[] key = LooseKey.ofUtf8(value).orElseThrow(() -> new IllegalArgumentException("vindex '" + name + "' takes only UTF-8 text"));
-    return Long.toUnsignedString(ByteBuffer.wrap(Hashes.md5(key)).getLong()).getBytes(US_ASCII);
-  }
+
+    /** How a write inside a transaction locks the lookup rows that it reads. */
+    public enum ReadLock {
+        EXCLUSIVE,
+        SHARED,
+        NONE
+    }
+
+    public LookupVindex {
+        params = Collections.unmodifiableMap(new TreeMap<>(params));
+        from = List.copyOf(from);
+        flags = Set.copyOf(flags);
+    }
+
+    public boolean has(Flag flag) {
+        return flags.contains(flag);
+    }
+
+    /** The keyspace id in a {@code to} value, given as the text protocol returns it. */
+    public KeyspaceId keyspaceIdOf(byte[] storedTo) {
+        return storage == Storage.KEYSPACE_ID
+                ? KeyspaceId.of(storedTo)
+                : KeyspaceId.of(Hashes.des(Long.parseUnsignedLong(new String(storedTo, US_ASCII))));
+    }
+
+    /** The {@code to} value for a keyspace id: its bytes, or the decimal digits of a number. */
+    public byte[] storedTo(KeyspaceId id) {
+        byte[] bytes = id.bytes();
+        if (storage == Storage.KEYSPACE_ID) {
+            return bytes;
+        }
+        if (bytes.length != Long.BYTES) {
+            throw new IllegalArgumentException("vindex '" + name + "' can store only keyspace ids of 8 bytes");
+        }
+        return Long.toUnsignedString(Hashes.des(ByteBuffer.wrap(bytes).getLong()))
+                .getBytes(US_ASCII);
+    }
+
+    /** The {@code from} value for an owner's UTF-8 value: itself, or the decimal digits of its hash. */
+    public byte[] storedFrom(byte[] value) {
+        if (storage != Storage.NUMBER_BY_HASHED_TEXT) {
+            return value;
+        }
+        byte[] key = LooseKey.ofUtf8(value)
+                .orElseThrow(() -> new IllegalArgumentException("vindex '" + name + "' takes only UTF-8 text"));
+        return Long.toUnsignedString(ByteBuffer.wrap(Hashes.md5(key)).getLong()).getBytes(US_ASCII);
+    }
 }

@@ -13,37 +13,37 @@ import org.jspecify.annotations.Nullable;
  * @param guaranteedUnique names of unique keys that the application keeps unique across shards
  */
 public record Table(
-    TableName name,
-    Kind kind,
-    List<ColumnVindex> columnVindexes,
-    @Nullable AutoIncrement autoIncrement,
-    @Nullable KeyspaceId pinned,
-    @Nullable TableName source,
-    List<String> guaranteedUnique) {
+        TableName name,
+        Kind kind,
+        List<ColumnVindex> columnVindexes,
+        @Nullable AutoIncrement autoIncrement,
+        @Nullable KeyspaceId pinned,
+        @Nullable TableName source,
+        List<String> guaranteedUnique) {
 
-  /** Where a table's rows are. */
-  public enum Kind {
-    SHARDED,
-    REFERENCE,
-    PINNED,
-    SEQUENCE,
-    UNSHARDED
-  }
+    /** Where a table's rows are. */
+    public enum Kind {
+        SHARDED,
+        REFERENCE,
+        PINNED,
+        SEQUENCE,
+        UNSHARDED
+    }
 
-  /** A column filled from a sequence table. */
-  public record AutoIncrement(String column, TableName sequence) {}
+    /** A column filled from a sequence table. */
+    public record AutoIncrement(String column, TableName sequence) {}
 
-  public Table {
-    columnVindexes = List.copyOf(columnVindexes);
-    guaranteedUnique = List.copyOf(guaranteedUnique);
-  }
+    public Table {
+        columnVindexes = List.copyOf(columnVindexes);
+        guaranteedUnique = List.copyOf(guaranteedUnique);
+    }
 
-  static Table unlisted(TableName name) {
-    return new Table(name, Kind.UNSHARDED, List.of(), null, null, null, List.of());
-  }
+    static Table unlisted(TableName name) {
+        return new Table(name, Kind.UNSHARDED, List.of(), null, null, null, List.of());
+    }
 
-  /** The vindex that places the rows of a sharded table. */
-  public ColumnVindex primaryVindex() {
-    return columnVindexes.getFirst();
-  }
+    /** The vindex that places the rows of a sharded table. */
+    public ColumnVindex primaryVindex() {
+        return columnVindexes.getFirst();
+    }
 }

@@ -11,74 +11,79 @@ import org.jspecify.annotations.Nullable;
 
 /** All keyspaces, and the rules that send a table name somewhere else. */
 public final class VSchema {
-  private final Map<String, Keyspace> keyspaces;
-  private final Map<String, Optional<TableName>> routingRules;
+    private final Map<String, Keyspace> keyspaces;
+    private final Map<String, Optional<TableName>> routingRules;
 
-  /** A rule leads from {@code [keyspace.]table[@tablet_type]} to a table, or to none to disable it. */
-  public VSchema(Collection<Keyspace> keyspaces, Map<String, Optional<TableName>> routingRules) {
-    Map<String, Keyspace> byName = new TreeMap<>();
-    keyspaces.forEach(keyspace -> byName.put(keyspace.name(), keyspace));
-    this.keyspaces = Collections.unmodifiableMap(byName);
-    this.routingRules = Collections.unmodifiableMap(new TreeMap<>(routingRules));
-  }
-
-  /** The keyspaces, ordered by name. */
-  public Map<String, Keyspace> keyspaces() {
-    return keyspaces;
-  }
-
-  public Optional<Keyspace> keyspace(String name) {
-    return Optional.ofNullable(keyspaces.get(name));
-  }
-
-  public Map<String, Optional<TableName>> routingRules() {
-    return routingRules;
-  }
-
-  /** Resolves {@code [qualifier.]table} for a session that reads from primaries. */
-  public Resolution resolve(@Nullable String qualifier, String table, @Nullable String sessionKeyspace) {
-    return resolve(qualifier, table, sessionKeyspace, "primary");
-  }
-
-  /** Resolves a name for a tablet type: {@code primary}, {@code replica} or {@code rdonly}. */
-  public Resolution resolve(@Nullable String qualifier, String table, @Nullable String sessionKeyspace, String tabletType) {
-    String keyspace = qualifier != null ? qualifier : sessionKeyspace;
-    String written = keyspace == null ? table : keyspace + "." + table;
-    Optional<TableName> rule = routingRules.getOrDefault(written + "@" + tabletType, routingRules.get(written));
-    if (rule != null) {
-      return rule.map(this::find).orElseGet(Resolution.Disabled::new);
+    /** A rule leads from {@code [keyspace.]table[@tablet_type]} to a table, or to none to disable it. */
+    public VSchema(Collection<Keyspace> keyspaces, Map<String, Optional<TableName>> routingRules) {
+        Map<String, Keyspace> byName = new TreeMap<>();
+        keyspaces.forEach(keyspace -> byName.put(keyspace.name(), keyspace));
+        this.keyspaces = Collections.unmodifiableMap(byName);
+        this.routingRules = Collections.unmodifiableMap(new TreeMap<>(routingRules));
     }
-    return keyspace == null ? findAnywhere(table) : find(new TableName(keyspace, table));
-  }
 
-  /** The table of exactly this name, whatever the routing rules say. */
-  public Resolution find(TableName name) {
-    Keyspace keyspace = keyspaces.get(name.keyspace());
-    if (keyspace == null) {
-      return new Resolution.UnknownKeyspace(name.keyspace());
+    /** The keyspaces, ordered by name. */
+    public Map<String, Keyspace> keyspaces() {
+        return keyspaces;
     }
-    return keyspace
-        .table(name.name())
-        .<Resolution>map(table -> new Resolution.Found(keyspace, table))
-        .orElseGet(() -> new Resolution.UnknownTable(name));
-  }
 
-  private Resolution findAnywhere(String table) {
-    List<Keyspace> searched = keyspaces.values().stream().filter(keyspace -> !keyspace.requireExplicitRouting()).toList();
-    List<Table> listed = searched.stream().flatMap(keyspace -> Stream.ofNullable(keyspace.tables().get(table))).toList();
-    List<TableName> names = listed.stream().map(Table::name).toList();
-    // A reference table's copy and its source are one table.
-    List<String> holders =
-        listed.stream()
-            .filter(copy -> copy.source() == null || !names.contains(copy.source()))
-            .map(original -> original.name().keyspace())
-            .toList();
-    if (holders.size() > 1) {
-      return new Resolution.Ambiguous(holders);
+    public Optional<Keyspace> keyspace(String name) {
+        return Optional.ofNullable(keyspaces.get(name));
     }
-    if (holders.size() == 1) {
-      return find(new TableName(holders.getFirst(), table));
+
+    public Map<String, Optional<TableName>> routingRules() {
+        return routingRules;
     }
-    return keyspaces.size() == 1 && searched.size() == 1 ? find(new TableName(searched.getFirst().name(), table)) : new Resolution.NoKeyspace();
-  }
+
+    /** Resolves {@code [qualifier.]table} for a session that reads from primaries. */
+    public Resolution resolve(@Nullable String qualifier, String table, @Nullable String sessionKeyspace) {
+        return resolve(qualifier, table, sessionKeyspace, "primary");
+    }
+
+    /** Resolves a name for a tablet type: {@code primary}, {@code replica} or {@code rdonly}. */
+    public Resolution resolve(
+            @Nullable String qualifier, String table, @Nullable String sessionKeyspace, String tabletType) {
+        String keyspace = qualifier != null ? qualifier : sessionKeyspace;
+        String written = keyspace == null ? table : keyspace + "." + table;
+        Optional<TableName> rule = routingRules.getOrDefault(written + "@" + tabletType, routingRules.get(written));
+        if (rule != null) {
+            return rule.map(this::find).orElseGet(Resolution.Disabled::new);
+        }
+        return keyspace == null ? findAnywhere(table) : find(new TableName(keyspace, table));
+    }
+
+    /** The table of exactly this name, whatever the routing rules say. */
+    public Resolution find(TableName name) {
+        Keyspace keyspace = keyspaces.get(name.keyspace());
+        if (keyspace == null) {
+            return new Resolution.UnknownKeyspace(name.keyspace());
+        }
+        return keyspace.table(name.name())
+                .<Resolution>map(table -> new Resolution.Found(keyspace, table))
+                .orElseGet(() -> new Resolution.UnknownTable(name));
+    }
+
+    private Resolution findAnywhere(String table) {
+        List<Keyspace> searched = keyspaces.values().stream()
+                .filter(keyspace -> !keyspace.requireExplicitRouting())
+                .toList();
+        List<Table> listed = searched.stream()
+                .flatMap(keyspace -> Stream.ofNullable(keyspace.tables().get(table)))
+                .toList();
+        List<TableName> names = listed.stream().map(Table::name).toList();
+        // A reference table's copy and its source are one table.
+        List<String> holders = listed.stream()
+                .filter(copy -> copy.source() == null || !names.contains(copy.source()))
+                .map(original -> original.name().keyspace())
+                .toList();
+        if (holders.size() > 1) {
+            return new Resolution.Ambiguous(holders);
+        }
+        if (holders.size() == 1) {
+            return find(new TableName(holders.getFirst(), table));
+        }
+        return keyspaces.size() == 1 && searched.size() == 1
+                ? find(new TableName(searched.getFirst().name(), table))
+                : new Resolution.NoKeyspace();
+    }
 }

@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param scale digits after the point, of a number or of seconds
  */
 public record ColumnType(
-    String dataType,
-    String definition,
-    boolean unsigned,
-    long length,
-    int precision,
-    int scale,
-    @Nullable String charset,
-    @Nullable String collation) {}
+        String dataType,
+        String definition,
+        boolean unsigned,
+        long length,
+        int precision,
+        int scale,
+        @Nullable String charset,
+        @Nullable String collation) {}

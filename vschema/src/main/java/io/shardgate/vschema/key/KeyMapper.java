@@ -1,28 +1,236 @@
 package io.shardgate.vschema.key;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.range.Destination;
+import io.shardgate.vschema.range.KeyRange;
 import io.shardgate.vschema.range.KeyspaceId;
+import io.shardgate.vschema.vindex.Input;
+import io.shardgate.vschema.vindex.Key;
+import io.shardgate.vschema.vindex.LooseKey;
+import io.shardgate.vschema.vindex.SingleColumnFunction;
+import io.shardgate.vschema.vindex.VindexFunction;
+import java.math.RoundingMode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Maps values to keyspace ids for one functional vindex on columns of known types. */
+/**
+ * Maps values to keyspace ids for one functional vindex on columns of known types, so that values
+ * that are equal in MySQL meet. Immutable; build it when planning, as that may load tables.
+ *
+ * <p>A string must be given in the connection's character set, and be compared under the column's
+ * own collation. What belongs to the statement is the caller's: COLLATE, ESCAPE, AUTO_INCREMENT's
+ * zero and triggers.
+ */
 public final class KeyMapper {
-  public static KeyMapper of(ColumnVindex vindex, List<ColumnType> types) { return new KeyMapper(); }
-  public Destination equalTo(List<Value> leadingColumns) { return Destination.ALL; }
-  public Destination isNull() { return Destination.ALL; }
-  public boolean splitsList(List<Value> items) { return false; }
-  public Destination between(@Nullable Value low, @Nullable Value high) { return Destination.ALL; }
-  public boolean ordered() { return false; }
-  public Destination like(Value pattern) { return Destination.ALL; }
-  public boolean routesPrefixes() { return false; }
-  public int minimumColumns() { return 1; }
-  public int cost(int columnsGiven) { return 1; }
-  public Optional<KeyspaceId> placeLiteral(List<Value> values) { return Optional.empty(); }
-  /** Throws {@link UnplaceableValueException} when the vindex has no id for the values. */
-  public KeyspaceId placeStored(List<Value> values) { throw new UnsupportedOperationException(); }
-  public boolean keepsEqualValuesTogether() { return false; }
-  public boolean colocatesWith(KeyMapper other) { return false; }
-  public Optional<String> advice() { return Optional.empty(); }
+    private final ColumnVindex vindex;
+    private final VindexFunction function;
+    private final List<ColumnType> types;
+    private final List<KeyColumn> columns;
+
+    private KeyMapper(ColumnVindex vindex, VindexFunction function, List<ColumnType> types) {
+        this.vindex = vindex;
+        this.function = function;
+        this.types = List.copyOf(types);
+        List<Input> inputs = function.inputs();
+        this.columns = IntStream.range(0, inputs.size())
+                .mapToObj(i -> KeyColumns.of(types.get(i), inputs.get(i)))
+                .toList();
+        if (inputs.contains(Input.LOOSE_TEXT)) {
+            // Loads the weights here, and not on an event loop.
+            LooseKey.load();
+        }
+    }
+
+    /** {@code types} are those of the vindex's columns, in order. */
+    public static KeyMapper of(ColumnVindex vindex, List<ColumnType> types) {
+        if (!(vindex.vindex() instanceof FunctionalVindex functional)
+                || types.size() != vindex.columns().size()) {
+            throw new IllegalArgumentException(
+                    "vindex '" + vindex.name() + "' must be functional, with a type for each column");
+        }
+        return new KeyMapper(vindex, functional.function(), types);
+    }
+
+    /** Where the rows can be whose leading columns equal these values. */
+    public Destination equalTo(List<Value> leadingColumns) {
+        for (Value value : leadingColumns) {
+            if (value instanceof Value.Null) {
+                return Destination.NONE;
+            }
+        }
+        List<Key> keys = leadingKeys(leadingColumns, KeyColumn::compared);
+        if (keys.size() < function.minimumColumns()) {
+            return Destination.ALL;
+        }
+        // A value with no id of its own, such as full-width digits, can still equal one that has.
+        Destination destination = function.map(keys);
+        return destination instanceof Destination.None ? Destination.ALL : destination;
+    }
+
+    /** Where the rows can be whose first column IS NULL. */
+    public Destination isNull() {
+        KeyColumn first = columns.getFirst();
+        if (function.minimumColumns() > 1 || first instanceof UnusableColumn) {
+            return Destination.ALL;
+        }
+        return first.zeroIsNull() && !nullMeetsDefault() ? Destination.ALL : function.map(List.of(Key.NULL));
+    }
+
+    /** Whether each shard may be sent just its own items of an IN list on the first column. */
+    public boolean splitsList(List<Value> items) {
+        return columns.getFirst().comparesAlike(items);
+    }
+
+    /** Whether {@link #between} can narrow anything. */
+    public boolean ordered() {
+        return function instanceof SingleColumnFunction single
+                && single.ordered()
+                && columns.getFirst().ordered();
+    }
+
+    /** Where the rows can be with {@code low <= column <= high}; a null bound is absent. */
+    public Destination between(@Nullable Value low, @Nullable Value high) {
+        if (low instanceof Value.Null || high instanceof Value.Null) {
+            return Destination.NONE;
+        }
+        if (!ordered() || (low != null && high != null && !splitsList(List.of(low, high)))) {
+            return Destination.ALL;
+        }
+        KeyspaceId first = requireNonNullElse(bound(low, RoundingMode.FLOOR), KeyspaceId.FIRST);
+        KeyspaceId last = bound(high, RoundingMode.CEILING);
+        if (last != null) {
+            return new Destination.Between(first, last);
+        }
+        return first.equals(KeyspaceId.FIRST) ? Destination.ALL : new Destination.Range(new KeyRange(first, null));
+    }
+
+    private @Nullable KeyspaceId bound(@Nullable Value value, RoundingMode direction) {
+        Key key = value == null ? null : columns.getFirst().bound(value, direction);
+        return key == null ? null : idOf(List.of(key));
+    }
+
+    /** Whether {@link #like} can narrow anything. */
+    public boolean routesPrefixes() {
+        return function instanceof SingleColumnFunction single
+                && single.routesPrefixes()
+                && columns.getFirst() instanceof StringColumn
+                && keepsEqualValuesTogether();
+    }
+
+    /** Where the rows can be that match LIKE with this pattern and no ESCAPE clause. */
+    public Destination like(Value pattern) {
+        if (pattern instanceof Value.Null) {
+            return Destination.NONE;
+        }
+        byte[] prefix = routesPrefixes() ? ((StringColumn) columns.getFirst()).prefixOf(pattern) : null;
+        return prefix == null
+                ? Destination.ALL
+                : new Destination.Range(((SingleColumnFunction) function).startingWith(prefix));
+    }
+
+    /** The fewest leading columns with which {@link #equalTo} can narrow anything. */
+    public int minimumColumns() {
+        return function.minimumColumns();
+    }
+
+    public int cost(int columnsGiven) {
+        return function.cost(columnsGiven);
+    }
+
+    /**
+     * The id of the row that an INSERT of these values stores, in any sql_mode in which it succeeds.
+     * Empty when only MySQL can tell what it stores, or when the vindex has no id for that.
+     */
+    public Optional<KeyspaceId> placeLiteral(List<Value> values) {
+        for (Value value : values) {
+            // A NOT NULL column may store its implicit default in place of NULL.
+            if (value instanceof Value.Null && !nullMeetsDefault()) {
+                return Optional.empty();
+            }
+        }
+        return Optional.ofNullable(idOf(leadingKeys(values, KeyColumn::inserted)));
+    }
+
+    /**
+     * The id of a row with these values, read back from the columns as text or NULL.
+     *
+     * @throws UnplaceableValueException when the vindex has no id for them
+     */
+    public KeyspaceId placeStored(List<Value> values) {
+        KeyspaceId id = idOf(leadingKeys(
+                values,
+                (column, value) -> value instanceof Value.Text text ? column.stored(text) : column.inserted(value)));
+        if (id == null) {
+            String what = values.stream().anyMatch(Value.Null.class::isInstance) ? "NULL" : "the value";
+            boolean unusable = columns.stream().anyMatch(UnusableColumn.class::isInstance);
+            throw new UnplaceableValueException(
+                    unusable
+                            ? advice().orElseThrow()
+                            : "could not map " + what + " of " + String.join(", ", vindex.columns())
+                                    + " to a keyspace id with " + describeVindex());
+        }
+        return id;
+    }
+
+    /** Whether rows that are equal in the vindex's columns always share a keyspace id. */
+    public boolean keepsEqualValuesTogether() {
+        return columns.stream().allMatch(column -> column.problem().isEmpty());
+    }
+
+    /** Whether rows that are equal in this vindex's columns and the other's share a keyspace id. */
+    public boolean colocatesWith(KeyMapper other) {
+        return function.equals(other.function)
+                && keepsEqualValuesTogether()
+                && other.keepsEqualValuesTogether()
+                && families().equals(other.families());
+    }
+
+    /** Why the vindex cannot route by one of its columns, and a better choice. */
+    public Optional<String> advice() {
+        for (int i = 0; i < columns.size(); i++) {
+            Optional<String> problem = columns.get(i).advice();
+            if (problem.isPresent()) {
+                return Optional.of(describeVindex() + " cannot route by column "
+                        + vindex.columns().get(i) + " " + types.get(i).definition() + ": " + problem.get() + ".");
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** The keys of the values before the first that has none. */
+    private List<Key> leadingKeys(List<Value> values, BiFunction<KeyColumn, Value, @Nullable Key> keyOf) {
+        List<Key> keys = new ArrayList<>(columns.size());
+        for (int i = 0; i < values.size(); i++) {
+            Key key = values.get(i) instanceof Value.Null ? Key.NULL : keyOf.apply(columns.get(i), values.get(i));
+            if (key == null) {
+                break;
+            }
+            keys.add(key);
+        }
+        return keys;
+    }
+
+    private @Nullable KeyspaceId idOf(List<Key> keys) {
+        return keys.size() == columns.size() && function.map(keys) instanceof Destination.Id(KeyspaceId id) ? id : null;
+    }
+
+    private boolean nullMeetsDefault() {
+        Key zero = columns.size() == 1 ? columns.getFirst().implicitDefault() : null;
+        return zero != null && function.map(List.of(zero)).equals(function.map(List.of(Key.NULL)));
+    }
+
+    private List<String> families() {
+        return columns.stream().map(KeyColumn::family).toList();
+    }
+
+    private String describeVindex() {
+        return "vindex '" + vindex.name() + "' (" + vindex.vindex().type() + ")";
+    }
 }

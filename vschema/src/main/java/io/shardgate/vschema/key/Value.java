@@ -6,46 +6,46 @@ import org.jspecify.annotations.Nullable;
 
 /** A literal or a parameter, typed as MySQL types it. Byte arrays are never changed once given. */
 public sealed interface Value {
-  /** SQL's NULL. */
-  record Null() implements Value {}
+    /** SQL's NULL. */
+    record Null() implements Value {}
 
-  /** An integer or a decimal. */
-  record Exact(BigDecimal number) implements Value {}
+    /** An integer or a decimal. */
+    record Exact(BigDecimal number) implements Value {}
 
-  /** A literal with an exponent, or a floating-point parameter. */
-  record Approximate(double number) implements Value {}
+    /** A literal with an exponent, or a floating-point parameter. */
+    record Approximate(double number) implements Value {}
 
-  /** A string in a character set as MySQL names it; {@code binary} for a binary string. */
-  @SuppressWarnings("ArrayRecordComponent") // Copying would cost every statement.
-  record Text(byte[] bytes, String charset) implements Value {
-    @Override
-    public boolean equals(@Nullable Object other) {
-      return other instanceof Text text && Arrays.equals(bytes, text.bytes) && charset.equals(text.charset);
+    /** A string in a character set as MySQL names it; {@code binary} for a binary string. */
+    @SuppressWarnings("ArrayRecordComponent") // Copying would cost every statement.
+    record Text(byte[] bytes, String charset) implements Value {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Text text && Arrays.equals(bytes, text.bytes) && charset.equals(text.charset);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
+        }
     }
 
-    @Override
-    public int hashCode() {
-      return Arrays.hashCode(bytes);
+    /** A hex or bit literal, which is a string or a number depending on what it meets. */
+    @SuppressWarnings("ArrayRecordComponent") // Copying would cost every statement.
+    record Bits(byte[] bytes) implements Value {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Bits bits && Arrays.equals(bytes, bits.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
+        }
     }
-  }
 
-  /** A hex or bit literal, which is a string or a number depending on what it meets. */
-  @SuppressWarnings("ArrayRecordComponent") // Copying would cost every statement.
-  record Bits(byte[] bytes) implements Value {
-    @Override
-    public boolean equals(@Nullable Object other) {
-      return other instanceof Bits bits && Arrays.equals(bytes, bits.bytes);
-    }
+    /** {@code DATE '..'} and its kin, or a date or time parameter of the binary protocol. */
+    record Temporal(String text) implements Value {}
 
-    @Override
-    public int hashCode() {
-      return Arrays.hashCode(bytes);
-    }
-  }
-
-  /** {@code DATE '..'} and its kin, or a date or time parameter of the binary protocol. */
-  record Temporal(String text) implements Value {}
-
-  /** Anything that only MySQL can read. */
-  record Opaque() implements Value {}
+    /** Anything that only MySQL can read. */
+    record Opaque() implements Value {}
 }

@@ -6,7 +6,7 @@ import java.util.List;
 
 /** A keyspace as written, before the names in it are resolved. */
 record KeyspaceSource(String name, YamlMap fields, List<YamlNode> shardNames) {
-  boolean sharded() {
-    return fields.bool("sharded", false);
-  }
+    boolean sharded() {
+        return fields.bool("sharded", false);
+    }
 }

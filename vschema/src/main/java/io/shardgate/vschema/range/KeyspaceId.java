@@ -7,59 +7,59 @@ import org.jspecify.annotations.Nullable;
 
 /** A row's position in its keyspace: bytes that compare unsigned, ignoring trailing zero bytes. */
 public final class KeyspaceId implements Comparable<KeyspaceId> {
-  /** The lowest id. */
-  public static final KeyspaceId FIRST = new KeyspaceId(new byte[0]);
+    /** The lowest id. */
+    public static final KeyspaceId FIRST = new KeyspaceId(new byte[0]);
 
-  private final byte[] bytes;
-  private final int significantLength;
+    private final byte[] bytes;
+    private final int significantLength;
 
-  private KeyspaceId(byte[] bytes) {
-    this.bytes = bytes;
-    int length = bytes.length;
-    while (length > 0 && bytes[length - 1] == 0) {
-      length--;
+    private KeyspaceId(byte[] bytes) {
+        this.bytes = bytes;
+        int length = bytes.length;
+        while (length > 0 && bytes[length - 1] == 0) {
+            length--;
+        }
+        this.significantLength = length;
     }
-    this.significantLength = length;
-  }
 
-  public static KeyspaceId of(byte[] bytes) {
-    return new KeyspaceId(bytes.clone());
-  }
-
-  /** The eight bytes of a number, most significant first. */
-  public static KeyspaceId of(long number) {
-    return new KeyspaceId(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
-  }
-
-  public static KeyspaceId parse(String hex) {
-    if (hex.length() % 2 != 0 || !hex.chars().allMatch(HexFormat::isHexDigit)) {
-      throw new IllegalArgumentException("'" + hex + "' is not an even number of hex digits");
+    public static KeyspaceId of(byte[] bytes) {
+        return new KeyspaceId(bytes.clone());
     }
-    return new KeyspaceId(HexFormat.of().parseHex(hex));
-  }
 
-  public byte[] bytes() {
-    return bytes.clone();
-  }
+    /** The eight bytes of a number, most significant first. */
+    public static KeyspaceId of(long number) {
+        return new KeyspaceId(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
+    }
 
-  @Override
-  public int compareTo(KeyspaceId other) {
-    return Arrays.compareUnsigned(bytes, 0, significantLength, other.bytes, 0, other.significantLength);
-  }
+    public static KeyspaceId parse(String hex) {
+        if (hex.length() % 2 != 0 || !hex.chars().allMatch(HexFormat::isHexDigit)) {
+            throw new IllegalArgumentException("'" + hex + "' is not an even number of hex digits");
+        }
+        return new KeyspaceId(HexFormat.of().parseHex(hex));
+    }
 
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof KeyspaceId id && compareTo(id) == 0;
-  }
+    public byte[] bytes() {
+        return bytes.clone();
+    }
 
-  @Override
-  public int hashCode() {
-    return ByteBuffer.wrap(bytes, 0, significantLength).hashCode();
-  }
+    @Override
+    public int compareTo(KeyspaceId other) {
+        return Arrays.compareUnsigned(bytes, 0, significantLength, other.bytes, 0, other.significantLength);
+    }
 
-  /** The bytes in hex. */
-  @Override
-  public String toString() {
-    return HexFormat.of().formatHex(bytes);
-  }
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof KeyspaceId id && compareTo(id) == 0;
+    }
+
+    @Override
+    public int hashCode() {
+        return ByteBuffer.wrap(bytes, 0, significantLength).hashCode();
+    }
+
+    /** The bytes in hex. */
+    @Override
+    public String toString() {
+        return HexFormat.of().formatHex(bytes);
+    }
 }

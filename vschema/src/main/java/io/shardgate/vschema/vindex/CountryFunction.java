@@ -11,30 +11,36 @@ import java.util.Map;
 
 /** {@code region_json}, over (id, country): a {@link RegionFunction} of the country's region. */
 record CountryFunction(Map<String, Long> regions, Input countryInput, RegionFunction layout) implements VindexFunction {
-  static CountryFunction create(YamlMap params) {
-    Map<String, Long> regions = new HashMap<>();
-    for (YamlMap.Entry country : params.required("region_map").readFile().map().entries()) {
-      regions.put(country.name(), country.value().longInteger(0, Long.MAX_VALUE));
+    static CountryFunction create(YamlMap params) {
+        Map<String, Long> regions = new HashMap<>();
+        for (YamlMap.Entry country :
+                params.required("region_map").readFile().map().entries()) {
+            regions.put(country.name(), country.value().longInteger(0, Long.MAX_VALUE));
+        }
+        long distinctCodes = regions.keySet().stream()
+                .filter(name -> name.matches("[ -~]*"))
+                .map(name -> name.strip().toLowerCase(Locale.ROOT))
+                .distinct()
+                .count();
+        Input countryInput = distinctCodes == regions.size() ? Input.CODE : Input.BYTES;
+        return new CountryFunction(Map.copyOf(regions), countryInput, RegionFunction.create(params));
     }
-    long distinctCodes =
-        regions.keySet().stream().filter(name -> name.matches("[ -~]*")).map(name -> name.strip().toLowerCase(Locale.ROOT)).distinct().count();
-    Input countryInput = distinctCodes == regions.size() ? Input.CODE : Input.BYTES;
-    return new CountryFunction(Map.copyOf(regions), countryInput, RegionFunction.create(params));
-  }
 
-  @Override
-  public List<Input> inputs() {
-    return List.of(Input.INTEGER, countryInput);
-  }
+    @Override
+    public List<Input> inputs() {
+        return List.of(Input.INTEGER, countryInput);
+    }
 
-  @Override
-  public Destination map(List<Key> leadingKeys) {
-    Long region = regions.get(new String(leadingKeys.get(1).bytes(), UTF_8));
-    return region == null ? Destination.NONE : layout.map(List.of(new Key.Whole(region, false), leadingKeys.getFirst()));
-  }
+    @Override
+    public Destination map(List<Key> leadingKeys) {
+        Long region = regions.get(new String(leadingKeys.get(1).bytes(), UTF_8));
+        return region == null
+                ? Destination.NONE
+                : layout.map(List.of(new Key.Whole(region, false), leadingKeys.getFirst()));
+    }
 
-  @Override
-  public int cost(int columnsGiven) {
-    return 1;
-  }
+    @Override
+    public int cost(int columnsGiven) {
+        return 1;
+    }
 }

@@ -10,53 +10,53 @@ import java.util.regex.Pattern;
 
 /** One column's value in the single spelling that a vindex function is given for it. */
 public sealed interface Key {
-  Key NULL = new Null();
+    Key NULL = new Null();
 
-  /** Strings as they are, numbers as decimal digits, NULL as no bytes. Not to be changed. */
-  byte[] bytes();
+    /** Strings as they are, numbers as decimal digits, NULL as no bytes. Not to be changed. */
+    byte[] bytes();
 
-  /** The value as an unsigned 64-bit integer, if it is one. */
-  OptionalLong unsigned();
+    /** The value as an unsigned 64-bit integer, if it is one. */
+    OptionalLong unsigned();
 
-  /** SQL's NULL. */
-  record Null() implements Key {
-    @Override
-    public byte[] bytes() {
-      return new byte[0];
+    /** SQL's NULL. */
+    record Null() implements Key {
+        @Override
+        public byte[] bytes() {
+            return new byte[0];
+        }
+
+        @Override
+        public OptionalLong unsigned() {
+            return OptionalLong.empty();
+        }
     }
 
-    @Override
-    public OptionalLong unsigned() {
-      return OptionalLong.empty();
-    }
-  }
+    /** An integer; unless it is negative, its 64 bits are unsigned. */
+    record Whole(long bits, boolean negative) implements Key {
+        @Override
+        public byte[] bytes() {
+            return (negative ? Long.toString(bits) : Long.toUnsignedString(bits)).getBytes(US_ASCII);
+        }
 
-  /** An integer; unless it is negative, its 64 bits are unsigned. */
-  record Whole(long bits, boolean negative) implements Key {
-    @Override
-    public byte[] bytes() {
-      return (negative ? Long.toString(bits) : Long.toUnsignedString(bits)).getBytes(US_ASCII);
+        @Override
+        public OptionalLong unsigned() {
+            return negative ? OptionalLong.empty() : OptionalLong.of(bits);
+        }
     }
 
-    @Override
-    public OptionalLong unsigned() {
-      return negative ? OptionalLong.empty() : OptionalLong.of(bits);
-    }
-  }
+    /** A string, or the printed form of any other value. */
+    @SuppressWarnings("ArrayRecordComponent") // Lives for one call, and is never compared.
+    record Bytes(byte[] bytes) implements Key {
+        private static final Pattern DIGITS = Pattern.compile("[ \t]*+(?=[0-9])0*+([0-9]{0,20})[ \t]*+");
 
-  /** A string, or the printed form of any other value. */
-  @SuppressWarnings("ArrayRecordComponent") // Lives for one call, and is never compared.
-  record Bytes(byte[] bytes) implements Key {
-    private static final Pattern DIGITS = Pattern.compile("[ \t]*+(?=[0-9])0*+([0-9]{0,20})[ \t]*+");
-
-    @Override
-    public OptionalLong unsigned() {
-      Matcher digits = DIGITS.matcher(new String(bytes, ISO_8859_1));
-      if (!digits.matches()) {
-        return OptionalLong.empty();
-      }
-      BigInteger number = new BigInteger("0" + digits.group(1));
-      return number.bitLength() <= Long.SIZE ? OptionalLong.of(number.longValue()) : OptionalLong.empty();
+        @Override
+        public OptionalLong unsigned() {
+            Matcher digits = DIGITS.matcher(new String(bytes, ISO_8859_1));
+            if (!digits.matches()) {
+                return OptionalLong.empty();
+            }
+            BigInteger number = new BigInteger("0" + digits.group(1));
+            return number.bitLength() <= Long.SIZE ? OptionalLong.of(number.longValue()) : OptionalLong.empty();
+        }
     }
-  }
 }

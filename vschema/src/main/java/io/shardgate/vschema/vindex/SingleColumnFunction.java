@@ -8,39 +8,40 @@ import org.jspecify.annotations.Nullable;
 
 /** A function of one column. */
 public interface SingleColumnFunction extends VindexFunction {
-  Input input();
+    Input input();
 
-  /** The key's id, or null if it has none. */
-  @Nullable KeyspaceId idOf(Key key);
+    /** The key's id, or null if it has none. */
+    @Nullable
+    KeyspaceId idOf(Key key);
 
-  /** Whether a greater key, in the order of its {@link #input}, never has a smaller id. */
-  default boolean ordered() {
-    return false;
-  }
+    /** Whether a greater key, in the order of its {@link #input}, never has a smaller id. */
+    default boolean ordered() {
+        return false;
+    }
 
-  /** Whether {@link #startingWith} can narrow anything. */
-  default boolean routesPrefixes() {
-    return false;
-  }
+    /** Whether {@link #startingWith} can narrow anything. */
+    default boolean routesPrefixes() {
+        return false;
+    }
 
-  /** The ids of all keys that start with these bytes. */
-  default KeyRange startingWith(byte[] prefix) {
-    return KeyRange.ALL;
-  }
+    /** The ids of all keys that start with these bytes. */
+    default KeyRange startingWith(byte[] prefix) {
+        return KeyRange.ALL;
+    }
 
-  @Override
-  default List<Input> inputs() {
-    return List.of(input());
-  }
+    @Override
+    default List<Input> inputs() {
+        return List.of(input());
+    }
 
-  @Override
-  default Destination map(List<Key> leadingKeys) {
-    KeyspaceId id = idOf(leadingKeys.getFirst());
-    return id == null ? Destination.NONE : new Destination.Id(id);
-  }
+    @Override
+    default Destination map(List<Key> leadingKeys) {
+        KeyspaceId id = idOf(leadingKeys.getFirst());
+        return id == null ? Destination.NONE : new Destination.Id(id);
+    }
 
-  @Override
-  default int cost(int columnsGiven) {
-    return 1;
-  }
+    @Override
+    default int cost(int columnsGiven) {
+        return 1;
+    }
 }

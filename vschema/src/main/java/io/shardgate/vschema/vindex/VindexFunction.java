@@ -9,16 +9,16 @@ import java.util.List;
  * equals}, so implement it as a record.
  */
 public interface VindexFunction {
-  /** What it reads of each of its columns. */
-  List<Input> inputs();
+    /** What it reads of each of its columns. */
+    List<Input> inputs();
 
-  /** An id for all columns, a range for leading ones, or none for keys that no row can have. */
-  Destination map(List<Key> leadingKeys);
+    /** An id for all columns, a range for leading ones, or none for keys that no row can have. */
+    Destination map(List<Key> leadingKeys);
 
-  int cost(int columnsGiven);
+    int cost(int columnsGiven);
 
-  /** The fewest leading columns that {@link #map} accepts. */
-  default int minimumColumns() {
-    return inputs().size();
-  }
+    /** The fewest leading columns that {@link #map} accepts. */
+    default int minimumColumns() {
+        return inputs().size();
+    }
 }

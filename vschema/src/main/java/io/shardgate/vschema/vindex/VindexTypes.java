@@ -14,39 +14,43 @@ import java.util.function.Function;
 
 /** The functional vindex types: the built-in ones and those of each {@link VindexProvider}. */
 public final class VindexTypes {
-  private final Map<String, Function<YamlMap, VindexFunction>> factories = new HashMap<>();
+    private final Map<String, Function<YamlMap, VindexFunction>> factories = new HashMap<>();
 
-  public VindexTypes() {
-    for (PlainFunction function : PlainFunction.values()) {
-      factories.put(function.name().toLowerCase(Locale.ROOT), params -> function);
+    public VindexTypes() {
+        for (PlainFunction function : PlainFunction.values()) {
+            factories.put(function.name().toLowerCase(Locale.ROOT), params -> function);
+        }
+        factories.put("numeric_static_map", params -> StaticMapFunction.create(params, this));
+        factories.put("multicol", params -> MultiColumnFunction.create(params, this));
+        factories.put("region_experimental", RegionFunction::create);
+        factories.put("region_json", CountryFunction::create);
+        factories.put("cfc", PiecewiseFunction::create);
+        factories.put("range", RangeFunction::create);
+        for (VindexProvider provider : ServiceLoader.load(VindexProvider.class)) {
+            if (factories.putIfAbsent(provider.type(), provider::create) != null) {
+                throw new ConfigException(
+                        provider.getClass().getName(),
+                        "the vindex type '" + provider.type() + "' exists already",
+                        "Give it another name.");
+            }
+        }
     }
-    factories.put("numeric_static_map", params -> StaticMapFunction.create(params, this));
-    factories.put("multicol", params -> MultiColumnFunction.create(params, this));
-    factories.put("region_experimental", RegionFunction::create);
-    factories.put("region_json", CountryFunction::create);
-    factories.put("cfc", PiecewiseFunction::create);
-    factories.put("range", RangeFunction::create);
-    for (VindexProvider provider : ServiceLoader.load(VindexProvider.class)) {
-      if (factories.putIfAbsent(provider.type(), provider::create) != null) {
-        throw new ConfigException(provider.getClass().getName(), "the vindex type '" + provider.type() + "' exists already", "Give it another name.");
-      }
+
+    public Set<String> names() {
+        return Set.copyOf(factories.keySet());
     }
-  }
 
-  public Set<String> names() {
-    return Set.copyOf(factories.keySet());
-  }
-
-  public VindexFunction create(YamlNode type, YamlMap params) {
-    return requireNonNull(factories.get(type.oneOf(factories.keySet()))).apply(params);
-  }
-
-  /** A function inside a vindex of type {@code whole}, whose parameters it shares. */
-  SingleColumnFunction createPart(YamlNode type, YamlMap params, String whole) {
-    boolean nests = type.text().equals(whole) || type.text().equals("multicol");
-    if (!nests && create(type, params) instanceof SingleColumnFunction part) {
-      return part;
+    public VindexFunction create(YamlNode type, YamlMap params) {
+        return requireNonNull(factories.get(type.oneOf(factories.keySet()))).apply(params);
     }
-    throw type.error(type.text() + " cannot be a part of " + whole, "Use a vindex of one column, such as hash or xxhash.");
-  }
+
+    /** A function inside a vindex of type {@code whole}, whose parameters it shares. */
+    SingleColumnFunction createPart(YamlNode type, YamlMap params, String whole) {
+        boolean nests = type.text().equals(whole) || type.text().equals("multicol");
+        if (!nests && create(type, params) instanceof SingleColumnFunction part) {
+            return part;
+        }
+        throw type.error(
+                type.text() + " cannot be a part of " + whole, "Use a vindex of one column, such as hash or xxhash.");
+    }
 }

@@ -20,170 +20,174 @@ import org.yaml.snakeyaml.nodes.Tag;
  * types them, so {@code -08} stays {@code -08}. Accessors throw {@link ConfigException}.
  */
 public final class YamlNode {
-  private final Node node;
-  private final Path file;
-  private final String name;
+    private final Node node;
+    private final Path file;
+    private final String name;
 
-  private YamlNode(Node node, Path file, String name) {
-    this.node = node;
-    this.file = file;
-    this.name = name;
-  }
-
-  public static YamlNode read(Path file) {
-    return parse(YamlFiles.read(file, file.toString()), file);
-  }
-
-  /** Parses text as if it were the content of {@code file}. */
-  public static YamlNode parse(String text, Path file) {
-    return new YamlNode(YamlFiles.compose(text, file), file, "the file");
-  }
-
-  /** The content of the file that this scalar names. */
-  public YamlNode readFile() {
-    return parse(YamlFiles.read(path(), location()), path());
-  }
-
-  /** This scalar as a path, relative to the file that it is written in. */
-  public Path path() {
-    return as(file::resolveSibling, "Write a path.");
-  }
-
-  public boolean isScalar() {
-    return node instanceof ScalarNode;
-  }
-
-  public boolean isList() {
-    return node instanceof SequenceNode;
-  }
-
-  /** True for {@code key:} with nothing after it, {@code null} and {@code ~}. */
-  public boolean isNull() {
-    return node.getTag().equals(Tag.NULL);
-  }
-
-  public String text() {
-    if (node instanceof ScalarNode scalar) {
-      return scalar.getValue();
+    private YamlNode(Node node, Path file, String name) {
+        this.node = node;
+        this.file = file;
+        this.name = name;
     }
-    throw wrongType("a single value", "Put it in quotes if it starts with a bracket.");
-  }
 
-  public boolean bool() {
-    return switch (text().toLowerCase(Locale.ROOT)) {
-      case "true", "yes", "on" -> true;
-      case "false", "no", "off" -> false;
-      default -> throw error(name + " is '" + text() + "'", "Write true or false.");
-    };
-  }
-
-  public int integer(int minimum, int maximum) {
-    return (int) longInteger(minimum, maximum);
-  }
-
-  public long longInteger(long minimum, long maximum) {
-    if (text().matches("[-+]?[0-9]{1,19}")) {
-      BigInteger number = new BigInteger(text());
-      if (number.bitLength() < Long.SIZE && number.longValue() >= minimum && number.longValue() <= maximum) {
-        return number.longValue();
-      }
+    public static YamlNode read(Path file) {
+        return parse(YamlFiles.read(file, file.toString()), file);
     }
-    throw error(name + " is '" + text() + "'", "Write a whole number from " + minimum + " to " + maximum + ".");
-  }
 
-  public String oneOf(Collection<String> choices) {
-    if (!choices.contains(text())) {
-      throw error(name + " cannot be '" + text() + "'", Suggestions.forName(text(), choices));
+    /** Parses text as if it were the content of {@code file}. */
+    public static YamlNode parse(String text, Path file) {
+        return new YamlNode(YamlFiles.compose(text, file), file, "the file");
     }
-    return text();
-  }
 
-  /** The constant whose name in lower case is this text. */
-  public <E extends Enum<E>> E choice(Class<E> type) {
-    List<String> names = Stream.of(type.getEnumConstants()).map(constant -> constant.name().toLowerCase(Locale.ROOT)).toList();
-    return type.getEnumConstants()[names.indexOf(oneOf(names))];
-  }
-
-  /** Converts the text; the message of an {@link IllegalArgumentException} becomes the cause. */
-  public <T> T as(Function<String, T> parser, String fix) {
-    try {
-      return parser.apply(text());
-    } catch (IllegalArgumentException e) {
-      throw error(String.valueOf(e.getMessage()), fix);
+    /** The content of the file that this scalar names. */
+    public YamlNode readFile() {
+        return parse(YamlFiles.read(path(), location()), path());
     }
-  }
 
-  public List<YamlNode> list() {
-    if (node instanceof SequenceNode sequence) {
-      return sequence.getValue().stream().map(item -> child(item, "an item of " + name)).toList();
+    /** This scalar as a path, relative to the file that it is written in. */
+    public Path path() {
+        return as(file::resolveSibling, "Write a path.");
     }
-    throw wrongType("a list", "Write [a, b], or start each item's line with '- '.");
-  }
 
-  /** A list, or a scalar of comma-separated items with or without square brackets around them. */
-  public List<YamlNode> items() {
-    if (isList()) {
-      return list();
+    public boolean isScalar() {
+        return node instanceof ScalarNode;
     }
-    return Stream.of(text().strip().replaceAll("^\\[|]$", "").split(",", -1))
-        .map(item -> child(scalarHere(Tag.STR, item.strip()), "an item of " + name))
-        .toList();
-  }
 
-  /** The JSON or YAML that this scalar holds as text. */
-  public YamlNode readText() {
-    return parse(text(), Path.of(file + " (the text at line " + line() + ")"));
-  }
-
-  /** A mapping whose keys the user chooses. */
-  public YamlMap map() {
-    if (node instanceof MappingNode mapping) {
-      return new YamlMap(this, MappingEntries.of(this, mapping));
+    public boolean isList() {
+        return node instanceof SequenceNode;
     }
-    if (isNull()) {
-      return new YamlMap(this, Map.of());
+
+    /** True for {@code key:} with nothing after it, {@code null} and {@code ~}. */
+    public boolean isNull() {
+        return node.getTag().equals(Tag.NULL);
     }
-    throw wrongType("a mapping", "Write 'key: value' lines indented below it, with a space after each colon.");
-  }
 
-  /** A mapping that may hold only these snake_case keys; their camelCase spellings count too. */
-  public YamlMap fields(String... known) {
-    return map().restrictedTo(List.of(known));
-  }
+    public String text() {
+        if (node instanceof ScalarNode scalar) {
+            return scalar.getValue();
+        }
+        throw wrongType("a single value", "Put it in quotes if it starts with a bracket.");
+    }
 
-  /** An empty mapping at this value's place, to stand for one that was left out. */
-  public YamlNode emptyMapping() {
-    return child(scalarHere(Tag.NULL, ""), name);
-  }
+    public boolean bool() {
+        return switch (text().toLowerCase(Locale.ROOT)) {
+            case "true", "yes", "on" -> true;
+            case "false", "no", "off" -> false;
+            default -> throw error(name + " is '" + text() + "'", "Write true or false.");
+        };
+    }
 
-  private ScalarNode scalarHere(Tag tag, String text) {
-    return new ScalarNode(tag, text, node.getStartMark(), node.getEndMark(), ScalarStyle.PLAIN);
-  }
+    public int integer(int minimum, int maximum) {
+        return (int) longInteger(minimum, maximum);
+    }
 
-  /** {@code file:line}. */
-  public String location() {
-    return file + ":" + line();
-  }
+    public long longInteger(long minimum, long maximum) {
+        if (text().matches("[-+]?[0-9]{1,19}")) {
+            BigInteger number = new BigInteger(text());
+            if (number.bitLength() < Long.SIZE && number.longValue() >= minimum && number.longValue() <= maximum) {
+                return number.longValue();
+            }
+        }
+        throw error(name + " is '" + text() + "'", "Write a whole number from " + minimum + " to " + maximum + ".");
+    }
 
-  private int line() {
-    return node.getStartMark().getLine() + 1;
-  }
+    public String oneOf(Collection<String> choices) {
+        if (!choices.contains(text())) {
+            throw error(name + " cannot be '" + text() + "'", Suggestions.forName(text(), choices));
+        }
+        return text();
+    }
 
-  /** A mistake at this value. The cause has no final full stop; the fix is a sentence. */
-  public ConfigException error(String cause, String fix) {
-    return new ConfigException(location(), cause, fix);
-  }
+    /** The constant whose name in lower case is this text. */
+    public <E extends Enum<E>> E choice(Class<E> type) {
+        List<String> names = Stream.of(type.getEnumConstants())
+                .map(constant -> constant.name().toLowerCase(Locale.ROOT))
+                .toList();
+        return type.getEnumConstants()[names.indexOf(oneOf(names))];
+    }
 
-  String name() {
-    return name;
-  }
+    /** Converts the text; the message of an {@link IllegalArgumentException} becomes the cause. */
+    public <T> T as(Function<String, T> parser, String fix) {
+        try {
+            return parser.apply(text());
+        } catch (IllegalArgumentException e) {
+            throw error(String.valueOf(e.getMessage()), fix);
+        }
+    }
 
-  YamlNode child(Node child, String childName) {
-    return new YamlNode(child, file, childName);
-  }
+    public List<YamlNode> list() {
+        if (node instanceof SequenceNode sequence) {
+            return sequence.getValue().stream()
+                    .map(item -> child(item, "an item of " + name))
+                    .toList();
+        }
+        throw wrongType("a list", "Write [a, b], or start each item's line with '- '.");
+    }
 
-  private ConfigException wrongType(String expected, String fix) {
-    String found = isScalar() ? "a single value" : isList() ? "a list" : "a mapping";
-    return error(name + " must be " + expected + ", not " + found, fix);
-  }
+    /** A list, or a scalar of comma-separated items with or without square brackets around them. */
+    public List<YamlNode> items() {
+        if (isList()) {
+            return list();
+        }
+        return Stream.of(text().strip().replaceAll("^\\[|]$", "").split(",", -1))
+                .map(item -> child(scalarHere(Tag.STR, item.strip()), "an item of " + name))
+                .toList();
+    }
+
+    /** The JSON or YAML that this scalar holds as text. */
+    public YamlNode readText() {
+        return parse(text(), Path.of(file + " (the text at line " + line() + ")"));
+    }
+
+    /** A mapping whose keys the user chooses. */
+    public YamlMap map() {
+        if (node instanceof MappingNode mapping) {
+            return new YamlMap(this, MappingEntries.of(this, mapping));
+        }
+        if (isNull()) {
+            return new YamlMap(this, Map.of());
+        }
+        throw wrongType("a mapping", "Write 'key: value' lines indented below it, with a space after each colon.");
+    }
+
+    /** A mapping that may hold only these snake_case keys; their camelCase spellings count too. */
+    public YamlMap fields(String... known) {
+        return map().restrictedTo(List.of(known));
+    }
+
+    /** An empty mapping at this value's place, to stand for one that was left out. */
+    public YamlNode emptyMapping() {
+        return child(scalarHere(Tag.NULL, ""), name);
+    }
+
+    private ScalarNode scalarHere(Tag tag, String text) {
+        return new ScalarNode(tag, text, node.getStartMark(), node.getEndMark(), ScalarStyle.PLAIN);
+    }
+
+    /** {@code file:line}. */
+    public String location() {
+        return file + ":" + line();
+    }
+
+    private int line() {
+        return node.getStartMark().getLine() + 1;
+    }
+
+    /** A mistake at this value. The cause has no final full stop; the fix is a sentence. */
+    public ConfigException error(String cause, String fix) {
+        return new ConfigException(location(), cause, fix);
+    }
+
+    String name() {
+        return name;
+    }
+
+    YamlNode child(Node child, String childName) {
+        return new YamlNode(child, file, childName);
+    }
+
+    private ConfigException wrongType(String expected, String fix) {
+        String found = isScalar() ? "a single value" : isList() ? "a list" : "a mapping";
+        return error(name + " must be " + expected + ", not " + found, fix);
+    }
 }

@@ -1,0 +1,53 @@
+package io.shardgate.vschema.key;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.vschema.vindex.Input;
+import io.shardgate.vschema.vindex.Key;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** ENUM and SET. The key is the stored label; only a literal that spells one exactly is read. */
+final class LabelColumn implements KeyColumn {
+    private static final Pattern LABEL = Pattern.compile("'((?:[^']++|'')*+)'");
+
+    private final ColumnType type;
+    private final Input input;
+    private final String charset;
+    private final Set<String> labels;
+
+    LabelColumn(ColumnType type, Input input) {
+        this.type = type;
+        this.input = input;
+        this.charset = requireNonNull(type.charset());
+        // COLUMN_TYPE escapes some characters, and shows others as question marks.
+        this.labels = LABEL.matcher(type.definition())
+                .results()
+                .map(label -> label.group(1).replace("''", "'"))
+                .filter(label -> !label.contains("\\") && !label.contains("?") && Charsets.holds(charset, label))
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    @Override
+    public @Nullable Key compared(Value value) {
+        String text = value instanceof Value.Text ? Charsets.decode(value, charset) : null;
+        return text != null && labels.contains(text) ? TextColumn.utf8(text) : null;
+    }
+
+    @Override
+    public @Nullable Key inserted(Value value) {
+        return compared(value);
+    }
+
+    @Override
+    public @Nullable Key stored(Value.Text value) {
+        return TextColumn.storedKey(value, charset, input, TextColumn::utf8);
+    }
+
+    @Override
+    public String family() {
+        return type.definition() + " " + type.collation();
+    }
+}

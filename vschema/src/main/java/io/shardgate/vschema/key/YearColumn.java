@@ -1,0 +1,43 @@
+package io.shardgate.vschema.key;
+
+import io.shardgate.vschema.vindex.Key;
+import java.math.RoundingMode;
+import org.jspecify.annotations.Nullable;
+
+/** YEAR: an integer, but MySQL reads other than four-digit years by rules of their own. */
+record YearColumn(ExactColumn number) implements KeyColumn {
+    private static final int FIRST = 1901;
+    private static final int LAST = 2155;
+
+    @Override
+    public @Nullable Key compared(Value value) {
+        return number.compared(value) instanceof Key.Whole year && year.bits() >= FIRST && year.bits() <= LAST
+                ? year
+                : null;
+    }
+
+    @Override
+    public @Nullable Key inserted(Value value) {
+        return compared(value);
+    }
+
+    @Override
+    public @Nullable Key stored(Value.Text value) {
+        return number.stored(value);
+    }
+
+    @Override
+    public boolean ordered() {
+        return number.ordered();
+    }
+
+    @Override
+    public @Nullable Key bound(Value value, RoundingMode direction) {
+        return compared(value);
+    }
+
+    @Override
+    public String family() {
+        return "year";
+    }
+}
