@@ -119,8 +119,8 @@ record TableReader(KeyspaceSource keyspace, Map<String, Vindex> vindexes, TableN
     }
 
     private ColumnVindex columnVindex(YamlNode item, String table, boolean primary) {
-        // Some Vitess files repeat the vindex's type here, where it has no effect.
-        YamlMap fields = item.fields("name", "column", "columns", "type");
+        // Files that Vitess has dumped carry 'type' and 'vindex' here, where they have no effect.
+        YamlMap fields = item.fields("name", "column", "columns", "type", "vindex");
         YamlNode name = fields.written("name").orElseThrow(() -> fields.missing("name"));
         Vindex vindex = vindexes.get(name.text());
         if (vindex == null) {

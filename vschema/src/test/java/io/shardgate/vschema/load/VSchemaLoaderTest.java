@@ -35,7 +35,7 @@ class VSchemaLoaderTest {
           owner: customer
       tables:
         customer:
-          columnVindexes: [{column: id, name: hash}, {column: email, name: by_email}]
+          columnVindexes: [{column: id, name: hash, type: hash, vindex: null}, {column: email, name: by_email}]
           autoIncrement: {column: id, sequence: ids}
           guaranteed_unique: [token]
           columns: [{name: id, type: INT64, nullable: false}]
