@@ -23,11 +23,12 @@ public final class Constants {
         return switch (tokens.kind(from)) {
             case INTEGER, DECIMAL, FLOAT, HEX, BITS, PARAMETER -> from + 1;
             case STRING, NATIONAL_STRING -> stringsEnd(tokens, from + 1);
-            case INTRODUCER -> switch (next) {
-                case STRING -> stringsEnd(tokens, from + 1);
-                case HEX, BITS -> from + 2;
-                default -> from;
-            };
+            case INTRODUCER ->
+                switch (next) {
+                    case STRING -> stringsEnd(tokens, from + 1);
+                    case HEX, BITS -> from + 2;
+                    default -> from;
+                };
             case SYMBOL -> next.isNumber() && (tokens.is(from, "-") || tokens.is(from, "+")) ? from + 2 : from;
             case WORD -> {
                 if (tokens.is(from, "NULL") || tokens.is(from, "TRUE") || tokens.is(from, "FALSE")) {
@@ -53,18 +54,26 @@ public final class Constants {
             case INTEGER, DECIMAL, FLOAT -> number(tokens, from, false);
             case SYMBOL -> number(tokens, from + 1, tokens.is(from, "-"));
             case PARAMETER -> parameters.apply(tokens.parametersBefore(from));
-            case STRING -> new Value.Text(strings(tokens, from, to), tokens.dialect().charset().mysqlName());
+            case STRING ->
+                new Value.Text(
+                        strings(tokens, from, to), tokens.dialect().charset().mysqlName());
             case NATIONAL_STRING -> new Value.Text(strings(tokens, from, to), MysqlCharset.UTF8MB3.mysqlName());
             case HEX, BITS -> new Value.Bits(binary(tokens, from));
-            case INTRODUCER -> new Value.Text(
-                    tokens.kind(from + 1) == TokenKind.STRING ? strings(tokens, from + 1, to) : binary(tokens, from + 1),
-                    MysqlCharset.named(tokens.name(from).substring(1)).orElseThrow().mysqlName());
-            default -> switch (tokens.word(from)) {
-                case "NULL" -> new Value.Null();
-                case "TRUE" -> new Value.Exact(BigDecimal.ONE);
-                case "FALSE" -> new Value.Exact(BigDecimal.ZERO);
-                default -> new Value.Temporal(tokens.name(from + 1));
-            };
+            case INTRODUCER ->
+                new Value.Text(
+                        tokens.kind(from + 1) == TokenKind.STRING
+                                ? strings(tokens, from + 1, to)
+                                : binary(tokens, from + 1),
+                        MysqlCharset.named(tokens.name(from).substring(1))
+                                .orElseThrow()
+                                .mysqlName());
+            default ->
+                switch (tokens.word(from)) {
+                    case "NULL" -> new Value.Null();
+                    case "TRUE" -> new Value.Exact(BigDecimal.ONE);
+                    case "FALSE" -> new Value.Exact(BigDecimal.ZERO);
+                    default -> new Value.Temporal(tokens.name(from + 1));
+                };
         };
     }
 

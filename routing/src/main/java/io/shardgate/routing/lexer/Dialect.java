@@ -33,10 +33,12 @@ public record Dialect(
     }
 
     public Dialect withCharset(MysqlCharset other) {
-        return new Dialect(other, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, ignoreSpace, serverVersion);
+        return new Dialect(
+                other, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, ignoreSpace, serverVersion);
     }
 
     public Dialect withServerVersion(int other) {
-        return new Dialect(charset, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, ignoreSpace, other);
+        return new Dialect(
+                charset, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, ignoreSpace, other);
     }
 }

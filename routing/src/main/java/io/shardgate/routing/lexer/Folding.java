@@ -42,9 +42,12 @@ final class Folding {
 
     /** Where the rows of an INSERT or REPLACE start, also of one being explained. */
     private int firstRow() {
-        boolean explained = tokens.is(0, "EXPLAIN") || tokens.is(0, "VEXPLAIN") || tokens.is(0, "DESCRIBE") || tokens.is(0, "DESC");
+        boolean explained =
+                tokens.is(0, "EXPLAIN") || tokens.is(0, "VEXPLAIN") || tokens.is(0, "DESCRIBE") || tokens.is(0, "DESC");
         int table = NO_MATCH;
-        for (int index = 0; index < tokens.count() && !tokens.is(index, "SELECT") && !tokens.is(index, "SET"); index++) {
+        for (int index = 0;
+                index < tokens.count() && !tokens.is(index, "SELECT") && !tokens.is(index, "SET");
+                index++) {
             if (table == NO_MATCH) {
                 if (tokens.is(index, "INSERT") || tokens.is(index, "REPLACE")) {
                     table = tableAfter(index);

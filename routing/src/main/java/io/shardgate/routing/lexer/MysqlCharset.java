@@ -100,8 +100,11 @@ public enum MysqlCharset {
         boolean pair = switch (this) {
             case GBK, GB18030 -> within(lead, 0x81, 0xfe) && (low || within(trail, 0x80, 0xfe));
             case BIG5 -> within(lead, 0xa1, 0xf9) && (low || within(trail, 0xa1, 0xfe));
-            case SJIS, CP932 -> (within(lead, 0x81, 0x9f) || within(lead, 0xe0, 0xfc)) && (low || within(trail, 0x80, 0xfc));
-            case EUCKR -> within(lead, 0x81, 0xfe) && (within(trail, 'A', 'Z') || within(trail, 'a', 'z') || within(trail, 0x81, 0xfe));
+            case SJIS, CP932 ->
+                (within(lead, 0x81, 0x9f) || within(lead, 0xe0, 0xfc)) && (low || within(trail, 0x80, 0xfc));
+            case EUCKR ->
+                within(lead, 0x81, 0xfe)
+                        && (within(trail, 'A', 'Z') || within(trail, 'a', 'z') || within(trail, 0x81, 0xfe));
             default -> false;
         };
         return pair ? 2 : 1;

@@ -67,7 +67,8 @@ final class Scanner {
         return switch (text.at(start)) {
             case 0, ';' -> statementEnd();
             case '\'' -> token(TokenKind.STRING, quotedEnd(start));
-            case '"' -> token(text.dialect.ansiQuotes() ? TokenKind.QUOTED_IDENTIFIER : TokenKind.STRING, quotedEnd(start));
+            case '"' ->
+                token(text.dialect.ansiQuotes() ? TokenKind.QUOTED_IDENTIFIER : TokenKind.STRING, quotedEnd(start));
             case '`' -> token(TokenKind.QUOTED_IDENTIFIER, quotedEnd(start));
             case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9' -> number();
             case '.' -> text.isDigit(start + 1) ? fraction(start) : symbol(1);
@@ -77,7 +78,11 @@ final class Scanner {
             case '$' -> dollar();
             case '@' -> next == '@' ? systemVariable() : userVariable();
             case '?' -> text.isNamePart(start + 1) ? symbol(1) : token(TokenKind.PARAMETER, start + 1);
-            case '<' -> symbol(next == '=' && text.at(start + 2) == '>' ? 3 : next == '=' || next == '>' || next == '<' ? 2 : 1);
+            case '<' ->
+                symbol(
+                        next == '=' && text.at(start + 2) == '>'
+                                ? 3
+                                : next == '=' || next == '>' || next == '<' ? 2 : 1);
             case '>' -> symbol(next == '=' || next == '>' ? 2 : 1);
             case '!', ':' -> symbol(next == '=' ? 2 : 1);
             case '&', '|' -> symbol(next == text.at(start) ? 2 : 1);
@@ -108,7 +113,8 @@ final class Scanner {
         if (text.at(end) == '.' && text.isNamePart(end + 1)) {
             return TokenKind.IDENTIFIER;
         }
-        boolean introducer = text.at(start) == '_' && MysqlCharset.named(text.decode(start + 1, end)).isPresent();
+        boolean introducer = text.at(start) == '_'
+                && MysqlCharset.named(text.decode(start + 1, end)).isPresent();
         return introducer ? TokenKind.INTRODUCER : TokenKind.WORD;
     }
 
@@ -129,7 +135,8 @@ final class Scanner {
             if (character == quote && text.at(position + 1) != quote) {
                 return position + 1;
             }
-            position = character == quote || (character == '\\' && escapes) ? position + 2 : text.nextCharacter(position);
+            position =
+                    character == quote || (character == '\\' && escapes) ? position + 2 : text.nextCharacter(position);
         }
         throw text.syntaxError("unterminated quote", opening);
     }
@@ -215,8 +222,11 @@ final class Scanner {
         if (Quoting.isQuote(text.at(position))) {
             return token(TokenKind.USER_VARIABLE, quotedEnd(position));
         }
-        // Here MySQL goes byte by byte, whatever the character set.
         while (text.isNamePart(position) || text.at(position) == '.') {
+            // Here MySQL goes byte by byte, and whether it takes a second byte for a backtick depends on the first.
+            if (!text.isNamePart(text.nextCharacter(position) - 1) && text.at(position) != '.') {
+                throw text.syntaxError("variable name that needs quotes", start);
+            }
             position++;
         }
         return token(TokenKind.USER_VARIABLE, position);

@@ -12,8 +12,25 @@ import org.jspecify.annotations.Nullable;
 public final class Shape {
     /** After these words a string is a value. */
     private static final List<String> BEFORE_VALUES = List.of(
-            "LIKE", "AND", "BETWEEN", "THEN", "ELSE", "WHEN", "OR", "SELECT", "WHERE", "DATE", "TIME", "TIMESTAMP",
-            "INTERVAL", "BINARY", "REGEXP", "RLIKE", "NOT", "CASE", "ON");
+            "LIKE",
+            "AND",
+            "BETWEEN",
+            "THEN",
+            "ELSE",
+            "WHEN",
+            "OR",
+            "SELECT",
+            "WHERE",
+            "DATE",
+            "TIME",
+            "TIMESTAMP",
+            "INTERVAL",
+            "BINARY",
+            "REGEXP",
+            "RLIKE",
+            "NOT",
+            "CASE",
+            "ON");
 
     private final byte[] key;
     private final int length;
@@ -31,16 +48,15 @@ public final class Shape {
         this.hash = sum;
     }
 
+    @SuppressWarnings("EnumOrdinal") // Keys never leave this process.
     static Shape of(Tokens tokens) {
         byte[] key = new byte[128];
         int length = 0;
-        BitSet sortedDepths = new BitSet();
-        int depth = 0;
-        boolean sortItemStarts = false;
+        SortLists sortLists = new SortLists(tokens);
         for (int index = 0; index < tokens.count(); index++) {
             TokenKind kind = tokens.kind(index);
             boolean kept = switch (kind) {
-                case INTEGER -> sortItemStarts;
+                case INTEGER -> sortLists.itemStarts;
                 case STRING -> mayBeAlias(tokens, index);
                 default -> !kind.isLiteral() && !kind.isFolded();
             };
@@ -52,22 +68,7 @@ public final class Shape {
             length = putSize(key, length, size);
             System.arraycopy(tokens.text(), tokens.start(index), key, length, size);
             length += size;
-
-            if (tokens.is(index, "BY")) {
-                sortedDepths.set(depth);
-                sortItemStarts = true;
-            } else if (tokens.is(index, "(")) {
-                sortedDepths.clear(++depth);
-            } else if (tokens.is(index, ",")) {
-                sortItemStarts = sortedDepths.get(depth);
-            } else if (!tokens.is(index, "+") && !tokens.is(index, "-")) {
-                sortItemStarts = false;
-                if (tokens.is(index, ")")) {
-                    depth--;
-                } else if (tokens.is(index, "LIMIT") || tokens.is(index, "SELECT")) {
-                    sortedDepths.clear(depth);
-                }
-            }
+            sortLists.pass(index);
         }
         return new Shape(key, length, tokens.dialect());
     }
@@ -91,8 +92,11 @@ public final class Shape {
         int previous = string - 1;
         return switch (tokens.kind(previous)) {
             case SYMBOL -> tokens.is(previous, ")") || tokens.is(previous, "}");
-            // A JSON path is one string, so a second one is an alias.
-            case STRING -> tokens.is(previous - 1, "->") || tokens.is(previous - 1, "->>") || tokens.kind(previous - 1) == TokenKind.WORD;
+            // A JSON path, date or collation is one string, so a second one is an alias.
+            case STRING ->
+                tokens.is(previous - 1, "->")
+                        || tokens.is(previous - 1, "->>")
+                        || tokens.kind(previous - 1) == TokenKind.WORD;
             case INTRODUCER, NATIONAL_STRING, HINT -> false;
             default -> BEFORE_VALUES.stream().noneMatch(word -> tokens.is(previous, word));
         };
@@ -108,5 +112,35 @@ public final class Shape {
     @Override
     public int hashCode() {
         return hash;
+    }
+
+    /** Follows ORDER BY and GROUP BY lists, in which an integer that starts an item may be a column's position. */
+    private static final class SortLists {
+        private final Tokens tokens;
+        private final BitSet depthsInList = new BitSet();
+        private int depth;
+        private boolean itemStarts;
+
+        SortLists(Tokens tokens) {
+            this.tokens = tokens;
+        }
+
+        void pass(int index) {
+            if (tokens.is(index, "(")) {
+                boolean rollup = tokens.is(index - 1, "ROLLUP");
+                depthsInList.set(++depth, rollup);
+                itemStarts |= rollup;
+            } else if (tokens.is(index, ")")) {
+                depth--;
+                itemStarts = false;
+            } else if (tokens.is(index, ",")) {
+                itemStarts = depthsInList.get(depth);
+            } else if (tokens.is(index, "BY") || tokens.is(index, "LIMIT") || tokens.is(index, "SELECT")) {
+                itemStarts = tokens.is(index, "BY");
+                depthsInList.set(depth, itemStarts);
+            } else if (!tokens.is(index, "+") && !tokens.is(index, "-")) {
+                itemStarts = false;
+            }
+        }
     }
 }

@@ -10,6 +10,7 @@ final class TokenTable {
     private int[] bounds = new int[64];
     private int size;
 
+    @SuppressWarnings("EnumOrdinal") // Ordinals never leave this class; a byte a token keeps bulk statements small.
     void add(TokenKind kind, int start, int end) {
         if (size == kinds.length) {
             kinds = Arrays.copyOf(kinds, size * 2);

@@ -107,7 +107,10 @@ public final class Tokens {
         int end = end(index);
         return switch (kind(index)) {
             case QUOTED_IDENTIFIER, STRING -> unquoted(start, end);
-            case USER_VARIABLE -> end > start + 1 && Quoting.isQuote(text.at(start + 1)) ? unquoted(start + 1, end) : text.decode(start + 1, end);
+            case USER_VARIABLE ->
+                end > start + 1 && Quoting.isQuote(text.at(start + 1))
+                        ? unquoted(start + 1, end)
+                        : text.decode(start + 1, end);
             case SYSTEM_VARIABLE -> text.decode(start + 2, end).replace("`", "");
             default -> text.decode(start, end);
         };

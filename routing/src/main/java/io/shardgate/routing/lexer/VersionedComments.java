@@ -43,7 +43,8 @@ final class VersionedComments {
         Scanner scanner = new Scanner(copy);
         try {
             for (int i = 0; i < tokens.size(); i++) {
-                if (scanner.next() != tokens.kind(i) || scanner.end() - scanner.start() != tokens.end(i) - tokens.start(i)) {
+                if (scanner.next() != tokens.kind(i)
+                        || scanner.end() - scanner.start() != tokens.end(i) - tokens.start(i)) {
                     return false;
                 }
             }

@@ -16,8 +16,16 @@ import org.jspecify.annotations.Nullable;
 /** Respells one query block for JSqlParser, and converts its tree into ours. */
 final class Blocks {
     private static final Set<String> OPTIONS = Set.of(
-            "ALL", "DISTINCT", "DISTINCTROW", "HIGH_PRIORITY", "SQL_BIG_RESULT", "SQL_BUFFER_RESULT",
-            "SQL_CALC_FOUND_ROWS", "SQL_NO_CACHE", "SQL_SMALL_RESULT", "STRAIGHT_JOIN");
+            "ALL",
+            "DISTINCT",
+            "DISTINCTROW",
+            "HIGH_PRIORITY",
+            "SQL_BIG_RESULT",
+            "SQL_BUFFER_RESULT",
+            "SQL_CALC_FOUND_ROWS",
+            "SQL_NO_CACHE",
+            "SQL_SMALL_RESULT",
+            "STRAIGHT_JOIN");
 
     /** An alias, which ends before the token {@code end}. */
     private record Alias(String name, int end) {}
@@ -58,10 +66,14 @@ final class Blocks {
                 options,
                 select.getSelectItems().stream().map(item -> item(script, item)).toList(),
                 select.getFromItem() == null ? null : new JoinTree(script, select).source(),
-                select.getWhere() == null ? null : expressions.convert(select.getWhere()).clause(),
+                select.getWhere() == null
+                        ? null
+                        : expressions.convert(select.getWhere()).clause(),
                 groups(select, expressions),
                 rollup,
-                select.getHaving() == null ? null : expressions.convert(select.getHaving()).clause(),
+                select.getHaving() == null
+                        ? null
+                        : expressions.convert(select.getHaving()).clause(),
                 windows);
     }
 

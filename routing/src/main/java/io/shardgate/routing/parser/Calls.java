@@ -15,12 +15,43 @@ import org.jspecify.annotations.Nullable;
 /** Reads function calls, whatever their own syntax, as a name and the expressions among its arguments. */
 final class Calls {
     private static final Set<String> WITHOUT_PARENTHESES = Set.of(
-            "CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER", "LOCALTIME", "LOCALTIMESTAMP",
-            "UTC_DATE", "UTC_TIME", "UTC_TIMESTAMP");
+            "CURRENT_DATE",
+            "CURRENT_TIME",
+            "CURRENT_TIMESTAMP",
+            "CURRENT_USER",
+            "LOCALTIME",
+            "LOCALTIMESTAMP",
+            "UTC_DATE",
+            "UTC_TIME",
+            "UTC_TIMESTAMP");
     private static final Set<String> RESERVED_FUNCTIONS = Set.of(
-            "CHAR", "CHARACTER", "CONVERT", "CUME_DIST", "DATABASE", "DEFAULT", "DENSE_RANK", "FIRST_VALUE", "GROUPING",
-            "IF", "INSERT", "INTERVAL", "LAG", "LAST_VALUE", "LEAD", "LEFT", "MOD", "NTH_VALUE", "NTILE", "PERCENT_RANK",
-            "RANK", "REPEAT", "REPLACE", "RIGHT", "ROW_NUMBER", "SCHEMA", "VALUES");
+            "CHAR",
+            "CHARACTER",
+            "CONVERT",
+            "CUME_DIST",
+            "DATABASE",
+            "DEFAULT",
+            "DENSE_RANK",
+            "FIRST_VALUE",
+            "GROUPING",
+            "IF",
+            "INSERT",
+            "INTERVAL",
+            "LAG",
+            "LAST_VALUE",
+            "LEAD",
+            "LEFT",
+            "MOD",
+            "NTH_VALUE",
+            "NTILE",
+            "PERCENT_RANK",
+            "RANK",
+            "REPEAT",
+            "REPLACE",
+            "RIGHT",
+            "ROW_NUMBER",
+            "SCHEMA",
+            "VALUES");
 
     private final Reading reading;
     private final TokenCursor cursor;
@@ -122,7 +153,10 @@ final class Calls {
     }
 
     private void readMatch(List<Expr> arguments) {
-        arguments.addAll(cursor.at("(") ? reading.parenthesisedList(reading.operands::column) : reading.list(reading.operands::column));
+        arguments.addAll(
+                cursor.at("(")
+                        ? reading.parenthesisedList(reading.operands::column)
+                        : reading.list(reading.operands::column));
         cursor.expect("AGAINST", "(");
         arguments.add(reading.operands.operand().expr());
         if (!cursor.accept("IN", "BOOLEAN", "MODE")) {

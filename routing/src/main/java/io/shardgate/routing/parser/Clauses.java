@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the clauses that end a statement or query, which JSqlParser lacks or gives to the wrong block. */
 final class Clauses {
-    private static final Set<String> FILE_OPTIONS = Set.of(
-            "BY", "COLUMNS", "ENCLOSED", "ESCAPED", "FIELDS", "LINES", "OPTIONALLY", "STARTING", "TERMINATED");
+    private static final Set<String> FILE_OPTIONS =
+            Set.of("BY", "COLUMNS", "ENCLOSED", "ESCAPED", "FIELDS", "LINES", "OPTIONALLY", "STARTING", "TERMINATED");
 
     private final Reading reading;
     private final TokenCursor cursor;
@@ -57,7 +57,9 @@ final class Clauses {
     }
 
     private int rowCount() {
-        return cursor.kind() == TokenKind.PARAMETER ? cursor.next() : reading.expect(TokenKind.INTEGER, "a number of rows");
+        return cursor.kind() == TokenKind.PARAMETER
+                ? cursor.next()
+                : reading.expect(TokenKind.INTEGER, "a number of rows");
     }
 
     List<Query.Lock> locks() {
@@ -91,7 +93,9 @@ final class Clauses {
     /** A table to lock or delete from, which may end in {@code .*}; the span leaves that out. */
     QualifiedName target() {
         int from = cursor.position();
-        QualifiedName name = reading.tokens.is(from + 2, "*") ? new QualifiedName(Span.token(from), null, cursor.name()) : cursor.qualifiedName();
+        QualifiedName name = reading.tokens.is(from + 2, "*")
+                ? new QualifiedName(Span.token(from), null, cursor.name())
+                : cursor.qualifiedName();
         cursor.accept(".", "*");
         return name;
     }
@@ -118,7 +122,8 @@ final class Clauses {
         if (cursor.acceptAny("OUTFILE", "DUMPFILE")) {
             skipFile();
         } else {
-            variables = reading.list(() -> new Expr.Variable(Span.token(reading.expect(TokenKind.USER_VARIABLE, "a variable"))));
+            variables = reading.list(
+                    () -> new Expr.Variable(Span.token(reading.expect(TokenKind.USER_VARIABLE, "a variable"))));
         }
         into = new Dml.Into(cursor.since(from), variables);
     }

@@ -23,7 +23,8 @@ final class Conditions {
             ">=", Expr.Operator.GREATER_OR_EQUAL);
 
     /** An operator with the operands after it; {@code spelling} is null where the tree has no node for it. */
-    private record Predicate(List<Operand> operands, @Nullable Consumer<Script> spelling) {}
+    private record Predicate(
+            List<Operand> operands, @Nullable Consumer<Script> spelling) {}
 
     private final Reading reading;
     private final TokenCursor cursor;
@@ -48,7 +49,9 @@ final class Conditions {
 
     /** An expression, or DEFAULT. */
     Operand value() {
-        return cursor.at("DEFAULT") && !cursor.at("DEFAULT", "(") ? Operand.other(Span.token(cursor.next()), List.of()) : expression();
+        return cursor.at("DEFAULT") && !cursor.at("DEFAULT", "(")
+                ? Operand.other(Span.token(cursor.next()), List.of())
+                : expression();
     }
 
     void spell(Script script) {
@@ -63,7 +66,8 @@ final class Conditions {
         if (cursor.acceptAny("AND", "&&")) {
             return Script.Word.AND;
         }
-        return cursor.acceptAny("OR", "XOR", "||") ? Script.Word.OR : null;
+        boolean pipesAsOr = !reading.tokens.dialect().pipesAsConcat();
+        return cursor.acceptAny("OR", "XOR") || (pipesAsOr && cursor.accept("||")) ? Script.Word.OR : null;
     }
 
     private void spellFactor(Script script) {
@@ -74,11 +78,9 @@ final class Conditions {
             }
         }
         Operand first = reading.operands.operand();
-        List<Predicate> predicates = new ArrayList<>();
-        for (Predicate predicate = predicate(); predicate != null; predicate = predicate()) {
-            predicates.add(predicate);
-        }
-        Consumer<Script> spelling = predicates.size() == 1 ? predicates.getFirst().spelling() : null;
+        List<Predicate> predicates = predicates();
+        Consumer<Script> spelling =
+                predicates.size() == 1 ? predicates.getFirst().spelling() : null;
         if (spelling != null) {
             spelling.accept(script.placeholder(first));
         } else if (predicates.isEmpty()) {
@@ -91,13 +93,40 @@ final class Conditions {
         }
     }
 
+    /**
+     * Stops exactly where MySQL's grammar does. That matters inside an assignment: in {@code a AND @x := b IN (1) IN
+     * (2) OR c} the second IN ends the assignment, so the OR is outermost.
+     */
+    private List<Predicate> predicates() {
+        List<Predicate> predicates = new ArrayList<>();
+        boolean afterOperand = true;
+        while (true) {
+            if (cursor.accept("IS")) {
+                boolean negated = cursor.accept("NOT");
+                if (cursor.acceptAny("TRUE", "FALSE", "UNKNOWN")) {
+                    predicates.add(opaque());
+                    return predicates;
+                }
+                predicates.add(isNull(negated));
+                afterOperand = false;
+            } else if (reading.acceptAny(COMPARISONS.keySet())) {
+                afterOperand =
+                        !(reading.queries.opensAt(cursor.position() + 1) && cursor.acceptAny("ANY", "SOME", "ALL"));
+                predicates.add(
+                        afterOperand ? comparison() : opaque(Operand.of(reading.queries.subquery(Expr.Use.SET))));
+            } else {
+                boolean between = cursor.at("BETWEEN") || cursor.at("NOT", "BETWEEN");
+                Predicate predicate = afterOperand ? predicate() : null;
+                if (predicate == null) {
+                    return predicates;
+                }
+                predicates.add(predicate);
+                afterOperand = between;
+            }
+        }
+    }
+
     private @Nullable Predicate predicate() {
-        if (reading.acceptAny(COMPARISONS.keySet())) {
-            return comparison();
-        }
-        if (cursor.accept("IS")) {
-            return is();
-        }
         if (cursor.accept("SOUNDS", "LIKE")) {
             return opaque(reading.operands.operand());
         }
@@ -109,7 +138,10 @@ final class Conditions {
             Operand candidates = Operand.of(candidates());
             return new Predicate(
                     List.of(candidates),
-                    script -> not(script, negated).add(Script.Word.IN, Script.Word.OPEN).placeholder(candidates).add(Script.Word.CLOSE));
+                    script -> not(script, negated)
+                            .add(Script.Word.IN, Script.Word.OPEN)
+                            .placeholder(candidates)
+                            .add(Script.Word.CLOSE));
         }
         if (cursor.accept("BETWEEN")) {
             return between(negated);
@@ -127,20 +159,15 @@ final class Conditions {
     }
 
     private Predicate comparison() {
-        if (reading.queries.opensAt(cursor.position() + 1) && cursor.acceptAny("ANY", "SOME", "ALL")) {
-            return opaque(Operand.of(reading.queries.subquery(Expr.Use.SET)));
-        }
         Operand right = reading.operands.operand();
-        return new Predicate(List.of(right), script -> script.add(Script.Word.EQUALS).placeholder(right));
+        return new Predicate(
+                List.of(right), script -> script.add(Script.Word.EQUALS).placeholder(right));
     }
 
-    private Predicate is() {
-        boolean negated = cursor.accept("NOT");
-        if (cursor.acceptAny("TRUE", "FALSE", "UNKNOWN")) {
-            return opaque();
-        }
+    private Predicate isNull(boolean negated) {
         cursor.expect("NULL");
-        return new Predicate(List.of(), script -> not(script.add(Script.Word.IS), negated).add(Script.Word.NULL));
+        return new Predicate(
+                List.of(), script -> not(script.add(Script.Word.IS), negated).add(Script.Word.NULL));
     }
 
     private Expr candidates() {
@@ -161,15 +188,22 @@ final class Conditions {
         Operand high = reading.operands.operand();
         return new Predicate(
                 List.of(low, high),
-                script -> not(script, negated).add(Script.Word.BETWEEN).placeholder(low).add(Script.Word.AND).placeholder(high));
+                script -> not(script, negated)
+                        .add(Script.Word.BETWEEN)
+                        .placeholder(low)
+                        .add(Script.Word.AND)
+                        .placeholder(high));
     }
 
     private Predicate like(boolean negated) {
-        Operand pattern = reading.operands.operand();
+        Operand pattern = reading.operands.concatenation();
         if (cursor.accept("ESCAPE")) {
-            return opaque(pattern, reading.operands.operand());
+            return opaque(pattern, reading.operands.concatenation());
         }
-        return negated ? opaque(pattern) : new Predicate(List.of(pattern), script -> script.add(Script.Word.LIKE).placeholder(pattern));
+        return negated
+                ? opaque(pattern)
+                : new Predicate(
+                        List.of(pattern), script -> script.add(Script.Word.LIKE).placeholder(pattern));
     }
 
     private static Predicate opaque(Operand... operands) {

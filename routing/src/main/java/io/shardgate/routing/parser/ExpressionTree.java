@@ -41,7 +41,8 @@ final class ExpressionTree {
                 yield Operand.of(new Expr.And(span(operands), Operand.expressions(operands)));
             }
             case NotExpression not -> negation(convert(not.getExpression()));
-            case EqualsTo comparison -> comparison(convert(comparison.getLeftExpression()), convert(comparison.getRightExpression()));
+            case EqualsTo comparison ->
+                comparison(convert(comparison.getLeftExpression()), convert(comparison.getRightExpression()));
             case InExpression in -> {
                 Operand value = convert(in.getLeftExpression());
                 Operand candidates = convert(((ExpressionList<?>) in.getRightExpression()).getFirst());
@@ -51,7 +52,8 @@ final class ExpressionTree {
                 Operand value = convert(between.getLeftExpression());
                 Operand low = convert(between.getBetweenExpressionStart());
                 Operand high = convert(between.getBetweenExpressionEnd());
-                yield Operand.of(new Expr.Between(value.through(high), between.isNot(), value.expr(), low.expr(), high.expr()));
+                yield Operand.of(
+                        new Expr.Between(value.through(high), between.isNot(), value.expr(), low.expr(), high.expr()));
             }
             case LikeExpression like -> {
                 Operand value = convert(like.getLeftExpression());
@@ -63,7 +65,9 @@ final class ExpressionTree {
                 Span span = new Span(value.outer().from(), value.outer().to() + (isNull.isNot() ? 3 : 2));
                 yield Operand.of(new Expr.IsNull(span, isNull.isNot(), value.expr()));
             }
-            default -> throw ErrorCode.INTERNAL.error("JSqlParser gave a " + expression.getClass().getSimpleName());
+            default ->
+                throw ErrorCode.INTERNAL.error(
+                        "JSqlParser gave a " + expression.getClass().getSimpleName());
         };
     }
 
@@ -88,7 +92,8 @@ final class ExpressionTree {
         List<Operand> alternatives = new ArrayList<>();
         int first = 0;
         for (int end = 1; end <= operands.size(); end++) {
-            if (end == operands.size() || !tokens.is(operands.get(end - 1).outer().to(), "XOR")) {
+            if (end == operands.size()
+                    || !tokens.is(operands.get(end - 1).outer().to(), "XOR")) {
                 List<Operand> run = operands.subList(first, end);
                 alternatives.add(run.size() == 1 ? run.getFirst() : Operand.other(span(run), run));
                 first = end;
@@ -109,7 +114,8 @@ final class ExpressionTree {
     }
 
     private Operand comparison(Operand left, Operand right) {
-        Expr.Operator operator = Objects.requireNonNull(Conditions.COMPARISONS.get(tokens.word(left.outer().to())));
+        Expr.Operator operator = Objects.requireNonNull(
+                Conditions.COMPARISONS.get(tokens.word(left.outer().to())));
         return Operand.of(new Expr.Comparison(left.through(right), operator, left.expr(), right.expr()));
     }
 

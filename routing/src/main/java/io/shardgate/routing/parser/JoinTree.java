@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Nests JSqlParser's flat list of joins as MySQL's grammar does. */
 final class JoinTree {
-    private sealed interface Node {}
+    sealed interface Node {}
 
     /** A table, or anything in parentheses, which {@code outer} includes. */
     record Factor(Span outer, Source source) implements Node {}
@@ -25,7 +25,8 @@ final class JoinTree {
     /** ON or USING, which ends before the token {@code end}. */
     record Condition(int end, Query.@Nullable Clause on, List<String> using) {}
 
-    private record Pair(Node left, Join operator, Node right, @Nullable Condition condition) implements Node {}
+    private record Pair(
+            Node left, Join operator, Node right, @Nullable Condition condition) implements Node {}
 
     private final Script script;
     private final Factor first;
@@ -46,7 +47,9 @@ final class JoinTree {
             tree = new Pair(tree, comma, reference(take(comma)), null);
         }
         if (!conditions.isEmpty()) {
-            throw script.tokens().syntaxError("condition without a join", conditions.getFirst().end());
+            throw script.tokens()
+                    .syntaxError(
+                            "condition without a join", conditions.getFirst().end());
         }
         return convert(tree).source();
     }
@@ -66,7 +69,8 @@ final class JoinTree {
             return new Pair(left, operator, right, conditions.pop());
         }
         if (kind(operator) != Source.JoinKind.INNER) {
-            throw script.tokens().syntaxError("expected ON or USING", convert(right).outer().to());
+            throw script.tokens()
+                    .syntaxError("expected ON or USING", convert(right).outer().to());
         }
         return crossJoin(left, operator, right);
     }
@@ -84,7 +88,8 @@ final class JoinTree {
     }
 
     private Condition condition(Expression expression) {
-        if (expression instanceof Column placeholder && script.part(placeholder.getColumnName()) instanceof Condition using) {
+        if (expression instanceof Column placeholder
+                && script.part(placeholder.getColumnName()) instanceof Condition using) {
             return using;
         }
         Query.Clause on = new ExpressionTree(script).convert(expression).clause();
@@ -101,12 +106,20 @@ final class JoinTree {
         }
         Factor left = convert(pair.left());
         Factor right = convert(pair.right());
-        Condition condition = Objects.requireNonNullElse(pair.condition(), new Condition(right.outer().to(), null, List.of()));
+        Condition condition = Objects.requireNonNullElse(
+                pair.condition(), new Condition(right.outer().to(), null, List.of()));
         Span span = new Span(left.outer().from(), condition.end());
         Join operator = pair.operator();
         return new Factor(
                 span,
-                new Source.Join(span, kind(operator), left.source(), right.source(), condition.on(), condition.using(), operator.isNatural()));
+                new Source.Join(
+                        span,
+                        kind(operator),
+                        left.source(),
+                        right.source(),
+                        condition.on(),
+                        condition.using(),
+                        operator.isNatural()));
     }
 
     private static Source.JoinKind kind(Join operator) {

@@ -24,13 +24,22 @@ final class Operands {
     }
 
     Operand operand() {
+        return joinedBy(INFIXES);
+    }
+
+    /** An operand without arithmetic, as after LIKE. */
+    Operand concatenation() {
+        return joinedBy(Set.of());
+    }
+
+    private Operand joinedBy(Set<String> infixes) {
         reading.descend();
         int from = cursor.position();
         List<Operand> terms = new ArrayList<>();
         do {
             boolean added = !terms.isEmpty() && (previousIs("+") || previousIs("-"));
             terms.add(added && atInterval() ? interval() : term());
-        } while (reading.acceptAny(INFIXES) || (reading.tokens.dialect().pipesAsConcat() && cursor.accept("||")));
+        } while (reading.acceptAny(infixes) || (reading.tokens.dialect().pipesAsConcat() && cursor.accept("||")));
         reading.ascend();
         return terms.size() == 1 ? terms.getFirst() : Operand.other(cursor.since(from), terms);
     }
@@ -73,7 +82,9 @@ final class Operands {
 
     private Operand term() {
         int from = cursor.position();
-        while (!atConstant() && (PREFIXES.contains(reading.peek()) || (reading.tokens.dialect().highNotPrecedence() && cursor.at("NOT")))) {
+        while (!atConstant()
+                && (PREFIXES.contains(reading.peek())
+                        || (reading.tokens.dialect().highNotPrecedence() && cursor.at("NOT")))) {
             cursor.next();
         }
         Operand primary = primary();
@@ -82,7 +93,9 @@ final class Operands {
                 cursor.nameOrString();
             }
         }
-        return primary.outer().equals(cursor.since(from)) ? primary : Operand.other(cursor.since(from), List.of(primary));
+        return primary.outer().equals(cursor.since(from))
+                ? primary
+                : Operand.other(cursor.since(from), List.of(primary));
     }
 
     private Operand primary() {
@@ -170,7 +183,8 @@ final class Operands {
         }
         List<Operand> items = reading.parenthesisedList(reading.conditions::expression);
         Span span = cursor.since(from);
-        return new Operand(span, items.size() == 1 ? items.getFirst().expr() : new Expr.Row(span, Operand.expressions(items)));
+        return new Operand(
+                span, items.size() == 1 ? items.getFirst().expr() : new Expr.Row(span, Operand.expressions(items)));
     }
 
     /** {@code ROW(..)}; the span includes the word. */
@@ -188,7 +202,10 @@ final class Operands {
         }
         int opening = cursor.position() + 1;
         return reading.queries.opensAt(opening)
-                || new TokenCursor(reading.tokens, opening + 1, reading.tokens.closing(opening)).splitAtCommas().size() < 2;
+                || new TokenCursor(reading.tokens, opening + 1, reading.tokens.closing(opening))
+                                .splitAtCommas()
+                                .size()
+                        < 2;
     }
 
     private Operand interval() {

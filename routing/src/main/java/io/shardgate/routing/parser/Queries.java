@@ -127,7 +127,8 @@ final class Queries {
             Span nothing = Span.before(cursor.position());
             List<Query.Item> star = List.of(new Query.Item(nothing, new Expr.Star(nothing, null, null), null));
             Source table = reading.tables.plainTable();
-            return new Query.Select(cursor.since(from), List.of(), star, table, null, List.of(), false, null, List.of());
+            return new Query.Select(
+                    cursor.since(from), List.of(), star, table, null, List.of(), false, null, List.of());
         }
         return reading.blocks.select();
     }

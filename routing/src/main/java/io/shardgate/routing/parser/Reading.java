@@ -1,5 +1,6 @@
 package io.shardgate.routing.parser;
 
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.lexer.TokenKind;
@@ -116,8 +117,11 @@ final class Reading {
         cursor.moveTo(cursor.at("(") ? tokens.closing(from) + 1 : cursor.next() + 1);
         for (int index = from; index < cursor.position(); index++) {
             TokenKind kind = tokens.kind(index);
-            if (tokens.is(index, "SELECT") || tokens.is(index, "TABLE") || kind == TokenKind.USER_VARIABLE || kind == TokenKind.SYSTEM_VARIABLE) {
-                throw tokens.syntaxError("expected a constant", index);
+            if (tokens.is(index, "SELECT")
+                    || tokens.is(index, "TABLE")
+                    || kind == TokenKind.USER_VARIABLE
+                    || kind == TokenKind.SYSTEM_VARIABLE) {
+                throw ErrorCode.UNSUPPORTED.error("a variable or subquery in a window frame or type");
             }
         }
     }

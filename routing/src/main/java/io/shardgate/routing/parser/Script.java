@@ -22,7 +22,26 @@ import net.sf.jsqlparser.statement.select.PlainSelect;
 final class Script {
     /** All that JSqlParser ever sees, apart from placeholders. */
     enum Word {
-        SELECT, AS, FROM, NATURAL, LEFT, RIGHT, JOIN, ON, WHERE, GROUP, BY, HAVING, OR, AND, NOT, IN, BETWEEN, LIKE, IS, NULL,
+        SELECT,
+        AS,
+        FROM,
+        NATURAL,
+        LEFT,
+        RIGHT,
+        JOIN,
+        ON,
+        WHERE,
+        GROUP,
+        BY,
+        HAVING,
+        OR,
+        AND,
+        NOT,
+        IN,
+        BETWEEN,
+        LIKE,
+        IS,
+        NULL,
         EQUALS("="),
         COMMA(","),
         OPEN("("),
@@ -55,7 +74,8 @@ final class Script {
         T parse(CCJSqlParser parser) throws ParseException;
     }
 
-    private static final FeatureConfiguration FEATURES = new FeatureConfiguration().setValue(Feature.allowComplexParsing, false);
+    private static final FeatureConfiguration FEATURES =
+            new FeatureConfiguration().setValue(Feature.allowComplexParsing, false);
 
     private final TokenCursor cursor;
     private final int from;

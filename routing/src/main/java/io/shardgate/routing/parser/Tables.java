@@ -130,7 +130,8 @@ final class Tables {
                 indexHints.add(indexHint());
             }
         }
-        return new Source.Table(cursor.since(from), name, partitions, alias, List.copyOf(indexHints), List.copyOf(vindexHints));
+        return new Source.Table(
+                cursor.since(from), name, partitions, alias, List.copyOf(indexHints), List.copyOf(vindexHints));
     }
 
     /** A table with its partitions alone, as after INSERT or TABLE. */
@@ -147,7 +148,9 @@ final class Tables {
 
     private boolean vindexHintAt(int index) {
         Tokens tokens = reading.tokens;
-        return (tokens.is(index, "USE") || tokens.is(index, "IGNORE")) && tokens.is(index + 1, "VINDEX") && tokens.is(index + 2, "(");
+        return (tokens.is(index, "USE") || tokens.is(index, "IGNORE"))
+                && tokens.is(index + 1, "VINDEX")
+                && tokens.is(index + 2, "(");
     }
 
     private Source.VindexHint vindexHint() {
@@ -203,12 +206,15 @@ final class Tables {
     private List<String> jsonColumns() {
         cursor.moveTo(Constants.end(reading.tokens, cursor.position()));
         cursor.expect("COLUMNS");
-        return reading.parenthesisedList(this::jsonColumn).stream().flatMap(List::stream).toList();
+        return reading.parenthesisedList(this::jsonColumn).stream()
+                .flatMap(List::stream)
+                .toList();
     }
 
     private List<String> jsonColumn() {
         String name = cursor.name();
-        if (reading.tokens.is(cursor.position() - 1, "NESTED") && (cursor.accept("PATH") || cursor.kind() == TokenKind.STRING)) {
+        if (reading.tokens.is(cursor.position() - 1, "NESTED")
+                && (cursor.accept("PATH") || cursor.kind() == TokenKind.STRING)) {
             return jsonColumns();
         }
         while (!cursor.at(",") && !cursor.at(")")) {

@@ -35,7 +35,8 @@ final class Writes {
         if (updates && !reading.acceptHinted("UPDATE")) {
             throw cursor.error("expected UPDATE");
         }
-        return new Dml.Insert(replace, ignore, table, columns, columnList, rows, rowAlias, updates ? assignments() : List.of());
+        return new Dml.Insert(
+                replace, ignore, table, columns, columnList, rows, rowAlias, updates ? assignments() : List.of());
     }
 
     private Dml.Rows rows() {
@@ -47,7 +48,9 @@ final class Writes {
         }
         int from = cursor.position();
         List<List<Operand>> rows = reading.list(() -> reading.possiblyEmptyList(reading.conditions::value));
-        return new Dml.ValueRows(cursor.since(from), rows.stream().flatMap(List::stream).map(Operand::expr).toList());
+        return new Dml.ValueRows(
+                cursor.since(from),
+                rows.stream().flatMap(List::stream).map(Operand::expr).toList());
     }
 
     private Dml.RowAlias rowAlias() {
@@ -74,7 +77,8 @@ final class Writes {
         Source from = reading.tables.references();
         cursor.expect("SET");
         Clauses clauses = reading.clauses;
-        return new Dml.Update(with, ignore, from, assignments(), clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
+        return new Dml.Update(
+                with, ignore, from, assignments(), clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
     }
 
     Dml.Delete delete(List<Query.CommonTable> with) {
@@ -86,7 +90,8 @@ final class Writes {
         boolean targetsAfterFrom = cursor.accept("FROM");
         if (targetsAfterFrom && !atTargets()) {
             Source table = reading.tables.table();
-            return new Dml.Delete(with, ignore, List.of(), table, clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
+            return new Dml.Delete(
+                    with, ignore, List.of(), table, clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
         }
         List<QualifiedName> targets = reading.list(clauses::target);
         cursor.expect(targetsAfterFrom ? "USING" : "FROM");
