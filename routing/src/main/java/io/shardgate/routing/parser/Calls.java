@@ -80,8 +80,8 @@ final class Calls {
             QualifiedName qualified = cursor.qualifiedName();
             keyspace = qualified.keyspace();
             name = qualified.name().toUpperCase(Locale.ROOT);
-        } else {
-            reading.acceptHinted(keyword);
+        } else if (!reading.acceptHinted("INSERT") && !reading.acceptHinted("REPLACE")) {
+            cursor.next();
         }
         List<Expr> arguments = new ArrayList<>();
         boolean distinct = false;

@@ -65,6 +65,7 @@ class ExpressionParsingTest {
             JSON_VALUE(j, '$' RETURNING SIGNED NULL ON EMPTY) => JSON_VALUE[j #'$']
             TIMESTAMPDIFF(DAY, a, EXTRACT(YEAR FROM b)) => TIMESTAMPDIFF[a EXTRACT[b]]
             TRIM(LEADING a FROM SUBSTRING(b FROM 1 FOR c)) => TRIM[a SUBSTRING[b #1 c]]
+            表(REPLACE(a, b, c)) => 表[REPLACE[a b c]]
             POSITION(a IN (b)) => POSITION[a b]
             GROUP_CONCAT(DISTINCT a ORDER BY b DESC SEPARATOR '-') => GROUP_CONCAT[a b #'-']
             MATCH (a, b) AGAINST (? IN BOOLEAN MODE) => MATCH[a b #?]
