@@ -32,8 +32,7 @@ public final class BackendConnection {
     static final String UNEXPECTED_FILE_REQUEST = "it asked for a local file that the statement didn't offer";
 
     /** After these the server hangs up: shutdown, aborted, network errors, killed, idle for too long. */
-    private static final Set<Integer> FATAL_ERRORS =
-            Set.of(1053, 1152, 1153, 1154, 1156, 1158, 1159, 1160, 1161, 3169, 4031);
+    private static final Set<Integer> FATAL_ERRORS = Set.of(1053, 1152, 1154, 1156, 1158, 1159, 1160, 1161, 3169, 4031);
 
     private static final Request RESTORE_NAMES = Request.text("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci");
 
@@ -234,17 +233,18 @@ public final class BackendConnection {
         byte[] payload = receive();
         return switch (parser.accept(payload)) {
             case ROW -> payload;
-            case ERROR -> throw serverError(payload);
+            case ERROR -> throw failure(payload);
             default -> null;
         };
     }
 
-    ServerError serverError(byte[] payload) {
-        ErrPacket packet = ErrPacket.decode(payload);
-        if (FATAL_ERRORS.contains(packet.code())) {
+    /** An error with which the server hangs up is a lost connection: it doesn't say that the statement had no effect. */
+    SqlError failure(byte[] payload) {
+        ServerError error = new ServerError(ErrPacket.decode(payload), shard);
+        if (error.code() == ErrorCode.PACKET_TOO_LARGE.number()) {
             close();
         }
-        return new ServerError(packet, shard);
+        return FATAL_ERRORS.contains(error.code()) ? lose(error.getMessage()) : error;
     }
 
     ShardUnavailable lose(@Nullable String reason) {
@@ -270,7 +270,7 @@ public final class BackendConnection {
                 case COLUMNS -> {
                     return new Reply.Rows(this, parser.columns());
                 }
-                case ERROR -> throw serverError(payload);
+                case ERROR -> throw failure(payload);
                 case LOCAL_INFILE -> sendFile(localFile);
                 default -> {}
             }
@@ -340,7 +340,7 @@ public final class BackendConnection {
     private byte[] receiveUnlessError() {
         byte[] payload = receive();
         if (ErrPacket.matches(payload)) {
-            throw serverError(payload);
+            throw failure(payload);
         }
         return payload;
     }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.net.PacketChannel;
 import io.shardgate.proxy.net.PacketConsumer;
 import io.shardgate.proxy.protocol.ReplyParser;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.routing.error.SqlError;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,7 +55,14 @@ final class Relay implements PacketConsumer {
             case ROW -> target.row(payload);
             case END -> target.end(parser.ok());
             case OK -> target.ok(parser.ok());
-            case ERROR -> target.error(connection.serverError(payload));
+            case ERROR -> {
+                SqlError failure = connection.failure(payload);
+                if (failure instanceof ShardUnavailable lost) {
+                    target.connectionLost(lost);
+                } else {
+                    target.error((ServerError) failure);
+                }
+            }
             case LOCAL_INFILE -> lose(BackendConnection.UNEXPECTED_FILE_REQUEST);
         }
     }

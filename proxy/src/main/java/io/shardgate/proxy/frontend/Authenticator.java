@@ -59,7 +59,9 @@ final class Authenticator {
         AuthPlugin plugin = credential.choosePlugin(offered);
         byte[] nonce = greetingNonce;
         byte[] proof = request.proof();
-        if (nonce == null || plugin != offered) {
+        // A client that prefers another plugin than the greeting's sends no proof, and waits to be switched to it.
+        boolean awaitsSwitch = plugin == AuthPlugin.NATIVE && proof.length == 0 && request.has(Capability.PLUGIN_AUTH);
+        if (nonce == null || plugin != offered || awaitsSwitch) {
             if (!request.has(Capability.PLUGIN_AUTH)) {
                 throw denial(client, proof);
             }

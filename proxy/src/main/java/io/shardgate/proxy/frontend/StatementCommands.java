@@ -65,7 +65,7 @@ final class StatementCommands {
     }
 
     void execute(PayloadReader reader) {
-        Statement statement = find(reader.int4(), "mysqld_stmt_execute");
+        Statement statement = find(reader.int4());
         boolean wantsCursor = (reader.int1() & READ_ONLY_CURSOR) != 0;
         List<Parameter> parameters;
         try {
@@ -93,7 +93,7 @@ final class StatementCommands {
     void fetch(PayloadReader reader) {
         int id = reader.int4();
         long count = reader.integer(4);
-        Statement statement = find(id, "mysqld_stmt_fetch");
+        Statement statement = find(id);
         Cursor cursor = statement.cursor;
         if (cursor == null) {
             throw ErrorCode.NO_OPEN_CURSOR.error(Integer.toUnsignedLong(id));
@@ -114,7 +114,7 @@ final class StatementCommands {
     }
 
     void reset(PayloadReader reader) {
-        Statement statement = find(reader.int4(), "mysqld_stmt_reset");
+        Statement statement = find(reader.int4());
         writer.ok();
         clearAndFinish(statement);
     }
@@ -162,10 +162,10 @@ final class StatementCommands {
         }
     }
 
-    private Statement find(int id, String commandName) {
+    private Statement find(int id) {
         Statement statement = statements.get(id);
         if (statement == null) {
-            throw ErrorCode.UNKNOWN_STATEMENT.error(Integer.toUnsignedLong(id), commandName);
+            throw ErrorCode.UNKNOWN_STATEMENT.error(Integer.toUnsignedLong(id), "mysql_stmt_precheck");
         }
         return statement;
     }

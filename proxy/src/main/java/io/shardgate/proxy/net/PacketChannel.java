@@ -156,7 +156,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         holdAfterPacket = true;
     }
 
-    /** Off the event loop: carries on, from the held bytes if any, through TLS or with null in the clear. */
+    /** Carries on, from the held bytes if any, through TLS or with null in the clear. */
     public void continueWith(@Nullable SslHandler tls) {
         Runnable proceed = () -> {
             ByteBuf early = held;
@@ -170,7 +170,8 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
             }
             updateAutoRead();
         };
-        CompletableFuture.runAsync(proceed, eventLoop()).join();
+        CompletableFuture.runAsync(proceed, eventLoop().inEventLoop() ? Runnable::run : eventLoop())
+                .join();
     }
 
     public boolean isOpen() {

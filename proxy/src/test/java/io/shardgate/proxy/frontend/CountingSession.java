@@ -1,0 +1,127 @@
+package io.shardgate.proxy.frontend;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.Greeting;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Parameter;
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.protocol.ServerStatus;
+import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.vschema.key.Value;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Answers a query with the user's name, and an execute with as many numbered rows as its one parameter says. */
+record CountingSession(ClientInfo client) implements ClientSession, ClientSession.Prepared {
+    private static final List<ColumnDefinition> COLUMNS = List.of(
+            ColumnDefinition.computed(new byte[] {'c'}, Greeting.DEFAULT_COLLATION, 100, FieldType.VAR_STRING, 0));
+
+    @Override
+    public void query(byte[] bytes, int from, int to, ResultSink sink) {
+        String sql = new String(bytes, from, to - from, UTF_8);
+        if (sql.equals("SELECT bug")) {
+            throw new IllegalStateException("a private detail");
+        }
+        if (sql.startsWith("SET")) {
+            sink.ok(OkPacket.of(statusFlags()));
+        } else if (sql.contains("@@")) {
+            answerVariables(sink);
+        } else {
+            answer(List.of(client.user()), sink);
+        }
+    }
+
+    /** The few that Connector/J can't connect without. */
+    private void answerVariables(ResultSink sink) {
+        ColumnDefinition column = COLUMNS.getFirst();
+        List<ColumnDefinition> columns = List.of(
+                column.withName("max_allowed_packet".getBytes(UTF_8)),
+                column.withName("transaction_isolation".getBytes(UTF_8)),
+                column.withName("auto_increment_increment".getBytes(UTF_8)));
+        byte[][] cells = {"100000000".getBytes(UTF_8), "REPEATABLE-READ".getBytes(UTF_8), {'1'}};
+        sink.columns(columns);
+        sink.row(Row.fromText(cells, columns, false));
+        sink.end(OkPacket.of(statusFlags()));
+    }
+
+    @Override
+    public void execute(Prepared statement, List<Parameter> parameters, ResultSink sink) {
+        int count = ((Value.Exact) parameters.getFirst().toValue("utf8mb4"))
+                .number()
+                .intValue();
+        List<String> rows = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            rows.add(String.valueOf(i));
+        }
+        answer(rows, sink);
+    }
+
+    private void answer(List<String> rows, ResultSink sink) {
+        sink.columns(COLUMNS);
+        rows.forEach(row -> sink.row(Row.fromText(new byte[][] {row.getBytes(UTF_8)}, COLUMNS, sink.binary())));
+        sink.end(OkPacket.of(statusFlags()));
+    }
+
+    @Override
+    public StatementDescription description() {
+        return new StatementDescription(COLUMNS, COLUMNS, 0);
+    }
+
+    @Override
+    public void useDatabase(String name) {
+        throw ErrorCode.UNKNOWN_DATABASE.error(name);
+    }
+
+    @Override
+    public boolean tryQueryInline(byte[] bytes, int from, int to, ResultSink sink, InlineCommand command) {
+        return false;
+    }
+
+    @Override
+    public Prepared prepare(byte[] sql) {
+        return this;
+    }
+
+    @Override
+    public boolean tryExecuteInline(
+            Prepared statement, List<Parameter> parameters, ResultSink sink, InlineCommand command) {
+        return false;
+    }
+
+    @Override
+    public List<ColumnDefinition> fieldList(String table, String pattern) {
+        return COLUMNS;
+    }
+
+    @Override
+    public int statusFlags() {
+        return ServerStatus.AUTOCOMMIT;
+    }
+
+    @Override
+    public MysqlCharset clientCharset() {
+        return MysqlCharset.UTF8MB4;
+    }
+
+    @Override
+    public MysqlCharset resultCharset() {
+        return MysqlCharset.UTF8MB4;
+    }
+
+    @Override
+    public void setMultiStatements(boolean enabled) {}
+
+    @Override
+    public void reset() {}
+
+    @Override
+    public void clientVanished() {}
+
+    @Override
+    public void close() {}
+}
