@@ -86,7 +86,7 @@ final class Sha2Hash {
 
     private static void appendDigits(PayloadWriter text, int bits, int count) {
         for (int i = 0; i < count; i++) {
-            text.int1(ALPHABET.charAt(bits >> 6 * i & 0x3F));
+            text.int1(ALPHABET.charAt((bits >> (6 * i)) & 0x3F));
         }
     }
 

@@ -163,6 +163,12 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
             held = null;
             holdAfterPacket = false;
             if (tls != null) {
+                // The handler closes the socket before it reports why.
+                tls.handshakeFuture().addListener(handshake -> {
+                    if (!handshake.isSuccess()) {
+                        fail(handshake.cause());
+                    }
+                });
                 socket.pipeline().addFirst(tls);
             }
             if (early != null) {

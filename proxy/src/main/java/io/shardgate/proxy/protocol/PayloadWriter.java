@@ -32,7 +32,7 @@ public final class PayloadWriter {
     public PayloadWriter integer(long value, int width) {
         makeRoom(width);
         for (int i = 0; i < width; i++) {
-            buffer[size++] = (byte) (value >>> 8 * i);
+            buffer[size++] = (byte) (value >>> (8 * i));
         }
         return this;
     }

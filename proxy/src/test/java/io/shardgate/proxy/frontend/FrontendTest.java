@@ -136,8 +136,9 @@ class FrontendTest {
     }
 
     private Connection connect(String user, String password, String options) throws SQLException {
-        String url = "jdbc:mysql://localhost:%d/?allowPublicKeyRetrieval=true&socketTimeout=30000&%s";
-        return DriverManager.getConnection(url.formatted(frontend.address().getPort(), options), user, password);
+        String url = "jdbc:mysql://localhost:" + frontend.address().getPort()
+                + "/?allowPublicKeyRetrieval=true&socketTimeout=30000&";
+        return DriverManager.getConnection(url + options, user, password);
     }
 
     private static String userOf(Connection connection) throws SQLException {
