@@ -18,8 +18,8 @@ import org.slf4j.LoggerFactory;
 
 /** The MySQL programs on this machine. */
 public record MysqlInstallation(Path server) {
-    private static final Path CACHE = Path.of(
-            System.getenv().getOrDefault("HOME", System.getProperty("user.home")), ".cache", "shardgate");
+    private static final Path CACHE =
+            Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")), ".cache", "shardgate");
     private static final Path PREFIX = CACHE.resolve("mysql-8.4");
     private static final Path CACHED_SERVER = PREFIX.resolve("bin/mysqld");
     /** Present while an installation runs, so that an interrupted one is never taken for a whole one. */
@@ -90,7 +90,9 @@ public record MysqlInstallation(Path server) {
                 Path data = scratch.directory(CACHE).resolve("data");
                 List<String> command = command(data);
                 command.addAll(List.of(
-                        "--initialize-insecure", "--loose-innodb-redo-log-capacity=8M", "--tmpdir=" + data.getParent()));
+                        "--initialize-insecure",
+                        "--loose-innodb-redo-log-capacity=8M",
+                        "--tmpdir=" + data.getParent()));
                 scratch.execute(command);
                 // Each copy must make up its own server UUID.
                 Files.delete(data.resolve("auto.cnf"));

@@ -4,6 +4,7 @@ package io.shardgate.routing.error;
 public enum ErrorCode {
     // Connections
     ACCESS_DENIED(1045, "28000", "Access denied for user '%s'@'%s' (using password: %s)"),
+    NO_BACKEND(1105, "HY000", "No MySQL server can be used: %s"),
     SHARD_UNAVAILABLE(1105, "HY000", "Shard %s is unavailable: %s"),
     TOO_MANY_CONNECTIONS(1040, "08004", "Too many connections"),
     BAD_HANDSHAKE(1043, "08S01", "Bad handshake"),

@@ -1,0 +1,41 @@
+package io.shardgate.proxy.cli;
+
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.control.BackendCheck;
+import io.shardgate.proxy.control.Finding;
+import io.shardgate.proxy.control.Finding.Severity;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        name = "check",
+        description = "Validates the configuration, servers, privileges and schemas. Changes nothing.",
+        exitCodeListHeading = "Exit status:%n",
+        exitCodeList = {
+            "0:No errors; there may be warnings",
+            "1:A server or schema has an error",
+            "2:The file has a mistake"
+        })
+final class CheckCommand implements Callable<Integer> {
+    @Mixin
+    private ConfigOption configOption = new ConfigOption();
+
+    @Override
+    public Integer call() {
+        Config config = configOption.load();
+        List<Finding> findings = new ArrayList<>(List.of(new Finding(Severity.OK, "the configuration is valid")));
+        config.notices().forEach(notice -> findings.add(new Finding(Severity.WARNING, notice)));
+        findings.addAll(BackendCheck.run(config));
+        for (Finding finding : findings) {
+            System.out.printf("%-8s %s%n", finding.severity().name().toLowerCase(Locale.ROOT), finding.message());
+        }
+        return findings.stream().anyMatch(finding -> finding.severity() == Severity.ERROR)
+                ? ExitCode.SOFTWARE
+                : ExitCode.OK;
+    }
+}

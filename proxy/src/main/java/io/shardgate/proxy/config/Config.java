@@ -1,0 +1,47 @@
+package io.shardgate.proxy.config;
+
+import io.shardgate.proxy.backend.PoolSettings;
+import io.shardgate.proxy.frontend.FrontendSettings;
+import io.shardgate.vschema.yaml.ConfigException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a proxy is told. docs/configuration.md describes the keys. */
+public record Config(
+        FrontendSettings frontend,
+        @Nullable Address admin,
+        Topology topology,
+        PoolSettings pool,
+        Control control,
+        int eventLoops,
+        int planCacheSize) {
+
+    /** The control path's limits; {@code connections} is for each server. */
+    public record Control(int connections, Duration connectTimeout, Duration queryTimeout, Duration schemaRefresh) {}
+
+    /** @throws ConfigException naming the file, line, cause and likely fix of the first mistake */
+    public static Config load(Path file) {
+        return load(file, System.getenv());
+    }
+
+    public static Config load(Path file, Map<String, String> environment) {
+        return new ConfigReader(file, environment).read();
+    }
+
+    /** Says which settings are accepted but have no effect. */
+    public List<String> notices() {
+        List<String> notices = new ArrayList<>();
+        if (admin != null) {
+            notices.add("'admin' is not used yet: nothing listens on " + admin);
+        }
+        if (topology.locations().values().stream()
+                .anyMatch(location -> !location.replicas().isEmpty())) {
+            notices.add("'replicas' are not used yet: every statement goes to a primary");
+        }
+        return notices;
+    }
+}

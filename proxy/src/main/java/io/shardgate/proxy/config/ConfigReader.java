@@ -1,0 +1,160 @@
+package io.shardgate.proxy.config;
+
+import io.shardgate.proxy.backend.PoolSettings;
+import io.shardgate.proxy.frontend.Credential;
+import io.shardgate.proxy.frontend.FrontendSettings;
+import io.shardgate.vschema.yaml.YamlMap;
+import io.shardgate.vschema.yaml.YamlNode;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Reads the file's settings and gives each its default. {@link TopologyReader} reads the keyspaces. */
+final class ConfigReader {
+    private static final int LISTEN_PORT = 15_306;
+    private static final int ADMIN_PORT = 15_000;
+    private static final int MOST = 1_000_000;
+
+    private final Values values;
+    private final YamlMap root;
+
+    ConfigReader(Path file, Map<String, String> environment) {
+        values = new Values(file, environment);
+        root = YamlNode.read(file)
+                .fields(
+                        "listen",
+                        "admin",
+                        "users",
+                        "tls",
+                        "clients",
+                        "backend",
+                        "pool",
+                        "control",
+                        "event_loops",
+                        "plan_cache_size",
+                        "keyspaces",
+                        "routing_rules");
+    }
+
+    Config read() {
+        PoolSettings pool = pool();
+        return new Config(
+                frontend(),
+                root.optional("admin")
+                        .map(node -> values.address(node, ADMIN_PORT))
+                        .orElse(null),
+                new TopologyReader(values).read(root),
+                pool,
+                control(pool.connectTimeout()),
+                root.integer(
+                        "event_loops", 1, 1024, Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
+                root.integer("plan_cache_size", 1, MOST, 10_000));
+    }
+
+    private FrontendSettings frontend() {
+        FrontendSettings defaults = FrontendSettings.withDefaults(
+                root.optional("listen")
+                        .map(this::listener)
+                        .orElseGet(() -> new InetSocketAddress("127.0.0.1", LISTEN_PORT)),
+                users());
+        YamlMap clients = section(
+                "clients",
+                "max_connections",
+                "max_packet",
+                "login_timeout",
+                "write_timeout",
+                "max_prepared_statements",
+                "max_cursor_size");
+        return new FrontendSettings(
+                defaults.address(),
+                defaults.users(),
+                root.optional("tls").map(this::tls).orElse(null),
+                clients.integer("max_connections", 1, MOST, defaults.maxConnections()),
+                (int) values.size(clients, "max_packet", 1, defaults.maxPacketBytes()),
+                values.duration(clients, "login_timeout", defaults.loginTimeout()),
+                values.duration(clients, "write_timeout", defaults.writeTimeout()),
+                clients.integer("max_prepared_statements", 0, MOST, defaults.maxPreparedStatements()),
+                values.size(clients, "max_cursor_size", 1024, defaults.maxCursorBytes()));
+    }
+
+    private InetSocketAddress listener(YamlNode node) {
+        Address address = values.address(node, LISTEN_PORT);
+        InetSocketAddress resolved = new InetSocketAddress(address.host(), address.port());
+        if (resolved.isUnresolved()) {
+            throw node.error("the host " + address.host() + " is unknown", "Name an address of this machine.");
+        }
+        return resolved;
+    }
+
+    private Map<String, Credential> users() {
+        Map<String, Credential> users = new HashMap<>();
+        root.entries("users").forEach(user -> users.put(user.name(), credential(user)));
+        if (users.isEmpty()) {
+            throw root.written("users")
+                    .orElse(root.node())
+                    .error("there are no users, so nobody could log in", "Add 'users: {app: {password: ...}}'.");
+        }
+        return users;
+    }
+
+    private Credential credential(YamlMap.Entry user) {
+        YamlMap fields = user.value().fields("password", "password_hash");
+        Optional<YamlNode> password = fields.optional("password");
+        if (password.isPresent() == fields.optional("password_hash").isPresent()) {
+            throw user.key()
+                    .error(
+                            "the user '" + user.name() + "' needs either 'password' or 'password_hash'",
+                            "Give exactly one of them, in quotes.");
+        }
+        return password.map(node -> Credential.ofPassword(values.text(node)))
+                .orElseGet(() -> values.parse(
+                        fields.required("password_hash"),
+                        Credential::ofHash,
+                        "Copy the account's authentication_string from mysql.user."));
+    }
+
+    private FrontendSettings.Tls tls(YamlNode node) {
+        YamlMap tls = node.fields("certificate", "key", "required");
+        return new FrontendSettings.Tls(
+                values.certificates(tls.required("certificate")),
+                values.readableFile(tls.required("key")),
+                tls.bool("required", false));
+    }
+
+    private PoolSettings pool() {
+        YamlMap pool = section(
+                "pool",
+                "size",
+                "reserve",
+                "idle_timeout",
+                "max_lifetime",
+                "connect_timeout",
+                "acquire_timeout",
+                "statement_cache_size");
+        int size = pool.integer("size", 1, MOST, 64);
+        return new PoolSettings(
+                size,
+                pool.integer("reserve", 0, size - 1, Math.min(size - 1, Math.ceilDiv(size, 8))),
+                values.duration(pool, "idle_timeout", Duration.ofMinutes(1)),
+                values.duration(pool, "max_lifetime", Duration.ofMinutes(30)),
+                values.duration(pool, "connect_timeout", Duration.ofSeconds(5)),
+                values.duration(pool, "acquire_timeout", Duration.ofSeconds(10)),
+                pool.integer("statement_cache_size", 1, MOST, 64));
+    }
+
+    private Config.Control control(Duration connectTimeout) {
+        YamlMap control = section("control", "pool_size", "query_timeout", "schema_refresh");
+        return new Config.Control(
+                control.integer("pool_size", 1, 1024, 4),
+                connectTimeout,
+                values.duration(control, "query_timeout", Duration.ofSeconds(15)),
+                values.duration(control, "schema_refresh", Duration.ofSeconds(30)));
+    }
+
+    private YamlMap section(String name, String... keys) {
+        return root.mapOrEmpty(name).node().fields(keys);
+    }
+}

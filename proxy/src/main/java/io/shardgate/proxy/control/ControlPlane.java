@@ -1,0 +1,196 @@
+package io.shardgate.proxy.control;
+
+import static java.util.stream.Collectors.joining;
+
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts and owns the control path. Its methods block, so they must never run on an event loop. */
+public final class ControlPlane implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ControlPlane.class);
+    private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
+    private static final int UNKNOWN_THREAD = 1094;
+
+    private final Topology topology;
+    private final ControlPools pools;
+    private final ShardDatabases databases;
+    private final SchemaTracker schema;
+    private final ServerFacts facts;
+    private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
+
+    private ControlPlane(Config config, ControlPools pools) {
+        this.pools = pools;
+        topology = config.topology();
+        databases = new ShardDatabases(topology);
+        schema = new SchemaTracker(topology, pools, databases);
+        facts = meetServers();
+        for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
+            if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(primary(shard)))) {
+                refreshQuietly(keyspace);
+            }
+            repeat(config.control().schemaRefresh(), () -> {
+                refreshQuietly(keyspace);
+                return true;
+            });
+        }
+    }
+
+    /**
+     * Creates missing databases and reads the schemas. Servers that are down are tried again in the background.
+     *
+     * @throws SqlError when no server at all can be used
+     */
+    public static ControlPlane start(Config config) {
+        ControlPools pools = new ControlPools(config.control());
+        try {
+            return new ControlPlane(config, pools);
+        } catch (RuntimeException e) {
+            pools.close();
+            throw e;
+        }
+    }
+
+    public SchemaTracker schema() {
+        return schema;
+    }
+
+    /** Those of the first server that answered at the start. */
+    public ServerFacts facts() {
+        return facts;
+    }
+
+    public ControlPools pools() {
+        return pools;
+    }
+
+    /** For a shard whose server was down at the start, and that a client reached before the background did. */
+    public void createDatabase(Shard shard) {
+        Server server = primary(shard);
+        // One that vanishes later is lost data, which an empty database would hide.
+        if (!databases.isComplete(server)) {
+            try {
+                meet(server);
+            } catch (SQLException e) {
+                throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
+            }
+        }
+    }
+
+    /** Stops the statement that a backend connection is running. A connection that is gone needs no stopping. */
+    public void killQuery(Shard shard, long threadId) {
+        kill(shard, "KILL QUERY " + threadId);
+    }
+
+    public void killConnection(Shard shard, long threadId) {
+        kill(shard, "KILL CONNECTION " + threadId);
+    }
+
+    @Override
+    public void close() {
+        background.shutdownNow();
+        pools.close();
+    }
+
+    private void kill(Shard shard, String statement) {
+        try (Connection connection = pools.connect(primary(shard))) {
+            Jdbc.execute(connection, statement);
+        } catch (SQLException e) {
+            if (e.getErrorCode() != UNKNOWN_THREAD) {
+                throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
+            }
+        }
+    }
+
+    private ServerFacts meetServers() {
+        Map<Server, ServerFacts> found = new ConcurrentHashMap<>();
+        Map<Server, String> failures = new ConcurrentHashMap<>();
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            for (Server server : topology.primaries()) {
+                threads.execute(() -> {
+                    try {
+                        found.put(server, meet(server));
+                    } catch (SQLException e) {
+                        failures.put(server, Jdbc.reason(e));
+                    }
+                });
+            }
+        }
+        if (found.isEmpty()) {
+            throw ErrorCode.NO_BACKEND.error(failures.entrySet().stream()
+                    .map(failure -> failure.getKey().address() + ": " + failure.getValue())
+                    .sorted()
+                    .collect(joining("; ")));
+        }
+        failures.forEach((server, reason) -> {
+            LOG.warn("Cannot use {} for shards {} yet: {}", server.address(), topology.shardsOn(server), reason);
+            repeat(RETRY_INTERVAL, () -> !tryToMeet(server));
+        });
+        BackendCheck.differingSettings(found).forEach(finding -> LOG.warn("{}", finding.message()));
+        return topology.primaries().stream()
+                .map(found::get)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private ServerFacts meet(Server server) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            ServerFacts found = ServerFacts.read(connection);
+            databases.createMissing(server, connection);
+            return found;
+        }
+    }
+
+    private boolean tryToMeet(Server server) {
+        try {
+            meet(server);
+            LOG.info("{} now answers", server.address());
+            return true;
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    private void refreshQuietly(Keyspace keyspace) {
+        try {
+            schema.refresh(keyspace.name());
+        } catch (RuntimeException e) {
+            if (!background.isShutdown()) {
+                LOG.warn("Cannot read the schema of {}: {}", keyspace, e.getMessage());
+            }
+        }
+    }
+
+    /** Runs the task after each interval, for as long as it returns true. */
+    private void repeat(Duration interval, BooleanSupplier task) {
+        background.execute(() -> {
+            try {
+                do {
+                    Thread.sleep(interval);
+                } while (task.getAsBoolean());
+            } catch (InterruptedException closed) {
+                Thread.currentThread().interrupt();
+            }
+        });
+    }
+
+    private Server primary(Shard shard) {
+        return topology.location(shard).primary();
+    }
+}

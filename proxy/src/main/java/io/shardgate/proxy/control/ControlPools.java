@@ -1,0 +1,113 @@
+package io.shardgate.proxy.control;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.pool.HikariPool.PoolInitializationException;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One small JDBC pool for each server, opened at its first use. Clients' statements never travel on these. */
+public final class ControlPools implements AutoCloseable {
+    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
+
+    private final Config.Control settings;
+    private final Map<Server, LazyPool> pools = new ConcurrentHashMap<>();
+    private final TrustStores trustStores = new TrustStores();
+    private volatile boolean closed;
+
+    public ControlPools(Config.Control settings) {
+        this.settings = settings;
+    }
+
+    /** Borrows a connection with no database selected. Closing it gives it back. */
+    public Connection connect(Server server) throws SQLException {
+        Connection connection =
+                pools.computeIfAbsent(server, LazyPool::new).open().getConnection();
+        connection.setNetworkTimeout(
+                Runnable::run, (int) settings.queryTimeout().toMillis());
+        return connection;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        pools.values().forEach(LazyPool::close);
+    }
+
+    private HikariConfig configure(Server server) throws SQLException {
+        HikariConfig pool = new HikariConfig();
+        pool.setPoolName("control-" + server.address());
+        pool.setDriverClassName(com.mysql.cj.jdbc.Driver.class.getName());
+        pool.setJdbcUrl("jdbc:mysql://" + server.address() + "/");
+        pool.setUsername(server.user());
+        pool.setPassword(server.password());
+        pool.setMaximumPoolSize(settings.connections());
+        pool.setMinimumIdle(0);
+        pool.setIdleTimeout(IDLE_TIMEOUT.toMillis());
+        pool.setConnectionTimeout(settings.connectTimeout().toMillis());
+        pool.setValidationTimeout(settings.connectTimeout().toMillis());
+        pool.addDataSourceProperty("connectTimeout", milliseconds(settings.connectTimeout()));
+        // A frozen server accepts connections and then says nothing, so the greeting gets the shorter time too.
+        pool.addDataSourceProperty("socketTimeout", milliseconds(settings.connectTimeout()));
+        pool.addDataSourceProperty("connectionAttributes", "program_name:shardgate-control");
+        pool.addDataSourceProperty("allowPublicKeyRetrieval", "true");
+        pool.addDataSourceProperty("sslMode", server.tls().mode().name());
+        Path authority = server.tls().certificateAuthority();
+        if (authority != null) {
+            trustStores.trust(authority, pool.getDataSourceProperties());
+        }
+        return pool;
+    }
+
+    private static String milliseconds(Duration duration) {
+        return Long.toString(duration.toMillis());
+    }
+
+    /** Opening makes one connection attempt, so a server that is down fails at once and with the real cause. */
+    private final class LazyPool {
+        private final Server server;
+        private volatile @Nullable HikariDataSource source;
+
+        LazyPool(Server server) {
+            this.server = server;
+        }
+
+        HikariDataSource open() throws SQLException {
+            HikariDataSource opened = source;
+            if (opened != null) {
+                return opened;
+            }
+            try {
+                // Outside the lock, so that nobody queues behind another's attempt on a silent server.
+                return keep(new HikariDataSource(configure(server)));
+            } catch (PoolInitializationException e) {
+                throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e);
+            }
+        }
+
+        private synchronized HikariDataSource keep(HikariDataSource opened) {
+            if (source != null) {
+                opened.close();
+                return source;
+            }
+            if (closed) {
+                opened.close();
+            }
+            source = opened;
+            return opened;
+        }
+
+        synchronized void close() {
+            if (source != null) {
+                source.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.shardgate.proxy.control;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** An account's global and database privileges, from SHOW GRANTS, which alone counts those of its active roles. */
+final class Grants {
+    static final String GLOBAL = "*";
+
+    private static final Pattern LINE =
+            Pattern.compile("(GRANT|REVOKE) ([A-Z_, ]+) ON (?:\\*|([`\"])(.+)\\3)\\.\\* (?:TO|FROM) .*");
+    private static final Pattern WILDCARD_TOKEN = Pattern.compile("\\\\?.");
+
+    private final List<MatchResult> lines;
+
+    Grants(List<String> shown) {
+        lines = shown.stream()
+                .map(LINE::matcher)
+                .filter(Matcher::matches)
+                .map(Matcher::toMatchResult)
+                .toList();
+    }
+
+    /** Those of the privileges that the account lacks on a database, or on {@link #GLOBAL}. */
+    List<String> missing(String database, List<String> privileges) {
+        return privileges.stream()
+                .filter(privilege -> !says("GRANT", privilege, database) || says("REVOKE", privilege, database))
+                .toList();
+    }
+
+    private boolean says(String verb, String privilege, String database) {
+        return lines.stream()
+                .filter(line -> line.group(1).equals(verb))
+                .filter(line -> line.group(4) == null || (!database.equals(GLOBAL) && matches(line.group(4), database)))
+                .map(line -> List.of(line.group(2).split(", ?")))
+                .anyMatch(listed -> listed.contains(privilege) || listed.contains("ALL PRIVILEGES"));
+    }
+
+    /** A grant names its databases with the wildcards of LIKE. */
+    private static boolean matches(String pattern, String database) {
+        return database.matches(WILDCARD_TOKEN
+                .matcher(pattern.replace("``", "`"))
+                .results()
+                .map(MatchResult::group)
+                .map(token -> switch (token) {
+                    case "%" -> ".*";
+                    case "_" -> ".";
+                    default -> Pattern.quote(token.substring(token.length() - 1));
+                })
+                .collect(joining()));
+    }
+}

@@ -1,0 +1,58 @@
+package io.shardgate.proxy.control;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The few lines that every JDBC call repeats. */
+final class Jdbc {
+    private Jdbc() {}
+
+    interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    static <T> List<T> query(Connection connection, String sql, List<String> parameters, RowReader<T> reader)
+            throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            for (int index = 0; index < parameters.size(); index++) {
+                statement.setString(index + 1, parameters.get(index));
+            }
+            try (ResultSet rows = statement.executeQuery()) {
+                List<T> result = new ArrayList<>();
+                while (rows.next()) {
+                    result.add(reader.read(rows));
+                }
+                return result;
+            }
+        }
+    }
+
+    static List<String> firstColumn(Connection connection, String sql, String... parameters) throws SQLException {
+        return query(connection, sql, List.of(parameters), row -> row.getString(1));
+    }
+
+    static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+        }
+    }
+
+    static String quote(String identifier) {
+        return '`' + identifier.replace("`", "``") + '`';
+    }
+
+    /** The innermost cause, such as "Connection refused", which driver and pool wrap in vaguer words. */
+    static String reason(Throwable failure) {
+        Throwable cause = failure.getCause();
+        if (cause != null) {
+            return reason(cause);
+        }
+        return failure.getMessage() != null ? failure.getMessage() : failure.toString();
+    }
+}

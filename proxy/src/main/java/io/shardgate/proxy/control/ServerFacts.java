@@ -1,0 +1,76 @@
+package io.shardgate.proxy.control;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A server's version and global settings.
+ *
+ * @param isolation as MySQL spells it, such as {@code REPEATABLE-READ}
+ * @param timeZone {@code SYSTEM} stands for {@code systemTimeZone}
+ */
+public record ServerFacts(
+        String version,
+        String sqlMode,
+        int maxAllowedPacket,
+        int lowerCaseTableNames,
+        String isolation,
+        String timeZone,
+        String systemTimeZone,
+        String characterSet,
+        String collation) {
+    private static final Pattern VERSION = Pattern.compile("(\\d+)\\.(\\d+)\\.(\\d+)");
+
+    static ServerFacts read(Connection connection) throws SQLException {
+        String sql = """
+                SELECT @@version, @@global.sql_mode, @@global.max_allowed_packet, @@lower_case_table_names,
+                       @@global.transaction_isolation, @@global.time_zone, @@system_time_zone,
+                       @@global.character_set_server, @@global.collation_server""";
+        ServerFacts facts = Jdbc.query(
+                        connection,
+                        sql,
+                        List.of(),
+                        row -> new ServerFacts(
+                                row.getString(1),
+                                row.getString(2),
+                                row.getInt(3),
+                                row.getInt(4),
+                                row.getString(5),
+                                row.getString(6),
+                                row.getString(7),
+                                row.getString(8),
+                                row.getString(9)))
+                .getFirst();
+        if (facts.versionNumber() < 80_013 || facts.version.contains("MariaDB")) {
+            throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.13 or newer");
+        }
+        return facts;
+    }
+
+    /** The version as version comments spell it: 80402 for 8.4.2. */
+    public int versionNumber() {
+        Matcher parts = VERSION.matcher(version);
+        if (!parts.lookingAt()) {
+            return 0;
+        }
+        return Integer.parseInt(parts.group(1)) * 10_000
+                + Integer.parseInt(parts.group(2)) * 100
+                + Integer.parseInt(parts.group(3));
+    }
+
+    /** The settings that change answers, so that all shards must agree on them. */
+    Map<String, String> sharedSettings() {
+        Map<String, String> settings = new LinkedHashMap<>();
+        settings.put("sql_mode", sqlMode);
+        settings.put("time_zone", timeZone.equals("SYSTEM") ? "SYSTEM (" + systemTimeZone + ")" : timeZone);
+        settings.put("transaction_isolation", isolation);
+        settings.put("collation_server", collation);
+        settings.put("lower_case_table_names", Integer.toString(lowerCaseTableNames));
+        return settings;
+    }
+}
