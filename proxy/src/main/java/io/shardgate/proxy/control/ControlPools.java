@@ -2,11 +2,11 @@ package io.shardgate.proxy.control;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.pool.HikariPool.PoolInitializationException;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -46,10 +46,12 @@ public final class ControlPools implements AutoCloseable {
         pool.setPoolName("control-" + server.address());
         pool.setDriverClassName(com.mysql.cj.jdbc.Driver.class.getName());
         pool.setJdbcUrl("jdbc:mysql://" + server.address() + "/");
-        pool.setUsername(server.user());
-        pool.setPassword(server.password());
+        pool.addDataSourceProperty("user", server.user());
+        pool.addDataSourceProperty("password", server.password());
         pool.setMaximumPoolSize(settings.connections());
         pool.setMinimumIdle(0);
+        // HikariCP's own first attempt sleeps for a second when it fails.
+        pool.setInitializationFailTimeout(-1);
         pool.setIdleTimeout(IDLE_TIMEOUT.toMillis());
         pool.setConnectionTimeout(settings.connectTimeout().toMillis());
         pool.setValidationTimeout(settings.connectTimeout().toMillis());
@@ -84,12 +86,10 @@ public final class ControlPools implements AutoCloseable {
             if (opened != null) {
                 return opened;
             }
-            try {
-                // Outside the lock, so that nobody queues behind another's attempt on a silent server.
-                return keep(new HikariDataSource(configure(server)));
-            } catch (PoolInitializationException e) {
-                throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e);
-            }
+            HikariConfig pool = configure(server);
+            // Outside the lock, so that nobody queues behind another's attempt on a silent server.
+            DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties()).close();
+            return keep(new HikariDataSource(pool));
         }
 
         private synchronized HikariDataSource keep(HikariDataSource opened) {

@@ -1,5 +1,8 @@
 package io.shardgate.proxy.control;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,9 +17,9 @@ final class StoredSql {
 
     private StoredSql() {}
 
-    /** Expressions of columns and indexes are shown escaped, as if they stood inside a string. */
+    /** Expressions of columns and indexes are shown escaped, as if inside a string, and with a character a byte. */
     static String expression(String shown) {
-        return ESCAPE.matcher(shown)
+        return ESCAPE.matcher(new String(shown.getBytes(ISO_8859_1), UTF_8))
                 .replaceAll(escape -> Matcher.quoteReplacement(
                         switch (escape.group(1)) {
                             case "n" -> "\n";
