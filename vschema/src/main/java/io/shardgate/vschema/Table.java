@@ -38,7 +38,8 @@ public record Table(
         guaranteedUnique = List.copyOf(guaranteedUnique);
     }
 
-    static Table unlisted(TableName name) {
+    /** A table that its keyspace does not list. */
+    public static Table unlisted(TableName name) {
         return new Table(name, Kind.UNSHARDED, List.of(), null, null, null, List.of());
     }
 

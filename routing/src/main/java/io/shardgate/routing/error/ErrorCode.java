@@ -31,18 +31,46 @@ public enum ErrorCode {
     EMPTY_QUERY(1065, "42000", "Query was empty"),
     DERIVED_TABLE_WITHOUT_ALIAS(1248, "42000", "Every derived table must have its own alias"),
 
+    WRONG_VALUE_FOR_VARIABLE(1231, "42000", "Variable '%s' can't be set to the value of '%s'"),
+    READ_ONLY_VARIABLE(1238, "HY000", "Variable '%s' is a read only variable"),
+    NEEDS_PREPARING(
+            1615, "HY000", "Prepared statement needs to be re-prepared: sql_mode or the character set has changed"),
+    SELF_REFERRING_VIEW(1462, "HY000", "Views or common tables are nested more than %d deep"),
+
+    // Transactions
+    TRANSACTION_IN_PROGRESS(
+            1568, "25001", "Transaction characteristics can't be changed while a transaction is in progress"),
+    READ_ONLY_TRANSACTION(1792, "25006", "Cannot execute statement in a READ ONLY transaction."),
+
     // Names
     NO_DATABASE_SELECTED(1046, "3D000", "No database selected"),
     UNKNOWN_DATABASE(1049, "42000", "Unknown database '%s'"),
     NO_SUCH_TABLE(1146, "42S02", "Table '%s.%s' doesn't exist"),
 
+    AMBIGUOUS_TABLE(1105, "HY000", "ambiguous table reference: %s is in keyspaces %s; name one or select it with USE"),
+    DISABLED_TABLE(1105, "HY000", "table %s has been disabled"),
+
     // Sharding
+    MISSING_VINDEX_COLUMN(1105, "HY000", "Vindex '%s' needs column '%s', which table '%s' doesn't have"),
+    VEXPLAIN_WOULD_WRITE(
+            1105,
+            "HY000",
+            "VT09008: VEXPLAIN %s runs the statement; allow that with VEXPLAIN /*vt+ EXECUTE_DML_QUERIES */ %<s"),
+    PARTIAL_DDL(1105, "HY000", "The change was made on %s, but failed on %s. Run the statement again to finish it"),
+    SHARDS_DISAGREE(
+            1105,
+            "HY000",
+            "Shards %s and %s define the result's columns differently; `shardgate check` lists the differences"),
     CONFLICTING_VINDEX_HINTS(1105, "HY000", "VT09020: can not use multiple vindex hints for table %s"),
     UNKNOWN_VINDEX(1105, "HY000", "VT09021: Vindex '%s' does not exist in table '%s'"),
     NO_KEYSPACE_ID(1105, "HY000", "VT09023: could not map %s to a keyspace id"),
 
     // Valid SQL that Shardgate can't answer exactly
     UNSUPPORTED(1235, "42000", "This version of Shardgate doesn't yet support '%s'"),
+
+    SERVER_ADMINISTRATION(
+            1227, "42000", "Access denied; %s acts on a whole MySQL server, so do it on the shards themselves"),
+    SERVER_FILES(1290, "HY000", "Shardgate gives no access to the files of its MySQL servers, so it refuses %s"),
 
     // Our own bugs
     INTERNAL(1815, "HY000", "Internal error: %s");

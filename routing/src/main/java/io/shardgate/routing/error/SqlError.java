@@ -14,6 +14,10 @@ public class SqlError extends RuntimeException {
         this.sqlState = sqlState;
     }
 
+    protected SqlError(SqlError original) {
+        this(original.code, original.sqlState, original.getMessage());
+    }
+
     public int code() {
         return code;
     }

@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Comparator;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -13,15 +15,23 @@ import java.util.stream.Collectors;
 public record MysqlCollation(int id, String name, MysqlCharset charset) {
     private static final Map<Integer, MysqlCollation> BY_ID = load();
 
+    private static final Map<String, MysqlCollation> BY_NAME =
+            BY_ID.values().stream().collect(Collectors.toUnmodifiableMap(MysqlCollation::name, collation -> collation));
+
+    /** The lowest-numbered collation of a character set, which is enough to label text with that set. */
+    public static MysqlCollation firstOf(MysqlCharset charset) {
+        return BY_ID.values().stream()
+                .filter(collation -> collation.charset == charset)
+                .min(Comparator.comparingInt(MysqlCollation::id))
+                .orElseThrow();
+    }
+
     public static Optional<MysqlCollation> byId(int id) {
         return Optional.ofNullable(BY_ID.get(id));
     }
 
     public static Optional<MysqlCollation> named(String name) {
-        String canonical = name.replaceFirst("(?i)^utf8_", "utf8mb3_");
-        return BY_ID.values().stream()
-                .filter(collation -> collation.name.equalsIgnoreCase(canonical))
-                .findAny();
+        return Optional.ofNullable(BY_NAME.get(name.toLowerCase(Locale.ROOT).replace("utf8_", "utf8mb3_")));
     }
 
     private static Map<Integer, MysqlCollation> load() {

@@ -22,10 +22,12 @@ public sealed interface Expr {
         return Stream.concat(Stream.of(this), children().stream().flatMap(Expr::walk));
     }
 
-    record Column(Span span, @Nullable String keyspace, @Nullable String table, String name) implements Expr {}
+    record Column(
+            Span span, @Nullable String keyspace, @Nullable String table, String name) implements Expr {}
 
     /** {@code *} or {@code t.*} in a select list. {@code COUNT(*)} is a call without arguments. */
-    record Star(Span span, @Nullable String keyspace, @Nullable String table) implements Expr {}
+    record Star(
+            Span span, @Nullable String keyspace, @Nullable String table) implements Expr {}
 
     /** A literal with its sign or introducer, NULL, TRUE, FALSE, or a {@code ?}. It has no COLLATE clause. */
     record Constant(Span span) implements Expr {}

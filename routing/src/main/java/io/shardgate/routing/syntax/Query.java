@@ -9,7 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param locking the FOR UPDATE, FOR SHARE and LOCK IN SHARE MODE clauses that follow it
  */
 public record Query(
-        Span span, List<CommonTable> with, Body body, List<Order> orderBy, @Nullable Limit limit, List<Lock> locking) {
+        Span span,
+        List<CommonTable> with,
+        Body body,
+        List<Order> orderBy,
+        @Nullable Limit limit,
+        List<Lock> locking) {
 
     public sealed interface Body {
         Span span();

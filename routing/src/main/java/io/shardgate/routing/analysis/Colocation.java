@@ -1,0 +1,349 @@
+package io.shardgate.routing.analysis;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.OpaqueTable;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Window;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what the shards can compute each on its own.
+ *
+ * <p>One idea serves joins, subqueries and derived tables alike. Table A is <i>tied</i> to B when a row of A matters
+ * only where its shard key equals B's. Then, for the rows of B on one shard, A's rows on other shards could be deleted
+ * without changing the answer. A block splits by shard when every sharded table under it is tied, directly or not, to
+ * one <i>driver</i> that no outer join pads.
+ */
+public final class Colocation {
+    private final Bindings bindings;
+    private final Equalities equalities;
+    private final Restrictions restrictions;
+    private final Map<BoundQuery, Verdict<Spread>> queries = new IdentityHashMap<>();
+    private final Map<Relation, List<ShardKey>> keys = new HashMap<>();
+    private final Map<Relation, Optional<Route>> ownRoutes = new HashMap<>();
+
+    /** A query's partition, with each key given by its positions in the result. */
+    private record Spread(Route route, List<OutputKey> keys) {}
+
+    private record OutputKey(ShardKey inner, List<Integer> positions) {}
+
+    public Colocation(Bindings bindings, boolean variablesAreConstant) {
+        this.bindings = bindings;
+        this.equalities = new Equalities(bindings);
+        this.restrictions = new Restrictions(bindings, equalities, variablesAreConstant);
+    }
+
+    public Equalities equalities() {
+        return equalities;
+    }
+
+    /** Where the rows that matter are, for a table that isn't on every shard or a query that splits by shard. */
+    public Optional<Route> route(Relation relation) {
+        return ownRoute(relation).map(own -> {
+            Set<Relation> reached = new LinkedHashSet<>(List.of(relation));
+            Deque<Relation> pending = new ArrayDeque<>(reached);
+            while (!pending.isEmpty()) {
+                tiedTo(pending.remove()).filter(reached::add).forEach(pending::add);
+            }
+            return reached.stream()
+                    .flatMap(other -> ownRoute(other).stream())
+                    .min(Route.BEST_FIRST)
+                    .orElse(own);
+        });
+    }
+
+    /** Whether a block's joined and filtered rows, before any grouping, split by shard. */
+    public Verdict<Partition> joinedRows(Block block) {
+        List<Relation> drivers = block.relations().stream()
+                .filter(relation -> isSpread(relation) && !block.isNullable(relation))
+                .sorted(Comparator.comparing(relation -> route(relation).orElseThrow(), Route.BEST_FIRST))
+                .toList();
+        Verdict<Partition> best = Verdict.no(noDriver(block));
+        for (Relation driver : drivers.reversed()) {
+            Verdict<Partition> verdict = drivenBy(driver, block);
+            best = verdict instanceof Verdict.Yes || best instanceof Verdict.No ? verdict : best;
+        }
+        return best;
+    }
+
+    private String noDriver(Block block) {
+        for (Relation relation : block.relations()) {
+            if (relation instanceof QueryTable table
+                    && !isReplicated(table, null)
+                    && spread(table.query()) instanceof Verdict.No<Spread>(String reason)) {
+                return reason + " in " + table.name();
+            }
+        }
+        return block.relations().stream().anyMatch(this::isSpread)
+                ? "an outer join whose preserved side is not sharded"
+                : "a subquery or join that no sharded table drives";
+    }
+
+    public Verdict<Partition> drivenBy(Relation driver, Block block) {
+        Route route = route(driver).orElseThrow();
+        Set<Relation> anchored = anchoredTo(driver, block);
+        Optional<Relation> loose =
+                looseInputs(block, anchored, route.keyspace()).findFirst();
+        if (loose.isPresent()) {
+            return Verdict.no(
+                    "a join or subquery across shards: %s is not co-located with %s".formatted(loose.get(), driver));
+        }
+        if (below(block).flatMap(Block::nodes).anyMatch(Functions::isVolatile)) {
+            return Verdict.no("a subquery that is not deterministic");
+        }
+        return Verdict.yes(new Partition(
+                route,
+                block.relations().stream()
+                        .filter(relation -> anchored.contains(relation) && !block.isNullable(relation))
+                        .flatMap(relation -> keysOf(relation).stream())
+                        .toList()));
+    }
+
+    /** The driver and all under its block that is tied to it. */
+    public Set<Relation> anchoredTo(Relation driver, Block block) {
+        List<Relation> candidates = Stream.concat(Stream.of(block), below(block))
+                .flatMap(Block::inputs)
+                .toList();
+        Set<Relation> anchored = new LinkedHashSet<>(List.of(driver));
+        boolean grew = true;
+        while (grew) {
+            grew = anchored.addAll(candidates.stream()
+                    .filter(candidate ->
+                            !anchored.contains(candidate) && tiedTo(candidate).anyMatch(anchored::contains))
+                    .toList());
+        }
+        return anchored;
+    }
+
+    /** The tables of which a shard lacks rows that its part of the block needs. */
+    private Stream<Relation> looseInputs(Block block, Set<Relation> anchored, Keyspace keyspace) {
+        return block.inputs()
+                .filter(input -> !anchored.contains(input) && !isReplicated(input, keyspace))
+                .flatMap(input -> input instanceof QueryTable table
+                        ? table.query().blocks().flatMap(inner -> looseInputs(inner, anchored, keyspace))
+                        : Stream.of(input));
+    }
+
+    /** Whether a block's grouping, windows and DISTINCT never bring rows of two shards together. */
+    public Verdict<Partition> resultRows(Block block, Partition joined) {
+        Query.Select select = block.select();
+        if (select.rollup()) {
+            return Verdict.no("WITH ROLLUP across shards");
+        }
+        if (block.sharesAggregates()) {
+            return Verdict.no("an aggregate over an outer query's columns across shards");
+        }
+        if (block.isGrouped() && !holdsKey(joined, select.groupBy().stream().map(bindings::column))) {
+            return Verdict.no(select.groupBy().isEmpty() ? "an aggregate across shards" : "GROUP BY across shards");
+        }
+        for (Window window : block.windows()) {
+            if (!holdsKey(joined, window.partitionBy().stream().map(bindings::column))) {
+                return Verdict.no("a window function across shards");
+            }
+        }
+        if (select.distinct()
+                && !holdsKey(joined, block.outputs().stream().map(output -> Optional.ofNullable(output.column())))) {
+            return Verdict.no("DISTINCT across shards");
+        }
+        if (block.nodes().anyMatch(node -> Functions.isVolatile(node) && isSequential(node))) {
+            return Verdict.no("a function whose value depends on the rows before, across shards");
+        }
+        return Verdict.yes(joined);
+    }
+
+    private static boolean isSequential(Expr call) {
+        return Functions.is(call, "UUID_SHORT")
+                || (Functions.isOneOf(call, Set.of("RAND", "LAST_INSERT_ID"))
+                        && !call.children().isEmpty());
+    }
+
+    private static boolean holdsKey(Partition partition, Stream<Optional<ColumnRef>> columns) {
+        Set<ColumnRef> present = columns.flatMap(Optional::stream).collect(Collectors.toSet());
+        return partition.keys().stream().anyMatch(key -> key.groups() && present.containsAll(key.columns()));
+    }
+
+    /** Whether a whole query splits by shard, so that concatenating the shards' results gives its own. */
+    public Verdict<Route> query(BoundQuery query) {
+        return spread(query).then(spread -> Verdict.yes(spread.route()));
+    }
+
+    private Verdict<Spread> spread(BoundQuery query) {
+        Verdict<Spread> known = queries.get(query);
+        if (known == null) {
+            // Keeps a lateral or correlated query that leads back here from recursing.
+            queries.put(query, Verdict.no("a correlated subquery across shards"));
+            known = analyse(query);
+            queries.put(query, known);
+        }
+        return known;
+    }
+
+    private Verdict<Spread> analyse(BoundQuery query) {
+        if (query.blocks()
+                .anyMatch(block -> block.limit() != null || !block.orderBy().isEmpty())) {
+            return Verdict.no("ORDER BY or LIMIT in a subquery or set operation across shards");
+        }
+        List<Route> routes = new ArrayList<>();
+        List<OutputKey> shared = null;
+        for (Block arm : query.arms()) {
+            Verdict<Partition> verdict = joinedRows(arm).then(joined -> resultRows(arm, joined));
+            if (!(verdict instanceof Verdict.Yes<Partition>(Partition partition))) {
+                return verdict.then(unreachable -> Verdict.no(""));
+            }
+            routes.add(partition.route());
+            List<OutputKey> own = outputKeys(arm, partition);
+            shared = shared == null
+                    ? own
+                    : shared.stream().filter(key -> isMatched(key, own)).toList();
+        }
+        boolean appendsOnly = query.operations().stream()
+                .allMatch(operation -> operation.all() && operation.operator() == Query.SetOperator.UNION);
+        boolean oneKeyspace = routes.stream().map(Route::keyspace).distinct().count() == 1;
+        boolean recursive = query.arms().stream().anyMatch(bindings::recurses);
+        if (!oneKeyspace
+                || recursive
+                || !(appendsOnly
+                        || requireNonNull(shared).stream()
+                                .anyMatch(key -> key.inner().groups()))) {
+            return Verdict.no(recursive ? "a recursive query across shards" : "a set operation across shards");
+        }
+        return Verdict.yes(
+                new Spread(routes.size() == 1 ? routes.getFirst() : new Route.AnyOf(routes), requireNonNull(shared)));
+    }
+
+    private static List<OutputKey> outputKeys(Block block, Partition partition) {
+        List<@Nullable ColumnRef> outputs = new ArrayList<>();
+        block.outputs().forEach(output -> outputs.add(output.column()));
+        return partition.keys().stream()
+                .map(key -> new OutputKey(
+                        key, key.columns().stream().map(outputs::indexOf).toList()))
+                .filter(key -> !key.positions().contains(-1))
+                .toList();
+    }
+
+    private static boolean isMatched(OutputKey key, List<OutputKey> otherArm) {
+        return otherArm.stream()
+                .anyMatch(other -> other.positions().equals(key.positions())
+                        && other.inner().linesUpWith(key.inner())
+                        && definitions(other.inner()).equals(definitions(key.inner())));
+    }
+
+    private static List<Optional<ColumnType>> definitions(ShardKey key) {
+        return key.columns().stream().map(ColumnRef::type).toList();
+    }
+
+    public List<ShardKey> keysOf(Relation relation) {
+        List<ShardKey> known = keys.get(relation);
+        if (known == null) {
+            known = switch (relation) {
+                case BaseTable table -> ShardKey.of(table);
+                case QueryTable table ->
+                    spreadOf(table).stream()
+                            .flatMap(spread -> spread.keys().stream())
+                            .map(key -> new ShardKey(
+                                    key.inner().key(),
+                                    key.positions().stream()
+                                            .map(table.columns()::get)
+                                            .toList(),
+                                    key.inner().allowed()))
+                            .toList();
+                case OpaqueTable opaque -> List.of();
+            };
+            keys.put(relation, known);
+        }
+        return known;
+    }
+
+    /** A correlated query gives other rows for each outer row, so it is no table; its own tables are judged instead. */
+    private Optional<Spread> spreadOf(QueryTable table) {
+        return bindings.isCorrelated(table.query())
+                ? Optional.empty()
+                : spread(table.query()).optional();
+    }
+
+    public boolean isSpread(Relation relation) {
+        return relation instanceof BaseTable table
+                ? table.isSharded()
+                : relation instanceof QueryTable query && spreadOf(query).isPresent();
+    }
+
+    /** Whether every shard of the keyspace, or of any keyspace when none is given, has all of the relation. */
+    public static boolean isReplicated(Relation relation, @Nullable Keyspace keyspace) {
+        return switch (relation) {
+            case BaseTable table ->
+                table.isReference() && (keyspace == null || table.keyspace().equals(keyspace));
+            case QueryTable table -> table.query().baseTables().stream().allMatch(base -> isReplicated(base, keyspace));
+            case OpaqueTable opaque -> true;
+        };
+    }
+
+    private Optional<Route> ownRoute(Relation relation) {
+        Optional<Route> known = ownRoutes.get(relation);
+        if (known == null) {
+            Optional<Route> widest = switch (relation) {
+                case BaseTable table when table.isReference() -> Optional.empty();
+                case BaseTable table when table.isSharded() -> Optional.of(new Route.Everywhere(table.keyspace()));
+                case BaseTable table ->
+                    Optional.of(new Route.Fixed(
+                            table.keyspace(), table.stored().shards().getFirst()));
+                case QueryTable table -> spreadOf(table).map(Spread::route);
+                case OpaqueTable opaque -> Optional.empty();
+            };
+            // Of equally good vindexes the later wins, as in Vitess.
+            Stream<Route> narrowed = keysOf(relation).reversed().stream()
+                    .filter(ShardKey::allowed)
+                    .flatMap(key -> restrictions.route(key).stream());
+            known = Stream.concat(narrowed, widest.stream()).min(Route.BEST_FIRST);
+            ownRoutes.put(relation, known);
+        }
+        return known;
+    }
+
+    /** The relations that this one is tied to. */
+    private Stream<Relation> tiedTo(Relation relation) {
+        return keysOf(relation).stream().flatMap(key -> {
+            List<Set<ColumnRef>> partners =
+                    key.columns().stream().map(equalities::equalTo).toList();
+            return partners.getFirst().stream()
+                    .map(ColumnRef::relation)
+                    .filter(other -> keysOf(other).stream()
+                            .anyMatch(otherKey -> key.linesUpWith(otherKey)
+                                    && IntStream.range(0, partners.size())
+                                            .allMatch(index -> partners.get(index)
+                                                    .contains(otherKey.columns().get(index)))));
+        });
+    }
+
+    private static Stream<Block> below(Block block) {
+        return block.inputs()
+                .flatMap(input ->
+                        input instanceof QueryTable table ? table.query().allBlocks().stream() : Stream.empty());
+    }
+}

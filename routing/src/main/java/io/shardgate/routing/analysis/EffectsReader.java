@@ -1,0 +1,110 @@
+package io.shardgate.routing.analysis;
+
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.route.Variables;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.syntax.Expr;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds what a statement does besides answering, and refuses what would act on a shard's server itself. */
+final class EffectsReader {
+    private static final Set<String> NAMED_LOCKS =
+            Set.of("GET_LOCK", "RELEASE_LOCK", "RELEASE_ALL_LOCKS", "IS_FREE_LOCK", "IS_USED_LOCK");
+
+    private EffectsReader() {}
+
+    static Effects read(Dml dml, Tokens tokens, Bindings bindings) {
+        refuseServerAccess(dml, bindings);
+        Set<String> assigned = new LinkedHashSet<>();
+        for (int index = 0; index < tokens.count(); index++) {
+            if (tokens.kind(index) == TokenKind.USER_VARIABLE && tokens.is(index + 1, ":=")) {
+                assigned.add(Variables.userName(tokens, index));
+            }
+        }
+        if (dml instanceof Dml.Read read && read.into() != null) {
+            read.into()
+                    .variables()
+                    .forEach(variable -> assigned.add(
+                            Variables.userName(tokens, variable.span().from())));
+        }
+        Effects.Access access = access(dml, bindings);
+        return new Effects(
+                access,
+                List.copyOf(assigned),
+                bindings.nodes()
+                        .anyMatch(node -> Functions.is(node, "LAST_INSERT_ID")
+                                && !node.children().isEmpty()),
+                generatesIds(dml, bindings),
+                bindings.root().arms().getFirst().select().options().contains("SQL_CALC_FOUND_ROWS"),
+                bindings.nodes().anyMatch(Functions::readsClock)
+                        || (access == Effects.Access.WRITE
+                                && bindings.tables().stream().anyMatch(EffectsReader::stampsRows)),
+                !bindings.tables().isEmpty());
+    }
+
+    private static Effects.Access access(Dml dml, Bindings bindings) {
+        if (!(dml instanceof Dml.Read || dml instanceof Dml.Evaluate)) {
+            return Effects.Access.WRITE;
+        }
+        return bindings.blocks().stream()
+                .flatMap(block -> block.locking().stream())
+                .map(lock -> lock.exclusive() ? Effects.Access.EXCLUSIVE_LOCK : Effects.Access.SHARED_LOCK)
+                .max(Comparator.naturalOrder())
+                .orElse(Effects.Access.READ);
+    }
+
+    private static Effects.Ids generatesIds(Dml dml, Bindings bindings) {
+        if (!(dml instanceof Dml.Insert insert)) {
+            return Effects.Ids.NEVER;
+        }
+        BaseTable table = bindings.tables().getFirst();
+        if (table.schema().isView()) {
+            return Effects.Ids.PERHAPS;
+        }
+        Optional<ColumnSchema> id = table.schema().columns().stream()
+                .filter(ColumnSchema::autoIncrement)
+                .findFirst();
+        if (id.isEmpty() || table.stored().shards().size() > 1) {
+            return Effects.Ids.NEVER;
+        }
+        boolean omitted = !insert.columns().isEmpty()
+                && insert.columns().stream()
+                        .noneMatch(column ->
+                                column.name().equalsIgnoreCase(id.get().name()));
+        return omitted && insert.onDuplicate().isEmpty() && !insert.ignore() ? Effects.Ids.ALWAYS : Effects.Ids.PERHAPS;
+    }
+
+    private static boolean stampsRows(BaseTable table) {
+        return table.schema().columns().stream()
+                .anyMatch(column -> column.onUpdateNow()
+                        || (column.defaultValue() != null
+                                && column.defaultValue().expression()));
+    }
+
+    private static void refuseServerAccess(Dml dml, Bindings bindings) {
+        if (dml instanceof Dml.Read read
+                && read.into() != null
+                && read.into().variables().isEmpty()) {
+            throw ErrorCode.SERVER_FILES.error("SELECT .. INTO OUTFILE or DUMPFILE");
+        }
+        bindings.nodes().forEach(node -> {
+            if (Functions.is(node, "LOAD_FILE")) {
+                throw ErrorCode.SERVER_FILES.error("LOAD_FILE()");
+            }
+            if (Functions.isOneOf(node, NAMED_LOCKS)) {
+                throw ErrorCode.UNSUPPORTED.error(((Expr.Call) node).name() + "()");
+            }
+        });
+    }
+}

@@ -1,0 +1,45 @@
+package io.shardgate.routing.analysis;
+
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.VindexHints;
+import io.shardgate.routing.route.Key;
+import io.shardgate.vschema.FunctionalVindex;
+import java.util.List;
+
+/**
+ * A vindex on columns of a relation.
+ *
+ * @param allowed whether the table's hints let it route
+ */
+public record ShardKey(Key key, List<ColumnRef> columns, boolean allowed) {
+    /** The functional vindexes of a sharded table, the primary first. */
+    static List<ShardKey> of(BaseTable table) {
+        return table.table().columnVindexes().stream()
+                .filter(vindex -> vindex.vindex() instanceof FunctionalVindex)
+                .map(vindex -> new ShardKey(
+                        new Key(
+                                table.keyspace(),
+                                table.name(),
+                                vindex,
+                                table.stored().mapper(vindex)),
+                        vindex.columns().stream()
+                                .map(name -> table.column(name).orElseThrow())
+                                .toList(),
+                        VindexHints.allow(table.source(), vindex)))
+                .toList();
+    }
+
+    /** Whether rows with equal values in these columns, NULLs too, are always on one shard. */
+    boolean groups() {
+        return key.vindex().primary() && key.mapper().keepsEqualValuesTogether();
+    }
+
+    boolean linesUpWith(ShardKey other) {
+        return key.vindex().primary()
+                && other.key.vindex().primary()
+                && key.keyspace().equals(other.key.keyspace())
+                && columns.size() == other.columns.size()
+                && key.mapper().colocatesWith(other.key.mapper());
+    }
+}

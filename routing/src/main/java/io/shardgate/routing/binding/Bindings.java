@@ -1,0 +1,128 @@
+package io.shardgate.routing.binding;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Source;
+import io.shardgate.routing.syntax.Span;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What the names of one statement stand for. */
+public final class Bindings {
+    final List<Block> blocks = new ArrayList<>();
+    final List<BaseTable> tables = new ArrayList<>();
+    final Map<Relation, Block> owners = new HashMap<>();
+    final Map<Span, ColumnRef> columns = new HashMap<>();
+    final Map<Span, Output> aliases = new HashMap<>();
+    final Map<Span, QueryTable> subqueries = new HashMap<>();
+    final List<Expr.Column> unresolved = new ArrayList<>();
+    final Map<Span, List<Source.Table>> recursiveUses = new HashMap<>();
+    final List<BoundQuery> roots = new ArrayList<>();
+    private final SortedSet<Integer> pinned = new TreeSet<>();
+
+    Bindings() {}
+
+    /** The query of a read, or the block of an UPDATE or DELETE, or an INSERT's target with its expressions. */
+    public BoundQuery root() {
+        return roots.getFirst();
+    }
+
+    /** The query whose rows an INSERT takes. */
+    public Optional<BoundQuery> insertedQuery() {
+        return roots.stream().skip(1).findFirst();
+    }
+
+    public List<Block> blocks() {
+        return Collections.unmodifiableList(blocks);
+    }
+
+    public List<BaseTable> tables() {
+        return Collections.unmodifiableList(tables);
+    }
+
+    /** Every expression node of the statement. */
+    public Stream<Expr> nodes() {
+        return blocks.stream().flatMap(Block::nodes);
+    }
+
+    public Block blockOf(Relation relation) {
+        return requireNonNull(owners.get(relation));
+    }
+
+    /** The column that an expression is, directly or by way of a select item's name. */
+    public Optional<ColumnRef> column(Expr expr) {
+        return Optional.ofNullable(expr instanceof Expr.Column ? columns.get(expr.span()) : null)
+                .or(() -> alias(expr).map(Output::column));
+    }
+
+    /** The select item that a name, or a position in GROUP BY or ORDER BY, stands for. */
+    public Optional<Output> alias(Expr expr) {
+        return Optional.ofNullable(aliases.get(expr.span()));
+    }
+
+    /** The tokens whose values, and not only whose kinds, the plan depends on. */
+    public SortedSet<Integer> pinned() {
+        return Collections.unmodifiableSortedSet(pinned);
+    }
+
+    /** Notes that the plan is only good for statements that spell these tokens as this one does. */
+    public void pin(Span span) {
+        IntStream.range(span.from(), span.to()).forEach(pinned::add);
+    }
+
+    /** Whether a block reads the common table that it helps to define. */
+    public boolean recurses(Block block) {
+        return recursiveUses.values().stream()
+                .flatMap(List::stream)
+                .anyMatch(use -> block.select().span().contains(use.span()));
+    }
+
+    public QueryTable subquery(Expr.Subquery subquery) {
+        return requireNonNull(subqueries.get(subquery.span()));
+    }
+
+    /** Names that are unknown or ambiguous. MySQL words the error, so the text that holds them must reach it. */
+    public List<Expr.Column> unresolved() {
+        return Collections.unmodifiableList(unresolved);
+    }
+
+    /** Where a common table names itself. */
+    public List<Source.Table> recursiveUses(Query.CommonTable table) {
+        return recursiveUses.getOrDefault(table.span(), List.of());
+    }
+
+    /** Whether a query takes anything from the blocks around it, so that it can't run alone. */
+    public boolean isCorrelated(BoundQuery query) {
+        Set<Block> inside = query.allBlocks();
+        Set<Output> outputs = Collections.newSetFromMap(new IdentityHashMap<>());
+        inside.forEach(block -> outputs.addAll(block.outputs));
+        return inside.stream()
+                        .flatMap(block -> block.columnsUsed.stream())
+                        .anyMatch(column -> !inside.contains(blockOf(column.relation())))
+                || query.allNodes()
+                        .anyMatch(node -> unresolved.contains(node)
+                                || alias(node)
+                                        .filter(output -> !outputs.contains(output))
+                                        .isPresent())
+                || recursesOutside(query);
+    }
+
+    private boolean recursesOutside(BoundQuery query) {
+        Span span = query.query().span();
+        return recursiveUses.entrySet().stream()
+                .anyMatch(entry -> entry.getKey().contains(span)
+                        && entry.getValue().stream().anyMatch(use -> span.contains(use.span())));
+    }
+}

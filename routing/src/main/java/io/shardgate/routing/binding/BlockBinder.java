@@ -1,0 +1,293 @@
+package io.shardgate.routing.binding;
+
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Source;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Binds one block: its FROM clause, then its expressions clause by clause. */
+final class BlockBinder {
+    private final Binder binder;
+    private final Bindings bindings;
+    private final Block block;
+    private final @Nullable Scope outer;
+    private final @Nullable CommonTables common;
+
+    BlockBinder(
+            Binder binder,
+            Query.Select select,
+            List<Query.Order> orderBy,
+            Query.@Nullable Limit limit,
+            @Nullable Scope outer,
+            @Nullable CommonTables common) {
+        this.binder = binder;
+        this.bindings = binder.bindings;
+        this.block = new Block(
+                select, orderBy, limit, outer == null ? 0 : outer.block().depth() + 1);
+        this.outer = outer;
+        this.common = common;
+        bindings.blocks.add(block);
+    }
+
+    /** {@code further} are expressions outside the block's clauses, such as an UPDATE's assignments. */
+    Block bind(List<Expr> further) {
+        Query.Select select = block.select();
+        Namespace names = select.from() == null ? Namespace.EMPTY : source(select.from(), Namespace.EMPTY);
+        block.nullable.addAll(names.nullable());
+        Scope scope = scope(names);
+        select.items().forEach(item -> item(item, scope));
+        further.forEach(expr -> expression(expr, scope));
+        if (select.where() != null) {
+            condition(select.where().condition(), scope, names.relations());
+        }
+        select.groupBy().forEach(key -> key(key, scope.with(Scope.Aliases.LAST)));
+        if (select.having() != null) {
+            expression(select.having().condition(), scope.with(Scope.Aliases.AFTER_GROUPING));
+        }
+        select.windows().stream()
+                .flatMap(named -> named.window().expressions())
+                .forEach(expr -> expression(expr, scope.with(Scope.Aliases.LAST)));
+        orderBy(scope);
+        return block;
+    }
+
+    /** Binds an ORDER BY that sees nothing but the result of a set operation or a parenthesised query. */
+    Block bindOver(List<Output> outputs) {
+        block.outputs.addAll(outputs);
+        orderBy(scope(Namespace.EMPTY));
+        return block;
+    }
+
+    private Scope scope(Namespace names) {
+        return new Scope(block, names, Scope.Aliases.HIDDEN, outer);
+    }
+
+    private void orderBy(Scope scope) {
+        for (Query.Order order : block.orderBy()) {
+            boolean bare = order.expr() instanceof Expr.Column;
+            key(order.expr(), scope.with(bare ? Scope.Aliases.FIRST : Scope.Aliases.LAST));
+        }
+    }
+
+    /** A key of GROUP BY or ORDER BY, where a bare integer is a position. */
+    private void key(Expr key, Scope scope) {
+        expression(key, scope);
+        if (key instanceof Expr.Constant) {
+
+            String text = binder.tokens.text(key.span().from(), key.span().to());
+            int position = text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
+            if (position >= 1 && position <= block.outputs.size()) {
+                bindings.aliases.put(key.span(), block.outputs.get(position - 1));
+            }
+        }
+    }
+
+    private void item(Query.Item item, Scope scope) {
+        if (item.expr() instanceof Expr.Star star) {
+            block.expressions.add(star);
+            for (ColumnRef column : scope.names().columnsOf(star.keyspace(), star.table())) {
+                if (column.visible()) {
+                    block.columnsUsed.add(column);
+                    block.outputs.add(new Output(block.outputs.size(), column.name(), item, column));
+                }
+            }
+            return;
+        }
+        block.expressions.add(item.expr());
+        node(item.expr(), scope, scope.with(Scope.Aliases.LAST));
+        String name = item.alias() != null
+                ? item.alias()
+                : item.expr() instanceof Expr.Column column
+                        ? column.name()
+                        : binder.tokens.text(item.span().from(), item.span().to());
+        block.outputs.add(new Output(
+                block.outputs.size(), name, item, bindings.column(item.expr()).orElse(null)));
+    }
+
+    /** {@code before} is what a lateral table may see to its left. */
+    private Namespace source(Source source, Namespace before) {
+        return switch (source) {
+            case Source.Table table -> add(table(table));
+            case Source.Derived derived -> {
+                Scope around = derived.lateral() ? scope(before) : outer;
+                BoundQuery query = binder.query(derived.query(), around, common, new ArrayList<>());
+                yield add(new QueryTable(
+                        derived.alias(), derived.columns(), query, derived.span(), new QueryTable.Derived(derived)));
+            }
+            case Source.TableFunction function -> {
+                expression(function.argument(), scope(before));
+                yield add(new OpaqueTable(function.alias(), function.columns()));
+            }
+            case Source.Join join -> join(join, before);
+        };
+    }
+
+    private Namespace add(Relation relation) {
+        block.relations.add(relation);
+        bindings.owners.put(relation, block);
+        return Namespace.of(relation);
+    }
+
+    private Relation table(Source.Table source) {
+        CommonTables entry = CommonTables.find(common, source.name());
+        if (entry == null) {
+            BaseTable table =
+                    new BaseTable(source, StoredTable.resolve(source.name(), binder.catalog, binder.keyspace));
+            VindexHints.check(source, table.table());
+            bindings.tables.add(table);
+            return table;
+        }
+        Query.CommonTable definition = entry.definition;
+        VindexHints.check(source, Table.unlisted(new TableName("", definition.name())));
+        if (entry.bound == null && entry.armsSoFar != null) {
+            bindings.recursiveUses
+                    .computeIfAbsent(definition.span(), span -> new ArrayList<>())
+                    .add(source);
+            List<String> columns = definition.columns().isEmpty() && !entry.armsSoFar.isEmpty()
+                    ? entry.armsSoFar.getFirst().outputs.stream()
+                            .map(Output::name)
+                            .toList()
+                    : definition.columns();
+            return new OpaqueTable(source.exposedName(), columns);
+        }
+        if (entry.bound == null) {
+            entry.armsSoFar = new ArrayList<>();
+            entry.bound = binder.query(definition.query(), entry.outer, entry.seenFromBody(), entry.armsSoFar);
+        }
+        QueryTable.Common origin = new QueryTable.Common(source, definition);
+        return new QueryTable(source.exposedName(), definition.columns(), entry.bound, source.span(), origin);
+    }
+
+    private Namespace join(Source.Join join, Namespace before) {
+        Namespace left = source(join.left(), before);
+        Namespace right = source(join.right(), before.plus(left));
+        Namespace both = left.plus(right);
+        // A right join is a left join with its sides swapped, also for the order of shared columns.
+        Namespace first = join.kind() == Source.JoinKind.RIGHT ? right : left;
+        Namespace second = join.kind() == Source.JoinKind.RIGHT ? left : right;
+        boolean inner = join.kind() == Source.JoinKind.INNER;
+        List<Relation> filtered = inner ? both.relations() : second.relations();
+        if (join.on() != null) {
+            condition(join.on().condition(), scope(both), filtered);
+        }
+        Set<ColumnRef> ordered = new LinkedHashSet<>();
+        Set<ColumnRef> merged = new HashSet<>();
+        for (ColumnRef column : first.columns()) {
+            for (ColumnRef partner : second.columns()) {
+                if (isShared(join, column, partner)) {
+                    ordered.add(column);
+                    merged.add(partner);
+                    block.columnsUsed.addAll(List.of(column, partner));
+                    require(new Condition.Equates(column, partner), filtered, both);
+                }
+            }
+        }
+        ordered.addAll(
+                join.natural() || !join.using().isEmpty() ? first.plus(second).columns() : both.columns());
+        ordered.removeAll(merged);
+        Set<Relation> nullable =
+                first.plus(inner ? second : second.madeNullable()).nullable();
+        return new Namespace(both.relations(), List.copyOf(ordered), nullable);
+    }
+
+    private static boolean isShared(Source.Join join, ColumnRef left, ColumnRef right) {
+        return left.name().equalsIgnoreCase(right.name())
+                && (join.natural()
+                        ? left.visible() && right.visible()
+                        : join.using().stream().anyMatch(left.name()::equalsIgnoreCase));
+    }
+
+    private void condition(Expr condition, Scope scope, List<Relation> filtered) {
+        expression(condition, scope);
+        for (Expr conjunct : Conjuncts.of(condition)) {
+            require(new Condition.Holds(conjunct), filtered, scope.names());
+            if (conjunct instanceof Expr.Comparison comparison && comparison.operator() == Expr.Operator.EQUAL) {
+                equate(comparison.left(), columnsOf(comparison.right()), filtered, scope.names());
+            } else if (conjunct instanceof Expr.In in
+                    && !in.negated()
+                    && in.candidates() instanceof Expr.Subquery set) {
+                QueryTable subquery = bindings.subquery(set);
+                List<Relation> withSubquery =
+                        Stream.concat(filtered.stream(), Stream.of(subquery)).toList();
+                equate(in.value(), subquery.columns().stream().map(Optional::of).toList(), withSubquery, scope.names());
+            }
+        }
+    }
+
+    private List<Optional<ColumnRef>> columnsOf(Expr side) {
+        return (side instanceof Expr.Row row ? row.children() : List.of(side))
+                .stream().map(bindings::column).toList();
+    }
+
+    private void equate(Expr side, List<Optional<ColumnRef>> others, List<Relation> filtered, Namespace names) {
+        List<Optional<ColumnRef>> columns = columnsOf(side);
+        for (int index = 0; index < columns.size() && columns.size() == others.size(); index++) {
+            if (columns.get(index).isPresent() && others.get(index).isPresent()) {
+                require(
+                        new Condition.Equates(
+                                columns.get(index).get(), others.get(index).get()),
+                        filtered,
+                        names);
+            }
+        }
+    }
+
+    private void require(Condition.Test test, List<Relation> filtered, Namespace names) {
+        block.conditions.add(new Condition(test, Set.copyOf(filtered), names.nullable()));
+    }
+
+    private void expression(Expr expr, Scope scope) {
+        block.expressions.add(expr);
+        node(expr, scope, scope);
+    }
+
+    private void node(Expr expr, Scope scope, Scope aroundSubqueries) {
+        switch (expr) {
+            case Expr.Column column -> scope.resolve(column, bindings);
+            case Expr.Subquery subquery -> {
+                BoundQuery query = binder.query(subquery.query(), aroundSubqueries, common, new ArrayList<>());
+                QueryTable table = new QueryTable(
+                        "subquery", List.of(), query, subquery.span(), new QueryTable.Subquery(subquery));
+                block.subqueries.add(table);
+                bindings.owners.put(table, block);
+                bindings.subqueries.put(subquery.span(), table);
+            }
+            case Expr.Call call
+            when Functions.isAggregate(call) -> {
+                Scope inside = scope.aliases() == Scope.Aliases.HIDDEN ? scope : scope.with(Scope.Aliases.LAST);
+                call.children().forEach(child -> node(child, inside, inside));
+                aggregate(call);
+            }
+            default -> expr.children().forEach(child -> node(child, scope, aroundSubqueries));
+        }
+    }
+
+    /** An aggregate over nothing but outer columns collapses the outer block. */
+    private void aggregate(Expr.Call call) {
+        Block owner = call.walk()
+                .flatMap(node -> node instanceof Expr.Subquery subquery
+                        ? bindings.subquery(subquery).query().allNodes()
+                        : Stream.of(node))
+                .flatMap(node -> bindings.column(node).stream())
+                .map(column -> bindings.blockOf(column.relation()))
+                .filter(candidate -> candidate.depth() <= block.depth())
+                .max(Comparator.comparingInt(Block::depth))
+                .orElse(block);
+        block.aggregates.add(call);
+        if (!owner.equals(block)) {
+            owner.aggregates.add(call);
+            owner.sharesAggregates = true;
+            block.sharesAggregates = true;
+        }
+    }
+}

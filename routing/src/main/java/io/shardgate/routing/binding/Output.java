@@ -1,0 +1,16 @@
+package io.shardgate.routing.binding;
+
+import io.shardgate.routing.syntax.Query;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One column of a block's result.
+ *
+ * @param item the select item that yields it, which may be a star
+ * @param column set when it is a plain column
+ */
+public record Output(
+        int position,
+        String name,
+        Query.Item item,
+        @Nullable ColumnRef column) {}

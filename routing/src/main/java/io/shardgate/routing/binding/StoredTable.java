@@ -1,0 +1,107 @@
+package io.shardgate.routing.binding;
+
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.syntax.QualifiedName;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import io.shardgate.vschema.VSchema;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.range.KeyspaceId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A table that exists: where the vschema puts it, and how the shards define it. */
+public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
+    private static final Set<String> SYSTEM_SCHEMAS =
+            Set.of("information_schema", "performance_schema", "mysql", "sys");
+
+    /** Resolves a name as written in a statement, or throws the error that says why not. */
+    public static StoredTable resolve(QualifiedName name, Catalog catalog, @Nullable String sessionKeyspace) {
+        Resolution.Found found = locate(name, catalog.vschema(), sessionKeyspace);
+        TableSchema schema = catalog.table(found.table().name());
+        if (schema == null) {
+            throw new MissingTable(found.table().name());
+        }
+        return new StoredTable(found.keyspace(), found.table(), schema);
+    }
+
+    /** Where a table is or would be. One that a sharded keyspace doesn't list lives whole on the first shard. */
+    public static Resolution.Found locate(QualifiedName name, VSchema vschema, @Nullable String sessionKeyspace) {
+        return switch (vschema.resolve(name.keyspace(), name.name(), sessionKeyspace)) {
+            case Resolution.Found found -> found;
+            case Resolution.UnknownTable(TableName unlisted) ->
+                new Resolution.Found(vschema.keyspace(unlisted.keyspace()).orElseThrow(), Table.unlisted(unlisted));
+            case Resolution.UnknownKeyspace(String keyspace) ->
+                throw SYSTEM_SCHEMAS.contains(keyspace.toLowerCase(Locale.ROOT))
+                        ? ErrorCode.UNSUPPORTED.error("queries on " + keyspace)
+                        : ErrorCode.UNKNOWN_DATABASE.error(keyspace);
+            case Resolution.NoKeyspace none -> throw ErrorCode.NO_DATABASE_SELECTED.error();
+            case Resolution.Ambiguous(List<String> keyspaces) ->
+                throw ErrorCode.AMBIGUOUS_TABLE.error(name.name(), String.join(" and ", keyspaces));
+            case Resolution.Disabled disabled -> throw ErrorCode.DISABLED_TABLE.error(name.name());
+        };
+    }
+
+    /** The shards that hold a table's rows or copies. */
+    public static List<Shard> shardsOf(Keyspace keyspace, Table table) {
+        KeyspaceId pinned = table.pinned();
+        return switch (table.kind()) {
+            case SHARDED, REFERENCE -> keyspace.shards();
+            case PINNED, SEQUENCE, UNSHARDED ->
+                List.of(keyspace.shards().get(pinned == null ? 0 : keyspace.shardOf(pinned)));
+        };
+    }
+
+    public List<Shard> shards() {
+        return shardsOf(keyspace, table);
+    }
+
+    public TableName name() {
+        return table.name();
+    }
+
+    /** A table and its reference copies in other keyspaces hold the same rows; this lists them, the source first. */
+    public List<StoredTable> withCopies(Catalog catalog) {
+        TableName source = Objects.requireNonNullElse(table.source(), name());
+        List<StoredTable> all = new ArrayList<>();
+        for (Keyspace holder : catalog.vschema().keyspaces().values()) {
+            Optional<Table> held = holder.name().equals(source.keyspace())
+                    ? holder.table(source.name())
+                    : holder.tables().values().stream()
+                            .filter(candidate -> source.equals(candidate.source()))
+                            .findFirst();
+            TableSchema definition =
+                    held.map(found -> catalog.table(found.name())).orElse(null);
+            if (definition != null) {
+                all.add(
+                        definition.name().equals(source) ? 0 : all.size(),
+                        new StoredTable(holder, held.orElseThrow(), definition));
+            }
+        }
+        return all.isEmpty() ? List.of(this) : all;
+    }
+
+    public KeyMapper mapper(ColumnVindex vindex) {
+        return KeyMapper.of(
+                vindex, vindexColumns(vindex).stream().map(ColumnSchema::type).toList());
+    }
+
+    public List<ColumnSchema> vindexColumns(ColumnVindex vindex) {
+        return vindex.columns().stream()
+                .map(column -> Optional.ofNullable(schema.column(column))
+                        .orElseThrow(() -> ErrorCode.MISSING_VINDEX_COLUMN.error(vindex.name(), column, name())))
+                .toList();
+    }
+}

@@ -1,0 +1,46 @@
+package io.shardgate.routing.plan;
+
+import java.util.List;
+
+/**
+ * What a statement does besides giving its answer.
+ *
+ * @param assignedVariables the user variables that it may set, in lower case
+ * @param setsInsertId whether it calls LAST_INSERT_ID(expr)
+ * @param generatesIds whether MySQL's own AUTO_INCREMENT numbers its rows
+ * @param countsRows whether it has SQL_CALC_FOUND_ROWS
+ * @param readsClock whether all shards must agree on the time
+ * @param usesTables whether it reads or writes any table, and so belongs to the open transaction
+ */
+public record Effects(
+        Access access,
+        List<String> assignedVariables,
+        boolean setsInsertId,
+        Ids generatesIds,
+        boolean countsRows,
+        boolean readsClock,
+        boolean usesTables) {
+    public enum Access {
+        READ,
+        SHARED_LOCK,
+        EXCLUSIVE_LOCK,
+        WRITE
+    }
+
+    public enum Ids {
+        NEVER,
+        /** So the reply's insert id is also LAST_INSERT_ID(). */
+        ALWAYS,
+        /** The reply's insert id may be one that the client gave, or that of an updated row. */
+        PERHAPS
+    }
+
+    public boolean leavesInsertId() {
+        return setsInsertId || generatesIds == Ids.PERHAPS;
+    }
+
+    /** Whether the session must fetch something from the connection before giving it up. */
+    public boolean leavesState() {
+        return !assignedVariables.isEmpty() || leavesInsertId() || countsRows;
+    }
+}

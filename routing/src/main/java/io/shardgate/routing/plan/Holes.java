@@ -1,0 +1,27 @@
+package io.shardgate.routing.plan;
+
+import io.shardgate.routing.route.ByInsertedRows;
+import io.shardgate.routing.route.ByValues;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Query;
+
+/** The gaps that plans leave in their SQL. */
+public final class Holes {
+    private Holes() {}
+
+    /** The items of an IN list that can be on the shard, in parentheses. */
+    public record ShardValues(ByValues route) implements SqlTemplate.Hole {}
+
+    /** The rows of an INSERT that belong on the shard. */
+    public record ShardRows(ByInsertedRows route) implements SqlTemplate.Hole {}
+
+    /** A LIMIT's offset plus its count, as any one shard may hold all those rows. */
+    public record RowsThrough(Query.Limit limit) implements SqlTemplate.Hole {}
+
+    /**
+     * Something that the session knows and a pooled connection doesn't.
+     *
+     * @param bare whether a plain literal will do, so that it can route; otherwise its type is kept by a cast
+     */
+    public record SessionValue(SessionItem item, boolean bare) implements SqlTemplate.Hole {}
+}

@@ -1,0 +1,27 @@
+package io.shardgate.routing.plan;
+
+import io.shardgate.routing.route.Location;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The first answer of the planner, which is all that a statement on one shard needs. */
+public sealed interface Plan {
+    /**
+     * Tier 1: the statement as written, when its values put everything on one shard. Otherwise the planner is asked
+     * again, for a {@link SpreadPlan}.
+     *
+     * @param describedOn a shard that has all its tables' definitions, if it has tables and any shard does
+     * @param notes what became of each hint
+     */
+    record Routed(
+            Location location,
+            SqlTemplate sql,
+            Effects effects,
+            @Nullable Shard describedOn,
+            List<String> notes) implements Plan {}
+
+    /** The statement stands for another, which is planned in its place. */
+    record Rewrite(SqlTemplate sql, String reason) implements Plan, SpreadPlan {}
+}

@@ -1,0 +1,88 @@
+package io.shardgate.routing.plan;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.route.Arguments;
+import io.shardgate.routing.route.ByInsertedRows;
+import io.shardgate.routing.route.ByValues;
+import io.shardgate.routing.route.Placed;
+import io.shardgate.routing.splice.ShardSql;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.splice.SqlWriter;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Fills a plan's templates for one execution. */
+public record Rendering(Arguments arguments, Execution execution) {
+    private static final BigInteger MOST_ROWS = BigInteger.TWO.pow(Long.SIZE).subtract(BigInteger.ONE);
+
+    /** What only the one who runs the plan knows. */
+    public interface Execution {
+        String database(Shard shard);
+
+        void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out);
+    }
+
+    public ShardSql render(SqlTemplate template, Shard shard) {
+        return new SqlWriter(arguments.tokens(), execution.database(shard), (hole, out) -> fill(hole, shard, out))
+                .write(template)
+                .finish();
+    }
+
+    /** The value of a LIMIT's count or offset. */
+    public BigInteger rowCount(@Nullable Integer token) {
+        if (token == null) {
+            return BigInteger.ZERO;
+        }
+        Value value = arguments.value(Span.token(token));
+        String digits = switch (value) {
+            case Value.Exact(BigDecimal number) -> number.toPlainString();
+            case Value.Text text -> new String(text.bytes(), ISO_8859_1);
+            default -> "";
+        };
+        if (!digits.matches("\\d{1,20}") || new BigInteger(digits).compareTo(MOST_ROWS) > 0) {
+            throw arguments.tokens().kind(token) == TokenKind.PARAMETER
+                    ? ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_execute")
+                    : arguments.tokens().syntaxError("LIMIT is out of range", token);
+        }
+        return new BigInteger(digits);
+    }
+
+    private void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {
+        switch (hole) {
+            case Holes.ShardValues(ByValues route) -> {
+                out.text("(");
+                list(route.items(arguments), shard, out);
+                out.text(")");
+            }
+            case Holes.ShardRows(ByInsertedRows route) -> list(route.rows(arguments), shard, out);
+            case Holes.RowsThrough(Query.Limit limit) ->
+                out.text(rowCount(limit.offset())
+                        .add(rowCount(limit.count()))
+                        .min(MOST_ROWS)
+                        .toString());
+            default -> execution.fill(hole, shard, out);
+        }
+    }
+
+    private static void list(List<Placed> items, Shard shard, SqlWriter out) {
+        List<Placed> wanted =
+                items.stream().filter(item -> item.shards().get(shard.index())).toList();
+        // A shard that no item leads to is still asked when none does, and a list can't be empty.
+        List<Placed> written = wanted.isEmpty() ? items : wanted;
+        for (int index = 0; index < written.size(); index++) {
+            if (index > 0) {
+                out.text(",");
+            }
+            out.slice(written.get(index).tokens(), written.get(index).span());
+        }
+    }
+}

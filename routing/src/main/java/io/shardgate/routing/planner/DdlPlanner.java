@@ -1,0 +1,145 @@
+package io.shardgate.routing.planner;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.parser.DmlParser;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statement.Ddl;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.syntax.QualifiedName;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Finds the shards that a definition belongs on, and its text for each. */
+public final class DdlPlanner {
+    private final Ddl ddl;
+    private final Tokens tokens;
+    private final PlanningContext context;
+    private final Map<QualifiedName, Resolution.Found> tables = new HashMap<>();
+
+    /** {@code tables} are the names whose definitions tell whether a shard has had the change. */
+    public record DdlPlan(Keyspace keyspace, Map<Shard, SqlTemplate> statements, List<String> tables) {}
+
+    private DdlPlanner(Ddl ddl, Tokens tokens, PlanningContext context) {
+        this.ddl = ddl;
+        this.tokens = tokens;
+        this.context = context;
+        ddl.names().forEach(name -> tables.put(name, locate(name)));
+    }
+
+    public static DdlPlan plan(Ddl ddl, Tokens tokens, PlanningContext context) {
+        return new DdlPlanner(ddl, tokens, context).plan();
+    }
+
+    private Resolution.Found locate(QualifiedName name) {
+        // An unqualified parent is in the database of the table that refers to it.
+        boolean parent =
+                ddl.references().contains(name) && tokens.is(name.span().from() - 1, "REFERENCES");
+        String keyspace = parent ? table(ddl.targets().getFirst()).keyspace().name() : context.keyspace();
+        return StoredTable.locate(name, context.catalog().vschema(), keyspace);
+    }
+
+    private DdlPlan plan() {
+        Keyspace keyspace = table(ddl.targets().getFirst()).keyspace();
+        if (tables.values().stream().anyMatch(table -> !table.keyspace().equals(keyspace))) {
+            throw ErrorCode.UNSUPPORTED.error("a definition that names tables of several keyspaces");
+        }
+        ddl.renames().forEach(this::refuseMovingRows);
+        Splice splice = body(keyspace);
+        tables.forEach((name, table) -> {
+            String real = table.table().name().name();
+            if (name.keyspace() != null || !real.equals(name.name())) {
+                splice.replace(name.span(), SqlTemplate.quote(real));
+            }
+        });
+        Map<Shard, SqlTemplate> statements = new LinkedHashMap<>();
+        for (Shard shard : keyspace.shards()) {
+            List<QualifiedName> present = ddl.targets().stream()
+                    .filter(name -> shardsOf(name).contains(shard))
+                    .toList();
+            if (!present.isEmpty()) {
+                refuseAbsent(ddl.references(), shard);
+                statements.put(
+                        shard, present.size() == ddl.targets().size() ? splice.statement() : only(present, splice));
+            }
+        }
+        List<String> changed = Stream.concat(
+                        ddl.targets().stream(), ddl.renames().stream().map(Ddl.Rename::to))
+                .filter(name -> shardsOf(name).size() > 1)
+                .map(name -> table(name).table().name().name())
+                .distinct()
+                .toList();
+        return new DdlPlan(keyspace, statements, changed);
+    }
+
+    private Splice body(Keyspace keyspace) {
+        if (ddl.query() == null) {
+            return new Splice(tokens.count());
+        }
+        if (ddl.kind() == Ddl.Kind.CREATE_TABLE) {
+            throw ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT");
+        }
+        Dml view = new Dml.Read(
+                DmlParser.parseQuery(tokens, ddl.query().from(), ddl.query().to()), null);
+        BoundStatement query = new BoundStatement(view, tokens, context.catalog(), context.keyspace());
+        if (query.bindings().tables().stream()
+                        .anyMatch(table -> !table.keyspace().equals(keyspace))
+                || query.functionKeyspaces().stream().anyMatch(owner -> !owner.equals(keyspace.name()))) {
+            throw ErrorCode.UNSUPPORTED.error("a view of another keyspace's tables");
+        }
+        return query.shardText();
+    }
+
+    /** DROP or RENAME for a shard that holds only some of the tables. */
+    private SqlTemplate only(List<QualifiedName> present, Splice splice) {
+        List<SqlTemplate> items = present.stream()
+                .map(name -> ddl.renames().stream()
+                        .filter(rename -> rename.from().equals(name))
+                        .map(rename -> splice.text(
+                                name.span().from(), rename.to().span().to()))
+                        .findFirst()
+                        .orElseGet(() -> splice.text(name.span())))
+                .toList();
+        return SqlTemplate.of(splice.text(0, ddl.targets().getFirst().span().from()), SqlTemplate.join(",", items));
+    }
+
+    private void refuseMovingRows(Ddl.Rename rename) {
+        Table from = table(rename.from()).table();
+        Table to = table(rename.to()).table();
+        if (from.kind() != to.kind()
+                || !shardsOf(rename.from()).equals(shardsOf(rename.to()))
+                || !from.columnVindexes().equals(to.columnVindexes())) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "renaming %s to %s, which the vschema places differently".formatted(from.name(), to.name()));
+        }
+    }
+
+    private void refuseAbsent(List<QualifiedName> names, Shard shard) {
+        for (QualifiedName name : names) {
+            if (!shardsOf(name).contains(shard)) {
+                throw ErrorCode.UNSUPPORTED.error(
+                        "a definition that needs %s on shard %s".formatted(name.name(), shard));
+            }
+        }
+    }
+
+    private List<Shard> shardsOf(QualifiedName name) {
+        return StoredTable.shardsOf(table(name).keyspace(), table(name).table());
+    }
+
+    private Resolution.Found table(QualifiedName name) {
+        return requireNonNull(tables.get(name));
+    }
+}

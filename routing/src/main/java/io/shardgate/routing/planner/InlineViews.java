@@ -1,0 +1,61 @@
+package io.shardgate.routing.planner;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Span;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Puts a view's query in place of its name. Left to a shard, the view would read that shard's rows alone. */
+final class InlineViews {
+    private InlineViews() {}
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        List<BaseTable> views = statement.bindings().tables().stream()
+                .filter(table -> table.schema().isView() && table.keyspace().sharded())
+                .toList();
+        if (views.isEmpty()) {
+            return Optional.empty();
+        }
+        Splice splice = statement.clientText();
+        for (BaseTable view : views) {
+            String definition = requireNonNull(view.schema().viewDefinition());
+            if (statement.writtenTables().contains(view)) {
+                throw ErrorCode.UNSUPPORTED.error("writing through a view of a sharded keyspace");
+            }
+            if (definition.isEmpty()) {
+                throw ErrorCode.UNSUPPORTED.error("a view that the backend user lacks SHOW VIEW for");
+            }
+            if (definition.contains("\\") && statement.tokens().dialect().noBackslashEscapes()) {
+                throw ErrorCode.UNSUPPORTED.error("a view with escapes in its strings under NO_BACKSLASH_ESCAPES");
+            }
+            String columns = view.columns().stream()
+                    .map(column -> SqlTemplate.quote(column.name()))
+                    .collect(Collectors.joining(", ", "(", ")"));
+            splice.replace(view.source().span(), "(" + definition + ") AS " + SqlTemplate.quote(view.name()), columns);
+            Span block = statement.bindings().blockOf(view).select().span();
+            if (statement.tokens().is(block.from(), "TABLE")) {
+                splice.replace(Span.token(block.from()), "SELECT * FROM");
+            }
+        }
+        statement.bindings().nodes().forEach(node -> {
+            boolean ofView = statement
+                    .bindings()
+                    .column(node)
+                    .filter(column -> views.contains(column.relation()))
+                    .isPresent();
+            if (ofView && node instanceof Expr.Column column && column.keyspace() != null) {
+                splice.remove(new Span(node.span().from(), node.span().from() + 2));
+            }
+        });
+        return Optional.of(new Plan.Rewrite(splice.statement(), "views replaced by their queries"));
+    }
+}

@@ -1,0 +1,58 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.routing.route.Variables;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Span;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Puts the session's own values in place of DATABASE(), LAST_INSERT_ID() and the like. */
+final class ReplaceSessionValues {
+    private ReplaceSessionValues() {}
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        Set<Span> compared = statement
+                .bindings()
+                .nodes()
+                .filter(node -> node instanceof Expr.Comparison)
+                .flatMap(comparison -> comparison.children().stream())
+                .map(Expr::span)
+                .collect(Collectors.toCollection(HashSet::new));
+        if (statement.dml() instanceof Dml.Insert insert && insert.rows() instanceof Dml.ValueRows rows) {
+            rows.expressions().forEach(cell -> compared.add(cell.span()));
+        }
+        Splice splice = statement.clientText();
+        statement
+                .bindings()
+                .nodes()
+                .forEach(node -> itemOf(node, statement)
+                        // Within one statement, LAST_INSERT_ID() must see what LAST_INSERT_ID(expr) has just set.
+                        .filter(item -> item != SessionItem.LAST_INSERT_ID
+                                || !statement.effects().setsInsertId())
+                        .ifPresent(item -> splice.replace(
+                                node.span(), new Holes.SessionValue(item, compared.contains(node.span())))));
+        return Optional.of(splice.statement())
+                .filter(sql -> !sql.equals(SqlTemplate.UNCHANGED))
+                .map(sql -> new Plan.Rewrite(sql, "the session's own values"));
+    }
+
+    private static Optional<SessionItem> itemOf(Expr node, BoundStatement statement) {
+        return switch (node) {
+            case Expr.Call call
+            when call.keyspace() == null && call.arguments().isEmpty() -> SessionItem.ofFunction(call.name());
+            case Expr.Variable variable ->
+                Variables.sessionName(statement.tokens(), variable.span().from())
+                        .flatMap(SessionItem::ofVariable);
+            default -> Optional.empty();
+        };
+    }
+}

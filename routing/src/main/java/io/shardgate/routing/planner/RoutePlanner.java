@@ -1,0 +1,122 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.analysis.Colocation;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.route.Location;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.VSchema;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tier 1: finds the routes that tell, from a statement's values, whether one shard has all that it needs. */
+final class RoutePlanner {
+    private final BoundStatement statement;
+    private final Colocation colocation;
+    private final Splice splice;
+    private final Set<Route> routes = new LinkedHashSet<>();
+    private final Set<Block> visited = new HashSet<>();
+
+    private RoutePlanner(BoundStatement statement) {
+        this.statement = statement;
+        this.colocation = statement.colocation();
+        this.splice = statement.shardText();
+    }
+
+    static Plan.Routed plan(BoundStatement statement) {
+        RoutePlanner planner = new RoutePlanner(statement);
+        Location location = planner.locate();
+        Shard describedOn = Optional.ofNullable(location.keyspace())
+                .flatMap(statement::shardWithAllTables)
+                .orElse(null);
+        return new Plan.Routed(
+                location, planner.splice.statement(), statement.effects(), describedOn, HintNotes.of(statement));
+    }
+
+    private Location locate() {
+        Keyspace keyspace = keyspace();
+        if (keyspace == null) {
+            return new Location(null, List.of(), null);
+        }
+        Optional<String> obstacle = Stream.concat(
+                        foreignTables(keyspace).map(table -> table + " is in another keyspace than " + keyspace),
+                        WritePlanner.obstacleToOneShard(statement).stream())
+                .findFirst();
+        refuseStoredFunctions(keyspace, obstacle.isPresent());
+        if (obstacle.isPresent()) {
+            return new Location(keyspace, List.of(), obstacle.get());
+        }
+        Bindings bindings = statement.bindings();
+        if (statement.dml() instanceof Dml.Insert insert) {
+            routes.add(InsertRoutes.of(statement, insert));
+            bindings.root().arms().getFirst().subqueries().forEach(this::addRoutes);
+            bindings.insertedQuery().ifPresent(this::addRoutes);
+        } else {
+            addRoutes(bindings.root());
+        }
+        if (routes.isEmpty() && statement.effects().access() != Effects.Access.READ) {
+            // Locks on a reference table exclude each other only if all take them on one copy.
+            routes.add(new Route.Fixed(keyspace, keyspace.shards().getFirst()));
+        }
+        return new Location(keyspace, List.copyOf(routes), null);
+    }
+
+    /** Where the statement would run. */
+    private @Nullable Keyspace keyspace() {
+        VSchema vschema = statement.catalog().vschema();
+        List<BaseTable> written = statement.writtenTables();
+        return statement.bindings().tables().stream()
+                .min(Comparator.comparing((BaseTable table) -> !written.contains(table))
+                        .thenComparing(BaseTable::isReference)
+                        .thenComparing(table -> !table.isSharded()))
+                .map(BaseTable::keyspace)
+                .or(() -> statement.functionKeyspaces().stream()
+                        .findFirst()
+                        .map(name -> vschema.keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name))))
+                .or(() -> Optional.ofNullable(statement.sessionKeyspace()).flatMap(vschema::keyspace))
+                .orElse(null);
+    }
+
+    private Stream<BaseTable> foreignTables(Keyspace keyspace) {
+        return statement.bindings().tables().stream()
+                .filter(table -> !table.keyspace().equals(keyspace));
+    }
+
+    private void refuseStoredFunctions(Keyspace keyspace, boolean spread) {
+        for (String owner : statement.functionKeyspaces()) {
+            if (spread || keyspace.sharded() || !owner.equals(keyspace.name())) {
+                throw ErrorCode.UNSUPPORTED.error("a stored function outside one unsharded keyspace");
+            }
+        }
+    }
+
+    private void addRoutes(BoundQuery query) {
+        query.blocks().filter(visited::add).flatMap(Block::inputs).forEach(this::addRoutes);
+    }
+
+    private void addRoutes(Relation relation) {
+        Optional<Route> route = colocation.route(relation);
+        route.ifPresent(routes::add);
+        if (route.isEmpty() && relation instanceof QueryTable table) {
+            addRoutes(table.query());
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.shardgate.routing.route;
+
+import io.shardgate.routing.lexer.Constants;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.key.Value;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The values of one execution of a plan: the statement's literals and parameters, and the session's variables. */
+public final class Arguments {
+    private static final Value OPAQUE = new Value.Opaque();
+
+    private final Tokens tokens;
+    private final Environment environment;
+    private @Nullable Map<Route, List<Placed>> placements;
+
+    /** What lies outside the statement's text. */
+    public interface Environment {
+        Value parameter(int position);
+
+        /** {@code name} is in lower case, without its {@code @}. */
+        Value userVariable(String name);
+
+        /** Whether MySQL converts string literals to another character set, which may lose characters. */
+        boolean convertsLiterals();
+    }
+
+    public Arguments(Tokens tokens, Environment environment) {
+        this.tokens = tokens;
+        this.environment = environment;
+    }
+
+    public Tokens tokens() {
+        return tokens;
+    }
+
+    public Value value(Span span) {
+        return value(tokens, span);
+    }
+
+    /** {@code source} is the statement's tokens, or one of its folded tokens unfolded. */
+    public Value value(Tokens source, Span span) {
+        if (span.to() == span.from() + 1 && source.kind(span.from()) == TokenKind.USER_VARIABLE) {
+            return environment.userVariable(Variables.userName(source, span.from()));
+        }
+        Value value = Constants.read(source, span.from(), span.to(), environment::parameter);
+        return environment.convertsLiterals() && value instanceof Value.Text ? OPAQUE : value;
+    }
+
+    /** Remembers where a list's items go, as both choosing the shards and writing their SQL ask. */
+    List<Placed> placed(Route route, Supplier<List<Placed>> place) {
+        if (placements == null) {
+            placements = new IdentityHashMap<>();
+        }
+        return placements.computeIfAbsent(route, ignored -> place.get());
+    }
+}

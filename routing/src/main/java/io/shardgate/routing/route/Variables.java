@@ -1,0 +1,22 @@
+package io.shardgate.routing.route;
+
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Reads the names of variable tokens. */
+public final class Variables {
+    private Variables() {}
+
+    /** In lower case, without {@code @} or quotes. */
+    public static String userName(Tokens tokens, int index) {
+        return tokens.name(index).toLowerCase(Locale.ROOT);
+    }
+
+    /** The name in {@code @@name} or {@code @@session.name}, in lower case; empty for any other token. */
+    public static Optional<String> sessionName(Tokens tokens, int index) {
+        return Optional.of(tokens.name(index).toLowerCase(Locale.ROOT).replaceFirst("^(session|local)\\.", ""))
+                .filter(name -> tokens.kind(index) == TokenKind.SYSTEM_VARIABLE && !name.contains("."));
+    }
+}

@@ -1,0 +1,117 @@
+package io.shardgate.routing.splice;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.syntax.Span;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** Replacements to make in one statement's text. Of two that overlap, the wider wins. */
+public final class Splice {
+    private static final Comparator<Span> WIDEST_FIRST =
+            Comparator.comparingInt(Span::from).thenComparing(Span::to, Comparator.reverseOrder());
+
+    private final int tokenCount;
+    private final NavigableMap<Span, SqlTemplate> replacements = new TreeMap<>(WIDEST_FIRST);
+    private final NavigableMap<Span, SqlTemplate.DerivedName> unnamedItems = new TreeMap<>(WIDEST_FIRST);
+
+    public Splice(int tokenCount) {
+        this.tokenCount = tokenCount;
+    }
+
+    public Splice copy() {
+        Splice copy = new Splice(tokenCount);
+        copy.replacements.putAll(replacements);
+        copy.unnamedItems.putAll(unnamedItems);
+        return copy;
+    }
+
+    /** Notes a select item that MySQL names after its text. It gets that name as an alias if its text is changed. */
+    public void keepName(Span item, boolean nested) {
+        unnamedItems.put(item, new SqlTemplate.DerivedName(item, nested));
+    }
+
+    public void replace(Span span, Object... pieces) {
+        replacements.put(span, SqlTemplate.of(pieces));
+    }
+
+    public void restore(Span span) {
+        replacements.remove(span);
+    }
+
+    public void remove(Span span) {
+        replacements.put(span, SqlTemplate.EMPTY);
+    }
+
+    /** The whole statement with its comments. */
+    public SqlTemplate statement() {
+        return replacements.isEmpty() ? SqlTemplate.UNCHANGED : commented(text(0, tokenCount));
+    }
+
+    /** Keeps the comments by which applications trace their statements. */
+    public static SqlTemplate commented(SqlTemplate sql) {
+        return SqlTemplate.of(SqlTemplate.Marker.LEADING_COMMENTS, sql, SqlTemplate.Marker.TRAILING_COMMENTS);
+    }
+
+    /** An expression, clause or query. A select item that is the whole of it gets no alias. */
+    public SqlTemplate text(Span span) {
+        List<SqlTemplate.Part> parts = new ArrayList<>();
+        int position = span.from();
+        for (Span item : within(unnamedItems, span)) {
+            if (!item.equals(span) && item.from() >= position && isChanged(item) && !isSwallowed(item, span)) {
+                append(new Span(position, item.from()), parts);
+                parts.addAll(item(item).parts());
+                position = item.to();
+            }
+        }
+        append(new Span(position, span.to()), parts);
+        return new SqlTemplate(parts);
+    }
+
+    public SqlTemplate text(int from, int to) {
+        return text(new Span(from, to));
+    }
+
+    /** A select item, under the name that it had. */
+    public SqlTemplate item(Span item) {
+        SqlTemplate.DerivedName name = unnamedItems.get(item);
+        return name != null && isChanged(item) ? SqlTemplate.of(text(item), name) : text(item);
+    }
+
+    private void append(Span span, List<SqlTemplate.Part> parts) {
+        int position = span.from();
+        for (Span replaced : within(replacements, span)) {
+            if (replaced.from() >= position) {
+                slice(position, replaced.from(), parts);
+                parts.addAll(requireNonNull(replacements.get(replaced)).parts());
+                position = replaced.to();
+            }
+        }
+        slice(position, span.to(), parts);
+    }
+
+    private static void slice(int from, int to, List<SqlTemplate.Part> parts) {
+        if (from < to) {
+            parts.add(new SqlTemplate.Slice(new Span(from, to)));
+        }
+    }
+
+    private boolean isChanged(Span span) {
+        return !within(replacements, span).isEmpty();
+    }
+
+    private boolean isSwallowed(Span item, Span span) {
+        return within(replacements, span).stream().anyMatch(wider -> wider.contains(item) && !wider.equals(item));
+    }
+
+    private static List<Span> within(NavigableMap<Span, ?> map, Span span) {
+        return span.isEmpty()
+                ? List.of()
+                : map.subMap(span, new Span(span.to(), Integer.MAX_VALUE)).keySet().stream()
+                        .filter(span::contains)
+                        .toList();
+    }
+}

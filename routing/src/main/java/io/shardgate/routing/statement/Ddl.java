@@ -1,0 +1,45 @@
+package io.shardgate.routing.statement;
+
+import io.shardgate.routing.syntax.QualifiedName;
+import io.shardgate.routing.syntax.Span;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement that defines tables or views. Only its names are read; MySQL reads the rest.
+ *
+ * @param targets what it creates, changes or drops
+ * @param renames its old and new names
+ * @param references other tables that it names, after LIKE or REFERENCES
+ * @param query a view's query, or that of CREATE TABLE .. SELECT
+ */
+public record Ddl(
+        Kind kind,
+        List<QualifiedName> targets,
+        List<Rename> renames,
+        List<QualifiedName> references,
+        @Nullable Span query)
+        implements Statement {
+    public enum Kind {
+        CREATE_TABLE,
+        /** Also CREATE INDEX and DROP INDEX. */
+        ALTER_TABLE,
+        RENAME_TABLE,
+        TRUNCATE_TABLE,
+        DROP_TABLE,
+        /** Also ALTER VIEW. */
+        CREATE_VIEW,
+        DROP_VIEW
+    }
+
+    public record Rename(QualifiedName from, QualifiedName to) {}
+
+    /** Every table name in its text, outside {@link #query}. */
+    public List<QualifiedName> names() {
+        return Stream.of(targets.stream(), renames.stream().map(Rename::to), references.stream())
+                .flatMap(Function.identity())
+                .toList();
+    }
+}

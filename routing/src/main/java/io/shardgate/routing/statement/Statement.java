@@ -1,0 +1,29 @@
+package io.shardgate.routing.statement;
+
+/** What kind of statement a client sent. Only {@link Data} goes through the planner. */
+public sealed interface Statement
+        permits Statement.Data,
+                Statement.Empty,
+                Statement.Use,
+                Statement.Vexplain,
+                TransactionStatement,
+                SetVariables,
+                Show,
+                Ddl {
+    /** SELECT, INSERT, REPLACE, UPDATE, DELETE or DO. */
+    record Data() implements Statement {}
+
+    /** Nothing but comments. */
+    record Empty() implements Statement {}
+
+    record Use(String target) implements Statement {}
+
+    /** {@code from} is the first token of the statement to explain. */
+    record Vexplain(Mode mode, boolean mayWrite, int from) implements Statement {
+        public enum Mode {
+            PLAN,
+            QUERIES,
+            ANALYZE
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.shardgate.routing.statement;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.TokenCursor;
+import io.shardgate.routing.lexer.Tokens;
+import java.util.List;
+import java.util.Locale;
+
+/** Tells statements apart by their first words. */
+public final class StatementReader {
+    private static final Statement DATA = new Statement.Data();
+    private static final List<String> DATA_WORDS =
+            List.of("SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", "(", "TABLE", "VALUES", "DO");
+
+    private StatementReader() {}
+
+    public static Statement read(Tokens tokens) {
+        for (String word : DATA_WORDS) {
+            if (tokens.is(0, word)) {
+                return DATA;
+            }
+        }
+        if (tokens.count() == 0) {
+            return new Statement.Empty();
+        }
+        TokenCursor cursor = new TokenCursor(tokens, 1, tokens.count());
+        String word = tokens.word(0);
+        return switch (word) {
+            case "BEGIN", "START", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE" -> TransactionReader.read(word, cursor);
+            case "SET" -> TransactionReader.characteristics(cursor).orElseGet(() -> SetVariables.read(cursor));
+            case "USE" -> {
+                String target = cursor.name();
+                cursor.expectEnd();
+                yield new Statement.Use(target);
+            }
+            case "SHOW" -> ShowReader.read(cursor);
+            case "VEXPLAIN" -> vexplain(cursor);
+            case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE" -> DdlReader.read(new TokenCursor(tokens));
+            case "EXPLAIN",
+                    "DESCRIBE",
+                    "DESC",
+                    "KILL",
+                    "PREPARE",
+                    "EXECUTE",
+                    "DEALLOCATE",
+                    "CALL",
+                    "HANDLER",
+                    "XA",
+                    "GET",
+                    "SIGNAL",
+                    "RESIGNAL",
+                    "HELP" -> throw ErrorCode.UNSUPPORTED.error(word);
+            case "LOCK", "UNLOCK", "LOAD", "ANALYZE", "OPTIMIZE", "CHECK", "CHECKSUM", "REPAIR" ->
+                throw ErrorCode.UNSUPPORTED.error(word + " " + tokens.word(1));
+            case "GRANT",
+                    "REVOKE",
+                    "FLUSH",
+                    "RESET",
+                    "PURGE",
+                    "CHANGE",
+                    "STOP",
+                    "INSTALL",
+                    "UNINSTALL",
+                    "SHUTDOWN",
+                    "RESTART",
+                    "CLONE",
+                    "BINLOG",
+                    "CACHE",
+                    "IMPORT" -> throw ErrorCode.SERVER_ADMINISTRATION.error(word);
+            default -> throw tokens.syntaxError("unknown statement", 0);
+        };
+    }
+
+    private static Statement vexplain(TokenCursor cursor) {
+        Tokens tokens = cursor.tokens();
+        Statement.Vexplain.Mode mode = Statement.Vexplain.Mode.PLAN;
+        for (Statement.Vexplain.Mode candidate : Statement.Vexplain.Mode.values()) {
+            if (tokens.is(1, candidate.name())) {
+                mode = candidate;
+                cursor.next();
+            }
+        }
+        if (cursor.atEnd()) {
+            throw cursor.error("expected a statement");
+        }
+        String head = tokens.text(0, cursor.position() + 1).toUpperCase(Locale.ROOT);
+        return new Statement.Vexplain(mode, head.contains("EXECUTE_DML_QUERIES"), cursor.position());
+    }
+}
