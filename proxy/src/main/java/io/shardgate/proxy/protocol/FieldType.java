@@ -46,7 +46,8 @@ public final class FieldType {
         return type == VARCHAR || (type >= TINY_BLOB && type <= STRING);
     }
 
-    static int width(int type) {
+    /** The bytes of a value in a binary row, or a negative number for one with a length prefix. */
+    public static int width(int type) {
         return switch (type) {
             case NULL -> 0;
             case TINY -> 1;

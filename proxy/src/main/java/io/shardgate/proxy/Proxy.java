@@ -1,0 +1,62 @@
+package io.shardgate.proxy;
+
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.frontend.Frontend;
+import io.shardgate.proxy.net.Transport;
+import io.shardgate.proxy.session.Session;
+import io.shardgate.proxy.shard.Shards;
+import io.shardgate.routing.planner.Planner;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.TimeUnit;
+
+/** A running proxy: its control path, pools and listener. */
+public final class Proxy implements AutoCloseable {
+    private static final long SHUTDOWN_SECONDS = 5;
+
+    private final Deque<Runnable> closers = new ArrayDeque<>();
+    private final Frontend frontend;
+
+    private Proxy(Config config) {
+        try {
+            ControlPlane control = ControlPlane.start(config);
+            closers.push(control::close);
+            EventLoopGroup loops = Transport.newEventLoops(config.eventLoops());
+            closers.push(() -> loops.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS)
+                    .awaitUninterruptibly());
+            Shards shards = new Shards(config, loops, control);
+            closers.push(shards::close);
+            Services services = new Services(shards, control, new Planner(config.planCacheSize()));
+            String version = control.facts().version().replaceFirst("-.*", "") + "-Shardgate";
+            frontend = Frontend.bind(config.frontend(), loops, () -> version, client -> new Session(services, client));
+            closers.push(frontend::close);
+        } catch (IOException e) {
+            close();
+            throw new UncheckedIOException(e.getMessage(), e);
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    public static Proxy start(Config config) {
+        return new Proxy(config);
+    }
+
+    public InetSocketAddress address() {
+        return frontend.address();
+    }
+
+    @Override
+    public synchronized void close() {
+        while (!closers.isEmpty()) {
+            closers.pop().run();
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package io.shardgate.proxy.execution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.frontend.ResultSink;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.proxy.state.SessionState;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What a statement has given its client so far, besides the packet that ends it. */
+public final class Answer {
+    private final @Nullable ResultSink sink;
+    private final @Nullable Trace trace;
+    private boolean hasRows;
+    private boolean keepsDiagnostics;
+    private long rowCount;
+    private @Nullable Long foundRows;
+    private Diagnostics diagnostics = Diagnostics.NONE;
+
+    /** Without a sink, rows are counted and dropped. */
+    public Answer(@Nullable ResultSink sink, @Nullable Trace trace) {
+        this.sink = sink;
+        this.trace = trace;
+    }
+
+    public @Nullable Trace trace() {
+        return trace;
+    }
+
+    public void columns(List<ColumnDefinition> columns) {
+        hasRows = true;
+        if (sink != null) {
+            sink.columns(columns);
+        }
+    }
+
+    public void row(byte[] row) {
+        rowCount++;
+        if (sink != null) {
+            sink.row(row);
+        }
+    }
+
+    public void raise(Diagnostics more) {
+        diagnostics = more.count() == 0 ? diagnostics : diagnostics.plus(more);
+    }
+
+    /** For SQL_CALC_FOUND_ROWS. */
+    public void found(long rows) {
+        foundRows = rows;
+    }
+
+    /** For SHOW WARNINGS, which leaves the previous statement's conditions in place. */
+    public void keepDiagnostics() {
+        keepsDiagnostics = true;
+    }
+
+    public Diagnostics diagnostics() {
+        return diagnostics;
+    }
+
+    /** Records the statement's outcome in the session, and sends its last packet. */
+    public void finish(OkPacket end, int status, SessionState session) {
+        if ((hasRows && !keepsDiagnostics) || foundRows != null) {
+            session.setFoundRows(Objects.requireNonNullElse(foundRows, rowCount));
+        }
+        session.statementEnded(
+                keepsDiagnostics ? session.diagnostics() : diagnostics, hasRows ? -1 : end.affectedRows());
+        OkPacket last = new OkPacket(end.affectedRows(), end.lastInsertId(), status, diagnostics.count(), end.info());
+        if (hasRows) {
+            requireNonNull(sink).end(last);
+        } else {
+            requireNonNull(sink).ok(last);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Parameter;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.SessionLiterals;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.lexer.Lexer;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Rendering;
+import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.route.Arguments;
+import io.shardgate.routing.route.Location;
+import io.shardgate.routing.splice.ShardSql;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.splice.SqlWriter;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One run of one statement: its text and values, whose it is, and where its answer goes. */
+public final class Execution implements Arguments.Environment, Rendering.Execution {
+    public static final OkPacket DONE = OkPacket.of(0);
+
+    private final Services services;
+    private final SessionState session;
+    private final Transactions transactions;
+    private final Input input;
+    private final Answer answer;
+    private final Rendering rendering;
+
+    /**
+     * @param keyspace where unqualified names are; a prepared statement keeps the one that it was prepared in
+     * @param parameters null for a text query
+     */
+    public record Input(
+            Tokens tokens,
+            @Nullable String keyspace,
+            @Nullable List<Parameter> parameters) {}
+
+    public Execution(Services services, SessionState session, Transactions transactions, Input input, Answer answer) {
+        this.services = services;
+        this.session = session;
+        this.transactions = transactions;
+        this.input = input;
+        this.answer = answer;
+        this.rendering = new Rendering(new Arguments(input.tokens(), this), this);
+    }
+
+    /** The run of a statement made from this one's text, with those of its parameters that the new one keeps. */
+    public Execution derive(SqlTemplate template, Answer destination) {
+        ShardSql sql = new SqlWriter(tokens(), "", (hole, out) -> sessionValue(hole, out))
+                .write(template)
+                .finish();
+        Tokens derived = Lexer.lex(sql.text(), 0, sql.text().length, tokens().dialect());
+        List<Parameter> parameters = input.parameters();
+        // A statement that is only being prepared has no values yet.
+        List<Parameter> kept = parameters == null || parameters.isEmpty() ? parameters : sql.select(parameters);
+        return new Execution(services, session, transactions, new Input(derived, input.keyspace(), kept), destination);
+    }
+
+    public Services services() {
+        return services;
+    }
+
+    public SessionState session() {
+        return session;
+    }
+
+    public Transactions transactions() {
+        return transactions;
+    }
+
+    public Tokens tokens() {
+        return input.tokens();
+    }
+
+    public Answer answer() {
+        return answer;
+    }
+
+    public Rendering rendering() {
+        return rendering;
+    }
+
+    public Arguments arguments() {
+        return rendering.arguments();
+    }
+
+    /** Whether the shards' rows come in the binary format. */
+    public boolean binary() {
+        return input.parameters() != null;
+    }
+
+    public PlanningContext planningContext() {
+        return new PlanningContext(services.catalog(), input.keyspace());
+    }
+
+    /** The statement's keyspace, or any when it has none. */
+    public Keyspace someKeyspace() {
+        Map<String, Keyspace> keyspaces = services.catalog().vschema().keyspaces();
+        return Optional.ofNullable(input.keyspace())
+                .map(keyspaces::get)
+                .orElseGet(() -> keyspaces.values().iterator().next());
+    }
+
+    /** The one shard that can serve a statement, or null when it takes several. */
+    public @Nullable Shard shardOf(Location location) {
+        int index = location.shard(arguments());
+        if (index == Location.SEVERAL_SHARDS) {
+            return null;
+        }
+        Keyspace keyspace = location.keyspace() != null ? location.keyspace() : someKeyspace();
+        return index == Location.ANY_SHARD
+                ? transactions.anyShard(keyspace)
+                : keyspace.shards().get(index);
+    }
+
+    public Request request(SqlTemplate template, Shard shard) {
+        ShardSql sql = rendering.render(template, shard);
+        Trace trace = answer.trace();
+        if (trace != null) {
+            trace.add(shard, sql.text());
+        }
+        List<Parameter> parameters = input.parameters();
+        return new Request(sql.text(), parameters == null ? null : sql.select(parameters));
+    }
+
+    /** Starts the statement on every connection before any is waited for. */
+    public void sendToAll(List<Lease> leases, SqlTemplate template) {
+        leases.forEach(lease -> lease.send(request(template, lease.shard())));
+    }
+
+    /** The session's settings, with the clock stopped if the statement reads it on several shards. */
+    public Settings settingsFor(Effects effects) {
+        Settings settings = session.settings();
+        if (!effects.readsClock() || settings.get(Settings.TIMESTAMP).isPresent()) {
+            return settings;
+        }
+        Instant now = Instant.now();
+        return settings.with(
+                Settings.TIMESTAMP,
+                BigDecimal.valueOf(ChronoUnit.MICROS.between(Instant.EPOCH, now), 6)
+                        .toPlainString());
+    }
+
+    @Override
+    public Value parameter(int position) {
+        List<Parameter> parameters = input.parameters();
+        return parameters == null || position >= parameters.size()
+                ? new Value.Opaque()
+                : parameters.get(position).toValue(session.dialect().charset().mysqlName());
+    }
+
+    @Override
+    public Value userVariable(String name) {
+        // A string variable brings its own collation to a comparison, so only numbers are certain.
+        return session.settings()
+                .get(Settings.userVariable(name))
+                .map(sql -> sql.replaceFirst("^CAST\\((\\d+) AS UNSIGNED\\)$", "$1"))
+                .filter(sql -> sql.matches("-?\\d+"))
+                .<Value>map(digits -> new Value.Exact(new BigDecimal(digits)))
+                .orElseGet(Value.Opaque::new);
+    }
+
+    @Override
+    public boolean convertsLiterals() {
+        return session.convertsLiterals();
+    }
+
+    @Override
+    public String database(Shard shard) {
+        return services.shards().database(shard);
+    }
+
+    @Override
+    public void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {
+        sessionValue(hole, out);
+    }
+
+    private void sessionValue(SqlTemplate.Hole hole, SqlWriter out) {
+        Holes.SessionValue value = (Holes.SessionValue) hole;
+        out.text(SessionLiterals.of(value.item(), value.bare(), session));
+    }
+}

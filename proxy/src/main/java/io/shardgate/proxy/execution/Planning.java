@@ -1,0 +1,144 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.binding.MissingTable;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Gets a statement's plans, doing for the planner what takes a connection. */
+public final class Planning {
+    /** MySQL nests queries no deeper. */
+    private static final int MOST_REWRITES = 64;
+
+    private Planning() {}
+
+    /** A statement as it finally runs: on {@code shard}, or else by {@code spread}. */
+    public record Planned(
+            Execution execution,
+            List<Plan.Rewrite> rewrites,
+            Plan.Routed routed,
+            @Nullable Shard shard,
+            @Nullable SpreadPlan spread) {}
+
+    public static Planned plan(Execution original) {
+        List<Plan.Rewrite> rewrites = new ArrayList<>();
+        Execution execution = original;
+        while (true) {
+            execution = rewritten(execution, rewrites);
+            Plan.Routed routed = (Plan.Routed) first(execution);
+            Shard shard = execution.shardOf(routed.location());
+            SpreadPlan spread = shard == null ? spread(execution) : null;
+            if (!(spread instanceof Plan.Rewrite rewrite)) {
+                return new Planned(execution, rewrites, routed, shard, spread);
+            }
+            execution = apply(rewrite, execution, rewrites);
+        }
+    }
+
+    /** What preparing the statement on one MySQL would tell. */
+    public static StatementDescription describe(Execution original) {
+        Execution execution = rewritten(original, new ArrayList<>());
+        Plan.Routed plan = (Plan.Routed) first(execution);
+        if (plan.describedOn() == null && plan.location().keyspace() != null) {
+            // No one server has all its tables. Clients then take the columns from the first execution.
+            return undescribed(original.tokens());
+        }
+        Shard shard = plan.describedOn() != null
+                ? plan.describedOn()
+                : execution.transactions().anyShard(execution.someKeyspace());
+        Lease lease = execution.transactions().borrow(shard);
+        StatementDescription description =
+                lease.describe(execution.rendering().render(plan.sql(), shard).text());
+        return new StatementDescription(description.parameters(), lease.names().columns(description.columns()), 0);
+    }
+
+    /** As many parameters as the text has, and no word on columns. */
+    public static StatementDescription undescribed(Tokens tokens) {
+        ColumnDefinition parameter = ColumnDefinition.computed(
+                new byte[] {'?'},
+                ColumnDefinition.BINARY_COLLATION,
+                0,
+                FieldType.VAR_STRING,
+                ColumnDefinition.BINARY_FLAG);
+        return new StatementDescription(Collections.nCopies(tokens.parameterCount(), parameter), List.of(), 0);
+    }
+
+    /** Runs a step of planning, once more for each table that may have been created since the catalog was read. */
+    public static <T> T withFreshTables(Services services, Supplier<T> step) {
+        Set<TableName> refreshed = new HashSet<>();
+        while (true) {
+            try {
+                return step.get();
+            } catch (MissingTable missing) {
+                TableName table = missing.table();
+                if (!refreshed.add(table)) {
+                    throw missing;
+                }
+                services.control().schema().refresh(table.keyspace(), List.of(table.name()));
+            }
+        }
+    }
+
+    private static Execution rewritten(Execution original, List<Plan.Rewrite> rewrites) {
+        Execution execution = original;
+        while (first(execution) instanceof Plan.Rewrite rewrite) {
+            execution = apply(rewrite, execution, rewrites);
+        }
+        return execution;
+    }
+
+    private static Execution apply(Plan.Rewrite rewrite, Execution execution, List<Plan.Rewrite> applied) {
+        applied.add(rewrite);
+        if (applied.size() > MOST_REWRITES) {
+            throw ErrorCode.SELF_REFERRING_VIEW.error(MOST_REWRITES);
+        }
+        return execution.derive(rewrite.sql(), execution.answer());
+    }
+
+    private static Plan first(Execution execution) {
+        Services services = execution.services();
+        return withFreshTables(
+                services, () -> services.planner().plan(execution.tokens(), execution.planningContext()));
+    }
+
+    private static SpreadPlan spread(Execution execution) {
+        return execution
+                .services()
+                .planner()
+                .spread(execution.tokens(), execution.planningContext(), (keyspace, query) -> {
+                    Lease lease = execution
+                            .transactions()
+                            .borrow(execution.transactions().anyShard(keyspace));
+                    try {
+                        return Optional.of(
+                                lease
+                                        .describe(execution
+                                                .rendering()
+                                                .render(query, lease.shard())
+                                                .text())
+                                        .columns()
+                                        .stream()
+                                        .map(ColumnKinds::of)
+                                        .toList());
+                    } catch (ServerError rejected) {
+                        return Optional.empty();
+                    }
+                });
+    }
+}

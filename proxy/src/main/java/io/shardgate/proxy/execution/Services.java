@@ -1,0 +1,13 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.shard.Shards;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.planner.Planner;
+
+/** What all sessions share. */
+public record Services(Shards shards, ControlPlane control, Planner planner) {
+    public Catalog catalog() {
+        return control.schema().current();
+    }
+}

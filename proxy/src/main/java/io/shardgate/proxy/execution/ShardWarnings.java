@@ -1,0 +1,54 @@
+package io.shardgate.proxy.execution;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.proxy.state.Warning;
+import io.shardgate.routing.lexer.Tokens;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Makes one list of the warnings that several shards raised for one statement. */
+public final class ShardWarnings {
+    /** Raised while reading or preparing the statement: syntax in hints, ambiguity, deprecation, unused hints. */
+    private static final Set<Integer> ABOUT_THE_STATEMENT = Set.of(
+            1052, 1064, 1287, 1300, 1585, 1592, 1681, 3005, 3090, 3126, 3127, 3128, 3170, 3719, 3720, 3778, 4095, 4096);
+
+    /** These quote a value, which may be a row's or one of the statement's literals. */
+    private static final Set<Integer> ABOUT_A_VALUE = Set.of(1292, 1411, 1525);
+
+    private static final Pattern QUOTED = Pattern.compile("'(.*?)'(?: for | at |$)", Pattern.DOTALL);
+
+    private ShardWarnings() {}
+
+    /** Warnings about rows add up. Those about the statement itself come from every shard, and count once. */
+    public static Diagnostics combine(Tokens statement, List<Lease> leases, List<OkPacket> ends) {
+        Diagnostics all = Diagnostics.NONE;
+        for (int index = 0; index < leases.size(); index++) {
+            if (ends.get(index).warnings() > 0) {
+                String text = new String(
+                        statement.text(),
+                        statement.textStart(),
+                        statement.textEnd() - statement.textStart(),
+                        ISO_8859_1);
+                Set<Warning> earlier = Set.copyOf(all.warnings());
+                all = all.plus(leases.get(index)
+                        .diagnostics(ends.get(index))
+                        .without(warning -> earlier.contains(warning) && isAboutStatement(warning, text)));
+            }
+        }
+        return all;
+    }
+
+    private static boolean isAboutStatement(Warning warning, String statement) {
+        Matcher value = QUOTED.matcher(warning.message());
+        return ABOUT_THE_STATEMENT.contains(warning.code())
+                || (ABOUT_A_VALUE.contains(warning.code())
+                        && value.find()
+                        && statement.contains("'" + value.group(1) + "'"));
+    }
+}

@@ -1,0 +1,100 @@
+package io.shardgate.proxy.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.Constants;
+import io.shardgate.routing.lexer.Dialect;
+import io.shardgate.routing.lexer.Lexer;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.routing.statement.SetVariables;
+import io.shardgate.routing.statement.TransactionStatement;
+import io.shardgate.vschema.key.Value;
+import java.math.BigInteger;
+import java.util.Locale;
+import java.util.Set;
+
+/** The variables that the proxy acts on itself, and so never sets on a shard. */
+final class HeldVariables {
+    private static final Set<String> ISOLATION_LEVELS =
+            Set.of("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
+
+    private HeldVariables() {}
+
+    static boolean holds(SetVariables.Assignment assignment) {
+        return assignment.target() == SetVariables.Target.NEXT_TRANSACTION
+                || (assignment.target() == SetVariables.Target.SESSION_VARIABLE
+                        && SessionItem.ofVariable(assignment.name()).isPresent());
+    }
+
+    /** Checks a value now and returns the step that assigns it, so that a SET with a bad value changes nothing. */
+    static Runnable assignment(SetVariables.Assignment assignment, String sql, Execution execution) {
+        String name = assignment.name();
+        String value = plain(sql, execution.tokens().dialect());
+        SessionState session = execution.session();
+        Transactions transactions = execution.transactions();
+        if (assignment.target() == SetVariables.Target.NEXT_TRANSACTION) {
+            TransactionStatement next = name.equals("transaction_isolation")
+                    ? new TransactionStatement.Characteristics(false, oneOf(ISOLATION_LEVELS, name, value), null)
+                    : new TransactionStatement.Characteristics(false, null, flag(name, value, false));
+            return () -> transactions.execute(next);
+        }
+        SessionItem item = SessionItem.ofVariable(name).orElseThrow();
+        String checked = switch (item) {
+            case AUTOCOMMIT -> flag(name, value, true) ? "1" : "0";
+            case TRANSACTION_READ_ONLY -> flag(name, value, false) ? "1" : "0";
+            case TRANSACTION_MODE ->
+                oneOf(Set.of("SINGLE", "MULTI", "TWOPC"), name, value.equals("DEFAULT") ? "MULTI" : value);
+            case LAST_INSERT_ID, WAIT_TIMEOUT, NET_WRITE_TIMEOUT -> number(name, value);
+            default -> throw ErrorCode.READ_ONLY_VARIABLE.error(name);
+        };
+        return () -> {
+            if (item == SessionItem.AUTOCOMMIT && checked.equals("1") && !session.autocommit()) {
+                transactions.commit();
+            }
+            if (item == SessionItem.LAST_INSERT_ID) {
+                session.setLastInsertId(new BigInteger(checked).longValue());
+            } else {
+                session.hold(item, checked.equals("DEFAULT") ? null : checked);
+            }
+        };
+    }
+
+    /** The text of a word, a literal or a captured value, in upper case. */
+    private static String plain(String sql, Dialect dialect) {
+        Tokens tokens = Lexer.lex(
+                sql.replaceFirst("^CAST\\((\\d+) AS UNSIGNED\\)$", "$1").replaceFirst(" COLLATE `\\w+`$", ""), dialect);
+        String text =
+                Constants.read(tokens, 0, tokens.count(), position -> new Value.Opaque()) instanceof Value.Text string
+                        ? new String(string.bytes(), UTF_8)
+                        : tokens.text(0, tokens.count());
+        return text.toUpperCase(Locale.ROOT);
+    }
+
+    private static boolean flag(String name, String value, boolean byDefault) {
+        return switch (value) {
+            case "1", "ON", "TRUE" -> true;
+            case "0", "OFF", "FALSE" -> false;
+            case "DEFAULT" -> byDefault;
+            default -> throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error(name, value);
+        };
+    }
+
+    private static String oneOf(Set<String> allowed, String name, String value) {
+        if (!allowed.contains(value)) {
+            throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error(name, value);
+        }
+        return value;
+    }
+
+    private static String number(String name, String value) {
+        if (!value.matches(name.endsWith("timeout") ? "\\d{1,9}|DEFAULT" : "\\d{1,20}")) {
+            throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error(name, value);
+        }
+        return value;
+    }
+}

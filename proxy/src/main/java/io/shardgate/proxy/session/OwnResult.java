@@ -1,0 +1,59 @@
+package io.shardgate.proxy.session;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.lexer.MysqlCollation;
+import java.util.List;
+
+/** Sends a result that the proxy makes itself. */
+final class OwnResult {
+    private static final int UTF8MB4 = 255;
+    private static final int TEXT_LENGTH = 1024;
+
+    private final Execution execution;
+    private final List<ColumnDefinition> columns;
+
+    OwnResult(Execution execution, List<ColumnDefinition> columns) {
+        this.execution = execution;
+        this.columns = columns;
+        execution.answer().columns(columns);
+    }
+
+    static OkPacket send(Execution execution, List<String> names, List<? extends List<?>> rows) {
+        MysqlCharset charset = execution.session().resultCharset();
+        OwnResult result = new OwnResult(
+                execution,
+                names.stream().map(name -> text(execution, name, TEXT_LENGTH)).toList());
+        rows.forEach(row -> result.row(
+                row.stream().map(cell -> charset.encode(cell.toString())).toArray(byte[][]::new)));
+        return Execution.DONE;
+    }
+
+    static ColumnDefinition text(Execution execution, String name, int characters) {
+        MysqlCharset charset = execution.session().resultCharset();
+        return ColumnDefinition.computed(
+                charset.encode(name),
+                charset == MysqlCharset.UTF8MB4
+                        ? UTF8MB4
+                        : MysqlCollation.firstOf(charset).id(),
+                (long) characters * charset.maxBytesPerCharacter(),
+                FieldType.VAR_STRING,
+                ColumnDefinition.NOT_NULL_FLAG);
+    }
+
+    static ColumnDefinition unsigned(String name, int type, int digits) {
+        int flags = ColumnDefinition.NOT_NULL_FLAG | ColumnDefinition.UNSIGNED_FLAG | ColumnDefinition.BINARY_FLAG;
+        return ColumnDefinition.computed(
+                name.getBytes(US_ASCII), ColumnDefinition.BINARY_COLLATION, digits, type, flags);
+    }
+
+    void row(byte[]... cells) {
+        execution.answer().row(Row.fromText(cells, columns, execution.binary()));
+    }
+}

@@ -1,0 +1,178 @@
+package io.shardgate.proxy.session;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.execution.Answer;
+import io.shardgate.proxy.execution.DataStatements;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.shard.VariableCapture;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.Constants;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statement.SetVariables;
+import io.shardgate.routing.syntax.Span;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** SET. MySQL checks and converts the values on some connection, and the session keeps what they became. */
+final class SetStatement {
+    /** Setting one of these can change the others of its group. */
+    private static final List<List<String>> LINKED = List.of(
+            List.of(Settings.CLIENT_CHARSET, Settings.RESULTS_CHARSET, Settings.CONNECTION_COLLATION),
+            List.of("character_set_server", "collation_server"),
+            List.of("character_set_database", "collation_database"),
+            List.of("max_join_size", "sql_big_selects"));
+
+    /** These act on the connection's next statement or transaction, which may be another client's. */
+    private static final Set<String> CANNOT_FOLLOW = Set.of(
+            "insert_id",
+            "rand_seed1",
+            "rand_seed2",
+            "gtid_next",
+            "pseudo_replica_mode",
+            "pseudo_slave_mode",
+            "sql_log_bin",
+            "xa_detach_on_prepare",
+            "resultset_metadata",
+            "require_row_format");
+
+    /** These may only be set to what the proxy relies on. */
+    private static final Set<String> MUST_STAY_OFF = Set.of("completion_type", "sql_auto_is_null");
+
+    private final Execution execution;
+    private final Tokens tokens;
+    private final SessionState session;
+
+    private SetStatement(Execution execution) {
+        this.execution = execution;
+        this.tokens = execution.tokens();
+        this.session = execution.session();
+    }
+
+    static OkPacket run(Execution execution, SetVariables statement) {
+        new SetStatement(execution).run(statement.assignments());
+        return Execution.DONE;
+    }
+
+    private void run(List<SetVariables.Assignment> assignments) {
+        Map<SetVariables.Assignment, String> computed =
+                compute(assignments.stream().filter(this::needsPlanning).toList());
+        List<Runnable> held = new ArrayList<>();
+        List<SqlTemplate> forwarded = new ArrayList<>();
+        Set<String> keys = new LinkedHashSet<>();
+        boolean clockRuns = false;
+        for (SetVariables.Assignment assignment : assignments) {
+            boolean user = assignment.target() == SetVariables.Target.USER_VARIABLE;
+            String literal = computed.get(assignment);
+            String value = literal != null
+                    ? literal
+                    : tokens.text(assignment.value().from(), assignment.value().to());
+            if (HeldVariables.holds(assignment)) {
+                held.add(HeldVariables.assignment(assignment, value, execution));
+                continue;
+            }
+            if (!user) {
+                refuseUnsupported(assignment.name(), value);
+                clockRuns |= assignment.name().equals(Settings.TIMESTAMP) && value.matches("(?i)0|DEFAULT");
+            }
+            SqlTemplate.Slice head = new SqlTemplate.Slice(
+                    new Span(assignment.span().from(), assignment.value().from()));
+            forwarded.add(SqlTemplate.of(head, literal != null ? literal : new SqlTemplate.Slice(assignment.value())));
+            keys.addAll(user ? List.of(Settings.userVariable(assignment.name())) : linkedTo(assignment.name()));
+        }
+        if (!forwarded.isEmpty()) {
+            forward(SqlTemplate.clause("SET", ",", forwarded), List.copyOf(keys), clockRuns);
+        }
+        held.forEach(Runnable::run);
+    }
+
+    private void forward(SqlTemplate sql, List<String> keys, boolean clockRuns) {
+        Transactions transactions = execution.transactions();
+        Lease lease = transactions.borrow(transactions.anyShard(execution.someKeyspace()));
+        lease.send(new Request(execution.request(sql, lease.shard()).sql(), null));
+        OkPacket end = lease.read().drain();
+        try {
+            execution.answer().raise(lease.diagnostics(end));
+            // The names in the next query must be spelled in the character set that SET has just chosen.
+            if (keys.contains(Settings.CLIENT_CHARSET)
+                    && keys.stream().anyMatch(key -> !US_ASCII.newEncoder().canEncode(key))) {
+                lease.changed(lease.settings().with(VariableCapture.read(lease, LINKED.getFirst())));
+            }
+            Settings changed = lease.settings().with(VariableCapture.read(lease, keys));
+            changed = clockRuns ? changed.with(Settings.TIMESTAMP, "DEFAULT") : changed;
+            lease.changed(changed);
+            session.setSettings(changed);
+        } catch (RuntimeException e) {
+            // No other client may get a connection whose settings we don't know.
+            lease.connection().close();
+            throw e;
+        }
+    }
+
+    /** Anything but a literal or a word may read tables or the session's own values, so it runs as a query would. */
+    private boolean needsPlanning(SetVariables.Assignment assignment) {
+        Span value = assignment.value();
+        boolean word = value.to() == value.from() + 1
+                && (tokens.kind(value.from()) == TokenKind.WORD || tokens.isName(value.from()))
+                && assignment.target() != SetVariables.Target.USER_VARIABLE;
+        boolean literal =
+                Constants.end(tokens, value.from()) == value.to() && tokens.kind(value.from()) != TokenKind.PARAMETER;
+        return assignment.target() != SetVariables.Target.CHARACTER_SETS && !word && !literal;
+    }
+
+    /** Evaluates all the values before any is assigned, as MySQL does. */
+    private Map<SetVariables.Assignment, String> compute(List<SetVariables.Assignment> assignments) {
+        if (assignments.isEmpty()) {
+            return Map.of();
+        }
+        List<String> scratch = IntStream.range(0, assignments.size())
+                .mapToObj(index -> Settings.userVariable("_shardgate_value" + index))
+                .toList();
+        List<SqlTemplate> values = assignments.stream()
+                .map(assignment -> SqlTemplate.of(new SqlTemplate.Slice(assignment.value())))
+                .toList();
+        SqlTemplate query =
+                SqlTemplate.of(SqlTemplate.clause("SELECT", ",", values), "LIMIT 1 INTO " + String.join(", ", scratch));
+        Answer answer = new Answer(null, null);
+        try {
+            DataStatements.run(execution.derive(query, answer));
+            execution.answer().raise(answer.diagnostics());
+            Map<SetVariables.Assignment, String> computed = new HashMap<>();
+            for (int index = 0; index < assignments.size(); index++) {
+                computed.put(
+                        assignments.get(index),
+                        session.settings().get(scratch.get(index)).orElse("NULL"));
+            }
+            return computed;
+        } finally {
+            session.setSettings(
+                    session.settings().with(scratch.stream().collect(Collectors.toMap(key -> key, key -> "NULL"))));
+        }
+    }
+
+    private static void refuseUnsupported(String name, String value) {
+        if (CANNOT_FOLLOW.contains(name)
+                || (MUST_STAY_OFF.contains(name) && !value.matches("(?i)'?(0|OFF|FALSE|NO_CHAIN)'?"))) {
+            throw ErrorCode.UNSUPPORTED.error("SET " + name);
+        }
+    }
+
+    private static List<String> linkedTo(String name) {
+        String key = name.equals("character_set_connection") ? Settings.CONNECTION_COLLATION : name;
+        return LINKED.stream().filter(group -> group.contains(key)).findFirst().orElse(List.of(key));
+    }
+}

@@ -1,0 +1,81 @@
+package io.shardgate.proxy.shard;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.backend.BackendConnection;
+import io.shardgate.proxy.backend.BackendSettings;
+import io.shardgate.proxy.backend.ShardPool;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.protocol.Capability;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The connection pools of all shards. */
+public final class Shards implements AutoCloseable {
+    private final Map<Shard, Pooled> pools = new IdentityHashMap<>();
+    private final ControlPlane control;
+
+    private record Pooled(ShardPool pool, ClientNames names) {}
+
+    public Shards(Config config, EventLoopGroup loops, ControlPlane control) {
+        this.control = control;
+        for (Keyspace keyspace : config.topology().vschema().keyspaces().values()) {
+            for (Shard shard : keyspace.shards()) {
+                BackendSettings backend = config.topology().location(shard).backendSettings(shard);
+                ShardPool pool = new ShardPool(backend, config.pool(), loops, () -> control.createDatabase(shard));
+                pools.put(shard, new Pooled(pool, new ClientNames(backend.database(), keyspace.name())));
+            }
+        }
+    }
+
+    public String database(Shard shard) {
+        return pooled(shard).names().database();
+    }
+
+    /** On the client's event loop: an idle connection of that loop, if there is one. */
+    public @Nullable Lease tryLease(Shard shard, SessionState session) {
+        Pooled pooled = pooled(shard);
+        ClientInfo client = session.client();
+        BackendConnection connection =
+                pooled.pool().tryAcquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings());
+        return connection == null ? null : new Lease(shard, connection, pooled.pool(), pooled.names());
+    }
+
+    /** @param holdsAnother lets the caller use the pool's reserve, so that open transactions can finish */
+    public Lease lease(Shard shard, SessionState session, boolean holdsAnother) {
+        Pooled pooled = pooled(shard);
+        ClientInfo client = session.client();
+        BackendConnection connection = pooled.pool()
+                .acquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings(), holdsAnother);
+        return new Lease(shard, connection, pooled.pool(), pooled.names());
+    }
+
+    /** From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice. */
+    public void abort(Lease lease) {
+        lease.connection().close();
+        Thread.startVirtualThread(() -> {
+            try {
+                control.killConnection(lease.shard(), lease.connection().threadId());
+            } catch (SqlError unreachable) {
+                // Then its work has ended too, or will when the server notices the closed socket.
+            }
+        });
+    }
+
+    private Pooled pooled(Shard shard) {
+        return requireNonNull(pools.get(shard));
+    }
+
+    @Override
+    public void close() {
+        pools.values().forEach(pooled -> pooled.pool().close());
+    }
+}

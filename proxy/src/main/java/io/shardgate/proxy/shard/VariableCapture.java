@@ -1,0 +1,75 @@
+package io.shardgate.proxy.shard;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.state.SessionLiterals;
+import io.shardgate.proxy.state.Settings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads variables off a connection, in a form that sets them again exactly on any other. */
+public final class VariableCapture {
+    private static final Pattern PLAIN = Pattern.compile("[\\w,=+:./ -]*");
+    private static final int COLUMNS_PER_VARIABLE = 4;
+
+    private VariableCapture() {}
+
+    /** {@code keys} are as {@link Settings} has them. */
+    public static Map<String, String> read(Lease lease, List<String> keys) {
+        // The first column is there for its type; the casts keep character_set_results from converting the rest.
+        lease.send(keys.stream()
+                .map(key -> "%s, CAST(%<s AS BINARY), CAST(CHARSET(%<s) AS BINARY), CAST(COLLATION(%<s) AS BINARY)"
+                        .formatted(Settings.reference(key)))
+                .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1")));
+        Reply.Rows rows = lease.readRows();
+        byte[] @Nullable [] cells = Row.cells(requireNonNull(rows.next()), rows.columns(), false);
+        rows.drain();
+        Map<String, String> values = new HashMap<>();
+        for (int index = 0; index < keys.size(); index++) {
+            int first = index * COLUMNS_PER_VARIABLE;
+            byte[] value = cells[first + 1];
+            String key = keys.get(index);
+            values.put(
+                    key,
+                    value == null
+                            ? "NULL"
+                            : literal(
+                                    key.startsWith("@"),
+                                    rows.columns().get(first),
+                                    value,
+                                    text(cells[first + 2]),
+                                    text(cells[first + 3])));
+        }
+        return values;
+    }
+
+    private static String literal(
+            boolean user, ColumnDefinition column, byte[] value, String charset, String collation) {
+        String text = text(value);
+        if (FieldType.isInteger(column.type())) {
+            return user && column.isUnsigned() ? "CAST(" + text + " AS UNSIGNED)" : text;
+        }
+        if (column.type() == FieldType.NEWDECIMAL) {
+            return text.contains(".") ? text : "CAST(" + text + " AS DECIMAL(65))";
+        }
+        if (column.type() == FieldType.DOUBLE) {
+            return text.contains("e") ? text : text + "e0";
+        }
+        return !user && PLAIN.matcher(text).matches()
+                ? Settings.quote(text)
+                : "_%s %s COLLATE `%s`".formatted(charset, SessionLiterals.hex(value), collation);
+    }
+
+    private static String text(byte @Nullable [] cell) {
+        return new String(requireNonNull(cell), ISO_8859_1);
+    }
+}

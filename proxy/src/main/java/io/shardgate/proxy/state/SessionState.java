@@ -1,0 +1,178 @@
+package io.shardgate.proxy.state;
+
+import io.shardgate.proxy.control.ServerFacts;
+import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.protocol.Capability;
+import io.shardgate.routing.lexer.Dialect;
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.lexer.MysqlCollation;
+import io.shardgate.routing.plan.SessionItem;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One client's session. Its commands run one at a time, so it needs no lock. */
+public final class SessionState {
+    /**
+     * The proxy opens transactions itself, and may leave one shard's rows unread for as long as another's take.
+     */
+    private static final Map<String, String> FOR_THE_PROXY =
+            Map.of("autocommit", "1", "completion_type", "0", "net_write_timeout", "86400");
+
+    private final ClientInfo client;
+    private final ServerFacts server;
+
+    private Settings settings = Settings.FRESH;
+    private Dialect dialect = Dialect.DEFAULT;
+    private MysqlCharset resultCharset = MysqlCharset.UTF8MB4;
+    private boolean convertsLiterals;
+    private long selectLimit;
+    private @Nullable String keyspace;
+    private Diagnostics diagnostics = Diagnostics.NONE;
+    private final Map<SessionItem, String> held = new EnumMap<>(SessionItem.class);
+    private long lastInsertId;
+    private long rowCount;
+    private long foundRows;
+
+    public SessionState(ClientInfo client, ServerFacts server) {
+        this.client = client;
+        this.server = server;
+        reset();
+    }
+
+    /** As after login, but in the same keyspace. */
+    public void reset() {
+        MysqlCollation collation = MysqlCollation.byId(client.collationId())
+                .or(() -> MysqlCollation.named(server.collation()))
+                .orElseThrow();
+        Settings initial =
+                Settings.FRESH.with(FOR_THE_PROXY).withNames(collation.charset().mysqlName(), collation.name());
+        setSettings(
+                client.has(Capability.IGNORE_SPACE)
+                        ? initial.with(Settings.SQL_MODE, Settings.quote("IGNORE_SPACE," + server.sqlMode()))
+                        : initial);
+        diagnostics = Diagnostics.NONE;
+        held.clear();
+        lastInsertId = 0;
+        rowCount = 0;
+        foundRows = 0;
+    }
+
+    public ClientInfo client() {
+        return client;
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public void setSettings(Settings changed) {
+        settings = changed;
+        MysqlCharset charset = changed.clientCharset();
+        dialect = Dialect.DEFAULT
+                .withServerVersion(server.versionNumber())
+                .withSqlMode(sqlMode())
+                .withCharset(charset);
+        resultCharset = changed.plain(Settings.RESULTS_CHARSET)
+                .flatMap(MysqlCharset::named)
+                .filter(named -> named != MysqlCharset.BINARY)
+                .orElse(MysqlCharset.UTF8MB4);
+        convertsLiterals = changed.plain(Settings.CONNECTION_COLLATION)
+                .flatMap(MysqlCollation::named)
+                .filter(collation -> collation.charset() == charset)
+                .isEmpty();
+        long limit =
+                changed.plain("sql_select_limit").map(Long::parseUnsignedLong).orElse(-1L);
+        selectLimit = limit < 0 ? Long.MAX_VALUE : limit;
+    }
+
+    public String sqlMode() {
+        return settings.plain(Settings.SQL_MODE).orElse(server.sqlMode());
+    }
+
+    /** Spelled as in {@code REPEATABLE-READ}. */
+    public String isolation() {
+        return settings.plain("transaction_isolation").orElse(server.isolation());
+    }
+
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    public MysqlCharset resultCharset() {
+        return resultCharset;
+    }
+
+    public boolean convertsLiterals() {
+        return convertsLiterals;
+    }
+
+    /** sql_select_limit. */
+    public long selectLimit() {
+        return selectLimit;
+    }
+
+    public @Nullable String keyspace() {
+        return keyspace;
+    }
+
+    public void setKeyspace(@Nullable String keyspace) {
+        this.keyspace = keyspace;
+    }
+
+    public Diagnostics diagnostics() {
+        return diagnostics;
+    }
+
+    /** Records how a statement ended; {@code rowCount} is -1 after rows or an error. */
+    public void statementEnded(Diagnostics raised, long rowCount) {
+        this.diagnostics = raised;
+        this.rowCount = rowCount;
+    }
+
+    public long lastInsertId() {
+        return lastInsertId;
+    }
+
+    public void setLastInsertId(long lastInsertId) {
+        this.lastInsertId = lastInsertId;
+    }
+
+    public void setFoundRows(long foundRows) {
+        this.foundRows = foundRows;
+    }
+
+    /** Sets a variable that never reaches a shard. */
+    public void hold(SessionItem variable, @Nullable String value) {
+        held.compute(variable, (ignored, old) -> value);
+    }
+
+    public boolean autocommit() {
+        return !"0".equals(held.get(SessionItem.AUTOCOMMIT));
+    }
+
+    public boolean readOnly() {
+        return "1".equals(held.get(SessionItem.TRANSACTION_READ_ONLY));
+    }
+
+    /** An item's value as text; empty for NULL, and for a timeout that still has the server's default. */
+    public Optional<String> valueOf(SessionItem item) {
+        return Optional.ofNullable(
+                switch (item) {
+                    case DATABASE -> keyspace;
+                    case USER -> client.user() + "@" + client.host();
+                    case CURRENT_USER -> client.user() + "@%";
+                    case CONNECTION_ID -> Integer.toString(client.connectionId());
+                    case LAST_INSERT_ID -> Long.toUnsignedString(lastInsertId);
+                    case ROW_COUNT -> Long.toString(rowCount);
+                    case FOUND_ROWS -> Long.toString(foundRows);
+                    case WARNING_COUNT -> Integer.toString(diagnostics.count());
+                    case ERROR_COUNT -> Integer.toString(diagnostics.errors().size());
+                    case AUTOCOMMIT -> autocommit() ? "1" : "0";
+                    case TRANSACTION_READ_ONLY -> readOnly() ? "1" : "0";
+                    case TRANSACTION_MODE -> held.getOrDefault(item, "MULTI");
+                    case WAIT_TIMEOUT, NET_WRITE_TIMEOUT -> held.get(item);
+                });
+    }
+}

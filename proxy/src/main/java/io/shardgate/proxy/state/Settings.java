@@ -1,0 +1,120 @@
+package io.shardgate.proxy.state;
+
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.splice.SqlTemplate;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The system and user variables that a connection has or should have. A value is ASCII SQL that gives it back exactly.
+ * What isn't listed has its default.
+ */
+public final class Settings {
+    public static final String CLIENT_CHARSET = "character_set_client";
+    public static final String RESULTS_CHARSET = "character_set_results";
+    public static final String CONNECTION_COLLATION = "collation_connection";
+    public static final String SQL_MODE = "sql_mode";
+    public static final String TIMESTAMP = "timestamp";
+
+    /** What a connection has just after logging in. */
+    public static final Settings FRESH = new Settings(Map.of()).withNames("utf8mb4", "utf8mb4_0900_ai_ci");
+
+    /** Changing these doesn't change what a prepared statement means. */
+    private static final Set<String> READ_AT_EXECUTION = Set.of(TIMESTAMP, RESULTS_CHARSET, "transaction_isolation");
+
+    private final Map<String, String> values;
+    private final int hash;
+
+    private Settings(Map<String, String> values) {
+        this.values = Map.copyOf(values);
+        this.hash = this.values.hashCode();
+    }
+
+    /** The key of a user variable; that of a system variable is its name. Both are in lower case. */
+    public static String userVariable(String name) {
+        return "@" + name;
+    }
+
+    public Settings withNames(String charset, String collation) {
+        return with(Map.of(
+                CLIENT_CHARSET,
+                quote(charset),
+                RESULTS_CHARSET,
+                quote(charset),
+                CONNECTION_COLLATION,
+                quote(collation)));
+    }
+
+    /** For a value made of letters, digits and plain punctuation. */
+    public static String quote(String plain) {
+        return "'" + plain + "'";
+    }
+
+    public Settings with(String key, String value) {
+        return with(Map.of(key, value));
+    }
+
+    public Settings with(Map<String, String> changes) {
+        Map<String, String> changed = new HashMap<>(values);
+        changed.putAll(changes);
+        changed.entrySet().removeIf(entry -> entry.getValue().equals(unset(entry.getKey())));
+        return changed.equals(values) ? this : new Settings(changed);
+    }
+
+    public Optional<String> get(String key) {
+        return Optional.ofNullable(values.get(key));
+    }
+
+    /** A system variable's value without its quotes. */
+    public Optional<String> plain(String key) {
+        return get(key).map(value -> value.replace("'", ""));
+    }
+
+    public MysqlCharset clientCharset() {
+        return plain(CLIENT_CHARSET).flatMap(MysqlCharset::named).orElse(MysqlCharset.UTF8MB4);
+    }
+
+    /** The SET that turns these settings into the wanted ones, which must differ. */
+    public String changeTo(Settings wanted) {
+        return differences(wanted)
+                .map(key -> reference(key) + " = " + wanted.values.getOrDefault(key, unset(key)))
+                .collect(Collectors.joining(", ", "SET ", ""));
+    }
+
+    public boolean preparesAlike(Settings other) {
+        return differences(other).allMatch(key -> key.startsWith("@") || READ_AT_EXECUTION.contains(key));
+    }
+
+    /** The SQL that names a variable. */
+    public static String reference(String key) {
+        return key.startsWith("@") ? "@" + SqlTemplate.quote(key.substring(1)) : "@@session." + SqlTemplate.quote(key);
+    }
+
+    /** Sorted, which puts a character set before its collation and max_join_size before sql_big_selects. */
+    private Stream<String> differences(Settings other) {
+        return Stream.concat(values.keySet().stream(), other.values.keySet().stream())
+                .filter(key -> !Objects.equals(values.get(key), other.values.get(key)))
+                .distinct()
+                .sorted();
+    }
+
+    private static String unset(String key) {
+        return key.startsWith("@") ? "NULL" : "DEFAULT";
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Settings settings && hash == settings.hash && values.equals(settings.values);
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
+    }
+}
