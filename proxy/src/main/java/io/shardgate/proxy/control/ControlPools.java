@@ -88,7 +88,8 @@ public final class ControlPools implements AutoCloseable {
             }
             HikariConfig pool = configure(server);
             // Outside the lock, so that nobody queues behind another's attempt on a silent server.
-            DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties()).close();
+            DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties())
+                    .close();
             return keep(new HikariDataSource(pool));
         }
 
