@@ -45,6 +45,7 @@ public final class Lease {
     private @Nullable SqlError failure;
     private Reply.@Nullable Rows streaming;
     private boolean released;
+    private final List<String> cleanup = new ArrayList<>(0);
 
     Lease(Shard shard, BackendConnection connection, ShardPool pool, ClientNames names) {
         this.shard = shard;
@@ -98,6 +99,20 @@ public final class Lease {
         waiting.writeBytes(encode(sql));
         waiting.write(';');
         waitingCount++;
+    }
+
+    /**
+     * Queues cleanup, such as DROP TEMPORARY TABLE IF EXISTS. However the statement ends, it runs before the
+     * connection does anything else, or the connection is closed.
+     */
+    public void atStatementEnd(String sql) {
+        cleanup.add(sql);
+    }
+
+    /** Puts the cleanup ahead of the next request. */
+    public void statementEnded() {
+        cleanup.forEach(this::before);
+        cleanup.clear();
     }
 
     /** Our own SQL, in the character set that the connection expects by then. */
@@ -235,6 +250,9 @@ public final class Lease {
     public void release() {
         if (!released) {
             released = true;
+            if (!cleanup.isEmpty()) {
+                connection.close();
+            }
             if (connection.isOpen() && connection.isIdle()) {
                 forgetStalePrepared();
             }

@@ -70,6 +70,11 @@ public final class Shards implements AutoCloseable {
         });
     }
 
+    /** Stops the statement that the connection is running. */
+    public void interrupt(Lease lease) {
+        control.killQuery(lease.shard(), lease.connection().threadId());
+    }
+
     private Pooled pooled(Shard shard) {
         return requireNonNull(pools.get(shard));
     }

@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 /** One client's session. Its commands run one at a time, so it needs no lock. */
 public final class SessionState {
     /**
-     * The proxy opens transactions itself, and may leave one shard's rows unread for as long as another's take.
+     * The proxy opens transactions itself, and may leave one shard's rows unread for as long as another's take. An XA
+     * branch can use temporary tables only if it stays attached to its connection.
      */
-    private static final Map<String, String> FOR_THE_PROXY =
-            Map.of("autocommit", "1", "completion_type", "0", "net_write_timeout", "86400");
+    private static final Map<String, String> FOR_THE_PROXY = Map.of(
+            "autocommit", "1", "completion_type", "0", "net_write_timeout", "86400", "xa_detach_on_prepare", "0");
 
     private final ClientInfo client;
     private final ServerFacts server;

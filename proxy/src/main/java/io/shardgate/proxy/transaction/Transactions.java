@@ -14,6 +14,7 @@ import io.shardgate.routing.plan.SessionItem;
 import io.shardgate.routing.statement.TransactionStatement;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One session's hold on the shards. Every statement gets its connections here and ends here. */
@@ -35,6 +37,9 @@ public final class Transactions {
     private final Map<Shard, Lease> leases = new ConcurrentHashMap<>();
 
     private final Set<Shard> participants = new LinkedHashSet<>();
+    private final Map<Shard, Lease> probes = new ConcurrentHashMap<>();
+    private final Set<Shard> pinned = new HashSet<>();
+    private int depth;
     private boolean open;
     private boolean readOnly;
     private @Nullable Boolean nextReadOnly;
@@ -96,29 +101,74 @@ public final class Transactions {
         return join(lease);
     }
 
-    /** Runs a write on several shards. If it fails on one it is undone on all, and an open transaction goes on. */
+    /** A second, READ COMMITTED connection outside the transaction, until the statement ends. */
+    public Lease probe(Shard shard) {
+        return probes.computeIfAbsent(shard, key -> shards.lease(shard, session, true))
+                .use(session.settings().with("transaction_isolation", "'READ-COMMITTED'"));
+    }
+
+    /** The connection that serves all the session's work on a shard until {@link #unpin}. */
+    public Lease pin(Shard shard) {
+        Lease lease = borrow(shard);
+        pinned.add(shard);
+        return lease;
+    }
+
+    public void unpin(Shard shard) {
+        if (pinned.remove(shard) && !participants.contains(shard)) {
+            requireNonNull(leases.get(shard)).connection().close();
+        }
+    }
+
+    /** From any thread that may block: KILL QUERY on every connection of the running statement. */
+    public void interrupt() {
+        leases.values().forEach(shards::interrupt);
+        probes.values().forEach(shards::interrupt);
+    }
+
+    /** Runs a read made of several queries, on shards among {@code possible}. The steps may be run twice. */
+    public <T> T acrossSteps(List<Shard> possible, Effects.Access access, Supplier<T> steps) {
+        enter(access);
+        return open ? steps.get() : implicitly(steps);
+    }
+
     public <T> T atomically(List<Shard> targets, Function<List<Lease>, T> write) {
+        return atomically(() -> write.apply(open(targets, Effects.Access.WRITE)));
+    }
+
+    /** Runs a write of any number of steps. If it fails it is undone everywhere, and an open transaction goes on. */
+    public <T> T atomically(Supplier<T> write) {
         enter(Effects.Access.WRITE);
-        boolean implicit = !open;
-        open = true;
-        List<Lease> writers = List.of();
+        if (!open) {
+            return implicitly(write);
+        }
+        String savepoint = STATEMENT_SAVEPOINT + ++depth;
+        participants.forEach(shard -> requireNonNull(leases.get(shard)).before("SAVEPOINT " + savepoint));
         try {
-            writers = open(targets, Effects.Access.WRITE);
-            if (!implicit) {
-                writers.forEach(lease -> lease.before("SAVEPOINT " + STATEMENT_SAVEPOINT));
+            return write.get();
+        } catch (RuntimeException e) {
+            if (endsTransaction(e)) {
+                rollback();
             }
-            T result = write.apply(writers);
-            if (implicit) {
-                end("COMMIT");
+            for (Shard shard : participants) {
+                Lease lease = requireNonNull(leases.get(shard));
+                lease.settle();
+                lease.execute("ROLLBACK TO " + savepoint);
             }
+            throw e;
+        } finally {
+            depth--;
+        }
+    }
+
+    private <T> T implicitly(Supplier<T> work) {
+        begin();
+        try {
+            T result = work.get();
+            commit();
             return result;
         } catch (RuntimeException e) {
-            if (implicit || endsTransaction(e)) {
-                rollback();
-            } else {
-                writers.forEach(Lease::settle);
-                writers.forEach(lease -> lease.execute("ROLLBACK TO " + STATEMENT_SAVEPOINT));
-            }
+            rollback();
             throw e;
         }
     }
@@ -186,10 +236,14 @@ public final class Transactions {
 
     /** Never blocks: gives back the connections that no transaction needs. */
     public void statementEnded() {
+        probes.values().forEach(Lease::release);
+        probes.clear();
         leases.values().removeIf(lease -> {
-            boolean free = !participants.contains(lease.shard());
+            boolean free = !participants.contains(lease.shard()) && !pinned.contains(lease.shard());
             if (free) {
                 lease.release();
+            } else {
+                lease.statementEnded();
             }
             return free;
         });
@@ -237,6 +291,9 @@ public final class Transactions {
                 lease.before("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
             }
             lease.before("BEGIN");
+            for (int level = 1; level <= depth; level++) {
+                lease.before("SAVEPOINT " + STATEMENT_SAVEPOINT + level);
+            }
         }
         return lease;
     }
