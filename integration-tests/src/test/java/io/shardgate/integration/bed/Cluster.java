@@ -7,6 +7,8 @@ import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.SharedServers;
+import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.config.Config;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -123,9 +125,9 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
         return config;
     }
 
-    /** Starts a further proxy, which runs until the class's last test has ended. */
+    /** Starts a further proxy in this JVM, which runs until the class's last test has ended. */
     public Endpoint startProxy(ConfigFile config) {
-        launchProxy(config);
+        resources.add(Proxy.start(Config.load(config.write())));
         return config.listener();
     }
 
