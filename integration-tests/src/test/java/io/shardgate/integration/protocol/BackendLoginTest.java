@@ -80,7 +80,7 @@ class BackendLoginTest {
                         Certificate.create(directory).certificate().toString());
 
         assertThatThrownBy(() -> CLUSTER.startProxy(config).column("backends", READ))
-                .hasStackTraceContaining("cert");
+                .hasStackTraceContaining("trust anchors");
         assertThat(server().column("", "SELECT user FROM performance_schema.users"))
                 .doesNotContain(USER + "_wary");
     }
