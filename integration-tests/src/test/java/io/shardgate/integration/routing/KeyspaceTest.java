@@ -43,7 +43,7 @@ class KeyspaceTest {
                     List.of(
                             Map.of("from_table", "staff", "to_tables", List.of("office.clerk")),
                             Map.of("from_table", "office.volume", "to_tables", List.of("library.book")),
-                            Map.of("from_table", "retired", "to_tables", List.of())));
+                            Map.of("from_table", "library.retired", "to_tables", List.of())));
 
     @Test
     void unevenShardsTakeTheRowsOfTheirRanges(Twin twin) {
@@ -112,7 +112,10 @@ class KeyspaceTest {
 
     @Test
     void routingRulesRedirectReadsAndWrites(Twin twin) {
-        assertThat(twin.ask("SELECT staff.boss FROM staff WHERE id = 7").column(0))
+        // As in Vitess, a rule for a bare name applies when no keyspace is selected.
+        assertThat(CLUSTER.twin("")
+                        .ask("SELECT staff.boss FROM staff WHERE id = 7")
+                        .column(0))
                 .containsExactly("2");
         assertThat(twin.shardsReached("SELECT * FROM office.volume WHERE id = 4"))
                 .containsExactly("d0-");
