@@ -5,7 +5,9 @@ import io.shardgate.proxy.frontend.Credential;
 import io.shardgate.proxy.frontend.FrontendSettings;
 import io.shardgate.vschema.yaml.YamlMap;
 import io.shardgate.vschema.yaml.YamlNode;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -82,11 +84,11 @@ final class ConfigReader {
 
     private InetSocketAddress listener(YamlNode node) {
         Address address = values.address(node, LISTEN_PORT);
-        InetSocketAddress resolved = new InetSocketAddress(address.host(), address.port());
-        if (resolved.isUnresolved()) {
+        try {
+            return new InetSocketAddress(InetAddress.getAllByName(address.host())[0], address.port());
+        } catch (UnknownHostException e) {
             throw node.error("the host " + address.host() + " is unknown", "Name an address of this machine.");
         }
-        return resolved;
     }
 
     private Map<String, Credential> users() {

@@ -7,8 +7,6 @@ import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.SqlScript;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,25 +21,6 @@ import java.util.concurrent.FutureTask;
 public final class Demo {
     private static final List<String> SERVER_FLAGS =
             List.of("--skip-log-bin", "--max-connections=1000", "--default-time-zone=+00:00");
-    private static final String WELCOME = """
-
-            The shop is open: four shards on two MySQL servers. Connect with
-
-              %s -h %s -P %d -u demo -pdemo shop
-
-            and try
-
-              SHOW VITESS_SHARDS;
-              SELECT * FROM customers WHERE customer_id = 7;
-              VEXPLAIN SELECT * FROM customers WHERE customer_id IN (3, 7);
-              SELECT c.name, o.order_date, o.total FROM customers c JOIN orders o USING (customer_id) ORDER BY o.total DESC LIMIT 5;
-              SELECT p.name, i.quantity FROM order_items i JOIN products p USING (product_id) WHERE i.customer_id = 7;
-              SELECT COUNT(*), SUM(total) FROM orders;
-              VEXPLAIN SELECT * FROM `order` WHERE order_id BETWEEN 200 AND 300;
-              SELECT * FROM order IGNORE VINDEX (range_order_id) WHERE order_date = '2021-01-01';
-
-            Ctrl-C stops everything and deletes the data.
-            """;
 
     private final Scratch scratch;
     private final String rootPassword = UUID.randomUUID().toString();
@@ -92,7 +71,29 @@ public final class Demo {
                         && MysqlInstallation.onPath("mysql").isEmpty())
                 .map(Path::toString)
                 .orElse("mysql");
-        System.out.print(WELCOME.formatted(client, HOST, port));
+        printWelcome(client, port);
+    }
+
+    private static void printWelcome(String client, int port) {
+        System.out.printf("""
+
+                The shop is open: four shards on two MySQL servers. Connect with
+
+                  %s -h %s -P %d -u demo -pdemo shop
+
+                and try
+
+                  SHOW VITESS_SHARDS;
+                  SELECT * FROM customers WHERE customer_id = 7;
+                  VEXPLAIN SELECT * FROM customers WHERE customer_id IN (1, 2, 7);
+                  SELECT c.name, o.order_date, o.total FROM customers c JOIN orders o USING (customer_id) ORDER BY o.total DESC LIMIT 5;
+                  SELECT p.name, i.quantity FROM order_items i JOIN products p USING (product_id) WHERE i.customer_id = 7;
+                  SELECT COUNT(*), SUM(total) FROM orders;
+                  VEXPLAIN SELECT * FROM `order` WHERE order_id BETWEEN 200 AND 300;
+                  SELECT * FROM order IGNORE VINDEX (range_order_id) WHERE order_date = '2021-01-01';
+
+                Ctrl-C stops everything and deletes the data.
+                """, client, HOST, port);
     }
 
     private Address startServer(Optional<MysqlInstallation> installation) throws IOException, InterruptedException {
@@ -114,10 +115,10 @@ public final class Demo {
         }
     }
 
-    /** Fails before the slow steps rather than after them. Port 0 stands for any free one. */
+    /** Fails before the slow steps rather than after them. */
     private static int requireFree(int port) throws IOException {
-        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getByName(HOST))) {
-            return probe.getLocalPort();
+        try {
+            return LocalMysql.tryPort(port);
         } catch (IOException | IllegalArgumentException e) {
             throw new IOException(
                     "can't listen on " + HOST + ":" + port + ": " + e.getMessage()

@@ -97,7 +97,12 @@ public final class LocalMysql implements AutoCloseable {
     }
 
     static int freePort() throws IOException {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getByName(HOST))) {
+        return tryPort(0);
+    }
+
+    /** Binds the port for a moment and returns it; 0 stands for any free one. */
+    static int tryPort(int port) throws IOException {
+        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getAllByName(HOST)[0])) {
             return probe.getLocalPort();
         }
     }
