@@ -60,7 +60,7 @@ final class ConfigReader {
         FrontendSettings defaults = FrontendSettings.withDefaults(
                 root.optional("listen")
                         .map(this::listener)
-                        .orElseGet(() -> new InetSocketAddress("127.0.0.1", LISTEN_PORT)),
+                        .orElseGet(() -> new InetSocketAddress(InetAddress.getLoopbackAddress(), LISTEN_PORT)),
                 users());
         YamlMap clients = section(
                 "clients",

@@ -35,7 +35,7 @@ class ConfigTest {
     void fillsInDefaults() throws IOException {
         Config config = load(VALID);
 
-        assertThat(Address.of(config.frontend().address())).hasToString("127.0.0.1:15306");
+        assertThat(config.frontend().address()).hasToString("localhost/127.0.0.1:15306");
         assertThat(config.frontend().tls()).isNull();
         assertThat(config.pool().maxSize()).isEqualTo(64);
         assertThat(config.pool().reserve()).isEqualTo(8);
