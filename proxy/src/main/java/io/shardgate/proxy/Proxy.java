@@ -3,11 +3,13 @@ package io.shardgate.proxy;
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.control.TableSampler;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.frontend.Frontend;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.session.Session;
 import io.shardgate.proxy.shard.Shards;
+import io.shardgate.proxy.statistics.StatisticsStore;
 import io.shardgate.routing.planner.Planner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -32,7 +34,11 @@ public final class Proxy implements AutoCloseable {
                     .awaitUninterruptibly());
             Shards shards = new Shards(config, loops, control);
             closers.push(shards::close);
-            Services services = new Services(shards, control, new Planner(config.planCacheSize()));
+            StatisticsStore statistics =
+                    new StatisticsStore(control.schema(), new TableSampler(config.topology(), control.pools()));
+            closers.push(statistics::close);
+            Services services =
+                    new Services(shards, control, new Planner(config.planCacheSize()), config.exchange(), statistics);
             String version = control.facts().version().replaceFirst("-.*", "") + "-Shardgate";
             frontend = Frontend.bind(config.frontend(), loops, () -> version, client -> new Session(services, client));
             closers.push(frontend::close);

@@ -2,6 +2,7 @@ package io.shardgate.proxy.config;
 
 import io.shardgate.proxy.backend.PoolSettings;
 import io.shardgate.proxy.frontend.FrontendSettings;
+import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.vschema.yaml.ConfigException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,6 +18,7 @@ public record Config(
         Topology topology,
         PoolSettings pool,
         Control control,
+        Exchange exchange,
         int eventLoops,
         int planCacheSize) {
 
@@ -24,6 +26,11 @@ public record Config(
     public record Control(int connections, Duration connectTimeout, Duration queryTimeout, Duration schemaRefresh) {}
 
     /** Throws a {@link ConfigException} naming the file, line, cause and likely fix of the first mistake. */
+
+    /** {@code maxBytes} is the most that one statement may move between shards. */
+    public record Exchange(long maxBytes, JoinSettings joins) {}
+
+    /** @throws ConfigException naming the file, line, cause and likely fix of the first mistake */
     public static Config load(Path file) {
         return load(file, System.getenv());
     }

@@ -3,6 +3,7 @@ package io.shardgate.proxy.config;
 import io.shardgate.proxy.backend.PoolSettings;
 import io.shardgate.proxy.frontend.Credential;
 import io.shardgate.proxy.frontend.FrontendSettings;
+import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.vschema.yaml.YamlMap;
 import io.shardgate.vschema.yaml.YamlNode;
 import java.net.InetAddress;
@@ -10,6 +11,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +37,7 @@ final class ConfigReader {
                         "backend",
                         "pool",
                         "control",
+                        "exchange",
                         "event_loops",
                         "plan_cache_size",
                         "keyspaces",
@@ -51,6 +54,7 @@ final class ConfigReader {
                 new TopologyReader(values).read(root),
                 pool,
                 control(pool.connectTimeout()),
+                exchange(),
                 root.integer(
                         "event_loops", 1, 1024, Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
                 root.integer("plan_cache_size", 1, MOST, 10_000));
@@ -154,6 +158,36 @@ final class ConfigReader {
                 connectTimeout,
                 values.duration(control, "query_timeout", Duration.ofSeconds(15)),
                 values.duration(control, "schema_refresh", Duration.ofSeconds(30)));
+    }
+
+    private Config.Exchange exchange() {
+        YamlMap exchange = section(
+                "exchange",
+                "max_size",
+                "auto_convert_join",
+                "mapjoin_smalltable_size",
+                "mapjoin_total_size",
+                "ignore_mapjoin_hint",
+                "skew_option");
+        JoinSettings defaults = JoinSettings.DEFAULT;
+        return new Config.Exchange(
+                values.size(exchange, "max_size", MOST, 10L << 30),
+                new JoinSettings(
+                        exchange.bool("auto_convert_join", defaults.autoConvertJoin()),
+                        values.size(exchange, "mapjoin_smalltable_size", 1024, defaults.smallTableBytes()),
+                        values.size(exchange, "mapjoin_total_size", 1024, defaults.totalBytes()),
+                        exchange.bool("ignore_mapjoin_hint", defaults.ignoreMapjoinHint()),
+                        exchange.optional("skew_option")
+                                .map(node -> values.parse(node, ConfigReader::skewOption, "Write off, normal or lazy."))
+                                .orElse(defaults.skew()),
+                        true));
+    }
+
+    private static JoinSettings.SkewOption skewOption(String text) {
+        return Arrays.stream(JoinSettings.SkewOption.values())
+                .filter(option -> option.name().equalsIgnoreCase(text))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("'skew_option' cannot be '" + text + "'"));
     }
 
     private YamlMap section(String name, String... keys) {

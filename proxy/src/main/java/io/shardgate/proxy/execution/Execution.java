@@ -7,6 +7,7 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.statistics.StatementStatistics;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.Tokens;
@@ -19,6 +20,7 @@ import io.shardgate.routing.route.Location;
 import io.shardgate.routing.splice.ShardSql;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.splice.SqlWriter;
+import io.shardgate.routing.statistics.Statistics;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
@@ -102,6 +104,12 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     /** Whether the shards' rows come in the binary format. */
     public boolean binary() {
         return input.parameters() != null;
+    }
+
+    /** Estimates that use this run's literals, parameters and settings. */
+    public Statistics statistics() {
+        return new StatementStatistics(
+                services.statistics(), services.shards(), session, rendering, input.parameters());
     }
 
     public PlanningContext planningContext() {

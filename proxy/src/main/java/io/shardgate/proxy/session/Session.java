@@ -46,7 +46,8 @@ public final class Session implements ClientSession {
 
     public Session(Services services, ClientInfo client) {
         this.services = services;
-        this.state = new SessionState(client, services.control().facts());
+        this.state = new SessionState(
+                client, services.control().facts(), services.exchange().joins());
         this.transactions = new Transactions(services.shards(), state);
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
     }

@@ -15,7 +15,9 @@ public final class SessionLiterals {
     public static String of(SessionItem item, boolean bare, SessionState session) {
         Optional<String> value = session.valueOf(item);
         return switch (item) {
-            case DATABASE, USER, CURRENT_USER, TRANSACTION_MODE ->
+            case MAPJOIN_SMALLTABLE_SIZE, MAPJOIN_TOTAL_SIZE -> number(value.orElseThrow(), "UNSIGNED", bare);
+            case AUTO_CONVERT_JOIN, IGNORE_MAPJOIN_HINT -> number(value.orElseThrow(), "SIGNED", bare);
+            case DATABASE, USER, CURRENT_USER, TRANSACTION_MODE, SKEW_OPTION ->
                 value.map(text -> "_utf8mb3 " + hex(text.getBytes(UTF_8))).orElse("CAST(NULL AS CHAR)");
             case ROW_COUNT, FOUND_ROWS, AUTOCOMMIT, TRANSACTION_READ_ONLY ->
                 number(value.orElseThrow(), "SIGNED", bare);

@@ -3,6 +3,7 @@ package io.shardgate.proxy.state;
 import io.shardgate.proxy.control.ServerFacts;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.protocol.Capability;
+import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.routing.lexer.Dialect;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.MysqlCollation;
@@ -10,6 +11,7 @@ import io.shardgate.routing.plan.SessionItem;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One client's session. Its commands run one at a time, so it needs no lock. */
@@ -23,6 +25,7 @@ public final class SessionState {
 
     private final ClientInfo client;
     private final ServerFacts server;
+    private final JoinSettings configuredJoins;
 
     private Settings settings = Settings.FRESH;
     private Dialect dialect = Dialect.DEFAULT;
@@ -36,7 +39,8 @@ public final class SessionState {
     private long rowCount;
     private long foundRows;
 
-    public SessionState(ClientInfo client, ServerFacts server) {
+    public SessionState(ClientInfo client, ServerFacts server, JoinSettings configuredJoins) {
+        this.configuredJoins = configuredJoins;
         this.client = client;
         this.server = server;
         reset();
@@ -157,6 +161,21 @@ public final class SessionState {
         return "1".equals(held.get(SessionItem.TRANSACTION_READ_ONLY));
     }
 
+    /** The configured settings, with those that the session has set in their place. */
+    public JoinSettings joinSettings() {
+        return new JoinSettings(
+                held(SessionItem.AUTO_CONVERT_JOIN, "1"::equals, configuredJoins.autoConvertJoin()),
+                held(SessionItem.MAPJOIN_SMALLTABLE_SIZE, Long::parseLong, configuredJoins.smallTableBytes()),
+                held(SessionItem.MAPJOIN_TOTAL_SIZE, Long::parseLong, configuredJoins.totalBytes()),
+                held(SessionItem.IGNORE_MAPJOIN_HINT, "1"::equals, configuredJoins.ignoreMapjoinHint()),
+                held(SessionItem.SKEW_OPTION, JoinSettings.SkewOption::valueOf, configuredJoins.skew()),
+                true);
+    }
+
+    private <T> T held(SessionItem variable, Function<String, T> parser, T byDefault) {
+        return Optional.ofNullable(held.get(variable)).map(parser).orElse(byDefault);
+    }
+
     /** An item's value as text; empty for NULL, and for a timeout that still has the server's default. */
     public Optional<String> valueOf(SessionItem item) {
         return Optional.ofNullable(
@@ -170,6 +189,11 @@ public final class SessionState {
                     case FOUND_ROWS -> Long.toString(foundRows);
                     case WARNING_COUNT -> Integer.toString(diagnostics.count());
                     case ERROR_COUNT -> Integer.toString(diagnostics.errors().size());
+                    case AUTO_CONVERT_JOIN -> joinSettings().autoConvertJoin() ? "1" : "0";
+                    case MAPJOIN_SMALLTABLE_SIZE -> Long.toString(joinSettings().smallTableBytes());
+                    case MAPJOIN_TOTAL_SIZE -> Long.toString(joinSettings().totalBytes());
+                    case IGNORE_MAPJOIN_HINT -> joinSettings().ignoreMapjoinHint() ? "1" : "0";
+                    case SKEW_OPTION -> joinSettings().skew().name();
                     case AUTOCOMMIT -> autocommit() ? "1" : "0";
                     case TRANSACTION_READ_ONLY -> readOnly() ? "1" : "0";
                     case TRANSACTION_MODE -> held.getOrDefault(item, "MULTI");

@@ -51,6 +51,15 @@ public record TableSchema(
         return indexes.stream().filter(IndexSchema::primary).findFirst();
     }
 
+    /** The column in whose order the rows are stored, if an index can be walked in that order. */
+    public Optional<ColumnSchema> leadingKeyColumn() {
+        return primaryKey()
+                .map(key -> key.parts().getFirst())
+                .filter(part -> part.prefixLength() == 0)
+                .map(IndexSchema.Part::column)
+                .map(this::column);
+    }
+
     public boolean isView() {
         return viewDefinition != null;
     }

@@ -21,7 +21,12 @@ public enum SessionItem {
     TRANSACTION_MODE("transaction_mode"),
     TRANSACTION_READ_ONLY("transaction_read_only"),
     WAIT_TIMEOUT("wait_timeout"),
-    NET_WRITE_TIMEOUT("net_write_timeout");
+    NET_WRITE_TIMEOUT("net_write_timeout"),
+    AUTO_CONVERT_JOIN("auto_convert_join"),
+    MAPJOIN_SMALLTABLE_SIZE("mapjoin_smalltable_size"),
+    MAPJOIN_TOTAL_SIZE("mapjoin_total_size"),
+    IGNORE_MAPJOIN_HINT("ignore_mapjoin_hint"),
+    SKEW_OPTION("skew_option");
 
     private static final Map<String, SessionItem> BY_SPELLING = Arrays.stream(values())
             .flatMap(item -> Pattern.compile(" ").splitAsStream(item.spellings).map(name -> Map.entry(name, item)))

@@ -1,0 +1,21 @@
+package io.shardgate.routing.splice;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+
+/** Writes values as ASCII SQL that reads the same in every character set and sql_mode. */
+public final class Literals {
+    private static final Pattern PLAIN = Pattern.compile("[\\w .,:+#/-]*");
+
+    private Literals() {}
+
+    /** {@code charset} is MySQL's name for the encoding of the bytes. */
+    public static String string(byte[] bytes, String charset) {
+        String text = new String(bytes, ISO_8859_1);
+        return !charset.equals("binary") && PLAIN.matcher(text).matches()
+                ? "'" + text + "'"
+                : "_" + charset + " x'" + HexFormat.of().formatHex(bytes) + "'";
+    }
+}
