@@ -9,6 +9,7 @@ import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a statement has given its client so far, besides the packet that ends it. */
@@ -18,6 +19,7 @@ public final class Answer {
     private boolean hasRows;
     private boolean keepsDiagnostics;
     private long rowCount;
+    private long bytes;
     private @Nullable Long foundRows;
     private Diagnostics diagnostics = Diagnostics.NONE;
 
@@ -40,13 +42,29 @@ public final class Answer {
 
     public void row(byte[] row) {
         rowCount++;
+        bytes += row.length;
         if (sink != null) {
             sink.row(row);
         }
     }
 
+    long rowCount() {
+        return rowCount;
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
     public void raise(Diagnostics more) {
         diagnostics = more.count() == 0 ? diagnostics : diagnostics.plus(more);
+    }
+
+    /** Adds what an earlier fragment raised. A filter that it tested is tested again later, but warns only once. */
+    public void raiseEarlier(Diagnostics earlier) {
+        if (earlier.count() > 0) {
+            diagnostics = earlier.plus(diagnostics.without(Set.copyOf(earlier.warnings())::contains));
+        }
     }
 
     /** For SQL_CALC_FOUND_ROWS. */

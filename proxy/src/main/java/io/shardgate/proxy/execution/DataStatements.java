@@ -2,12 +2,14 @@ package io.shardgate.proxy.execution;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.exchange.StagedRead;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.StagedPlan;
 import java.util.List;
 
 /** Runs a statement that reads or writes rows, by whichever tier its plan is. */
@@ -31,6 +33,7 @@ public final class DataStatements {
             return OneShard.run(execution, lease, planned.routed().sql(), effects);
         }
         return switch (requireNonNull(planned.spread())) {
+            case StagedPlan staged -> StagedRead.run(execution, staged, effects);
             case SpreadPlan.Scatter scatter -> ScatterRead.run(execution, scatter, effects);
             case SpreadPlan.ScatterWrite write -> ScatterWrite.run(execution, write, effects);
             case SpreadPlan.ReplicatedWrite write -> ScatterWrite.run(execution, write, effects);

@@ -14,6 +14,7 @@ import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Rendering;
+import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.planner.PlanningContext;
 import io.shardgate.routing.route.Arguments;
 import io.shardgate.routing.route.Location;
@@ -30,6 +31,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One run of one statement: its text and values, whose it is, and where its answer goes. */
@@ -144,6 +146,23 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         }
         List<Parameter> parameters = input.parameters();
         return new Request(sql.text(), parameters == null ? null : sql.select(parameters));
+    }
+
+    /** Tells VEXPLAIN ANALYZE, if it is listening, what a shard has yielded for a step. */
+    public void measure(String step, Shard shard, long rows, long bytes, long startNanos) {
+        traced(trace -> trace.yielded(step, shard, rows, bytes, System.nanoTime() - startNanos));
+    }
+
+    public void measureArrival(String step, Map<Shard, Long> rows, long startNanos) {
+        traced(trace -> trace.arrived(step, rows, System.nanoTime() - startNanos));
+    }
+
+    public void replanned(SpreadPlan plan) {
+        traced(trace -> trace.replanned(plan));
+    }
+
+    private void traced(Consumer<Trace> note) {
+        Optional.ofNullable(answer.trace()).ifPresent(note);
     }
 
     /** Starts the statement on every connection before any is waited for. */

@@ -11,6 +11,7 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.VariableCapture;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.explain.PlanOutline;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.List;
@@ -36,6 +37,7 @@ public final class OneShard {
             lease.before("SET last_insert_id = "
                     + Long.toUnsignedString(execution.session().lastInsertId()));
         }
+        long start = System.nanoTime();
         lease.send(execution.request(sql, lease.shard()));
         OkPacket end;
         try {
@@ -47,6 +49,12 @@ public final class OneShard {
             }
             throw e;
         }
+        execution.measure(
+                PlanOutline.RESULT,
+                lease.shard(),
+                execution.answer().rowCount(),
+                execution.answer().bytes(),
+                start);
         return finish(execution, lease, effects, end);
     }
 

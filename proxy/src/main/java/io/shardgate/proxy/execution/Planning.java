@@ -1,15 +1,29 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.exchange.OriginalColumns;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.analysis.TypeOracle;
 import io.shardgate.routing.binding.MissingTable;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.exchange.Advice;
+import io.shardgate.routing.exchange.AliasNamesakes;
+import io.shardgate.routing.exchange.ExchangePlanner;
+import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.planner.Planner;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statistics.Statistics;
+import io.shardgate.routing.statistics.TableStatistics;
+import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
@@ -43,7 +57,7 @@ public final class Planning {
             execution = rewritten(execution, rewrites);
             Plan.Routed routed = (Plan.Routed) first(execution);
             Shard shard = execution.shardOf(routed.location());
-            SpreadPlan spread = shard == null ? spread(execution) : null;
+            SpreadPlan spread = shard == null ? spread(execution, JoinSettings.DEFAULT) : null;
             if (!(spread instanceof Plan.Rewrite rewrite)) {
                 return new Planned(execution, rewrites, routed, shard, spread);
             }
@@ -56,8 +70,7 @@ public final class Planning {
         Execution execution = rewritten(original, new ArrayList<>());
         Plan.Routed plan = (Plan.Routed) first(execution);
         if (plan.describedOn() == null && plan.location().keyspace() != null) {
-            // No one server has all its tables. Clients then take the columns from the first execution.
-            return undescribed(original.tokens());
+            return describeAcrossShards(execution).orElseGet(() -> undescribed(original.tokens()));
         }
         Shard shard = plan.describedOn() != null
                 ? plan.describedOn()
@@ -66,6 +79,23 @@ public final class Planning {
         StatementDescription description =
                 lease.describe(execution.rendering().render(plan.sql(), shard).text());
         return new StatementDescription(description.parameters(), lease.names().columns(description.columns()), 0);
+    }
+
+    /** No one shard has all its tables. A write has no columns to tell of. */
+    private static Optional<StatementDescription> describeAcrossShards(Execution execution) {
+        BoundStatement statement = Planner.bind(execution.tokens(), execution.planningContext());
+        if (statement.effects().access() == Effects.Access.WRITE) {
+            return Optional.empty();
+        }
+        Optional<Plan.Rewrite> aliased = AliasNamesakes.apply(statement);
+        if (aliased.isPresent()) {
+            return describeAcrossShards(execution.derive(aliased.get().sql(), execution.answer()));
+        }
+        Keyspace home = statement.homeKeyspace().orElseThrow();
+        Lease lease = execution.transactions().borrow(execution.transactions().anyShard(home));
+        return Optional.of(
+                OriginalColumns.describe(execution, ExchangePlanner.original(statement, home, List.of()), lease)
+                        .description());
     }
 
     /** As many parameters as the text has, and no word on columns. */
@@ -117,28 +147,43 @@ public final class Planning {
                 services, () -> services.planner().plan(execution.tokens(), execution.planningContext()));
     }
 
-    private static SpreadPlan spread(Execution execution) {
+    public static SpreadPlan spread(Execution execution, JoinSettings settings) {
+        Statistics none = new Statistics() {
+            public TableStatistics of(TableName table) {
+                return TableStatistics.UNKNOWN;
+            }
+
+            public double matchingRows(TableName table, String alias, Route route, SqlTemplate condition) {
+                return 1;
+            }
+        };
         return execution
                 .services()
                 .planner()
-                .spread(execution.tokens(), execution.planningContext(), (keyspace, query) -> {
-                    Lease lease = execution
-                            .transactions()
-                            .borrow(execution.transactions().anyShard(keyspace));
-                    try {
-                        return Optional.of(
-                                lease
-                                        .describe(execution
-                                                .rendering()
-                                                .render(query, lease.shard())
-                                                .text())
-                                        .columns()
-                                        .stream()
-                                        .map(ColumnKinds::of)
-                                        .toList());
-                    } catch (ServerError rejected) {
-                        return Optional.empty();
-                    }
-                });
+                .spread(
+                        execution.tokens(),
+                        execution.planningContext(),
+                        new Advice(types(execution), none, 0, settings));
+    }
+
+    private static TypeOracle types(Execution execution) {
+        return (keyspace, query) -> {
+            Lease lease =
+                    execution.transactions().borrow(execution.transactions().anyShard(keyspace));
+            try {
+                return Optional.of(
+                        lease
+                                .describe(execution
+                                        .rendering()
+                                        .render(query, lease.shard())
+                                        .text())
+                                .columns()
+                                .stream()
+                                .map(ColumnKinds::of)
+                                .toList());
+            } catch (ServerError rejected) {
+                return Optional.empty();
+            }
+        };
     }
 }

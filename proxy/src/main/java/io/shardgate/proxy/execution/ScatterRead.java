@@ -35,6 +35,7 @@ public final class ScatterRead {
         long keep = limit == null
                 ? execution.session().selectLimit()
                 : capped(execution.rendering().rowCount(limit.count()));
+        long start = System.nanoTime();
         execution.sendToAll(leases, plan.sql());
         List<Reply.Rows> results = leases.stream().map(Lease::readRows).toList();
         ShardRows shardRows = new ShardRows(leases, results, execution.binary());
@@ -55,6 +56,7 @@ public final class ScatterRead {
             }
         }
         answer.found(seen);
+        shardRows.measure(execution, start);
         answer.raise(ShardWarnings.combine(
                 execution.tokens(), leases, results.stream().map(Reply::drain).toList()));
         return Execution.DONE;

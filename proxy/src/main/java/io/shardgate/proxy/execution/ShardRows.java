@@ -6,6 +6,7 @@ import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.explain.PlanOutline;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,11 +25,15 @@ final class ShardRows {
     private final boolean binary;
     private final List<ColumnDefinition> columns;
     private final BitSet widened = new BitSet();
+    private final long[] rowCounts;
+    private final long[] bytes;
 
     ShardRows(List<Lease> leases, List<Reply.Rows> results, boolean binary) {
         this.leases = leases;
         this.results = results;
         this.binary = binary;
+        this.rowCounts = new long[results.size()];
+        this.bytes = new long[results.size()];
         this.columns = new ArrayList<>(results.getFirst().columns());
         for (int shard = 1; shard < results.size(); shard++) {
             reconcile(shard);
@@ -91,9 +96,19 @@ final class ShardRows {
 
     byte @Nullable [] next(int shard) {
         byte[] row = results.get(shard).next();
+        if (row != null) {
+            rowCounts[shard]++;
+            bytes[shard] += row.length;
+        }
         return row == null || !widened.get(shard)
                 ? row
                 : widen(row, results.get(shard).columns());
+    }
+
+    void measure(Execution execution, long startNanos) {
+        for (int shard = 0; shard < results.size(); shard++) {
+            execution.measure(PlanOutline.RESULT, shard(shard), rowCounts[shard], bytes[shard], startNanos);
+        }
     }
 
     RowSource concatenated() {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Makes one list of the warnings that several shards raised for one statement. */
 public final class ShardWarnings {
@@ -27,18 +28,24 @@ public final class ShardWarnings {
 
     /** Warnings about rows add up. Those about the statement itself come from every shard, and count once. */
     public static Diagnostics combine(Tokens statement, List<Lease> leases, List<OkPacket> ends) {
+        return combine(
+                statement,
+                IntStream.range(0, leases.size())
+                        .mapToObj(index -> leases.get(index).diagnostics(ends.get(index)))
+                        .toList());
+    }
+
+    public static Diagnostics combine(Tokens statement, List<Diagnostics> ofEachShard) {
         Diagnostics all = Diagnostics.NONE;
-        for (int index = 0; index < leases.size(); index++) {
-            if (ends.get(index).warnings() > 0) {
+        for (Diagnostics raised : ofEachShard) {
+            if (raised.count() > 0) {
                 String text = new String(
                         statement.text(),
                         statement.textStart(),
                         statement.textEnd() - statement.textStart(),
                         ISO_8859_1);
                 Set<Warning> earlier = Set.copyOf(all.warnings());
-                all = all.plus(leases.get(index)
-                        .diagnostics(ends.get(index))
-                        .without(warning -> earlier.contains(warning) && isAboutStatement(warning, text)));
+                all = all.plus(raised.without(warning -> earlier.contains(warning) && isAboutStatement(warning, text)));
             }
         }
         return all;

@@ -34,18 +34,15 @@ final class Vexplain {
         }
         Planning.Planned planned = Planning.plan(execution);
         if (vexplain.mode() == Statement.Vexplain.Mode.PLAN) {
-            return OwnResult.send(
-                    outer,
-                    List.of("plan"),
-                    outline(planned).lines().stream().map(List::of).toList());
-        }
-        if (vexplain.mode() == Statement.Vexplain.Mode.ANALYZE) {
-            throw ErrorCode.UNSUPPORTED.error("VEXPLAIN ANALYZE");
+            return sendPlan(outer, planned, trace);
         }
         if (planned.routed().effects().access() == Effects.Access.WRITE && !vexplain.mayWrite()) {
             throw ErrorCode.VEXPLAIN_WOULD_WRITE.error(vexplain.mode());
         }
         DataStatements.run(planned);
+        if (vexplain.mode() == Statement.Vexplain.Mode.ANALYZE) {
+            return sendPlan(outer, planned, trace);
+        }
         MysqlCharset charset = outer.tokens().dialect().charset();
         List<List<?>> rows = new ArrayList<>();
         for (Trace.Sent sent : trace.sent()) {
@@ -58,11 +55,18 @@ final class Vexplain {
         return OwnResult.send(outer, List.of("#", "keyspace", "shard", "query"), rows);
     }
 
-    private static Outline outline(Planning.Planned planned) {
-        PlanOutline plans = new PlanOutline(planned.execution().rendering());
+    private static OkPacket sendPlan(Execution outer, Planning.Planned planned, Trace trace) {
+        return OwnResult.send(
+                outer,
+                List.of("plan"),
+                outline(planned, trace).lines().stream().map(List::of).toList());
+    }
+
+    private static Outline outline(Planning.Planned planned, Trace trace) {
+        PlanOutline plans = new PlanOutline(planned.execution().rendering(), trace::measured);
         Outline outline = planned.shard() != null
                 ? plans.routed(planned.routed(), planned.shard())
-                : plans.spread(planned.routed(), requireNonNull(planned.spread()));
+                : plans.spread(planned.routed(), trace.secondPlan().orElse(requireNonNull(planned.spread())));
         return outline.plus(
                 planned.rewrites().stream().map(PlanOutline::rewrite).toList());
     }

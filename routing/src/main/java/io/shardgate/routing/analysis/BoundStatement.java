@@ -23,6 +23,7 @@ import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -96,8 +97,12 @@ public final class BoundStatement {
         Splice splice = new Splice(tokens.count());
         for (Block block : bindings.blocks()) {
             for (Query.Item item : block.select().items()) {
-                boolean namedByText = !(item.expr() instanceof Expr.Column || item.expr() instanceof Expr.Star);
-                if (item.alias() == null && namedByText && !item.span().isEmpty()) {
+                if (item.alias() != null || item.span().isEmpty() || item.expr() instanceof Expr.Star) {
+                    continue;
+                }
+                if (item.expr() instanceof Expr.Column column) {
+                    splice.keepName(item.span(), column.name());
+                } else {
                     splice.keepName(item.span(), !bindings.root().arms().contains(block));
                 }
             }
@@ -177,6 +182,16 @@ public final class BoundStatement {
                 .anyMatch(input -> input instanceof QueryTable table
                         && table.origin() instanceof QueryTable.Common common
                         && common.definition().name().equals(name));
+    }
+
+    /** The keyspace in which the statement runs: that of the table it writes, else of a sharded one, else of any. */
+    public Optional<Keyspace> homeKeyspace() {
+        List<BaseTable> written = writtenTables();
+        return bindings.tables().stream()
+                .min(Comparator.comparing((BaseTable table) -> !written.contains(table))
+                        .thenComparing(BaseTable::isReference)
+                        .thenComparing(table -> !table.isSharded()))
+                .map(BaseTable::keyspace);
     }
 
     /** A shard on which MySQL can prepare the statement as it stands. */

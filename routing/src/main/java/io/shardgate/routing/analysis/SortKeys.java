@@ -16,27 +16,38 @@ import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** Has MySQL spell a block's ORDER BY keys in hidden columns, in forms that compare without knowing any collation. */
-public final class SortKeys {
+final class SortKeys {
     private final BoundStatement statement;
     private final Bindings bindings;
     private final Block block;
     private final Splice splice;
+    private final Function<ColumnRef, String> spelling;
 
-    public record Sorted(SqlTemplate sql, Combination.Merge merge) {}
+    record Sorted(SqlTemplate sql, Combination.Merge merge) {}
 
     /** {@code type} is known for a plain column. */
     private record Key(SqlTemplate sql, Optional<ColumnType> type, boolean descending) {}
 
-    public SortKeys(BoundStatement statement, Block block, Splice splice) {
+    SortKeys(BoundStatement statement, Block block, Splice splice, Function<ColumnRef, String> spelling) {
+        this.spelling = spelling;
         this.statement = statement;
         this.bindings = statement.bindings();
         this.block = block;
         this.splice = splice;
     }
 
-    public Verdict<Sorted> plan(Keyspace keyspace, TypeOracle oracle) {
+    Verdict<List<ValueKind>> kinds(Keyspace keyspace, TypeOracle oracle) {
+        return keys().then(keys -> kinds(keys, keyspace, oracle));
+    }
+
+    Verdict<Sorted> spell(List<ValueKind> kinds) {
+        return keys().then(keys -> spell(keys, kinds));
+    }
+
+    private Verdict<List<Key>> keys() {
         List<Key> keys = new ArrayList<>();
         for (Query.Order order : block.orderBy()) {
             Optional<Key> key = key(order);
@@ -45,7 +56,7 @@ public final class SortKeys {
             }
             keys.add(key.get());
         }
-        return kinds(keys, keyspace, oracle).then(kinds -> spell(keys, kinds));
+        return Verdict.yes(keys);
     }
 
     private Optional<Key> key(Query.Order order) {
@@ -61,9 +72,10 @@ public final class SortKeys {
         Expr expr = output.map(found -> found.item().expr()).orElse(order.expr());
         Optional<ColumnType> type = column.flatMap(ColumnRef::type);
         if (expr instanceof Expr.Star) {
-            return type.map(known -> new Key(qualified(column.orElseThrow()), type, order.descending()));
+            return type.map(
+                    known -> new Key(SqlTemplate.of(spelling.apply(column.orElseThrow())), type, order.descending()));
         }
-        boolean inexact = type.isEmpty() && Sums.mayHideDigits(expr, statement);
+        boolean inexact = type.isEmpty() && statement.hasOpenType(expr.span());
         boolean unrepeatable = expr.walk()
                 .anyMatch(node -> Functions.isVolatile(node)
                         || node instanceof Expr.Subquery
@@ -73,10 +85,6 @@ public final class SortKeys {
         return inexact || unrepeatable || expr instanceof Expr.Constant
                 ? Optional.empty()
                 : Optional.of(new Key(SqlTemplate.of("(", splice.text(expr.span()), ")"), type, order.descending()));
-    }
-
-    private static SqlTemplate qualified(ColumnRef column) {
-        return SqlTemplate.of(SqlTemplate.quote(column.relation().name()) + "." + SqlTemplate.quote(column.name()));
     }
 
     private Verdict<List<ValueKind>> kinds(List<Key> keys, Keyspace keyspace, TypeOracle oracle) {

@@ -83,6 +83,7 @@ public final class Binder {
         Query.Select select = standIn(span, List.of(), from, where);
         BlockBinder block = new BlockBinder(this, select, orderBy, limit, null, CommonTables.extend(null, with, null));
         Query query = new Query(span, with, select, orderBy, limit, List.of());
+        noteCommonTables(query);
         bindings.roots.add(new BoundQuery(query, List.of(block.bind(expressions)), List.of(), List.of()));
     }
 
@@ -95,6 +96,7 @@ public final class Binder {
 
     private void addQuery(Query query, @Nullable Scope outer, @Nullable CommonTables inherited, BoundQuery into) {
         CommonTables common = CommonTables.extend(inherited, query.with(), outer);
+        noteCommonTables(query);
         int firstArm = into.arms().size();
         if (query.body() instanceof Query.Select select) {
             into.arms()
@@ -109,6 +111,12 @@ public final class Binder {
             }
         }
         into.arms().getLast().locking.addAll(query.locking());
+    }
+
+    private void noteCommonTables(Query query) {
+        if (!query.with().isEmpty()) {
+            bindings.withCommonTables.add(query);
+        }
     }
 
     private void addBody(Query.Body body, @Nullable Scope outer, @Nullable CommonTables common, BoundQuery into) {

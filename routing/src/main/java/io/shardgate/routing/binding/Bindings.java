@@ -14,9 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
-import java.util.TreeSet;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What the names of one statement stand for. */
@@ -30,7 +27,7 @@ public final class Bindings {
     final List<Expr.Column> unresolved = new ArrayList<>();
     final Map<Span, List<Source.Table>> recursiveUses = new HashMap<>();
     final List<BoundQuery> roots = new ArrayList<>();
-    private final SortedSet<Integer> pinned = new TreeSet<>();
+    final List<Query> withCommonTables = new ArrayList<>();
 
     Bindings() {}
 
@@ -72,21 +69,17 @@ public final class Bindings {
         return Optional.ofNullable(aliases.get(expr.span()));
     }
 
-    /** The tokens whose values, and not only whose kinds, the plan depends on. */
-    public SortedSet<Integer> pinned() {
-        return Collections.unmodifiableSortedSet(pinned);
-    }
-
-    /** Notes that the plan is only good for statements that spell these tokens as this one does. */
-    public void pin(Span span) {
-        IntStream.range(span.from(), span.to()).forEach(pinned::add);
+    /** The queries that have a WITH clause. */
+    public List<Query> queriesWithCommonTables() {
+        return Collections.unmodifiableList(withCommonTables);
     }
 
     /** Whether a block reads the common table that it helps to define. */
     public boolean recurses(Block block) {
         return recursiveUses.values().stream()
                 .flatMap(List::stream)
-                .anyMatch(use -> block.select().span().contains(use.span()));
+                .anyMatch(use -> block.select().span().contains(use.span())
+                        && block.relations().stream().anyMatch(OpaqueTable.class::isInstance));
     }
 
     public QueryTable subquery(Expr.Subquery subquery) {

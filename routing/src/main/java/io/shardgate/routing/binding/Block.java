@@ -2,12 +2,15 @@ package io.shardgate.routing.binding;
 
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Window;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -32,6 +35,7 @@ public final class Block {
     final Set<Relation> nullable = new HashSet<>();
     final Set<ColumnRef> columnsUsed = new LinkedHashSet<>();
     final List<Query.Lock> locking = new ArrayList<>();
+    final Map<Source.Join, List<Condition.Equates>> sharedColumns = new IdentityHashMap<>();
     boolean sharesAggregates;
 
     Block(Query.Select select, List<Query.Order> orderBy, Query.@Nullable Limit limit, int depth) {
@@ -77,6 +81,11 @@ public final class Block {
 
     public List<Condition> conditions() {
         return Collections.unmodifiableList(conditions);
+    }
+
+    /** What a join's USING or NATURAL equates. */
+    public List<Condition.Equates> sharedColumns(Source.Join join) {
+        return Collections.unmodifiableList(sharedColumns.getOrDefault(join, List.of()));
     }
 
     /** Every expression node of this block, outside its subqueries. */

@@ -98,7 +98,7 @@ final class BlockBinder {
             for (ColumnRef column : scope.names().columnsOf(star.keyspace(), star.table())) {
                 if (column.visible()) {
                     block.columnsUsed.add(column);
-                    block.outputs.add(new Output(block.outputs.size(), column.name(), item, column));
+                    block.outputs.add(new Output(block.outputs.size(), column.name(), item, column, null));
                 }
             }
             return;
@@ -110,8 +110,12 @@ final class BlockBinder {
                 : item.expr() instanceof Expr.Column column
                         ? column.name()
                         : binder.tokens.text(item.span().from(), item.span().to());
+        Optional<ColumnRef> extremeOf = item.expr().children().stream()
+                .filter(argument -> Functions.isOneOf(item.expr(), Set.of("MIN", "MAX")))
+                .findFirst()
+                .flatMap(bindings::column);
         block.outputs.add(new Output(
-                block.outputs.size(), name, item, bindings.column(item.expr()).orElse(null)));
+                block.outputs.size(), name, item, bindings.column(item.expr()).orElse(null), extremeOf.orElse(null)));
     }
 
     /** {@code before} is what a lateral table may see to its left. */
@@ -188,7 +192,11 @@ final class BlockBinder {
                     ordered.add(column);
                     merged.add(partner);
                     block.columnsUsed.addAll(List.of(column, partner));
-                    require(new Condition.Equates(column, partner), filtered, both);
+                    Condition.Equates equality = new Condition.Equates(column, partner);
+                    block.sharedColumns
+                            .computeIfAbsent(join, ignored -> new ArrayList<>())
+                            .add(equality);
+                    require(equality, filtered, both);
                 }
             }
         }
@@ -211,33 +219,19 @@ final class BlockBinder {
         expression(condition, scope);
         for (Expr conjunct : Conjuncts.of(condition)) {
             require(new Condition.Holds(conjunct), filtered, scope.names());
-            if (conjunct instanceof Expr.Comparison comparison && comparison.operator() == Expr.Operator.EQUAL) {
-                equate(comparison.left(), columnsOf(comparison.right()), filtered, scope.names());
-            } else if (conjunct instanceof Expr.In in
-                    && !in.negated()
-                    && in.candidates() instanceof Expr.Subquery set) {
+            EqualColumns.of(conjunct, bindings).forEach(equality -> require(equality, filtered, scope.names()));
+            if (conjunct instanceof Expr.In in && !in.negated() && in.candidates() instanceof Expr.Subquery set) {
                 QueryTable subquery = bindings.subquery(set);
                 List<Relation> withSubquery =
                         Stream.concat(filtered.stream(), Stream.of(subquery)).toList();
-                equate(in.value(), subquery.columns().stream().map(Optional::of).toList(), withSubquery, scope.names());
-            }
-        }
-    }
-
-    private List<Optional<ColumnRef>> columnsOf(Expr side) {
-        return (side instanceof Expr.Row row ? row.children() : List.of(side))
-                .stream().map(bindings::column).toList();
-    }
-
-    private void equate(Expr side, List<Optional<ColumnRef>> others, List<Relation> filtered, Namespace names) {
-        List<Optional<ColumnRef>> columns = columnsOf(side);
-        for (int index = 0; index < columns.size() && columns.size() == others.size(); index++) {
-            if (columns.get(index).isPresent() && others.get(index).isPresent()) {
-                require(
-                        new Condition.Equates(
-                                columns.get(index).get(), others.get(index).get()),
-                        filtered,
-                        names);
+                EqualColumns.of(in.value(), subquery, bindings)
+                        .forEach(equality -> require(equality, withSubquery, scope.names()));
+            } else if (conjunct instanceof Expr.Comparison comparison
+                    && comparison.operator() == Expr.Operator.EQUAL
+                    && comparison.right() instanceof Expr.Subquery scalar) {
+                // The subquery itself isn't filtered: a second row of it is an error, whatever its value.
+                EqualColumns.of(comparison.left(), bindings.subquery(scalar), bindings)
+                        .forEach(equality -> require(equality, filtered, scope.names()));
             }
         }
     }

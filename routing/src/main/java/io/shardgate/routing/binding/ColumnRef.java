@@ -1,6 +1,7 @@
 package io.shardgate.routing.binding;
 
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.Optional;
 
@@ -10,22 +11,40 @@ public record ColumnRef(Relation relation, int index) {
         return relation.columnName(index);
     }
 
-    /** The stored column whose values these are, unchanged, seen through any derived tables. */
-    public Optional<ColumnSchema> stored() {
+    /** The base table's column whose values these are, unchanged, seen through any derived tables. */
+    public Optional<ColumnRef> origin() {
         return switch (relation) {
-            case BaseTable table -> Optional.of(table.schema().columns().get(index));
+            case BaseTable table -> Optional.of(this);
             case QueryTable table ->
                 table.query()
                         .onlyBlock()
                         .filter(block -> !block.select().rollup())
                         .map(block -> block.outputs().get(index).column())
-                        .flatMap(ColumnRef::stored);
+                        .flatMap(ColumnRef::origin);
             case OpaqueTable opaque -> Optional.empty();
         };
     }
 
+    public Optional<ColumnSchema> stored() {
+        return origin().map(column ->
+                ((BaseTable) column.relation).schema().columns().get(column.index));
+    }
+
+    /** Known for a stored column, and for the MIN or MAX of an integer one. */
     public Optional<ColumnType> type() {
-        return stored().map(ColumnSchema::type);
+        return stored().map(ColumnSchema::type)
+                .or(() -> relation instanceof QueryTable table
+                        ? table.query()
+                                .onlyBlock()
+                                .map(block -> block.outputs().get(index).extremeOf())
+                                .flatMap(ColumnRef::type)
+                                .filter(type -> type.dataType().matches("(tiny|small|medium|big)?int"))
+                        : Optional.empty());
+    }
+
+    /** As SQL. */
+    public String qualified() {
+        return SqlTemplate.quote(relation.name()) + "." + SqlTemplate.quote(name());
     }
 
     boolean visible() {

@@ -16,5 +16,9 @@ public record Condition(Test test, Set<Relation> filters, Set<Relation> nullable
     public record Holds(Expr expr) implements Test {}
 
     /** Two columns are equal and not NULL: by {@code =}, USING, NATURAL or IN (SELECT ..). */
-    public record Equates(ColumnRef left, ColumnRef right) implements Test {}
+    public record Equates(ColumnRef left, ColumnRef right) implements Test {
+        public Equates flipped() {
+            return new Equates(right, left);
+        }
+    }
 }

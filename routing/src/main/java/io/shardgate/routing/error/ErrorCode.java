@@ -61,6 +61,11 @@ public enum ErrorCode {
             1105,
             "HY000",
             "Shards %s and %s define the result's columns differently; `shardgate check` lists the differences"),
+    EXCHANGE_TOO_LARGE(
+            1105,
+            "HY000",
+            "The statement moves more than %d bytes between shards; narrow it, or raise exchange.max_size"),
+    SCHEMA_CHANGED(1412, "HY000", "Table definition has changed, please retry transaction"),
     CONFLICTING_VINDEX_HINTS(1105, "HY000", "VT09020: can not use multiple vindex hints for table %s"),
     UNKNOWN_VINDEX(1105, "HY000", "VT09021: Vindex '%s' does not exist in table '%s'"),
     NO_KEYSPACE_ID(1105, "HY000", "VT09023: could not map %s to a keyspace id"),

@@ -4,6 +4,7 @@ import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.route.Key;
 import io.shardgate.routing.route.Location;
 import io.shardgate.routing.route.Route;
@@ -15,14 +16,22 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Describes a plan as it would run with one statement's values. */
 public final class PlanOutline {
-    private final Rendering rendering;
+    /** The name under which the statement's last fragment is measured. */
+    public static final String RESULT = "result";
 
-    public PlanOutline(Rendering rendering) {
+    private final Rendering rendering;
+    private final Function<String, List<Outline>> measured;
+
+    /** @param measured what a run of the plan showed for the step of that name */
+    public PlanOutline(Rendering rendering, Function<String, List<Outline>> measured) {
+        this.measured = measured;
         this.rendering = rendering;
     }
 
@@ -32,14 +41,20 @@ public final class PlanOutline {
         boolean any = plan.location().shard(rendering.arguments()) == Location.ANY_SHARD;
         children.add(new Outline("Shard: " + (any ? "any, such as " : "") + shard));
         children.add(new Outline("SQL: " + sql(plan.sql(), shard)));
-        return new Outline("Route (tier 1)", children).plus(notes(plan));
+        return new Outline("Route (tier 1)", children)
+                .plus(measured.apply(RESULT))
+                .plus(notes(plan));
     }
 
     public Outline spread(Plan.Routed first, SpreadPlan plan) {
         Outline outline = switch (plan) {
             case Plan.Rewrite rewrite -> rewrite(rewrite);
+            case StagedPlan staged -> new StagedOutline(this, measured).of(staged);
             case SpreadPlan.Scatter scatter ->
-                new Outline("Scatter (tier 2): " + combination(scatter), fragment(scatter.route(), scatter.sql()));
+                new Outline(
+                                "Scatter (tier 2): " + combination(scatter.combination(), scatter.limit()),
+                                fragment(scatter.route(), scatter.sql()))
+                        .plus(measured.apply(RESULT));
             case SpreadPlan.ScatterWrite write ->
                 new Outline("Scatter write (tier 2)", fragment(write.route(), write.sql()));
             case SpreadPlan.ReplicatedWrite write ->
@@ -61,20 +76,20 @@ public final class PlanOutline {
         return plan.notes().stream().map(note -> new Outline("Hint: " + note)).toList();
     }
 
-    private String combination(SpreadPlan.Scatter scatter) {
-        String rows = switch (scatter.combination()) {
+    String combination(Combination combination, Query.@Nullable Limit limit) {
+        String rows = switch (combination) {
             case Combination.Concatenate concatenate -> "concatenate";
             case Combination.AddUp addUp -> "add up";
             case Combination.Merge merge -> "merge in order";
         };
-        Query.Limit limit = scatter.limit();
+
         return limit == null
                 ? rows
                 : "%s, skip %s, keep %s"
                         .formatted(rows, rendering.rowCount(limit.offset()), rendering.rowCount(limit.count()));
     }
 
-    private List<Outline> fragment(Route route, SqlTemplate sql) {
+    List<Outline> fragment(Route route, SqlTemplate sql) {
         return Stream.concat(Stream.of(route(route)), statements(route.targets(rendering.arguments()), sql).stream())
                 .toList();
     }
@@ -101,7 +116,7 @@ public final class PlanOutline {
                         : route.rank() == Route.Rank.SCATTER ? "no vindex, so all shards" : keys + ", " + kind));
     }
 
-    private String sql(SqlTemplate template, Shard shard) {
+    String sql(SqlTemplate template, Shard shard) {
         byte[] text = rendering.render(template, shard).text();
         return rendering.arguments().tokens().dialect().charset().decode(text, 0, text.length);
     }

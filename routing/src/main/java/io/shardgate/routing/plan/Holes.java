@@ -2,8 +2,10 @@ package io.shardgate.routing.plan;
 
 import io.shardgate.routing.route.ByInsertedRows;
 import io.shardgate.routing.route.ByValues;
+import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Query;
+import org.jspecify.annotations.Nullable;
 
 /** The gaps that plans leave in their SQL. */
 public final class Holes {
@@ -14,6 +16,10 @@ public final class Holes {
 
     /** The rows of an INSERT that belong on the shard. */
     public record ShardRows(ByInsertedRows route) implements SqlTemplate.Hole {}
+
+    /** A condition that a column is among the keys which a probe found; with a route, among those of the shard. */
+    public record KeyFilter(String column, String probe, Narrowed.@Nullable ByProbe route)
+            implements SqlTemplate.Hole {}
 
     /** A LIMIT's offset plus its count, as any one shard may hold all those rows. */
     public record RowsThrough(Query.Limit limit) implements SqlTemplate.Hole {}

@@ -7,7 +7,9 @@ import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.route.Arguments;
 import io.shardgate.routing.route.ByInsertedRows;
 import io.shardgate.routing.route.ByValues;
+import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Placed;
+import io.shardgate.routing.route.ProbedKey;
 import io.shardgate.routing.splice.ShardSql;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.splice.SqlWriter;
@@ -18,6 +20,7 @@ import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a plan's templates for one execution. */
@@ -69,8 +72,22 @@ public record Rendering(Arguments arguments, Execution execution) {
                         .add(rowCount(limit.count()))
                         .min(MOST_ROWS)
                         .toString());
+            case Holes.KeyFilter filter -> out.text(keyFilter(filter, shard));
             default -> execution.fill(hole, shard, out);
         }
+    }
+
+    private String keyFilter(Holes.KeyFilter filter, Shard shard) {
+        List<ProbedKey> keys = arguments.probed(filter.probe());
+        if (keys == null) {
+            return "TRUE /* or " + filter.column().replace("*/", "") + " among the keys probed */";
+        }
+        Narrowed.ByProbe route = filter.route();
+        String list = keys.stream()
+                .filter(key -> route == null || route.shardsOf(key).get(shard.index()))
+                .map(ProbedKey::sql)
+                .collect(Collectors.joining(","));
+        return list.isEmpty() ? "FALSE" : filter.column() + " IN (" + list + ")";
     }
 
     private static void list(List<Placed> items, Shard shard, SqlWriter out) {

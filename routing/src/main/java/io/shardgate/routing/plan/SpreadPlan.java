@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The plan of a statement that one shard can't serve. */
 public sealed interface SpreadPlan
-        permits Plan.Rewrite, SpreadPlan.Scatter, SpreadPlan.ScatterWrite, SpreadPlan.ReplicatedWrite {
+        permits Plan.Rewrite, StagedPlan, SpreadPlan.Scatter, SpreadPlan.ScatterWrite, SpreadPlan.ReplicatedWrite {
     /** Tier 2: one query on several shards, whose rows need only combining. */
     record Scatter(Route route, SqlTemplate sql, Combination combination, Query.@Nullable Limit limit)
             implements SpreadPlan {}

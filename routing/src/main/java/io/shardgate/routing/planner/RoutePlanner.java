@@ -18,7 +18,6 @@ import io.shardgate.routing.syntax.Dml;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -56,6 +55,7 @@ final class RoutePlanner {
         if (keyspace == null) {
             return new Location(null, List.of(), null);
         }
+        RefuseRelevance.check(statement);
         Optional<String> obstacle = Stream.concat(
                         foreignTables(keyspace).map(table -> table + " is in another keyspace than " + keyspace),
                         WritePlanner.obstacleToOneShard(statement).stream())
@@ -82,12 +82,8 @@ final class RoutePlanner {
     /** Where the statement would run. */
     private @Nullable Keyspace keyspace() {
         VSchema vschema = statement.catalog().vschema();
-        List<BaseTable> written = statement.writtenTables();
-        return statement.bindings().tables().stream()
-                .min(Comparator.comparing((BaseTable table) -> !written.contains(table))
-                        .thenComparing(BaseTable::isReference)
-                        .thenComparing(table -> !table.isSharded()))
-                .map(BaseTable::keyspace)
+        return statement
+                .homeKeyspace()
                 .or(() -> statement.functionKeyspaces().stream()
                         .findFirst()
                         .map(name -> vschema.keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name))))

@@ -5,6 +5,8 @@ import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.key.Value;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +19,8 @@ public final class Arguments {
 
     private final Tokens tokens;
     private final Environment environment;
+    private Map<String, List<ProbedKey>> probed = Map.of();
+    private Map<String, BitSet> reached = Map.of();
     private @Nullable Map<Route, List<Placed>> placements;
 
     /** What lies outside the statement's text. */
@@ -50,6 +54,36 @@ public final class Arguments {
         }
         Value value = Constants.read(source, span.from(), span.to(), environment::parameter);
         return environment.convertsLiterals() && value instanceof Value.Text ? OPAQUE : value;
+    }
+
+    /** What a key probe has found; null before it has run, and when it found too many. */
+    public @Nullable List<ProbedKey> probed(String probe) {
+        return probed.get(probe);
+    }
+
+    public void setProbed(String probe, List<ProbedKey> keys) {
+        probed = with(probed, probe, keys);
+    }
+
+    /** The shards that an exchange has sent rows to; null before it has run. */
+    public @Nullable BitSet reached(String exchange) {
+        return reached.get(exchange);
+    }
+
+    public void setReached(String exchange, BitSet shards) {
+        reached = with(reached, exchange, shards);
+    }
+
+    /** For a plan that starts again. */
+    public void forgetSteps() {
+        probed = Map.of();
+        reached = Map.of();
+    }
+
+    private static <V> Map<String, V> with(Map<String, V> map, String key, V value) {
+        Map<String, V> larger = new HashMap<>(map);
+        larger.put(key, value);
+        return larger;
     }
 
     /** Remembers where a list's items go, as both choosing the shards and writing their SQL ask. */

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How to find the shards that hold every row of a table that can matter to a statement. */
-public sealed interface Route {
+public sealed interface Route permits Route.Everywhere, Route.Fixed, Route.ByKey, Route.AnyOf, Narrowed {
     Comparator<Route> BEST_FIRST = Comparator.comparing(Route::rank).thenComparingInt(Route::cost);
 
     /** From the narrowest kind of route to the widest. */

@@ -16,7 +16,8 @@ public final class Splice {
 
     private final int tokenCount;
     private final NavigableMap<Span, SqlTemplate> replacements = new TreeMap<>(WIDEST_FIRST);
-    private final NavigableMap<Span, SqlTemplate.DerivedName> unnamedItems = new TreeMap<>(WIDEST_FIRST);
+    /** What follows a changed select item, so that it keeps its name. */
+    private final NavigableMap<Span, SqlTemplate.Part> unnamedItems = new TreeMap<>(WIDEST_FIRST);
 
     public Splice(int tokenCount) {
         this.tokenCount = tokenCount;
@@ -32,6 +33,11 @@ public final class Splice {
     /** Notes a select item that MySQL names after its text. It gets that name as an alias if its text is changed. */
     public void keepName(Span item, boolean nested) {
         unnamedItems.put(item, new SqlTemplate.DerivedName(item, nested));
+    }
+
+    /** Notes a select item that is a plain column, and so named after it. */
+    public void keepName(Span item, String column) {
+        unnamedItems.put(item, new SqlTemplate.Text("AS " + SqlTemplate.quote(column)));
     }
 
     public void replace(Span span, Object... pieces) {
@@ -77,7 +83,7 @@ public final class Splice {
 
     /** A select item, under the name that it had. */
     public SqlTemplate item(Span item) {
-        SqlTemplate.DerivedName name = unnamedItems.get(item);
+        SqlTemplate.Part name = unnamedItems.get(item);
         return name != null && isChanged(item) ? SqlTemplate.of(text(item), name) : text(item);
     }
 

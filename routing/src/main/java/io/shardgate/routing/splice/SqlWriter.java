@@ -11,7 +11,7 @@ public final class SqlWriter {
     /** MySQL cuts derived column names here. */
     private static final int LONGEST_NAME = 255;
     /** A longer name is no legal column of a derived table, so nothing can refer to it. */
-    private static final int LONGEST_NESTED_NAME = 64;
+    public static final int LONGEST_NESTED_NAME = 64;
 
     private final Tokens tokens;
     private final String database;

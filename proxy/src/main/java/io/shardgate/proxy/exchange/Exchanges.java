@@ -1,0 +1,197 @@
+package io.shardgate.proxy.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Fragment;
+import io.shardgate.routing.plan.Movement;
+import io.shardgate.routing.plan.Site;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.route.ProbedKey;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a plan's steps for one execution. Callers wrap it in {@link Transactions#acrossSteps} or {@code atomically}. */
+public final class Exchanges {
+    /** A list of keys too long for the range optimizer, which then scans: our doing, so not the client's warning. */
+    private static final int RANGE_OPTIMIZER_GAVE_UP = 3170;
+
+    private final Execution execution;
+    private final Shard coordinator;
+    private final Settings settings;
+    private final Effects.Access access;
+    private Diagnostics raised = Diagnostics.NONE;
+    private long movedBytes;
+
+    /**
+     * @param settings those under which the client's own SQL runs
+     * @param access how the fragments read; never WRITE
+     */
+    public Exchanges(Execution execution, Shard coordinator, Settings settings, Effects.Access access) {
+        this.execution = execution;
+        this.coordinator = coordinator;
+        this.settings = settings;
+        this.access = access;
+        execution.arguments().forgetSteps();
+    }
+
+    /** A shard that the steps need anyway, if one fragment is on just one; otherwise any, so that none becomes hot. */
+    public static Shard chooseCoordinator(Execution execution, Keyspace home, Stream<Fragment> fragments) {
+        return fragments
+                .flatMap(fragment -> fragment.site() instanceof Site.Shards(Route route)
+                                && route.keyspace().equals(home)
+                                && !(route instanceof Route.Fixed)
+                        ? Stream.of(route.targets(execution.arguments()))
+                        : Stream.empty())
+                .filter(shards -> shards.size() == 1)
+                .map(List::getFirst)
+                .findFirst()
+                .orElseGet(() -> execution.transactions().anyShard(home));
+    }
+
+    /** Every shard that the steps and a further site can come to need, in one order for all sessions. */
+    public static List<Shard> possibleShards(Execution execution, Shard coordinator, List<Step> steps, Site further) {
+        Stream<Site> sites = steps.stream()
+                .flatMap(step -> step instanceof Step.Exchange exchange
+                        ? Stream.of(step.source().site(), exchange.destination())
+                        : Stream.of(step.source().site()));
+        return Stream.concat(sites, Stream.of(further, Site.COORDINATOR))
+                .flatMap(site -> shardsOf(site, coordinator, execution).stream())
+                .distinct()
+                .sorted(Comparator.comparing(Shard::keyspace).thenComparingInt(Shard::index))
+                .toList();
+    }
+
+    private static List<Shard> shardsOf(Site site, Shard coordinator, Execution execution) {
+        return site instanceof Site.Shards(Route route) ? route.targets(execution.arguments()) : List.of(coordinator);
+    }
+
+    /** The site's connections, ready for the client's SQL. */
+    public List<Lease> open(Site site) {
+        List<Lease> leases = connections(site);
+        leases.forEach(lease -> lease.use(settings));
+        return leases;
+    }
+
+    private List<Lease> connections(Site site) {
+        return execution.transactions().open(shardsOf(site, coordinator, execution), access);
+    }
+
+    /** What the client's filters and expressions have warned of so far. */
+    public Diagnostics warnings() {
+        return raised;
+    }
+
+    public void run(List<Step> steps) {
+        for (Step step : steps) {
+            switch (step) {
+                case Step.Exchange exchange -> exchange(exchange);
+                case Step.KeyProbe probe -> probe(probe);
+            }
+        }
+    }
+
+    private void probe(Step.KeyProbe probe) {
+        CopyLayout layout =
+                new CopyLayout("", List.of(new CopyLayout.Column("_key", probe.type(), true, false)), List.of());
+        Map<String, ProbedKey> keys = new LinkedHashMap<>();
+        List<Lease> leases = open(probe.source().site());
+        long[] rows = {0};
+        new FragmentReader(execution, probe.name(), leases)
+                .read(FragmentReader.cellsOf(probe.source().sql(), layout, List.of()), (cells, bytes) -> {
+                    byte[] cell = cells[0];
+                    if (++rows[0] <= probe.most() && cell != null) {
+                        ProbedKey key = ExactValues.key(cell, probe.type());
+                        keys.put(key.sql(), key);
+                    }
+                });
+        if (rows[0] <= probe.most()) {
+            execution.arguments().setProbed(probe.name(), List.copyOf(keys.values()));
+        }
+    }
+
+    private void exchange(Step.Exchange exchange) {
+        List<Lease> destinations = connections(exchange.destination());
+        Map<Long, Boolean> hot = hotKeys(exchange.movement(), destinations.getFirst());
+        List<Lease> sources = open(exchange.source().site());
+        SqlTemplate fragment = exchange.source().sql();
+        Lease first = sources.getFirst();
+        CopyLayout layout = ComputedTypes.complete(
+                exchange.copy(),
+                first,
+                () -> execution
+                        .rendering()
+                        .render(FragmentReader.over(fragment, exchange.copy(), "*"), first.shard())
+                        .text());
+        List<ColumnType> types = layout.columns().stream()
+                .map(column -> requireNonNull(column.type()))
+                .toList();
+        Dealer dealer = new Dealer(
+                exchange.movement(), destinations.stream().map(Lease::shard).toList(), types, hot);
+        List<String> hash =
+                exchange.movement() instanceof Movement.ByHash byHash ? List.of(asCell(byHash.hash())) : List.of();
+        long movedBefore = movedBytes;
+        try (Transfer transfer =
+                new Transfer(layout, dealer, sources, destinations, bytes -> count(bytes, exchange, movedBefore))) {
+            Diagnostics warnings = new FragmentReader(execution, exchange.name(), sources)
+                    .read(FragmentReader.cellsOf(fragment, layout, hash), transfer);
+            raised = raised.plus(warnings.without(warning -> warning.code() == RANGE_OPTIMIZER_GAVE_UP));
+            execution.arguments().setReached(exchange.name(), transfer.reached());
+            long start = System.nanoTime();
+            execution.measureArrival(
+                    exchange.name(), transfer.finish(shardsOf(exchange.arrival(), coordinator, execution)), start);
+        }
+    }
+
+    private void count(long bytes, Step.Exchange exchange, long movedBefore) {
+        movedBytes += bytes;
+        if (exchange.movement() instanceof Movement.Broadcast(long most) && movedBytes - movedBefore > most) {
+            throw new OversizedBroadcast();
+        }
+        long limit = 10L << 30;
+        if (movedBytes > limit) {
+            throw ErrorCode.EXCHANGE_TOO_LARGE.error(limit);
+        }
+    }
+
+    /** MySQL hashes the hot values just as it hashes the rows' keys. */
+    private Map<Long, Boolean> hotKeys(Movement movement, Lease lease) {
+        if (!(movement instanceof Movement.ByHash byHash) || byHash.hot().isEmpty()) {
+            return Map.of();
+        }
+        byte[] @Nullable [] hashes = lease.use(settings)
+                .query(byHash.hot().stream()
+                        .map(key -> asCell(key.hash()))
+                        .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1")))
+                .getFirst();
+        Map<Long, Boolean> spread = new HashMap<>();
+        for (int index = 0; index < hashes.length; index++) {
+            byte[] hash = hashes[index];
+            if (hash != null) {
+                spread.putIfAbsent(Dealer.parse(hash), byHash.hot().get(index).spread());
+            }
+        }
+        return spread;
+    }
+
+    private static String asCell(String hash) {
+        return "CAST(" + hash + " AS BINARY)";
+    }
+}

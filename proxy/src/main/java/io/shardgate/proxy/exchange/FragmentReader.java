@@ -1,0 +1,131 @@
+package io.shardgate.proxy.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.ShardWarnings;
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.splice.SqlTemplate;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a fragment on its shards at once, and hands over their rows as exact cells. */
+public final class FragmentReader {
+    /** Shards are read in turn, so that none stalls for long on a full buffer. */
+    private static final int ROWS_PER_TURN = 512;
+
+    private static final int RESULT_TOO_LARGE = 1301;
+
+    private final Execution execution;
+    private final String name;
+    private final List<Lease> leases;
+
+    /** Takes the rows. */
+    public interface Listener {
+        void row(byte[] @Nullable [] cells, int bytes);
+
+        /** The connection has given all its rows, and can do other work. */
+        default void freed(Lease lease) {}
+    }
+
+    /** {@code name} is what VEXPLAIN ANALYZE files the measurements under. */
+    public FragmentReader(Execution execution, String name, List<Lease> leases) {
+        this.execution = execution;
+        this.name = name;
+        this.leases = leases;
+    }
+
+    /** A query for the layout's columns as cells, and then for any {@code further} items, over the fragment's rows. */
+    public static SqlTemplate cellsOf(SqlTemplate fragment, CopyLayout layout, List<String> further) {
+        Stream<String> cells = layout.columns().stream()
+                .map(column -> ExactValues.select(SqlTemplate.quote(column.name()), requireNonNull(column.type())));
+        return over(fragment, layout, Stream.concat(cells, further.stream()).collect(Collectors.joining(", ")));
+    }
+
+    /** The LIMIT keeps the session's sql_select_limit from cutting the rows short. */
+    static SqlTemplate over(SqlTemplate fragment, CopyLayout layout, String items) {
+        String columns = layout.columns().stream()
+                .map(column -> SqlTemplate.quote(column.name()))
+                .collect(Collectors.joining(", "));
+        return SqlTemplate.of(
+                "SELECT " + items + " FROM (", fragment, ") AS _rows (" + columns + ") LIMIT " + Long.MAX_VALUE);
+    }
+
+    /** Returns the warnings that the fragment raised. */
+    public Diagnostics read(SqlTemplate query, Listener listener) {
+        long start = System.nanoTime();
+        List<Source> sources = new ArrayList<>();
+        for (Lease lease : leases) {
+            Request request = execution.request(query, lease.shard());
+            // Without parameters there is nothing to gain from preparing it.
+            boolean binary =
+                    request.parameters() != null && !request.parameters().isEmpty();
+            lease.send(binary ? request : new Request(request.sql(), null));
+            sources.add(new Source(lease, binary));
+        }
+        List<Diagnostics> raised = new ArrayList<>();
+        while (!sources.isEmpty()) {
+            for (Iterator<Source> each = sources.iterator(); each.hasNext(); ) {
+                Source source = each.next();
+                if (!source.readTurn(listener)) {
+                    each.remove();
+                    execution.measure(name, source.lease.shard(), source.rowCount, source.bytes, start);
+                    raised.add(source.lease.diagnostics(source.rows().end()));
+                    listener.freed(source.lease);
+                }
+            }
+        }
+        Diagnostics all = ShardWarnings.combine(execution.tokens(), raised);
+        if (all.warnings().stream()
+                .anyMatch(warning ->
+                        warning.code() == RESULT_TOO_LARGE && warning.message().contains("cast_as_binary"))) {
+            throw ErrorCode.UNSUPPORTED.error("moving a value larger than max_allowed_packet between shards");
+        }
+        return all;
+    }
+
+    private static final class Source {
+        final Lease lease;
+        final boolean binary;
+        private Reply.@Nullable Rows rows;
+        long rowCount;
+        long bytes;
+
+        Source(Lease lease, boolean binary) {
+            this.lease = lease;
+            this.binary = binary;
+        }
+
+        Reply.Rows rows() {
+            if (rows == null) {
+                rows = lease.readRows();
+            }
+            return rows;
+        }
+
+        /** False once the rows have ended. */
+        boolean readTurn(Listener listener) {
+            Reply.Rows result = rows();
+            for (int count = 0; count < ROWS_PER_TURN; count++) {
+                byte[] row = result.next();
+                if (row == null) {
+                    return false;
+                }
+                rowCount++;
+                bytes += row.length;
+                listener.row(Row.cells(row, result.columns(), binary), row.length);
+            }
+            return true;
+        }
+    }
+}

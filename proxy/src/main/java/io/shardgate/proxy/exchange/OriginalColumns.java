@@ -1,0 +1,80 @@
+package io.shardgate.proxy.exchange;
+
+import io.shardgate.proxy.execution.ColumnKinds;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.plan.StagedPlan;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * Has MySQL prepare the client's own statement. That gives the errors of one MySQL before any row moves, and the
+ * result's columns as they would be without copies.
+ */
+public final class OriginalColumns {
+    private final StagedPlan.Original original;
+    private final StatementDescription description;
+
+    private OriginalColumns(StagedPlan.Original original, StatementDescription description) {
+        this.original = original;
+        this.description = description;
+    }
+
+    /** {@code lease} is to a shard of the plan's home keyspace. */
+    public static OriginalColumns describe(Execution execution, StagedPlan.Original original, Lease lease) {
+        original.standIns().forEach(standIn -> CopyTable.create(lease, standIn.layout()));
+        StatementDescription described = lease.use(execution.session().settings())
+                .describe(execution
+                        .rendering()
+                        .render(original.sql(), lease.shard())
+                        .text());
+        MysqlCharset charset = execution.session().resultCharset();
+        List<ColumnDefinition> columns = lease.names().columns(described.columns()).stream()
+                .map(column -> original.standIns().stream()
+                        .filter(standIn -> Arrays.equals(
+                                column.originalTable(),
+                                charset.encode(standIn.layout().table())))
+                        .findFirst()
+                        .map(standIn -> column.withSchema(
+                                        charset.encode(standIn.table().keyspace()))
+                                .withTable(
+                                        column.table(),
+                                        charset.encode(standIn.table().name())))
+                        .orElse(column))
+                .toList();
+        return new OriginalColumns(original, new StatementDescription(described.parameters(), columns, 0));
+    }
+
+    public StatementDescription description() {
+        return description;
+    }
+
+    /** The columns to show for a result that has come with these. */
+    List<ColumnDefinition> inPlaceOf(List<ColumnDefinition> actual, boolean binary) {
+        if (actual.size() != description.columns().size()) {
+            throw ErrorCode.SCHEMA_CHANGED.error();
+        }
+        return IntStream.range(0, actual.size())
+                .mapToObj(index -> merge(description.columns().get(index), actual.get(index), binary))
+                .toList();
+    }
+
+    private ColumnDefinition merge(ColumnDefinition described, ColumnDefinition actual, boolean binary) {
+        // A binary row must lie as its columns say, and a parameter's type is known only once it has a value.
+        boolean fits = !binary
+                || (ColumnKinds.of(described) == ColumnKinds.of(actual)
+                        && FieldType.width(described.type()) == FieldType.width(actual.type()));
+        if (fits && (original.reshaped() || described.originalTable().length > 0)) {
+            return described;
+        }
+        return actual.withSchema(described.schema())
+                .withTable(described.table(), described.originalTable())
+                .withName(described.name());
+    }
+}

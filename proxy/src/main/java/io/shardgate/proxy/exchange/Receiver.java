@@ -1,0 +1,123 @@
+package io.shardgate.proxy.exchange;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.protocol.RowSpool;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.plan.CopyLayout;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * Loads rows into one shard's copy, a batch at a time. While its connection is still streaming that shard's own rows
+ * out, batches wait in a spool, which spills to a file.
+ */
+public final class Receiver implements AutoCloseable {
+    private static final int BATCH_BYTES = 256 << 10;
+    /** A last batch this small travels with whatever the connection is sent next. */
+    private static final int PIGGYBACK_BYTES = 32 << 10;
+
+    private final Lease lease;
+    private final CopyLayout layout;
+    private final byte[] insert;
+    private final ByteArrayOutputStream batch = new ByteArrayOutputStream();
+    private final RowSpool spool = new RowSpool(Long.MAX_VALUE);
+    private boolean busy;
+    private boolean created;
+    private boolean awaitsReply;
+    private long rows;
+
+    /** @param busy whether the connection can take nothing until {@link #freed} */
+    public Receiver(Lease lease, CopyLayout layout, boolean busy) {
+        this.lease = lease;
+        this.layout = layout;
+        this.insert = CopyTable.insertInto(layout).getBytes(UTF_8);
+        this.busy = busy;
+    }
+
+    /** {@code row} holds {@link ExactValues} literals in parentheses. */
+    public void add(ByteArrayOutputStream row) {
+        if (batch.size() == 0) {
+            batch.writeBytes(insert);
+        } else {
+            batch.write(',');
+        }
+        batch.writeBytes(row.toByteArray());
+        rows++;
+        if (batch.size() >= BATCH_BYTES) {
+            if (busy) {
+                spool.add(batch.toByteArray());
+            } else {
+                send(batch.toByteArray());
+            }
+            batch.reset();
+        }
+    }
+
+    public void freed() {
+        busy = false;
+    }
+
+    public long rows() {
+        return rows;
+    }
+
+    /** Loads all that is left, on all the shards at once. Afterwards each connection is idle and has its table. */
+    public static void finish(Collection<Receiver> receivers) {
+        List<Receiver> loading = new ArrayList<>(receivers);
+        while (!loading.isEmpty()) {
+            loading.removeIf(receiver -> !receiver.sendSpooled());
+        }
+        receivers.forEach(Receiver::sendLast);
+        receivers.forEach(Receiver::awaitReply);
+    }
+
+    private boolean sendSpooled() {
+        byte[] spooled = spool.next();
+        if (spooled != null) {
+            send(spooled);
+        }
+        return spooled != null;
+    }
+
+    private void sendLast() {
+        if (batch.size() > PIGGYBACK_BYTES) {
+            send(batch.toByteArray());
+            return;
+        }
+        prepare();
+        if (batch.size() > 0) {
+            lease.before(batch.toString(UTF_8));
+        }
+    }
+
+    /** Doesn't wait, so that the shard loads one batch while the next is made. */
+    private void send(byte[] statement) {
+        prepare();
+        lease.send(new Request(statement, null));
+        awaitsReply = true;
+    }
+
+    private void prepare() {
+        awaitReply();
+        if (!created) {
+            CopyTable.create(lease, layout);
+            created = true;
+        }
+    }
+
+    private void awaitReply() {
+        if (awaitsReply) {
+            awaitsReply = false;
+            lease.read();
+        }
+    }
+
+    @Override
+    public void close() {
+        spool.close();
+    }
+}

@@ -1,0 +1,99 @@
+package io.shardgate.proxy.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.vschema.Shard;
+import java.io.ByteArrayOutputStream;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** One run of an exchange: takes its source's rows and loads each on the shards that it is meant for. */
+final class Transfer implements FragmentReader.Listener, AutoCloseable {
+    private final CopyLayout layout;
+    private final ValueKind[] kinds;
+    private final Dealer dealer;
+    private final Map<Shard, Lease> destinations = new IdentityHashMap<>();
+    private final Set<Lease> busy;
+    private final LongConsumer moved;
+    private final Map<Shard, Receiver> receivers = new IdentityHashMap<>();
+    private final ByteArrayOutputStream literals = new ByteArrayOutputStream();
+
+    /** @param moved is told the size of each row, and may throw to stop the transfer */
+    Transfer(CopyLayout layout, Dealer dealer, List<Lease> sources, List<Lease> destinations, LongConsumer moved) {
+        this.layout = layout;
+        this.kinds = layout.columns().stream()
+                .map(column -> ValueKind.of(requireNonNull(column.type())))
+                .toArray(ValueKind[]::new);
+        this.dealer = dealer;
+        this.busy = new HashSet<>(sources);
+        this.moved = moved;
+        destinations.forEach(lease -> this.destinations.put(lease.shard(), lease));
+    }
+
+    @Override
+    public void row(byte[] @Nullable [] cells, int bytes) {
+        moved.accept(bytes);
+        List<Shard> shards = dealer.shardsOf(cells);
+        if (shards.isEmpty()) {
+            return;
+        }
+        literals.reset();
+        for (int index = 0; index < kinds.length; index++) {
+            literals.write(index == 0 ? '(' : ',');
+            ExactValues.writeLiteral(cells[index], kinds[index], literals);
+        }
+        literals.write(')');
+        for (Shard shard : shards) {
+            receiver(shard).add(literals);
+        }
+    }
+
+    @Override
+    public void freed(Lease lease) {
+        busy.remove(lease);
+        Receiver receiver = receivers.get(lease.shard());
+        if (receiver != null) {
+            receiver.freed();
+        }
+    }
+
+    /** The shards that have been dealt a row. */
+    BitSet reached() {
+        BitSet shards = new BitSet();
+        receivers.keySet().forEach(shard -> shards.set(shard.index()));
+        return shards;
+    }
+
+    /** Gives each of these shards its table, and returns how many rows each has received. */
+    Map<Shard, Long> finish(List<Shard> shards) {
+        Receiver.finish(shards.stream().map(this::receiver).toList());
+        Map<Shard, Long> received = new LinkedHashMap<>();
+        shards.forEach(shard -> received.put(shard, receiver(shard).rows()));
+        return received;
+    }
+
+    private Receiver receiver(Shard shard) {
+        Receiver receiver = receivers.get(shard);
+        if (receiver == null) {
+            Lease lease = requireNonNull(destinations.get(shard));
+            receiver = new Receiver(lease, layout, busy.contains(lease));
+            receivers.put(shard, receiver);
+        }
+        return receiver;
+    }
+
+    @Override
+    public void close() {
+        receivers.values().forEach(Receiver::close);
+    }
+}

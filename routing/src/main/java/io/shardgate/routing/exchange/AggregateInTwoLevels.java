@@ -1,0 +1,186 @@
+package io.shardgate.routing.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.analysis.Sums;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Has each shard collapse its own rows first. It sends, for each of its groups, the partial aggregates and the other
+ * columns of one member row. The block's own text then groups those rows again, by the same expressions.
+ */
+final class AggregateInTwoLevels {
+    private final Workshop shop;
+    private final Block block;
+    private final Unit rows;
+    private final Splice text;
+    private final List<SqlTemplate> partials = new ArrayList<>();
+    private final List<SqlTemplate> keys = new ArrayList<>();
+    private final Set<ColumnRef> keyColumns = new LinkedHashSet<>();
+    private final Map<Expr.Call, Merge> merges = new IdentityHashMap<>();
+
+    /** {@code format} takes the names of the partial columns from {@code first} on. */
+    private record Merge(String format, int first) {}
+
+    private AggregateInTwoLevels(Workshop shop, Block block, Unit rows) {
+        this.shop = shop;
+        this.block = block;
+        this.rows = rows;
+        this.text = shop.text(rows);
+    }
+
+    static Optional<AggregateInTwoLevels> of(Workshop shop, Block block, Unit rows) {
+        AggregateInTwoLevels split = new AggregateInTwoLevels(shop, block, rows);
+        boolean collapses = block.isGrouped()
+                || (block.select().distinct()
+                        && block.windows().isEmpty()
+                        && block.select().having() == null);
+        return collapses && split.addKeys() && block.aggregates().stream().allMatch(split::add)
+                ? Optional.of(split)
+                : Optional.empty();
+    }
+
+    /** The aggregates whose arguments stay on the shards. */
+    Set<Expr.Call> merged() {
+        return merges.keySet();
+    }
+
+    /** {@code columns} are those that the block needs outside the merged aggregates. */
+    Mover.Cargo cargo(Collection<ColumnRef> columns) {
+        // A shard without rows must send none, or its NULLs could stand for the group.
+        SqlTemplate tail = keys.isEmpty()
+                ? SqlTemplate.of(block.isGrouped() ? "HAVING COUNT(*) > 0" : "LIMIT 1")
+                : SqlTemplate.clause("GROUP BY", ",", keys);
+        double perShard =
+                rows.rows() / shop.estimates.shards(rows.distribution().site(shop.home));
+        double sent = shop.estimates.groups(keyColumns, perShard) * (rows.rows() / perShard);
+        List<SqlTemplate> computed =
+                partials.isEmpty() && block.isGrouped() ? List.of(SqlTemplate.of("COUNT(*)")) : partials;
+        return new Mover.Cargo(List.copyOf(columns), computed, tail, Math.max(1, sent));
+    }
+
+    /** Puts the merging of the partials in each aggregate's place. */
+    void merge(Unit shipped, Mover.Cargo cargo, Splice upper) {
+        merges.forEach((call, merge) -> upper.replace(
+                call.span(),
+                merge.format()
+                        .formatted(
+                                Mover.computed(shipped, cargo, merge.first()),
+                                Mover.computed(shipped, cargo, merge.first() + 1))));
+    }
+
+    private boolean addKeys() {
+        GroupKeys.columns(block, shop.bindings).forEach(this::addKey);
+        keyColumns.addAll(GroupKeys.columnsNamed(block, shop.bindings));
+        for (Expr key : GroupKeys.expressions(block, shop.bindings)) {
+            Optional<SqlTemplate> sql = Expansion.of(key, rows, shop);
+            if (sql.isEmpty()) {
+                return false;
+            }
+            if (shop.bindings.column(key).isEmpty() && !Expansion.isConstant(key, shop.bindings)) {
+                keys.add(sql.get());
+            }
+        }
+        return true;
+    }
+
+    private void addKey(ColumnRef column) {
+        SqlTemplate key = SqlTemplate.of(rows.spell(column));
+        if (!keys.contains(key)) {
+            keys.add(key);
+            keyColumns.add(column);
+        }
+    }
+
+    private boolean add(Expr.Call call) {
+        if (call.walk()
+                .anyMatch(node -> node instanceof Expr.Subquery
+                        || shop.bindings.alias(node).isPresent())) {
+            return false;
+        }
+        boolean extreme = Functions.isOneOf(call, Set.of("MIN", "MAX"));
+        if (call.distinct() && !extreme) {
+            return addDistinct(call);
+        }
+        SqlTemplate own = text.text(call.span());
+
+        return switch (call.name()) {
+            case "COUNT" -> merge(call, "CAST(IFNULL(SUM(%s), 0) AS SIGNED)", own);
+            case "SUM" -> addsExactly(call) && merge(call, "SUM(%s)", own);
+            case "AVG" ->
+                addsExactly(call)
+                        && merge(call, "(SUM(%s) / SUM(%s))", withName("SUM(", call), withName("COUNT(", call));
+            case "MIN", "MAX" -> hasPlainExtreme(call) && merge(call, call.name() + "(%s)", own);
+            case "BIT_AND", "BIT_OR", "BIT_XOR" -> isExact(call) && merge(call, call.name() + "(%s)", own);
+            default -> false;
+        };
+    }
+
+    private SqlTemplate withName(String opening, Expr.Call call) {
+        return SqlTemplate.of(
+                opening, text.text(call.span().from() + 2, call.span().to()));
+    }
+
+    /** Grouping by its columns as well sends each value at least once, which is all that such an aggregate needs. */
+    private boolean addDistinct(Expr.Call call) {
+        List<ColumnRef> columns = call.arguments().stream()
+                .flatMap(argument -> shop.bindings.column(argument).stream())
+                .toList();
+        boolean plain = columns.size() == call.arguments().size()
+                && (Functions.is(call, "COUNT") || (Functions.isOneOf(call, Set.of("SUM", "AVG")) && isExact(call)));
+        columns.forEach(this::addKey);
+        return plain;
+    }
+
+    private boolean merge(Expr.Call call, String format, SqlTemplate... parts) {
+        merges.put(call, new Merge(format, partials.size()));
+        partials.addAll(List.of(parts));
+        return true;
+    }
+
+    private boolean isExact(Expr.Call call) {
+        return call.arguments().stream().allMatch(argument -> Movability.isExactNumber(argument, shop.statement));
+    }
+
+    /** Doubles add up differently in another order. */
+    private boolean addsExactly(Expr.Call call) {
+        return isExact(call)
+                || (!Sums.mayHideDigits(call, shop.statement) && kindOf(call).equals(Optional.of(ValueKind.DECIMAL)));
+    }
+
+    private boolean hasPlainExtreme(Expr.Call call) {
+        Optional<ColumnSchema> stored =
+                shop.bindings.column(call.arguments().getFirst()).flatMap(ColumnRef::stored);
+        if (stored.isPresent()) {
+            return Movability.hasPlainOrder(ValueKind.of(stored.get().type()));
+        }
+        return isExact(call)
+                || (!Sums.mayHideDigits(call, shop.statement)
+                        && kindOf(call).filter(ValueKind::isExactNumber).isPresent());
+    }
+
+    private Optional<ValueKind> kindOf(Expr.Call call) {
+        Splice original = shop.text();
+        SqlTemplate query = SqlTemplate.of(
+                "SELECT",
+                original.text(call.span()),
+                "FROM",
+                original.text(requireNonNull(block.select().from()).span()));
+        return shop.oracle.describe(shop.home, query).map(List::getFirst);
+    }
+}

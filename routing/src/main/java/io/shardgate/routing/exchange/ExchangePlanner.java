@@ -1,0 +1,112 @@
+package io.shardgate.routing.exchange;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.plan.Combination;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Fragment;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.Site;
+import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.StagedPlan;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Plans a statement whose rows must move between shards. */
+public final class ExchangePlanner {
+    private final BoundStatement statement;
+    private final Workshop shop;
+
+    /** {@code home} is the keyspace of the shard that gathers. */
+    public ExchangePlanner(BoundStatement statement, Keyspace home, Advice advice) {
+        this.statement = statement;
+        this.shop = new Workshop(statement, home, advice);
+    }
+
+    /** What must be done to a statement's text before it can be planned here. */
+    public static Optional<Plan.Rewrite> prepare(BoundStatement statement) {
+        return InlineCommonTables.apply(statement).or(() -> AliasNamesakes.apply(statement));
+    }
+
+    /** Plans a SELECT or DO. {@code declined} says why no cheaper tier can. */
+    public static SpreadPlan plan(BoundStatement statement, Advice advice, String declined) {
+        return prepare(statement)
+                .map(SpreadPlan.class::cast)
+                .orElseGet(() ->
+                        new ExchangePlanner(statement, statement.homeKeyspace().orElseThrow(), advice).read(declined));
+    }
+
+    /** Makes relations of the statement readable on the coordinator: edits {@code text}, and returns the steps due first. */
+    public List<Step> bring(Stream<? extends Relation> relations, Splice text) {
+        return new BringInputs(shop, Distribution.COORDINATOR, text)
+                .all(relations)
+                .steps();
+    }
+
+    /** As the other {@code bring}, for a whole query, of which the shards then do as much as they can. */
+    public List<Step> bring(BoundQuery query, Splice text) {
+        return shop.queries.bring(query, Distribution.COORDINATOR, text);
+    }
+
+    private StagedPlan read(String declined) {
+        BoundQuery query = statement.bindings().root();
+        Splice text = shop.text();
+        BlockPlanner.Last last = query.onlyBlock()
+                .filter(block -> !statement.effects().leavesState() && BlockPlanner.canReshape(block, shop))
+                .map(block -> new BlockPlanner(shop, block, text).last())
+                .orElseGet(() -> {
+                    List<Step> steps = bring(query, text);
+                    return new BlockPlanner.Last(
+                            steps,
+                            new Fragment(Site.COORDINATOR, text.statement()),
+                            new Combination.Concatenate(),
+                            null);
+                });
+        return new StagedPlan(
+                shop.home,
+                last.steps(),
+                last.fragment(),
+                last.combination(),
+                last.limit(),
+                original(statement, shop.home, last.steps()),
+                declined,
+                shop.hints.notes());
+    }
+
+    /** The statement as any shard of the home keyspace can prepare it. */
+    public static StagedPlan.Original original(BoundStatement statement, Keyspace home, List<Step> steps) {
+        Splice text = statement.shardText();
+        List<StagedPlan.StandIn> standIns = new ArrayList<>();
+        for (BaseTable table : statement.bindings().tables()) {
+            if (!table.stored().shards().containsAll(home.shards())) {
+                CopyLayout layout = CopyLayout.like(
+                        table.schema(),
+                        "_shardgate_empty_" + standIns.size(),
+                        table.schema().columns());
+                standIns.add(new StagedPlan.StandIn(table.stored().name(), layout));
+                text.replace(table.source().span(), layout.table() + " AS " + SqlTemplate.quote(table.name()));
+            }
+        }
+        // An empty stand-in has no full-text index.
+        statement
+                .bindings()
+                .nodes()
+                .filter(node -> !standIns.isEmpty() && Functions.is(node, "MATCH"))
+                .forEach(match -> text.replace(match.span(), "0e0"));
+        boolean reshaped = steps.stream()
+                .anyMatch(step -> step instanceof Step.Exchange exchange
+                        && exchange.copy().columns().getFirst().name().equals(Mover.columnName(0)));
+        boolean grouped = statement.bindings().blocks().stream()
+                .anyMatch(block -> block.isGrouped() || block.select().distinct());
+        return new StagedPlan.Original(text.statement(), standIns, reshaped, grouped);
+    }
+}

@@ -1,0 +1,54 @@
+package io.shardgate.routing.exchange;
+
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.Output;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
+import java.util.Optional;
+
+/** Spells a block's keys over its joined rows, where the select list's names don't exist. */
+final class Expansion {
+    private Expansion() {}
+
+    /** Empty when the key can't be evaluated a second time, or elsewhere, with the same result. */
+    static Optional<SqlTemplate> of(Expr key, Unit rows, Workshop shop) {
+        return expand(key, rows, shop, shop.text(rows), 0);
+    }
+
+    private static Optional<SqlTemplate> expand(Expr key, Unit rows, Workshop shop, Splice text, int depth) {
+        for (Expr node : key.walk().toList()) {
+            if (node instanceof Expr.Subquery
+                    || Functions.isAggregate(node)
+                    || (node instanceof Expr.Call call && call.over() != null)) {
+                return Optional.empty();
+            }
+            Optional<Output> item = shop.bindings.alias(node);
+            if (item.isPresent()) {
+                ColumnRef column = item.get().column();
+                Optional<SqlTemplate> meaning = column != null
+                        ? Optional.of(SqlTemplate.of(rows.spell(column)))
+                        : depth > 0
+                                ? Optional.empty()
+                                : expand(item.get().item().expr(), rows, shop, text, depth + 1);
+                if (meaning.isEmpty()) {
+                    return meaning;
+                }
+                text.replace(node.span(), meaning.get());
+            }
+        }
+        return Optional.of(SqlTemplate.of("(", text.text(key.span()), ")"));
+    }
+
+    /** A constant orders and groups nothing, and an integer would be read as a position. */
+    static boolean isConstant(Expr key, Bindings bindings) {
+        Expr meant = bindings.alias(key).map(output -> output.item().expr()).orElse(key);
+        return meant.walk()
+                .noneMatch(node -> node instanceof Expr.Column
+                        || node instanceof Expr.Star
+                        || node instanceof Expr.Call
+                        || node instanceof Expr.Subquery);
+    }
+}

@@ -1,0 +1,146 @@
+package io.shardgate.routing.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Source;
+import io.shardgate.routing.syntax.Span;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Writes each common table out where it is used. A fragment can then be lifted out of the statement whole, and each use
+ * gets its own copies, as MySQL opens a temporary table only once in a statement.
+ */
+final class InlineCommonTables {
+    /** Common tables that each use the one before twice double the text at every level. */
+    private static final int MOST_PARTS = 100_000;
+
+    private final BoundStatement statement;
+    private final Splice text;
+    private final Set<Span> done = new HashSet<>();
+
+    private InlineCommonTables(BoundStatement statement) {
+        this.statement = statement;
+        this.text = statement.clientText();
+    }
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        InlineCommonTables rewrite = new InlineCommonTables(statement);
+        List<Query> withClauses = statement.bindings().queriesWithCommonTables().stream()
+                .filter(query -> !rewrite.isInlined(query))
+                .toList();
+        Map<Boolean, List<QueryTable>> uses = rewrite.uses(statement.bindings().blocks().stream())
+                .filter(use ->
+                        withClauses.stream().anyMatch(query -> query.with().contains(definition(use))))
+                .collect(Collectors.partitioningBy(rewrite::mustBeShared));
+        if (requireNonNull(uses.get(false)).isEmpty()) {
+            return Optional.empty();
+        }
+        Set<Query.CommonTable> kept = requireNonNull(uses.get(true)).stream()
+                .map(InlineCommonTables::definition)
+                .collect(Collectors.toSet());
+        withClauses.stream()
+                .filter(query -> query.with().stream().noneMatch(kept::contains))
+                .forEach(rewrite::removeClause);
+        requireNonNull(uses.get(false)).forEach(rewrite::inline);
+        return Optional.of(new Plan.Rewrite(rewrite.text.statement(), "common tables written out at each use"));
+    }
+
+    /** The form in which a recursive table is written out: {@code WITH RECURSIVE t AS (..) SELECT * FROM t}. */
+    private boolean isInlined(Query query) {
+        return query.with().size() == 1
+                && isRecursive(query.with().getFirst())
+                && query.body() instanceof Query.Select select
+                && select.from() instanceof Source.Table
+                && query.span().to() - query.with().getFirst().span().to() == "SELECT * FROM t".split(" ", -1).length;
+    }
+
+    private Stream<QueryTable> uses(Stream<Block> blocks) {
+        return blocks.flatMap(Block::inputs)
+                .flatMap(input -> input instanceof QueryTable table && table.origin() instanceof QueryTable.Common
+                        ? Stream.of(table)
+                        : Stream.empty());
+    }
+
+    private static Query.CommonTable definition(QueryTable use) {
+        return ((QueryTable.Common) use.origin()).definition();
+    }
+
+    private boolean isRecursive(Query.CommonTable table) {
+        return !statement.bindings().recursiveUses(table).isEmpty();
+    }
+
+    /** MySQL computes a table once, which shows when it is random. */
+    private boolean mustBeShared(QueryTable use) {
+        boolean shared = use.query().allNodes().anyMatch(Functions::isVolatile)
+                && uses(statement.bindings().blocks().stream())
+                                .filter(other -> definition(other)
+                                        .span()
+                                        .equals(definition(use).span()))
+                                .count()
+                        > 1;
+        if (shared && (isRecursive(definition(use)) || statement.bindings().isCorrelated(use.query()))) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "several uses of a recursive or correlated common table that is not deterministic");
+        }
+        return shared;
+    }
+
+    private void removeClause(Query query) {
+        int first = query.with().getFirst().span().from();
+        text.remove(new Span(
+                first - (statement.tokens().is(first - 1, "RECURSIVE") ? 2 : 1),
+                query.with().getLast().span().to()));
+    }
+
+    private void inline(QueryTable use) {
+        if (!done.add(use.span())) {
+            return;
+        }
+        uses(use.query().allBlocks().stream())
+                .filter(inner -> !mustBeShared(inner) && !isAlreadyInlined(inner))
+                .toList()
+                .forEach(this::inline);
+        Query.CommonTable table = definition(use);
+        String alias = ") AS " + SqlTemplate.quote(use.name());
+        SqlTemplate sql = isRecursive(table)
+                ? SqlTemplate.of(
+                        "(WITH RECURSIVE",
+                        text.text(table.span()),
+                        "SELECT * FROM " + SqlTemplate.quote(table.name()) + alias)
+                : SqlTemplate.of("(", text.text(table.query().span()), alias, columnList(table));
+        if (sql.parts().size() > MOST_PARTS) {
+            throw ErrorCode.UNSUPPORTED.error("common tables that multiply this much across shards");
+        }
+        text.replace(use.span(), sql);
+        int block = statement.bindings().blockOf(use).select().span().from();
+        if (statement.tokens().is(block, "TABLE")) {
+            text.replace(Span.token(block), "SELECT * FROM");
+        }
+    }
+
+    private boolean isAlreadyInlined(QueryTable use) {
+        return statement.bindings().queriesWithCommonTables().stream()
+                .anyMatch(query -> isInlined(query) && query.with().contains(definition(use)));
+    }
+
+    private static String columnList(Query.CommonTable table) {
+        return table.columns().isEmpty()
+                ? ""
+                : table.columns().stream().map(SqlTemplate::quote).collect(Collectors.joining(", ", "(", ")"));
+    }
+}

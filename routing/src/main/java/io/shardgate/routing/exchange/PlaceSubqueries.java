@@ -1,0 +1,130 @@
+package io.shardgate.routing.exchange;
+
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.route.Key;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.vschema.Keyspace;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Tests a condition with subqueries on a unit's rows, moving whichever is less: their tables, or those rows. */
+final class PlaceSubqueries {
+    /** Each level tries a few ways, so deeper nests get only the first. */
+    private static final int DEEPEST_SEARCHED = 3;
+
+    private final Workshop shop;
+    private final JoinStrategies strategies;
+
+    PlaceSubqueries(Workshop shop, JoinStrategies strategies) {
+        this.shop = shop;
+        this.strategies = strategies;
+    }
+
+    /** Empty when anything would have to move for it. */
+    Optional<Unit> ifFree(Unit unit, Conjunct conjunct) {
+        return depth(conjunct) > DEEPEST_SEARCHED
+                ? Optional.empty()
+                : Optional.of(inPlace(unit, conjunct))
+                        .filter(tested -> tested.steps().size() == unit.steps().size() && hasNoCopies(conjunct));
+    }
+
+    /** A subquery whose copies the unit's key filters already need would pass for free. */
+    private boolean hasNoCopies(Conjunct conjunct) {
+        return conjunct.subqueries().stream()
+                .allMatch(table -> !shop.queries.standsAlone(table)
+                        || shop.leaves.of(table).steps().isEmpty());
+    }
+
+    Unit cheapest(Unit original, Conjunct conjunct) {
+        Unit unit = strategies.settled(original);
+        if (conjunct.subqueries().isEmpty() || unit.distribution() instanceof Distribution.OnCoordinator) {
+            return inPlace(unit, conjunct);
+        }
+        Stream<Unit> places = Stream.of(strategies.gathered(unit, List.of()));
+        if (depth(conjunct) <= DEEPEST_SEARCHED) {
+            places = Stream.of(places, Stream.of(unit), besideLargest(unit, conjunct))
+                    .flatMap(Function.identity());
+        }
+        return places.map(place -> inPlace(place, conjunct))
+                .min(Comparator.comparingDouble(Unit::cost))
+                .orElseThrow();
+    }
+
+    private Unit inPlace(Unit unit, Conjunct conjunct) {
+        Splice text = shop.text(unit);
+        List<Step> steps = new BringInputs(shop, unit.distribution(), text)
+                .all(conjunct.subqueries().stream())
+                .steps();
+        return unit.filtered(
+                shop.condition(conjunct, text, unit::spell), List.of(conjunct), Estimates.UNKNOWN_SELECTIVITY, steps);
+    }
+
+    /** The unit moved by its key to the largest table that the subqueries tie to it: to its shards, or by a hash. */
+    private Stream<Unit> besideLargest(Unit unit, Conjunct conjunct) {
+        return conjunct.subqueries().stream()
+                .flatMap(table -> shop.queries.standsAlone(table)
+                        ? Stream.<Relation>of(table)
+                        : table.query().baseTables().stream().filter(BaseTable::isSharded))
+                .map(shop.leaves::of)
+                .filter(leaf -> !tiedColumns(leaf, unit, conjunct).isEmpty())
+                .max(Comparator.comparingDouble(Unit::rows))
+                .stream()
+                .flatMap(leaf -> placings(leaf, tiedColumns(leaf, unit, conjunct)))
+                .map(placing -> {
+                    Keyspace keyspace =
+                            placing.placer() instanceof Placing.ByVindex(Key key) ? key.keyspace() : shop.home;
+                    Mover.ByKey destination =
+                            new Mover.ByKey(placing, new Route.Everywhere(keyspace), List.of(), false, true);
+                    return strategies.byKey(unit, destination, true, "to the rows that its subquery reads");
+                });
+    }
+
+    private Map<ColumnRef, ColumnRef> tiedColumns(Unit leaf, Unit unit, Conjunct conjunct) {
+        Map<ColumnRef, ColumnRef> tied = new LinkedHashMap<>();
+        for (ColumnRef column : leaf.relations().getFirst().columns()) {
+            shop.equalities().equalTo(column).stream()
+                    .filter(partner -> unit.has(partner) && conjunct.columns().contains(partner))
+                    .findFirst()
+                    .ifPresent(partner -> tied.put(column, partner));
+        }
+        return tied;
+    }
+
+    private Stream<Placing> placings(Unit leaf, Map<ColumnRef, ColumnRef> tied) {
+        Stream<Placing> own = leaf.distribution().placings().stream()
+                .flatMap(placing -> placing.translated(column -> Optional.ofNullable(tied.get(column))).stream());
+        List<ColumnRef> keys = tied.values().stream()
+                .filter(key -> HashForm.of(key, key).isPresent())
+                .distinct()
+                .toList();
+        return keys.isEmpty() ? own : Stream.concat(own, Stream.of(Placing.hashOf(keys)));
+    }
+
+    private static int depth(Conjunct conjunct) {
+        return conjunct.subqueries().stream()
+                .mapToInt(table -> depth(table.query()))
+                .max()
+                .orElse(0);
+    }
+
+    private static int depth(BoundQuery query) {
+        return 1
+                + query.blocks()
+                        .flatMap(Block::inputs)
+                        .mapToInt(input -> input instanceof QueryTable table ? depth(table.query()) : 0)
+                        .max()
+                        .orElse(0);
+    }
+}

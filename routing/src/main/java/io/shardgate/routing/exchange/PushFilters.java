@@ -1,0 +1,143 @@
+package io.shardgate.routing.exchange;
+
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Condition;
+import io.shardgate.routing.binding.Conjuncts;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Finds the conditions that a table's own shards can test, so that only rows that can matter are moved. */
+final class PushFilters {
+    private final Workshop shop;
+    private final Bindings bindings;
+    private final BaseTable table;
+
+    PushFilters(Workshop shop, BaseTable table) {
+        this.shop = shop;
+        this.bindings = shop.bindings;
+        this.table = table;
+    }
+
+    /** The conjuncts that name this table alone. */
+    List<Expr> own() {
+        return conjunctsOn(table)
+                .filter(held -> isTestable(held.expr(), table, held.condition()))
+                .map(Held::expr)
+                .toList();
+    }
+
+    /** What follows for this table from conditions on others too, as SQL. */
+    List<SqlTemplate> implied(Splice text) {
+        Stream<SqlTemplate> ofDisjunctions = conjunctsOn(table)
+                .filter(held -> held.expr() instanceof Expr.Or && !isTestable(held.expr(), table, held.condition()))
+                .flatMap(held -> ownPart(held, text).stream());
+        Stream<SqlTemplate> carried = table.columns().stream()
+                .flatMap(column -> shop.equalities().equalTo(column).stream()
+                        .skip(1)
+                        .flatMap(partner -> carried(partner, column)));
+        return Stream.concat(ofDisjunctions, carried).distinct().toList();
+    }
+
+    private record Held(Expr expr, Condition condition) {}
+
+    private Stream<Held> conjunctsOn(Relation relation) {
+        return bindings.blockOf(relation).conditions().stream()
+                .filter(condition -> condition.filters().contains(relation))
+                .flatMap(condition -> condition.test() instanceof Condition.Holds(Expr expr)
+                        ? Stream.of(new Held(expr, condition))
+                        : Stream.empty());
+    }
+
+    /** From (a AND x) OR (b AND y) follows a OR b. */
+    private Optional<SqlTemplate> ownPart(Held or, Splice text) {
+        List<SqlTemplate> arms = new ArrayList<>();
+        for (Expr arm : or.expr().children()) {
+            List<SqlTemplate> own = Conjuncts.of(arm).stream()
+                    .filter(conjunct -> isTestable(conjunct, table, or.condition()))
+                    .map(conjunct -> SqlTemplate.of("(", text.text(conjunct.span()), ")"))
+                    .toList();
+            if (own.isEmpty()) {
+                return Optional.empty();
+            }
+            arms.add(SqlTemplate.join("AND", own));
+        }
+        return Optional.of(SqlTemplate.of("(", SqlTemplate.join("OR", arms), ")"));
+    }
+
+    /** From a.x = b.y and b.y < 5 follows a.x < 5. */
+    private Stream<SqlTemplate> carried(ColumnRef partner, ColumnRef column) {
+        return conjunctsOn(partner.relation())
+                .map(Held::expr)
+                .filter(expr -> rejectsNull(expr) && expr.children().size() > 1)
+                .flatMap(expr -> {
+                    List<Expr> variable = expr.children().stream()
+                            .filter(child -> !(child instanceof Expr.Constant || child instanceof Expr.ConstantList))
+                            .toList();
+                    if (variable.size() != 1
+                            || !bindings.column(variable.getFirst()).equals(Optional.of(partner))
+                            || !comparesOnly(expr, partner)) {
+                        return Stream.empty();
+                    }
+                    Splice text = shop.text();
+                    text.replace(variable.getFirst().span(), column.qualified());
+                    return Stream.of(SqlTemplate.of("(", text.text(expr.span()), ")"));
+                });
+    }
+
+    /** Equal strings can differ under LIKE, or when compared as numbers or bytes. */
+    private boolean comparesOnly(Expr expr, ColumnRef column) {
+        boolean text = ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
+        return !(expr instanceof Expr.Like)
+                && (!text
+                        || expr.children().stream()
+                                .allMatch(child -> child instanceof Expr.Column
+                                        || shop.statement
+                                                        .tokens()
+                                                        .kind(child.span().from())
+                                                == TokenKind.STRING));
+    }
+
+    private boolean isTestable(Expr conjunct, Relation relation, Condition condition) {
+        boolean assigns = !shop.statement.effects().assignedVariables().isEmpty();
+        boolean alone = conjunct.walk().allMatch(node -> switch (node) {
+            case Expr.Column column ->
+                bindings.alias(column).isEmpty()
+                        && bindings.column(column)
+                                .filter(found -> found.relation().equals(relation))
+                                .isPresent();
+            case Expr.Subquery subquery -> false;
+            case Expr.Variable variable -> !assigns;
+            default -> !Functions.isVolatile(node) && !Functions.isAggregate(node);
+        });
+        // Taking rows from an outer join's inner side adds padded rows, which the conjunct must then reject.
+        return alone
+                && conjunct.walk().anyMatch(Expr.Column.class::isInstance)
+                && (!condition.nullable().contains(relation) || rejectsNull(conjunct));
+    }
+
+    private boolean rejectsNull(Expr expr) {
+        return switch (expr) {
+            case Expr.Comparison comparison ->
+                comparison.operator() != Expr.Operator.NULL_SAFE_EQUAL
+                        && (comparison.left() instanceof Expr.Column || comparison.right() instanceof Expr.Column);
+            case Expr.In in -> in.value() instanceof Expr.Column && !(in.candidates() instanceof Expr.Subquery);
+            case Expr.Between between -> between.value() instanceof Expr.Column;
+            case Expr.Like like -> like.value() instanceof Expr.Column;
+            case Expr.IsNull isNull -> isNull.negated() && isNull.value() instanceof Expr.Column;
+            case Expr.And and -> and.children().stream().anyMatch(this::rejectsNull);
+            case Expr.Or or -> or.children().stream().allMatch(this::rejectsNull);
+            default -> Functions.is(expr, "MATCH");
+        };
+    }
+}

@@ -1,0 +1,180 @@
+package io.shardgate.routing.exchange;
+
+import io.shardgate.routing.analysis.ShardKey;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Plans whole queries: the statement's own, and those that it uses as tables. */
+final class Queries {
+    private final Workshop shop;
+    private final Map<BoundQuery, PlannedQuery> planned = new IdentityHashMap<>();
+
+    Queries(Workshop shop) {
+        this.shop = shop;
+    }
+
+    /** Whether its result can be computed first, and stored. */
+    boolean standsAlone(QueryTable table) {
+        return !shop.bindings.isCorrelated(table.query())
+                && !isRecursive(table)
+                && Movability.isMovable(table, shop.statement);
+    }
+
+    boolean isRecursive(QueryTable table) {
+        return table.origin() instanceof QueryTable.Common common
+                && !shop.bindings.recursiveUses(common.definition()).isEmpty();
+    }
+
+    /** Other common tables have been inlined by now. This one isn't deterministic, so all its uses read one result. */
+    boolean isShared(QueryTable table) {
+        return table.origin() instanceof QueryTable.Common && !isRecursive(table);
+    }
+
+    /** Where its rows are if its text runs unchanged; null if that gives them nowhere. */
+    @Nullable
+    Distribution asWritten(QueryTable table) {
+        PlannedQuery query =
+                asWritten(table.query(), shop.statement.colocation().keysOf(table));
+        return query == null ? null : query.distributionAs(table);
+    }
+
+    /** The query's rows, left wherever they are cheapest to compute. */
+    PlannedQuery inPlace(QueryTable table) {
+        PlannedQuery query = planned.get(table.query());
+        if (query == null) {
+            query = isShared(table) ? stored(table) : compute(table);
+            planned.put(table.query(), query);
+        }
+        return query;
+    }
+
+    private PlannedQuery compute(QueryTable table) {
+        BoundQuery query = table.query();
+        PlannedQuery asWritten = asWritten(query, shop.statement.colocation().keysOf(table));
+        if (asWritten != null) {
+            return asWritten;
+        }
+        return query.onlyBlock()
+                .filter(block -> BlockPlanner.canReshape(block, shop))
+                .map(block -> new BlockPlanner(shop, block, shop.text())
+                        .spreadOrGathered(query.query().span()))
+                .orElseGet(() -> whole(query, Distribution.COORDINATOR));
+    }
+
+    private PlannedQuery stored(QueryTable table) {
+        PlannedQuery once = whole(table.query(), Distribution.COORDINATOR);
+        Unit source = Leaves.unitOf(table, once);
+        Mover.Cargo cargo = new Mover.Cargo(table.columns(), List.of(), SqlTemplate.EMPTY, once.rows());
+        Unit copy = shop.mover.ship(
+                source,
+                cargo,
+                List.of(),
+                new Mover.Whole(Distribution.COORDINATOR, Long.MAX_VALUE),
+                "it is computed once for all its uses");
+        String columns = table.columns().stream().map(copy::spell).collect(Collectors.joining(", "));
+        return new PlannedQuery(
+                SqlTemplate.of("SELECT " + columns + " FROM", copy.from()),
+                Distribution.COORDINATOR,
+                List.of(),
+                once.rows(),
+                copy.steps());
+    }
+
+    private @Nullable PlannedQuery asWritten(BoundQuery query, List<ShardKey> keys) {
+        List<BaseTable> tables = query.baseTables();
+        boolean shares = query.allRelations().stream()
+                .anyMatch(relation -> relation instanceof QueryTable table && isShared(table));
+        Set<Distribution> whole = tables.stream()
+                .map(table -> shop.leaves.of(table).distribution())
+                .collect(Collectors.toSet());
+        SqlTemplate sql = shop.text().text(query.query().span());
+        if (shares) {
+            return null;
+        }
+        if (whole.size() <= 1 && whole.stream().allMatch(only -> only.isWholeAt(only, shop.home))) {
+            Distribution only = whole.stream().findFirst().orElse(new Distribution.Everywhere(null));
+            if (query.allNodes().noneMatch(Functions::isVolatile)) {
+                return new PlannedQuery(sql, only, List.of(), rows(query), List.of());
+            }
+        }
+        List<PlannedQuery.OutputPlacing> placings = Placing.of(keys).stream()
+                .map(placing -> new PlannedQuery.OutputPlacing(
+                        placing.placer(),
+                        placing.columns().stream().map(ColumnRef::index).toList()))
+                .toList();
+        return shop.statement
+                .colocation()
+                .query(query)
+                .optional()
+                .map(route -> new PlannedQuery(
+                        sql, new Distribution.Spread(route, List.of()), placings, rows(query), List.of()))
+                .orElse(null);
+    }
+
+    /** The query's whole result on each shard of the target. */
+    PlannedQuery whole(BoundQuery query, Distribution target) {
+        Splice text = shop.text();
+        List<Step> steps = bring(query, target, text);
+        return new PlannedQuery(text.text(query.query().span()), target, List.of(), rows(query), steps);
+    }
+
+    /** Changes the query's text so that it runs whole on the target, and returns what must be done first. */
+    List<Step> bring(BoundQuery query, Distribution target, Splice text) {
+        List<Step> steps = List.of();
+        for (Block block : query.blocks().toList()) {
+            steps = Lists.union(
+                    steps,
+                    query.arms().contains(block) && BlockPlanner.canReshape(block, shop)
+                            ? new BlockPlanner(shop, block, text).finishAt(target)
+                            : new BringInputs(shop, target, text)
+                                    .all(block.inputs())
+                                    .steps());
+        }
+        return steps;
+    }
+
+    /** A rough count, for a query that is not planned join by join. */
+    double rows(BoundQuery query) {
+        return query.arms().stream()
+                .mapToDouble(block -> resultRows(block, joinedRows(block)))
+                .sum();
+    }
+
+    /** Takes each join to follow a foreign key from the largest table, which the others only filter. */
+    double joinedRows(Block block) {
+        double largest = 1;
+        double selectivity = 1;
+        for (Relation relation : block.relations()) {
+            if (relation instanceof BaseTable table) {
+                largest = Math.max(largest, shop.estimates.rows(table));
+                selectivity *=
+                        block.isNullable(table) ? 1 : shop.leaves.of(table).rows() / shop.estimates.rows(table);
+            } else if (relation instanceof QueryTable table) {
+                largest = Math.max(largest, rows(table.query()));
+            }
+        }
+        return Math.max(1, largest * selectivity);
+    }
+
+    double resultRows(Block block, double joinedRows) {
+        double rows = block.isGrouped() || block.select().distinct()
+                ? shop.estimates.groups(GroupKeys.columnsNamed(block, shop.bindings), joinedRows)
+                : joinedRows;
+        rows *= block.select().having() == null ? 1 : Estimates.UNKNOWN_SELECTIVITY;
+        return Math.max(1, block.limit() == null ? rows : Math.min(rows, PushTopN.TYPICAL_ROWS));
+    }
+}

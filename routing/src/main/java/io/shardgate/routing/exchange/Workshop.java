@@ -1,0 +1,81 @@
+package io.shardgate.routing.exchange;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.analysis.Equalities;
+import io.shardgate.routing.analysis.TypeOracle;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Condition;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** What the parts of the planner share while they work on one statement. */
+final class Workshop {
+    final BoundStatement statement;
+    final Bindings bindings;
+    final Keyspace home;
+    final TypeOracle oracle;
+    final JoinSettings settings;
+    final Estimates estimates;
+    final Leaves leaves;
+    final KeyFilters keyFilters;
+    final Queries queries;
+    final Mover mover;
+    final JoinHints hints;
+    private final Splice text;
+
+    Workshop(BoundStatement statement, Keyspace home, Advice advice) {
+        this.statement = statement;
+        this.bindings = statement.bindings();
+        this.home = home;
+        this.oracle = advice.types();
+        this.settings = advice.settings();
+        this.text = statement.shardText();
+        this.estimates = new Estimates(advice.statistics(), home);
+        this.leaves = new Leaves(this);
+        this.keyFilters = new KeyFilters(this);
+        this.queries = new Queries(this);
+        this.mover = new Mover(this);
+        this.hints = new JoinHints(statement, advice.settings());
+    }
+
+    /** The statement as shards see it, to make further changes in. */
+    Splice text() {
+        return text.copy();
+    }
+
+    /** The statement with each reference to a unit's columns spelled as they now are, and whatever its scope. */
+    Splice text(Unit unit) {
+        Splice splice = text();
+        spell(unit, splice);
+        return splice;
+    }
+
+    void spell(Unit unit, Splice splice) {
+        Block block = bindings.blockOf(unit.relations().getFirst());
+        Stream.concat(
+                        block.nodes(),
+                        block.subqueries().stream()
+                                .flatMap(table -> table.query().allNodes()))
+                .filter(node -> bindings.alias(node).isEmpty())
+                .forEach(node -> bindings.column(node)
+                        .filter(unit::has)
+                        .ifPresent(column -> splice.replace(node.span(), unit.spell(column))));
+    }
+
+    SqlTemplate condition(Conjunct conjunct, Splice splice, Function<ColumnRef, String> spelling) {
+        if (conjunct.expr() != null) {
+            return SqlTemplate.of("(", splice.text(conjunct.expr().span()), ")");
+        }
+        Condition.Equates shared = conjunct.equalities().getFirst();
+        return SqlTemplate.of(spelling.apply(shared.left()) + " = " + spelling.apply(shared.right()));
+    }
+
+    Equalities equalities() {
+        return statement.colocation().equalities();
+    }
+}

@@ -1,0 +1,40 @@
+package io.shardgate.routing.plan;
+
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.IndexSchema;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** The temporary table in which a shard receives rows. */
+public record CopyLayout(String table, List<Column> columns, List<IndexSchema> indexes) {
+    /** {@code type} is absent for a computed column, of which only MySQL knows it. */
+    public record Column(String name, @Nullable ColumnType type, boolean nullable, boolean invisible) {
+        public static Column of(ColumnSchema stored) {
+            return new Column(stored.name(), stored.type(), stored.nullable(), stored.invisible());
+        }
+    }
+
+    /** Some columns of a table, with as much of its indexes as they allow, so that MySQL treats the copy alike. */
+    public static CopyLayout like(TableSchema original, String table, List<ColumnSchema> columns) {
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        columns.forEach(column -> names.add(column.name()));
+        List<IndexSchema> indexes = new ArrayList<>();
+        for (IndexSchema index : original.indexes()) {
+            List<IndexSchema.Part> parts = index.parts().stream()
+                    .takeWhile(part -> part.column() != null && names.contains(part.column()))
+                    .toList();
+            if (!parts.isEmpty() && (index.unique() || index.kind() == IndexSchema.Kind.PLAIN)) {
+                indexes.add(
+                        parts.equals(index.parts())
+                                ? index
+                                : new IndexSchema(index.name(), IndexSchema.Kind.PLAIN, parts));
+            }
+        }
+        return new CopyLayout(table, columns.stream().map(Column::of).toList(), indexes);
+    }
+}

@@ -1,0 +1,46 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Condition;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Span;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A full-text score weighs each word by how rare it is in the whole table, which no shard knows. */
+final class RefuseRelevance {
+    private RefuseRelevance() {}
+
+    static void check(BoundStatement statement) {
+        Bindings bindings = statement.bindings();
+        Set<Span> filters = bindings.blocks().stream()
+                .flatMap(block -> block.conditions().stream())
+                .flatMap(condition ->
+                        condition.test() instanceof Condition.Holds(Expr expr) ? truthValues(expr) : Stream.empty())
+                .map(Expr::span)
+                .collect(Collectors.toSet());
+        bindings.nodes().filter(node -> Functions.is(node, "MATCH")).forEach(match -> {
+            boolean sharded = match.children().stream()
+                    .flatMap(argument -> bindings.column(argument).flatMap(ColumnRef::origin).stream())
+                    .map(column -> (BaseTable) column.relation())
+                    .anyMatch(table ->
+                            table.isSharded() && table.keyspace().shards().size() > 1);
+            if (sharded && !(filters.contains(match.span()) && statement.mentions(match.span(), "BOOLEAN"))) {
+                throw ErrorCode.UNSUPPORTED.error(
+                        "full-text relevance on a sharded table; a MATCH .. IN BOOLEAN MODE filter works");
+            }
+        });
+    }
+
+    private static Stream<Expr> truthValues(Expr condition) {
+        return condition instanceof Expr.And || condition instanceof Expr.Or
+                ? condition.children().stream().flatMap(RefuseRelevance::truthValues)
+                : Stream.of(condition);
+    }
+}
