@@ -25,12 +25,10 @@ public record Config(
     /** The control path's limits; {@code connections} is for each server. */
     public record Control(int connections, Duration connectTimeout, Duration queryTimeout, Duration schemaRefresh) {}
 
-    /** Throws a {@link ConfigException} naming the file, line, cause and likely fix of the first mistake. */
-
     /** {@code maxBytes} is the most that one statement may move between shards. */
     public record Exchange(long maxBytes, JoinSettings joins) {}
 
-    /** @throws ConfigException naming the file, line, cause and likely fix of the first mistake */
+    /** Throws a {@link ConfigException} naming the file, line, cause and likely fix of the first mistake. */
     public static Config load(Path file) {
         return load(file, System.getenv());
     }

@@ -73,14 +73,11 @@ final class ShardSampler {
 
     /** Reads the start of each of many key ranges. */
     private Part ranges(double size, int wanted, String key) throws SQLException {
-        List<KeyRange> ranges = evenRanges(size, key);
-        // An estimate is capped at half the table, so a range that reached the cap holds all that the others don't.
+        List<KeyRange> ranges = uncapped(evenRanges(size, key), size, key);
         double total = ranges.stream().mapToDouble(KeyRange::rows).sum();
-        double heaviest = ranges.stream().mapToDouble(KeyRange::rows).max().orElse(0);
-        double missing = heaviest >= size * 0.45 ? Math.max(0, size - total) : 0;
         List<Run> runs = new ArrayList<>();
         for (KeyRange range : ranges) {
-            double held = (range.rows() + (range.rows() == heaviest ? missing : 0)) * size / (total + missing);
+            double held = range.rows() * size / total;
             int limit = (int) Math.ceil(wanted * held / size);
             List<List<Cell>> rows =
                     rows(between(key, range.low(), range.high()) + " ORDER BY " + key + " LIMIT " + limit);
@@ -113,6 +110,36 @@ final class ShardSampler {
             ranges.removeIf(empty -> empty.rows() <= 1);
         }
         return ranges;
+    }
+
+    /**
+     * InnoDB inflates its estimate of a long range, and caps it at half the table. So a range at the cap is given all
+     * that the others don't hold, after one of those has been counted to learn the inflation.
+     */
+    private List<KeyRange> uncapped(List<KeyRange> ranges, double size, String key) throws SQLException {
+        List<KeyRange> capped =
+                ranges.stream().filter(range -> range.rows() >= size * 0.45).toList();
+        List<KeyRange> others =
+                ranges.stream().filter(range -> !capped.contains(range)).toList();
+        Optional<KeyRange> counted = others.stream()
+                .filter(range -> range.rows() <= MOST_SCANNED)
+                .max(Comparator.comparingDouble(KeyRange::rows));
+        if (capped.isEmpty() || counted.isEmpty()) {
+            return ranges;
+        }
+        String count = SELECT + "COUNT(*)" + from
+                + between(key, counted.get().low(), counted.get().high());
+        double factor = Double.parseDouble(Jdbc.firstColumn(connection, count).getFirst())
+                / counted.get().rows();
+        double left = Math.max(
+                size / 4,
+                size - factor * others.stream().mapToDouble(KeyRange::rows).sum());
+        return ranges.stream()
+                .map(range -> new KeyRange(
+                        range.low(),
+                        range.high(),
+                        capped.contains(range) ? left / capped.size() : range.rows() * factor))
+                .toList();
     }
 
     private KeyRange measure(String key, BigInteger low, BigInteger high) throws SQLException {

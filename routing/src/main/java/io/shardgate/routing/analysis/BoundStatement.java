@@ -9,6 +9,8 @@ import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.hints.HintComment;
+import io.shardgate.routing.hints.HintParser;
 import io.shardgate.routing.lexer.Keywords;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
@@ -110,9 +112,10 @@ public final class BoundStatement {
         return splice;
     }
 
-    /** The statement as a shard must see it: without vindex hints, and with its own names for keyspace and tables. */
+    /** The statement as a shard must see it: without our hints, and with its own names for keyspace and tables. */
     public Splice shardText() {
         Splice splice = clientText();
+        removeOwnHints(splice);
         bindings.tables().forEach(table -> rename(table, table.stored(), splice));
         for (Block block : bindings.blocks()) {
             block.inputs().forEach(input -> {
@@ -139,6 +142,17 @@ public final class BoundStatement {
                     .forEach(target -> splice.replace(target.span(), SqlTemplate.quote(target.name())));
         }
         return splice;
+    }
+
+    private void removeOwnHints(Splice splice) {
+        for (int index = 0; index < tokens.count(); index++) {
+            if (tokens.kind(index) == TokenKind.HINT) {
+                HintComment comment = HintParser.parse(tokens, index);
+                if (!comment.ours().isEmpty()) {
+                    splice.replace(Span.token(index), comment.forMysql());
+                }
+            }
+        }
     }
 
     /** A name under a wrong keyspace stays as it is, for MySQL to reject. */

@@ -1,0 +1,6 @@
+package io.shardgate.routing.hints;
+
+import java.util.List;
+
+/** @param forMysql the comment, with its markers, without our hints; empty when nothing else was in it */
+public record HintComment(List<Hint> ours, String forMysql) {}
