@@ -6,6 +6,7 @@ import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.TableSampler;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.frontend.Frontend;
+import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.session.Session;
 import io.shardgate.proxy.shard.Shards;
@@ -37,8 +38,13 @@ public final class Proxy implements AutoCloseable {
             StatisticsStore statistics =
                     new StatisticsStore(control.schema(), new TableSampler(config.topology(), control.pools()));
             closers.push(statistics::close);
-            Services services =
-                    new Services(shards, control, new Planner(config.planCacheSize()), config.exchange(), statistics);
+            Services services = new Services(
+                    shards,
+                    control,
+                    new Planner(config.planCacheSize()),
+                    new Ids(control),
+                    config.exchange(),
+                    statistics);
             String version = control.facts().version().replaceFirst("-.*", "") + "-Shardgate";
             frontend = Frontend.bind(config.frontend(), loops, () -> version, client -> new Session(services, client));
             closers.push(frontend::close);

@@ -94,6 +94,14 @@ public final class Keyspace {
         return tables;
     }
 
+    /** The tables that list a vindex. */
+    public List<Table> tablesUsing(Vindex vindex) {
+        return tables.values().stream()
+                .filter(table -> table.columnVindexes().stream()
+                        .anyMatch(use -> use.name().equals(vindex.name())))
+                .toList();
+    }
+
     /** A listed table, or any table at all of an unsharded keyspace. */
     public Optional<Table> table(String tableName) {
         Table listed = tables.get(tableName);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardgate.vschema.range.KeyspaceId;
 import io.shardgate.vschema.vindex.Hashes;
-import io.shardgate.vschema.vindex.LooseKey;
+import io.shardgate.vschema.vindex.PlainFunction;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
@@ -32,13 +32,17 @@ public record LookupVindex(
         ReadLock readLock)
         implements Vindex {
 
+    /** The first eight bytes of its keyspace id, as a number, are what a hashed lookup stores for a text. */
+    public static final FunctionalVindex TEXT_HASH =
+            new FunctionalVindex("unicode_loose_md5", "unicode_loose_md5", Map.of(), PlainFunction.UNICODE_LOOSE_MD5);
+
     /** What the lookup table's columns hold. */
     public enum Storage {
         /** {@code to} is the keyspace id, as VARBINARY. */
         KEYSPACE_ID,
         /** {@code to} is a BIGINT UNSIGNED whose {@code hash} is the keyspace id. */
         NUMBER,
-        /** As {@code NUMBER}, and {@code from} is stored as {@link LookupVindex#storedFrom}. */
+        /** As {@code NUMBER}, and {@code from} is stored as its {@link LookupVindex#TEXT_HASH}. */
         NUMBER_BY_HASHED_TEXT
     }
 
@@ -88,15 +92,5 @@ public record LookupVindex(
         }
         return Long.toUnsignedString(Hashes.des(ByteBuffer.wrap(bytes).getLong()))
                 .getBytes(US_ASCII);
-    }
-
-    /** The {@code from} value for an owner's UTF-8 value: itself, or the decimal digits of its hash. */
-    public byte[] storedFrom(byte[] value) {
-        if (storage != Storage.NUMBER_BY_HASHED_TEXT) {
-            return value;
-        }
-        byte[] key = LooseKey.ofUtf8(value)
-                .orElseThrow(() -> new IllegalArgumentException("vindex '" + name + "' takes only UTF-8 text"));
-        return Long.toUnsignedString(ByteBuffer.wrap(Hashes.md5(key)).getLong()).getBytes(US_ASCII);
     }
 }

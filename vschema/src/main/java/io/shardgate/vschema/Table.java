@@ -47,4 +47,12 @@ public record Table(
     public ColumnVindex primaryVindex() {
         return columnVindexes.getFirst();
     }
+
+    /** How the table uses a vindex that it lists. */
+    public ColumnVindex use(Vindex vindex) {
+        return columnVindexes.stream()
+                .filter(use -> use.name().equals(vindex.name()))
+                .findFirst()
+                .orElseThrow();
+    }
 }

@@ -31,6 +31,8 @@ public final class ControlPlane implements AutoCloseable {
     private final ControlPools pools;
     private final ShardDatabases databases;
     private final SchemaTracker schema;
+    private final IdCounters counters;
+    private final LookupStates lookups;
     private final ServerFacts facts;
     private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
 
@@ -39,6 +41,8 @@ public final class ControlPlane implements AutoCloseable {
         topology = config.topology();
         databases = new ShardDatabases(topology);
         schema = new SchemaTracker(topology, pools, databases);
+        counters = new IdCounters(topology, pools);
+        lookups = new LookupStates(topology, pools);
         facts = meetServers();
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
             if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(primary(shard)))) {
@@ -73,6 +77,14 @@ public final class ControlPlane implements AutoCloseable {
     /** Those of the first server that answered at the start. */
     public ServerFacts facts() {
         return facts;
+    }
+
+    public IdCounters counters() {
+        return counters;
+    }
+
+    public LookupStates lookups() {
+        return lookups;
     }
 
     public ControlPools pools() {
@@ -170,6 +182,10 @@ public final class ControlPlane implements AutoCloseable {
     private void refreshQuietly(Keyspace keyspace) {
         try {
             schema.refresh(keyspace.name());
+            if (keyspace.sharded()
+                    && databases.isComplete(primary(keyspace.shards().getFirst()))) {
+                lookups.forgetUnmaintained(keyspace);
+            }
         } catch (RuntimeException e) {
             if (!background.isShutdown()) {
                 LOG.warn("Cannot read the schema of {}: {}", keyspace, e.getMessage());

@@ -1,5 +1,8 @@
 package io.shardgate.proxy.control;
 
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -41,6 +44,19 @@ final class Jdbc {
             statement.setEscapeProcessing(false);
             statement.execute(sql);
         }
+    }
+
+    static int update(Connection connection, String sql, List<String> parameters) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            for (int index = 0; index < parameters.size(); index++) {
+                statement.setString(index + 1, parameters.get(index));
+            }
+            return statement.executeUpdate();
+        }
+    }
+
+    static SqlError failure(Shard shard, SQLException cause) {
+        return ErrorCode.SHARD_UNAVAILABLE.error(shard, reason(cause));
     }
 
     static String quote(String identifier) {

@@ -23,14 +23,17 @@ public record ServerFacts(
         String timeZone,
         String systemTimeZone,
         String characterSet,
-        String collation) {
+        String collation,
+        long autoIncrementIncrement,
+        long autoIncrementOffset) {
     private static final Pattern VERSION = Pattern.compile("(\\d+)\\.(\\d+)\\.(\\d+)");
 
     static ServerFacts read(Connection connection) throws SQLException {
         String sql = """
                 SELECT @@version, @@global.sql_mode, @@global.max_allowed_packet, @@lower_case_table_names,
                        @@global.transaction_isolation, @@global.time_zone, @@system_time_zone,
-                       @@global.character_set_server, @@global.collation_server""";
+                       @@global.character_set_server, @@global.collation_server,
+                       @@global.auto_increment_increment, @@global.auto_increment_offset""";
         ServerFacts facts = Jdbc.query(
                         connection,
                         sql,
@@ -44,7 +47,9 @@ public record ServerFacts(
                                 row.getString(6),
                                 row.getString(7),
                                 row.getString(8),
-                                row.getString(9)))
+                                row.getString(9),
+                                row.getLong(10),
+                                row.getLong(11)))
                 .getFirst();
         if (facts.versionNumber() < 80_013 || facts.version.contains("MariaDB")) {
             throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.13 or newer");

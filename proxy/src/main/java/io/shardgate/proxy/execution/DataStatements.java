@@ -10,6 +10,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
+import io.shardgate.routing.route.ByLookup;
 import java.util.List;
 
 /** Runs a statement that reads or writes rows, by whichever tier its plan is. */
@@ -21,6 +22,11 @@ public final class DataStatements {
     }
 
     public static OkPacket run(Planning.Planned planned) {
+        List<ByLookup> lookups = LookedUp.needed(planned);
+        return lookups.isEmpty() ? byTier(planned) : LookedUp.run(planned, lookups, DataStatements::byTier);
+    }
+
+    private static OkPacket byTier(Planning.Planned planned) {
         Execution execution = planned.execution();
         Effects effects = planned.routed().effects();
         if (planned.shard() != null) {

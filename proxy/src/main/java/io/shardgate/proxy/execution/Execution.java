@@ -1,6 +1,7 @@
 package io.shardgate.proxy.execution;
 
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.lookup.Lookups;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.shard.Lease;
@@ -85,6 +86,16 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     public Transactions transactions() {
         return transactions;
+    }
+
+    public Lookups lookups() {
+        Trace trace = answer.trace();
+        return new Lookups(
+                services.control(),
+                services.ids(),
+                transactions,
+                session,
+                trace == null ? (shard, sql) -> {} : trace::add);
     }
 
     public Tokens tokens() {

@@ -2,6 +2,7 @@ package io.shardgate.proxy.execution;
 
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.shard.Shards;
 import io.shardgate.proxy.statistics.StatisticsStore;
 import io.shardgate.routing.catalog.Catalog;
@@ -9,7 +10,12 @@ import io.shardgate.routing.planner.Planner;
 
 /** What all sessions share. */
 public record Services(
-        Shards shards, ControlPlane control, Planner planner, Config.Exchange exchange, StatisticsStore statistics) {
+        Shards shards,
+        ControlPlane control,
+        Planner planner,
+        Ids ids,
+        Config.Exchange exchange,
+        StatisticsStore statistics) {
     public Catalog catalog() {
         return control.schema().current();
     }

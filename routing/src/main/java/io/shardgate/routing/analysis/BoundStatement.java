@@ -51,7 +51,8 @@ public final class BoundStatement {
         this.dml = dml;
         this.bindings = Binder.bind(dml, tokens, catalog, sessionKeyspace);
         this.effects = EffectsReader.read(dml, tokens, bindings);
-        this.colocation = new Colocation(bindings, effects.assignedVariables().isEmpty());
+        this.colocation =
+                new Colocation(bindings, catalog, effects.assignedVariables().isEmpty());
     }
 
     public Tokens tokens() {

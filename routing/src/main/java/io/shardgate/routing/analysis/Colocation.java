@@ -11,6 +11,9 @@ import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.OpaqueTable;
 import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.binding.VindexHints;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.route.LookupKey;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
@@ -43,6 +46,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Colocation {
     private final Bindings bindings;
+    private final Catalog catalog;
     private final Equalities equalities;
     private final Restrictions restrictions;
     private final Map<BoundQuery, Verdict<Spread>> queries = new IdentityHashMap<>();
@@ -54,7 +58,8 @@ public final class Colocation {
 
     private record OutputKey(ShardKey inner, List<Integer> positions) {}
 
-    public Colocation(Bindings bindings, boolean variablesAreConstant) {
+    public Colocation(Bindings bindings, Catalog catalog, boolean variablesAreConstant) {
+        this.catalog = catalog;
         this.bindings = bindings;
         this.equalities = new Equalities(bindings);
         this.restrictions = new Restrictions(bindings, equalities, variablesAreConstant);
@@ -320,10 +325,27 @@ public final class Colocation {
             Stream<Route> narrowed = keysOf(relation).reversed().stream()
                     .filter(ShardKey::allowed)
                     .flatMap(key -> restrictions.route(key).stream());
-            known = Stream.concat(narrowed, widest.stream()).min(Route.BEST_FIRST);
+            known = Stream.of(narrowed, lookupRoutes(relation), widest.stream())
+                    .flatMap(routes -> routes)
+                    .min(Route.BEST_FIRST);
             ownRoutes.put(relation, known);
         }
         return known;
+    }
+
+    private Stream<Route> lookupRoutes(Relation relation) {
+        if (!(relation instanceof BaseTable table)) {
+            return Stream.empty();
+        }
+        return LookupKey.routing(table.stored(), catalog).reversed().stream()
+                .filter(key -> VindexHints.allow(table.source(), key.vindex()))
+                .flatMap(key ->
+                        restrictions
+                                .route(
+                                        key,
+                                        table.column(key.vindex().columns().getFirst())
+                                                .orElseThrow())
+                                .stream());
     }
 
     /** The relations that this one is tied to. */

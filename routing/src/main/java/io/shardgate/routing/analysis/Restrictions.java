@@ -5,9 +5,11 @@ import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Condition;
 import io.shardgate.routing.binding.Conjuncts;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.route.ByLookup;
 import io.shardgate.routing.route.ByValues;
 import io.shardgate.routing.route.Choice;
 import io.shardgate.routing.route.Key;
+import io.shardgate.routing.route.LookupKey;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
@@ -16,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -37,7 +40,36 @@ final class Restrictions {
     Optional<Route> route(ShardKey key) {
         List<Set<ColumnRef>> columns =
                 key.columns().stream().map(equalities::equalTo).toList();
-        List<Fact> facts = columns.stream()
+        return best(facts(columns), facts -> routes(key.key(), columns, facts));
+    }
+
+    Optional<Route> route(LookupKey key, ColumnRef first) {
+        Set<ColumnRef> column = equalities.equalTo(first);
+        return best(
+                facts(List.of(column)),
+                facts -> bestChoice(
+                                column,
+                                facts.stream()
+                                        .filter(fact -> !(fact.conjunct() instanceof Expr.IsNull))
+                                        .toList())
+                        .<Route>map(choice -> new ByLookup(key, choice))
+                        .stream()
+                        .toList());
+    }
+
+    /** The best of the routes that the facts give directly, and those that every arm of an OR gives. */
+    private Optional<Route> best(List<Fact> facts, Function<List<Fact>, List<Route>> direct) {
+        List<Route> routes = new ArrayList<>(direct.apply(facts));
+        for (Fact fact : facts) {
+            if (fact.conjunct() instanceof Expr.Or or) {
+                anyOf(or, fact.condition(), direct).ifPresent(routes::add);
+            }
+        }
+        return routes.stream().min(Route.BEST_FIRST);
+    }
+
+    private List<Fact> facts(List<Set<ColumnRef>> columns) {
+        return columns.stream()
                 .flatMap(Set::stream)
                 .map(column -> bindings.blockOf(column.relation()))
                 .distinct()
@@ -46,10 +78,9 @@ final class Restrictions {
                         ? Stream.of(new Fact(conjunct, condition))
                         : Stream.empty())
                 .toList();
-        return route(key.key(), columns, facts);
     }
 
-    private Optional<Route> route(Key key, List<Set<ColumnRef>> columns, List<Fact> facts) {
+    private List<Route> routes(Key key, List<Set<ColumnRef>> columns, List<Fact> facts) {
         List<Route> routes = new ArrayList<>();
         List<Choice> leading = columns.stream()
                 .map(column -> bestChoice(column, facts))
@@ -68,20 +99,18 @@ final class Restrictions {
                     && isColumn(like.value(), columns.getFirst(), fact)
                     && isConstant(like.pattern())) {
                 routes.add(new Route.ByPrefix(key, like.pattern().span()));
-            } else if (fact.conjunct() instanceof Expr.Or or) {
-                anyOf(key, columns, or, fact.condition()).ifPresent(routes::add);
             }
         }
-        return routes.stream().min(Route.BEST_FIRST);
+        return routes;
     }
 
-    private Optional<Route> anyOf(Key key, List<Set<ColumnRef>> columns, Expr.Or or, Condition condition) {
+    private Optional<Route> anyOf(Expr.Or or, Condition condition, Function<List<Fact>, List<Route>> direct) {
         List<Route> arms = new ArrayList<>();
         for (Expr arm : or.children()) {
             List<Fact> facts = Conjuncts.of(arm).stream()
                     .map(conjunct -> new Fact(conjunct, condition))
                     .toList();
-            Optional<Route> route = route(key, columns, facts);
+            Optional<Route> route = best(facts, direct);
             if (route.isEmpty()) {
                 return route;
             }

@@ -2,10 +2,12 @@ package io.shardgate.routing.binding;
 
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
@@ -35,6 +37,16 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
             throw new MissingTable(found.table().name());
         }
         return new StoredTable(found.keyspace(), found.table(), schema);
+    }
+
+    /** The table of exactly this name, whatever the routing rules say. */
+    public static StoredTable of(TableName name, Catalog catalog) {
+        Keyspace keyspace = catalog.vschema().keyspace(name.keyspace()).orElseThrow();
+        TableSchema schema = catalog.table(name);
+        if (schema == null) {
+            throw new MissingTable(name);
+        }
+        return new StoredTable(keyspace, keyspace.table(name.name()).orElseGet(() -> Table.unlisted(name)), schema);
     }
 
     /** Where a table is or would be. One that a sharded keyspace doesn't list lives whole on the first shard. */
@@ -91,6 +103,27 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
             }
         }
         return all.isEmpty() ? List.of(this) : all;
+    }
+
+    /** The column that the proxy numbers: a sequence's, or an AUTO_INCREMENT column that no one MySQL can number. */
+    public Optional<ColumnSchema> generatedIdColumn() {
+        Table.AutoIncrement sequenced = table.autoIncrement();
+        if (sequenced != null) {
+            return Optional.ofNullable(schema.column(sequenced.column()));
+        }
+        boolean spread = table.kind() == Table.Kind.SHARDED || table.kind() == Table.Kind.REFERENCE;
+        return schema.columns().stream()
+                .filter(column -> spread && column.autoIncrement())
+                .findFirst();
+    }
+
+    /** Whether rows that are equal in a unique key always meet on one shard, which then refuses the second. */
+    public boolean shardsEnforce(IndexSchema index) {
+        return table.kind() != Table.Kind.SHARDED
+                || keyspace.shards().size() == 1
+                || (index.covers(table.primaryVindex().columns())
+                        && table.primaryVindex().vindex() instanceof FunctionalVindex
+                        && mapper(table.primaryVindex()).keepsEqualValuesTogether());
     }
 
     public KeyMapper mapper(ColumnVindex vindex) {

@@ -17,6 +17,20 @@ public record IndexSchema(String name, Kind kind, List<Part> parts) {
         return kind == Kind.PRIMARY || kind == Kind.UNIQUE;
     }
 
+    /** Whether rows that are equal in this index are equal in all these columns. */
+    public boolean covers(List<String> columns) {
+        return columns.stream()
+                .allMatch(column -> parts.stream()
+                        .anyMatch(part -> part.prefixLength() == 0 && column.equalsIgnoreCase(part.column())));
+    }
+
+    /** Whether it is unique, and rows that are equal in these columns are equal in it. */
+    public boolean isWithin(List<String> columns) {
+        return unique()
+                && parts.stream()
+                        .allMatch(part -> columns.stream().anyMatch(column -> column.equalsIgnoreCase(part.column())));
+    }
+
     public enum Kind {
         PRIMARY,
         UNIQUE,

@@ -40,6 +40,7 @@ public enum ErrorCode {
     // Transactions
     TRANSACTION_IN_PROGRESS(
             1568, "25001", "Transaction characteristics can't be changed while a transaction is in progress"),
+    INTERRUPTED(1317, "70100", "Query execution was interrupted"),
     READ_ONLY_TRANSACTION(1792, "25006", "Cannot execute statement in a READ ONLY transaction."),
 
     // Names
@@ -68,6 +69,11 @@ public enum ErrorCode {
     SCHEMA_CHANGED(1412, "HY000", "Table definition has changed, please retry transaction"),
     CONFLICTING_VINDEX_HINTS(1105, "HY000", "VT09020: can not use multiple vindex hints for table %s"),
     UNKNOWN_VINDEX(1105, "HY000", "VT09021: Vindex '%s' does not exist in table '%s'"),
+    VINDEX_MISMATCH(1105, "HY000", "values for column %s does not map to keyspace ids: vindex '%s' leads elsewhere"),
+    LOOKUP_CANNOT_STORE(1105, "HY000", "Lookup table %s of vindex '%s' cannot hold this value exactly"),
+    SEQUENCE_NOT_SET_UP(1105, "HY000", "Sequence %s needs a row with id 0, a next_id and a cache of at least 1"),
+    DUPLICATE_ENTRY(1062, "23000", "Duplicate entry '%s' for key '%s'"),
+    IDS_EXHAUSTED(1467, "HY000", "Failed to read auto-increment value from storage engine"),
     NO_KEYSPACE_ID(1105, "HY000", "VT09023: could not map %s to a keyspace id"),
 
     // Valid SQL that Shardgate can't answer exactly

@@ -108,7 +108,12 @@ public final class PlanOutline {
     }
 
     private static Outline route(Route route) {
-        String keys = route.keys().stream().map(Key::toString).collect(Collectors.joining(", "));
+        String keys = Stream.concat(
+                        route.keys().stream().map(Key::toString),
+                        route.lookups().stream()
+                                .map(lookup -> lookup.key().toString())
+                                .distinct())
+                .collect(Collectors.joining(", "));
         String kind = route.rank().name().toLowerCase(Locale.ROOT).replace('_', ' ');
         return new Outline("By: "
                 + (route instanceof Route.Fixed

@@ -1,8 +1,8 @@
 package io.shardgate.routing.plan;
 
 import io.shardgate.routing.route.ByInsertedRows;
-import io.shardgate.routing.route.ByValues;
 import io.shardgate.routing.route.Narrowed;
+import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Query;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +12,7 @@ public final class Holes {
     private Holes() {}
 
     /** The items of an IN list that can be on the shard, in parentheses. */
-    public record ShardValues(ByValues route) implements SqlTemplate.Hole {}
+    public record ShardValues(Route.Listing route) implements SqlTemplate.Hole {}
 
     /** The rows of an INSERT that belong on the shard. */
     public record ShardRows(ByInsertedRows route) implements SqlTemplate.Hole {}

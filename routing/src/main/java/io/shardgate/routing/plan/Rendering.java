@@ -6,10 +6,10 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.route.Arguments;
 import io.shardgate.routing.route.ByInsertedRows;
-import io.shardgate.routing.route.ByValues;
 import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Placed;
 import io.shardgate.routing.route.ProbedKey;
+import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.ShardSql;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.splice.SqlWriter;
@@ -61,7 +61,7 @@ public record Rendering(Arguments arguments, Execution execution) {
 
     private void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {
         switch (hole) {
-            case Holes.ShardValues(ByValues route) -> {
+            case Holes.ShardValues(Route.Listing route) -> {
                 out.text("(");
                 list(route.items(arguments), shard, out);
                 out.text(")");

@@ -12,7 +12,6 @@ import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.SpreadPlan;
-import io.shardgate.routing.route.ByValues;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
 
@@ -36,7 +35,7 @@ public final class ScatterPlanner {
 
     /** Gives each shard only its own values of the IN list that routes. */
     public static void splitLists(Route route, Splice splice) {
-        if (route instanceof ByValues values) {
+        if (route instanceof Route.Listing values) {
             values.splittableList().ifPresent(list -> splice.replace(list, new Holes.ShardValues(values)));
         }
     }

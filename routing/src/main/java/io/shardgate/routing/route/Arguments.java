@@ -23,6 +23,8 @@ public final class Arguments {
     private Map<String, BitSet> reached = Map.of();
     private @Nullable Map<Route, List<Placed>> placements;
 
+    private Map<ByLookup.Question, List<BitSet>> lookedUp = Map.of();
+
     /** What lies outside the statement's text. */
     public interface Environment {
         Value parameter(int position);
@@ -92,5 +94,16 @@ public final class Arguments {
             placements = new IdentityHashMap<>();
         }
         return placements.computeIfAbsent(route, ignored -> place.get());
+    }
+
+    /** Gives the shards of each value that has been looked up. */
+    public void setLookedUp(Map<ByLookup.Question, List<BitSet>> answers) {
+        lookedUp = answers;
+        placements = null;
+    }
+
+    @Nullable
+    List<BitSet> lookedUp(ByLookup route) {
+        return lookedUp.isEmpty() ? null : lookedUp.get(route.question(this));
     }
 }

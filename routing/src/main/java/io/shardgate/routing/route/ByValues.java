@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Equalities or lists on the leading columns of a vindex. */
-public record ByValues(Key key, List<Choice> columns) implements Route.ByKey {
+public record ByValues(Key key, List<Choice> columns) implements Route.ByKey, Route.Listing {
     /** Past this many combinations of several columns' values, asking every shard is quicker than mapping them. */
     private static final int MOST_COMBINATIONS = 10_000;
 
@@ -36,14 +36,14 @@ public record ByValues(Key key, List<Choice> columns) implements Route.ByKey {
         };
     }
 
-    /** The IN list of which each shard needs only a part. */
+    @Override
     public Optional<Span> splittableList() {
         return columns.size() == 1 && columns.getFirst() instanceof Choice.Listed listed
                 ? Optional.of(listed.list())
                 : Optional.empty();
     }
 
-    /** The items of {@link #splittableList}. */
+    @Override
     public List<Placed> items(Arguments arguments) {
         return arguments.placed(this, () -> {
             Choice.Listed listed = (Choice.Listed) columns.getFirst();

@@ -7,11 +7,12 @@ import io.shardgate.vschema.range.Destination;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How to find the shards that hold every row of a table that can matter to a statement. */
-public sealed interface Route permits Route.Everywhere, Route.Fixed, Route.ByKey, Route.AnyOf, Narrowed {
+public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fixed, Route.ByKey, Route.AnyOf, Narrowed {
     Comparator<Route> BEST_FIRST = Comparator.comparing(Route::rank).thenComparingInt(Route::cost);
 
     /** From the narrowest kind of route to the widest. */
@@ -34,6 +35,11 @@ public sealed interface Route permits Route.Everywhere, Route.Fixed, Route.ByKey
 
     /** The vindexes that it consults. */
     default List<Key> keys() {
+        return List.of();
+    }
+
+    /** The lookups that can narrow it. */
+    default List<ByLookup> lookups() {
         return List.of();
     }
 
@@ -77,6 +83,15 @@ public sealed interface Route permits Route.Everywhere, Route.Fixed, Route.ByKey
         public Rank rank() {
             return Rank.UNIQUE_VALUE;
         }
+    }
+
+    /** A route that may come from an IN list. */
+    sealed interface Listing extends Route permits ByValues, ByLookup {
+        /** The IN list of which each shard needs only a part. */
+        Optional<Span> splittableList();
+
+        /** The items of {@link #splittableList}. */
+        List<Placed> items(Arguments arguments);
     }
 
     /** A route by one vindex. */
@@ -139,6 +154,16 @@ public sealed interface Route permits Route.Everywhere, Route.Fixed, Route.ByKey
             return Stream.concat(Stream.of(Rank.LIST), routes.stream().map(Route::rank))
                     .max(Comparator.naturalOrder())
                     .orElseThrow();
+        }
+
+        @Override
+        public int cost() {
+            return routes.stream().mapToInt(Route::cost).max().orElseThrow();
+        }
+
+        @Override
+        public List<ByLookup> lookups() {
+            return routes.stream().flatMap(route -> route.lookups().stream()).toList();
         }
 
         @Override

@@ -8,7 +8,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The functions without parameters. A constant's name in lower case is its vindex type. */
-enum PlainFunction implements SingleColumnFunction {
+public enum PlainFunction implements SingleColumnFunction {
     HASH(Input.INTEGER, 1),
     NUMERIC(Input.INTEGER, 0),
     REVERSE_BITS(Input.INTEGER, 1),

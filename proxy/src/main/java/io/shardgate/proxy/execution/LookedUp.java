@@ -1,0 +1,104 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.route.ByLookup;
+import io.shardgate.routing.route.Route;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Shard;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Runs a statement that a lookup vindex routes: reads the lookup, then the tables, as one read or one write. */
+public final class LookedUp {
+    private LookedUp() {}
+
+    /** The lookups worth reading for a statement that would otherwise take several shards. */
+    static List<ByLookup> needed(Planning.Planned planned) {
+        if (planned.shard() != null) {
+            return List.of();
+        }
+        return usable(
+                planned.execution(),
+                planned.routed().location().routes(),
+                planned.routed().effects().access());
+    }
+
+    /** Inside the statement's transaction: reads a route's lookups, after which its targets are the fewest. */
+    public static void narrow(Execution execution, Route route, Effects.Access access) {
+        read(execution, usable(execution, List.of(route), access), access);
+    }
+
+    private static List<ByLookup> usable(Execution execution, List<Route> routes, Effects.Access access) {
+        return routes.stream()
+                .flatMap(route -> route.lookups().stream())
+                .filter(route ->
+                        access == Effects.Access.READ || canLock(route.key().lookup(), execution.tokens(), access))
+                .filter(route -> execution.lookups().isComplete(route.key()))
+                .toList();
+    }
+
+    /**
+     * A locking statement sees the latest rows, so only a locking read of the lookup agrees with it. That is no use
+     * where it mustn't wait, or where some of its tables are read from the snapshot.
+     */
+    private static boolean canLock(LookupVindex lookup, Tokens tokens, Effects.Access access) {
+        long selects = IntStream.range(0, tokens.count())
+                .filter(index -> tokens.is(index, "SELECT"))
+                .count();
+        return lookup.readLock() != LookupVindex.ReadLock.NONE
+                && (selects <= 1 || access == Effects.Access.WRITE)
+                && IntStream.range(0, tokens.count())
+                        .noneMatch(index ->
+                                tokens.is(index, "NOWAIT") || tokens.is(index, "LOCKED") || tokens.is(index, "OF"));
+    }
+
+    static OkPacket run(Planning.Planned planned, List<ByLookup> routes, Function<Planning.Planned, OkPacket> rest) {
+        Execution execution = planned.execution();
+        Effects.Access access = planned.routed().effects().access();
+        Supplier<OkPacket> steps = () -> {
+            read(execution, routes, access);
+            return rest.apply(Planning.plan(execution));
+        };
+        if (access == Effects.Access.WRITE) {
+            return execution.transactions().atomically(steps);
+        }
+        List<Shard> possible = routes.stream()
+                .flatMap(route -> Stream.of(route.key().backing(), route.key().table()))
+                .flatMap(table -> table.shards().stream())
+                .distinct()
+                .toList();
+        return execution.transactions().acrossSteps(possible, access, steps);
+    }
+
+    private static void read(Execution execution, List<ByLookup> routes, Effects.Access access) {
+        Map<ByLookup.Question, List<BitSet>> answers = new HashMap<>();
+        for (ByLookup route : routes) {
+            ByLookup.Question question = route.question(execution.arguments());
+            if (!answers.containsKey(question)) {
+                execution
+                        .lookups()
+                        .find(route.key(), question.values(), lock(route.key().lookup(), access))
+                        .ifPresent(shards -> answers.put(question, shards));
+            }
+        }
+        execution.arguments().setLookedUp(answers);
+    }
+
+    private static Effects.Access lock(LookupVindex lookup, Effects.Access access) {
+        return switch (access) {
+            case READ, SHARED_LOCK -> access;
+            case EXCLUSIVE_LOCK, WRITE ->
+                lookup.readLock() == LookupVindex.ReadLock.SHARED
+                        ? Effects.Access.SHARED_LOCK
+                        : Effects.Access.EXCLUSIVE_LOCK;
+        };
+    }
+}
