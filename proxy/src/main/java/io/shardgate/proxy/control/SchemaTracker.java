@@ -2,11 +2,13 @@ package io.shardgate.proxy.control;
 
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -152,7 +155,7 @@ public final class SchemaTracker {
                     try (Connection connection = pools.connect(server)) {
                         KeyspaceSchema schema = read(new SchemaReader(connection, topology, shard), batch);
                         lastToAnswer = shard;
-                        return schema;
+                        return withTablesOfOtherShards(schema, shard, batch);
                     } catch (SQLException e) {
                         failures.put(server, Jdbc.reason(e));
                     }
@@ -161,6 +164,39 @@ public final class SchemaTracker {
             Shard first = shards.getFirst();
             throw ErrorCode.SHARD_UNAVAILABLE.error(
                     first, String.valueOf(failures.get(topology.location(first).primary())));
+        }
+
+        /** A pinned or unlisted table is on one shard alone. While that is down, its last known definition stands. */
+        private KeyspaceSchema withTablesOfOtherShards(KeyspaceSchema read, Shard answering, Batch batch) {
+            Map<TableName, TableSchema> tables = new HashMap<>(read.tables());
+            tables.keySet().removeIf(name -> !holders(name).contains(answering));
+            Stream<Shard> pinned = keyspace.tables().values().stream()
+                    .map(table -> holders(table.name()).getFirst());
+            for (Shard holder : Stream.concat(Stream.of(keyspace.shards().getFirst()), pinned)
+                    .distinct()
+                    .toList()) {
+                if (!holder.equals(answering)) {
+                    tablesOf(holder, batch).forEach((name, table) -> {
+                        if (holders(name).equals(List.of(holder))) {
+                            tables.put(name, table);
+                        }
+                    });
+                }
+            }
+            return new KeyspaceSchema(tables, read.functions());
+        }
+
+        private Map<TableName, TableSchema> tablesOf(Shard holder, Batch batch) {
+            try (Connection connection = pools.connect(topology.location(holder).primary())) {
+                return read(new SchemaReader(connection, topology, holder), batch)
+                        .tables();
+            } catch (SQLException down) {
+                return known == null ? Map.of() : known.tables();
+            }
+        }
+
+        private List<Shard> holders(TableName name) {
+            return StoredTable.shardsOf(keyspace, keyspace.table(name.name()).orElseGet(() -> Table.unlisted(name)));
         }
 
         private KeyspaceSchema read(SchemaReader reader, Batch batch) throws SQLException {

@@ -1,11 +1,15 @@
 package io.shardgate.proxy.execution;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.exchange.StagedRead;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
@@ -15,6 +19,9 @@ import java.util.List;
 
 /** Runs a statement that reads or writes rows, by whichever tier its plan is. */
 public final class DataStatements {
+    /** MySQL's number for a hint that it sets aside. */
+    private static final int HINT_IGNORED = 3126;
+
     private DataStatements() {}
 
     public static OkPacket run(Execution execution) {
@@ -23,7 +30,21 @@ public final class DataStatements {
 
     public static OkPacket run(Planning.Planned planned) {
         List<ByLookup> lookups = LookedUp.needed(planned);
-        return lookups.isEmpty() ? byTier(planned) : LookedUp.run(planned, lookups, DataStatements::byTier);
+        OkPacket end = lookups.isEmpty() ? byTier(planned) : LookedUp.run(planned, lookups, DataStatements::byTier);
+        noteUnusedHints(planned);
+        return end;
+    }
+
+    private static void noteUnusedHints(Planning.Planned planned) {
+        MysqlCharset charset = planned.execution().session().resultCharset();
+        List<StagedPlan.HintNote> hints = planned.spread() instanceof StagedPlan staged
+                ? staged.notes()
+                : planned.routed().joinHints();
+        List<Warning> notes = hints.stream()
+                .filter(hint -> !hint.used())
+                .map(hint -> new Warning("Note", HINT_IGNORED, new String(charset.encode("Hint " + hint), ISO_8859_1)))
+                .toList();
+        planned.execution().answer().raise(Diagnostics.of(notes));
     }
 
     private static OkPacket byTier(Planning.Planned planned) {

@@ -7,9 +7,11 @@ import io.shardgate.proxy.protocol.PayloadReader;
 import io.shardgate.proxy.protocol.PayloadWriter;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** What a prepared statement remembers of its parameters: their types between executes, and long data until the next. */
@@ -60,7 +62,11 @@ final class ParameterBindings {
         byte[] nulls = NullBitmap.read(reader, count);
         int[] types = reader.int1() != 0 ? readTypes(reader) : typeFields;
         if (types == null) {
-            throw ErrorCode.WRONG_ARGUMENTS.error(EXECUTE);
+            // Connector/J sends no types until some parameter has a value.
+            if (!IntStream.range(0, count).allMatch(index -> NullBitmap.isSet(nulls, index))) {
+                throw ErrorCode.WRONG_ARGUMENTS.error(EXECUTE);
+            }
+            return Collections.nCopies(count, Parameter.of(FieldType.NULL, null));
         }
         typeFields = types;
         Parameter[] parameters = new Parameter[count];

@@ -50,7 +50,9 @@ final class InlineRelay implements RelayListener {
     /** A connection taken before giving up stays with the statement, which the blocking path then runs. */
     static boolean tryRun(Session session, Execution execution, ResultSink sink, InlineCommand command) {
         Plan cached = execution.services().planner().cached(execution.tokens(), execution.planningContext());
-        if (!(cached instanceof Plan.Routed plan) || plan.effects().leavesState()) {
+        if (!(cached instanceof Plan.Routed plan)
+                || plan.effects().leavesState()
+                || !plan.joinHints().isEmpty()) {
             return false;
         }
         Lease lease;

@@ -163,6 +163,7 @@ final class Restrictions {
     private Optional<Route> range(Key key, Set<ColumnRef> column, List<Fact> facts) {
         Span low = null;
         Span high = null;
+        boolean excludesHigh = false;
         for (Fact fact : facts) {
             if (fact.conjunct() instanceof Expr.Between between
                     && !between.negated()
@@ -171,6 +172,7 @@ final class Restrictions {
                     && isConstant(between.high())) {
                 low = between.low().span();
                 high = between.high().span();
+                excludesHigh = false;
             } else if (fact.conjunct() instanceof Expr.Comparison comparison) {
                 boolean flipped = isColumn(comparison.right(), column, fact);
                 Expr bound = flipped ? comparison.left() : comparison.right();
@@ -179,11 +181,16 @@ final class Restrictions {
                     boolean less = operator == Expr.Operator.LESS || operator == Expr.Operator.LESS_OR_EQUAL;
                     boolean greater = operator == Expr.Operator.GREATER || operator == Expr.Operator.GREATER_OR_EQUAL;
                     low = (flipped ? less : greater) ? bound.span() : low;
-                    high = (flipped ? greater : less) ? bound.span() : high;
+                    if (flipped ? greater : less) {
+                        high = bound.span();
+                        excludesHigh = operator == Expr.Operator.LESS || operator == Expr.Operator.GREATER;
+                    }
                 }
             }
         }
-        return low == null && high == null ? Optional.empty() : Optional.of(new Route.ByRange(key, low, high));
+        return low == null && high == null
+                ? Optional.empty()
+                : Optional.of(new Route.ByRange(key, low, high, excludesHigh));
     }
 
     private static List<Expr> cells(Expr expr) {

@@ -145,7 +145,7 @@ final class BlockPlanner {
         Optional<AggregateInTwoLevels> split = AggregateInTwoLevels.of(shop, block, rows);
         Optional<Mover.Cargo> partial = split.map(levels -> levels.cargo(upperColumns(levels.merged())));
         double toGather = partial.map(Mover.Cargo::rows).orElse(rows.rows());
-        List<JoinHints.Use> hints = shop.hints.redistributing(block, rows);
+        List<JoinHints.Use> hints = shop.hints.redistributing(rows);
         boolean many =
                 toGather > MANY_ROWS && shop.estimates.groups(keys, rows.rows()) > 10 * shop.estimates.homeShards();
         if (keys.isEmpty() || !dependsNotOnOrder(split.isPresent()) || (!many && hints.isEmpty())) {
@@ -155,8 +155,7 @@ final class BlockPlanner {
         Mover.Destination destination =
                 new Mover.ByKey(Placing.hashOf(keys), new Route.Everywhere(shop.home), List.of(), true, false);
         // Collapsing on each shard first pays unless hardly any rows collapse, and it defuses a hot key.
-        boolean twoLevels =
-                split.isPresent() && (toGather < rows.rows() / 2 || new Skews(shop, block).inGrouping(rows, keys));
+        boolean twoLevels = split.isPresent() && (toGather < rows.rows() / 2 || new Skews(shop).inGrouping(rows, keys));
         return Optional.of(
                 twoLevels
                         ? inTwoLevels(rows, split.get(), destination, into)

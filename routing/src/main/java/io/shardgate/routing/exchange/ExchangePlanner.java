@@ -45,6 +45,11 @@ public final class ExchangePlanner {
                         new ExchangePlanner(statement, statement.homeKeyspace().orElseThrow(), advice).read(declined));
     }
 
+    /** Why each join hint goes unused in a plan that moves no rows. */
+    public static List<StagedPlan.HintNote> hintsWithoutExchange(BoundStatement statement) {
+        return new JoinHints(statement, JoinSettings.DEFAULT).notes();
+    }
+
     /** Makes relations of the statement readable on the coordinator: edits {@code text}, and returns the steps due first. */
     public List<Step> bring(Stream<? extends Relation> relations, Splice text) {
         return new BringInputs(shop, Distribution.COORDINATOR, text)

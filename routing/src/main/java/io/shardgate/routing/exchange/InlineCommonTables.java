@@ -50,6 +50,7 @@ final class InlineCommonTables {
         if (requireNonNull(uses.get(false)).isEmpty()) {
             return Optional.empty();
         }
+        BlockNames.keepNumbers(statement, rewrite.text);
         Set<Query.CommonTable> kept = requireNonNull(uses.get(true)).stream()
                 .map(InlineCommonTables::definition)
                 .collect(Collectors.toSet());

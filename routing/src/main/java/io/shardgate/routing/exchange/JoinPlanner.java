@@ -40,7 +40,7 @@ final class JoinPlanner {
         this.shop = shop;
         this.block = block;
         this.upperColumns = upperColumns;
-        this.strategies = new JoinStrategies(shop, block, this::neededFrom);
+        this.strategies = new JoinStrategies(shop, this::neededFrom);
         this.subqueries = new PlaceSubqueries(shop, strategies);
     }
 

@@ -1,6 +1,5 @@
 package io.shardgate.routing.exchange;
 
-import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Condition;
 import io.shardgate.routing.plan.Movement;
@@ -19,7 +18,7 @@ import java.util.stream.Stream;
 /** The ways to get two units' matching rows onto the same shards, and the choice among them. */
 final class JoinStrategies {
     private final Workshop shop;
-    private final Block block;
+
     private final Function<Unit, List<ColumnRef>> needed;
 
     /** {@code notes} records which hints the join obeyed, and is run only for a join that is kept. */
@@ -59,9 +58,9 @@ final class JoinStrategies {
         }
     }
 
-    JoinStrategies(Workshop shop, Block block, Function<Unit, List<ColumnRef>> needed) {
+    JoinStrategies(Workshop shop, Function<Unit, List<ColumnRef>> needed) {
         this.shop = shop;
-        this.block = block;
+
         this.needed = needed;
     }
 
@@ -230,7 +229,7 @@ final class JoinStrategies {
             return Optional.empty();
         }
         JoinSettings settings = shop.settings;
-        List<JoinHints.Use> hints = shop.hints.broadcasting(block, pair.right());
+        List<JoinHints.Use> hints = shop.hints.broadcasting(pair.right());
         Site site = spread.site(shop.home);
         boolean toOneShard = spread.route() instanceof Route.Fixed;
         List<ColumnRef> columns = needed.apply(pair.right());
@@ -267,15 +266,14 @@ final class JoinStrategies {
                 .flatMap(placing -> across(placing, pair).stream())
                 // Only moving both sides can spread a hot key.
                 .filter(placing -> staying.runsOn(route)
-                        && !(canHashBoth && new Skews(shop, block).isHot(pair.right(), placing.columns())))
+                        && !(canHashBoth && new Skews(shop).isHot(pair.right(), placing.columns())))
                 .findFirst()
                 .map(placing -> {
                     // Rows of a preserved side that stays are due also on the shards that receive nothing.
                     Mover.ByKey destination =
                             new Mover.ByKey(placing, route, List.of(), false, rightIsPreserved || !pair.outer());
                     Unit moved = byKey(pair.right(), destination, rightIsPreserved, "to its partners in " + staying);
-                    return new Placed(
-                            staying, moved, moved.distribution(), shop.hints.redistributing(block, pair.right()));
+                    return new Placed(staying, moved, moved.distribution(), shop.hints.redistributing(pair.right()));
                 });
     }
 
@@ -291,7 +289,7 @@ final class JoinStrategies {
         List<HashForm> forms = equalities.stream()
                 .map(equality -> HashForm.of(equality.left(), equality.right()).orElseThrow())
                 .toList();
-        Skews.InJoin skew = new Skews(shop, block)
+        Skews.InJoin skew = new Skews(shop)
                 .inJoin(pair.left(), pair.leftKeys(), pair.right(), pair.rightKeys(), forms, pair.outer());
         Route all = new Route.Everywhere(shop.home);
         Placing.Placer placer = new Placing.ByHash(forms);
@@ -306,9 +304,7 @@ final class JoinStrategies {
                 false,
                 "by the join key");
         List<JoinHints.Use> hints = Stream.of(
-                        shop.hints.redistributing(block, pair.left()),
-                        shop.hints.redistributing(block, pair.right()),
-                        skew.hints())
+                        shop.hints.redistributing(pair.left()), shop.hints.redistributing(pair.right()), skew.hints())
                 .flatMap(List::stream)
                 .toList();
         return Optional.of(new Placed(left, right, new Distribution.Spread(all, List.of()), hints));

@@ -1,7 +1,6 @@
 package io.shardgate.routing.exchange;
 
 import io.shardgate.routing.binding.BaseTable;
-import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.statistics.ColumnStatistics;
@@ -16,7 +15,6 @@ final class Skews {
     private static final int MOST_HOT_VALUES = 10;
 
     private final Workshop shop;
-    private final Block block;
 
     /** What each side's exchange does with the hot keys. */
     record InJoin(List<Movement.HotKey> left, List<Movement.HotKey> right, List<JoinHints.Use> hints) {}
@@ -24,9 +22,8 @@ final class Skews {
     /** {@code values} are literals, one for each column of the key. */
     private record Hot(List<String> values, boolean onLeft, boolean hinted, double rows) {}
 
-    Skews(Workshop shop, Block block) {
+    Skews(Workshop shop) {
         this.shop = shop;
-        this.block = block;
     }
 
     /**
@@ -64,7 +61,7 @@ final class Skews {
 
     /** Whether redistributing raw rows by a grouping's keys would swamp one shard. */
     boolean inGrouping(Unit unit, List<ColumnRef> keys) {
-        List<JoinHints.Skew> hinted = shop.hints.skews(block, unit, keys);
+        List<JoinHints.Skew> hinted = shop.hints.skews(unit, keys);
         shop.hints.used(hinted.stream().map(JoinHints.Skew::inGrouping).toList());
         return !hinted.isEmpty()
                 || !detected(unit, keys, true).isEmpty()
@@ -78,7 +75,7 @@ final class Skews {
 
     private List<Hot> hot(Unit unit, List<ColumnRef> keys, boolean onLeft, List<JoinHints.Use> used) {
         List<Hot> hot = new ArrayList<>();
-        for (JoinHints.Skew hint : shop.hints.skews(block, unit, keys)) {
+        for (JoinHints.Skew hint : shop.hints.skews(unit, keys)) {
             hint.values().forEach(values -> hot.add(new Hot(values, onLeft, true, unit.rows())));
             if (!hint.values().isEmpty()) {
                 used.add(hint.inJoin());

@@ -43,7 +43,7 @@ public final class PlanOutline {
         children.add(new Outline("SQL: " + sql(plan.sql(), shard)));
         return new Outline("Route (tier 1)", children)
                 .plus(measured.apply(RESULT))
-                .plus(notes(plan));
+                .plus(notes(plan, plan.joinHints()));
     }
 
     public Outline spread(Plan.Routed first, SpreadPlan plan) {
@@ -65,15 +65,18 @@ public final class PlanOutline {
                                 .toList());
         };
         String obstacle = Objects.requireNonNullElse(first.location().obstacle(), "the rows can be on several shards");
-        return outline.plus(List.of(new Outline("Not tier 1: " + obstacle))).plus(notes(first));
+        return outline.plus(List.of(new Outline("Not tier 1: " + obstacle)))
+                .plus(notes(first, plan instanceof StagedPlan staged ? staged.notes() : first.joinHints()));
     }
 
     public static Outline rewrite(Plan.Rewrite rewrite) {
         return new Outline("Rewritten with " + rewrite.reason());
     }
 
-    private static List<Outline> notes(Plan.Routed plan) {
-        return plan.notes().stream().map(note -> new Outline("Hint: " + note)).toList();
+    private static List<Outline> notes(Plan.Routed plan, List<StagedPlan.HintNote> joinHints) {
+        return Stream.concat(plan.notes().stream(), joinHints.stream())
+                .map(note -> new Outline("Hint: " + note))
+                .toList();
     }
 
     String combination(Combination combination, Query.@Nullable Limit limit) {

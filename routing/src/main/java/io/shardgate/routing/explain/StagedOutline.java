@@ -31,7 +31,7 @@ final class StagedOutline {
         children.add(new Outline("Result" + combination, fragment(plan.last(), plan.home()))
                 .plus(measured.apply(PlanOutline.RESULT)));
         children.add(new Outline("Not tier 2: " + plan.declined()));
-        plan.notes().forEach(note -> children.add(new Outline("Hint: " + note)));
+
         return new Outline("Exchange (tier 3)", children);
     }
 

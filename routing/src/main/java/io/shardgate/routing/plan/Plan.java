@@ -13,14 +13,17 @@ public sealed interface Plan {
      * again, for a {@link SpreadPlan}.
      *
      * @param describedOn a shard that has all its tables' definitions, if it has tables and any shard does
-     * @param notes what became of each hint
+     * @param notes what became of each vindex hint
+     * @param joinHints what becomes of each join hint unless rows are moved
      */
     record Routed(
             Location location,
             SqlTemplate sql,
             Effects effects,
             @Nullable Shard describedOn,
-            List<String> notes) implements Plan {}
+            List<String> notes,
+            List<StagedPlan.HintNote> joinHints)
+            implements Plan {}
 
     /** The statement stands for another, which is planned in its place. */
     record Rewrite(SqlTemplate sql, String reason) implements Plan, SpreadPlan {}

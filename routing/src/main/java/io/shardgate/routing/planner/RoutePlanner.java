@@ -9,6 +9,7 @@ import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.route.Location;
@@ -47,7 +48,12 @@ final class RoutePlanner {
                 .flatMap(statement::shardWithAllTables)
                 .orElse(null);
         return new Plan.Routed(
-                location, planner.splice.statement(), statement.effects(), describedOn, HintNotes.of(statement));
+                location,
+                planner.splice.statement(),
+                statement.effects(),
+                describedOn,
+                HintNotes.of(statement),
+                ExchangePlanner.hintsWithoutExchange(statement));
     }
 
     private Location locate() {

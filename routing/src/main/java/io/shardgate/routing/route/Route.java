@@ -3,6 +3,7 @@ package io.shardgate.routing.route;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.Destination;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -109,12 +110,16 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
         }
     }
 
-    /** Bounds on an ordered vindex, taken as inclusive. */
-    record ByRange(Key key, @Nullable Span low, @Nullable Span high) implements ByKey {
+    /** Bounds on an ordered vindex. The lower is taken as inclusive, as a shard's range includes its start. */
+    record ByRange(Key key, @Nullable Span low, @Nullable Span high, boolean excludesHigh) implements ByKey {
         @Override
         public BitSet shards(Arguments arguments) {
-            return key.shardsOf(key.mapper()
-                    .between(low == null ? null : arguments.value(low), high == null ? null : arguments.value(high)));
+            Value from = low == null ? null : arguments.value(low);
+            Value to = high == null ? null : arguments.value(high);
+            return key.shardsOf(
+                    to != null && excludesHigh
+                            ? key.mapper().below(from, to)
+                            : key.mapper().between(from, to));
         }
 
         @Override

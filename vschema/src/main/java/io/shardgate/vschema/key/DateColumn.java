@@ -60,6 +60,13 @@ record DateColumn(boolean hasTime, int scale, boolean ordered) implements KeyCol
     }
 
     @Override
+    public @Nullable Key below(Value value) {
+        LocalDateTime time = parse(value);
+        // The earliest dates have no day before them but the zero date.
+        return time == null || time.getYear() < 2 ? bound(value, RoundingMode.CEILING) : keyOf(time.minusNanos(1));
+    }
+
+    @Override
     public boolean comparesAlike(List<Value> values) {
         // Numbers among them can make MySQL compare them all as numbers.
         return values.stream()

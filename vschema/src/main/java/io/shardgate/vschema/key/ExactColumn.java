@@ -97,6 +97,15 @@ record ExactColumn(BigDecimal minimum, BigDecimal maximum, int scale, boolean in
     }
 
     @Override
+    public @Nullable Key below(Value value) {
+        BigDecimal number = comparable(value);
+        return number == null
+                ? null
+                : keyOf(clamp(
+                        number.setScale(scale, RoundingMode.CEILING).subtract(BigDecimal.ONE.movePointLeft(scale))));
+    }
+
+    @Override
     public String family() {
         return readAsNumber ? "number" : "number with scale " + scale;
     }

@@ -51,6 +51,11 @@ interface KeyColumn {
         return null;
     }
 
+    /** A key at or above every value of the column that is less than this one. */
+    default @Nullable Key below(Value value) {
+        return bound(value, RoundingMode.CEILING);
+    }
+
     /** The key of the value that replaces NULL in a NOT NULL column outside strict mode. */
     default @Nullable Key implicitDefault() {
         return null;

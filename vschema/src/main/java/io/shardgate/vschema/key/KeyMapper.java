@@ -97,6 +97,16 @@ public final class KeyMapper {
 
     /** Where the rows can be with {@code low <= column <= high}; a null bound is absent. */
     public Destination between(@Nullable Value low, @Nullable Value high) {
+        return range(low, high, bound(high, RoundingMode.CEILING));
+    }
+
+    /** As {@link #between}, without the rows at {@code high} itself. */
+    public Destination below(@Nullable Value low, Value high) {
+        Key last = columns.getFirst().below(high);
+        return range(low, high, last == null ? null : idOf(List.of(last)));
+    }
+
+    private Destination range(@Nullable Value low, @Nullable Value high, @Nullable KeyspaceId last) {
         if (low instanceof Value.Null || high instanceof Value.Null) {
             return Destination.NONE;
         }
@@ -104,7 +114,7 @@ public final class KeyMapper {
             return Destination.ALL;
         }
         KeyspaceId first = requireNonNullElse(bound(low, RoundingMode.FLOOR), KeyspaceId.FIRST);
-        KeyspaceId last = bound(high, RoundingMode.CEILING);
+
         if (last != null) {
             return new Destination.Between(first, last);
         }
