@@ -1,0 +1,137 @@
+package io.shardgate.routing.planner;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.exchange.Advice;
+import io.shardgate.routing.exchange.JoinSettings;
+import io.shardgate.routing.explain.Outline;
+import io.shardgate.routing.explain.PlanOutline;
+import io.shardgate.routing.lexer.Dialect;
+import io.shardgate.routing.lexer.Lexer;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.Rendering;
+import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.route.Arguments;
+import io.shardgate.routing.route.Location;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.splice.SqlWriter;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Each file under {@code plans/} holds statements, on lines that start with {@code >}, each followed by its plan or
+ * refusal. On a mismatch the new file is written beside the old, as {@code .actual}, for review.
+ */
+class GoldenPlansTest {
+    private static final SampleShop SHOP = new SampleShop();
+    private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
+    private static final Advice ADVICE =
+            new Advice((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT);
+
+    @ParameterizedTest
+    @ValueSource(strings = {"route", "scatter", "exchange", "joins", "skew", "refusals"})
+    void plansAreAsRecorded(String name) throws IOException {
+        Path file = Path.of("src/test/resources/plans", name + ".txt");
+        String recorded = Files.readString(file);
+        String actual = recorded.lines()
+                .filter(line -> line.startsWith("> ") || line.startsWith("# "))
+                .map(line -> line + "\n" + (line.startsWith("> ") ? plan(line.substring(2)) + "\n\n" : ""))
+                .collect(Collectors.joining());
+        if (!actual.equals(recorded)) {
+            Files.writeString(file.resolveSibling(name + ".actual"), actual);
+        }
+        assertThat(actual).isEqualTo(recorded);
+    }
+
+    @Test
+    void statementsThatDifferOnlyInLiteralsShareAPlan() {
+        Planner planner = new Planner(10);
+        Plan plan = planner.plan(lex("SELECT * FROM customer WHERE id IN (1, 2) AND name = 'a'"), CONTEXT);
+
+        assertThat(planner.cached(lex("SELECT * FROM customer  WHERE id IN (7, 8, 9) AND name = 'b' -- x"), CONTEXT))
+                .isSameAs(plan);
+        assertThat(planner.cached(lex("SELECT * FROM customer WHERE id IN (1, 2) OR name = 'a'"), CONTEXT))
+                .isNull();
+    }
+
+    @Test
+    void theCacheIsBounded() {
+        Planner planner = new Planner(10);
+        List<Tokens> statements = IntStream.range(0, 100)
+                .mapToObj(number -> lex("SELECT id AS n" + number + " FROM customer"))
+                .toList();
+        statements.forEach(statement -> planner.plan(statement, CONTEXT));
+
+        assertThat(statements.stream().filter(statement -> planner.cached(statement, CONTEXT) != null))
+                .hasSizeBetween(1, 10);
+    }
+
+    private static Tokens lex(String sql) {
+        return Lexer.lex(sql, Dialect.DEFAULT);
+    }
+
+    private static String plan(String sql) {
+        try {
+            return String.join("\n", outline(lex(sql)).lines());
+        } catch (SqlError e) {
+            return "Error " + e.code() + ": " + e.getMessage();
+        }
+    }
+
+    private static Outline outline(Tokens tokens) {
+        Planner planner = new Planner(1);
+        Rendering rendering = new Rendering(new Arguments(tokens, new NoSession()), new NoSession());
+        PlanOutline outline = new PlanOutline(rendering, step -> List.of());
+        Plan.Routed routed = (Plan.Routed) planner.plan(tokens, CONTEXT);
+        int shard = routed.location().shard(rendering.arguments());
+        List<Shard> shards = routed.location().keyspace().shards();
+        if (shard != Location.SEVERAL_SHARDS) {
+            return outline.routed(routed, shards.get(Math.max(0, shard)));
+        }
+        SpreadPlan spread = planner.spread(tokens, CONTEXT, ADVICE);
+        return spread instanceof Plan.Rewrite rewrite
+                ? outline(lex(new String(
+                        rendering.render(rewrite.sql(), shards.getFirst()).text(), UTF_8)))
+                : outline.spread(routed, spread);
+    }
+
+    private static final class NoSession implements Arguments.Environment, Rendering.Execution {
+        @Override
+        public Value parameter(int position) {
+            return new Value.Opaque();
+        }
+
+        @Override
+        public Value userVariable(String name) {
+            return new Value.Opaque();
+        }
+
+        @Override
+        public boolean convertsLiterals() {
+            return false;
+        }
+
+        @Override
+        public String database(Shard shard) {
+            return shard.keyspace() + "_" + shard.index();
+        }
+
+        @Override
+        public void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {
+            throw new AssertionError(hole);
+        }
+    }
+}
