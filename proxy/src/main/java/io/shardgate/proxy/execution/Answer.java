@@ -67,6 +67,11 @@ public final class Answer {
         }
     }
 
+    /** For a statement that starts again. */
+    public void forgetDiagnostics() {
+        diagnostics = Diagnostics.NONE;
+    }
+
     /** For SQL_CALC_FOUND_ROWS. */
     public void found(long rows) {
         foundRows = rows;

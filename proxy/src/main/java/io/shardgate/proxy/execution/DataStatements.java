@@ -9,11 +9,13 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.proxy.write.Writes;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
+import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.route.ByLookup;
 import java.util.List;
 
@@ -62,8 +64,7 @@ public final class DataStatements {
         return switch (requireNonNull(planned.spread())) {
             case StagedPlan staged -> StagedRead.run(execution, staged, effects);
             case SpreadPlan.Scatter scatter -> ScatterRead.run(execution, scatter, effects);
-            case SpreadPlan.ScatterWrite write -> ScatterWrite.run(execution, write, effects);
-            case SpreadPlan.ReplicatedWrite write -> ScatterWrite.run(execution, write, effects);
+            case WritePlan write -> Writes.run(execution, write, effects);
             case Plan.Rewrite rewrite -> throw new IllegalStateException("rewrites are applied while planning");
         };
     }

@@ -151,10 +151,7 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     public Request request(SqlTemplate template, Shard shard) {
         ShardSql sql = rendering.render(template, shard);
-        Trace trace = answer.trace();
-        if (trace != null) {
-            trace.add(shard, sql.text());
-        }
+        trace(shard, sql.text());
         List<Parameter> parameters = input.parameters();
         return new Request(sql.text(), parameters == null ? null : sql.select(parameters));
     }
@@ -170,6 +167,19 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     public void replanned(SpreadPlan plan) {
         traced(trace -> trace.replanned(plan));
+    }
+
+    /** Tells VEXPLAIN QUERIES, if it is listening, what a shard is sent. */
+    public void trace(Shard shard, byte[] sql) {
+        Trace trace = answer.trace();
+        if (trace != null) {
+            trace.add(shard, sql);
+        }
+    }
+
+    /** Null for a text query. */
+    public @Nullable List<Parameter> parameters() {
+        return input.parameters();
     }
 
     private void traced(Consumer<Trace> note) {

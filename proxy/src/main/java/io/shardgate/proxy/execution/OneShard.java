@@ -16,6 +16,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -33,15 +34,22 @@ public final class OneShard {
             SqlTemplate sql,
             Effects effects,
             UnaryOperator<List<ColumnDefinition>> asSeen) {
+        return run(execution, lease, effects, () -> {
+            lease.send(execution.request(sql, lease.shard()));
+            return relay(lease, execution.answer(), asSeen);
+        });
+    }
+
+    /** {@code statement} sends it and reads its reply. */
+    public static OkPacket run(Execution execution, Lease lease, Effects effects, Supplier<OkPacket> statement) {
         if (effects.leavesInsertId()) {
             lease.before("SET last_insert_id = "
                     + Long.toUnsignedString(execution.session().lastInsertId()));
         }
         long start = System.nanoTime();
-        lease.send(execution.request(sql, lease.shard()));
         OkPacket end;
         try {
-            end = relay(lease, execution.answer(), asSeen);
+            end = statement.get();
         } catch (ServerError e) {
             // Variables keep what a statement assigned before it failed.
             if (lease.connection().isOpen()) {

@@ -38,17 +38,20 @@ public final class ShardWarnings {
     public static Diagnostics combine(Tokens statement, List<Diagnostics> ofEachShard) {
         Diagnostics all = Diagnostics.NONE;
         for (Diagnostics raised : ofEachShard) {
-            if (raised.count() > 0) {
-                String text = new String(
-                        statement.text(),
-                        statement.textStart(),
-                        statement.textEnd() - statement.textStart(),
-                        ISO_8859_1);
-                Set<Warning> earlier = Set.copyOf(all.warnings());
-                all = all.plus(raised.without(warning -> earlier.contains(warning) && isAboutStatement(warning, text)));
-            }
+            all = all.plus(beyond(all.warnings(), statement, raised));
         }
         return all;
+    }
+
+    /** What a further shard adds to the warnings of those before it. */
+    public static Diagnostics beyond(List<Warning> before, Tokens statement, Diagnostics raised) {
+        if (raised.count() == 0) {
+            return raised;
+        }
+        String text = new String(
+                statement.text(), statement.textStart(), statement.textEnd() - statement.textStart(), ISO_8859_1);
+        Set<Warning> earlier = Set.copyOf(before);
+        return raised.without(warning -> earlier.contains(warning) && isAboutStatement(warning, text));
     }
 
     private static boolean isAboutStatement(Warning warning, String statement) {

@@ -28,6 +28,10 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
                 new PayloadWriter(Long.BYTES).integer(number, Long.BYTES).toBytes());
     }
 
+    public static Parameter ofUnsigned(long bits) {
+        return new Parameter(FieldType.LONGLONG, true, of(bits).value());
+    }
+
     /** From the two bytes that give a parameter's type in an execute packet. */
     public static Parameter of(int typeField, byte @Nullable [] value) {
         return new Parameter(typeField & 0xFF, (typeField & UNSIGNED_BIT) != 0, value);

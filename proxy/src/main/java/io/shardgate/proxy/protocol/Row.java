@@ -18,6 +18,10 @@ public final class Row {
         return binary ? binaryCells(row, columns) : textCells(new PayloadReader(row), columns.size());
     }
 
+    public static byte[] @Nullable [] textCells(byte[] row, int count) {
+        return textCells(new PayloadReader(row), count);
+    }
+
     /** The row without the columns after the first {@code count}. */
     public static byte[] keepFirst(int count, byte[] row, List<ColumnDefinition> columns, boolean binary) {
         if (binary) {

@@ -12,12 +12,12 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayDeque;
-import java.util.Queue;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows written once and then read once in order: in memory while they are few, then in a temporary file. It does
+ * Rows written once and then read in order: in memory while they are few, then in a temporary file. It does
  * file I/O, so it is not for an event loop.
  */
 public final class RowSpool implements AutoCloseable {
@@ -25,7 +25,8 @@ public final class RowSpool implements AutoCloseable {
     private static final int ROW_OVERHEAD_BYTES = 16;
 
     private final long maxBytes;
-    private final Queue<byte[]> firstRows = new ArrayDeque<>();
+    private final List<byte[]> firstRows = new ArrayList<>();
+    private long rowsRead;
     private long bytes;
     private long rowsInFile;
     private @Nullable FileChannel file;
@@ -55,6 +56,10 @@ public final class RowSpool implements AutoCloseable {
                         StandardOpenOption.DELETE_ON_CLOSE);
                 output = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
             }
+            if (input != null) {
+                input = null;
+                requireNonNull(file).position(file.size());
+            }
             output.writeInt(row.length);
             output.write(row);
             rowsInFile++;
@@ -63,24 +68,32 @@ public final class RowSpool implements AutoCloseable {
         }
     }
 
-    /** The next row, or null after the last. No row may be added once reading has begun. */
+    /** The next row, or null after the last. Adding a row ends a reading. */
     public byte @Nullable [] next() {
-        if (!firstRows.isEmpty() || rowsInFile == 0) {
-            return firstRows.poll();
+        if (rowsRead < firstRows.size()) {
+            return firstRows.get((int) rowsRead++);
+        }
+        if (rowsRead >= firstRows.size() + rowsInFile) {
+            return null;
         }
         try {
-            if (input == null) {
+            if (input == null || rowsRead == firstRows.size()) {
                 requireNonNull(output).flush();
                 input = new DataInputStream(new BufferedInputStream(
                         Channels.newInputStream(requireNonNull(file).position(0))));
             }
             byte[] row = new byte[input.readInt()];
             input.readFully(row);
-            rowsInFile--;
+            rowsRead++;
             return row;
         } catch (IOException e) {
             throw ErrorCode.SPOOL_FAILED.error(e);
         }
+    }
+
+    /** Starts reading again at the first row. */
+    public void rewind() {
+        rowsRead = 0;
     }
 
     @Override

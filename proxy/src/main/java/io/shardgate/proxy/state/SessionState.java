@@ -96,6 +96,11 @@ public final class SessionState {
         return settings.plain(Settings.SQL_MODE).orElse(server.sqlMode());
     }
 
+    /** Whether a value that doesn't fit fails a write. */
+    public boolean isStrict() {
+        return sqlMode().contains("STRICT_");
+    }
+
     /** Spelled as in {@code REPEATABLE-READ}. */
     public String isolation() {
         return settings.plain("transaction_isolation").orElse(server.isolation());

@@ -56,8 +56,10 @@ final class BringInputs {
         if (isInPlace(leaf.distribution())) {
             return;
         }
-        List<ColumnRef> needed = shop.bindings.blocks().stream()
-                .flatMap(block -> block.columnsUsed().stream())
+        // ON DUPLICATE KEY UPDATE can name the inserted query's columns, which binding leaves to MySQL.
+        List<ColumnRef> needed = Stream.concat(
+                        shop.bindings.blocks().stream().flatMap(block -> block.columnsUsed().stream()),
+                        shop.bindings.unresolved().stream().flatMap(name -> table.column(name.name()).stream()))
                 .toList();
         Unit moved = shop.mover.move(leaf, needed, searched(table), destination(leaf), "its query runs elsewhere");
         steps = Lists.union(steps, moved.steps());

@@ -15,6 +15,7 @@ import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
 import io.shardgate.vschema.Keyspace;
 import java.util.ArrayList;
 import java.util.List;
@@ -60,6 +61,11 @@ public final class ExchangePlanner {
     /** As the other {@code bring}, for a whole query, of which the shards then do as much as they can. */
     public List<Step> bring(BoundQuery query, Splice text) {
         return shop.queries.bring(query, Distribution.COORDINATOR, text);
+    }
+
+    /** The conjuncts that a table's own shards can test. */
+    public List<Expr> ownFilters(BaseTable table) {
+        return new PushFilters(shop, table).own();
     }
 
     private StagedPlan read(String declined) {

@@ -9,6 +9,7 @@ import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Fragment;
 import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.plan.Site;
@@ -175,7 +176,10 @@ final class Mover {
                         + (lock.waiting() == Query.Wait.WAIT
                                 ? ""
                                 : " " + lock.waiting().name().replace('_', ' '))))
-                .orElse(SqlTemplate.EMPTY);
+                .orElse(SqlTemplate.of(
+                        shop.statement.effects().access() == Effects.Access.WRITE && relation instanceof BaseTable
+                                ? "FOR SHARE"
+                                : ""));
     }
 
     private Step.Exchange exchange(Unit unit, Cargo cargo, CopyLayout layout, Destination destination, String reason) {

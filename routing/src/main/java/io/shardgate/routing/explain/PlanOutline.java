@@ -5,6 +5,7 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
+import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.route.Key;
 import io.shardgate.routing.route.Location;
 import io.shardgate.routing.route.Route;
@@ -55,14 +56,7 @@ public final class PlanOutline {
                                 "Scatter (tier 2): " + combination(scatter.combination(), scatter.limit()),
                                 fragment(scatter.route(), scatter.sql()))
                         .plus(measured.apply(RESULT));
-            case SpreadPlan.ScatterWrite write ->
-                new Outline("Scatter write (tier 2)", fragment(write.route(), write.sql()));
-            case SpreadPlan.ReplicatedWrite write ->
-                new Outline(
-                        "Write to every copy (tier 2)",
-                        write.copies().stream()
-                                .flatMap(copy -> statements(copy.shards(), copy.sql()).stream())
-                                .toList());
+            case WritePlan write -> new WriteOutline(this, new StagedOutline(this, measured)).of(write);
         };
         String obstacle = Objects.requireNonNullElse(first.location().obstacle(), "the rows can be on several shards");
         return outline.plus(List.of(new Outline("Not tier 1: " + obstacle)))
@@ -98,7 +92,7 @@ public final class PlanOutline {
     }
 
     /** Shards that get the same text are listed together. */
-    private List<Outline> statements(List<Shard> shards, SqlTemplate sql) {
+    List<Outline> statements(List<Shard> shards, SqlTemplate sql) {
         return shards.stream()
                 .collect(Collectors.groupingBy(
                         shard -> sql(sql, shard),

@@ -35,6 +35,10 @@ public record Effects(
         PERHAPS
     }
 
+    public Effects generating(Ids ids) {
+        return new Effects(access, assignedVariables, setsInsertId, ids, countsRows, readsClock, usesTables);
+    }
+
     public boolean leavesInsertId() {
         return setsInsertId || generatesIds == Ids.PERHAPS;
     }

@@ -1,6 +1,5 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.route.ByInsertedRows;
 import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -15,7 +14,7 @@ public final class Holes {
     public record ShardValues(Route.Listing route) implements SqlTemplate.Hole {}
 
     /** The rows of an INSERT that belong on the shard. */
-    public record ShardRows(ByInsertedRows route) implements SqlTemplate.Hole {}
+    public record ShardRows() implements SqlTemplate.Hole {}
 
     /** A condition that a column is among the keys which a probe found; with a route, among those of the shard. */
     public record KeyFilter(String column, String probe, Narrowed.@Nullable ByProbe route)

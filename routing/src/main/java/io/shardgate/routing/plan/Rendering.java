@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.route.Arguments;
-import io.shardgate.routing.route.ByInsertedRows;
 import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Placed;
 import io.shardgate.routing.route.ProbedKey;
@@ -66,7 +65,7 @@ public record Rendering(Arguments arguments, Execution execution) {
                 list(route.items(arguments), shard, out);
                 out.text(")");
             }
-            case Holes.ShardRows(ByInsertedRows route) -> list(route.rows(arguments), shard, out);
+
             case Holes.RowsThrough(Query.Limit limit) ->
                 out.text(rowCount(limit.offset())
                         .add(rowCount(limit.count()))

@@ -9,6 +9,7 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.write.WritePlanner;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -63,9 +64,9 @@ public final class Planner {
                 ScatterPlanner.plan(statement, advice.types())
                         .orElseGet(reason -> ExchangePlanner.plan(statement, advice, reason));
             case Dml.Evaluate evaluate -> ExchangePlanner.plan(statement, advice, "DO");
-            case Dml.Insert insert -> WritePlanner.plan(statement);
-            case Dml.Update update -> WritePlanner.plan(statement);
-            case Dml.Delete delete -> WritePlanner.plan(statement);
+            case Dml.Insert insert -> WritePlanner.plan(statement, advice);
+            case Dml.Update update -> WritePlanner.plan(statement, advice);
+            case Dml.Delete delete -> WritePlanner.plan(statement, advice);
         };
     }
 

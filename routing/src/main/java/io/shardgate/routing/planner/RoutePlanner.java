@@ -16,6 +16,7 @@ import io.shardgate.routing.route.Location;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.write.WritePlanner;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
@@ -72,7 +73,7 @@ final class RoutePlanner {
         }
         Bindings bindings = statement.bindings();
         if (statement.dml() instanceof Dml.Insert insert) {
-            routes.add(InsertRoutes.of(statement, insert));
+            routes.add(WritePlanner.routeOf(statement, insert));
             bindings.root().arms().getFirst().subqueries().forEach(this::addRoutes);
             bindings.insertedQuery().ifPresent(this::addRoutes);
         } else {

@@ -55,6 +55,12 @@ public final class SqlWriter {
         return this;
     }
 
+    /** A {@code ?} for the value at that position, past the client's own. */
+    public SqlWriter parameter(int position) {
+        parameters.add(position);
+        return text("?");
+    }
+
     public ShardSql finish() {
         return new ShardSql(out.toByteArray(), parameters.build().toArray());
     }

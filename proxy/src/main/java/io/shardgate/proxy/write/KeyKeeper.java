@@ -1,0 +1,159 @@
+package io.shardgate.proxy.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.lookup.LookupEntry;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.route.Key;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.Shard;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps lookup vindexes in step with rows that have just been written, and proves their unique keys across shards. */
+final class KeyKeeper {
+    private final Writing writing;
+    private final WriteTarget target;
+    private final StoredTable table;
+    private final Numbering numbering;
+
+    KeyKeeper(Writing writing, WriteTarget target, Numbering numbering) {
+        this.writing = writing;
+        this.target = target;
+        this.table = target.stored();
+        this.numbering = numbering;
+    }
+
+    /** Forgets the values that rows no longer have. Comes before any {@link #arrived} of the statement. */
+    void departed(List<Change> changes) {
+        for (ColumnVindex vindex : target.ownedLookups()) {
+            List<LookupEntry> entries = entries(vindex, changes, Change::before);
+            if (!entries.isEmpty()) {
+                writing.execution().lookups().remove(table, vindex, entries);
+            }
+        }
+    }
+
+    void arrived(List<Change> changes) {
+        target.secondary().forEach(key -> verify(key, changes));
+        for (ColumnVindex vindex : target.borrowedLookups()) {
+            List<LookupEntry> entries = entries(vindex, changes, Change::after);
+            if (!entries.isEmpty()
+                    && !writing.execution()
+                            .lookups()
+                            .unmapped(table, vindex, entries)
+                            .isEmpty()) {
+                throw mismatch(vindex);
+            }
+        }
+        for (ColumnVindex vindex : target.ownedLookups()) {
+            List<LookupEntry> entries = entries(vindex, changes, Change::after);
+            if (!entries.isEmpty()) {
+                writing.execution().lookups().add(table, vindex, entries);
+            }
+        }
+        ColumnSchema id = target.id();
+        if (id != null) {
+            touching(List.of(id), changes, Change::after)
+                    .flatMap(row -> idOf(row).stream())
+                    .filter(value -> !numbering.isGenerated(value))
+                    .forEach(numbering::explicit);
+            numbering.noteExplicit();
+        }
+        for (WriteTarget.UniqueKey key : target.checkedKeys()) {
+            List<KeyValues> rows = touching(key.columns(), changes, Change::after)
+                    .filter(row -> !row.hasNullIn(key.index()))
+                    .toList();
+            if (!rows.isEmpty() && !writing.execution().lookups().enforces(table, key.index())) {
+                probe(key, id != null && key.holdsWhole(id) ? withoutSafeIds(rows) : rows);
+            }
+        }
+    }
+
+    private List<KeyValues> withoutSafeIds(List<KeyValues> rows) {
+        List<KeyValues> explicit = rows.stream()
+                .filter(row -> idOf(row).filter(numbering::isGenerated).isEmpty())
+                .toList();
+        return explicit.size() < rows.size() && numbering.mayCollide() ? rows : explicit;
+    }
+
+    private Optional<BigInteger> idOf(KeyValues row) {
+        return Optional.of(row.of(requireNonNull(target.id())))
+                .filter(cell -> !cell.equals(KeyValues.NULL))
+                .map(cell -> new BigDecimal(cell.sql()).toBigInteger());
+    }
+
+    /** A secondary vindex routes reads, so its value must lead to where the row is. */
+    private void verify(Key key, List<Change> changes) {
+        List<ColumnSchema> columns = table.vindexColumns(key.vindex());
+        touching(columns, changes, Change::after)
+                .filter(row -> !row.of(columns).contains(KeyValues.NULL))
+                .filter(row ->
+                        !Placement.place(key.mapper(), row.values(columns)).equals(row.keyspaceId()))
+                .findAny()
+                .ifPresent(row -> {
+                    throw mismatch(key.vindex());
+                });
+    }
+
+    private static SqlError mismatch(ColumnVindex vindex) {
+        return ErrorCode.VINDEX_MISMATCH.error(String.join(", ", vindex.columns()), vindex.name());
+    }
+
+    /** Each shard has checked its own rows, so any row that another shard has is a duplicate. */
+    private void probe(WriteTarget.UniqueKey key, List<KeyValues> rows) {
+        Map<Shard, List<KeyValues>> sought = new LinkedHashMap<>();
+        for (Shard shard : table.shards()) {
+            List<KeyValues> foreign =
+                    rows.stream().filter(row -> !row.shard().equals(shard)).toList();
+            if (!foreign.isEmpty()) {
+                sought.put(shard, foreign);
+            }
+        }
+        KeySearch search = new KeySearch(writing, target, key);
+        search.glance(sought).forEach((shard, seen) -> {
+            List<KeyValues> foreign = requireNonNull(sought.get(shard));
+            // Two writers of one value would wait for each other, so the one on the later shard steps back.
+            boolean waits = !writing.mayYield()
+                    || foreign.stream().allMatch(row -> row.shard().index() < shard.index());
+            List<KeyValues> found = seen.or(() -> search.look(shard, foreign, waits))
+                    .orElseThrow(() -> new Writing.Yielded(() -> search.look(shard, foreign, true)));
+            if (!found.isEmpty()) {
+                String value = foreign.stream()
+                        .map(KeyValues::shard)
+                        .distinct()
+                        .flatMap(written -> search.shown(written, found.getFirst()).stream())
+                        .findFirst()
+                        .orElse("?");
+                throw ErrorCode.DUPLICATE_ENTRY.error(
+                        value, table.name().name() + "." + key.index().name());
+            }
+        });
+    }
+
+    private List<LookupEntry> entries(
+            ColumnVindex vindex, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
+        List<ColumnSchema> columns = table.vindexColumns(vindex);
+        return touching(columns, changes, side)
+                .map(row -> new LookupEntry(row.of(columns), requireNonNull(row.keyspaceId())))
+                .toList();
+    }
+
+    private static Stream<KeyValues> touching(
+            List<ColumnSchema> columns, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
+        return changes.stream()
+                .filter(change -> change.touches(columns))
+                .flatMap(change -> Stream.ofNullable(side.apply(change)));
+    }
+}

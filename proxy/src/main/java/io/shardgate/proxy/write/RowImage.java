@@ -1,0 +1,36 @@
+package io.shardgate.proxy.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row of a working copy, in exact values.
+ *
+ * @param cells the row's number, then its {@link RowFormat#columns}, then what {@link RowFormat#keys} reads
+ */
+@SuppressWarnings("ArrayRecordComponent")
+record RowImage(byte[] @Nullable [] cells) {
+    /** A number holds the index of the row's shard above the place at which it was read. */
+    static final int PLACE_BITS = 40;
+
+    /** -1 for a row that the statement added. */
+    long number() {
+        return cells[0] == null ? -1 : Long.parseLong(new String(cells[0], US_ASCII));
+    }
+
+    byte @Nullable [] column(int index) {
+        return cells[index + 1];
+    }
+
+    long size() {
+        return Arrays.stream(cells)
+                .mapToLong(cell -> cell == null ? 0 : cell.length)
+                .sum();
+    }
+
+    boolean differsFrom(RowImage other) {
+        return !Arrays.deepEquals(cells, other.cells);
+    }
+}

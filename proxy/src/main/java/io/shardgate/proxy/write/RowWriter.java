@@ -1,0 +1,155 @@
+package io.shardgate.proxy.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.ForeignKey;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Makes in a table the changes that a statement made in its working copy. */
+final class RowWriter {
+    private static final Set<ForeignKey.Rule> PASSIVE = EnumSet.of(ForeignKey.Rule.RESTRICT, ForeignKey.Rule.NO_ACTION);
+
+    private final Writing writing;
+    private final WriteTarget target;
+    private final WritePlan.Written table;
+    private final RowFormat format;
+    private final Placement placement;
+    private final KeyKeeper keeper;
+
+    RowWriter(Writing writing, WritePlan.Written table, RowFormat format, Numbering numbering) {
+        this.writing = writing;
+        this.target = table.target();
+        this.table = table;
+        this.format = format;
+        this.placement = new Placement(writing, target);
+        this.keeper = new KeyKeeper(writing, target, numbering);
+    }
+
+    /** Updates the rows that stay on their shard, and deletes those that go or move. Comes before all {@link #add}s. */
+    void change(List<Difference.Pair> batch) {
+        List<Difference.Pair> pairs =
+                batch.stream().filter(pair -> pair.before() != null).toList();
+        List<Change> changes = place(pairs);
+        Map<Shard, List<UnaryOperator<String>>> statements = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        for (int index = 0; index < pairs.size(); index++) {
+            RowImage before = requireNonNull(pairs.get(index).before());
+            RowImage after = pairs.get(index).after();
+            Change change = changes.get(index);
+            String where = " WHERE " + format.condition(before) + " LIMIT 1";
+            if (after != null && !stays(change)) {
+                refuseHarmfulMove();
+            }
+            statements
+                    .computeIfAbsent(requireNonNull(change.before()).shard(), shard -> new ArrayList<>())
+                    .add(
+                            after != null && stays(change)
+                                    ? name -> "UPDATE " + name + " SET " + format.assignments(before, after) + where
+                                    : name -> "DELETE FROM " + name + where);
+        }
+        send(
+                statements.keySet(),
+                (shard, name) -> requireNonNull(statements.get(shard)).stream()
+                        .map(statement -> statement.apply(name))
+                        .collect(Collectors.joining(";")));
+        keeper.departed(changes);
+    }
+
+    /** Inserts the rows that are new or move, and proves the keys of all. */
+    void add(List<Difference.Pair> batch) {
+        List<Difference.Pair> pairs =
+                batch.stream().filter(pair -> pair.after() != null).toList();
+        List<Change> changes = place(pairs);
+        Map<Shard, StringJoiner> rows = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        for (int index = 0; index < pairs.size(); index++) {
+            if (!stays(changes.get(index))) {
+                rows.computeIfAbsent(
+                                requireNonNull(changes.get(index).after()).shard(),
+                                shard -> new StringJoiner("),(", "(", ")"))
+                        .add(format.values(requireNonNull(pairs.get(index).after())));
+            }
+        }
+        send(
+                rows.keySet(),
+                (shard, name) -> "INSERT INTO " + name + " " + table.partitions() + " (" + format.names() + ") VALUES "
+                        + rows.get(shard));
+        keeper.arrived(changes);
+    }
+
+    private List<Change> place(List<Difference.Pair> pairs) {
+        return placement.place(pairs.stream()
+                .map(pair -> new Change(keys(pair.before()), keys(pair.after())))
+                .toList());
+    }
+
+    private @Nullable KeyValues keys(@Nullable RowImage row) {
+        if (row == null) {
+            return null;
+        }
+        KeyValues keys = format.keys(row);
+        return target.isSharded() ? keys : keys.at(target.stored().shards().getFirst(), null);
+    }
+
+    private static boolean stays(Change change) {
+        return change.before() != null
+                && change.after() != null
+                && change.before().shard().equals(change.after().shard());
+    }
+
+    /** A move is a DELETE and an INSERT, which must not set off what the client's statement wouldn't. */
+    private void refuseHarmfulMove() {
+        for (ForeignKey key : target.referencedBy()) {
+            if (!PASSIVE.contains(key.onDelete()) || !PASSIVE.contains(key.onUpdate())) {
+                throw ErrorCode.UNSUPPORTED.error(
+                        "moving a row to another shard while foreign key " + key.name() + " cascades from it");
+            }
+        }
+    }
+
+    /** {@code sql} gives a shard's statements for a table's quoted name. */
+    private void send(Set<Shard> shards, BiFunction<Shard, String, String> sql) {
+        List<Lease> leases = new ArrayList<>();
+        for (Shard shard : shards) {
+            for (StoredTable copy : target.copies()) {
+                for (Shard holder : target.isSharded() ? List.of(shard) : copy.shards()) {
+                    Lease lease = writing.forValues(holder);
+                    writing.send(
+                            lease,
+                            sql.apply(shard, SqlTemplate.quote(copy.name().name())));
+                    // Two writers of one row meet on the first copy, rather than each holding some of the copies.
+                    if (target.isSharded()) {
+                        leases.add(lease);
+                    } else {
+                        finish(lease);
+                    }
+                }
+            }
+        }
+        leases.forEach(RowWriter::finish);
+    }
+
+    private static void finish(Lease lease) {
+        OkPacket end;
+        do {
+            end = lease.read().drain();
+        } while (end.hasMoreResults());
+    }
+}

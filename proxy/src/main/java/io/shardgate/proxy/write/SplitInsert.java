@@ -1,0 +1,186 @@
+package io.shardgate.proxy.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.lookup.LookupEntry;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Parameter;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.splice.ShardSql;
+import io.shardgate.routing.write.Literals;
+import io.shardgate.routing.write.WrittenRows;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import io.shardgate.vschema.range.KeyspaceId;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Sends each row of an INSERT to its shard as the client wrote it, with any generated id spliced in. */
+final class SplitInsert {
+    private final Writing writing;
+    private final Execution execution;
+    private final WritePlan.SplitInsert plan;
+    private final WriteTarget target;
+    private final WrittenRows rows;
+    private final Numbering numbering;
+    private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Comparator.comparingInt(Shard::index));
+    private final List<Change> changes = new ArrayList<>();
+
+    SplitInsert(Writing writing, WritePlan.SplitInsert plan) {
+        this.writing = writing;
+        this.execution = writing.execution();
+        this.plan = plan;
+        this.target = plan.target();
+        this.rows = new WrittenRows(plan, execution.arguments());
+        this.numbering = new Numbering(execution, target, rows.count());
+    }
+
+    /** Empty, with nothing changed, when it takes MySQL to tell what some key's value is. */
+    Optional<OkPacket> run() {
+        // Checking first wastes no ids on a statement that then takes another way.
+        if (!rows.isComplete() || !allRows().allMatch(this::isReadable)) {
+            return Optional.empty();
+        }
+        number();
+        if (!allRows().allMatch(this::place)) {
+            return Optional.empty();
+        }
+        Optional<OkPacket> end = rows.count() == 1 && !target.needsUpkeep()
+                ? Optional.of(send())
+                : writing.unlessDeclined(() -> {
+                    OkPacket written = send();
+                    KeyKeeper keeper = new KeyKeeper(writing, target, numbering);
+                    Batch.each(changes, keeper::arrived);
+                    return written;
+                });
+        return end.map(ok -> plan.conflicts() == WritePlan.Conflicts.FAIL ? numbering.report(ok) : ok);
+    }
+
+    private IntStream allRows() {
+        return IntStream.range(0, rows.count());
+    }
+
+    private boolean isReadable(int row) {
+        ColumnSchema id = target.id();
+        Value given = id == null ? null : rows.value(row, id);
+        if (id != null
+                && !(given instanceof Value.Null)
+                && Literals.integer(requireNonNull(given), id.type()).isEmpty()) {
+            return false;
+        }
+        boolean generates = id != null && numbering.generates(givenId(row));
+        // Only a copy tells which of the generated ids were used.
+        if (generates && plan.conflicts() != WritePlan.Conflicts.FAIL) {
+            return false;
+        }
+        boolean placed = (generates && target.placingColumns().contains(id))
+                || !target.isSharded()
+                || keyspaceId(row).isPresent();
+        return placed
+                && (!target.needsUpkeep()
+                        || target.guardedColumns().stream()
+                                .allMatch(column ->
+                                        column.equals(id) || cell(row, column).isPresent()));
+    }
+
+    private @Nullable BigInteger givenId(int row) {
+        ColumnSchema id = requireNonNull(target.id());
+        return Literals.integer(rows.value(row, id), id.type()).orElse(null);
+    }
+
+    private void number() {
+        if (target.id() != null) {
+            for (int row = 0; row < rows.count(); row++) {
+                BigInteger given = givenId(row);
+                BigInteger id = numbering.next(given);
+                if (!id.equals(given)) {
+                    rows.setGeneratedId(row, id);
+                }
+            }
+            numbering.noteExplicit();
+        }
+    }
+
+    private boolean place(int row) {
+        Optional<KeyspaceId> id = target.isSharded() ? keyspaceId(row) : Optional.empty();
+        if (target.isSharded() && id.isEmpty()) {
+            return false;
+        }
+        List<Shard> shards = target.stored().shards();
+        Shard shard =
+                id.map(target.stored().keyspace()::shardOf).map(shards::get).orElseGet(shards::getFirst);
+        rowsByShard.computeIfAbsent(shard, key -> new ArrayList<>()).add(row);
+        if (target.needsUpkeep()) {
+            Map<String, LookupEntry.Cell> cells = new HashMap<>();
+            for (ColumnSchema column : target.guardedColumns()) {
+                cell(row, column).ifPresent(cell -> cells.put(column.name(), cell));
+            }
+            changes.add(new Change(null, new KeyValues(cells, shard, id.orElse(null))));
+            return cells.size() == target.guardedColumns().size();
+        }
+        return true;
+    }
+
+    private Optional<KeyspaceId> keyspaceId(int row) {
+        return requireNonNull(target.placement()).placeLiteral(rows.values(row, target.placingColumns()));
+    }
+
+    private Optional<LookupEntry.Cell> cell(int row, ColumnSchema column) {
+        Value value = rows.value(row, column);
+        return value instanceof Value.Null && column.nullable()
+                ? Optional.of(KeyValues.NULL)
+                : Literals.stored(value, column.type()).map(bytes -> KeyValues.cell(bytes, column.type()));
+    }
+
+    private OkPacket send() {
+        SplitReplies replies = new SplitReplies(execution, plan.conflicts(), rows.count());
+        // Rows that may meet existing ones take their locks shard by shard, so that two such statements can't deadlock.
+        boolean inTurn = plan.conflicts() != WritePlan.Conflicts.FAIL;
+        Map<Lease, List<Integer>> sent = new LinkedHashMap<>();
+        rowsByShard.forEach((shard, chosen) -> {
+            Lease lease =
+                    rowsByShard.size() == 1 ? writing.open(shard, Effects.Access.WRITE) : writing.forClient(shard);
+            lease.send(request(shard, chosen));
+            if (inTurn) {
+                replies.read(lease, chosen);
+            } else {
+                sent.put(lease, chosen);
+            }
+        });
+        sent.forEach(replies::read);
+        return replies.combine();
+    }
+
+    private Request request(Shard shard, List<Integer> chosen) {
+        List<Parameter> given = execution.parameters();
+        ShardSql sql = rows.render(chosen, execution.database(shard), given != null);
+        execution.trace(shard, sql.text());
+        if (given == null) {
+            return new Request(sql.text(), null);
+        }
+        List<Parameter> parameters = Arrays.stream(sql.parameters())
+                .mapToObj(position -> position < given.size()
+                        ? given.get(position)
+                        : Parameter.ofUnsigned(rows.generatedId(position - given.size())
+                                .orElseThrow()
+                                .longValue()))
+                .toList();
+        return new Request(sql.text(), parameters);
+    }
+}

@@ -1,0 +1,200 @@
+package io.shardgate.proxy.write;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.exchange.CopyTable;
+import io.shardgate.proxy.exchange.ExactValues;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.ErrPacket;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Warning;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.write.TableDefinition;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.key.UnplaceableValueException;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The temporary table on the coordinator that stands in for a written table, with the rows that it is given. */
+final class WorkingCopy implements AutoCloseable {
+    /** A server may insist on primary keys, or add them. */
+    private static final Map<String, String> ANY_KEYS =
+            Map.of("sql_require_primary_key", "0", "sql_generate_invisible_primary_key", "0");
+    /** What strict mode makes an error in a write, though it is a warning in a query, with its SQLSTATE. */
+    private static final Map<Integer, String> STRICT_ERRORS = Map.of(1292, "22007", 1365, "22012", 1411, "HY000");
+
+    private final Writing writing;
+    private final Execution execution;
+    private final WritePlan.Written table;
+    private final WriteTarget target;
+    private final Shard coordinator;
+    private final RowFormat format;
+    private final TableDefinition definition;
+    private final Images originals;
+    private final List<Images> readings = new ArrayList<>();
+
+    WorkingCopy(Writing writing, WritePlan.Written table, Shard coordinator, RowFormat format) {
+        this.writing = writing;
+        this.execution = writing.execution();
+        this.table = table;
+        this.target = table.target();
+        this.coordinator = coordinator;
+        this.format = format;
+        target.schema().columns().stream().map(CopyLayout.Column::of).forEach(CopyTable::column);
+        List<Shard> holders = target.stored().shards();
+        byte[] shown = lease(holders.contains(coordinator) ? coordinator : holders.getFirst())
+                .query("SHOW CREATE TABLE "
+                        + SqlTemplate.quote(target.stored().name().name()))
+                .getFirst()[1];
+        this.definition = new TableDefinition(new String(requireNonNull(shown), UTF_8), target);
+        this.originals = new Images(execution);
+    }
+
+    WritePlan.Written table() {
+        return table;
+    }
+
+    RowFormat format() {
+        return format;
+    }
+
+    /** Reads and locks the rows that an UPDATE or DELETE can touch, shard after shard. */
+    void gather(WritePlan.Candidates candidates, boolean strict) {
+        for (Shard shard : writing.targets(candidates.route())) {
+            Lease lease = writing.forClient(shard);
+            lease.send(execution.request(
+                    SqlTemplate.of("SELECT " + format.tableItems() + " FROM", candidates.source()), shard));
+            OkPacket end = Writing.read(lease, execution.binary(), cells -> keep(cells, shard));
+            // The copy never sees the rows that the filters reject, but MySQL would have failed on them.
+            for (Warning warning : strict ? lease.diagnostics(end).warnings() : List.<Warning>of()) {
+                String state = STRICT_ERRORS.get(warning.code());
+                if (state != null) {
+                    throw new ServerError(
+                            new ErrPacket(
+                                    warning.code(), state, warning.message().getBytes(ISO_8859_1)),
+                            shard.toString());
+                }
+            }
+        }
+    }
+
+    /** Reads and locks the rows that share a unique value with any of these. */
+    void gatherColliding(List<RowImage> tried) {
+        List<KeyValues> rows = tried.stream().map(format::keys).toList();
+        for (WriteTarget.UniqueKey key : target.uniqueKeys()) {
+            Map<Shard, List<KeyValues>> sought = new TreeMap<>(Comparator.comparingInt(Shard::index));
+            rows.stream()
+                    .filter(row -> !row.hasNullIn(key.index()))
+                    .forEach(row -> holders(key, row)
+                            .forEach(shard -> sought.computeIfAbsent(shard, any -> new ArrayList<>())
+                                    .add(row)));
+            KeySearch search = new KeySearch(writing, target, key);
+            search.glance(sought).forEach((shard, seen) -> {
+                List<KeyValues> wanted = seen.orElseGet(() -> requireNonNull(sought.get(shard)));
+                if (!wanted.isEmpty()) {
+                    Lease lease = writing.forValues(shard);
+                    writing.send(lease, search.query(format.tableItems(), wanted, "FOR UPDATE"));
+                    Writing.read(lease, cells -> keep(cells, shard));
+                }
+            });
+        }
+    }
+
+    private List<Shard> holders(WriteTarget.UniqueKey key, KeyValues row) {
+        List<Shard> all = target.stored().shards();
+        KeyMapper mapper = target.placement();
+        if (mapper == null || key.guard() != WriteTarget.Guard.SHARD) {
+            return target.isSharded() ? all : List.of(all.getFirst());
+        }
+        try {
+            return List.of(all.get(
+                    target.stored().keyspace().shardOf(mapper.placeStored(row.values(target.placingColumns())))));
+        } catch (UnplaceableValueException leftToTheRealRun) {
+            return all;
+        }
+    }
+
+    private void keep(byte[] @Nullable [] cells, Shard shard) {
+        cells[0] = Long.toString((long) shard.index() << RowImage.PLACE_BITS | originals.count())
+                .getBytes(US_ASCII);
+        originals.add(cells);
+    }
+
+    /** The rows gathered so far. */
+    Images originals() {
+        return originals;
+    }
+
+    void createWithoutKeys() {
+        create(definition.withoutKeys(table.copy()), false);
+    }
+
+    /** @param repeats whether a row may have been gathered twice, by two keys */
+    void createWithKeys(@Nullable BigInteger firstId, boolean repeats) {
+        create(definition.withKeys(table.copy(), firstId), repeats);
+    }
+
+    private void create(String sql, boolean repeats) {
+        Lease lease = lease(coordinator);
+        String drop = "DROP TEMPORARY TABLE IF EXISTS " + table.copy();
+        lease.before(drop);
+        lease.atStatementEnd(drop);
+        lease.execute(sql);
+        String insert =
+                "INSERT INTO %s (%s,%s) VALUES ".formatted(table.copy(), TableDefinition.ROW_NUMBER, format.names());
+        String onRepeat = repeats ? " ON DUPLICATE KEY UPDATE %s = %<s".formatted(TableDefinition.ROW_NUMBER) : "";
+        originals.inBatches(rows -> lease.execute(rows.stream()
+                .map(row -> "(" + row.number() + "," + format.values(row) + ")")
+                .collect(Collectors.joining(",", insert, onRepeat))));
+    }
+
+    /** Makes the rows look new, so that REPLACE can find one identical to its own. */
+    void forgetRowNumbers() {
+        String unstamped = target.schema().columns().stream()
+                .filter(ColumnSchema::onUpdateNow)
+                .map(column -> ", %s = %<s".formatted(SqlTemplate.quote(column.name())))
+                .collect(Collectors.joining());
+        lease(coordinator)
+                .execute("UPDATE %s SET %s = NULL%s LIMIT %s"
+                        .formatted(table.copy(), TableDefinition.ROW_NUMBER, unstamped, Long.MAX_VALUE));
+    }
+
+    /** The copy's rows by their numbers, after the new ones. They last as long as this object. */
+    Images read() {
+        Images rows = new Images(execution);
+        readings.add(rows);
+        Lease lease = lease(coordinator);
+        lease.send("SELECT %s FROM %s FORCE INDEX (%s) ORDER BY %<s LIMIT %s"
+                .formatted(format.copyItems(), table.copy(), TableDefinition.ROW_NUMBER, Long.MAX_VALUE));
+        Writing.read(lease, rows::add);
+        return rows;
+    }
+
+    private Lease lease(Shard shard) {
+        return writing.open(shard, Effects.Access.SHARED_LOCK)
+                .use(ExactValues.forLoading(writing.settings()).with(ANY_KEYS));
+    }
+
+    @Override
+    public void close() {
+        originals.close();
+        readings.forEach(Images::close);
+    }
+}

@@ -1,0 +1,52 @@
+package io.shardgate.proxy.write;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.WritePlan;
+
+/** Runs a write by whichever way its plan is. */
+public final class Writes {
+    private Writes() {}
+
+    public static OkPacket run(Execution execution, WritePlan plan, Effects effects) {
+        Writing writing = new Writing(execution, effects);
+        return switch (plan) {
+            case WritePlan.Scattered write ->
+                execution.transactions().atomically(() -> ShardWrites.scatter(writing, write));
+            case WritePlan.Replicated write ->
+                execution.transactions().atomically(() -> ShardWrites.replicate(writing, write));
+            case WritePlan.SplitInsert insert ->
+                new SplitInsert(writing, insert).run().orElseGet(() -> staged(writing, insert.otherwise()));
+            case WritePlan.Watched write ->
+                new WatchedWrite(writing, write).run().orElseGet(() -> staged(writing, write.otherwise()));
+            case WritePlan.Supplied write -> supplied(writing, write);
+            case WritePlan.Staged write -> staged(writing, write);
+        };
+    }
+
+    private static OkPacket staged(Writing writing, WritePlan.Staged plan) {
+        if (!plan.inputs().isEmpty() || plan.tables().size() > 1) {
+            check(writing);
+        }
+        return StagedWrite.run(writing, plan, (lease, sql) -> {
+            lease.send(writing.execution().request(sql, lease.shard()));
+            return lease.read().drain();
+        });
+    }
+
+    private static OkPacket supplied(Writing writing, WritePlan.Supplied plan) {
+        check(writing);
+        return writing.execution().transactions().atomically(() -> {
+            writing.bring(plan.inputs(), plan.shard());
+            return OneShard.run(writing.execution(), writing.forClient(plan.shard()), plan.sql(), writing.effects());
+        });
+    }
+
+    /** Copies hide some of a statement's faults, such as a subquery on the table that it writes. */
+    private static void check(Writing writing) {
+        Planning.describe(writing.execution());
+    }
+}

@@ -1,0 +1,180 @@
+package io.shardgate.proxy.write;
+
+import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.exchange.ExactValues;
+import io.shardgate.proxy.exchange.Exchanges;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.LookedUp;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.protocol.ServerStatus;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.route.Route;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One execution of a write: its connections, with one time on all, and its tries. */
+final class Writing {
+    static final int DUPLICATE_ENTRY = 1062;
+    private static final int DEADLOCK = 1213;
+    private static final int MOST_TRIES = 10;
+
+    private final Execution execution;
+    private final Effects effects;
+    private final Settings settings;
+    private boolean mayYield;
+
+    /** Ends a try in favour of a transaction that has written the same unique value, and waits for this one. */
+    static final class Yielded extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        private final transient Runnable awaitRival;
+
+        Yielded(Runnable awaitRival) {
+            super(null, null, false, false);
+            this.awaitRival = awaitRival;
+        }
+    }
+
+    /** Undoes a try after which a dearer plan takes over. */
+    static final class Declined extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Declined() {
+            super(null, null, false, false);
+        }
+    }
+
+    /** A row that the working copy didn't have holds a key, perhaps since a moment ago. */
+    static final class KeyTaken extends SqlError {
+        private static final long serialVersionUID = 1L;
+
+        KeyTaken(SqlError duplicate) {
+            super(duplicate);
+        }
+    }
+
+    Writing(Execution execution, Effects effects) {
+        this.execution = execution;
+        this.effects = effects;
+        this.settings = execution.settingsFor(effects);
+    }
+
+    Execution execution() {
+        return execution;
+    }
+
+    Effects effects() {
+        return effects;
+    }
+
+    Settings settings() {
+        return settings;
+    }
+
+    /** Whether another try is left. */
+    boolean mayYield() {
+        return mayYield;
+    }
+
+    /** The transaction's connection, ready for the client's SQL. */
+    Lease forClient(Shard shard) {
+        return open(shard, Effects.Access.WRITE).use(settings);
+    }
+
+    /** The transaction's connection, ready for exact values. */
+    Lease forValues(Shard shard) {
+        return open(shard, Effects.Access.WRITE).use(ExactValues.forLoading(settings));
+    }
+
+    Lease open(Shard shard, Effects.Access access) {
+        return execution.transactions().open(List.of(shard), access).getFirst();
+    }
+
+    /** The shards that can have a route's rows, by its lookups too. */
+    List<Shard> targets(Route route) {
+        LookedUp.narrow(execution, route, Effects.Access.WRITE);
+        return route.targets(execution.arguments());
+    }
+
+    /** Puts what the statement reads on the coordinator, as the rows now are. */
+    void bring(List<Step> inputs, Shard coordinator) {
+        if (!inputs.isEmpty()) {
+            Exchanges exchanges = new Exchanges(execution, coordinator, settings, Effects.Access.SHARED_LOCK);
+            exchanges.run(inputs);
+            execution.answer().raise(exchanges.warnings());
+        }
+    }
+
+    /** Sends SQL of our own, which VEXPLAIN QUERIES then lists. */
+    void send(Lease lease, String sql) {
+        Request request = new Request(lease.encode(sql), null);
+        execution.trace(lease.shard(), request.sql());
+        lease.send(request);
+    }
+
+    /** Reads the rows of the query that was sent. */
+    static void read(Lease lease, Consumer<byte[] @Nullable []> each) {
+        read(lease, false, each);
+    }
+
+    static OkPacket read(Lease lease, boolean binary, Consumer<byte[] @Nullable []> each) {
+        Reply.Rows rows = lease.readRows();
+        for (byte[] row = rows.next(); row != null; row = rows.next()) {
+            each.accept(Row.cells(row, rows.columns(), binary));
+        }
+        return rows.end();
+    }
+
+    /** Runs a write all or nothing, and again where it lost a race that one server would have settled by waiting. */
+    OkPacket inTries(Supplier<OkPacket> write) {
+        SessionState session = execution.session();
+        Settings variables = session.settings();
+        long lastInsertId = session.lastInsertId();
+        boolean isWholeTransaction =
+                session.autocommit() && (execution.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) == 0;
+        Runnable first = () -> {};
+        for (int tries = 1; ; tries++) {
+            mayYield = tries < MOST_TRIES;
+            Runnable awaited = first;
+            try {
+                return execution.transactions().atomically(() -> {
+                    awaited.run();
+                    return write.get();
+                });
+            } catch (Yielded yielded) {
+                first = yielded.awaitRival;
+            } catch (SqlError error) {
+                boolean raced = error instanceof KeyTaken || (error.code() == DEADLOCK && isWholeTransaction);
+                if (!raced || !mayYield) {
+                    session.setLastInsertId(lastInsertId);
+                    throw error;
+                }
+                first = () -> {};
+            }
+            session.setSettings(variables);
+            session.setLastInsertId(lastInsertId);
+            execution.answer().forgetDiagnostics();
+        }
+    }
+
+    /** As {@link #inTries}; empty, with nothing changed, if the write throws {@link Declined}. */
+    Optional<OkPacket> unlessDeclined(Supplier<OkPacket> write) {
+        try {
+            return Optional.of(inTries(write));
+        } catch (Declined declined) {
+            execution.answer().forgetDiagnostics();
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package io.shardgate.routing.plan;
+
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.ForeignKey;
+import io.shardgate.routing.catalog.IndexSchema;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.route.Key;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.key.KeyMapper;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as writes see it: where its rows go, and what must be kept in step with them.
+ *
+ * @param copies the table itself, or a reference table's source and then its copies in other keyspaces
+ * @param placement maps the primary vindex, when the table is sharded by a functional one
+ * @param secondary the functional vindexes besides the primary
+ * @param id the column that the proxy numbers
+ */
+public record WriteTarget(
+        List<StoredTable> copies,
+        @Nullable KeyMapper placement,
+        List<Key> secondary,
+        List<UniqueKey> uniqueKeys,
+        @Nullable ColumnSchema id,
+        List<ForeignKey> referencedBy) {
+
+    /** What keeps a unique key unique across shards. */
+    public enum Guard {
+        /** Equal values are always on one shard. */
+        SHARD,
+        APPLICATION,
+        /** A unique lookup vindex once it is filled, and a probe until then. */
+        LOOKUP,
+        PROBE
+    }
+
+    /** @param columns those whose values decide the key's */
+    public record UniqueKey(IndexSchema index, List<ColumnSchema> columns, Guard guard) {
+        public boolean isChecked() {
+            return guard == Guard.LOOKUP || guard == Guard.PROBE;
+        }
+
+        public boolean isFunctional() {
+            return index.parts().stream().anyMatch(part -> part.column() == null);
+        }
+
+        /** Whether rows that differ in this column differ in the key. */
+        public boolean holdsWhole(ColumnSchema column) {
+            return index.covers(List.of(column.name()));
+        }
+    }
+
+    public StoredTable stored() {
+        return copies.getFirst();
+    }
+
+    public TableSchema schema() {
+        return stored().schema();
+    }
+
+    public boolean isSharded() {
+        return stored().table().kind() == Table.Kind.SHARDED;
+    }
+
+    /** Whether each row is stored more than once. */
+    public boolean isReplicated() {
+        return copies.size() > 1 || (!isSharded() && stored().shards().size() > 1);
+    }
+
+    public List<ColumnVindex> vindexes() {
+        return stored().table().columnVindexes();
+    }
+
+    public List<ColumnVindex> ownedLookups() {
+        return vindexes().stream().filter(ColumnVindex::owned).toList();
+    }
+
+    /** The secondary lookup vindexes that another table, or the application, keeps. */
+    public List<ColumnVindex> borrowedLookups() {
+        return vindexes().stream()
+                .filter(vindex -> vindex.vindex() instanceof LookupVindex && !vindex.owned() && !vindex.primary())
+                .toList();
+    }
+
+    public List<UniqueKey> checkedKeys() {
+        return uniqueKeys.stream().filter(UniqueKey::isChecked).toList();
+    }
+
+    /** Whether a new row takes more than its own shard's checks. */
+    public boolean needsUpkeep() {
+        return vindexes().size() > 1 || !checkedKeys().isEmpty();
+    }
+
+    public List<ColumnSchema> placingColumns() {
+        return isSharded() ? stored().vindexColumns(stored().table().primaryVindex()) : List.of();
+    }
+
+    /** The columns that a shard can't be left to change on its own. */
+    public List<ColumnSchema> guardedColumns() {
+        return Stream.of(
+                        vindexes().stream().flatMap(vindex -> stored().vindexColumns(vindex).stream()),
+                        checkedKeys().stream().flatMap(key -> key.columns().stream()),
+                        Stream.ofNullable(id))
+                .flatMap(Function.identity())
+                .distinct()
+                .toList();
+    }
+
+    /** The working copy has the table's own name, in the proxy's database, so MySQL's messages name the table. */
+    public static String workingName(String table) {
+        return "`_shardgate`." + SqlTemplate.quote(table);
+    }
+}

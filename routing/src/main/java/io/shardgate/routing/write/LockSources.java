@@ -1,0 +1,55 @@
+package io.shardgate.routing.write;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Makes a write's queries locking reads. Inside a write MySQL reads the latest rows and keeps them from changing, which
+ * a shard does for a query of its own only when told to.
+ */
+final class LockSources {
+    private LockSources() {}
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        Bindings bindings = statement.bindings();
+        Splice splice = statement.clientText();
+        Stream<BoundQuery> nested = bindings.blocks().stream()
+                .flatMap(Block::inputs)
+                .flatMap(input -> input instanceof QueryTable table ? Stream.of(table.query()) : Stream.empty());
+        Stream.concat(bindings.insertedQuery().stream(), nested)
+                .forEach(query -> query.arms().stream()
+                        .filter(arm -> arm.locking().isEmpty()
+                                && arm.relations().stream().anyMatch(BaseTable.class::isInstance))
+                        .forEach(arm -> lock(arm, query.onlyBlock().isPresent(), splice)));
+        return Optional.of(splice.statement())
+                .filter(sql -> !sql.equals(SqlTemplate.UNCHANGED))
+                .map(sql -> new Plan.Rewrite(sql, "its queries as locking reads"));
+    }
+
+    private static void lock(Block block, boolean alone, Splice splice) {
+        Span select = block.select().span();
+        Query.Limit limit = block.limit();
+        Span end = limit != null
+                ? limit.span()
+                : block.orderBy().isEmpty() ? select : block.orderBy().getLast().span();
+        // An arm with an ORDER BY or LIMIT of its own already stands in parentheses.
+        boolean encloses = !alone && end.equals(select);
+        Span first = Span.token(select.from());
+        Span last = Span.token(end.to() - 1);
+        if (encloses) {
+            splice.replace(first, "(", new SqlTemplate.Slice(first));
+        }
+        splice.replace(last, new SqlTemplate.Slice(last), encloses ? "FOR SHARE)" : "FOR SHARE");
+    }
+}

@@ -1,0 +1,178 @@
+package io.shardgate.routing.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.Conjuncts;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.exchange.Advice;
+import io.shardgate.routing.exchange.ExchangePlanner;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Plans a write that the coordinator runs whole: on its own tables, or on working copies of those written. */
+final class Staging {
+    /** Keeps sql_select_limit from cutting a query short. */
+    private static final SqlTemplate NO_LIMIT = SqlTemplate.of("LIMIT " + Long.MAX_VALUE);
+
+    private final Write write;
+    private final BoundStatement statement;
+    private final Keyspace home;
+    private final ExchangePlanner exchanges;
+    private final Splice text;
+
+    Staging(Write write, Keyspace home, Advice advice) {
+        this.write = write;
+        this.statement = write.statement;
+        this.home = home;
+        this.exchanges = new ExchangePlanner(statement, home, advice);
+        this.text = statement.shardText();
+    }
+
+    WritePlan.Supplied supplied(Shard shard) {
+        List<Step> inputs = inputs();
+        return new WritePlan.Supplied(home, shard, inputs, text.statement());
+    }
+
+    WritePlan.Staged staged(String reason) {
+        List<Step> inputs = inputs();
+        boolean rehearses = rehearses();
+        List<WritePlan.Written> tables = new ArrayList<>();
+        Set<String> names = new HashSet<>();
+        for (BaseTable table : write.tables) {
+            WriteTarget target = write.target(table);
+            if (write.action() != WritePlan.Action.DELETE) {
+                Targets.refuseUncheckableKeys(target);
+            }
+            String name = table.source().name().name();
+            String copy = WriteTarget.workingName(names.add(name) ? name : "_shardgate_written_" + tables.size());
+            boolean inserts = write.action() == WritePlan.Action.INSERT;
+            Span partitions = inserts ? table.source().partitions() : null;
+            tables.add(new WritePlan.Written(
+                    target,
+                    copy,
+                    partitions == null ? "" : statement.tokens().text(partitions.from(), partitions.to()),
+                    inserts ? null : candidates(table, rehearses)));
+            text.replace(table.source().span(), copy, inserts ? "" : "AS " + SqlTemplate.quote(table.name()));
+        }
+        return new WritePlan.Staged(
+                home,
+                inputs,
+                tables,
+                write.action(),
+                write.conflicts(),
+                text.statement(),
+                rehearses ? rehearsal() : null,
+                reason);
+    }
+
+    private List<Step> inputs() {
+        Stream<Step> ofBlock =
+                exchanges.bring(write.block.inputs().filter(input -> !write.tables.contains(input)), text).stream();
+        Stream<Step> ofQuery = write.bindings.insertedQuery().stream().flatMap(query -> inserted(query).stream());
+        return Stream.concat(ofBlock, ofQuery).distinct().toList();
+    }
+
+    /** ON DUPLICATE KEY UPDATE may name the query's tables, so they must stay as they are named. */
+    private List<Step> inserted(BoundQuery query) {
+        return write.assignments().isEmpty()
+                ? exchanges.bring(query, text)
+                : exchanges.bring(query.blocks().flatMap(Block::inputs), text);
+    }
+
+    private boolean rehearses() {
+        if (write.action() == WritePlan.Action.INSERT) {
+            return write.conflicts() != WritePlan.Conflicts.FAIL
+                    || computesFromId(write.target(write.tables.getFirst()));
+        }
+        return write.conflicts() == WritePlan.Conflicts.IGNORE
+                && write.tables.stream()
+                        .anyMatch(table -> write.target(table).uniqueKeys().stream()
+                                .flatMap(key -> key.columns().stream())
+                                .anyMatch(write.changed(table, write.assignments().stream())::contains));
+    }
+
+    /** Whether ids must be known before the rows are evaluated, rather than filled in afterwards. */
+    private static boolean computesFromId(WriteTarget target) {
+        ColumnSchema id = target.id();
+        return id != null
+                && Targets.affectedBy(List.of(id), target.schema()).stream()
+                        .anyMatch(column -> column.generated() != null);
+    }
+
+    /** IGNORE leaves every error to the real run, which meets them in MySQL's order. */
+    private SqlTemplate rehearsal() {
+        Splice lenient = text.copy();
+        if (statement.dml() instanceof Dml.Insert insert) {
+            lenient.replace(new Span(0, insert.table().span().from()), "INSERT IGNORE INTO");
+        }
+        return lenient.statement();
+    }
+
+    private WritePlan.Candidates candidates(BaseTable table, boolean rehearses) {
+        WriteTarget target = write.target(table);
+        Splice source = statement.shardText();
+        statement.rename(table, target.stored(), source);
+        List<Expr> filters = exchanges.ownFilters(table);
+        for (Expr filter : filters) {
+            if (filter.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
+                // The copy has no full-text index, and holds only rows that matched.
+                text.replace(filter.span(), "TRUE");
+            }
+        }
+        List<SqlTemplate> conditions = filters.stream()
+                .map(filter -> SqlTemplate.of("(", source.text(filter.span()), ")"))
+                .toList();
+        Route first = new Route.Fixed(
+                target.stored().keyspace(), target.stored().shards().getFirst());
+        return new WritePlan.Candidates(
+                target.isSharded() ? statement.colocation().route(table).orElseThrow() : first,
+                SqlTemplate.of(
+                        source.text(table.source().span()),
+                        SqlTemplate.clause("WHERE", "AND", conditions),
+                        orderAndLimit(source, filters, rehearses),
+                        "FOR UPDATE"));
+    }
+
+    /** Rows are written back in the order in which they were read, which decides whether {@code id = id + 1} collides. */
+    private SqlTemplate orderAndLimit(Splice source, List<Expr> filters, boolean rehearses) {
+        Block block = write.block;
+        boolean plain = block.orderBy().stream()
+                .flatMap(order -> order.expr().walk())
+                .noneMatch(node ->
+                        Functions.isVolatile(node) || node instanceof Expr.Subquery || node instanceof Expr.Variable);
+        if (!plain || block.relations().size() > 1) {
+            return NO_LIMIT;
+        }
+        Query.Clause where = block.select().where();
+        Query.Limit limit = block.limit();
+        boolean limits =
+                limit != null && !rehearses && (where == null || filters.containsAll(Conjuncts.of(where.condition())));
+        List<SqlTemplate> keys = block.orderBy().stream()
+                .filter(order -> !(order.expr() instanceof Expr.Constant))
+                .map(order -> source.text(order.span()))
+                .toList();
+        return SqlTemplate.of(
+                SqlTemplate.clause("ORDER BY", ",", keys),
+                limits ? source.text(requireNonNull(limit).span()) : NO_LIMIT);
+    }
+}

@@ -1,0 +1,121 @@
+package io.shardgate.routing.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.IndexSchema;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.route.Key;
+import io.shardgate.routing.route.LookupKey;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.FunctionalVindex;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.key.KeyMapper;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Works out what writing a table involves. */
+final class Targets {
+    private static final Pattern MULTI_VALUED = Pattern.compile("(?is)cast\\(.* array\\)");
+
+    private Targets() {}
+
+    static WriteTarget of(StoredTable table, Catalog catalog) {
+        List<StoredTable> copies = table.withCopies(catalog);
+        StoredTable stored = copies.getFirst();
+        List<Key> functional = stored.table().columnVindexes().stream()
+                .filter(vindex -> vindex.vindex() instanceof FunctionalVindex)
+                .map(vindex -> new Key(stored.keyspace(), stored.name().name(), vindex, stored.mapper(vindex)))
+                .toList();
+        KeyMapper placement = functional.stream()
+                .filter(key -> key.vindex().primary())
+                .map(Key::mapper)
+                .findFirst()
+                .orElse(null);
+        return new WriteTarget(
+                copies,
+                placement,
+                functional.stream().filter(key -> !key.vindex().primary()).toList(),
+                stored.schema().indexes().stream()
+                        .filter(IndexSchema::unique)
+                        .map(index -> new WriteTarget.UniqueKey(
+                                index, columnsOf(index, stored.schema()), guard(index, stored, placement, catalog)))
+                        .toList(),
+                stored.generatedIdColumn().orElse(null),
+                catalog.tables().values().stream()
+                        .flatMap(child -> child.foreignKeys().stream())
+                        .filter(key -> key.parent().equals(stored.name()))
+                        .toList());
+    }
+
+    /** The columns that may change when these are assigned. */
+    static Set<ColumnSchema> affectedBy(Collection<ColumnSchema> assigned, TableSchema schema) {
+        Set<ColumnSchema> affected = new HashSet<>(assigned);
+        if (!assigned.isEmpty()) {
+            schema.columns().stream().filter(ColumnSchema::onUpdateNow).forEach(affected::add);
+        }
+        // A generated column can name only the generated columns before it.
+        for (ColumnSchema column : schema.columns()) {
+            ColumnSchema.Generated generated = column.generated();
+            if (generated != null && namedIn(generated.expression(), schema).anyMatch(affected::contains)) {
+                affected.add(column);
+            }
+        }
+        return affected;
+    }
+
+    static void refuseUncheckableKeys(WriteTarget target) {
+        for (WriteTarget.UniqueKey key : target.checkedKeys()) {
+            if (key.index().parts().stream().anyMatch(Targets::isMultiValued)) {
+                throw ErrorCode.UNSUPPORTED.error("multi-valued unique key "
+                        + key.index().name() + " across shards, unless in guaranteed_unique");
+            }
+        }
+    }
+
+    private static boolean isMultiValued(IndexSchema.Part part) {
+        return part.expression() != null
+                && MULTI_VALUED.matcher(part.expression()).matches();
+    }
+
+    private static WriteTarget.Guard guard(
+            IndexSchema index, StoredTable stored, @Nullable KeyMapper placement, Catalog catalog) {
+        Table table = stored.table();
+        // A unique lookup gives equal values one keyspace id.
+        if (stored.shardsEnforce(index)
+                || (placement == null && index.covers(table.primaryVindex().columns()))) {
+            return WriteTarget.Guard.SHARD;
+        }
+        if (table.guaranteedUnique().stream().anyMatch(index.name()::equalsIgnoreCase)) {
+            return WriteTarget.Guard.APPLICATION;
+        }
+        return LookupKey.couldEnforce(stored, index, catalog) ? WriteTarget.Guard.LOOKUP : WriteTarget.Guard.PROBE;
+    }
+
+    private static List<ColumnSchema> columnsOf(IndexSchema index, TableSchema schema) {
+        return index.parts().stream()
+                .flatMap(part -> part.column() != null
+                        ? Stream.of(requireNonNull(schema.column(part.column())))
+                        : namedIn(requireNonNull(part.expression()), schema))
+                .distinct()
+                .toList();
+    }
+
+    /** MySQL quotes every column name in a stored expression. */
+    private static Stream<ColumnSchema> namedIn(String expression, TableSchema schema) {
+        String lowerCase = expression.toLowerCase(Locale.ROOT);
+        return schema.columns().stream()
+                .filter(column ->
+                        lowerCase.contains(SqlTemplate.quote(column.name()).toLowerCase(Locale.ROOT)));
+    }
+}

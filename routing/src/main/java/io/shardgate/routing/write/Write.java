@@ -1,0 +1,158 @@
+package io.shardgate.routing.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.syntax.Expr;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A bound INSERT, REPLACE, UPDATE or DELETE, with the facts that each way of running it asks for. */
+final class Write {
+    final BoundStatement statement;
+    final Bindings bindings;
+    final Block block;
+    final List<BaseTable> tables;
+    private final Map<BaseTable, WriteTarget> targets = new HashMap<>();
+
+    Write(BoundStatement statement) {
+        this.statement = statement;
+        this.bindings = statement.bindings();
+        this.block = bindings.root().arms().getFirst();
+        this.tables = statement.writtenTables();
+        tables.forEach(table -> targets.put(table, Targets.of(table.stored(), statement.catalog())));
+    }
+
+    WriteTarget target(BaseTable table) {
+        return requireNonNull(targets.get(table));
+    }
+
+    WritePlan.Action action() {
+        return switch (statement.dml()) {
+            case Dml.Insert insert -> WritePlan.Action.INSERT;
+            case Dml.Update update -> WritePlan.Action.UPDATE;
+            default -> WritePlan.Action.DELETE;
+        };
+    }
+
+    WritePlan.Conflicts conflicts() {
+        return switch (statement.dml()) {
+            case Dml.Insert insert when insert.replace() -> WritePlan.Conflicts.REPLACE;
+            case Dml.Insert insert when !insert.onDuplicate().isEmpty() -> WritePlan.Conflicts.UPDATE;
+            case Dml.Insert insert when insert.ignore() -> WritePlan.Conflicts.IGNORE;
+            case Dml.Update update when update.ignore() -> WritePlan.Conflicts.IGNORE;
+            case Dml.Delete delete when delete.ignore() -> WritePlan.Conflicts.IGNORE;
+            default -> WritePlan.Conflicts.FAIL;
+        };
+    }
+
+    /** Those of SET in an UPDATE, or of ON DUPLICATE KEY UPDATE. */
+    List<Dml.Assignment> assignments() {
+        return switch (statement.dml()) {
+            case Dml.Update update -> update.assignments();
+            case Dml.Insert insert -> insert.onDuplicate();
+            default -> List.of();
+        };
+    }
+
+    /** The columns of a table that these assignments may change. */
+    Set<ColumnSchema> changed(BaseTable table, Stream<Dml.Assignment> assignments) {
+        List<ColumnSchema> assigned = assignments
+                .flatMap(assignment -> bindings.column(assignment.column()).stream())
+                .filter(column -> column.relation().equals(table))
+                .flatMap(column -> column.stored().stream())
+                .toList();
+        return Targets.affectedBy(assigned, table.schema());
+    }
+
+    /** The first guarded column of a table that these assignments may change. */
+    Optional<ColumnSchema> guardedChange(BaseTable table, Stream<Dml.Assignment> assignments) {
+        return target(table).guardedColumns().stream()
+                .filter(changed(table, assignments)::contains)
+                .findFirst();
+    }
+
+    /** Why a table's shards can't be left to run the statement on their own rows. */
+    Optional<String> obstacle(BaseTable table) {
+        WriteTarget target = target(table);
+        if (target.isReplicated()) {
+            return Optional.of("every copy of reference table " + table + " is written");
+        }
+        return switch (action()) {
+            case INSERT ->
+                target.id() != null
+                        ? Optional.of("the proxy numbers column " + target.id().name())
+                        : target.needsUpkeep()
+                                ? Optional.of(table + " has keys that span shards")
+                                : changeOnDuplicate(table);
+            case UPDATE -> mayChange(guardedChange(table, assignments().stream()));
+            case DELETE ->
+                target.ownedLookups().stream()
+                        .findFirst()
+                        .map(vindex -> table + " owns lookup vindex " + vindex.name());
+        };
+    }
+
+    /** Why ON DUPLICATE KEY UPDATE can't be left to the shard of the inserted row. */
+    Optional<String> changeOnDuplicate(BaseTable table) {
+        return mayChange(
+                guardedChange(table, assignments().stream().filter(assignment -> !keepsKey(assignment, table))));
+    }
+
+    private static Optional<String> mayChange(Optional<ColumnSchema> guarded) {
+        return guarded.map(column -> "it may change column " + column.name());
+    }
+
+    /** {@code k = k}, {@code k = LAST_INSERT_ID(k)}, or the inserted row's value for the whole sharding key. */
+    private boolean keepsKey(Dml.Assignment assignment, BaseTable table) {
+        Expr value = assignment.expr();
+        boolean call = Functions.isOneOf(value, Set.of("VALUES", "LAST_INSERT_ID"))
+                && value.children().size() == 1;
+        if (!((call ? value.children().getFirst() : value) instanceof Expr.Column source)
+                || !source.name().equalsIgnoreCase(assignment.column().name())) {
+            return false;
+        }
+        Dml.RowAlias alias = ((Dml.Insert) statement.dml()).rowAlias();
+        boolean inserted = Functions.is(value, "VALUES")
+                || (alias != null && alias.columns().isEmpty() && alias.name().equals(source.table()));
+        if (!inserted) {
+            return bindings.column(source).isPresent()
+                    && bindings.insertedQuery().isEmpty();
+        }
+        // Rows that collide on a key with the sharding key in it agree on that.
+        WriteTarget target = target(table);
+        ColumnSchema column = table.schema().column(source.name());
+        return column != null
+                && target.placingColumns().contains(column)
+                && target.uniqueKeys().stream().allMatch(key -> key.holdsWhole(column));
+    }
+
+    /** Whether it carries something from row to row, or leaves something in the session, so that one server must run it all. */
+    boolean isSequential() {
+        return statement.effects().leavesState()
+                || bindings.nodes()
+                        .anyMatch(node -> Functions.is(node, "UUID_SHORT")
+                                || (Functions.is(node, "RAND")
+                                        && !node.children().isEmpty()));
+    }
+
+    /** Whether it names no table but its one target. */
+    boolean isAlone() {
+        return tables.size() == 1
+                && bindings.tables().size() == 1
+                && block.relations().size() == 1
+                && block.subqueries().isEmpty();
+    }
+}

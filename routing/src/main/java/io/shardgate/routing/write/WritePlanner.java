@@ -1,0 +1,202 @@
+package io.shardgate.routing.write;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.analysis.Colocation;
+import io.shardgate.routing.analysis.Verdict;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.exchange.Advice;
+import io.shardgate.routing.exchange.ExchangePlanner;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Chooses the cheapest way to run a write that keeps MySQL's answer and every key. */
+public final class WritePlanner {
+    private static final Pattern VOLATILE_DEFAULT =
+            Pattern.compile("(?i)\\b(uuid|uuid_short|rand|random_bytes|sysdate|connection_id)\\(");
+
+    private final Write write;
+    private final BoundStatement statement;
+    private final Advice advice;
+
+    private WritePlanner(BoundStatement statement, Advice advice) {
+        this.write = new Write(statement);
+        this.statement = statement;
+        this.advice = advice;
+    }
+
+    /** Why a write can't go to one shard as it is, even where its own rows are all there. */
+    public static Optional<String> obstacleToOneShard(BoundStatement statement) {
+        return obstacle(new Write(statement));
+    }
+
+    /** Where an INSERT's rows go. A route to every shard stands for rows that its text doesn't place. */
+    public static Route routeOf(BoundStatement statement, Dml.Insert insert) {
+        return Inserts.route(new Write(statement), insert);
+    }
+
+    public static SpreadPlan plan(BoundStatement statement, Advice advice) {
+        return new WritePlanner(statement, advice).plan();
+    }
+
+    private static Optional<String> obstacle(Write write) {
+        return write.tables.stream()
+                .flatMap(table -> write.obstacle(table).stream())
+                .findFirst();
+    }
+
+    private SpreadPlan plan() {
+        if (write.tables.isEmpty()) {
+            return withoutTarget();
+        }
+        if (write.tables.stream().anyMatch(table -> write.target(table).isReplicated())) {
+            return replicated().orElseGet(this::floor);
+        }
+        if (statement.dml() instanceof Dml.Insert insert) {
+            return Inserts.whyNotSplit(write, insert)
+                    .map(this::floor)
+                    .orElseGet(
+                            () -> Inserts.split(write, insert, staged("only MySQL can tell what some key's value is")));
+        }
+        Optional<String> obstacle = obstacle(write);
+        return scattered()
+                .then(scattered ->
+                        obstacle.isEmpty() ? Verdict.<SpreadPlan>yes(scattered) : watched(scattered, obstacle.get()))
+                .orElseGet(this::floor);
+    }
+
+    /** The statement is wrong, and MySQL says how. */
+    private SpreadPlan withoutTarget() {
+        Keyspace home = statement.homeKeyspace().orElseThrow();
+        return new Staging(write, home, advice).supplied(home.shards().getFirst());
+    }
+
+    private SpreadPlan floor(String reason) {
+        Optional<Plan.Rewrite> rewrite = write.isAlone()
+                ? Optional.empty()
+                : ExchangePlanner.prepare(statement).or(() -> LockSources.apply(statement));
+        if (rewrite.isPresent()) {
+            return rewrite.get();
+        }
+        List<Shard> shards = write.tables.stream()
+                .flatMap(table -> table.stored().shards().stream())
+                .distinct()
+                .toList();
+        return shards.size() == 1 && obstacle(write).isEmpty()
+                ? new Staging(write, write.tables.getFirst().keyspace(), advice).supplied(shards.getFirst())
+                : staged(reason);
+    }
+
+    private WritePlan.Staged staged(String reason) {
+        return new Staging(write, write.tables.getFirst().keyspace(), advice).staged(reason);
+    }
+
+    private Verdict<WritePlan.Scattered> scattered() {
+        if (write.isSequential()) {
+            return Verdict.no("it carries values from row to row");
+        }
+        if (write.block.limit() != null) {
+            return Verdict.no("its LIMIT counts rows of all shards");
+        }
+        if (!write.tables.stream().allMatch(BaseTable::isSharded)) {
+            return Verdict.no("it writes a table of one shard");
+        }
+        return statement.colocation().joinedRows(write.block).then(partition -> {
+            Splice splice = statement.shardText();
+            if (partition.route() instanceof Route.Listing values) {
+                values.splittableList().ifPresent(list -> splice.replace(list, new Holes.ShardValues(values)));
+            }
+            return Verdict.yes(new WritePlan.Scattered(partition.route(), splice.statement()));
+        });
+    }
+
+    /** Constants give every row the same key values, so the order in which shards take their rows can't matter. */
+    private Verdict<SpreadPlan> watched(WritePlan.Scattered scattered, String obstacle) {
+        BaseTable table = write.tables.getFirst();
+        WriteTarget target = write.target(table);
+        boolean deletes = write.action() == WritePlan.Action.DELETE;
+        Stream<Dml.Assignment> computed =
+                write.assignments().stream().filter(assignment -> !(assignment.expr() instanceof Expr.Constant));
+        if (!write.isAlone()
+                || write.conflicts() != WritePlan.Conflicts.FAIL
+                || write.bindings.nodes().anyMatch(Functions::isVolatile)
+                || write.guardedChange(table, computed).isPresent()
+                || !(deletes || table.schema().primaryKey().isPresent())
+                || (!deletes && target.checkedKeys().stream().anyMatch(WriteTarget.UniqueKey::isFunctional))) {
+            return Verdict.no(obstacle);
+        }
+        Splice text = statement.shardText();
+        Query.Clause where = write.block.select().where();
+        SqlTemplate source = SqlTemplate.of(
+                text.text(table.source().span()),
+                where == null ? SqlTemplate.EMPTY : text.text(where.span()),
+                "LIMIT " + (WritePlan.Watched.MOST_ROWS + 1) + " FOR UPDATE");
+        return Verdict.yes(new WritePlan.Watched(target, scattered, source, deletes, staged(obstacle)));
+    }
+
+    /** Copies stay identical under a statement that can come out only one way. */
+    private Verdict<SpreadPlan> replicated() {
+        BaseTable written = write.tables.getFirst();
+        WriteTarget target = write.target(written);
+        boolean local = write.bindings.tables().stream()
+                .allMatch(table -> table.stored().name().equals(written.stored().name())
+                        || (target.copies().size() == 1 && Colocation.isReplicated(table, written.keyspace())));
+        if (!local) {
+            return Verdict.no("it reads tables that not every copy has beside it");
+        }
+        if (!isRepeatable(written, target)) {
+            return Verdict.no("the copies could come out differently");
+        }
+        List<WritePlan.Replicated.Copy> writes = new ArrayList<>();
+        for (StoredTable copy : target.copies()) {
+            Splice splice = statement.shardText();
+            write.bindings.tables().stream()
+                    .filter(table ->
+                            table.stored().name().equals(written.stored().name()))
+                    .forEach(table -> statement.rename(table, copy, splice));
+            writes.add(new WritePlan.Replicated.Copy(copy.shards(), splice.statement()));
+        }
+        return Verdict.yes(new WritePlan.Replicated(writes));
+    }
+
+    private boolean isRepeatable(BaseTable table, WriteTarget target) {
+        boolean inserts = write.action() == WritePlan.Action.INSERT;
+        // Each server chooses its own order of rows.
+        boolean orderMatters = write.bindings.blocks().stream().anyMatch(block -> block.limit() != null)
+                || (!write.isAlone() && write.action() != WritePlan.Action.DELETE)
+                || (!inserts && write.conflicts() == WritePlan.Conflicts.IGNORE);
+        boolean volatileDefault = table.schema().columns().stream()
+                .flatMap(column -> Stream.ofNullable(column.defaultValue()))
+                .anyMatch(value -> value.expression()
+                        && VOLATILE_DEFAULT.matcher(value.text()).find());
+        return !orderMatters
+                && !(volatileDefault && write.action() != WritePlan.Action.DELETE)
+                && !(inserts && target.id() != null)
+                && write.guardedChange(table, write.assignments().stream()).isEmpty()
+                && !statement.effects().leavesState()
+                && write.bindings.nodes().noneMatch(node -> Functions.isVolatile(node) || isSystemVariable(node));
+    }
+
+    private boolean isSystemVariable(Expr node) {
+        return node instanceof Expr.Variable
+                && statement.tokens().kind(node.span().from()) == TokenKind.SYSTEM_VARIABLE;
+    }
+}
