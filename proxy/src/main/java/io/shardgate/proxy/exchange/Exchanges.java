@@ -165,7 +165,7 @@ public final class Exchanges {
         if (exchange.movement() instanceof Movement.Broadcast(long most) && movedBytes - movedBefore > most) {
             throw new OversizedBroadcast();
         }
-        long limit = 10L << 30;
+        long limit = execution.services().exchange().maxBytes();
         if (movedBytes > limit) {
             throw ErrorCode.EXCHANGE_TOO_LARGE.error(limit);
         }

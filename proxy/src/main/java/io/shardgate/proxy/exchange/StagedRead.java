@@ -8,13 +8,13 @@ import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Settings;
-import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Fragment;
 import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.planner.Planner;
 import io.shardgate.routing.route.Route;
 import io.shardgate.vschema.Shard;
 import java.util.List;
@@ -39,7 +39,15 @@ public final class StagedRead {
         try {
             return new StagedRead(execution, plan, effects).run();
         } catch (OversizedBroadcast estimateWasWrong) {
-            StagedPlan other = (StagedPlan) Planning.spread(execution, JoinSettings.DEFAULT.withoutBroadcasts());
+            Planner.bind(execution.tokens(), execution.planningContext())
+                    .bindings()
+                    .tables()
+                    .forEach(table -> execution
+                            .services()
+                            .statistics()
+                            .doubt(table.stored().name()));
+            StagedPlan other = (StagedPlan) Planning.spread(
+                    execution, execution.session().joinSettings().withoutBroadcasts());
             execution.replanned(other);
             return new StagedRead(execution, other, effects).run();
         }

@@ -19,10 +19,6 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.planner.Planner;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.statistics.Statistics;
-import io.shardgate.routing.statistics.TableStatistics;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
@@ -57,7 +53,8 @@ public final class Planning {
             execution = rewritten(execution, rewrites);
             Plan.Routed routed = (Plan.Routed) first(execution);
             Shard shard = execution.shardOf(routed.location());
-            SpreadPlan spread = shard == null ? spread(execution, JoinSettings.DEFAULT) : null;
+            SpreadPlan spread =
+                    shard == null ? spread(execution, execution.session().joinSettings()) : null;
             if (!(spread instanceof Plan.Rewrite rewrite)) {
                 return new Planned(execution, rewrites, routed, shard, spread);
             }
@@ -148,22 +145,14 @@ public final class Planning {
     }
 
     public static SpreadPlan spread(Execution execution, JoinSettings settings) {
-        Statistics none = new Statistics() {
-            public TableStatistics of(TableName table) {
-                return TableStatistics.UNKNOWN;
-            }
-
-            public double matchingRows(TableName table, String alias, Route route, SqlTemplate condition) {
-                return 1;
-            }
-        };
+        long generation = execution.services().statistics().generation();
         return execution
                 .services()
                 .planner()
                 .spread(
                         execution.tokens(),
                         execution.planningContext(),
-                        new Advice(types(execution), none, 0, settings));
+                        new Advice(types(execution), execution.statistics(), generation, settings));
     }
 
     private static TypeOracle types(Execution execution) {
