@@ -79,6 +79,11 @@ public final class ControlPlane implements AutoCloseable {
         return facts;
     }
 
+    /** Held until it is closed. */
+    public ScratchTable scratchTable(Shard shard) {
+        return new ScratchTable(topology, pools, shard).take();
+    }
+
     public IdCounters counters() {
         return counters;
     }

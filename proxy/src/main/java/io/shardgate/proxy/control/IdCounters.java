@@ -20,7 +20,7 @@ public final class IdCounters {
     /** How long a proxy may rely on what it saw of a counter. */
     public static final Duration LEASE = Duration.ofMillis(250);
 
-    private final OwnTable counters = new OwnTable("counters", """
+    private final OwnTable counters = new OwnTable("id_counters", """
             shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL, next_id DECIMAL(21),
             generation BIGINT NOT NULL DEFAULT 0, token BIGINT NOT NULL DEFAULT 0,
             generating_until DATETIME(6), known_until DATETIME(6),
@@ -105,6 +105,15 @@ public final class IdCounters {
             }
         }
         return first;
+    }
+
+    /** For a name that is about to stand for another table, whose rows have the ids below {@code free}. */
+    public void raise(TableName table, BigInteger free) {
+        locked(table, (connection, stored) -> {
+            update(connection, table, "next_id = GREATEST(next_id, " + free + "), token = 0");
+            Pause.of(stored.knownFor());
+            return true;
+        });
     }
 
     /** Waits until no proxy relies on the counter, and makes the next visit start it afresh from the shards. */

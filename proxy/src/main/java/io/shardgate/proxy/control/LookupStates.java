@@ -24,7 +24,7 @@ public final class LookupStates {
     private static final int NO_SUCH_TABLE = 1146;
     private static final String ROW = " WHERE shard_database = ? AND vindex = ?";
 
-    private final OwnTable lookups = new OwnTable("lookups", """
+    private final OwnTable lookups = new OwnTable("lookup_states", """
             shard_database VARBINARY(256) NOT NULL, vindex VARBINARY(1024) NOT NULL, definition BLOB NOT NULL,
             complete BOOLEAN NOT NULL, progress MEDIUMBLOB NOT NULL, PRIMARY KEY (shard_database, vindex)""");
     private final Topology topology;

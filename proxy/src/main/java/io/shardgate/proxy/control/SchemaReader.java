@@ -67,6 +67,14 @@ final class SchemaReader {
         }
     }
 
+    /** Reads another database as if it were a shard of the keyspace. */
+    SchemaReader(Connection connection, String keyspace, String database) {
+        this.connection = connection;
+        this.keyspace = keyspace;
+        this.database = database;
+        keyspaceOfDatabase.put(database, keyspace);
+    }
+
     KeyspaceSchema readAll() throws SQLException {
         Set<String> functions = Jdbc.firstColumn(connection, FUNCTIONS, database).stream()
                 .map(name -> name.toUpperCase(Locale.ROOT))

@@ -62,6 +62,17 @@ public final class SchemaTracker {
         return possible.isEmpty() ? current : refresher(keyspace).refresh(possible);
     }
 
+    /** One shard's definition of a table, which differs from the catalog's after a change that failed midway. */
+    public @Nullable TableSchema readFrom(Shard shard, TableName table) {
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+            return new SchemaReader(connection, topology, shard)
+                    .readTables(Set.of(table.name()))
+                    .get(table);
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
     private Refresher refresher(String keyspace) {
         Refresher refresher = refreshers.get(keyspace);
         if (refresher == null) {

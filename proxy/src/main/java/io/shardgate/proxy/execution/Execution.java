@@ -193,8 +193,12 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     /** The session's settings, with the clock stopped if the statement reads it on several shards. */
     public Settings settingsFor(Effects effects) {
+        return effects.readsClock() ? settingsWithStoppedClock() : session.settings();
+    }
+
+    public Settings settingsWithStoppedClock() {
         Settings settings = session.settings();
-        if (!effects.readsClock() || settings.get(Settings.TIMESTAMP).isPresent()) {
+        if (settings.get(Settings.TIMESTAMP).isPresent()) {
             return settings;
         }
         Instant now = Instant.now();

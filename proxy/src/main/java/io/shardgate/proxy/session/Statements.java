@@ -1,13 +1,13 @@
 package io.shardgate.proxy.session;
 
+import io.shardgate.proxy.ddl.Definitions;
 import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
-import io.shardgate.proxy.execution.SchemaChange;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.state.SessionState;
+import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.statement.Ddl;
 import io.shardgate.routing.statement.SetVariables;
 import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.statement.Statement;
@@ -37,7 +37,8 @@ final class Statements {
             }
             case SetVariables set -> SetStatement.run(execution, set);
             case Show show -> ShowStatement.run(execution, show);
-            case Ddl ddl -> SchemaChange.run(execution, ddl);
+            case Statement.Definition(Ddl ddl) -> Definitions.run(execution, ddl);
+            case Statement.NextValues next -> NextValues.run(execution, next);
             case Statement.Vexplain vexplain -> Vexplain.run(execution, vexplain);
         };
     }

@@ -58,6 +58,12 @@ public enum ErrorCode {
             "HY000",
             "VT09008: VEXPLAIN %s runs the statement; allow that with VEXPLAIN /*vt+ EXECUTE_DML_QUERIES */ %<s"),
     PARTIAL_DDL(1105, "HY000", "The change was made on %s, but failed on %s. Run the statement again to finish it"),
+    UNFINISHED_DDL(
+            1105,
+            "HY000",
+            "An earlier change has not reached every shard, and this statement failed on %s. Finish that change first"),
+    DEFINITION_REFUSED(1235, "42000", "Shardgate refuses this definition of %s: %s"),
+    NOT_A_SEQUENCE(1105, "HY000", "NEXT VALUES needs a table of type sequence, which %s is not"),
     SHARDS_DISAGREE(
             1105,
             "HY000",

@@ -1,5 +1,9 @@
 package io.shardgate.routing.statement;
 
+import io.shardgate.routing.ddl.Ddl;
+import io.shardgate.routing.syntax.QualifiedName;
+import org.jspecify.annotations.Nullable;
+
 /** What kind of statement a client sent. Only {@link Data} goes through the planner. */
 public sealed interface Statement
         permits Statement.Data,
@@ -9,12 +13,18 @@ public sealed interface Statement
                 TransactionStatement,
                 SetVariables,
                 Show,
-                Ddl {
+                Statement.Definition,
+                Statement.NextValues {
     /** SELECT, INSERT, REPLACE, UPDATE, DELETE or DO. */
     record Data() implements Statement {}
 
     /** Nothing but comments. */
     record Empty() implements Statement {}
+
+    record Definition(Ddl ddl) implements Statement {}
+
+    /** SELECT NEXT VALUE, or NEXT n VALUES with {@code count} as the token of n. */
+    record NextValues(@Nullable Integer count, QualifiedName table) implements Statement {}
 
     record Use(String target) implements Statement {}
 

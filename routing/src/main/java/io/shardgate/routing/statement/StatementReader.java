@@ -1,8 +1,10 @@
 package io.shardgate.routing.statement;
 
+import io.shardgate.routing.ddl.DdlReader;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.syntax.QualifiedName;
 import java.util.List;
 import java.util.Locale;
 
@@ -15,6 +17,9 @@ public final class StatementReader {
     private StatementReader() {}
 
     public static Statement read(Tokens tokens) {
+        if (tokens.is(1, "NEXT") && tokens.is(0, "SELECT")) {
+            return nextValues(tokens);
+        }
         for (String word : DATA_WORDS) {
             if (tokens.is(0, word)) {
                 return DATA;
@@ -35,7 +40,8 @@ public final class StatementReader {
             }
             case "SHOW" -> ShowReader.read(cursor);
             case "VEXPLAIN" -> vexplain(cursor);
-            case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE" -> DdlReader.read(new TokenCursor(tokens));
+            case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE" ->
+                new Statement.Definition(DdlReader.read(new TokenCursor(tokens)));
             case "EXPLAIN",
                     "DESCRIBE",
                     "DESC",
@@ -85,5 +91,15 @@ public final class StatementReader {
         }
         String head = tokens.text(0, cursor.position() + 1).toUpperCase(Locale.ROOT);
         return new Statement.Vexplain(mode, head.contains("EXECUTE_DML_QUERIES"), cursor.position());
+    }
+
+    private static Statement nextValues(Tokens tokens) {
+        boolean counted = tokens.is(3, "VALUES");
+        TokenCursor cursor = new TokenCursor(tokens, counted ? 3 : 2, tokens.count());
+        if (!cursor.accept(counted ? "VALUES" : "VALUE") || !cursor.acceptAny("FROM", "FOR") || !cursor.atName()) {
+            return DATA;
+        }
+        QualifiedName table = cursor.qualifiedName();
+        return cursor.atEnd() ? new Statement.NextValues(counted ? 2 : null, table) : DATA;
     }
 }

@@ -1,4 +1,4 @@
-package io.shardgate.routing.planner;
+package io.shardgate.routing.ddl;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,11 +7,12 @@ import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.parser.DmlParser;
+import io.shardgate.routing.planner.PlanningContext;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.statement.Ddl;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.QualifiedName;
+import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
@@ -20,17 +21,19 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the shards that a definition belongs on, and its text for each. */
 public final class DdlPlanner {
+    public static final String SCRATCH_NAME = "shardgate_scratch";
+
+    /** The table on which definitions are rehearsed. */
+    public static final String SCRATCH = "`_shardgate`.`" + SCRATCH_NAME + "`";
+
     private final Ddl ddl;
     private final Tokens tokens;
     private final PlanningContext context;
     private final Map<QualifiedName, Resolution.Found> tables = new HashMap<>();
-
-    /** {@code tables} are the names whose definitions tell whether a shard has had the change. */
-    public record DdlPlan(Keyspace keyspace, Map<Shard, SqlTemplate> statements, List<String> tables) {}
 
     private DdlPlanner(Ddl ddl, Tokens tokens, PlanningContext context) {
         this.ddl = ddl;
@@ -45,10 +48,13 @@ public final class DdlPlanner {
 
     private Resolution.Found locate(QualifiedName name) {
         // An unqualified parent is in the database of the table that refers to it.
-        boolean parent =
-                ddl.references().contains(name) && tokens.is(name.span().from() - 1, "REFERENCES");
-        String keyspace = parent ? table(ddl.targets().getFirst()).keyspace().name() : context.keyspace();
+        String keyspace =
+                isParent(name) ? table(ddl.targets().getFirst()).keyspace().name() : context.keyspace();
         return StoredTable.locate(name, context.catalog().vschema(), keyspace);
+    }
+
+    private boolean isParent(QualifiedName name) {
+        return tokens.is(name.span().from() - 1, "REFERENCES");
     }
 
     private DdlPlan plan() {
@@ -57,7 +63,14 @@ public final class DdlPlanner {
             throw ErrorCode.UNSUPPORTED.error("a definition that names tables of several keyspaces");
         }
         ddl.renames().forEach(this::refuseMovingRows);
+        if (ddl.dropsRows() && keyspace.sharded() && ddl.references().stream().anyMatch(name -> !isParent(name))) {
+            throw ErrorCode.UNSUPPORTED.error("EXCHANGE PARTITION in a sharded keyspace");
+        }
         Splice splice = body(keyspace);
+        if (ddl.definer() != null) {
+            // The account is one of another server's, and the backend user mustn't act as any but itself.
+            splice.remove(ddl.definer());
+        }
         tables.forEach((name, table) -> {
             String real = table.table().name().name();
             if (name.keyspace() != null || !real.equals(name.name())) {
@@ -70,30 +83,56 @@ public final class DdlPlanner {
                     .filter(name -> shardsOf(name).contains(shard))
                     .toList();
             if (!present.isEmpty()) {
-                refuseAbsent(ddl.references(), shard);
+                refuseAbsent(
+                        ddl.references().stream()
+                                .filter(name -> !isParent(name))
+                                .toList(),
+                        shard);
                 statements.put(
                         shard, present.size() == ddl.targets().size() ? splice.statement() : only(present, splice));
             }
         }
-        List<String> changed = Stream.concat(
-                        ddl.targets().stream(), ddl.renames().stream().map(Ddl.Rename::to))
-                .filter(name -> shardsOf(name).size() > 1)
-                .map(name -> table(name).table().name().name())
-                .distinct()
+        List<Table> targets =
+                ddl.targets().stream().map(name -> table(name).table()).toList();
+        if (ddl.kind() == Ddl.Kind.TRUNCATE_TABLE
+                && context.catalog().table(targets.getFirst().name()) != null) {
+            for (StoredTable copy :
+                    StoredTable.of(targets.getFirst().name(), context.catalog()).withCopies(context.catalog())) {
+                copy.shards()
+                        .forEach(shard -> statements.putIfAbsent(
+                                shard,
+                                SqlTemplate.of("TRUNCATE TABLE "
+                                        + SqlTemplate.quote(copy.name().name()))));
+            }
+        }
+        List<DdlPlan.Rename> renames = ddl.renames().stream()
+                .map(rename -> new DdlPlan.Rename(
+                        table(rename.from()).table(), table(rename.to()).table()))
                 .toList();
-        return new DdlPlan(keyspace, statements, changed);
+        return new DdlPlan(keyspace, statements, targets, renames, rehearsal(keyspace, splice));
+    }
+
+    private @Nullable SqlTemplate rehearsal(Keyspace keyspace, Splice splice) {
+        boolean defines = ddl.kind() == Ddl.Kind.CREATE_TABLE || ddl.kind() == Ddl.Kind.ALTER_TABLE;
+        if (!defines || !(keyspace.sharded() || keyspace.foreignKeyMode() == Keyspace.ForeignKeyMode.DISALLOW)) {
+            return null;
+        }
+        Splice scratch = splice.copy();
+        scratch.replace(ddl.targets().getFirst().span(), SCRATCH);
+        ddl.renames().forEach(rename -> scratch.replace(rename.to().span(), SCRATCH));
+        return scratch.statement();
+    }
+
+    static BoundStatement bind(Span query, Tokens tokens, PlanningContext context) {
+        Dml read = new Dml.Read(DmlParser.parseQuery(tokens, query.from(), query.to()), null);
+        return new BoundStatement(read, tokens, context.catalog(), context.keyspace());
     }
 
     private Splice body(Keyspace keyspace) {
         if (ddl.query() == null) {
             return new Splice(tokens.count());
         }
-        if (ddl.kind() == Ddl.Kind.CREATE_TABLE) {
-            throw ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT");
-        }
-        Dml view = new Dml.Read(
-                DmlParser.parseQuery(tokens, ddl.query().from(), ddl.query().to()), null);
-        BoundStatement query = new BoundStatement(view, tokens, context.catalog(), context.keyspace());
+        BoundStatement query = bind(ddl.query(), tokens, context);
         if (query.bindings().tables().stream()
                         .anyMatch(table -> !table.keyspace().equals(keyspace))
                 || query.functionKeyspaces().stream().anyMatch(owner -> !owner.equals(keyspace.name()))) {

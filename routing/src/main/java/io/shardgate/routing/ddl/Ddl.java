@@ -1,4 +1,4 @@
-package io.shardgate.routing.statement;
+package io.shardgate.routing.ddl;
 
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.routing.syntax.Span;
@@ -14,14 +14,19 @@ import org.jspecify.annotations.Nullable;
  * @param renames its old and new names
  * @param references other tables that it names, after LIKE or REFERENCES
  * @param query a view's query, or that of CREATE TABLE .. SELECT
+ * @param definer a view's DEFINER clause
+ * @param dropsRows whether it drops, truncates or exchanges a partition
  */
 public record Ddl(
         Kind kind,
         List<QualifiedName> targets,
         List<Rename> renames,
         List<QualifiedName> references,
-        @Nullable Span query)
-        implements Statement {
+        @Nullable Span query,
+        @Nullable Span definer,
+        List<ColumnMove> columnMoves,
+        boolean mentionsAutoIncrement,
+        boolean dropsRows) {
     public enum Kind {
         CREATE_TABLE,
         /** Also CREATE INDEX and DROP INDEX. */
@@ -33,6 +38,9 @@ public record Ddl(
         CREATE_VIEW,
         DROP_VIEW
     }
+
+    /** A column's new name, or none if it is dropped. Definitions alone can't tell these from a new column. */
+    public record ColumnMove(String from, @Nullable String to) {}
 
     public record Rename(QualifiedName from, QualifiedName to) {}
 

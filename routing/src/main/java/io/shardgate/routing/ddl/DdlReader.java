@@ -1,4 +1,4 @@
-package io.shardgate.routing.statement;
+package io.shardgate.routing.ddl;
 
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenCursor;
@@ -8,23 +8,30 @@ import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.routing.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the table names in CREATE, ALTER, DROP, RENAME and TRUNCATE. */
-final class DdlReader {
+public final class DdlReader {
+    private static final Set<String> DROPPED_BUT_NO_COLUMN =
+            Set.of("INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "DEFAULT");
     private final TokenCursor cursor;
     private final Tokens tokens;
     private final List<QualifiedName> targets = new ArrayList<>();
     private final List<Ddl.Rename> renames = new ArrayList<>();
     private final List<QualifiedName> references = new ArrayList<>();
+    private final List<Ddl.ColumnMove> columnMoves = new ArrayList<>();
     private @Nullable Span query;
+    private @Nullable Span definer;
+    private boolean mentionsAutoIncrement;
+    private boolean dropsRows;
 
     private DdlReader(TokenCursor cursor) {
         this.cursor = cursor;
         this.tokens = cursor.tokens();
     }
 
-    static Ddl read(TokenCursor cursor) {
+    public static Ddl read(TokenCursor cursor) {
         DdlReader reader = new DdlReader(cursor);
         Ddl.Kind kind = reader.statement();
         return new Ddl(
@@ -32,7 +39,11 @@ final class DdlReader {
                 List.copyOf(reader.targets),
                 List.copyOf(reader.renames),
                 List.copyOf(reader.references),
-                reader.query);
+                reader.query,
+                reader.definer,
+                List.copyOf(reader.columnMoves),
+                reader.mentionsAutoIncrement,
+                reader.dropsRows);
     }
 
     private Ddl.Kind statement() {
@@ -77,11 +88,13 @@ final class DdlReader {
         if (cursor.accept("ALGORITHM", "=")) {
             cursor.next();
         }
+        int start = cursor.position();
         if (cursor.accept("DEFINER", "=")) {
             cursor.next();
             if (!cursor.accept("(", ")") && cursor.kind() == TokenKind.USER_VARIABLE) {
                 cursor.next();
             }
+            definer = cursor.since(start);
         }
         if (cursor.accept("SQL", "SECURITY")) {
             cursor.next();
@@ -119,13 +132,31 @@ final class DdlReader {
         QualifiedName table = cursor.qualifiedName();
         targets.add(table);
         while (!cursor.atEnd()) {
-            if (cursor.accept("RENAME")) {
-                if (!cursor.acceptAny("COLUMN", "INDEX", "KEY")) {
+            if (cursor.accept("DROP", "PARTITION")
+                    || cursor.accept("TRUNCATE", "PARTITION")
+                    || cursor.accept("EXCHANGE", "PARTITION")) {
+                dropsRows = true;
+            } else if (cursor.at("DISCARD", "TABLESPACE")
+                    || cursor.at("IMPORT", "TABLESPACE")
+                    || cursor.at("DISCARD", "PARTITION")
+                    || cursor.at("IMPORT", "PARTITION")) {
+                throw ErrorCode.SERVER_FILES.error(tokens.word(cursor.position()) + " TABLESPACE");
+            } else if (cursor.accept("DROP")) {
+                if (cursor.accept("COLUMN") || !DROPPED_BUT_NO_COLUMN.contains(tokens.word(cursor.position()))) {
+                    columnMoves.add(new Ddl.ColumnMove(cursor.name(), null));
+                }
+            } else if (cursor.accept("CHANGE") || cursor.accept("RENAME", "COLUMN")) {
+                cursor.accept("COLUMN");
+                String from = cursor.name();
+                cursor.accept("TO");
+                columnMoves.add(new Ddl.ColumnMove(from, cursor.name()));
+            } else if (cursor.accept("RENAME")) {
+                if (!cursor.acceptAny("INDEX", "KEY")) {
                     cursor.acceptAny("TO", "AS", "=");
                     renames.add(new Ddl.Rename(table, cursor.qualifiedName()));
                 }
             } else if (cursor.accept("WITH", "TABLE")) {
-                renames.add(new Ddl.Rename(table, cursor.qualifiedName()));
+                references.add(cursor.qualifiedName());
             } else {
                 definitionToken();
             }
@@ -140,6 +171,7 @@ final class DdlReader {
         if (cursor.at("UNION")) {
             throw ErrorCode.UNSUPPORTED.error("MERGE tables");
         }
+        mentionsAutoIncrement |= cursor.at("AUTO_INCREMENT");
         if (cursor.accept("REFERENCES")) {
             references.add(cursor.qualifiedName());
         } else {

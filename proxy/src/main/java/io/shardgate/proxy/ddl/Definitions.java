@@ -1,0 +1,51 @@
+package io.shardgate.proxy.ddl;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.ddl.Ddl;
+import io.shardgate.routing.ddl.DdlPlan;
+import io.shardgate.routing.ddl.DdlPlanner;
+import io.shardgate.routing.ddl.ForeignKeyRules;
+import io.shardgate.routing.ddl.TableChange;
+import io.shardgate.routing.ddl.TableRules;
+import java.util.Optional;
+
+/** Runs DDL: judges it, makes the change on the shards, and brings what depends on it up to date. */
+public final class Definitions {
+    private Definitions() {}
+
+    public static OkPacket run(Execution execution, Ddl ddl) {
+        execution.transactions().commitForDdl();
+        if (ddl.kind() == Ddl.Kind.CREATE_TABLE && ddl.query() != null) {
+            return CreateFromQuery.run(execution, ddl);
+        }
+        DdlPlan plan = Planning.withFreshTables(
+                execution.services(), () -> DdlPlanner.plan(ddl, execution.tokens(), execution.planningContext()));
+        SchemaChange change = new SchemaChange(execution, plan);
+        Optional<TableChange> judged =
+                Rehearsal.of(execution, ddl, plan, change.shardsToChange().getFirst());
+        UniqueKeys uniqueKeys = new UniqueKeys(execution, judged, change);
+        Dependents dependents = new Dependents(execution, ddl, plan, change);
+        judged.ifPresent(table -> {
+            TableRules.check(
+                    table,
+                    condition ->
+                            OwnStatements.hasRows(execution, table.after().name(), change.shardsToChange(), condition));
+            ForeignKeyRules.check(table, execution.services().catalog());
+        });
+        uniqueKeys.checkBefore();
+        dependents.prepare(judged);
+        OkPacket end;
+        try {
+            end = change.run();
+        } finally {
+            if (change.reachedAnyShard()) {
+                execution.services().control().schema().refresh(plan.keyspace().name());
+            }
+        }
+        dependents.follow();
+        uniqueKeys.checkAfter();
+        return end;
+    }
+}

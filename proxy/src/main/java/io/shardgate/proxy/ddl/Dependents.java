@@ -1,0 +1,172 @@
+package io.shardgate.proxy.ddl;
+
+import io.shardgate.proxy.control.LookupStates;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.ddl.Ddl;
+import io.shardgate.routing.ddl.DdlPlan;
+import io.shardgate.routing.ddl.TableChange;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Keeps id counters, sequences and lookup vindexes in step with a schema change. */
+final class Dependents {
+    private static final Set<Ddl.Kind> EMPTYING = Set.of(Ddl.Kind.TRUNCATE_TABLE, Ddl.Kind.DROP_TABLE);
+
+    private final Execution execution;
+    private final Services services;
+    private final Ddl ddl;
+    private final DdlPlan plan;
+    private final SchemaChange change;
+    private final Set<TableName> touched;
+    private final Set<Lookup> spoiled = new HashSet<>();
+
+    private record Lookup(Keyspace keyspace, LookupVindex vindex) {
+        List<Table> users() {
+            return keyspace.tablesUsing(vindex);
+        }
+    }
+
+    Dependents(Execution execution, Ddl ddl, DdlPlan plan, SchemaChange change) {
+        this.execution = execution;
+        this.services = execution.services();
+        this.ddl = ddl;
+        this.plan = plan;
+        this.change = change;
+        this.touched = plan.tables().stream().map(Table::name).collect(Collectors.toSet());
+    }
+
+    /** Does first whatever must not be left undone, should the change stop midway. */
+    void prepare(Optional<TableChange> judged) {
+        for (DdlPlan.Rename rename : plan.renames()) {
+            stored(rename.from().name())
+                    .filter(table -> table.generatedIdColumn().isPresent())
+                    .ifPresent(table -> services.control()
+                            .counters()
+                            .raise(
+                                    rename.to().name(),
+                                    services.control().counters().firstFreeId(table)));
+        }
+        for (Lookup lookup : lookups()) {
+            if (spoils(lookup, judged)) {
+                spoiled.add(lookup);
+                if (!plan.renames().isEmpty() || isInUse(lookup)) {
+                    services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
+                }
+            }
+        }
+    }
+
+    /** Whether the lookup may lack entries afterwards. */
+    private boolean spoils(Lookup lookup, Optional<TableChange> judged) {
+        LookupVindex vindex = lookup.vindex();
+        if (!plan.renames().isEmpty()) {
+            return true;
+        }
+        if (!touched.contains(vindex.table())) {
+            // A column that is added with a value has no entries.
+            return judged.filter(table -> table.before() != null
+                            && table.after().table().use(vindex).columns().stream()
+                                    .anyMatch(column -> !table.keeps(column)))
+                    .isPresent();
+        }
+        return switch (ddl.kind()) {
+            case ALTER_TABLE ->
+                ddl.dropsRows()
+                        || judged.filter(table -> table.keeps(vindex.to())
+                                        && vindex.from().stream().allMatch(table::keeps))
+                                .isEmpty();
+            case CREATE_TABLE -> stored(vindex.table()).isEmpty();
+            default -> true;
+        };
+    }
+
+    void follow() {
+        boolean restartsIds = ddl.kind() != Ddl.Kind.ALTER_TABLE
+                || ddl.mentionsAutoIncrement()
+                || !plan.renames().isEmpty();
+        for (Table table : plan.tables()) {
+            services.ids().forgetSequence(table.name());
+            // A table that is dropped starts again when it is next created or renamed to.
+            if (restartsIds
+                    && stored(table.name())
+                            .flatMap(StoredTable::generatedIdColumn)
+                            .isPresent()) {
+                services.ids().restart(table.name());
+            }
+        }
+        for (Lookup lookup : lookups()) {
+            if (!isInUse(lookup)) {
+                startAfresh(lookup);
+            } else if (spoiled.contains(lookup)) {
+                services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
+            }
+        }
+    }
+
+    /** No row needs an entry, so the lookup is complete. */
+    private void startAfresh(Lookup lookup) {
+        LookupStates states = services.control().lookups();
+        LookupVindex vindex = lookup.vindex();
+        Optional<StoredTable> backing = stored(vindex.table());
+        boolean emptiesOwner = EMPTYING.contains(ddl.kind())
+                && plan.targets().stream()
+                        .anyMatch(table -> table.columnVindexes().stream()
+                                .anyMatch(use -> use.owned() && use.vindex().equals(vindex)));
+        if (emptiesOwner
+                && backing.isPresent()
+                && allLookups()
+                                .filter(other -> other.vindex().table().equals(vindex.table()))
+                                .count()
+                        == 1) {
+            states.write(lookup.keyspace(), vindex, LookupStates.State.NEW);
+            OwnStatements.onEveryShard(
+                    execution,
+                    backing.get(),
+                    "TRUNCATE TABLE " + SqlTemplate.quote(vindex.table().name()));
+            if (ddl.kind() == Ddl.Kind.TRUNCATE_TABLE) {
+                // A row written between the two has just lost its entry.
+                change.repeat();
+            }
+        }
+        states.write(lookup.keyspace(), vindex, LookupStates.State.COMPLETE);
+    }
+
+    private boolean isInUse(Lookup lookup) {
+        return lookup.users().stream()
+                .anyMatch(user -> OwnStatements.hasRows(
+                        execution, user.name(), lookup.keyspace().shards(), "TRUE"));
+    }
+
+    /** Those that the change touches, by their own table or by one that uses them. */
+    private List<Lookup> lookups() {
+        return allLookups()
+                .filter(lookup -> touched.contains(lookup.vindex().table())
+                        || lookup.users().stream().map(Table::name).anyMatch(touched::contains))
+                .toList();
+    }
+
+    private Stream<Lookup> allLookups() {
+        return services.catalog().vschema().keyspaces().values().stream()
+                .flatMap(keyspace -> keyspace.vindexes().values().stream()
+                        .flatMap(vindex -> vindex instanceof LookupVindex lookup
+                                ? Stream.of(new Lookup(keyspace, lookup))
+                                : Stream.empty()));
+    }
+
+    private Optional<StoredTable> stored(TableName name) {
+        Catalog catalog = services.catalog();
+        return Optional.ofNullable(catalog.table(name)).map(schema -> StoredTable.of(name, catalog));
+    }
+}

@@ -1,0 +1,177 @@
+package io.shardgate.proxy.ddl;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.ddl.DdlPlan;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Runs DDL on every shard that holds its tables. The first shard goes alone, so a plain mistake changes nothing. Shards
+ * whose definitions then differ from the first's are the ones still to do, which is how a second run finishes the job.
+ */
+final class SchemaChange {
+    private static final Set<Integer> NO_SUCH_TABLE = Set.of(1146, 1356);
+    private static final Pattern RECORDS = Pattern.compile("(?<=^Records: )\\d+");
+
+    private final Execution execution;
+    private final DdlPlan plan;
+    private final List<Shard> shards;
+    private final List<Shard> behind;
+
+    /** Every shard fills a new column with the same NOW(). */
+    private final Settings settings;
+
+    private final Map<Shard, OkPacket> done = new LinkedHashMap<>();
+    private final Map<Shard, SqlError> failed = new LinkedHashMap<>();
+
+    SchemaChange(Execution execution, DdlPlan plan) {
+        this.execution = execution;
+        this.plan = plan;
+        this.shards = List.copyOf(plan.statements().keySet());
+        this.behind = differingFromFirst();
+        this.settings = execution.settingsWithStoppedClock();
+    }
+
+    /** Whether an earlier change has reached only some of the shards. */
+    boolean resumes() {
+        return !behind.isEmpty();
+    }
+
+    List<Shard> shardsToChange() {
+        return resumes() ? behind : shards;
+    }
+
+    boolean reachedAnyShard() {
+        return !done.isEmpty();
+    }
+
+    OkPacket run() {
+        apply(behind);
+        if (resumes() && differingFromFirst().isEmpty() && reachedAnyShard()) {
+            return outcome();
+        }
+        // Where the shards that were behind refuse it, the others must not run ahead, or run it a second time.
+        if (failed.isEmpty()) {
+            apply(shards.subList(0, 1));
+        }
+        if (failed.isEmpty()) {
+            apply(shards.stream()
+                    .skip(1)
+                    .filter(shard -> !behind.contains(shard))
+                    .toList());
+        }
+        if (failed.isEmpty()) {
+            return outcome();
+        }
+        SqlError cause = failed.values().iterator().next();
+        if (!reachedAnyShard() && !resumes()) {
+            throw cause;
+        }
+        String failures = names(failed.keySet().stream()) + " (" + cause.getMessage() + ")";
+        SqlError partial = reachedAnyShard()
+                ? ErrorCode.PARTIAL_DDL.error(names(done.keySet().stream()), failures)
+                : ErrorCode.UNFINISHED_DDL.error(failures);
+        throw new SqlError(cause.code(), cause.sqlState(), partial.getMessage());
+    }
+
+    /** For a statement that is harmless to run again. */
+    void repeat() {
+        apply(shards);
+        if (!failed.isEmpty()) {
+            throw failed.values().iterator().next();
+        }
+    }
+
+    /** The shards of a sharded table each copied their own rows; those of a reference table all copied the same. */
+    private OkPacket outcome() {
+        OkPacket first = done.values().iterator().next();
+        if (plan.targets().getFirst().kind() != Table.Kind.SHARDED) {
+            return first;
+        }
+        long rows = done.values().stream().mapToLong(OkPacket::affectedRows).sum();
+        return first.withAffectedRows(rows)
+                .withInfo(RECORDS.matcher(first.info()).replaceFirst(Long.toString(rows)));
+    }
+
+    private static String names(Stream<Shard> shards) {
+        return shards.map(Shard::toString).collect(Collectors.joining(", "));
+    }
+
+    private void apply(List<Shard> targets) {
+        List<Lease> leases = new ArrayList<>();
+        for (Shard shard : targets) {
+            try {
+                Lease lease = execution.transactions().borrow(shard).use(settings);
+                lease.send(new Request(
+                        execution
+                                .request(requireNonNull(plan.statements().get(shard)), shard)
+                                .sql(),
+                        null));
+                leases.add(lease);
+            } catch (SqlError e) {
+                failed.put(shard, e);
+            }
+        }
+        for (Lease lease : leases) {
+            try {
+                OkPacket end = lease.read().drain();
+                if (done.isEmpty()) {
+                    execution.answer().raise(lease.diagnostics(end));
+                }
+                done.put(lease.shard(), end);
+            } catch (SqlError e) {
+                failed.put(lease.shard(), e);
+            }
+        }
+    }
+
+    private List<Shard> differingFromFirst() {
+        List<Shard> own =
+                shards.stream().filter(plan.keyspace().shards()::contains).toList();
+        List<String> first = definitions(own.getFirst());
+        return own.stream()
+                .skip(1)
+                .filter(shard -> !definitions(shard).equals(first))
+                .toList();
+    }
+
+    private List<String> definitions(Shard shard) {
+        Lease lease = execution.transactions().borrow(shard);
+        return plan.tables().stream()
+                .filter(plan::spansShards)
+                .map(table -> definition(lease, table.name().name()))
+                .toList();
+    }
+
+    private static String definition(Lease lease, String table) {
+        try {
+            byte[] text = requireNonNull(
+                    lease.query("SHOW CREATE TABLE " + SqlTemplate.quote(table)).getFirst()[1]);
+            return new String(text, ISO_8859_1).replaceFirst(" AUTO_INCREMENT=\\d+", "");
+        } catch (ServerError e) {
+            if (NO_SUCH_TABLE.contains(e.code())) {
+                return "";
+            }
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package io.shardgate.proxy.session;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.execution.DataStatements;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.statement.Statement;
+import io.shardgate.vschema.Table;
+import java.math.BigInteger;
+import java.util.List;
+
+/** SELECT NEXT VALUE FROM a sequence table. */
+final class NextValues {
+    private static final int DIGITS = 20;
+    private static final BigInteger MOST = BigInteger.valueOf(Integer.MAX_VALUE);
+
+    private NextValues() {}
+
+    static OkPacket run(Execution execution, Statement.NextValues next) {
+        Table table = StoredTable.locate(
+                        next.table(),
+                        execution.services().catalog().vschema(),
+                        execution.planningContext().keyspace())
+                .table();
+        if (table.kind() != Table.Kind.SEQUENCE) {
+            if (next.count() == null) {
+                // To MySQL this selects a column named next.
+                return DataStatements.run(execution);
+            }
+            throw ErrorCode.NOT_A_SEQUENCE.error(table.name());
+        }
+        BigInteger count =
+                next.count() == null ? BigInteger.ONE : execution.rendering().rowCount(next.count());
+        if (count.signum() == 0 || count.compareTo(MOST) > 0) {
+            throw ErrorCode.WRONG_ARGUMENTS.error("NEXT VALUES, which takes a count from 1 to " + MOST);
+        }
+        BigInteger first = execution.services().ids().nextValues(table.name(), count.longValue());
+        new OwnResult(execution, List.of(OwnResult.unsigned("nextval", FieldType.LONGLONG, DIGITS)))
+                .row(first.toString().getBytes(US_ASCII));
+        return Execution.DONE;
+    }
+}
