@@ -11,6 +11,7 @@ import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.session.Session;
 import io.shardgate.proxy.shard.Shards;
 import io.shardgate.proxy.statistics.StatisticsStore;
+import io.shardgate.proxy.transaction.Coordinator;
 import io.shardgate.routing.planner.Planner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -42,6 +43,7 @@ public final class Proxy implements AutoCloseable {
                     shards,
                     control,
                     new Planner(config.planCacheSize()),
+                    Coordinator.start(config, control, shards),
                     new Ids(control),
                     config.exchange(),
                     statistics);

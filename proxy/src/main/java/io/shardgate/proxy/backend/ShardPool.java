@@ -4,6 +4,7 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
@@ -74,7 +75,17 @@ public final class ShardPool implements AutoCloseable {
      */
     public BackendConnection acquire(
             EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment, boolean holdsAnother) {
-        awaitPermit(holdsAnother);
+        return acquire(loop, foundRows, preferredAttachment, holdsAnother, new CompletableFuture<>());
+    }
+
+    /** @param granted done once the wait is over; another thread may end the wait by failing it with a {@link SqlError} */
+    public BackendConnection acquire(
+            EventLoop loop,
+            boolean foundRows,
+            @Nullable Object preferredAttachment,
+            boolean holdsAnother,
+            CompletableFuture<Boolean> granted) {
+        awaitPermit(new Waiter(holdsAnother, granted));
         BackendConnection reused = takeIdleOrMakeRoom(loop, foundRows, preferredAttachment);
         if (reused != null) {
             return reused;
@@ -126,25 +137,27 @@ public final class ShardPool implements AutoCloseable {
         return permitsInUse < settings.maxSize() - (holdsAnother ? 0 : settings.reserve());
     }
 
-    private void awaitPermit(boolean holdsAnother) {
-        Waiter waiter;
+    private void awaitPermit(Waiter waiter) {
         synchronized (this) {
             if (closed) {
                 throw new ShardUnavailable(shard, "its pool is closed");
             }
-            if (hasPermit(holdsAnother)) {
+            if (hasPermit(waiter.holdsAnother()) && waiter.granted().complete(true)) {
                 permitsInUse++;
                 return;
             }
-            waiter = new Waiter(holdsAnother, new CompletableFuture<>());
             waiters.add(waiter);
         }
         long millis = settings.acquireTimeout().toMillis();
         if (!waiter.granted()
                 .completeOnTimeout(false, millis, TimeUnit.MILLISECONDS)
+                .exceptionally(stopped -> false)
                 .join()) {
             synchronized (this) {
                 waiters.remove(waiter);
+                if (waiter.granted().isCompletedExceptionally()) {
+                    throw (SqlError) waiter.granted().exceptionNow();
+                }
                 throw closed
                         ? new ShardUnavailable(shard, "its pool is closed")
                         : ErrorCode.POOL_EXHAUSTED.error(shard, millis, settings.maxSize());

@@ -23,7 +23,13 @@ public record Config(
         int planCacheSize) {
 
     /** The control path's limits; {@code connections} is for each server. */
-    public record Control(int connections, Duration connectTimeout, Duration queryTimeout, Duration schemaRefresh) {}
+    public record Control(
+            int connections,
+            Duration connectTimeout,
+            Duration queryTimeout,
+            Duration schemaRefresh,
+            Duration commitTimeout,
+            Duration takeoverAfter) {}
 
     /** {@code maxBytes} is the most that one statement may move between shards. */
     public record Exchange(long maxBytes, JoinSettings joins) {}

@@ -152,12 +152,15 @@ final class ConfigReader {
     }
 
     private Config.Control control(Duration connectTimeout) {
-        YamlMap control = section("control", "pool_size", "query_timeout", "schema_refresh");
+        YamlMap control =
+                section("control", "pool_size", "query_timeout", "schema_refresh", "commit_timeout", "takeover_after");
         return new Config.Control(
                 control.integer("pool_size", 1, 1024, 4),
                 connectTimeout,
                 values.duration(control, "query_timeout", Duration.ofSeconds(15)),
-                values.duration(control, "schema_refresh", Duration.ofSeconds(30)));
+                values.duration(control, "schema_refresh", Duration.ofSeconds(30)),
+                values.duration(control, "commit_timeout", Duration.ofSeconds(30)),
+                values.duration(control, "takeover_after", Duration.ofSeconds(5)));
     }
 
     private Config.Exchange exchange() {

@@ -89,6 +89,11 @@ public final class BackendCheck {
             if (Jdbc.firstColumn(connection, "SELECT @@global.read_only").contains("1")) {
                 findings.add(Finding.error(server.address() + " is read-only. Name the primary, not a replica."));
             }
+            if (Jdbc.firstColumn(connection, "SELECT @@global.performance_schema")
+                    .contains("0")) {
+                findings.add(Finding.warning(server.address()
+                        + " has performance_schema off, so deadlocks across shards last until a lock times out."));
+            }
             inspectPrivileges(server, connection, findings);
             String serverId = Jdbc.firstColumn(connection, "SELECT CONCAT_WS(' ', @@server_uuid, @@hostname, @@port)")
                     .getFirst();
@@ -127,7 +132,7 @@ public final class BackendCheck {
         }
         account.need(Topology.OWN_DATABASE, OWN_PRIVILEGES, Finding.Severity.ERROR, "the proxy's own tables need");
         String transactions = "transactions over several shards need";
-        account.need(Grants.GLOBAL, TRANSACTION_PRIVILEGES, Finding.Severity.WARNING, transactions);
+        account.need(Grants.GLOBAL, TRANSACTION_PRIVILEGES, Finding.Severity.ERROR, transactions);
         account.need("performance_schema", List.of("SELECT"), Finding.Severity.WARNING, transactions);
     }
 

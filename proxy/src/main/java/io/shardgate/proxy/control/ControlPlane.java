@@ -48,10 +48,7 @@ public final class ControlPlane implements AutoCloseable {
             if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(primary(shard)))) {
                 refreshQuietly(keyspace);
             }
-            repeat(config.control().schemaRefresh(), () -> {
-                refreshQuietly(keyspace);
-                return true;
-            });
+            repeat(config.control().schemaRefresh(), () -> refreshQuietly(keyspace));
         }
     }
 
@@ -156,7 +153,7 @@ public final class ControlPlane implements AutoCloseable {
         }
         failures.forEach((server, reason) -> {
             LOG.warn("Cannot use {} for shards {} yet: {}", server.address(), topology.shardsOn(server), reason);
-            repeat(RETRY_INTERVAL, () -> !tryToMeet(server));
+            repeatWhile(RETRY_INTERVAL, () -> !tryToMeet(server));
         });
         BackendCheck.differingSettings(found).forEach(finding -> LOG.warn("{}", finding.message()));
         return topology.primaries().stream()
@@ -198,8 +195,22 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
+    /** Runs the task after each interval until this closes, even if it fails. */
+    public void repeat(Duration interval, Runnable task) {
+        repeatWhile(interval, () -> {
+            try {
+                task.run();
+            } catch (RuntimeException e) {
+                if (!background.isShutdown()) {
+                    LOG.error("A background task failed", e);
+                }
+            }
+            return !background.isShutdown();
+        });
+    }
+
     /** Runs the task after each interval, for as long as it returns true. */
-    private void repeat(Duration interval, BooleanSupplier task) {
+    private void repeatWhile(Duration interval, BooleanSupplier task) {
         background.execute(() -> {
             try {
                 do {

@@ -50,6 +50,8 @@ public final class ControlPools implements AutoCloseable {
         pool.addDataSourceProperty("password", server.password());
         pool.setMaximumPoolSize(settings.connections());
         pool.setMinimumIdle(0);
+        // Whatever the server's default, our own work must see no uncommitted rows and lock no gaps.
+        pool.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
         // HikariCP's own first attempt sleeps for a second when it fails.
         pool.setInitializationFailTimeout(-1);
         pool.setIdleTimeout(IDLE_TIMEOUT.toMillis());

@@ -51,8 +51,8 @@ public record ServerFacts(
                                 row.getLong(10),
                                 row.getLong(11)))
                 .getFirst();
-        if (facts.versionNumber() < 80_013 || facts.version.contains("MariaDB")) {
-            throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.13 or newer");
+        if (facts.versionNumber() < 80_030 || facts.version.contains("MariaDB")) {
+            throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.30 or newer");
         }
         return facts;
     }

@@ -49,6 +49,7 @@ final class ShardDatabases {
                 LOG.info("Created database {} on {}", database, server.address());
             }
         }
+        Decisions.createIfMissing(connection);
         complete.add(server);
     }
 }

@@ -52,6 +52,7 @@ public final class DataStatements {
     private static OkPacket byTier(Planning.Planned planned) {
         Execution execution = planned.execution();
         Effects effects = planned.routed().effects();
+        execution.transactions().expect(effects);
         if (planned.shard() != null) {
             Transactions transactions = execution.transactions();
             Lease lease = effects.usesTables()

@@ -5,6 +5,7 @@ import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.shard.Shards;
 import io.shardgate.proxy.statistics.StatisticsStore;
+import io.shardgate.proxy.transaction.Coordinator;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.planner.Planner;
 
@@ -13,6 +14,7 @@ public record Services(
         Shards shards,
         ControlPlane control,
         Planner planner,
+        Coordinator coordinator,
         Ids ids,
         Config.Exchange exchange,
         StatisticsStore statistics) {

@@ -50,6 +50,9 @@ final class InlineRelay implements RelayListener {
     /** A connection taken before giving up stays with the statement, which the blocking path then runs. */
     static boolean tryRun(Session session, Execution execution, ResultSink sink, InlineCommand command) {
         Plan cached = execution.services().planner().cached(execution.tokens(), execution.planningContext());
+        if (cached == null) {
+            return InlineControl.tryRun(session, execution, command);
+        }
         if (!(cached instanceof Plan.Routed plan)
                 || plan.effects().leavesState()
                 || !plan.joinHints().isEmpty()) {
@@ -69,7 +72,8 @@ final class InlineRelay implements RelayListener {
         if (!lease.canRelay(request)) {
             return false;
         }
-        lease.relay(request, new InlineRelay(session, execution, plan.effects(), lease, sink, command));
+        InlineRelay listener = new InlineRelay(session, execution, plan.effects(), lease, sink, command);
+        lease.relay(request, listener, listener::fail);
         return true;
     }
 
@@ -94,7 +98,7 @@ final class InlineRelay implements RelayListener {
 
     @Override
     public void ok(OkPacket ok) {
-        if (!lease.skipsReply()) {
+        if (!lease.skipsReply(ok)) {
             end(ok);
         }
     }
@@ -121,8 +125,6 @@ final class InlineRelay implements RelayListener {
     }
 
     private void fail(SqlError error) {
-        command.continueBlocking(() -> session.complete(execution, false, () -> {
-            throw error;
-        }));
+        session.failInline(execution, command, error);
     }
 }

@@ -48,7 +48,7 @@ public final class Session implements ClientSession {
         this.services = services;
         this.state = new SessionState(
                 client, services.control().facts(), services.exchange().joins());
-        this.transactions = new Transactions(services.shards(), state);
+        this.transactions = new Transactions(services.coordinator(), state);
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
     }
 
@@ -149,11 +149,18 @@ public final class Session implements ClientSession {
         execution.answer().finish(end, statusFlags() | (moreResults ? ServerStatus.MORE_RESULTS : 0), state);
     }
 
+    /** Ends a statement that failed on the event loop, where its cleanup can't run. */
+    void failInline(Execution execution, InlineCommand command, SqlError error) {
+        command.continueBlocking(() -> complete(execution, false, () -> {
+            throw error;
+        }));
+    }
+
     private <T> T guarded(Supplier<T> step) {
         try {
             return step.get();
-        } catch (RuntimeException e) {
-            transactions.statementFailed(e);
+        } catch (RuntimeException failure) {
+            RuntimeException e = transactions.statementFailed(failure);
             if (e instanceof SqlError error) {
                 String message =
                         new String(ErrPacket.of(error, state.resultCharset()).message(), ISO_8859_1);
@@ -203,7 +210,7 @@ public final class Session implements ClientSession {
 
     @Override
     public void reset() {
-        transactions.rollback();
+        transactions.reset();
         state.reset();
     }
 
@@ -214,6 +221,6 @@ public final class Session implements ClientSession {
 
     @Override
     public void close() {
-        transactions.rollback();
+        transactions.close();
     }
 }

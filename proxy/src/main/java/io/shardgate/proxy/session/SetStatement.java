@@ -51,7 +51,8 @@ final class SetStatement {
             "require_row_format");
 
     /** These may only be set to what the proxy relies on. */
-    private static final Set<String> MUST_STAY_OFF = Set.of("completion_type", "sql_auto_is_null");
+    private static final Set<String> MUST_STAY_OFF =
+            Set.of("completion_type", "sql_auto_is_null", "xa_detach_on_prepare");
 
     private final Execution execution;
     private final Tokens tokens;

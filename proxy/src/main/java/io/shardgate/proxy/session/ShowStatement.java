@@ -84,8 +84,7 @@ final class ShowStatement {
                                 .map(List::of)
                                 .toList());
             case Show.VschemaVindexes vindexes -> vindexes(vindexes.table());
-            case Show.UnresolvedTransactions unresolved ->
-                throw ErrorCode.UNSUPPORTED.error("SHOW UNRESOLVED TRANSACTIONS");
+            case Show.UnresolvedTransactions unresolved -> UnresolvedTransactions.show(execution);
         };
     }
 

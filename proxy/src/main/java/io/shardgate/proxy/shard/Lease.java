@@ -8,19 +8,24 @@ import io.shardgate.proxy.backend.RelayListener;
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.backend.ShardPool;
+import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.proxy.state.Warning;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,8 +49,21 @@ public final class Lease {
 
     private @Nullable SqlError failure;
     private Reply.@Nullable Rows streaming;
-    private boolean released;
+    /** Whether the request in flight has only waiting statements. */
+    private boolean onlyWaiting;
+    /** Whether the waiting statements must run even if no request follows. */
+    private boolean owed;
+
     private final List<String> cleanup = new ArrayList<>(0);
+    private WriteEvidence writes = new WriteEvidence();
+    private boolean deadlocked;
+    private boolean rolledBack;
+    private boolean pinned;
+    private boolean needsReset;
+
+    // Under this object's lock, as other threads stop a session's work.
+    private boolean released;
+    private boolean condemned;
 
     Lease(Shard shard, BackendConnection connection, ShardPool pool, ClientNames names) {
         this.shard = shard;
@@ -109,10 +127,68 @@ public final class Lease {
         cleanup.add(sql);
     }
 
+    /** As {@link #before}, but the statement runs even if the connection is released first. */
+    public void owe(String sql) {
+        before(sql);
+        owed = true;
+    }
+
+    /** Queues the statement that begins a transaction, and forgets what is known of the last one. */
+    public void beginTransaction(String sql) {
+        before(sql);
+        writes = new WriteEvidence();
+        deadlocked = false;
+        rolledBack = false;
+    }
+
+    public void expectWrite() {
+        writes.expectWrite();
+    }
+
+    public boolean mayHaveWritten() {
+        return writes.mayHaveWritten();
+    }
+
+    /** Asks whether an error has left the transaction open; {@link #wasRolledBack} has the answer. */
+    public void confirmTransaction() {
+        try {
+            rolledBack |= (execute("DO 0").status() & ServerStatus.IN_TRANSACTION) == 0;
+        } catch (SqlError e) {
+            rolledBack = true;
+        }
+    }
+
+    public boolean wasRolledBack() {
+        return rolledBack || deadlocked;
+    }
+
+    public boolean wasDeadlocked() {
+        return deadlocked;
+    }
+
+    /** Keeps it with its session between statements. What the session leaves on it is reset when it is released. */
+    public void pin() {
+        pinned = true;
+        needsReset = true;
+    }
+
+    public void unpin() {
+        pinned = false;
+    }
+
+    public boolean isPinned() {
+        return pinned;
+    }
+
+    public boolean isBusy() {
+        return connection.isOpen() && !connection.isIdle();
+    }
+
     /** Puts the cleanup ahead of the next request. */
-    public void statementEnded() {
-        cleanup.forEach(this::before);
+    void statementEnded() {
+        cleanup.forEach(this::owe);
         cleanup.clear();
+        writes.statementEnded();
     }
 
     /** Our own SQL, in the character set that the connection expects by then. */
@@ -144,9 +220,12 @@ public final class Lease {
         }
         try {
             for (; repliesToSkip > 0; repliesToSkip--) {
-                connection.read();
+                writes.answered(connection.read().drain());
             }
             Reply reply = connection.read();
+            if (reply instanceof Reply.Ok(OkPacket ok)) {
+                writes.answered(ok);
+            }
             streaming = reply instanceof Reply.Rows rows ? rows : null;
             return reply;
         } catch (ServerError e) {
@@ -176,6 +255,7 @@ public final class Lease {
 
     public StatementDescription describe(byte[] sql) {
         flush();
+        onlyWaiting = false;
         try {
             return connection.describe(sql);
         } catch (ServerError e) {
@@ -197,26 +277,63 @@ public final class Lease {
         return new Diagnostics(warnings, end.warnings());
     }
 
+    public boolean hasWaiting() {
+        return waiting != null;
+    }
+
+    /** As {@link #send}, for the waiting statements alone. There must be some. */
+    public void sendWaiting() {
+        connection.send(takeWaiting());
+    }
+
     /** Runs the waiting statements now. */
     public void flush() {
-        if (waitingCount > 0) {
-            execute("DO 0");
+        if (hasWaiting()) {
+            sendWaiting();
+            read();
         }
         forgetStalePrepared();
     }
 
     /** Whether {@link #relay} can send the request without blocking. */
     public boolean canRelay(Request request) {
-        return request.parameters() == null || (waitingCount == 0 && !preparedAreStale && connection.canRelay(request));
+        return request.parameters() == null || (!preparedAreStale && connection.canRelay(request));
     }
 
-    /** On the connection's event loop. The listener passes each OK to {@link #skipsReply} and errors to {@link #failed}. */
-    public void relay(Request request, RelayListener listener) {
-        connection.relay(withWaiting(request), listener);
+    /**
+     * On the connection's event loop. The listener passes each OK to {@link #skipsReply} and errors to {@link #failed}.
+     * Nothing can travel with a prepared statement, so the waiting ones go first, and may fail on their own.
+     */
+    public void relay(Request request, RelayListener listener, Consumer<SqlError> onEarlyFailure) {
+        if (request.parameters() != null && hasWaiting()) {
+            relayWaiting(early -> {
+                if (early == null) {
+                    relay(request, listener, onEarlyFailure);
+                } else {
+                    onEarlyFailure.accept(early);
+                }
+            });
+            return;
+        }
+        try {
+            connection.relay(withWaiting(request), listener);
+        } catch (ShardUnavailable lost) {
+            onEarlyFailure.accept(lost);
+        }
     }
 
-    /** Whether the OK that just arrived answered a waiting statement. */
-    public boolean skipsReply() {
+    /** On the connection's event loop: runs the waiting statements, and passes on their failure or null. */
+    public void relayWaiting(Consumer<@Nullable SqlError> then) {
+        try {
+            connection.relay(takeWaiting(), new Acknowledgement(this, then));
+        } catch (ShardUnavailable lost) {
+            then.accept(lost);
+        }
+    }
+
+    /** Whether this OK answered a waiting statement. */
+    public boolean skipsReply(OkPacket ok) {
+        writes.answered(ok);
         boolean skips = repliesToSkip > 0;
         repliesToSkip -= skips ? 1 : 0;
         return skips;
@@ -224,7 +341,8 @@ public final class Lease {
 
     /** The error as the client should see it. */
     public ServerError failed(ServerError error) {
-        if (repliesToSkip > 0) {
+        deadlocked |= error.code() == ErrorCode.DEADLOCK.number();
+        if (repliesToSkip > 0 || onlyWaiting) {
             repliesToSkip = 0;
             connection.close();
         }
@@ -242,26 +360,66 @@ public final class Lease {
             }
         } catch (SqlError superseded) {
             // The statement has already failed for another reason.
+            deadlocked |= superseded.code() == ErrorCode.DEADLOCK.number();
         }
         failure = null;
     }
 
-    /** Statements still waiting are dropped. One that is mid-reply or in a transaction is closed. */
+    /**
+     * From any thread, ahead of a KILL: makes sure that no other session ever gets the connection. False if it is too
+     * late for that, or if it is closed, when its id may already be another's.
+     */
+    synchronized boolean condemn() {
+        condemned |= !released;
+        return !released && connection.isOpen();
+    }
+
+    /**
+     * Never blocks. What is owed runs in the background, and other waiting statements are dropped. The pool closes a
+     * connection that is mid-reply or in a transaction.
+     */
     public void release() {
-        if (!released) {
+        synchronized (this) {
             released = true;
-            if (!cleanup.isEmpty()) {
+            if (condemned) {
                 connection.close();
             }
-            if (connection.isOpen() && connection.isIdle()) {
-                forgetStalePrepared();
-            }
+        }
+        statementEnded();
+        if (!connection.isOpen() || !connection.isIdle()) {
+            pool.release(connection);
+        } else if (needsReset) {
+            Thread.startVirtualThread(this::resetAndGiveBack);
+        } else if (owed) {
+            connection.eventLoop().execute(() -> relayWaiting(outcome -> giveBack()));
+        } else {
+            giveBack();
+        }
+    }
+
+    private void resetAndGiveBack() {
+        try {
+            flush();
+            connection.reset();
+        } catch (SqlError e) {
+            connection.close();
+        } finally {
+            pool.release(connection);
+        }
+    }
+
+    private void giveBack() {
+        try {
+            forgetStalePrepared();
+        } finally {
             pool.release(connection);
         }
     }
 
     private Request withWaiting(Request request) {
         streaming = null;
+        onlyWaiting = false;
+        writes.sent(request.sql());
         ByteArrayOutputStream statements = waiting;
         if (statements == null) {
             return request;
@@ -270,12 +428,20 @@ public final class Lease {
         repliesToSkip = waitingCount;
         waiting = null;
         waitingCount = 0;
+        owed = false;
         connection.attach(settings);
         return new Request(statements.toByteArray(), null);
     }
 
+    private Request takeWaiting() {
+        byte[] sql = withWaiting(Request.text("")).sql();
+        repliesToSkip--;
+        onlyWaiting = true;
+        return new Request(Arrays.copyOf(sql, sql.length - 1), null);
+    }
+
     private void forgetStalePrepared() {
-        if (preparedAreStale) {
+        if (preparedAreStale && connection.isOpen()) {
             preparedAreStale = false;
             connection.clearStatementCache();
         }

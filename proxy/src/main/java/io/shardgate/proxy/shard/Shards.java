@@ -16,6 +16,8 @@ import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The connection pools of all shards. */
@@ -41,7 +43,8 @@ public final class Shards implements AutoCloseable {
     }
 
     /** On the client's event loop: an idle connection of that loop, if there is one. */
-    public @Nullable Lease tryLease(Shard shard, SessionState session) {
+    @Nullable
+    Lease tryLease(Shard shard, SessionState session) {
         Pooled pooled = pooled(shard);
         ClientInfo client = session.client();
         BackendConnection connection =
@@ -49,30 +52,47 @@ public final class Shards implements AutoCloseable {
         return connection == null ? null : new Lease(shard, connection, pooled.pool(), pooled.names());
     }
 
-    /** @param holdsAnother lets the caller use the pool's reserve, so that open transactions can finish */
+    /** A connection for work that belongs to no session's statement. The caller releases it. */
     public Lease lease(Shard shard, SessionState session, boolean holdsAnother) {
+        return lease(shard, session, holdsAnother, new CompletableFuture<>());
+    }
+
+    /** See {@link ShardPool#acquire}. */
+    Lease lease(Shard shard, SessionState session, boolean holdsAnother, CompletableFuture<Boolean> granted) {
         Pooled pooled = pooled(shard);
         ClientInfo client = session.client();
         BackendConnection connection = pooled.pool()
-                .acquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings(), holdsAnother);
+                .acquire(
+                        client.eventLoop(),
+                        client.has(Capability.FOUND_ROWS),
+                        session.settings(),
+                        holdsAnother,
+                        granted);
         return new Lease(shard, connection, pooled.pool(), pooled.names());
     }
 
     /** From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice. */
-    public void abort(Lease lease) {
-        lease.connection().close();
-        Thread.startVirtualThread(() -> {
-            try {
-                control.killConnection(lease.shard(), lease.connection().threadId());
-            } catch (SqlError unreachable) {
-                // Then its work has ended too, or will when the server notices the closed socket.
-            }
-        });
+    void abort(Lease lease) {
+        if (lease.condemn()) {
+            lease.connection().close();
+            Thread.startVirtualThread(() -> kill(lease, control::killConnection));
+        }
     }
 
-    /** Stops the statement that the connection is running. */
-    public void interrupt(Lease lease) {
-        control.killQuery(lease.shard(), lease.connection().threadId());
+    /** From any thread that may block: stops the statement that the connection is running. */
+    void interrupt(Lease lease) {
+        if (lease.condemn()) {
+            kill(lease, control::killQuery);
+        }
+    }
+
+    private static void kill(Lease lease, BiConsumer<Shard, Long> statement) {
+        try {
+            statement.accept(lease.shard(), lease.connection().threadId());
+        } catch (SqlError unreachable) {
+            // Its work has ended too, or will when the server notices the closed socket.
+            lease.connection().close();
+        }
     }
 
     private Pooled pooled(Shard shard) {

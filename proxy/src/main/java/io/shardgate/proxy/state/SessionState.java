@@ -103,7 +103,7 @@ public final class SessionState {
 
     /** Spelled as in {@code REPEATABLE-READ}. */
     public String isolation() {
-        return settings.plain("transaction_isolation").orElse(server.isolation());
+        return settings.plain(Settings.ISOLATION).orElse(server.isolation());
     }
 
     public Dialect dialect() {
@@ -160,6 +160,10 @@ public final class SessionState {
 
     public boolean autocommit() {
         return !"0".equals(held.get(SessionItem.AUTOCOMMIT));
+    }
+
+    public boolean isSingleShardMode() {
+        return "SINGLE".equals(held.get(SessionItem.TRANSACTION_MODE));
     }
 
     public boolean readOnly() {

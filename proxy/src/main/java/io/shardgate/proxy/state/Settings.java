@@ -21,12 +21,13 @@ public final class Settings {
     public static final String CONNECTION_COLLATION = "collation_connection";
     public static final String SQL_MODE = "sql_mode";
     public static final String TIMESTAMP = "timestamp";
+    public static final String ISOLATION = "transaction_isolation";
 
     /** What a connection has just after logging in. */
     public static final Settings FRESH = new Settings(Map.of()).withNames("utf8mb4", "utf8mb4_0900_ai_ci");
 
     /** Changing these doesn't change what a prepared statement means. */
-    private static final Set<String> READ_AT_EXECUTION = Set.of(TIMESTAMP, RESULTS_CHARSET, "transaction_isolation");
+    private static final Set<String> READ_AT_EXECUTION = Set.of(TIMESTAMP, RESULTS_CHARSET, ISOLATION);
 
     private final Map<String, String> values;
     private final int hash;

@@ -1,135 +1,175 @@
 package io.shardgate.proxy.transaction;
 
-import static java.util.Objects.requireNonNull;
-
+import io.shardgate.proxy.backend.ShardUnavailable;
+import io.shardgate.proxy.control.LockWaits;
+import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.proxy.protocol.ServerStatus;
+import io.shardgate.proxy.shard.Holdings;
 import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.shard.Shards;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.SessionItem;
 import io.shardgate.routing.statement.TransactionStatement;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One session's hold on the shards. Every statement gets its connections here and ends here. */
 public final class Transactions {
-    private static final int DEADLOCK = 1213;
-    private static final String STATEMENT_SAVEPOINT = "_shardgate_statement";
-
-    private final Shards shards;
+    private final Coordinator coordinator;
     private final SessionState session;
-    /** Concurrent, as a client's leaving is noticed on another thread. */
-    private final Map<Shard, Lease> leases = new ConcurrentHashMap<>();
+    private final Holdings holdings;
+    private final Lifecycle lifecycle;
 
-    private final Set<Shard> participants = new LinkedHashSet<>();
-    private final Map<Shard, Lease> probes = new ConcurrentHashMap<>();
-    private final Set<Shard> pinned = new HashSet<>();
-    private int depth;
-    private boolean open;
-    private boolean readOnly;
-    private @Nullable Boolean nextReadOnly;
-    private @Nullable String isolation;
+    /** The shard last used alone, where the session's next transaction is likeliest to go. */
+    private @Nullable Shard favourite;
 
-    public Transactions(Shards shards, SessionState session) {
-        this.shards = shards;
+    // Of the running statement.
+    private boolean usedTables;
+    private @Nullable Shard freeChoice;
+    private boolean mixesReads;
+    private List<Shard> possible = List.of();
+
+    public Transactions(Coordinator coordinator, SessionState session) {
+        this.coordinator = coordinator;
         this.session = session;
+        holdings = new Holdings(coordinator.shards(), session);
+        lifecycle = new Lifecycle(coordinator, holdings, session);
+        coordinator.deadlocks().watch(holdings);
     }
 
     public int statusFlags() {
+        Transaction current = lifecycle.current();
+        boolean open = current != null && current.kind() == Transaction.Kind.EXPLICIT;
         return (open ? ServerStatus.IN_TRANSACTION : 0)
-                | (open && readOnly ? ServerStatus.IN_READ_ONLY_TRANSACTION : 0)
+                | (open && lifecycle.isReadOnly() ? ServerStatus.IN_READ_ONLY_TRANSACTION : 0)
                 | (session.autocommit() ? ServerStatus.AUTOCOMMIT : 0);
     }
 
-    /** A shard for work that any can do: one already held, or else the next in turn. */
+    /** A shard for work that any can do: one already held, or else one that is likely to be needed or at least to answer. */
     public Shard anyShard(Keyspace keyspace) {
-        for (Shard shard : keyspace.shards()) {
-            if (leases.containsKey(shard)) {
-                return shard;
-            }
-        }
-        return keyspace.shards()
-                .get(ThreadLocalRandom.current().nextInt(keyspace.shards().size()));
+        List<Shard> shards = keyspace.shards();
+        freeChoice = shards.stream()
+                .filter(shard -> holdings.held(shard) != null)
+                .findFirst()
+                .orElseGet(() -> {
+                    boolean startsTransaction = lifecycle.current() != null || !session.autocommit();
+                    int start = startsTransaction && favourite != null && shards.contains(favourite)
+                            ? favourite.index()
+                            : ThreadLocalRandom.current().nextInt(shards.size());
+                    return IntStream.range(start, start + shards.size())
+                            .mapToObj(index -> shards.get(index % shards.size()))
+                            .filter(coordinator.recovery().doubts()::isAnswering)
+                            .findFirst()
+                            .orElse(shards.get(start));
+                });
+        return freeChoice;
     }
 
     /** A connection for a statement that touches no table, and so starts no transaction. */
     public Lease borrow(Shard shard) {
-        Lease lease = leases.get(shard);
-        if (lease == null) {
-            lease = shards.lease(shard, session, !leases.isEmpty());
-            leases.put(shard, lease);
-        }
-        return lease.use(session.settings());
+        return holdings.lease(shard).use(session.settings());
     }
 
-    /** Connections on which to read or write tables, in the order given, each with the session's settings. */
+    /**
+     * Connections on which to read or write tables, in the order given, each with the session's settings. Reads on them
+     * agree on every cross-shard commit. A write on several belongs inside {@link #atomically}.
+     */
     public List<Lease> open(List<Shard> targets, Effects.Access access) {
-        enter(access);
-        return targets.stream().map(shard -> join(borrow(shard))).toList();
+        Transaction current = enter(access);
+        if (current == null && targets.size() <= 1) {
+            return targets.stream()
+                    .map(shard -> inAutocommit(holdings.lease(shard)))
+                    .toList();
+        }
+        if (access == Effects.Access.WRITE && (current == null || current.kind() == Transaction.Kind.READ)) {
+            throw new IllegalStateException("a write on several shards must run inside atomically");
+        }
+        current = current != null ? current : beginAroundRead(access);
+        return current.open(targets, admit(current, targets, access));
     }
 
     /** On the event loop: as {@link #open} or {@link #borrow}, or null if that would block. */
     public @Nullable Lease tryOpen(Shard shard, Effects effects) {
-        Lease lease = leases.get(shard);
-        if (lease == null) {
-            lease = shards.tryLease(shard, session);
+        expect(effects);
+        Transaction current = effects.usesTables() ? enter(effects.access()) : null;
+        if (current != null) {
+            return current.tryOpen(shard, admit(current, List.of(shard), effects.access()));
         }
-        if (lease == null) {
-            return null;
-        }
-        leases.put(shard, lease);
-        lease.use(session.settings());
-        if (!effects.usesTables()) {
-            return lease;
-        }
-        enter(effects.access());
-        return join(lease);
+        Lease lease = holdings.tryLease(shard);
+        return lease == null ? null : inAutocommit(lease);
+    }
+
+    /** Before a statement opens its shards: one that locks some tables may read others from the snapshot. */
+    public void expect(Effects effects) {
+        mixesReads = effects.mixesReads();
     }
 
     /** A second, READ COMMITTED connection outside the transaction, until the statement ends. */
     public Lease probe(Shard shard) {
-        return probes.computeIfAbsent(shard, key -> shards.lease(shard, session, true))
-                .use(session.settings().with("transaction_isolation", "'READ-COMMITTED'"));
+        Transaction current = lifecycle.current();
+        TransactionId owner = current == null ? null : current.id();
+        return holdings.probe(shard)
+                .use(session.settings()
+                        .with(Map.of(
+                                Settings.ISOLATION,
+                                Settings.quote("READ-COMMITTED"),
+                                Settings.userVariable(LockWaits.OWNER_VARIABLE),
+                                owner == null ? "NULL" : "_binary " + Settings.quote(owner.toString()))));
     }
 
     /** The connection that serves all the session's work on a shard until {@link #unpin}. */
     public Lease pin(Shard shard) {
         Lease lease = borrow(shard);
-        pinned.add(shard);
+        lease.pin();
         return lease;
     }
 
+    /** The connection is reset and given back once neither statement nor transaction needs it. */
     public void unpin(Shard shard) {
-        if (pinned.remove(shard) && !participants.contains(shard)) {
-            requireNonNull(leases.get(shard)).connection().close();
+        Lease lease = holdings.held(shard);
+        if (lease != null) {
+            lease.unpin();
         }
     }
 
-    /** From any thread that may block: KILL QUERY on every connection of the running statement. */
-    public void interrupt() {
-        leases.values().forEach(shards::interrupt);
-        probes.values().forEach(shards::interrupt);
-    }
-
-    /** Runs a read made of several queries, on shards among {@code possible}. The steps may be run twice. */
-    public <T> T acrossSteps(List<Shard> possible, Effects.Access access, Supplier<T> steps) {
-        enter(access);
-        return open ? steps.get() : implicitly(steps);
+    /**
+     * Runs a read made of several queries, on shards among {@code shards}, that all see one snapshot. The steps may be
+     * run twice, so no row may reach the client before their last {@link #open}.
+     */
+    public <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
+        if (access == Effects.Access.WRITE) {
+            return atomically(() -> acrossSteps(shards, Effects.Access.READ, steps));
+        }
+        List<Shard> outer = possible;
+        possible = shards;
+        try {
+            Transaction current = enter(access);
+            if (current != null) {
+                current.needSnapshots();
+                return steps.get();
+            }
+            return readInAutocommit(shards, access, steps);
+        } catch (RuntimeException e) {
+            // The caller may go on with another plan.
+            holdings.quiesce(lifecycle::includes);
+            if (lifecycle.current() == null) {
+                holdings.startAgain();
+            }
+            throw e;
+        } finally {
+            possible = outer;
+        }
     }
 
     public <T> T atomically(List<Shard> targets, Function<List<Lease>, T> write) {
@@ -138,79 +178,32 @@ public final class Transactions {
 
     /** Runs a write of any number of steps. If it fails it is undone everywhere, and an open transaction goes on. */
     public <T> T atomically(Supplier<T> write) {
-        enter(Effects.Access.WRITE);
-        if (!open) {
-            return implicitly(write);
+        Transaction current = enter(Effects.Access.WRITE);
+        if (current == null) {
+            lifecycle.begin(Transaction.Kind.STATEMENT);
+            return committed(write);
         }
-        String savepoint = STATEMENT_SAVEPOINT + ++depth;
-        participants.forEach(shard -> requireNonNull(leases.get(shard)).before("SAVEPOINT " + savepoint));
+        Savepoints.Savepoint start = current.markStatement();
         try {
             return write.get();
         } catch (RuntimeException e) {
-            if (endsTransaction(e)) {
-                rollback();
+            RuntimeException failure = survive(e);
+            if (lifecycle.current() == current) {
+                current.rollbackTo(start);
             }
-            for (Shard shard : participants) {
-                Lease lease = requireNonNull(leases.get(shard));
-                lease.settle();
-                lease.execute("ROLLBACK TO " + savepoint);
-            }
-            throw e;
+            throw failure;
         } finally {
-            depth--;
-        }
-    }
-
-    private <T> T implicitly(Supplier<T> work) {
-        begin();
-        try {
-            T result = work.get();
-            commit();
-            return result;
-        } catch (RuntimeException e) {
-            rollback();
-            throw e;
+            current.savepoints().release(start);
         }
     }
 
     public void execute(TransactionStatement statement) {
-        switch (statement) {
-            case TransactionStatement.Begin begin -> {
-                if (begin.consistentSnapshot()) {
-                    throw ErrorCode.UNSUPPORTED.error("WITH CONSISTENT SNAPSHOT");
-                }
-                if (open) {
-                    commit();
-                }
-                nextReadOnly = begin.readOnly() != null ? begin.readOnly() : nextReadOnly;
-                begin();
-            }
-            case TransactionStatement.End end -> {
-                if (end.chain()) {
-                    throw ErrorCode.UNSUPPORTED.error("AND CHAIN");
-                }
-                end(end.commit() ? "COMMIT" : "ROLLBACK");
-            }
-            case TransactionStatement.Characteristics next -> characteristics(next);
-            default -> throw ErrorCode.UNSUPPORTED.error("savepoints");
-        }
+        lifecycle.execute(statement);
     }
 
-    private void characteristics(TransactionStatement.Characteristics change) {
-        if (change.session()) {
-            if (change.isolation() != null) {
-                session.setSettings(
-                        session.settings().with("transaction_isolation", Settings.quote(change.isolation())));
-            }
-            if (change.readOnly() != null) {
-                session.hold(SessionItem.TRANSACTION_READ_ONLY, change.readOnly() ? "1" : "0");
-            }
-        } else if (open) {
-            throw ErrorCode.TRANSACTION_IN_PROGRESS.error();
-        } else {
-            isolation = change.isolation() != null ? change.isolation() : isolation;
-            nextReadOnly = change.readOnly() != null ? change.readOnly() : nextReadOnly;
-        }
+    /** On the event loop: as {@link #execute}, passing on the failure or null. Returns false if it would block. */
+    public boolean tryExecute(TransactionStatement statement, Consumer<@Nullable SqlError> then) {
+        return lifecycle.tryExecute(statement, then);
     }
 
     /** The implicit commit before DDL, which a read-only transaction mode forbids. */
@@ -222,92 +215,161 @@ public final class Transactions {
     }
 
     public void commit() {
-        end("COMMIT");
+        lifecycle.commit();
     }
 
-    public void rollback() {
-        leases.values().forEach(Lease::settle);
-        try {
-            end("ROLLBACK");
-        } catch (SqlError lost) {
-            // A server rolls back the transaction of a connection that it has lost.
-        }
-    }
-
-    /** Never blocks: gives back the connections that no transaction needs. */
-    public void statementEnded() {
-        probes.values().forEach(Lease::release);
-        probes.clear();
-        leases.values().removeIf(lease -> {
-            boolean free = !participants.contains(lease.shard()) && !pinned.contains(lease.shard());
-            if (free) {
-                lease.release();
-            } else {
-                lease.statementEnded();
-            }
-            return free;
-        });
-    }
-
-    public void statementFailed(RuntimeException failure) {
-        participants.forEach(shard -> requireNonNull(leases.get(shard)).settle());
-        if (endsTransaction(failure)) {
-            rollback();
-        }
+    /** Rolls back, and gives up every connection. */
+    public void reset() {
+        lifecycle.rollback();
+        holdings.unpinAll();
         statementEnded();
     }
 
-    /** From any thread: the client is gone, so its work stops and its locks go. */
-    public void abort() {
-        leases.values().forEach(shards::abort);
+    public void close() {
+        reset();
+        coordinator.deadlocks().forget(holdings);
     }
 
-    private boolean endsTransaction(RuntimeException failure) {
-        return (failure instanceof SqlError error && error.code() == DEADLOCK)
-                || participants.stream()
-                        .anyMatch(shard ->
-                                !requireNonNull(leases.get(shard)).connection().isOpen());
-    }
-
-    private void enter(Effects.Access access) {
-        if (!open && !session.autocommit()) {
-            begin();
+    /** Gives back the connections that no transaction needs. Blocks only after a statement on several shards. */
+    public void statementEnded() {
+        Transaction current = lifecycle.current();
+        if (current != null && current.kind() != Transaction.Kind.EXPLICIT) {
+            try {
+                lifecycle.commit();
+            } catch (SqlError tooLateToMatter) {
+                // It only read, and all its rows have arrived.
+            }
+        } else if (current != null) {
+            current.statementEnded();
+        } else if (usedTables) {
+            lifecycle.forgetCharacteristics();
         }
-        boolean forbidden = open ? readOnly : Objects.requireNonNullElse(nextReadOnly, session.readOnly());
-        if (forbidden && access.compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0) {
+        usedTables = false;
+        mixesReads = false;
+        freeChoice = null;
+        holdings.statementEnded(lifecycle::includes);
+    }
+
+    /** Returns what to tell the client, which differs from the failure if more than the statement was lost. */
+    public RuntimeException statementFailed(RuntimeException failure) {
+        RuntimeException told = survive(failure);
+        if ((statusFlags() & ServerStatus.IN_TRANSACTION) == 0 && lifecycle.current() != null) {
+            lifecycle.rollback();
+        }
+        holdings.quiesce(lifecycle::includes);
+        statementEnded();
+        return told;
+    }
+
+    /** From any thread that may block: makes the running statement fail, as KILL QUERY does. */
+    public void interrupt() {
+        holdings.interrupt();
+    }
+
+    /** From any thread: the client is gone, so its work stops and its locks go. A commit under way is finished. */
+    public void abort() {
+        holdings.abort();
+    }
+
+    /** The open transaction, which autocommit=0 starts here. */
+    private @Nullable Transaction enter(Effects.Access access) {
+        usedTables = true;
+        if (lifecycle.current() == null && !session.autocommit()) {
+            lifecycle.begin(Transaction.Kind.EXPLICIT);
+        }
+        if (access.compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && lifecycle.isReadOnly()) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
+        return lifecycle.current();
     }
 
-    private void begin() {
-        open = true;
-        readOnly = Objects.requireNonNullElse(nextReadOnly, session.readOnly());
-        isolation = Objects.requireNonNullElse(isolation, session.isolation());
-    }
-
-    private Lease join(Lease lease) {
-        if (open && participants.add(lease.shard())) {
-            if (isolation != null && !isolation.equals(session.isolation())) {
-                lease.before("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
-            }
-            lease.before("BEGIN");
-            for (int level = 1; level <= depth; level++) {
-                lease.before("SAVEPOINT " + STATEMENT_SAVEPOINT + level);
-            }
+    private Transaction.Use admit(Transaction current, List<Shard> targets, Effects.Access access) {
+        // A read that any shard could have served doesn't tie the transaction to that shard.
+        boolean incidental = access == Effects.Access.READ
+                && targets.size() == 1
+                && targets.getFirst().equals(freeChoice);
+        if (session.isSingleShardMode()
+                && !incidental
+                && (current.kind() == Transaction.Kind.EXPLICIT || access == Effects.Access.WRITE)) {
+            targets.forEach(current::confineTo);
         }
-        return lease;
+        if (targets.size() == 1) {
+            favourite = targets.getFirst();
+        }
+        return new Transaction.Use(access, access == Effects.Access.READ || mixesReads, possible);
     }
 
-    private void end(String verb) {
+    private Lease inAutocommit(Lease lease) {
+        String level = lifecycle.nextIsolation();
+        return lease.use(
+                level == null
+                        ? session.settings()
+                        : session.settings().with(Settings.ISOLATION, Settings.quote(level)));
+    }
+
+    private Transaction beginAroundRead(Effects.Access access) {
+        Transaction started =
+                lifecycle.begin(access == Effects.Access.READ ? Transaction.Kind.READ : Transaction.Kind.STATEMENT);
+        if (mixesReads || !possible.isEmpty()) {
+            started.needSnapshots();
+        }
+        return started;
+    }
+
+    private <T> T readInAutocommit(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
         try {
-            participants.forEach(shard -> requireNonNull(leases.get(shard)).execute(verb));
-        } finally {
-            participants.clear();
-            open = false;
-            readOnly = false;
-            nextReadOnly = null;
-            isolation = null;
-            statementEnded();
+            beginAroundRead(access);
+            return committed(steps);
+        } catch (Aborted aborted) {
+            if (aborted.code() != ErrorCode.SNAPSHOT_MOVED.number()) {
+                throw aborted;
+            }
         }
+        holdings.startAgain();
+        beginAroundRead(access);
+        return committed(() -> {
+            open(shards, access);
+            return steps.get();
+        });
+    }
+
+    /** Ends the statement's own transaction with the work. */
+    private <T> T committed(Supplier<T> work) {
+        T result;
+        try {
+            result = work.get();
+        } catch (RuntimeException e) {
+            lifecycle.rollback();
+            throw e;
+        }
+        lifecycle.commit();
+        return result;
+    }
+
+    /** Rolls the transaction back if it can't go on after the failure. Returns what to tell the client. */
+    private RuntimeException survive(RuntimeException failure) {
+        RuntimeException told = holdings.lostDeadlock() ? ErrorCode.DEADLOCK.error() : failure;
+        Transaction current = lifecycle.current();
+        if (current == null) {
+            return told;
+        }
+        if (!(told instanceof Aborted
+                || (told instanceof SqlError error && error.code() == ErrorCode.DEADLOCK.number()))) {
+            if (current.kind() == Transaction.Kind.READ) {
+                return told;
+            }
+            // Waiting for the other shards' replies can end in a deadlock too.
+            Optional<SqlError> loss = current.inspect();
+            if (loss.isEmpty() && !holdings.lostDeadlock()) {
+                return told;
+            }
+            told = holdings.lostDeadlock()
+                    ? ErrorCode.DEADLOCK.error()
+                    : failure instanceof ShardUnavailable
+                            ? ErrorCode.TRANSACTION_ROLLED_BACK.error(failure.getMessage())
+                            : loss.orElseThrow();
+        }
+        lifecycle.rollback();
+        return told;
     }
 }

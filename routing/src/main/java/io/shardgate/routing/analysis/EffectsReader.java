@@ -50,6 +50,8 @@ final class EffectsReader {
                 bindings.nodes().anyMatch(Functions::readsClock)
                         || (access == Effects.Access.WRITE
                                 && bindings.tables().stream().anyMatch(EffectsReader::stampsRows)),
+                (access == Effects.Access.SHARED_LOCK || access == Effects.Access.EXCLUSIVE_LOCK)
+                        && bindings.tables().size() > 1,
                 !bindings.tables().isEmpty());
     }
 

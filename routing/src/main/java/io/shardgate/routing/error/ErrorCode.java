@@ -41,6 +41,26 @@ public enum ErrorCode {
     TRANSACTION_IN_PROGRESS(
             1568, "25001", "Transaction characteristics can't be changed while a transaction is in progress"),
     INTERRUPTED(1317, "70100", "Query execution was interrupted"),
+    NO_SUCH_SAVEPOINT(1305, "42000", "SAVEPOINT %s does not exist"),
+    DEADLOCK(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction"),
+    QUERY_INTERRUPTED(1317, "70100", "Query execution was interrupted"),
+    SNAPSHOT_MOVED(
+            1213,
+            "40001",
+            "Shards %s can no longer be read as of this transaction's snapshot; try restarting transaction"),
+    NO_CONSISTENT_SNAPSHOT(
+            1105,
+            "HY000",
+            "Shards %s can't be read together while one is unavailable or a commit on them is unfinished; see SHOW UNRESOLVED TRANSACTIONS"),
+    SECOND_SHARD_REFUSED(
+            1317,
+            "70100",
+            "multi-db transaction attempted: %s and %s, while transaction_mode is 'single'. The transaction was rolled back"),
+    TRANSACTION_ROLLED_BACK(1105, "HY000", "%s. The transaction was rolled back"),
+    COMMIT_OUTCOME_UNKNOWN(
+            1180,
+            "08007",
+            "The outcome of COMMIT is unknown: the transaction will take effect on all its shards or on none, as shard %s decides. %s"),
     READ_ONLY_TRANSACTION(1792, "25006", "Cannot execute statement in a READ ONLY transaction."),
 
     // Names

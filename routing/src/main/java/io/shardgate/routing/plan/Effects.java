@@ -10,6 +10,7 @@ import java.util.List;
  * @param generatesIds whether MySQL's own AUTO_INCREMENT numbers its rows
  * @param countsRows whether it has SQL_CALC_FOUND_ROWS
  * @param readsClock whether all shards must agree on the time
+ * @param mixesReads whether it is a locking read that may read other tables without locking them
  * @param usesTables whether it reads or writes any table, and so belongs to the open transaction
  */
 public record Effects(
@@ -19,6 +20,7 @@ public record Effects(
         Ids generatesIds,
         boolean countsRows,
         boolean readsClock,
+        boolean mixesReads,
         boolean usesTables) {
     public enum Access {
         READ,
@@ -36,7 +38,7 @@ public record Effects(
     }
 
     public Effects generating(Ids ids) {
-        return new Effects(access, assignedVariables, setsInsertId, ids, countsRows, readsClock, usesTables);
+        return new Effects(access, assignedVariables, setsInsertId, ids, countsRows, readsClock, mixesReads, usesTables);
     }
 
     public boolean leavesInsertId() {

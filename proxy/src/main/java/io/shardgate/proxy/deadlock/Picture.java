@@ -1,0 +1,89 @@
+package io.shardgate.proxy.deadlock;
+
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.control.LockWaits;
+import io.shardgate.proxy.control.ShardKeys;
+import io.shardgate.proxy.shard.Holdings;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.vschema.Shard;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/** The servers' waits and this proxy's sessions at about one moment, with connections grouped by whom they work for. */
+final class Picture {
+    /** Sorts before every transaction id, which makes DDL and plain reads the last choice as victims. */
+    private static final String SESSION_PREFIX = "#";
+
+    private final WaitGraph graph = new WaitGraph();
+    private final Map<ServerThread, String> parties = new HashMap<>();
+    private final SortedSet<String> spanning = new TreeSet<>(Comparator.reverseOrder());
+    private final Map<String, Holdings.View> spanningHere = new HashMap<>();
+
+    private record ServerThread(Server server, long id) {}
+
+    Picture(Map<Server, LockWaits.Sample> samples, List<Holdings.View> sessions, Topology topology, ShardKeys keys) {
+        samples.forEach((server, sample) -> sample.owners()
+                .forEach((thread, id) -> keys.shard(id.firstShard()).ifPresent(first -> {
+                    parties.put(new ServerThread(server, thread), id.toString());
+                    parties.put(
+                            new ServerThread(topology.location(first).primary(), id.firstConnection()), id.toString());
+                    spanning.add(id.toString());
+                })));
+        Map<Shard, Set<String>> poolHolders = new HashMap<>();
+        for (Holdings.View session : sessions) {
+            String party = party(session);
+            for (Lease lease : session.leases()) {
+                parties.put(
+                        new ServerThread(
+                                topology.location(lease.shard()).primary(),
+                                lease.connection().threadId()),
+                        party);
+                poolHolders
+                        .computeIfAbsent(lease.shard(), shard -> new HashSet<>())
+                        .add(party);
+            }
+            if (session.spans()) {
+                spanning.add(party);
+                spanningHere.put(party, session);
+            }
+        }
+        spanningHere.forEach((party, session) -> {
+            if (session.awaitedPool() != null) {
+                graph.waitsForPool(party, poolHolders.getOrDefault(session.awaitedPool(), Set.of()));
+            }
+        });
+        samples.forEach((server, sample) -> sample.waits()
+                .forEach(wait -> graph.waitsForLock(party(server, wait.waiter()), party(server, wait.holder()))));
+    }
+
+    void keepWaitsAlsoIn(Picture later) {
+        graph.keepWaitsAlsoIn(later.graph);
+    }
+
+    /** The youngest transaction of a cycle gives way. If it is another proxy's, that proxy comes to the same choice. */
+    List<Holdings.View> victimsHere() {
+        List<String> here = spanning.stream().filter(spanningHere::containsKey).toList();
+        return graph.victims(List.copyOf(spanning), here).stream()
+                .map(spanningHere::get)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private static String party(Holdings.View session) {
+        return session.transaction() != null
+                ? session.transaction().toString()
+                : SESSION_PREFIX + session.owner().connectionId() + "/" + session.statement();
+    }
+
+    private String party(Server server, long thread) {
+        return parties.getOrDefault(new ServerThread(server, thread), server.address() + "/" + thread);
+    }
+}

@@ -1,0 +1,95 @@
+package io.shardgate.proxy.recovery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.control.BranchId;
+import io.shardgate.proxy.control.TransactionId;
+import io.shardgate.vschema.Shard;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** What this proxy knows of unfinished commits. Times are those of {@link System#nanoTime}. */
+public final class Doubts {
+    /** A server that takes longer than this to list its branches counts as unavailable. */
+    private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+    private final Map<Shard, OnShard> shards = new HashMap<>();
+    private final Set<TransactionId> committing = ConcurrentHashMap.newKeySet();
+
+    private static final class OnShard {
+        /** Branches that snapshots must wait for, and since when. */
+        final Map<BranchId, Long> awaited = new HashMap<>();
+
+        boolean everScanned;
+        volatile boolean settled;
+        volatile long settledAt;
+        volatile long answeringUntil = System.nanoTime();
+    }
+
+    Doubts(Set<Shard> all) {
+        all.forEach(shard -> shards.put(shard, new OnShard()));
+    }
+
+    /** Recovery leaves a transaction alone between this and {@link #commitEnded}. */
+    public void commitStarted(TransactionId id) {
+        committing.add(id);
+    }
+
+    public void commitEnded(TransactionId id) {
+        committing.remove(id);
+    }
+
+    /** A branch may still be prepared, although its transaction may have committed elsewhere. */
+    public synchronized void abandon(Shard shard, BranchId branch) {
+        OnShard known = on(shard);
+        known.settled = false;
+        known.awaited.put(branch, System.nanoTime());
+    }
+
+    /** Whether the shard has lacked no commit of ours, nor one from before we started, at any time since then. */
+    public boolean isSettledSince(Shard shard, long time) {
+        OnShard known = on(shard);
+        return known.settled && known.settledAt - time <= 0;
+    }
+
+    public boolean isAnswering(Shard shard) {
+        return on(shard).answeringUntil - System.nanoTime() > 0;
+    }
+
+    boolean isCommitting(TransactionId id) {
+        return committing.contains(id);
+    }
+
+    synchronized Set<BranchId> awaited(Shard shard) {
+        return Set.copyOf(on(shard).awaited.keySet());
+    }
+
+    /** What the first scan finds may have been left by this proxy's last run. */
+    synchronized void scanned(Shard shard, long startedAt, List<BranchId> prepared) {
+        OnShard known = on(shard);
+        if (!known.everScanned) {
+            known.everScanned = true;
+            prepared.forEach(branch -> known.awaited.put(branch, startedAt));
+        }
+        known.awaited
+                .entrySet()
+                .removeIf(entry -> entry.getValue() - startedAt < 0 && !prepared.contains(entry.getKey()));
+        if (!known.settled && known.awaited.isEmpty()) {
+            known.settledAt = System.nanoTime();
+            known.settled = true;
+        }
+        known.answeringUntil = System.nanoTime() + SILENCE_NANOS;
+    }
+
+    void scanFailed(Shard shard) {
+        on(shard).answeringUntil = System.nanoTime();
+    }
+
+    private OnShard on(Shard shard) {
+        return requireNonNull(shards.get(shard));
+    }
+}

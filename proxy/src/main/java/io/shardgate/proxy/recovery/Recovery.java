@@ -1,0 +1,188 @@
+package io.shardgate.proxy.recovery;
+
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.control.BranchId;
+import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.control.Decisions;
+import io.shardgate.proxy.control.PreparedBranches;
+import io.shardgate.proxy.control.ShardKeys;
+import io.shardgate.proxy.control.TransactionId;
+import io.shardgate.vschema.Shard;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.LongPredicate;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps one {@link BranchResolver} and one sweep of decisions going for each server, so that none holds up another. */
+public final class Recovery {
+    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
+    private static final Duration SCAN_INTERVAL = Duration.ofMillis(200);
+    private static final Duration SWEEP_INTERVAL = Duration.ofSeconds(1);
+    private static final long START_WAIT_SECONDS = 2;
+
+    private final Topology topology;
+    private final ControlPlane control;
+    private final ShardKeys keys;
+    private final Doubts doubts;
+
+    /**
+     * @param state a {@link Decisions.Outcome}, or UNKNOWN while the first shard can't tell
+     * @param participants the first shard, then those with a prepared branch
+     */
+    public record Unresolved(TransactionId id, String state, List<String> participants) {}
+
+    /** {@code unseen} are the shards that couldn't be asked. */
+    public record Report(List<Unresolved> transactions, List<Shard> unseen) {}
+
+    private Recovery(Topology topology, ControlPlane control, ShardKeys keys) {
+        this.topology = topology;
+        this.control = control;
+        this.keys = keys;
+        doubts = new Doubts(topology.locations().keySet());
+    }
+
+    /** Runs until the control plane closes. Returns after a first round on the servers that answer promptly. */
+    public static Recovery start(Config config, ControlPlane control, ShardKeys keys) {
+        Recovery recovery = new Recovery(config.topology(), control, keys);
+        CompletableFuture.allOf(config.topology().primaries().stream()
+                        .map(server -> CompletableFuture.runAsync(
+                                () -> recovery.watch(server, config.control().takeoverAfter()),
+                                Thread::startVirtualThread))
+                        .toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, START_WAIT_SECONDS, TimeUnit.SECONDS)
+                .join();
+        return recovery;
+    }
+
+    public Doubts doubts() {
+        return doubts;
+    }
+
+    /** Looks twice, to leave out commits that are merely on their way. */
+    public Report unresolved() {
+        Set<Shard> unseen = new LinkedHashSet<>();
+        Map<TransactionId, String> states = new HashMap<>();
+        prepared(unseen).keySet().forEach(id -> states.put(id, state(id)));
+        List<Unresolved> found = new ArrayList<>();
+        prepared(unseen).forEach((id, branches) -> {
+            String state = states.get(id);
+            if (state != null) {
+                Stream<String> first = Stream.of(
+                        keys.shard(id.firstShard()).map(Shard::toString).orElse("?"));
+                found.add(new Unresolved(
+                        id,
+                        state,
+                        Stream.concat(first, branches.stream().map(Shard::toString))
+                                .toList()));
+            }
+        });
+        return new Report(found, List.copyOf(unseen));
+    }
+
+    /** The server's prepared branches that belong to this deployment. */
+    Map<Shard, List<BranchId>> preparedOn(Server server) throws SQLException {
+        List<BranchId> all = new PreparedBranches(control.pools(), server).list();
+        Map<Shard, List<BranchId>> ours = new LinkedHashMap<>();
+        for (Shard shard : topology.shardsOn(server)) {
+            ours.put(
+                    shard,
+                    all.stream()
+                            .filter(branch -> branch.shard() == keys.of(shard))
+                            .toList());
+        }
+        return ours;
+    }
+
+    Shard firstShard(TransactionId id) throws SQLException {
+        return keys.shard(id.firstShard())
+                .orElseThrow(() -> new SQLException("the shard that decides it is not in this proxy's configuration"));
+    }
+
+    Decisions.Outcome outcome(TransactionId id) throws SQLException {
+        Shard first = firstShard(id);
+        if (!doubts.isAnswering(first)) {
+            throw new SQLException("shard " + first + ", which decides it, doesn't answer");
+        }
+        return new Decisions(control.pools(), topology.location(first).primary()).outcome(id);
+    }
+
+    private void watch(Server server, Duration takeoverAfter) {
+        BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);
+        resolver.run();
+        control.repeat(SCAN_INTERVAL, resolver::run);
+        control.repeat(SWEEP_INTERVAL, () -> sweep(server));
+    }
+
+    /** A decision is read before its branches are listed, so one that isn't listed has committed. */
+    private void sweep(Server server) {
+        try {
+            Decisions decisions = new Decisions(control.pools(), server);
+            List<Decisions.Decision> committed = decisions.committed();
+            if (committed.isEmpty()) {
+                return;
+            }
+            Set<Shard> unseen = new HashSet<>();
+            Set<TransactionId> unfinished = prepared(unseen).keySet();
+            LongPredicate seen = key ->
+                    keys.shard(key).filter(shard -> !unseen.contains(shard)).isPresent();
+            decisions.delete(committed.stream()
+                    .filter(decision -> keys.shard(decision.id().firstShard())
+                            .filter(topology.shardsOn(server)::contains)
+                            .isPresent())
+                    .filter(decision -> decision.branches().stream().allMatch(seen::test))
+                    .map(Decisions.Decision::id)
+                    .filter(id -> !unfinished.contains(id))
+                    .toList());
+        } catch (SQLException e) {
+            LOG.debug("Finished decisions stay on {} for now: {}", server.address(), e.getMessage());
+        }
+    }
+
+    /** Adds the shards that can't be asked to {@code unseen}, and gives what was last known of them. */
+    private Map<TransactionId, List<Shard>> prepared(Set<Shard> unseen) {
+        Map<TransactionId, List<Shard>> found = new TreeMap<>(Comparator.comparing(TransactionId::toString));
+        BiConsumer<Shard, Collection<BranchId>> add = (shard, branches) ->
+                branches.forEach(branch -> found.computeIfAbsent(branch.transaction(), id -> new ArrayList<>())
+                        .add(shard));
+        for (Server server : topology.primaries()) {
+            List<Shard> shards = topology.shardsOn(server);
+            try {
+                if (doubts.isAnswering(shards.getFirst())) {
+                    preparedOn(server).forEach(add);
+                    continue;
+                }
+            } catch (SQLException e) {
+                LOG.debug("Cannot list the branches of {}: {}", server.address(), e.getMessage());
+            }
+            unseen.addAll(shards);
+            shards.forEach(shard -> add.accept(shard, doubts.awaited(shard)));
+        }
+        return found;
+    }
+
+    private String state(TransactionId id) {
+        try {
+            return outcome(id).name();
+        } catch (SQLException e) {
+            return "UNKNOWN";
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package io.shardgate.proxy.session;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.recovery.Recovery;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.proxy.state.Warning;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Shard;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+
+/** SHOW UNRESOLVED TRANSACTIONS. */
+final class UnresolvedTransactions {
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS").withZone(ZoneOffset.UTC);
+
+    private UnresolvedTransactions() {}
+
+    static OkPacket show(Execution execution) {
+        Recovery.Report report = execution.services().coordinator().recovery().unresolved();
+        for (Shard shard : report.unseen()) {
+            SqlError unseen = ErrorCode.SHARD_UNAVAILABLE.error(shard, "it may have more unresolved transactions");
+            execution
+                    .answer()
+                    .raise(Diagnostics.of(List.of(new Warning("Warning", unseen.code(), unseen.getMessage()))));
+        }
+        return OwnResult.send(
+                execution,
+                List.of("id", "state", "record_time", "participants"),
+                report.transactions().stream()
+                        .map(transaction -> List.of(
+                                transaction.id(),
+                                transaction.state(),
+                                TIME.format(
+                                        Instant.ofEpochMilli(transaction.id().startedMillis())),
+                                String.join(",", transaction.participants())))
+                        .toList());
+    }
+}

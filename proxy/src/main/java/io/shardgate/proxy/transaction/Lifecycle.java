@@ -1,0 +1,210 @@
+package io.shardgate.proxy.transaction;
+
+import io.shardgate.proxy.shard.Holdings;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.routing.statement.TransactionStatement;
+import io.shardgate.vschema.Shard;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A session's open transaction, if any, and the statements that start, shape and end one. */
+final class Lifecycle {
+    private final Coordinator coordinator;
+    private final Holdings holdings;
+    private final SessionState session;
+
+    private @Nullable Transaction current;
+    // What SET TRANSACTION has said of the next one.
+    private @Nullable Boolean nextReadOnly;
+    private @Nullable String nextIsolation;
+
+    Lifecycle(Coordinator coordinator, Holdings holdings, SessionState session) {
+        this.coordinator = coordinator;
+        this.holdings = holdings;
+        this.session = session;
+    }
+
+    @Nullable
+    Transaction current() {
+        return current;
+    }
+
+    boolean includes(Shard shard) {
+        return current != null && current.includes(shard);
+    }
+
+    boolean isReadOnly() {
+        return current != null ? current.isReadOnly() : nextReadOnly != null ? nextReadOnly : session.readOnly();
+    }
+
+    /** The level that the next transaction has in place of the session's. */
+    @Nullable
+    String nextIsolation() {
+        return nextIsolation;
+    }
+
+    void forgetCharacteristics() {
+        nextIsolation = null;
+        nextReadOnly = null;
+    }
+
+    Transaction begin(Transaction.Kind kind) {
+        String level = nextIsolation != null ? nextIsolation : session.isolation();
+        // A read in autocommit sees what was committed when it began, at every level but one.
+        boolean snapshot = kind == Transaction.Kind.READ && !level.equals("READ-UNCOMMITTED");
+        current = new Transaction(
+                coordinator, holdings, session, kind, snapshot ? Transaction.REPEATABLE_READ : level, isReadOnly());
+        return current;
+    }
+
+    void execute(TransactionStatement statement) {
+        switch (statement) {
+            case TransactionStatement.Begin begin -> start(begin);
+            case TransactionStatement.End end -> end(end);
+            case TransactionStatement.Characteristics change -> change(change);
+            case TransactionStatement.Savepoint(String name) -> {
+                if (current != null || !session.autocommit()) {
+                    (current != null ? current : begin(Transaction.Kind.EXPLICIT))
+                            .savepoints()
+                            .set(name);
+                }
+            }
+            case TransactionStatement.RollbackTo(String name) ->
+                having(name).rollbackTo(having(name).savepoints().named(name));
+            case TransactionStatement.Release(String name) ->
+                having(name).savepoints().release(having(name).savepoints().named(name));
+        }
+    }
+
+    /** On the event loop: runs the statement and passes on its failure or null, or returns false if it would block. */
+    boolean tryExecute(TransactionStatement statement, Consumer<@Nullable SqlError> then) {
+        if (holdings.hasPinned()) {
+            return false;
+        }
+        Collection<Participant> participants = current == null ? List.of() : current.participants();
+        boolean ends = statement instanceof TransactionStatement.End end && !end.chain();
+        if (!(ends || (statement instanceof TransactionStatement.Begin begin && !begin.consistentSnapshot()))
+                || participants.stream().anyMatch(Participant::isLost)) {
+            return false;
+        }
+        List<Participant> awaited =
+                participants.stream().filter(Participant::holdsLocks).toList();
+        if (awaited.isEmpty()) {
+            execute(statement);
+            then.accept(null);
+            return true;
+        }
+        Participant only = awaited.getFirst();
+        if (!ends
+                || awaited.size() > 1
+                || !only.lease().connection().eventLoop().inEventLoop()) {
+            return false;
+        }
+        boolean commit = ((TransactionStatement.End) statement).commit();
+        participants.forEach(commit ? Participant::queueCommit : Participant::queueRollback);
+        ended();
+        only.lease()
+                .relayWaiting(failure ->
+                        then.accept(failure == null || !commit ? null : Ending.onePhaseFailure(only, failure)));
+        return true;
+    }
+
+    void commit() {
+        Transaction ending = current;
+        if (ending != null) {
+            try {
+                holdings.proceed();
+                ending.requireIntact();
+            } catch (SqlError e) {
+                rollback();
+                throw e;
+            }
+            try {
+                holdings.shielded(new Ending(coordinator, ending.participants())::commit);
+            } finally {
+                ended();
+            }
+        }
+        forgetCharacteristics();
+    }
+
+    /** Never fails: a server rolls back the transaction of a connection that it has lost. */
+    void rollback() {
+        Transaction ending = current;
+        if (ending != null) {
+            // The rest of a plain read isn't worth waiting for.
+            holdings.quiesce(shard -> ending.participants().stream()
+                    .anyMatch(participant -> participant.shard().equals(shard) && participant.holdsLocks()));
+            new Ending(coordinator, ending.participants()).rollback();
+        }
+        ended();
+    }
+
+    private void ended() {
+        current = null;
+        holdings.workFor(null);
+        forgetCharacteristics();
+    }
+
+    private void start(TransactionStatement.Begin begin) {
+        if (current != null) {
+            commit();
+        }
+        nextReadOnly = begin.readOnly() != null ? begin.readOnly() : nextReadOnly;
+        Transaction started = begin(Transaction.Kind.EXPLICIT);
+        if (begin.consistentSnapshot() && started.isolation().equals(Transaction.REPEATABLE_READ)) {
+            try {
+                started.openAllSnapshots();
+            } catch (RuntimeException e) {
+                rollback();
+                throw e;
+            }
+        }
+    }
+
+    private void end(TransactionStatement.End end) {
+        String isolation = current != null ? current.isolation() : nextIsolation;
+        boolean readOnly = isReadOnly();
+        if (end.commit()) {
+            commit();
+        } else {
+            rollback();
+        }
+        if (end.chain()) {
+            nextIsolation = isolation;
+            nextReadOnly = readOnly;
+            begin(Transaction.Kind.EXPLICIT);
+        }
+    }
+
+    private void change(TransactionStatement.Characteristics change) {
+        if (change.session()) {
+            if (change.isolation() != null) {
+                session.setSettings(session.settings().with(Settings.ISOLATION, Settings.quote(change.isolation())));
+                nextIsolation = null;
+            }
+            if (change.readOnly() != null) {
+                session.hold(SessionItem.TRANSACTION_READ_ONLY, change.readOnly() ? "1" : "0");
+                nextReadOnly = null;
+            }
+        } else if (current != null) {
+            throw ErrorCode.TRANSACTION_IN_PROGRESS.error();
+        } else {
+            nextIsolation = change.isolation() != null ? change.isolation() : nextIsolation;
+            nextReadOnly = change.readOnly() != null ? change.readOnly() : nextReadOnly;
+        }
+    }
+
+    private Transaction having(String savepoint) {
+        if (current == null) {
+            throw ErrorCode.NO_SUCH_SAVEPOINT.error(savepoint);
+        }
+        return current;
+    }
+}

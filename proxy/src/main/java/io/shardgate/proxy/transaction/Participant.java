@@ -1,0 +1,163 @@
+package io.shardgate.proxy.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.control.BranchId;
+import io.shardgate.proxy.control.Decisions;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Shard;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A transaction's part on one shard: a plain transaction, or an XA branch. */
+final class Participant {
+    private static final String BEGIN_WITH_SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT";
+
+    private final Lease lease;
+    private final @Nullable BranchId branch;
+    private final boolean beginOpensSnapshot;
+    /** Until a statement uses it, it is only there for its snapshot, and can be lost without harm. */
+    private boolean used;
+
+    private boolean locks;
+    private boolean inStatement;
+    private boolean ended;
+
+    /** Queues the statements that begin it. */
+    Participant(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
+        this.lease = lease;
+        this.branch = branch;
+        beginOpensSnapshot = withSnapshot && branch == null;
+        lease.beginTransaction(
+                branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
+    }
+
+    /** Sends to all before waiting for any. Returns the failures, in order. */
+    static Map<Participant, SqlError> inParallel(
+            Collection<Participant> all, Duration timeout, Consumer<Participant> send) {
+        all.forEach(send);
+        all.forEach(participant -> participant.lease.connection().setDeadline(timeout));
+        Map<Participant, SqlError> failures = new LinkedHashMap<>();
+        for (Participant participant : all) {
+            try {
+                participant.lease.read().drain();
+            } catch (SqlError e) {
+                failures.put(participant, e);
+            }
+            participant.lease.connection().setDeadline(null);
+        }
+        return failures;
+    }
+
+    Lease lease() {
+        return lease;
+    }
+
+    Shard shard() {
+        return lease.shard();
+    }
+
+    boolean isBranch() {
+        return branch != null;
+    }
+
+    BranchId branch() {
+        return requireNonNull(branch);
+    }
+
+    void use(boolean locking, boolean writing) {
+        used = true;
+        inStatement = true;
+        locks |= locking;
+        if (writing) {
+            lease.expectWrite();
+        }
+    }
+
+    void statementEnded() {
+        inStatement = false;
+    }
+
+    boolean isUsed() {
+        return used;
+    }
+
+    boolean isInStatement() {
+        return inStatement;
+    }
+
+    boolean holdsLocks() {
+        return locks;
+    }
+
+    boolean wrote() {
+        return lease.mayHaveWritten();
+    }
+
+    boolean isLost() {
+        return !lease.connection().isOpen() || lease.wasRolledBack();
+    }
+
+    /** Whether its end can be left to the background, as nobody could tell. */
+    boolean endsUnnoticed() {
+        return !locks && !lease.isPinned();
+    }
+
+    /** The error for a transaction whose participant {@link #isLost}. */
+    SqlError loss() {
+        return lease.wasDeadlocked()
+                ? ErrorCode.DEADLOCK.error()
+                : ErrorCode.TRANSACTION_ROLLED_BACK.error(
+                        "Shard %s is unavailable: it lost its part of the transaction".formatted(shard()));
+    }
+
+    void sendSnapshotProbe() {
+        if (beginOpensSnapshot && lease.hasWaiting()) {
+            lease.sendWaiting();
+        } else {
+            lease.send(Decisions.SNAPSHOT_PROBE);
+        }
+    }
+
+    void sendPrepare() {
+        endBranch();
+        lease.send("XA PREPARE " + branch().sql());
+    }
+
+    void queueCommitOfPrepared() {
+        lease.owe("XA COMMIT " + branch().sql());
+    }
+
+    /** Queues a commit in one phase. */
+    void queueCommit() {
+        endBranch();
+        lease.owe(branch == null ? "COMMIT" : "XA COMMIT " + branch.sql() + " ONE PHASE");
+    }
+
+    void queueRollback() {
+        endBranch();
+        lease.owe(branch == null ? "ROLLBACK" : "XA ROLLBACK " + branch.sql());
+    }
+
+    /** A branch that its server has rolled back answers XA END with an error, and must still be rolled back. */
+    void endRolledBackBranch() {
+        if (branch != null && !ended && (lease.wasRolledBack() || lease.isPinned())) {
+            ended = true;
+            lease.send("XA END " + branch.sql());
+            lease.settle();
+        }
+    }
+
+    private void endBranch() {
+        if (branch != null && !ended) {
+            ended = true;
+            lease.before("XA END " + branch.sql());
+        }
+    }
+}

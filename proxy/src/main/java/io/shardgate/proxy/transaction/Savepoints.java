@@ -1,0 +1,84 @@
+package io.shardgate.proxy.transaction;
+
+import io.shardgate.routing.error.ErrorCode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A transaction's savepoints. A shard hears of one only when it is next used, and one mark there stands for all the
+ * savepoints since its last use. So a savepoint costs idle shards nothing, and covers those that join later.
+ */
+final class Savepoints {
+    /** Oldest first. A statement's own savepoint has no name. */
+    private final List<Savepoint> live = new ArrayList<>();
+    /** For each shard, the newest savepoint that each of its marks stands for. A mark is named by its position. */
+    private final Map<Participant, List<Long>> marks = new HashMap<>();
+
+    private long lastNumber;
+
+    record Savepoint(long number, @Nullable String name) {}
+
+    Savepoint set(@Nullable String name) {
+        live.removeIf(savepoint -> name != null && name.equalsIgnoreCase(savepoint.name()));
+        Savepoint savepoint = new Savepoint(++lastNumber, name);
+        live.add(savepoint);
+        return savepoint;
+    }
+
+    Savepoint named(String name) {
+        return live.stream()
+                .filter(savepoint -> name.equalsIgnoreCase(savepoint.name()))
+                .findFirst()
+                .orElseThrow(() -> ErrorCode.NO_SUCH_SAVEPOINT.error(name));
+    }
+
+    /** Forgets it and all later ones. */
+    void release(Savepoint savepoint) {
+        live.removeIf(other -> other.number() >= savepoint.number());
+    }
+
+    /** Before a participant does any work. */
+    void catchUp(Participant participant) {
+        if (live.isEmpty()) {
+            return;
+        }
+        List<Long> set = marks.computeIfAbsent(participant, key -> new ArrayList<>());
+        long newest = live.getLast().number();
+        if (set.isEmpty() || set.getLast() < newest) {
+            while (!set.isEmpty() && !standsForAny(set, set.size() - 1)) {
+                set.removeLast();
+            }
+            participant.lease().before("SAVEPOINT " + markName(set.size()));
+            set.add(newest);
+        }
+    }
+
+    /** Queues the rollback on the participants used since the savepoint, and returns them. */
+    List<Participant> queueRollbackTo(Savepoint savepoint) {
+        live.removeIf(other -> other.number() > savepoint.number());
+        List<Participant> affected = new ArrayList<>();
+        marks.forEach((participant, set) -> {
+            int position = (int)
+                    set.stream().filter(number -> number < savepoint.number()).count();
+            if (position < set.size()) {
+                set.subList(position + 1, set.size()).clear();
+                participant.lease().before("ROLLBACK TO " + markName(position));
+                affected.add(participant);
+            }
+        });
+        return affected;
+    }
+
+    private boolean standsForAny(List<Long> set, int position) {
+        long after = position == 0 ? 0 : set.get(position - 1);
+        return live.stream()
+                .anyMatch(savepoint -> savepoint.number() > after && savepoint.number() <= set.get(position));
+    }
+
+    private static String markName(int position) {
+        return "_shardgate_" + position;
+    }
+}

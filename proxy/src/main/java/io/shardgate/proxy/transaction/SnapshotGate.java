@@ -1,0 +1,194 @@
+package io.shardgate.proxy.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.recovery.Doubts;
+import io.shardgate.vschema.Shard;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the opening of snapshots apart from the delivery of commits, where they have two shards in common. Each side
+ * passes in batches, in turn. Times are those of {@link System#nanoTime}.
+ */
+public final class SnapshotGate {
+    private static final long RECHECK_MILLIS = 25;
+    /** Whoever waits for a pass that is held this long no longer holds up others, so a stuck shard stalls no healthy one. */
+    private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    /** A commit waits no longer than this for a reader, whose snapshots are then void. */
+    private static final long OVERRUN_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final Doubts doubts;
+    private final Map<Shard, Traffic> traffic = new HashMap<>();
+    private final List<Pass> inside = new ArrayList<>();
+    private final List<Pass> waiting = new ArrayList<>();
+
+    private static final class Traffic {
+        final int number;
+        volatile int delivering;
+        volatile long lastDelivered = System.nanoTime() - TimeUnit.DAYS.toNanos(1);
+
+        Traffic(int number) {
+            this.number = number;
+        }
+    }
+
+    final class Pass implements AutoCloseable {
+        private final boolean commit;
+        private final List<Shard> shards;
+        private final BitSet numbers = new BitSet();
+        private final CompletableFuture<Boolean> admitted = new CompletableFuture<>();
+        private long admittedAt;
+        private volatile boolean overrun;
+
+        private Pass(boolean commit, List<Shard> shards) {
+            this.commit = commit;
+            this.shards = shards;
+            shards.forEach(shard -> numbers.set(on(shard).number));
+        }
+
+        boolean wasOverrun() {
+            return overrun;
+        }
+
+        @Override
+        public void close() {
+            leave(this);
+        }
+
+        private boolean conflictsWith(Pass other) {
+            if (commit == other.commit) {
+                return false;
+            }
+            BitSet common = (BitSet) numbers.clone();
+            common.and(other.numbers);
+            return common.cardinality() > 1;
+        }
+    }
+
+    SnapshotGate(Set<Shard> shards, Doubts doubts) {
+        this.doubts = doubts;
+        shards.forEach(shard -> traffic.put(shard, new Traffic(traffic.size())));
+    }
+
+    Pass enterToCommit(List<Shard> writers) {
+        return requireNonNull(enter(new Pass(true, writers), Long.MAX_VALUE));
+    }
+
+    /** Null if a commit stays half delivered for too long. */
+    @Nullable
+    Pass enterToRead(List<Shard> shards, Duration patience) {
+        return enter(new Pass(false, shards), patience.toNanos());
+    }
+
+    /** Whether a cross-shard commit has been on its way to the shard at any time since then. */
+    boolean hasMovedSince(Shard shard, long time) {
+        Traffic seen = on(shard);
+        return seen.delivering > 0 || seen.lastDelivered - time >= 0;
+    }
+
+    /** Whether a snapshot could be opened there without waiting for a server or for recovery. */
+    boolean isReady(Shard shard) {
+        return doubts.isAnswering(shard) && doubts.isSettledSince(shard, System.nanoTime());
+    }
+
+    private @Nullable Pass enter(Pass pass, long patienceNanos) {
+        long start = System.nanoTime();
+        synchronized (this) {
+            waiting.add(pass);
+            admit();
+        }
+        while (!pass.admitted
+                .copy()
+                .completeOnTimeout(false, RECHECK_MILLIS, TimeUnit.MILLISECONDS)
+                .join()) {
+            synchronized (this) {
+                boolean gaveUp = System.nanoTime() - start > patienceNanos && waiting.remove(pass);
+                admit();
+                if (gaveUp) {
+                    return null;
+                }
+            }
+        }
+        return pass;
+    }
+
+    private synchronized void leave(Pass pass) {
+        inside.remove(pass);
+        if (pass.commit) {
+            for (Shard shard : pass.shards) {
+                Traffic seen = on(shard);
+                seen.lastDelivered = System.nanoTime();
+                seen.delivering = seen.delivering - 1;
+            }
+        }
+        admit();
+    }
+
+    /** Only when the longest waiter gets in may others of its kind overtake, so nobody starves. */
+    private void admit() {
+        long now = System.nanoTime();
+        List<Pass> ahead = new ArrayList<>();
+        Pass leader = null;
+        for (Iterator<Pass> queue = waiting.iterator(); queue.hasNext(); ) {
+            Pass pass = queue.next();
+            if (!pass.commit
+                    && !pass.shards.stream().allMatch(shard -> doubts.isSettledSince(shard, System.nanoTime()))) {
+                continue;
+            }
+            long blockedFor = blockedFor(pass, now);
+            if (blockedFor > SLOW_NANOS) {
+                continue;
+            }
+            boolean followsLeader = leader != null && leader.commit == pass.commit;
+            if (blockedFor >= 0 || (!followsLeader && ahead.stream().anyMatch(pass::conflictsWith))) {
+                ahead.add(pass);
+                continue;
+            }
+            leader = leader == null && ahead.isEmpty() ? pass : leader;
+            queue.remove();
+            let(pass, now);
+        }
+    }
+
+    /** The age of the oldest pass in the way, or -1. */
+    private long blockedFor(Pass pass, long now) {
+        long longest = -1;
+        for (Pass other : inside) {
+            if (pass.conflictsWith(other)) {
+                long held = now - other.admittedAt;
+                if (pass.commit && held > OVERRUN_NANOS) {
+                    other.overrun = true;
+                } else {
+                    longest = Math.max(longest, held);
+                }
+            }
+        }
+        return longest;
+    }
+
+    private void let(Pass pass, long now) {
+        if (pass.commit) {
+            for (Shard shard : pass.shards) {
+                Traffic seen = on(shard);
+                seen.delivering = seen.delivering + 1;
+            }
+        }
+        pass.admittedAt = now;
+        inside.add(pass);
+        pass.admitted.complete(true);
+    }
+
+    private Traffic on(Shard shard) {
+        return requireNonNull(traffic.get(shard));
+    }
+}

@@ -1,0 +1,139 @@
+package io.shardgate.proxy.transaction;
+
+import io.shardgate.proxy.backend.ShardUnavailable;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.vschema.Shard;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the snapshots of one REPEATABLE READ transaction agree on every cross-shard commit. */
+final class Snapshots {
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final Duration PATIENCE_FOR_SPARES = Duration.ofMillis(500);
+
+    private final Coordinator coordinator;
+    /** Those whose snapshot may be open, from some time after {@link #since}. */
+    private final Set<Participant> reading = new HashSet<>();
+    /** The one shard read so far, if nothing proves its snapshot open: a query may get by without reading a row. */
+    private @Nullable Participant unprobed;
+
+    private long since;
+    private boolean complete;
+
+    Snapshots(Coordinator coordinator) {
+        this.coordinator = coordinator;
+    }
+
+    boolean isEmpty() {
+        return reading.isEmpty();
+    }
+
+    boolean covers(@Nullable Participant participant) {
+        return reading.contains(participant);
+    }
+
+    /** No further shard can give the moment that the client asked for. */
+    void admitNoMore() {
+        complete = true;
+    }
+
+    /**
+     * Blocks only if this makes it a transaction on several snapshots, or {@code prove} is set.
+     *
+     * @param spares shards to open too if that is easy; one that fails is closed
+     * @param prove whether a lone snapshot must be opened now, as its connection may be busy when the next one is
+     */
+    void open(List<Participant> targets, List<Participant> spares, boolean prove) {
+        List<Participant> fresh = Stream.concat(targets.stream(), spares.stream())
+                .filter(participant -> !reading.contains(participant))
+                .distinct()
+                .toList();
+        if (reading.isEmpty() && fresh.size() == 1) {
+            since = System.nanoTime();
+            unprobed = fresh.getFirst();
+            reading.add(unprobed);
+            fresh = List.of();
+        }
+        if (fresh.isEmpty()) {
+            if (prove) {
+                probe(List.of(), spares);
+            }
+            return;
+        }
+        if (complete) {
+            throw moved(fresh);
+        }
+        try (SnapshotGate.Pass pass = fresh.size() == 1
+                ? null
+                : coordinator.gate().enterToRead(shards(fresh), spares.isEmpty() ? PATIENCE : PATIENCE_FOR_SPARES)) {
+            if (pass == null && fresh.size() > 1) {
+                giveUp(targets, spares, prove);
+                return;
+            }
+            since = reading.isEmpty() ? System.nanoTime() : since;
+            probe(fresh, spares);
+            if (pass != null && pass.wasOverrun()) {
+                throw moved(fresh);
+            }
+        }
+        if (!reading.isEmpty() && mayDisagree(fresh)) {
+            throw moved(fresh);
+        }
+        reading.addAll(fresh);
+    }
+
+    private void giveUp(List<Participant> targets, List<Participant> spares, boolean prove) {
+        if (spares.isEmpty()) {
+            throw ErrorCode.NO_CONSISTENT_SNAPSHOT.error(shards(targets));
+        }
+        open(targets, List.of(), prove);
+    }
+
+    private void probe(List<Participant> fresh, List<Participant> spares) {
+        List<Participant> all = new ArrayList<>(fresh);
+        if (unprobed != null && !unprobed.lease().isBusy()) {
+            all.add(unprobed);
+            unprobed = null;
+        }
+        Participant.inParallel(all, PATIENCE, Participant::sendSnapshotProbe).forEach((participant, failure) -> {
+            if (spares.contains(participant)
+                    && !participant.isUsed()
+                    && !participant.lease().isPinned()) {
+                participant.lease().connection().close();
+            } else {
+                // Snapshots that did open would later pass for new ones.
+                throw new Aborted(
+                        fresh.size() > 1 || failure instanceof ShardUnavailable
+                                ? ErrorCode.TRANSACTION_ROLLED_BACK.error(failure.getMessage())
+                                : failure);
+            }
+        });
+    }
+
+    /** A commit can be seen by half only if it reached both an old snapshot's shard and a new one's. */
+    private boolean mayDisagree(List<Participant> fresh) {
+        Predicate<Participant> moved = participant -> coordinator.gate().hasMovedSince(participant.shard(), since);
+        return (reading.stream().anyMatch(moved) && fresh.stream().anyMatch(moved))
+                || !Stream.concat(reading.stream(), fresh.stream())
+                        .allMatch(participant ->
+                                coordinator.recovery().doubts().isSettledSince(participant.shard(), since));
+    }
+
+    private static Aborted moved(List<Participant> fresh) {
+        return new Aborted(ErrorCode.SNAPSHOT_MOVED.error(shards(fresh)));
+    }
+
+    private static List<Shard> shards(List<Participant> participants) {
+        return participants.stream().map(Participant::shard).toList();
+    }
+
+    void forget(Participant participant) {
+        reading.remove(participant);
+    }
+}

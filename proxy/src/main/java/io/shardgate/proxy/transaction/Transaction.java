@@ -1,0 +1,306 @@
+package io.shardgate.proxy.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.control.BranchId;
+import io.shardgate.proxy.control.TransactionId;
+import io.shardgate.proxy.shard.Holdings;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One transaction: the shards that have joined it, and what each has been used for. */
+final class Transaction {
+    static final String REPEATABLE_READ = "REPEATABLE-READ";
+    /** Sessions that take connections in one order don't end up waiting for each other's. */
+    private static final Comparator<Shard> POOL_ORDER =
+            Comparator.comparing(Shard::keyspace).thenComparingInt(Shard::index);
+
+    private final Coordinator coordinator;
+    private final Holdings holdings;
+    private final SessionState session;
+    private final Kind kind;
+    private final boolean readOnly;
+    private String isolation;
+
+    /** The first shard first. */
+    private final Map<Shard, Participant> participants = new LinkedHashMap<>();
+
+    private final Savepoints savepoints = new Savepoints();
+    private final Snapshots snapshots;
+    private final Set<Shard> shardsRead = new LinkedHashSet<>();
+    private @Nullable TransactionId id;
+    private @Nullable Shard onlyShard;
+
+    enum Kind {
+        EXPLICIT,
+        /** Around one statement in autocommit that writes or locks. */
+        STATEMENT,
+        /** Around one read in autocommit. It never writes, so it needs no XA branches. */
+        READ
+    }
+
+    /**
+     * What a statement is about to do on some shards.
+     *
+     * @param possible where the statement may go on to read, if it has several steps
+     */
+    record Use(Effects.Access access, boolean readsSnapshot, List<Shard> possible) {}
+
+    Transaction(
+            Coordinator coordinator,
+            Holdings holdings,
+            SessionState session,
+            Kind kind,
+            String isolation,
+            boolean readOnly) {
+        this.coordinator = coordinator;
+        this.holdings = holdings;
+        this.session = session;
+        this.kind = kind;
+        this.isolation = isolation;
+        this.readOnly = readOnly;
+        snapshots = new Snapshots(coordinator);
+    }
+
+    Kind kind() {
+        return kind;
+    }
+
+    String isolation() {
+        return isolation;
+    }
+
+    boolean isReadOnly() {
+        return readOnly;
+    }
+
+    Savepoints savepoints() {
+        return savepoints;
+    }
+
+    Collection<Participant> participants() {
+        return participants.values();
+    }
+
+    boolean includes(Shard shard) {
+        return participants.containsKey(shard);
+    }
+
+    /** Raises the level of a statement's own transaction, if no shard has begun at the lower one. */
+    void needSnapshots() {
+        if (kind != Kind.EXPLICIT && participants.isEmpty() && isolation.equals("READ-COMMITTED")) {
+            isolation = REPEATABLE_READ;
+        }
+    }
+
+    /** For {@code transaction_mode = 'single'}. */
+    void confineTo(Shard shard) {
+        if (onlyShard != null && !onlyShard.equals(shard)) {
+            throw new Aborted(ErrorCode.SECOND_SHARD_REFUSED.error(onlyShard, shard));
+        }
+        onlyShard = shard;
+    }
+
+    /** Absent until a shard has joined. */
+    @Nullable
+    TransactionId id() {
+        if (id == null && !participants.isEmpty()) {
+            Lease first = participants().iterator().next().lease();
+            id = TransactionId.next(
+                    coordinator.keys().of(first.shard()), first.connection().threadId());
+            holdings.workFor(id);
+        }
+        return id;
+    }
+
+    List<Lease> open(List<Shard> targets, Use use) {
+        requireIntact();
+        if (targets.isEmpty()) {
+            return List.of();
+        }
+        boolean reads = usesSnapshot(use);
+        List<Shard> spares = reads ? spares(targets, use) : List.of();
+        List<Shard> leasedSpares = lease(targets, spares);
+        List<Participant> joined = targets.stream().map(this::join).toList();
+        if (reads) {
+            snapshots.open(
+                    joined,
+                    leasedSpares.stream().map(this::join).toList(),
+                    use.possible().size() > 1);
+        }
+        return joined.stream().map(participant -> use(participant, use)).toList();
+    }
+
+    /** As {@link #open}, or null if that would block. */
+    @Nullable
+    Lease tryOpen(Shard shard, Use use) {
+        requireIntact();
+        boolean opensSnapshot = usesSnapshot(use) && !snapshots.covers(participants.get(shard));
+        if ((opensSnapshot
+                        && !(snapshots.isEmpty() && spares(List.of(shard), use).isEmpty()))
+                || holdings.tryLease(shard) == null) {
+            return null;
+        }
+        Participant participant = join(shard);
+        if (opensSnapshot) {
+            snapshots.open(List.of(participant), List.of(), false);
+        }
+        return use(participant, use);
+    }
+
+    /** WITH CONSISTENT SNAPSHOT. A shard that is unavailable is left out, and can't be read later. */
+    void openAllSnapshots() {
+        List<Shard> ready = coordinator.forecast().allShards().stream()
+                .filter(coordinator.gate()::isReady)
+                .toList();
+        lease(ready, List.of());
+        snapshots.open(ready.stream().map(this::join).toList(), List.of(), true);
+        snapshots.admitNoMore();
+    }
+
+    /** A savepoint in the middle of a statement, which may go on with the connections that it has. */
+    Savepoints.Savepoint markStatement() {
+        Savepoints.Savepoint savepoint = savepoints.set(null);
+        participants().stream().filter(Participant::isInStatement).forEach(savepoints::catchUp);
+        return savepoint;
+    }
+
+    void rollbackTo(Savepoints.Savepoint savepoint) {
+        requireIntact();
+        // Undoing takes as long as it takes, as it does on one server.
+        List<Participant> affected = savepoints.queueRollbackTo(savepoint);
+        affected.forEach(participant -> participant.lease().sendWaiting());
+        affected.forEach(participant -> participant.lease().settle());
+        requireIntact();
+    }
+
+    /** After a failure, which may have cost a shard more than the statement. Returns why the transaction is lost, if so. */
+    Optional<SqlError> inspect() {
+        holdings.quiesce(this::includes);
+        participants().stream()
+                .filter(participant -> participant.isInStatement() && !participant.isLost())
+                .forEach(participant -> participant.lease().confirmTransaction());
+        return loss();
+    }
+
+    void requireIntact() {
+        loss().ifPresent(error -> {
+            throw new Aborted(error);
+        });
+    }
+
+    void statementEnded() {
+        participants().forEach(Participant::statementEnded);
+    }
+
+    /** Drops lost shards that no statement has used. The first shard is needed for the decision. */
+    private Optional<SqlError> loss() {
+        for (Iterator<Participant> all = participants().iterator(); all.hasNext(); ) {
+            Participant participant = all.next();
+            if (participant.isLost()) {
+                boolean decides = kind != Kind.READ && !participant.isBranch();
+                if (participant.isUsed() || decides || participant.lease().isPinned()) {
+                    return Optional.of(participant.loss());
+                }
+                all.remove();
+                snapshots.forget(participant);
+                participant.lease().connection().close();
+                holdings.release(participant.lease());
+            }
+        }
+        return Optional.empty();
+    }
+
+    private boolean usesSnapshot(Use use) {
+        return use.readsSnapshot() && isolation.equals(REPEATABLE_READ);
+    }
+
+    /** The shards whose snapshots should open together with the first ones, so that reading them later can't fail. */
+    private List<Shard> spares(List<Shard> targets, Use use) {
+        if (!snapshots.isEmpty() || (kind == Kind.EXPLICIT && session.isSingleShardMode())) {
+            return List.of();
+        }
+        JoinForecast forecast = coordinator.forecast();
+        List<Shard> likely = kind == Kind.EXPLICIT ? forecast.likelyAfter(targets.getFirst()) : List.of();
+        // A read in autocommit can start again instead.
+        List<Shard> possible =
+                kind != Kind.READ || forecast.expectsCommitsOn(use.possible()) ? use.possible() : List.of();
+        return likely.isEmpty() && possible.isEmpty()
+                ? List.of()
+                : Stream.concat(likely.stream(), possible.stream())
+                        .distinct()
+                        .filter(shard ->
+                                !targets.contains(shard) && coordinator.gate().isReady(shard))
+                        .toList();
+    }
+
+    /** Returns the spares that could be had. */
+    private List<Shard> lease(List<Shard> targets, List<Shard> spares) {
+        List<Shard> leased = new ArrayList<>(spares);
+        for (Shard shard : Stream.concat(targets.stream(), spares.stream())
+                .sorted(POOL_ORDER)
+                .toList()) {
+            try {
+                holdings.lease(shard);
+            } catch (SqlError e) {
+                holdings.proceed();
+                if (!leased.remove(shard)) {
+                    throw e;
+                }
+            }
+        }
+        return leased;
+    }
+
+    private Participant join(Shard shard) {
+        Participant participant = participants.get(shard);
+        if (participant != null) {
+            return participant;
+        }
+        Lease lease = requireNonNull(holdings.held(shard)).use(session.settings());
+        if (!isolation.equals(session.isolation())) {
+            lease.before("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
+        }
+        TransactionId global = kind == Kind.READ ? null : id();
+        BranchId branch = global == null
+                ? null
+                : new BranchId(
+                        global, coordinator.keys().of(shard), lease.connection().threadId());
+        participant = new Participant(lease, branch, kind == Kind.READ && isolation.equals(REPEATABLE_READ));
+        participants.put(shard, participant);
+        return participant;
+    }
+
+    private Lease use(Participant participant, Use use) {
+        Effects.Access access = use.access();
+        participant.use(
+                access != Effects.Access.READ || isolation.equals("SERIALIZABLE"), access == Effects.Access.WRITE);
+        if (kind == Kind.EXPLICIT && usesSnapshot(use)) {
+            noteRead(participant);
+        }
+        savepoints.catchUp(participant);
+        return participant.lease().use(session.settings());
+    }
+
+    private void noteRead(Participant participant) {
+        if (shardsRead.add(participant.shard()) && shardsRead.size() > 1) {
+            coordinator.forecast().readLate(shardsRead.iterator().next(), participant.shard());
+        }
+    }
+}
