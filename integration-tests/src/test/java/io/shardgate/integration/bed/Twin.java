@@ -44,7 +44,7 @@ public record Twin(Connection proxy, Connection reference) implements AutoClosea
 
     /** Both sides answer alike, be it with success or with an error. Returns the proxy's answer. */
     public Answer assertSameOutcome(Sql sql) {
-        Answer expected = AnswerReader.ask(reference, sql.referenceText(), sql);
+        Answer expected = askReference(sql);
         Answer actual = ask(sql);
         if (!actual.facts(sql.inOrder()).equals(expected.facts(sql.inOrder()))) {
             throw new AssertionError(Mismatch.describe(sql, actual, expected));
@@ -66,6 +66,10 @@ public record Twin(Connection proxy, Connection reference) implements AutoClosea
 
     public Answer ask(Sql sql) {
         return AnswerReader.ask(proxy, sql.text(), sql);
+    }
+
+    public Answer askReference(Sql sql) {
+        return AnswerReader.ask(reference, sql.referenceText(), sql);
     }
 
     /** What the proxy sends to shards for a statement. A write is rolled back, so no transaction may be open. */

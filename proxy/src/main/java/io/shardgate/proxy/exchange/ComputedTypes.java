@@ -25,7 +25,7 @@ final class ComputedTypes {
 
     private ComputedTypes() {}
 
-    /** The layout with a type for every column. {@code query} selects the layout's columns from a derived table. */
+    /** The layout with a type for every column. {@code query} selects the layout's columns. */
     static CopyLayout complete(CopyLayout layout, Lease lease, Supplier<byte[]> query) {
         if (layout.columns().stream().allMatch(column -> column.type() != null)) {
             return layout;

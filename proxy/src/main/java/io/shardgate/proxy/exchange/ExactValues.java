@@ -47,7 +47,9 @@ public final class ExactValues {
                 "IF(UNIX_TIMESTAMP(%s) = 0, '0000-00-00', CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL UNIX_TIMESTAMP(%<s) * 1000000 MICROSECOND AS CHAR CHARSET ascii))"
                         .formatted(column);
             case JSON -> jsonOrEmpty(column);
-            case TEMPORAL, BIT, TEXT, BINARY, OTHER -> column;
+            // MIN and MAX print the year 0000 as 0, which would load as 2000.
+            case TEMPORAL -> type.dataType().equals("year") ? "LPAD(" + column + " + 0, 4, 0)" : column;
+            case BIT, TEXT, BINARY, OTHER -> column;
         };
         return "CAST(" + value + " AS BINARY)";
     }

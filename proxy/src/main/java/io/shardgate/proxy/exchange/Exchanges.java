@@ -136,10 +136,7 @@ public final class Exchanges {
         CopyLayout layout = ComputedTypes.complete(
                 exchange.copy(),
                 first,
-                () -> execution
-                        .rendering()
-                        .render(FragmentReader.over(fragment, exchange.copy(), "*"), first.shard())
-                        .text());
+                () -> execution.rendering().render(fragment, first.shard()).text());
         List<ColumnType> types = layout.columns().stream()
                 .map(column -> requireNonNull(column.type()))
                 .toList();

@@ -11,11 +11,14 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +28,7 @@ public final class FragmentReader {
     private static final int ROWS_PER_TURN = 512;
 
     private static final int RESULT_TOO_LARGE = 1301;
+    private static final String ITEM = "<item>";
 
     private final Execution execution;
     private final String name;
@@ -45,20 +49,36 @@ public final class FragmentReader {
         this.leases = leases;
     }
 
-    /** A query for the layout's columns as cells, and then for any {@code further} items, over the fragment's rows. */
+    /**
+     * A fragment with {@link Holes.Cells} as a query for exact cells, followed by any {@code further} items. A derived
+     * table around the fragment would not do: storing into one zeroes the dates that the session's sql_mode rejects.
+     */
     public static SqlTemplate cellsOf(SqlTemplate fragment, CopyLayout layout, List<String> further) {
-        Stream<String> cells = layout.columns().stream()
-                .map(column -> ExactValues.select(SqlTemplate.quote(column.name()), requireNonNull(column.type())));
-        return over(fragment, layout, Stream.concat(cells, further.stream()).collect(Collectors.joining(", ")));
+        return SqlTemplate.of(fragment.parts().stream()
+                .map(part -> switch (part) {
+                    case Holes.Cells(List<SqlTemplate> items) -> {
+                        Stream<SqlTemplate> cells = IntStream.range(0, items.size())
+                                .mapToObj(index -> cell(
+                                        items.get(index),
+                                        requireNonNull(
+                                                layout.columns().get(index).type())));
+                        yield SqlTemplate.join(
+                                ",",
+                                Stream.concat(cells, further.stream().map(SqlTemplate::of))
+                                        .toList());
+                    }
+                    case Holes.AllRows all -> SqlTemplate.of("LIMIT " + Long.toUnsignedString(-1));
+                    default -> SqlTemplate.of(part);
+                })
+                .toArray());
     }
 
-    /** The LIMIT keeps the session's sql_select_limit from cutting the rows short. */
-    static SqlTemplate over(SqlTemplate fragment, CopyLayout layout, String items) {
-        String columns = layout.columns().stream()
-                .map(column -> SqlTemplate.quote(column.name()))
-                .collect(Collectors.joining(", "));
-        return SqlTemplate.of(
-                "SELECT " + items + " FROM (", fragment, ") AS _rows (" + columns + ") LIMIT " + Long.MAX_VALUE);
+    private static SqlTemplate cell(SqlTemplate item, ColumnType type) {
+        String[] around = ExactValues.select(ITEM, type).split(ITEM, -1);
+        return Arrays.stream(around)
+                .map(SqlTemplate::of)
+                .reduce((before, after) -> SqlTemplate.of(before, item, after))
+                .orElseThrow();
     }
 
     /** Returns the warnings that the fragment raised. */

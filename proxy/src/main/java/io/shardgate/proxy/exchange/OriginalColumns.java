@@ -1,6 +1,5 @@
 package io.shardgate.proxy.exchange;
 
-import io.shardgate.proxy.execution.ColumnKinds;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
@@ -56,25 +55,33 @@ public final class OriginalColumns {
     }
 
     /** The columns to show for a result that has come with these. */
-    List<ColumnDefinition> inPlaceOf(List<ColumnDefinition> actual, boolean binary) {
+    List<ColumnDefinition> inPlaceOf(List<ColumnDefinition> actual) {
         if (actual.size() != description.columns().size()) {
             throw ErrorCode.SCHEMA_CHANGED.error();
         }
         return IntStream.range(0, actual.size())
-                .mapToObj(index -> merge(description.columns().get(index), actual.get(index), binary))
+                .mapToObj(index -> merge(description.columns().get(index), actual.get(index)))
                 .toList();
     }
 
-    private ColumnDefinition merge(ColumnDefinition described, ColumnDefinition actual, boolean binary) {
-        // A binary row must lie as its columns say, and a parameter's type is known only once it has a value.
-        boolean fits = !binary
-                || (ColumnKinds.of(described) == ColumnKinds.of(actual)
-                        && FieldType.width(described.type()) == FieldType.width(actual.type()));
-        if (fits && (original.reshaped() || described.originalTable().length > 0)) {
-            return described;
-        }
-        return actual.withSchema(described.schema())
-                .withTable(described.table(), described.originalTable())
-                .withName(described.name());
+    private ColumnDefinition merge(ColumnDefinition described, ColumnDefinition actual) {
+        // Where MySQL stores a column on the way it may narrow its type, and a parameter's is known only with a value.
+        boolean sameType = described.type() == actual.type();
+        boolean stored = described.originalTable().length > 0;
+        ColumnDefinition typed = sameType && (original.reshaped() || stored) ? described : actual;
+        return new ColumnDefinition(
+                described.schema(),
+                described.table(),
+                described.originalTable(),
+                described.name(),
+                // A column that has been through one of MySQL's own temporary tables is named after itself.
+                described.originalName().length == 0 && actual.originalName().length > 0
+                        ? described.name()
+                        : described.originalName(),
+                typed.collationId(),
+                typed.length(),
+                typed.type(),
+                typed.flags(),
+                FieldType.isStringOrBlob(actual.type()) ? actual.decimals() : typed.decimals());
     }
 }

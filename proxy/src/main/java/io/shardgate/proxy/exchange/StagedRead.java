@@ -77,8 +77,7 @@ public final class StagedRead {
                 execution.transactions().open(possible, effects.access()).forEach(Lease::settle);
                 throw e;
             }
-            OkPacket end = last(
-                    exchanges.open(plan.last().site()), columns -> original.inPlaceOf(columns, execution.binary()));
+            OkPacket end = last(exchanges.open(plan.last().site()), original::inPlaceOf);
             execution.answer().raiseEarlier(exchanges.warnings());
             return end;
         });

@@ -11,6 +11,7 @@ import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.IdentityHashMap;
@@ -25,11 +26,16 @@ import java.util.Set;
  * columns of one member row. The block's own text then groups those rows again, by the same expressions.
  */
 final class AggregateInTwoLevels {
+    /** A sum has this many more digits than its argument. */
+    private static final int SUM_DIGITS = 22;
+
+    private static final int MOST_DIGITS = 65;
+
     private final Workshop shop;
     private final Block block;
     private final Unit rows;
     private final Splice text;
-    private final List<SqlTemplate> partials = new ArrayList<>();
+    private final List<Mover.Computed> partials = new ArrayList<>();
     private final List<SqlTemplate> keys = new ArrayList<>();
     private final Set<ColumnRef> keyColumns = new LinkedHashSet<>();
     private final Map<Expr.Call, Merge> merges = new IdentityHashMap<>();
@@ -64,13 +70,13 @@ final class AggregateInTwoLevels {
     Mover.Cargo cargo(Collection<ColumnRef> columns) {
         // A shard without rows must send none, or its NULLs could stand for the group.
         SqlTemplate tail = keys.isEmpty()
-                ? SqlTemplate.of(block.isGrouped() ? "HAVING COUNT(*) > 0" : "LIMIT 1")
-                : SqlTemplate.clause("GROUP BY", ",", keys);
+                ? SqlTemplate.of(block.isGrouped() ? "HAVING COUNT(*) > 0 LIMIT 1" : "LIMIT 1")
+                : SqlTemplate.of(SqlTemplate.clause("GROUP BY", ",", keys), Mover.Cargo.ALL_ROWS);
         double perShard =
                 rows.rows() / shop.estimates.shards(rows.distribution().site(shop.home));
         double sent = shop.estimates.groups(keyColumns, perShard) * (rows.rows() / perShard);
-        List<SqlTemplate> computed =
-                partials.isEmpty() && block.isGrouped() ? List.of(SqlTemplate.of("COUNT(*)")) : partials;
+        List<Mover.Computed> computed =
+                partials.isEmpty() && block.isGrouped() ? List.of(count(SqlTemplate.of("COUNT(*)"))) : partials;
         return new Mover.Cargo(List.copyOf(columns), computed, tail, Math.max(1, sent));
     }
 
@@ -119,16 +125,51 @@ final class AggregateInTwoLevels {
         }
         SqlTemplate own = text.text(call.span());
 
+        Optional<ColumnType> stored = call.arguments().stream()
+                .findFirst()
+                .flatMap(shop.bindings::column)
+                .flatMap(ColumnRef::stored)
+                .map(ColumnSchema::type);
         return switch (call.name()) {
-            case "COUNT" -> merge(call, "CAST(IFNULL(SUM(%s), 0) AS SIGNED)", own);
-            case "SUM" -> addsExactly(call) && merge(call, "SUM(%s)", own);
+            case "COUNT" -> merge(call, "CAST(IFNULL(SUM(%s), 0) AS SIGNED)", count(own));
+            case "SUM" -> addsExactly(call) && merge(call, "SUM(%s)", sum(own, stored));
             case "AVG" ->
                 addsExactly(call)
-                        && merge(call, "(SUM(%s) / SUM(%s))", withName("SUM(", call), withName("COUNT(", call));
-            case "MIN", "MAX" -> hasPlainExtreme(call) && merge(call, call.name() + "(%s)", own);
-            case "BIT_AND", "BIT_OR", "BIT_XOR" -> isExact(call) && merge(call, call.name() + "(%s)", own);
+                        && merge(
+                                call,
+                                "(SUM(%s) / SUM(%s))",
+                                sum(withName("SUM(", call), stored),
+                                count(withName("COUNT(", call)));
+            case "MIN", "MAX" ->
+                stored.map(type -> Movability.hasPlainOrder(ValueKind.of(type))).orElseGet(() -> isExactResult(call))
+                        && merge(call, call.name() + "(%s)", new Mover.Computed(own, stored.orElse(null)));
+            case "BIT_AND", "BIT_OR", "BIT_XOR" ->
+                isExact(call) && merge(call, call.name() + "(%s)", new Mover.Computed(own, null));
             default -> false;
         };
+    }
+
+    private static Mover.Computed count(SqlTemplate sql) {
+        return new Mover.Computed(sql, Mover.BIGINT);
+    }
+
+    private static Mover.Computed sum(SqlTemplate sql, Optional<ColumnType> argument) {
+        return new Mover.Computed(
+                sql,
+                argument.filter(type -> ValueKind.of(type).isExactNumber())
+                        .map(type -> {
+                            int digits = Math.min(MOST_DIGITS, type.precision() + SUM_DIGITS);
+                            return new ColumnType(
+                                    "decimal",
+                                    "decimal(" + digits + "," + type.scale() + ")",
+                                    false,
+                                    0,
+                                    digits,
+                                    type.scale(),
+                                    null,
+                                    null);
+                        })
+                        .orElse(null));
     }
 
     private SqlTemplate withName(String opening, Expr.Call call) {
@@ -147,7 +188,7 @@ final class AggregateInTwoLevels {
         return plain;
     }
 
-    private boolean merge(Expr.Call call, String format, SqlTemplate... parts) {
+    private boolean merge(Expr.Call call, String format, Mover.Computed... parts) {
         merges.put(call, new Merge(format, partials.size()));
         partials.addAll(List.of(parts));
         return true;
@@ -163,12 +204,7 @@ final class AggregateInTwoLevels {
                 || (!Sums.mayHideDigits(call, shop.statement) && kindOf(call).equals(Optional.of(ValueKind.DECIMAL)));
     }
 
-    private boolean hasPlainExtreme(Expr.Call call) {
-        Optional<ColumnSchema> stored =
-                shop.bindings.column(call.arguments().getFirst()).flatMap(ColumnRef::stored);
-        if (stored.isPresent()) {
-            return Movability.hasPlainOrder(ValueKind.of(stored.get().type()));
-        }
+    private boolean isExactResult(Expr.Call call) {
         return isExact(call)
                 || (!Sums.mayHideDigits(call, shop.statement)
                         && kindOf(call).filter(ValueKind::isExactNumber).isPresent());

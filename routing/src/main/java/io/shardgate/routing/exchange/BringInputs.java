@@ -102,7 +102,9 @@ final class BringInputs {
         Expr.Use use = table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery) ? subquery.use() : null;
         List<ColumnRef> columns = use == Expr.Use.EXISTS ? List.of() : table.columns();
         // One row shows that some exist, and a second that a scalar subquery has too many.
-        SqlTemplate tail = SqlTemplate.of(use == Expr.Use.EXISTS ? "LIMIT 1" : use == Expr.Use.SCALAR ? "LIMIT 2" : "");
+        SqlTemplate tail = use == Expr.Use.EXISTS
+                ? SqlTemplate.of("LIMIT 1")
+                : use == Expr.Use.SCALAR ? SqlTemplate.of("LIMIT 2") : Mover.Cargo.ALL_ROWS;
         double rows = use == Expr.Use.EXISTS || use == Expr.Use.SCALAR ? 1 : leaf.rows();
         Unit moved = shop.mover.ship(
                 leaf,

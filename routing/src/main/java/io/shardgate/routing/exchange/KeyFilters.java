@@ -160,7 +160,9 @@ final class KeyFilters {
                 && subquery.use() == Expr.Use.SCALAR;
         int most = scalar ? 1 : (int) Math.min(MOST_KEYS, Math.max(Estimates.FEW_ROWS, filter.keys() * 10));
         SqlTemplate sql = SqlTemplate.of(
-                (scalar ? "SELECT " : "SELECT DISTINCT ") + source.spell(column) + " FROM",
+                scalar ? "SELECT" : "SELECT DISTINCT",
+                new Holes.Cells(List.of(SqlTemplate.of(source.spell(column)))),
+                "FROM",
                 source.fromAndWhere(),
                 "LIMIT " + (most + 1),
                 shop.mover.lockingClause(source));

@@ -11,6 +11,7 @@ import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Fragment;
+import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
@@ -31,13 +32,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Plans the exchange that puts a unit's rows elsewhere, and gives the unit that reads them there. */
 final class Mover {
     private static final int MOST_INDEX_PARTS = 3;
     private static final int LONGEST_INDEXED_STRING = 255;
 
-    private static final ColumnType INTEGER = new ColumnType("int", "int", false, 0, 10, 0, null, null);
+    static final ColumnType BIGINT = new ColumnType("bigint", "bigint", false, 0, 19, 0, null, null);
 
     private final Workshop shop;
 
@@ -56,8 +58,13 @@ final class Mover {
     record ByKey(Placing placing, Route route, List<Movement.HotKey> hot, boolean nullsMeet, boolean narrows)
             implements Destination {}
 
-    /** A query's columns: plain ones first, then computed ones. */
-    record Cargo(List<ColumnRef> columns, List<SqlTemplate> computed, SqlTemplate tail, double rows) {}
+    /** A query over a unit: plain columns, then computed ones, and the clauses after WHERE, which end in a limit. */
+    record Cargo(List<ColumnRef> columns, List<Computed> computed, SqlTemplate tail, double rows) {
+        static final SqlTemplate ALL_ROWS = SqlTemplate.of(new Holes.AllRows());
+    }
+
+    /** Without a {@code type}, execution has to ask MySQL for it. */
+    record Computed(SqlTemplate sql, @Nullable ColumnType type) {}
 
     Mover(Workshop shop) {
         this.shop = shop;
@@ -89,7 +96,7 @@ final class Mover {
                 && unit.copied().isEmpty()) {
             return moveTable(unit, table, columns, searched, destination, reason);
         }
-        return ship(unit, new Cargo(columns, List.of(), SqlTemplate.EMPTY, unit.rows()), searched, destination, reason);
+        return ship(unit, new Cargo(columns, List.of(), Cargo.ALL_ROWS, unit.rows()), searched, destination, reason);
     }
 
     /** Moves the result of a query over the unit. Computed column i is then {@link #computed}. */
@@ -107,7 +114,8 @@ final class Mover {
                     false));
         }
         cargo.computed()
-                .forEach(sql -> layout.add(new CopyLayout.Column(columnName(layout.size()), null, true, false)));
+                .forEach(
+                        item -> layout.add(new CopyLayout.Column(columnName(layout.size()), item.type(), true, false)));
         List<IndexSchema> index = index(searched, cargo.columns(), layout, cargo.rows());
         Step.Exchange exchange = exchange(unit, cargo, new CopyLayout(table, layout, index), destination, reason);
         Unit moved = unit.readFrom(SqlTemplate.of(table), spelling, arrival(destination, exchange), exchange);
@@ -151,7 +159,7 @@ final class Mover {
                                 .filter(index -> !leadsAlike(index, like.indexes()))
                                 .toList())
                 : added;
-        Cargo cargo = new Cargo(columns, List.of(), lockingClause(unit), unit.rows());
+        Cargo cargo = new Cargo(columns, List.of(), SqlTemplate.of(Cargo.ALL_ROWS, lockingClause(unit)), unit.rows());
         Step.Exchange exchange =
                 exchange(unit, cargo, new CopyLayout(like.table(), like.columns(), indexes), destination, reason);
         SqlTemplate copy = SqlTemplate.of(like.table() + " AS " + SqlTemplate.quote(table.name()));
@@ -187,24 +195,22 @@ final class Mover {
                 cargo.columns().stream()
                         .map(column -> SqlTemplate.of(unit.spell(column)))
                         .toList(),
-                cargo.computed());
+                cargo.computed().stream().map(Computed::sql).toList());
         // Where only the number of rows matters, a table still needs a column.
         CopyLayout copy = !items.isEmpty()
                 ? layout
                 : new CopyLayout(
-                        layout.table(),
-                        List.of(new CopyLayout.Column(columnName(0), INTEGER, false, false)),
-                        List.of());
+                        layout.table(), List.of(new CopyLayout.Column(columnName(0), BIGINT, false, false)), List.of());
         SqlTemplate sql = SqlTemplate.of(
                 "SELECT",
-                items.isEmpty() ? "1" : SqlTemplate.join(",", items),
+                new Holes.Cells(items.isEmpty() ? List.of(SqlTemplate.of("1")) : items),
                 "FROM",
                 unit.fromAndWhere(),
                 cargo.tail());
         Site site = destination instanceof ByKey byKey
                 ? new Site.Shards(byKey.route())
                 : ((Whole) destination).beside().site(shop.home);
-        Movement movement = movement(destination, site, cargo.columns(), copy);
+        Movement movement = movement(destination, site, cargo.columns(), unit);
         double width = shop.estimates.width(cargo.columns())
                 + Estimates.width(cargo.computed().size());
         Step.Estimate estimate = shop.estimates.exchange(cargo.rows(), width, movement, site);
@@ -225,7 +231,7 @@ final class Mover {
                 unit + ": " + reason);
     }
 
-    private static Movement movement(Destination destination, Site site, List<ColumnRef> columns, CopyLayout copy) {
+    private static Movement movement(Destination destination, Site site, List<ColumnRef> columns, Unit unit) {
         if (!(destination instanceof ByKey byKey)) {
             return site instanceof Site.Coordinator
                     ? new Movement.Gather()
@@ -236,10 +242,8 @@ final class Mover {
         return switch (byKey.placing().placer()) {
             case Placing.ByVindex(Key key) -> new Movement.ByVindex(key, positions);
             case Placing.ByHash(List<HashForm> forms) -> {
-                List<String> names = positions.stream()
-                        .map(position ->
-                                SqlTemplate.quote(copy.columns().get(position).name()))
-                        .toList();
+                List<String> names =
+                        byKey.placing().columns().stream().map(unit::spell).toList();
                 yield new Movement.ByHash(HashForm.hash(forms, names, byKey.nullsMeet()), byKey.hot());
             }
         };

@@ -78,7 +78,7 @@ final class Queries {
     private PlannedQuery stored(QueryTable table) {
         PlannedQuery once = whole(table.query(), Distribution.COORDINATOR);
         Unit source = Leaves.unitOf(table, once);
-        Mover.Cargo cargo = new Mover.Cargo(table.columns(), List.of(), SqlTemplate.EMPTY, once.rows());
+        Mover.Cargo cargo = new Mover.Cargo(table.columns(), List.of(), Mover.Cargo.ALL_ROWS, once.rows());
         Unit copy = shop.mover.ship(
                 source,
                 cargo,

@@ -4,6 +4,7 @@ import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Query;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The gaps that plans leave in their SQL. */
@@ -19,6 +20,12 @@ public final class Holes {
     /** A condition that a column is among the keys which a probe found; with a route, among those of the shard. */
     public record KeyFilter(String column, String probe, Narrowed.@Nullable ByProbe route)
             implements SqlTemplate.Hole {}
+
+    /** The select list of a fragment whose rows are moved. Execution wraps each item so that its value is exact. */
+    public record Cells(List<SqlTemplate> items) implements SqlTemplate.Hole {}
+
+    /** Where such a fragment gets a LIMIT, so that the session's sql_select_limit doesn't cut it short. */
+    public record AllRows() implements SqlTemplate.Hole {}
 
     /** A LIMIT's offset plus its count, as any one shard may hold all those rows. */
     public record RowsThrough(Query.Limit limit) implements SqlTemplate.Hole {}

@@ -21,7 +21,7 @@ public sealed interface Movement {
     /**
      * One chosen by a hash, which MySQL computes.
      *
-     * @param hash over the copy's column names; NULL where no partner can exist
+     * @param hash over the source's columns; NULL where no partner can exist
      * @param hot exceptions, of which the first that matches counts
      */
     record ByHash(String hash, List<HotKey> hot) implements Movement {}

@@ -71,6 +71,8 @@ public record Rendering(Arguments arguments, Execution execution) {
                         .add(rowCount(limit.count()))
                         .min(MOST_ROWS)
                         .toString());
+            case Holes.Cells(List<SqlTemplate> items) -> out.write(SqlTemplate.join(",", items));
+            case Holes.AllRows all -> {}
             case Holes.KeyFilter filter -> out.text(keyFilter(filter, shard));
             default -> execution.fill(hole, shard, out);
         }
