@@ -42,4 +42,16 @@ class SysbenchTest {
         assertThat(report.queries()).isPositive();
         assertThat(report.retriedErrors()).isZero();
     }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void runsTransactionsThatReadAndWrite(boolean prepared) {
+        Sysbench.Report report = new Sysbench("oltp_read_write", ROWS, prepared)
+                .run(CLUSTER.proxy(), "sbtest", 4, Duration.ofSeconds(2));
+
+        assertThat(report.queries()).isPositive();
+        // Each transaction deletes a row and puts it back.
+        assertThat(CLUSTER.proxy().column("sbtest", "SELECT COUNT(*) FROM sbtest1"))
+                .containsExactly(String.valueOf(ROWS));
+    }
 }

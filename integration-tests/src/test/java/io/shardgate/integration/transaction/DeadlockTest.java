@@ -91,6 +91,21 @@ class DeadlockTest {
     }
 
     @Test
+    void aStatementInAutocommitThatLosesChangesAllOrNothing() {
+        Client one = begin(CLUSTER.proxy()).run(add(3, -1));
+        Client two = new Client(CLUSTER.proxy(), KEYSPACE);
+        clients.add(two);
+        CompletableFuture<Integer> everywhere = two.start("UPDATE account SET balance = balance + IF(id % 2, 1, -1)");
+        Waits.await(CLUSTER, 1);
+
+        assertThat(one.start(add(0, 1))).succeedsWithin(Duration.ofSeconds(2)).isEqualTo(0);
+        one.run("COMMIT");
+        assertThat(everywhere.join())
+                .as("it starts again, as the client has seen nothing of it")
+                .isZero();
+    }
+
+    @Test
     void aLongWaitIsNoDeadlock() {
         Client holder = begin(CLUSTER.proxy()).run(add(0, -1), add(1, 1));
         Client waiter = begin(CLUSTER.proxy()).run(add(2, -5));

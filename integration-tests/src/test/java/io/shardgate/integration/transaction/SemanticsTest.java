@@ -90,6 +90,18 @@ class SemanticsTest {
         twin.assertSameError("ROLLBACK TO outside", 1305);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"BEGIN", "START TRANSACTION READ ONLY"})
+    void readsThatCopyRowsBetweenShardsWriteNothing(String begin, Twin twin) {
+        String join = "SELECT a.id, COUNT(*) FROM account a JOIN account b ON a.balance <= b.balance GROUP BY a.id";
+        long before = prepares();
+        twin.assertAllSame(
+                begin, Bank.balance(accounts.get(3)), join, "SAVEPOINT a", join, "ROLLBACK TO a", join, "COMMIT", join);
+        assertThat(prepares()).isEqualTo(before);
+
+        twin.assertAllSame("BEGIN", add(3), add(0), join, add(1), join, "COMMIT", join);
+    }
+
     @Test
     void readOnlyRefusesWritesAndGoesOn(Twin twin) {
         twin.assertAllSame("START TRANSACTION READ ONLY", ALL, ALL + " FOR SHARE");

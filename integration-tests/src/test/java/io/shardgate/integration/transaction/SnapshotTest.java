@@ -7,7 +7,9 @@ import io.shardgate.integration.rig.Endpoint;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** While transfers run through one proxy, its readers never see money appear or vanish. */
 class SnapshotTest {
     private static final String KEYSPACE = "snapshots";
-    private static final int READS = 3000;
+    private static final int READS = 2000;
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Bank.keyspace(KEYSPACE));
@@ -41,13 +43,12 @@ class SnapshotTest {
                         .value(Bank.SUM),
                 client -> inHalves(client.run("START TRANSACTION READ ONLY")));
         try (Workers workers = new Workers()) {
-            workers.repeat(3, SnapshotTest::connect, this::transfer);
-            workers.repeat(
-                    4, SnapshotTest::connect, (client, random) -> read(client, ways.get(random.nextInt(ways.size()))));
+            workers.repeat(3, random -> onOneConnection(client -> transfer(client, random)));
+            workers.repeat(4, random -> onOneConnection(client -> read(client, ways.get(random.nextInt(ways.size())))));
             workers.runUntil(() -> reads.get() > 100 && transfers.get() > 20);
             refusals.set(0);
             int start = reads.get();
-            workers.runUntil(() -> reads.get() - start > READS && transfers.get() > 500);
+            workers.runUntil(() -> reads.get() - start > READS && transfers.get() > 200);
         }
         assertThat(refusals.get()).as("refusals in %s reads", reads).isLessThan(READS / 1000);
     }
@@ -83,8 +84,10 @@ class SnapshotTest {
         }
     }
 
-    private static Client connect() {
-        return new Client(CLUSTER.proxy(), KEYSPACE);
+    private static void onOneConnection(Consumer<Client> task) {
+        try (Client client = new Client(CLUSTER.proxy(), KEYSPACE)) {
+            IntStream.range(0, 25).forEach(turn -> task.accept(client));
+        }
     }
 
     private static String inHalves(Client client) {

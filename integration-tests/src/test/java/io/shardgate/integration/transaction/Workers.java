@@ -8,25 +8,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 
 /** Threads that repeat their tasks until closed. Closing throws the first failure. */
 final class Workers implements AutoCloseable {
     private final List<CompletableFuture<Void>> running = new ArrayList<>();
     private volatile boolean stopped;
 
-    /** Each thread has its own connection, and a seed. */
-    void repeat(int threads, Supplier<Client> connect, BiConsumer<Client, Random> task) {
+    /** Each thread has a seed of its own. */
+    void repeat(int threads, Consumer<Random> task) {
         for (int thread = 0; thread < threads; thread++) {
             Random random = new Random(running.size());
             running.add(CompletableFuture.runAsync(
                     () -> {
-                        try (Client client = connect.get()) {
-                            while (!stopped) {
-                                task.accept(client, random);
-                            }
+                        while (!stopped) {
+                            task.accept(random);
                         }
                     },
                     work -> new Thread(work).start()));

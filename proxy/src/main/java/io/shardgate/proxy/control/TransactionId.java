@@ -1,5 +1,6 @@
 package io.shardgate.proxy.control;
 
+import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
@@ -16,7 +17,7 @@ public record TransactionId(long startedMillis, long firstShard, long firstConne
     private static final Pattern TEXT = Pattern.compile("([0-9a-f]{12})-([0-9a-f]{16})-([0-9a-f]{8})-([0-9a-f]{16})");
     private static final HexFormat HEX = HexFormat.of();
     /** Starts at random, so that proxies needn't agree on anything. */
-    private static final AtomicLong SERIALS = new AtomicLong(new java.security.SecureRandom().nextLong());
+    private static final AtomicLong SERIALS = new AtomicLong(new SecureRandom().nextLong());
 
     public static TransactionId next(long firstShard, long firstConnection) {
         return new TransactionId(System.currentTimeMillis(), firstShard, firstConnection, SERIALS.incrementAndGet());

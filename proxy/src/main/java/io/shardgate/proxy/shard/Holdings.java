@@ -142,10 +142,7 @@ public final class Holdings {
             running = false;
             stop = stop == Stop.CLIENT_GONE ? stop : null;
         }
-        if (!probes.isEmpty()) {
-            probes.values().forEach(Lease::release);
-            probes.clear();
-        }
+        releaseProbes();
         for (Lease lease : leases.values()) {
             if (lease.isPinned() || inTransaction.test(lease.shard())) {
                 lease.statementEnded();
@@ -167,11 +164,16 @@ public final class Holdings {
         }
     }
 
-    /** Between two attempts at one statement: the first one's cleanup comes first, and its closed connections go. */
+    /** Between two attempts at one statement: the first one's cleanup comes first, and its spoilt connections go. */
     public void startAgain() {
+        synchronized (this) {
+            statement++;
+            stop = stop == Stop.DEADLOCKED ? null : stop;
+        }
+        releaseProbes();
         for (Lease lease : leases.values()) {
             lease.statementEnded();
-            if (!lease.connection().isOpen() && !lease.isPinned()) {
+            if (lease.isSpoilt() && !lease.isPinned()) {
                 release(lease);
             }
         }
@@ -229,6 +231,7 @@ public final class Holdings {
 
     /** Returns the connections on which work must be stopped. */
     private synchronized List<Lease> stop(Stop reason, OptionalLong onlyStatement) {
+        // Condemning them under the lock means that no later statement or attempt can overlook it.
         boolean gone = reason == Stop.CLIENT_GONE;
         if (stop == Stop.CLIENT_GONE
                 || (!gone && (!running || committing || onlyStatement.orElse(statement) != statement))) {
@@ -240,8 +243,15 @@ public final class Holdings {
             wait.granted().completeExceptionally(error(reason));
         }
         return all().stream()
-                .filter(lease -> !committing && (gone || lease.isBusy()))
+                .filter(lease -> !committing && (gone || lease.isBusy()) && lease.condemn())
                 .toList();
+    }
+
+    private void releaseProbes() {
+        if (!probes.isEmpty()) {
+            probes.values().forEach(Lease::release);
+            probes.clear();
+        }
     }
 
     private List<Lease> all() {

@@ -374,6 +374,11 @@ public final class Lease {
         return !released && connection.isOpen();
     }
 
+    /** Whether it is closed, or a KILL may be on its way. */
+    synchronized boolean isSpoilt() {
+        return condemned || !connection.isOpen();
+    }
+
     /**
      * Never blocks. What is owed runs in the background, and other waiting statements are dropped. The pool closes a
      * connection that is mid-reply or in a transaction.

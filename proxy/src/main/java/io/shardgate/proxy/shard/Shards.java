@@ -79,11 +79,9 @@ public final class Shards implements AutoCloseable {
         }
     }
 
-    /** From any thread that may block: stops the statement that the connection is running. */
+    /** From any thread that may block: stops the statement that a condemned connection is running. */
     void interrupt(Lease lease) {
-        if (lease.condemn()) {
-            kill(lease, control::killQuery);
-        }
+        kill(lease, control::killQuery);
     }
 
     private static void kill(Lease lease, BiConsumer<Shard, Long> statement) {

@@ -13,6 +13,8 @@ import java.util.concurrent.TimeUnit;
 public final class JoinForecast {
     private static final long MEMORY_NANOS = TimeUnit.MINUTES.toNanos(5);
 
+    private static final long MOMENT_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
     private final List<Shard> shards;
     private final SnapshotGate gate;
     private final Map<String, Long> lastLateRead = new ConcurrentHashMap<>();
@@ -40,9 +42,9 @@ public final class JoinForecast {
                 : List.of();
     }
 
-    /** Whether cross-shard commits are likely to reach any of these shards soon. */
-    boolean expectsCommitsOn(List<Shard> possible) {
-        long since = System.nanoTime() - TimeUnit.SECONDS.toNanos(1);
+    /** Whether a statement of several steps should open them all. One that can start again takes more of a chance. */
+    boolean expectsCommitsOn(List<Shard> possible, boolean canStartAgain) {
+        long since = System.nanoTime() - (canStartAgain ? MOMENT_NANOS : MEMORY_NANOS);
         return possible.stream().anyMatch(shard -> gate.hasMovedSince(shard, since));
     }
 

@@ -238,9 +238,8 @@ final class Transaction {
         }
         JoinForecast forecast = coordinator.forecast();
         List<Shard> likely = kind == Kind.EXPLICIT ? forecast.likelyAfter(targets.getFirst()) : List.of();
-        // A read in autocommit can start again instead.
         List<Shard> possible =
-                kind != Kind.READ || forecast.expectsCommitsOn(use.possible()) ? use.possible() : List.of();
+                forecast.expectsCommitsOn(use.possible(), kind == Kind.READ) ? use.possible() : List.of();
         return likely.isEmpty() && possible.isEmpty()
                 ? List.of()
                 : Stream.concat(likely.stream(), possible.stream())

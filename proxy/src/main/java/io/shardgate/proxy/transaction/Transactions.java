@@ -38,6 +38,9 @@ public final class Transactions {
     private boolean usedTables;
     private @Nullable Shard freeChoice;
     private boolean mixesReads;
+    /** Why its transaction was rolled back. Any further step would run outside it, and so is refused. */
+    private @Nullable RuntimeException rolledBackBy;
+
     private List<Shard> possible = List.of();
 
     public Transactions(Coordinator coordinator, SessionState session) {
@@ -163,15 +166,13 @@ public final class Transactions {
         } catch (RuntimeException e) {
             // The caller may go on with another plan.
             holdings.quiesce(lifecycle::includes);
-            if (lifecycle.current() == null) {
-                holdings.startAgain();
-            }
             throw e;
         } finally {
             possible = outer;
         }
     }
 
+    /** For a write whose shards are all known at its start. */
     public <T> T atomically(List<Shard> targets, Function<List<Lease>, T> write) {
         return atomically(() -> write.apply(open(targets, Effects.Access.WRITE)));
     }
@@ -218,6 +219,10 @@ public final class Transactions {
         lifecycle.commit();
     }
 
+    public void rollback() {
+        lifecycle.rollback();
+    }
+
     /** Rolls back, and gives up every connection. */
     public void reset() {
         lifecycle.rollback();
@@ -245,6 +250,7 @@ public final class Transactions {
             lifecycle.forgetCharacteristics();
         }
         usedTables = false;
+        rolledBackBy = null;
         mixesReads = false;
         freeChoice = null;
         holdings.statementEnded(lifecycle::includes);
@@ -273,6 +279,9 @@ public final class Transactions {
 
     /** The open transaction, which autocommit=0 starts here. */
     private @Nullable Transaction enter(Effects.Access access) {
+        if (rolledBackBy != null) {
+            throw rolledBackBy;
+        }
         usedTables = true;
         if (lifecycle.current() == null && !session.autocommit()) {
             lifecycle.begin(Transaction.Kind.EXPLICIT);
@@ -325,7 +334,7 @@ public final class Transactions {
                 throw aborted;
             }
         }
-        holdings.startAgain();
+
         beginAroundRead(access);
         return committed(() -> {
             open(shards, access);
@@ -333,17 +342,23 @@ public final class Transactions {
         });
     }
 
-    /** Ends the statement's own transaction with the work. */
+    /** Ends the statement's own transaction with the work. After a failure the caller may try again. */
     private <T> T committed(Supplier<T> work) {
-        T result;
         try {
-            result = work.get();
+            T result = work.get();
+            if (rolledBackBy != null) {
+                throw rolledBackBy;
+            }
+            lifecycle.commit();
+            return result;
         } catch (RuntimeException e) {
+            RuntimeException told =
+                    holdings.lostDeadlock() && lifecycle.current() != null ? ErrorCode.DEADLOCK.error() : e;
             lifecycle.rollback();
-            throw e;
+            rolledBackBy = null;
+            holdings.startAgain();
+            throw told;
         }
-        lifecycle.commit();
-        return result;
     }
 
     /** Rolls the transaction back if it can't go on after the failure. Returns what to tell the client. */
@@ -370,6 +385,7 @@ public final class Transactions {
                             : loss.orElseThrow();
         }
         lifecycle.rollback();
+        rolledBackBy = told;
         return told;
     }
 }
