@@ -3,6 +3,7 @@ package io.shardgate.integration.benchmark;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.rig.Sysbench;
+import io.shardgate.integration.tpch.TpchBenchmark;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +19,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "benchmark",
         description = "Runs a workload straight at MySQL, through HAProxy and through Shardgate, in turns.",
+        subcommands = TpchBenchmark.class,
         showDefaultValues = true,
         sortOptions = false)
 public final class Benchmark implements Runnable {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import io.shardgate.integration.rig.Medians;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -34,7 +35,7 @@ final class Table {
                 + ratioRow(Target.HAPROXY)
                 + row(
                         "p99 latency, ms",
-                        column -> format("%.2f", median(runs(column).mapToDouble(Workload.Run::p99Millis))))
+                        column -> format("%.2f", Medians.of(runs(column).mapToDouble(Workload.Run::p99Millis))))
                 + row("proxy CPU, us/query", Table::cpu)
                 + row(
                         "retried errors",
@@ -59,11 +60,11 @@ final class Table {
                 .flatMap(sample -> sample.cpuMicrosPerQuery().stream())
                 .mapToDouble(Double::doubleValue)
                 .toArray();
-        return micros.length == 0 ? "-" : format("%.1f", median(DoubleStream.of(micros)));
+        return micros.length == 0 ? "-" : format("%.1f", Medians.of(DoubleStream.of(micros)));
     }
 
     private static double rate(List<Sample> column) {
-        return median(rates(column));
+        return Medians.of(rates(column));
     }
 
     private static DoubleStream rates(List<Sample> column) {
@@ -72,11 +73,6 @@ final class Table {
 
     private static Stream<Workload.Run> runs(List<Sample> column) {
         return column.stream().map(Sample::run);
-    }
-
-    private static double median(DoubleStream values) {
-        double[] sorted = values.sorted().toArray();
-        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }
 
     private static String format(String pattern, double value) {

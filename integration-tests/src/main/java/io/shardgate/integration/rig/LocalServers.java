@@ -33,7 +33,7 @@ public final class LocalServers {
         Endpoint root = new Endpoint(LocalMysql.HOST, port, "root", "");
         root.execute(
                 "",
-                "CREATE USER shardgate IDENTIFIED BY 'backend-secret'",
+                "CREATE USER IF NOT EXISTS shardgate IDENTIFIED BY 'backend-secret'",
                 "GRANT ALL ON *.* TO shardgate WITH GRANT OPTION");
         return root.as("shardgate", "backend-secret");
     }

@@ -1,0 +1,245 @@
+package io.shardgate.integration.random;
+
+import static io.shardgate.integration.random.Piece.of;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Generates the query blocks of one statement. */
+final class Queries {
+    private final Dice dice;
+    private final Expressions expressions;
+    private final Aggregates aggregates;
+    private final List<Source> sources;
+    private final boolean hinted;
+    private int names;
+
+    /** A query whose select list has {@code columns}. */
+    record Query(Piece sql, List<Source.Column> columns, double rows) {
+        Source as(String pattern) {
+            return new Source(of(pattern, sql), columns, rows, false);
+        }
+    }
+
+    Queries(Dice dice, List<Source> sources) {
+        this.dice = dice;
+        this.expressions = new Expressions(dice, this);
+        this.aggregates = new Aggregates(dice, expressions);
+        this.sources = new ArrayList<>(sources);
+        this.hinted = dice.percent(45);
+    }
+
+    String name(String prefix) {
+        return prefix + ++names;
+    }
+
+    /** The first is an integer, so that the query can be joined. */
+    List<Family> families() {
+        return Stream.concat(Stream.of(Family.INTEGER), dice.several(0, 3, () -> dice.of(Family.WEIGHTED)).stream())
+                .toList();
+    }
+
+    static List<Family> exact(List<Family> families) {
+        return families.stream().map(Family::exact).toList();
+    }
+
+    /** Defines a WITH query, which later blocks are then likely to use. */
+    Piece with() {
+        String name = name("w");
+        boolean recursive = dice.percent(30);
+        Query query = recursive ? recursive(name) : derived(Scope.NONE, 0);
+        sources.addAll(Collections.nCopies(sources.size(), query.as(name)));
+        return of("WITH %s%s AS (%s)", recursive ? "RECURSIVE " : "", name, query.sql())
+                .optional();
+    }
+
+    private Query recursive(String name) {
+        Query start = query(List.of(Family.INTEGER), Scope.NONE, 0);
+        Source table = dice.of(sources.stream().filter(Source::stored).toList());
+        return new Query(
+                of(
+                        "SELECT %s + 0 AS node, 0 AS hops FROM (%s) start %s SELECT edge.k, hops + 1 FROM %s JOIN %s edge ON edge.id = node WHERE hops < 3",
+                        start.columns().getFirst().name(),
+                        start.sql(),
+                        dice.of("UNION", "UNION ALL"),
+                        name,
+                        table.sql()),
+                List.of(new Source.Column("node", Family.INTEGER), new Source.Column("hops", Family.INTEGER)),
+                start.rows() * 3);
+    }
+
+    Source source(double mostRows, int depth) {
+        Source source =
+                depth > 0 && dice.percent(16) ? derived(Scope.NONE, depth - 1).as("(%s)") : dice.of(sources);
+        // The reference table is never large.
+        return source.rows() <= mostRows
+                ? source
+                : dice.of(sources.stream()
+                        .filter(other -> other.rows() <= Math.max(30, mostRows))
+                        .toList());
+    }
+
+    Source lateral(Scope outer, int depth) {
+        return derived(outer, depth).as("LATERAL (%s)");
+    }
+
+    private Query derived(Scope outer, int depth) {
+        return dice.percent(20)
+                ? limited(query(exact(families()), outer, depth), dice.between(1, 9))
+                : query(families(), outer, depth);
+    }
+
+    Piece nested(List<Family> wanted, Scope outer, int percentCorrelated, int depth) {
+        return query(wanted, dice.percent(percentCorrelated) ? outer : Scope.NONE, depth)
+                .sql();
+    }
+
+    Piece scalar(Family family, Scope scope, int depth) {
+        Scope outer = dice.percent(65) ? scope : Scope.NONE;
+        List<Family> wanted = List.of(family.exact());
+        return of(
+                "(%s)",
+                dice.percent(70)
+                        ? block(wanted, outer, depth, Form.TOTAL, "").sql()
+                        : limited(block(wanted, outer, depth, Form.PLAIN, ""), 1)
+                                .sql());
+    }
+
+    private Query limited(Query query, int rows) {
+        return new Query(Piece.words(query.sql(), orderBy(query), "LIMIT " + rows), query.columns(), rows);
+    }
+
+    /** By all columns, which must be exact. */
+    Piece orderBy(Query query) {
+        List<String> keys = new ArrayList<>();
+        for (int index = 0; index < query.columns().size(); index++) {
+            String key = dice.percent(80) ? query.columns().get(index).name() : Integer.toString(index + 1);
+            keys.add(dice.between(0, index), key + dice.of("", "", " DESC"));
+        }
+        return of("ORDER BY " + String.join(", ", keys));
+    }
+
+    Query query(List<Family> wanted, Scope outer, int depth) {
+        return query(wanted, outer, depth, "");
+    }
+
+    /** {@code option} follows the first SELECT. */
+    Query query(List<Family> wanted, Scope outer, int depth, String option) {
+        if (dice.percent(88)) {
+            return block(wanted, outer, depth, dice.of(Form.WEIGHTED), option);
+        }
+        Query first = block(exact(wanted), outer, depth, dice.of(Form.WEIGHTED), option);
+        List<Query> others = dice.several(1, 2, () -> block(exact(wanted), outer, 0, dice.of(Form.WEIGHTED), ""));
+        List<Piece> arms = new ArrayList<>(List.of(first.sql()));
+        for (Query other : others) {
+            String operator = dice.of(
+                    "UNION", "UNION", "UNION ALL", "UNION ALL", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL");
+            Piece arm = dice.percent(20)
+                    ? of("(%s)", limited(other, dice.between(1, 5)).sql())
+                    : other.sql();
+            arms.add(Piece.words(operator, arm).optional());
+        }
+        return new Query(
+                Piece.join(" ", arms),
+                first.columns(),
+                first.rows() + others.stream().mapToDouble(Query::rows).sum());
+    }
+
+    private enum Form {
+        PLAIN,
+        DISTINCT,
+        WINDOWED,
+        GROUPED,
+        TOTAL;
+
+        static final List<Form> WEIGHTED =
+                List.of(PLAIN, PLAIN, PLAIN, PLAIN, PLAIN, DISTINCT, WINDOWED, GROUPED, GROUPED, GROUPED, TOTAL);
+    }
+
+    private Query block(List<Family> families, Scope outer, int depth, Form form, String option) {
+        List<Family> wanted = form == Form.DISTINCT ? exact(families) : families;
+        int inputs = dice.of(
+                depth > 1 ? List.of(1, 2, 2, 2, 3, 4) : depth == 1 ? List.of(1, 1, 2, 2, 3) : List.of(1, 1, 1, 2));
+        Joins from = new Joins(dice, this, expressions, outer.rows(), inputs, depth);
+        Scope scope = new Scope(from.scope().inputs(), from.scope().rows() * outer.rows());
+        int inner = scope.rows() > 3000 || dice.percent(35) ? 0 : depth;
+        Grouping grouping = new Grouping(dice, expressions, aggregates, scope, form == Form.GROUPED);
+        List<Piece> items = new ArrayList<>();
+        List<Source.Column> columns = new ArrayList<>();
+        for (Family family : wanted) {
+            Piece value = switch (form) {
+                case PLAIN, DISTINCT -> expressions.value(family, scope, inner);
+                case WINDOWED ->
+                    scope.rows() < 3000 && dice.percent(60)
+                            ? aggregates.window(family, scope)
+                            : expressions.column(family, scope);
+                case GROUPED, TOTAL -> grouping.item(family);
+            };
+            String name = name("c");
+            items.add(of("%s AS %s", value, name).optional());
+            columns.add(new Source.Column(name, family));
+        }
+        Piece sql = Piece.words(
+                "SELECT",
+                hinted && dice.percent(75) ? Hints.comment(dice, scope) : Piece.NOTHING,
+                option,
+                form == Form.DISTINCT ? of("DISTINCT").optional() : Piece.NOTHING,
+                Piece.join(", ", items),
+                "FROM",
+                from.sql(),
+                where(from, scope, outer, inner),
+                grouping.clauses());
+        return new Query(sql, columns, form == Form.TOTAL ? 1 : from.scope().rows());
+    }
+
+    private Piece where(Joins from, Scope scope, Scope outer, int depth) {
+        List<Piece> conditions = new ArrayList<>(from.conditions());
+        if (!outer.inputs().isEmpty()) {
+            conditions.add(expressions.link(scope, outer, scope.rows() > 3000).optional());
+        }
+        if (dice.percent(conditions.isEmpty() ? 65 : 35)) {
+            conditions.add(expressions.condition(scope, depth).optional());
+        }
+        for (Piece prose : scope.columns(DataType.PROSE::equals)) {
+            if (scope.identity().isPresent() && dice.percent(30)) {
+                conditions.add(of(
+                                "MATCH (%s) AGAINST ('%s' IN BOOLEAN MODE)",
+                                prose, dice.of("+apple", "pear -plum", "fig plu*"))
+                        .optional());
+            }
+        }
+        return conditions.isEmpty()
+                ? Piece.NOTHING
+                : of("WHERE %s", Piece.join(" AND ", conditions)).optional();
+    }
+
+    /** A select list as people write it, with stars and without aliases. */
+    Piece unnamed(int depth) {
+        Joins from = new Joins(dice, this, expressions, 1, dice.between(1, 3), depth);
+        Scope scope = from.scope();
+        int inner = scope.rows() > 3000 ? 0 : depth;
+        List<Piece> items =
+                new ArrayList<>(List.of(of(dice.of("*", dice.of(scope.inputs()).alias() + ".*", "'x'", "1 + 1"))
+                        .optional()));
+        items.addAll(dice.several(
+                0,
+                3,
+                () -> expressions.value(dice.of(Family.WEIGHTED), scope, inner).optional()));
+        if (dice.percent(10)) {
+            items.add(of(dice.of(
+                    "no_such_column",
+                    "id",
+                    "COUNT(*), " + scope.key(dice).text() + ", nowhere.k",
+                    "(SELECT id, k FROM t1)")));
+        }
+        return Piece.words(
+                "SELECT",
+                hinted ? Hints.comment(dice, scope) : Piece.NOTHING,
+                Piece.join(", ", items),
+                "FROM",
+                from.sql(),
+                where(from, scope, Scope.NONE, inner));
+    }
+}

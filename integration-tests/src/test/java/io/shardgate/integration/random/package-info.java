@@ -1,0 +1,5 @@
+/** Seeded random schemas, data and queries, each with one right answer, compared with plain MySQL. */
+@NullMarked
+package io.shardgate.integration.random;
+
+import org.jspecify.annotations.NullMarked;
