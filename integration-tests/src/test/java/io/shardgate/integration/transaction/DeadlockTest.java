@@ -81,7 +81,7 @@ class DeadlockTest {
 
     @Test
     void poolsThatEachHoldsAndTheOtherNeeds() {
-        Endpoint tiny = CLUSTER.startProxy(CLUSTER.config().set("pool.size", 1).set("pool.acquire_timeout", "30s"));
+        Endpoint tiny = CLUSTER.startProxy(CLUSTER.config().set("pool.size", 1).set("pool.acquire_timeout", "5s"));
         Client one = begin(tiny);
         Client two = begin(tiny);
         one.run(add(0, -1));
@@ -91,7 +91,7 @@ class DeadlockTest {
     }
 
     @Test
-    void aStatementInAutocommitThatLosesChangesAllOrNothing() {
+    void aStatementInAutocommitCanBeTheVictim() {
         Client one = begin(CLUSTER.proxy()).run(add(3, -1));
         Client two = new Client(CLUSTER.proxy(), KEYSPACE);
         clients.add(two);
@@ -100,9 +100,7 @@ class DeadlockTest {
 
         assertThat(one.start(add(0, 1))).succeedsWithin(Duration.ofSeconds(2)).isEqualTo(0);
         one.run("COMMIT");
-        assertThat(everywhere.join())
-                .as("it starts again, as the client has seen nothing of it")
-                .isZero();
+        assertThat(everywhere.join()).isEqualTo(DEADLOCK);
     }
 
     @Test

@@ -118,6 +118,11 @@ public final class ShardPool implements AutoCloseable {
         returnPermit();
     }
 
+    /** Whether a caller that holds no connection would get one without waiting for another's. */
+    public synchronized boolean hasRoom() {
+        return hasPermit(false);
+    }
+
     public synchronized Counters counters() {
         return new Counters(busy + idle.size(), idle.size(), waiters.size());
     }

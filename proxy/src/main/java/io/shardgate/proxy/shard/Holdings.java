@@ -179,6 +179,11 @@ public final class Holdings {
         }
     }
 
+    /** Runs now what the connections owe, such as the end of a read that still holds metadata locks. */
+    public void flush() {
+        leases.values().stream().filter(lease -> !lease.isSpoilt()).forEach(Lease::flush);
+    }
+
     public void unpinAll() {
         leases.values().forEach(Lease::unpin);
     }

@@ -42,6 +42,10 @@ public final class Shards implements AutoCloseable {
         return pooled(shard).names().database();
     }
 
+    public boolean hasRoom(Shard shard) {
+        return pooled(shard).pool().hasRoom();
+    }
+
     /** On the client's event loop: an idle connection of that loop, if there is one. */
     @Nullable
     Lease tryLease(Shard shard, SessionState session) {

@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -73,6 +72,7 @@ public final class Transactions {
                     return IntStream.range(start, start + shards.size())
                             .mapToObj(index -> shards.get(index % shards.size()))
                             .filter(coordinator.recovery().doubts()::isAnswering)
+                            .filter(coordinator.shards()::hasRoom)
                             .findFirst()
                             .orElse(shards.get(start));
                 });
@@ -172,11 +172,6 @@ public final class Transactions {
         }
     }
 
-    /** For a write whose shards are all known at its start. */
-    public <T> T atomically(List<Shard> targets, Function<List<Lease>, T> write) {
-        return atomically(() -> write.apply(open(targets, Effects.Access.WRITE)));
-    }
-
     /** Runs a write of any number of steps. If it fails it is undone everywhere, and an open transaction goes on. */
     public <T> T atomically(Supplier<T> write) {
         Transaction current = enter(Effects.Access.WRITE);
@@ -210,6 +205,7 @@ public final class Transactions {
     /** The implicit commit before DDL, which a read-only transaction mode forbids. */
     public void commitForDdl() {
         commit();
+        holdings.flush();
         if (session.readOnly()) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
@@ -219,8 +215,12 @@ public final class Transactions {
         lifecycle.commit();
     }
 
+    /** For a statement that goes on afterwards, and must not be in its own way. */
     public void rollback() {
         lifecycle.rollback();
+        rolledBackBy = null;
+        holdings.startAgain();
+        holdings.flush();
     }
 
     /** Rolls back, and gives up every connection. */
@@ -283,6 +283,13 @@ public final class Transactions {
             throw rolledBackBy;
         }
         usedTables = true;
+        Transaction earlier = lifecycle.current();
+        if (access == Effects.Access.WRITE
+                && earlier != null
+                && earlier.kind() == Transaction.Kind.READ
+                && possible.isEmpty()) {
+            lifecycle.commit();
+        }
         if (lifecycle.current() == null && !session.autocommit()) {
             lifecycle.begin(Transaction.Kind.EXPLICIT);
         }
