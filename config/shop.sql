@@ -1,4 +1,4 @@
--- The demo's shop: a wholesaler of coffee and tea. Every unique key of a sharded table includes its sharding column.
+-- The demo's shop: a wholesaler of coffee and tea.
 
 CREATE TABLE customers (
     customer_id BIGINT NOT NULL PRIMARY KEY,
@@ -38,6 +38,21 @@ CREATE TABLE `order` (
     total DECIMAL(10, 2) NOT NULL,
     KEY (order_date)
 ) COMMENT 'Orders of past years, sharded by ranges of their ids';
+
+CREATE TABLE user (
+    user_id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+    email VARCHAR(100) NOT NULL UNIQUE,
+    name VARCHAR(100) NOT NULL
+) AUTO_INCREMENT = 121;
+
+CREATE TABLE user_email (
+    email VARCHAR(100) NOT NULL PRIMARY KEY,
+    keyspace_id VARBINARY(8) NOT NULL
+) COMMENT 'Kept by Shardgate for secondary_vindex';
+
+INSERT INTO user (email, name) VALUES
+    ('ana@example.com', 'Ana'), ('liam@example.com', 'Liam'), ('mei@example.com', 'Mei'),
+    ('reto@example.com', 'Reto'), ('amani@example.com', 'Amani'), ('noor@example.com', 'Noor');
 
 INSERT INTO customers (customer_id, name, city) VALUES
     (1, 'Harbour Café', 'Lisbon'), (2, 'Corner Bakery', 'Dublin'), (3, 'Night Market', 'Taipei'),

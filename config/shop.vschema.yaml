@@ -5,6 +5,13 @@ vindexes:
   range_order_id:
     type: range
     params: {boundaries: [250, 500, 750]}
+  hash_user_id: {type: hash}
+  by_text: {type: unicode_loose_xxhash}
+  # A table that tells which shard has the user with an email address.
+  secondary_vindex:
+    type: consistent_lookup_unique
+    owner: user
+    params: {table: user_email, from: email, to: keyspace_id}
 tables:
   # One vindex keeps a customer's rows on one shard, where MySQL joins them.
   customers:
@@ -18,3 +25,7 @@ tables:
   # The orders of past years.
   order:
     column_vindexes: [{column: order_id, name: range_order_id}]
+  user:
+    column_vindexes: [{column: user_id, name: hash_user_id}, {column: email, name: secondary_vindex}]
+  user_email:
+    column_vindexes: [{column: email, name: by_text}]

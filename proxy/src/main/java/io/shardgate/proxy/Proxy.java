@@ -25,21 +25,22 @@ public final class Proxy implements AutoCloseable {
     private static final long SHUTDOWN_SECONDS = 5;
 
     private final Deque<Runnable> closers = new ArrayDeque<>();
-    private final Frontend frontend;
+    private final EventLoopGroup loops;
+    private final Services services;
+    private @Nullable Frontend frontend;
 
     private Proxy(Config config) {
         try {
             ControlPlane control = ControlPlane.start(config);
             closers.push(control::close);
-            EventLoopGroup loops = Transport.newEventLoops(config.eventLoops());
-            closers.push(() -> loops.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS)
-                    .awaitUninterruptibly());
+            loops = Transport.newEventLoops(config.eventLoops());
+            closers.push(this::stopEventLoops);
             Shards shards = new Shards(config, loops, control);
             closers.push(shards::close);
             StatisticsStore statistics =
                     new StatisticsStore(control.schema(), new TableSampler(config.topology(), control.pools()));
             closers.push(statistics::close);
-            Services services = new Services(
+            services = new Services(
                     shards,
                     control,
                     new Planner(config.planCacheSize()),
@@ -47,7 +48,19 @@ public final class Proxy implements AutoCloseable {
                     new Ids(control),
                     config.exchange(),
                     statistics);
-            String version = control.facts().version().replaceFirst("-.*", "") + "-Shardgate";
+            } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    private void stopEventLoops() {
+        loops.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
+    }
+
+    private void listen(Config config) {
+        try {
+            String version = services.control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
             frontend = Frontend.bind(config.frontend(), loops, () -> version, client -> new Session(services, client));
             closers.push(frontend::close);
         } catch (IOException e) {
@@ -60,11 +73,24 @@ public final class Proxy implements AutoCloseable {
     }
 
     public static Proxy start(Config config) {
+        Proxy proxy = new Proxy(config);
+        proxy.listen(config);
+        return proxy;
+    }
+
+    /** For a command that works on the shards as a proxy does, and serves no clients. */
+    public static Proxy withoutListener(Config config) {
         return new Proxy(config);
     }
 
+    /** A session for the program's own work, which ends with the proxy. */
+    public Session ownSession() {
+        int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
+        return new Session(services, new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next()));
+    }
+
     public InetSocketAddress address() {
-        return frontend.address();
+        return requireNonNull(frontend).address();
     }
 
     @Override

@@ -16,7 +16,7 @@ import picocli.CommandLine.ScopeType;
         description = "Makes many MySQL servers answer like one.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {DemoCommand.class, ServeCommand.class, CheckCommand.class})
+        subcommands = {DemoCommand.class, ServeCommand.class, CheckCommand.class, LookupCommand.class})
 public final class Main {
     private Main() {}
 

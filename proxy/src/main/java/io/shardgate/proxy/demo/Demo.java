@@ -91,6 +91,8 @@ public final class Demo {
                   SELECT COUNT(*), SUM(total) FROM orders;
                   VEXPLAIN SELECT * FROM `order` WHERE order_id BETWEEN 200 AND 300;
                   SELECT * FROM order IGNORE VINDEX (range_order_id) WHERE order_date = '2021-01-01';
+                  SELECT * FROM user USE VINDEX (hash_user_id, secondary_vindex) WHERE user_id = 123;
+                  VEXPLAIN QUERIES SELECT * FROM user WHERE email = 'mei@example.com';
 
                 Ctrl-C stops everything and deletes the data.
                 """, client, HOST, port);

@@ -52,6 +52,11 @@ public final class Session implements ClientSession {
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
     }
 
+    /** Gives the session over to filling or verifying a lookup vindex, named {@code keyspace.vindex}. */
+    public LookupScan lookupScan(String vindex) {
+        return new LookupScan(services.control(), services.ids(), transactions, state, vindex);
+    }
+
     @Override
     public void useDatabase(String name) {
         Statements.use(name, services, state);

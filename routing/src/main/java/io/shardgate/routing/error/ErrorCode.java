@@ -97,6 +97,7 @@ public enum ErrorCode {
     UNKNOWN_VINDEX(1105, "HY000", "VT09021: Vindex '%s' does not exist in table '%s'"),
     VINDEX_MISMATCH(1105, "HY000", "values for column %s does not map to keyspace ids: vindex '%s' leads elsewhere"),
     LOOKUP_CANNOT_STORE(1105, "HY000", "Lookup table %s of vindex '%s' cannot hold this value exactly"),
+    LOOKUP_SCAN(1105, "HY000", "Cannot go through lookup vindex %s: %s"),
     SEQUENCE_NOT_SET_UP(1105, "HY000", "Sequence %s needs a row with id 0, a next_id and a cache of at least 1"),
     DUPLICATE_ENTRY(1062, "23000", "Duplicate entry '%s' for key '%s'"),
     IDS_EXHAUSTED(1467, "HY000", "Failed to read auto-increment value from storage engine"),
