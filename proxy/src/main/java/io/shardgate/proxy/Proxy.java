@@ -1,10 +1,13 @@
 package io.shardgate.proxy;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.TableSampler;
 import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.Frontend;
 import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.net.Transport;
@@ -12,6 +15,7 @@ import io.shardgate.proxy.session.Session;
 import io.shardgate.proxy.shard.Shards;
 import io.shardgate.proxy.statistics.StatisticsStore;
 import io.shardgate.proxy.transaction.Coordinator;
+import io.shardgate.routing.lexer.MysqlCollation;
 import io.shardgate.routing.planner.Planner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,6 +23,7 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** A running proxy: its control path, pools and listener. */
 public final class Proxy implements AutoCloseable {
@@ -48,7 +53,7 @@ public final class Proxy implements AutoCloseable {
                     new Ids(control),
                     config.exchange(),
                     statistics);
-            } catch (RuntimeException e) {
+        } catch (RuntimeException e) {
             close();
             throw e;
         }

@@ -1,11 +1,4 @@
 package io.shardgate.integration.ddl;
-import java.util.concurrent.Future;
-import java.util.concurrent.Callable;
-import java.sql.Statement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.sql.Connection;
-import io.shardgate.integration.bed.Answer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

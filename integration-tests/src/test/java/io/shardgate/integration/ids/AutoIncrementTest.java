@@ -1,34 +1,34 @@
 package io.shardgate.integration.ids;
-import java.util.concurrent.Future;
-import java.util.concurrent.Callable;
-import java.sql.Statement;
-import java.sql.ResultSet;
-import java.sql.Connection;
-import io.shardgate.integration.bed.Answer;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.shardgate.integration.bed.Cluster;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.shardgate.integration.rig.Endpoint;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.HashSet;
-import io.shardgate.proxy.control.IdCounters;
 import io.shardgate.integration.bed.Inserts;
 import io.shardgate.integration.bed.Keyspace;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.sql.SQLException;
-import java.util.Set;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
 import io.shardgate.integration.bed.Twin;
+import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.proxy.control.IdCounters;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class AutoIncrementTest {
     @RegisterExtension
@@ -59,7 +59,10 @@ class AutoIncrementTest {
     }
 
     private static void insertAndCompare(Twin twin, String table) {
-        twin.assertAllSame("INSERT INTO " + table + " (parent) VALUES (1), (2), (3)", "SELECT LAST_INSERT_ID()", "SELECT * FROM " + table);
+        twin.assertAllSame(
+                "INSERT INTO " + table + " (parent) VALUES (1), (2), (3)",
+                "SELECT LAST_INSERT_ID()",
+                "SELECT * FROM " + table);
     }
 
     @ParameterizedTest
@@ -69,7 +72,8 @@ class AutoIncrementTest {
         insertAndCompare(twin, table);
         twin.assertSame("INSERT INTO " + table + " VALUES (5000, 4)");
         insertAndCompare(twin, table);
-        twin.assertAllSame("INSERT INTO " + table + " VALUES (70, 5), (-3, 6)", "DELETE FROM " + table + " WHERE id > 5000");
+        twin.assertAllSame(
+                "INSERT INTO " + table + " VALUES (70, 5), (-3, 6)", "DELETE FROM " + table + " WHERE id > 5000");
         insertAndCompare(twin, table);
         twin.assertSame("ALTER TABLE " + table + " AUTO_INCREMENT = 9000");
         insertAndCompare(twin, table);
@@ -93,7 +97,11 @@ class AutoIncrementTest {
 
     @Test
     void renameKeepsTheCounter(Twin twin) {
-        twin.assertAllSame(create("renamed", "INT"), "INSERT INTO renamed VALUES (900, 0)", "DROP TABLE renamed", create("plain", "INT"));
+        twin.assertAllSame(
+                create("renamed", "INT"),
+                "INSERT INTO renamed VALUES (900, 0)",
+                "DROP TABLE renamed",
+                create("plain", "INT"));
         insertAndCompare(twin, "plain");
         twin.assertAllSame("DELETE FROM plain WHERE id = 3", "RENAME TABLE plain TO renamed");
         insertAndCompare(twin, "renamed");
@@ -114,16 +122,25 @@ class AutoIncrementTest {
         twin.assertSame(create("plain", "BIGINT"));
         List<String> keys = new ArrayList<>();
         try (Statement statement = twin.proxy().createStatement()) {
-            statement.execute(Inserts.numbered("plain", 100, row -> row + "").replaceAll("\\(\\d+,", "(NULL,"), Statement.RETURN_GENERATED_KEYS);
+            statement.execute(
+                    Inserts.numbered("plain", 100, row -> row + "").replaceAll("\\(\\d+,", "(NULL,"),
+                    Statement.RETURN_GENERATED_KEYS);
             for (ResultSet rows = statement.getGeneratedKeys(); rows.next(); ) {
                 keys.add(rows.getString(1));
             }
         }
-        assertThat(twin.ask("SELECT id FROM plain ORDER BY parent").column(0)).hasSize(100).isEqualTo(keys);
+        assertThat(twin.ask("SELECT id FROM plain ORDER BY parent").column(0))
+                .hasSize(100)
+                .isEqualTo(keys);
     }
 
     @ParameterizedTest
-    @CsvSource({"TINYINT, 126, 1062", "INT UNSIGNED, 4294967294, 1062", "BIGINT, 9223372036854775806, 1062", "BIGINT UNSIGNED, 18446744073709551613, 1467"})
+    @CsvSource({
+        "TINYINT, 126, 1062",
+        "INT UNSIGNED, 4294967294, 1062",
+        "BIGINT, 9223372036854775806, 1062",
+        "BIGINT UNSIGNED, 18446744073709551613, 1467"
+    })
     void runsOutAsMysqlDoes(String type, String lastButOne, int error, Twin twin) {
         twin.assertAllSame(create("plain", type), "INSERT INTO plain VALUES (" + lastButOne + ", 0)");
         twin.assertAllSame("INSERT INTO plain (parent) VALUES (1)", "SELECT * FROM plain");
@@ -140,7 +157,9 @@ class AutoIncrementTest {
     @Test
     void aMissingCounterStartsAboveTheShardsRows(Twin twin) {
         CLUSTER.shards("ids").forEach(shard -> shard.execute(create("child", "INT")));
-        CLUSTER.shards("ids").getFirst().execute("DELETE FROM _shardgate.id_counters", "INSERT INTO child VALUES (777, 1)");
+        CLUSTER.shards("ids")
+                .getFirst()
+                .execute("DELETE FROM _shardgate.id_counters", "INSERT INTO child VALUES (777, 1)");
         CLUSTER.reference().execute("ids", create("child", "INT"), "INSERT INTO child VALUES (777, 1)");
 
         insertAndCompare(twin, "child");
@@ -152,10 +171,13 @@ class AutoIncrementTest {
         Set<String> tokens = new HashSet<>();
         for (long row = 1; row <= 300; row++) {
             twin.ask("INSERT INTO plain VALUES (" + row * 1000 + ", 0)").ok();
-            tokens.addAll(CLUSTER.shards("ids").getFirst().column("SELECT next_id FROM _shardgate.id_counters WHERE table_name = 'plain'"));
+            tokens.addAll(CLUSTER.shards("ids")
+                    .getFirst()
+                    .column("SELECT next_id FROM _shardgate.id_counters WHERE table_name = 'plain'"));
         }
         assertThat(tokens).hasSizeLessThan(100);
-        assertThat(twin.ask("INSERT INTO plain (parent) VALUES (1)").ok().insertId()).isEqualTo(300_001);
+        assertThat(twin.ask("INSERT INTO plain (parent) VALUES (1)").ok().insertId())
+                .isEqualTo(300_001);
     }
 
     @Test
@@ -191,10 +213,13 @@ class AutoIncrementTest {
 
     private static int write(Endpoint proxy, int rows, Supplier<String> id, AtomicLong latest) throws SQLException {
         int written = 0;
-        try (Connection connection = proxy.connect("ids"); Statement statement = connection.createStatement()) {
+        try (Connection connection = proxy.connect("ids");
+                Statement statement = connection.createStatement()) {
             for (int row = 0; row < rows; row++) {
                 try {
-                    statement.execute("INSERT INTO child VALUES (%s, %d)".formatted(id.get(), row), Statement.RETURN_GENERATED_KEYS);
+                    statement.execute(
+                            "INSERT INTO child VALUES (%s, %d)".formatted(id.get(), row),
+                            Statement.RETURN_GENERATED_KEYS);
                     ResultSet key = statement.getGeneratedKeys();
                     key.next();
                     latest.set(key.getLong(1));

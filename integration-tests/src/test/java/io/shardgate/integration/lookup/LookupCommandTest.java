@@ -1,25 +1,21 @@
 package io.shardgate.integration.lookup;
-import java.util.concurrent.Future;
-import java.util.concurrent.Callable;
-import java.sql.Statement;
-import java.sql.ResultSet;
-import java.sql.Connection;
-import io.shardgate.integration.bed.Answer;
+
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
-import java.util.concurrent.CompletableFuture;
-import io.shardgate.integration.rig.ConfigFile;
-import java.time.Duration;
-import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.bed.Inserts;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.rig.ConfigFile;
+import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.rig.Program;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class LookupCommandTest {
     private static final String WITHOUT = """
@@ -29,8 +25,9 @@ class LookupCommandTest {
               account: {column_vindexes: [{column: id, name: by_id}]}
               numbers: {column_vindexes: [{column: number, name: by_id}]}
             """;
-    private static final String WITH = WITHOUT
-            .replace("{type: hash}}", "{type: hash}, by_number: {type: lookup_unique, owner: account, params: {table: numbers, from: number, to: ksid}}}")
+    private static final String WITH = WITHOUT.replace(
+                    "{type: hash}}",
+                    "{type: hash}, by_number: {type: lookup_unique, owner: account, params: {table: numbers, from: number, to: ksid}}}")
             .replace("id, name: by_id}]", "id, name: by_id}, {column: number, name: by_number}]");
     private static final String BY_NUMBER = "SELECT id FROM account WHERE number = 10007";
 
@@ -48,7 +45,9 @@ class LookupCommandTest {
     }
 
     private static Program.Exit lookup(String action, String vindex) {
-        return Program.run(Launcher.command("lookup", action, "--config", config().write().toString(), vindex), Launcher.START_LIMIT);
+        return Program.run(
+                Launcher.command("lookup", action, "--config", config().write().toString(), vindex),
+                Launcher.START_LIMIT);
     }
 
     private static int queriesFor(Endpoint proxy) {
@@ -69,13 +68,17 @@ class LookupCommandTest {
         assertThat(queriesFor(proxy)).isEqualTo(4);
         proxy.execute("filled", "DELETE FROM account WHERE part = 'zzz'");
 
-        CompletableFuture<Program.Exit> filling = CompletableFuture.supplyAsync(() -> lookup("fill", "filled.by_number"));
+        CompletableFuture<Program.Exit> filling =
+                CompletableFuture.supplyAsync(() -> lookup("fill", "filled.by_number"));
         for (int step = 0; !filling.isDone(); step++) {
-            writeDespiteDeadlocks(proxy, "UPDATE account SET number = %d WHERE id = %d".formatted(20_000 + step, 3000 - step % 2000));
+            writeDespiteDeadlocks(
+                    proxy, "UPDATE account SET number = %d WHERE id = %d".formatted(20_000 + step, 3000 - step % 2000));
         }
         assertThat(filling.join().successText()).contains("is complete").doesNotContain("1/4");
-        assertThat(proxy.column("filled", "SELECT number FROM numbers ORDER BY 1")).isEqualTo(proxy.column("filled", "SELECT number FROM account ORDER BY 1"));
-        Polling.await(() -> queriesFor(proxy) == 2, Duration.ofSeconds(10));
+        assertThat(proxy.column("filled", "SELECT number FROM numbers ORDER BY 1"))
+                .isEqualTo(proxy.column("filled", "SELECT number FROM account ORDER BY 1"));
+        assertThat(Polling.until(() -> queriesFor(proxy) == 2, Duration.ofSeconds(10)))
+                .isTrue();
 
         proxy.execute("filled", "DELETE FROM numbers WHERE number = 10007");
         Program.Exit verified = lookup("verify", "filled.by_number");
@@ -85,10 +88,12 @@ class LookupCommandTest {
 
         proxy.execute("filled", "INSERT INTO numbers SELECT 10007, X'fb8baaad918119b8'");
         assertThat(lookup("verify", "filled.by_number").successText()).contains("is complete");
-        Polling.await(() -> queriesFor(proxy) == 2, Duration.ofSeconds(10));
+        assertThat(Polling.until(() -> queriesFor(proxy) == 2, Duration.ofSeconds(10)))
+                .isTrue();
 
         CLUSTER.startProxy(CLUSTER.config());
-        Polling.await(() -> queriesFor(proxy) == 4, Duration.ofSeconds(10));
+        assertThat(Polling.until(() -> queriesFor(proxy) == 4, Duration.ofSeconds(10)))
+                .isTrue();
     }
 
     private static void writeDespiteDeadlocks(Endpoint proxy, String sql) {

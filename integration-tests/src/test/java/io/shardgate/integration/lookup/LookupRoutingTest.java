@@ -1,27 +1,21 @@
 package io.shardgate.integration.lookup;
-import java.util.concurrent.Future;
-import java.util.concurrent.Callable;
-import java.sql.Statement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.sql.Connection;
-import io.shardgate.integration.bed.Answer;
+
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
 import io.shardgate.integration.bed.Inserts;
-import java.util.stream.IntStream;
 import io.shardgate.integration.bed.Keyspace;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import io.shardgate.integration.bed.ShardQuery;
 import io.shardgate.integration.bed.Sql;
-import org.junit.jupiter.api.Test;
 import io.shardgate.integration.bed.Twin;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LookupRoutingTest {
     @RegisterExtension
@@ -52,8 +46,12 @@ class LookupRoutingTest {
                       emails: {column_vindexes: [{column: email, name: by_text}]}
                       teams: {column_vindexes: [{column: team, name: by_id}]}
                       badges: {type: reference}
+                      codes: {pinned: "80"}
+                      borns: {pinned: "00"}
+                      quiets: {pinned: "00"}
                       nicks: {column_vindexes: [{column: nick, name: by_id}]}
-                    """).with(
+                    """)
+            .with(
                     "CREATE TABLE emails (email VARCHAR(30) PRIMARY KEY, ksid VARBINARY(8))",
                     "CREATE TABLE teams (team INT, ksid VARBINARY(8), PRIMARY KEY (team, ksid))",
                     "CREATE TABLE badges (badge BIGINT PRIMARY KEY, id BIGINT UNSIGNED)",
@@ -65,12 +63,19 @@ class LookupRoutingTest {
                     """
                     CREATE TABLE person (id INT PRIMARY KEY, email VARCHAR(30) UNIQUE, team INT, badge INT, nick VARCHAR(9),
                         code VARCHAR(9), born DATE, quiet INT, score INT)""",
-                    Inserts.numbered("person", 40, id -> "'u%1$d@x', %2$d, %1$d + 100, 'Né%1$d', 'C%1$d', '2000-01-01' + INTERVAL %1$d DAY, %1$d, 0".formatted(id, id / 2)),
+                    Inserts.numbered(
+                            "person",
+                            40,
+                            id ->
+                                    "'u%1$d@x', %2$d, %1$d + 100, 'Né%1$d', 'C%1$d', '2000-01-01' + INTERVAL %1$d DAY, %1$d, 0"
+                                            .formatted(id, id / 2)),
                     "INSERT INTO person (id) VALUES (41), (42)",
                     Inserts.numbered("note", 40, id -> id / 2 + "")));
 
     private static List<ShardQuery> onPerson(Twin twin, String sql) {
-        return twin.shardQueries(sql).stream().filter(sent -> sent.query().contains("person")).toList();
+        return twin.shardQueries(sql).stream()
+                .filter(sent -> sent.query().contains("person"))
+                .toList();
     }
 
     @ParameterizedTest
@@ -106,7 +111,8 @@ class LookupRoutingTest {
             """)
     void asksOnlyTheShardsThatTheLookupVouchesFor(String condition, int shards, Twin twin) {
         String sql = "SELECT id FROM person WHERE " + condition;
-        assertThat(twin.ask(sql).column(0)).containsExactlyInAnyOrderElementsOf(CLUSTER.reference().column("looked", sql));
+        assertThat(twin.ask(sql).column(0))
+                .containsExactlyInAnyOrderElementsOf(CLUSTER.reference().column("looked", sql));
         assertThat(onPerson(twin, sql)).hasSize(shards);
     }
 
@@ -122,7 +128,9 @@ class LookupRoutingTest {
         twin.assertSame(Sql.prepared("SELECT id FROM person WHERE email = ?", "u7@x"));
         twin.assertSame(Sql.prepared("SELECT id FROM person WHERE email IN (?, ?)", "u7@x", null));
         twin.assertSame(Sql.prepared("SELECT id FROM person WHERE email <=> ?", (Object) null));
-        twin.assertSame(IntStream.range(-600, 700).mapToObj(Integer::toString).collect(Collectors.joining(",", "SELECT id FROM person WHERE badge IN (", ")")));
+        twin.assertSame(IntStream.range(-600, 700)
+                .mapToObj(Integer::toString)
+                .collect(Collectors.joining(",", "SELECT id FROM person WHERE badge IN (", ")")));
     }
 
     @Test
@@ -139,20 +147,37 @@ class LookupRoutingTest {
 
     @Test
     void obeysHintsAndShowsItsPlan(Twin twin) {
-        assertThat(onPerson(twin, "SELECT id FROM person IGNORE VINDEX (email) WHERE email = 'u1@x'")).hasSize(4);
-        assertThat(onPerson(twin, "SELECT id FROM person USE VINDEX (team) WHERE id = 2 AND team = 1")).hasSize(2);
-        assertThat(twin.shardQueries("SELECT id FROM person WHERE id = 1 AND email = 'u1@x'")).hasSize(1);
-        assertThat(String.join("\n", twin.ask("VEXPLAIN SELECT id FROM person WHERE email = 'u1@x'").column(0)))
+        assertThat(onPerson(twin, "SELECT id FROM person IGNORE VINDEX (email) WHERE email = 'u1@x'"))
+                .hasSize(4);
+        assertThat(onPerson(twin, "SELECT id FROM person USE VINDEX (team) WHERE id = 2 AND team = 1"))
+                .hasSize(2);
+        assertThat(twin.shardQueries("SELECT id FROM person WHERE id = 1 AND email = 'u1@x'"))
+                .hasSize(1);
+        assertThat(String.join(
+                        "\n",
+                        twin.ask("VEXPLAIN SELECT id FROM person WHERE email = 'u1@x'")
+                                .column(0)))
                 .contains("vindex email on person(email), looked up in looked.emails");
     }
 
     @Test
     void locksAsReadLockSays(Twin twin) {
-        assertThat(twin.shardQueries("UPDATE person SET score = 1 WHERE email = 'u1@x'").getFirst().query()).contains("`emails`").endsWith("FOR UPDATE");
-        assertThat(twin.shardQueries("SELECT id FROM person WHERE team = 1 FOR UPDATE").getFirst().query()).contains("`teams`").endsWith("FOR SHARE");
-        assertThat(onPerson(twin, "UPDATE person SET score = 1 WHERE email = 'u1@x'")).hasSize(1);
-        assertThat(onPerson(twin, "UPDATE person SET score = 1 WHERE badge = 101")).hasSize(4);
-        assertThat(onPerson(twin, "SELECT id FROM person WHERE email = 'u1@x' FOR UPDATE SKIP LOCKED")).hasSize(4);
+        assertThat(twin.shardQueries("UPDATE person SET score = 1 WHERE email = 'u1@x'")
+                        .getFirst()
+                        .query())
+                .contains("`emails`")
+                .endsWith("FOR UPDATE");
+        assertThat(twin.shardQueries("SELECT id FROM person WHERE team = 1 FOR UPDATE")
+                        .getFirst()
+                        .query())
+                .contains("`teams`")
+                .endsWith("FOR SHARE");
+        assertThat(onPerson(twin, "UPDATE person SET score = 1 WHERE email = 'u1@x'"))
+                .hasSize(1);
+        assertThat(onPerson(twin, "UPDATE person SET score = 1 WHERE badge = 101"))
+                .hasSize(4);
+        assertThat(onPerson(twin, "SELECT id FROM person WHERE email = 'u1@x' FOR UPDATE SKIP LOCKED"))
+                .hasSize(4);
     }
 
     @Test
@@ -174,11 +199,15 @@ class LookupRoutingTest {
     @Test
     void aRowThatKeepsMovingIsAlwaysFound(Twin twin) {
         String[] moves = IntStream.range(0, 60)
-                .mapToObj(step -> "UPDATE person SET id = %d WHERE email = 'u35@x'".formatted(step == 59 ? 35 : 2000 + step))
+                .mapToObj(step ->
+                        "UPDATE person SET id = %d WHERE email = 'u35@x'".formatted(step == 59 ? 35 : 2000 + step))
                 .toArray(String[]::new);
-        CompletableFuture<Void> moving = CompletableFuture.runAsync(() -> CLUSTER.proxy().execute("looked", moves));
+        CompletableFuture<Void> moving =
+                CompletableFuture.runAsync(() -> CLUSTER.proxy().execute("looked", moves));
         while (!moving.isDone()) {
-            assertThat(twin.ask("SELECT badge FROM person WHERE email = 'u35@x'").column(0)).containsExactly("135");
+            assertThat(twin.ask("SELECT badge FROM person WHERE email = 'u35@x'")
+                            .column(0))
+                    .containsExactly("135");
         }
         moving.join();
     }

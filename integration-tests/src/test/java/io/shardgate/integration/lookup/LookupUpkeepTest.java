@@ -1,20 +1,14 @@
 package io.shardgate.integration.lookup;
-import java.util.concurrent.Future;
-import java.util.concurrent.Callable;
-import java.sql.Statement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.sql.Connection;
-import io.shardgate.integration.bed.Answer;
 
-import org.junit.jupiter.api.BeforeEach;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
-import java.util.List;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Test;
 import io.shardgate.integration.bed.Twin;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 class LookupUpkeepTest {
     @RegisterExtension
@@ -30,7 +24,8 @@ class LookupUpkeepTest {
                       label: {column_vindexes: [{column: owner, name: by_id}, {column: tag, name: tag}]}
                       serials: {column_vindexes: [{column: serial, name: by_id}]}
                       tags: {column_vindexes: [{column: tag, name: by_id}]}
-                    """).with(
+                    """)
+            .with(
                     "CREATE TABLE device (id INT PRIMARY KEY, serial INT, UNIQUE KEY one_serial (serial))",
                     "CREATE TABLE repair (serial INT, cost INT, KEY (serial))",
                     "CREATE TABLE label (id INT PRIMARY KEY, owner INT NOT NULL, tag INT)",
@@ -39,7 +34,11 @@ class LookupUpkeepTest {
 
     @BeforeEach
     void fill(Twin twin) {
-        twin.assertAllSame("TRUNCATE repair", "TRUNCATE device", "TRUNCATE label", "INSERT INTO device VALUES (1, 10), (4, 40), (5, NULL)");
+        twin.assertAllSame(
+                "TRUNCATE repair",
+                "TRUNCATE device",
+                "TRUNCATE label",
+                "INSERT INTO device VALUES (1, 10), (4, 40), (5, NULL)");
     }
 
     private static List<String> serials(Twin twin) {
@@ -48,16 +47,22 @@ class LookupUpkeepTest {
 
     @Test
     void followsEveryWriteAndItsRollback(Twin twin) {
-        twin.assertAllSame("UPDATE device SET serial = 11 WHERE serial = 10", "UPDATE device SET serial = 50 WHERE id = 5", "DELETE FROM device WHERE id = 4");
-        twin.assertAllSame("BEGIN", "INSERT INTO device VALUES (6, 60)", "DELETE FROM device WHERE serial = 11", "ROLLBACK");
+        twin.assertAllSame(
+                "UPDATE device SET serial = 11 WHERE serial = 10",
+                "UPDATE device SET serial = 50 WHERE id = 5",
+                "DELETE FROM device WHERE id = 4");
+        twin.assertAllSame(
+                "BEGIN", "INSERT INTO device VALUES (6, 60)", "DELETE FROM device WHERE serial = 11", "ROLLBACK");
         assertThat(serials(twin)).containsExactly("11", "50");
-        twin.assertAllSame("REPLACE INTO device VALUES (3, 11)", "SELECT * FROM device WHERE serial = 11", "TRUNCATE device");
+        twin.assertAllSame(
+                "REPLACE INTO device VALUES (3, 11)", "SELECT * FROM device WHERE serial = 11", "TRUNCATE device");
         assertThat(serials(twin)).isEmpty();
     }
 
     @Test
     void aDuplicateNamesTheOwnersKey(Twin twin) {
-        assertThat(twin.assertSameError("INSERT INTO device VALUES (7, 70), (3, 10)", 1062).message())
+        assertThat(twin.assertSameError("INSERT INTO device VALUES (7, 70), (3, 10)", 1062)
+                        .message())
                 .isEqualTo("Duplicate entry '10' for key 'device.one_serial'");
         assertThat(serials(twin)).containsExactly("10", "40");
     }
@@ -65,29 +70,41 @@ class LookupUpkeepTest {
     @Test
     void repairsAnOrphanAndToleratesAMissingEntry(Twin twin) {
         twin.ask("INSERT INTO serials VALUES (77, X'166b40b44aba4bd6')").ok();
-        twin.assertAllSame("SELECT * FROM device WHERE serial = 77", "INSERT INTO device VALUES (3, 77)", "SELECT * FROM device WHERE serial = 77");
+        twin.assertAllSame(
+                "SELECT * FROM device WHERE serial = 77",
+                "INSERT INTO device VALUES (3, 77)",
+                "SELECT * FROM device WHERE serial = 77");
         twin.ask("DELETE FROM serials").ok();
         twin.assertSame("DELETE FROM device");
     }
 
     @Test
     void keepsAnEntryThatASiblingRowNeeds(Twin twin) {
-        twin.assertAllSame("INSERT INTO label VALUES (1, 4, 9), (2, 4, 9), (3, 1, 9)", "DELETE FROM label WHERE id = 1", "SELECT * FROM label WHERE tag = 9");
+        twin.assertAllSame(
+                "INSERT INTO label VALUES (1, 4, 9), (2, 4, 9), (3, 1, 9)",
+                "DELETE FROM label WHERE id = 1",
+                "SELECT * FROM label WHERE tag = 9");
         twin.assertSame("DELETE FROM label WHERE id = 2");
         assertThat(twin.ask("SELECT owner FROM tags").column(0)).containsExactly("1");
     }
 
     @Test
     void keepsAnEntryThatAnotherTableNeeds(Twin twin) {
-        twin.assertAllSame("INSERT INTO repair VALUES (40, 5)", "DELETE FROM device WHERE id = 4", "SELECT * FROM repair WHERE serial = 40");
-        assertThat(twin.ask("INSERT INTO device VALUES (3, 40)").failure().number()).isEqualTo(1062);
-        twin.assertAllSame("DELETE FROM repair", "INSERT INTO device VALUES (3, 40)", "SELECT * FROM device WHERE serial = 40");
+        twin.assertAllSame(
+                "INSERT INTO repair VALUES (40, 5)",
+                "DELETE FROM device WHERE id = 4",
+                "SELECT * FROM repair WHERE serial = 40");
+        assertThat(twin.ask("INSERT INTO device VALUES (3, 40)").failure().number())
+                .isEqualTo(1062);
+        twin.assertAllSame(
+                "DELETE FROM repair", "INSERT INTO device VALUES (3, 40)", "SELECT * FROM device WHERE serial = 40");
     }
 
     @Test
     void refusesAValueThatTheLookupTableWouldChange(Twin twin) {
         twin.assertSame("SET sql_mode = ''");
-        assertThat(twin.ask("INSERT INTO device VALUES (8, 99999)").failure().message()).contains("kept.serials", "cannot hold");
+        assertThat(twin.ask("INSERT INTO device VALUES (8, 99999)").failure().message())
+                .contains("kept.serials", "cannot hold");
         twin.assertSame("SELECT * FROM device");
     }
 

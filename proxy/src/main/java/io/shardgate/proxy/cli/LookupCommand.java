@@ -1,14 +1,13 @@
 package io.shardgate.proxy.cli;
 
+import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.lookup.LookupScan;
+import java.time.Duration;
+import java.util.function.ToIntFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
-
-import java.time.Duration;
-import io.shardgate.proxy.lookup.LookupScan;
-import io.shardgate.proxy.Proxy;
-import java.util.function.ToIntFunction;
 
 @Command(name = "lookup", description = "Fills or verifies a lookup vindex while traffic runs.")
 final class LookupCommand {
@@ -26,16 +25,21 @@ final class LookupCommand {
         private String vindex = "";
     }
 
-    @Command(description = "Adds the entries that existing rows lack, and lets the vindex route. Resumes if it was stopped.")
+    @Command(
+            description =
+                    "Adds the entries that existing rows lack, and lets the vindex route. Resumes if it was stopped.")
     int fill(@Mixin Target target) {
         return run(target, scan -> {
             LookupScan.Progress total = scan.fill(progress -> report(progress, "added"));
-            System.out.printf("%s is complete: %d rows read, %d entries added%n", target.vindex, total.rows(), total.missing());
+            System.out.printf(
+                    "%s is complete: %d rows read, %d entries added%n", target.vindex, total.rows(), total.missing());
             return ExitCode.OK;
         });
     }
 
-    @Command(description = "Checks that every row has its entry. If any lacks one, exits with 1 and stops the vindex from routing.")
+    @Command(
+            description =
+                    "Checks that every row has its entry. If any lacks one, exits with 1 and stops the vindex from routing.")
     int verify(@Mixin Target target) {
         return run(target, scan -> {
             LookupScan.Progress total = scan.verify(progress -> report(progress, "missing"));
@@ -53,7 +57,8 @@ final class LookupCommand {
     private static int run(Target target, ToIntFunction<LookupScan> work) {
         try (Proxy proxy = Proxy.withoutListener(target.configOption.load())) {
             LookupScan scan = proxy.ownSession().lookupScan(target.vindex);
-            scan.obstacle().ifPresent(reason -> System.out.printf("warning: %s can't route, as %s%n", target.vindex, reason));
+            scan.obstacle()
+                    .ifPresent(reason -> System.out.printf("warning: %s can't route, as %s%n", target.vindex, reason));
             return work.applyAsInt(scan);
         }
     }
@@ -64,7 +69,12 @@ final class LookupCommand {
             reportedParts = progress.partsDone();
             System.out.printf(
                     "%d/%d  %s  %d rows read, %d entries %s%n",
-                    progress.partsDone(), progress.parts(), progress.part(), progress.rows(), progress.missing(), outcome);
+                    progress.partsDone(),
+                    progress.parts(),
+                    progress.part(),
+                    progress.rows(),
+                    progress.missing(),
+                    outcome);
         }
     }
 }

@@ -41,7 +41,7 @@ public final class LookedUp {
                 .flatMap(route -> route.lookups().stream())
                 .filter(route ->
                         access == Effects.Access.READ || canLock(route.key().lookup(), execution.tokens(), access))
-                .filter(route -> execution.lookups().isComplete(route.key()))
+                .filter(route -> execution.lookups().isComplete(route.key(), access))
                 .toList();
     }
 

@@ -26,7 +26,8 @@ final class IdLimits {
     /** MySQL hands out the largest id again, so its error is that of a duplicate. */
     static void check(StoredTable table, BigInteger id) {
         BigInteger largest = of(table);
-        if (id.compareTo(largest) <= 0) {
+        // MySQL keeps the very last 64-bit value to mean failure.
+        if (id.compareTo(largest) <= 0 && id.add(BigInteger.ONE).bitLength() <= Long.SIZE) {
             return;
         }
         String column = table.generatedIdColumn().orElseThrow().name();

@@ -1,31 +1,32 @@
 package io.shardgate.proxy.lookup;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicReference;
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.vschema.ColumnVindex;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import io.shardgate.proxy.control.ControlPlane;
-import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.proxy.ids.Ids;
-import java.util.stream.IntStream;
-import io.shardgate.vschema.Keyspace;
-import java.util.List;
-import io.shardgate.proxy.control.LookupStates;
-import io.shardgate.vschema.LookupVindex;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.shardgate.proxy.state.SessionState;
-import java.util.Set;
-import io.shardgate.vschema.Shard;
-import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.binding.StoredTable;
-import io.shardgate.proxy.transaction.Transactions;
-import java.util.TreeMap;
 import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.control.LookupStates;
+import io.shardgate.proxy.ids.Ids;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Walks the tables that use a lookup vindex, to fill or verify it while traffic runs. Each batch of rows is locked
@@ -62,12 +63,17 @@ public final class LookupScan {
         this.lookups = new Lookups(control, ids, transactions, session, (shard, sql) -> {});
         Catalog catalog = control.schema().current();
         Map<String, Keyspace> names = new TreeMap<>();
-        catalog.vschema().keyspaces().values().forEach(holder -> holder.vindexes().values().stream()
-                .filter(LookupVindex.class::isInstance)
-                .forEach(found -> names.put(holder.name() + "." + found.name(), holder)));
+        catalog.vschema()
+                .keyspaces()
+                .values()
+                .forEach(holder -> holder.vindexes().values().stream()
+                        .filter(LookupVindex.class::isInstance)
+                        .forEach(found -> names.put(holder.name() + "." + found.name(), holder)));
         keyspace = Optional.ofNullable(names.get(vindex))
-                .orElseThrow(() -> ErrorCode.LOOKUP_SCAN.error(vindex, "there is no such lookup vindex. The vschema has " + names.keySet()));
-        lookup = (LookupVindex) requireNonNull(keyspace.vindexes().get(vindex.substring(keyspace.name().length() + 1)));
+                .orElseThrow(() -> ErrorCode.LOOKUP_SCAN.error(
+                        vindex, "there is no such lookup vindex. The vschema has " + names.keySet()));
+        lookup = (LookupVindex) requireNonNull(
+                keyspace.vindexes().get(vindex.substring(keyspace.name().length() + 1)));
         // The owner goes first, as it may be what places the other tables' rows.
         keyspace.tablesUsing(lookup).stream()
                 .filter(table -> catalog.table(table.name()) != null)
@@ -75,8 +81,14 @@ public final class LookupScan {
                 .map(table -> StoredTable.of(table.name(), catalog))
                 .forEach(table -> table.shards().forEach(shard -> parts.add(new Part(table, shard))));
         // No gap locks, little waiting while locks are held, and TIMESTAMPs that are never ambiguous.
-        session.setSettings(session.settings().with(Map.of(
-                "transaction_isolation", "'READ-COMMITTED'", "innodb_lock_wait_timeout", "1", "time_zone", "'+00:00'")));
+        session.setSettings(session.settings()
+                .with(Map.of(
+                        "transaction_isolation",
+                        "'READ-COMMITTED'",
+                        "innodb_lock_wait_timeout",
+                        "1",
+                        "time_zone",
+                        "'+00:00'")));
     }
 
     /** Why the lookup won't route even when it is complete. */
@@ -88,16 +100,22 @@ public final class LookupScan {
 
     /** Adds the missing entries, going on from where an earlier run stopped, and marks the lookup complete. */
     public Progress fill(Consumer<Progress> listener) {
-        AtomicReference<LookupStates.State> saved = new AtomicReference<>(control.lookups().read(keyspace, lookup));
+        AtomicReference<LookupStates.State> saved =
+                new AtomicReference<>(control.lookups().read(keyspace, lookup));
         boolean wasComplete = saved.get().complete();
         Consumer<LookupStates.State> save = state -> {
             if (!control.lookups().read(keyspace, lookup).equals(saved.getAndSet(state))) {
-                throw failure("its record changed meanwhile. Is another fill running, was its table redefined, or does a"
-                        + " proxy have a vschema without it?");
+                throw failure(
+                        "its record changed meanwhile. Is another fill running, was its table redefined, or does a"
+                                + " proxy have a vschema without it?");
             }
             control.lookups().write(keyspace, lookup, state);
         };
-        Progress total = scan(true, saved.get().progress(), place -> save.accept(new LookupStates.State(wasComplete, place)), listener);
+        Progress total = scan(
+                true,
+                saved.get().progress(),
+                place -> save.accept(new LookupStates.State(wasComplete, place)),
+                listener);
         save.accept(LookupStates.State.COMPLETE);
         return total;
     }
@@ -115,19 +133,24 @@ public final class LookupScan {
 
     /** A place is a part's name, a line break, and the condition for its remaining rows. */
     private Progress scan(boolean fills, String start, Consumer<String> reached, Consumer<Progress> listener) {
-        int first = IntStream.range(0, parts.size()).filter(index -> start.startsWith(parts.get(index) + "\n")).findFirst().orElse(0);
+        int first = IntStream.range(0, parts.size())
+                .filter(index -> start.startsWith(parts.get(index) + "\n"))
+                .findFirst()
+                .orElse(0);
         long rows = 0;
         long missing = 0;
         for (int index = first; index < parts.size(); index++) {
             Part part = parts.get(index);
-            Optional<String> rest = Optional.of(start.startsWith(part + "\n") ? start.substring((part + "\n").length()) : "TRUE");
+            Optional<String> rest =
+                    Optional.of(start.startsWith(part + "\n") ? start.substring((part + "\n").length()) : "TRUE");
             while (rest.isPresent()) {
                 reached.accept(part + "\n" + rest.get());
                 Batch batch = withRetries(part, rest.get(), fills);
                 rows += batch.rows();
                 missing += batch.missing();
                 rest = batch.rest();
-                listener.accept(new Progress(part.toString(), rest.isPresent() ? index : index + 1, parts.size(), rows, missing));
+                listener.accept(new Progress(
+                        part.toString(), rest.isPresent() ? index : index + 1, parts.size(), rows, missing));
             }
         }
         return new Progress("", parts.size(), parts.size(), rows, missing);
@@ -141,7 +164,8 @@ public final class LookupScan {
                 return batch;
             } catch (SqlError e) {
                 RuntimeException cause = transactions.statementFailed(e);
-                if (attempt == MOST_ATTEMPTS || !(cause instanceof SqlError error && LOCK_CONFLICTS.contains(error.code()))) {
+                if (attempt == MOST_ATTEMPTS
+                        || !(cause instanceof SqlError error && LOCK_CONFLICTS.contains(error.code()))) {
                     throw cause;
                 }
             }
@@ -152,10 +176,11 @@ public final class LookupScan {
         StoredTable table = part.table();
         ColumnVindex vindex = table.table().use(lookup);
         PrimaryKeyPages pages = PrimaryKeyPages.of(table)
-                .orElseThrow(() -> failure("table " + table.name() + " needs a primary key of numbers, strings or dates"));
+                .orElseThrow(
+                        () -> failure("table " + table.name() + " needs a primary key of numbers, strings or dates"));
         EntryReader reader = new EntryReader(table, vindex, control.schema().current(), lookups.queries());
-        List<byte[] @Nullable []> rows =
-                lookups.queries().select(Map.of(part.shard(), pages.query(reader.items(), condition)), Effects.Access.SHARED_LOCK);
+        List<byte[] @Nullable []> rows = lookups.queries()
+                .select(Map.of(part.shard(), pages.query(reader.items(), condition)), Effects.Access.SHARED_LOCK);
         List<LookupEntry> entries = reader.entries(rows);
         Upkeep upkeep = lookups.upkeep(table, vindex);
         List<LookupEntry> missing = upkeep.missing(entries, Effects.Access.SHARED_LOCK);

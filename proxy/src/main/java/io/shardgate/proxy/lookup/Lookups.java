@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 
 /**
@@ -75,14 +76,15 @@ public final class Lookups {
     /** Whether {@link #add} keeps a unique key unique across shards, so that it needs no probe. */
     public boolean enforces(StoredTable table, IndexSchema index) {
         return LookupKey.enforcing(table, index, control.schema().current())
-                .filter(this::isComplete)
+                .filter(key -> isComplete(key, Effects.Access.WRITE))
                 .isPresent();
     }
 
-    public boolean isComplete(LookupKey key) {
-        return control.lookups()
-                .completeSince(key.table().keyspace(), key.lookup())
-                .isPresent();
+    /** Whether reading it, as this access does, finds every row. A snapshot may be from before it was filled. */
+    public boolean isComplete(LookupKey key, Effects.Access access) {
+        OptionalLong since = control.lookups().completeSince(key.table().keyspace(), key.lookup());
+        return since.isPresent()
+                && !(access == Effects.Access.READ && queries.transactions().beganBefore(since.getAsLong()));
     }
 
     /** The shards that each value needs to be sent to; empty when the lookup can't be sure of them. */

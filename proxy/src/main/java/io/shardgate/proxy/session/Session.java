@@ -10,6 +10,7 @@ import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ClientSession;
 import io.shardgate.proxy.frontend.InlineCommand;
 import io.shardgate.proxy.frontend.ResultSink;
+import io.shardgate.proxy.lookup.LookupScan;
 import io.shardgate.proxy.protocol.Capability;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.ErrPacket;

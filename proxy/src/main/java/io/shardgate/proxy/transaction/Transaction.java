@@ -36,6 +36,7 @@ final class Transaction {
     private final SessionState session;
     private final Kind kind;
     private final boolean readOnly;
+    private final long beganAt = System.nanoTime();
     private String isolation;
 
     /** The first shard first. */
@@ -84,6 +85,10 @@ final class Transaction {
 
     String isolation() {
         return isolation;
+    }
+
+    long beganAt() {
+        return beganAt;
     }
 
     boolean isReadOnly() {

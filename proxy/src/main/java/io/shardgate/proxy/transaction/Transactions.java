@@ -50,6 +50,12 @@ public final class Transactions {
         coordinator.deadlocks().watch(holdings);
     }
 
+    /** Whether a transaction is open whose snapshots may be older than this {@link System#nanoTime}. */
+    public boolean beganBefore(long time) {
+        Transaction current = lifecycle.current();
+        return current != null && current.beganAt() - time < 0;
+    }
+
     public int statusFlags() {
         Transaction current = lifecycle.current();
         boolean open = current != null && current.kind() == Transaction.Kind.EXPLICIT;
