@@ -92,3 +92,13 @@ INSERT INTO `order` (order_id, customer_id, order_date, total) VALUES
     (260, 3, '2021-01-01', 37.19), (370, 3, '2021-01-01', 59.57), (480, 4, '2021-01-02', 225.78),
     (510, 4, '2021-02-11', 13.95), (620, 8, '2021-06-30', 282.33), (730, 10, '2022-01-15', 69.75),
     (760, 5, '2022-03-08', 102.38), (870, 1, '2022-11-21', 57.73), (980, 7, '2023-07-04', 185.17);
+
+CREATE TABLE visits (
+    visit_id BIGINT NOT NULL PRIMARY KEY,
+    customer_id BIGINT NOT NULL,
+    seconds INT NOT NULL
+) COMMENT 'Sharded by its own id, and skewed: every second visit is by customer 7';
+
+INSERT INTO visits (visit_id, customer_id, seconds)
+WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1000)
+SELECT n, IF(n % 2 = 0, 7, 1 + n DIV 2 % 100), 5 + n * 37 % 300 FROM numbers;

@@ -1,6 +1,7 @@
 sharded: true
 vindexes:
   by_customer: {type: xxhash}
+  by_visit: {type: hash}
   # Ids below 250 go to the first quarter of the keyspace, and so on, so <, > and BETWEEN skip shards.
   range_order_id:
     type: range
@@ -29,3 +30,6 @@ tables:
     column_vindexes: [{column: user_id, name: hash_user_id}, {column: email, name: secondary_vindex}]
   user_email:
     column_vindexes: [{column: email, name: by_text}]
+  # Not by customer, so its joins to the other tables move rows.
+  visits:
+    column_vindexes: [{column: visit_id, name: by_visit}]

@@ -44,8 +44,9 @@ class DistributedJoinTest {
                                     id -> id % 2 == 0 ? "7" : id % 101 == 0 ? "NULL" : Integer.toString(id / 2)),
                             "CREATE TABLE page (id INT PRIMARY KEY, code DECIMAL(8, 1), weight INT)",
                             Inserts.numbered("page", 9000, id -> id + ", " + id % 5),
-                            "CREATE TABLE word (id INT PRIMARY KEY, loose VARCHAR(9) COLLATE utf8mb4_general_ci, latin VARCHAR(9) CHARSET latin1, number DOUBLE)",
-                            "INSERT INTO word VALUES (1, 'é', 'E ', 1), (2, 'E  ', 'e', -0e0), (3, '1.0', '1', 0), (4, 'ß', 'S', NULL), (5, NULL, '0', 1)"));
+                            "CREATE TABLE word (id INT PRIMARY KEY, loose VARCHAR(9) COLLATE utf8mb4_general_ci, latin VARCHAR(9) CHARSET latin1, number DOUBLE,"
+                                    + " padded VARCHAR(9) COLLATE utf8mb4_bin AS (loose), strict VARCHAR(9) COLLATE utf8mb4_0900_as_cs AS (latin))",
+                            "INSERT INTO word (id, loose, latin, number) VALUES (1, 'é', 'E ', 1), (2, 'E  ', 'e', -0e0), (3, '1.0', '1', 0), (4, 'ß', 'S', NULL), (5, NULL, '0', 1)"));
 
     private static String events(int batch) {
         return IntStream.range(batch * BATCH, (batch + 1) * BATCH)
@@ -128,6 +129,7 @@ class DistributedJoinTest {
                 "a.loose = b.loose",
                 "a.loose = b.latin",
                 "a.latin = b.latin",
+                "a.padded = b.strict",
                 "a.number = b.id",
                 "a.number = b.latin",
                 "a.number = b.number"

@@ -66,6 +66,9 @@ class QueriesAcrossShardsTest {
                 "SELECT l.id FROM line l JOIN article a ON a.id = l.article_id WHERE MATCH (title) AGAINST ('+pen' IN BOOLEAN MODE) ORDER BY 1",
                 "SELECT market.sale.total, ledger.sale.booked FROM market.sale JOIN ledger.sale ON ledger.sale.id = market.sale.id ORDER BY 2",
                 "SELECT SUM(name + 0) FROM buyer WHERE id < 9",
+                "SELECT n FROM (SELECT COUNT(*) n FROM line GROUP BY quantity WITH ROLLUP) totals ORDER BY n",
+                "SELECT l.id FROM line l LEFT JOIN article a ON a.id = l.article_id WHERE MATCH (title) AGAINST ('ink' IN BOOLEAN MODE) ORDER BY 1",
+                "WITH w AS (SELECT id FROM ledger.sale) SELECT COUNT(*) FROM w x, w y, article WHERE x.id = y.id + article.id",
                 "SELECT name FROM buyer WHERE id = (SELECT MAX(article_id) FROM line)"
             })
     void answersAsOneMysql(String sql, Twin twin) {

@@ -11,7 +11,6 @@ import io.shardgate.routing.analysis.TypeOracle;
 import io.shardgate.routing.binding.MissingTable;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.exchange.Advice;
-import io.shardgate.routing.exchange.AliasNamesakes;
 import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.routing.lexer.Tokens;
@@ -84,9 +83,12 @@ public final class Planning {
         if (statement.effects().access() == Effects.Access.WRITE) {
             return Optional.empty();
         }
-        Optional<Plan.Rewrite> aliased = AliasNamesakes.apply(statement);
-        if (aliased.isPresent()) {
-            return describeAcrossShards(execution.derive(aliased.get().sql(), execution.answer()));
+        Optional<Plan.Rewrite> rewrite = ExchangePlanner.prepare(statement);
+        if (rewrite.isPresent()) {
+            // A common table that is written out twice has its parameters twice.
+            return describeAcrossShards(execution.derive(rewrite.get().sql(), execution.answer()))
+                    .map(described -> new StatementDescription(
+                            undescribed(execution.tokens()).parameters(), described.columns(), 0));
         }
         Keyspace home = statement.homeKeyspace().orElseThrow();
         Lease lease = execution.transactions().borrow(execution.transactions().anyShard(home));

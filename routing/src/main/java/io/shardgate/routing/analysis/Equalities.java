@@ -10,6 +10,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -21,13 +22,19 @@ import java.util.Set;
 public final class Equalities {
     private final Map<ColumnRef, List<ColumnRef>> partners = new HashMap<>();
 
+    private final Set<ColumnRef> comparedUnalike = new HashSet<>();
+
     public Equalities(Bindings bindings) {
         for (Block block : bindings.blocks()) {
             for (Condition condition : block.conditions()) {
-                if (condition.test() instanceof Condition.Equates(ColumnRef left, ColumnRef right)
-                        && compareAlike(left, right)) {
+                if (!(condition.test() instanceof Condition.Equates(ColumnRef left, ColumnRef right))) {
+                    continue;
+                }
+                if (compareAlike(left, right)) {
                     link(left, right, condition);
                     link(right, left, condition);
+                } else {
+                    comparedUnalike.addAll(List.of(left, right));
                 }
             }
         }
@@ -43,6 +50,11 @@ public final class Equalities {
                     .forEach(pending::add);
         }
         return found;
+    }
+
+    /** Whether the column is equated with one of another type or collation. */
+    public boolean isComparedUnalike(ColumnRef column) {
+        return comparedUnalike.contains(column);
     }
 
     private void link(ColumnRef column, ColumnRef partner, Condition condition) {

@@ -11,10 +11,10 @@ import io.shardgate.routing.syntax.Span;
 import java.util.Optional;
 
 /** Gives aliases to tables of one name from two keyspaces, which on one shard nothing else would tell apart. */
-public final class AliasNamesakes {
+final class AliasNamesakes {
     private AliasNamesakes() {}
 
-    public static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
         Bindings bindings = statement.bindings();
         Splice text = statement.clientText();
         for (BaseTable table : bindings.tables()) {

@@ -68,6 +68,13 @@ final class BlockPlanner {
                                 || (relation instanceof QueryTable table && shop.queries.standsAlone(table)))
                 && !shop.bindings.isCorrelated(alone)
                 && !shop.bindings.recurses(block)
+                && block.nodes()
+                        .filter(node -> Functions.is(node, "MATCH"))
+                        .flatMap(Expr::walk)
+                        .noneMatch(node -> shop.bindings
+                                .column(node)
+                                .filter(column -> block.isNullable(column.relation()))
+                                .isPresent())
                 && alone.allBlocks().stream()
                         .noneMatch(inner ->
                                 inner.sharesAggregates() || !inner.locking().isEmpty())

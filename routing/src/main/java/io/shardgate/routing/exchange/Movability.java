@@ -34,6 +34,10 @@ final class Movability {
             return true;
         }
         Optional<Block> only = query.onlyBlock();
+        if (query.arms().stream().anyMatch(arm -> arm.select().rollup())) {
+            // MySQL ignores the column list by which we would name its columns.
+            return false;
+        }
         boolean derived = !(table.origin() instanceof QueryTable.Subquery);
         if (only.isEmpty()) {
             // MySQL stores the result of a set operation itself.

@@ -266,11 +266,14 @@ final class Mover {
         return destination instanceof ByKey byKey ? byKey.placing().columns() : List.of();
     }
 
-    private static List<IndexSchema> index(
+    /** MySQL would search an index of text also for another collation's comparison, and miss rows that differ in padding. */
+    private List<IndexSchema> index(
             List<ColumnRef> searched, List<ColumnRef> columns, List<CopyLayout.Column> layout, double rows) {
         List<IndexSchema.Part> parts = searched.stream()
                 .filter(column -> columns.contains(column)
                         && column.type().filter(Mover::isIndexable).isPresent())
+                .filter(column -> column.type().orElseThrow().collation() == null
+                        || !shop.equalities().isComparedUnalike(column))
                 .distinct()
                 .limit(MOST_INDEX_PARTS)
                 .map(column ->
