@@ -102,6 +102,13 @@ class DefinitionRulesTest {
     }
 
     @Test
+    void checksThatOneSessionTurnsOffStayOnForOthers(Twin twin) {
+        twin.assertAllSame("SET foreign_key_checks = 0, unique_checks = 0", "SELECT * FROM parent");
+
+        CLUSTER.twin("ruled").assertSame("SELECT id, @@foreign_key_checks, @@unique_checks FROM parent");
+    }
+
+    @Test
     void aVindexColumnMayGrowOrChangeWhileEmpty(Twin twin) {
         twin.assertAllSame(
                 "CREATE TABLE named (name VARCHAR(5) COLLATE utf8mb4_bin)",

@@ -94,7 +94,7 @@ public final class ScratchTable implements AutoCloseable {
     @Override
     public void close() {
         try (connection) {
-            Jdbc.execute(connection, "SET sql_mode = DEFAULT, foreign_key_checks = DEFAULT");
+            Jdbc.execute(connection, "SET sql_mode = DEFAULT, foreign_key_checks = 1");
             if (Jdbc.firstColumn(connection, "SELECT IS_USED_LOCK(" + LOCK + ") = CONNECTION_ID()")
                     .contains("1")) {
                 try {

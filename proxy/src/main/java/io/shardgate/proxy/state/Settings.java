@@ -84,7 +84,7 @@ public final class Settings {
     /** The SET that turns these settings into the wanted ones, which must differ. */
     public String changeTo(Settings wanted) {
         return differences(wanted)
-                .map(key -> reference(key) + " = " + wanted.values.getOrDefault(key, unset(key)))
+                .map(key -> reference(key) + " = " + wanted.values.getOrDefault(key, restored(key)))
                 .collect(Collectors.joining(", ", "SET ", ""));
     }
 
@@ -103,6 +103,11 @@ public final class Settings {
                 .filter(key -> !Objects.equals(values.get(key), other.values.get(key)))
                 .distinct()
                 .sorted();
+    }
+
+    /** MySQL turns these two checks off when they are set to DEFAULT. */
+    private static String restored(String key) {
+        return key.equals("foreign_key_checks") || key.equals("unique_checks") ? "@@global." + key : unset(key);
     }
 
     private static String unset(String key) {
