@@ -10,6 +10,7 @@ import io.shardgate.proxy.state.SessionState;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a statement has given its client so far, besides the packet that ends it. */
@@ -65,6 +66,11 @@ public final class Answer {
         if (earlier.count() > 0) {
             diagnostics = earlier.plus(diagnostics.without(Set.copyOf(earlier.warnings())::contains));
         }
+    }
+
+    /** Asks the client for a file; the supplier gives its chunks, then null. */
+    public Supplier<byte @Nullable []> requestLocalFile(byte[] name) {
+        return requireNonNull(sink).requestLocalFile(name);
     }
 
     /** For a statement that starts again. */

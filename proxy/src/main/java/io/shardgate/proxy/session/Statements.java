@@ -6,8 +6,10 @@ import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.write.LoadData;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.statement.SetVariables;
 import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.statement.Statement;
@@ -36,6 +38,7 @@ final class Statements {
                 yield Execution.DONE;
             }
             case SetVariables set -> SetStatement.run(execution, set);
+            case Load load -> LoadData.run(execution, load);
             case Show show -> ShowStatement.run(execution, show);
             case Statement.Definition(Ddl ddl) -> Definitions.run(execution, ddl);
             case Statement.NextValues next -> NextValues.run(execution, next);

@@ -12,6 +12,11 @@ record Change(@Nullable KeyValues before, @Nullable KeyValues after) {
         return before == null
                 || after == null
                 || !Objects.equals(before.keyspaceId(), after.keyspaceId())
-                || !before.of(columns).equals(after.of(columns));
+                || alters(columns);
+    }
+
+    /** Whether the row remains, with other values in these columns. */
+    boolean alters(List<ColumnSchema> columns) {
+        return before != null && after != null && !before.of(columns).equals(after.of(columns));
     }
 }

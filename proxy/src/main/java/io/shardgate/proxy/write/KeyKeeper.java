@@ -37,6 +37,10 @@ final class KeyKeeper {
 
     /** Forgets the values that rows no longer have. Comes before any {@link #arrived} of the statement. */
     void departed(List<Change> changes) {
+        if (changes.stream().anyMatch(change -> change.alters(target.cascading()))) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "a change that a foreign key cascades into a vindex or a unique key across shards");
+        }
         for (ColumnVindex vindex : target.ownedLookups()) {
             List<LookupEntry> entries = entries(vindex, changes, Change::before);
             if (!entries.isEmpty()) {
@@ -65,7 +69,9 @@ final class KeyKeeper {
         }
         ColumnSchema id = target.id();
         if (id != null) {
-            touching(List.of(id), changes, Change::after)
+            changes.stream()
+                    .filter(change -> change.before() == null || change.alters(List.of(id)))
+                    .flatMap(change -> Stream.ofNullable(change.after()))
                     .flatMap(row -> idOf(row).stream())
                     .filter(value -> !numbering.isGenerated(value))
                     .forEach(numbering::explicit);
@@ -145,7 +151,11 @@ final class KeyKeeper {
     private List<LookupEntry> entries(
             ColumnVindex vindex, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
         List<ColumnSchema> columns = table.vindexColumns(vindex);
-        return touching(columns, changes, side)
+        return touching(
+                        Stream.concat(columns.stream(), target.walkedColumns().stream())
+                                .toList(),
+                        changes,
+                        side)
                 .map(row -> new LookupEntry(row.of(columns), requireNonNull(row.keyspaceId())))
                 .toList();
     }

@@ -13,7 +13,6 @@ import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes in a table the changes that a statement made in its working copy. */
 final class RowWriter {
-    private static final Set<ForeignKey.Rule> PASSIVE = EnumSet.of(ForeignKey.Rule.RESTRICT, ForeignKey.Rule.NO_ACTION);
 
     private final Writing writing;
     private final WriteTarget target;
@@ -117,7 +115,7 @@ final class RowWriter {
     /** A move is a DELETE and an INSERT, which must not set off what the client's statement wouldn't. */
     private void refuseHarmfulMove() {
         for (ForeignKey key : target.referencedBy()) {
-            if (!PASSIVE.contains(key.onDelete()) || !PASSIVE.contains(key.onUpdate())) {
+            if (!key.onDelete().isPassive() || !key.onUpdate().isPassive()) {
                 throw ErrorCode.UNSUPPORTED.error(
                         "moving a row to another shard while foreign key " + key.name() + " cascades from it");
             }

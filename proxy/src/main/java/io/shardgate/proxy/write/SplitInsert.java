@@ -94,7 +94,7 @@ final class SplitInsert {
                 || keyspaceId(row).isPresent();
         return placed
                 && (!target.needsUpkeep()
-                        || target.guardedColumns().stream()
+                        || target.keyColumns().stream()
                                 .allMatch(column ->
                                         column.equals(id) || cell(row, column).isPresent()));
     }
@@ -128,11 +128,11 @@ final class SplitInsert {
         rowsByShard.computeIfAbsent(shard, key -> new ArrayList<>()).add(row);
         if (target.needsUpkeep()) {
             Map<String, LookupEntry.Cell> cells = new HashMap<>();
-            for (ColumnSchema column : target.guardedColumns()) {
+            for (ColumnSchema column : target.keyColumns()) {
                 cell(row, column).ifPresent(cell -> cells.put(column.name(), cell));
             }
             changes.add(new Change(null, new KeyValues(cells, shard, id.orElse(null))));
-            return cells.size() == target.guardedColumns().size();
+            return cells.size() == target.keyColumns().size();
         }
         return true;
     }

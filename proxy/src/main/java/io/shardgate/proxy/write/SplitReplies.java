@@ -1,10 +1,7 @@
 package io.shardgate.proxy.write;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.ShardWarnings;
-import io.shardgate.proxy.protocol.ErrPacket;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
@@ -15,13 +12,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Makes one reply of those that shards give to their parts of an INSERT. */
 final class SplitReplies {
     private static final int NULL_IN_NOT_NULL_COLUMN = 1048;
-    private static final Pattern AT_ROW = Pattern.compile("(?<= at row )\\d+(?=\\.?$)");
 
     private final Execution execution;
     private final WritePlan.Conflicts conflicts;
@@ -50,9 +44,7 @@ final class SplitReplies {
             return;
         }
         Diagnostics raised = ShardWarnings.beyond(warnings, execution.tokens(), lease.diagnostics(end));
-        raised.warnings()
-                .forEach(warning -> warnings.add(
-                        new Warning(warning.level(), warning.code(), renumbered(warning.message(), rows))));
+        warnings.addAll(numbers(rows).in(raised).warnings());
         warningCount += raised.count();
         affected += end.affectedRows();
         duplicates += rows.size() > 1 ? ShardWrites.number(end, 1) : duplicatesOfOneRow(end);
@@ -63,9 +55,9 @@ final class SplitReplies {
     }
 
     OkPacket combine() {
-        warnings.sort(Comparator.comparingInt(warning -> rowOf(warning.message())));
+        warnings.sort(Comparator.comparingInt(warning -> RowNumbers.of(warning.message())));
         if (!errors.isEmpty()) {
-            throw Collections.min(errors, Comparator.comparingInt(error -> rowOf(error.getMessage())));
+            throw Collections.min(errors, Comparator.comparingInt(error -> RowNumbers.of(error.getMessage())));
         }
         execution.answer().raise(new Diagnostics(warnings, warningCount));
         String info = rowCount == 1
@@ -90,10 +82,7 @@ final class SplitReplies {
         if (error.sqlState().equals("40001") || error.sqlState().equals("70100")) {
             throw error;
         }
-        ErrPacket packet = error.packet();
-        byte[] message =
-                renumbered(new String(packet.message(), ISO_8859_1), rows).getBytes(ISO_8859_1);
-        errors.add(new ServerError(new ErrPacket(packet.code(), packet.sqlState(), message), error.shard()));
+        errors.add(numbers(rows).in(error));
     }
 
     /** A statement of one row has no text that tells. */
@@ -101,16 +90,7 @@ final class SplitReplies {
         return conflicts == WritePlan.Conflicts.IGNORE ? 1 - end.affectedRows() : Math.max(0, end.affectedRows() - 1);
     }
 
-    private static String renumbered(String message, List<Integer> rows) {
-        int row = rowOf(message);
-        return row < 1 || row > rows.size()
-                ? message
-                : AT_ROW.matcher(message).replaceFirst(Integer.toString(rows.get(row - 1) + 1));
-    }
-
-    /** 0 for a message that names no row. */
-    private static int rowOf(String message) {
-        Matcher row = AT_ROW.matcher(message);
-        return row.find() && row.group().length() < 10 ? Integer.parseInt(row.group()) : 0;
+    private static RowNumbers numbers(List<Integer> rows) {
+        return new RowNumbers(row -> row > rows.size() ? row : rows.get(row - 1) + 1);
     }
 }

@@ -1,20 +1,26 @@
 package io.shardgate.proxy.write;
 
+import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -59,21 +65,36 @@ final class StagedWrite implements AutoCloseable {
     }
 
     private OkPacket run() {
-        boolean strict = execution.session().isStrict() && plan.conflicts() == WritePlan.Conflicts.FAIL;
+        Exchanges exchanges = writing.exchanges(coordinator);
+        Set<Step> done = new HashSet<>();
+        Diagnostics ofFilters = Diagnostics.NONE;
         for (WritePlan.Written table : plan.tables()) {
+            refuseTriggers(table.target());
             WorkingCopy copy = new WorkingCopy(
                     writing, table, coordinator, new RowFormat(table.target(), searchedKeys(table.target())));
             copies.add(copy);
-            if (table.candidates() != null) {
-                copy.gather(
-                        table.candidates(),
-                        strict && plan.inputs().isEmpty() && plan.tables().size() == 1);
+            WritePlan.Candidates candidates = table.candidates();
+            if (candidates != null) {
+                exchanges.run(candidates.probes().stream().filter(done::add).toList());
+                ofFilters = ofFilters.plus(copy.gather(candidates));
             }
         }
-        writing.bring(plan.inputs(), coordinator);
-        return plan.action() == WritePlan.Action.INSERT && plan.rehearsal() == null
+        exchanges.run(plan.inputs().stream().filter(done::add).toList());
+        Diagnostics earlier = ofFilters.plus(exchanges.warnings());
+        writing.failIfStrict(earlier, plan.ignores(), coordinator);
+        OkPacket end = plan.action() == WritePlan.Action.INSERT && plan.rehearsal() == null
                 ? insert(copies.getFirst())
                 : change();
+        execution.answer().raiseEarlier(earlier);
+        return Writing.withWarningCount(end, execution.answer().diagnostics().count());
+    }
+
+    /** Writing a difference back is not the client's statement, and triggers could tell. */
+    private void refuseTriggers(WriteTarget target) {
+        if (target.schema().hasTriggers() && (plan.action() == WritePlan.Action.UPDATE || plan.rehearsal() != null)) {
+            throw ErrorCode.UNSUPPORTED.error("changing rows of "
+                    + target.stored().name().name() + ", which has triggers, when " + plan.reason());
+        }
     }
 
     private List<WriteTarget.UniqueKey> searchedKeys(WriteTarget target) {

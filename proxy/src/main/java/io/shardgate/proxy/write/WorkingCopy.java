@@ -1,6 +1,5 @@
 package io.shardgate.proxy.write;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -8,11 +7,10 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.exchange.CopyTable;
 import io.shardgate.proxy.exchange.ExactValues;
 import io.shardgate.proxy.execution.Execution;
-import io.shardgate.proxy.protocol.ErrPacket;
+import io.shardgate.proxy.execution.ShardWarnings;
 import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.state.Warning;
+import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Effects;
@@ -37,8 +35,6 @@ final class WorkingCopy implements AutoCloseable {
     /** A server may insist on primary keys, or add them. */
     private static final Map<String, String> ANY_KEYS =
             Map.of("sql_require_primary_key", "0", "sql_generate_invisible_primary_key", "0");
-    /** What strict mode makes an error in a write, though it is a warning in a query, with its SQLSTATE. */
-    private static final Map<Integer, String> STRICT_ERRORS = Map.of(1292, "22007", 1365, "22012", 1411, "HY000");
 
     private final Writing writing;
     private final Execution execution;
@@ -75,24 +71,17 @@ final class WorkingCopy implements AutoCloseable {
         return format;
     }
 
-    /** Reads and locks the rows that an UPDATE or DELETE can touch, shard after shard. */
-    void gather(WritePlan.Candidates candidates, boolean strict) {
+    /** Reads and locks the rows that an UPDATE or DELETE can touch, shard after shard. Returns the filters' warnings. */
+    Diagnostics gather(WritePlan.Candidates candidates) {
+        List<Diagnostics> raised = new ArrayList<>();
         for (Shard shard : writing.targets(candidates.route())) {
             Lease lease = writing.forClient(shard);
             lease.send(execution.request(
                     SqlTemplate.of("SELECT " + format.tableItems() + " FROM", candidates.source()), shard));
             OkPacket end = Writing.read(lease, execution.binary(), cells -> keep(cells, shard));
-            // The copy never sees the rows that the filters reject, but MySQL would have failed on them.
-            for (Warning warning : strict ? lease.diagnostics(end).warnings() : List.<Warning>of()) {
-                String state = STRICT_ERRORS.get(warning.code());
-                if (state != null) {
-                    throw new ServerError(
-                            new ErrPacket(
-                                    warning.code(), state, warning.message().getBytes(ISO_8859_1)),
-                            shard.toString());
-                }
-            }
+            raised.add(lease.diagnostics(end));
         }
+        return ShardWarnings.combine(execution.tokens(), raised);
     }
 
     /** Reads and locks the rows that share a unique value with any of these. */

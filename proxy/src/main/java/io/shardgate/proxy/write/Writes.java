@@ -1,5 +1,6 @@
 package io.shardgate.proxy.write;
 
+import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.Planning;
@@ -40,8 +41,14 @@ public final class Writes {
     private static OkPacket supplied(Writing writing, WritePlan.Supplied plan) {
         check(writing);
         return writing.execution().transactions().atomically(() -> {
-            writing.bring(plan.inputs(), plan.shard());
-            return OneShard.run(writing.execution(), writing.forClient(plan.shard()), plan.sql(), writing.effects());
+            Exchanges exchanges = writing.exchanges(plan.shard());
+            exchanges.run(plan.inputs());
+            writing.failIfStrict(exchanges.warnings(), plan.ignores(), plan.shard());
+            OkPacket end =
+                    OneShard.run(writing.execution(), writing.forClient(plan.shard()), plan.sql(), writing.effects());
+            writing.execution().answer().raiseEarlier(exchanges.warnings());
+            return Writing.withWarningCount(
+                    end, writing.execution().answer().diagnostics().count());
         });
     }
 

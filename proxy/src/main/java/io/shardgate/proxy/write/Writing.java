@@ -1,23 +1,29 @@
 package io.shardgate.proxy.write;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.exchange.ExactValues;
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.LookedUp;
+import io.shardgate.proxy.protocol.ErrPacket;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.state.Warning;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.route.Route;
 import io.shardgate.vschema.Shard;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -28,6 +34,8 @@ final class Writing {
     static final int DUPLICATE_ENTRY = 1062;
     private static final int DEADLOCK = 1213;
     private static final int MOST_TRIES = 10;
+    /** The warnings that strict mode makes errors, with their SQLSTATEs. */
+    private static final Map<Integer, String> STRICT_ERRORS = Map.of(1292, "22007", 1365, "22012", 1411, "HY000");
 
     private final Execution execution;
     private final Effects effects;
@@ -107,13 +115,24 @@ final class Writing {
         return route.targets(execution.arguments());
     }
 
-    /** Puts what the statement reads on the coordinator, as the rows now are. */
-    void bring(List<Step> inputs, Shard coordinator) {
-        if (!inputs.isEmpty()) {
-            Exchanges exchanges = new Exchanges(execution, coordinator, settings, Effects.Access.SHARED_LOCK);
-            exchanges.run(inputs);
-            execution.answer().raise(exchanges.warnings());
+    /** Runs the steps that put what the statement reads on the coordinator. */
+    Exchanges exchanges(Shard coordinator) {
+        return new Exchanges(execution, coordinator, settings, Effects.Access.SHARED_LOCK);
+    }
+
+    /** A filter that only warns in a query fails a write in strict mode, also on a row that it rejects. */
+    void failIfStrict(Diagnostics ofQueries, boolean ignores, Shard shard) {
+        for (Warning warning : ofQueries.warnings()) {
+            String state = STRICT_ERRORS.get(warning.code());
+            if (state != null && !ignores && execution.session().isStrict()) {
+                throw new ServerError(
+                        new ErrPacket(warning.code(), state, warning.message().getBytes(ISO_8859_1)), shard.toString());
+            }
         }
+    }
+
+    static OkPacket withWarningCount(OkPacket end, int count) {
+        return end.withInfo(end.info().replaceFirst("\\d+$", Integer.toString(count)));
     }
 
     /** Sends SQL of our own, which VEXPLAIN QUERIES then lists. */

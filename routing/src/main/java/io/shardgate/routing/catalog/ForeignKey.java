@@ -16,6 +16,11 @@ public record ForeignKey(
         NO_ACTION,
         CASCADE,
         SET_NULL,
-        SET_DEFAULT
+        SET_DEFAULT;
+
+        /** Whether it can only refuse a change to the parent, and never changes the child. */
+        public boolean isPassive() {
+            return this == RESTRICT || this == NO_ACTION;
+        }
     }
 }

@@ -101,6 +101,7 @@ public enum ErrorCode {
     SEQUENCE_NOT_SET_UP(1105, "HY000", "Sequence %s needs a row with id 0, a next_id and a cache of at least 1"),
     DUPLICATE_ENTRY(1062, "23000", "Duplicate entry '%s' for key '%s'"),
     IDS_EXHAUSTED(1467, "HY000", "Failed to read auto-increment value from storage engine"),
+    NEEDS_LOCAL_INFILE(3948, "42000", "LOAD DATA LOCAL with %s needs local_infile=ON at the shards"),
     UNPLACEABLE_ROW(1105, "HY000", "VT09023: %s"),
     COPIES_DISAGREE(
             1105, "HY000", "Undone, as it changes a different number of rows in the reference copies on %s and %s"),

@@ -13,6 +13,7 @@ import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
@@ -66,6 +67,14 @@ public final class ExchangePlanner {
     /** The conjuncts that a table's own shards can test. */
     public List<Expr> ownFilters(BaseTable table) {
         return new PushFilters(shop, table).own();
+    }
+
+    /** All that narrows a sharded table to the rows that can matter: conditions, and a route, both good once the steps have run. */
+    public record Narrowing(List<Step> steps, Route route, List<SqlTemplate> conditions) {}
+
+    public Narrowing narrow(BaseTable table) {
+        Unit unit = shop.keyFilters.apply(shop.leaves.of(table));
+        return new Narrowing(unit.steps(), ((Distribution.Spread) unit.distribution()).route(), unit.where());
     }
 
     private StagedPlan read(String declined) {

@@ -185,8 +185,8 @@ final class Mover {
                                 ? ""
                                 : " " + lock.waiting().name().replace('_', ' '))))
                 .orElse(SqlTemplate.of(
-                        shop.statement.effects().access() == Effects.Access.WRITE && relation instanceof BaseTable
-                                ? "FOR SHARE"
+                        shop.statement.effects().access() == Effects.Access.WRITE && relation instanceof BaseTable table
+                                ? (shop.statement.writtenTables().contains(table) ? "FOR UPDATE" : "FOR SHARE")
                                 : ""));
     }
 

@@ -56,8 +56,8 @@ final class WriteOutline {
                     "Working copy of " + table.target().stored().name().name());
             WritePlan.Candidates candidates = table.candidates();
             if (candidates != null) {
-                copy = copy.plus(
-                        plans.fragment(candidates.route(), SqlTemplate.of("SELECT * FROM", candidates.source())));
+                copy = copy.plus(exchanges.steps(candidates.probes(), plan.home()))
+                        .plus(plans.fragment(candidates.route(), SqlTemplate.of("SELECT * FROM", candidates.source())));
             }
             if (plan.rehearsal() != null) {
                 copy = copy.plus(List.of(new Outline("Gets the rows that a rehearsal of the statement collides with")));

@@ -50,7 +50,8 @@ public sealed interface WritePlan extends SpreadPlan {
     }
 
     /** A write to tables of one shard, run there once what it reads has been brought to it. */
-    record Supplied(Keyspace home, Shard shard, List<Step> inputs, SqlTemplate sql) implements WritePlan {}
+    record Supplied(Keyspace home, Shard shard, List<Step> inputs, SqlTemplate sql, boolean ignores)
+            implements WritePlan {}
 
     /**
      * The floor, which serves any write: MySQL runs it on working copies, and the difference is written back.
@@ -65,6 +66,7 @@ public sealed interface WritePlan extends SpreadPlan {
             List<Written> tables,
             Action action,
             Conflicts conflicts,
+            boolean ignores,
             SqlTemplate sql,
             @Nullable SqlTemplate rehearsal,
             String reason)
@@ -83,9 +85,10 @@ public sealed interface WritePlan extends SpreadPlan {
     /**
      * The rows that an UPDATE or DELETE can touch.
      *
+     * @param probes fetch the keys of other tables that narrow them
      * @param source what follows FROM in the query that finds and locks them
      */
-    record Candidates(Route route, SqlTemplate source) {}
+    record Candidates(List<Step> probes, Route route, SqlTemplate source) {}
 
     enum Action {
         INSERT,

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param placement maps the primary vindex, when the table is sharded by a functional one
  * @param secondary the functional vindexes besides the primary
  * @param id the column that the proxy numbers
+ * @param cascading the columns from which a foreign key would carry a change into another table's {@link #keyColumns}
  */
 public record WriteTarget(
         List<StoredTable> copies,
@@ -30,7 +31,8 @@ public record WriteTarget(
         List<Key> secondary,
         List<UniqueKey> uniqueKeys,
         @Nullable ColumnSchema id,
-        List<ForeignKey> referencedBy) {
+        List<ForeignKey> referencedBy,
+        List<ColumnSchema> cascading) {
 
     /** What keeps a unique key unique across shards. */
     public enum Guard {
@@ -103,8 +105,24 @@ public record WriteTarget(
         return isSharded() ? stored().vindexColumns(stored().table().primaryVindex()) : List.of();
     }
 
+    /** Filling a lookup vindex walks its owner by these, so a row that changes them is entered anew. */
+    public List<ColumnSchema> walkedColumns() {
+        return uniqueKeys.stream()
+                .filter(key -> key.index().primary() && !ownedLookups().isEmpty())
+                .flatMap(key -> key.columns().stream())
+                .toList();
+    }
+
     /** The columns that a shard can't be left to change on its own. */
     public List<ColumnSchema> guardedColumns() {
+        return Stream.of(keyColumns(), walkedColumns(), cascading)
+                .flatMap(List::stream)
+                .distinct()
+                .toList();
+    }
+
+    /** The columns whose values must be known of a new row. */
+    public List<ColumnSchema> keyColumns() {
         return Stream.of(
                         vindexes().stream().flatMap(vindex -> stored().vindexColumns(vindex).stream()),
                         checkedKeys().stream().flatMap(key -> key.columns().stream()),

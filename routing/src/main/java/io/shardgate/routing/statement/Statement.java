@@ -11,6 +11,7 @@ public sealed interface Statement
                 Statement.Use,
                 Statement.Vexplain,
                 TransactionStatement,
+                Load,
                 SetVariables,
                 Show,
                 Statement.Definition,

@@ -40,6 +40,7 @@ public final class StatementReader {
             }
             case "SHOW" -> ShowReader.read(cursor);
             case "VEXPLAIN" -> vexplain(cursor);
+            case "LOAD" -> Load.read(cursor);
             case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE" ->
                 new Statement.Definition(DdlReader.read(new TokenCursor(tokens)));
             case "EXPLAIN",
@@ -56,7 +57,7 @@ public final class StatementReader {
                     "SIGNAL",
                     "RESIGNAL",
                     "HELP" -> throw ErrorCode.UNSUPPORTED.error(word);
-            case "LOCK", "UNLOCK", "LOAD", "ANALYZE", "OPTIMIZE", "CHECK", "CHECKSUM", "REPAIR" ->
+            case "LOCK", "UNLOCK", "ANALYZE", "OPTIMIZE", "CHECK", "CHECKSUM", "REPAIR" ->
                 throw ErrorCode.UNSUPPORTED.error(word + " " + tokens.word(1));
             case "GRANT",
                     "REVOKE",

@@ -50,7 +50,7 @@ final class Staging {
 
     WritePlan.Supplied supplied(Shard shard) {
         List<Step> inputs = inputs();
-        return new WritePlan.Supplied(home, shard, inputs, text.statement());
+        return new WritePlan.Supplied(home, shard, inputs, text.statement(), write.ignores());
     }
 
     WritePlan.Staged staged(String reason) {
@@ -80,6 +80,7 @@ final class Staging {
                 tables,
                 write.action(),
                 write.conflicts(),
+                write.ignores(),
                 text.statement(),
                 rehearses ? rehearsal() : null,
                 reason);
@@ -144,11 +145,16 @@ final class Staging {
                 .toList();
         Route first = new Route.Fixed(
                 target.stored().keyspace(), target.stored().shards().getFirst());
+        Route own = target.isSharded() ? statement.colocation().route(table).orElseThrow() : first;
+        ExchangePlanner.Narrowing narrowing = target.isSharded() && !write.isAlone() && !write.isSequential()
+                ? exchanges.narrow(table)
+                : new ExchangePlanner.Narrowing(List.of(), own, conditions);
         return new WritePlan.Candidates(
-                target.isSharded() ? statement.colocation().route(table).orElseThrow() : first,
+                narrowing.steps(),
+                narrowing.route(),
                 SqlTemplate.of(
                         source.text(table.source().span()),
-                        SqlTemplate.clause("WHERE", "AND", conditions),
+                        SqlTemplate.clause("WHERE", "AND", narrowing.conditions()),
                         orderAndLimit(source, filters, rehearses),
                         "FOR UPDATE"));
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.ForeignKey;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
@@ -15,12 +16,14 @@ import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.key.KeyMapper;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +35,36 @@ final class Targets {
 
     static WriteTarget of(StoredTable table, Catalog catalog) {
         List<StoredTable> copies = table.withCopies(catalog);
+        List<ForeignKey> referencedBy = new ArrayList<>();
+        List<ColumnSchema> cascading = new ArrayList<>();
+        for (TableSchema child : catalog.tables().values()) {
+            for (ForeignKey key : child.foreignKeys()) {
+                if (copies.stream().anyMatch(copy -> copy.name().equals(key.parent()))) {
+                    referencedBy.add(key);
+                    cascaded(key, child, catalog)
+                            .forEach(name -> cascading.add(
+                                    requireNonNull(copies.getFirst().schema().column(name))));
+                }
+            }
+        }
+        return of(copies, referencedBy, cascading, catalog);
+    }
+
+    /** The parent's columns whose change a shard would carry into columns that it can't be left to change. */
+    private static Stream<String> cascaded(ForeignKey key, TableSchema child, Catalog catalog) {
+        StoredTable stored = StoredTable.of(child.name(), catalog);
+        if (key.onUpdate().isPassive() || stored.table().kind() != Table.Kind.SHARDED) {
+            return Stream.empty();
+        }
+        List<ColumnSchema> keys =
+                of(List.of(stored), List.of(), List.of(), catalog).keyColumns();
+        return IntStream.range(0, key.columns().size())
+                .filter(index -> keys.contains(child.column(key.columns().get(index))))
+                .mapToObj(key.parentColumns()::get);
+    }
+
+    private static WriteTarget of(
+            List<StoredTable> copies, List<ForeignKey> referencedBy, List<ColumnSchema> cascading, Catalog catalog) {
         StoredTable stored = copies.getFirst();
         List<Key> functional = stored.table().columnVindexes().stream()
                 .filter(vindex -> vindex.vindex() instanceof FunctionalVindex)
@@ -52,10 +85,8 @@ final class Targets {
                                 index, columnsOf(index, stored.schema()), guard(index, stored, placement, catalog)))
                         .toList(),
                 stored.generatedIdColumn().orElse(null),
-                catalog.tables().values().stream()
-                        .flatMap(child -> child.foreignKeys().stream())
-                        .filter(key -> key.parent().equals(stored.name()))
-                        .toList());
+                List.copyOf(referencedBy),
+                List.copyOf(cascading));
     }
 
     /** The columns that may change when these are assigned. */

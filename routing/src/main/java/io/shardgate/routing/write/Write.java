@@ -51,10 +51,16 @@ final class Write {
         return switch (statement.dml()) {
             case Dml.Insert insert when insert.replace() -> WritePlan.Conflicts.REPLACE;
             case Dml.Insert insert when !insert.onDuplicate().isEmpty() -> WritePlan.Conflicts.UPDATE;
-            case Dml.Insert insert when insert.ignore() -> WritePlan.Conflicts.IGNORE;
-            case Dml.Update update when update.ignore() -> WritePlan.Conflicts.IGNORE;
-            case Dml.Delete delete when delete.ignore() -> WritePlan.Conflicts.IGNORE;
-            default -> WritePlan.Conflicts.FAIL;
+            default -> ignores() ? WritePlan.Conflicts.IGNORE : WritePlan.Conflicts.FAIL;
+        };
+    }
+
+    boolean ignores() {
+        return switch (statement.dml()) {
+            case Dml.Insert insert -> insert.ignore();
+            case Dml.Update update -> update.ignore();
+            case Dml.Delete delete -> delete.ignore();
+            default -> false;
         };
     }
 

@@ -1,0 +1,121 @@
+package io.shardgate.proxy.write;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.shardgate.routing.statement.Load;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Divides a file into rows and fields by the rules of LOAD DATA. */
+final class DelimitedFile {
+    private static final int LONGEST_ROW = 16 << 20;
+    private static final String ESCAPED = "0bnrtZ";
+    private static final String UNESCAPED = "\0\b\n\r\t\032";
+
+    private final Supplier<byte @Nullable []> chunks;
+    private final Load.Layout layout;
+    /** One character for each byte; those before {@link #position} are done with. */
+    private String text = "";
+
+    private int position;
+    private int rowBytes;
+    private boolean lineEnded;
+
+    DelimitedFile(Supplier<byte @Nullable []> chunks, Load.Layout layout) {
+        this.chunks = chunks;
+        this.layout = layout;
+        String separators =
+                layout.fieldEnd() + layout.lineEnd() + layout.lineStart() + layout.quote() + layout.escape();
+        if (layout.fieldEnd().isEmpty()
+                || layout.lineEnd().isEmpty()
+                || layout.fieldEnd().equals(layout.lineEnd())
+                || layout.quote().length() > 1
+                || layout.escape().length() > 1
+                || separators.chars().anyMatch(character -> character > 0x7f)) {
+            throw LoadByInserts.refusal("fixed widths or these separators");
+        }
+        for (long line = 0; line < layout.skippedLines() && has(1); line++) {
+            while (has(1) && !accept(layout.lineEnd())) {
+                accept(layout.escape());
+                position += has(1) ? 1 : 0;
+            }
+        }
+    }
+
+    /** The fields of the next row, or null after the last row. */
+    @Nullable
+    List<byte @Nullable []> next() {
+        while (!layout.lineStart().isEmpty() && has(1) && !accept(layout.lineStart())) {
+            position++;
+        }
+        List<byte @Nullable []> fields = new ArrayList<>();
+        lineEnded = false;
+        rowBytes = 0;
+        while (!lineEnded && has(1)) {
+            count();
+            fields.add(field());
+        }
+        return fields.isEmpty() ? null : fields;
+    }
+
+    private byte @Nullable [] field() {
+        boolean quoted = accept(layout.quote());
+        boolean escapesByDoubling = layout.escape().equals(layout.quote());
+        StringBuilder value = new StringBuilder();
+        boolean escapedN = false;
+        boolean closed = false;
+        while (!closed && has(1)) {
+            count();
+            if (escapesByDoubling && accept(layout.quote().repeat(2))) {
+                value.append(layout.quote());
+            } else if (!escapesByDoubling && has(2) && accept(layout.escape())) {
+                char character = text.charAt(position++);
+                escapedN |= character == 'N';
+                value.append(ESCAPED.indexOf(character) < 0 ? character : UNESCAPED.charAt(ESCAPED.indexOf(character)));
+            } else if (quoted && accept(layout.quote())) {
+                closed = !accept(layout.quote()) && (!has(1) || acceptEnd());
+                value.append(closed ? "" : layout.quote());
+            } else if (!quoted && acceptEnd()) {
+                break;
+            } else {
+                value.append(text.charAt(position++));
+            }
+        }
+        String content = quoted && !closed ? layout.quote() + value : value.toString();
+        boolean isNull = (escapedN && content.length() == 1)
+                || (!quoted && !layout.quote().isEmpty() && content.equals("NULL"));
+        return isNull ? null : content.getBytes(ISO_8859_1);
+    }
+
+    private void count() {
+        if (++rowBytes > LONGEST_ROW) {
+            throw LoadByInserts.refusal("a row of more than " + LONGEST_ROW + " bytes");
+        }
+    }
+
+    private boolean acceptEnd() {
+        lineEnded = accept(layout.lineEnd());
+        return lineEnded || accept(layout.fieldEnd());
+    }
+
+    /** An empty separator is one that the file doesn't use. */
+    private boolean accept(String separator) {
+        boolean found = !separator.isEmpty() && has(separator.length()) && text.startsWith(separator, position);
+        position += found ? separator.length() : 0;
+        return found;
+    }
+
+    private boolean has(int count) {
+        while (text.length() - position < count) {
+            byte[] chunk = chunks.get();
+            if (chunk == null) {
+                return false;
+            }
+            text = text.substring(position) + new String(chunk, ISO_8859_1);
+            position = 0;
+        }
+        return true;
+    }
+}

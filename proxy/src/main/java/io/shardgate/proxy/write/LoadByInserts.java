@@ -1,0 +1,159 @@
+package io.shardgate.proxy.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.proxy.state.SessionLiterals;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statement.Load;
+import io.shardgate.routing.write.LoadPlan;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads a file into a server that has local_infile off. INSERT stores a field just as LOAD DATA does; where the two
+ * differ, the statement is refused.
+ */
+final class LoadByInserts {
+    /** In these no byte of a longer character can be taken for a separator. */
+    private static final Set<MysqlCharset> READABLE = EnumSet.of(
+            MysqlCharset.UTF8MB4, MysqlCharset.UTF8MB3, MysqlCharset.LATIN1, MysqlCharset.ASCII, MysqlCharset.BINARY);
+
+    private static final Set<ValueKind> RAW = EnumSet.of(ValueKind.BINARY, ValueKind.BIT, ValueKind.OTHER);
+
+    private static final int CHECK_VIOLATED = 3819;
+
+    private final Execution execution;
+    private final Load load;
+    private final LoadPlan plan;
+    private final MysqlCharset charset;
+    private final Lease lease;
+    private final List<ColumnSchema> columns;
+    private long records;
+    private long affected;
+    /** LOAD DATA doesn't count the rows that fail a CHECK. */
+    private long rejected;
+
+    private String firstId = "0";
+
+    LoadByInserts(Execution execution, Load load, LoadPlan plan, String charset, Lease lease) {
+        this.execution = execution;
+        this.load = load;
+        this.plan = plan;
+        this.lease = lease;
+        this.charset = MysqlCharset.named(charset)
+                .filter(READABLE::contains)
+                .orElseThrow(() -> refusal("character set " + charset));
+        if (!load.assignments().isEmpty()) {
+            throw refusal("SET");
+        }
+        Tokens tokens = execution.tokens();
+        TableSchema schema = plan.target().schema();
+        this.columns = load.fields().isEmpty()
+                ? schema.visibleColumns()
+                : load.fields().stream()
+                        .map(field -> Optional.ofNullable(schema.column(tokens.name(field.to() - 1)))
+                                .filter(column -> tokens.kind(field.from()) != TokenKind.USER_VARIABLE)
+                                .orElseThrow(
+                                        () -> refusal(tokens.text(field.from(), field.to()) + ", which is no column,")))
+                        .toList();
+        if (columns.stream().anyMatch(column -> column.generated() != null)) {
+            throw refusal("a field for a generated column");
+        }
+    }
+
+    static SqlError refusal(String what) {
+        return ErrorCode.NEEDS_LOCAL_INFILE.error(what);
+    }
+
+    OkPacket run(DelimitedFile file) {
+        // Those of a rehearsal.
+        execution.answer().forgetDiagnostics();
+        lease.before("SET last_insert_id = 0");
+        Batch<String> batch = new Batch<>(this::insert);
+        long line = 0;
+        for (List<byte @Nullable []> fields = file.next(); fields != null; fields = file.next()) {
+            String row = row(fields, ++line);
+            batch.add(row, row.length());
+        }
+        batch.flush();
+        lease.execute("SET last_insert_id = "
+                + (firstId.equals("0")
+                        ? Long.toUnsignedString(execution.session().lastInsertId())
+                        : firstId));
+        long counted = records - rejected;
+        return Execution.DONE
+                .withAffectedRows(affected)
+                .withInfo("Records: %s  Deleted: %s  Skipped: %s  Warnings: %s"
+                        .formatted(
+                                counted,
+                                Math.max(0, affected - counted),
+                                Math.max(0, counted - affected),
+                                execution.answer().diagnostics().count()));
+    }
+
+    private String row(List<byte @Nullable []> fields, long line) {
+        if (fields.size() != columns.size()) {
+            throw refusal("row " + line + ", of " + fields.size() + " fields for " + columns.size() + " columns,");
+        }
+        StringJoiner row = new StringJoiner(",", "(", ")");
+        for (int index = 0; index < fields.size(); index++) {
+            byte[] field = fields.get(index);
+            ColumnSchema column = columns.get(index);
+            if (field == null
+                    && !column.nullable()
+                    && !column.autoIncrement()
+                    && !column.equals(plan.target().id())) {
+                throw refusal("NULL for column " + column.name() + " at row " + line);
+            }
+            MysqlCharset spelling = RAW.contains(ValueKind.of(column.type())) ? MysqlCharset.BINARY : charset;
+            row.add(field == null ? "NULL" : "_" + spelling.mysqlName() + " " + SessionLiterals.hex(field));
+        }
+        return row.toString();
+    }
+
+    private void insert(List<String> rows) {
+        long before = records;
+        RowNumbers numbers = new RowNumbers(row -> before + row);
+        String names =
+                columns.stream().map(column -> SqlTemplate.quote(column.name())).collect(Collectors.joining(","));
+        try {
+            OkPacket end = lease.execute("%s INTO %s (%s) VALUES %s"
+                    .formatted(
+                            load.replaces() ? "REPLACE" : "INSERT IGNORE", plan.into(), names, String.join(",", rows)));
+            Diagnostics raised = numbers.in(lease.diagnostics(end));
+            execution.answer().raise(raised);
+            rejected += raised.warnings().stream()
+                    .filter(warning -> warning.code() == CHECK_VIOLATED)
+                    .count();
+            records += rows.size();
+            affected += end.affectedRows();
+        } catch (ServerError error) {
+            throw numbers.in(error);
+        }
+        if (firstId.equals("0")) {
+            firstId = new String(
+                    requireNonNull(lease.query("SELECT CAST(LAST_INSERT_ID() AS BINARY) LIMIT 1")
+                            .getFirst()[0]),
+                    US_ASCII);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package io.shardgate.proxy.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.RowSpool;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statement.Load;
+import io.shardgate.routing.write.LoadPlan;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** LOAD DATA LOCAL. The file is spooled first, so that a slow client holds no locks and the statement can run again. */
+public final class LoadData {
+    private final Execution execution;
+    private final Load load;
+    private final LoadPlan plan;
+    private final RowSpool file;
+
+    private LoadData(Execution execution, Load load, LoadPlan plan, RowSpool file) {
+        this.execution = execution;
+        this.load = load;
+        this.plan = plan;
+        this.file = file;
+    }
+
+    public static OkPacket run(Execution execution, Load load) {
+        LoadPlan plan = Planning.withFreshTables(execution.services(), () -> {
+            PlanningContext context = execution.planningContext();
+            return LoadPlan.of(load, execution.tokens(), context.catalog(), context.keyspace());
+        });
+        try (RowSpool file = new RowSpool(execution.services().exchange().maxBytes())) {
+            Supplier<byte @Nullable []> chunks = execution.answer().requestLocalFile(load.file());
+            for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
+                file.add(chunk);
+            }
+            return new LoadData(execution, load, plan, file).run();
+        }
+    }
+
+    private OkPacket run() {
+        Writing writing = new Writing(execution, plan.effects());
+        WritePlan.Staged staged = plan.staged();
+        if (staged != null) {
+            return StagedWrite.run(writing, staged, this::feed);
+        }
+        return execution.transactions().atomically(() -> {
+            Lease lease = writing.forClient(plan.target().stored().shards().getFirst());
+            return OneShard.run(execution, lease, plan.effects(), () -> feed(lease, plan.sql()));
+        });
+    }
+
+    private OkPacket feed(Lease lease, SqlTemplate sql) {
+        file.rewind();
+        byte[] @Nullable [] server = lease.query(
+                        "SELECT CAST(@@local_infile AS BINARY), CAST(@@character_set_database AS BINARY) LIMIT 1")
+                .getFirst();
+        if (requireNonNull(server[0])[0] == '0') {
+            String charset =
+                    Objects.requireNonNullElse(load.charset(), new String(requireNonNull(server[1]), US_ASCII));
+            return new LoadByInserts(execution, load, plan, charset, lease)
+                    .run(new DelimitedFile(file::next, load.layout()));
+        }
+        try {
+            return lease.connection()
+                    .loadLocal(execution.request(sql, lease.shard()), file::next)
+                    .drain();
+        } catch (ServerError error) {
+            throw lease.failed(error);
+        }
+    }
+}

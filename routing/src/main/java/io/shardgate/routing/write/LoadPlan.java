@@ -1,0 +1,102 @@
+package io.shardgate.routing.write;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.Lexer;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.parser.DmlParser;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.route.Variables;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statement.Load;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Span;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to run LOAD DATA LOCAL: on the table itself if one shard has it whole, and otherwise through a working copy.
+ *
+ * @param into the table that {@code sql} loads, with any PARTITION clause
+ * @param staged absent when the table's shard needs no help
+ */
+public record LoadPlan(
+        WriteTarget target, String into, SqlTemplate sql, Effects effects, WritePlan.@Nullable Staged staged) {
+
+    public static LoadPlan of(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {
+        StoredTable table = StoredTable.resolve(load.table(), catalog, keyspace);
+        if (table.schema().isView() && table.keyspace().sharded()) {
+            throw ErrorCode.UNSUPPORTED.error("writing through a view of a sharded keyspace");
+        }
+        refuseForeignValues(load, tokens, catalog, keyspace);
+        WriteTarget target = Targets.of(table, catalog);
+        Targets.refuseUncheckableKeys(target);
+        boolean direct = target.stored().shards().size() == 1
+                && !target.isReplicated()
+                && !target.needsUpkeep()
+                && target.id() == null;
+        String name = target.stored().name().name();
+        String partitions = tokens.text(load.table().span().to(), load.target().to());
+        String into = direct ? SqlTemplate.quote(name) + " " + partitions : WriteTarget.workingName(name);
+        Splice splice = new Splice(tokens.count());
+        splice.replace(load.target(), into);
+        SqlTemplate sql = splice.statement();
+        WritePlan.Staged staged = new WritePlan.Staged(
+                target.stored().keyspace(),
+                List.of(),
+                List.of(new WritePlan.Written(target, into, partitions, null)),
+                WritePlan.Action.INSERT,
+                load.replaces() ? WritePlan.Conflicts.REPLACE : WritePlan.Conflicts.IGNORE,
+                !load.replaces(),
+                sql,
+                sql,
+                "a file gives its rows");
+        Effects effects = new Effects(
+                Effects.Access.WRITE, variables(tokens), false, Effects.Ids.PERHAPS, false, true, false, true);
+        return new LoadPlan(target, into, sql, effects, direct ? null : staged);
+    }
+
+    /** Any variable that the statement names may be one that it sets. */
+    private static List<String> variables(Tokens tokens) {
+        return IntStream.range(0, tokens.count())
+                .filter(index -> tokens.kind(index) == TokenKind.USER_VARIABLE)
+                .mapToObj(index -> Variables.userName(tokens, index))
+                .distinct()
+                .toList();
+    }
+
+    /** The assignments reach the coordinator as they are, so they may use nothing that it would get wrong. */
+    private static void refuseForeignValues(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {
+        if (load.assignments().isEmpty()) {
+            return;
+        }
+        Span name = load.table().span();
+        Tokens update = Lexer.lex(
+                "UPDATE " + tokens.text(name.from(), name.to()) + " SET "
+                        + tokens.text(
+                                load.assignments().from(), load.assignments().to()),
+                tokens.dialect());
+        BoundStatement statement = new BoundStatement(DmlParser.parse(update), update, catalog, keyspace);
+        boolean asksSession = statement.bindings().nodes().anyMatch(node -> switch (node) {
+            case Expr.Call call -> SessionItem.ofFunction(call.name()).isPresent();
+            case Expr.Variable variable ->
+                Variables.sessionName(update, variable.span().from())
+                        .flatMap(SessionItem::ofVariable)
+                        .isPresent();
+            default -> false;
+        });
+        if (asksSession
+                || statement.bindings().tables().size() > 1
+                || !statement.functionKeyspaces().isEmpty()) {
+            throw ErrorCode.UNSUPPORTED.error("a subquery, stored function or session value in LOAD DATA's SET");
+        }
+    }
+}
