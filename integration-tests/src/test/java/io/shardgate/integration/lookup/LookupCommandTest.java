@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Inserts;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Twin;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
@@ -52,7 +53,11 @@ class LookupCommandTest {
 
     private static int queriesFor(Endpoint proxy) {
         assertThat(proxy.column("filled", BY_NUMBER)).containsExactly("7");
-        return proxy.column("filled", "VEXPLAIN QUERIES " + BY_NUMBER).size();
+        try (Twin twin = new Twin(proxy.connect("filled"), CLUSTER.reference().connect("filled"))) {
+            return twin.ask("VEXPLAIN QUERIES " + BY_NUMBER).rows().size();
+        } catch (SQLException e) {
+            throw new AssertionError(e);
+        }
     }
 
     @Test
