@@ -78,7 +78,11 @@ public final class ShardPool implements AutoCloseable {
         return acquire(loop, foundRows, preferredAttachment, holdsAnother, new CompletableFuture<>());
     }
 
-    /** @param granted done once the wait is over; another thread may end the wait by failing it with a {@link SqlError} */
+    /**
+     * As above, with a wait that can be watched and stopped.
+     *
+     * @param granted done once the wait is over; another thread may end the wait by failing it with a {@link SqlError}
+     */
     public BackendConnection acquire(
             EventLoop loop,
             boolean foundRows,

@@ -23,7 +23,7 @@ public final class LockWaits {
     /** The lock on an inserted row is listed under the thread that ran into it, but a table lock under its owner. */
     private static final String HOLDER = """
             SELECT PROCESSLIST_ID FROM performance_schema.data_locks JOIN performance_schema.threads USING (THREAD_ID)
-            WHERE ENGINE_TRANSACTION_ID = %s AND LOCK_TYPE = 'TABLE' AND PROCESSLIST_ID IS NOT NULL LIMIT 1""";
+            WHERE ENGINE_TRANSACTION_ID = CAST(? AS UNSIGNED) AND LOCK_TYPE = 'TABLE' AND PROCESSLIST_ID IS NOT NULL LIMIT 1""";
 
     private static final String METADATA_WAITS = """
             SELECT waiter.PROCESSLIST_ID, holder.PROCESSLIST_ID, wanted.LOCK_TYPE, held.LOCK_TYPE, held.LOCK_STATUS
@@ -84,7 +84,7 @@ public final class LockWaits {
         List<Wait> waits = new ArrayList<>();
         for (Labelled wait : blocked) {
             if (!holders.containsKey(wait.label())) {
-                Jdbc.firstColumn(connection, HOLDER.formatted(wait.label()))
+                Jdbc.firstColumn(connection, HOLDER, wait.label())
                         .forEach(holder -> holders.put(wait.label(), Long.valueOf(holder)));
             }
             Long holder = holders.get(wait.label());

@@ -19,8 +19,8 @@ public record TransactionId(long startedMillis, long firstShard, long firstConne
     /** Starts at random, so that proxies needn't agree on anything. */
     private static final AtomicLong SERIALS = new AtomicLong(new SecureRandom().nextLong());
 
-    public static TransactionId next(long firstShard, long firstConnection) {
-        return new TransactionId(System.currentTimeMillis(), firstShard, firstConnection, SERIALS.incrementAndGet());
+    public static TransactionId next(long startedMillis, long firstShard, long firstConnection) {
+        return new TransactionId(startedMillis, firstShard, firstConnection, SERIALS.incrementAndGet());
     }
 
     static Optional<TransactionId> parse(String text) {

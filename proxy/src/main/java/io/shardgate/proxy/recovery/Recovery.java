@@ -44,6 +44,8 @@ public final class Recovery {
     private final Doubts doubts;
 
     /**
+     * A transaction with a prepared branch.
+     *
      * @param state a {@link Decisions.Outcome}, or UNKNOWN while the first shard can't tell
      * @param participants the first shard, then those with a prepared branch
      */

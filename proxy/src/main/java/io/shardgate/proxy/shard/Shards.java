@@ -15,14 +15,13 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The connection pools of all shards. */
 public final class Shards implements AutoCloseable {
-    private final Map<Shard, Pooled> pools = new IdentityHashMap<>();
+    private final IdentityHashMap<Shard, Pooled> pools = new IdentityHashMap<>();
     private final ControlPlane control;
 
     private record Pooled(ShardPool pool, ClientNames names) {}

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,7 @@ public final class SnapshotGate {
 
     private static final class Traffic {
         final int number;
-        volatile int delivering;
+        final AtomicInteger delivering = new AtomicInteger();
         volatile long lastDelivered = System.nanoTime() - TimeUnit.DAYS.toNanos(1);
 
         Traffic(int number) {
@@ -93,7 +94,7 @@ public final class SnapshotGate {
     /** Whether a cross-shard commit has been on its way to the shard at any time since then. */
     boolean hasMovedSince(Shard shard, long time) {
         Traffic seen = on(shard);
-        return seen.delivering > 0 || seen.lastDelivered - time >= 0;
+        return seen.delivering.get() > 0 || seen.lastDelivered - time >= 0;
     }
 
     /** Whether a snapshot could be opened there without waiting for a server or for recovery. */
@@ -128,7 +129,7 @@ public final class SnapshotGate {
             for (Shard shard : pass.shards) {
                 Traffic seen = on(shard);
                 seen.lastDelivered = System.nanoTime();
-                seen.delivering = seen.delivering - 1;
+                seen.delivering.decrementAndGet();
             }
         }
         admit();
@@ -178,10 +179,7 @@ public final class SnapshotGate {
 
     private void let(Pass pass, long now) {
         if (pass.commit) {
-            for (Shard shard : pass.shards) {
-                Traffic seen = on(shard);
-                seen.delivering = seen.delivering + 1;
-            }
+            pass.shards.forEach(shard -> on(shard).delivering.incrementAndGet());
         }
         pass.admittedAt = now;
         inside.add(pass);

@@ -36,6 +36,7 @@ final class Transaction {
     private final SessionState session;
     private final Kind kind;
     private final boolean readOnly;
+    private final long startedMillis = System.currentTimeMillis();
     private final long beganAt = System.nanoTime();
     private String isolation;
 
@@ -128,7 +129,9 @@ final class Transaction {
         if (id == null && !participants.isEmpty()) {
             Lease first = participants().iterator().next().lease();
             id = TransactionId.next(
-                    coordinator.keys().of(first.shard()), first.connection().threadId());
+                    startedMillis,
+                    coordinator.keys().of(first.shard()),
+                    first.connection().threadId());
             holdings.workFor(id);
         }
         return id;

@@ -17,10 +17,8 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One session's hold on the shards. Every statement gets its connections here and ends here. */
@@ -30,12 +28,11 @@ public final class Transactions {
     private final Holdings holdings;
     private final Lifecycle lifecycle;
 
-    /** The shard last used alone, where the session's next transaction is likeliest to go. */
-    private @Nullable Shard favourite;
+    private final ShardChoice choice;
 
     // Of the running statement.
     private boolean usedTables;
-    private @Nullable Shard freeChoice;
+
     private boolean mixesReads;
     /** Why its transaction was rolled back. Any further step would run outside it, and so is refused. */
     private @Nullable RuntimeException rolledBackBy;
@@ -47,6 +44,7 @@ public final class Transactions {
         this.session = session;
         holdings = new Holdings(coordinator.shards(), session);
         lifecycle = new Lifecycle(coordinator, holdings, session);
+        choice = new ShardChoice(coordinator, holdings);
         coordinator.deadlocks().watch(holdings);
     }
 
@@ -66,23 +64,7 @@ public final class Transactions {
 
     /** A shard for work that any can do: one already held, or else one that is likely to be needed or at least to answer. */
     public Shard anyShard(Keyspace keyspace) {
-        List<Shard> shards = keyspace.shards();
-        freeChoice = shards.stream()
-                .filter(shard -> holdings.held(shard) != null)
-                .findFirst()
-                .orElseGet(() -> {
-                    boolean startsTransaction = lifecycle.current() != null || !session.autocommit();
-                    int start = startsTransaction && favourite != null && shards.contains(favourite)
-                            ? favourite.index()
-                            : ThreadLocalRandom.current().nextInt(shards.size());
-                    return IntStream.range(start, start + shards.size())
-                            .mapToObj(index -> shards.get(index % shards.size()))
-                            .filter(coordinator.recovery().doubts()::isAnswering)
-                            .filter(coordinator.shards()::hasRoom)
-                            .findFirst()
-                            .orElse(shards.get(start));
-                });
-        return freeChoice;
+        return choice.choose(keyspace.shards(), lifecycle.current() != null || !session.autocommit());
     }
 
     /** A connection for a statement that touches no table, and so starts no transaction. */
@@ -258,7 +240,7 @@ public final class Transactions {
         usedTables = false;
         rolledBackBy = null;
         mixesReads = false;
-        freeChoice = null;
+        choice.statementEnded();
         holdings.statementEnded(lifecycle::includes);
     }
 
@@ -307,17 +289,13 @@ public final class Transactions {
 
     private Transaction.Use admit(Transaction current, List<Shard> targets, Effects.Access access) {
         // A read that any shard could have served doesn't tie the transaction to that shard.
-        boolean incidental = access == Effects.Access.READ
-                && targets.size() == 1
-                && targets.getFirst().equals(freeChoice);
+        boolean incidental = access == Effects.Access.READ && choice.isArbitrary(targets);
         if (session.isSingleShardMode()
                 && !incidental
                 && (current.kind() == Transaction.Kind.EXPLICIT || access == Effects.Access.WRITE)) {
             targets.forEach(current::confineTo);
         }
-        if (targets.size() == 1) {
-            favourite = targets.getFirst();
-        }
+        choice.usedInTransaction(targets);
         return new Transaction.Use(access, access == Effects.Access.READ || mixesReads, possible);
     }
 
@@ -393,8 +371,8 @@ public final class Transactions {
             }
             told = holdings.lostDeadlock()
                     ? ErrorCode.DEADLOCK.error()
-                    : failure instanceof ShardUnavailable
-                            ? ErrorCode.TRANSACTION_ROLLED_BACK.error(failure.getMessage())
+                    : failure instanceof ShardUnavailable lost
+                            ? ErrorCode.TRANSACTION_ROLLED_BACK.error(lost.getMessage())
                             : loss.orElseThrow();
         }
         lifecycle.rollback();

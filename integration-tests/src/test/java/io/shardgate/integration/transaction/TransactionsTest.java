@@ -1,0 +1,190 @@
+package io.shardgate.integration.transaction;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.rig.Polling;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.net.Transport;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.shard.Shards;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.transaction.Coordinator;
+import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.lexer.MysqlCollation;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.statement.TransactionStatement;
+import io.shardgate.vschema.Shard;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What statements of several steps rely on, and that no one client statement shows by itself. */
+class TransactionsTest {
+    private static final String KEYSPACE = "held";
+
+    @RegisterExtension
+    static final Cluster CLUSTER = Cluster.of(Bank.keyspace(KEYSPACE));
+
+    private final Config config = Config.load(CLUSTER.config().write());
+    private final ControlPlane control = ControlPlane.start(config);
+    private final EventLoopGroup loops = Transport.newEventLoops(1);
+    private final Shards pools = new Shards(config, loops, control);
+    private final Coordinator coordinator = Coordinator.start(config, control, pools);
+    private final List<Shard> shards =
+            config.topology().vschema().keyspace(KEYSPACE).orElseThrow().shards();
+    private final List<Integer> accounts = Bank.onePerShard(CLUSTER, KEYSPACE);
+    private final Transactions one = session(coordinator);
+    private final Transactions two = session(coordinator);
+
+    @AfterEach
+    void stop() {
+        one.close();
+        two.close();
+        pools.close();
+        loops.shutdownGracefully(0, 5, TimeUnit.SECONDS).awaitUninterruptibly();
+        control.close();
+        assertThat(CLUSTER.proxy().column(KEYSPACE, Bank.SUM)).containsExactly(Bank.TOTAL);
+    }
+
+    @Test
+    void aNestedWriteUndoesOnlyItsOwnPart() {
+        long before = balance(one, 1);
+        one.atomically(() -> {
+            add(one, 0, -1);
+            assertThatThrownBy(() -> one.atomically(() -> {
+                        add(one, 0, 5);
+                        add(one, 1, 7);
+                        return add(one, 2, 1_000_000);
+                    }))
+                    .hasMessageContaining("Check constraint");
+            return add(one, 1, 1);
+        });
+
+        assertThat(balance(one, 1)).isEqualTo(before + 1);
+    }
+
+    @Test
+    void aReadStartsAgainWhenACommitComesBetweenItsSteps() {
+        long expected = balance(two, 0) + balance(two, 1);
+        AtomicInteger attempts = new AtomicInteger();
+        long sum = one.acrossSteps(shards, Effects.Access.READ, () -> {
+            long first = balance(one, 0);
+            Lease lease = one.borrow(shards.getFirst());
+            lease.before("CREATE TEMPORARY TABLE scratch (id INT PRIMARY KEY)");
+            lease.atStatementEnd("DROP TEMPORARY TABLE IF EXISTS scratch");
+            lease.flush();
+            attempts.incrementAndGet();
+            two.atomically(() -> add(two, 0, -3) + add(two, 1, 3));
+            two.statementEnded();
+            return first + balance(one, 1);
+        });
+
+        assertThat(sum).isEqualTo(expected);
+        assertThat(attempts).hasValue(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void probesThatWaitForEachOthersWritesAreADeadlock(boolean twoProxies) {
+        Transactions other = twoProxies ? session(Coordinator.start(config, control, pools)) : two;
+        CompletableFuture<Void> firstWrote = new CompletableFuture<>();
+        CompletableFuture<Void> secondWrote = new CompletableFuture<>();
+        CompletableFuture<Integer> first = writeThenProbe(one, 0, firstWrote, secondWrote);
+        CompletableFuture<Integer> second = writeThenProbe(other, 1, secondWrote, firstWrote);
+
+        assertThat(CompletableFuture.anyOf(first, second)).succeedsWithin(Duration.ofSeconds(10));
+        assertThat(List.of(first.join(), second.join())).containsExactlyInAnyOrder(0, 1213);
+        other.close();
+    }
+
+    @Test
+    void aPinnedConnectionOutlivesAnInterruptAndIsResetAfterwards() {
+        Lease pinned = one.pin(shards.get(1));
+        pinned.execute("DO GET_LOCK('held', 0)");
+        one.statementEnded();
+        two.execute(new TransactionStatement.Begin(null, false));
+        add(two, 1, 0);
+        CompletableFuture<Integer> waiting =
+                inBackground(one, () -> one.atomically(() -> add(one, 0, 9) + add(one, 1, 9)));
+        Waits.await(CLUSTER, 1);
+        one.interrupt();
+
+        assertThat(waiting.join()).isEqualTo(1317);
+        assertThat(one.borrow(shards.get(1))).isSameAs(pinned);
+        assertThat(lockIsFree()).isFalse();
+        one.unpin(shards.get(1));
+        one.statementEnded();
+        assertThat(Polling.until(TransactionsTest::lockIsFree, Duration.ofSeconds(10)))
+                .isTrue();
+    }
+
+    private static boolean lockIsFree() {
+        return CLUSTER.shards(KEYSPACE)
+                .get(1)
+                .column("SELECT IS_FREE_LOCK('held')")
+                .contains("1");
+    }
+
+    private CompletableFuture<Integer> writeThenProbe(
+            Transactions session, int own, CompletableFuture<Void> wrote, CompletableFuture<Void> rivalWrote) {
+        return inBackground(
+                session,
+                () -> session.atomically(() -> {
+                    add(session, own, 0);
+                    wrote.complete(null);
+                    rivalWrote.join();
+                    return session.probe(shards.get(1 - own)).query(Bank.balance(accounts.get(1 - own)) + " FOR SHARE");
+                }));
+    }
+
+    /** The statement's error number, or 0. */
+    private static CompletableFuture<Integer> inBackground(Transactions session, Runnable statement) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    try {
+                        statement.run();
+                        session.statementEnded();
+                        return 0;
+                    } catch (SqlError e) {
+                        return ((SqlError) session.statementFailed(e)).code();
+                    }
+                },
+                Thread::startVirtualThread);
+    }
+
+    private long add(Transactions session, int shard, int amount) {
+        return session.open(List.of(shards.get(shard)), Effects.Access.WRITE)
+                .getFirst()
+                .execute(Bank.add(accounts.get(shard), amount))
+                .affectedRows();
+    }
+
+    private long balance(Transactions session, int shard) {
+        Lease lease =
+                session.open(List.of(shards.get(shard)), Effects.Access.READ).getFirst();
+        return Long.parseLong(
+                new String(lease.query(Bank.balance(accounts.get(shard))).getFirst()[0], US_ASCII));
+    }
+
+    private Transactions session(Coordinator shared) {
+        int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
+        ClientInfo client = new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next());
+        return new Transactions(
+                shared,
+                new SessionState(client, control.facts(), config.exchange().joins()));
+    }
+}

@@ -1,0 +1,61 @@
+package io.shardgate.proxy.transaction;
+
+import io.shardgate.proxy.shard.Holdings;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Picks a shard for a session's work that any shard can do. */
+final class ShardChoice {
+    private final Coordinator coordinator;
+    private final Holdings holdings;
+
+    /** The shard last used alone, where the session's next transaction is likeliest to go. */
+    private @Nullable Shard favourite;
+
+    private @Nullable Shard chosenInStatement;
+
+    ShardChoice(Coordinator coordinator, Holdings holdings) {
+        this.coordinator = coordinator;
+        this.holdings = holdings;
+    }
+
+    Shard choose(List<Shard> shards, boolean inTransaction) {
+        Shard chosen = shards.stream()
+                .filter(shard -> holdings.held(shard) != null)
+                .findFirst()
+                .orElseGet(() -> availableFrom(
+                        shards,
+                        inTransaction && favourite != null && shards.contains(favourite)
+                                ? favourite.index()
+                                : ThreadLocalRandom.current().nextInt(shards.size())));
+        chosenInStatement = chosen;
+        return chosen;
+    }
+
+    void usedInTransaction(List<Shard> targets) {
+        if (targets.size() == 1) {
+            favourite = targets.getFirst();
+        }
+    }
+
+    /** Whether the running statement is there only by our choice. */
+    boolean isArbitrary(List<Shard> targets) {
+        return targets.size() == 1 && targets.getFirst().equals(chosenInStatement);
+    }
+
+    void statementEnded() {
+        chosenInStatement = null;
+    }
+
+    private Shard availableFrom(List<Shard> shards, int start) {
+        return IntStream.range(start, start + shards.size())
+                .mapToObj(index -> shards.get(index % shards.size()))
+                .filter(coordinator.recovery().doubts()::isAnswering)
+                .filter(coordinator.shards()::hasRoom)
+                .findFirst()
+                .orElse(shards.get(start));
+    }
+}
