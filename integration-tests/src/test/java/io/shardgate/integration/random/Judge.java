@@ -8,19 +8,22 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Runs trials on one pair of sessions. Warnings aren't compared, as their number depends on MySQL's own plan. */
 final class Judge {
-    /** With semijoins, MySQL 8.4 itself sometimes answers wrongly. */
-    private static final String USUAL_PLANS = "SET optimizer_switch = 'default,semijoin=off'";
+    /** With semijoins or hashed set operations, MySQL 8.4 itself sometimes answers wrongly. */
+    private static final String PLANS = "SET optimizer_switch = 'default,semijoin=off,hash_set_operations=off%s'";
+
+    private static final String USUAL_PLANS = PLANS.formatted("");
 
     private static final List<String> OTHER_PLANS = List.of(
             "derived_merge=off",
             "materialization=off",
             "derived_merge=off,derived_condition_pushdown=off,subquery_materialization_cost_based=off",
-            "block_nested_loop=off,index_condition_pushdown=off,index_merge=off,skip_scan=off,hash_set_operations=off");
+            "block_nested_loop=off,index_condition_pushdown=off,index_merge=off,skip_scan=off");
     private static final String USUAL_JOINS = "SET auto_convert_join = DEFAULT, mapjoin_smalltable_size = DEFAULT,"
             + " mapjoin_total_size = DEFAULT, ignore_mapjoin_hint = DEFAULT, skew_option = DEFAULT";
     private static final int MOST_SHRINKING_RUNS = 200;
@@ -55,12 +58,14 @@ final class Judge {
 
     /** Whether MySQL gives Shardgate's answer too, under another of its own plans. */
     boolean mysqlIsOfTwoMinds(Verdict verdict) {
-        boolean found = OTHER_PLANS.stream().anyMatch(flags -> {
-            mysql.ask("SET optimizer_switch = 'default,semijoin=off," + flags + "'")
-                    .ok();
-            return fault(verdict.actual(), run(mysql, verdict.trial()), verdict.trial())
-                    .isEmpty();
-        });
+        Trial trial = verdict.trial();
+        Predicate<Sql> agrees =
+                sql -> fault(verdict.actual(), run(mysql, trial, sql), trial).isEmpty();
+        boolean found = agrees.test(SeparateCommonTables.apply(trial.sql()))
+                || OTHER_PLANS.stream().anyMatch(flags -> {
+                    mysql.ask(PLANS.formatted("," + flags)).ok();
+                    return agrees.test(trial.sql());
+                });
         mysql.ask(USUAL_PLANS).ok();
         return found;
     }
@@ -102,7 +107,10 @@ final class Judge {
     }
 
     private static List<Answer> run(Twin side, Trial trial) {
-        Sql sql = trial.sql();
+        return run(side, trial, trial.sql());
+    }
+
+    private static List<Answer> run(Twin side, Trial trial, Sql sql) {
         synchronized (sql.text().contains(Trial.LOCKING) ? LOCKING : side) {
             if (!trial.begin().isEmpty()) {
                 side.ask(trial.begin()).ok();

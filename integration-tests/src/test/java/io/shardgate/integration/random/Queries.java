@@ -9,6 +9,8 @@ import java.util.stream.Stream;
 
 /** Generates the query blocks of one statement. */
 final class Queries {
+    static final String END_OF_WITH = "/* main */";
+
     private final Dice dice;
     private final Expressions expressions;
     private final Aggregates aggregates;
@@ -51,7 +53,7 @@ final class Queries {
         boolean recursive = dice.percent(30);
         Query query = recursive ? recursive(name) : derived(Scope.NONE, 0);
         sources.addAll(Collections.nCopies(sources.size(), query.as(name)));
-        return of("WITH %s%s AS (%s)", recursive ? "RECURSIVE " : "", name, query.sql())
+        return of("WITH %s%s AS (%s) " + END_OF_WITH, recursive ? "RECURSIVE " : "", name, query.sql())
                 .optional();
     }
 
