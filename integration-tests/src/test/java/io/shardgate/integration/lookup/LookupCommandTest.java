@@ -34,10 +34,12 @@ class LookupCommandTest {
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.sharded("filled", 4, WITHOUT)
-            .with(
-                    "CREATE TABLE account (id INT, part VARCHAR(3), number INT, PRIMARY KEY (part, id))",
-                    "CREATE TABLE numbers (number INT PRIMARY KEY, ksid VARBINARY(8))",
-                    Inserts.numbered("account", 3000, id -> "'p%d', %d".formatted(id % 3, id + 10_000))));
+                    .with(
+                            "CREATE TABLE account (id INT, part VARCHAR(3), number INT, PRIMARY KEY (part, id))",
+                            "CREATE TABLE numbers (number INT PRIMARY KEY, ksid VARBINARY(8))",
+                            Inserts.numbered("account", 3000, id -> "'p%d', %d".formatted(id % 3, id + 10_000))))
+            // This first proxy lacks the vindex, so each of its refreshes would withdraw the record.
+            .set("control.schema_refresh", "1h");
 
     private static ConfigFile config() {
         ConfigFile config = CLUSTER.config();

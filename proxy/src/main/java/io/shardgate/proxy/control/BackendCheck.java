@@ -27,6 +27,7 @@ public final class BackendCheck {
     private static final List<String> DDL_PRIVILEGES =
             List.of("CREATE", "DROP", "ALTER", "INDEX", "REFERENCES", "CREATE VIEW");
     private static final List<String> OWN_PRIVILEGES = List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE");
+    private static final List<String> SCRATCH_PRIVILEGES = List.of("ALTER", "DROP", "INDEX", "REFERENCES");
     private static final List<String> TRANSACTION_PRIVILEGES =
             List.of("XA_RECOVER_ADMIN", "SESSION_VARIABLES_ADMIN", "PROCESS");
 
@@ -131,6 +132,7 @@ public final class BackendCheck {
             account.need(database, DDL_PRIVILEGES, Finding.Severity.WARNING, "DDL on shard " + shard + " needs");
         }
         account.need(Topology.OWN_DATABASE, OWN_PRIVILEGES, Finding.Severity.ERROR, "the proxy's own tables need");
+        account.need(Topology.OWN_DATABASE, SCRATCH_PRIVILEGES, Finding.Severity.WARNING, "trying out DDL needs");
         String transactions = "transactions over several shards need";
         account.need(Grants.GLOBAL, TRANSACTION_PRIVILEGES, Finding.Severity.ERROR, transactions);
         account.need("performance_schema", List.of("SELECT"), Finding.Severity.WARNING, transactions);
