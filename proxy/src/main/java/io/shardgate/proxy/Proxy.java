@@ -8,11 +8,14 @@ import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.TableSampler;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.frontend.ConnectionControl;
 import io.shardgate.proxy.frontend.Frontend;
 import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.session.Session;
+import io.shardgate.proxy.session.Sessions;
 import io.shardgate.proxy.shard.Shards;
+import io.shardgate.proxy.state.Clients;
 import io.shardgate.proxy.statistics.StatisticsStore;
 import io.shardgate.proxy.transaction.Coordinator;
 import io.shardgate.routing.lexer.MysqlCollation;
@@ -52,7 +55,8 @@ public final class Proxy implements AutoCloseable {
                     Coordinator.start(config, control, shards),
                     new Ids(control),
                     config.exchange(),
-                    statistics);
+                    statistics,
+                    new Clients());
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -66,7 +70,7 @@ public final class Proxy implements AutoCloseable {
     private void listen(Config config) {
         try {
             String version = services.control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
-            frontend = Frontend.bind(config.frontend(), loops, () -> version, client -> new Session(services, client));
+            frontend = Frontend.bind(config.frontend(), loops, () -> version, new Sessions(services));
             closers.push(frontend::close);
         } catch (IOException e) {
             close();
@@ -91,7 +95,8 @@ public final class Proxy implements AutoCloseable {
     /** A session for the program's own work, which ends with the proxy. */
     public Session ownSession() {
         int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
-        return new Session(services, new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next()));
+        return new Sessions(services)
+                .open(new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE));
     }
 
     public InetSocketAddress address() {

@@ -110,6 +110,11 @@ public final class Keyspace {
                 : Optional.of(Table.unlisted(new TableName(name, tableName)));
     }
 
+    /** A table that isn't listed lives whole on the first shard. */
+    public Table tableOrUnlisted(String tableName) {
+        return table(tableName).orElseGet(() -> Table.unlisted(new TableName(name, tableName)));
+    }
+
     @Override
     public String toString() {
         return name;

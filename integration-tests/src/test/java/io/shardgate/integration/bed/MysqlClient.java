@@ -20,20 +20,30 @@ public final class MysqlClient {
     }
 
     public static Program.Exit run(Endpoint target, byte[] script, String... options) {
+        List<String> command = command("mysql", target);
+        command.addAll(List.of("--batch", "--skip-column-names"));
+        command.addAll(List.of(options));
+        return Program.run(command, script, Duration.ofMinutes(2));
+    }
+
+    /** Runs one of the programs that come with it, such as mysqldump. */
+    public static Program.Exit runTool(String name, Endpoint target, String... options) {
+        List<String> command = command(name, target);
+        command.addAll(List.of(options));
+        return Program.run(command, Duration.ofMinutes(2));
+    }
+
+    private static List<String> command(String name, Endpoint target) {
         // A password on the command line would put a warning into the output.
         Path account = TemporaryFiles.write(".cnf", "[client]\npassword=\"" + target.password() + "\"\n");
-        List<String> command = new ArrayList<>(List.of(
-                LocalServers.installation().client().toString(),
+        return new ArrayList<>(List.of(
+                LocalServers.installation().client().resolveSibling(name).toString(),
                 "--defaults-file=" + account,
                 "--protocol=TCP",
                 "--host=" + target.host(),
                 "--port=" + target.port(),
                 "--user=" + target.user(),
                 "--default-character-set=utf8mb4",
-                "--get-server-public-key",
-                "--batch",
-                "--skip-column-names"));
-        command.addAll(List.of(options));
-        return Program.run(command, script, Duration.ofMinutes(2));
+                "--get-server-public-key"));
     }
 }

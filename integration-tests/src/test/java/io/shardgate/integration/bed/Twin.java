@@ -26,6 +26,16 @@ public record Twin(Connection proxy, Connection reference) implements AutoClosea
         return answer;
     }
 
+    /** For a result that the proxy puts together itself: equal column names, rows in order, and no warnings. */
+    public Answer assertSameRows(String sql) {
+        Answer expected = AnswerReader.ask(reference, sql, Sql.text(sql));
+        Answer actual = ask(sql);
+        assertThat(actual.columnNames()).as(sql).isEqualTo(expected.columnNames());
+        assertThat(actual.rows()).as(sql).isEqualTo(expected.rows());
+        assertThat(actual.warnings()).as(sql).isEqualTo(expected.warnings());
+        return actual;
+    }
+
     /** {@link #assertSame} for each statement in turn. */
     public void assertAllSame(String... statements) {
         List.of(statements).forEach(this::assertSame);

@@ -24,6 +24,9 @@ public record ServerFacts(
         String systemTimeZone,
         String characterSet,
         String collation,
+        int waitTimeout,
+        int interactiveTimeout,
+        int netWriteTimeout,
         long autoIncrementIncrement,
         long autoIncrementOffset) {
     private static final Pattern VERSION = Pattern.compile("(\\d+)\\.(\\d+)\\.(\\d+)");
@@ -32,7 +35,8 @@ public record ServerFacts(
         String sql = """
                 SELECT @@version, @@global.sql_mode, @@global.max_allowed_packet, @@lower_case_table_names,
                        @@global.transaction_isolation, @@global.time_zone, @@system_time_zone,
-                       @@global.character_set_server, @@global.collation_server,
+                       @@global.character_set_server, @@global.collation_server, @@global.wait_timeout,
+                       @@global.interactive_timeout, @@global.net_write_timeout,
                        @@global.auto_increment_increment, @@global.auto_increment_offset""";
         ServerFacts facts = Jdbc.query(
                         connection,
@@ -48,8 +52,11 @@ public record ServerFacts(
                                 row.getString(7),
                                 row.getString(8),
                                 row.getString(9),
-                                row.getLong(10),
-                                row.getLong(11)))
+                                row.getInt(10),
+                                row.getInt(11),
+                                row.getInt(12),
+                                row.getLong(13),
+                                row.getLong(14)))
                 .getFirst();
         if (facts.versionNumber() < 80_030 || facts.version.contains("MariaDB")) {
             throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.30 or newer");

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Turns the SQL that information_schema shows into SQL that can be run through the proxy. */
-final class StoredSql {
+public final class StoredSql {
     private static final Pattern ESCAPE = Pattern.compile("\\\\(.)", Pattern.DOTALL);
     private static final String NAME = "`(?:[^`]++|``)*+`";
     /** A string, matched only to step over it, or a name with the names that it qualifies. */
@@ -31,7 +31,7 @@ final class StoredSql {
     }
 
     /** MySQL quotes every name in a stored view, and qualifies tables with their databases. */
-    static String renameDatabases(String view, Map<String, String> newNames) {
+    public static String renameDatabases(String view, Map<String, String> newNames) {
         return STRING_OR_NAME.matcher(view).replaceAll(match -> {
             String first = match.group(1);
             String renamed = first == null || match.group(2).isEmpty()

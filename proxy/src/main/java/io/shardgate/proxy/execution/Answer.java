@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.frontend.ResultSink;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerStatus;
+import io.shardgate.proxy.protocol.TextRows;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import java.util.List;
@@ -19,6 +21,8 @@ public final class Answer {
     private final @Nullable Trace trace;
     private boolean hasRows;
     private boolean keepsDiagnostics;
+    private boolean convertsRows;
+    private List<ColumnDefinition> columns = List.of();
     private long rowCount;
     private long bytes;
     private @Nullable Long foundRows;
@@ -36,6 +40,7 @@ public final class Answer {
 
     public void columns(List<ColumnDefinition> columns) {
         hasRows = true;
+        this.columns = columns;
         if (sink != null) {
             sink.columns(columns);
         }
@@ -45,8 +50,20 @@ public final class Answer {
         rowCount++;
         bytes += row.length;
         if (sink != null) {
-            sink.row(row);
+            sink.row(convertsRows ? TextRows.of(row, columns) : row);
         }
+    }
+
+    /** For SQL's EXECUTE, which the shards run with the binary protocol. */
+    public void sendBinaryRowsAsText() {
+        convertsRows = true;
+    }
+
+    /** Ends one of a procedure's results, which others follow. */
+    public void endResult(OkPacket end, int sessionStatus) {
+        hasRows = false;
+        int status = sessionStatus | ServerStatus.MORE_RESULTS | (end.status() & ServerStatus.OUTPUT_PARAMETERS);
+        requireNonNull(sink).end(end.withStatus(status));
     }
 
     long rowCount() {

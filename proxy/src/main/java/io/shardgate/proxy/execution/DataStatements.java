@@ -10,6 +10,7 @@ import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.proxy.write.Writes;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
@@ -31,6 +32,9 @@ public final class DataStatements {
     }
 
     public static OkPacket run(Planning.Planned planned) {
+        if (planned.routed().footprint().namedLocks()) {
+            throw ErrorCode.UNSUPPORTED.error("GET_LOCK and its kin inside another statement");
+        }
         List<ByLookup> lookups = LookedUp.needed(planned);
         OkPacket end = lookups.isEmpty() ? byTier(planned) : LookedUp.run(planned, lookups, DataStatements::byTier);
         noteUnusedHints(planned);

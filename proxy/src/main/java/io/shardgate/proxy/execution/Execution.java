@@ -2,14 +2,20 @@ package io.shardgate.proxy.execution;
 
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.lookup.Lookups;
+import io.shardgate.proxy.metadata.SystemTables;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.statistics.StatementStatistics;
 import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
@@ -25,6 +31,7 @@ import io.shardgate.routing.splice.SqlWriter;
 import io.shardgate.routing.statistics.Statistics;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -32,7 +39,10 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of one statement: its text and values, whose it is, and where its answer goes. */
@@ -74,6 +84,25 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         // A statement that is only being prepared has no values yet.
         List<Parameter> kept = parameters == null || parameters.isEmpty() ? parameters : sql.select(parameters);
         return new Execution(services, session, transactions, new Input(derived, input.keyspace(), kept), destination);
+    }
+
+    /** The run of another statement in the same session. */
+    public Execution of(Input other, Answer destination) {
+        return new Execution(services, session, transactions, other, destination);
+    }
+
+    /** Adds a note to the statement's warnings. */
+    public void note(SqlError condition) {
+        answer.raise(Diagnostics.of(List.of(Warning.of(Warning.NOTE, condition, session.resultCharset()))));
+    }
+
+    /** The keyspace of that name, or without one the statement's own. */
+    public Keyspace keyspace(@Nullable String named) {
+        String name = named != null ? named : input.keyspace();
+        if (name == null) {
+            throw ErrorCode.NO_DATABASE_SELECTED.error();
+        }
+        return services.catalog().vschema().keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name));
     }
 
     public Services services() {
@@ -126,7 +155,20 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     }
 
     public PlanningContext planningContext() {
-        return new PlanningContext(services.catalog(), input.keyspace());
+        Catalog catalog = services.catalog();
+        return new PlanningContext(
+                namesTemporaryTable() ? catalog.withTemporary(session.temporaryTables()) : catalog, input.keyspace());
+    }
+
+    /** The session's other statements keep sharing everyone's plans. */
+    private boolean namesTemporaryTable() {
+        if (session.temporaryTables().isEmpty()) {
+            return false;
+        }
+        Set<String> names =
+                session.temporaryTables().keySet().stream().map(TableName::name).collect(Collectors.toSet());
+        return IntStream.range(0, tokens().count())
+                .anyMatch(index -> tokens().isName(index) && names.contains(tokens().name(index)));
     }
 
     /** The statement's keyspace, or any when it has none. */
@@ -243,7 +285,25 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     }
 
     private void sessionValue(SqlTemplate.Hole hole, SqlWriter out) {
-        Holes.SessionValue value = (Holes.SessionValue) hole;
-        out.text(SessionLiterals.of(value.item(), value.bare(), session));
+        out.text(
+                switch (hole) {
+                    case Holes.SessionValue value -> SessionLiterals.of(value.item(), value.bare(), session);
+                    case Holes.LockHolders holders -> services.clients().namedLockHolders();
+                    case Holes.SystemRows rows -> systemRows(rows);
+                    default -> throw new IllegalStateException("no one fills " + hole);
+                });
+    }
+
+    private String systemRows(Holes.SystemRows rows) {
+        List<Parameter> parameters = input.parameters();
+        boolean hasValues = parameters == null || parameters.size() == tokens().parameterCount();
+        return new SystemTables(
+                        services.shards(),
+                        services.catalog().vschema(),
+                        services.clients(),
+                        session,
+                        transactions,
+                        someKeyspace())
+                .query(rows, arguments(), hasValues);
     }
 }

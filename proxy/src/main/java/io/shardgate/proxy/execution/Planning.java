@@ -61,6 +61,11 @@ public final class Planning {
         }
     }
 
+    /** The statement's first plan, which tells what it touches. */
+    public static Plan.Routed routed(Execution original) {
+        return (Plan.Routed) first(rewritten(original, new ArrayList<>()));
+    }
+
     /** What preparing the statement on one MySQL would tell. */
     public static StatementDescription describe(Execution original) {
         Execution execution = rewritten(original, new ArrayList<>());

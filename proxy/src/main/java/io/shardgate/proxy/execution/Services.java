@@ -4,6 +4,7 @@ import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.shard.Shards;
+import io.shardgate.proxy.state.Clients;
 import io.shardgate.proxy.statistics.StatisticsStore;
 import io.shardgate.proxy.transaction.Coordinator;
 import io.shardgate.routing.catalog.Catalog;
@@ -17,7 +18,8 @@ public record Services(
         Coordinator coordinator,
         Ids ids,
         Config.Exchange exchange,
-        StatisticsStore statistics) {
+        StatisticsStore statistics,
+        Clients clients) {
     public Catalog catalog() {
         return control.schema().current();
     }

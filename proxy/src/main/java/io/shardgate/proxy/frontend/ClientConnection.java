@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One client, from its login to its last command. Commands run one at a time, in order; later ones wait in the channel. */
-final class ClientConnection implements PacketConsumer, InlineCommand {
+final class ClientConnection implements PacketConsumer, InlineCommand, ConnectionControl {
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
 
     private final PacketChannel channel;
@@ -29,6 +29,8 @@ final class ClientConnection implements PacketConsumer, InlineCommand {
     private final Supplier<String> statistics;
     private final Runnable onEnd;
     private final Runnable takeNextCommand;
+    private final IdleTimer idleTimer;
+    private volatile boolean closing;
 
     /** Null until login. Written by the running command, and also read by the loop when the client vanishes. */
     private volatile @Nullable User user;
@@ -52,6 +54,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand {
         this.settings = settings;
         this.statistics = statistics;
         this.onEnd = onEnd;
+        this.idleTimer = new IdleTimer(channel.eventLoop(), () -> refuse(ErrorCode.IDLE_TOO_LONG.error()));
         this.takeNextCommand = () -> {
             if (channel.isOpen()) {
                 channel.consumeWith(this);
@@ -64,7 +67,17 @@ final class ClientConnection implements PacketConsumer, InlineCommand {
         running = true;
         channel.holdAfterNextPacket();
         channel.whenClosed(reason -> onDisconnect());
-        continueBlocking(() -> logIn(login::greet));
+        continueBlocking(() -> logIn(() -> login.greet(this)));
+    }
+
+    @Override
+    public void close() {
+        channel.close();
+    }
+
+    @Override
+    public void closeAfterCommand() {
+        closing = true;
     }
 
     @Override
@@ -72,6 +85,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand {
         User current = requireNonNull(user);
         channel.consumeWith(null);
         running = true;
+        idleTimer.busy();
         int command = payload.length == 0 ? -1 : payload[0] & 0xFF;
         current.writer().begin(command == Command.STATEMENT_EXECUTE);
         try {
@@ -131,7 +145,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand {
             case Command.CHANGE_USER ->
                 continueBlocking(() -> logIn(() -> {
                     closeSession();
-                    return login.changeUser(current.request().decodeChangeUser(payload));
+                    return login.changeUser(current.request().decodeChangeUser(payload), this);
                 }));
             case Command.SET_OPTION -> continueBlocking(() -> setOption(arguments.int2(), current));
             case Command.FIELD_LIST -> continueBlocking(() -> listFields(arguments, current));
@@ -196,6 +210,13 @@ final class ClientConnection implements PacketConsumer, InlineCommand {
             LOG.error("A command ended without an answer");
             channel.close();
         }
+        if (closing) {
+            channel.flush();
+            channel.close();
+        }
+        if (channel.isOpen() && current != null) {
+            idleTimer.idle(current.session().idleLimitSeconds());
+        }
         if (channel.isOpen()) {
             channel.flush();
             // A client that sends commands without reading their answers must not fill our memory.
@@ -237,6 +258,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand {
 
     private void onDisconnect() {
         disconnected = true;
+        idleTimer.cancel();
         User current = user;
         if (!running) {
             channel.consumeWith(null);

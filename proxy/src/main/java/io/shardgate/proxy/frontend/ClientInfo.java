@@ -10,7 +10,13 @@ import io.shardgate.proxy.protocol.Capability;
  * @param capabilities the {@link Capability} flags agreed on
  */
 public record ClientInfo(
-        int connectionId, String user, String host, int collationId, int capabilities, EventLoop eventLoop) {
+        int connectionId,
+        String user,
+        String host,
+        int collationId,
+        int capabilities,
+        EventLoop eventLoop,
+        ConnectionControl connection) {
     public boolean has(int capability) {
         return (capabilities & capability) != 0;
     }

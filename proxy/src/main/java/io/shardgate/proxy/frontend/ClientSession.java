@@ -50,6 +50,9 @@ public interface ClientSession {
     /** Never blocks: the character set of error messages. */
     MysqlCharset resultCharset();
 
+    /** Never blocks: wait_timeout. */
+    long idleLimitSeconds();
+
     void setMultiStatements(boolean enabled);
 
     /** Rolls back and returns to the state after login, keeping the database. */

@@ -47,7 +47,7 @@ final class Login {
         this.host = host;
     }
 
-    Accepted greet() {
+    Accepted greet(ConnectionControl connection) {
         SslContext tls = server.tls();
         int offered = OFFERED | (tls != null ? Capability.SSL : 0);
         byte[] nonce = Authenticator.newNonce();
@@ -59,7 +59,7 @@ final class Login {
         byte[] answer = channel.read();
         if (tls != null && LoginRequest.asksForTls(answer)) {
             channel.continueWith(tls.newHandler(ByteBufAllocator.DEFAULT));
-            return accept(decode(channel.read(), offered), nonce);
+            return accept(decode(channel.read(), offered), nonce, connection);
         }
         channel.continueWith(null);
         FrontendSettings.Tls tlsSettings = server.settings().tls();
@@ -67,15 +67,15 @@ final class Login {
             throw ErrorCode.TLS_REQUIRED.error();
         }
         // Without the flag, whatever the client claims, so that nobody takes this connection for an encrypted one.
-        return accept(decode(answer, OFFERED), nonce);
+        return accept(decode(answer, OFFERED), nonce, connection);
     }
 
-    Accepted changeUser(LoginRequest request) {
+    Accepted changeUser(LoginRequest request, ConnectionControl connection) {
         channel.setDeadline(server.settings().loginTimeout());
-        return accept(request, null);
+        return accept(request, null, connection);
     }
 
-    private Accepted accept(LoginRequest request, byte @Nullable [] nonce) {
+    private Accepted accept(LoginRequest request, byte @Nullable [] nonce, ConnectionControl connection) {
         MysqlCharset charset = MysqlCollation.byId(request.collationId())
                 .map(MysqlCollation::charset)
                 .orElse(MysqlCharset.UTF8MB4);
@@ -85,7 +85,8 @@ final class Login {
                 host,
                 request.collationId(),
                 request.capabilities(),
-                channel.eventLoop());
+                channel.eventLoop(),
+                connection);
         server.authenticator().authenticate(channel, request, client, nonce);
         channel.setDeadline(null);
         channel.setMaxPacketBytes(server.settings().maxPacketBytes());

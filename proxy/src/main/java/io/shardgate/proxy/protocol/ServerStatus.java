@@ -8,6 +8,7 @@ public final class ServerStatus {
     public static final int CURSOR_EXISTS = 1 << 6;
     public static final int LAST_ROW_SENT = 1 << 7;
     public static final int NO_BACKSLASH_ESCAPES = 1 << 9;
+    public static final int OUTPUT_PARAMETERS = 1 << 12;
     public static final int IN_READ_ONLY_TRANSACTION = 1 << 13;
 
     private ServerStatus() {}

@@ -45,7 +45,7 @@ final class HeldVariables {
         }
         SessionItem item = SessionItem.ofVariable(name).orElseThrow();
         String checked = switch (item) {
-            case AUTOCOMMIT -> flag(name, value, true) ? "1" : "0";
+            case AUTOCOMMIT, SQL_LOG_BIN -> flag(name, value, true) ? "1" : "0";
             case TRANSACTION_READ_ONLY -> flag(name, value, false) ? "1" : "0";
             case TRANSACTION_MODE ->
                 oneOf(Set.of("SINGLE", "MULTI", "TWOPC"), name, value.equals("DEFAULT") ? "MULTI" : value);

@@ -55,13 +55,16 @@ final class InlineRelay implements RelayListener {
         }
         if (!(cached instanceof Plan.Routed plan)
                 || plan.effects().leavesState()
-                || !plan.joinHints().isEmpty()) {
+                || !plan.joinHints().isEmpty()
+                || plan.footprint().namedLocks()) {
             return false;
         }
         Lease lease;
         try {
             Shard shard = execution.shardOf(plan.location());
-            lease = shard == null ? null : execution.transactions().tryOpen(shard, plan.effects());
+            lease = shard == null || !session.tryAdmit(plan.footprint())
+                    ? null
+                    : execution.transactions().tryOpen(shard, plan.effects());
         } catch (SqlError leftToTheBlockingPath) {
             return false;
         }

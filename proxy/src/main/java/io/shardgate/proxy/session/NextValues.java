@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.binding.StoredTable;

@@ -1,23 +1,22 @@
 package io.shardgate.proxy.session;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
-import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ClientSession;
 import io.shardgate.proxy.frontend.InlineCommand;
 import io.shardgate.proxy.frontend.ResultSink;
+import io.shardgate.proxy.locks.TableGate;
+import io.shardgate.proxy.locks.TableLocks;
 import io.shardgate.proxy.lookup.LookupScan;
+import io.shardgate.proxy.prepared.PreparedText;
 import io.shardgate.proxy.protocol.Capability;
 import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.ErrPacket;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.ServerStatus;
-import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.proxy.state.Activity;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Warning;
@@ -27,9 +26,9 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.statement.Statement;
-import io.shardgate.routing.statement.StatementReader;
+import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -40,17 +39,21 @@ public final class Session implements ClientSession {
     private final Services services;
     private final SessionState state;
     private final Transactions transactions;
+    private final Activity activity;
+    private final TableLocks tableLocks;
+    private final Statements statements;
     private boolean multiStatements;
 
-    private record PreparedStatement(
-            Tokens tokens, @Nullable String keyspace, StatementDescription description) implements Prepared {}
-
-    public Session(Services services, ClientInfo client) {
+    Session(Services services, TableGate gate, KnownSettings knownSettings, ClientInfo client) {
         this.services = services;
         this.state = new SessionState(
                 client, services.control().facts(), services.exchange().joins());
         this.transactions = new Transactions(services.coordinator(), state);
+        this.activity = new Activity(state, transactions::interrupt);
+        this.tableLocks = new TableLocks(gate, activity);
+        this.statements = new Statements(transactions, activity, tableLocks, knownSettings);
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
+        services.clients().add(activity);
     }
 
     /** Gives the session over to filling or verifying a lookup vindex, named {@code keyspace.vindex}. */
@@ -76,16 +79,18 @@ public final class Session implements ClientSession {
         }
         return tokens.nextStatement() < 0
                 && tokens.parameterCount() == 0
+                && mayRunInline()
                 && InlineRelay.tryRun(this, execution(tokens, state.keyspace(), null, sink), sink, command);
     }
 
     @Override
     public boolean tryExecuteInline(
             Prepared statement, List<Parameter> parameters, ResultSink sink, InlineCommand command) {
-        PreparedStatement prepared = (PreparedStatement) statement;
+        PreparedText prepared = (PreparedText) statement;
         Tokens tokens = prepared.tokens();
         return tokens.textEnd() - tokens.textStart() <= InlineRelay.LONGEST_STATEMENT
                 && tokens.dialect().equals(state.dialect())
+                && mayRunInline()
                 && InlineRelay.tryRun(this, execution(tokens, prepared.keyspace(), parameters, sink), sink, command);
     }
 
@@ -97,7 +102,7 @@ public final class Session implements ClientSession {
             Tokens tokens = guarded(() -> lex(bytes, start, to, multiStatements, false));
             position = tokens.nextStatement();
             Execution execution = execution(tokens, state.keyspace(), null, sink);
-            complete(execution, position >= 0, () -> Statements.run(execution));
+            complete(execution, position >= 0, () -> run(execution));
         }
     }
 
@@ -105,33 +110,49 @@ public final class Session implements ClientSession {
     public Prepared prepare(byte[] sql) {
         return guarded(() -> {
             Tokens tokens = lex(sql, 0, sql.length, false, true);
-            StatementDescription description = StatementReader.read(tokens) instanceof Statement.Data
-                    ? Planning.describe(execution(tokens, state.keyspace(), List.of(), null))
-                    : Planning.undescribed(tokens);
-            transactions.statementEnded();
-            return new PreparedStatement(tokens, state.keyspace(), description);
+            PreparedText prepared = PreparedText.of(execution(tokens, state.keyspace(), List.of(), null));
+            statementEnded();
+            return prepared;
         });
     }
 
     @Override
     public void execute(Prepared statement, List<Parameter> parameters, ResultSink sink) {
-        PreparedStatement prepared = (PreparedStatement) statement;
-        Tokens tokens = guarded(() -> inCurrentDialect(prepared.tokens()));
+        PreparedText prepared = (PreparedText) statement;
+        Tokens tokens = guarded(() -> prepared.tokensIn(state.dialect()));
         Execution execution = execution(tokens, prepared.keyspace(), parameters, sink);
-        complete(execution, false, () -> Statements.run(execution));
+        complete(execution, false, () -> run(execution));
     }
 
-    /** Shards prepare the text afresh, under today's settings, so it must still mean what it meant. */
-    private Tokens inCurrentDialect(Tokens tokens) {
-        if (tokens.dialect().equals(state.dialect())) {
-            return tokens;
+    private OkPacket run(Execution execution) {
+        Shard lost = statements.lost();
+        if (lost != null) {
+            // On one server the client would have lost its own connection, and it must not carry on as if it hadn't.
+            state.client().connection().closeAfterCommand();
+            throw ErrorCode.SESSION_STATE_LOST.error(lost);
         }
-        String text = new String(tokens.text(), tokens.textStart(), tokens.textEnd() - tokens.textStart(), ISO_8859_1);
-        if (text.chars().anyMatch(character -> character > Byte.MAX_VALUE || "\"\\|".indexOf(character) >= 0)
-                || tokens.dialect().highNotPrecedence() != state.dialect().highNotPrecedence()) {
-            throw ErrorCode.NEEDS_PREPARING.error();
+        return statements.run(execution);
+    }
+
+    private boolean mayRunInline() {
+        return !tableLocks.holdsLocks() && statements.lost() == null;
+    }
+
+    /** Never blocks: whether no one's LOCK TABLES stands in a statement's way. */
+    boolean tryAdmit(Footprint footprint) {
+        return tableLocks.tryAdmit(footprint.uses());
+    }
+
+    private void statementEnded() {
+        transactions.statementEnded();
+        goIdle();
+    }
+
+    private void goIdle() {
+        if ((transactions.statusFlags() & ServerStatus.IN_TRANSACTION) == 0) {
+            tableLocks.endUses();
         }
-        return Lexer.lex(tokens.text(), tokens.textStart(), tokens.textEnd(), state.dialect());
+        activity.ended();
     }
 
     @Override
@@ -151,7 +172,12 @@ public final class Session implements ClientSession {
     /** Runs what is left of a statement and sends its last packet. */
     void complete(Execution execution, boolean moreResults, Supplier<OkPacket> rest) {
         OkPacket end = guarded(rest);
-        transactions.statementEnded();
+        Tokens tokens = execution.tokens();
+        if (tokens.is(0, "BEGIN") || tokens.is(0, "START") || tokens.is(0, "COMMIT")) {
+            // These may end one transaction and leave the next open.
+            tableLocks.endUses();
+        }
+        statementEnded();
         execution.answer().finish(end, statusFlags() | (moreResults ? ServerStatus.MORE_RESULTS : 0), state);
     }
 
@@ -167,10 +193,10 @@ public final class Session implements ClientSession {
             return step.get();
         } catch (RuntimeException failure) {
             RuntimeException e = transactions.statementFailed(failure);
+            goIdle();
             if (e instanceof SqlError error) {
-                String message =
-                        new String(ErrPacket.of(error, state.resultCharset()).message(), ISO_8859_1);
-                state.statementEnded(Diagnostics.of(List.of(new Warning(Warning.ERROR, error.code(), message))), -1);
+                state.statementEnded(
+                        Diagnostics.of(List.of(Warning.of(Warning.ERROR, error, state.resultCharset()))), -1);
             }
             throw e;
         }
@@ -189,6 +215,7 @@ public final class Session implements ClientSession {
 
     private Execution execution(
             Tokens tokens, @Nullable String keyspace, @Nullable List<Parameter> parameters, @Nullable ResultSink sink) {
+        activity.started(tokens);
         Execution.Input input = new Execution.Input(tokens, keyspace, parameters);
         return new Execution(services, state, transactions, input, new Answer(sink, null));
     }
@@ -217,16 +244,28 @@ public final class Session implements ClientSession {
     @Override
     public void reset() {
         transactions.reset();
+        statements.reset();
         state.reset();
     }
 
     @Override
+    public long idleLimitSeconds() {
+        return state.waitTimeout();
+    }
+
+    @Override
     public void clientVanished() {
+        activity.stopWaiting();
         transactions.abort();
     }
 
     @Override
     public void close() {
-        transactions.close();
+        services.clients().remove(activity);
+        try {
+            transactions.close();
+        } finally {
+            tableLocks.close();
+        }
     }
 }

@@ -1,16 +1,16 @@
 package io.shardgate.proxy.session;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardgate.proxy.backend.Request;
-import io.shardgate.proxy.execution.Answer;
-import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.VariableCapture;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Constants;
@@ -19,11 +19,13 @@ import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.SetVariables;
 import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -45,7 +47,6 @@ final class SetStatement {
             "gtid_next",
             "pseudo_replica_mode",
             "pseudo_slave_mode",
-            "sql_log_bin",
             "xa_detach_on_prepare",
             "resultset_metadata",
             "require_row_format");
@@ -58,14 +59,19 @@ final class SetStatement {
     private final Tokens tokens;
     private final SessionState session;
 
-    private SetStatement(Execution execution) {
+    private final Queries queries;
+    private final KnownSettings known;
+
+    private SetStatement(Execution execution, Queries queries, KnownSettings known) {
+        this.queries = queries;
+        this.known = known;
         this.execution = execution;
         this.tokens = execution.tokens();
         this.session = execution.session();
     }
 
-    static OkPacket run(Execution execution, SetVariables statement) {
-        new SetStatement(execution).run(statement.assignments());
+    static OkPacket run(Execution execution, SetVariables statement, Queries queries, KnownSettings known) {
+        new SetStatement(execution, queries, known).run(statement.assignments());
         return Execution.DONE;
     }
 
@@ -96,9 +102,26 @@ final class SetStatement {
             keys.addAll(user ? List.of(Settings.userVariable(assignment.name())) : linkedTo(assignment.name()));
         }
         if (!forwarded.isEmpty()) {
-            forward(SqlTemplate.clause("SET", ",", forwarded), List.copyOf(keys), clockRuns);
+            apply(SqlTemplate.clause("SET", ",", forwarded), List.copyOf(keys), clockRuns);
         }
         held.forEach(Runnable::run);
+    }
+
+    private void apply(SqlTemplate sql, List<String> keys, boolean clockRuns) {
+        Shard any = execution.someKeyspace().shards().getFirst();
+        String text = new String(execution.rendering().render(sql, any).text(), ISO_8859_1);
+        Settings before = session.settings();
+        Optional<Settings> outcome = known.outcome(before, text);
+        if (outcome.isPresent()) {
+            session.setSettings(outcome.get());
+            return;
+        }
+        forward(sql, keys, clockRuns);
+        // DEFAULT stands for a global value, which may change.
+        if (execution.answer().diagnostics().count() == 0
+                && !text.toUpperCase(Locale.ROOT).contains("DEFAULT")) {
+            known.remember(before, text, session.settings());
+        }
     }
 
     private void forward(SqlTemplate sql, List<String> keys, boolean clockRuns) {
@@ -107,7 +130,7 @@ final class SetStatement {
         lease.send(new Request(execution.request(sql, lease.shard()).sql(), null));
         OkPacket end = lease.read().drain();
         try {
-            execution.answer().raise(lease.diagnostics(end));
+            execution.answer().raise(lease.diagnostics(end).without(this::isAboutOurSpelling));
             // The names in the next query must be spelled in the character set that SET has just chosen.
             if (keys.contains(Settings.CLIENT_CHARSET)
                     && keys.stream().anyMatch(key -> !US_ASCII.newEncoder().canEncode(key))) {
@@ -122,6 +145,12 @@ final class SetStatement {
             lease.connection().close();
             throw e;
         }
+    }
+
+    /** A computed value names its character set, which MySQL objects to if it is utf8mb3. */
+    private boolean isAboutOurSpelling(Warning warning) {
+        return warning.message().contains("utf8mb3")
+                && !tokens.text(0, tokens.count()).toLowerCase(Locale.ROOT).contains("utf8");
     }
 
     /** Anything but a literal or a word may read tables or the session's own values, so it runs as a query would. */
@@ -140,29 +169,13 @@ final class SetStatement {
         if (assignments.isEmpty()) {
             return Map.of();
         }
-        List<String> scratch = IntStream.range(0, assignments.size())
-                .mapToObj(index -> Settings.userVariable("_shardgate_value" + index))
-                .toList();
-        List<SqlTemplate> values = assignments.stream()
-                .map(assignment -> SqlTemplate.of(new SqlTemplate.Slice(assignment.value())))
-                .toList();
-        SqlTemplate query =
-                SqlTemplate.of(SqlTemplate.clause("SELECT", ",", values), "LIMIT 1 INTO " + String.join(", ", scratch));
-        Answer answer = new Answer(null, null);
-        try {
-            DataStatements.run(execution.derive(query, answer));
-            execution.answer().raise(answer.diagnostics());
-            Map<SetVariables.Assignment, String> computed = new HashMap<>();
-            for (int index = 0; index < assignments.size(); index++) {
-                computed.put(
-                        assignments.get(index),
-                        session.settings().get(scratch.get(index)).orElse("NULL"));
-            }
-            return computed;
-        } finally {
-            session.setSettings(
-                    session.settings().with(scratch.stream().collect(Collectors.toMap(key -> key, key -> "NULL"))));
-        }
+        List<String> values = ComputedValues.of(
+                execution,
+                assignments.stream()
+                        .map(assignment -> SqlTemplate.of(new SqlTemplate.Slice(assignment.value())))
+                        .toList(),
+                queries);
+        return IntStream.range(0, assignments.size()).boxed().collect(Collectors.toMap(assignments::get, values::get));
     }
 
     private static void refuseUnsupported(String name, String value) {

@@ -7,14 +7,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.show.Descriptions;
+import io.shardgate.proxy.show.Listings;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.binding.StoredTable;
-import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Show;
@@ -23,7 +25,6 @@ import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.VSchema;
 import io.shardgate.vschema.Vindex;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -49,12 +50,10 @@ final class ShowStatement {
 
     private OkPacket run(Show show) {
         return switch (show) {
-            case Show.Databases(Span filter) ->
-                filtered(
-                        List.of("Database"),
-                        vschema.keyspaces().keySet().stream().map(List::of).toList(),
-                        filter);
-            case Show.Tables tables -> tables(tables);
+            case Show.Listing listing -> Listings.run(execution, listing);
+            case Show.OfObject object -> Descriptions.ofObject(execution, object);
+            case Show.CreateDatabase database -> Descriptions.ofKeyspace(execution, database);
+            case Show.Grants grants -> Descriptions.grants(execution);
             case Show.Conditions conditions -> conditions(conditions);
             case Show.OfServer ofServer -> ofServer();
             case Show.Shards(Span filter) ->
@@ -80,24 +79,12 @@ final class ShowStatement {
                 OwnResult.send(
                         execution,
                         List.of("Tables"),
-                        keyspace(tables.keyspace()).tables().keySet().stream()
+                        execution.keyspace(tables.keyspace()).tables().keySet().stream()
                                 .map(List::of)
                                 .toList());
             case Show.VschemaVindexes vindexes -> vindexes(vindexes.table());
             case Show.UnresolvedTransactions unresolved -> UnresolvedTransactions.show(execution);
         };
-    }
-
-    private OkPacket tables(Show.Tables show) {
-        String keyspace = keyspace(show.keyspace()).name();
-        int width = show.full() ? 2 : 1;
-        List<List<String>> rows = execution.services().control().schema().refresh(keyspace).tables().values().stream()
-                .filter(table -> table.name().keyspace().equals(keyspace))
-                .sorted(Comparator.comparing(table -> table.name().name()))
-                .map(table -> List.of(table.name().name(), table.isView() ? "VIEW" : "BASE TABLE")
-                        .subList(0, width))
-                .toList();
-        return filtered(List.of("Tables_in_" + keyspace, "Table_type").subList(0, width), rows, show.filter());
     }
 
     /** MySQL applies a LIKE or WHERE, to the rows written out as a query. */
@@ -189,13 +176,5 @@ final class ShowStatement {
 
     private Stream<Keyspace> keyspaces() {
         return vschema.keyspaces().values().stream();
-    }
-
-    private Keyspace keyspace(@Nullable String named) {
-        String name = named != null ? named : execution.session().keyspace();
-        if (name == null) {
-            throw ErrorCode.NO_DATABASE_SELECTED.error();
-        }
-        return vschema.keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name));
     }
 }

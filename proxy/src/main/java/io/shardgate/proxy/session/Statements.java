@@ -1,55 +1,185 @@
 package io.shardgate.proxy.session;
 
 import io.shardgate.proxy.ddl.Definitions;
-import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.locks.TableLocks;
+import io.shardgate.proxy.objects.Databases;
+import io.shardgate.proxy.objects.StoredPrograms;
+import io.shardgate.proxy.objects.TableMaintenance;
+import io.shardgate.proxy.pinned.NamedLocks;
+import io.shardgate.proxy.pinned.Pins;
+import io.shardgate.proxy.pinned.TemporaryTables;
+import io.shardgate.proxy.prepared.NamedStatements;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.state.Activity;
 import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.proxy.write.LoadData;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.binding.SystemTable;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Footprint;
+import io.shardgate.routing.planner.PlanningContext;
 import io.shardgate.routing.statement.Load;
+import io.shardgate.routing.statement.ObjectStatement;
+import io.shardgate.routing.statement.SessionStatement;
 import io.shardgate.routing.statement.SetVariables;
 import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.statement.Statement;
 import io.shardgate.routing.statement.StatementReader;
 import io.shardgate.routing.statement.TransactionStatement;
+import io.shardgate.routing.syntax.QualifiedName;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Runs a statement of any kind. */
+/** Runs one session's statements of any kind, and keeps what they leave for later ones. */
 final class Statements {
-    private Statements() {}
+    private final KnownSettings knownSettings;
+    private final Pins pins;
+    private final TableLocks tableLocks;
+    private final NamedLocks namedLocks;
+    private final Queries queries;
+    private final TemporaryTables temporaryTables;
+    private final NamedStatements prepared = new NamedStatements();
 
-    static OkPacket run(Execution execution) {
+    Statements(Transactions transactions, Activity activity, TableLocks tableLocks, KnownSettings knownSettings) {
+        this.knownSettings = knownSettings;
+        this.pins = new Pins(transactions);
+        this.tableLocks = tableLocks;
+        this.namedLocks = new NamedLocks(pins, activity);
+        this.queries = new Queries(tableLocks, namedLocks);
+        this.temporaryTables = new TemporaryTables(pins, queries::run);
+    }
+
+    OkPacket run(Execution execution) {
         return switch (StatementReader.read(execution.tokens())) {
-            case Statement.Data data -> DataStatements.run(execution);
+            case Statement.Data data -> queries.run(execution);
             case Statement.Empty empty -> {
                 if (execution.tokens().textStart() == execution.tokens().textEnd()) {
                     throw ErrorCode.EMPTY_QUERY.error();
                 }
                 yield Execution.DONE;
             }
-            case Statement.Use use -> {
-                use(use.target(), execution.services(), execution.session());
-                yield Execution.DONE;
-            }
+            case Statement.Use use -> done(() -> use(use.target(), execution.services(), execution.session()));
             case TransactionStatement statement -> {
                 execution.transactions().execute(statement);
+                if (statement instanceof TransactionStatement.Begin) {
+                    tableLocks.unlock();
+                }
                 yield Execution.DONE;
             }
-            case SetVariables set -> SetStatement.run(execution, set);
-            case Load load -> LoadData.run(execution, load);
+            case SetVariables set -> SetStatement.run(execution, set, queries, knownSettings);
+            case Load load -> {
+                admit(execution, List.of(load.table()), true);
+                yield LoadData.run(execution, load);
+            }
             case Show show -> ShowStatement.run(execution, show);
-            case Statement.Definition(Ddl ddl) -> Definitions.run(execution, ddl);
+            case Statement.Definition(Ddl ddl) -> define(execution, ddl);
             case Statement.NextValues next -> NextValues.run(execution, next);
-            case Statement.Vexplain vexplain -> Vexplain.run(execution, vexplain);
+            case Statement.Vexplain vexplain -> Vexplain.run(execution, vexplain, queries);
+            case Statement.Explain explain -> Explain.run(execution, explain, queries);
+            case SessionStatement statement -> run(execution, statement);
+            case ObjectStatement statement -> run(execution, statement);
         };
     }
 
-    static void use(String keyspace, Services services, SessionState session) {
-        if (services.catalog().vschema().keyspace(keyspace).isEmpty()) {
-            throw ErrorCode.UNKNOWN_DATABASE.error(keyspace);
+    static void use(String name, Services services, SessionState session) {
+        boolean system = name.equalsIgnoreCase(SystemTable.INFORMATION_SCHEMA);
+        if (!system && services.catalog().vschema().keyspace(name).isEmpty()) {
+            throw ErrorCode.UNKNOWN_DATABASE.error(name);
         }
-        session.setKeyspace(keyspace);
+        session.setKeyspace(system ? SystemTable.INFORMATION_SCHEMA : name);
+    }
+
+    /** A shard whose connection has gone with locks or temporary tables of the session's. */
+    @Nullable
+    Shard lost() {
+        Shard shard = pins.lost();
+        return shard != null ? shard : tableLocks.lost();
+    }
+
+    /** After the session's pinned connections have been given up. */
+    void reset() {
+        pins.forget();
+        namedLocks.forget();
+        tableLocks.unlock();
+        tableLocks.endUses();
+        prepared.clear();
+    }
+
+    private OkPacket run(Execution execution, SessionStatement statement) {
+        return switch (statement) {
+            case SessionStatement.Prepare prepare -> prepared.prepare(execution, prepare);
+            case SessionStatement.Execute execute -> run(prepared.bind(execution, execute));
+            case SessionStatement.Deallocate(String name) -> done(() -> prepared.deallocate(name));
+            case SessionStatement.Kill kill -> done(() -> Kill.run(execution, kill, queries));
+            case SessionStatement.LockTables lock -> done(() -> tableLocks.lock(execution, lock));
+            case SessionStatement.UnlockTables unlock -> {
+                if (tableLocks.holdsLocks()) {
+                    execution.transactions().commit();
+                }
+                yield done(tableLocks::unlock);
+            }
+            case SessionStatement.FlushTables flush -> done(execution.transactions()::commit);
+            case SessionStatement.EndAndRelease(TransactionStatement.End end) -> {
+                execution.transactions().execute(end);
+                yield done(execution.session().client().connection()::closeAfterCommand);
+            }
+            case SessionStatement.GetDiagnostics get -> done(() -> GetDiagnostics.run(execution, get));
+            case SessionStatement.PurgeGtids purge -> done(() -> execution.note(ErrorCode.GTIDS_IGNORED.error()));
+        };
+    }
+
+    private OkPacket run(Execution execution, ObjectStatement statement) {
+        return switch (statement) {
+            case ObjectStatement.Temporary temporary -> temporaryTables.run(execution);
+            case ObjectStatement.Program program -> StoredPrograms.define(execution, program);
+            case ObjectStatement.Call call -> {
+                tableLocks.admit(Set.of(Footprint.Use.ofRoutine(
+                        execution.keyspace(call.procedure().keyspace()).name())));
+                yield StoredPrograms.call(execution, call);
+            }
+            case ObjectStatement.CreateDatabase create -> Databases.create(execution, create);
+            case ObjectStatement.AlterDatabase alter -> Databases.alter(execution, alter);
+            case ObjectStatement.Maintenance maintenance -> {
+                admit(
+                        execution,
+                        maintenance.tables(),
+                        execution.tokens().is(0, "OPTIMIZE")
+                                || execution.tokens().is(0, "REPAIR"));
+                yield TableMaintenance.run(execution, maintenance);
+            }
+        };
+    }
+
+    private OkPacket define(Execution execution, Ddl ddl) {
+        if (TemporaryTables.concern(execution, ddl)) {
+            return temporaryTables.change(execution, ddl);
+        }
+        execution.transactions().commitForDdl();
+        tableLocks.endUses();
+        admit(execution, ddl.targets(), true);
+        return Definitions.run(execution, ddl);
+    }
+
+    private void admit(Execution execution, List<QualifiedName> names, boolean write) {
+        PlanningContext context = execution.planningContext();
+        tableLocks.admit(names.stream()
+                .map(name -> StoredTable.locate(name, context.catalog(), context.keyspace())
+                        .table()
+                        .name())
+                .filter(table -> !context.catalog().temporary().contains(table))
+                .map(table -> new Footprint.Use(table, write, false))
+                .collect(Collectors.toUnmodifiableSet()));
+    }
+
+    private static OkPacket done(Runnable action) {
+        action.run();
+        return Execution.DONE;
     }
 }

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.session;
 
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.recovery.Recovery;
 import io.shardgate.proxy.state.Diagnostics;

@@ -3,8 +3,8 @@ package io.shardgate.proxy.session;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.Answer;
-import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.Trace;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -24,7 +24,7 @@ import java.util.List;
 final class Vexplain {
     private Vexplain() {}
 
-    static OkPacket run(Execution outer, Statement.Vexplain vexplain) {
+    static OkPacket run(Execution outer, Statement.Vexplain vexplain, Queries queries) {
         Trace trace = new Trace();
         SqlTemplate inner = SqlTemplate.of(
                 new SqlTemplate.Slice(new Span(vexplain.from(), outer.tokens().count())));
@@ -39,7 +39,7 @@ final class Vexplain {
         if (planned.routed().effects().access() == Effects.Access.WRITE && !vexplain.mayWrite()) {
             throw ErrorCode.VEXPLAIN_WOULD_WRITE.error(vexplain.mode());
         }
-        DataStatements.run(planned);
+        queries.run(planned);
         if (vexplain.mode() == Statement.Vexplain.Mode.ANALYZE) {
             return sendPlan(outer, planned, trace);
         }
@@ -55,7 +55,7 @@ final class Vexplain {
         return OwnResult.send(outer, List.of("#", "keyspace", "shard", "query"), rows);
     }
 
-    private static OkPacket sendPlan(Execution outer, Planning.Planned planned, Trace trace) {
+    static OkPacket sendPlan(Execution outer, Planning.Planned planned, Trace trace) {
         return OwnResult.send(
                 outer,
                 List.of("plan"),

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Shows a shard's database under its keyspace's name. */
 public final class ClientNames {
@@ -41,6 +42,21 @@ public final class ClientNames {
             renamed.add(Arrays.equals(column.schema(), databaseBytes) ? column.withSchema(keyspaceBytes) : column);
         }
         return renamed;
+    }
+
+    /** For the text cells of a report, in which the database qualifies names. */
+    public byte[] @Nullable [] cells(byte[] @Nullable [] cells) {
+        Pattern qualifier =
+                Pattern.compile("(?<![\\w$])" + Pattern.quote(new String(databaseBytes, ISO_8859_1)) + "(?=`?\\.)");
+        String keyspace = Matcher.quoteReplacement(new String(keyspaceBytes, ISO_8859_1));
+        return Arrays.stream(cells)
+                .map(cell -> cell == null
+                        ? null
+                        : qualifier
+                                .matcher(new String(cell, ISO_8859_1))
+                                .replaceAll(keyspace)
+                                .getBytes(ISO_8859_1))
+                .toArray(byte[][]::new);
     }
 
     ServerError error(ServerError error) {

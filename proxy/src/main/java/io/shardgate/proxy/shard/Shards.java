@@ -11,6 +11,7 @@ import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.protocol.Capability;
 import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -52,6 +53,10 @@ public final class Shards implements AutoCloseable {
         ClientInfo client = session.client();
         BackendConnection connection =
                 pooled.pool().tryAcquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings());
+        if (connection != null && hasOthersVariables(connection, session)) {
+            pooled.pool().release(connection);
+            return null;
+        }
         return connection == null ? null : new Lease(shard, connection, pooled.pool(), pooled.names());
     }
 
@@ -71,7 +76,21 @@ public final class Shards implements AutoCloseable {
                         session.settings(),
                         holdsAnother,
                         granted);
+        try {
+            if (hasOthersVariables(connection, session)) {
+                connection.reset();
+            }
+        } catch (RuntimeException e) {
+            connection.close();
+            pooled.pool().release(connection);
+            throw e;
+        }
         return new Lease(shard, connection, pooled.pool(), pooled.names());
+    }
+
+    private static boolean hasOthersVariables(BackendConnection connection, SessionState session) {
+        Settings left = connection.attachment(Settings.class);
+        return left != null && left.definesMoreThan(session.settings());
     }
 
     /** From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice. */

@@ -38,10 +38,17 @@ public final class VariableCapture {
             int first = index * COLUMNS_PER_VARIABLE;
             byte[] value = cells[first + 1];
             String key = keys.get(index);
+            if (key.equals(Settings.RESULTS_CHARSET)
+                    && value != null
+                    && !text(value).equals("binary")) {
+                // No variable tells the collation, but this very result has it.
+                values.put(key, Integer.toString(rows.columns().get(first).collationId()));
+                continue;
+            }
             values.put(
                     key,
                     value == null
-                            ? "NULL"
+                            ? key.startsWith("@") ? Settings.SET_TO_NULL : "NULL"
                             : literal(
                                     key.startsWith("@"),
                                     rows.columns().get(first),

@@ -3,28 +3,55 @@ package io.shardgate.proxy.state;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.routing.splice.Literals;
+import java.util.EnumSet;
 import java.util.HexFormat;
-import java.util.Locale;
-import java.util.Optional;
+import java.util.Set;
 
 /** Spells a session's values as SQL of the type that MySQL gives them. */
 public final class SessionLiterals {
+    private static final Set<SessionItem> FLAGS = EnumSet.of(
+            SessionItem.AUTOCOMMIT,
+            SessionItem.TRANSACTION_READ_ONLY,
+            SessionItem.SQL_LOG_BIN,
+            SessionItem.AUTO_CONVERT_JOIN,
+            SessionItem.IGNORE_MAPJOIN_HINT);
+
     private SessionLiterals() {}
 
-    /** @param bare whether a number may go without the cast that fixes its type */
+    /**
+     * A branch that is never taken lends the value MySQL's own length, collation, nullability and warnings.
+     *
+     * @param bare whether a plain literal will do
+     */
     public static String of(SessionItem item, boolean bare, SessionState session) {
-        Optional<String> value = session.valueOf(item);
+        String value = session.valueOf(item).orElse(null);
+        if (value == null) {
+            return "IF(TRUE, NULL, DATABASE())";
+        }
         return switch (item) {
-            case MAPJOIN_SMALLTABLE_SIZE, MAPJOIN_TOTAL_SIZE -> number(value.orElseThrow(), "UNSIGNED", bare);
-            case AUTO_CONVERT_JOIN, IGNORE_MAPJOIN_HINT -> number(value.orElseThrow(), "SIGNED", bare);
-            case DATABASE, USER, CURRENT_USER, TRANSACTION_MODE, SKEW_OPTION ->
-                value.map(text -> "_utf8mb3 " + hex(text.getBytes(UTF_8))).orElse("CAST(NULL AS CHAR)");
-            case ROW_COUNT, FOUND_ROWS, AUTOCOMMIT, TRANSACTION_READ_ONLY ->
-                number(value.orElseThrow(), "SIGNED", bare);
-            case CONNECTION_ID, LAST_INSERT_ID, WARNING_COUNT, ERROR_COUNT, WAIT_TIMEOUT, NET_WRITE_TIMEOUT ->
-                value.map(digits -> number(digits, "UNSIGNED", bare))
-                        .orElse("@@global." + item.name().toLowerCase(Locale.ROOT));
+            case DATABASE -> text(value, "DATABASE()", bare);
+            case USER, CURRENT_USER -> text(value, "USER()", bare);
+            case TRANSACTION_MODE, SKEW_OPTION, GTID_MODE -> text(value, "@@global.sql_mode", bare);
+            // A comparison has a flag's type: one digit, and nullable.
+            case AUTOCOMMIT, TRANSACTION_READ_ONLY, SQL_LOG_BIN, AUTO_CONVERT_JOIN, IGNORE_MAPJOIN_HINT ->
+                bare ? value : "((@@global.wait_timeout > 0) = " + value + ")";
+            case ROW_COUNT -> bare ? value : "CAST(" + value + " AS SIGNED)";
+            case FOUND_ROWS -> "IF(TRUE, " + value + ", FOUND_ROWS())";
+            case CONNECTION_ID, LAST_INSERT_ID -> bare ? value : "CAST(" + value + " AS UNSIGNED)";
+            case WARNING_COUNT,
+                    ERROR_COUNT,
+                    WAIT_TIMEOUT,
+                    NET_WRITE_TIMEOUT,
+                    MAPJOIN_SMALLTABLE_SIZE,
+                    MAPJOIN_TOTAL_SIZE ->
+                bare ? value : "IF(TRUE, CAST(" + value + " AS UNSIGNED), @@global.wait_timeout)";
         };
+    }
+
+    /** Whether SHOW VARIABLES spells the item as ON or OFF. */
+    public static boolean isFlag(SessionItem item) {
+        return FLAGS.contains(item);
     }
 
     /** Reads the same in every character set and sql_mode. */
@@ -32,7 +59,8 @@ public final class SessionLiterals {
         return "x'" + HexFormat.of().formatHex(bytes) + "'";
     }
 
-    private static String number(String digits, String type, boolean bare) {
-        return bare ? digits : "CAST(" + digits + " AS " + type + ")";
+    private static String text(String value, String typedLike, boolean bare) {
+        byte[] bytes = value.getBytes(UTF_8);
+        return bare ? Literals.string(bytes, "utf8mb4") : "IF(TRUE, " + hex(bytes) + ", " + typedLike + ")";
     }
 }

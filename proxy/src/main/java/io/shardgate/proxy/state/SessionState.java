@@ -3,12 +3,15 @@ package io.shardgate.proxy.state;
 import io.shardgate.proxy.control.ServerFacts;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.protocol.Capability;
+import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.routing.lexer.Dialect;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.MysqlCollation;
 import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.vschema.TableName;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -16,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One client's session. Its commands run one at a time, so it needs no lock. */
 public final class SessionState {
+    /** MySQL's greatest wait_timeout. */
+    public static final int LONGEST_WAIT_SECONDS = 31_536_000;
     /**
      * The proxy opens transactions itself, and may leave one shard's rows unread for as long as another's take. An XA
      * branch can use temporary tables only if it stays attached to its connection.
@@ -35,6 +40,8 @@ public final class SessionState {
     private @Nullable String keyspace;
     private Diagnostics diagnostics = Diagnostics.NONE;
     private final Map<SessionItem, String> held = new EnumMap<>(SessionItem.class);
+    private final Map<TableName, TableSchema> temporaryTables = new HashMap<>();
+    private long waitTimeout;
     private long lastInsertId;
     private long rowCount;
     private long foundRows;
@@ -59,6 +66,8 @@ public final class SessionState {
                         : initial);
         diagnostics = Diagnostics.NONE;
         held.clear();
+        temporaryTables.clear();
+        waitTimeout = client.has(Capability.INTERACTIVE) ? server.interactiveTimeout() : server.waitTimeout();
         lastInsertId = 0;
         rowCount = 0;
         foundRows = 0;
@@ -79,8 +88,8 @@ public final class SessionState {
                 .withServerVersion(server.versionNumber())
                 .withSqlMode(sqlMode())
                 .withCharset(charset);
-        resultCharset = changed.plain(Settings.RESULTS_CHARSET)
-                .flatMap(MysqlCharset::named)
+        resultCharset = changed.resultCollation()
+                .map(MysqlCollation::charset)
                 .filter(named -> named != MysqlCharset.BINARY)
                 .orElse(MysqlCharset.UTF8MB4);
         convertsLiterals = changed.plain(Settings.CONNECTION_COLLATION)
@@ -156,6 +165,20 @@ public final class SessionState {
     /** Sets a variable that never reaches a shard. */
     public void hold(SessionItem variable, @Nullable String value) {
         held.compute(variable, (ignored, old) -> value);
+        if (variable == SessionItem.WAIT_TIMEOUT) {
+            waitTimeout =
+                    value == null ? server.waitTimeout() : Math.clamp(Long.parseLong(value), 1, LONGEST_WAIT_SECONDS);
+        }
+    }
+
+    /** In seconds. */
+    public long waitTimeout() {
+        return waitTimeout;
+    }
+
+    /** The session's temporary tables, for whoever creates and drops them to change. */
+    public Map<TableName, TableSchema> temporaryTables() {
+        return temporaryTables;
     }
 
     public boolean autocommit() {
@@ -185,7 +208,7 @@ public final class SessionState {
         return Optional.ofNullable(held.get(variable)).map(parser).orElse(byDefault);
     }
 
-    /** An item's value as text; empty for NULL, and for a timeout that still has the server's default. */
+    /** An item's value as text; empty for NULL. */
     public Optional<String> valueOf(SessionItem item) {
         return Optional.ofNullable(
                 switch (item) {
@@ -206,7 +229,10 @@ public final class SessionState {
                     case AUTOCOMMIT -> autocommit() ? "1" : "0";
                     case TRANSACTION_READ_ONLY -> readOnly() ? "1" : "0";
                     case TRANSACTION_MODE -> held.getOrDefault(item, "MULTI");
-                    case WAIT_TIMEOUT, NET_WRITE_TIMEOUT -> held.get(item);
+                    case SQL_LOG_BIN -> held.getOrDefault(item, "1");
+                    case GTID_MODE -> "OFF";
+                    case WAIT_TIMEOUT -> Long.toString(waitTimeout);
+                    case NET_WRITE_TIMEOUT -> held.getOrDefault(item, Integer.toString(server.netWriteTimeout()));
                 });
     }
 }

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.state;
 
 import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.lexer.MysqlCollation;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,11 +18,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Settings {
     public static final String CLIENT_CHARSET = "character_set_client";
+    /** Kept as a collation's number where it can be, as results name that collation. */
     public static final String RESULTS_CHARSET = "character_set_results";
+
     public static final String CONNECTION_COLLATION = "collation_connection";
     public static final String SQL_MODE = "sql_mode";
     public static final String TIMESTAMP = "timestamp";
     public static final String ISOLATION = "transaction_isolation";
+
+    /** A user variable that has been set to NULL. Unlike one never set, it still has a type on its connection. */
+    public static final String SET_TO_NULL = "(NULL)";
 
     /** What a connection has just after logging in. */
     public static final Settings FRESH = new Settings(Map.of()).withNames("utf8mb4", "utf8mb4_0900_ai_ci");
@@ -47,7 +53,7 @@ public final class Settings {
                 CLIENT_CHARSET,
                 quote(charset),
                 RESULTS_CHARSET,
-                quote(charset),
+                Integer.toString(MysqlCollation.named(collation).orElseThrow().id()),
                 CONNECTION_COLLATION,
                 quote(collation)));
     }
@@ -86,6 +92,28 @@ public final class Settings {
         return differences(wanted)
                 .map(key -> reference(key) + " = " + wanted.values.getOrDefault(key, restored(key)))
                 .collect(Collectors.joining(", ", "SET ", ""));
+    }
+
+    /** Empty when results aren't converted. */
+    public Optional<MysqlCollation> resultCollation() {
+        return get(RESULTS_CHARSET)
+                .filter(value -> value.matches("\\d+"))
+                .map(Integer::parseInt)
+                .flatMap(MysqlCollation::byId);
+    }
+
+    public boolean hasUserVariables() {
+        return values.keySet().stream().anyMatch(Settings::isClientsVariable);
+    }
+
+    /** Whether a client's user variable is here that the other settings lack. Only a reset makes MySQL forget one. */
+    public boolean definesMoreThan(Settings other) {
+        return !equals(other)
+                && values.keySet().stream().anyMatch(key -> isClientsVariable(key) && !other.values.containsKey(key));
+    }
+
+    private static boolean isClientsVariable(String key) {
+        return key.startsWith("@") && !key.startsWith("@_shardgate");
     }
 
     public boolean preparesAlike(Settings other) {

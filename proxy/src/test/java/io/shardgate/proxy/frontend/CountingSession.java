@@ -124,4 +124,9 @@ record CountingSession(ClientInfo client) implements ClientSession, ClientSessio
 
     @Override
     public void close() {}
+
+    @Override
+    public long idleLimitSeconds() {
+        return 60;
+    }
 }

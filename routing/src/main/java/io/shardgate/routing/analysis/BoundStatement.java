@@ -5,10 +5,12 @@ import io.shardgate.routing.binding.Binder;
 import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.hints.HintComment;
 import io.shardgate.routing.hints.HintParser;
 import io.shardgate.routing.lexer.Keywords;
@@ -115,6 +117,7 @@ public final class BoundStatement {
 
     /** The statement as a shard must see it: without our hints, and with its own names for keyspace and tables. */
     public Splice shardText() {
+        refuseWhatOnlyTheProxyAnswers();
         Splice splice = clientText();
         removeOwnHints(splice);
         bindings.tables().forEach(table -> rename(table, table.stored(), splice));
@@ -153,6 +156,15 @@ public final class BoundStatement {
                     splice.replace(Span.token(index), comment.forMysql());
                 }
             }
+        }
+    }
+
+    private void refuseWhatOnlyTheProxyAnswers() {
+        if (!bindings.systemTables().isEmpty()) {
+            throw ErrorCode.UNSUPPORTED.error("a system table in a definition");
+        }
+        if (bindings.nodes().anyMatch(node -> Functions.isOneOf(node, Functions.NAMED_LOCKS))) {
+            throw ErrorCode.UNSUPPORTED.error("GET_LOCK and its kin in a statement that uses tables");
         }
     }
 

@@ -10,7 +10,6 @@ import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.route.Variables;
 import io.shardgate.routing.syntax.Dml;
-import io.shardgate.routing.syntax.Expr;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,8 +18,6 @@ import java.util.Set;
 
 /** Finds what a statement does besides answering, and refuses what would act on a shard's server itself. */
 final class EffectsReader {
-    private static final Set<String> NAMED_LOCKS =
-            Set.of("GET_LOCK", "RELEASE_LOCK", "RELEASE_ALL_LOCKS", "IS_FREE_LOCK", "IS_USED_LOCK");
 
     private EffectsReader() {}
 
@@ -103,9 +100,6 @@ final class EffectsReader {
         bindings.nodes().forEach(node -> {
             if (Functions.is(node, "LOAD_FILE")) {
                 throw ErrorCode.SERVER_FILES.error("LOAD_FILE()");
-            }
-            if (Functions.isOneOf(node, NAMED_LOCKS)) {
-                throw ErrorCode.UNSUPPORTED.error(((Expr.Call) node).name() + "()");
             }
         });
     }

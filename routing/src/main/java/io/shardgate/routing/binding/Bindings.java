@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 public final class Bindings {
     final List<Block> blocks = new ArrayList<>();
     final List<BaseTable> tables = new ArrayList<>();
+    final List<SystemTable> systemTables = new ArrayList<>();
     final Map<Relation, Block> owners = new HashMap<>();
     final Map<Span, ColumnRef> columns = new HashMap<>();
     final Map<Span, Output> aliases = new HashMap<>();
@@ -47,6 +48,11 @@ public final class Bindings {
 
     public List<BaseTable> tables() {
         return Collections.unmodifiableList(tables);
+    }
+
+    /** Their columns stay unresolved, as a rewrite replaces them before anything else is planned. */
+    public List<SystemTable> systemTables() {
+        return Collections.unmodifiableList(systemTables);
     }
 
     /** Every expression node of the statement. */

@@ -145,6 +145,11 @@ final class BlockBinder {
     private Relation table(Source.Table source) {
         CommonTables entry = CommonTables.find(common, source.name());
         if (entry == null) {
+            Optional<SystemTable> system = SystemTable.of(source, binder.keyspace, block);
+            if (system.isPresent()) {
+                bindings.systemTables.add(system.get());
+                return new OpaqueTable(source.exposedName(), List.of());
+            }
             BaseTable table =
                     new BaseTable(source, StoredTable.resolve(source.name(), binder.catalog, binder.keyspace));
             VindexHints.check(source, table.table());

@@ -5,6 +5,8 @@ import java.util.Set;
 
 /** What planning must know about MySQL's built-in functions. */
 public final class Functions {
+    public static final Set<String> NAMED_LOCKS =
+            names("GET_LOCK RELEASE_LOCK RELEASE_ALL_LOCKS IS_FREE_LOCK IS_USED_LOCK");
     private static final Set<String> AGGREGATES = names(
             "AVG BIT_AND BIT_OR BIT_XOR COUNT GROUP_CONCAT JSON_ARRAYAGG JSON_OBJECTAGG MAX MIN ST_COLLECT STD STDDEV"
                     + " STDDEV_POP STDDEV_SAMP SUM VAR_POP VAR_SAMP VARIANCE");

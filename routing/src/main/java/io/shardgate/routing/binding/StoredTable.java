@@ -31,7 +31,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
 
     /** Resolves a name as written in a statement, or throws the error that says why not. */
     public static StoredTable resolve(QualifiedName name, Catalog catalog, @Nullable String sessionKeyspace) {
-        Resolution.Found found = locate(name, catalog.vschema(), sessionKeyspace);
+        Resolution.Found found = locate(name, catalog, sessionKeyspace);
         TableSchema schema = catalog.table(found.table().name());
         if (schema == null) {
             throw new MissingTable(found.table().name());
@@ -47,6 +47,14 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
             throw new MissingTable(name);
         }
         return new StoredTable(keyspace, keyspace.table(name.name()).orElseGet(() -> Table.unlisted(name)), schema);
+    }
+
+    /** Where a name leads for a session, whose temporary tables come first. */
+    public static Resolution.Found locate(QualifiedName name, Catalog catalog, @Nullable String sessionKeyspace) {
+        return catalog.temporaryTable(name, sessionKeyspace)
+                .map(table -> new Resolution.Found(
+                        catalog.vschema().keyspace(table.keyspace()).orElseThrow(), Table.unlisted(table)))
+                .orElseGet(() -> locate(name, catalog.vschema(), sessionKeyspace));
     }
 
     /** Where a table is or would be. One that a sharded keyspace doesn't list lives whole on the first shard. */

@@ -1,9 +1,12 @@
 package io.shardgate.routing.catalog;
 
+import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.VSchema;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -11,11 +14,20 @@ import org.jspecify.annotations.Nullable;
  * The vschema with the definitions of the tables that exist. A plan is valid for the instance it was made from.
  *
  * @param functions the upper-case names of each keyspace's stored functions
+ * @param temporary those of the tables that are one session's own, each whole on its keyspace's first shard
  */
-public record Catalog(VSchema vschema, Map<TableName, TableSchema> tables, Map<String, Set<String>> functions) {
+public record Catalog(
+        VSchema vschema,
+        Map<TableName, TableSchema> tables,
+        Map<String, Set<String>> functions,
+        Set<TableName> temporary) {
     public Catalog {
         tables = Map.copyOf(tables);
         functions = Map.copyOf(functions);
+    }
+
+    public Catalog(VSchema vschema, Map<TableName, TableSchema> tables, Map<String, Set<String>> functions) {
+        this(vschema, tables, functions, Set.of());
     }
 
     public Catalog(VSchema vschema, Map<TableName, TableSchema> tables) {
@@ -28,5 +40,18 @@ public record Catalog(VSchema vschema, Map<TableName, TableSchema> tables, Map<S
 
     public boolean hasFunction(String keyspace, String name) {
         return functions.getOrDefault(keyspace, Set.of()).contains(name.toUpperCase(Locale.ROOT));
+    }
+
+    /** The catalog as a session sees it, whose temporary tables hide the stored ones of the same names. */
+    public Catalog withTemporary(Map<TableName, TableSchema> own) {
+        Map<TableName, TableSchema> all = new HashMap<>(tables);
+        all.putAll(own);
+        return new Catalog(vschema, all, functions, Set.copyOf(own.keySet()));
+    }
+
+    public Optional<TableName> temporaryTable(QualifiedName name, @Nullable String sessionKeyspace) {
+        return Optional.ofNullable(name.keyspace() != null ? name.keyspace() : sessionKeyspace)
+                .map(keyspace -> new TableName(keyspace, name.name()))
+                .filter(temporary::contains);
     }
 }

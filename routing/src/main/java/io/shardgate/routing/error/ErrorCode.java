@@ -26,6 +26,30 @@ public enum ErrorCode {
     SPOOL_FULL(1114, "HY000", "The result is larger than the %d bytes that Shardgate may hold for it"),
     SPOOL_FAILED(1026, "HY000", "Can't keep the result in a temporary file: %s"),
 
+    // Sessions
+    UNKNOWN_THREAD(1094, "HY000", "Unknown thread id: %s"),
+    NOT_OWNER_OF_THREAD(1095, "HY000", "You are not owner of thread %s"),
+    STATEMENT_KILLED(1317, "70100", "Query execution was interrupted"),
+    IDLE_TOO_LONG(
+            4031,
+            "HY000",
+            "The client was disconnected by the server because of inactivity. See wait_timeout and interactive_timeout for configuring this behavior."),
+    SESSION_STATE_LOST(
+            1105,
+            "08S01",
+            "The session has ended, as its temporary tables or named locks were lost with its connection to shard %s"),
+    NOT_PREPARABLE(1295, "HY000", "This command is not supported in the prepared statement protocol yet"),
+    INVALID_CONDITION_NUMBER(1758, "35000", "Invalid condition number"),
+    TABLE_LOCKED_FOR_READING(1099, "HY000", "Table '%s' was locked with a READ lock and can't be updated"),
+    TABLE_NOT_LOCKED(1100, "HY000", "Table '%s' was not locked with LOCK TABLES"),
+    TABLE_LOCK_TIMEOUT(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction"),
+    UNKNOWN_TEMPORARY_TABLE(1051, "42S02", "Unknown table '%s'"),
+    UNKNOWN_SYSTEM_TABLE(1109, "42S02", "Unknown table '%s' in information_schema"),
+    DATABASE_EXISTS(1007, "HY000", "Can't create database '%s'; database exists"),
+    KEYSPACES_ARE_CONFIGURED(
+            1227, "42000", "Access denied; keyspaces come from Shardgate's config file, so it refuses %s"),
+    GTIDS_IGNORED(1105, "HY000", "gtid_purged was not set: each shard has a binary log of its own"),
+
     // Bad input
     SYNTAX(1064, "42000", "You have an error in your SQL syntax: %s"),
     EMPTY_QUERY(1065, "42000", "Query was empty"),

@@ -3,6 +3,7 @@ package io.shardgate.routing.lexer;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one token after another, following the states of MySQL's own lexer. */
 final class Scanner {
@@ -11,6 +12,8 @@ final class Scanner {
     private TokenKind kind = TokenKind.END;
     private int start;
     private int end;
+    /** Present in a CREATE statement. */
+    private @Nullable ProgramBlocks blocks;
 
     Scanner(SourceText text) {
         this.text = text;
@@ -32,6 +35,18 @@ final class Scanner {
 
     /** Moves to the next token. At a semicolon or the end of the text it gives END, which starts there. */
     TokenKind next() {
+        boolean first = kind == TokenKind.END;
+        TokenKind token = advance();
+        if (blocks != null) {
+            boolean plain = token == TokenKind.WORD || token == TokenKind.SYMBOL;
+            blocks.add(plain ? Keywords.upperCase(text.decode(start, end)) : "");
+        } else if (first && text.spells(start, end, "CREATE")) {
+            blocks = new ProgramBlocks();
+        }
+        return token;
+    }
+
+    private TokenKind advance() {
         if (kind == TokenKind.WORD && hintFollows()) {
             start = text.skipSpaces(end);
             kind = token(TokenKind.HINT, comments.blockEnd(start, false));
@@ -65,7 +80,8 @@ final class Scanner {
     private TokenKind scan() {
         int next = text.at(start + 1);
         return switch (text.at(start)) {
-            case 0, ';' -> statementEnd();
+            case 0 -> statementEnd();
+            case ';' -> blocks != null && blocks.isOpen() ? symbol(1) : statementEnd();
             case '\'' -> token(TokenKind.STRING, quotedEnd(start));
             case '"' ->
                 token(text.dialect.ansiQuotes() ? TokenKind.QUOTED_IDENTIFIER : TokenKind.STRING, quotedEnd(start));

@@ -4,7 +4,9 @@ import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The gaps that plans leave in their SQL. */
@@ -36,4 +38,24 @@ public final class Holes {
      * @param bare whether a plain literal will do, so that it can route; otherwise its type is kept by a cast
      */
     public record SessionValue(SessionItem item, boolean bare) implements SqlTemplate.Hole {}
+
+    /** The branches of a CASE that turn a shard's connection id into that of the client whose named locks it holds. */
+    public record LockHolders() implements SqlTemplate.Hole {}
+
+    /**
+     * A query that gives the rows of a system table. Names are in upper case.
+     *
+     * @param mentioned the names that a needed column may have; null if all columns are needed
+     * @param filters conditions that let rows be left out
+     */
+    public record SystemRows(
+            String schema, String table, @Nullable Set<String> mentioned, List<Filter> filters)
+            implements SqlTemplate.Hole {
+        /** {@code column = value}, or with LIKE. The column may be another table's. */
+        public record Filter(String column, boolean like, Span value) {}
+
+        public boolean needs(String column) {
+            return mentioned == null || mentioned.contains(column);
+        }
+    }
 }

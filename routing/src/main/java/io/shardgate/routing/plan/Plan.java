@@ -22,7 +22,8 @@ public sealed interface Plan {
             Effects effects,
             @Nullable Shard describedOn,
             List<String> notes,
-            List<StagedPlan.HintNote> joinHints)
+            List<StagedPlan.HintNote> joinHints,
+            Footprint footprint)
             implements Plan {}
 
     /** The statement stands for another, which is planned in its place. */

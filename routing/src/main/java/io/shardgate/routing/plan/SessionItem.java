@@ -20,6 +20,9 @@ public enum SessionItem {
     AUTOCOMMIT("autocommit"),
     TRANSACTION_MODE("transaction_mode"),
     TRANSACTION_READ_ONLY("transaction_read_only"),
+    SQL_LOG_BIN("sql_log_bin"),
+    /** Always OFF: no one binary log, and so no GTID set, describes a keyspace. */
+    GTID_MODE("gtid_mode global.gtid_mode"),
     WAIT_TIMEOUT("wait_timeout"),
     NET_WRITE_TIMEOUT("net_write_timeout"),
     AUTO_CONVERT_JOIN("auto_convert_join"),
@@ -46,5 +49,12 @@ public enum SessionItem {
     /** {@code name} is in lower case. */
     public static Optional<SessionItem> ofVariable(String name) {
         return Optional.ofNullable(BY_SPELLING.get(name));
+    }
+
+    /** The variables by their names in lower case. */
+    public static Map<String, SessionItem> variables() {
+        return BY_SPELLING.entrySet().stream()
+                .filter(entry -> entry.getKey().matches("\\w+"))
+                .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 }

@@ -29,11 +29,20 @@ final class PlanCache<P> {
 
     @Nullable
     P get(Tokens tokens, PlanningContext context, @Nullable Object variant) {
-        return plans(context.catalog()).getIfPresent(new Key(tokens.shape(), context.keyspace(), variant));
+        return isPrivate(context)
+                ? null
+                : plans(context.catalog()).getIfPresent(new Key(tokens.shape(), context.keyspace(), variant));
     }
 
     void put(Tokens tokens, PlanningContext context, @Nullable Object variant, P plan) {
-        plans(context.catalog()).put(new Key(tokens.shape(), context.keyspace(), variant), plan);
+        if (!isPrivate(context)) {
+            plans(context.catalog()).put(new Key(tokens.shape(), context.keyspace(), variant), plan);
+        }
+    }
+
+    /** A plan over one session's temporary tables is of no use to the others. */
+    private static boolean isPrivate(PlanningContext context) {
+        return !context.catalog().temporary().isEmpty();
     }
 
     /** Catalogs are compared by identity: an unchanged schema keeps its instance. */

@@ -37,8 +37,10 @@ public final class Planner {
         if (plan == null) {
             BoundStatement statement = bind(tokens, context);
             plan = ReplaceSessionValues.apply(statement)
+                    .or(() -> InlineSystemTables.apply(statement))
                     .or(() -> InlineViews.apply(statement))
                     .map(Plan.class::cast)
+                    .or(() -> NamedLockPlanner.plan(statement))
                     .orElseGet(() -> RoutePlanner.plan(statement));
             plans.put(tokens, context, null, plan);
         }

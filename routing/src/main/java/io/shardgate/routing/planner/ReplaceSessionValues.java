@@ -1,6 +1,7 @@
 package io.shardgate.routing.planner;
 
 import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SessionItem;
@@ -11,6 +12,7 @@ import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -23,17 +25,28 @@ final class ReplaceSessionValues {
         Set<Span> compared = statement
                 .bindings()
                 .nodes()
-                .filter(node -> node instanceof Expr.Comparison)
+                .filter(node -> node instanceof Expr.Comparison
+                        && node.children().stream().anyMatch(Expr.Column.class::isInstance))
                 .flatMap(comparison -> comparison.children().stream())
                 .map(Expr::span)
                 .collect(Collectors.toCollection(HashSet::new));
         if (statement.dml() instanceof Dml.Insert insert && insert.rows() instanceof Dml.ValueRows rows) {
             rows.expressions().forEach(cell -> compared.add(cell.span()));
         }
+        Set<Span> neverTaken = statement
+                .bindings()
+                .nodes()
+                .filter(node -> Functions.is(node, "IF") && node.children().size() == 3)
+                .filter(call -> statement.tokens().is(call.span().from() + 2, "TRUE")
+                        && statement.tokens().is(call.span().from() + 3, ","))
+                .map(call -> call.children().getLast().span())
+                .collect(Collectors.toSet());
         Splice splice = statement.clientText();
         statement
                 .bindings()
                 .nodes()
+                // A replacement keeps the original in such a branch, for its type.
+                .filter(node -> !neverTaken.contains(node.span()))
                 .forEach(node -> itemOf(node, statement)
                         // Within one statement, LAST_INSERT_ID() must see what LAST_INSERT_ID(expr) has just set.
                         .filter(item -> item != SessionItem.LAST_INSERT_ID
@@ -51,6 +64,10 @@ final class ReplaceSessionValues {
             when call.keyspace() == null && call.arguments().isEmpty() -> SessionItem.ofFunction(call.name());
             case Expr.Variable variable ->
                 Variables.sessionName(statement.tokens(), variable.span().from())
+                        .or(() -> Optional.of(
+                                        statement.tokens().word(variable.span().from()))
+                                .filter(word -> word.startsWith("@@"))
+                                .map(word -> word.substring(2).toLowerCase(Locale.ROOT)))
                         .flatMap(SessionItem::ofVariable);
             default -> Optional.empty();
         };

@@ -54,7 +54,8 @@ final class RoutePlanner {
                 statement.effects(),
                 describedOn,
                 HintNotes.of(statement),
-                ExchangePlanner.hintsWithoutExchange(statement));
+                ExchangePlanner.hintsWithoutExchange(statement),
+                Footprints.of(statement));
     }
 
     private Location locate() {

@@ -6,9 +6,30 @@ import org.jspecify.annotations.Nullable;
 
 /** A SHOW statement. A {@code filter} is its LIKE or WHERE clause, or an empty span. */
 public sealed interface Show extends Statement {
-    record Databases(Span filter) implements Show {}
+    /** What MySQL itself answers from a system table. */
+    record Listing(Subject subject, boolean full, @Nullable String keyspace, Span filter) implements Show {}
 
-    record Tables(boolean full, @Nullable String keyspace, Span filter) implements Show {}
+    enum Subject {
+        DATABASES,
+        TABLES,
+        TABLE_STATUS,
+        TRIGGERS,
+        EVENTS,
+        PROCEDURE_STATUS,
+        FUNCTION_STATUS,
+        PROCESSLIST,
+        SESSION_VARIABLES,
+        GLOBAL_VARIABLES,
+        SESSION_STATUS,
+        GLOBAL_STATUS
+    }
+
+    /** The columns, indexes or definition of one table or program. {@code head} and {@code tail} surround its name. */
+    record OfObject(Span head, QualifiedName name, boolean isTable, Span tail) implements Show {}
+
+    record CreateDatabase(boolean ifNotExists, String keyspace) implements Show {}
+
+    record Grants() implements Show {}
 
     /** SHOW WARNINGS or ERRORS, or their COUNT(*). */
     record Conditions(boolean errorsOnly, boolean count, long offset, long limit) implements Show {}

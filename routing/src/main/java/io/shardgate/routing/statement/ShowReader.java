@@ -3,10 +3,9 @@ package io.shardgate.routing.statement;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.lexer.TokenKind;
-import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.routing.syntax.Span;
 import java.math.BigInteger;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,12 +15,19 @@ final class ShowReader {
 
     static Show read(TokenCursor cursor) {
         if (cursor.acceptAny("DATABASES", "SCHEMAS", "KEYSPACES", "VITESS_KEYSPACES")) {
-            return new Show.Databases(filter(cursor));
+            return new Show.Listing(Show.Subject.DATABASES, false, null, filter(cursor));
         }
-        if (cursor.at("TABLES") || cursor.at("FULL", "TABLES")) {
-            boolean full = cursor.accept("FULL");
-            cursor.expect("TABLES");
-            return new Show.Tables(full, keyspace(cursor), filter(cursor));
+        if (cursor.accept("CREATE")) {
+            return ended(definition(cursor), cursor);
+        }
+        if (cursor.accept("GRANTS")) {
+            if (cursor.accept("FOR", "CURRENT_USER")) {
+                cursor.accept("(", ")");
+            }
+            if (!cursor.atEnd()) {
+                throw ErrorCode.UNSUPPORTED.error("SHOW GRANTS FOR another user");
+            }
+            return new Show.Grants();
         }
         if (cursor.at("WARNINGS") || cursor.at("ERRORS") || cursor.at("COUNT")) {
             return conditions(cursor);
@@ -35,19 +41,59 @@ final class ShowReader {
         if (cursor.accept("UNRESOLVED", "TRANSACTIONS")) {
             return ended(new Show.UnresolvedTransactions(), cursor);
         }
-        cursor.acceptAny("SESSION", "LOCAL", "GLOBAL", "STORAGE");
-        if (cursor.acceptAny("VARIABLES", "COLLATION", "CHARSET", "ENGINES") || cursor.accept("CHARACTER", "SET")) {
-            Span filter = filter(cursor);
-            if (IntStream.range(filter.from(), filter.to()).anyMatch(index -> readsData(cursor.tokens(), index))) {
-                throw ErrorCode.UNSUPPORTED.error("a subquery in SHOW");
-            }
+        cursor.accept("EXTENDED");
+        boolean full = cursor.accept("FULL");
+        if (cursor.acceptAny("COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS")) {
+            return ofTable(cursor);
+        }
+        if (!cursor.accept("GLOBAL")) {
+            cursor.acceptAny("SESSION", "LOCAL", "STORAGE");
+        }
+        if (cursor.acceptAny("COLLATION", "CHARSET", "ENGINES", "PLUGINS", "PRIVILEGES")
+                || cursor.accept("CHARACTER", "SET")) {
+            PlainExpressions.require(cursor.tokens(), filter(cursor), "SHOW");
             return new Show.OfServer();
         }
-        throw ErrorCode.UNSUPPORTED.error(("SHOW " + cursor.tokens().word(cursor.position())).strip());
+        return new Show.Listing(subject(cursor), full, keyspace(cursor), filter(cursor));
     }
 
-    private static boolean readsData(Tokens tokens, int index) {
-        return Stream.of("SELECT", "TABLE", "LOAD_FILE", ".").anyMatch(word -> tokens.is(index, word));
+    private static Show.Subject subject(TokenCursor cursor) {
+        boolean global = cursor.tokens().is(cursor.position() - 1, "GLOBAL");
+        if (cursor.accept("VARIABLES")) {
+            return global ? Show.Subject.GLOBAL_VARIABLES : Show.Subject.SESSION_VARIABLES;
+        }
+        if (cursor.accept("STATUS")) {
+            return global ? Show.Subject.GLOBAL_STATUS : Show.Subject.SESSION_STATUS;
+        }
+        return Stream.of(Show.Subject.values())
+                .filter(subject -> cursor.accept(subject.name().split("_", -1)))
+                .findFirst()
+                .orElseThrow(() ->
+                        ErrorCode.UNSUPPORTED.error(("SHOW " + cursor.tokens().word(cursor.position())).strip()));
+    }
+
+    private static Show ofTable(TokenCursor cursor) {
+        if (!cursor.accept("IN")) {
+            cursor.expect("FROM");
+        }
+        Span head = cursor.since(0);
+        QualifiedName table = cursor.qualifiedName();
+        String keyspace = keyspace(cursor);
+        Span filter = filter(cursor);
+        PlainExpressions.require(cursor.tokens(), filter, "SHOW");
+        return new Show.OfObject(
+                head, keyspace == null ? table : new QualifiedName(table.span(), keyspace, table.name()), true, filter);
+    }
+
+    private static Show definition(TokenCursor cursor) {
+        if (cursor.acceptAny("DATABASE", "SCHEMA")) {
+            return new Show.CreateDatabase(cursor.accept("IF", "NOT", "EXISTS"), cursor.name());
+        }
+        boolean isTable = cursor.acceptAny("TABLE", "VIEW");
+        if (!isTable && !cursor.acceptAny("PROCEDURE", "FUNCTION", "TRIGGER", "EVENT")) {
+            throw ErrorCode.UNSUPPORTED.error("SHOW CREATE " + cursor.tokens().word(cursor.position()));
+        }
+        return new Show.OfObject(cursor.since(0), cursor.qualifiedName(), isTable, cursor.rest());
     }
 
     private static Show vschema(TokenCursor cursor) {

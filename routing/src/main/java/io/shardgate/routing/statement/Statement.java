@@ -13,6 +13,9 @@ public sealed interface Statement
                 TransactionStatement,
                 Load,
                 SetVariables,
+                Statement.Explain,
+                SessionStatement,
+                ObjectStatement,
                 Show,
                 Statement.Definition,
                 Statement.NextValues {
@@ -28,6 +31,9 @@ public sealed interface Statement
     record NextValues(@Nullable Integer count, QualifiedName table) implements Statement {}
 
     record Use(String target) implements Statement {}
+
+    /** {@code from} is the first token of the statement to explain. */
+    record Explain(boolean analyze, int from) implements Statement {}
 
     /** {@code from} is the first token of the statement to explain. */
     record Vexplain(Mode mode, boolean mayWrite, int from) implements Statement {

@@ -20,10 +20,8 @@ public final class StatementReader {
         if (tokens.is(1, "NEXT") && tokens.is(0, "SELECT")) {
             return nextValues(tokens);
         }
-        for (String word : DATA_WORDS) {
-            if (tokens.is(0, word)) {
-                return DATA;
-            }
+        if (startsData(tokens, 0)) {
+            return DATA;
         }
         if (tokens.count() == 0) {
             return new Statement.Empty();
@@ -32,7 +30,10 @@ public final class StatementReader {
         String word = tokens.word(0);
         return switch (word) {
             case "BEGIN", "START", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE" -> TransactionReader.read(word, cursor);
-            case "SET" -> TransactionReader.characteristics(cursor).orElseGet(() -> SetVariables.read(cursor));
+            case "SET" ->
+                tokens.word(1).equals("@@GLOBAL.GTID_PURGED") || cursor.at("GLOBAL", "GTID_PURGED")
+                        ? new SessionStatement.PurgeGtids()
+                        : TransactionReader.characteristics(cursor).orElseGet(() -> SetVariables.read(cursor));
             case "USE" -> {
                 String target = cursor.name();
                 cursor.expectEnd();
@@ -40,28 +41,19 @@ public final class StatementReader {
             }
             case "SHOW" -> ShowReader.read(cursor);
             case "VEXPLAIN" -> vexplain(cursor);
+            case "CREATE", "ALTER", "DROP" ->
+                ObjectStatementReader.definition(word, cursor)
+                        .orElseGet(() -> new Statement.Definition(DdlReader.read(new TokenCursor(tokens))));
+            case "RENAME", "TRUNCATE" -> new Statement.Definition(DdlReader.read(new TokenCursor(tokens)));
+            case "EXPLAIN", "DESCRIBE", "DESC" -> ExplainReader.read(cursor);
+            case "PREPARE", "EXECUTE", "DEALLOCATE", "KILL", "LOCK", "UNLOCK", "FLUSH", "GET" ->
+                SessionStatementReader.read(word, cursor);
+            case "CALL" -> ObjectStatementReader.call(cursor);
+            case "ANALYZE", "OPTIMIZE", "CHECK", "CHECKSUM", "REPAIR" -> ObjectStatementReader.maintenance(cursor);
+            case "HANDLER", "XA", "SIGNAL", "RESIGNAL", "HELP" -> throw ErrorCode.UNSUPPORTED.error(word);
             case "LOAD" -> Load.read(cursor);
-            case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE" ->
-                new Statement.Definition(DdlReader.read(new TokenCursor(tokens)));
-            case "EXPLAIN",
-                    "DESCRIBE",
-                    "DESC",
-                    "KILL",
-                    "PREPARE",
-                    "EXECUTE",
-                    "DEALLOCATE",
-                    "CALL",
-                    "HANDLER",
-                    "XA",
-                    "GET",
-                    "SIGNAL",
-                    "RESIGNAL",
-                    "HELP" -> throw ErrorCode.UNSUPPORTED.error(word);
-            case "LOCK", "UNLOCK", "ANALYZE", "OPTIMIZE", "CHECK", "CHECKSUM", "REPAIR" ->
-                throw ErrorCode.UNSUPPORTED.error(word + " " + tokens.word(1));
             case "GRANT",
                     "REVOKE",
-                    "FLUSH",
                     "RESET",
                     "PURGE",
                     "CHANGE",
@@ -76,6 +68,15 @@ public final class StatementReader {
                     "IMPORT" -> throw ErrorCode.SERVER_ADMINISTRATION.error(word);
             default -> throw tokens.syntaxError("unknown statement", 0);
         };
+    }
+
+    static boolean startsData(Tokens tokens, int index) {
+        for (String word : DATA_WORDS) {
+            if (tokens.is(index, word)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static Statement vexplain(TokenCursor cursor) {

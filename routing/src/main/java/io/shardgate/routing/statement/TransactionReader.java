@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 final class TransactionReader {
     private TransactionReader() {}
 
-    static TransactionStatement read(String firstWord, TokenCursor cursor) {
-        TransactionStatement statement = switch (firstWord) {
+    static Statement read(String firstWord, TokenCursor cursor) {
+        Statement statement = switch (firstWord) {
             case "BEGIN" -> {
                 cursor.accept("WORK");
                 yield new TransactionStatement.Begin(null, false);
@@ -82,7 +82,7 @@ final class TransactionReader {
         return readOnly;
     }
 
-    private static TransactionStatement end(boolean commit, TokenCursor cursor) {
+    private static Statement end(boolean commit, TokenCursor cursor) {
         cursor.accept("WORK");
         if (!commit && cursor.accept("TO")) {
             if (cursor.position() + 1 < cursor.tokens().count()) {
@@ -91,9 +91,8 @@ final class TransactionReader {
             return new TransactionStatement.RollbackTo(cursor.name());
         }
         boolean chain = !cursor.accept("AND", "NO", "CHAIN") && cursor.accept("AND", "CHAIN");
-        if (!cursor.accept("NO", "RELEASE") && cursor.at("RELEASE")) {
-            throw ErrorCode.UNSUPPORTED.error("COMMIT or ROLLBACK with RELEASE");
-        }
-        return new TransactionStatement.End(commit, chain);
+        TransactionStatement.End end = new TransactionStatement.End(commit, chain);
+        boolean release = !cursor.accept("NO", "RELEASE") && !chain && cursor.accept("RELEASE");
+        return release ? new SessionStatement.EndAndRelease(end) : end;
     }
 }

@@ -1,0 +1,127 @@
+package io.shardgate.integration.session;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Twin;
+import java.sql.CallableStatement;
+import java.sql.SQLException;
+import java.sql.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class StoredProgramTest {
+    @RegisterExtension
+    static final Cluster CLUSTER = Cluster.of(
+            Keyspace.unsharded("bank")
+                    .with(
+                            "CREATE TABLE account (id INT PRIMARY KEY AUTO_INCREMENT, balance INT, `end` INT)",
+                            "CREATE TABLE audit (id INT, who VARCHAR(9))",
+                            """
+                            CREATE PROCEDURE deposit(IN amount INT, OUT total INT)
+                            BEGIN
+                              DECLARE step INT DEFAULT 0;
+                              DECLARE CONTINUE HANDLER FOR NOT FOUND BEGIN END;
+                              again: LOOP
+                                SET step = step + CASE WHEN amount > 0 THEN 1 ELSE 2 END;
+                                IF (step > 1) THEN LEAVE again; ELSEIF step < 0 THEN SET step = 0; END IF;
+                              END LOOP again;
+                              REPEAT SET step = step - LENGTH(REPEAT('x', 1)); UNTIL step < 1 END REPEAT;
+                              CASE step WHEN 0 THEN INSERT INTO bank.account (balance) VALUES (amount); ELSE BEGIN END; END CASE;
+                              SELECT a.id, a.balance, end FROM account a ORDER BY a.id DESC LIMIT 1;
+                              SELECT 'second;';
+                              SELECT SUM(balance) INTO total FROM account;
+                            END""",
+                            """
+                            /*!50003 CREATE*/ /*!50003 TRIGGER noted AFTER INSERT ON account FOR EACH ROW IF NEW.balance > 0 THEN
+                              INSERT INTO audit VALUES (NEW.id, @who);
+                            END IF */""",
+                            "CREATE FUNCTION doubled(n INT) RETURNS INT DETERMINISTIC RETURN n * 2"),
+            Keyspace.hashedById("branches", "till").with("CREATE TABLE till (id INT PRIMARY KEY)"));
+
+    @Test
+    void runInAnUnshardedKeyspace(Twin twin) {
+        twin.assertAllSame(
+                "SET @who = 'ann'",
+                "CALL deposit(5, @total)",
+                "BEGIN",
+                "CALL bank.deposit(doubled(4), @total)",
+                "ROLLBACK",
+                "SELECT @total, LAST_INSERT_ID(), doubled(id), who FROM audit");
+        twin.assertSameError("CALL missing", 1305);
+        twin.assertSameRows(
+                "SELECT routine_schema, routine_name FROM information_schema.routines WHERE routine_schema = 'bank' ORDER BY 2");
+        assertThat(twin.ask("SHOW CREATE TRIGGER noted").column(2).getFirst()).contains("END IF");
+    }
+
+    @Test
+    void giveOutputParametersToAPreparedCall(Twin twin) throws SQLException {
+        twin.assertSame("CREATE PROCEDURE halve(INOUT n INT) SET n = n / 2");
+
+        try (CallableStatement call = twin.proxy().prepareCall("{call halve(?)}")) {
+            call.setInt(1, 84);
+            call.registerOutParameter(1, Types.INTEGER);
+            call.execute();
+            assertThat(call.getInt(1)).isEqualTo(42);
+        }
+        twin.assertAllSame(
+                "PREPARE s FROM 'CALL halve(?)'",
+                "SET @n = 10",
+                "EXECUTE s USING @n",
+                "SELECT @n",
+                "DROP PROCEDURE halve");
+    }
+
+    @Test
+    void endWhereTheNextStatementStarts() {
+        CLUSTER.twin("bank", "allowMultiQueries=true")
+                .assertSame("CREATE PROCEDURE two() BEGIN SELECT 1; SELECT 2; END; CALL two; DROP PROCEDURE two");
+    }
+
+    @Test
+    void loseTheirDefiner(Twin twin) {
+        twin.ask("CREATE DEFINER = `someone`@`elsewhere` PROCEDURE owned() SELECT 1")
+                .ok();
+
+        assertThat(twin.ask("SHOW CREATE PROCEDURE owned").column(2).getFirst()).doesNotContain("someone");
+        twin.ask("DROP PROCEDURE owned").ok();
+    }
+
+    @Test
+    void areRefusedInAShardedKeyspace(Twin twin) {
+        twin.assertRefused(
+                "CREATE TRIGGER branches.moved BEFORE INSERT ON branches.till FOR EACH ROW SET NEW.id = 1",
+                "sharded keyspace");
+        twin.assertRefused("CREATE PROCEDURE branches.counted() SELECT COUNT(*) FROM till", "sharded keyspace");
+        twin.assertRefused("CALL branches.counted", "sharded keyspace");
+        twin.assertRefused("CALL deposit((SELECT COUNT(*) FROM branches.till), @total)", "subquery");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            SELECT * FROM mysql.user | database mysql
+            SELECT * FROM account a JOIN audit b ON a.id = b.id, `later`.t | database later
+            SELECT * FROM (account, (later.t)) | database later
+            INSERT IGNORE INTO branches.till VALUES (1) | database branches
+            SELECT later.f() | database later
+            SELECT table_name FROM information_schema.tables | database information_schema
+            PREPARE s FROM @text | PREPARE
+            SELECT LOAD_FILE('x') | LOAD_FILE
+            SELECT 1 INTO OUTFILE 'x' | OUTFILE
+            DROP TABLE audit | DROP
+            COMMIT | COMMIT
+            SELECT DATABASE() | DATABASE
+            DO GET_LOCK('x', 0) | GET_LOCK
+            SET GLOBAL max_connections = 151 | GLOBAL
+            SET sql_mode = '' | sql_mode
+            SET @@time_zone = '+01:00' | time_zone
+            SET @left = 1 | @left
+            SELECT 1 INTO @left | @left
+            """)
+    void mayNotLeaveTheirKeyspaceOrStateBehind(String statement, String cause, Twin twin) {
+        twin.assertRefused("CREATE PROCEDURE refused() BEGIN " + statement + "; END", cause);
+    }
+}

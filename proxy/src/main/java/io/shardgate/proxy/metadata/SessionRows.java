@@ -1,0 +1,94 @@
+package io.shardgate.proxy.metadata;
+
+import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Activity;
+import io.shardgate.proxy.state.Clients;
+import io.shardgate.proxy.state.SessionLiterals;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.plan.SessionItem;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The rows about clients and their variables, which the proxy knows better than any shard. */
+record SessionRows(Clients clients, SessionState session) {
+    private static final int LONGEST_INFO = 65_535;
+
+    /** A user sees its own connections only, as without the PROCESS privilege. */
+    List<Map<String, String>> processes() {
+        return clients.all()
+                .filter(activity -> activity.session()
+                        .client()
+                        .user()
+                        .equals(session.client().user()))
+                .sorted(Comparator.comparingInt(
+                        activity -> activity.session().client().connectionId()))
+                .map(SessionRows::process)
+                .toList();
+    }
+
+    private static Map<String, String> process(Activity activity) {
+        ClientInfo client = activity.session().client();
+        Optional<String> text = activity.text();
+        Map<String, String> row = new HashMap<>(Map.of(
+                "ID", Integer.toString(client.connectionId()),
+                "USER", client.user(),
+                "HOST", client.host(),
+                "COMMAND", text.isPresent() ? "Query" : "Sleep",
+                "TIME", Long.toString(activity.age().toSeconds()),
+                "STATE", text.isPresent() ? "executing" : ""));
+        activity.session().valueOf(SessionItem.DATABASE).ifPresent(keyspace -> row.put("DB", keyspace));
+        text.ifPresent(sql -> row.put("INFO", sql.substring(0, Math.min(sql.length(), LONGEST_INFO))));
+        return row;
+    }
+
+    List<Map<String, String>> variables(Lease lease, boolean global, Filters filters) {
+        Map<String, String> values = new TreeMap<>();
+        String sql =
+                "SHOW %s VARIABLES WHERE %s".formatted(global ? "GLOBAL" : "SESSION", filters.sql("VARIABLE_NAME"));
+        ShardText.query(lease, sql)
+                .forEach(row -> values.put(ShardText.cell(row, "VARIABLE_NAME"), row.getOrDefault("VALUE", "")));
+        SessionItem.variables().forEach((name, item) -> {
+            if (!global || item == SessionItem.GTID_MODE) {
+                String value = session.valueOf(item).orElse("");
+                values.put(name, SessionLiterals.isFlag(item) ? onOrOff(value) : value);
+            }
+        });
+        if (!global) {
+            // The query above ran with values of its own for these.
+            values.put(
+                    Settings.RESULTS_CHARSET,
+                    session.settings()
+                            .resultCollation()
+                            .map(collation -> collation.charset().mysqlName())
+                            .orElse(""));
+            session.settings().plain("sql_select_limit").ifPresent(limit -> values.put("sql_select_limit", limit));
+        }
+        return rows(values);
+    }
+
+    private static String onOrOff(String digit) {
+        return digit.equals("1") ? "ON" : "OFF";
+    }
+
+    List<Map<String, String>> status() {
+        return rows(new TreeMap<>(Map.of(
+                "Threads_connected", Long.toString(clients.all().count()),
+                "Threads_running",
+                        Long.toString(clients.all()
+                                .filter(activity -> activity.text().isPresent())
+                                .count()),
+                "Uptime", Long.toString(clients.uptime().toSeconds()))));
+    }
+
+    private static List<Map<String, String>> rows(Map<String, String> values) {
+        return values.entrySet().stream()
+                .map(entry -> Map.of("VARIABLE_NAME", entry.getKey(), "VARIABLE_VALUE", entry.getValue()))
+                .toList();
+    }
+}

@@ -1,0 +1,115 @@
+package io.shardgate.proxy.objects;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.OwnResult;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statement.ObjectStatement;
+import io.shardgate.routing.syntax.QualifiedName;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** ANALYZE, CHECK, CHECKSUM, OPTIMIZE and REPAIR, on every shard that holds a table, with one report for all. */
+public final class TableMaintenance {
+    private final Execution execution;
+    private final ObjectStatement.Maintenance statement;
+    private List<ColumnDefinition> columns = List.of();
+
+    private TableMaintenance(Execution execution, ObjectStatement.Maintenance statement) {
+        this.execution = execution;
+        this.statement = statement;
+    }
+
+    public static OkPacket run(Execution execution, ObjectStatement.Maintenance statement) {
+        TableMaintenance maintenance = new TableMaintenance(execution, statement);
+        if (!execution.tokens().is(0, "CHECKSUM")) {
+            execution.transactions().commit();
+        }
+        List<byte[] @Nullable []> rows = new ArrayList<>();
+        statement.tables().forEach(table -> rows.addAll(maintenance.report(table)));
+        OwnResult result = new OwnResult(execution, maintenance.columns);
+        rows.forEach(result::row);
+        return Execution.DONE;
+    }
+
+    private List<byte[] @Nullable []> report(QualifiedName name) {
+        PlanningContext context = execution.planningContext();
+        Resolution.Found found = StoredTable.locate(name, context.catalog(), context.keyspace());
+        Table table = found.table();
+        SqlTemplate sql = SqlTemplate.of(
+                new SqlTemplate.Slice(statement.head()),
+                SqlTemplate.quote(table.name().name()),
+                new SqlTemplate.Slice(statement.options()));
+        List<Shard> shards = StoredTable.shardsOf(found.keyspace(), table);
+        boolean checksum = execution.tokens().is(0, "CHECKSUM");
+        List<Lease> leases = checksum
+                ? execution
+                        .transactions()
+                        .open(table.kind() == Table.Kind.SHARDED ? shards : shards.subList(0, 1), Effects.Access.READ)
+                : shards.stream().map(execution.transactions()::borrow).toList();
+        leases.forEach(lease ->
+                lease.send(new Request(execution.request(sql, lease.shard()).sql(), null)));
+        List<byte[] @Nullable []> rows = new ArrayList<>();
+        leases.forEach(lease -> rows.addAll(read(lease)));
+        if (execution.tokens().is(0, "ANALYZE")
+                && !context.catalog().temporary().contains(table.name())) {
+            execution.services().statistics().refresh(table.name());
+        }
+        return checksum ? List.<byte[] @Nullable []>of(sum(rows)) : distinct(rows);
+    }
+
+    private List<byte[] @Nullable []> read(Lease lease) {
+        Reply.Rows reply = lease.readRows();
+        columns = reply.columns();
+        List<byte[] @Nullable []> rows = new ArrayList<>();
+        for (byte[] row = reply.next(); row != null; row = reply.next()) {
+            rows.add(lease.names().cells(Row.cells(row, columns, false)));
+        }
+        return rows;
+    }
+
+    /** MySQL's checksum is the sum of its rows' own, in 32 bits, so the shards' add up. */
+    private static byte[] @Nullable [] sum(List<byte[] @Nullable []> rows) {
+        int total = 0;
+        for (byte[] @Nullable [] row : rows) {
+            if (row[1] == null) {
+                return row;
+            }
+            total += Integer.parseUnsignedInt(new String(row[1], US_ASCII));
+        }
+        return new byte[][] {rows.getFirst()[0], Integer.toUnsignedString(total).getBytes(US_ASCII)};
+    }
+
+    /** Clients take a table's last row for its verdict, so one shard's OK must not follow another's complaint. */
+    private static List<byte[] @Nullable []> distinct(List<byte[] @Nullable []> rows) {
+        Map<String, byte[] @Nullable []> unique = new LinkedHashMap<>();
+        rows.forEach(row -> unique.putIfAbsent(text(row[2]) + " " + text(row[3]), row));
+        if (unique.keySet().stream()
+                .anyMatch(
+                        line -> line.startsWith("error") || (line.startsWith("status") && !line.equals("status OK")))) {
+            unique.remove("status OK");
+        }
+        return List.copyOf(unique.values());
+    }
+
+    private static String text(byte @Nullable [] cell) {
+        return cell == null ? "" : new String(cell, ISO_8859_1);
+    }
+}

@@ -1,0 +1,31 @@
+package io.shardgate.proxy.session;
+
+import io.shardgate.proxy.execution.DataStatements;
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.locks.TableLocks;
+import io.shardgate.proxy.pinned.NamedLocks;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.plan.Footprint;
+import java.util.Set;
+
+/** Runs a client's own statement that reads or writes rows, once the locks on its tables allow. */
+record Queries(TableLocks tableLocks, NamedLocks namedLocks) {
+    OkPacket run(Execution execution) {
+        Planning.Planned planned = Planning.plan(execution);
+        Set<Footprint.Use> uses = planned.routed().footprint().uses();
+        if (tableLocks.tryAdmit(uses)) {
+            return run(planned);
+        }
+        // The wait may be long, so it holds no connection, and the tables may be different after it.
+        execution.transactions().statementEnded();
+        tableLocks.admit(uses);
+        return run(Planning.plan(execution));
+    }
+
+    OkPacket run(Planning.Planned planned) {
+        Footprint footprint = planned.routed().footprint();
+        tableLocks.admit(footprint.uses());
+        return footprint.namedLocks() ? namedLocks.run(planned) : DataStatements.run(planned);
+    }
+}

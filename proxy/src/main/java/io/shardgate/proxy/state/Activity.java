@@ -1,0 +1,73 @@
+package io.shardgate.proxy.state;
+
+import io.shardgate.routing.lexer.Tokens;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What one client is doing, for other clients to see and to stop. */
+public final class Activity {
+    private final SessionState session;
+    private final Runnable interruptShards;
+    private volatile @Nullable Tokens statement;
+    private volatile long sinceNanos = System.nanoTime();
+    private volatile boolean interrupted;
+    private volatile long namedLockThread;
+
+    public Activity(SessionState session, Runnable interruptShards) {
+        this.session = session;
+        this.interruptShards = interruptShards;
+    }
+
+    public SessionState session() {
+        return session;
+    }
+
+    public void started(Tokens tokens) {
+        interrupted = false;
+        sinceNanos = System.nanoTime();
+        statement = tokens;
+    }
+
+    public void ended() {
+        statement = null;
+        sinceNanos = System.nanoTime();
+    }
+
+    /** The running statement. */
+    public Optional<String> text() {
+        return Optional.ofNullable(statement)
+                .map(tokens -> tokens.dialect().charset().decode(tokens.text(), tokens.textStart(), tokens.textEnd()));
+    }
+
+    /** How long it has been running, or the client idle. */
+    public Duration age() {
+        return Duration.ofNanos(System.nanoTime() - sinceNanos);
+    }
+
+    /** From any thread that may block: stops the running statement, if there is one. */
+    public void interrupt() {
+        if (statement != null) {
+            stopWaiting();
+            interruptShards.run();
+        }
+    }
+
+    /** Never blocks: ends any wait of the running statement inside the proxy. */
+    public void stopWaiting() {
+        interrupted = true;
+    }
+
+    public boolean isInterrupted() {
+        return interrupted;
+    }
+
+    /** The shard's id for the connection that holds the client's named locks, or 0. */
+    public long namedLockThread() {
+        return namedLockThread;
+    }
+
+    public void setNamedLockThread(long threadId) {
+        namedLockThread = threadId;
+    }
+}

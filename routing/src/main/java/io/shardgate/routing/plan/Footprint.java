@@ -1,0 +1,32 @@
+package io.shardgate.routing.plan;
+
+import io.shardgate.vschema.TableName;
+import java.util.Set;
+
+/**
+ * What a statement touches, as far as locks care.
+ *
+ * @param namedLocks whether it calls GET_LOCK or one of its kin
+ */
+public record Footprint(Set<Use> uses, boolean namedLocks) {
+    /**
+     * @param opaque whether a view, trigger or routine may lead on to any other table of the keyspace
+     */
+    public record Use(TableName table, boolean write, boolean opaque) {
+        /** The use that a routine makes of its keyspace. */
+        public static Use ofRoutine(String keyspace) {
+            return new Use(new TableName(keyspace, ""), true, true);
+        }
+
+        public boolean conflictsWith(Use other) {
+            boolean overlaps = opaque || other.opaque
+                    ? table.keyspace().equals(other.table.keyspace())
+                    : table.equals(other.table);
+            return overlaps && (write || other.write);
+        }
+    }
+
+    public Footprint {
+        uses = Set.copyOf(uses);
+    }
+}

@@ -1,0 +1,105 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.Conjuncts;
+import io.shardgate.routing.binding.SystemTable;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts rows that describe the keyspaces in place of information_schema's tables, which would describe a shard. */
+final class InlineSystemTables {
+    private InlineSystemTables() {}
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        List<SystemTable> tables = statement.bindings().systemTables();
+        if (tables.isEmpty()) {
+            return Optional.empty();
+        }
+        Splice splice = statement.clientText();
+        statement
+                .bindings()
+                .nodes()
+                .filter(InlineSystemTables::namesItsSchema)
+                .forEach(node ->
+                        splice.remove(new Span(node.span().from(), node.span().from() + 2)));
+        for (SystemTable table : tables) {
+            splice.replace(
+                    table.source().span(),
+                    "(",
+                    new Holes.SystemRows(table.schema(), table.name(), mentionedNames(statement), filters(table)),
+                    ") AS " + SqlTemplate.quote(table.source().exposedName()));
+            int first = table.block().select().span().from();
+            if (statement.tokens().is(first, "TABLE")) {
+                splice.replace(Span.token(first), "SELECT * FROM");
+            }
+            // MySQL's views name a selected column as they define it, however the query spells it.
+            for (Query.Item item : table.block().select().items()) {
+                if (item.expr() instanceof Expr.Column column
+                        && item.alias() == null
+                        && statement.bindings().column(column).isEmpty()
+                        && table.schema().equalsIgnoreCase(SystemTable.INFORMATION_SCHEMA)
+                        && !table.name().equals("PROCESSLIST")) {
+                    String qualifier = column.table() == null ? "" : SqlTemplate.quote(column.table()) + ".";
+                    String name = column.name().toUpperCase(Locale.ROOT);
+                    splice.replace(column.span(), qualifier + SqlTemplate.quote(name));
+                    splice.keepName(item.span(), name);
+                }
+            }
+        }
+        return Optional.of(new Plan.Rewrite(splice.statement(), "system tables replaced by rows about the keyspaces"));
+    }
+
+    private static boolean namesItsSchema(Expr node) {
+        return (node instanceof Expr.Column column
+                        && SystemTable.INFORMATION_SCHEMA.equalsIgnoreCase(column.keyspace()))
+                || (node instanceof Expr.Star star && SystemTable.INFORMATION_SCHEMA.equalsIgnoreCase(star.keyspace()));
+    }
+
+    /** The names that a needed column may have, or null when any may be needed. */
+    private static @Nullable Set<String> mentionedNames(BoundStatement statement) {
+        Tokens tokens = statement.tokens();
+        if (statement.mentions(new Span(0, tokens.count()), "NATURAL")
+                || statement.bindings().nodes().anyMatch(Expr.Star.class::isInstance)) {
+            return null;
+        }
+        return IntStream.range(0, tokens.count())
+                .filter(tokens::isName)
+                .mapToObj(index -> tokens.name(index).toUpperCase(Locale.ROOT))
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** Each rejects NULL, so dropping the rows that fail it is safe on either side of an outer join. */
+    private static List<Holes.SystemRows.Filter> filters(SystemTable table) {
+        Query.Clause where = table.block().select().where();
+        List<Holes.SystemRows.Filter> filters = new ArrayList<>();
+        for (Expr condition : where == null ? List.<Expr>of() : Conjuncts.of(where.condition())) {
+            boolean like = condition instanceof Expr.Like;
+            boolean equality =
+                    condition instanceof Expr.Comparison comparison && comparison.operator() == Expr.Operator.EQUAL;
+            if ((like || equality)
+                    && condition.children().getFirst() instanceof Expr.Column column
+                    && condition.children().getLast() instanceof Expr.Constant value
+                    && value.span().from() == column.span().to() + 1
+                    && value.span().to() == condition.span().to()
+                    && (column.table() == null
+                            || column.table().equals(table.source().exposedName()))) {
+                filters.add(new Holes.SystemRows.Filter(column.name().toUpperCase(Locale.ROOT), like, value.span()));
+            }
+        }
+        return filters;
+    }
+}

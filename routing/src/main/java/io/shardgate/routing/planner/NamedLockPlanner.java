@@ -1,0 +1,62 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.plan.Footprint;
+import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.route.Location;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.vschema.Keyspace;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Sends GET_LOCK and its kin to the one shard on which all proxies keep named locks. */
+final class NamedLockPlanner {
+    private NamedLockPlanner() {}
+
+    static Optional<Plan> plan(BoundStatement statement) {
+        List<Expr> calls = statement
+                .bindings()
+                .nodes()
+                .filter(node -> Functions.isOneOf(node, Functions.NAMED_LOCKS))
+                .toList();
+        if (calls.isEmpty()
+                || statement.effects().usesTables()
+                || !statement.functionKeyspaces().isEmpty()) {
+            return Optional.empty();
+        }
+        Splice splice = statement.clientText();
+        for (Expr call : calls) {
+            if (Functions.is(call, "IS_USED_LOCK")) {
+                // The shard names its own connection. One of another proxy gets a number that no client here has.
+                SqlTemplate.Slice holder = new SqlTemplate.Slice(call.span());
+                splice.replace(
+                        call.span(),
+                        "CAST(CASE",
+                        holder,
+                        "WHEN 0 THEN 0",
+                        new Holes.LockHolders(),
+                        "ELSE",
+                        holder,
+                        "+ 4294967296 END AS UNSIGNED)");
+            }
+        }
+        Keyspace keyspace =
+                statement.catalog().vschema().keyspaces().values().iterator().next();
+        Location location = new Location(
+                keyspace, List.of(new Route.Fixed(keyspace, keyspace.shards().getFirst())), null);
+        return Optional.of(new Plan.Routed(
+                location,
+                splice.statement(),
+                statement.effects(),
+                keyspace.shards().getFirst(),
+                List.of(),
+                List.of(),
+                new Footprint(Set.of(), true)));
+    }
+}
