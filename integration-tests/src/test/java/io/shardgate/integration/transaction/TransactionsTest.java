@@ -10,6 +10,7 @@ import io.shardgate.integration.rig.Polling;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.frontend.ConnectionControl;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.Shards;
@@ -182,7 +183,7 @@ class TransactionsTest {
 
     private Transactions session(Coordinator shared) {
         int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
-        ClientInfo client = new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next());
+        ClientInfo client = new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE);
         return new Transactions(
                 shared,
                 new SessionState(client, control.facts(), config.exchange().joins()));
