@@ -1,6 +1,6 @@
 package io.shardgate.integration.random;
 
-import static io.shardgate.integration.random.Piece.of;
+import static io.shardgate.integration.random.Piece.format;
 
 import java.math.BigDecimal;
 import java.util.List;
@@ -23,9 +23,9 @@ final class Expressions {
         }
         Piece other = column(family, scope);
         Piece compound = switch (dice.between(0, 6)) {
-            case 0 -> of("COALESCE(%s, %s)", column, other);
-            case 1 -> of("CASE WHEN %s THEN %s END", test(scope), column);
-            case 2 -> of("IF(%s, %s, %s)", condition(scope, depth), column, other);
+            case 0 -> format("COALESCE(%s, %s)", column, other);
+            case 1 -> format("CASE WHEN %s THEN %s END", test(scope), column);
+            case 2 -> format("IF(%s, %s, %s)", condition(scope, depth), column, other);
             case 3, 4 -> depth > 0 ? queries.scalar(family, scope, depth - 1) : column;
             default -> function(family, column, other);
         };
@@ -41,12 +41,12 @@ final class Expressions {
         Piece key = scope.key(dice);
         return switch (family) {
             case INTEGER, WIDE, OPAQUE -> key;
-            case DECIMAL -> of("(%s + 0.25)", key);
-            case DOUBLE -> of("(%s + 5e-1)", key);
-            case TEXT -> of("ELT(1 + %s MOD 3, 'a', 'b', 'ab')", key);
+            case DECIMAL -> format("(%s + 0.25)", key);
+            case DOUBLE -> format("(%s + 5e-1)", key);
+            case TEXT -> format("ELT(1 + %s MOD 3, 'a', 'b', 'ab')", key);
             case LOOSE_TEXT -> column(Family.TEXT, scope);
-            case MOMENT -> of("(DATE '2024-01-01' + INTERVAL %s MOD 9 DAY)", key);
-            case BYTES -> of("UNHEX(HEX(96 + ABS(%s) MOD 3))", key);
+            case MOMENT -> format("(DATE '2024-01-01' + INTERVAL %s MOD 9 DAY)", key);
+            case BYTES -> format("UNHEX(HEX(96 + ABS(%s) MOD 3))", key);
         };
     }
 
@@ -68,7 +68,7 @@ final class Expressions {
             case MOMENT -> dice.of("DATE(%s)", "(%s + INTERVAL 1 DAY)");
             case WIDE, BYTES, OPAQUE -> "%s";
         };
-        return of(pattern, first, second);
+        return format(pattern, first, second);
     }
 
     Piece condition(Scope scope, int depth) {
@@ -76,28 +76,28 @@ final class Expressions {
         if (roll < 22) {
             Piece left = condition(scope, depth);
             Piece right = test(scope);
-            return of(dice.of("(%s AND %s)", "(%s OR %s)", "(%s OR %s)", "(%s XOR %s)"), left, right)
+            return format(dice.of("(%s AND %s)", "(%s OR %s)", "(%s OR %s)", "(%s XOR %s)"), left, right)
                     .or(left, right);
         } else if (roll < 28) {
             Piece inner = condition(scope, depth);
-            return of(dice.of("(NOT %s)", "(%s IS NOT TRUE)"), inner).or(inner);
+            return format(dice.of("(NOT %s)", "(%s IS NOT TRUE)"), inner).or(inner);
         }
-        return roll < 60 && depth > 0 ? subquery(scope, depth - 1).or(of("TRUE")) : test(scope);
+        return roll < 60 && depth > 0 ? subquery(scope, depth - 1).or(format("TRUE")) : test(scope);
     }
 
     /** An equality between two scopes, mostly of keys. */
     Piece link(Scope left, Scope right, boolean keysOnly) {
         if (keysOnly || dice.percent(60)) {
-            return of(dice.percent(92) ? "%s = %s" : "%s <=> %s", left.key(dice), right.key(dice));
+            return format(dice.percent(92) ? "%s = %s" : "%s <=> %s", left.key(dice), right.key(dice));
         }
         Family family = comparable();
-        return of(
+        return format(
                 "%s %s %s",
                 groupKey(family, left), dice.percent(75) ? "=" : operator(), groupKey(partner(family), right));
     }
 
     Piece comparedWithConstant(Piece value, Family family) {
-        return of("(%s %s %s)", value, operator(), constant(family));
+        return format("(%s %s %s)", value, operator(), constant(family));
     }
 
     private Piece test(Scope scope) {
@@ -105,21 +105,21 @@ final class Expressions {
         Piece column = groupKey(family, scope);
         return switch (dice.between(0, 9)) {
             case 0 ->
-                of(
+                format(
                         dice.of("(%s IS NULL)", "(%s IS NOT NULL)", "(%s IS NOT NULL)"),
                         column(dice.of(Family.WEIGHTED), scope));
             case 1, 2 ->
-                of(
+                format(
                         "(%s %s (%s))",
                         column,
                         dice.of("IN", "IN", "NOT IN"),
                         Piece.join(", ", dice.several(2, 5, () -> constant(family))));
-            case 3 -> of("(%s BETWEEN %s AND %s)", scope.key(dice), integer(0, 3), integer(3, 90));
-            case 4 -> of("(%s %s %s)", column, operator(), column(partner(family), scope));
+            case 3 -> format("(%s BETWEEN %s AND %s)", scope.key(dice), integer(0, 3), integer(3, 90));
+            case 4 -> format("(%s %s %s)", column, operator(), column(partner(family), scope));
             case 5 ->
                 family.isText()
-                        ? of("(%s %s)", column, dice.of("LIKE 'a%'", "NOT LIKE '%b'"))
-                        : of("(%s = %s)", scope.key(dice), integer(1, 6));
+                        ? format("(%s %s)", column, dice.of("LIKE 'a%'", "NOT LIKE '%b'"))
+                        : format("(%s = %s)", scope.key(dice), integer(1, 6));
             default -> comparedWithConstant(column, family);
         };
     }
@@ -130,24 +130,26 @@ final class Expressions {
         List<Family> wanted = List.of(partner(family));
         return switch (dice.between(0, 7)) {
             case 0, 1 ->
-                of("(%s (%s))", dice.of("EXISTS", "EXISTS", "NOT EXISTS"), queries.nested(wanted, scope, 90, depth));
+                format(
+                        "(%s (%s))",
+                        dice.of("EXISTS", "EXISTS", "NOT EXISTS"), queries.nested(wanted, scope, 90, depth));
             case 2, 3, 4 ->
-                of("(%s %s (%s))", column, dice.of("IN", "IN", "NOT IN"), queries.nested(wanted, scope, 20, depth));
+                format("(%s %s (%s))", column, dice.of("IN", "IN", "NOT IN"), queries.nested(wanted, scope, 20, depth));
             case 5 ->
-                of(
+                format(
                         "(%s %s %s (%s))",
                         column,
                         dice.of("<", ">=", "<>", "="),
                         dice.of("ANY", "ANY", "ALL"),
                         queries.nested(List.of(family), scope, 30, depth));
             case 6 ->
-                of(
+                format(
                         "((%s, %s) %s (%s))",
                         scope.key(dice),
                         column,
                         dice.of("IN", "NOT IN"),
                         queries.nested(List.of(Family.INTEGER, family), scope, 15, depth));
-            default -> of("(%s %s %s)", column, operator(), queries.scalar(wanted.getFirst(), scope, depth));
+            default -> format("(%s %s %s)", column, operator(), queries.scalar(wanted.getFirst(), scope, depth));
         };
     }
 

@@ -1,6 +1,6 @@
 package io.shardgate.integration.random;
 
-import static io.shardgate.integration.random.Piece.of;
+import static io.shardgate.integration.random.Piece.format;
 
 import java.util.List;
 
@@ -38,14 +38,14 @@ final class Grouping {
                 .map(Key::sql)
                 .toList();
         if (!shown.isEmpty() && dice.percent(60)) {
-            return rollup && dice.percent(20) ? of("GROUPING(%s)", dice.of(shown)) : dice.of(shown);
+            return rollup && dice.percent(20) ? format("GROUPING(%s)", dice.of(shown)) : dice.of(shown);
         }
         Piece aggregate = aggregates.aggregate(family, scope);
         if (family == Family.WIDE && !keys.isEmpty() && !rollup && dice.percent(40)) {
-            return of("RANK() OVER (ORDER BY %s)", aggregate).or(aggregate);
+            return format("RANK() OVER (ORDER BY %s)", aggregate).or(aggregate);
         }
         return family == Family.INTEGER && dice.percent(15)
-                ? of("(%s + COUNT(*))", aggregate).or(aggregate)
+                ? format("(%s + COUNT(*))", aggregate).or(aggregate)
                 : aggregate;
     }
 
@@ -55,14 +55,14 @@ final class Grouping {
         }
         Family family = dice.of(List.of(Family.INTEGER, Family.INTEGER, Family.DECIMAL, Family.TEXT));
         Piece tested = family == Family.DECIMAL && dice.percent(40)
-                ? of("AVG(%s)", scope.key(dice))
+                ? format("AVG(%s)", scope.key(dice))
                 : aggregates.aggregate(family, scope);
         return Piece.words(
                 "GROUP BY",
                 Piece.join(", ", keys.stream().map(key -> key.sql().optional()).toList()),
-                rollup ? of("WITH ROLLUP").optional() : Piece.NOTHING,
+                rollup ? format("WITH ROLLUP").optional() : Piece.NOTHING,
                 dice.percent(30)
-                        ? of("HAVING %s", expressions.comparedWithConstant(tested, family))
+                        ? format("HAVING %s", expressions.comparedWithConstant(tested, family))
                                 .optional()
                         : Piece.NOTHING);
     }

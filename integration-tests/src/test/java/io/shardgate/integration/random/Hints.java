@@ -8,12 +8,14 @@ final class Hints {
     private Hints() {}
 
     static Piece comment(Dice dice, Scope scope) {
-        return Piece.of(
+        return Piece.format(
                         "/*+ %s */",
                         Piece.join(
                                 " ",
                                 dice.several(
-                                        1, 3, () -> Piece.of(hint(dice, scope)).optional())))
+                                        1,
+                                        3,
+                                        () -> Piece.format(hint(dice, scope)).optional())))
                 .optional();
     }
 

@@ -1,6 +1,6 @@
 package io.shardgate.integration.random;
 
-import static io.shardgate.integration.random.Piece.of;
+import static io.shardgate.integration.random.Piece.format;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -64,16 +64,16 @@ final class Joins {
                 && input.source().stored()
                 && scope.inputs().getFirst().source().stored();
         if (commas) {
-            parts.add(of(", %s", named(input)).optional());
+            parts.add(format(", %s", named(input)).optional());
             conditions.add(link.optional());
         } else if (sharesNames && dice.percent(15)) {
             parts.add(
                     dice.percent(30)
-                            ? of("NATURAL %s %s", kind, named(input))
-                            : of("%s %s USING (%s)", kind, named(input), dice.of("id", "k", "k, s")));
+                            ? format("NATURAL %s %s", kind, named(input))
+                            : format("%s %s USING (%s)", kind, named(input), dice.of("id", "k", "k, s")));
         } else {
             Piece more = dice.percent(30)
-                    ? of("AND %s", expressions.condition(joined, dice.percent(25) ? depth : 0))
+                    ? format("AND %s", expressions.condition(joined, dice.percent(25) ? depth : 0))
                             .optional()
                     : Piece.NOTHING;
             parts.add(Piece.words(kind, named(input), "ON", link, more).optional());
@@ -84,16 +84,16 @@ final class Joins {
     private void addLateral(int depth) {
         Source source = depth > 0 && dice.percent(65) ? queries.lateral(scope, depth - 1) : jsonTable();
         Scope.Input input = input(source);
-        parts.add(
-                of("%s %s ON TRUE", dice.of("JOIN", "LEFT JOIN"), named(input)).optional());
+        parts.add(format("%s %s ON TRUE", dice.of("JOIN", "LEFT JOIN"), named(input))
+                .optional());
         scope = scope.with(input, scope.rows() * Math.min(10, source.rows()));
     }
 
     private Source jsonTable() {
         List<Piece> documents = scope.columns(DataType.DOCUMENT::equals);
-        Piece document = documents.isEmpty() ? of("JSON_ARRAY(%s, 2)", scope.key(dice)) : dice.of(documents);
+        Piece document = documents.isEmpty() ? format("JSON_ARRAY(%s, 2)", scope.key(dice)) : dice.of(documents);
         return new Source(
-                of("JSON_TABLE(%s, '$[*]' COLUMNS (item INT PATH '$', place FOR ORDINALITY))", document),
+                format("JSON_TABLE(%s, '$[*]' COLUMNS (item INT PATH '$', place FOR ORDINALITY))", document),
                 List.of(new Source.Column("item", Family.INTEGER), new Source.Column("place", Family.WIDE)),
                 2,
                 false);
@@ -104,6 +104,6 @@ final class Joins {
     }
 
     private static Piece named(Scope.Input input) {
-        return of("%s %s", input.source().sql(), input.alias());
+        return format("%s %s", input.source().sql(), input.alias());
     }
 }

@@ -8,13 +8,13 @@ import java.util.stream.Stream;
 
 /** SQL as a tree, in which a node knows simpler ones that leave the query with one right answer. */
 record Piece(String separator, List<Object> parts, List<Piece> simpler) {
-    static final Piece NOTHING = of("");
+    static final Piece NOTHING = format("");
 
     /** A value that is written out in a text query, and bound in a prepared one. */
     record Constant(String literal, Object value) {}
 
     /** Each {@code %s} takes a piece, a constant or text. */
-    static Piece of(String pattern, Object... arguments) {
+    static Piece format(String pattern, Object... arguments) {
         String[] texts = pattern.split("%s", -1);
         List<Object> parts = new ArrayList<>(List.of(texts[0]));
         for (int index = 1; index < texts.length; index++) {

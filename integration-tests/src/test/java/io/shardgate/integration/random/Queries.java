@@ -1,6 +1,6 @@
 package io.shardgate.integration.random;
 
-import static io.shardgate.integration.random.Piece.of;
+import static io.shardgate.integration.random.Piece.format;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,7 +21,7 @@ final class Queries {
     /** A query whose select list has {@code columns}. */
     record Query(Piece sql, List<Source.Column> columns, double rows) {
         Source as(String pattern) {
-            return new Source(of(pattern, sql), columns, rows, false);
+            return new Source(format(pattern, sql), columns, rows, false);
         }
     }
 
@@ -53,7 +53,7 @@ final class Queries {
         boolean recursive = dice.percent(30);
         Query query = recursive ? recursive(name) : derived(Scope.NONE, 0);
         sources.addAll(Collections.nCopies(sources.size(), query.as(name)));
-        return of("WITH %s%s AS (%s) " + END_OF_WITH, recursive ? "RECURSIVE " : "", name, query.sql())
+        return format("WITH %s%s AS (%s) " + END_OF_WITH, recursive ? "RECURSIVE " : "", name, query.sql())
                 .optional();
     }
 
@@ -61,7 +61,7 @@ final class Queries {
         Query start = query(List.of(Family.INTEGER), Scope.NONE, 0);
         Source table = dice.of(sources.stream().filter(Source::stored).toList());
         return new Query(
-                of(
+                format(
                         "SELECT %s + 0 AS node, 0 AS hops FROM (%s) start %s SELECT edge.k, hops + 1 FROM %s JOIN %s edge ON edge.id = node WHERE hops < 3",
                         start.columns().getFirst().name(),
                         start.sql(),
@@ -101,7 +101,7 @@ final class Queries {
     Piece scalar(Family family, Scope scope, int depth) {
         Scope outer = dice.percent(65) ? scope : Scope.NONE;
         List<Family> wanted = List.of(family.exact());
-        return of(
+        return format(
                 "(%s)",
                 dice.percent(70)
                         ? block(wanted, outer, depth, Form.TOTAL, "").sql()
@@ -120,7 +120,7 @@ final class Queries {
             String key = dice.percent(80) ? query.columns().get(index).name() : Integer.toString(index + 1);
             keys.add(dice.between(0, index), key + dice.of("", "", " DESC"));
         }
-        return of("ORDER BY " + String.join(", ", keys));
+        return format("ORDER BY " + String.join(", ", keys));
     }
 
     Query query(List<Family> wanted, Scope outer, int depth) {
@@ -139,7 +139,7 @@ final class Queries {
             String operator = dice.of(
                     "UNION", "UNION", "UNION ALL", "UNION ALL", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL");
             Piece arm = dice.percent(20)
-                    ? of("(%s)", limited(other, dice.between(1, 5)).sql())
+                    ? format("(%s)", limited(other, dice.between(1, 5)).sql())
                     : other.sql();
             arms.add(Piece.words(operator, arm).optional());
         }
@@ -180,14 +180,14 @@ final class Queries {
                 case GROUPED, TOTAL -> grouping.item(family);
             };
             String name = name("c");
-            items.add(of("%s AS %s", value, name).optional());
+            items.add(format("%s AS %s", value, name).optional());
             columns.add(new Source.Column(name, family));
         }
         Piece sql = Piece.words(
                 "SELECT",
                 hinted && dice.percent(75) ? Hints.comment(dice, scope) : Piece.NOTHING,
                 option,
-                form == Form.DISTINCT ? of("DISTINCT").optional() : Piece.NOTHING,
+                form == Form.DISTINCT ? format("DISTINCT").optional() : Piece.NOTHING,
                 Piece.join(", ", items),
                 "FROM",
                 from.sql(),
@@ -206,7 +206,7 @@ final class Queries {
         }
         for (Piece prose : scope.columns(DataType.PROSE::equals)) {
             if (scope.identity().isPresent() && dice.percent(30)) {
-                conditions.add(of(
+                conditions.add(format(
                                 "MATCH (%s) AGAINST ('%s' IN BOOLEAN MODE)",
                                 prose, dice.of("+apple", "pear -plum", "fig plu*"))
                         .optional());
@@ -214,7 +214,7 @@ final class Queries {
         }
         return conditions.isEmpty()
                 ? Piece.NOTHING
-                : of("WHERE %s", Piece.join(" AND ", conditions)).optional();
+                : format("WHERE %s", Piece.join(" AND ", conditions)).optional();
     }
 
     /** A select list as people write it, with stars and without aliases. */
@@ -222,15 +222,15 @@ final class Queries {
         Joins from = new Joins(dice, this, expressions, 1, dice.between(1, 3), depth);
         Scope scope = from.scope();
         int inner = scope.rows() > 3000 ? 0 : depth;
-        List<Piece> items =
-                new ArrayList<>(List.of(of(dice.of("*", dice.of(scope.inputs()).alias() + ".*", "'x'", "1 + 1"))
-                        .optional()));
+        List<Piece> items = new ArrayList<>(List.of(format(
+                        dice.of("*", dice.of(scope.inputs()).alias() + ".*", "'x'", "1 + 1"))
+                .optional()));
         items.addAll(dice.several(
                 0,
                 3,
                 () -> expressions.value(dice.of(Family.WEIGHTED), scope, inner).optional()));
         if (dice.percent(10)) {
-            items.add(of(dice.of(
+            items.add(format(dice.of(
                     "no_such_column",
                     "id",
                     "COUNT(*), " + scope.key(dice).text() + ", nowhere.k",

@@ -11,7 +11,7 @@ record Scope(List<Input> inputs, double rows) {
 
     record Input(String alias, Source source) {
         Piece column(Source.Column column) {
-            return Piece.of(alias + "." + column.name());
+            return Piece.format(alias + "." + column.name());
         }
 
         Piece key(Dice dice) {

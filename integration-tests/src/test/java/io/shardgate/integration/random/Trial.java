@@ -1,6 +1,6 @@
 package io.shardgate.integration.random;
 
-import static io.shardgate.integration.random.Piece.of;
+import static io.shardgate.integration.random.Piece.format;
 
 import io.shardgate.integration.bed.Sql;
 import java.util.ArrayList;
@@ -32,7 +32,7 @@ record Trial(Piece query, Piece ending, boolean prepared, String settings, Strin
             Piece query = roll < 12
                     ? queries.unnamed(depth)
                     : queries.query(queries.families(), Scope.NONE, depth).sql();
-            Piece lock = roll < 2 ? of(LOCKING).optional() : Piece.NOTHING;
+            Piece lock = roll < 2 ? format(LOCKING).optional() : Piece.NOTHING;
             return new Trial(Piece.words(with, query, lock), Piece.NOTHING, prepared, settings, begin, "");
         }
         boolean counts = roll < 59;
@@ -40,7 +40,7 @@ record Trial(Piece query, Piece ending, boolean prepared, String settings, Strin
                 Queries.exact(queries.families()), Scope.NONE, depth, counts ? "SQL_CALC_FOUND_ROWS" : "");
         Piece order = queries.orderBy(query);
         Piece limit = dice.percent(55)
-                ? of("LIMIT " + dice.between(1, 12) + dice.of("", "", " OFFSET 1", " OFFSET 3"))
+                ? format("LIMIT " + dice.between(1, 12) + dice.of("", "", " OFFSET 1", " OFFSET 3"))
                         .optional()
                 : Piece.NOTHING;
         String followUp = counts ? "SELECT FOUND_ROWS()" : "";
@@ -48,7 +48,7 @@ record Trial(Piece query, Piece ending, boolean prepared, String settings, Strin
             String variables = IntStream.range(0, query.columns().size())
                     .mapToObj(index -> "@v" + index)
                     .collect(Collectors.joining(", "));
-            limit = of("LIMIT 1 INTO " + variables);
+            limit = format("LIMIT 1 INTO " + variables);
             followUp = "SELECT " + variables;
         }
         return new Trial(

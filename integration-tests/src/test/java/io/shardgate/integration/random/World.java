@@ -93,7 +93,7 @@ final class World {
         Set<Source.Column> required = columns.stream()
                 .filter(column -> List.of("id", shardingKey).contains(column.name()) || dice.percent(25))
                 .collect(Collectors.toSet());
-        sources.add(new Source(Piece.of(qualifier + name), columns, Math.max(1, rows), true));
+        sources.add(new Source(Piece.format(qualifier + name), columns, Math.max(1, rows), true));
 
         String create = Stream.concat(
                         columns.stream()
@@ -136,8 +136,8 @@ final class World {
     private String[] views() {
         List<Source.Column> pair =
                 List.of(new Source.Column("n", Family.INTEGER), new Source.Column("m", Family.INTEGER));
-        sources.add(new Source(Piece.of("joined_view"), pair, 30, false));
-        sources.add(new Source(Piece.of("grouped_view"), pair, 10, false));
+        sources.add(new Source(Piece.format("joined_view"), pair, 30, false));
+        sources.add(new Source(Piece.format("grouped_view"), pair, 10, false));
         return new String[] {
             "CREATE VIEW joined_view AS SELECT a.id AS n, b.k AS m FROM t3 a LEFT JOIN t2 b ON b.id = a.k",
             "CREATE VIEW grouped_view AS SELECT k AS n, COUNT(*) AS m FROM t4 GROUP BY k"

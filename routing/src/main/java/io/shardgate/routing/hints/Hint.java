@@ -24,6 +24,8 @@ public sealed interface Hint {
     record BlockName(String text, String name) implements Hint {}
 
     /**
+     * Some keys are hot.
+     *
      * @param tables one input, or several for the result of their join
      * @param values groups without repeats, each with a literal for every column. A literal is {@code NULL}, or ASCII
      *     SQL that reads the same in every character set and sql_mode.

@@ -3,6 +3,8 @@ package io.shardgate.routing.statistics;
 import java.util.List;
 
 /**
+ * One column over all shards.
+ *
  * @param distinct the number of different values, NULL aside
  * @param width the mean bytes of a value as text
  * @param common the most common values, most common first
