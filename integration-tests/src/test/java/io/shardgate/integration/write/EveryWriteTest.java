@@ -226,6 +226,16 @@ class EveryWriteTest {
     }
 
     @Test
+    void aDocumentThatTheStatementLeavesAloneStaysOnItsShard(Twin twin) {
+        Shop shop = new Shop(twin, "typed");
+        twin.assertAllSame(
+                "INSERT INTO typed (id, doc) VALUES (3, JSON_ARRAY(1.50)), (4, JSON_ARRAY(DATE '2024-01-01'))",
+                "UPDATE typed SET price = 2, raw = CONCAT(raw, 'x') ORDER BY id LIMIT 3",
+                "DELETE FROM typed ORDER BY id DESC LIMIT 1");
+        shop.assertIntact();
+    }
+
+    @Test
     void aStatementHasOneTimeOnAllShards(Twin twin) {
         Shop shop = new Shop(twin, "typed");
         twin.ask("INSERT INTO typed (id, moment) VALUES (2, NOW(3)), (3, NOW(3)), (4, NOW(3))")

@@ -39,8 +39,6 @@ final class LoadByInserts {
 
     private static final Set<ValueKind> RAW = EnumSet.of(ValueKind.BINARY, ValueKind.BIT, ValueKind.OTHER);
 
-    private static final int CHECK_VIOLATED = 3819;
-
     private final Execution execution;
     private final Load load;
     private final LoadPlan plan;
@@ -49,7 +47,7 @@ final class LoadByInserts {
     private final List<ColumnSchema> columns;
     private long records;
     private long affected;
-    /** LOAD DATA doesn't count the rows that fail a CHECK. */
+
     private long rejected;
 
     private String firstId = "0";
@@ -141,9 +139,7 @@ final class LoadByInserts {
                             load.replaces() ? "REPLACE" : "INSERT IGNORE", plan.into(), names, String.join(",", rows)));
             Diagnostics raised = numbers.in(lease.diagnostics(end));
             execution.answer().raise(raised);
-            rejected += raised.warnings().stream()
-                    .filter(warning -> warning.code() == CHECK_VIOLATED)
-                    .count();
+            rejected += SplitReplies.uncountedRows(raised);
             records += rows.size();
             affected += end.affectedRows();
         } catch (ServerError error) {

@@ -3,6 +3,7 @@ package io.shardgate.proxy.write;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.ids.IdRange;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WriteTarget;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -88,13 +89,10 @@ final class Numbering {
         return runs.stream().anyMatch(run -> run.range().mayCollide());
     }
 
-    /** Tells client and session the first generated id. Without one, the reply has the last row's. */
-    OkPacket report(OkPacket end) {
+    /** Tells client and session the first generated id. Without one, the reply has what LAST_INSERT_ID(expr) set, or the last row's. */
+    OkPacket report(OkPacket end, Effects effects) {
         if (runs.isEmpty()) {
-            return last == null
-                            || end.lastInsertId() != 0 && execution.session().lastInsertId() == end.lastInsertId()
-                    ? end
-                    : end.withLastInsertId(last.longValue());
+            return last == null || effects.setsInsertId() ? end : end.withLastInsertId(last.longValue());
         }
         long first = runs.getFirst().range().get(0).longValue();
         execution.session().setLastInsertId(first);

@@ -28,12 +28,9 @@ final class RowFormat {
     private final List<ColumnSchema> columns;
     private final KeyReader keys;
 
-    /** @param searched the unique keys whose values are needed */
-    RowFormat(WriteTarget target, List<WriteTarget.UniqueKey> searched) {
+    RowFormat(WriteTarget target, List<ColumnSchema> columns, List<WriteTarget.UniqueKey> searched) {
         this.target = target;
-        this.columns = target.schema().columns().stream()
-                .filter(column -> column.generated() == null)
-                .toList();
+        this.columns = columns;
         this.keys = KeyReader.of(target, searched);
     }
 

@@ -69,7 +69,8 @@ final class SplitInsert {
                     Batch.each(changes, keeper::arrived);
                     return written;
                 });
-        return end.map(ok -> plan.conflicts() == WritePlan.Conflicts.FAIL ? numbering.report(ok) : ok);
+        return end.map(
+                ok -> plan.conflicts() == WritePlan.Conflicts.FAIL ? numbering.report(ok, writing.effects()) : ok);
     }
 
     private IntStream allRows() {
@@ -149,7 +150,7 @@ final class SplitInsert {
     }
 
     private OkPacket send() {
-        SplitReplies replies = new SplitReplies(execution, plan.conflicts(), rows.count());
+        SplitReplies replies = new SplitReplies(execution, plan.otherwise().ignores(), rows.count());
         // Rows that may meet existing ones take their locks shard by shard, so that two such statements can't deadlock.
         boolean inTurn = plan.conflicts() != WritePlan.Conflicts.FAIL;
         Map<Lease, List<Integer>> sent = new LinkedHashMap<>();

@@ -7,7 +7,6 @@ import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Warning;
-import io.shardgate.routing.plan.WritePlan;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -16,21 +15,23 @@ import java.util.List;
 /** Makes one reply of those that shards give to their parts of an INSERT. */
 final class SplitReplies {
     private static final int NULL_IN_NOT_NULL_COLUMN = 1048;
+    private static final int CHECK_VIOLATED = 3819;
 
     private final Execution execution;
-    private final WritePlan.Conflicts conflicts;
+    private final boolean ignores;
     private final int rowCount;
     private final List<Warning> warnings = new ArrayList<>();
     private final List<ServerError> errors = new ArrayList<>();
     private int warningCount;
     private long affected;
+    private long records;
     private long duplicates;
     private long insertId;
     private int insertIdRow = -1;
 
-    SplitReplies(Execution execution, WritePlan.Conflicts conflicts, int rowCount) {
+    SplitReplies(Execution execution, boolean ignores, int rowCount) {
         this.execution = execution;
-        this.conflicts = conflicts;
+        this.ignores = ignores;
         this.rowCount = rowCount;
     }
 
@@ -47,7 +48,14 @@ final class SplitReplies {
         warnings.addAll(numbers(rows).in(raised).warnings());
         warningCount += raised.count();
         affected += end.affectedRows();
-        duplicates += rows.size() > 1 ? ShardWrites.number(end, 1) : duplicatesOfOneRow(end);
+        if (rows.size() > 1) {
+            records += ShardWrites.number(end, 0);
+            duplicates += ShardWrites.number(end, 1);
+        } else if (uncountedRows(raised) == 0) {
+            // A statement of one row has no text that tells.
+            records++;
+            duplicates += Math.max(0, ignores ? 1 - end.affectedRows() : end.affectedRows() - 1);
+        }
         if (end.lastInsertId() != 0 && rows.getLast() > insertIdRow) {
             insertId = end.lastInsertId();
             insertIdRow = rows.getLast();
@@ -62,7 +70,7 @@ final class SplitReplies {
         execution.answer().raise(new Diagnostics(warnings, warningCount));
         String info = rowCount == 1
                 ? ""
-                : "Records: " + rowCount + "  Duplicates: " + duplicates + "  Warnings: " + warningCount;
+                : "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warningCount;
         return Execution.DONE
                 .withAffectedRows(affected)
                 .withLastInsertId(insertId)
@@ -85,9 +93,11 @@ final class SplitReplies {
         errors.add(numbers(rows).in(error));
     }
 
-    /** A statement of one row has no text that tells. */
-    private long duplicatesOfOneRow(OkPacket end) {
-        return conflicts == WritePlan.Conflicts.IGNORE ? 1 - end.affectedRows() : Math.max(0, end.affectedRows() - 1);
+    /** MySQL's count of records leaves out the rows that IGNORE skips for failing a CHECK. */
+    static long uncountedRows(Diagnostics raised) {
+        return raised.warnings().stream()
+                .filter(warning -> warning.code() == CHECK_VIOLATED)
+                .count();
     }
 
     private static RowNumbers numbers(List<Integer> rows) {

@@ -24,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The floor of writes: MySQL runs the client's statement on working copies, and the difference is written back. */
 final class StagedWrite implements AutoCloseable {
@@ -70,8 +71,7 @@ final class StagedWrite implements AutoCloseable {
         Diagnostics ofFilters = Diagnostics.NONE;
         for (WritePlan.Written table : plan.tables()) {
             refuseTriggers(table.target());
-            WorkingCopy copy = new WorkingCopy(
-                    writing, table, coordinator, new RowFormat(table.target(), searchedKeys(table.target())));
+            WorkingCopy copy = new WorkingCopy(writing, table, coordinator, searchedKeys(table.target()));
             copies.add(copy);
             WritePlan.Candidates candidates = table.candidates();
             if (candidates != null) {
@@ -118,7 +118,7 @@ final class StagedWrite implements AutoCloseable {
                 .map(row -> target.id() == null ? row : format.withId(row, numbering.next(format.id(row))))
                 .map(row -> new Difference.Pair(null, row))
                 .toList()));
-        return numbering.report(end);
+        return numbering.report(end, writing.effects());
     }
 
     private OkPacket change() {
@@ -176,7 +176,7 @@ final class StagedWrite implements AutoCloseable {
     }
 
     /** The copy goes on from the highest id that it has seen, so the reserved ones must lie above all that it will. */
-    private static BigInteger firstId(WorkingCopy copy, Images tried, Numbering numbering) {
+    private static @Nullable BigInteger firstId(WorkingCopy copy, Images tried, Numbering numbering) {
         boolean generates = false;
         tried.rewind();
         for (RowImage row = tried.next(); row != null; row = tried.next()) {
@@ -188,7 +188,7 @@ final class StagedWrite implements AutoCloseable {
             }
         }
         if (!generates) {
-            return BigInteger.ONE;
+            return null;
         }
         BigInteger first = numbering.reserve();
         BigInteger highest = BigInteger.ZERO;

@@ -9,9 +9,11 @@ import io.shardgate.proxy.exchange.ExactValues;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.ShardWarnings;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
@@ -26,6 +28,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,9 @@ final class WorkingCopy implements AutoCloseable {
     /** A server may insist on primary keys, or add them. */
     private static final Map<String, String> ANY_KEYS =
             Map.of("sql_require_primary_key", "0", "sql_generate_invisible_primary_key", "0");
+
+    /** A generated column, functional key, default or check may not name the column that a copy numbers. */
+    private static final Set<Integer> EXPRESSION_OVER_ID = Set.of(3109, 3754, 3773, 3818);
 
     private final Writing writing;
     private final Execution execution;
@@ -46,20 +52,22 @@ final class WorkingCopy implements AutoCloseable {
     private final Images originals;
     private final List<Images> readings = new ArrayList<>();
 
-    WorkingCopy(Writing writing, WritePlan.Written table, Shard coordinator, RowFormat format) {
+    /** @param searched the unique keys whose values are needed */
+    WorkingCopy(Writing writing, WritePlan.Written table, Shard coordinator, List<WriteTarget.UniqueKey> searched) {
         this.writing = writing;
         this.execution = writing.execution();
         this.table = table;
         this.target = table.target();
         this.coordinator = coordinator;
-        this.format = format;
+        // Refuses a type that the server can't print exactly.
         target.schema().columns().stream().map(CopyLayout.Column::of).forEach(CopyTable::column);
         List<Shard> holders = target.stored().shards();
         byte[] shown = lease(holders.contains(coordinator) ? coordinator : holders.getFirst())
                 .query("SHOW CREATE TABLE "
                         + SqlTemplate.quote(target.stored().name().name()))
                 .getFirst()[1];
-        this.definition = new TableDefinition(new String(requireNonNull(shown), UTF_8), target);
+        this.definition = new TableDefinition(new String(requireNonNull(shown), UTF_8), target, table.idle());
+        this.format = new RowFormat(target, definition.storedColumns(), searched);
         this.originals = new Images(execution);
     }
 
@@ -137,7 +145,14 @@ final class WorkingCopy implements AutoCloseable {
 
     /** @param repeats whether a row may have been gathered twice, by two keys */
     void createWithKeys(@Nullable BigInteger firstId, boolean repeats) {
-        create(definition.withKeys(table.copy(), firstId), repeats);
+        try {
+            create(definition.withKeys(table.copy(), firstId), repeats);
+        } catch (ServerError error) {
+            throw EXPRESSION_OVER_ID.contains(error.code())
+                    ? ErrorCode.UNSUPPORTED.error(
+                            "a sequence's ids in this statement, as the table has an expression over that column")
+                    : error;
+        }
     }
 
     private void create(String sql, boolean repeats) {

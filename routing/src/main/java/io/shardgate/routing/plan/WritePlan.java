@@ -75,11 +75,13 @@ public sealed interface WritePlan extends SpreadPlan {
     /**
      * @param copy the name of the working copy
      * @param partitions the PARTITION clause that new rows must satisfy, or nothing
+     * @param idle large columns that the statement neither reads, changes nor moves
      */
     record Written(
             WriteTarget target,
             String copy,
             String partitions,
+            List<ColumnSchema> idle,
             @Nullable Candidates candidates) {}
 
     /**

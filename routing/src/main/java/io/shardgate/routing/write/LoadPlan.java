@@ -52,7 +52,7 @@ public record LoadPlan(
         WritePlan.Staged staged = new WritePlan.Staged(
                 target.stored().keyspace(),
                 List.of(),
-                List.of(new WritePlan.Written(target, into, partitions, null)),
+                List.of(new WritePlan.Written(target, into, partitions, List.of(), null)),
                 WritePlan.Action.INSERT,
                 load.replaces() ? WritePlan.Conflicts.REPLACE : WritePlan.Conflicts.IGNORE,
                 !load.replaces(),

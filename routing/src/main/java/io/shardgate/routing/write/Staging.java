@@ -27,12 +27,15 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Plans a write that the coordinator runs whole: on its own tables, or on working copies of those written. */
 final class Staging {
     /** Keeps sql_select_limit from cutting a query short. */
     private static final SqlTemplate NO_LIMIT = SqlTemplate.of("LIMIT " + Long.MAX_VALUE);
+
+    private static final Pattern LARGE = Pattern.compile("json|blob|text");
 
     private final Write write;
     private final BoundStatement statement;
@@ -71,6 +74,7 @@ final class Staging {
                     target,
                     copy,
                     partitions == null ? "" : statement.tokens().text(partitions.from(), partitions.to()),
+                    inserts ? List.of() : idle(table),
                     inserts ? null : candidates(table, rehearses)));
             text.replace(table.source().span(), copy, inserts ? "" : "AS " + SqlTemplate.quote(table.name()));
         }
@@ -84,6 +88,22 @@ final class Staging {
                 text.statement(),
                 rehearses ? rehearsal() : null,
                 reason);
+    }
+
+    private List<ColumnSchema> idle(BaseTable table) {
+        WriteTarget target = write.target(table);
+        Set<ColumnSchema> changed = write.changed(table, write.assignments().stream());
+        if (table.schema().primaryKey().isEmpty()
+                || target.placingColumns().stream().anyMatch(changed::contains)) {
+            return List.of();
+        }
+        return table.columns().stream()
+                .filter(column -> write.bindings.blocks().stream()
+                        .noneMatch(block -> block.columnsUsed().contains(column)))
+                .flatMap(column -> column.stored().stream())
+                .filter(column -> LARGE.matcher(column.type().dataType()).find()
+                        && !target.guardedColumns().contains(column))
+                .toList();
     }
 
     private List<Step> inputs() {
@@ -115,9 +135,13 @@ final class Staging {
     /** Whether ids must be known before the rows are evaluated, rather than filled in afterwards. */
     private static boolean computesFromId(WriteTarget target) {
         ColumnSchema id = target.id();
-        return id != null
-                && Targets.affectedBy(List.of(id), target.schema()).stream()
-                        .anyMatch(column -> column.generated() != null);
+        if (id == null) {
+            return false;
+        }
+        Set<ColumnSchema> affected = Targets.affectedBy(List.of(id), target.schema());
+        return target.keyColumns().stream().anyMatch(column -> column.generated() != null && affected.contains(column))
+                || target.checkedKeys().stream()
+                        .anyMatch(key -> key.isFunctional() && key.columns().contains(id));
     }
 
     /** IGNORE leaves every error to the real run, which meets them in MySQL's order. */

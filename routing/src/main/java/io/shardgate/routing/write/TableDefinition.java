@@ -17,6 +17,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,9 +32,10 @@ public final class TableDefinition {
     private final Tokens tokens;
     private final List<Span> items;
     private final String collation;
+    private final List<ColumnSchema> omitted;
 
     /** {@code shown} was printed under a sql_mode without ANSI_QUOTES or NO_BACKSLASH_ESCAPES. */
-    public TableDefinition(String shown, WriteTarget target) {
+    public TableDefinition(String shown, WriteTarget target, List<ColumnSchema> idle) {
         this.target = target;
         this.tokens = Lexer.lex(shown, Dialect.DEFAULT);
         TokenCursor cursor = new TokenCursor(tokens);
@@ -43,6 +45,21 @@ public final class TableDefinition {
         this.items = new TokenCursor(tokens, cursor.skipParentheses()).splitAtCommas();
         Matcher found = COLLATION.matcher(tokens.text(cursor.position(), tokens.count()));
         this.collation = found.find() ? found.group() : "";
+        this.omitted = idle.stream().filter(column -> mentions(column) == 1).toList();
+    }
+
+    /** Any beyond its own definition are by a key, a check, a default or a generated column. */
+    private long mentions(ColumnSchema column) {
+        return IntStream.range(items.getFirst().from(), items.getLast().to())
+                .filter(index -> tokens.isName(index) && tokens.name(index).equalsIgnoreCase(column.name()))
+                .count();
+    }
+
+    /** The columns of a copy that take values. */
+    public List<ColumnSchema> storedColumns() {
+        return target.schema().columns().stream()
+                .filter(column -> column.generated() == null && !omitted.contains(column))
+                .toList();
     }
 
     /** A copy that takes every row, keeps the rows in their order, and leaves ids NULL where none is given. */
@@ -68,7 +85,7 @@ public final class TableDefinition {
     }
 
     private Stream<String> columns(Predicate<ColumnSchema> redefined, String attributes) {
-        return items.stream().filter(item -> tokens.isName(item.from())).map(item -> {
+        return items.stream().filter(this::definesKeptColumn).map(item -> {
             ColumnSchema column = target.schema().column(tokens.name(item.from()));
             if (column == null) {
                 throw ErrorCode.SCHEMA_CHANGED.error();
@@ -82,6 +99,11 @@ public final class TableDefinition {
                                     column.invisible() ? " INVISIBLE" : "")
                     : text(item);
         });
+    }
+
+    private boolean definesKeptColumn(Span item) {
+        return tokens.isName(item.from())
+                && omitted.stream().noneMatch(column -> column.name().equalsIgnoreCase(tokens.name(item.from())));
     }
 
     private Stream<String> checks() {
