@@ -62,9 +62,13 @@ final class InlineRelay implements RelayListener {
         Lease lease;
         try {
             Shard shard = execution.shardOf(plan.location());
-            lease = shard == null || !session.tryAdmit(plan.footprint())
-                    ? null
-                    : execution.transactions().tryOpen(shard, plan.effects());
+            if (shard == null || !session.tryAdmit(plan.footprint())) {
+                return false;
+            }
+            if (MergedRead.tryQueue(session, execution, plan, shard, command)) {
+                return true;
+            }
+            lease = execution.transactions().tryOpen(shard, plan.effects());
         } catch (SqlError leftToTheBlockingPath) {
             return false;
         }

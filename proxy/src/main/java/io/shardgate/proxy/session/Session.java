@@ -30,6 +30,7 @@ import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -43,13 +44,14 @@ public final class Session implements ClientSession {
     private final TableLocks tableLocks;
     private final Statements statements;
     private boolean multiStatements;
+    private volatile @Nullable MergedRead awaited;
 
     Session(Services services, TableGate gate, KnownSettings knownSettings, ClientInfo client) {
         this.services = services;
         this.state = new SessionState(
                 client, services.control().facts(), services.exchange().joins());
         this.transactions = new Transactions(services.coordinator(), state);
-        this.activity = new Activity(state, transactions::interrupt);
+        this.activity = new Activity(state, this::interrupt);
         this.tableLocks = new TableLocks(gate, activity);
         this.statements = new Statements(transactions, activity, tableLocks, knownSettings);
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
@@ -124,7 +126,16 @@ public final class Session implements ClientSession {
         complete(execution, false, () -> run(execution));
     }
 
-    private OkPacket run(Execution execution) {
+    void awaiting(@Nullable MergedRead read) {
+        awaited = read;
+    }
+
+    private void interrupt() {
+        Optional.ofNullable(awaited).ifPresent(MergedRead::interrupt);
+        transactions.interrupt();
+    }
+
+    OkPacket run(Execution execution) {
         Shard lost = statements.lost();
         if (lost != null) {
             // On one server the client would have lost its own connection, and it must not carry on as if it hadn't.
@@ -256,6 +267,7 @@ public final class Session implements ClientSession {
     @Override
     public void clientVanished() {
         activity.stopWaiting();
+        Optional.ofNullable(awaited).ifPresent(MergedRead::interrupt);
         transactions.abort();
     }
 

@@ -70,6 +70,10 @@ public final class Holdings {
         return leases.get(shard);
     }
 
+    public boolean isEmpty() {
+        return leases.isEmpty();
+    }
+
     public boolean hasPinned() {
         return leases.values().stream().anyMatch(Lease::isPinned);
     }

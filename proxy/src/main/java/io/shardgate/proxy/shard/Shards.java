@@ -47,8 +47,7 @@ public final class Shards implements AutoCloseable {
     }
 
     /** On the client's event loop: an idle connection of that loop, if there is one. */
-    @Nullable
-    Lease tryLease(Shard shard, SessionState session) {
+    public @Nullable Lease tryLease(Shard shard, SessionState session) {
         Pooled pooled = pooled(shard);
         ClientInfo client = session.client();
         BackendConnection connection =
@@ -94,7 +93,7 @@ public final class Shards implements AutoCloseable {
     }
 
     /** From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice. */
-    void abort(Lease lease) {
+    public void abort(Lease lease) {
         if (lease.condemn()) {
             lease.connection().close();
             Thread.startVirtualThread(() -> kill(lease, control::killConnection));

@@ -35,6 +35,10 @@ final class Lifecycle {
         return current;
     }
 
+    boolean isIdle() {
+        return current == null && nextIsolation == null && nextReadOnly == null;
+    }
+
     boolean includes(Shard shard) {
         return current != null && current.includes(shard);
     }

@@ -101,6 +101,11 @@ public final class Transactions {
         return lease == null ? null : inAutocommit(lease);
     }
 
+    /** Whether the next statement is a transaction of its own, for which any pooled connection will do. */
+    public boolean isIdle() {
+        return session.autocommit() && lifecycle.isIdle() && holdings.isEmpty();
+    }
+
     /** Before a statement opens its shards: one that locks some tables may read others from the snapshot. */
     public void expect(Effects effects) {
         mixesReads = effects.mixesReads();

@@ -17,6 +17,9 @@ import java.util.stream.Stream;
 
 /** The ways to get two units' matching rows onto the same shards, and the choice among them. */
 final class JoinStrategies {
+    /** Past this, keeping up an index while loading costs more than the hash join that MySQL does without one. */
+    private static final double MOST_ROWS_INDEXED = 5000;
+
     private final Workshop shop;
 
     private final Function<Unit, List<ColumnRef>> needed;
@@ -323,7 +326,12 @@ final class JoinStrategies {
             }
         }
 
-        Unit moved = shop.mover.move(unit, needed.apply(unit), placing.columns(), destination, reason);
+        Unit moved = shop.mover.move(
+                unit,
+                needed.apply(unit),
+                unit.rows() > MOST_ROWS_INDEXED ? List.of() : placing.columns(),
+                destination,
+                reason);
         return scattersNulls && moved.distribution().placings().contains(placing)
                 ? moved.at(new Distribution.Spread(destination.route(), List.of(placing.withoutNulls())))
                 : moved;

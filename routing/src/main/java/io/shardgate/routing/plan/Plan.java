@@ -15,6 +15,7 @@ public sealed interface Plan {
      * @param describedOn a shard that has all its tables' definitions, if it has tables and any shard does
      * @param notes what became of each vindex hint
      * @param joinHints what becomes of each join hint unless rows are moved
+     * @param pointRead present when it can share a query with others of its shape
      */
     record Routed(
             Location location,
@@ -23,7 +24,8 @@ public sealed interface Plan {
             @Nullable Shard describedOn,
             List<String> notes,
             List<StagedPlan.HintNote> joinHints,
-            Footprint footprint)
+            Footprint footprint,
+            @Nullable PointRead pointRead)
             implements Plan {}
 
     /** The statement stands for another, which is planned in its place. */

@@ -34,9 +34,11 @@ public record Rendering(Arguments arguments, Execution execution) {
     }
 
     public ShardSql render(SqlTemplate template, Shard shard) {
-        return new SqlWriter(arguments.tokens(), execution.database(shard), (hole, out) -> fill(hole, shard, out))
-                .write(template)
-                .finish();
+        return writer(shard).write(template).finish();
+    }
+
+    public SqlWriter writer(Shard shard) {
+        return new SqlWriter(arguments.tokens(), execution.database(shard), (hole, out) -> fill(hole, shard, out));
     }
 
     /** The value of a LIMIT's count or offset. */

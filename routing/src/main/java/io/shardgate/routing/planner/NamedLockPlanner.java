@@ -57,6 +57,7 @@ final class NamedLockPlanner {
                 keyspace.shards().getFirst(),
                 List.of(),
                 List.of(),
-                new Footprint(Set.of(), true)));
+                new Footprint(Set.of(), true),
+                null));
     }
 }

@@ -55,7 +55,8 @@ final class RoutePlanner {
                 describedOn,
                 HintNotes.of(statement),
                 ExchangePlanner.hintsWithoutExchange(statement),
-                Footprints.of(statement));
+                Footprints.of(statement),
+                FindPointRead.in(statement).orElse(null));
     }
 
     private Location locate() {

@@ -1,0 +1,32 @@
+package io.shardgate.routing.plan;
+
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Span;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A read of at most one row by a unique key, whose result depends on that row alone. Several can share one query.
+ *
+ * @param select the statement up to the end of its select list
+ * @param from its FROM and WHERE, with TRUE in place of the key's conditions
+ * @param limit the token of its LIMIT's count
+ */
+public record PointRead(
+        SqlTemplate select,
+        SqlTemplate from,
+        List<KeyPart> key,
+        @Nullable Integer limit) {
+    /** {@code column} is SQL, and {@code value} the constant that it must equal. */
+    public record KeyPart(String column, ValueKind kind, Span value) {}
+
+    /** Integers are equal only when their digits are, so the proxy can tell whose row is whose by itself. */
+    public boolean hasIntegerKey() {
+        for (KeyPart part : key) {
+            if (part.kind() != ValueKind.INTEGER) {
+                return false;
+            }
+        }
+        return true;
+    }
+}
