@@ -1,5 +1,6 @@
 # The configuration of `./shardgate demo`, which starts the two servers and supplies the variables.
 listen: "${LISTEN}"
+admin: "${ADMIN}"
 users:
   demo: {password: demo}
 backend: {user: root, password: "${MYSQL_PASSWORD}"}

@@ -4,8 +4,11 @@
 # The default, 127.0.0.1:15306, accepts clients on this machine only.
 listen: 0.0.0.0:15306
 
-# Accepted, but not used yet: nothing listens here.
+# The status page, /metrics and /health, without authentication.
 admin: 127.0.0.1:15000
+
+# Logs the shape of each statement that takes this long.
+slow_query_threshold: 1s
 
 # The accounts that clients log in with. Each can use every keyspace.
 users:

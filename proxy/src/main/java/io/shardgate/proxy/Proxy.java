@@ -3,6 +3,8 @@ package io.shardgate.proxy;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.admin.Admin;
+import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.TableSampler;
@@ -11,6 +13,7 @@ import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ConnectionControl;
 import io.shardgate.proxy.frontend.Frontend;
 import io.shardgate.proxy.ids.Ids;
+import io.shardgate.proxy.metrics.Monitor;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.session.Session;
 import io.shardgate.proxy.session.Sessions;
@@ -56,7 +59,8 @@ public final class Proxy implements AutoCloseable {
                     new Ids(control),
                     config.exchange(),
                     statistics,
-                    new Clients());
+                    new Clients(),
+                    config.admin() == null && config.slowQuery() == null ? null : new Monitor(config.slowQuery()));
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -72,6 +76,10 @@ public final class Proxy implements AutoCloseable {
             String version = services.control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
             frontend = Frontend.bind(config.frontend(), loops, () -> version, new Sessions(services));
             closers.push(frontend::close);
+            Address admin = config.admin();
+            if (admin != null) {
+                closers.push(new Admin(admin, requireNonNull(services.monitor()), () -> services)::close);
+            }
         } catch (IOException e) {
             close();
             throw new UncheckedIOException(e.getMessage(), e);

@@ -16,12 +16,21 @@ import picocli.CommandLine.ScopeType;
         description = "Makes many MySQL servers answer like one.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        subcommands = {DemoCommand.class, ServeCommand.class, CheckCommand.class, LookupCommand.class})
+        subcommands = {
+            DemoCommand.class,
+            ServeCommand.class,
+            CheckCommand.class,
+            InitCommand.class,
+            VerifyCommand.class,
+            LookupCommand.class
+        })
 public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        CommandLine commandLine = new CommandLine(new Main()).setExecutionExceptionHandler(Main::report);
+        CommandLine commandLine = new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler(Main::report);
         commandLine
                 .getCommandSpec()
                 .version("Shardgate " + Main.class.getPackage().getImplementationVersion());

@@ -11,7 +11,7 @@ public record Address(String host, int port) {
             Pattern.compile("(?:\\[([0-9a-f.]*:[0-9a-f:.]+)]|(?![0-9]+$)([a-z0-9_.-]+))(?::([0-9]{1,5}))?");
     private static final int HIGHEST_PORT = 65_535;
 
-    static Address parse(String text, int defaultPort) {
+    public static Address parse(String text, int defaultPort) {
         Matcher parts = FORMAT.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
             // A URL pasted here may hold a password.

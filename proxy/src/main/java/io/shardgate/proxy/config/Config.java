@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record Config(
         FrontendSettings frontend,
         @Nullable Address admin,
+        @Nullable Duration slowQuery,
         Topology topology,
         PoolSettings pool,
         Control control,
@@ -46,9 +47,7 @@ public record Config(
     /** Says which settings are accepted but have no effect. */
     public List<String> notices() {
         List<String> notices = new ArrayList<>();
-        if (admin != null) {
-            notices.add("'admin' is not used yet: nothing listens on " + admin);
-        }
+
         if (topology.locations().values().stream()
                 .anyMatch(location -> !location.replicas().isEmpty())) {
             notices.add("'replicas' are not used yet: every statement goes to a primary");

@@ -31,6 +31,7 @@ final class ConfigReader {
                 .fields(
                         "listen",
                         "admin",
+                        "slow_query_threshold",
                         "users",
                         "tls",
                         "clients",
@@ -50,6 +51,9 @@ final class ConfigReader {
                 frontend(),
                 root.optional("admin")
                         .map(node -> values.address(node, ADMIN_PORT))
+                        .orElse(null),
+                root.optional("slow_query_threshold")
+                        .map(node -> values.duration(node, "slow_query_threshold", Duration.ofMillis(1)))
                         .orElse(null),
                 new TopologyReader(values).read(root),
                 pool,

@@ -90,13 +90,14 @@ final class Values {
     }
 
     Duration duration(YamlMap map, String key, Duration fallback) {
-        return map.optional(key)
-                .map(node -> parse(
-                        node,
-                        text -> Duration.ofMillis(
-                                quantity(key, text, MILLISECONDS, SHORTEST.toMillis(), LONGEST.toMillis())),
-                        "Write a duration from 250ms to 24d with its unit: ms, s, m, h or d."))
-                .orElse(fallback);
+        return map.optional(key).map(node -> duration(node, key, SHORTEST)).orElse(fallback);
+    }
+
+    Duration duration(YamlNode node, String key, Duration shortest) {
+        return parse(
+                node,
+                text -> Duration.ofMillis(quantity(key, text, MILLISECONDS, shortest.toMillis(), LONGEST.toMillis())),
+                "Write a duration from " + shortest.toMillis() + "ms to 24d with its unit: ms, s, m, h or d.");
     }
 
     long size(YamlMap map, String key, int maximumGigabytes, long fallback) {

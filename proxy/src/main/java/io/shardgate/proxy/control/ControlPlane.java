@@ -67,6 +67,10 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
+    public Topology topology() {
+        return topology;
+    }
+
     public SchemaTracker schema() {
         return schema;
     }

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** An account's global and database privileges, from SHOW GRANTS, which alone counts those of its active roles. */
-final class Grants {
+public final class Grants {
     static final String GLOBAL = "*";
 
     private static final Pattern LINE =
@@ -17,7 +17,7 @@ final class Grants {
 
     private final List<MatchResult> lines;
 
-    Grants(List<String> shown) {
+    public Grants(List<String> shown) {
         lines = shown.stream()
                 .map(LINE::matcher)
                 .filter(Matcher::matches)
@@ -26,7 +26,7 @@ final class Grants {
     }
 
     /** Those of the privileges that the account lacks on a database, or on {@link #GLOBAL}. */
-    List<String> missing(String database, List<String> privileges) {
+    public List<String> missing(String database, List<String> privileges) {
         return privileges.stream()
                 .filter(privilege -> !says("GRANT", privilege, database) || says("REVOKE", privilege, database))
                 .toList();

@@ -12,14 +12,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The few lines that every JDBC call repeats. */
-final class Jdbc {
+public final class Jdbc {
     private Jdbc() {}
 
-    interface RowReader<T> {
+    public interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
     }
 
-    static <T> List<T> query(Connection connection, String sql, List<String> parameters, RowReader<T> reader)
+    public static <T> List<T> query(Connection connection, String sql, List<String> parameters, RowReader<T> reader)
             throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             for (int index = 0; index < parameters.size(); index++) {
@@ -35,11 +35,12 @@ final class Jdbc {
         }
     }
 
-    static List<String> firstColumn(Connection connection, String sql, String... parameters) throws SQLException {
+    public static List<String> firstColumn(Connection connection, String sql, String... parameters)
+            throws SQLException {
         return query(connection, sql, List.of(parameters), row -> row.getString(1));
     }
 
-    static void execute(Connection connection, String sql) throws SQLException {
+    public static void execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.execute(sql);
@@ -64,7 +65,7 @@ final class Jdbc {
     }
 
     /** The innermost cause, such as "Connection refused", which driver and pool wrap in vaguer words. */
-    static String reason(Throwable failure) {
+    public static String reason(Throwable failure) {
         Throwable cause = failure.getCause();
         if (cause != null) {
             return reason(cause);

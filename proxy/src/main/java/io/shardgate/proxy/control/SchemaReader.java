@@ -28,7 +28,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** Reads one shard's tables from information_schema, with one query for each kind of thing however many there are. */
-final class SchemaReader {
+public final class SchemaReader {
     // Each query gives the table's name first. Its %s takes the condition that chooses the tables.
     private static final String TABLES = "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE %s";
     private static final String VIEWS = "SELECT TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE %s";
@@ -68,7 +68,7 @@ final class SchemaReader {
     }
 
     /** Reads another database as if it were a shard of the keyspace. */
-    SchemaReader(Connection connection, String keyspace, String database) {
+    public SchemaReader(Connection connection, String keyspace, String database) {
         this.connection = connection;
         this.keyspace = keyspace;
         this.database = database;
@@ -83,7 +83,7 @@ final class SchemaReader {
     }
 
     /** Those of the named tables that exist, or every table when none is named. */
-    Map<TableName, TableSchema> readTables(Set<String> names) throws SQLException {
+    public Map<TableName, TableSchema> readTables(Set<String> names) throws SQLException {
         Map<String, List<String>> engines = byTable(TABLES, names, row -> text(row, "ENGINE"));
         if (engines.isEmpty()) {
             return Map.of();

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.demo;
 
 import static io.shardgate.proxy.demo.LocalMysql.HOST;
+import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.Proxy;
 import io.shardgate.proxy.config.Address;
@@ -19,6 +20,7 @@ import java.util.concurrent.FutureTask;
 
 /** Two servers, four shards, the proxy, and a shop loaded through it. */
 public final class Demo {
+    private static final int ADMIN_PORT = 15_000;
     private static final List<String> SERVER_FLAGS =
             List.of("--skip-log-bin", "--max-connections=1000", "--default-time-zone=+00:00");
 
@@ -51,6 +53,8 @@ public final class Demo {
         Map<String, String> variables = Map.of(
                 "LISTEN",
                 HOST + ":" + port,
+                "ADMIN",
+                HOST + ":" + adminPort(),
                 "SERVER_1",
                 startServer(installation).toString(),
                 "SERVER_2",
@@ -58,7 +62,8 @@ public final class Demo {
                 "MYSQL_PASSWORD",
                 rootPassword);
 
-        Proxy proxy = Proxy.start(Config.load(directory.resolve("demo.yaml"), variables));
+        Config config = Config.load(directory.resolve("demo.yaml"), variables);
+        Proxy proxy = Proxy.start(config);
         scratch.onClose(proxy::close);
         List<String> statements = new ArrayList<>(List.of("USE shop"));
         statements.addAll(
@@ -71,10 +76,10 @@ public final class Demo {
                         && MysqlInstallation.onPath("mysql").isEmpty())
                 .map(Path::toString)
                 .orElse("mysql");
-        printWelcome(client, port);
+        printWelcome(client, port, requireNonNull(config.admin()));
     }
 
-    private static void printWelcome(String client, int port) {
+    private static void printWelcome(String client, int port, Address admin) {
         System.out.printf("""
 
                 The shop is open: four shards on two MySQL servers. Connect with
@@ -94,8 +99,9 @@ public final class Demo {
                   SELECT * FROM user USE VINDEX (hash_user_id, secondary_vindex) WHERE user_id = 123;
                   VEXPLAIN QUERIES SELECT * FROM user WHERE email = 'mei@example.com';
 
+                The status page is at http://%s/
                 Ctrl-C stops everything and deletes the data.
-                """, client, HOST, port);
+                """, client, HOST, port, admin);
     }
 
     private Address startServer(Optional<MysqlInstallation> installation) throws IOException, InterruptedException {
@@ -114,6 +120,15 @@ public final class Demo {
             return server.get();
         } catch (ExecutionException e) {
             throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** The usual one, unless something such as another demo has it. */
+    private static int adminPort() throws IOException {
+        try {
+            return LocalMysql.tryPort(ADMIN_PORT);
+        } catch (IOException taken) {
+            return LocalMysql.freePort();
         }
     }
 

@@ -3,6 +3,7 @@ package io.shardgate.proxy.exchange;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Settings;
@@ -152,8 +153,12 @@ public final class Exchanges {
             raised = raised.plus(warnings.without(warning -> warning.code() == RANGE_OPTIMIZER_GAVE_UP));
             execution.arguments().setReached(exchange.name(), transfer.reached());
             long start = System.nanoTime();
-            execution.measureArrival(
-                    exchange.name(), transfer.finish(shardsOf(exchange.arrival(), coordinator, execution)), start);
+            Map<Shard, Long> received = transfer.finish(shardsOf(exchange.arrival(), coordinator, execution));
+            execution.measureArrival(exchange.name(), received, start);
+            Measurement measurement = execution.answer().measurement();
+            if (measurement != null) {
+                measurement.moved(exchange.movement(), received.values(), movedBytes - movedBefore);
+            }
         }
     }
 

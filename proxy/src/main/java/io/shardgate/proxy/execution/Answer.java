@@ -3,12 +3,14 @@ package io.shardgate.proxy.execution;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.frontend.ResultSink;
+import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.protocol.TextRows;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
+import io.shardgate.routing.error.SqlError;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Answer {
     private final @Nullable ResultSink sink;
     private final @Nullable Trace trace;
+    private @Nullable Measurement measurement;
     private boolean hasRows;
     private boolean keepsDiagnostics;
     private boolean convertsRows;
@@ -36,6 +39,30 @@ public final class Answer {
 
     public @Nullable Trace trace() {
         return trace;
+    }
+
+    /** Null unless the admin port or the slow-query log is on, and for the proxy's own statements. */
+    public @Nullable Measurement measurement() {
+        return measurement;
+    }
+
+    public void measureWith(Measurement started) {
+        measurement = started;
+    }
+
+    /** Runs the rest of the statement, and ends its measurement. */
+    public OkPacket measured(Supplier<OkPacket> rest) {
+        if (measurement == null) {
+            return rest.get();
+        }
+        try {
+            OkPacket end = rest.get();
+            measurement.ended(rowCount + end.affectedRows(), 0);
+            return end;
+        } catch (RuntimeException e) {
+            measurement.ended(rowCount, e instanceof SqlError error ? error.code() : -1);
+            throw e;
+        }
     }
 
     public void columns(List<ColumnDefinition> columns) {

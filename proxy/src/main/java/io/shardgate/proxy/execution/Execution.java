@@ -3,6 +3,7 @@ package io.shardgate.proxy.execution;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.lookup.Lookups;
 import io.shardgate.proxy.metadata.SystemTables;
+import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.shard.Lease;
@@ -118,13 +119,7 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     }
 
     public Lookups lookups() {
-        Trace trace = answer.trace();
-        return new Lookups(
-                services.control(),
-                services.ids(),
-                transactions,
-                session,
-                trace == null ? (shard, sql) -> {} : trace::add);
+        return new Lookups(services.control(), services.ids(), transactions, session, this::trace);
     }
 
     public Tokens tokens() {
@@ -211,8 +206,12 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         traced(trace -> trace.replanned(plan));
     }
 
-    /** Tells VEXPLAIN QUERIES, if it is listening, what a shard is sent. */
+    /** Tells VEXPLAIN QUERIES and the metrics, if they are listening, what a shard is sent. */
     public void trace(Shard shard, byte[] sql) {
+        Measurement measurement = answer.measurement();
+        if (measurement != null) {
+            measurement.reached(shard);
+        }
         Trace trace = answer.trace();
         if (trace != null) {
             trace.add(shard, sql);

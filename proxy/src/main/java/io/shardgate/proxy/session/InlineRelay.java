@@ -7,6 +7,7 @@ import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.frontend.InlineCommand;
 import io.shardgate.proxy.frontend.ResultSink;
+import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerError;
@@ -78,6 +79,10 @@ final class InlineRelay implements RelayListener {
         Request request = execution.request(plan.sql(), lease.shard());
         if (!lease.canRelay(request)) {
             return false;
+        }
+        Measurement measurement = execution.answer().measurement();
+        if (measurement != null) {
+            measurement.routed(plan);
         }
         InlineRelay listener = new InlineRelay(session, execution, plan.effects(), lease, sink, command);
         lease.relay(request, listener, listener::fail);

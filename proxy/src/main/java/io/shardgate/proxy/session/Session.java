@@ -10,6 +10,7 @@ import io.shardgate.proxy.frontend.ResultSink;
 import io.shardgate.proxy.locks.TableGate;
 import io.shardgate.proxy.locks.TableLocks;
 import io.shardgate.proxy.lookup.LookupScan;
+import io.shardgate.proxy.metrics.Monitor;
 import io.shardgate.proxy.prepared.PreparedText;
 import io.shardgate.proxy.protocol.Capability;
 import io.shardgate.proxy.protocol.ColumnDefinition;
@@ -182,7 +183,7 @@ public final class Session implements ClientSession {
 
     /** Runs what is left of a statement and sends its last packet. */
     void complete(Execution execution, boolean moreResults, Supplier<OkPacket> rest) {
-        OkPacket end = guarded(rest);
+        OkPacket end = execution.answer().measured(() -> guarded(rest));
         Tokens tokens = execution.tokens();
         if (tokens.is(0, "BEGIN") || tokens.is(0, "START") || tokens.is(0, "COMMIT")) {
             // These may end one transaction and leave the next open.
@@ -228,7 +229,12 @@ public final class Session implements ClientSession {
             Tokens tokens, @Nullable String keyspace, @Nullable List<Parameter> parameters, @Nullable ResultSink sink) {
         activity.started(tokens);
         Execution.Input input = new Execution.Input(tokens, keyspace, parameters);
-        return new Execution(services, state, transactions, input, new Answer(sink, null));
+        Answer answer = new Answer(sink, null);
+        Monitor monitor = services.monitor();
+        if (monitor != null) {
+            answer.measureWith(monitor.start(tokens, keyspace, state.client().user()));
+        }
+        return new Execution(services, state, transactions, input, answer);
     }
 
     @Override

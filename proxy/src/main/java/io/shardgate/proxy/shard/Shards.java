@@ -38,6 +38,10 @@ public final class Shards implements AutoCloseable {
         }
     }
 
+    public ShardPool.Counters counters(Shard shard) {
+        return pooled(shard).pool().counters();
+    }
+
     public String database(Shard shard) {
         return pooled(shard).names().database();
     }

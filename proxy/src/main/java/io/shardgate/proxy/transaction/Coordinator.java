@@ -18,6 +18,7 @@ public record Coordinator(
         DeadlockDetector deadlocks,
         SnapshotGate gate,
         JoinForecast forecast,
+        Commits commits,
         Duration stepTimeout) {
     /** Starts recovery and deadlock detection, which end with the control plane. */
     public static Coordinator start(Config config, ControlPlane control, Shards shards) {
@@ -32,6 +33,7 @@ public record Coordinator(
                 DeadlockDetector.start(topology, control, keys),
                 gate,
                 new JoinForecast(List.copyOf(topology.locations().keySet()), gate),
+                new Commits(),
                 config.control().commitTimeout());
     }
 }

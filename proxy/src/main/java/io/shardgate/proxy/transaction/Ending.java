@@ -39,13 +39,16 @@ final class Ending {
         try {
             if (writers.size() > 1) {
                 commitInTwoPhases(remaining.getFirst(), writers);
+                coordinator.commits().twoPhase().increment();
             } else if (writers.size() == 1) {
                 commitInOnePhase(writers.getFirst());
+                coordinator.commits().onePhase().increment();
             } else {
                 // Locks that were lost early may have let the client read what it should not have.
                 require(endRemaining(Participant::queueCommit, List.of()));
             }
         } catch (RuntimeException e) {
+            coordinator.commits().failed().increment();
             rollback();
             throw e;
         }

@@ -111,11 +111,16 @@ final class Lifecycle {
             return false;
         }
         boolean commit = ((TransactionStatement.End) statement).commit();
+        boolean commitsWrites = commit && only.wrote();
         participants.forEach(commit ? Participant::queueCommit : Participant::queueRollback);
         ended();
-        only.lease()
-                .relayWaiting(failure ->
-                        then.accept(failure == null || !commit ? null : Ending.onePhaseFailure(only, failure)));
+        only.lease().relayWaiting(failure -> {
+            if (commitsWrites) {
+                Commits commits = coordinator.commits();
+                (failure == null ? commits.onePhase() : commits.failed()).increment();
+            }
+            then.accept(failure == null || !commit ? null : Ending.onePhaseFailure(only, failure));
+        });
         return true;
     }
 

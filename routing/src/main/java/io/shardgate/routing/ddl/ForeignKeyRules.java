@@ -49,6 +49,11 @@ public final class ForeignKeyRules {
         }
     }
 
+    /** Why one key of a table would be refused, as a clause that follows its name. */
+    public static Optional<String> problem(StoredTable child, ForeignKey key, Catalog catalog) {
+        return new ForeignKeyRules(child.keyspace(), catalog.tables()).problem(child, key);
+    }
+
     private List<String> problems(TableName changed) {
         List<String> problems = new ArrayList<>();
         for (TableSchema child : tables.values()) {

@@ -29,7 +29,7 @@ public final class UniqueKeyChecks {
     public record Check(
             IndexSchema index, boolean added, @Nullable String before, String after) {}
 
-    static boolean spansShards(StoredTable table, IndexSchema index) {
+    public static boolean spansShards(StoredTable table, IndexSchema index) {
         return index.unique()
                 && table.table().guaranteedUnique().stream().noneMatch(index.name()::equalsIgnoreCase)
                 && !table.shardsEnforce(index);

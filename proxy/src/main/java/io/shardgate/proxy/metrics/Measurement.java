@@ -1,0 +1,96 @@
+package io.shardgate.proxy.metrics;
+
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Movement;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.route.Arguments;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One statement, from its arrival to its last packet. */
+public final class Measurement {
+    /** Drawing the plan of a longer one would slow it noticeably. */
+    private static final int LONGEST_WITH_PLAN = 64 << 10;
+
+    private final Monitor monitor;
+    private final Tokens tokens;
+    private final @Nullable String keyspace;
+    private final String user;
+    private final long startNanos = System.nanoTime();
+    private final List<Shard> shards = new ArrayList<>(1);
+    private @Nullable StatementShape shape;
+    private Tier tier = Tier.OTHER;
+    private boolean planWasCached;
+
+    /** How a statement is about to run: on {@code shard}, or else by {@code spread}. */
+    public record Choice(
+            Arguments arguments,
+            Catalog catalog,
+            Plan.Routed routed,
+            @Nullable Shard shard,
+            @Nullable SpreadPlan spread) {}
+
+    Measurement(Monitor monitor, Tokens tokens, @Nullable String keyspace, String user) {
+        this.monitor = monitor;
+        this.tokens = tokens;
+        this.keyspace = keyspace;
+        this.user = user;
+    }
+
+    /** For a statement that runs as written, on one shard. Cheap enough for an event loop. */
+    public void routed(Plan.Routed plan) {
+        shape = shapeOf(plan, true);
+        tier = Tier.ROUTE;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A rewritten statement has tokens of its own.
+    public void planned(Choice choice) {
+        StatementShape found = shapeOf(choice.routed(), choice.arguments().tokens() == tokens);
+        shape = found;
+        tier = Tier.of(choice.spread());
+        if (tokens.textEnd() - tokens.textStart() <= LONGEST_WITH_PLAN && found.wantsPlan(tier, startNanos)) {
+            try {
+                found.keepPlan(ConcealedPlan.of(choice, tokens), tier, startNanos);
+            } catch (SqlError badValue) {
+                // The run itself reports that, and a later one gives the plan.
+            }
+        }
+    }
+
+    public void reached(Shard shard) {
+        if (!shards.contains(shard)) {
+            shards.add(shard);
+        }
+    }
+
+    public void moved(Movement movement, Collection<Long> rowsByShard, long bytes) {
+        monitor.moved(movement, rowsByShard.stream().mapToLong(Long::longValue).sum(), bytes);
+    }
+
+    /** @param errorCode 0 for success */
+    public void ended(long rows, int errorCode) {
+        long nanos = System.nanoTime() - startNanos;
+        StatementShape known = shape != null ? shape : monitor.shapes().named(keyspace, ShapeText.command(tokens));
+        monitor.record(new Monitor.Run(known, user, tier, planWasCached, shards, nanos, rows, errorCode));
+    }
+
+    private StatementShape shapeOf(Plan.Routed plan, boolean asWritten) {
+        StatementShapes shapes = monitor.shapes();
+        StatementShape last = shapes.lastRunWith(plan);
+        planWasCached = last != null;
+        if (last != null && asWritten && !last.forgotten) {
+            return last;
+        }
+        StatementShape found = shapes.named(keyspace, ShapeText.of(tokens));
+        if (last == null || asWritten) {
+            shapes.remember(plan, found);
+        }
+        return found;
+    }
+}
