@@ -10,7 +10,7 @@
   <artifactId>shardgate-integration-tests</artifactId>
 
   <properties>
-    <excluded.tags>sysbench</excluded.tags>
+    <excluded.tags>installed</excluded.tags>
   </properties>
 
   <dependencies>
@@ -82,8 +82,8 @@
 
   <profiles>
     <profile>
-      <!-- Adds the tests that run sysbench, which the build can't install for itself as it does MySQL. -->
-      <id>sysbench</id>
+      <!-- Adds the tests that run sysbench, Node and Python, which the build can't install for itself as it does MySQL. -->
+      <id>all-clients</id>
       <properties>
         <excluded.tags />
       </properties>

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@Tag("sysbench")
+@Tag("installed")
 class SysbenchTest {
     private static final int ROWS = 5000;
 

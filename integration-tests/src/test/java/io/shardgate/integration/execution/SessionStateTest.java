@@ -149,4 +149,15 @@ class SessionStateTest {
             }
         }
     }
+
+    @Test
+    void aSetOfConstantsSeenBeforeNeedsNoShard(Twin first, Twin second) {
+        first.assertAllSame("SET time_zone = '+03:00'", "BEGIN", STATE);
+
+        // The transaction holds the only connection of each shard.
+        second.assertSame("SET time_zone = '+03:00'");
+
+        first.assertSame("COMMIT");
+        second.assertSame(STATE);
+    }
 }

@@ -51,6 +51,7 @@ class MetadataTest {
                 "SELECT b.id FROM book b JOIN information_schema.columns c ON c.ordinal_position = b.id WHERE c.table_schema = 'books' AND c.table_name = 'book' ORDER BY 1",
                 "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = 'information_schema' AND table_name = 'TABLES'",
                 "SELECT * FROM information_schema.character_sets ORDER BY 1",
+                "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema IN ('books') AND table_name IN ('BOOK', 'genre')",
                 "SHOW TABLES",
                 "SHOW FULL TABLES FROM office",
                 "SHOW TABLES LIKE 'b%'",
@@ -91,6 +92,12 @@ class MetadataTest {
         twin.assertRefused("SHOW CREATE TABLE mysql.user", "mysql");
         twin.assertSameError("SELECT * FROM information_schema.nothing", 1109);
         assertThat(twin.assertSameError("DESCRIBE missing", 1146).message()).contains("books.missing");
+    }
+
+    @Test
+    void namesAViewAsTheOriginOfItsColumns(Twin twin) {
+        twin.assertAllSame("SELECT s.id AS number FROM shelf s", "SELECT * FROM shelf WHERE id = 4");
+        twin.assertSame(Sql.prepared("SELECT * FROM shelf WHERE id = ?", 4));
     }
 
     @Test

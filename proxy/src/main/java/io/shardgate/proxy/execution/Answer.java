@@ -10,11 +10,14 @@ import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.protocol.TextRows;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Warning;
 import io.shardgate.routing.error.SqlError;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a statement has given its client so far, besides the packet that ends it. */
@@ -25,11 +28,17 @@ public final class Answer {
     private boolean hasRows;
     private boolean keepsDiagnostics;
     private boolean convertsRows;
+    private boolean hasSystemRows;
+    private List<Origin> origins = List.of();
     private List<ColumnDefinition> columns = List.of();
     private long rowCount;
     private long bytes;
     private @Nullable Long foundRows;
     private Diagnostics diagnostics = Diagnostics.NONE;
+
+    /** What the derived table of some alias stands for, all in the result's character set. */
+    @SuppressWarnings("ArrayRecordComponent") // Only compared and passed on.
+    record Origin(byte[] alias, byte[] schema, byte[] table) {}
 
     /** Without a sink, rows are counted and dropped. */
     public Answer(@Nullable ResultSink sink, @Nullable Trace trace) {
@@ -69,7 +78,7 @@ public final class Answer {
         hasRows = true;
         this.columns = columns;
         if (sink != null) {
-            sink.columns(columns);
+            sink.columns(withOrigins(columns));
         }
     }
 
@@ -79,6 +88,28 @@ public final class Answer {
         if (sink != null) {
             sink.row(convertsRows ? TextRows.of(row, columns) : row);
         }
+    }
+
+    void addOrigin(Origin origin) {
+        origins = Stream.concat(origins.stream(), Stream.of(origin)).toList();
+    }
+
+    /** The columns, with those of an inlined view or system table named as its own. */
+    List<ColumnDefinition> withOrigins(List<ColumnDefinition> described) {
+        List<ColumnDefinition> named = described;
+        for (Origin origin : origins) {
+            named = named.stream()
+                    .map(column -> Arrays.equals(column.table(), origin.alias())
+                            ? column.withSchema(origin.schema()).withTable(origin.alias(), origin.table())
+                            : column)
+                    .toList();
+        }
+        return named;
+    }
+
+    /** The rows of system tables are declared as utf8mb3, which the client shouldn't be warned of. */
+    void expectSystemRows() {
+        hasSystemRows = true;
     }
 
     /** For SQL's EXECUTE, which the shards run with the binary protocol. */
@@ -133,11 +164,12 @@ public final class Answer {
     }
 
     public Diagnostics diagnostics() {
-        return diagnostics;
+        return hasSystemRows ? diagnostics.without(Warning::deprecatesUtf8mb3) : diagnostics;
     }
 
     /** Records the statement's outcome in the session, and sends its last packet. */
     public void finish(OkPacket end, int status, SessionState session) {
+        diagnostics = diagnostics();
         if ((hasRows && !keepsDiagnostics) || foundRows != null) {
             session.setFoundRows(Objects.requireNonNullElse(foundRows, rowCount));
         }

@@ -18,6 +18,7 @@ import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.Lexer;
+import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Holes;
@@ -289,11 +290,20 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
                     case Holes.SessionValue value -> SessionLiterals.of(value.item(), value.bare(), session);
                     case Holes.LockHolders holders -> services.clients().namedLockHolders();
                     case Holes.SystemRows rows -> systemRows(rows);
+                    case Holes.Origin origin -> noteOrigin(origin);
                     default -> throw new IllegalStateException("no one fills " + hole);
                 });
     }
 
+    private String noteOrigin(Holes.Origin origin) {
+        MysqlCharset charset = session.resultCharset();
+        answer.addOrigin(new Answer.Origin(
+                charset.encode(origin.alias()), charset.encode(origin.schema()), charset.encode(origin.table())));
+        return "";
+    }
+
     private String systemRows(Holes.SystemRows rows) {
+        answer.expectSystemRows();
         List<Parameter> parameters = input.parameters();
         boolean hasValues = parameters == null || parameters.size() == tokens().parameterCount();
         return new SystemTables(

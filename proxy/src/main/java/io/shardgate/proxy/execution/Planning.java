@@ -79,7 +79,10 @@ public final class Planning {
         Lease lease = execution.transactions().borrow(shard);
         StatementDescription description =
                 lease.describe(execution.rendering().render(plan.sql(), shard).text());
-        return new StatementDescription(description.parameters(), lease.names().columns(description.columns()), 0);
+        return new StatementDescription(
+                description.parameters(),
+                execution.answer().withOrigins(lease.names().columns(description.columns())),
+                0);
     }
 
     /** No one shard has all its tables. A write has no columns to tell of. */

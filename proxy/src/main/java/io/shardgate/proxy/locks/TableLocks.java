@@ -117,7 +117,7 @@ public final class TableLocks {
             long limit = Long.parseLong(
                     activity.session().settings().plain("lock_wait_timeout").orElse(DEFAULT_WAIT_SECONDS));
             if (activity.isInterrupted()) {
-                throw ErrorCode.STATEMENT_KILLED.error();
+                throw ErrorCode.QUERY_INTERRUPTED.error();
             }
             if (Duration.ofNanos(System.nanoTime() - start).toSeconds() >= limit) {
                 throw ErrorCode.TABLE_LOCK_TIMEOUT.error();

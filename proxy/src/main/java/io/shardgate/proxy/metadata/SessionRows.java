@@ -43,7 +43,9 @@ record SessionRows(Clients clients, SessionState session) {
                 "TIME", Long.toString(activity.age().toSeconds()),
                 "STATE", text.isPresent() ? "executing" : ""));
         activity.session().valueOf(SessionItem.DATABASE).ifPresent(keyspace -> row.put("DB", keyspace));
-        text.ifPresent(sql -> row.put("INFO", sql.substring(0, Math.min(sql.length(), LONGEST_INFO))));
+        // The column is utf8mb3.
+        text.map(sql -> sql.replaceAll("[^\\x{0}-\\x{FFFF}]", "?"))
+                .ifPresent(sql -> row.put("INFO", sql.substring(0, Math.min(sql.length(), LONGEST_INFO))));
         return row;
     }
 

@@ -108,13 +108,13 @@ public final class SystemTables {
     }
 
     private static String typeOf(Map<String, String> column) {
-        // PROCESSLIST's INFO is longer than a VARCHAR can be, and naming utf8mb3 would raise a warning.
+        // PROCESSLIST's INFO is longer than a VARCHAR can be.
         String type = ShardText.cell(column, "COLUMN_TYPE").replace("varchar(65535)", "longtext");
         String collation = column.get("COLLATION_NAME");
         return collation == null
                 ? type
-                : type + " CHARACTER SET utf8mb4 COLLATE "
-                        + collation.replaceFirst("^utf8(mb3)?_", "utf8mb4_").replace("_tolower_", "_general_");
+                : "%s CHARACTER SET %s COLLATE %s"
+                        .formatted(type, ShardText.cell(column, "CHARACTER_SET_NAME"), collation);
     }
 
     private static SqlError aboutOneServer(String table) {

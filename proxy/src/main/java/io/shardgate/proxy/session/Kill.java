@@ -2,7 +2,9 @@ package io.shardgate.proxy.session;
 
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.state.Activity;
+import io.shardgate.proxy.variables.ComputedValues;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.SessionStatement;
@@ -36,7 +38,7 @@ final class Kill {
             if (!kill.queryOnly()) {
                 client.connection().closeAfterCommand();
             }
-            throw ErrorCode.STATEMENT_KILLED.error();
+            throw ErrorCode.QUERY_INTERRUPTED.error();
         }
         if (kill.queryOnly()) {
             target.interrupt();

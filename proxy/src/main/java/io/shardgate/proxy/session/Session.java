@@ -22,6 +22,7 @@ import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.proxy.variables.KnownSettings;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.Lexer;
@@ -272,7 +273,7 @@ public final class Session implements ClientSession {
 
     @Override
     public void clientVanished() {
-        activity.stopWaiting();
+        activity.abandon();
         Optional.ofNullable(awaited).ifPresent(MergedRead::interrupt);
         transactions.abort();
     }

@@ -4,6 +4,7 @@ import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ClientSession;
 import io.shardgate.proxy.locks.TableGate;
+import io.shardgate.proxy.variables.KnownSettings;
 
 /** Opens the sessions of one proxy, and holds what only they share. */
 public final class Sessions implements ClientSession.Factory {

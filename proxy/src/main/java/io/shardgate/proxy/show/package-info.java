@@ -1,4 +1,4 @@
-/** SHOW and DESCRIBE, about keyspaces rather than shards. */
+/** SHOW and DESCRIBE, which tell of keyspaces and of the proxy. */
 @NullMarked
 package io.shardgate.proxy.show;
 

@@ -12,6 +12,7 @@ public final class Activity {
     private volatile @Nullable Tokens statement;
     private volatile long sinceNanos = System.nanoTime();
     private volatile boolean interrupted;
+    private volatile boolean abandoned;
     private volatile long namedLockThread;
 
     public Activity(SessionState session, Runnable interruptShards) {
@@ -48,18 +49,18 @@ public final class Activity {
     /** From any thread that may block: stops the running statement, if there is one. */
     public void interrupt() {
         if (statement != null) {
-            stopWaiting();
+            interrupted = true;
             interruptShards.run();
         }
     }
 
-    /** Never blocks: ends any wait of the running statement inside the proxy. */
-    public void stopWaiting() {
-        interrupted = true;
+    /** Never blocks: the client is gone, so nothing of its should go on waiting inside the proxy. */
+    public void abandon() {
+        abandoned = true;
     }
 
     public boolean isInterrupted() {
-        return interrupted;
+        return interrupted || abandoned;
     }
 
     /** The shard's id for the connection that holds the client's named locks, or 0. */

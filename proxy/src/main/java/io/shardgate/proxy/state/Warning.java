@@ -11,11 +11,18 @@ public record Warning(String level, int code, String message) {
     public static final String ERROR = "Error";
 
     public static final String NOTE = "Note";
+    private static final int DEPRECATED = 1287;
+    private static final int UTF8MB3_COLLATION = 3778;
 
     public static Warning of(String level, SqlError condition, MysqlCharset charset) {
         return new Warning(
                 level,
                 condition.code(),
                 new String(ErrPacket.of(condition, charset).message(), ISO_8859_1));
+    }
+
+    /** Whether it says that utf8mb3, or one of its collations, is deprecated. */
+    public boolean deprecatesUtf8mb3() {
+        return (code == DEPRECATED && message.contains("utf8mb3")) || code == UTF8MB3_COLLATION;
     }
 }

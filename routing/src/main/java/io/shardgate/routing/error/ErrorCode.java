@@ -29,7 +29,6 @@ public enum ErrorCode {
     // Sessions
     UNKNOWN_THREAD(1094, "HY000", "Unknown thread id: %s"),
     NOT_OWNER_OF_THREAD(1095, "HY000", "You are not owner of thread %s"),
-    STATEMENT_KILLED(1317, "70100", "Query execution was interrupted"),
     IDLE_TOO_LONG(
             4031,
             "HY000",

@@ -39,6 +39,9 @@ public final class Holes {
      */
     public record SessionValue(SessionItem item, boolean bare) implements SqlTemplate.Hole {}
 
+    /** No text, but the word that the result's columns from a derived table are those of a view or system table. */
+    public record Origin(String alias, String schema, String table) implements SqlTemplate.Hole {}
+
     /** The branches of a CASE that turn a shard's connection id into that of the client whose named locks it holds. */
     public record LockHolders() implements SqlTemplate.Hole {}
 

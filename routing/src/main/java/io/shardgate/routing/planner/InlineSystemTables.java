@@ -41,7 +41,14 @@ final class InlineSystemTables {
                     table.source().span(),
                     "(",
                     new Holes.SystemRows(table.schema(), table.name(), mentionedNames(statement), filters(table)),
-                    ") AS " + SqlTemplate.quote(table.source().exposedName()));
+                    ") AS " + SqlTemplate.quote(table.source().exposedName()),
+                    InlineViews.origin(
+                            statement,
+                            table.block(),
+                            new Holes.Origin(
+                                    table.source().exposedName(),
+                                    table.schema().toLowerCase(Locale.ROOT),
+                                    table.name())));
             int first = table.block().select().span().from();
             if (statement.tokens().is(first, "TABLE")) {
                 splice.replace(Span.token(first), "SELECT * FROM");

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -40,7 +42,17 @@ final class InlineViews {
             String columns = view.columns().stream()
                     .map(column -> SqlTemplate.quote(column.name()))
                     .collect(Collectors.joining(", ", "(", ")"));
-            splice.replace(view.source().span(), "(" + definition + ") AS " + SqlTemplate.quote(view.name()), columns);
+            splice.replace(
+                    view.source().span(),
+                    "(" + definition + ") AS " + SqlTemplate.quote(view.name()),
+                    columns,
+                    origin(
+                            statement,
+                            statement.bindings().blockOf(view),
+                            new Holes.Origin(
+                                    view.name(),
+                                    view.keyspace().name(),
+                                    view.schema().name().name())));
             Span block = statement.bindings().blockOf(view).select().span();
             if (statement.tokens().is(block.from(), "TABLE")) {
                 splice.replace(Span.token(block.from()), "SELECT * FROM");
@@ -57,5 +69,10 @@ final class InlineViews {
             }
         });
         return Optional.of(new Plan.Rewrite(splice.statement(), "views replaced by their queries"));
+    }
+
+    /** Only the outermost query's tables name the result's columns. */
+    static SqlTemplate origin(BoundStatement statement, Block block, Holes.Origin origin) {
+        return statement.bindings().root().arms().contains(block) ? SqlTemplate.of(origin) : SqlTemplate.EMPTY;
     }
 }

@@ -1,7 +1,8 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.variables;
 
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -10,10 +11,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Has expressions evaluated as a query would, and gives their values as {@link Settings} spells them. */
-final class ComputedValues {
+public final class ComputedValues {
     private ComputedValues() {}
 
-    static List<String> of(Execution execution, List<SqlTemplate> expressions, Queries queries) {
+    public static List<String> of(Execution execution, List<SqlTemplate> expressions, Queries queries) {
         SessionState session = execution.session();
         List<String> scratch = IntStream.range(0, expressions.size())
                 .mapToObj(index -> Settings.userVariable("_shardgate_value" + index))

@@ -1,10 +1,11 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.explain;
 
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.Trace;
+import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.shard.Lease;
@@ -20,10 +21,10 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 
 /** EXPLAIN: MySQL's own plan where one shard's tells the story, and else the proxy's. */
-final class Explain {
+public final class Explain {
     private Explain() {}
 
-    static OkPacket run(Execution outer, Statement.Explain explain, Queries queries) {
+    public static OkPacket run(Execution outer, Statement.Explain explain, Queries queries) {
         Tokens tokens = outer.tokens();
         Trace trace = new Trace();
         Execution inner = outer.derive(

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.show;
 
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OwnResult;

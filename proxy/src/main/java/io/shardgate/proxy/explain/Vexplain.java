@@ -1,4 +1,4 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.explain;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,6 +7,7 @@ import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.Trace;
+import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.explain.Outline;
@@ -21,10 +22,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** VEXPLAIN: what a statement would send to the shards, or did. */
-final class Vexplain {
+public final class Vexplain {
     private Vexplain() {}
 
-    static OkPacket run(Execution outer, Statement.Vexplain vexplain, Queries queries) {
+    public static OkPacket run(Execution outer, Statement.Vexplain vexplain, Queries queries) {
         Trace trace = new Trace();
         SqlTemplate inner = SqlTemplate.of(
                 new SqlTemplate.Slice(new Span(vexplain.from(), outer.tokens().count())));

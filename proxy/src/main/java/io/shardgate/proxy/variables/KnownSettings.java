@@ -1,4 +1,4 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.variables;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -6,7 +6,7 @@ import io.shardgate.proxy.state.Settings;
 import java.util.Optional;
 
 /** Remembers what a SET of constants made of some settings, so that a driver's opening SETs need no shard. */
-final class KnownSettings {
+public final class KnownSettings {
     private static final int CAPACITY = 1000;
     private static final int LONGEST_STATEMENT = 1024;
 

@@ -1,10 +1,11 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.variables;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.VariableCapture;
@@ -31,7 +32,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** SET. MySQL checks and converts the values on some connection, and the session keeps what they became. */
-final class SetStatement {
+public final class SetStatement {
     /** Setting one of these can change the others of its group. */
     private static final List<List<String>> LINKED = List.of(
             List.of(Settings.CLIENT_CHARSET, Settings.RESULTS_CHARSET, Settings.CONNECTION_COLLATION),
@@ -70,7 +71,7 @@ final class SetStatement {
         this.session = execution.session();
     }
 
-    static OkPacket run(Execution execution, SetVariables statement, Queries queries, KnownSettings known) {
+    public static OkPacket run(Execution execution, SetVariables statement, Queries queries, KnownSettings known) {
         new SetStatement(execution, queries, known).run(statement.assignments());
         return Execution.DONE;
     }
@@ -149,7 +150,7 @@ final class SetStatement {
 
     /** A computed value names its character set, which MySQL objects to if it is utf8mb3. */
     private boolean isAboutOurSpelling(Warning warning) {
-        return warning.message().contains("utf8mb3")
+        return warning.deprecatesUtf8mb3()
                 && !tokens.text(0, tokens.count()).toLowerCase(Locale.ROOT).contains("utf8");
     }
 

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.show;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
@@ -11,8 +11,6 @@ import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.show.Descriptions;
-import io.shardgate.proxy.show.Listings;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.transaction.Transactions;
@@ -33,7 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** SHOW. */
-final class ShowStatement {
+public final class ShowStatement {
     private final Execution execution;
     private final Tokens tokens;
     private final VSchema vschema;
@@ -44,7 +42,7 @@ final class ShowStatement {
         this.vschema = execution.services().catalog().vschema();
     }
 
-    static OkPacket run(Execution execution, Show show) {
+    public static OkPacket run(Execution execution, Show show) {
         return new ShowStatement(execution).run(show);
     }
 

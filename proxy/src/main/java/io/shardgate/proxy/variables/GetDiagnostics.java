@@ -1,4 +1,4 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.variables;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -20,10 +20,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** GET DIAGNOSTICS, from what the session has kept of its last statement. */
-final class GetDiagnostics {
+public final class GetDiagnostics {
     private GetDiagnostics() {}
 
-    static void run(Execution execution, SessionStatement.GetDiagnostics statement) {
+    public static void run(Execution execution, SessionStatement.GetDiagnostics statement) {
         SessionState session = execution.session();
         Map<String, String> values = new HashMap<>();
         statement

@@ -1,17 +1,16 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.locks;
 
 import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
-import io.shardgate.proxy.locks.TableLocks;
 import io.shardgate.proxy.pinned.NamedLocks;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.plan.Footprint;
 import java.util.Set;
 
 /** Runs a client's own statement that reads or writes rows, once the locks on its tables allow. */
-record Queries(TableLocks tableLocks, NamedLocks namedLocks) {
-    OkPacket run(Execution execution) {
+public record Queries(TableLocks tableLocks, NamedLocks namedLocks) {
+    public OkPacket run(Execution execution) {
         Planning.Planned planned = Planning.plan(execution);
         Set<Footprint.Use> uses = planned.routed().footprint().uses();
         if (tableLocks.tryAdmit(uses)) {
@@ -23,7 +22,7 @@ record Queries(TableLocks tableLocks, NamedLocks namedLocks) {
         return run(Planning.plan(execution));
     }
 
-    OkPacket run(Planning.Planned planned) {
+    public OkPacket run(Planning.Planned planned) {
         Footprint footprint = planned.routed().footprint();
         tableLocks.admit(footprint.uses());
         return footprint.namedLocks() ? namedLocks.run(planned) : DataStatements.run(planned);

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.session;
+package io.shardgate.proxy.variables;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
