@@ -15,6 +15,7 @@ import io.shardgate.proxy.Proxy;
 import io.shardgate.proxy.config.Config;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -200,16 +201,22 @@ class CommitStepTest {
         return commit;
     }
 
+    private static List<String> leftovers() {
+        List<String> found = new ArrayList<>();
+        for (MysqlServer server : CLUSTER.shardServers()) {
+            // A commit's connections all have a database. The cluster checks the others after each test.
+            OpenTransactions.on(server).stream()
+                    .filter(open -> !open.endsWith("in no database"))
+                    .forEach(found::add);
+            found.addAll(server.endpoint().column("", "SELECT CONCAT('decision ', id) FROM _shardgate.decisions"));
+        }
+        return found;
+    }
+
     private void assertEndsAs(boolean committed) {
-        assertThat(Polling.until(
-                        () -> CLUSTER.shardServers().stream()
-                                .allMatch(server -> OpenTransactions.on(server).isEmpty()
-                                        && server.endpoint()
-                                                .column("", "SELECT 1 FROM _shardgate.decisions")
-                                                .isEmpty()),
-                        RECOVERY_LIMIT))
-                .as("no transaction, branch or decision is left")
-                .isTrue();
+        if (!Polling.until(() -> leftovers().isEmpty(), RECOVERY_LIMIT)) {
+            assertThat(leftovers()).isEmpty();
+        }
         int moved = committed ? 1 : 0;
         assertThat(balances())
                 .containsExactly(
