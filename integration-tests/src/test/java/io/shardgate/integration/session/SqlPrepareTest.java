@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Twin;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,6 +39,16 @@ class SqlPrepareTest {
                 "SET @sql = CONCAT('SELECT id, word FROM sample ', 'WHERE id = ?'), @id = " + value,
                 "PREPARE S FROM @sql",
                 "EXECUTE s USING @id");
+    }
+
+    @Test
+    void aParameterKeepsTheWidestNumericTypeThatItHad(Twin twin) {
+        twin.assertSame("PREPARE s FROM 'SELECT 7 + ?, 3 / ? FROM sample WHERE id < 5'");
+
+        for (String value : List.of("4", "2.5", "6", "'1.5'", "2e0", "8.0")) {
+            twin.assertSame("SET @n = " + value);
+            twin.assertSameRows("EXECUTE s USING @n, @n");
+        }
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.shardgate.proxy.prepared;
 
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
@@ -31,7 +32,9 @@ public final class NamedStatements {
     /** MySQL's default max_prepared_stmt_count. */
     private static final int MOST = 16_382;
 
-    private final Map<String, PreparedText> statements = new HashMap<>();
+    private final Map<String, Named> statements = new HashMap<>();
+
+    private record Named(PreparedText text, WidenedParameters widened) {}
 
     public OkPacket prepare(Execution execution, SessionStatement.Prepare prepare) {
         statements.remove(prepare.name());
@@ -47,13 +50,21 @@ public final class NamedStatements {
             throw ErrorCode.EMPTY_QUERY.error();
         }
         Execution.Input input = new Execution.Input(tokens, execution.session().keyspace(), List.of());
-        statements.put(prepare.name(), PreparedText.of(execution.of(input, new Answer(null, null))));
+        PreparedText text = PreparedText.of(execution.of(input, new Answer(null, null)));
+        // A rewrite may have repeated or dropped parameters, and then the description isn't of the client's.
+        List<ColumnDefinition> described = text.description().parameters();
+        statements.put(
+                prepare.name(),
+                new Named(
+                        text,
+                        new WidenedParameters(described.size() == tokens.parameterCount() ? described : List.of())));
         return Execution.DONE.withInfo("Statement prepared");
     }
 
     /** The run of the statement that an EXECUTE names. */
     public Execution bind(Execution execution, SessionStatement.Execute execute) {
-        PreparedText prepared = named(execute.name(), "EXECUTE");
+        Named named = named(execute.name(), "EXECUTE");
+        PreparedText prepared = named.text();
         if (prepared.tokens().parameterCount() != execute.variables().size()) {
             throw ErrorCode.WRONG_ARGUMENTS.error("EXECUTE");
         }
@@ -69,7 +80,7 @@ public final class NamedStatements {
         }
         Execution.Input input = new Execution.Input(
                 prepared.tokensIn(session.dialect()), prepared.keyspace(), parameters.isEmpty() ? null : parameters);
-        return execution.of(input, execution.answer());
+        return named.widened().apply(execution.of(input, execution.answer()), parameters);
     }
 
     /** A procedure may assign its arguments, so it gets the variables themselves. */
@@ -94,7 +105,7 @@ public final class NamedStatements {
         statements.clear();
     }
 
-    private PreparedText named(String name, String command) {
+    private Named named(String name, String command) {
         return Optional.ofNullable(statements.get(name))
                 .orElseThrow(() -> ErrorCode.UNKNOWN_STATEMENT.error(name, command));
     }
