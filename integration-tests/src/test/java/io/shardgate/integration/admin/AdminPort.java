@@ -11,6 +11,8 @@ import java.util.regex.Pattern;
 
 /** A proxy's admin port, on a free loopback port. */
 record AdminPort(String address) {
+    private static final HttpClient CLIENT = HttpClient.newHttpClient();
+
     AdminPort() {
         this(Endpoint.LOOPBACK + ":" + Endpoint.freePort());
     }
@@ -20,14 +22,12 @@ record AdminPort(String address) {
     }
 
     HttpResponse<String> send(String method, String path) {
-        try (HttpClient client = HttpClient.newHttpClient()) {
-            HttpRequest request = HttpRequest.newBuilder(URI.create(url(path)))
-                    .method(method, HttpRequest.BodyPublishers.noBody())
-                    .timeout(Duration.ofSeconds(30))
-                    .build();
-            return client.sendAsync(request, HttpResponse.BodyHandlers.ofString())
-                    .join();
-        }
+
+        HttpRequest request = HttpRequest.newBuilder(URI.create(url(path)))
+                .method(method, HttpRequest.BodyPublishers.noBody())
+                .timeout(Duration.ofSeconds(30))
+                .build();
+        return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
     }
 
     String get(String path) {

@@ -10,9 +10,11 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.rig.Program;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -77,18 +79,17 @@ class AdminPortTest {
     }
 
     @Test
-    void keepsABoundedNumberOfShapesAndTheCostlyOnes() {
-        Endpoint proxy = start();
-        proxy.execute("watched", "SELECT SLEEP(0.5) AS costly");
-        proxy.execute(
-                "watched",
-                IntStream.range(0, 1100)
-                        .mapToObj(index -> "SELECT id AS c" + index + " FROM a WHERE id = 1")
-                        .toArray(String[]::new));
-        assertThat(admin.get("/")).contains("AS costly");
-        assertThat(IntStream.range(1, 60)
-                        .filter(id -> !admin.get("/?shape=" + 16 * id).contains("id=\"plan\"")))
-                .isNotEmpty();
+    void keepsThePlanOfAPreparedStatement() throws SQLException {
+        try (Connection connection = start().connect("watched", "useServerPrepStmts=true");
+                PreparedStatement statement = connection.prepareStatement("SELECT k FROM a WHERE id = ?")) {
+            for (int run = 0; run < 3; run++) {
+                statement.setInt(1, 1);
+                statement.executeQuery().close();
+            }
+        }
+        assertThat(admin.planPaths().stream().map(admin::get)).anyMatch(page -> page.contains("vindex by_id on a(id)"));
+        assertThat(admin.metric("shard_statement_duration_seconds_count{keyspace='watched',shard='-40'}"))
+                .isGreaterThanOrEqualTo(3);
     }
 
     @Test

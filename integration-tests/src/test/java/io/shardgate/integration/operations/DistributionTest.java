@@ -21,7 +21,8 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("installed")
 class DistributionTest {
     @Test
-    void theArchiveServesOutsideTheCheckout(@TempDir Path directory, @TempDir Path links) throws IOException {
+    void theArchiveServesOutsideTheCheckout(@TempDir Path directory) throws IOException {
+        Path links = Files.createDirectory(directory.resolve("links"));
         Program.run(
                         List.of(
                                 "sh",

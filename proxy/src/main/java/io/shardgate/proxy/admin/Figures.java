@@ -22,7 +22,7 @@ final class Figures {
         double millis = nanos / 1e6;
         return millis >= 1000
                 ? String.format(Locale.ROOT, "%,.1f s", millis / 1000)
-                : String.format(Locale.ROOT, millis < 1 ? "%.2f ms" : "%.1f ms", millis);
+                : String.format(Locale.ROOT, millis < 1 ? "%.2f ms" : millis < 10 ? "%.1f ms" : "%.0f ms", millis);
     }
 
     static String percent(double share) {

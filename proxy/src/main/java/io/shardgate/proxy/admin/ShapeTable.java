@@ -1,7 +1,6 @@
 package io.shardgate.proxy.admin;
 
 import io.shardgate.proxy.metrics.StatementShape;
-import io.shardgate.proxy.metrics.Tier;
 import io.shardgate.routing.explain.Outline;
 import java.util.List;
 import java.util.Optional;
@@ -11,7 +10,8 @@ import java.util.stream.Stream;
 
 /** The costliest statement shapes, and the plan of one. */
 final class ShapeTable {
-    private static final int SHOWN = 15;
+    private static final int SHOWN = 8;
+    private static final int FOLDED = 100;
 
     private ShapeTable() {}
 
@@ -22,25 +22,21 @@ final class ShapeTable {
                 .findFirst();
         double allNanos =
                 shapes.stream().mapToDouble(StatementShape.Totals::nanos).sum();
-        List<StatementShape.Totals> spread = shapes.stream()
-                .skip(SHOWN)
-                .filter(shape -> shape.runsByTier().containsKey(Tier.SCATTER)
-                        || shape.runsByTier().containsKey(Tier.EXCHANGE))
-                .limit(SHOWN)
-                .toList();
+        List<StatementShape.Totals> more =
+                shapes.stream().skip(SHOWN).limit(FOLDED).toList();
         Function<StatementShape.Totals, Html> row =
                 shape -> row(shape, allNanos, shown.filter(shape::equals).isPresent());
         return Html.of(
                 """
-                <section><h2>Costliest statements <small>by total time since the start; choose one to see its plan</small></h2>%s</section>%s%s""",
+                <section><h2>Costliest statements <small>by total time since the start; choose one to see its plan</small></h2>%s%s</section>%s""",
                 shapes.isEmpty()
                         ? Html.of("<p class=\"quiet\">No statement has run yet.</p>")
                         : table(shapes.stream().limit(SHOWN).map(row)),
-                spread.isEmpty()
+                more.isEmpty()
                         ? Html.NONE
                         : Html.of(
-                                "<section><h2>More that reach several shards</h2>%s</section>",
-                                table(spread.stream().map(row))),
+                                "<details><summary>%s more</summary>%s</details>",
+                                more.size(), table(more.stream().map(row))),
                 shown.map(ShapeTable::plan).orElse(Html.NONE));
     }
 

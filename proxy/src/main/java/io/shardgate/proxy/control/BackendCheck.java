@@ -26,7 +26,8 @@ public final class BackendCheck {
 
     private static final List<String> DDL_PRIVILEGES =
             List.of("CREATE", "DROP", "ALTER", "INDEX", "REFERENCES", "CREATE VIEW");
-    private static final List<String> OWN_PRIVILEGES = List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE");
+    private static final List<String> OWN_PRIVILEGES =
+            List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "CREATE TEMPORARY TABLES");
     private static final List<String> SCRATCH_PRIVILEGES = List.of("ALTER", "DROP", "INDEX", "REFERENCES");
     private static final List<String> TRANSACTION_PRIVILEGES =
             List.of("XA_RECOVER_ADMIN", "SESSION_VARIABLES_ADMIN", "PROCESS");
@@ -130,6 +131,11 @@ public final class BackendCheck {
             String database = topology.location(shard).database();
             account.need(database, DATABASE_PRIVILEGES, Finding.Severity.ERROR, "shard " + shard + " needs");
             account.need(database, DDL_PRIVILEGES, Finding.Severity.WARNING, "DDL on shard " + shard + " needs");
+            account.need(
+                    database,
+                    List.of("LOCK TABLES"),
+                    Finding.Severity.WARNING,
+                    "loading a dump into shard " + shard + " needs");
         }
         account.need(Topology.OWN_DATABASE, OWN_PRIVILEGES, Finding.Severity.ERROR, "the proxy's own tables need");
         account.need(Topology.OWN_DATABASE, SCRATCH_PRIVILEGES, Finding.Severity.WARNING, "trying out DDL needs");

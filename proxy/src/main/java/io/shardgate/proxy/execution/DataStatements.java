@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.exchange.StagedRead;
-import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
@@ -58,15 +57,7 @@ public final class DataStatements {
         Execution execution = planned.execution();
         Effects effects = planned.routed().effects();
         execution.transactions().expect(effects);
-        Measurement measurement = execution.answer().measurement();
-        if (measurement != null) {
-            measurement.planned(new Measurement.Choice(
-                    execution.arguments(),
-                    execution.services().catalog(),
-                    planned.routed(),
-                    planned.shard(),
-                    planned.spread()));
-        }
+        execution.measurePlan(planned.routed(), planned.shard(), planned.spread());
         if (planned.shard() != null) {
             Transactions transactions = execution.transactions();
             Lease lease = effects.usesTables()

@@ -22,6 +22,7 @@ import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.planner.PlanningContext;
@@ -197,6 +198,14 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     /** Tells VEXPLAIN ANALYZE, if it is listening, what a shard has yielded for a step. */
     public void measure(String step, Shard shard, long rows, long bytes, long startNanos) {
         traced(trace -> trace.yielded(step, shard, rows, bytes, System.nanoTime() - startNanos));
+    }
+
+    /** Tells the metrics, if they are on, how the statement is about to run. */
+    public void measurePlan(Plan.Routed routed, @Nullable Shard shard, @Nullable SpreadPlan spread) {
+        Measurement measurement = answer.measurement();
+        if (measurement != null) {
+            measurement.planned(new Measurement.Choice(arguments(), services.catalog(), routed, shard, spread));
+        }
     }
 
     public void measureArrival(String step, Map<Shard, Long> rows, long startNanos) {

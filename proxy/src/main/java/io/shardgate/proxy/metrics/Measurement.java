@@ -43,17 +43,16 @@ public final class Measurement {
         this.user = user;
     }
 
-    /** For a statement that runs as written, on one shard. Cheap enough for an event loop. */
-    public void routed(Plan.Routed plan) {
-        shape = shapeOf(plan, true);
-        tier = Tier.ROUTE;
-    }
-
+    /** Never blocks, and writes text only for a new plan and about once a minute after. */
     @SuppressWarnings("ReferenceEquality") // A rewritten statement has tokens of its own.
     public void planned(Choice choice) {
         StatementShape found = shapeOf(choice.routed(), choice.arguments().tokens() == tokens);
         shape = found;
         tier = Tier.of(choice.spread());
+        Shard only = choice.shard();
+        if (only != null) {
+            reached(only);
+        }
         if (tokens.textEnd() - tokens.textStart() <= LONGEST_WITH_PLAN && found.wantsPlan(tier, startNanos)) {
             try {
                 found.keepPlan(ConcealedPlan.of(choice, tokens), tier, startNanos);

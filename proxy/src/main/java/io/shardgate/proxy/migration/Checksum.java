@@ -36,7 +36,7 @@ record Checksum(long rows, BigInteger sum) {
         return new Checksum(row.getLong(1), row.getBigDecimal(2).toBigInteger());
     }
 
-    /** QUOTE tells NULL from 'NULL', and where one cell ends. */
+    /** Hex digits, so that neither NULL nor the end of a cell can be mistaken for a value. */
     private static String cell(ColumnSchema column) {
         String name = SqlTemplate.quote(column.name());
         String type = column.type().dataType();
@@ -44,6 +44,6 @@ record Checksum(long rows, BigInteger sum) {
         String bytes = "CAST(" + name + (type.equals("float") ? " + 0e0" : "") + " AS BINARY)";
         // Past max_allowed_packet, a function of strings gives NULL.
         boolean mayBeLong = type.matches(".*(text|blob|json|geom|polygon|linestring|multipoint).*");
-        return "QUOTE(" + (mayBeLong ? "SHA2(" + bytes + ", 256)" : bytes) + ")";
+        return (mayBeLong ? "IFNULL(SHA2(%s, 256), '-')" : "IFNULL(HEX(%s), '-')").formatted(bytes);
     }
 }

@@ -78,7 +78,11 @@ public final class Verification {
                             .toList();
         }
         return new Outcome(
-                name, problems.isEmpty(), problems.isEmpty() ? expected.rows() + " rows" : String.join("; ", problems));
+                name,
+                problems.isEmpty(),
+                problems.isEmpty()
+                        ? expected.rows() + (expected.rows() == 1 ? " row" : " rows")
+                        : String.join("; ", problems));
     }
 
     private record Part(

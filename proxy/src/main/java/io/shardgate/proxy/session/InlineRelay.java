@@ -7,7 +7,6 @@ import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.frontend.InlineCommand;
 import io.shardgate.proxy.frontend.ResultSink;
-import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerError;
@@ -66,6 +65,7 @@ final class InlineRelay implements RelayListener {
             if (shard == null || !session.tryAdmit(plan.footprint())) {
                 return false;
             }
+            execution.measurePlan(plan, shard, null);
             if (MergedRead.tryQueue(session, execution, plan, shard, command)) {
                 return true;
             }
@@ -80,10 +80,7 @@ final class InlineRelay implements RelayListener {
         if (!lease.canRelay(request)) {
             return false;
         }
-        Measurement measurement = execution.answer().measurement();
-        if (measurement != null) {
-            measurement.routed(plan);
-        }
+
         InlineRelay listener = new InlineRelay(session, execution, plan.effects(), lease, sink, command);
         lease.relay(request, listener, listener::fail);
         return true;
