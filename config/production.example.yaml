@@ -10,9 +10,13 @@ admin: 127.0.0.1:15000
 # Logs the shape of each statement that takes this long.
 slow_query_threshold: 1s
 
-# The accounts that clients log in with. Each can use every keyspace.
+# The accounts that clients log in with. See docs/security.md.
 users:
   app: {password: "${APP_PASSWORD}"}
+  reports:
+    password: "${REPORTS_PASSWORD}"
+    keyspaces: [shop]
+    read_only: true
 
 # Turn this on whenever the listener is not on loopback. Paths are relative to this file.
 # tls: {certificate: proxy-cert.pem, key: proxy-key.pem, required: true}
@@ -37,7 +41,7 @@ pool:
   acquire_timeout: 10s
 
 control:
-  schema_refresh: 30s # how soon DDL that bypassed this proxy is noticed
+  schema_refresh: 1s # how soon DDL that bypassed this proxy is noticed
 
 keyspaces:
   shop:
@@ -48,7 +52,7 @@ keyspaces:
       80-:
         primary: db2.example.com:3306
         database: shop_1
-        replicas: ["db3.example.com:3306"] # accepted, but not used yet
+        replicas: ["db3.example.com:3306"] # read after USE `shop@replica`
   # Without a vschema a keyspace is unsharded: one shard, any tables.
   settings:
     shards:

@@ -6,28 +6,20 @@ import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.admin.Admin;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
-import io.shardgate.proxy.control.ControlPlane;
-import io.shardgate.proxy.control.TableSampler;
-import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.deployment.Deployment;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ConnectionControl;
 import io.shardgate.proxy.frontend.Frontend;
-import io.shardgate.proxy.ids.Ids;
-import io.shardgate.proxy.metrics.Monitor;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.session.Session;
 import io.shardgate.proxy.session.Sessions;
-import io.shardgate.proxy.shard.Shards;
-import io.shardgate.proxy.state.Clients;
-import io.shardgate.proxy.statistics.StatisticsStore;
-import io.shardgate.proxy.transaction.Coordinator;
 import io.shardgate.routing.lexer.MysqlCollation;
-import io.shardgate.routing.planner.Planner;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -37,30 +29,18 @@ public final class Proxy implements AutoCloseable {
 
     private final Deque<Runnable> closers = new ArrayDeque<>();
     private final EventLoopGroup loops;
-    private final Services services;
+    private final Deployment deployment;
+    private final Config atStart;
+    private volatile boolean draining;
     private @Nullable Frontend frontend;
 
     private Proxy(Config config) {
         try {
-            ControlPlane control = ControlPlane.start(config);
-            closers.push(control::close);
+            atStart = config;
             loops = Transport.newEventLoops(config.eventLoops());
             closers.push(this::stopEventLoops);
-            Shards shards = new Shards(config, loops, control);
-            closers.push(shards::close);
-            StatisticsStore statistics =
-                    new StatisticsStore(control.schema(), new TableSampler(config.topology(), control.pools()));
-            closers.push(statistics::close);
-            services = new Services(
-                    shards,
-                    control,
-                    new Planner(config.planCacheSize()),
-                    Coordinator.start(config, control, shards),
-                    new Ids(control),
-                    config.exchange(),
-                    statistics,
-                    new Clients(),
-                    config.admin() == null && config.slowQuery() == null ? null : new Monitor(config.slowQuery()));
+            deployment = new Deployment(config, loops);
+            closers.push(deployment::close);
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -73,12 +53,13 @@ public final class Proxy implements AutoCloseable {
 
     private void listen(Config config) {
         try {
-            String version = services.control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
-            frontend = Frontend.bind(config.frontend(), loops, () -> version, new Sessions(services));
+            String version = deployment.services().control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
+            frontend = Frontend.bind(config.frontend(), loops, () -> version, new Sessions(deployment::services));
             closers.push(frontend::close);
             Address admin = config.admin();
             if (admin != null) {
-                closers.push(new Admin(admin, requireNonNull(services.monitor()), () -> services)::close);
+                closers.push(
+                        new Admin(admin, requireNonNull(deployment.services().monitor()), deployment::services)::close);
             }
         } catch (IOException e) {
             close();
@@ -103,8 +84,33 @@ public final class Proxy implements AutoCloseable {
     /** A session for the program's own work, which ends with the proxy. */
     public Session ownSession() {
         int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
-        return new Sessions(services)
-                .open(new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE));
+        return new Sessions(deployment::services)
+                .openUnlimited(new ClientInfo(
+                        0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE));
+    }
+
+    /**
+     * Puts a new configuration in force, or throws and changes nothing.
+     *
+     * @return the keys whose change takes a restart
+     */
+    public synchronized List<String> reload(Config config) {
+        try {
+            requireNonNull(frontend).reconfigure(config.frontend(), () -> deployment.replace(config));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+        return config.needingRestartAfter(atStart);
+    }
+
+    /** Takes no more clients, and waits up to {@code drain_timeout} for running statements and open transactions. */
+    public void drain() {
+        draining = true;
+        requireNonNull(frontend).drain(deployment.services().config().drainTimeout());
+    }
+
+    public boolean isDraining() {
+        return draining;
     }
 
     public InetSocketAddress address() {

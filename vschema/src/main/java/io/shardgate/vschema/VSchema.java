@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -13,13 +14,39 @@ import org.jspecify.annotations.Nullable;
 public final class VSchema {
     private final Map<String, Keyspace> keyspaces;
     private final Map<String, Optional<TableName>> routingRules;
+    private final @Nullable VSchema whole;
 
     /** A rule leads from {@code [keyspace.]table[@tablet_type]} to a table, or to none to disable it. */
     public VSchema(Collection<Keyspace> keyspaces, Map<String, Optional<TableName>> routingRules) {
+        this(keyspaces, routingRules, null);
+    }
+
+    private VSchema(
+            Collection<Keyspace> keyspaces, Map<String, Optional<TableName>> routingRules, @Nullable VSchema whole) {
+        this.whole = whole;
         Map<String, Keyspace> byName = new TreeMap<>();
         keyspaces.forEach(keyspace -> byName.put(keyspace.name(), keyspace));
         this.keyspaces = Collections.unmodifiableMap(byName);
         this.routingRules = Collections.unmodifiableMap(new TreeMap<>(routingRules));
+    }
+
+    /** A vschema in which the other keyspaces don't exist. */
+    public VSchema limitedTo(Set<String> names) {
+        return new VSchema(
+                keyspaces.values().stream()
+                        .filter(keyspace -> names.contains(keyspace.name()))
+                        .toList(),
+                routingRules,
+                whole());
+    }
+
+    public boolean isLimited() {
+        return whole != null;
+    }
+
+    /** For names that the vschema itself gives, such as a lookup table's, and never for those of a client. */
+    public VSchema whole() {
+        return whole != null ? whole : this;
     }
 
     /** The keyspaces, ordered by name. */

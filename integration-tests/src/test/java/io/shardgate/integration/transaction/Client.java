@@ -11,13 +11,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** One connection whose statements can run in the background. Errors are thrown as {@link Refused}. */
-final class Client implements AutoCloseable {
+public final class Client implements AutoCloseable {
     private final Connection connection;
 
-    static final class Refused extends RuntimeException {
+    public static final class Refused extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        final int number;
+        public final int number;
 
         Refused(SQLException cause) {
             super(cause.getMessage(), cause);
@@ -25,7 +25,7 @@ final class Client implements AutoCloseable {
         }
     }
 
-    Client(Endpoint endpoint, String database, String... options) {
+    public Client(Endpoint endpoint, String database, String... options) {
         try {
             connection = endpoint.connect(database, options);
         } catch (SQLException e) {
@@ -33,22 +33,22 @@ final class Client implements AutoCloseable {
         }
     }
 
-    Client run(String... statements) {
+    public Client run(String... statements) {
         for (String sql : statements) {
             rows(sql);
         }
         return this;
     }
 
-    String value(String sql) {
+    public String value(String sql) {
         return rows(sql).getFirst().getFirst();
     }
 
-    long number(String sql) {
+    public long number(String sql) {
         return Long.parseLong(value(sql));
     }
 
-    List<List<String>> rows(String sql) {
+    public List<List<String>> rows(String sql) {
         try (Statement statement = connection.createStatement()) {
             List<List<String>> rows = new ArrayList<>();
             if (statement.execute(sql)) {
@@ -68,7 +68,7 @@ final class Client implements AutoCloseable {
     }
 
     /** The statement's error number, or 0. */
-    int outcome(String sql) {
+    public int outcome(String sql) {
         try {
             run(sql);
             return 0;
@@ -77,7 +77,7 @@ final class Client implements AutoCloseable {
         }
     }
 
-    CompletableFuture<Integer> start(String sql) {
+    public CompletableFuture<Integer> start(String sql) {
         return CompletableFuture.supplyAsync(() -> outcome(sql), task -> new Thread(task).start())
                 .orTimeout(40, TimeUnit.SECONDS);
     }

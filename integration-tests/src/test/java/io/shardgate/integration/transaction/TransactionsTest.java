@@ -12,7 +12,9 @@ import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ConnectionControl;
 import io.shardgate.proxy.net.Transport;
+import io.shardgate.proxy.replica.Replicas;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.shard.Pools;
 import io.shardgate.proxy.shard.Shards;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.transaction.Coordinator;
@@ -43,8 +45,8 @@ class TransactionsTest {
     private final Config config = Config.load(CLUSTER.config().write());
     private final ControlPlane control = ControlPlane.start(config);
     private final EventLoopGroup loops = Transport.newEventLoops(1);
-    private final Shards pools = new Shards(config, loops, control);
-    private final Coordinator coordinator = Coordinator.start(config, control, pools);
+    private final Shards pools = new Shards(config, new Pools(loops), control, Replicas.start(config, control));
+    private final Coordinator coordinator = Coordinator.start(config, control, pools, null);
     private final List<Shard> shards =
             config.topology().vschema().keyspace(KEYSPACE).orElseThrow().shards();
     private final List<Integer> accounts = Bank.onePerShard(CLUSTER, KEYSPACE);
@@ -101,7 +103,7 @@ class TransactionsTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void probesThatWaitForEachOthersWritesAreADeadlock(boolean twoProxies) {
-        Transactions other = twoProxies ? session(Coordinator.start(config, control, pools)) : two;
+        Transactions other = twoProxies ? session(Coordinator.start(config, control, pools, null)) : two;
         CompletableFuture<Void> firstWrote = new CompletableFuture<>();
         CompletableFuture<Void> secondWrote = new CompletableFuture<>();
         CompletableFuture<Integer> first = writeThenProbe(one, 0, firstWrote, secondWrote);
@@ -183,7 +185,8 @@ class TransactionsTest {
 
     private Transactions session(Coordinator shared) {
         int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
-        ClientInfo client = new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE);
+        ClientInfo client =
+                new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE);
         return new Transactions(
                 shared,
                 new SessionState(client, control.facts(), config.exchange().joins()));

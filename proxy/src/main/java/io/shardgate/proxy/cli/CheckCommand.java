@@ -4,6 +4,8 @@ import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.BackendCheck;
 import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.Finding.Severity;
+import io.shardgate.proxy.placement.PlacementCheck;
+import io.shardgate.proxy.replica.Replicas;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -14,7 +16,8 @@ import picocli.CommandLine.Mixin;
 
 @Command(
         name = "check",
-        description = "Validates the configuration, servers, privileges and schemas. Changes nothing.",
+        description =
+                "Validates the configuration, servers, privileges, schemas and the placement of rows. Changes nothing.",
         exitCodeListHeading = "Exit status:%n",
         exitCodeList = {
             "0:No errors; there may be warnings",
@@ -29,8 +32,9 @@ final class CheckCommand implements Callable<Integer> {
     public Integer call() {
         Config config = configOption.load();
         List<Finding> findings = new ArrayList<>(List.of(new Finding(Severity.OK, "the configuration is valid")));
-        config.notices().forEach(notice -> findings.add(new Finding(Severity.WARNING, notice)));
         findings.addAll(BackendCheck.run(config));
+        findings.addAll(Replicas.check(config));
+        findings.addAll(PlacementCheck.run(config));
         for (Finding finding : findings) {
             System.out.printf("%-8s %s%n", finding.severity().name().toLowerCase(Locale.ROOT), finding.message());
         }

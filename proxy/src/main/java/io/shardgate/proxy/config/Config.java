@@ -6,9 +6,10 @@ import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.vschema.yaml.ConfigException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that a proxy is told. docs/configuration.md describes the keys. */
@@ -21,7 +22,11 @@ public record Config(
         Control control,
         Exchange exchange,
         int eventLoops,
-        int planCacheSize) {
+        int planCacheSize,
+        Map<String, Rights> rights,
+        boolean noScatter,
+        Duration maxReplicaLag,
+        Duration drainTimeout) {
 
     /** The control path's limits; {@code connections} is for each server. */
     public record Control(
@@ -44,14 +49,15 @@ public record Config(
         return new ConfigReader(file, environment).read();
     }
 
-    /** Says which settings are accepted but have no effect. */
-    public List<String> notices() {
-        List<String> notices = new ArrayList<>();
-
-        if (topology.locations().values().stream()
-                .anyMatch(location -> !location.replicas().isEmpty())) {
-            notices.add("'replicas' are not used yet: every statement goes to a primary");
-        }
-        return notices;
+    /** The keys that differ from those at the start, and that a running proxy can't change. */
+    public List<String> needingRestartAfter(Config atStart) {
+        return Stream.of(
+                        Map.entry("listen", frontend.address().equals(atStart.frontend.address())),
+                        Map.entry("admin", Objects.equals(admin, atStart.admin)),
+                        Map.entry("slow_query_threshold", Objects.equals(slowQuery, atStart.slowQuery)),
+                        Map.entry("event_loops", eventLoops == atStart.eventLoops))
+                .filter(same -> !same.getValue())
+                .map(Map.Entry::getKey)
+                .toList();
     }
 }

@@ -15,12 +15,15 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Reads the file's settings and gives each its default. {@link TopologyReader} reads the keyspaces. */
 final class ConfigReader {
     private static final int LISTEN_PORT = 15_306;
     private static final int ADMIN_PORT = 15_000;
     private static final int MOST = 1_000_000;
+    private static final String[] USER_KEYS = {"password", "password_hash", "keyspaces", "read_only"};
 
     private final Values values;
     private final YamlMap root;
@@ -41,27 +44,52 @@ final class ConfigReader {
                         "exchange",
                         "event_loops",
                         "plan_cache_size",
+                        "no_scatter",
+                        "max_replica_lag",
+                        "drain_timeout",
                         "keyspaces",
                         "routing_rules");
     }
 
     Config read() {
         PoolSettings pool = pool();
+        FrontendSettings frontend = frontend();
+        Topology topology = new TopologyReader(values).read(root);
         return new Config(
-                frontend(),
+                frontend,
                 root.optional("admin")
                         .map(node -> values.address(node, ADMIN_PORT))
                         .orElse(null),
                 root.optional("slow_query_threshold")
                         .map(node -> values.duration(node, "slow_query_threshold", Duration.ofMillis(1)))
                         .orElse(null),
-                new TopologyReader(values).read(root),
+                topology,
                 pool,
                 control(pool.connectTimeout()),
                 exchange(),
                 root.integer(
                         "event_loops", 1, 1024, Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
-                root.integer("plan_cache_size", 1, MOST, 10_000));
+                root.integer("plan_cache_size", 1, MOST, 10_000),
+                root.entries("users").stream()
+                        .collect(Collectors.toUnmodifiableMap(YamlMap.Entry::name, user -> rights(user, topology))),
+                root.bool("no_scatter", false),
+                values.duration(root, "max_replica_lag", Duration.ofSeconds(10)),
+                values.duration(root, "drain_timeout", Duration.ofSeconds(20)));
+    }
+
+    private static Rights rights(YamlMap.Entry user, Topology topology) {
+        YamlMap fields = user.value().fields(USER_KEYS);
+        Optional<YamlNode> limit = fields.written("keyspaces");
+        Set<String> keyspaces = fields.list("keyspaces").stream()
+                .map(name -> name.oneOf(topology.vschema().keyspaces().keySet()))
+                .collect(Collectors.toUnmodifiableSet());
+        if (limit.isPresent() && keyspaces.isEmpty()) {
+            throw limit.get()
+                    .error(
+                            "the user '" + user.name() + "' has no keyspaces",
+                            "List at least one, or leave the key out to allow all.");
+        }
+        return new Rights(limit.isPresent() ? keyspaces : null, fields.bool("read_only", false));
     }
 
     private FrontendSettings frontend() {
@@ -111,7 +139,7 @@ final class ConfigReader {
     }
 
     private Credential credential(YamlMap.Entry user) {
-        YamlMap fields = user.value().fields("password", "password_hash");
+        YamlMap fields = user.value().fields(USER_KEYS);
         Optional<YamlNode> password = fields.optional("password");
         if (password.isPresent() == fields.optional("password_hash").isPresent()) {
             throw user.key()
@@ -162,7 +190,7 @@ final class ConfigReader {
                 control.integer("pool_size", 1, 1024, 4),
                 connectTimeout,
                 values.duration(control, "query_timeout", Duration.ofSeconds(15)),
-                values.duration(control, "schema_refresh", Duration.ofSeconds(30)),
+                values.duration(control, "schema_refresh", Duration.ofSeconds(1)),
                 values.duration(control, "commit_timeout", Duration.ofSeconds(30)),
                 values.duration(control, "takeover_after", Duration.ofSeconds(5)));
     }

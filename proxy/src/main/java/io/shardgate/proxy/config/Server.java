@@ -1,9 +1,15 @@
 package io.shardgate.proxy.config;
 
+import io.shardgate.proxy.backend.BackendSettings;
 import io.shardgate.proxy.backend.BackendTls;
+import io.shardgate.vschema.Shard;
 
 /** A MySQL server, and how to log in to it. */
 public record Server(Address address, String user, String password, BackendTls tls) {
+    public BackendSettings backendSettings(Shard shard, String database) {
+        return new BackendSettings(shard.toString(), address.host(), address.port(), database, user, password, tls);
+    }
+
     /** Leaves out the password. */
     @Override
     public String toString() {

@@ -24,14 +24,7 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
         }
 
         public BackendSettings backendSettings(Shard shard) {
-            return new BackendSettings(
-                    shard.toString(),
-                    primary.address().host(),
-                    primary.address().port(),
-                    database,
-                    primary.user(),
-                    primary.password(),
-                    primary.tls());
+            return primary.backendSettings(shard, database);
         }
     }
 

@@ -32,6 +32,9 @@ public final class BackendCheck {
     private static final List<String> TRANSACTION_PRIVILEGES =
             List.of("XA_RECOVER_ADMIN", "SESSION_VARIABLES_ADMIN", "PROCESS");
 
+    private static final List<String> SERVER_PRIVILEGES =
+            List.of("FILE", "SUPER", "SYSTEM_VARIABLES_ADMIN", "CREATE USER");
+
     private final Topology topology;
     private final ControlPools pools;
     private final Map<Server, ServerFacts> facts = new ConcurrentHashMap<>();
@@ -142,6 +145,13 @@ public final class BackendCheck {
         String transactions = "transactions over several shards need";
         account.need(Grants.GLOBAL, TRANSACTION_PRIVILEGES, Finding.Severity.ERROR, transactions);
         account.need("performance_schema", List.of("SELECT"), Finding.Severity.WARNING, transactions);
+        List<String> needless = new ArrayList<>(SERVER_PRIVILEGES);
+        needless.removeAll(account.grants().missing(Grants.GLOBAL, SERVER_PRIVILEGES));
+        if (!needless.isEmpty()) {
+            findings.add(Finding.warning(
+                    "%s: %s has %s, which no client needs and which reach the whole server. Revoke them."
+                            .formatted(server.address(), account.name(), String.join(", ", needless))));
+        }
     }
 
     private record Account(Server server, String name, Grants grants, List<Finding> findings) {

@@ -14,10 +14,12 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,6 +28,7 @@ public final class ControlPlane implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ControlPlane.class);
     private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
     private static final int UNKNOWN_THREAD = 1094;
+    private static final int COLUMNS_PER_INTERVAL = 1000;
 
     private final Topology topology;
     private final ControlPools pools;
@@ -34,11 +37,14 @@ public final class ControlPlane implements AutoCloseable {
     private final IdCounters counters;
     private final LookupStates lookups;
     private final ServerFacts facts;
+    private final Duration schemaRefresh;
+    private final Set<Keyspace> unreadable = ConcurrentHashMap.newKeySet();
     private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
 
     private ControlPlane(Config config, ControlPools pools) {
         this.pools = pools;
         topology = config.topology();
+        schemaRefresh = config.control().schemaRefresh();
         databases = new ShardDatabases(topology);
         schema = new SchemaTracker(topology, pools, databases);
         counters = new IdCounters(topology, pools);
@@ -48,7 +54,10 @@ public final class ControlPlane implements AutoCloseable {
             if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(primary(shard)))) {
                 refreshQuietly(keyspace);
             }
-            repeat(config.control().schemaRefresh(), () -> refreshQuietly(keyspace));
+            repeatWhile(() -> refreshInterval(keyspace), () -> {
+                refreshQuietly(keyspace);
+                return !background.isShutdown();
+            });
         }
     }
 
@@ -73,6 +82,11 @@ public final class ControlPlane implements AutoCloseable {
 
     public SchemaTracker schema() {
         return schema;
+    }
+
+    /** Returns when the other proxies, if configured like this one, have read a definition that is on the shards now. */
+    public void awaitOtherProxies(Keyspace keyspace) {
+        Pause.of(refreshInterval(keyspace).multipliedBy(3).dividedBy(2));
     }
 
     /** Those of the first server that answered at the start. */
@@ -110,13 +124,8 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    /** Stops the statement that a backend connection is running. A connection that is gone needs no stopping. */
-    public void killQuery(Shard shard, long threadId) {
-        kill(shard, "KILL QUERY " + threadId);
-    }
-
     public void killConnection(Shard shard, long threadId) {
-        kill(shard, "KILL CONNECTION " + threadId);
+        kill(shard, primary(shard), "CONNECTION", threadId);
     }
 
     @Override
@@ -125,9 +134,10 @@ public final class ControlPlane implements AutoCloseable {
         pools.close();
     }
 
-    private void kill(Shard shard, String statement) {
-        try (Connection connection = pools.connect(primary(shard))) {
-            Jdbc.execute(connection, statement);
+    /** {@code what} is QUERY or CONNECTION. A connection that is gone needs no stopping. */
+    public void kill(Shard shard, Server server, String what, long threadId) {
+        try (Connection connection = pools.connect(server)) {
+            Jdbc.execute(connection, "KILL " + what + " " + threadId);
         } catch (SQLException e) {
             if (e.getErrorCode() != UNKNOWN_THREAD) {
                 throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
@@ -157,7 +167,7 @@ public final class ControlPlane implements AutoCloseable {
         }
         failures.forEach((server, reason) -> {
             LOG.warn("Cannot use {} for shards {} yet: {}", server.address(), topology.shardsOn(server), reason);
-            repeatWhile(RETRY_INTERVAL, () -> !tryToMeet(server));
+            repeatWhile(() -> RETRY_INTERVAL, () -> !tryToMeet(server));
         });
         BackendCheck.differingSettings(found).forEach(finding -> LOG.warn("{}", finding.message()));
         return topology.primaries().stream()
@@ -185,6 +195,15 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
+    /** A large schema is read less often, so that the reading costs the server about the same. */
+    private Duration refreshInterval(Keyspace keyspace) {
+        int columns = schema.current().tables().values().stream()
+                .filter(table -> table.name().keyspace().equals(keyspace.name()))
+                .mapToInt(table -> table.columns().size())
+                .sum();
+        return schemaRefresh.multipliedBy(1 + columns / COLUMNS_PER_INTERVAL);
+    }
+
     private void refreshQuietly(Keyspace keyspace) {
         try {
             schema.refresh(keyspace.name());
@@ -192,8 +211,9 @@ public final class ControlPlane implements AutoCloseable {
                     && databases.isComplete(primary(keyspace.shards().getFirst()))) {
                 lookups.forgetUnmaintained(keyspace);
             }
+            unreadable.remove(keyspace);
         } catch (RuntimeException e) {
-            if (!background.isShutdown()) {
+            if (!background.isShutdown() && unreadable.add(keyspace)) {
                 LOG.warn("Cannot read the schema of {}: {}", keyspace, e.getMessage());
             }
         }
@@ -201,7 +221,7 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Runs the task after each interval until this closes, even if it fails. */
     public void repeat(Duration interval, Runnable task) {
-        repeatWhile(interval, () -> {
+        repeatWhile(() -> interval, () -> {
             try {
                 task.run();
             } catch (RuntimeException e) {
@@ -214,11 +234,11 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     /** Runs the task after each interval, for as long as it returns true. */
-    private void repeatWhile(Duration interval, BooleanSupplier task) {
+    private void repeatWhile(Supplier<Duration> interval, BooleanSupplier task) {
         background.execute(() -> {
             try {
                 do {
-                    Thread.sleep(interval);
+                    Thread.sleep(interval.get());
                 } while (task.getAsBoolean());
             } catch (InterruptedException closed) {
                 Thread.currentThread().interrupt();

@@ -9,15 +9,15 @@ public record Finding(Severity severity, String message) {
         ERROR
     }
 
-    static Finding ok(String message) {
+    public static Finding ok(String message) {
         return new Finding(Severity.OK, message);
     }
 
-    static Finding warning(String message) {
+    public static Finding warning(String message) {
         return new Finding(Severity.WARNING, message);
     }
 
-    static Finding error(String message) {
+    public static Finding error(String message) {
         return new Finding(Severity.ERROR, message);
     }
 }

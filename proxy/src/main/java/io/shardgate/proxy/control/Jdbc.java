@@ -47,7 +47,7 @@ public final class Jdbc {
         }
     }
 
-    static int update(Connection connection, String sql, List<String> parameters) throws SQLException {
+    public static int update(Connection connection, String sql, List<String> parameters) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             for (int index = 0; index < parameters.size(); index++) {
                 statement.setString(index + 1, parameters.get(index));
@@ -60,7 +60,7 @@ public final class Jdbc {
         return ErrorCode.SHARD_UNAVAILABLE.error(shard, reason(cause));
     }
 
-    static String quote(String identifier) {
+    public static String quote(String identifier) {
         return '`' + identifier.replace("`", "``") + '`';
     }
 

@@ -2,6 +2,7 @@ package io.shardgate.proxy.control;
 
 import static java.util.stream.Collectors.joining;
 
+import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.ForeignKey;
 import io.shardgate.routing.catalog.IndexSchema;
@@ -15,6 +16,7 @@ import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.ColumnType;
 import io.shardgate.vschema.key.KeyMapper;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +65,9 @@ final class SchemaCheck {
             findings.add(Finding.warning("table " + name + " is in the vschema, but does not exist yet"));
             return;
         }
-        if (without != null) {
+        List<Shard> holders = StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
+        boolean isView = variants.keySet().iterator().next().orElseThrow().isView();
+        if (without != null && (isView || !Collections.disjoint(without, holders))) {
             findings.add(
                     Finding.error("table " + name + " is missing on " + without + ". Run its CREATE TABLE again."));
         }
@@ -80,8 +84,9 @@ final class SchemaCheck {
         Optional<Table> table = keyspace.table(name.name());
         if (table.isPresent()) {
             table.get().columnVindexes().forEach(vindex -> inspect(schema, vindex));
-        } else if (!schema.isView()) {
-            findings.add(Finding.warning("table " + name + " is not in the vschema, so clients can't use it"));
+        } else if (!isView) {
+            findings.add(Finding.warning(
+                    "table " + name + " is not in the vschema, so it lives whole on " + holders.getFirst()));
         }
     }
 

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ public final class SchemaTracker {
     private final ShardDatabases databases;
     private final Map<String, Refresher> refreshers = new HashMap<>();
     private volatile Catalog current;
+    private BiConsumer<Catalog, Catalog> watcher = (before, after) -> {};
 
     SchemaTracker(Topology topology, ControlPools pools, ShardDatabases databases) {
         this.topology = topology;
@@ -42,6 +44,22 @@ public final class SchemaTracker {
         this.databases = databases;
         current = new Catalog(topology.vschema(), Map.of());
         topology.vschema().keyspaces().forEach((name, keyspace) -> refreshers.put(name, new Refresher(keyspace)));
+    }
+
+    /** What one shard holds now. */
+    public static Collection<TableSchema> tablesOf(Shard shard, Topology topology, ControlPools pools)
+            throws SQLException {
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+            return new SchemaReader(connection, topology, shard)
+                    .readAll()
+                    .tables()
+                    .values();
+        }
+    }
+
+    /** Sets who sees the old and the new catalog, before any statement sees the new one. */
+    public synchronized void beforeEachChange(BiConsumer<Catalog, Catalog> watcher) {
+        this.watcher = watcher;
     }
 
     public Catalog current() {
@@ -87,7 +105,9 @@ public final class SchemaTracker {
         tables.putAll(schema.tables());
         Map<String, Set<String>> functions = new HashMap<>(current.functions());
         functions.put(keyspace, schema.functions());
-        current = new Catalog(topology.vschema(), tables, functions);
+        Catalog next = new Catalog(topology.vschema(), tables, functions);
+        watcher.accept(current, next);
+        current = next;
     }
 
     /** The calls that arrive during one read, which share the next. */

@@ -9,6 +9,8 @@ import io.shardgate.routing.ddl.DdlPlanner;
 import io.shardgate.routing.ddl.ForeignKeyRules;
 import io.shardgate.routing.ddl.TableChange;
 import io.shardgate.routing.ddl.TableRules;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.vschema.Shard;
 import java.util.Optional;
 
 /** Runs DDL: judges it, makes the change on the shards, and brings what depends on it up to date. */
@@ -17,11 +19,18 @@ public final class Definitions {
 
     public static OkPacket run(Execution execution, Ddl ddl) {
         execution.transactions().commitForDdl();
+        Shard target = execution.session().targetShard();
         if (ddl.kind() == Ddl.Kind.CREATE_TABLE && ddl.query() != null) {
+            if (target != null) {
+                throw ErrorCode.NOT_ON_ONE_SHARD.error(target, "CREATE TABLE .. SELECT");
+            }
             return CreateFromQuery.run(execution, ddl);
         }
         DdlPlan plan = Planning.withFreshTables(
                 execution.services(), () -> DdlPlanner.plan(ddl, execution.tokens(), execution.planningContext()));
+        if (target != null) {
+            return ShardDefinition.run(execution, plan, target);
+        }
         SchemaChange change = new SchemaChange(execution, plan);
         Optional<TableChange> judged =
                 Rehearsal.of(execution, ddl, plan, change.shardsToChange().getFirst());

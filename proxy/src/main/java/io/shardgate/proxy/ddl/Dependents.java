@@ -158,7 +158,7 @@ final class Dependents {
     }
 
     private Stream<Lookup> allLookups() {
-        return services.catalog().vschema().keyspaces().values().stream()
+        return services.catalog().vschema().whole().keyspaces().values().stream()
                 .flatMap(keyspace -> keyspace.vindexes().values().stream()
                         .flatMap(vindex -> vindex instanceof LookupVindex lookup
                                 ? Stream.of(new Lookup(keyspace, lookup))

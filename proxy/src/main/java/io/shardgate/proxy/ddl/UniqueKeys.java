@@ -52,6 +52,10 @@ final class UniqueKeys {
         if (table == null || execution.services().catalog().table(table.name()) == null) {
             return;
         }
+        if (!checks.isEmpty()) {
+            // They let duplicates in until they know of the key.
+            execution.services().control().awaitOtherProxies(table.keyspace());
+        }
         for (UniqueKeyChecks.Check check : checks) {
             duplicate(table, check, check.after()).ifPresent(error -> {
                 if (check.added()) {

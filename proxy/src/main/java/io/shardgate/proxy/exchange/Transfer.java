@@ -8,8 +8,8 @@ import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.vschema.Shard;
 import java.io.ByteArrayOutputStream;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,10 +22,10 @@ final class Transfer implements FragmentReader.Listener, AutoCloseable {
     private final CopyLayout layout;
     private final ValueKind[] kinds;
     private final Dealer dealer;
-    private final Map<Shard, Lease> destinations = new IdentityHashMap<>();
+    private final Map<Shard, Lease> destinations = new HashMap<>();
     private final Set<Lease> busy;
     private final LongConsumer moved;
-    private final Map<Shard, Receiver> receivers = new IdentityHashMap<>();
+    private final Map<Shard, Receiver> receivers = new HashMap<>();
     private final ByteArrayOutputStream literals = new ByteArrayOutputStream();
 
     /** @param moved is told the size of each row, and may throw to stop the transfer */

@@ -17,6 +17,7 @@ import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.lexer.Directives;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.Tokens;
@@ -58,6 +59,7 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     private final Input input;
     private final Answer answer;
     private final Rendering rendering;
+    private @Nullable Directives directives;
 
     /**
      * @param keyspace where unqualified names are; a prepared statement keeps the one that it was prepared in
@@ -86,7 +88,9 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         List<Parameter> parameters = input.parameters();
         // A statement that is only being prepared has no values yet.
         List<Parameter> kept = parameters == null || parameters.isEmpty() ? parameters : sql.select(parameters);
-        return new Execution(services, session, transactions, new Input(derived, input.keyspace(), kept), destination);
+        Execution execution = of(new Input(derived, input.keyspace(), kept), destination);
+        execution.directives = directives();
+        return execution;
     }
 
     /** The run of another statement in the same session. */
@@ -128,6 +132,14 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         return input.tokens();
     }
 
+    /** Those of the client's statement, also in a run that is derived from it. */
+    public Directives directives() {
+        if (directives == null) {
+            directives = Directives.of(tokens());
+        }
+        return directives;
+    }
+
     public Answer answer() {
         return answer;
     }
@@ -154,7 +166,9 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     public PlanningContext planningContext() {
         Catalog catalog = services.catalog();
         return new PlanningContext(
-                namesTemporaryTable() ? catalog.withTemporary(session.temporaryTables()) : catalog, input.keyspace());
+                namesTemporaryTable() ? catalog.withTemporary(session.temporaryTables()) : catalog,
+                input.keyspace(),
+                session.targetShard());
     }
 
     /** The session's other statements keep sharing everyone's plans. */

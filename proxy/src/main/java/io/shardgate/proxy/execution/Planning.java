@@ -9,7 +9,9 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.analysis.TypeOracle;
 import io.shardgate.routing.binding.MissingTable;
+import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.exchange.JoinSettings;
@@ -17,6 +19,8 @@ import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.StagedPlan;
+import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.planner.Planner;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -50,14 +54,45 @@ public final class Planning {
         Execution execution = original;
         while (true) {
             execution = rewritten(execution, rewrites);
+            Catalog catalog = execution.services().catalog();
             Plan.Routed routed = (Plan.Routed) first(execution);
             Shard shard = execution.shardOf(routed.location());
             SpreadPlan spread =
                     shard == null ? spread(execution, execution.session().joinSettings()) : null;
-            if (!(spread instanceof Plan.Rewrite rewrite)) {
+            if (spread instanceof Plan.Rewrite rewrite) {
+                execution = apply(rewrite, execution, rewrites);
+            } else if (!copiesRows(spread)
+                    || execution.services().checks().areAsPlanned(execution, routed.footprint(), catalog)) {
                 return new Planned(execution, rewrites, routed, shard, spread);
+            } else {
+                execution = original;
+                rewrites.clear();
             }
-            execution = apply(rewrite, execution, rewrites);
+        }
+    }
+
+    private static boolean copiesRows(@Nullable SpreadPlan plan) {
+        return plan instanceof StagedPlan
+                || plan instanceof WritePlan.Staged
+                || plan instanceof WritePlan.Supplied
+                || plan instanceof WritePlan.Watched;
+    }
+
+    /** Never blocks: the cached plan, unless the statement needs more than running it, or is to be refused. */
+    public static @Nullable Plan atHand(Execution execution) {
+        Services services = execution.services();
+        Plan plan = services.planner().cached(execution.tokens(), execution.planningContext());
+        if (!(plan instanceof Plan.Routed routed)) {
+            return plan;
+        }
+        try {
+            Admission.require(execution, routed);
+            return execution.directives().timeoutMillis() == 0
+                            && services.checks().tryRequireRoutable(routed.footprint())
+                    ? plan
+                    : null;
+        } catch (SqlError leftToTheBlockingPath) {
+            return null;
         }
     }
 
@@ -150,8 +185,16 @@ public final class Planning {
 
     private static Plan first(Execution execution) {
         Services services = execution.services();
-        return withFreshTables(
+        Plan plan = withFreshTables(
                 services, () -> services.planner().plan(execution.tokens(), execution.planningContext()));
+        if (plan instanceof Plan.Routed routed) {
+            Admission.require(execution, routed);
+            // A session that names its shard isn't routed, which lets it move misplaced rows.
+            if (execution.session().targetShard() == null) {
+                services.checks().requireRoutable(routed.footprint());
+            }
+        }
+        return plan;
     }
 
     public static SpreadPlan spread(Execution execution, JoinSettings settings) {

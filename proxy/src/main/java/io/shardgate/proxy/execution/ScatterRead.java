@@ -18,6 +18,9 @@ public final class ScatterRead {
     private ScatterRead() {}
 
     static OkPacket run(Execution execution, SpreadPlan.Scatter plan, Effects effects) {
+        if (PartialRead.applies(execution, effects)) {
+            return PartialRead.run(execution, plan, effects);
+        }
         List<Lease> leases =
                 execution.transactions().open(plan.route().targets(execution.arguments()), effects.access());
         Settings settings = execution.settingsFor(effects);
@@ -30,14 +33,24 @@ public final class ScatterRead {
             List<Lease> leases,
             SpreadPlan.Scatter plan,
             UnaryOperator<List<ColumnDefinition>> asSeen) {
+        long start = System.nanoTime();
+        execution.sendToAll(leases, plan.sql());
+        return combine(execution, leases, leases.stream().map(Lease::readRows).toList(), plan, asSeen, start);
+    }
+
+    static OkPacket combine(
+            Execution execution,
+            List<Lease> leases,
+            List<Reply.Rows> results,
+            SpreadPlan.Scatter plan,
+            UnaryOperator<List<ColumnDefinition>> asSeen,
+            long start) {
         Query.Limit limit = plan.limit();
         long skip = limit == null ? 0 : capped(execution.rendering().rowCount(limit.offset()));
         long keep = limit == null
                 ? execution.session().selectLimit()
                 : capped(execution.rendering().rowCount(limit.count()));
-        long start = System.nanoTime();
-        execution.sendToAll(leases, plan.sql());
-        List<Reply.Rows> results = leases.stream().map(Lease::readRows).toList();
+
         ShardRows shardRows = new ShardRows(leases, results, execution.binary());
         int hidden = plan.combination() instanceof Combination.Merge merge ? merge.hiddenColumns() : 0;
         List<ColumnDefinition> visible =

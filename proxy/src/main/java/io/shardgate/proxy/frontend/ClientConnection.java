@@ -11,6 +11,7 @@ import io.shardgate.proxy.protocol.Command;
 import io.shardgate.proxy.protocol.ErrPacket;
 import io.shardgate.proxy.protocol.LoginRequest;
 import io.shardgate.proxy.protocol.PayloadReader;
+import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.MysqlCharset;
@@ -38,6 +39,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     // Touched on the event loop only.
     private boolean running;
     private boolean disconnected;
+    private boolean draining;
 
     private record User(
             LoginRequest request, ClientSession session, ResultWriter writer, StatementCommands statements) {}
@@ -73,6 +75,22 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     @Override
     public void close() {
         channel.close();
+    }
+
+    /** From any thread: hangs up as soon as that interrupts nothing. */
+    void drain() {
+        channel.eventLoop().execute(() -> {
+            draining = true;
+            if (!running && !isInTransaction()) {
+                channel.flush();
+                channel.close();
+            }
+        });
+    }
+
+    private boolean isInTransaction() {
+        User current = user;
+        return current != null && (current.session().statusFlags() & ServerStatus.IN_TRANSACTION) != 0;
     }
 
     @Override
@@ -210,7 +228,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             LOG.error("A command ended without an answer");
             channel.close();
         }
-        if (closing) {
+        if (closing || (draining && !isInTransaction())) {
             channel.flush();
             channel.close();
         }

@@ -6,18 +6,18 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
-import io.netty.handler.ssl.SslContext;
 import io.shardgate.proxy.net.PacketChannel;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.protocol.ErrPacket;
 import io.shardgate.routing.error.ErrorCode;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,11 +25,13 @@ import org.slf4j.LoggerFactory;
 /** Listens for MySQL clients. */
 public final class Frontend implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Frontend.class);
-    private static final long CLOSE_SECONDS = 5;
+    private static final Duration CLOSE_WAIT = Duration.ofSeconds(5);
+    private static final Duration POLL = Duration.ofMillis(10);
 
-    private final Login.Server server;
-    private final Semaphore freeSlots;
+    private volatile Login.Server server;
+    private final AtomicInteger admitted = new AtomicInteger();
     private final Map<Integer, PacketChannel> clients = new ConcurrentHashMap<>();
+    private final Map<Integer, ClientConnection> connections = new ConcurrentHashMap<>();
     private final AtomicInteger lastConnectionId = new AtomicInteger();
     private final long startedAtNanos = System.nanoTime();
     private final Channel listener;
@@ -37,7 +39,7 @@ public final class Frontend implements AutoCloseable {
 
     private Frontend(Login.Server server, EventLoopGroup loops) throws IOException {
         this.server = server;
-        this.freeSlots = new Semaphore(server.settings().maxConnections());
+
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
                 .channel(Transport.serverChannelType())
@@ -71,11 +73,34 @@ public final class Frontend implements AutoCloseable {
             Supplier<String> serverVersion,
             ClientSession.Factory sessions)
             throws IOException {
+        return new Frontend(serverFor(settings, serverVersion, sessions), loops);
+    }
+
+    private static Login.Server serverFor(
+            FrontendSettings settings, Supplier<String> version, ClientSession.Factory sessions) throws IOException {
         FrontendSettings.Tls tls = settings.tls();
-        SslContext tlsContext = tls == null ? null : tls.newContext();
-        return new Frontend(
-                new Login.Server(settings, new Authenticator(settings.users()), tlsContext, serverVersion, sessions),
-                loops);
+        return new Login.Server(
+                settings,
+                new Authenticator(settings.users()),
+                tls == null ? null : tls.newContext(),
+                version,
+                sessions);
+    }
+
+    /** Gives later logins these settings, but for the address, if they are usable and {@code first} doesn't throw. */
+    public void reconfigure(FrontendSettings settings, Runnable first) throws IOException {
+        Login.Server next = serverFor(settings, server.version(), server.sessions());
+        first.run();
+        server = next;
+    }
+
+    /** Stops listening, and hangs up on each client once it has neither a command nor a transaction under way. */
+    public void drain(Duration limit) {
+        stopListening();
+        connections.values().forEach(ClientConnection::drain);
+        if (!awaitClients(limit)) {
+            LOG.warn("{} clients have not finished in time, so their work is rolled back", clients.size());
+        }
     }
 
     public InetSocketAddress address() {
@@ -89,23 +114,32 @@ public final class Frontend implements AutoCloseable {
     /** Stops listening, hangs up on every client, and gives their sessions a few seconds to close. */
     @Override
     public void close() {
+        stopListening();
+        clients.values().forEach(PacketChannel::close);
+        if (!awaitClients(CLOSE_WAIT)) {
+            LOG.warn("{} sessions were still busy at shutdown", clients.size());
+        }
+    }
+
+    private void stopListening() {
         closed = true;
         listener.close().awaitUninterruptibly();
-        clients.values().forEach(PacketChannel::close);
-        try {
-            if (!freeSlots.tryAcquire(server.settings().maxConnections(), CLOSE_SECONDS, TimeUnit.SECONDS)) {
-                LOG.warn("{} sessions were still busy at shutdown", clients.size());
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+    }
+
+    private boolean awaitClients(Duration limit) {
+        long start = System.nanoTime();
+        while (admitted.get() > 0 && System.nanoTime() - start < limit.toNanos()) {
+            LockSupport.parkNanos(POLL.toNanos());
         }
+        return admitted.get() == 0;
     }
 
     private void accept(Channel socket) {
         FrontendSettings settings = server.settings();
         String host = ((InetSocketAddress) socket.remoteAddress()).getAddress().getHostAddress();
         PacketChannel channel = new PacketChannel(socket, Login.MAX_PACKET_BYTES, settings.writeTimeout());
-        if (closed || !freeSlots.tryAcquire()) {
+        if (admitted.incrementAndGet() > settings.maxConnections() || closed) {
+            admitted.decrementAndGet();
             channel.writeAndFlush(ErrPacket.beforeGreeting(ErrorCode.TOO_MANY_CONNECTIONS.error()));
             channel.close();
             return;
@@ -113,9 +147,16 @@ public final class Frontend implements AutoCloseable {
         int id = register(channel);
         Runnable onEnd = () -> {
             clients.remove(id);
-            freeSlots.release();
+            connections.remove(id);
+            admitted.decrementAndGet();
         };
-        new ClientConnection(channel, new Login(server, channel, id, host), settings, this::statistics, onEnd).start();
+        ClientConnection connection = new ClientConnection(
+                channel, new Login(() -> server, channel, id, host), settings, this::statistics, onEnd);
+        connections.put(id, connection);
+        connection.start();
+        if (closed) {
+            connection.drain();
+        }
     }
 
     private int register(PacketChannel channel) {

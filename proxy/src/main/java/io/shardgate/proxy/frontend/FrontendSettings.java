@@ -47,8 +47,12 @@ public record FrontendSettings(
     /** PEM files, and whether clients without TLS are refused. */
     public record Tls(Path certificate, Path key, boolean required) {
         SslContext newContext() throws SSLException {
-            return SslContextBuilder.forServer(certificate.toFile(), key.toFile())
-                    .build();
+            try {
+                return SslContextBuilder.forServer(certificate.toFile(), key.toFile())
+                        .build();
+            } catch (IllegalArgumentException unreadable) {
+                throw new SSLException(unreadable.getMessage(), unreadable);
+            }
         }
     }
 }

@@ -24,7 +24,7 @@ final class Login {
             | Capability.INTERACTIVE
             | Capability.CONNECT_ATTRIBUTES;
 
-    private final Server server;
+    private final Supplier<Server> latest;
     private final PacketChannel channel;
     private final int connectionId;
     private final String host;
@@ -40,14 +40,15 @@ final class Login {
     /** A client that is logged in and waits for its OK. */
     record Accepted(LoginRequest request, ClientSession session) {}
 
-    Login(Server server, PacketChannel channel, int connectionId, String host) {
-        this.server = server;
+    Login(Supplier<Server> latest, PacketChannel channel, int connectionId, String host) {
+        this.latest = latest;
         this.channel = channel;
         this.connectionId = connectionId;
         this.host = host;
     }
 
     Accepted greet(ConnectionControl connection) {
+        Server server = latest.get();
         SslContext tls = server.tls();
         int offered = OFFERED | (tls != null ? Capability.SSL : 0);
         byte[] nonce = Authenticator.newNonce();
@@ -71,11 +72,12 @@ final class Login {
     }
 
     Accepted changeUser(LoginRequest request, ConnectionControl connection) {
-        channel.setDeadline(server.settings().loginTimeout());
+        channel.setDeadline(latest.get().settings().loginTimeout());
         return accept(request, null, connection);
     }
 
     private Accepted accept(LoginRequest request, byte @Nullable [] nonce, ConnectionControl connection) {
+        Server server = latest.get();
         MysqlCharset charset = MysqlCollation.byId(request.collationId())
                 .map(MysqlCollation::charset)
                 .orElse(MysqlCharset.UTF8MB4);

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.locks;
 
+import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
@@ -23,6 +24,7 @@ public record Queries(TableLocks tableLocks, NamedLocks namedLocks) {
     }
 
     public OkPacket run(Planning.Planned planned) {
+        Admission.requireNoScatter(planned);
         Footprint footprint = planned.routed().footprint();
         tableLocks.admit(footprint.uses());
         return footprint.namedLocks() ? namedLocks.run(planned) : DataStatements.run(planned);

@@ -86,10 +86,12 @@ public final class ReadMerger {
         return false;
     }
 
-    /** With the protocol and the parameters' types, and without the comments around the statement. */
+    /** With the protocol, the kind of server and the parameters' types, and without the comments around the statement. */
     private static byte[] textAroundKey(Execution execution, PointRead read) {
         Tokens tokens = execution.tokens();
-        PayloadWriter text = new PayloadWriter().int1(execution.binary() ? 1 : 0);
+        PayloadWriter text = new PayloadWriter()
+                .int1(execution.binary() ? 1 : 0)
+                .int1(execution.session().readsReplicas() ? 1 : 0);
         int position = tokens.start(0);
         for (PointRead.KeyPart part : read.key()) {
             text.lengthEncodedBytes(Arrays.copyOfRange(

@@ -87,7 +87,7 @@ public final class StoredPrograms {
                 "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME <> DATABASE()",
                 "SCHEMA_NAME");
         Set<String> variables = lowerCase(lease, "SHOW SESSION VARIABLES", "VARIABLE_NAME");
-        Set<String> copied = catalog.vschema().keyspaces().values().stream()
+        Set<String> copied = catalog.vschema().whole().keyspaces().values().stream()
                 .flatMap(holder -> holder.tables().values().stream())
                 .flatMap(table -> table.source() == null ? Stream.empty() : Stream.of(table.source(), table.name()))
                 .filter(name -> name.keyspace().equals(keyspace.name()))

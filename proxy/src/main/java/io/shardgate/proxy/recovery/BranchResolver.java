@@ -60,7 +60,11 @@ final class BranchResolver {
         try {
             long startedAt = System.nanoTime();
             Map<BranchId, Shard> orphans = new HashMap<>();
-            recovery.preparedOn(server).forEach((shard, prepared) -> {
+            Map<Shard, List<BranchId>> found = recovery.preparedOn(server);
+            if (recovery.isReplaced()) {
+                return;
+            }
+            found.forEach((shard, prepared) -> {
                 doubts.scanned(shard, startedAt, prepared);
                 prepared.stream()
                         .filter(branch -> !doubts.isCommitting(branch.transaction()))
@@ -73,6 +77,9 @@ final class BranchResolver {
             }
             failing = false;
         } catch (SQLException e) {
+            if (recovery.isReplaced()) {
+                return;
+            }
             shards.forEach(doubts::scanFailed);
             if (!failing && !Thread.currentThread().isInterrupted()) {
                 LOG.warn("Cannot look for unfinished commits on {}: {}", server.address(), e.getMessage());

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.recovery;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.proxy.control.BranchId;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.vschema.Shard;
@@ -17,7 +15,7 @@ public final class Doubts {
     /** A server that takes longer than this to list its branches counts as unavailable. */
     private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-    private final Map<Shard, OnShard> shards = new HashMap<>();
+    private final Map<Shard, OnShard> shards = new ConcurrentHashMap<>();
     private final Set<TransactionId> committing = ConcurrentHashMap.newKeySet();
 
     private static final class OnShard {
@@ -30,8 +28,11 @@ public final class Doubts {
         volatile long answeringUntil = System.nanoTime();
     }
 
-    Doubts(Set<Shard> all) {
-        all.forEach(shard -> shards.put(shard, new OnShard()));
+    /** For a shard that is on another server from now on: nothing is known of it until the next scan. */
+    synchronized void startOver(Shard shard) {
+        OnShard known = on(shard);
+        known.everScanned = false;
+        known.settled = false;
     }
 
     /** Recovery leaves a transaction alone between this and {@link #commitEnded}. */
@@ -90,6 +91,6 @@ public final class Doubts {
     }
 
     private OnShard on(Shard shard) {
-        return requireNonNull(shards.get(shard));
+        return shards.computeIfAbsent(shard, unknown -> new OnShard());
     }
 }

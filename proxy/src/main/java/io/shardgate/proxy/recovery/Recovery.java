@@ -28,6 +28,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.LongPredicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,6 +43,7 @@ public final class Recovery {
     private final ControlPlane control;
     private final ShardKeys keys;
     private final Doubts doubts;
+    private volatile boolean replaced;
 
     /**
      * A transaction with a prepared branch.
@@ -54,16 +56,20 @@ public final class Recovery {
     /** {@code unseen} are the shards that couldn't be asked. */
     public record Report(List<Unresolved> transactions, List<Shard> unseen) {}
 
-    private Recovery(Topology topology, ControlPlane control, ShardKeys keys) {
+    private Recovery(Topology topology, ControlPlane control, ShardKeys keys, Doubts doubts) {
         this.topology = topology;
         this.control = control;
         this.keys = keys;
-        doubts = new Doubts(topology.locations().keySet());
+        this.doubts = doubts;
     }
 
-    /** Runs until the control plane closes. Returns after a first round on the servers that answer promptly. */
-    public static Recovery start(Config config, ControlPlane control, ShardKeys keys) {
-        Recovery recovery = new Recovery(config.topology(), control, keys);
+    /**
+     * Runs until the control plane closes or a later one takes its place. Returns after a first round on the servers that
+     * answer promptly.
+     */
+    public static Recovery start(Config config, ControlPlane control, ShardKeys keys, @Nullable Recovery earlier) {
+        Recovery recovery = new Recovery(
+                config.topology(), control, keys, earlier == null ? new Doubts() : earlier.handOver(config.topology()));
         CompletableFuture.allOf(config.topology().primaries().stream()
                         .map(server -> CompletableFuture.runAsync(
                                 () -> recovery.watch(server, config.control().takeoverAfter()),
@@ -126,11 +132,36 @@ public final class Recovery {
         return new Decisions(control.pools(), topology.location(first).primary()).outcome(id);
     }
 
+    /** A server that is no longer a shard's primary must not be asked how a transaction ended. */
+    private Doubts handOver(Topology next) {
+        replaced = true;
+        topology.locations().forEach((shard, location) -> {
+            Topology.Location now = next.locations().get(shard);
+            if (now == null
+                    || !now.primary().address().equals(location.primary().address())) {
+                doubts.startOver(shard);
+            }
+        });
+        return doubts;
+    }
+
+    boolean isReplaced() {
+        return replaced;
+    }
+
+    private void repeat(Duration interval, Runnable task) {
+        control.repeat(interval, () -> {
+            if (!replaced) {
+                task.run();
+            }
+        });
+    }
+
     private void watch(Server server, Duration takeoverAfter) {
         BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);
         resolver.run();
-        control.repeat(SCAN_INTERVAL, resolver::run);
-        control.repeat(SWEEP_INTERVAL, () -> sweep(server));
+        repeat(SCAN_INTERVAL, resolver::run);
+        repeat(SWEEP_INTERVAL, () -> sweep(server));
     }
 
     /** A decision is read before its branches are listed, so one that isn't listed has committed. */

@@ -5,6 +5,7 @@ import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.frontend.InlineCommand;
 import io.shardgate.proxy.frontend.ResultSink;
 import io.shardgate.proxy.protocol.ColumnDefinition;
@@ -49,7 +50,7 @@ final class InlineRelay implements RelayListener {
 
     /** A connection taken before giving up stays with the statement, which the blocking path then runs. */
     static boolean tryRun(Session session, Execution execution, ResultSink sink, InlineCommand command) {
-        Plan cached = execution.services().planner().cached(execution.tokens(), execution.planningContext());
+        Plan cached = Planning.atHand(execution);
         if (cached == null) {
             return InlineControl.tryRun(session, execution, command);
         }

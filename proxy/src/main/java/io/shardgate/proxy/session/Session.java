@@ -1,5 +1,7 @@
 package io.shardgate.proxy.session;
 
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Rights;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Services;
@@ -18,6 +20,7 @@ import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.state.Activity;
+import io.shardgate.proxy.state.Clients;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Warning;
@@ -33,13 +36,15 @@ import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One client's commands. */
 public final class Session implements ClientSession {
-    private final Services services;
+    private final SessionServices services;
+    private final Clients clients;
     private final SessionState state;
     private final Transactions transactions;
     private final Activity activity;
@@ -48,26 +53,34 @@ public final class Session implements ClientSession {
     private boolean multiStatements;
     private volatile @Nullable MergedRead awaited;
 
-    Session(Services services, TableGate gate, KnownSettings knownSettings, ClientInfo client) {
-        this.services = services;
+    Session(
+            Supplier<Services> source,
+            Function<Config, Rights> rights,
+            TableGate gate,
+            KnownSettings knownSettings,
+            ClientInfo client) {
+        Services first = source.get();
+        this.clients = first.clients();
         this.state = new SessionState(
-                client, services.control().facts(), services.exchange().joins());
-        this.transactions = new Transactions(services.coordinator(), state);
+                client, first.control().facts(), first.exchange().joins());
+        this.transactions = new Transactions(first.coordinator(), state);
+        this.services = new SessionServices(source, first, rights, state, transactions);
         this.activity = new Activity(state, this::interrupt);
         this.tableLocks = new TableLocks(gate, activity);
         this.statements = new Statements(transactions, activity, tableLocks, knownSettings);
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
-        services.clients().add(activity);
+        clients.add(activity);
     }
 
     /** Gives the session over to filling or verifying a lookup vindex, named {@code keyspace.vindex}. */
     public LookupScan lookupScan(String vindex) {
-        return new LookupScan(services.control(), services.ids(), transactions, state, vindex);
+        Services latest = services.forNextStatement();
+        return new LookupScan(latest.control(), latest.ids(), transactions, state, vindex);
     }
 
     @Override
     public void useDatabase(String name) {
-        Statements.use(name, services, state);
+        statements.use(name, services.forNextStatement(), state, transactions);
     }
 
     @Override
@@ -148,6 +161,8 @@ public final class Session implements ClientSession {
     }
 
     private boolean mayRunInline() {
+        // Following a reload may cost the session its pinned connections.
+        services.forNextStatement();
         return !tableLocks.holdsLocks() && statements.lost() == null;
     }
 
@@ -164,6 +179,7 @@ public final class Session implements ClientSession {
     private void goIdle() {
         if ((transactions.statusFlags() & ServerStatus.IN_TRANSACTION) == 0) {
             tableLocks.endUses();
+            activity.rested();
         }
         activity.ended();
     }
@@ -231,11 +247,12 @@ public final class Session implements ClientSession {
         activity.started(tokens);
         Execution.Input input = new Execution.Input(tokens, keyspace, parameters);
         Answer answer = new Answer(sink, null);
-        Monitor monitor = services.monitor();
+        Services own = services.forNextStatement();
+        Monitor monitor = own.monitor();
         if (monitor != null) {
             answer.measureWith(monitor.start(tokens, keyspace, state.client().user()));
         }
-        return new Execution(services, state, transactions, input, answer);
+        return new Execution(own, state, transactions, input, answer);
     }
 
     @Override
@@ -264,6 +281,7 @@ public final class Session implements ClientSession {
         transactions.reset();
         statements.reset();
         state.reset();
+        activity.rested();
     }
 
     @Override
@@ -280,7 +298,7 @@ public final class Session implements ClientSession {
 
     @Override
     public void close() {
-        services.clients().remove(activity);
+        clients.remove(activity);
         try {
             transactions.close();
         } finally {

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.session;
 
 import io.shardgate.proxy.ddl.Definitions;
+import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.explain.Explain;
@@ -24,7 +25,6 @@ import io.shardgate.proxy.variables.KnownSettings;
 import io.shardgate.proxy.variables.SetStatement;
 import io.shardgate.proxy.write.LoadData;
 import io.shardgate.routing.binding.StoredTable;
-import io.shardgate.routing.binding.SystemTable;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Footprint;
@@ -47,6 +47,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs one session's statements of any kind, and keeps what they leave for later ones. */
 final class Statements {
     private final KnownSettings knownSettings;
+    private final Activity activity;
     private final Pins pins;
     private final TableLocks tableLocks;
     private final NamedLocks namedLocks;
@@ -56,6 +57,7 @@ final class Statements {
 
     Statements(Transactions transactions, Activity activity, TableLocks tableLocks, KnownSettings knownSettings) {
         this.knownSettings = knownSettings;
+        this.activity = activity;
         this.pins = new Pins(transactions);
         this.tableLocks = tableLocks;
         this.namedLocks = new NamedLocks(pins, activity);
@@ -64,15 +66,18 @@ final class Statements {
     }
 
     OkPacket run(Execution execution) {
-        return switch (StatementReader.read(execution.tokens())) {
-            case Statement.Data data -> queries.run(execution);
+        Statement read = StatementReader.read(execution.tokens());
+        Permissions.require(execution, read);
+        return switch (read) {
+            case Statement.Data data -> Deadline.run(execution, activity, () -> queries.run(execution));
             case Statement.Empty empty -> {
                 if (execution.tokens().textStart() == execution.tokens().textEnd()) {
                     throw ErrorCode.EMPTY_QUERY.error();
                 }
                 yield Execution.DONE;
             }
-            case Statement.Use use -> done(() -> use(use.target(), execution.services(), execution.session()));
+            case Statement.Use use ->
+                done(() -> use(use.target(), execution.services(), execution.session(), execution.transactions()));
             case TransactionStatement statement -> {
                 execution.transactions().execute(statement);
                 if (statement instanceof TransactionStatement.Begin) {
@@ -95,12 +100,8 @@ final class Statements {
         };
     }
 
-    static void use(String name, Services services, SessionState session) {
-        boolean system = name.equalsIgnoreCase(SystemTable.INFORMATION_SCHEMA);
-        if (!system && services.catalog().vschema().keyspace(name).isEmpty()) {
-            throw ErrorCode.UNKNOWN_DATABASE.error(name);
-        }
-        session.setKeyspace(system ? SystemTable.INFORMATION_SCHEMA : name);
+    void use(String target, Services services, SessionState session, Transactions transactions) {
+        Targets.use(target, services, session, transactions.holdsState() || tableLocks.holdsLocks());
     }
 
     /** A shard whose connection has gone with locks or temporary tables of the session's. */
@@ -176,13 +177,15 @@ final class Statements {
 
     private void admit(Execution execution, List<QualifiedName> names, boolean write) {
         PlanningContext context = execution.planningContext();
-        tableLocks.admit(names.stream()
+        Set<Footprint.Use> uses = names.stream()
                 .map(name -> StoredTable.locate(name, context.catalog(), context.keyspace())
                         .table()
                         .name())
                 .filter(table -> !context.catalog().temporary().contains(table))
                 .map(table -> new Footprint.Use(table, write, false))
-                .collect(Collectors.toUnmodifiableSet()));
+                .collect(Collectors.toUnmodifiableSet());
+        Admission.requireOwnSources(execution, uses);
+        tableLocks.admit(uses);
     }
 
     private static OkPacket done(Runnable action) {

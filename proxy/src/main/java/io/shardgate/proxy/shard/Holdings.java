@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All the connections that one session holds. Methods are for the session's own thread unless they say otherwise. */
 public final class Holdings {
-    private final Shards shards;
+    private volatile Shards shards;
     private final SessionState session;
     private final Map<Shard, Lease> leases = new ConcurrentHashMap<>();
     private final Map<Shard, Lease> probes = new ConcurrentHashMap<>();
@@ -60,6 +60,14 @@ public final class Holdings {
     public Holdings(Shards shards, SessionState session) {
         this.shards = shards;
         this.session = session;
+    }
+
+    /** After a reload. A pinned connection to a server that has been replaced is closed, and its session ends. */
+    public void moveTo(Shards next) {
+        shards = next;
+        leases.values().stream()
+                .filter(lease -> !next.stillServes(lease))
+                .forEach(lease -> lease.connection().close());
     }
 
     public int connectionId() {
@@ -204,7 +212,9 @@ public final class Holdings {
 
     /** From any thread: how long the running statement has taken, or 0 unless it {@link View#spans}. */
     public long spanningNanos(long now) {
-        return running && leases.size() + probes.size() + (poolWait == null ? 0 : 1) > 1 ? now - startedAt : 0;
+        return running && !session.readsReplicas() && leases.size() + probes.size() + (poolWait == null ? 0 : 1) > 1
+                ? now - startedAt
+                : 0;
     }
 
     /** From any thread. */
@@ -214,8 +224,9 @@ public final class Holdings {
                 this,
                 statement,
                 transaction,
-                all(),
-                wait == null || wait.granted().isDone() ? null : wait.shard());
+                // The detector asks primaries, where a replica's connection ids belong to others.
+                session.readsReplicas() ? List.of() : all(),
+                session.readsReplicas() || wait == null || wait.granted().isDone() ? null : wait.shard());
     }
 
     private Lease take(Map<Shard, Lease> held, Shard shard) {

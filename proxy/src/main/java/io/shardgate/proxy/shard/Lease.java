@@ -9,6 +9,7 @@ import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.backend.ShardPool;
 import io.shardgate.proxy.backend.ShardUnavailable;
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
@@ -37,6 +38,7 @@ public final class Lease {
     private final BackendConnection connection;
     private final ShardPool pool;
     private final ClientNames names;
+    private final Server server;
 
     /** What the connection will have once the waiting statements have run. */
     private Settings settings;
@@ -65,16 +67,21 @@ public final class Lease {
     private boolean released;
     private boolean condemned;
 
-    Lease(Shard shard, BackendConnection connection, ShardPool pool, ClientNames names) {
+    Lease(Shard shard, BackendConnection connection, Pools.Shared source) {
         this.shard = shard;
         this.connection = connection;
-        this.pool = pool;
-        this.names = names;
+        this.pool = source.pool();
+        this.names = source.names();
+        this.server = source.server();
         this.settings = Objects.requireNonNullElse(connection.attachment(Settings.class), Settings.FRESH);
     }
 
     public Shard shard() {
         return shard;
+    }
+
+    Server server() {
+        return server;
     }
 
     public BackendConnection connection() {

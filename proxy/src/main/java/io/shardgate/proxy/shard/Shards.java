@@ -2,65 +2,90 @@ package io.shardgate.proxy.shard;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.backend.BackendConnection;
-import io.shardgate.proxy.backend.BackendSettings;
 import io.shardgate.proxy.backend.ShardPool;
+import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.protocol.Capability;
+import io.shardgate.proxy.replica.Replica;
+import io.shardgate.proxy.replica.Replicas;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The connection pools of all shards. */
+/** The connection pools of one topology. A session gets connections to primaries or to replicas, as it has chosen. */
 public final class Shards implements AutoCloseable {
-    private final IdentityHashMap<Shard, Pooled> pools = new IdentityHashMap<>();
+    private final Map<Shard, Pools.Shared> primaries = new HashMap<>();
+    private final Map<Shard, Map<Server, Pools.Shared>> replicaPools = new HashMap<>();
     private final ControlPlane control;
+    private final Replicas replicas;
 
-    private record Pooled(ShardPool pool, ClientNames names) {}
-
-    public Shards(Config config, EventLoopGroup loops, ControlPlane control) {
+    public Shards(Config config, Pools pools, ControlPlane control, Replicas replicas) {
         this.control = control;
-        for (Keyspace keyspace : config.topology().vschema().keyspaces().values()) {
-            for (Shard shard : keyspace.shards()) {
-                BackendSettings backend = config.topology().location(shard).backendSettings(shard);
-                ShardPool pool = new ShardPool(backend, config.pool(), loops, () -> control.createDatabase(shard));
-                pools.put(shard, new Pooled(pool, new ClientNames(backend.database(), keyspace.name())));
-            }
-        }
-    }
-
-    public ShardPool.Counters counters(Shard shard) {
-        return pooled(shard).pool().counters();
+        this.replicas = replicas;
+        config.topology().locations().forEach((shard, location) -> {
+            Function<Server, Pools.Shared> join = server ->
+                    pools.join(shard, server, location.database(), config.pool(), () -> control.createDatabase(shard));
+            primaries.put(shard, join.apply(location.primary()));
+            replicaPools.put(
+                    shard,
+                    location.replicas().stream().distinct().collect(Collectors.toMap(Function.identity(), join)));
+        });
     }
 
     public String database(Shard shard) {
-        return pooled(shard).names().database();
+        return primary(shard).names().database();
+    }
+
+    /** Of the primary's pool. */
+    public ShardPool.Counters counters(Shard shard) {
+        return primary(shard).pool().counters();
     }
 
     public boolean hasRoom(Shard shard) {
-        return pooled(shard).pool().hasRoom();
+        return primary(shard).pool().hasRoom();
+    }
+
+    public boolean hasHealthyReplica(Shard shard) {
+        return replicas.canServe(shard);
+    }
+
+    /** Whether a connection from an earlier topology goes to a database that is still its shard's. */
+    boolean stillServes(Lease lease) {
+        Pools.Shared primary = primaries.get(lease.shard());
+        return primary != null
+                && primary.server().address().equals(lease.server().address())
+                && primary.names().database().equals(lease.names().database());
     }
 
     /** On the client's event loop: an idle connection of that loop, if there is one. */
     public @Nullable Lease tryLease(Shard shard, SessionState session) {
-        Pooled pooled = pooled(shard);
-        ClientInfo client = session.client();
-        BackendConnection connection =
-                pooled.pool().tryAcquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings());
-        if (connection != null && hasOthersVariables(connection, session)) {
-            pooled.pool().release(connection);
+        Pools.Shared shared = session.readsReplicas()
+                ? replicas.tryNext(shard)
+                        .map(replica -> replica(shard, replica))
+                        .orElse(null)
+                : primary(shard);
+        if (shared == null) {
             return null;
         }
-        return connection == null ? null : new Lease(shard, connection, pooled.pool(), pooled.names());
+        ClientInfo client = session.client();
+        BackendConnection connection =
+                shared.pool().tryAcquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings());
+        if (connection != null && hasOthersVariables(connection, session)) {
+            shared.pool().release(connection);
+            return null;
+        }
+        return connection == null ? null : new Lease(shard, connection, shared);
     }
 
     /** A connection for work that belongs to no session's statement. The caller releases it. */
@@ -70,9 +95,50 @@ public final class Shards implements AutoCloseable {
 
     /** See {@link ShardPool#acquire}. */
     Lease lease(Shard shard, SessionState session, boolean holdsAnother, CompletableFuture<Boolean> granted) {
-        Pooled pooled = pooled(shard);
+        if (!session.readsReplicas()) {
+            return acquire(shard, primary(shard), session, holdsAnother, granted);
+        }
+        CompletableFuture<Boolean> attempt = granted;
+        for (int others = requireNonNull(replicaPools.get(shard)).size() - 1; ; others--) {
+            Replica replica = replicas.next(shard);
+            try {
+                return acquire(shard, replica(shard, replica), session, holdsAnother, attempt);
+            } catch (ShardUnavailable down) {
+                replica.failed(String.valueOf(down.getMessage()));
+                if (others == 0) {
+                    throw down;
+                }
+                attempt = new CompletableFuture<>();
+            }
+        }
+    }
+
+    private static boolean hasOthersVariables(BackendConnection connection, SessionState session) {
+        Settings left = connection.attachment(Settings.class);
+        return left != null && left.definesMoreThan(session.settings());
+    }
+
+    /** From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice. */
+    public void abort(Lease lease) {
+        if (lease.condemn()) {
+            lease.connection().close();
+            Thread.startVirtualThread(() -> kill(lease, "CONNECTION"));
+        }
+    }
+
+    /** From any thread that may block: stops the statement that a condemned connection is running. */
+    void interrupt(Lease lease) {
+        kill(lease, "QUERY");
+    }
+
+    private static Lease acquire(
+            Shard shard,
+            Pools.Shared shared,
+            SessionState session,
+            boolean holdsAnother,
+            CompletableFuture<Boolean> granted) {
         ClientInfo client = session.client();
-        BackendConnection connection = pooled.pool()
+        BackendConnection connection = shared.pool()
                 .acquire(
                         client.eventLoop(),
                         client.has(Capability.FOUND_ROWS),
@@ -85,45 +151,32 @@ public final class Shards implements AutoCloseable {
             }
         } catch (RuntimeException e) {
             connection.close();
-            pooled.pool().release(connection);
+            shared.pool().release(connection);
             throw e;
         }
-        return new Lease(shard, connection, pooled.pool(), pooled.names());
+        return new Lease(shard, connection, shared);
     }
 
-    private static boolean hasOthersVariables(BackendConnection connection, SessionState session) {
-        Settings left = connection.attachment(Settings.class);
-        return left != null && left.definesMoreThan(session.settings());
-    }
-
-    /** From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice. */
-    public void abort(Lease lease) {
-        if (lease.condemn()) {
-            lease.connection().close();
-            Thread.startVirtualThread(() -> kill(lease, control::killConnection));
-        }
-    }
-
-    /** From any thread that may block: stops the statement that a condemned connection is running. */
-    void interrupt(Lease lease) {
-        kill(lease, control::killQuery);
-    }
-
-    private static void kill(Lease lease, BiConsumer<Shard, Long> statement) {
+    private void kill(Lease lease, String what) {
         try {
-            statement.accept(lease.shard(), lease.connection().threadId());
+            control.kill(lease.shard(), lease.server(), what, lease.connection().threadId());
         } catch (SqlError unreachable) {
             // Its work has ended too, or will when the server notices the closed socket.
             lease.connection().close();
         }
     }
 
-    private Pooled pooled(Shard shard) {
-        return requireNonNull(pools.get(shard));
+    private Pools.Shared primary(Shard shard) {
+        return requireNonNull(primaries.get(shard));
+    }
+
+    private Pools.Shared replica(Shard shard, Replica replica) {
+        return requireNonNull(requireNonNull(replicaPools.get(shard)).get(replica.server()));
     }
 
     @Override
     public void close() {
-        pools.values().forEach(pooled -> pooled.pool().close());
+        primaries.values().forEach(Pools.Shared::leave);
+        replicaPools.values().forEach(pools -> pools.values().forEach(Pools.Shared::leave));
     }
 }

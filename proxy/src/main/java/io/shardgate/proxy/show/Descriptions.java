@@ -67,8 +67,13 @@ public final class Descriptions {
                 execution,
                 List.of("Grants for " + user + "@%"),
                 execution.services().catalog().vschema().keyspaces().keySet().stream()
-                        .map(keyspace -> List.of("GRANT ALL PRIVILEGES ON %s.* TO %s@`%%`"
-                                .formatted(SqlTemplate.quote(keyspace), SqlTemplate.quote(user))))
+                        .map(keyspace -> List.of("GRANT %s ON %s.* TO %s@`%%`"
+                                .formatted(
+                                        execution.services().access().readOnly()
+                                                ? "SELECT, LOCK TABLES, SHOW VIEW"
+                                                : "ALL PRIVILEGES",
+                                        SqlTemplate.quote(keyspace),
+                                        SqlTemplate.quote(user))))
                         .toList());
     }
 

@@ -14,6 +14,8 @@ public final class Activity {
     private volatile boolean interrupted;
     private volatile boolean abandoned;
     private volatile long namedLockThread;
+    private volatile boolean occupied;
+    private volatile long occupiedAtNanos;
 
     public Activity(SessionState session, Runnable interruptShards) {
         this.session = session;
@@ -28,6 +30,20 @@ public final class Activity {
         interrupted = false;
         sinceNanos = System.nanoTime();
         statement = tokens;
+        if (!occupied) {
+            occupiedAtNanos = sinceNanos;
+            occupied = true;
+        }
+    }
+
+    /** Neither a statement nor a transaction is under way. */
+    public void rested() {
+        occupied = false;
+    }
+
+    /** Whether a statement or transaction that began before this {@link System#nanoTime} goes on. */
+    public boolean isOccupiedSince(long time) {
+        return occupied && occupiedAtNanos - time <= 0;
     }
 
     public void ended() {

@@ -9,6 +9,7 @@ import io.shardgate.routing.lexer.Dialect;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.MysqlCollation;
 import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -30,7 +31,10 @@ public final class SessionState {
 
     private final ClientInfo client;
     private final ServerFacts server;
-    private final JoinSettings configuredJoins;
+    private JoinSettings configuredJoins;
+    private @Nullable Shard targetShard;
+    /** Read by the deadlock detector too. */
+    private volatile boolean readsReplicas;
 
     private Settings settings = Settings.FRESH;
     private Dialect dialect = Dialect.DEFAULT;
@@ -138,6 +142,25 @@ public final class SessionState {
 
     public void setKeyspace(@Nullable String keyspace) {
         this.keyspace = keyspace;
+    }
+
+    /** The shard that USE has named. */
+    public @Nullable Shard targetShard() {
+        return targetShard;
+    }
+
+    public boolean readsReplicas() {
+        return readsReplicas;
+    }
+
+    public void setTarget(@Nullable Shard shard, boolean replicas) {
+        targetShard = shard;
+        readsReplicas = replicas;
+    }
+
+    /** After a reload. */
+    public void configure(JoinSettings joins) {
+        configuredJoins = joins;
     }
 
     public Diagnostics diagnostics() {

@@ -9,6 +9,7 @@ import io.shardgate.proxy.recovery.Recovery;
 import io.shardgate.proxy.shard.Shards;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What the transactions of all sessions share. */
 public record Coordinator(
@@ -20,12 +21,12 @@ public record Coordinator(
         JoinForecast forecast,
         Commits commits,
         Duration stepTimeout) {
-    /** Starts recovery and deadlock detection, which end with the control plane. */
-    public static Coordinator start(Config config, ControlPlane control, Shards shards) {
+    /** Starts recovery and deadlock detection, which end with the control plane. Across a reload the gate stays the same, as transactions of both sides meet there. */
+    public static Coordinator start(Config config, ControlPlane control, Shards shards, @Nullable Coordinator earlier) {
         Topology topology = config.topology();
         ShardKeys keys = new ShardKeys(topology);
-        Recovery recovery = Recovery.start(config, control, keys);
-        SnapshotGate gate = new SnapshotGate(topology.locations().keySet(), recovery.doubts());
+        Recovery recovery = Recovery.start(config, control, keys, earlier == null ? null : earlier.recovery());
+        SnapshotGate gate = earlier == null ? new SnapshotGate(recovery.doubts()) : earlier.gate();
         return new Coordinator(
                 shards,
                 keys,
@@ -33,7 +34,7 @@ public record Coordinator(
                 DeadlockDetector.start(topology, control, keys),
                 gate,
                 new JoinForecast(List.copyOf(topology.locations().keySet()), gate),
-                new Commits(),
+                earlier == null ? new Commits() : earlier.commits(),
                 config.control().commitTimeout());
     }
 }

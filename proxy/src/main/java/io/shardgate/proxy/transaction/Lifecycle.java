@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A session's open transaction, if any, and the statements that start, shape and end one. */
 final class Lifecycle {
-    private final Coordinator coordinator;
+    private Coordinator coordinator;
     private final Holdings holdings;
     private final SessionState session;
 
@@ -37,6 +37,10 @@ final class Lifecycle {
 
     boolean isIdle() {
         return current == null && nextIsolation == null && nextReadOnly == null;
+    }
+
+    void moveTo(Coordinator next) {
+        coordinator = next;
     }
 
     boolean includes(Shard shard) {

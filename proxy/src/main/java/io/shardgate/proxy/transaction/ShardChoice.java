@@ -4,12 +4,13 @@ import io.shardgate.proxy.shard.Holdings;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Picks a shard for a session's work that any shard can do. */
 final class ShardChoice {
-    private final Coordinator coordinator;
+    private final Predicate<Shard> isPromising;
     private final Holdings holdings;
 
     /** The shard last used alone, where the session's next transaction is likeliest to go. */
@@ -17,8 +18,8 @@ final class ShardChoice {
 
     private @Nullable Shard chosenInStatement;
 
-    ShardChoice(Coordinator coordinator, Holdings holdings) {
-        this.coordinator = coordinator;
+    ShardChoice(Predicate<Shard> isPromising, Holdings holdings) {
+        this.isPromising = isPromising;
         this.holdings = holdings;
     }
 
@@ -29,7 +30,7 @@ final class ShardChoice {
                 .orElseGet(() -> availableFrom(
                         shards,
                         inTransaction && favourite != null && shards.contains(favourite)
-                                ? favourite.index()
+                                ? shards.indexOf(favourite)
                                 : ThreadLocalRandom.current().nextInt(shards.size())));
         chosenInStatement = chosen;
         return chosen;
@@ -53,8 +54,7 @@ final class ShardChoice {
     private Shard availableFrom(List<Shard> shards, int start) {
         return IntStream.range(start, start + shards.size())
                 .mapToObj(index -> shards.get(index % shards.size()))
-                .filter(coordinator.recovery().doubts()::isAnswering)
-                .filter(coordinator.shards()::hasRoom)
+                .filter(isPromising)
                 .findFirst()
                 .orElse(shards.get(start));
     }

@@ -7,12 +7,11 @@ import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +28,8 @@ public final class SnapshotGate {
     private static final long OVERRUN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final Doubts doubts;
-    private final Map<Shard, Traffic> traffic = new HashMap<>();
+    private final Map<Shard, Traffic> traffic = new ConcurrentHashMap<>();
+    private final AtomicInteger shardsSeen = new AtomicInteger();
     private final List<Pass> inside = new ArrayList<>();
     private final List<Pass> waiting = new ArrayList<>();
 
@@ -76,9 +76,8 @@ public final class SnapshotGate {
         }
     }
 
-    SnapshotGate(Set<Shard> shards, Doubts doubts) {
+    SnapshotGate(Doubts doubts) {
         this.doubts = doubts;
-        shards.forEach(shard -> traffic.put(shard, new Traffic(traffic.size())));
     }
 
     Pass enterToCommit(List<Shard> writers) {
@@ -187,6 +186,6 @@ public final class SnapshotGate {
     }
 
     private Traffic on(Shard shard) {
-        return requireNonNull(traffic.get(shard));
+        return traffic.computeIfAbsent(shard, unknown -> new Traffic(shardsSeen.getAndIncrement()));
     }
 }

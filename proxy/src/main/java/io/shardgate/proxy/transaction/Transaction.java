@@ -174,6 +174,16 @@ final class Transaction {
 
     /** WITH CONSISTENT SNAPSHOT. A shard that is unavailable is left out, and can't be read later. */
     void openAllSnapshots() {
+        if (session.readsReplicas()) {
+            List<Shard> served = coordinator.forecast().allShards().stream()
+                    .filter(coordinator.shards()::hasHealthyReplica)
+                    .toList();
+            lease(served, List.of());
+            served.stream()
+                    .map(this::join)
+                    .forEach(participant -> participant.lease().flush());
+            return;
+        }
         List<Shard> ready = coordinator.forecast().allShards().stream()
                 .filter(coordinator.gate()::isReady)
                 .toList();
@@ -236,7 +246,8 @@ final class Transaction {
     }
 
     private boolean usesSnapshot(Use use) {
-        return use.readsSnapshot() && isolation.equals(REPEATABLE_READ);
+        // Replicas apply a commit each in its own time, so no gate can make their snapshots agree.
+        return use.readsSnapshot() && isolation.equals(REPEATABLE_READ) && !session.readsReplicas();
     }
 
     /** The shards whose snapshots should open together with the first ones, so that reading them later can't fail. */
@@ -284,12 +295,13 @@ final class Transaction {
         if (!isolation.equals(session.isolation())) {
             lease.before("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
         }
-        TransactionId global = kind == Kind.READ ? null : id();
+        boolean onlyReads = kind == Kind.READ || session.readsReplicas();
+        TransactionId global = onlyReads ? null : id();
         BranchId branch = global == null
                 ? null
                 : new BranchId(
                         global, coordinator.keys().of(shard), lease.connection().threadId());
-        participant = new Participant(lease, branch, kind == Kind.READ && isolation.equals(REPEATABLE_READ));
+        participant = new Participant(lease, branch, onlyReads && isolation.equals(REPEATABLE_READ));
         participants.put(shard, participant);
         return participant;
     }

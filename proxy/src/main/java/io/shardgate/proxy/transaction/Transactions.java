@@ -18,12 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One session's hold on the shards. Every statement gets its connections here and ends here. */
 public final class Transactions {
-    private final Coordinator coordinator;
+    private Coordinator coordinator;
     private final SessionState session;
     private final Holdings holdings;
     private final Lifecycle lifecycle;
@@ -44,7 +45,7 @@ public final class Transactions {
         this.session = session;
         holdings = new Holdings(coordinator.shards(), session);
         lifecycle = new Lifecycle(coordinator, holdings, session);
-        choice = new ShardChoice(coordinator, holdings);
+        choice = new ShardChoice(this::isPromising, holdings);
         coordinator.deadlocks().watch(holdings);
     }
 
@@ -52,6 +53,41 @@ public final class Transactions {
     public boolean beganBefore(long time) {
         Transaction current = lifecycle.current();
         return current != null && current.beganAt() - time < 0;
+    }
+
+    public boolean isOpen() {
+        return lifecycle.current() != null;
+    }
+
+    /** Between transactions, after a reload. Never blocks. */
+    public void moveTo(Coordinator next) {
+        coordinator.deadlocks().forget(holdings);
+        coordinator = next;
+        lifecycle.moveTo(next);
+        holdings.moveTo(next.shards());
+        next.deadlocks().watch(holdings);
+    }
+
+    /** Whether it has a transaction, or anything else that lives on a connection. */
+    public boolean holdsState() {
+        return isOpen() || holdings.hasPinned();
+    }
+
+    /** Throws if the running statement has been told to stop. */
+    public void requireNotStopped() {
+        holdings.proceed();
+    }
+
+    /** Asks any of the shards something that touches no row, and keeps no connection that wasn't held before. */
+    public <T> T briefly(List<Shard> shards, Function<Lease, T> question) {
+        Shard shard = choice.choose(shards, isOpen());
+        boolean held = holdings.held(shard) != null;
+        Lease lease = borrow(shard);
+        T answer = question.apply(lease);
+        if (!held) {
+            holdings.release(lease);
+        }
+        return answer;
     }
 
     public int statusFlags() {
@@ -383,5 +419,12 @@ public final class Transactions {
         lifecycle.rollback();
         rolledBackBy = told;
         return told;
+    }
+
+    private boolean isPromising(Shard shard) {
+        return session.readsReplicas()
+                ? coordinator.shards().hasHealthyReplica(shard)
+                : coordinator.recovery().doubts().isAnswering(shard)
+                        && coordinator.shards().hasRoom(shard);
     }
 }

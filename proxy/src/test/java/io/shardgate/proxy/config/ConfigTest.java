@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,7 +41,8 @@ class ConfigTest {
         assertThat(config.pool().maxSize()).isEqualTo(64);
         assertThat(config.pool().reserve()).isEqualTo(8);
         assertThat(config.eventLoops()).isPositive();
-        assertThat(config.notices()).isEmpty();
+        assertThat(config.noScatter()).isFalse();
+        assertThat(config.rights().values()).containsOnly(new Rights(null, false));
     }
 
     @Test
@@ -130,12 +132,13 @@ class ConfigTest {
     }
 
     @Test
-    void theProductionExampleLoadsAndNamesWhatIsUnused() {
+    void theProductionExampleLoads() {
         Config config = Config.load(
-                Path.of("../config/production.example.yaml"), Map.of("APP_PASSWORD", "a", "MYSQL_PASSWORD", "b"));
+                Path.of("../config/production.example.yaml"),
+                Map.of("APP_PASSWORD", "a", "REPORTS_PASSWORD", "r", "MYSQL_PASSWORD", "b"));
 
         assertThat(config.topology().vschema().keyspaces()).containsOnlyKeys("shop", "settings");
-        assertThat(config.notices()).hasSize(2);
+        assertThat(config.rights()).containsEntry("reports", new Rights(Set.of("shop"), true));
     }
 
     private void assertMistake(String text, int line, String words) {

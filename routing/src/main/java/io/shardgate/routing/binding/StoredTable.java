@@ -41,7 +41,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
 
     /** The table of exactly this name, whatever the routing rules say. */
     public static StoredTable of(TableName name, Catalog catalog) {
-        Keyspace keyspace = catalog.vschema().keyspace(name.keyspace()).orElseThrow();
+        Keyspace keyspace = catalog.vschema().whole().keyspace(name.keyspace()).orElseThrow();
         TableSchema schema = catalog.table(name);
         if (schema == null) {
             throw new MissingTable(name);
@@ -96,7 +96,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
     public List<StoredTable> withCopies(Catalog catalog) {
         TableName source = Objects.requireNonNullElse(table.source(), name());
         List<StoredTable> all = new ArrayList<>();
-        for (Keyspace holder : catalog.vschema().keyspaces().values()) {
+        for (Keyspace holder : catalog.vschema().whole().keyspaces().values()) {
             Optional<Table> held = holder.name().equals(source.keyspace())
                     ? holder.table(source.name())
                     : holder.tables().values().stream()

@@ -137,6 +137,35 @@ public enum ErrorCode {
             1227, "42000", "Access denied; %s acts on a whole MySQL server, so do it on the shards themselves"),
     SERVER_FILES(1290, "HY000", "Shardgate gives no access to the files of its MySQL servers, so it refuses %s"),
 
+    // Access, targets and directives
+    KEYSPACE_DENIED(1044, "42000", "Access denied for user '%s'@'%%' to database '%s'"),
+    READ_ONLY_USER(1142, "42000", "Access denied; user '%s' is read-only, which rules out %s"),
+    USER_REMOVED(1045, "28000", "Access denied; user '%s' is no longer configured"),
+    READ_ONLY_TARGET(1290, "HY000", "The session reads replicas, which rules out %s; switch with USE `@primary`"),
+    BAD_TARGET(1049, "42000", "Can't use '%s': %s"),
+    NOT_ON_ONE_SHARD(1105, "HY000", "The session targets shard %s, which rules out %s"),
+    NO_REPLICA(1105, "HY000", "Shard %s has no healthy replica: %s"),
+    QUERY_TIMEOUT(
+            3024,
+            "HY000",
+            "Query execution was interrupted, maximum statement execution time exceeded: QUERY_TIMEOUT_MS=%d"),
+    SCATTER_REFUSED(
+            1105,
+            "HY000",
+            "plan includes scatter, which is disallowed by no_scatter: no vindex narrows %s. Add a condition on one, or /*vt+ ALLOW_SCATTER */"),
+
+    // Placement
+    ROWS_STRANDED(1105, "HY000", "This configuration could strand rows of keyspace %s: %s"),
+    PLACED_OTHERWISE(
+            1105,
+            "HY000",
+            "Table %s has been placed anew: shard %s holds '%s', and this proxy expects '%s'. Reload it with the current configuration, or restart the transaction"),
+    ROWS_MISPLACED(
+            1105,
+            "HY000",
+            "A vindex column of %s has changed its type, which leaves %d rows misplaced on shard %s. Change it back, or move them"),
+    NEW_SERVER_UNUSABLE(1105, "HY000", "Can't use %s: %s"),
+
     // Our own bugs
     INTERNAL(1815, "HY000", "Internal error: %s");
 

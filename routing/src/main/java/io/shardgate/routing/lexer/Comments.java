@@ -50,7 +50,8 @@ final class Comments {
         throw text.syntaxError("unterminated comment", start);
     }
 
-    private int commentEnd(int start) {
+    /** {@code start} itself where no comment starts. */
+    int commentEnd(int start) {
         return switch (text.at(start)) {
             case '#' -> lineEnd(start);
             case '-' -> text.at(start + 1) == '-' && endsDashes(start + 2) ? lineEnd(start) : start;

@@ -5,6 +5,9 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.lexer.Shape;
 import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.VSchema;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A bounded cache keyed on a statement without its literals. It starts afresh with each new catalog. */
@@ -17,11 +20,26 @@ final class PlanCache<P> {
 
     private record Generation<P>(Catalog catalog, Cache<Key, P> plans) {}
 
-    /** {@code variant} is whatever else the plan depends on. */
+    /**
+     * @param visible the keyspaces of a user who doesn't see all
+     * @param variant whatever else the plan depends on
+     */
     private record Key(
             Shape shape,
             @Nullable String keyspace,
-            @Nullable Object variant) {}
+            @Nullable Shard target,
+            @Nullable Set<String> visible,
+            @Nullable Object variant) {
+        static Key of(Tokens tokens, PlanningContext context, @Nullable Object variant) {
+            VSchema vschema = context.catalog().vschema();
+            return new Key(
+                    tokens.shape(),
+                    context.keyspace(),
+                    context.target(),
+                    vschema.isLimited() ? vschema.keyspaces().keySet() : null,
+                    variant);
+        }
+    }
 
     PlanCache(long capacity) {
         this.capacity = capacity;
@@ -29,14 +47,12 @@ final class PlanCache<P> {
 
     @Nullable
     P get(Tokens tokens, PlanningContext context, @Nullable Object variant) {
-        return isPrivate(context)
-                ? null
-                : plans(context.catalog()).getIfPresent(new Key(tokens.shape(), context.keyspace(), variant));
+        return isPrivate(context) ? null : plans(context.catalog()).getIfPresent(Key.of(tokens, context, variant));
     }
 
     void put(Tokens tokens, PlanningContext context, @Nullable Object variant, P plan) {
         if (!isPrivate(context)) {
-            plans(context.catalog()).put(new Key(tokens.shape(), context.keyspace(), variant), plan);
+            plans(context.catalog()).put(Key.of(tokens, context, variant), plan);
         }
     }
 
@@ -45,11 +61,14 @@ final class PlanCache<P> {
         return !context.catalog().temporary().isEmpty();
     }
 
-    /** Catalogs are compared by identity: an unchanged schema keeps its instance. */
+    /** An unchanged schema keeps its instances, which the catalogs of all users share. */
     @SuppressWarnings("ReferenceEquality")
     private Cache<Key, P> plans(Catalog catalog) {
         Generation<P> current = generation;
-        if (current == null || current.catalog() != catalog) {
+        if (current == null
+                || current.catalog().tables() != catalog.tables()
+                || current.catalog().functions() != catalog.functions()
+                || current.catalog().vschema().whole() != catalog.vschema().whole()) {
             current = new Generation<>(
                     catalog,
                     Caffeine.newBuilder()

@@ -10,7 +10,10 @@ import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.write.WritePlanner;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Plans statements that read or write rows. Safe for any number of threads. */
@@ -20,11 +23,13 @@ public final class Planner {
 
     private final PlanCache<Plan> plans;
     private final PlanCache<SpreadPlan> spreadPlans;
+    private final PlanCache<List<TableName>> scatteredTables;
 
-    /** @param capacity how many plans of ordinary size each of the two caches holds */
+    /** @param capacity how many plans of ordinary size each of the caches holds */
     public Planner(long capacity) {
         this.plans = new PlanCache<>(capacity);
         this.spreadPlans = new PlanCache<>(capacity);
+        this.scatteredTables = new PlanCache<>(capacity);
     }
 
     /** The plan if it is at hand. Never parses, so an event loop may call it. */
@@ -36,12 +41,14 @@ public final class Planner {
         Plan plan = cached(tokens, context);
         if (plan == null) {
             BoundStatement statement = bind(tokens, context);
+            Shard target = context.target();
             plan = ReplaceSessionValues.apply(statement)
                     .or(() -> InlineSystemTables.apply(statement))
-                    .or(() -> InlineViews.apply(statement))
+                    .or(() -> target == null ? InlineViews.apply(statement) : Optional.empty())
                     .map(Plan.class::cast)
                     .or(() -> NamedLockPlanner.plan(statement))
-                    .orElseGet(() -> RoutePlanner.plan(statement));
+                    .orElseGet(() ->
+                            target == null ? RoutePlanner.plan(statement) : TargetPlanner.plan(statement, target));
             plans.put(tokens, context, null, plan);
         }
         return plan;
@@ -58,6 +65,16 @@ public final class Planner {
             }
         }
         return plan;
+    }
+
+    /** The tables that no vindex narrows. */
+    public List<TableName> scattered(Tokens tokens, PlanningContext context) {
+        List<TableName> tables = scatteredTables.get(tokens, context, null);
+        if (tables == null) {
+            tables = ScatteredTables.of(bind(tokens, context));
+            scatteredTables.put(tokens, context, null, tables);
+        }
+        return tables;
     }
 
     private static SpreadPlan spread(BoundStatement statement, Advice advice) {

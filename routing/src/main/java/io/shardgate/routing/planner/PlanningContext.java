@@ -1,7 +1,19 @@
 package io.shardgate.routing.planner;
 
 import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.vschema.Shard;
 import org.jspecify.annotations.Nullable;
 
-/** All that a plan depends on besides the statement. */
-public record PlanningContext(Catalog catalog, @Nullable String keyspace) {}
+/**
+ * All that a plan depends on besides the statement.
+ *
+ * @param target the shard that the session has named, if it has
+ */
+public record PlanningContext(
+        Catalog catalog,
+        @Nullable String keyspace,
+        @Nullable Shard target) {
+    public PlanningContext(Catalog catalog, @Nullable String keyspace) {
+        this(catalog, keyspace, null);
+    }
+}

@@ -1,0 +1,101 @@
+package io.shardgate.proxy.execution;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardgate.proxy.placement.Placements;
+import io.shardgate.proxy.placement.RetypedKeys;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.plan.Footprint;
+import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.vschema.TableName;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Makes sure that what a plan assumes of its tables still holds on the shards. */
+public final class TableChecks {
+    private static final int REMEMBERED_DEFINITIONS = 10_000;
+    private static final Pattern NEXT_ID = Pattern.compile(" AUTO_INCREMENT=\\d+");
+
+    private final Placements placements;
+    private final RetypedKeys retypedKeys;
+    /** What the catalog said of a table, when it was read after a shard had shown this text. */
+    private final Cache<Shown, TableSchema> known =
+            Caffeine.newBuilder().maximumSize(REMEMBERED_DEFINITIONS).build();
+
+    private record Shown(TableName table, String text) {}
+
+    public TableChecks(Placements placements, RetypedKeys retypedKeys) {
+        this.placements = placements;
+        this.retypedKeys = retypedKeys;
+    }
+
+    public RetypedKeys retypedKeys() {
+        return retypedKeys;
+    }
+
+    public Placements placements() {
+        return placements;
+    }
+
+    /** Never blocks: as {@link #requireRoutable}, but false where that would read the shards. */
+    boolean tryRequireRoutable(Footprint footprint) {
+        for (Footprint.Use use : footprint.uses()) {
+            placements.require(use.table());
+            if (retypedKeys.isInDoubt(use.table())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void requireRoutable(Footprint footprint) {
+        for (Footprint.Use use : footprint.uses()) {
+            placements.require(use.table());
+            retypedKeys.requireSound(use.table());
+        }
+    }
+
+    /**
+     * Whether the tables are still defined as in the catalog that a plan was made from. If not, the catalog has been read
+     * again. A plan that copies rows spells out their columns, so it can't wait for the next refresh.
+     */
+    boolean areAsPlanned(Execution execution, Footprint footprint, Catalog planned) {
+        boolean same = true;
+        for (TableName table :
+                footprint.uses().stream().map(Footprint.Use::table).distinct().toList()) {
+            TableSchema assumed = planned.table(table);
+            if (assumed != null) {
+                Shown shown = new Shown(table, definition(execution, StoredTable.of(table, planned)));
+                if (!assumed.equals(known.getIfPresent(shown))) {
+                    TableSchema actual = execution
+                            .services()
+                            .control()
+                            .schema()
+                            .refresh(table.keyspace(), List.of(table.name()))
+                            .table(table);
+                    if (actual != null) {
+                        known.put(shown, actual);
+                    }
+                    same &= assumed.equals(actual);
+                }
+            }
+        }
+        return same;
+    }
+
+    private static String definition(Execution execution, StoredTable table) {
+        byte[] text = execution
+                .transactions()
+                .briefly(
+                        table.shards(),
+                        lease -> requireNonNull(lease.query("SHOW CREATE TABLE "
+                                        + SqlTemplate.quote(table.name().name()))
+                                .getFirst()[1]));
+        return NEXT_ID.matcher(new String(text, ISO_8859_1)).replaceFirst("");
+    }
+}

@@ -1,0 +1,96 @@
+package io.shardgate.proxy.placement;
+
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.FunctionalVindex;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.key.UnplaceableValueException;
+import io.shardgate.vschema.key.Value;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/** Reads a table's vindex columns on every shard, to find the rows that a statement routed by them would miss. */
+final class MisplacedRows {
+    private final Topology topology;
+    private final ControlPools pools;
+
+    MisplacedRows(Topology topology, ControlPools pools) {
+        this.topology = topology;
+        this.pools = pools;
+    }
+
+    /** Whether a function of the row's own values says on which of several shards it belongs. */
+    static boolean canJudge(StoredTable table) {
+        return table.table().kind() == Table.Kind.SHARDED
+                && table.shards().size() > 1
+                && table.table().primaryVindex().vindex() instanceof FunctionalVindex
+                && table.table().primaryVindex().columns().stream()
+                        .allMatch(name -> table.schema().column(name) != null);
+    }
+
+    long count(StoredTable table, Shard shard) throws SQLException {
+        ColumnVindex vindex = table.table().primaryVindex();
+        List<ColumnSchema> columns = table.vindexColumns(vindex);
+        KeyMapper mapper = table.mapper(vindex);
+        Site site = Site.of(topology, shard);
+        String sql = "SELECT %s FROM %s"
+                .formatted(
+                        columns.stream().map(MisplacedRows::asStored).collect(Collectors.joining(", ")),
+                        site.nameOf(table.name().name()));
+        long misplaced = 0;
+        try (Connection connection = pools.connect(site.server());
+                Statement statement = connection.createStatement()) {
+            // Connector/J's way to ask for a stream.
+            statement.setFetchSize(Integer.MIN_VALUE);
+            try (ResultSet row = statement.executeQuery(sql)) {
+                while (row.next()) {
+                    misplaced += belongs(values(row, columns), mapper, shard) ? 0 : 1;
+                }
+            }
+        }
+        return misplaced;
+    }
+
+    private static String asStored(ColumnSchema column) {
+        String name = Jdbc.quote(column.name());
+        String value = ValueKind.of(column.type()) == ValueKind.FLOATING
+                ? "CAST(" + name + " AS DOUBLE)"
+                : column.type().definition().endsWith(" zerofill") ? name + " + 0" : name;
+        return "CAST(" + value + " AS BINARY)";
+    }
+
+    private static List<Value> values(ResultSet row, List<ColumnSchema> columns) throws SQLException {
+        List<Value> values = new ArrayList<>();
+        for (ColumnSchema column : columns) {
+            byte[] cell = row.getBytes(values.size() + 1);
+            values.add(
+                    cell == null
+                            ? new Value.Null()
+                            : new Value.Text(
+                                    cell,
+                                    Objects.requireNonNullElse(column.type().charset(), "binary")));
+        }
+        return values;
+    }
+
+    private static boolean belongs(List<Value> values, KeyMapper mapper, Shard shard) {
+        try {
+            return shard.range().contains(mapper.placeStored(values));
+        } catch (UnplaceableValueException belongsNowhere) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.shardgate.proxy.placement;
+
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** A database on a server. */
+record Site(Server server, String database) {
+    static Site of(Topology topology, Shard shard) {
+        Topology.Location location = topology.location(shard);
+        return new Site(location.primary(), location.database());
+    }
+
+    List<String> tables(ControlPools pools) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            return Jdbc.firstColumn(
+                    connection,
+                    "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE' ORDER BY 1",
+                    database);
+        }
+    }
+
+    /** Rows that an open transaction has inserted count too. */
+    boolean hasRows(ControlPools pools, String table) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+            return !Jdbc.firstColumn(connection, "SELECT 1 FROM " + nameOf(table) + " LIMIT 1")
+                    .isEmpty();
+        }
+    }
+
+    String nameOf(String table) {
+        return Jdbc.quote(database) + "." + Jdbc.quote(table);
+    }
+
+    @Override
+    public String toString() {
+        return "database " + database + " on " + server.address();
+    }
+}

@@ -1,0 +1,210 @@
+package io.shardgate.proxy.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What the servers had recorded at one moment, and whether a topology would strand rows placed by those records. */
+public final class Survey {
+    private static final String ADVICE = "Move the rows first; docs/operations.md says how to declare that done";
+
+    private final Topology topology;
+    private final @Nullable Topology running;
+    private final Map<Site, Placement> recorded = new ConcurrentHashMap<>();
+    private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
+
+    /** @param running the topology that this one is to replace, whose servers may hold rows too */
+    public Survey(Topology topology, @Nullable Topology running, ControlPools pools) {
+        this.topology = topology;
+        this.running = running;
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            Stream.concat(Stream.of(topology), Stream.ofNullable(running))
+                    .flatMap(known -> known.primaries().stream())
+                    .distinct()
+                    .forEach(server -> threads.execute(() -> read(server, pools)));
+        }
+    }
+
+    /** Why each of the servers that didn't answer failed. */
+    public Map<Server, String> unreachable() {
+        return Map.copyOf(unreachable);
+    }
+
+    /** Throws unless every row that the shards hold now is where the topology will look for it. */
+    public void requireNoneStranded(ControlPools pools) {
+        for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
+            try {
+                inspect(keyspace, pools);
+            } catch (SQLException e) {
+                throw ErrorCode.ROWS_STRANDED.error(keyspace, "its tables can't be inspected: " + Jdbc.reason(e));
+            }
+        }
+    }
+
+    @Nullable
+    Placement recorded(Site site) {
+        return recorded.get(site);
+    }
+
+    /** Whether another placement is recorded for a table that exists, so that some proxy may be writing by it. */
+    boolean movesTables(ControlPools pools) throws SQLException {
+        for (Shard shard : topology.locations().keySet()) {
+            if (!movedTables(shard, pools).isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void read(Server server, ControlPools pools) {
+        try (Connection connection = pools.connect(server)) {
+            List<String> databases =
+                    Jdbc.firstColumn(connection, "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA");
+            PlacementTable.read(connection).forEach((database, placement) -> {
+                // The record of a database that has been dropped says nothing of its successor.
+                if (databases.stream().anyMatch(database::equalsIgnoreCase)) {
+                    recorded.put(new Site(server, database), placement);
+                }
+            });
+        } catch (SQLException e) {
+            unreachable.put(server, Jdbc.reason(e));
+        }
+    }
+
+    private void inspect(Keyspace keyspace, ControlPools pools) throws SQLException {
+        for (Shard shard : keyspace.shards()) {
+            Site site = Site.of(topology, shard);
+            for (String table : movedTables(shard, pools)) {
+                if (site.hasRows(pools, table)) {
+                    throw stranded(
+                            keyspace,
+                            "table %s has rows in %s, placed as '%s' and now as '%s'"
+                                    .formatted(
+                                            table,
+                                            site,
+                                            requireNonNull(recorded.get(site)).of(table),
+                                            Placement.of(topology, shard).of(table)));
+                }
+                requireAllInSight(keyspace, table);
+            }
+            if (!recorded.containsKey(site)
+                    && !unreachable.containsKey(site.server())
+                    && site.tables(pools).isEmpty()) {
+                requireNoSpreadRows(keyspace, shard, pools);
+            }
+        }
+        for (Site former : formerSites(keyspace)) {
+            for (String table : former.tables(pools)) {
+                String placement = requireNonNull(recorded.get(former)).of(table);
+                if (!placement.equals(Placement.NO_ROWS)
+                        && former.hasRows(pools, table)
+                        && !hasHeir(keyspace, table, placement, pools)) {
+                    throw stranded(
+                            keyspace, "table %s has rows in %s, which no shard takes over".formatted(table, former));
+                }
+            }
+        }
+    }
+
+    private List<String> movedTables(Shard shard, ControlPools pools) throws SQLException {
+        Site site = Site.of(topology, shard);
+        Placement before = recorded.get(site);
+        Placement after = Placement.of(topology, shard);
+        return before == null || before.equals(after)
+                ? List.of()
+                : site.tables(pools).stream()
+                        .filter(table -> !before.of(table).equals(after.of(table)))
+                        .toList();
+    }
+
+    private void requireAllInSight(Keyspace keyspace, String table) {
+        Optional<Site> unseen = Stream.concat(sites(topology, keyspace), sites(running, keyspace))
+                .filter(site -> unreachable.containsKey(site.server()))
+                .findFirst();
+        if (unseen.isPresent()) {
+            throw ErrorCode.ROWS_STRANDED.error(
+                    keyspace,
+                    "table %s is placed differently, and %s can't be asked for rows: %s"
+                            .formatted(
+                                    table,
+                                    unseen.get(),
+                                    unreachable.get(unseen.get().server())));
+        }
+    }
+
+    /** A shard without a single table is new, so the rows of its range are wherever it used to be. */
+    private void requireNoSpreadRows(Keyspace keyspace, Shard blank, ControlPools pools) throws SQLException {
+        for (Site peer : sites(topology, keyspace).filter(recorded::containsKey).toList()) {
+            for (String table : peer.tables(pools)) {
+                if (requireNonNull(recorded.get(peer)).spreads(table) && peer.hasRows(pools, table)) {
+                    throw stranded(
+                            keyspace,
+                            "table %s has rows in %s, but shard %s has no tables in %s"
+                                    .formatted(table, peer, blank, Site.of(topology, blank)));
+                }
+            }
+        }
+    }
+
+    /** The recorded databases that have been the keyspace's, and no longer are. */
+    private List<Site> formerSites(Keyspace keyspace) {
+        List<Site> present = sites(topology, keyspace).toList();
+        List<Site> previous = sites(running, keyspace).toList();
+        List<Placement> known = present.stream()
+                .flatMap(site -> Stream.ofNullable(recorded.get(site)))
+                .toList();
+        return recorded.entrySet().stream()
+                .filter(entry -> !present.contains(entry.getKey()))
+                .filter(entry -> previous.contains(entry.getKey())
+                        || (present.stream()
+                                        .noneMatch(site -> site.database()
+                                                .equals(entry.getKey().database()))
+                                && known.stream()
+                                        .anyMatch(peer -> peer.databases()
+                                                .equals(entry.getValue().databases()))))
+                .map(Map.Entry::getKey)
+                .toList();
+    }
+
+    /** A promoted replica has the record, and a restored dump has the rows. */
+    private boolean hasHeir(Keyspace keyspace, String table, String placement, ControlPools pools) throws SQLException {
+        for (Shard shard : keyspace.shards()) {
+            Site site = Site.of(topology, shard);
+            if (Placement.of(topology, shard).of(table).equals(placement)
+                    && site.tables(pools).contains(table)
+                    && (recorded.containsKey(site) || site.hasRows(pools, table))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static Stream<Site> sites(@Nullable Topology topology, Keyspace keyspace) {
+        return topology == null
+                ? Stream.empty()
+                : topology.locations().keySet().stream()
+                        .filter(shard -> shard.keyspace().equals(keyspace.name()))
+                        .map(shard -> Site.of(topology, shard));
+    }
+
+    private static SqlError stranded(Keyspace keyspace, String what) {
+        return ErrorCode.ROWS_STRANDED.error(keyspace, what + ". " + ADVICE);
+    }
+}

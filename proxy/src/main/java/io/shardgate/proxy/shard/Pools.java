@@ -1,0 +1,76 @@
+package io.shardgate.proxy.shard;
+
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.backend.BackendSettings;
+import io.shardgate.proxy.backend.PoolSettings;
+import io.shardgate.proxy.backend.ShardPool;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.vschema.Shard;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The proxy's connection pools. A reload keeps those whose settings it leaves alone; the others close with their last user. */
+public final class Pools {
+    private final EventLoopGroup loops;
+    private final Map<Key, Shared> open = new HashMap<>();
+
+    /** A renewed file of certificate authorities takes new connections. */
+    private record Key(BackendSettings backend, PoolSettings settings, long authorityModified) {}
+
+    /** A pool, and the server that its connections go to. */
+    final class Shared {
+        private final Key key;
+        private final Server server;
+        private final ClientNames names;
+        private final ShardPool pool;
+        private volatile Runnable createDatabase = () -> {};
+        private int users;
+
+        private Shared(Key key, Server server, Shard shard) {
+            this.key = key;
+            this.server = server;
+            names = new ClientNames(key.backend().database(), shard.keyspace());
+            pool = new ShardPool(key.backend(), key.settings(), loops, () -> createDatabase.run());
+        }
+
+        ShardPool pool() {
+            return pool;
+        }
+
+        ClientNames names() {
+            return names;
+        }
+
+        Server server() {
+            return server;
+        }
+
+        void leave() {
+            synchronized (Pools.this) {
+                if (--users == 0) {
+                    open.remove(key);
+                    pool.close();
+                }
+            }
+        }
+    }
+
+    public Pools(EventLoopGroup loops) {
+        this.loops = loops;
+    }
+
+    /** The caller must {@link Shared#leave} it. */
+    synchronized Shared join(
+            Shard shard, Server server, String database, PoolSettings settings, Runnable createDatabase) {
+        Path authority = server.tls().certificateAuthority();
+        Key key = new Key(
+                server.backendSettings(shard, database),
+                settings,
+                authority == null ? 0 : authority.toFile().lastModified());
+        Shared shared = open.computeIfAbsent(key, absent -> new Shared(key, server, shard));
+        shared.createDatabase = createDatabase;
+        shared.users++;
+        return shared;
+    }
+}

@@ -1,0 +1,29 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.vschema.TableName;
+import java.util.List;
+
+/** Finds the tables that a statement would look for on every shard, for want of a condition on a vindex. */
+final class ScatteredTables {
+    private ScatteredTables() {}
+
+    static List<TableName> of(BoundStatement statement) {
+        List<BaseTable> tables = statement.bindings().tables();
+        // The rows of an INSERT say where they go.
+        return tables.stream()
+                .skip(statement.dml() instanceof Dml.Insert ? 1 : 0)
+                .filter(table -> table.stored().shards().size() > 1)
+                .filter(table -> statement
+                        .colocation()
+                        .route(table)
+                        .filter(route -> route.rank() == Route.Rank.SCATTER)
+                        .isPresent())
+                .map(table -> table.stored().name())
+                .distinct()
+                .toList();
+    }
+}

@@ -1,0 +1,49 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.route.Location;
+import io.shardgate.routing.route.Route;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Plans for a session that has named its shard: the statement runs there as written, whatever the vindexes say. */
+final class TargetPlanner {
+    private TargetPlanner() {}
+
+    static Plan.Routed plan(BoundStatement statement, Shard shard) {
+        Keyspace keyspace = statement
+                .catalog()
+                .vschema()
+                .keyspace(shard.keyspace())
+                .filter(found -> found.shards().contains(shard))
+                .orElseThrow(
+                        () -> ErrorCode.BAD_TARGET.error(shard, "the shard is no longer configured for this user"));
+        Stream.concat(
+                        statement.bindings().tables().stream()
+                                .map(table -> table.keyspace().name()),
+                        statement.functionKeyspaces().stream())
+                .filter(other -> !other.equals(keyspace.name()))
+                .findFirst()
+                .ifPresent(other -> {
+                    throw ErrorCode.NOT_ON_ONE_SHARD.error(shard, "a statement on keyspace " + other);
+                });
+        Effects effects = statement.dml() instanceof Dml.Insert
+                ? statement.effects().generating(Effects.Ids.PERHAPS)
+                : statement.effects();
+        return new Plan.Routed(
+                new Location(keyspace, List.of(new Route.Fixed(keyspace, shard)), null),
+                statement.shardText().statement(),
+                effects,
+                shard,
+                List.of("the session targets " + shard),
+                List.of(),
+                Footprints.of(statement),
+                null);
+    }
+}
