@@ -53,7 +53,7 @@ public final class SystemTables {
         this.sessions = new SessionRows(clients, session);
     }
 
-    /** @param withRows false for a statement that is only being prepared */
+    /** A statement that is only being prepared goes without rows. */
     public String query(Holes.SystemRows use, Arguments arguments, boolean withRows) {
         Filters filters = new Filters(use.filters(), arguments);
         if (!use.schema().equalsIgnoreCase(SystemTable.INFORMATION_SCHEMA)) {

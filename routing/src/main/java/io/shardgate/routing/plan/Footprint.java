@@ -10,6 +10,8 @@ import java.util.Set;
  */
 public record Footprint(Set<Use> uses, boolean namedLocks) {
     /**
+     * A read or write of one table.
+     *
      * @param opaque whether a view, trigger or routine may lead on to any other table of the keyspace
      */
     public record Use(TableName table, boolean write, boolean opaque) {
@@ -19,7 +21,7 @@ public record Footprint(Set<Use> uses, boolean namedLocks) {
         }
 
         public boolean conflictsWith(Use other) {
-            boolean overlaps = opaque || other.opaque
+            boolean overlaps = (opaque || other.opaque)
                     ? table.keyspace().equals(other.table.keyspace())
                     : table.equals(other.table);
             return overlaps && (write || other.write);

@@ -43,6 +43,8 @@ public final class ProgramBody {
     private boolean inSet;
 
     /**
+     * The names that a program must stay away from.
+     *
      * @param otherDatabases in lower case, those of the shard's server and the other keyspaces
      * @param systemVariables in lower case
      * @param copiedTables the keyspace's tables of which other keyspaces hold copies

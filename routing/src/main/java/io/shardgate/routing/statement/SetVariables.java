@@ -13,6 +13,8 @@ import java.util.Locale;
 /** A SET statement. */
 public record SetVariables(List<Assignment> assignments) implements Statement {
     /**
+     * One of its items.
+     *
      * @param span the whole assignment
      * @param name in lower case, without {@code @} or scope
      */
