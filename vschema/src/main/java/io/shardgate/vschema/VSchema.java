@@ -58,6 +58,15 @@ public final class VSchema {
         return Optional.ofNullable(keyspaces.get(name));
     }
 
+    /** The lookup vindexes of all keyspaces, also of those that this view hides. */
+    public Stream<KeyspaceLookup> lookups() {
+        return whole().keyspaces.values().stream()
+                .flatMap(keyspace -> keyspace.vindexes().values().stream()
+                        .flatMap(vindex -> vindex instanceof LookupVindex lookup
+                                ? Stream.of(new KeyspaceLookup(keyspace, lookup))
+                                : Stream.empty()));
+    }
+
     public Map<String, Optional<TableName>> routingRules() {
         return routingRules;
     }

@@ -9,6 +9,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LookupUpkeepTest {
     @RegisterExtension
@@ -28,7 +30,7 @@ class LookupUpkeepTest {
             .with(
                     "CREATE TABLE device (id INT PRIMARY KEY, serial INT, UNIQUE KEY one_serial (serial))",
                     "CREATE TABLE repair (serial INT, cost INT, KEY (serial))",
-                    "CREATE TABLE label (id INT PRIMARY KEY, owner INT NOT NULL, tag INT)",
+                    "CREATE TABLE label (id INT PRIMARY KEY, owner INT NOT NULL, tag INT, uses INT)",
                     "CREATE TABLE serials (serial SMALLINT PRIMARY KEY, ksid VARBINARY(8))",
                     "CREATE TABLE tags (id INT AUTO_INCREMENT PRIMARY KEY, tag INT, owner BIGINT UNSIGNED)"));
 
@@ -81,7 +83,7 @@ class LookupUpkeepTest {
     @Test
     void keepsAnEntryThatASiblingRowNeeds(Twin twin) {
         twin.assertAllSame(
-                "INSERT INTO label VALUES (1, 4, 9), (2, 4, 9), (3, 1, 9)",
+                "INSERT INTO label VALUES (1, 4, 9, 0), (2, 4, 9, 0), (3, 1, 9, 0)",
                 "DELETE FROM label WHERE id = 1",
                 "SELECT * FROM label WHERE tag = 9");
         twin.assertSame("DELETE FROM label WHERE id = 2");
@@ -112,5 +114,46 @@ class LookupUpkeepTest {
     void stopsRoutingWhenItsTableIsEmptied(Twin twin) {
         twin.assertAllSame("TRUNCATE serials", "SELECT * FROM device WHERE serial = 40");
         twin.assertSameError("INSERT INTO device VALUES (3, 40)", 1062);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DELETE FROM serials",
+                "DELETE FROM serials WHERE serial = 40",
+                "UPDATE serials SET serial = 41 WHERE serial = 40",
+                "REPLACE INTO serials VALUES (40, X'166b40b44aba4bd6')",
+                "INSERT INTO serials VALUES (40, '') ON DUPLICATE KEY UPDATE ksid = X'166b40b44aba4bd6'"
+            })
+    void stopsRoutingWhenAClientChangesItsTable(String sql, Twin twin) {
+        // The second round finds the plan cached.
+        for (int round = 0; round < 2; round++) {
+            fill(twin);
+            twin.ask(sql).ok();
+            twin.assertSame("SELECT * FROM device WHERE serial = 40");
+            twin.assertSameError("INSERT INTO device VALUES (3, 40)", 1062);
+        }
+    }
+
+    @Test
+    void goesOnRoutingWhenAClientTakesNoEntry(Twin twin) {
+        twin.ask("DELETE FROM serials WHERE serial = 99").ok();
+        twin.ask("INSERT INTO serials VALUES (77, X'166b40b44aba4bd6')").ok();
+        assertThat(twin.ask("VEXPLAIN QUERIES SELECT * FROM device WHERE serial = 40")
+                        .rows())
+                .hasSize(2);
+    }
+
+    @Test
+    void aTransactionFindsTheNewerRowsThatItHasWritten(Twin twin) {
+        twin.assertAllSame("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+        CLUSTER.twin("kept")
+                .assertAllSame("INSERT INTO device VALUES (3, 30)", "INSERT INTO label VALUES (1, 4, 9, 0)");
+        twin.assertAllSame(
+                "INSERT INTO repair VALUES (30, 5)",
+                "UPDATE label SET uses = 1 WHERE owner = 4",
+                "SELECT * FROM repair WHERE serial = 30",
+                "SELECT * FROM label WHERE tag = 9",
+                "COMMIT");
     }
 }

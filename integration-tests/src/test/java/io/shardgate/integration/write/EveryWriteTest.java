@@ -262,6 +262,23 @@ class EveryWriteTest {
     }
 
     @Test
+    void refusesToWriteOneRowUnderTwoNames(Twin twin) {
+        Shop shop = new Shop(twin, "item");
+        twin.assertRefused(
+                "UPDATE item a JOIN item b ON a.id = b.id + 1 SET a.name = 'lost', b.id = b.id + 20", "two names");
+        twin.assertRefused("DELETE a, b FROM item a JOIN item b ON a.id = b.id + 1", "two names");
+        shop.assertIntact();
+    }
+
+    @Test
+    void anUpdateStaysInThePartitionsThatItNames(Twin twin) {
+        twin.assertSame("INSERT INTO halved VALUES (2), (4)");
+        twin.assertSameError("UPDATE halved PARTITION (p0) SET id = id + 1 WHERE id = 4", 1748);
+        twin.assertSameError("UPDATE halved PARTITION (p0) SET id = id - 1 WHERE id = 2", 1748);
+        twin.assertAllSame("UPDATE halved PARTITION (p0) SET id = id + 10", "SELECT * FROM halved");
+    }
+
+    @Test
     void refusesWhatWouldPutARowOutOfReach(Twin twin) {
         Shop shop = new Shop(twin, "parent twice badge keyless");
         twin.assertRefused("UPDATE parent SET id = 11 WHERE id = 2", "has_parent");

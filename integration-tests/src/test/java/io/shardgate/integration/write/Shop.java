@@ -41,6 +41,7 @@ final class Shop {
               city_index: {column_vindexes: [{column: city, name: by_text}]}
               ticket: {column_vindexes: [{column: id, name: by_id}]}
               note: {column_vindexes: [{column: owner, name: by_id}]}
+              halved: {column_vindexes: [{column: id, name: by_id}]}
               colour: {type: reference}
               label: {type: reference}
               setting: {pinned: "f0"}
@@ -119,6 +120,7 @@ final class Shop {
                         """
                         CREATE TABLE child (parent_id INT, line INT, name VARCHAR(8), PRIMARY KEY (parent_id, line),
                             CONSTRAINT has_parent FOREIGN KEY (parent_id) REFERENCES parent (id) ON DELETE CASCADE)""",
+                        "CREATE TABLE halved (id INT PRIMARY KEY) PARTITION BY HASH (id) PARTITIONS 2",
                         "CREATE TABLE twice (id INT PRIMARY KEY, alias INT)",
                         "CREATE TABLE login_index (login VARCHAR(20) PRIMARY KEY, keyspace_id VARBINARY(16))",
                         "CREATE TABLE city_index (city VARCHAR(20), id INT, keyspace_id VARBINARY(16), PRIMARY KEY (city, id))",

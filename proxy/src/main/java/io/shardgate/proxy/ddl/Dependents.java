@@ -9,7 +9,7 @@ import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.ddl.DdlPlan;
 import io.shardgate.routing.ddl.TableChange;
 import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Keeps id counters, sequences and lookup vindexes in step with a schema change. */
 final class Dependents {
@@ -30,13 +29,7 @@ final class Dependents {
     private final DdlPlan plan;
     private final SchemaChange change;
     private final Set<TableName> touched;
-    private final Set<Lookup> spoiled = new HashSet<>();
-
-    private record Lookup(Keyspace keyspace, LookupVindex vindex) {
-        List<Table> users() {
-            return keyspace.tablesUsing(vindex);
-        }
-    }
+    private final Set<KeyspaceLookup> spoiled = new HashSet<>();
 
     Dependents(Execution execution, Ddl ddl, DdlPlan plan, SchemaChange change) {
         this.execution = execution;
@@ -58,7 +51,7 @@ final class Dependents {
                                     rename.to().name(),
                                     services.control().counters().firstFreeId(table)));
         }
-        for (Lookup lookup : lookups()) {
+        for (KeyspaceLookup lookup : lookups()) {
             if (spoils(lookup, judged)) {
                 spoiled.add(lookup);
                 if (!plan.renames().isEmpty() || isInUse(lookup)) {
@@ -69,7 +62,7 @@ final class Dependents {
     }
 
     /** Whether the lookup may lack entries afterwards. */
-    private boolean spoils(Lookup lookup, Optional<TableChange> judged) {
+    private boolean spoils(KeyspaceLookup lookup, Optional<TableChange> judged) {
         LookupVindex vindex = lookup.vindex();
         if (!plan.renames().isEmpty()) {
             return true;
@@ -106,7 +99,7 @@ final class Dependents {
                 services.ids().restart(table.name());
             }
         }
-        for (Lookup lookup : lookups()) {
+        for (KeyspaceLookup lookup : lookups()) {
             if (!isInUse(lookup)) {
                 startAfresh(lookup);
             } else if (spoiled.contains(lookup)) {
@@ -116,7 +109,7 @@ final class Dependents {
     }
 
     /** No row needs an entry, so the lookup is complete. */
-    private void startAfresh(Lookup lookup) {
+    private void startAfresh(KeyspaceLookup lookup) {
         LookupStates states = services.control().lookups();
         LookupVindex vindex = lookup.vindex();
         Optional<StoredTable> backing = stored(vindex.table());
@@ -126,7 +119,9 @@ final class Dependents {
                                 .anyMatch(use -> use.owned() && use.vindex().equals(vindex)));
         if (emptiesOwner
                 && backing.isPresent()
-                && allLookups()
+                && services.catalog()
+                                .vschema()
+                                .lookups()
                                 .filter(other -> other.vindex().table().equals(vindex.table()))
                                 .count()
                         == 1) {
@@ -143,26 +138,20 @@ final class Dependents {
         states.write(lookup.keyspace(), vindex, LookupStates.State.COMPLETE);
     }
 
-    private boolean isInUse(Lookup lookup) {
+    private boolean isInUse(KeyspaceLookup lookup) {
         return lookup.users().stream()
                 .anyMatch(user -> OwnStatements.hasRows(
                         execution, user.name(), lookup.keyspace().shards(), "TRUE"));
     }
 
     /** Those that the change touches, by their own table or by one that uses them. */
-    private List<Lookup> lookups() {
-        return allLookups()
+    private List<KeyspaceLookup> lookups() {
+        return services.catalog()
+                .vschema()
+                .lookups()
                 .filter(lookup -> touched.contains(lookup.vindex().table())
                         || lookup.users().stream().map(Table::name).anyMatch(touched::contains))
                 .toList();
-    }
-
-    private Stream<Lookup> allLookups() {
-        return services.catalog().vschema().whole().keyspaces().values().stream()
-                .flatMap(keyspace -> keyspace.vindexes().values().stream()
-                        .flatMap(vindex -> vindex instanceof LookupVindex lookup
-                                ? Stream.of(new Lookup(keyspace, lookup))
-                                : Stream.empty()));
     }
 
     private Optional<StoredTable> stored(TableName name) {

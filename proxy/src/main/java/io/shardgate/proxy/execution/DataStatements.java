@@ -19,6 +19,7 @@ import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.route.ByLookup;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Runs a statement that reads or writes rows, by whichever tier its plan is. */
 public final class DataStatements {
@@ -36,7 +37,11 @@ public final class DataStatements {
             throw ErrorCode.UNSUPPORTED.error("GET_LOCK and its kin inside another statement");
         }
         List<ByLookup> lookups = LookedUp.needed(planned);
-        OkPacket end = lookups.isEmpty() ? byTier(planned) : LookedUp.run(planned, lookups, DataStatements::byTier);
+        Supplier<OkPacket> statement =
+                () -> lookups.isEmpty() ? byTier(planned) : LookedUp.run(planned, lookups, DataStatements::byTier);
+        OkPacket end = planned.execution()
+                .lookups()
+                .endangering(planned.routed().footprint().endangered(), statement);
         noteUnusedHints(planned);
         return end;
     }

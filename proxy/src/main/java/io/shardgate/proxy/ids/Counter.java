@@ -9,7 +9,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * This proxy's share of one table's AUTO_INCREMENT ids.
@@ -50,18 +49,6 @@ final class Counter {
         this.store = store;
     }
 
-    @Nullable
-    IdRange tryReserve(StoredTable table, Demand demand) {
-        if (!lock.tryLock()) {
-            return null;
-        }
-        try {
-            return suffices(demand) ? take(table, demand) : null;
-        } finally {
-            lock.unlock();
-        }
-    }
-
     IdRange reserve(StoredTable table, Demand demand) {
         lock.lock();
         try {
@@ -93,21 +80,6 @@ final class Counter {
             note(table, first, last, false);
             return true;
         });
-    }
-
-    boolean tryNoteExplicit(BigInteger lowest, BigInteger highest) {
-        if (!lock.tryLock()) {
-            return false;
-        }
-        try {
-            if (!knows(highest) || mayBeHeldElsewhere(lowest, highest)) {
-                return false;
-            }
-            pass(highest, true);
-            return true;
-        } finally {
-            lock.unlock();
-        }
     }
 
     void note(StoredTable table, BigInteger lowest, BigInteger highest, boolean explicit) {

@@ -12,10 +12,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Hands out ids for tables that have a {@link StoredTable#generatedIdColumn}. The methods named "try" never block, and
- * decline what takes a visit to MySQL.
- */
+/** Hands out ids for tables that have a {@link StoredTable#generatedIdColumn}. */
 public final class Ids {
     private final ControlPlane control;
     private final Map<TableName, Counter> counters = new ConcurrentHashMap<>();
@@ -23,14 +20,6 @@ public final class Ids {
 
     public Ids(ControlPlane control) {
         this.control = control;
-    }
-
-    public @Nullable IdRange tryReserve(StoredTable table, int count, SessionState session) {
-        Demand demand = Demand.of(count, session, control.facts());
-        Table.AutoIncrement sequenced = table.table().autoIncrement();
-        return sequenced != null
-                ? sequence(sequenced.sequence()).tryReserve(demand)
-                : counter(table).tryReserve(source(table), demand);
     }
 
     public IdRange reserve(StoredTable table, int count, SessionState session) {
@@ -52,11 +41,6 @@ public final class Ids {
             catalog = control.schema().refresh(name.keyspace(), List.of(name.name()));
         }
         return sequence(name).reserve(StoredTable.of(name, catalog), demand);
-    }
-
-    public boolean tryNoteExplicit(StoredTable table, BigInteger lowest, BigInteger highest) {
-        BigInteger top = highestToNote(table, lowest, highest);
-        return top == null || counter(table).tryNoteExplicit(lowest, top);
     }
 
     /** Returns once no proxy will generate any of these ids, which a client has given. */

@@ -4,7 +4,6 @@ import io.shardgate.proxy.control.IdCounters;
 import io.shardgate.routing.binding.StoredTable;
 import java.math.BigInteger;
 import java.util.concurrent.locks.ReentrantLock;
-import org.jspecify.annotations.Nullable;
 
 /** This proxy's block of one sequence table. */
 final class Sequence {
@@ -15,18 +14,6 @@ final class Sequence {
 
     Sequence(IdCounters store) {
         this.store = store;
-    }
-
-    @Nullable
-    IdRange tryReserve(Demand demand) {
-        if (!lock.tryLock()) {
-            return null;
-        }
-        try {
-            return suffices(demand) ? take(demand) : null;
-        } finally {
-            lock.unlock();
-        }
     }
 
     IdRange reserve(StoredTable sequence, Demand demand) {

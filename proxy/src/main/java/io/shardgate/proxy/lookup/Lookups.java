@@ -2,6 +2,7 @@ package io.shardgate.proxy.lookup;
 
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.ids.Ids;
+import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.binding.StoredTable;
@@ -11,6 +12,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.route.LookupKey;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
@@ -26,12 +28,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One session's access to lookup vindexes. Upkeep belongs inside the statement's atomic write, after the table's own
  * rows are written, and with all removals before any addition.
  */
 public final class Lookups {
+    private static final Logger LOG = LoggerFactory.getLogger(Lookups.class);
+
     private final ControlPlane control;
     private final Ids ids;
     private final SessionState session;
@@ -73,6 +80,29 @@ public final class Lookups {
         return new LookupTable(key(table, vindex), queries).keyspaceIds(rows);
     }
 
+    /** Runs a client's write. If it changes the tables of these lookups, they stop routing before it can commit. */
+    public OkPacket endangering(List<KeyspaceLookup> endangered, Supplier<OkPacket> write) {
+        if (endangered.isEmpty()) {
+            return write.get();
+        }
+        return queries.transactions().atomically(() -> {
+            OkPacket end = write.get();
+            if (end.affectedRows() != 0) {
+                endangered.forEach(this::distrust);
+            }
+            return end;
+        });
+    }
+
+    private void distrust(KeyspaceLookup lookup) {
+        control.lookups().distrust(lookup.keyspace(), lookup.vindex());
+        LOG.warn(
+                "A client has changed rows of {}, so vindex {}.{} routes nothing until `lookup fill` has run",
+                lookup.vindex().table(),
+                lookup.keyspace().name(),
+                lookup.vindex().name());
+    }
+
     /** Whether {@link #add} keeps a unique key unique across shards, so that it needs no probe. */
     public boolean enforces(StoredTable table, IndexSchema index) {
         return LookupKey.enforcing(table, index, control.schema().current())
@@ -89,6 +119,11 @@ public final class Lookups {
 
     /** The shards that each value needs to be sent to; empty when the lookup can't be sure of them. */
     public Optional<List<BitSet>> find(LookupKey key, List<Value> values, Effects.Access access) {
+        // Updating a row that is newer than the snapshot makes the row visible, but not its entry.
+        boolean mayLag = access == Effects.Access.READ && queries.transactions().wrotePastSnapshot();
+        if (mayLag && !(key.lookup().unique() && key.lookup().from().size() == 1)) {
+            return Optional.empty();
+        }
         List<Integer> asked = new ArrayList<>();
         List<List<LookupEntry.Cell>> tuples = new ArrayList<>();
         for (int index = 0; index < values.size(); index++) {
@@ -114,7 +149,7 @@ public final class Lookups {
         // Where the application keeps the table, or rows aren't checked against it, silence proves nothing.
         boolean vouchesForAbsence = key.vindex().owned()
                 || (key.lookup().owner() != null && !key.lookup().has(LookupVindex.Flag.NO_VERIFY));
-        BitSet absent = vouchesForAbsence ? new BitSet() : keyspace.shardsOf(Destination.ALL);
+        BitSet absent = vouchesForAbsence && !mayLag ? new BitSet() : keyspace.shardsOf(Destination.ALL);
         List<BitSet> shards = new ArrayList<>(Collections.nCopies(values.size(), new BitSet()));
         for (int index = 0; index < asked.size(); index++) {
             shards.set(asked.get(index), found.getOrDefault(tuples.get(index), absent));

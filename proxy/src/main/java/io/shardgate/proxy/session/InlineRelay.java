@@ -57,6 +57,7 @@ final class InlineRelay implements RelayListener {
         if (!(cached instanceof Plan.Routed plan)
                 || plan.effects().leavesState()
                 || !plan.joinHints().isEmpty()
+                || !plan.footprint().endangered().isEmpty()
                 || plan.footprint().namedLocks()) {
             return false;
         }

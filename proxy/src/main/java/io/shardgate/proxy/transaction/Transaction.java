@@ -48,6 +48,7 @@ final class Transaction {
     private final Set<Shard> shardsRead = new LinkedHashSet<>();
     private @Nullable TransactionId id;
     private @Nullable Shard onlyShard;
+    private boolean wrotePastSnapshot;
 
     enum Kind {
         EXPLICIT,
@@ -90,6 +91,10 @@ final class Transaction {
 
     long beganAt() {
         return beganAt;
+    }
+
+    boolean wrotePastSnapshot() {
+        return wrotePastSnapshot;
     }
 
     boolean isReadOnly() {
@@ -313,6 +318,7 @@ final class Transaction {
         if (kind == Kind.EXPLICIT && usesSnapshot(use)) {
             noteRead(participant);
         }
+        wrotePastSnapshot |= access == Effects.Access.WRITE && !snapshots.isEmpty();
         savepoints.catchUp(participant);
         return participant.lease().use(session.settings());
     }

@@ -90,6 +90,12 @@ public final class Transactions {
         return answer;
     }
 
+    /** Whether the open transaction has written since its first snapshot, and so may see rows newer than that. */
+    public boolean wrotePastSnapshot() {
+        Transaction current = lifecycle.current();
+        return current != null && current.wrotePastSnapshot();
+    }
+
     public int statusFlags() {
         Transaction current = lifecycle.current();
         boolean open = current != null && current.kind() == Transaction.Kind.EXPLICIT;

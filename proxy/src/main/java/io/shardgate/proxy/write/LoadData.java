@@ -15,6 +15,8 @@ import io.shardgate.routing.planner.PlanningContext;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.write.LoadPlan;
+import io.shardgate.vschema.KeyspaceLookup;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +45,12 @@ public final class LoadData {
             for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
                 file.add(chunk);
             }
-            return new LoadData(execution, load, plan, file).run();
+            List<KeyspaceLookup> endangered = load.replaces()
+                    ? plan.target()
+                            .stored()
+                            .ownedLookupsHeld(execution.planningContext().catalog())
+                    : List.of();
+            return execution.lookups().endangering(endangered, new LoadData(execution, load, plan, file)::run);
         }
     }
 

@@ -60,7 +60,8 @@ final class RowWriter {
                     .computeIfAbsent(requireNonNull(change.before()).shard(), shard -> new ArrayList<>())
                     .add(
                             after != null && stays(change)
-                                    ? name -> "UPDATE " + name + " SET " + format.assignments(before, after) + where
+                                    ? name -> "UPDATE " + name + " " + table.partitions() + " SET "
+                                            + format.assignments(before, after) + where
                                     : name -> "DELETE FROM " + name + where);
         }
         send(

@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -144,13 +145,16 @@ final class StagedWrite implements AutoCloseable {
             coordinator().before(seeds);
         }
         OkPacket end = evaluate(firstId == null ? Effects.Ids.NEVER : Effects.Ids.PERHAPS);
+        List<Difference> differences = IntStream.range(0, copies.size())
+                .mapToObj(index ->
+                        new Difference(before.get(index), copies.get(index).read()))
+                .toList();
+        SelfJoins.refuseSharedRows(copies, differences);
         for (int index = 0; index < copies.size(); index++) {
             WorkingCopy copy = copies.get(index);
             Numbering numbering =
                     index == 0 ? ids : new Numbering(execution, copy.table().target(), 0);
-            writeBack(
-                    new Difference(before.get(index), copy.read()),
-                    new RowWriter(writing, copy.table(), copy.format(), numbering));
+            writeBack(differences.get(index), new RowWriter(writing, copy.table(), copy.format(), numbering));
         }
         return end;
     }

@@ -9,6 +9,7 @@ import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
@@ -90,6 +91,19 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
 
     public TableName name() {
         return table.name();
+    }
+
+    /** The lookup vindexes with an owner whose entries are this table's rows. */
+    public List<KeyspaceLookup> ownedLookupsHeld(Catalog catalog) {
+        List<TableName> names = withCopies(catalog).stream()
+                .map(StoredTable::name)
+                .filter(name -> !catalog.temporary().contains(name))
+                .toList();
+        return catalog.vschema()
+                .lookups()
+                .filter(lookup -> lookup.vindex().owner() != null
+                        && names.contains(lookup.vindex().table()))
+                .toList();
     }
 
     /** A table and its reference copies in other keyspaces hold the same rows; this lists them, the source first. */

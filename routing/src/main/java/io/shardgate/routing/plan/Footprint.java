@@ -1,14 +1,17 @@
 package io.shardgate.routing.plan;
 
+import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.TableName;
+import java.util.List;
 import java.util.Set;
 
 /**
- * What a statement touches, as far as locks care.
+ * What a statement touches, as far as locks and lookups care.
  *
  * @param namedLocks whether it calls GET_LOCK or one of its kin
+ * @param endangered the owned lookups whose entries it may change or delete
  */
-public record Footprint(Set<Use> uses, boolean namedLocks) {
+public record Footprint(Set<Use> uses, boolean namedLocks, List<KeyspaceLookup> endangered) {
     /**
      * A read or write of one table.
      *

@@ -5,6 +5,8 @@ import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Footprint;
+import io.shardgate.routing.syntax.Dml;
+import io.shardgate.vschema.KeyspaceLookup;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -25,6 +27,13 @@ final class Footprints {
             }
         }
         statement.functionKeyspaces().forEach(keyspace -> uses.add(Footprint.Use.ofRoutine(keyspace)));
-        return new Footprint(uses, false);
+        boolean onlyAdds = statement.dml() instanceof Dml.Insert insert
+                && !insert.replace()
+                && insert.onDuplicate().isEmpty();
+        List<KeyspaceLookup> endangered = written.stream()
+                .filter(table -> !onlyAdds)
+                .flatMap(table -> table.stored().ownedLookupsHeld(statement.catalog()).stream())
+                .toList();
+        return new Footprint(uses, false, endangered);
     }
 }

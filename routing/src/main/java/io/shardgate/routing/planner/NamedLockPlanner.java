@@ -63,7 +63,7 @@ final class NamedLockPlanner {
                 keyspace.shards().getFirst(),
                 List.of(),
                 List.of(),
-                new Footprint(Set.of(), true),
+                new Footprint(Set.of(), true, List.of()),
                 null));
     }
 }

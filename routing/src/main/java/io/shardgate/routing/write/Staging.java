@@ -69,7 +69,7 @@ final class Staging {
             String name = table.source().name().name();
             String copy = WriteTarget.workingName(names.add(name) ? name : "_shardgate_written_" + tables.size());
             boolean inserts = write.action() == WritePlan.Action.INSERT;
-            Span partitions = inserts ? table.source().partitions() : null;
+            Span partitions = table.source().partitions();
             tables.add(new WritePlan.Written(
                     target,
                     copy,
