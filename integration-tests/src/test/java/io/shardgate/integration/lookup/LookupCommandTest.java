@@ -87,7 +87,7 @@ class LookupCommandTest {
         assertThat(Polling.until(() -> queriesFor(proxy) == 2, Duration.ofSeconds(10)))
                 .isTrue();
 
-        proxy.execute("filled", "DELETE FROM numbers WHERE number = 10007");
+        CLUSTER.shards("filled").forEach(shard -> shard.execute("DELETE FROM numbers WHERE number = 10007"));
         Program.Exit verified = lookup("verify", "filled.by_number");
         assertThat(verified.status()).isEqualTo(1);
         assertThat(verified.text()).contains("lacks 1 entries for 3000 rows");

@@ -265,7 +265,7 @@ class EveryWriteTest {
     void refusesToWriteOneRowUnderTwoNames(Twin twin) {
         Shop shop = new Shop(twin, "item");
         twin.assertRefused(
-                "UPDATE item a JOIN item b ON a.id = b.id + 1 SET a.name = 'lost', b.id = b.id + 20", "two names");
+                "UPDATE item a JOIN item b ON a.id = b.id + 1 SET a.name = 'one', b.name = 'other'", "two names");
         twin.assertRefused("DELETE a, b FROM item a JOIN item b ON a.id = b.id + 1", "two names");
         shop.assertIntact();
     }
