@@ -5,13 +5,14 @@ import io.shardgate.integration.bed.Inserts;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CountAndSumTest {
     @RegisterExtension
-    static final Cluster CLUSTER = Cluster.of(Keyspace.hashedById("totals", "entry", "vacant")
+    static final Cluster CLUSTER = Cluster.of(Keyspace.hashedById("totals", "entry", "vacant", "trade")
             .with(
                     "CREATE TABLE entry (id INT PRIMARY KEY, units INT, amount DECIMAL(30, 10), big BIGINT UNSIGNED)",
                     Inserts.numbered(
@@ -19,7 +20,9 @@ class CountAndSumTest {
                             50,
                             id -> (id % 4 == 0 ? "NULL" : id - 20) + ", " + id
                                     + "000000000000.0000000001, 18446744073709551615"),
-                    "CREATE TABLE vacant (id INT PRIMARY KEY, units INT)"));
+                    "CREATE TABLE vacant (id INT PRIMARY KEY, units INT)",
+                    "CREATE TABLE trade (id INT PRIMARY KEY, price DECIMAL(36, 18))",
+                    Inserts.numbered("trade", 50, id -> id + " / 7e0")));
 
     @ParameterizedTest
     @ValueSource(
@@ -34,6 +37,8 @@ class CountAndSumTest {
                 "SELECT COUNT(*), SUM(units) FROM entry WHERE units IN (-1, 1)",
                 "SELECT COUNT(*), SUM(units) FROM entry WHERE id = NULL",
                 "SELECT COUNT(*), SUM(units) FROM vacant",
+                "SELECT SUM(price * price), SUM(price * price * 0.7), SUM(price * price * price) FROM trade",
+                "SELECT SUM(cubed) FROM (SELECT price * price * price AS cubed FROM trade) t",
                 "SELECT COUNT(*), SUM(b.amount) FROM entry a JOIN entry b ON a.id = b.id",
                 "SELECT COUNT(*) FROM entry LIMIT 1",
                 "SELECT COUNT(*) FROM entry LIMIT 0",
@@ -42,5 +47,12 @@ class CountAndSumTest {
     void addsUpTheShardsExactly(String sql, Twin twin) {
         twin.assertSame(sql);
         twin.assertSame(Sql.prepared(sql));
+    }
+
+    @Test
+    void refusesASumWhoseDigitsComeInAWideCharacterSet(Twin twin) {
+        twin.assertSame("SET character_set_results = utf16");
+
+        twin.assertRefused("SELECT SUM(units) FROM entry", "");
     }
 }

@@ -31,6 +31,9 @@ class OrderedMergeTest {
             new Kind("DECIMAL(40, 20)", "-10; -9.5; -0.00000000000000000001; 0; 1.00000000000000000001; 1; 9; 10"),
             new Kind("FLOAT", "-1e30; -1; 0; 1e-30; 1.0000001; 1.0000002; 1; 16777216; 16777218; 1e30"),
             new Kind("DOUBLE", "-1e308; -1e-300; -0e0; 0; 0.3; 0.30000000000000004; 9; 10; 1e15; 1e308"),
+            new Kind(
+                    "DOUBLE PRECISION",
+                    "-1.2345678901234567e-100; -1.234567890123457e-100; -1.7976931348623157e308; 1"),
             new Kind("BIT(64)", "0; 1; 128; 255; 256; 18446744073709551615"),
             new Kind("YEAR", "0; 1901; 1999; 2000; 2155"),
             new Kind("DATE", "'0001-01-01'; '1999-12-31'; '2000-01-01'; '9999-12-31'"),
@@ -114,6 +117,9 @@ class OrderedMergeTest {
                 "SELECT id, points * -1 AS penalty FROM score ORDER BY penalty, id",
                 "SELECT id AS points, points AS id FROM score ORDER BY id, points",
                 "SELECT -id AS id FROM score ORDER BY score.id",
+                "SELECT -id AS points FROM score ORDER BY +points",
+                "SELECT -id AS ' points' FROM score ORDER BY points",
+                "SELECT id, +points FROM score ORDER BY +(2), id",
                 "SELECT team FROM score ORDER BY points IS NULL, id % 5, id",
                 "SELECT id FROM score ORDER BY CONCAT(team, points), id",
                 "SELECT id FROM score ORDER BY team COLLATE utf8mb4_bin, id",
@@ -155,6 +161,14 @@ class OrderedMergeTest {
     void ordersByTheColumnNotByItsConversionForTheClient(Twin twin) {
         twin.assertSame("SET character_set_results = ascii");
         twin.assertSameOrdered("SELECT id, team FROM score ORDER BY team, id");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {4, 1023, 4000})
+    void comparesAsMuchOfAKeyAsTheSessionSorts(int length, Twin twin) {
+        twin.assertSame("SET max_sort_length = " + length);
+        twin.assertSameOrdered(
+                "SELECT id FROM score ORDER BY CONVERT(CONCAT(REPEAT('x', 1023), 99 - id) USING latin1), id");
     }
 
     @Test

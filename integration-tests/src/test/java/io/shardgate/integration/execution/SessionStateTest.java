@@ -65,6 +65,8 @@ class SessionStateTest {
                 "18446744073709551615",
                 "1.50",
                 "1e0 / 3",
+                "-1.2345678901234567e-100",
+                "-1.2345678901234567e-100 * 3",
                 "NULL",
                 "''",
                 "'it''s \\\\ \\0 🦉'",
@@ -122,6 +124,11 @@ class SessionStateTest {
     void aSettingMadeInATransactionReachesShardsThatHaveJoined(Twin twin) {
         twin.assertAllSame(
                 "BEGIN", STATE + "WHERE id = 1", "SET time_zone = '+09:00', @label = 'late'", STATE, "ROLLBACK", STATE);
+    }
+
+    @Test
+    void keepsNoMoreWarningsOfAllShardsThanTheSessionAllows(Twin twin) {
+        twin.assertAllSame("SET max_error_count = 2", "SELECT id DIV 0 FROM visit", "SHOW WARNINGS");
     }
 
     @Test

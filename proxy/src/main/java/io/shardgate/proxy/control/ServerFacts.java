@@ -28,7 +28,8 @@ public record ServerFacts(
         int interactiveTimeout,
         int netWriteTimeout,
         long autoIncrementIncrement,
-        long autoIncrementOffset) {
+        long autoIncrementOffset,
+        int maxSortLength) {
     private static final Pattern VERSION = Pattern.compile("(\\d+)\\.(\\d+)\\.(\\d+)");
 
     static ServerFacts read(Connection connection) throws SQLException {
@@ -37,7 +38,7 @@ public record ServerFacts(
                        @@global.transaction_isolation, @@global.time_zone, @@system_time_zone,
                        @@global.character_set_server, @@global.collation_server, @@global.wait_timeout,
                        @@global.interactive_timeout, @@global.net_write_timeout,
-                       @@global.auto_increment_increment, @@global.auto_increment_offset""";
+                       @@global.auto_increment_increment, @@global.auto_increment_offset, @@global.max_sort_length""";
         ServerFacts facts = Jdbc.query(
                         connection,
                         sql,
@@ -56,7 +57,8 @@ public record ServerFacts(
                                 row.getInt(11),
                                 row.getInt(12),
                                 row.getLong(13),
-                                row.getLong(14)))
+                                row.getLong(14),
+                                row.getInt(15)))
                 .getFirst();
         if (facts.versionNumber() < 80_030 || facts.version.contains("MariaDB")) {
             throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.30 or newer");
@@ -82,6 +84,7 @@ public record ServerFacts(
         settings.put("time_zone", timeZone.equals("SYSTEM") ? "SYSTEM (" + systemTimeZone + ")" : timeZone);
         settings.put("transaction_isolation", isolation);
         settings.put("collation_server", collation);
+        settings.put("max_sort_length", Integer.toString(maxSortLength));
         settings.put("lower_case_table_names", Integer.toString(lowerCaseTableNames));
         return settings;
     }

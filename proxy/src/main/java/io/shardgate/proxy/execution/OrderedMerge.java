@@ -14,18 +14,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Merges shards' sorted rows by their hidden sort keys, holding one row of each shard at a time. */
 final class OrderedMerge implements RowSource {
-    /** Under a PAD SPACE collation, MySQL sorts by no more than max_sort_length bytes of weights, 1024 by default. */
-    private static final int SORTED_WEIGHT_BYTES = 1024;
 
     private final ShardRows shards;
     private final List<Combination.SortKey> keys;
     private final int visible;
+
+    /** Under a PAD SPACE collation, MySQL sorts by no more bytes of weights than max_sort_length, rounded up to even. */
+    private final int sortedWeightBytes;
+
     private final PriorityQueue<Head> heads;
     private @Nullable Head taken;
 
     private record Head(int shard, byte[] row, byte[] @Nullable [] cells) {}
 
-    OrderedMerge(ShardRows shards, Combination.Merge merge) {
+    OrderedMerge(ShardRows shards, Combination.Merge merge, int maxSortLength) {
+        this.sortedWeightBytes = maxSortLength + maxSortLength % 2;
         this.shards = shards;
         this.keys = merge.keys();
         this.visible = shards.columns().size() - merge.hiddenColumns();
@@ -70,7 +73,7 @@ final class OrderedMerge implements RowSource {
         return 0;
     }
 
-    private static int compare(Combination.Form form, byte[] @Nullable [] left, byte[] @Nullable [] right, int column) {
+    private int compare(Combination.Form form, byte[] @Nullable [] left, byte[] @Nullable [] right, int column) {
         byte[] one = left[column];
         byte[] other = right[column];
         if (one == null || other == null) {
@@ -112,8 +115,8 @@ final class OrderedMerge implements RowSource {
         return Double.parseDouble(new String(digits, US_ASCII));
     }
 
-    private static int comparePadded(byte[] one, byte[] other, byte[] padding) {
-        int length = Math.min(SORTED_WEIGHT_BYTES, Math.max(one.length, other.length));
+    private int comparePadded(byte[] one, byte[] other, byte[] padding) {
+        int length = Math.min(sortedWeightBytes, Math.max(one.length, other.length));
         for (int index = 0; index < length; index++) {
             byte pad = padding[index % padding.length];
             int order = Byte.compareUnsigned(

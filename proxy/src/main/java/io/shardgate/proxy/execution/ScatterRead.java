@@ -58,7 +58,8 @@ public final class ScatterRead {
         RowSource rows = switch (plan.combination()) {
             case Combination.Concatenate concatenate -> shardRows.concatenated();
             case Combination.AddUp addUp -> new Totals(shardRows);
-            case Combination.Merge merge -> new OrderedMerge(shardRows, merge);
+            case Combination.Merge merge ->
+                new OrderedMerge(shardRows, merge, execution.session().maxSortLength());
         };
         Answer answer = execution.answer();
         answer.columns(asSeen.apply(visible));

@@ -17,7 +17,8 @@ import java.util.stream.IntStream;
 public final class ShardWarnings {
     /** Raised while reading or preparing the statement: syntax in hints, ambiguity, deprecation, unused hints. */
     private static final Set<Integer> ABOUT_THE_STATEMENT = Set.of(
-            1052, 1064, 1287, 1300, 1585, 1592, 1681, 3005, 3090, 3126, 3127, 3128, 3170, 3719, 3720, 3778, 4095, 4096);
+            1052, 1064, 1287, 1300, 1466, 1585, 1592, 1681, 3005, 3090, 3126, 3127, 3128, 3170, 3719, 3720, 3778, 4095,
+            4096);
 
     /** These quote a value, which may be a row's or one of the statement's literals. */
     private static final Set<Integer> ABOUT_A_VALUE = Set.of(1292, 1411, 1525);

@@ -53,8 +53,13 @@ final class Totals implements RowSource {
     }
 
     private BigDecimal number(byte[] cell, ColumnDefinition column) {
-        return shards.binary() && FieldType.isInteger(column.type())
-                ? BigDecimal.valueOf(new PayloadReader(cell).integer(cell.length))
-                : new BigDecimal(new String(cell, US_ASCII));
+        if (shards.binary() && FieldType.isInteger(column.type())) {
+            return BigDecimal.valueOf(new PayloadReader(cell).integer(cell.length));
+        }
+        String digits = new String(cell, US_ASCII);
+        if (digits.indexOf(0) >= 0) {
+            throw ErrorCode.UNSUPPORTED.error("a SUM across shards with character_set_results in UTF-16 or UTF-32");
+        }
+        return new BigDecimal(digits);
     }
 }

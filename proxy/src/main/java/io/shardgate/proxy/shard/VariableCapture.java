@@ -45,6 +45,10 @@ public final class VariableCapture {
                 values.put(key, Integer.toString(rows.columns().get(first).collationId()));
                 continue;
             }
+            if (value != null && rows.columns().get(first).type() == FieldType.DOUBLE) {
+                // A cast cuts a double to 22 characters. The zeros are those of results in UTF-16 or UTF-32.
+                value = text(cells[first]).replace("\0", "").getBytes(ISO_8859_1);
+            }
             values.put(
                     key,
                     value == null

@@ -23,6 +23,11 @@ public record Diagnostics(List<Warning> warnings, int count) {
                 count + more.count);
     }
 
+    /** Still counts them all. */
+    Diagnostics keeping(int most) {
+        return new Diagnostics(warnings.stream().limit(most).toList(), count);
+    }
+
     public Diagnostics without(Predicate<Warning> unwanted) {
         List<Warning> kept = warnings.stream().filter(unwanted.negate()).toList();
         return new Diagnostics(kept, count - (warnings.size() - kept.size()));

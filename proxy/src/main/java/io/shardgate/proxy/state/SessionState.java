@@ -131,6 +131,10 @@ public final class SessionState {
         return convertsLiterals;
     }
 
+    public int maxSortLength() {
+        return settings.plain("max_sort_length").map(Integer::parseInt).orElse(server.maxSortLength());
+    }
+
     /** sql_select_limit. */
     public long selectLimit() {
         return selectLimit;
@@ -169,7 +173,12 @@ public final class SessionState {
 
     /** Records how a statement ended; {@code rowCount} is -1 after rows or an error. */
     public void statementEnded(Diagnostics raised, long rowCount) {
-        this.diagnostics = raised;
+        this.diagnostics = raised.count() == 0
+                ? raised
+                : settings.plain("max_error_count")
+                        .map(Integer::parseInt)
+                        .map(raised::keeping)
+                        .orElse(raised);
         this.rowCount = rowCount;
     }
 

@@ -129,7 +129,8 @@ final class SortKeys {
                                 : SqlTemplate.of("CAST(CAST(", value, "AS UNSIGNED) AS BINARY)"));
             }
             case FLOATING -> {
-                hidden.add(SqlTemplate.of("CAST(CAST(", value, "AS DOUBLE) AS BINARY)"));
+                // A double's own text is cut to 22 characters, its last digits with it.
+                hidden.add(SqlTemplate.of("CAST(CAST(CAST(", value, "AS DOUBLE) AS JSON) AS BINARY)"));
                 return Optional.of(Combination.Form.APPROXIMATE);
             }
             case BINARY -> {

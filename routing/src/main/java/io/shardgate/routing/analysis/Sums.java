@@ -1,12 +1,22 @@
 package io.shardgate.routing.analysis;
 
 import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.stream.IntStream;
 
 /** Tells which sums can be added up in parts without changing a digit. */
 public final class Sums {
+    /** The most decimal places that a type shows. A product keeps more until it is printed. */
+    private static final int MOST_PLACES = 30;
+
+    /** What a literal is taken to have, since one plan serves all its values. */
+    private static final int LITERAL_PLACES = 10;
+
     private Sums() {}
 
     public static boolean isOfExactColumn(Expr call, BoundStatement statement) {
@@ -19,7 +29,7 @@ public final class Sums {
                         .isPresent();
     }
 
-    /** A quotient carries more digits than its type shows, and a parameter's type isn't known ahead. */
+    /** A quotient or a long product carries more digits than its type shows, and a parameter's type isn't known ahead. */
     public static boolean mayHideDigits(Expr expr, BoundStatement statement) {
         boolean readsComputed = expr.walk()
                 .anyMatch(node -> node instanceof Expr.Column
@@ -29,6 +39,41 @@ public final class Sums {
                                 .flatMap(ColumnRef::stored)
                                 .isEmpty());
         Span span = readsComputed ? new Span(0, statement.tokens().count()) : expr.span();
-        return statement.mentions(span, "/") || statement.mentions(span, "AVG") || statement.hasOpenType(span);
+        return statement.mentions(span, "/")
+                || statement.mentions(span, "AVG")
+                || statement.hasOpenType(span)
+                || hasTooManyPlaces(expr, statement);
+    }
+
+    public static boolean hasTooManyPlaces(Expr expr, BoundStatement statement) {
+        return places(expr, statement) > MOST_PLACES;
+    }
+
+    /** Errs on the high side, by taking all the operands of a list that holds a {@code *} for factors. */
+    private static int places(Expr expr, BoundStatement statement) {
+        if (expr instanceof Expr.Constant) {
+            return statement.tokens().kind(expr.span().to() - 1) == TokenKind.DECIMAL ? LITERAL_PLACES : 0;
+        }
+        IntStream operands = expr.children().stream().mapToInt(child -> places(child, statement));
+        return statement
+                .bindings()
+                .column(expr)
+                .map(column -> places(column, statement))
+                .orElseGet(() -> expr instanceof Expr.Other && statement.mentions(expr.span(), "*")
+                        ? operands.sum()
+                        : operands.max().orElse(0));
+    }
+
+    private static int places(ColumnRef column, BoundStatement statement) {
+        if (column.type().isPresent() || !(column.relation() instanceof QueryTable table)) {
+            return column.type().map(ColumnType::scale).orElse(0);
+        }
+        return table.query()
+                .onlyBlock()
+                .map(block -> block.outputs().get(column.index()))
+                .map(output -> output.column() != null
+                        ? places(output.column(), statement)
+                        : places(output.item().expr(), statement))
+                .orElse(0);
     }
 }

@@ -105,8 +105,9 @@ final class BlockBinder {
         }
         block.expressions.add(item.expr());
         node(item.expr(), scope, scope.with(Scope.Aliases.LAST));
+        // MySQL drops the spaces before an alias.
         String name = item.alias() != null
-                ? item.alias()
+                ? item.alias().stripLeading()
                 : item.expr() instanceof Expr.Column column
                         ? column.name()
                         : binder.tokens.text(item.span().from(), item.span().to());

@@ -1,6 +1,7 @@
 package io.shardgate.routing.exchange;
 
 import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.analysis.Sums;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.ColumnRef;
@@ -108,6 +109,7 @@ final class Movability {
             case Expr.Other other ->
                 !other.children().isEmpty()
                         && isArithmetic(other, tokens)
+                        && !Sums.hasTooManyPlaces(other, statement)
                         && other.children().stream().allMatch(child -> isExactNumber(child, statement));
             default -> false;
         };

@@ -8,6 +8,7 @@ import io.shardgate.routing.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what stands between comparison operators. Arithmetic stays a flat list, since only MySQL evaluates it. */
@@ -87,7 +88,13 @@ final class Operands {
                         || (reading.tokens.dialect().highNotPrecedence() && cursor.at("NOT")))) {
             cursor.next();
         }
+        int primaryStart = cursor.position();
         Operand primary = primary();
+        // MySQL drops a unary plus, so that in ORDER BY what follows it is still an alias or a position.
+        if ((primary.expr() instanceof Expr.Column || primary.expr() instanceof Expr.Constant)
+                && IntStream.range(from, primaryStart).allMatch(index -> reading.tokens.is(index, "+"))) {
+            primary = new Operand(cursor.since(from), primary.expr());
+        }
         while (cursor.accept("COLLATE")) {
             if (!cursor.accept("BINARY")) {
                 cursor.nameOrString();
