@@ -59,7 +59,11 @@ public final class Proxy implements AutoCloseable {
             Address admin = config.admin();
             if (admin != null) {
                 closers.push(
-                        new Admin(admin, requireNonNull(deployment.services().monitor()), deployment::services)::close);
+                        new Admin(
+                                admin,
+                                requireNonNull(deployment.services().monitor()),
+                                deployment::services,
+                                this::isDraining)::close);
             }
         } catch (IOException e) {
             close();

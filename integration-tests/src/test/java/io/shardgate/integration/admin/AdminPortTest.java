@@ -10,10 +10,13 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.rig.Program;
+import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.config.Config;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -105,6 +108,25 @@ class AdminPortTest {
         assertThat(admin.send("POST", "/").statusCode()).isEqualTo(405);
         assertThat(admin.send("GET", "/config").statusCode()).isEqualTo(404);
         assertThatThrownBy(this::start).hasMessageContaining("can't listen on " + admin.address());
+    }
+
+    @Test
+    void followsAReloadAndADrain() {
+        ConfigFile config = CLUSTER.config().set("admin", admin.address());
+        try (Proxy proxy = Proxy.start(Config.load(config.write()))) {
+            config.listener().execute("watched", "SELECT * FROM a");
+            String replica = Endpoint.LOOPBACK + ":" + Endpoint.freePort();
+            proxy.reload(Config.load(config.set("keyspaces.watched.shards.-40.replicas", List.of(replica))
+                    .write()));
+            config.listener().execute("watched", "SELECT * FROM a");
+            assertThat(admin.metric("statement_duration_seconds_count{tier='scatter'}"))
+                    .isEqualTo(2);
+            assertThat(admin.get("/metrics"))
+                    .contains("shardgate_replica_up{address=\"" + replica + "\",keyspace=\"watched\",shard=\"-40\"} 0");
+            assertThat(admin.get("/")).contains(replica);
+            proxy.drain();
+            assertThat(admin.send("GET", "/health/live").statusCode()).isEqualTo(503);
+        }
     }
 
     @Test

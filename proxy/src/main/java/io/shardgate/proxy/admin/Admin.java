@@ -17,6 +17,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,6 +31,7 @@ public final class Admin implements AutoCloseable {
     private static final String TEXT = "text/plain; charset=utf-8";
     private static final long SAMPLE_SECONDS = 1;
 
+    private final BooleanSupplier draining;
     private final Observatory observatory;
     private final Exposition exposition;
     private final StatusPage page;
@@ -40,7 +42,9 @@ public final class Admin implements AutoCloseable {
     private record Response(int status, String type, String body) {}
 
     /** @param services gives those in force, which a reload replaces */
-    public Admin(Address address, Monitor monitor, Supplier<Services> services) throws IOException {
+    public Admin(Address address, Monitor monitor, Supplier<Services> services, BooleanSupplier draining)
+            throws IOException {
+        this.draining = draining;
         observatory = new Observatory(services, monitor);
         exposition = new Exposition(observatory);
         page = new StatusPage(observatory);
@@ -109,15 +113,17 @@ public final class Admin implements AutoCloseable {
             case "/metrics" ->
                 new Response(
                         HttpURLConnection.HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", exposition.scrape());
-            case "/health" -> {
-                List<String> troubles = observatory.health().troubles();
-                yield troubles.isEmpty()
-                        ? new Response(HttpURLConnection.HTTP_OK, TEXT, "ok\n")
-                        : new Response(HttpURLConnection.HTTP_UNAVAILABLE, TEXT, String.join("\n", troubles) + "\n");
-            }
-            case "/health/live" -> new Response(HttpURLConnection.HTTP_OK, TEXT, "ok\n");
+            case "/health" -> health(observatory.health().troubles());
+            case "/health/live" -> health(List.of());
             default ->
                 new Response(HttpURLConnection.HTTP_NOT_FOUND, TEXT, "Try /, /metrics, /health or /health/live.\n");
         };
+    }
+
+    private Response health(List<String> troubles) {
+        List<String> lines = draining.getAsBoolean() ? List.of("draining") : troubles;
+        return lines.isEmpty()
+                ? new Response(HttpURLConnection.HTTP_OK, TEXT, "ok\n")
+                : new Response(HttpURLConnection.HTTP_UNAVAILABLE, TEXT, String.join("\n", lines) + "\n");
     }
 }

@@ -9,10 +9,14 @@ import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.shardgate.proxy.replica.Replicas;
 import io.shardgate.proxy.transaction.Commits;
+import io.shardgate.vschema.Shard;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
@@ -22,7 +26,8 @@ import java.util.stream.Stream;
 final class Exposition {
     private final Observatory observatory;
     private final PrometheusMeterRegistry registry;
-    private final Map<MultiGauge, ToDoubleFunction<Observatory.ShardStatus>> shardGauges = new LinkedHashMap<>();
+    private final Map<MultiGauge, Function<Observatory.ShardStatus, Stream<MultiGauge.Row<?>>>> gauges =
+            new LinkedHashMap<>();
 
     Exposition(Observatory observatory) {
         this.observatory = observatory;
@@ -43,6 +48,8 @@ final class Exposition {
                 "shardgate.pool.waiting.statements",
                 "Statements that wait for a connection",
                 status -> status.pool().waiting());
+        perReplica("shardgate.replica.up", "1 while the replica takes reads", replica -> replica.healthy() ? 1 : 0);
+        perReplica("shardgate.replica.lag.seconds", "The age of the replica's last heartbeat", Exposition::lagSeconds);
         Gauge.builder(
                         "shardgate.clients",
                         () -> observatory.services().clients().all().count())
@@ -57,22 +64,38 @@ final class Exposition {
 
     synchronized String scrape() {
         List<Observatory.ShardStatus> shards = observatory.shards();
-        shardGauges.forEach((gauge, value) -> gauge.register(
-                shards.stream()
-                        .<MultiGauge.Row<?>>map(status -> MultiGauge.Row.of(
-                                Tags.of(
-                                        "keyspace",
-                                        status.shard().keyspace(),
-                                        "shard",
-                                        status.shard().name()),
-                                value.applyAsDouble(status)))
-                        .toList(),
-                true));
+        gauges.forEach(
+                (gauge, rows) -> gauge.register(shards.stream().flatMap(rows).toList(), true));
         return registry.scrape();
     }
 
     private void perShard(String name, String description, ToDoubleFunction<Observatory.ShardStatus> value) {
-        shardGauges.put(MultiGauge.builder(name).description(description).register(registry), value);
+        gauges.put(
+                gauge(name, description),
+                status -> Stream.of(MultiGauge.Row.of(tags(status.shard()), value.applyAsDouble(status))));
+    }
+
+    private void perReplica(String name, String description, ToDoubleFunction<Replicas.State> value) {
+        gauges.put(
+                gauge(name, description),
+                status -> status.replicas().stream()
+                        .map(replica -> MultiGauge.Row.of(
+                                tags(status.shard())
+                                        .and("address", replica.address().toString()),
+                                value.applyAsDouble(replica))));
+    }
+
+    private MultiGauge gauge(String name, String description) {
+        return MultiGauge.builder(name).description(description).register(registry);
+    }
+
+    private static Tags tags(Shard shard) {
+        return Tags.of("keyspace", shard.keyspace(), "shard", shard.name());
+    }
+
+    private static double lagSeconds(Replicas.State replica) {
+        Duration lag = replica.lag();
+        return lag == null ? Double.NaN : (double) lag.toMillis() / TimeUnit.SECONDS.toMillis(1);
     }
 
     private void commits(String kind, Function<Commits, LongAdder> count) {

@@ -53,7 +53,7 @@ final class Health {
     }
 
     Topology topology() {
-        return services.get().control().topology();
+        return services.get().config().topology();
     }
 
     State of(Server primary) {

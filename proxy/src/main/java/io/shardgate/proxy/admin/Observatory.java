@@ -5,12 +5,14 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.metrics.Monitor;
 import io.shardgate.proxy.metrics.Tier;
+import io.shardgate.proxy.replica.Replicas;
 import io.shardgate.vschema.Shard;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** The proxy's present state, as the metrics and the page read it. */
 final class Observatory {
@@ -26,7 +28,8 @@ final class Observatory {
             Health.State state,
             Rate load,
             double meanNanos,
-            ShardPool.Counters pool) {}
+            ShardPool.Counters pool,
+            List<Replicas.State> replicas) {}
 
     Observatory(Supplier<Services> services, Monitor monitor) {
         this.services = services;
@@ -65,7 +68,9 @@ final class Observatory {
     /** By keyspace, in the order of their ranges. */
     List<ShardStatus> shards() {
         Services now = services();
-        Topology topology = now.control().topology();
+        Topology topology = now.config().topology();
+        Map<Shard, List<Replicas.State>> replicas =
+                now.replicas().states().stream().collect(Collectors.groupingBy(Replicas.State::shard));
         return topology.vschema().keyspaces().values().stream()
                 .flatMap(keyspace -> keyspace.shards().stream())
                 .map(shard -> {
@@ -77,7 +82,8 @@ final class Observatory {
                             health.of(location.primary()),
                             load(shard),
                             traffic.nanos().doubleValue() / traffic.statements().doubleValue(),
-                            now.shards().counters(shard));
+                            now.shards().counters(shard),
+                            replicas.getOrDefault(shard, List.of()));
                 })
                 .toList();
     }

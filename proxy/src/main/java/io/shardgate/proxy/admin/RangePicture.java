@@ -1,8 +1,10 @@
 package io.shardgate.proxy.admin;
 
 import io.shardgate.proxy.backend.ShardPool;
+import io.shardgate.proxy.replica.Replicas;
 import io.shardgate.vschema.range.KeyRange;
 import io.shardgate.vschema.range.KeyspaceId;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -75,13 +77,24 @@ final class RangePicture {
                 status.state().label,
                 status.location().primary().address(),
                 status.location().database(),
-                status.location().replicas().size(),
+                status.replicas().isEmpty()
+                        ? "none"
+                        : Html.join(status.replicas().stream().map(RangePicture::replica)),
                 sparkline(status.load().history(), peak),
                 Figures.count(status.load().perSecond()),
                 Figures.time(status.meanNanos()),
                 pool.open() - pool.idle(),
                 pool.open(),
                 pool.waiting());
+    }
+
+    private static Html replica(Replicas.State replica) {
+        Duration lag = replica.lag();
+        return Html.of(
+                "<div class=\"state %s\">%s <small>%s</small></div>",
+                replica.healthy() ? "up" : "down",
+                replica.address(),
+                lag == null ? "no heartbeat" : Figures.time((double) lag.toNanos()) + " behind");
     }
 
     private static Html sparkline(List<Double> history, double peak) {

@@ -76,10 +76,6 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    public Topology topology() {
-        return topology;
-    }
-
     public SchemaTracker schema() {
         return schema;
     }

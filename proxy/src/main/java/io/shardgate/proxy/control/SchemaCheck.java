@@ -67,7 +67,7 @@ final class SchemaCheck {
         }
         List<Shard> holders = StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
         boolean isView = variants.keySet().iterator().next().orElseThrow().isView();
-        if (without != null && (isView || !Collections.disjoint(without, holders))) {
+        if (without != null && !Collections.disjoint(without, holders)) {
             findings.add(
                     Finding.error("table " + name + " is missing on " + without + ". Run its CREATE TABLE again."));
         }
