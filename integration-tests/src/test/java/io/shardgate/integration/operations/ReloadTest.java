@@ -136,6 +136,7 @@ class ReloadTest {
             assertThat(CLUSTER.shardsWithRows("moving", "SELECT 1 FROM vacant")).containsExactly("c0-");
             assertThatThrownBy(() -> stale.run("SELECT * FROM vacant WHERE id = 1"))
                     .hasMessageContaining("has been placed anew");
+            assertThatThrownBy(() -> stale.run("TRUNCATE vacant")).hasMessageContaining("has been placed anew");
             assertThat(stale.rows("SELECT * FROM thing")).hasSize(4);
 
             client.run("DELETE FROM vacant");

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.net.PacketChannel;
 import io.shardgate.proxy.net.PacketConsumer;
+import io.shardgate.proxy.net.Redacted;
 import io.shardgate.proxy.protocol.ReplyParser;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.routing.error.SqlError;
@@ -39,7 +40,7 @@ final class Relay implements PacketConsumer {
         try {
             dispatch(payload, requireNonNull(listener));
         } catch (RuntimeException e) {
-            LOG.error("Relaying a reply of shard {} failed", connection.shard(), e);
+            LOG.error("Relaying a reply of shard {} failed", connection.shard(), new Redacted(e));
             lose("its reply could not be relayed");
         }
     }

@@ -50,8 +50,16 @@ public final class Admission {
         }
     }
 
+    /** For a statement that names tables but has no plan, such as DDL or LOAD DATA. */
+    public static void requireTables(Execution execution, Set<Footprint.Use> uses) {
+        requireOwnSources(execution, uses);
+        if (execution.session().targetShard() == null) {
+            uses.forEach(use -> execution.services().checks().placements().require(use.table()));
+        }
+    }
+
     /** A change to a reference table's copy is a change to its source. */
-    public static void requireOwnSources(Execution execution, Set<Footprint.Use> uses) {
+    private static void requireOwnSources(Execution execution, Set<Footprint.Use> uses) {
         VSchema vschema = execution.services().access().vschema();
         if (!vschema.isLimited()) {
             return;

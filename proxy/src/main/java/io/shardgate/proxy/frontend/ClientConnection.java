@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.net.ConnectionLost;
 import io.shardgate.proxy.net.PacketChannel;
 import io.shardgate.proxy.net.PacketConsumer;
+import io.shardgate.proxy.net.Redacted;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.Command;
 import io.shardgate.proxy.protocol.ErrPacket;
@@ -250,7 +251,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
         User current = user;
         boolean tooLate = current != null && current.writer().isAnswered();
         if (tooLate || !(failure instanceof SqlError)) {
-            LOG.error("A command failed unexpectedly", failure);
+            LOG.error("A command failed unexpectedly", new Redacted(failure));
         }
         SqlError error = failure instanceof SqlError known
                 ? known
@@ -291,7 +292,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             try {
                 closeSession();
             } catch (RuntimeException e) {
-                LOG.error("Closing a session failed", e);
+                LOG.error("Closing a session failed", new Redacted(e));
             } finally {
                 onEnd.run();
             }

@@ -184,7 +184,7 @@ final class Statements {
                 .filter(table -> !context.catalog().temporary().contains(table))
                 .map(table -> new Footprint.Use(table, write, false))
                 .collect(Collectors.toUnmodifiableSet());
-        Admission.requireOwnSources(execution, uses);
+        Admission.requireTables(execution, uses);
         tableLocks.admit(uses);
     }
 
