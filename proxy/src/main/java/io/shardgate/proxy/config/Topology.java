@@ -1,6 +1,5 @@
 package io.shardgate.proxy.config;
 
-import io.shardgate.proxy.backend.BackendSettings;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Collections;
@@ -21,10 +20,6 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
     public record Location(Server primary, String database, List<Server> replicas) {
         public Location {
             replicas = List.copyOf(replicas);
-        }
-
-        public BackendSettings backendSettings(Shard shard) {
-            return primary.backendSettings(shard, database);
         }
     }
 
