@@ -45,6 +45,8 @@ class ReadMergingTest {
                                             .formatted(id, id % 3, id, id % 4 == 0 ? "NULL" : id + ".1")),
                             "CREATE TABLE pair (a BIGINT, b BIGINT UNSIGNED, note TEXT, PRIMARY KEY (a, b))",
                             Inserts.numbered("pair", 20, id -> id % 2 + ", 'note " + id + "'"),
+                            "CREATE TABLE slot (id INT PRIMARY KEY, start TIME UNIQUE)",
+                            Inserts.numbered("slot", 20, id -> "'" + id + ":00:00'"),
                             "CREATE TABLE counter (id INT PRIMARY KEY, value INT)",
                             Inserts.numbered("counter", CLIENTS, id -> "0")))
             .set("event_loops", 1);
@@ -59,6 +61,7 @@ class ReadMergingTest {
                 key -> Sql.prepared("SELECT day FROM card WHERE name = ?", "name" + key),
                 key -> Sql.text("SELECT name FROM card WHERE day = '2024-01-" + (key + 1) + "' AND suit = " + key % 3),
                 key -> Sql.prepared("SELECT note FROM pair WHERE b = ? AND a = ?", key % 2, key),
+                key -> Sql.prepared("SELECT id FROM slot WHERE start = ?", key + ":00:00." + key % 5),
                 // One row warns, and another fails.
                 key -> Sql.text(
                         "SELECT 1 / (suit - 1), 9223372036854775800 + CAST(id AS SIGNED) % 9 FROM card WHERE id = "

@@ -39,8 +39,8 @@ public final class ExactValues {
         String value = switch (ValueKind.of(type)) {
             // Without ZEROFILL's padding.
             case INTEGER, DECIMAL -> type.definition().contains("zerofill") ? column + " + 0" : column;
-            // FLOAT prints only six digits.
-            case FLOATING -> "CAST(" + column + " AS DOUBLE)";
+            // FLOAT prints only six digits, and a cast cuts a double's text to 22 characters. JSON keeps all.
+            case FLOATING -> "CAST(CAST(" + column + " AS DOUBLE) AS JSON)";
             case ENUMERATED -> "CAST(" + column + " AS UNSIGNED)";
             // Local time repeats itself when daylight saving ends.
             case TIMESTAMP ->

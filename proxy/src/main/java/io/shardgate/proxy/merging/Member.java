@@ -12,10 +12,14 @@ import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One client's read, from when it is queued until it is answered or leaves. Used on its client's event loop only. */
 public final class Member {
+    /** Alone, MySQL can round a fraction of a second to find its one row; in a list it compares every digit. */
+    private static final Pattern FRACTION = Pattern.compile("\\.0*[1-9]");
+
     private final Execution execution;
     private final Outcome outcome;
     private final List<String> key;
@@ -48,7 +52,9 @@ public final class Member {
         List<String> key = new ArrayList<>(read.key().size());
         for (PointRead.KeyPart part : read.key()) {
             String spelling = spelling(arguments.value(part.value()), part.kind());
-            if (spelling == null) {
+            if (spelling == null
+                    || (part.kind() == ValueKind.TEMPORAL
+                            && FRACTION.matcher(spelling).find())) {
                 return null;
             }
             key.add(spelling);
