@@ -132,7 +132,7 @@ class AdminPortTest {
     @Test
     void logsSlowStatementsWithoutLiterals() {
         ConfigFile config = CLUSTER.config().set("slow_query_threshold", "100ms");
-        try (Program proxy = Launcher.serve(config)) {
+        try (Program proxy = Launcher.serve(config, "-XX:TieredStopAtLevel=1")) {
             config.listener()
                     .execute("watched", "SELECT SLEEP(0.2) AS `two\nlines` FROM a WHERE id = 1 AND note <> 'sesame'");
             proxy.awaitReady(() -> proxy.output().contains("SLEEP"), Duration.ofSeconds(20));
@@ -146,7 +146,7 @@ class AdminPortTest {
     @Test
     void loadsNothingOfThisWhenItIsOff() {
         ConfigFile config = CLUSTER.config();
-        try (Program proxy = Launcher.serve(config, "-Xlog:class+load")) {
+        try (Program proxy = Launcher.serve(config, "-XX:TieredStopAtLevel=1", "-Xlog:class+load")) {
             config.listener()
                     .execute(
                             "watched",

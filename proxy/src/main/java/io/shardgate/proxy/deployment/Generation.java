@@ -23,7 +23,16 @@ import io.shardgate.routing.planner.Planner;
 import org.jspecify.annotations.Nullable;
 
 /** All that is built from one reading of the configuration. */
-record Generation(Services services) implements AutoCloseable {
+final class Generation implements AutoCloseable {
+    private final Services services;
+
+    private Generation(Services services) {
+        this.services = services;
+    }
+
+    Services services() {
+        return services;
+    }
     /** Leaves the running generation as it was if it throws. Otherwise recovery has passed to the new one. */
     static Generation start(
             Config config, Pools pools, Clients clients, @Nullable Monitor monitor, @Nullable Generation running) {
