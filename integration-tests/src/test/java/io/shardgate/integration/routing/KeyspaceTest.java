@@ -107,7 +107,8 @@ class KeyspaceTest {
 
         twin.assertSame(sql);
         assertThat(twin.shardsReached(sql)).containsExactly("4e80-d0");
-        assertThat(CLUSTER.shardsWithRows("library", "SHOW TABLES LIKE 'notice'")).containsExactly("4e80-d0");
+        assertThat(CLUSTER.shardsWithRows("library", "SHOW TABLES LIKE 'notice'"))
+                .containsExactly("4e80-d0");
     }
 
     @Test

@@ -220,7 +220,7 @@ class CommitStepTest {
         int moved = committed ? 1 : 0;
         assertThat(balances())
                 .containsExactly(
-                        before.get(0) - 2 * moved, before.get(1) + moved, before.get(2) + moved, before.get(3));
+                        before.get(0) - 2L * moved, before.get(1) + moved, before.get(2) + moved, before.get(3));
     }
 
     private List<Long> balances() {

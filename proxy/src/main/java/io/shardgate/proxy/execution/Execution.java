@@ -62,6 +62,8 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     private @Nullable Directives directives;
 
     /**
+     * What the client has sent.
+     *
      * @param keyspace where unqualified names are; a prepared statement keeps the one that it was prepared in
      * @param parameters null for a text query
      */

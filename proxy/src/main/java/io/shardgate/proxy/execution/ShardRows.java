@@ -50,9 +50,9 @@ final class ShardRows {
         List<ColumnDefinition> other = results.get(shard).columns();
         for (int index = 0; index < Math.max(columns.size(), other.size()); index++) {
             if (other.size() != columns.size()
-                    || !Arrays.equals(
+                    || (!Arrays.equals(
                                     columns.get(index).name(), other.get(index).name())
-                            && isStored(other.get(index))
+                            && isStored(other.get(index)))
                     || (binary && !lieAlike(columns.get(index), other.get(index)))) {
                 throw ErrorCode.SHARDS_DISAGREE.error(
                         leases.getFirst().shard(), leases.get(shard).shard());

@@ -72,7 +72,7 @@ public final class Measurement {
         monitor.moved(movement, rowsByShard.stream().mapToLong(Long::longValue).sum(), bytes);
     }
 
-    /** @param errorCode 0 for success */
+    /** Counts the statement, whose {@code errorCode} is 0 for success. */
     public void ended(long rows, int errorCode) {
         long nanos = System.nanoTime() - startNanos;
         StatementShape known = shape != null ? shape : monitor.shapes().named(keyspace, ShapeText.command(tokens));

@@ -40,6 +40,8 @@ public final class Replicas {
     private final Map<Shard, List<Replica>> groups = new LinkedHashMap<>();
 
     /**
+     * One replica's health at one moment.
+     *
      * @param lag at the last probe, if that found a heartbeat
      * @param problem why it is not healthy
      */

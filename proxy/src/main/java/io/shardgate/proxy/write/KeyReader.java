@@ -16,10 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the {@link KeyValues} of a table's rows. */
 record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
-    /** An expression's type is MySQL's secret, so MySQL spells the literal: a number, a date, or a string. */
-    private static final String LITERAL_OF_EXPRESSION = """
-            CAST(CAST(IF(COERCIBILITY(%1$s) = 5, IF(JSON_VALID(CONCAT(%1$s)), CONCAT(%1$s), CONCAT('''', %1$s, '''')), \
-            CONCAT('_', CHARSET(%1$s), ' x''', HEX(%1$s), '''')) AS CHAR CHARSET ascii) AS BINARY)""";
 
     /** The guarded columns, and those of these keys. */
     static KeyReader of(WriteTarget target, List<WriteTarget.UniqueKey> keys) {
@@ -35,8 +31,7 @@ record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
 
     Stream<String> items() {
         return Stream.concat(
-                columns.stream().map(KeyValues::select),
-                expressions.stream().map(expression -> LITERAL_OF_EXPRESSION.formatted("(" + expression + ")")));
+                columns.stream().map(KeyValues::select), expressions.stream().map(KeyReader::literalOf));
     }
 
     String selectList() {
@@ -59,5 +54,12 @@ record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
                             : new LookupEntry.Cell(new String(literal, US_ASCII), new Value.Opaque()));
         }
         return new KeyValues(values, shard, null);
+    }
+
+    /** An expression's type is MySQL's secret, so MySQL spells the literal: a number, a date, or a string. */
+    private static String literalOf(String expression) {
+        return """
+            CAST(CAST(IF(COERCIBILITY(%1$s) = 5, IF(JSON_VALID(CONCAT(%1$s)), CONCAT(%1$s), CONCAT('''', %1$s, '''')), \
+            CONCAT('_', CHARSET(%1$s), ' x''', HEX(%1$s), '''')) AS CHAR CHARSET ascii) AS BINARY)""".formatted("(" + expression + ")");
     }
 }

@@ -31,7 +31,7 @@ final class Placement {
         try {
             return mapper.placeStored(stored);
         } catch (UnplaceableValueException e) {
-            throw ErrorCode.UNPLACEABLE_ROW.error(e.getMessage());
+            throw ErrorCode.UNPLACEABLE_ROW.error(String.valueOf(e.getMessage()));
         }
     }
 

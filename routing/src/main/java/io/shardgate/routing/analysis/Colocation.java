@@ -49,7 +49,7 @@ public final class Colocation {
     private final Catalog catalog;
     private final Equalities equalities;
     private final Restrictions restrictions;
-    private final Map<BoundQuery, Verdict<Spread>> queries = new IdentityHashMap<>();
+    private final IdentityHashMap<BoundQuery, Verdict<Spread>> queries = new IdentityHashMap<>();
     private final Map<Relation, List<ShardKey>> keys = new HashMap<>();
     private final Map<Relation, Optional<Route>> ownRoutes = new HashMap<>();
 

@@ -10,7 +10,6 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -35,7 +34,7 @@ public final class Block {
     final Set<Relation> nullable = new HashSet<>();
     final Set<ColumnRef> columnsUsed = new LinkedHashSet<>();
     final List<Query.Lock> locking = new ArrayList<>();
-    final Map<Source.Join, List<Condition.Equates>> sharedColumns = new IdentityHashMap<>();
+    final IdentityHashMap<Source.Join, List<Condition.Equates>> sharedColumns = new IdentityHashMap<>();
     boolean sharesAggregates;
 
     Block(Query.Select select, List<Query.Order> orderBy, Query.@Nullable Limit limit, int depth) {

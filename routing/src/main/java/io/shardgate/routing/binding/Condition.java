@@ -18,7 +18,7 @@ public record Condition(Test test, Set<Relation> filters, Set<Relation> nullable
     /** Two columns are equal and not NULL: by {@code =}, USING, NATURAL or IN (SELECT ..). */
     public record Equates(ColumnRef left, ColumnRef right) implements Test {
         public Equates flipped() {
-            return new Equates(right, left);
+            return new Equates(/* left= */ right, /* right= */ left);
         }
     }
 }

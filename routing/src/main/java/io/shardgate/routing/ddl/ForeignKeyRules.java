@@ -148,7 +148,7 @@ public final class ForeignKeyRules {
                         "has a cascade that could break unique key " + index.name() + " across shards. Use RESTRICT");
     }
 
-    private static boolean overlap(Stream<@Nullable String> columns, ForeignKey key) {
+    private static boolean overlap(Stream<? extends @Nullable String> columns, ForeignKey key) {
         return columns.anyMatch(column -> key.columns().stream().anyMatch(own -> own.equalsIgnoreCase(column)));
     }
 

@@ -32,7 +32,11 @@ public final class TableRules {
         this.hasRowsWhere = hasRowsWhere;
     }
 
-    /** @param hasRowsWhere tells whether the table, as it is now, has a row that meets a condition */
+    /**
+     * Throws if the shards couldn't hold the changed table as one MySQL would.
+     *
+     * @param hasRowsWhere tells whether the table, as it is now, has a row that meets a condition
+     */
     public static void check(TableChange change, Predicate<String> hasRowsWhere) {
         if (change.after().shards().size() > 1) {
             new TableRules(change, hasRowsWhere).check();

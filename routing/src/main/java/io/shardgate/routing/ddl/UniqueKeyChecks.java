@@ -47,7 +47,7 @@ public final class UniqueKeyChecks {
                 continue;
             }
             List<Optional<String>> old = index.parts().stream()
-                    .map(part -> valueBefore(change, before, part))
+                    .map(part -> valueBefore(change, part))
                     .toList();
             List<Optional<String>> settled = old.stream()
                     .map(value -> value.map(sql -> sql.toLowerCase(Locale.ROOT)))
@@ -89,7 +89,7 @@ public final class UniqueKeyChecks {
     }
 
     /** What a part will hold, in terms of today's columns. */
-    private static Optional<String> valueBefore(TableChange change, StoredTable before, IndexSchema.Part part) {
+    private static Optional<String> valueBefore(TableChange change, IndexSchema.Part part) {
         if (part.column() == null) {
             String expression = value(part);
             return Optional.of(expression)

@@ -17,7 +17,6 @@ import java.util.Collection;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -38,7 +37,7 @@ final class AggregateInTwoLevels {
     private final List<Mover.Computed> partials = new ArrayList<>();
     private final List<SqlTemplate> keys = new ArrayList<>();
     private final Set<ColumnRef> keyColumns = new LinkedHashSet<>();
-    private final Map<Expr.Call, Merge> merges = new IdentityHashMap<>();
+    private final IdentityHashMap<Expr.Call, Merge> merges = new IdentityHashMap<>();
 
     /** {@code format} takes the names of the partial columns from {@code first} on. */
     private record Merge(String format, int first) {}

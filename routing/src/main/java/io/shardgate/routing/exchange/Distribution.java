@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the rows of an intermediate result are. */
 sealed interface Distribution {
+    // The two could wait for each other only if a thread began with OnCoordinator, which is created nowhere else.
+    @SuppressWarnings("ClassInitializationDeadlock")
     Distribution COORDINATOR = new OnCoordinator();
 
     /** All on the coordinator. */

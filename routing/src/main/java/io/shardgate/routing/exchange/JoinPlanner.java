@@ -15,7 +15,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +29,7 @@ final class JoinPlanner {
     private final Workshop shop;
     private final Block block;
     private final List<ColumnRef> upperColumns;
-    private final Map<Source, List<Conjunct>> conditions = new IdentityHashMap<>();
+    private final IdentityHashMap<Source, List<Conjunct>> conditions = new IdentityHashMap<>();
     private final List<Conjunct> all = new ArrayList<>();
     private final JoinStrategies strategies;
     private final PlaceSubqueries subqueries;

@@ -31,8 +31,8 @@ final class JoinStrategies {
     private record Pair(Unit left, Unit right, List<Condition.Equates> equalities, boolean outer) {
         Pair flipped() {
             return new Pair(
-                    right,
-                    left,
+                    /* left= */ right,
+                    /* right= */ left,
                     equalities.stream().map(Condition.Equates::flipped).toList(),
                     outer);
         }
@@ -49,7 +49,7 @@ final class JoinStrategies {
     /** Both units, ready to be joined where {@code distribution} says. */
     private record Placed(Unit left, Unit right, Distribution distribution, List<JoinHints.Use> hints) {
         Placed flipped() {
-            return new Placed(right, left, distribution, hints);
+            return new Placed(/* left= */ right, /* right= */ left, distribution, hints);
         }
 
         double cost() {
@@ -248,7 +248,7 @@ final class JoinStrategies {
         if (!toOneShard && (!settings.mayBroadcast() || (hints.isEmpty() && !(settings.autoConvertJoin() && small)))) {
             return Optional.empty();
         }
-        long most = toOneShard ? Long.MAX_VALUE : (long) Math.max(settings.smallTableBytes(), 4 * bytes);
+        long most = toOneShard ? Long.MAX_VALUE : Math.max(settings.smallTableBytes(), (long) (4 * bytes));
         Unit copy = shop.mover.move(
                 pair.right(),
                 columns,

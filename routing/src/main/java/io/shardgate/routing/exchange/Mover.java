@@ -116,7 +116,7 @@ final class Mover {
         cargo.computed()
                 .forEach(
                         item -> layout.add(new CopyLayout.Column(columnName(layout.size()), item.type(), true, false)));
-        List<IndexSchema> index = index(searched, cargo.columns(), layout, cargo.rows());
+        List<IndexSchema> index = index(searched, cargo.columns(), layout);
         Step.Exchange exchange = exchange(unit, cargo, new CopyLayout(table, layout, index), destination, reason);
         Unit moved = unit.readFrom(SqlTemplate.of(table), spelling, arrival(destination, exchange), exchange);
         return cargo.rows() == unit.rows() ? moved : moved.resized(cargo.rows());
@@ -151,7 +151,7 @@ final class Mover {
                 table.schema(),
                 tableName(unit),
                 columns.stream().map(column -> column.stored().orElseThrow()).toList());
-        List<IndexSchema> added = index(searched, columns, like.columns(), unit.rows());
+        List<IndexSchema> added = index(searched, columns, like.columns());
         List<IndexSchema> indexes = faithful
                 ? Lists.concat(
                         like.indexes(),
@@ -267,8 +267,7 @@ final class Mover {
     }
 
     /** MySQL would search an index of text also for another collation's comparison, and miss rows that differ in padding. */
-    private List<IndexSchema> index(
-            List<ColumnRef> searched, List<ColumnRef> columns, List<CopyLayout.Column> layout, double rows) {
+    private List<IndexSchema> index(List<ColumnRef> searched, List<ColumnRef> columns, List<CopyLayout.Column> layout) {
         List<IndexSchema.Part> parts = searched.stream()
                 .filter(column -> columns.contains(column)
                         && column.type().filter(Mover::isIndexable).isPresent())

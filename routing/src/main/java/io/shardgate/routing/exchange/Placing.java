@@ -57,8 +57,8 @@ record Placing(Placer placer, List<ColumnRef> columns, boolean coversNulls) {
 
     /** Whether rows with equal values, placed by this and by the other, are on one shard. */
     boolean agreesWith(Placing other) {
-        return placer instanceof ByVindex(Key one) && other.placer instanceof ByVindex(Key another)
-                ? one.keyspace().equals(another.keyspace()) && one.mapper().colocatesWith(another.mapper())
+        return (placer instanceof ByVindex(Key one) && other.placer instanceof ByVindex(Key another))
+                ? (one.keyspace().equals(another.keyspace()) && one.mapper().colocatesWith(another.mapper()))
                 : placer.equals(other.placer);
     }
 

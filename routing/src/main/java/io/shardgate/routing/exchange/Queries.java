@@ -13,7 +13,6 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Plans whole queries: the statement's own, and those that it uses as tables. */
 final class Queries {
     private final Workshop shop;
-    private final Map<BoundQuery, PlannedQuery> planned = new IdentityHashMap<>();
+    private final IdentityHashMap<BoundQuery, PlannedQuery> planned = new IdentityHashMap<>();
 
     Queries(Workshop shop) {
         this.shop = shop;

@@ -38,7 +38,8 @@ public record Effects(
     }
 
     public Effects generating(Ids ids) {
-        return new Effects(access, assignedVariables, setsInsertId, ids, countsRows, readsClock, mixesReads, usesTables);
+        return new Effects(
+                access, assignedVariables, setsInsertId, ids, countsRows, readsClock, mixesReads, usesTables);
     }
 
     public boolean leavesInsertId() {

@@ -73,6 +73,8 @@ public sealed interface WritePlan extends SpreadPlan {
             implements WritePlan {}
 
     /**
+     * A table that the statement changes, and its working copy.
+     *
      * @param copy the name of the working copy
      * @param partitions the PARTITION clause that new rows must satisfy, or nothing
      * @param idle large columns that the statement neither reads, changes nor moves

@@ -44,7 +44,7 @@ public record WriteTarget(
         PROBE
     }
 
-    /** @param columns those whose values decide the key's */
+    /** A unique key, with the {@code columns} whose values decide its own. */
     public record UniqueKey(IndexSchema index, List<ColumnSchema> columns, Guard guard) {
         public boolean isChecked() {
             return guard == Guard.LOOKUP || guard == Guard.PROBE;

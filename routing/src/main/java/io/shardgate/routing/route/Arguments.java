@@ -21,7 +21,7 @@ public final class Arguments {
     private final Environment environment;
     private Map<String, List<ProbedKey>> probed = Map.of();
     private Map<String, BitSet> reached = Map.of();
-    private @Nullable Map<Route, List<Placed>> placements;
+    private @Nullable IdentityHashMap<Route, List<Placed>> placements;
 
     private Map<ByLookup.Question, List<BitSet>> lookedUp = Map.of();
 

@@ -100,7 +100,7 @@ final class Inserts {
         boolean unknownName =
                 names(insert, table).anyMatch(name -> table.schema().column(name) == null);
         boolean mayReadId = write.target(table).id() != null
-                && (insert.rowAlias() != null && !insert.rowAlias().columns().isEmpty()
+                && ((insert.rowAlias() != null && !insert.rowAlias().columns().isEmpty())
                         || cells.stream().flatMap(Expr::walk).anyMatch(Expr.Column.class::isInstance));
         boolean computed = unknownName
                 || mayReadId

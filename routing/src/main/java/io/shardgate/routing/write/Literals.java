@@ -36,9 +36,11 @@ public final class Literals {
                 new BigInteger(new String(text.bytes(), ISO_8859_1));
             default -> null;
         };
-        boolean fits = bits != null
-                && number != null
-                && (type.unsigned() ? number.signum() >= 0 && number.bitLength() <= bits : number.bitLength() < bits);
+        if (bits == null || number == null) {
+            return Optional.empty();
+        }
+        boolean fits =
+                type.unsigned() ? (number.signum() >= 0 && number.bitLength() <= bits) : number.bitLength() < bits;
         return fits ? Optional.of(number) : Optional.empty();
     }
 

@@ -68,7 +68,11 @@ public final class TableDefinition {
         return create(name, Stream.concat(columns, checks()), "");
     }
 
-    /** @param firstId where the copy starts to number the rows that it is given, if the proxy numbers the table's */
+    /**
+     * Defines a copy that has the table's keys.
+     *
+     * @param firstId where the copy starts to number the rows that it is given, if the proxy numbers the table's
+     */
     public String withKeys(String name, @Nullable BigInteger firstId) {
         ColumnSchema id = firstId == null ? null : target.id();
         Stream<String> columns = columns(column -> column.equals(id), "NOT NULL AUTO_INCREMENT");
