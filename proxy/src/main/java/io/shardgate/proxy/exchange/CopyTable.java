@@ -37,8 +37,8 @@ public final class CopyTable {
     }
 
     private static String definition(CopyLayout layout) {
-        List<String> parts =
-                new ArrayList<>(layout.columns().stream().map(CopyTable::column).toList());
+        List<String> parts = new ArrayList<>(
+                WideRows.fitted(layout).stream().map(CopyTable::column).toList());
         layout.indexes().forEach(index -> parts.add(index(index)));
         // A server may insist on a primary key, and every table needs a visible column.
         boolean hasKey = layout.indexes().stream().anyMatch(IndexSchema::primary);

@@ -12,6 +12,8 @@ import io.shardgate.vschema.key.ColumnType;
 import io.shardgate.vschema.key.Value;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.time.format.DateTimeParseException;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -121,6 +123,21 @@ public final class ExactValues {
                 yield new ProbedKey(new Value.Text(cell, charset), "_" + charset + " " + SessionLiterals.hex(cell));
             }
         };
+    }
+
+    /** A table can hold dates such as 0000-00-00 or 2024-02-31, which most sql_modes reject in a comparison. */
+    static boolean hasLiteralInEveryMode(byte[] cell, ColumnType type) {
+        if (!type.dataType().startsWith("date")) {
+            return true;
+        }
+        try {
+            // Unlike the ISO calendar, MySQL has no leap day in the year 0.
+            return LocalDate.parse(new String(cell, 0, "2000-01-01".length(), US_ASCII))
+                            .getYear()
+                    > 0;
+        } catch (DateTimeParseException notInTheCalendar) {
+            return false;
+        }
     }
 
     private static boolean isPlain(byte[] cell) {

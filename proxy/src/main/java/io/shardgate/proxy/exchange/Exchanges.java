@@ -115,15 +115,17 @@ public final class Exchanges {
         Map<String, ProbedKey> keys = new LinkedHashMap<>();
         List<Lease> leases = open(probe.source().site());
         long[] rows = {0};
+        boolean[] spellable = {true};
         new FragmentReader(execution, probe.name(), leases)
                 .read(FragmentReader.cellsOf(probe.source().sql(), layout, List.of()), (cells, bytes) -> {
                     byte[] cell = cells[0];
                     if (++rows[0] <= probe.most() && cell != null) {
                         ProbedKey key = ExactValues.key(cell, probe.type());
                         keys.put(key.sql(), key);
+                        spellable[0] &= ExactValues.hasLiteralInEveryMode(cell, probe.type());
                     }
                 });
-        if (rows[0] <= probe.most()) {
+        if (rows[0] <= probe.most() && spellable[0]) {
             execution.arguments().setProbed(probe.name(), List.copyOf(keys.values()));
         }
     }

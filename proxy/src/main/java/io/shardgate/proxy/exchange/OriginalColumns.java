@@ -68,7 +68,9 @@ public final class OriginalColumns {
         // Where MySQL stores a column on the way it may narrow its type, and a parameter's is known only with a value.
         boolean sameType = described.type() == actual.type();
         boolean stored = described.originalTable().length > 0;
-        ColumnDefinition typed = sameType && (original.reshaped() || stored) ? described : actual;
+        // A wide copy holds a VARCHAR as TEXT.
+boolean widened = stored && described.type() == FieldType.VAR_STRING && actual.type() == FieldType.BLOB;
+ColumnDefinition typed = widened || (sameType && (original.reshaped() || stored)) ? described : actual;
         return new ColumnDefinition(
                 described.schema(),
                 described.table(),

@@ -21,6 +21,7 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Span;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -209,7 +210,7 @@ final class BlockPlanner {
     /** Makes the block's text read the unit in place of its own FROM and WHERE. */
     private Unit read(Unit rows, Splice into) {
         Query.Select select = block.select();
-        Span from = requireNonNull(select.from()).span();
+        Span from = Source.withBrackets(requireNonNull(select.from()).span(), shop.statement.tokens());
         shop.spell(rows, into);
         into.replace(
                 new Span(

@@ -11,6 +11,7 @@ import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Source;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -120,7 +121,11 @@ final class BringInputs {
                         .collect(Collectors.joining(", "));
         SqlTemplate copy = SqlTemplate.of("SELECT " + items + " FROM", moved.from());
         if (table.origin() instanceof QueryTable.Common) {
-            text.replace(table.span(), "(", copy, ") AS " + SqlTemplate.quote(table.name()));
+            text.replace(
+                    Source.withBrackets(table.span(), shop.statement.tokens()),
+                    "(",
+                    copy,
+                    ") AS " + SqlTemplate.quote(table.name()));
         } else {
             text.replace(query.query().span(), copy);
         }

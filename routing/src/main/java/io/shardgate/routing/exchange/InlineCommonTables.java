@@ -3,16 +3,21 @@ package io.shardgate.routing.exchange;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Span;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -116,6 +121,9 @@ final class InlineCommonTables {
                 .filter(inner -> !mustBeShared(inner) && !isAlreadyInlined(inner))
                 .toList()
                 .forEach(this::inline);
+        refuseCapturedColumns(use);
+        use.query().baseTables().forEach(this::keepFromCapture);
+
         Query.CommonTable table = definition(use);
         String alias = ") AS " + SqlTemplate.quote(use.name());
         SqlTemplate sql = isRecursive(table)
@@ -127,10 +135,55 @@ final class InlineCommonTables {
         if (sql.parts().size() > MOST_PARTS) {
             throw ErrorCode.UNSUPPORTED.error("common tables that multiply this much across shards");
         }
-        text.replace(use.span(), sql);
+        text.replace(Source.withBrackets(use.span(), statement.tokens()), sql);
         int block = statement.bindings().blockOf(use).select().span().from();
         if (statement.tokens().is(block, "TABLE")) {
             text.replace(Span.token(block), "SELECT * FROM");
+        }
+    }
+
+    /** Where the text is written out, a common table that stays may have taken the stored table's name. */
+    private void keepFromCapture(BaseTable table) {
+        Span name = table.source().name().span();
+        boolean hasNamesake = statement.bindings().queriesWithCommonTables().stream()
+                .flatMap(query -> query.with().stream())
+                .anyMatch(common ->
+                        common.name().equalsIgnoreCase(table.source().name().name()));
+        if (hasNamesake) {
+            text.replace(
+                    name,
+                    SqlTemplate.quote(table.keyspace().name()) + "."
+                            + SqlTemplate.quote(table.source().name().name()));
+        }
+    }
+
+    /** Written out in a subquery, a reference to an outer column would first meet the tables around that subquery. */
+    private void refuseCapturedColumns(QueryTable use) {
+        Bindings bindings = statement.bindings();
+        List<Relation> between = bindings.queriesWithCommonTables().stream()
+                .filter(query -> query.with().contains(definition(use)))
+                .flatMap(query -> bindings.blocks().stream()
+                        .filter(block -> query.span().contains(block.select().span())))
+                .filter(block -> block.inputs()
+                        .anyMatch(input -> input instanceof QueryTable table
+                                && !(table.origin() instanceof QueryTable.Common)
+                                && table.query().allRelations().contains(use)))
+                .flatMap(block -> block.relations().stream())
+                .toList();
+        Collection<Relation> own = use.query().allRelations();
+        boolean captured = use.query()
+                .allNodes()
+                .anyMatch(node -> node instanceof Expr.Column name
+                        && bindings.column(name)
+                                .filter(column -> !own.contains(column.relation()))
+                                .isPresent()
+                        && between.stream()
+                                .anyMatch(relation ->
+                                        (name.table() == null || name.table().equals(relation.name()))
+                                                && relation.column(name.name()).isPresent()));
+        if (captured) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "a correlated common table whose outer column is hidden by a namesake where it is used");
         }
     }
 

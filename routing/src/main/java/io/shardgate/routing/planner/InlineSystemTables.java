@@ -10,6 +10,7 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +39,7 @@ final class InlineSystemTables {
                         splice.remove(new Span(node.span().from(), node.span().from() + 2)));
         for (SystemTable table : tables) {
             splice.replace(
-                    table.source().span(),
+                    Source.withBrackets(table.source().span(), statement.tokens()),
                     "(",
                     new Holes.SystemRows(table.schema(), table.name(), mentionedNames(statement), filters(table)),
                     ") AS " + SqlTemplate.quote(table.source().exposedName()),

@@ -11,6 +11,7 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Span;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +44,7 @@ final class InlineViews {
                     .map(column -> SqlTemplate.quote(column.name()))
                     .collect(Collectors.joining(", ", "(", ")"));
             splice.replace(
-                    view.source().span(),
+                    Source.withBrackets(view.source().span(), statement.tokens()),
                     "(" + definition + ") AS " + SqlTemplate.quote(view.name()),
                     columns,
                     origin(

@@ -1,0 +1,93 @@
+package io.shardgate.integration.exchange;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.Inserts;
+import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Sql;
+import io.shardgate.integration.bed.Twin;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Spellings, values and table shapes that the random generator doesn't produce. */
+class AwkwardInputsTest {
+    private static final String SHORT_STRINGS = IntStream.range(0, 20)
+            .mapToObj("s%d VARCHAR(60) DEFAULT 'é '"::formatted)
+            .collect(Collectors.joining(", "));
+
+    @RegisterExtension
+    static final Cluster CLUSTER = Cluster.of(
+            Keyspace.hashedById("awkward", "visit", "holiday", "essay", "form")
+                    .with(
+                            "SET sql_mode = 'ALLOW_INVALID_DATES'",
+                            "CREATE TABLE visit (id INT PRIMARY KEY, holiday_id INT, day DATE)",
+                            Inserts.numbered(
+                                    "visit", 3000, id -> id % 9 + ", '2024-%02d-%02d'".formatted(id % 13, id % 32)),
+                            "CREATE TABLE holiday (id INT PRIMARY KEY, day DATE, moment DATETIME(3))",
+                            "INSERT INTO holiday VALUES (1, '2024-02-31', '2024-02-31'), (2, '2024-00-15', '2024-00-15'),"
+                                    + " (3, '2024-05-01', '2024-05-01'), (4, '0000-00-00', '2024-05-01 00:00:00.5')",
+                            "CREATE TABLE essay (id INT PRIMARY KEY, body VARCHAR(9000))",
+                            Inserts.numbered("essay", 8, id -> "'é" + id + " '"),
+                            "CREATE TABLE form (id INT PRIMARY KEY, " + SHORT_STRINGS + ")",
+                            "INSERT INTO form (id) VALUES (1), (2), (3), (4)",
+                            "CREATE VIEW crowd AS SELECT h.id, COUNT(*) size FROM visit v JOIN holiday h ON h.id = v.holiday_id GROUP BY h.id"));
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT COUNT(*) FROM (visit v JOIN holiday h ON h.id = v.holiday_id)",
+                "SELECT COUNT(DISTINCT holiday_id) FROM ((visit)) WHERE id > 5",
+                "SELECT COUNT(*) FROM { OJ visit v LEFT JOIN holiday h ON h.id = v.holiday_id } WHERE v.id > 5",
+                "WITH h AS (SELECT id FROM holiday) SELECT COUNT(*) FROM (h) JOIN (visit v) ON h.id = v.holiday_id",
+                "SELECT * FROM crowd ORDER BY id",
+                "SELECT SUM(size) FROM (crowd)"
+            })
+    void aFromClauseMayBeInBrackets(String sql, Twin twin) {
+        twin.assertSameRows(sql);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT /*+ REDISTRIBUTE(v h) */ COUNT(*) FROM visit v JOIN holiday h ON h.day = v.day",
+                "SELECT COUNT(*) FROM visit v JOIN holiday h ON h.day = v.day WHERE h.id = 1 FOR SHARE",
+                "SELECT COUNT(*) FROM visit v JOIN holiday h ON h.day = v.day WHERE h.id = 4 FOR SHARE"
+            })
+    void datesThatTheSqlModeRejectsStillJoin(String sql, Twin twin) {
+        twin.ask("ANALYZE TABLE visit, holiday");
+
+        assertThat(twin.ask(sql).rows())
+                .isEqualTo(twin.askReference(Sql.text(sql)).rows());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT MIN(body), MAX(body) FROM essay",
+                "SELECT a.body, b.body, COUNT(*) OVER () FROM essay a JOIN essay b USING (id) ORDER BY id",
+                "SELECT a.*, b.*, COUNT(*) OVER () FROM form a JOIN form b USING (id) ORDER BY a.id"
+            })
+    void rowsMayBeWiderThanOneTableAllows(String sql, Twin twin) {
+        twin.assertSameRows(sql);
+    }
+
+    @Test
+    void aCommonTableReadsTheTableThatItsDefinitionSees(Twin twin) {
+        twin.assertSameRows("WITH h AS (SELECT id FROM holiday), holiday AS (SELECT FLOOR(RAND()) id)"
+                + " SELECT COUNT(*) FROM h JOIN visit v ON v.holiday_id = h.id, holiday a, holiday b");
+    }
+
+    @Test
+    void aCorrelatedCommonTableNeverReadsANamesakeOfItsOuterColumn(Twin twin) {
+        String sql =
+                "SELECT (WITH t AS (SELECT %s AS n) SELECT (SELECT n FROM t) FROM essay WHERE essay.id = 5) x FROM holiday ORDER BY id";
+
+        twin.assertSameRows(sql.formatted("holiday.id"));
+        twin.assertRefused(sql.formatted("id"), "correlated common table");
+    }
+}
