@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 
 /** One row of VEXPLAIN QUERIES. */
 public record ShardQuery(String keyspace, String shard, String query) {
-    static List<ShardQuery> listedIn(Answer answer) {
+    public static List<ShardQuery> listedIn(Answer answer) {
         assertThat(answer.columnNames()).containsExactly("#", "keyspace", "shard", "query");
         List<String> keyspaces = answer.column(1);
         List<String> shards = answer.column(2);

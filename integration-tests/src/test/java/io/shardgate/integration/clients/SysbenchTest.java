@@ -18,7 +18,8 @@ class SysbenchTest {
     private static final int ROWS = 5000;
 
     @RegisterExtension
-    static final Cluster CLUSTER = Cluster.of(Keyspace.sharded("sbtest", 4, Sysbench.VSCHEMA));
+    static final Cluster CLUSTER = Cluster.of(
+            Keyspace.sharded("sbtest", 4, Sysbench.VSCHEMA), Keyspace.sharded("inserts", 4, Sysbench.VSCHEMA));
 
     @BeforeAll
     static void load() {
@@ -41,6 +42,18 @@ class SysbenchTest {
 
         assertThat(report.queries()).isPositive();
         assertThat(report.retriedErrors()).isZero();
+    }
+
+    @Test
+    void keepsEveryInsertedRow() {
+        Sysbench inserts = new Sysbench("oltp_insert", ROWS, false);
+        inserts.load(CLUSTER.proxy(), "inserts");
+
+        Sysbench.Report report = inserts.run(CLUSTER.proxy(), "inserts", 4, Duration.ofSeconds(2));
+
+        assertThat(report.queries()).isPositive();
+        assertThat(CLUSTER.proxy().column("inserts", "SELECT COUNT(*) FROM sbtest1"))
+                .containsExactly(String.valueOf(report.queries()));
     }
 
     @ParameterizedTest

@@ -55,6 +55,7 @@ class AwkwardInputsTest {
     @ValueSource(
             strings = {
                 "SELECT /*+ REDISTRIBUTE(v h) */ COUNT(*) FROM visit v JOIN holiday h ON h.day = v.day",
+                "SELECT /*+ REDISTRIBUTE(a b) */ COUNT(*) FROM holiday a JOIN holiday b ON a.day = b.moment",
                 "SELECT COUNT(*) FROM visit v JOIN holiday h ON h.day = v.day WHERE h.id = 1 FOR SHARE",
                 "SELECT COUNT(*) FROM visit v JOIN holiday h ON h.day = v.day WHERE h.id = 4 FOR SHARE"
             })
@@ -74,6 +75,14 @@ class AwkwardInputsTest {
             })
     void rowsMayBeWiderThanOneTableAllows(String sql, Twin twin) {
         twin.assertSameRows(sql);
+    }
+
+    @Test
+    void lockingOnlyADerivedTableLocksNothing(Twin twin) {
+        twin.ask("START TRANSACTION READ ONLY");
+
+        twin.assertSameRows("SELECT * FROM (SELECT COUNT(*) n FROM holiday) counted FOR UPDATE");
+        twin.ask("COMMIT");
     }
 
     @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.ShardQuery;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
 import io.shardgate.integration.rig.Endpoint;
@@ -75,11 +76,24 @@ class ExchangeSessionTest {
     }
 
     @Test
+    void copiesDoNotWaitForTheTransactionToEnd(Twin twin) {
+        twin.ask("BEGIN");
+        twin.assertSameRows(JOIN);
+
+        assertThat(Polling.until(() -> temporaryTables().isEmpty(), Duration.ofSeconds(10)))
+                .as("%s", temporaryTables())
+                .isTrue();
+        twin.ask("COMMIT");
+    }
+
+    @Test
     void theGatheringShardVaries(Twin twin) {
         Set<String> coordinators = new HashSet<>();
         for (int run = 0; run < 40; run++) {
-            coordinators.add(
-                    twin.shardQueries("SELECT AVG(total) FROM sale").getLast().shard());
+            // Outside a transaction, which would stay with the shard that it is likeliest to need.
+            coordinators.add(ShardQuery.listedIn(twin.ask("VEXPLAIN QUERIES SELECT AVG(total) FROM sale"))
+                    .getLast()
+                    .shard());
         }
         assertThat(coordinators).hasSizeGreaterThan(1);
     }

@@ -147,7 +147,7 @@ public final class Holdings {
         return stop == Stop.DEADLOCKED;
     }
 
-    /** Never blocks. Gives back all connections but the pinned ones and those of the transaction. */
+    /** Gives back all connections but the pinned ones and those of the transaction. Blocks only to drop copies. */
     public void statementEnded(Predicate<Shard> inTransaction) {
         synchronized (this) {
             statement++;
@@ -157,6 +157,7 @@ public final class Holdings {
         releaseProbes();
         for (Lease lease : leases.values()) {
             if (lease.isPinned() || inTransaction.test(lease.shard())) {
+                lease.cleanUp();
                 lease.statementEnded();
             } else {
                 release(lease);

@@ -198,6 +198,20 @@ public final class Lease {
         writes.statementEnded();
     }
 
+    /** Runs the cleanup now, so that temporary tables don't wait on disk for the session's next statement. */
+    void cleanUp() {
+        if (cleanup.isEmpty() || isSpoilt() || isBusy()) {
+            return;
+        }
+        statementEnded();
+        try {
+            flush();
+        } catch (SqlError e) {
+            // The statement has its answer. The connection is closed, which the next one will report.
+            connection.close();
+        }
+    }
+
     /** Our own SQL, in the character set that the connection expects by then. */
     public byte[] encode(String sql) {
         return settings.clientCharset().encode(sql);

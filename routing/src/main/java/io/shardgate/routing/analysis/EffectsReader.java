@@ -57,7 +57,9 @@ final class EffectsReader {
             return Effects.Access.WRITE;
         }
         return bindings.blocks().stream()
-                .flatMap(block -> block.locking().stream())
+                .flatMap(block -> block.relations().stream()
+                        .filter(BaseTable.class::isInstance)
+                        .flatMap(table -> block.lockOn(table).stream()))
                 .map(lock -> lock.exclusive() ? Effects.Access.EXCLUSIVE_LOCK : Effects.Access.SHARED_LOCK)
                 .max(Comparator.naturalOrder())
                 .orElse(Effects.Access.READ);

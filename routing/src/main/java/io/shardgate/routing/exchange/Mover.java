@@ -266,19 +266,26 @@ final class Mover {
         return destination instanceof ByKey byKey ? byKey.placing().columns() : List.of();
     }
 
-    /** MySQL would search an index of text also for another collation's comparison, and miss rows that differ in padding. */
     private List<IndexSchema> index(List<ColumnRef> searched, List<ColumnRef> columns, List<CopyLayout.Column> layout) {
         List<IndexSchema.Part> parts = searched.stream()
                 .filter(column -> columns.contains(column)
-                        && column.type().filter(Mover::isIndexable).isPresent())
-                .filter(column -> column.type().orElseThrow().collation() == null
-                        || !shop.equalities().isComparedUnalike(column))
+                        && column.type().filter(Mover::isIndexable).isPresent()
+                        && searchFindsEveryMatch(column))
                 .distinct()
                 .limit(MOST_INDEX_PARTS)
                 .map(column ->
                         new IndexSchema.Part(layout.get(columns.indexOf(column)).name()))
                 .toList();
         return parts.isEmpty() ? List.of() : List.of(new IndexSchema("_shardgate_join", IndexSchema.Kind.PLAIN, parts));
+    }
+
+    /**
+     * To search an index, MySQL converts the other side's value to the column's type. That misses text which differs in
+     * padding, and dates which the sql_mode rejects.
+     */
+    private boolean searchFindsEveryMatch(ColumnRef column) {
+        return ValueKind.of(column.type().orElseThrow()).isExactNumber()
+                || !shop.equalities().isComparedUnalike(column);
     }
 
     private static boolean isIndexable(ColumnType type) {
