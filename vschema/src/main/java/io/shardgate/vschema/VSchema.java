@@ -67,10 +67,6 @@ public final class VSchema {
                                 : Stream.empty()));
     }
 
-    public Map<String, Optional<TableName>> routingRules() {
-        return routingRules;
-    }
-
     /** Resolves {@code [qualifier.]table} for a session that reads from primaries. */
     public Resolution resolve(@Nullable String qualifier, String table, @Nullable String sessionKeyspace) {
         return resolve(qualifier, table, sessionKeyspace, "primary");

@@ -93,7 +93,6 @@ final class StatementCache {
         }
     }
 
-    @SuppressWarnings("ArrayRecordComponent")
     private record Sql(byte[] bytes) {
         @Override
         public boolean equals(@Nullable Object other) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
@@ -127,7 +128,7 @@ public final class BackendCheck {
         int at = user.lastIndexOf('@');
         Account account = new Account(
                 server,
-                Jdbc.quote(user.substring(0, at)) + "@" + Jdbc.quote(user.substring(at + 1)),
+                SqlTemplate.quote(user.substring(0, at)) + "@" + SqlTemplate.quote(user.substring(at + 1)),
                 new Grants(Jdbc.firstColumn(connection, "SHOW GRANTS")),
                 findings);
         for (Shard shard : topology.shardsOn(server)) {
@@ -158,7 +159,7 @@ public final class BackendCheck {
         void need(String database, List<String> privileges, Finding.Severity severity, String purpose) {
             List<String> missing = grants.missing(database, privileges);
             if (!missing.isEmpty()) {
-                String scope = database.equals(Grants.GLOBAL) ? "*" : Jdbc.quote(database);
+                String scope = database.equals(Grants.GLOBAL) ? "*" : SqlTemplate.quote(database);
                 findings.add(new Finding(
                         severity,
                         "%s: %s more privileges. Run: GRANT %s ON %s.* TO %s"

@@ -3,6 +3,7 @@ package io.shardgate.proxy.control;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.math.BigDecimal;
@@ -129,8 +130,8 @@ public final class IdCounters {
     public Block takeFromSequence(StoredTable sequence, BigInteger count) {
         Shard shard = sequence.shards().getFirst();
         Topology.Location location = topology.location(shard);
-        String name = Jdbc.quote(location.database()) + "."
-                + Jdbc.quote(sequence.name().name());
+        String name = SqlTemplate.quote(location.database()) + "."
+                + SqlTemplate.quote(sequence.name().name());
         try (Connection connection = pools.connect(location.primary())) {
             connection.setAutoCommit(false);
             Block block = Jdbc.query(

@@ -60,10 +60,6 @@ public final class Jdbc {
         return ErrorCode.SHARD_UNAVAILABLE.error(shard, reason(cause));
     }
 
-    public static String quote(String identifier) {
-        return '`' + identifier.replace("`", "``") + '`';
-    }
-
     /** The innermost cause, such as "Connection refused", which driver and pool wrap in vaguer words. */
     public static String reason(Throwable failure) {
         Throwable cause = failure.getCause();

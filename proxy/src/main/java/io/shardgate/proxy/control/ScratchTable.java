@@ -3,6 +3,7 @@ package io.shardgate.proxy.control;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.ddl.DdlPlanner;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.sql.Connection;
@@ -49,7 +50,8 @@ public final class ScratchTable implements AutoCloseable {
     /** Creates it with the definition of one of the shard's tables. */
     public void copy(String table) {
         try {
-            String text = definition(Jdbc.quote(topology.location(shard).database()) + "." + Jdbc.quote(table));
+            String text =
+                    definition(SqlTemplate.quote(topology.location(shard).database()) + "." + SqlTemplate.quote(table));
             Jdbc.execute(connection, "CREATE TABLE " + DdlPlanner.SCRATCH + text);
         } catch (SQLException e) {
             throw Jdbc.failure(shard, e);
@@ -74,7 +76,7 @@ public final class ScratchTable implements AutoCloseable {
     /** What follows the name in a CREATE TABLE that makes such a table, under the default quoting rules. */
     public String definitionAs(String table) {
         try {
-            String prefix = Jdbc.quote(table);
+            String prefix = SqlTemplate.quote(table);
             // MySQL names constraints after their table.
             return definition(DdlPlanner.SCRATCH)
                     .replace(

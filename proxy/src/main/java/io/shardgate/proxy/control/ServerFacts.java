@@ -17,12 +17,10 @@ import java.util.regex.Pattern;
 public record ServerFacts(
         String version,
         String sqlMode,
-        int maxAllowedPacket,
         int lowerCaseTableNames,
         String isolation,
         String timeZone,
         String systemTimeZone,
-        String characterSet,
         String collation,
         int waitTimeout,
         int interactiveTimeout,
@@ -34,9 +32,9 @@ public record ServerFacts(
 
     static ServerFacts read(Connection connection) throws SQLException {
         String sql = """
-                SELECT @@version, @@global.sql_mode, @@global.max_allowed_packet, @@lower_case_table_names,
+                SELECT @@version, @@global.sql_mode, @@lower_case_table_names,
                        @@global.transaction_isolation, @@global.time_zone, @@system_time_zone,
-                       @@global.character_set_server, @@global.collation_server, @@global.wait_timeout,
+                       @@global.collation_server, @@global.wait_timeout,
                        @@global.interactive_timeout, @@global.net_write_timeout,
                        @@global.auto_increment_increment, @@global.auto_increment_offset, @@global.max_sort_length""";
         ServerFacts facts = Jdbc.query(
@@ -47,18 +45,16 @@ public record ServerFacts(
                                 row.getString(1),
                                 row.getString(2),
                                 row.getInt(3),
-                                row.getInt(4),
+                                row.getString(4),
                                 row.getString(5),
                                 row.getString(6),
                                 row.getString(7),
-                                row.getString(8),
-                                row.getString(9),
+                                row.getInt(8),
+                                row.getInt(9),
                                 row.getInt(10),
-                                row.getInt(11),
-                                row.getInt(12),
-                                row.getLong(13),
-                                row.getLong(14),
-                                row.getInt(15)))
+                                row.getLong(11),
+                                row.getLong(12),
+                                row.getInt(13)))
                 .getFirst();
         if (facts.versionNumber() < 80_030 || facts.version.contains("MariaDB")) {
             throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.30 or newer");

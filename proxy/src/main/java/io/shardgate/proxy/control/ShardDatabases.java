@@ -2,6 +2,7 @@ package io.shardgate.proxy.control;
 
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.splice.SqlTemplate;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -45,7 +46,7 @@ final class ShardDatabases {
         for (String database : neededOn(server, topology)) {
             // Looking first spares the binary log, and works on a server that is read-only for now.
             if (!exists(connection, database)) {
-                Jdbc.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Jdbc.quote(database));
+                Jdbc.execute(connection, "CREATE DATABASE IF NOT EXISTS " + SqlTemplate.quote(database));
                 LOG.info("Created database {} on {}", database, server.address());
             }
         }

@@ -7,6 +7,7 @@ import io.shardgate.proxy.control.TableSample.Part;
 import io.shardgate.proxy.control.TableSample.Run;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.splice.SqlTemplate;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -34,8 +35,8 @@ final class ShardSampler {
     ShardSampler(Connection connection, String database, TableSchema table) {
         this.connection = connection;
         this.table = table;
-        this.from =
-                " FROM " + Jdbc.quote(database) + "." + Jdbc.quote(table.name().name());
+        this.from = " FROM " + SqlTemplate.quote(database) + "."
+                + SqlTemplate.quote(table.name().name());
     }
 
     double size() throws SQLException {
@@ -50,7 +51,7 @@ final class ShardSampler {
             return scan(size, wanted, key);
         }
         return key.isPresent() && key.get().type().dataType().endsWith("int")
-                ? ranges(size, wanted, Jdbc.quote(key.get().name()))
+                ? ranges(size, wanted, SqlTemplate.quote(key.get().name()))
                 : ends(size, wanted, key);
     }
 
@@ -159,7 +160,7 @@ final class ShardSampler {
     }
 
     private static String cell(ColumnSchema column) {
-        String name = Jdbc.quote(column.name());
+        String name = SqlTemplate.quote(column.name());
         String value = column.type().charset() == null ? name : "CONVERT(" + name + " USING utf8mb4)";
         return "LENGTH(%1$s), IF(LENGTH(%1$s) > %2$d, CRC32(%1$s), CAST(%3$s AS BINARY))"
                 .formatted(name, TableSample.LONGEST_VALUE, value);
@@ -179,7 +180,7 @@ final class ShardSampler {
     }
 
     private static String order(Optional<ColumnSchema> key, String direction) {
-        return key.map(column -> " ORDER BY " + Jdbc.quote(column.name()) + direction)
+        return key.map(column -> " ORDER BY " + SqlTemplate.quote(column.name()) + direction)
                 .orElse("");
     }
 

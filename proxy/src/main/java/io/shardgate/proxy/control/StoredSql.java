@@ -3,6 +3,7 @@ package io.shardgate.proxy.control;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.shardgate.routing.splice.SqlTemplate;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,7 +38,8 @@ public final class StoredSql {
             String renamed = first == null || match.group(2).isEmpty()
                     ? null
                     : newNames.get(first.substring(1, first.length() - 1).replace("``", "`"));
-            return Matcher.quoteReplacement(renamed == null ? match.group() : Jdbc.quote(renamed) + match.group(2));
+            return Matcher.quoteReplacement(
+                    renamed == null ? match.group() : SqlTemplate.quote(renamed) + match.group(2));
         });
     }
 }

@@ -3,11 +3,11 @@ package io.shardgate.proxy.exchange;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.route.ProbedKey;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.vschema.key.ColumnType;
 import io.shardgate.vschema.key.Value;
 import java.io.ByteArrayOutputStream;
@@ -120,7 +120,7 @@ public final class ExactValues {
             case TEMPORAL -> new ProbedKey(new Value.Text(cell, "ascii"), "'" + text + "'");
             default -> {
                 String charset = Objects.requireNonNullElse(type.charset(), "binary");
-                yield new ProbedKey(new Value.Text(cell, charset), "_" + charset + " " + SessionLiterals.hex(cell));
+                yield new ProbedKey(new Value.Text(cell, charset), Literals.hex(cell, charset));
             }
         };
     }
@@ -150,6 +150,6 @@ public final class ExactValues {
     }
 
     private static void writeHex(byte[] cell, ByteArrayOutputStream out) {
-        out.writeBytes(SessionLiterals.hex(cell).getBytes(US_ASCII));
+        out.writeBytes(Literals.hex(cell).getBytes(US_ASCII));
     }
 }

@@ -37,7 +37,6 @@ public final class Answer {
     private Diagnostics diagnostics = Diagnostics.NONE;
 
     /** What the derived table of some alias stands for, all in the result's character set. */
-    @SuppressWarnings("ArrayRecordComponent") // Only compared and passed on.
     record Origin(byte[] alias, byte[] schema, byte[] table) {}
 
     /** Without a sink, rows are counted and dropped. */

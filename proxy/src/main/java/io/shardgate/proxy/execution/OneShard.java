@@ -1,11 +1,9 @@
 package io.shardgate.proxy.execution;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.VariableCapture;
@@ -109,6 +107,6 @@ public final class OneShard {
     }
 
     private static long number(byte @Nullable [] cell) {
-        return Long.parseUnsignedLong(new String(requireNonNull(cell), US_ASCII));
+        return Long.parseUnsignedLong(Row.ascii(cell));
     }
 }

@@ -56,7 +56,7 @@ final class Totals implements RowSource {
         if (shards.binary() && FieldType.isInteger(column.type())) {
             return BigDecimal.valueOf(new PayloadReader(cell).integer(cell.length));
         }
-        String digits = new String(cell, US_ASCII);
+        String digits = Row.ascii(cell);
         if (digits.indexOf(0) >= 0) {
             throw ErrorCode.UNSUPPORTED.error("a SUM across shards with character_set_results in UTF-16 or UTF-32");
         }

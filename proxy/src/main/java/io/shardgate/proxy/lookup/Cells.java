@@ -4,15 +4,16 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.KeyspaceId;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Spells values for our own statements on lookup tables. */
 final class Cells {
-    private static final HexFormat HEX = HexFormat.of();
+
     private static final Pattern SHORT_INTEGER = Pattern.compile("-?\\d{1,15}");
     private static final Pattern DATE = Pattern.compile("[1-9]\\d{3}-\\d\\d-\\d\\d( \\d\\d:\\d\\d:\\d\\d)?");
 
@@ -32,11 +33,11 @@ final class Cells {
     }
 
     static LookupEntry.Cell bytes(byte[] bytes) {
-        return new LookupEntry.Cell("X'" + HEX.formatHex(bytes) + "'", new Value.Text(bytes, "binary"));
+        return new LookupEntry.Cell(Literals.hex(bytes), new Value.Text(bytes, "binary"));
     }
 
     private static LookupEntry.Cell text(Value.Text text) {
-        return new LookupEntry.Cell("_" + text.charset() + " X'" + HEX.formatHex(text.bytes()) + "'", text);
+        return new LookupEntry.Cell(Literals.hex(text.bytes(), text.charset()), text);
     }
 
     /** What a hashed lookup stores for text with this id. */
@@ -60,7 +61,7 @@ final class Cells {
             return new LookupEntry.Cell("NULL", new Value.Null());
         }
         return switch (ValueKind.of(column.type())) {
-            case INTEGER, DECIMAL, FLOATING -> number(new BigDecimal(new String(cell, US_ASCII)));
+            case INTEGER, DECIMAL, FLOATING -> number(new BigDecimal(Row.ascii(cell)));
             case TEXT, ENUMERATED ->
                 text(new Value.Text(cell, requireNonNull(column.type().charset())));
             case TEMPORAL, TIMESTAMP, JSON -> text(new Value.Text(cell, "utf8mb4"));

@@ -1,8 +1,6 @@
 package io.shardgate.proxy.lookup;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
-
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.key.Value;
 import java.util.List;
@@ -33,7 +31,7 @@ record Matching(List<String> columns, List<List<LookupEntry.Cell>> tuples) {
     }
 
     static int position(byte @Nullable [] cell) {
-        return Integer.parseInt(new String(requireNonNull(cell), US_ASCII));
+        return Integer.parseInt(Row.ascii(cell));
     }
 
     private String equality(List<LookupEntry.Cell> tuple) {

@@ -3,9 +3,9 @@ package io.shardgate.proxy.metadata;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.route.Arguments;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.key.Value;
 import java.util.List;
@@ -36,7 +36,7 @@ record Filters(List<Holes.SystemRows.Filter> all, Arguments arguments) {
                                 .formatted(
                                         SqlTemplate.quote(column),
                                         filter.like() ? "LIKE" : "=",
-                                        SessionLiterals.hex(value.getBytes(UTF_8)))))
+                                        Literals.hex(value.getBytes(UTF_8)))))
                 .collect(Collectors.joining("", "TRUE", ""));
     }
 

@@ -2,7 +2,7 @@ package io.shardgate.proxy.metadata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.shardgate.proxy.state.SessionLiterals;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.HexFormat;
 import java.util.List;
@@ -33,7 +33,7 @@ final class InlineRows {
                 .collect(Collectors.joining(", "));
         // The LIMIT has MySQL read the rows once, into a table that it can index.
         return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, '$[*]' COLUMNS (%s)) AS `rows` LIMIT %s"
-                .formatted(SessionLiterals.hex(json.getBytes(UTF_8)), definitions, Long.MAX_VALUE);
+                .formatted(Literals.hex(json.getBytes(UTF_8)), definitions, Long.MAX_VALUE);
     }
 
     private static String json(@Nullable String cell, Column column) {

@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
  * @param payload null when it was over the limit
  * @param sequence that of its last frame
  */
-@SuppressWarnings("ArrayRecordComponent")
 record Packet(byte @Nullable [] payload, int sequence) {
     private static final int OVERHEAD_BYTES = 64;
 

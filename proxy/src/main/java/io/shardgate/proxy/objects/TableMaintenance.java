@@ -92,7 +92,7 @@ public final class TableMaintenance {
             if (row[1] == null) {
                 return row;
             }
-            total += Integer.parseUnsignedInt(new String(row[1], US_ASCII));
+            total += Integer.parseUnsignedInt(Row.ascii(row[1]));
         }
         return new byte[][] {rows.getFirst()[0], Integer.toUnsignedString(total).getBytes(US_ASCII)};
     }

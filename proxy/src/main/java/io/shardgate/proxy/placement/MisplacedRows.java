@@ -2,10 +2,10 @@ package io.shardgate.proxy.placement;
 
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPools;
-import io.shardgate.proxy.control.Jdbc;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.Shard;
@@ -65,7 +65,7 @@ final class MisplacedRows {
     }
 
     private static String asStored(ColumnSchema column) {
-        String name = Jdbc.quote(column.name());
+        String name = SqlTemplate.quote(column.name());
         String value = ValueKind.of(column.type()) == ValueKind.FLOATING
                 ? "CAST(" + name + " AS DOUBLE)"
                 : column.type().definition().endsWith(" zerofill") ? name + " + 0" : name;

@@ -4,6 +4,7 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPools;
 import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -35,7 +36,7 @@ record Site(Server server, String database) {
     }
 
     String nameOf(String table) {
-        return Jdbc.quote(database) + "." + Jdbc.quote(table);
+        return SqlTemplate.quote(database) + "." + SqlTemplate.quote(table);
     }
 
     @Override

@@ -7,7 +7,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
  *
  * @param type a {@link FieldType}
  */
-@SuppressWarnings("ArrayRecordComponent")
 public record ColumnDefinition(
         byte[] schema,
         byte[] table,

@@ -7,7 +7,6 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.MysqlCharset;
 
 /** An error as sent, with its message in the connection's result character set. */
-@SuppressWarnings("ArrayRecordComponent")
 public record ErrPacket(int code, String sqlState, byte[] message) {
     static final int HEADER = 0xFF;
     private static final int SQL_STATE_BYTES = 5;

@@ -20,8 +20,6 @@ public final class FieldType {
     public static final int BIT = 16;
     public static final int JSON = 245;
     public static final int NEWDECIMAL = 246;
-    public static final int ENUM = 247;
-    public static final int SET = 248;
     public static final int TINY_BLOB = 249;
     public static final int MEDIUM_BLOB = 250;
     public static final int LONG_BLOB = 251;

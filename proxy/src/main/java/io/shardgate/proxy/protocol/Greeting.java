@@ -6,7 +6,6 @@ import io.shardgate.routing.error.ErrorCode;
 import java.util.Arrays;
 
 /** The server's first packet. */
-@SuppressWarnings("ArrayRecordComponent")
 public record Greeting(String serverVersion, int connectionId, byte[] nonce, int capabilities, String plugin) {
     /** utf8mb4_0900_ai_ci. */
     public static final int DEFAULT_COLLATION = 255;

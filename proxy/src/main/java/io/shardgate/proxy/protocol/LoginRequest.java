@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.shardgate.routing.error.ErrorCode;
 
 /** A client's answer to the greeting, or its change of user. Names are bytes in its collation's character set. */
-@SuppressWarnings("ArrayRecordComponent")
 public record LoginRequest(
         int capabilities, int collationId, byte[] user, byte[] proof, byte[] database, String plugin) {
     /** The largest packet that MySQL can be configured for. */

@@ -68,10 +68,6 @@ public record OkPacket(long affectedRows, long lastInsertId, int status, int war
         return new OkPacket(affectedRows, lastInsertId, status, warnings, info);
     }
 
-    public OkPacket withWarnings(int warnings) {
-        return new OkPacket(affectedRows, lastInsertId, status, warnings, info);
-    }
-
     public OkPacket withInfo(String info) {
         return new OkPacket(affectedRows, lastInsertId, status, warnings, info);
     }

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * @param type a {@link FieldType}
  * @param value as sent, without any length prefix; null for NULL
  */
-@SuppressWarnings("ArrayRecordComponent")
 public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
     private static final int UNSIGNED_BIT = 0x8000;
     private static final Pattern PLAIN_DECIMAL = Pattern.compile("-?\\d{1,35}(\\.\\d{1,30})?");

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 
 import java.math.BigInteger;
 import java.util.Arrays;
@@ -20,6 +21,11 @@ public final class Row {
 
     public static byte[] @Nullable [] textCells(byte[] row, int count) {
         return textCells(new PayloadReader(row), count);
+    }
+
+    /** A text cell that can't be NULL, and holds a number or one of MySQL's own words. */
+    public static String ascii(byte @Nullable [] cell) {
+        return new String(requireNonNull(cell), US_ASCII);
     }
 
     /** The row without the columns after the first {@code count}. */

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.shard;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.BackendConnection;
@@ -291,9 +290,8 @@ public final class Lease {
         }
         List<Warning> warnings = new ArrayList<>();
         for (byte[] @Nullable [] row : query("SHOW WARNINGS LIMIT 65535")) {
-            int code = Integer.parseInt(new String(requireNonNull(row[1]), US_ASCII));
-            warnings.add(new Warning(
-                    new String(requireNonNull(row[0]), US_ASCII), code, names.message(code, requireNonNull(row[2]))));
+            int code = Integer.parseInt(Row.ascii(row[1]));
+            warnings.add(new Warning(Row.ascii(row[0]), code, names.message(code, requireNonNull(row[2]))));
         }
         return new Diagnostics(warnings, end.warnings());
     }

@@ -7,8 +7,8 @@ import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.Row;
-import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.splice.Literals;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,7 +77,7 @@ public final class VariableCapture {
         }
         return !user && PLAIN.matcher(text).matches()
                 ? Settings.quote(text)
-                : "_%s %s COLLATE `%s`".formatted(charset, SessionLiterals.hex(value), collation);
+                : "_%s %s COLLATE `%s`".formatted(charset, Literals.hex(value), collation);
     }
 
     private static String text(byte @Nullable [] cell) {

@@ -12,10 +12,10 @@ import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
-import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.syntax.QualifiedName;
@@ -100,8 +100,7 @@ public final class ShowStatement {
         String values = (rows.isEmpty() ? List.of(columns) : rows)
                 .stream()
                         .map(row -> row.stream()
-                                .map(cell -> "_utf8mb4 " + SessionLiterals.hex(cell.getBytes(UTF_8))
-                                        + " COLLATE utf8mb4_bin")
+                                .map(cell -> Literals.hex(cell.getBytes(UTF_8), "utf8mb4") + " COLLATE utf8mb4_bin")
                                 .collect(Collectors.joining(", ", "ROW(", ")")))
                         .collect(Collectors.joining(", "));
         String selected =

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.shardgate.routing.plan.SessionItem;
 import io.shardgate.routing.splice.Literals;
 import java.util.EnumSet;
-import java.util.HexFormat;
 import java.util.Set;
 
 /** Spells a session's values as SQL of the type that MySQL gives them. */
@@ -54,13 +53,8 @@ public final class SessionLiterals {
         return FLAGS.contains(item);
     }
 
-    /** Reads the same in every character set and sql_mode. */
-    public static String hex(byte[] bytes) {
-        return "x'" + HexFormat.of().formatHex(bytes) + "'";
-    }
-
     private static String text(String value, String typedLike, boolean bare) {
         byte[] bytes = value.getBytes(UTF_8);
-        return bare ? Literals.string(bytes, "utf8mb4") : "IF(TRUE, " + hex(bytes) + ", " + typedLike + ")";
+        return bare ? Literals.string(bytes, "utf8mb4") : "IF(TRUE, " + Literals.hex(bytes) + ", " + typedLike + ")";
     }
 }

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.statistics;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.Reply;
@@ -124,7 +123,7 @@ final class ConditionProbe {
             case FieldType.LONGLONG -> Long.toString(number.getLong());
             case FieldType.FLOAT -> Float.toString(number.getFloat());
             case FieldType.DOUBLE -> Double.toString(number.getDouble());
-            default -> new String(cell, US_ASCII);
+            default -> Row.ascii(cell);
         };
     }
 }

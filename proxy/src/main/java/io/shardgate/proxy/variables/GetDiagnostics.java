@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.proxy.execution.Execution;
-import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.proxy.state.Warning;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.statement.SessionStatement;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.key.Value;
@@ -61,7 +61,7 @@ public final class GetDiagnostics {
             case "MYSQL_ERRNO" -> Integer.toString(warning.code());
             case "MESSAGE_TEXT" ->
                 "_utf8mb4 "
-                        + SessionLiterals.hex(session.resultCharset()
+                        + Literals.hex(session.resultCharset()
                                 .decode(message, 0, message.length)
                                 .getBytes(UTF_8));
             default -> throw ErrorCode.UNSUPPORTED.error("GET DIAGNOSTICS of " + item);

@@ -8,7 +8,6 @@ import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
-import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
@@ -17,6 +16,7 @@ import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.write.LoadPlan;
@@ -123,7 +123,7 @@ final class LoadByInserts {
                 throw refusal("NULL for column " + column.name() + " at row " + line);
             }
             MysqlCharset spelling = RAW.contains(ValueKind.of(column.type())) ? MysqlCharset.BINARY : charset;
-            row.add(field == null ? "NULL" : "_" + spelling.mysqlName() + " " + SessionLiterals.hex(field));
+            row.add(field == null ? "NULL" : Literals.hex(field, spelling.mysqlName()));
         }
         return row.toString();
     }

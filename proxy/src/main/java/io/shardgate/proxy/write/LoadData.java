@@ -1,12 +1,12 @@
 package io.shardgate.proxy.write;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.RowSpool;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
@@ -72,8 +72,7 @@ public final class LoadData {
                         "SELECT CAST(@@local_infile AS BINARY), CAST(@@character_set_database AS BINARY) LIMIT 1")
                 .getFirst();
         if (requireNonNull(server[0])[0] == '0') {
-            String charset =
-                    Objects.requireNonNullElse(load.charset(), new String(requireNonNull(server[1]), US_ASCII));
+            String charset = Objects.requireNonNullElse(load.charset(), Row.ascii(server[1]));
             return new LoadByInserts(execution, load, plan, charset, lease)
                     .run(new DelimitedFile(file::next, load.layout()));
         }

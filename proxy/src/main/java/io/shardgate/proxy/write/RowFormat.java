@@ -4,11 +4,12 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.exchange.ExactValues;
-import io.shardgate.proxy.state.SessionLiterals;
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.write.TableDefinition;
 import java.math.BigDecimal;
@@ -64,7 +65,7 @@ final class RowFormat {
     @Nullable
     BigInteger id(RowImage row) {
         byte[] cell = row.column(columns.indexOf(target.id()));
-        return cell == null ? null : new BigDecimal(new String(cell, US_ASCII)).toBigInteger();
+        return cell == null ? null : new BigDecimal(Row.ascii(cell)).toBigInteger();
     }
 
     RowImage withId(RowImage row, BigInteger id) {
@@ -104,7 +105,7 @@ final class RowFormat {
         if (cell == null) {
             return name + " <=> NULL";
         }
-        String identical = ExactValues.select(name, column.type()) + " = " + SessionLiterals.hex(cell);
+        String identical = ExactValues.select(name, column.type()) + " = " + Literals.hex(cell);
         // The plain comparison lets an index find the row.
         return switch (ValueKind.of(column.type())) {
             case INTEGER, DECIMAL, TEMPORAL, TIMESTAMP, BINARY ->

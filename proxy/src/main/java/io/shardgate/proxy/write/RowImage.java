@@ -1,7 +1,6 @@
 package io.shardgate.proxy.write;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
+import io.shardgate.proxy.protocol.Row;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -10,14 +9,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cells the row's number, then its {@link RowFormat#columns}, then what {@link RowFormat#keys} reads
  */
-@SuppressWarnings("ArrayRecordComponent")
 record RowImage(byte[] @Nullable [] cells) {
     /** A number holds the index of the row's shard above the place at which it was read. */
     static final int PLACE_BITS = 40;
 
     /** -1 for a row that the statement added. */
     long number() {
-        return cells[0] == null ? -1 : Long.parseLong(new String(cells[0], US_ASCII));
+        return cells[0] == null ? -1 : Long.parseLong(Row.ascii(cells[0]));
     }
 
     byte @Nullable [] column(int index) {

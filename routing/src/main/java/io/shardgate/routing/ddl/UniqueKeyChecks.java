@@ -6,9 +6,9 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.IndexSchema;
+import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -103,8 +103,7 @@ public final class UniqueKeyChecks {
             ColumnSchema.Default initial = column.defaultValue();
             boolean constant = column.generated() == null && (initial == null || !initial.expression());
             String shown = initial != null ? initial.text() : column.type().charset() == null ? "0" : "";
-            return Optional.of("_utf8mb4 X'" + HexFormat.of().formatHex(shown.getBytes(UTF_8)) + "'")
-                    .filter(sql -> constant);
+            return Optional.of(Literals.hex(shown.getBytes(UTF_8), "utf8mb4")).filter(sql -> constant);
         }
         ColumnSchema old = origin.get();
         if (!TableChange.holdsAll(old.type(), column.type()) || !Objects.equals(old.generated(), column.generated())) {

@@ -1,26 +1,10 @@
 package io.shardgate.routing.lexer;
 
-import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 
-/** Writes names and strings so that MySQL reads back exactly them, and reads them as MySQL does. */
-public final class Quoting {
+/** Reads quoted names and strings as MySQL does. */
+final class Quoting {
     private Quoting() {}
-
-    /** A name in backticks. */
-    public static byte[] identifier(String name, Dialect dialect) {
-        return quote(dialect.charset().encode(name), '`', dialect);
-    }
-
-    /** A string literal in the client's character set. */
-    public static byte[] string(String value, Dialect dialect) {
-        return string(dialect.charset().encode(value), dialect);
-    }
-
-    /** A string literal whose value is these bytes. */
-    public static byte[] string(byte[] value, Dialect dialect) {
-        return quote(value, '\'', dialect);
-    }
 
     static boolean isQuote(int character) {
         return character == '\'' || character == '"' || character == '`';
@@ -28,23 +12,6 @@ public final class Quoting {
 
     static boolean takesEscapes(int quote, Dialect dialect) {
         return !dialect.noBackslashEscapes() && (quote == '\'' || (quote == '"' && !dialect.ansiQuotes()));
-    }
-
-    private static byte[] quote(byte[] value, char quote, Dialect dialect) {
-        boolean escapes = takesEscapes(quote, dialect);
-        ByteArrayOutputStream quoted = new ByteArrayOutputStream(value.length + 8);
-        quoted.write(quote);
-        int position = 0;
-        while (position < value.length) {
-            int step = dialect.charset().step(value, position, value.length);
-            if (value[position] == quote || (escapes && value[position] == '\\')) {
-                quoted.write(value[position]);
-            }
-            quoted.write(value, position, step);
-            position += step;
-        }
-        quoted.write(quote);
-        return quoted.toByteArray();
     }
 
     /** The content of the quoted text in a range that includes the quotes. */

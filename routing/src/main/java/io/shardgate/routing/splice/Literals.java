@@ -14,8 +14,16 @@ public final class Literals {
     /** {@code charset} is MySQL's name for the encoding of the bytes. */
     public static String string(byte[] bytes, String charset) {
         String text = new String(bytes, ISO_8859_1);
-        return !charset.equals("binary") && PLAIN.matcher(text).matches()
-                ? "'" + text + "'"
-                : "_" + charset + " x'" + HexFormat.of().formatHex(bytes) + "'";
+        return !charset.equals("binary") && PLAIN.matcher(text).matches() ? "'" + text + "'" : hex(bytes, charset);
+    }
+
+    /** A binary string. */
+    public static String hex(byte[] bytes) {
+        return "x'" + HexFormat.of().formatHex(bytes) + "'";
+    }
+
+    /** A string of that character set, whatever the connection's. */
+    public static String hex(byte[] bytes, String charset) {
+        return "_" + charset + " " + hex(bytes);
     }
 }

@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * @param fields the tokens that name the column or variable for each field; none for all visible columns
  * @param assignments what follows SET
  */
-@SuppressWarnings("ArrayRecordComponent")
 public record Load(
         byte[] file,
         boolean replaces,

@@ -8,7 +8,7 @@ import io.shardgate.routing.lexer.Constants;
 import io.shardgate.routing.lexer.Dialect;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.MysqlCharset;
-import io.shardgate.routing.lexer.Quoting;
+import io.shardgate.routing.lexer.Quoted;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.vschema.key.Value;
 import java.util.List;
@@ -102,7 +102,7 @@ class HintParserTest {
     @Property(seed = "1", tries = 300)
     void aStringKeepsItsValue(@ForAll("texts") String value, @ForAll boolean noBackslashEscapes) {
         Dialect dialect = Dialect.DEFAULT.withSqlMode(noBackslashEscapes ? "NO_BACKSLASH_ESCAPES" : "");
-        String hint = "SELECT /*+ skew(t (c) (" + new String(Quoting.string(value, dialect), UTF_8) + ")) */ 1";
+        String hint = "SELECT /*+ skew(t (c) (" + new String(Quoted.string(value, dialect), UTF_8) + ")) */ 1";
         String literal = ((Hint.Skew)
                         HintParser.parse(Lexer.lex(hint, dialect), 1).ours().getFirst())
                 .values()

@@ -13,7 +13,7 @@ import net.jqwik.api.Provide;
 class LexerPropertiesTest {
     @Property(seed = "1")
     void quotedBytesReadBack(@ForAll("awkwardBytes") byte[] value, @ForAll("dialects") Dialect dialect) {
-        byte[] literal = Quoting.string(value, dialect);
+        byte[] literal = Quoted.string(value, dialect);
         Tokens tokens = Lexer.lex(literal, 0, literal.length, dialect);
 
         assertThat(tokens.count()).isEqualTo(1);
@@ -23,7 +23,7 @@ class LexerPropertiesTest {
 
     @Property(seed = "2")
     void quotedNamesReadBack(@ForAll("text") String name, @ForAll("dialects") Dialect dialect) {
-        byte[] quoted = Quoting.identifier(name, dialect);
+        byte[] quoted = Quoted.identifier(name, dialect);
         Tokens tokens = Lexer.lex(quoted, 0, quoted.length, dialect);
 
         assertThat(tokens.count()).isEqualTo(1);

@@ -16,7 +16,6 @@ public sealed interface Value {
     record Approximate(double number) implements Value {}
 
     /** A string in a character set as MySQL names it; {@code binary} for a binary string. */
-    @SuppressWarnings("ArrayRecordComponent") // Copying would cost every statement.
     record Text(byte[] bytes, String charset) implements Value {
         @Override
         public boolean equals(@Nullable Object other) {
@@ -30,7 +29,6 @@ public sealed interface Value {
     }
 
     /** A hex or bit literal, which is a string or a number depending on what it meets. */
-    @SuppressWarnings("ArrayRecordComponent") // Copying would cost every statement.
     record Bits(byte[] bytes) implements Value {
         @Override
         public boolean equals(@Nullable Object other) {

@@ -41,10 +41,6 @@ public record KeyRange(KeyspaceId start, @Nullable KeyspaceId end) {
         return start.compareTo(id) <= 0 && endsAfter(id);
     }
 
-    public boolean overlaps(KeyRange other) {
-        return endsAfter(other.start) && other.endsAfter(start);
-    }
-
     boolean endsAfter(KeyspaceId id) {
         return end == null || id.compareTo(end) < 0;
     }

@@ -45,7 +45,6 @@ public sealed interface Key {
     }
 
     /** A string, or the printed form of any other value. */
-    @SuppressWarnings("ArrayRecordComponent") // Lives for one call, and is never compared.
     record Bytes(byte[] bytes) implements Key {
         private static final Pattern DIGITS = Pattern.compile("[ \t]*+(?=[0-9])0*+([0-9]{0,20})[ \t]*+");
 

@@ -36,8 +36,8 @@ class TilingTest {
         assertThat(KeyspaceId.parse("8000"))
                 .isEqualTo(KeyspaceId.parse("80"))
                 .hasSameHashCodeAs(KeyspaceId.parse("80"));
-        assertThat(KeyRange.parse("-8000").overlaps(KeyRange.parse("80-"))).isFalse();
-        assertThat(KeyRange.parse("-8001").overlaps(KeyRange.parse("80-"))).isTrue();
+        assertThat(KeyRange.parse("-8000").contains(KeyspaceId.parse("80"))).isFalse();
+        assertThat(KeyRange.parse("-8001").contains(KeyspaceId.parse("80"))).isTrue();
     }
 
     @Test
