@@ -28,10 +28,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A pooled connection while a session holds it. Statements that only prepare the ground, such as SET and BEGIN, wait
- * here and travel with the next request as one multi-statement, which stops at its first error.
- */
+/** A pooled connection while a session holds it, with the {@link WaitingStatements} for its next request. */
 public final class Lease {
     private final Shard shard;
     private final BackendConnection connection;
@@ -42,18 +39,10 @@ public final class Lease {
     /** What the connection will have once the waiting statements have run. */
     private Settings settings;
 
-    private @Nullable ByteArrayOutputStream waiting;
-    private int waitingCount;
+    private final WaitingStatements waiting = new WaitingStatements();
     private boolean preparedAreStale;
-    /** Replies to waiting statements that come before the next real one. */
-    private int repliesToSkip;
-
     private @Nullable SqlError failure;
     private Reply.@Nullable Rows streaming;
-    /** Whether the request in flight has only waiting statements. */
-    private boolean onlyWaiting;
-    /** Whether the waiting statements must run even if no request follows. */
-    private boolean owed;
 
     private final List<String> cleanup = new ArrayList<>(0);
     private WriteEvidence writes = new WriteEvidence();
@@ -117,12 +106,7 @@ public final class Lease {
 
     /** Queues a statement that returns no rows. If it fails, the connection's state is unknown, so it is closed. */
     public void before(String sql) {
-        if (waiting == null) {
-            waiting = new ByteArrayOutputStream();
-        }
-        waiting.writeBytes(encode(sql));
-        waiting.write(';');
-        waitingCount++;
+        waiting.add(encode(sql));
     }
 
     /**
@@ -136,7 +120,7 @@ public final class Lease {
     /** As {@link #before}, but the statement runs even if the connection is released first. */
     public void owe(String sql) {
         before(sql);
-        owed = true;
+        waiting.markOwed();
     }
 
     /** Queues the statement that begins a transaction, and forgets what is known of the last one. */
@@ -239,7 +223,7 @@ public final class Lease {
             throw early;
         }
         try {
-            for (; repliesToSkip > 0; repliesToSkip--) {
+            for (; waiting.awaitReply(); waiting.answered()) {
                 writes.answered(connection.read().drain());
             }
             Reply reply = connection.read();
@@ -275,7 +259,7 @@ public final class Lease {
 
     public StatementDescription describe(byte[] sql) {
         flush();
-        onlyWaiting = false;
+        waiting.passedOver();
         try {
             return connection.describe(sql);
         } catch (ServerError e) {
@@ -297,7 +281,7 @@ public final class Lease {
     }
 
     public boolean hasWaiting() {
-        return waiting != null;
+        return !waiting.isEmpty();
     }
 
     /** As {@link #send}, for the waiting statements alone. There must be some. */
@@ -353,16 +337,17 @@ public final class Lease {
     /** Whether this OK answered a waiting statement. */
     public boolean skipsReply(OkPacket ok) {
         writes.answered(ok);
-        boolean skips = repliesToSkip > 0;
-        repliesToSkip -= skips ? 1 : 0;
+        boolean skips = waiting.awaitReply();
+        if (skips) {
+            waiting.answered();
+        }
         return skips;
     }
 
     /** The error as the client should see it. */
     public ServerError failed(ServerError error) {
         deadlocked |= error.code() == ErrorCode.DEADLOCK.number();
-        if (repliesToSkip > 0 || onlyWaiting) {
-            repliesToSkip = 0;
+        if (waiting.failed()) {
             connection.close();
         }
         return names.error(error);
@@ -414,7 +399,7 @@ public final class Lease {
             pool.release(connection);
         } else if (needsReset) {
             Thread.startVirtualThread(this::resetAndGiveBack);
-        } else if (owed) {
+        } else if (waiting.areOwed()) {
             connection.eventLoop().execute(() -> relayWaiting(outcome -> giveBack()));
         } else {
             giveBack();
@@ -441,27 +426,21 @@ public final class Lease {
     }
 
     private Request withWaiting(Request request) {
-        streaming = null;
-        onlyWaiting = false;
-        writes.sent(request.sql());
-        ByteArrayOutputStream statements = waiting;
-        if (statements == null) {
-            return request;
-        }
-        statements.writeBytes(request.sql());
-        repliesToSkip = waitingCount;
-        waiting = null;
-        waitingCount = 0;
-        owed = false;
-        connection.attach(settings);
-        return new Request(statements.toByteArray(), null);
+        aboutToSend(request.sql());
+        return waiting.aheadOf(request);
     }
 
     private Request takeWaiting() {
-        byte[] sql = withWaiting(Request.text("")).sql();
-        repliesToSkip--;
-        onlyWaiting = true;
-        return new Request(Arrays.copyOf(sql, sql.length - 1), null);
+        aboutToSend(new byte[0]);
+        return waiting.alone();
+    }
+
+    private void aboutToSend(byte[] sql) {
+        streaming = null;
+        writes.sent(sql);
+        if (hasWaiting()) {
+            connection.attach(settings);
+        }
     }
 
     private void forgetStalePrepared() {

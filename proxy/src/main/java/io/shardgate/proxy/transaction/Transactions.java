@@ -28,17 +28,8 @@ public final class Transactions {
     private final SessionState session;
     private final Holdings holdings;
     private final Lifecycle lifecycle;
-
     private final ShardChoice choice;
-
-    // Of the running statement.
-    private boolean usedTables;
-
-    private boolean mixesReads;
-    /** Why its transaction was rolled back. Any further step would run outside it, and so is refused. */
-    private @Nullable RuntimeException rolledBackBy;
-
-    private List<Shard> possible = List.of();
+    private final RunningStatement running;
 
     public Transactions(Coordinator coordinator, SessionState session) {
         this.coordinator = coordinator;
@@ -46,6 +37,7 @@ public final class Transactions {
         holdings = new Holdings(coordinator.shards(), session);
         lifecycle = new Lifecycle(coordinator, holdings, session);
         choice = new ShardChoice(this::isPromising, holdings);
+        running = new RunningStatement(session, holdings, lifecycle, choice);
         coordinator.deadlocks().watch(holdings);
     }
 
@@ -119,28 +111,12 @@ public final class Transactions {
      * agree on every cross-shard commit. A write on several belongs inside {@link #atomically}.
      */
     public List<Lease> open(List<Shard> targets, Effects.Access access) {
-        Transaction current = enter(access);
-        if (current == null && targets.size() <= 1) {
-            return targets.stream()
-                    .map(shard -> inAutocommit(holdings.lease(shard)))
-                    .toList();
-        }
-        if (access == Effects.Access.WRITE && (current == null || current.kind() == Transaction.Kind.READ)) {
-            throw new IllegalStateException("a write on several shards must run inside atomically");
-        }
-        current = current != null ? current : beginAroundRead(access);
-        return current.open(targets, admit(current, targets, access));
+        return running.open(targets, access);
     }
 
     /** On the event loop: as {@link #open} or {@link #borrow}, or null if that would block. */
     public @Nullable Lease tryOpen(Shard shard, Effects effects) {
-        expect(effects);
-        Transaction current = effects.usesTables() ? enter(effects.access()) : null;
-        if (current != null) {
-            return current.tryOpen(shard, admit(current, List.of(shard), effects.access()));
-        }
-        Lease lease = holdings.tryLease(shard);
-        return lease == null ? null : inAutocommit(lease);
+        return running.tryOpen(shard, effects);
     }
 
     /** Whether the next statement is a transaction of its own, for which any pooled connection will do. */
@@ -150,7 +126,7 @@ public final class Transactions {
 
     /** Before a statement opens its shards: one that locks some tables may read others from the snapshot. */
     public void expect(Effects effects) {
-        mixesReads = effects.mixesReads();
+        running.expect(effects);
     }
 
     /** A second, READ COMMITTED connection outside the transaction, until the statement ends. */
@@ -186,46 +162,12 @@ public final class Transactions {
      * run twice, so no row may reach the client before their last {@link #open}.
      */
     public <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
-        if (access == Effects.Access.WRITE) {
-            return atomically(() -> acrossSteps(shards, Effects.Access.READ, steps));
-        }
-        List<Shard> outer = possible;
-        possible = shards;
-        try {
-            Transaction current = enter(access);
-            if (current != null) {
-                current.needSnapshots();
-                return steps.get();
-            }
-            return readInAutocommit(shards, access, steps);
-        } catch (RuntimeException e) {
-            // The caller may go on with another plan.
-            holdings.quiesce(lifecycle::includes);
-            throw e;
-        } finally {
-            possible = outer;
-        }
+        return running.acrossSteps(shards, access, steps);
     }
 
     /** Runs a write of any number of steps. If it fails it is undone everywhere, and an open transaction goes on. */
     public <T> T atomically(Supplier<T> write) {
-        Transaction current = enter(Effects.Access.WRITE);
-        if (current == null) {
-            lifecycle.begin(Transaction.Kind.STATEMENT);
-            return committed(write);
-        }
-        Savepoints.Savepoint start = current.markStatement();
-        try {
-            return write.get();
-        } catch (RuntimeException e) {
-            RuntimeException failure = survive(e);
-            if (lifecycle.current() == current) {
-                current.rollbackTo(start);
-            }
-            throw failure;
-        } finally {
-            current.savepoints().release(start);
-        }
+        return running.atomically(write);
     }
 
     public void execute(TransactionStatement statement) {
@@ -252,9 +194,7 @@ public final class Transactions {
 
     /** For a statement that goes on afterwards, and must not be in its own way. */
     public void rollback() {
-        lifecycle.rollback();
-        rolledBackBy = null;
-        holdings.startAgain();
+        running.startAgain();
         holdings.flush();
     }
 
@@ -272,28 +212,12 @@ public final class Transactions {
 
     /** Gives back the connections that no transaction needs. Blocks only after a statement on several shards. */
     public void statementEnded() {
-        Transaction current = lifecycle.current();
-        if (current != null && current.kind() != Transaction.Kind.EXPLICIT) {
-            try {
-                lifecycle.commit();
-            } catch (SqlError tooLateToMatter) {
-                // It only read, and all its rows have arrived.
-            }
-        } else if (current != null) {
-            current.statementEnded();
-        } else if (usedTables) {
-            lifecycle.forgetCharacteristics();
-        }
-        usedTables = false;
-        rolledBackBy = null;
-        mixesReads = false;
-        choice.statementEnded();
-        holdings.statementEnded(lifecycle::includes);
+        running.end();
     }
 
     /** Returns what to tell the client, which differs from the failure if more than the statement was lost. */
     public RuntimeException statementFailed(RuntimeException failure) {
-        RuntimeException told = survive(failure);
+        RuntimeException told = running.survive(failure);
         if ((statusFlags() & ServerStatus.IN_TRANSACTION) == 0 && lifecycle.current() != null) {
             lifecycle.rollback();
         }
@@ -312,120 +236,12 @@ public final class Transactions {
         holdings.abort();
     }
 
-    /** The open transaction, which autocommit=0 starts here. */
-    private @Nullable Transaction enter(Effects.Access access) {
-        if (rolledBackBy != null) {
-            throw rolledBackBy;
-        }
-        usedTables = true;
-        Transaction earlier = lifecycle.current();
-        if (access == Effects.Access.WRITE
-                && earlier != null
-                && earlier.kind() == Transaction.Kind.READ
-                && possible.isEmpty()) {
-            lifecycle.commit();
-        }
-        if (lifecycle.current() == null && !session.autocommit()) {
-            lifecycle.begin(Transaction.Kind.EXPLICIT);
-        }
-        if (access.compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && lifecycle.isReadOnly()) {
-            throw ErrorCode.READ_ONLY_TRANSACTION.error();
-        }
-        return lifecycle.current();
-    }
 
-    private Transaction.Use admit(Transaction current, List<Shard> targets, Effects.Access access) {
-        // A read that any shard could have served doesn't tie the transaction to that shard.
-        boolean incidental = access == Effects.Access.READ && choice.isArbitrary(targets);
-        if (session.isSingleShardMode()
-                && !incidental
-                && (current.kind() == Transaction.Kind.EXPLICIT || access == Effects.Access.WRITE)) {
-            targets.forEach(current::confineTo);
-        }
-        choice.usedInTransaction(targets);
-        return new Transaction.Use(access, access == Effects.Access.READ || mixesReads, possible);
-    }
 
-    private Lease inAutocommit(Lease lease) {
-        String level = lifecycle.nextIsolation();
-        return lease.use(
-                level == null
-                        ? session.settings()
-                        : session.settings().with(Settings.ISOLATION, Settings.quote(level)));
-    }
 
-    private Transaction beginAroundRead(Effects.Access access) {
-        Transaction started =
-                lifecycle.begin(access == Effects.Access.READ ? Transaction.Kind.READ : Transaction.Kind.STATEMENT);
-        if (mixesReads || !possible.isEmpty()) {
-            started.needSnapshots();
-        }
-        return started;
-    }
 
-    private <T> T readInAutocommit(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
-        try {
-            beginAroundRead(access);
-            return committed(steps);
-        } catch (Aborted aborted) {
-            if (aborted.code() != ErrorCode.SNAPSHOT_MOVED.number()) {
-                throw aborted;
-            }
-        }
 
-        beginAroundRead(access);
-        return committed(() -> {
-            open(shards, access);
-            return steps.get();
-        });
-    }
 
-    /** Ends the statement's own transaction with the work. After a failure the caller may try again. */
-    private <T> T committed(Supplier<T> work) {
-        try {
-            T result = work.get();
-            if (rolledBackBy != null) {
-                throw rolledBackBy;
-            }
-            lifecycle.commit();
-            return result;
-        } catch (RuntimeException e) {
-            RuntimeException told =
-                    holdings.lostDeadlock() && lifecycle.current() != null ? ErrorCode.DEADLOCK.error() : e;
-            lifecycle.rollback();
-            rolledBackBy = null;
-            holdings.startAgain();
-            throw told;
-        }
-    }
-
-    /** Rolls the transaction back if it can't go on after the failure. Returns what to tell the client. */
-    private RuntimeException survive(RuntimeException failure) {
-        RuntimeException told = holdings.lostDeadlock() ? ErrorCode.DEADLOCK.error() : failure;
-        Transaction current = lifecycle.current();
-        if (current == null) {
-            return told;
-        }
-        if (!(told instanceof Aborted
-                || (told instanceof SqlError error && error.code() == ErrorCode.DEADLOCK.number()))) {
-            if (current.kind() == Transaction.Kind.READ) {
-                return told;
-            }
-            // Waiting for the other shards' replies can end in a deadlock too.
-            Optional<SqlError> loss = current.inspect();
-            if (loss.isEmpty() && !holdings.lostDeadlock()) {
-                return told;
-            }
-            told = holdings.lostDeadlock()
-                    ? ErrorCode.DEADLOCK.error()
-                    : failure instanceof ShardUnavailable lost
-                            ? ErrorCode.TRANSACTION_ROLLED_BACK.error(lost.getMessage())
-                            : loss.orElseThrow();
-        }
-        lifecycle.rollback();
-        rolledBackBy = told;
-        return told;
-    }
 
     private boolean isPromising(Shard shard) {
         return session.readsReplicas()
