@@ -14,7 +14,7 @@ import io.shardgate.integration.transaction.Client;
 import io.shardgate.proxy.Proxy;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.Finding;
-import io.shardgate.proxy.placement.PlacementCheck;
+import io.shardgate.proxy.control.placement.PlacementCheck;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -12,7 +12,7 @@ import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ConnectionControl;
 import io.shardgate.proxy.net.Transport;
-import io.shardgate.proxy.replica.Replicas;
+import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.Pools;
 import io.shardgate.proxy.shard.Shards;

@@ -9,7 +9,7 @@ import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.shardgate.proxy.replica.Replicas;
+import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.proxy.transaction.Commits;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;

@@ -4,7 +4,6 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.Jdbc;
 import io.shardgate.proxy.execution.Services;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -76,12 +75,8 @@ final class Health {
     }
 
     private void ask(Server server) {
-        try (Connection connection = services.get().control().pools().connect(server)) {
-            states.put(
-                    server,
-                    Jdbc.firstColumn(connection, "SELECT @@global.read_only").contains("1")
-                            ? State.READ_ONLY
-                            : State.UP);
+        try {
+            states.put(server, services.get().control().isReadOnly(server) ? State.READ_ONLY : State.UP);
         } catch (SQLException unreachable) {
             states.put(server, State.DOWN);
         } finally {

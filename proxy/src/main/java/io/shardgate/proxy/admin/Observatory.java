@@ -5,7 +5,7 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.metrics.Monitor;
 import io.shardgate.proxy.metrics.Tier;
-import io.shardgate.proxy.replica.Replicas;
+import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.vschema.Shard;
 import java.util.Arrays;
 import java.util.List;

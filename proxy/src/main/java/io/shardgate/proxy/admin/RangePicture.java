@@ -1,7 +1,7 @@
 package io.shardgate.proxy.admin;
 
 import io.shardgate.proxy.backend.ShardPool;
-import io.shardgate.proxy.replica.Replicas;
+import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.vschema.range.KeyRange;
 import io.shardgate.vschema.range.KeyspaceId;
 import java.time.Duration;

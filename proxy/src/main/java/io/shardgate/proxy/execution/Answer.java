@@ -94,7 +94,7 @@ public final class Answer {
     }
 
     /** The columns, with those of an inlined view or system table named as its own. */
-    List<ColumnDefinition> withOrigins(List<ColumnDefinition> described) {
+    public List<ColumnDefinition> withOrigins(List<ColumnDefinition> described) {
         List<ColumnDefinition> named = described;
         for (Origin origin : origins) {
             named = named.stream()

@@ -26,7 +26,7 @@ import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.plan.SpreadPlan;
-import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.route.Arguments;
 import io.shardgate.routing.route.Location;
 import io.shardgate.routing.splice.ShardSql;

@@ -21,7 +21,7 @@ public final class LookedUp {
     private LookedUp() {}
 
     /** The lookups worth reading for a statement that would otherwise take several shards. */
-    static List<ByLookup> needed(Planning.Planned planned) {
+    public static List<ByLookup> needed(Planning.Planned planned) {
         if (planned.shard() != null) {
             return List.of();
         }
@@ -60,7 +60,7 @@ public final class LookedUp {
                                 tokens.is(index, "NOWAIT") || tokens.is(index, "LOCKED") || tokens.is(index, "OF"));
     }
 
-    static OkPacket run(Planning.Planned planned, List<ByLookup> routes, Function<Planning.Planned, OkPacket> rest) {
+    public static OkPacket run(Planning.Planned planned, List<ByLookup> routes, Function<Planning.Planned, OkPacket> rest) {
         Execution execution = planned.execution();
         Effects.Access access = planned.routed().effects().access();
         Supplier<OkPacket> steps = () -> {

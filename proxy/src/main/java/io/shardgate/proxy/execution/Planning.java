@@ -1,6 +1,5 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.exchange.OriginalColumns;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.ServerError;
@@ -98,57 +97,12 @@ public final class Planning {
 
     /** The statement's first plan, which tells what it touches. */
     public static Plan.Routed routed(Execution original) {
-        return (Plan.Routed) first(rewritten(original, new ArrayList<>()));
+        return (Plan.Routed) first(rewritten(original));
     }
 
-    /** What preparing the statement on one MySQL would tell. */
-    public static StatementDescription describe(Execution original) {
-        Execution execution = rewritten(original, new ArrayList<>());
-        Plan.Routed plan = (Plan.Routed) first(execution);
-        if (plan.describedOn() == null && plan.location().keyspace() != null) {
-            return describeAcrossShards(execution).orElseGet(() -> undescribed(original.tokens()));
-        }
-        Shard shard = plan.describedOn() != null
-                ? plan.describedOn()
-                : execution.transactions().anyShard(execution.someKeyspace());
-        Lease lease = execution.transactions().borrow(shard);
-        StatementDescription description =
-                lease.describe(execution.rendering().render(plan.sql(), shard).text());
-        return new StatementDescription(
-                description.parameters(),
-                execution.answer().withOrigins(lease.names().columns(description.columns())),
-                0);
-    }
-
-    /** No one shard has all its tables. A write has no columns to tell of. */
-    private static Optional<StatementDescription> describeAcrossShards(Execution execution) {
-        BoundStatement statement = Planner.bind(execution.tokens(), execution.planningContext());
-        if (statement.effects().access() == Effects.Access.WRITE) {
-            return Optional.empty();
-        }
-        Optional<Plan.Rewrite> rewrite = ExchangePlanner.prepare(statement);
-        if (rewrite.isPresent()) {
-            // A common table that is written out twice has its parameters twice.
-            return describeAcrossShards(execution.derive(rewrite.get().sql(), execution.answer()))
-                    .map(described -> new StatementDescription(
-                            undescribed(execution.tokens()).parameters(), described.columns(), 0));
-        }
-        Keyspace home = statement.homeKeyspace().orElseThrow();
-        Lease lease = execution.transactions().borrow(execution.transactions().anyShard(home));
-        return Optional.of(
-                OriginalColumns.describe(execution, ExchangePlanner.original(statement, home, List.of()), lease)
-                        .description());
-    }
-
-    /** As many parameters as the text has, and no word on columns. */
-    public static StatementDescription undescribed(Tokens tokens) {
-        ColumnDefinition parameter = ColumnDefinition.computed(
-                new byte[] {'?'},
-                ColumnDefinition.BINARY_COLLATION,
-                0,
-                FieldType.VAR_STRING,
-                ColumnDefinition.BINARY_FLAG);
-        return new StatementDescription(Collections.nCopies(tokens.parameterCount(), parameter), List.of(), 0);
+    /** The statement as it runs once its views and the like are written out. */
+    public static Execution rewritten(Execution original) {
+        return rewritten(original, new ArrayList<>());
     }
 
     /** Runs a step of planning, once more for each table that may have been created since the catalog was read. */

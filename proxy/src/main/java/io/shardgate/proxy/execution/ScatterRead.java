@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
 public final class ScatterRead {
     private ScatterRead() {}
 
-    static OkPacket run(Execution execution, SpreadPlan.Scatter plan, Effects effects) {
+    public static OkPacket run(Execution execution, SpreadPlan.Scatter plan, Effects effects) {
         if (PartialRead.applies(execution, effects)) {
             return PartialRead.run(execution, plan, effects);
         }

@@ -5,7 +5,7 @@ import io.shardgate.proxy.config.Rights;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.metrics.Monitor;
-import io.shardgate.proxy.replica.Replicas;
+import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.proxy.shard.Shards;
 import io.shardgate.proxy.state.Clients;
 import io.shardgate.proxy.statistics.StatisticsStore;

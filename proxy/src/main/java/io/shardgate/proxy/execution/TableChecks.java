@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.shardgate.proxy.placement.Placements;
-import io.shardgate.proxy.placement.RetypedKeys;
+import io.shardgate.proxy.control.placement.Placements;
+import io.shardgate.proxy.control.placement.RetypedKeys;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.TableSchema;

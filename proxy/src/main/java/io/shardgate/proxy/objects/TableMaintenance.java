@@ -13,7 +13,7 @@ import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.ObjectStatement;
 import io.shardgate.routing.syntax.QualifiedName;

@@ -15,7 +15,7 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Footprint;
-import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.QualifiedName;
@@ -99,7 +99,7 @@ public final class TemporaryTables {
             Execution rows = query == null
                     ? null
                     : execution.derive(SqlTemplate.of(new SqlTemplate.Slice(query)), new Answer(null, null));
-            int width = rows == null ? 0 : Planning.describe(rows).columns().size();
+            int width = rows == null ? 0 : Descriptions.describe(rows).columns().size();
             OkPacket end = send(
                     execution,
                     lease,

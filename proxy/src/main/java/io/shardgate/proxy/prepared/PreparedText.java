@@ -28,7 +28,7 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
             throw ErrorCode.NOT_PREPARABLE.error();
         }
         StatementDescription description =
-                statement instanceof Statement.Data ? Planning.describe(execution) : Planning.undescribed(tokens);
+                statement instanceof Statement.Data ? Descriptions.describe(execution) : Descriptions.undescribed(tokens);
         return new PreparedText(tokens, execution.planningContext().keyspace(), description);
     }
 

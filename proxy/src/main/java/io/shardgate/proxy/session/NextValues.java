@@ -2,7 +2,7 @@ package io.shardgate.proxy.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardgate.proxy.execution.DataStatements;
+import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.FieldType;

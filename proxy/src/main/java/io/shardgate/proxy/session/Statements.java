@@ -28,7 +28,7 @@ import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Footprint;
-import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.statement.ObjectStatement;
 import io.shardgate.routing.statement.SessionStatement;

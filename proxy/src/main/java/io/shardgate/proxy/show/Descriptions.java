@@ -8,7 +8,7 @@ import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.binding.SystemTable;
-import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.syntax.QualifiedName;

@@ -1,6 +1,6 @@
 package io.shardgate.proxy.show;
 
-import io.shardgate.proxy.execution.DataStatements;
+import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.metadata.ShardText;
 import io.shardgate.proxy.protocol.OkPacket;

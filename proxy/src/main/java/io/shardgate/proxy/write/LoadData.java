@@ -11,7 +11,7 @@ import io.shardgate.proxy.protocol.RowSpool;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.plan.WritePlan;
-import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.write.LoadPlan;

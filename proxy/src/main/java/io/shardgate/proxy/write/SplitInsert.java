@@ -13,7 +13,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.splice.ShardSql;
-import io.shardgate.routing.write.Literals;
+import io.shardgate.routing.write.StoredLiterals;
 import io.shardgate.routing.write.WrittenRows;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
@@ -82,7 +82,7 @@ final class SplitInsert {
         Value given = id == null ? null : rows.value(row, id);
         if (id != null
                 && !(given instanceof Value.Null)
-                && Literals.integer(requireNonNull(given), id.type()).isEmpty()) {
+                && StoredLiterals.integer(requireNonNull(given), id.type()).isEmpty()) {
             return false;
         }
         boolean generates = id != null && numbering.generates(givenId(row));
@@ -102,7 +102,7 @@ final class SplitInsert {
 
     private @Nullable BigInteger givenId(int row) {
         ColumnSchema id = requireNonNull(target.id());
-        return Literals.integer(rows.value(row, id), id.type()).orElse(null);
+        return StoredLiterals.integer(rows.value(row, id), id.type()).orElse(null);
     }
 
     private void number() {
@@ -146,7 +146,7 @@ final class SplitInsert {
         Value value = rows.value(row, column);
         return value instanceof Value.Null && column.nullable()
                 ? Optional.of(KeyValues.NULL)
-                : Literals.stored(value, column.type()).map(bytes -> KeyValues.cell(bytes, column.type()));
+                : StoredLiterals.stored(value, column.type()).map(bytes -> KeyValues.cell(bytes, column.type()));
     }
 
     private OkPacket send() {

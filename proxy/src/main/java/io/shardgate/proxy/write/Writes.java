@@ -54,6 +54,6 @@ public final class Writes {
 
     /** Copies hide some of a statement's faults, such as a subquery on the table that it writes. */
     private static void check(Writing writing) {
-        Planning.describe(writing.execution());
+        Descriptions.describe(writing.execution());
     }
 }

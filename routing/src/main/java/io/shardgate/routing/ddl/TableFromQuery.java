@@ -6,7 +6,7 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Tokens;
-import io.shardgate.routing.planner.PlanningContext;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.QualifiedName;

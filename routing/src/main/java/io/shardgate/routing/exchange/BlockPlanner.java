@@ -210,7 +210,7 @@ final class BlockPlanner {
     /** Makes the block's text read the unit in place of its own FROM and WHERE. */
     private Unit read(Unit rows, Splice into) {
         Query.Select select = block.select();
-        Span from = Source.withBrackets(requireNonNull(select.from()).span(), shop.statement.tokens());
+        Span from = shop.statement.tokens().withBrackets(requireNonNull(select.from()).span());
         shop.spell(rows, into);
         into.replace(
                 new Span(

@@ -122,7 +122,7 @@ final class BringInputs {
         SqlTemplate copy = SqlTemplate.of("SELECT " + items + " FROM", moved.from());
         if (table.origin() instanceof QueryTable.Common) {
             text.replace(
-                    Source.withBrackets(table.span(), shop.statement.tokens()),
+                    shop.statement.tokens().withBrackets(table.span()),
                     "(",
                     copy,
                     ") AS " + SqlTemplate.quote(table.name()));

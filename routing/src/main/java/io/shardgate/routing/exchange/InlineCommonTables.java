@@ -135,7 +135,7 @@ final class InlineCommonTables {
         if (sql.parts().size() > MOST_PARTS) {
             throw ErrorCode.UNSUPPORTED.error("common tables that multiply this much across shards");
         }
-        text.replace(Source.withBrackets(use.span(), statement.tokens()), sql);
+        text.replace(statement.tokens().withBrackets(use.span()), sql);
         int block = statement.bindings().blockOf(use).select().span().from();
         if (statement.tokens().is(block, "TABLE")) {
             text.replace(Span.token(block), "SELECT * FROM");

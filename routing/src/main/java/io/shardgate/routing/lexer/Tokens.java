@@ -1,5 +1,7 @@
 package io.shardgate.routing.lexer;
 
+import io.shardgate.routing.syntax.Span;
+
 import io.shardgate.routing.error.SqlError;
 import org.jspecify.annotations.Nullable;
 
@@ -171,5 +173,15 @@ public final class Tokens {
     private String unquoted(int start, int end) {
         byte[] content = Quoting.unquote(text, start, end);
         return dialect().charset().decode(content, 0, content.length);
+    }
+
+    /** A table's span with the parentheses and ODBC braces around it, where no WHERE or lone derived table can stand. */
+    public Span withBrackets(Span source) {
+        if (is(source.from() - 1, "(") && is(source.to(), ")")) {
+            return withBrackets(new Span(source.from() - 1, source.to() + 1));
+        }
+        return is(source.from() - 1, "OJ") && is(source.to(), "}")
+                ? withBrackets(new Span(source.from() - 2, source.to() + 1))
+                : source;
     }
 }

@@ -39,7 +39,7 @@ final class InlineSystemTables {
                         splice.remove(new Span(node.span().from(), node.span().from() + 2)));
         for (SystemTable table : tables) {
             splice.replace(
-                    Source.withBrackets(table.source().span(), statement.tokens()),
+                    statement.tokens().withBrackets(table.source().span()),
                     "(",
                     new Holes.SystemRows(table.schema(), table.name(), mentionedNames(statement), filters(table)),
                     ") AS " + SqlTemplate.quote(table.source().exposedName()),

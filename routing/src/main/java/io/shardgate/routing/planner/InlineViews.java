@@ -44,7 +44,7 @@ final class InlineViews {
                     .map(column -> SqlTemplate.quote(column.name()))
                     .collect(Collectors.joining(", ", "(", ")"));
             splice.replace(
-                    Source.withBrackets(view.source().span(), statement.tokens()),
+                    statement.tokens().withBrackets(view.source().span()),
                     "(" + definition + ") AS " + SqlTemplate.quote(view.name()),
                     columns,
                     origin(

@@ -1,6 +1,6 @@
 package io.shardgate.routing.syntax;
 
-import io.shardgate.routing.lexer.Tokens;
+
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -8,15 +8,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Source {
     Span span();
 
-    /** A source's span with the parentheses and ODBC braces around it, in which a WHERE or a lone derived table can't stand. */
-    static Span withBrackets(Span source, Tokens tokens) {
-        if (tokens.is(source.from() - 1, "(") && tokens.is(source.to(), ")")) {
-            return withBrackets(new Span(source.from() - 1, source.to() + 1), tokens);
-        }
-        return tokens.is(source.from() - 1, "OJ") && tokens.is(source.to(), "}")
-                ? withBrackets(new Span(source.from() - 2, source.to() + 1), tokens)
-                : source;
-    }
+    
 
     /**
      * A base table, view or common table. The span includes partition list, alias and hints. FROM DUAL is no source.

@@ -1,4 +1,4 @@
-package io.shardgate.routing.planner;
+package io.shardgate.routing.plan;
 
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.vschema.Shard;

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.placement;
+package io.shardgate.proxy.control.placement;
 
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;

@@ -16,14 +16,14 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Tells which literals a column stores just as they are written, in any sql_mode. */
-public final class Literals {
+public final class StoredLiterals {
     private static final Map<String, Integer> INTEGER_BITS =
             Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
     private static final Pattern DIGITS = Pattern.compile("-?\\d{1,20}");
     private static final Set<String> UTF8 = Set.of("utf8mb4", "utf8mb3");
     private static final Set<String> EXTENDS_ASCII = Set.of("utf8mb4", "utf8mb3", "latin1", "ascii");
 
-    private Literals() {}
+    private StoredLiterals() {}
 
     /** The integer that an integer column stores for a value, if it takes it without rounding or clamping. */
     public static Optional<BigInteger> integer(Value value, ColumnType type) {

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.replica;
+package io.shardgate.proxy.control.replica;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,4 +1,10 @@
-package io.shardgate.proxy.execution;
+package io.shardgate.proxy.dispatch;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.LookedUp;
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.ScatterRead;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;

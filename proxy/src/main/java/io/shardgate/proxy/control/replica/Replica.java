@@ -1,4 +1,4 @@
-package io.shardgate.proxy.replica;
+package io.shardgate.proxy.control.replica;
 
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.control.ControlPools;

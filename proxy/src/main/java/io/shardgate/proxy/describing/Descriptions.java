@@ -1,0 +1,93 @@
+package io.shardgate.proxy.describing;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.Planning;
+
+import io.shardgate.proxy.exchange.OriginalColumns;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.analysis.TypeOracle;
+import io.shardgate.routing.binding.MissingTable;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.exchange.Advice;
+import io.shardgate.routing.exchange.ExchangePlanner;
+import io.shardgate.routing.exchange.JoinSettings;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.StagedPlan;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.planner.Planner;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Describes statements by preparing them on a shard. */
+public final class Descriptions {
+    private Descriptions() {}
+
+    /** What preparing the statement on one MySQL would tell. */
+    public static StatementDescription describe(Execution original) {
+        Execution execution = Planning.rewritten(original);
+        Plan.Routed plan = Planning.routed(execution);
+        if (plan.describedOn() == null && plan.location().keyspace() != null) {
+            return describeAcrossShards(execution).orElseGet(() -> undescribed(original.tokens()));
+        }
+        Shard shard = plan.describedOn() != null
+                ? plan.describedOn()
+                : execution.transactions().anyShard(execution.someKeyspace());
+        Lease lease = execution.transactions().borrow(shard);
+        StatementDescription description =
+                lease.describe(execution.rendering().render(plan.sql(), shard).text());
+        return new StatementDescription(
+                description.parameters(),
+                execution.answer().withOrigins(lease.names().columns(description.columns())),
+                0);
+    }
+
+    /** No one shard has all its tables. A write has no columns to tell of. */
+    private static Optional<StatementDescription> describeAcrossShards(Execution execution) {
+        BoundStatement statement = Planner.bind(execution.tokens(), execution.planningContext());
+        if (statement.effects().access() == Effects.Access.WRITE) {
+            return Optional.empty();
+        }
+        Optional<Plan.Rewrite> rewrite = ExchangePlanner.prepare(statement);
+        if (rewrite.isPresent()) {
+            // A common table that is written out twice has its parameters twice.
+            return describeAcrossShards(execution.derive(rewrite.get().sql(), execution.answer()))
+                    .map(described -> new StatementDescription(
+                            undescribed(execution.tokens()).parameters(), described.columns(), 0));
+        }
+        Keyspace home = statement.homeKeyspace().orElseThrow();
+        Lease lease = execution.transactions().borrow(execution.transactions().anyShard(home));
+        return Optional.of(
+                OriginalColumns.describe(execution, ExchangePlanner.original(statement, home, List.of()), lease)
+                        .description());
+    }
+
+    /** As many parameters as the text has, and no word on columns. */
+    public static StatementDescription undescribed(Tokens tokens) {
+        ColumnDefinition parameter = ColumnDefinition.computed(
+                new byte[] {'?'},
+                ColumnDefinition.BINARY_COLLATION,
+                0,
+                FieldType.VAR_STRING,
+                ColumnDefinition.BINARY_FLAG);
+        return new StatementDescription(Collections.nCopies(tokens.parameterCount(), parameter), List.of(), 0);
+    }
+}
