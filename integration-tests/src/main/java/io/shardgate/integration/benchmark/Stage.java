@@ -77,7 +77,9 @@ final class Stage {
         return new Target("Shardgate", config.listener(), "sharded", Optional.of(proxy.handle()));
     }
 
-    /** A proxy that the user runs. It may use database {@code other}, or shard over {@code other_0} and {@code other_1}. */
+    /**
+     * A proxy that the user runs. It may use database {@code other}, or shard over {@code other_0} and {@code other_1}.
+     */
     Target other(String host, int port, Optional<ProcessHandle> process) {
         mysql.execute("", "CREATE DATABASE other", "CREATE DATABASE other_0", "CREATE DATABASE other_1");
         Endpoint listener = new Endpoint(host, port, mysql.user(), mysql.password());

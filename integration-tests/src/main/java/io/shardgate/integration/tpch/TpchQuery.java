@@ -18,7 +18,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One of the 22 queries, as the generator's library spells it. {@code setUp} creates the view that one of them reads. */
+/**
+ * One of the 22 queries, as the generator's library spells it. {@code setUp} creates the view that one of them reads.
+ */
 record TpchQuery(int number, List<String> setUp, String sql) {
     static final int COUNT = 22;
 

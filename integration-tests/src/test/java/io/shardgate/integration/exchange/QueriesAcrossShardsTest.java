@@ -16,7 +16,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Rows, names, types, warnings and errors are MySQL's. What table a column claims depends on MySQL's choice of plan. */
+/**
+ * Rows, names, types, warnings and errors are MySQL's. What table a column claims depends on MySQL's choice of plan.
+ */
 class QueriesAcrossShardsTest {
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(

@@ -88,7 +88,10 @@ public final class BackendConnection {
         this.attachment = attachment;
     }
 
-    /** Sends without waiting for the statement to run; an uncached prepare costs a round trip. {@link #read} throws any failure. */
+    /**
+     * Sends without waiting for the statement to run; an uncached prepare costs a round trip. {@link #read} throws any
+     * failure.
+     */
     public void send(Request request) {
         requireIdle();
         try {
@@ -238,7 +241,9 @@ public final class BackendConnection {
         };
     }
 
-    /** An error with which the server hangs up is a lost connection: it doesn't say that the statement had no effect. */
+    /**
+     * An error with which the server hangs up is a lost connection: it doesn't say that the statement had no effect.
+     */
     SqlError failure(byte[] payload) {
         ServerError error = new ServerError(ErrPacket.decode(payload), shard);
         if (error.code() == ErrorCode.PACKET_TOO_LARGE.number()) {

@@ -5,7 +5,9 @@ import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 
-/** SIGHUP. Java's only way to it is sun.misc.Signal, which is supported but draws a warning that can't be suppressed. */
+/**
+ * SIGHUP. Java's only way to it is sun.misc.Signal, which is supported but draws a warning that can't be suppressed.
+ */
 final class Hangup {
     private Hangup() {}
 

@@ -80,7 +80,9 @@ public final class ControlPlane implements AutoCloseable {
         return schema;
     }
 
-    /** Returns when the other proxies, if configured like this one, have read a definition that is on the shards now. */
+    /**
+     * Returns when the other proxies, if configured like this one, have read a definition that is on the shards now.
+     */
     public void awaitOtherProxies(Keyspace keyspace) {
         Pause.of(refreshInterval(keyspace).multipliedBy(3).dividedBy(2));
     }

@@ -9,7 +9,9 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 
-/** DDL in a session that targets a shard: it changes that shard alone, unjudged, as one that mends a difference must. */
+/**
+ * DDL in a session that targets a shard: it changes that shard alone, unjudged, as one that mends a difference must.
+ */
 final class ShardDefinition {
     private ShardDefinition() {}
 

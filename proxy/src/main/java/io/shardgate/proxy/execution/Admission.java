@@ -16,8 +16,8 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * Decides whether a session may run a plan. Every plan passes here on its way out of the planner or its cache. Keyspaces
- * that a user may not use need no check: they are not in the catalog that the user's names are resolved in.
+ * Decides whether a session may run a plan. Every plan passes here on its way out of the planner or its cache.
+ * Keyspaces that a user may not use need no check: they are not in the catalog that the user's names are resolved in.
  */
 public final class Admission {
     private Admission() {}

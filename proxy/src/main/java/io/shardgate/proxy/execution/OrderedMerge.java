@@ -19,7 +19,9 @@ final class OrderedMerge implements RowSource {
     private final List<Combination.SortKey> keys;
     private final int visible;
 
-    /** Under a PAD SPACE collation, MySQL sorts by no more bytes of weights than max_sort_length, rounded up to even. */
+    /**
+     * Under a PAD SPACE collation, MySQL sorts by no more bytes of weights than max_sort_length, rounded up to even.
+     */
     private final int sortedWeightBytes;
 
     private final PriorityQueue<Head> heads;

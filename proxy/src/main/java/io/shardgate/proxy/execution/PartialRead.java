@@ -18,7 +18,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A scatter read under SCATTER_ERRORS_AS_WARNINGS: a shard that fails before its first row is left out, with a warning. */
+/**
+ * A scatter read under SCATTER_ERRORS_AS_WARNINGS: a shard that fails before its first row is left out, with a warning.
+ */
 final class PartialRead {
     private final Execution execution;
     private final Map<Shard, SqlError> failures = new LinkedHashMap<>();

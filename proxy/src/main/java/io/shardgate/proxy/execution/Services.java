@@ -16,7 +16,10 @@ import io.shardgate.vschema.VSchema;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What all sessions share under one reading of the configuration, as seen by a user with some {@link Access}. There is no {@code monitor} unless something reads it. */
+/**
+ * What all sessions share under one reading of the configuration, as seen by a user with some {@link Access}. There is
+ * no {@code monitor} unless something reads it.
+ */
 public record Services(
         Config config,
         Shards shards,

@@ -61,8 +61,8 @@ public final class TableChecks {
     }
 
     /**
-     * Whether the tables are still defined as in the catalog that a plan was made from. If not, the catalog has been read
-     * again. A plan that copies rows spells out their columns, so it can't wait for the next refresh.
+     * Whether the tables are still defined as in the catalog that a plan was made from. If not, the catalog has been
+     * read again. A plan that copies rows spells out their columns, so it can't wait for the next refresh.
      */
     boolean areAsPlanned(Execution execution, Footprint footprint, Catalog planned) {
         boolean same = true;

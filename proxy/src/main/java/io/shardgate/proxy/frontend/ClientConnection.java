@@ -21,7 +21,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One client, from its login to its last command. Commands run one at a time, in order; later ones wait in the channel. */
+/**
+ * One client, from its login to its last command. Commands run one at a time, in order; later ones wait in the channel.
+ */
 final class ClientConnection implements PacketConsumer, InlineCommand, ConnectionControl {
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
 

@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What a prepared statement remembers of its parameters: their types between executes, and long data until the next. */
+/**
+ * What a prepared statement remembers of its parameters: their types between executes, and long data until the next.
+ */
 final class ParameterBindings {
     private static final String EXECUTE = "mysqld_stmt_execute";
 

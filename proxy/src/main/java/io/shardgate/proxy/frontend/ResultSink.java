@@ -33,6 +33,8 @@ public interface ResultSink {
     /** On the event loop: runs the action as soon as the client has caught up or is gone. */
     void whenWritable(Runnable action);
 
-    /** On a virtual thread: asks the client for a file. The supplier blocks for each chunk, and gives null at the end. */
+    /**
+     * On a virtual thread: asks the client for a file. The supplier blocks for each chunk, and gives null at the end.
+     */
     Supplier<byte @Nullable []> requestLocalFile(byte[] name);
 }

@@ -35,7 +35,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of one lookup table, on whichever shards hold them. A row is its {@code from} cells, then its {@code to}. */
+/**
+ * The rows of one lookup table, on whichever shards hold them. A row is its {@code from} cells, then its {@code to}.
+ */
 final class LookupTable {
     private final LookupKey key;
     private final LookupVindex lookup;

@@ -86,7 +86,9 @@ public final class ReadMerger {
         return false;
     }
 
-    /** With the protocol, the kind of server and the parameters' types, and without the comments around the statement. */
+    /**
+     * With the protocol, the kind of server and the parameters' types, and without the comments around the statement.
+     */
     private static byte[] textAroundKey(Execution execution, PointRead read) {
         Tokens tokens = execution.tokens();
         PayloadWriter text = new PayloadWriter()

@@ -25,7 +25,10 @@ public record Source(Server server, String database) {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
     private static final Duration QUERY_TIMEOUT = Duration.ofDays(20);
 
-    /** Reads {@code user@host:port/database}. The message of a mistake never repeats the text, which may hold a password. */
+    /**
+     * Reads {@code user@host:port/database}. The message of a mistake never repeats the text, which may hold a
+     * password.
+     */
     public static Source parse(String text, String password, BackendTls tls) {
         Matcher parts = FORMAT.matcher(text);
         if (!parts.matches()) {

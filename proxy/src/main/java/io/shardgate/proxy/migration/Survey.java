@@ -45,7 +45,9 @@ record Survey(SortedMap<String, SourceTable> tables, List<View> views, List<Stri
         }
     }
 
-    /** {@code needs} names tables and views; those of other databases are qualified, and functions end in {@code ()}. */
+    /**
+     * {@code needs} names tables and views; those of other databases are qualified, and functions end in {@code ()}.
+     */
     record View(String name, String definition, List<String> needs) {}
 
     private record Size(String table, long rows, long bytes) {}

@@ -28,7 +28,9 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Defines a client's temporary tables. Each lives whole on the session's own connection to its keyspace's first shard. */
+/**
+ * Defines a client's temporary tables. Each lives whole on the session's own connection to its keyspace's first shard.
+ */
 public final class TemporaryTables {
     private final Pins pins;
     private final Function<Execution, OkPacket> queries;

@@ -103,7 +103,9 @@ final class BranchResolver {
         }
     }
 
-    /** A connection is killed only while it provably holds the transaction, so its id can't be from before a restart. */
+    /**
+     * A connection is killed only while it provably holds the transaction, so its id can't be from before a restart.
+     */
     private void resolve(BranchId branch, Shard shard, Watched state) throws SQLException {
         TransactionId id = branch.transaction();
         boolean overdue = System.nanoTime() - state.firstSeen > takeoverNanos;

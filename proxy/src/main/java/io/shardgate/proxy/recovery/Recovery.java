@@ -64,8 +64,8 @@ public final class Recovery {
     }
 
     /**
-     * Runs until the control plane closes or a later one takes its place. Returns after a first round on the servers that
-     * answer promptly.
+     * Runs until the control plane closes or a later one takes its place. Returns after a first round on the servers
+     * that answer promptly.
      */
     public static Recovery start(Config config, ControlPlane control, ShardKeys keys, @Nullable Recovery earlier) {
         Recovery recovery = new Recovery(

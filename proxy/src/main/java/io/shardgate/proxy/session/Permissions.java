@@ -13,7 +13,9 @@ import io.shardgate.routing.statement.Statement;
 import io.shardgate.routing.statement.TransactionStatement;
 import io.shardgate.vschema.Shard;
 
-/** The kinds of statement that a session may run when it only reads, or targets a shard. What isn't listed is refused. */
+/**
+ * The kinds of statement that a session may run when it only reads, or targets a shard. What isn't listed is refused.
+ */
 final class Permissions {
     private Permissions() {}
 

@@ -23,7 +23,10 @@ final class Targets {
 
     private Targets() {}
 
-    /** @param holdsState whether the session has a transaction, locks or temporary tables, all of which stay on their servers */
+    /**
+     * @param holdsState whether the session has a transaction, locks or temporary tables, all of which stay on their
+     *     servers
+     */
     static void use(String text, Services services, SessionState session, boolean holdsState) {
         Matcher target = TARGET.matcher(text);
         if (text.isEmpty() || !target.matches()) {

@@ -10,7 +10,10 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The proxy's connection pools. A reload keeps those whose settings it leaves alone; the others close with their last user. */
+/**
+ * The proxy's connection pools. A reload keeps those whose settings it leaves alone; the others close with their last
+ * user.
+ */
 public final class Pools {
     private final EventLoopGroup loops;
     private final Map<Key, Shared> open = new HashMap<>();

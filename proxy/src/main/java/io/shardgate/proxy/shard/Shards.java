@@ -118,7 +118,9 @@ public final class Shards implements AutoCloseable {
         return left != null && left.definesMoreThan(session.settings());
     }
 
-    /** From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice. */
+    /**
+     * From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice.
+     */
     public void abort(Lease lease) {
         if (lease.condemn()) {
             lease.connection().close();

@@ -21,7 +21,10 @@ public record Coordinator(
         JoinForecast forecast,
         Commits commits,
         Duration stepTimeout) {
-    /** Starts recovery and deadlock detection, which end with the control plane. Across a reload the gate stays the same, as transactions of both sides meet there. */
+    /**
+     * Starts recovery and deadlock detection, which end with the control plane. Across a reload the gate stays the
+     * same, as transactions of both sides meet there.
+     */
     public static Coordinator start(Config config, ControlPlane control, Shards shards, @Nullable Coordinator earlier) {
         Topology topology = config.topology();
         ShardKeys keys = new ShardKeys(topology);

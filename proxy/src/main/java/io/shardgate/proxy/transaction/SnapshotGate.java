@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SnapshotGate {
     private static final long RECHECK_MILLIS = 25;
-    /** Whoever waits for a pass that is held this long no longer holds up others, so a stuck shard stalls no healthy one. */
+    /**
+     * Whoever waits for a pass that is held this long no longer holds up others, so a stuck shard stalls no healthy
+     * one.
+     */
     private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     /** A commit waits no longer than this for a reader, whose snapshots are then void. */
     private static final long OVERRUN_NANOS = TimeUnit.SECONDS.toNanos(2);

@@ -213,7 +213,9 @@ final class Transaction {
         requireIntact();
     }
 
-    /** After a failure, which may have cost a shard more than the statement. Returns why the transaction is lost, if so. */
+    /**
+     * After a failure, which may have cost a shard more than the statement. Returns why the transaction is lost, if so.
+     */
     Optional<SqlError> inspect() {
         holdings.quiesce(this::includes);
         participants().stream()

@@ -96,7 +96,10 @@ public final class Transactions {
                 | (session.autocommit() ? ServerStatus.AUTOCOMMIT : 0);
     }
 
-    /** A shard for work that any can do: one already held, or else one that is likely to be needed or at least to answer. */
+    /**
+     * A shard for work that any can do: one already held, or else one that is likely to be needed or at least to
+     * answer.
+     */
     public Shard anyShard(Keyspace keyspace) {
         return choice.choose(keyspace.shards(), lifecycle.current() != null || !session.autocommit());
     }

@@ -25,9 +25,9 @@ import java.util.stream.Stream;
 /**
  * Looks on shards for the rows that have given values in a unique key.
  *
- * <p>Under REPEATABLE READ a locking read that finds nothing locks a gap, and writers of different values then deadlock.
- * So a search is first a glance from a READ COMMITTED connection outside the transaction. That never waits, as the
- * lock in its way may be the transaction's own.
+ * <p>Under REPEATABLE READ a locking read that finds nothing locks a gap, and writers of different values then
+ * deadlock. So a search is first a glance from a READ COMMITTED connection outside the transaction. That never waits,
+ * as the lock in its way may be the transaction's own.
  */
 final class KeySearch {
     private static final int LOCKED = 3572;

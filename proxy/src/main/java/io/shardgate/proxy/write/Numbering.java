@@ -10,7 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Gives ids to one statement's rows as InnoDB does: a run for all of them, and a new one after a higher explicit id. */
+/**
+ * Gives ids to one statement's rows as InnoDB does: a run for all of them, and a new one after a higher explicit id.
+ */
 final class Numbering {
     private final Execution execution;
     private final WriteTarget target;
@@ -89,7 +91,10 @@ final class Numbering {
         return runs.stream().anyMatch(run -> run.range().mayCollide());
     }
 
-    /** Tells client and session the first generated id. Without one, the reply has what LAST_INSERT_ID(expr) set, or the last row's. */
+    /**
+     * Tells client and session the first generated id. Without one, the reply has what LAST_INSERT_ID(expr) set, or the
+     * last row's.
+     */
     OkPacket report(OkPacket end, Effects effects) {
         if (runs.isEmpty()) {
             return last == null || effects.setsInsertId() ? end : end.withLastInsertId(last.longValue());

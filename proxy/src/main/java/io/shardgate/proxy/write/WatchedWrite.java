@@ -18,7 +18,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Lets the shards run an UPDATE or DELETE themselves, and learns what it did to the keys by looking before and after. */
+/**
+ * Lets the shards run an UPDATE or DELETE themselves, and learns what it did to the keys by looking before and after.
+ */
 final class WatchedWrite {
     /** A row that must move may have its parent on the other shard. */
     private static final int NO_PARENT_ROW = 1452;

@@ -79,7 +79,9 @@ final class WorkingCopy implements AutoCloseable {
         return format;
     }
 
-    /** Reads and locks the rows that an UPDATE or DELETE can touch, shard after shard. Returns the filters' warnings. */
+    /**
+     * Reads and locks the rows that an UPDATE or DELETE can touch, shard after shard. Returns the filters' warnings.
+     */
     Diagnostics gather(WritePlan.Candidates candidates) {
         List<Diagnostics> raised = new ArrayList<>();
         for (Shard shard : writing.targets(candidates.route())) {

@@ -29,7 +29,9 @@ public final class Sums {
                         .isPresent();
     }
 
-    /** A quotient or a long product carries more digits than its type shows, and a parameter's type isn't known ahead. */
+    /**
+     * A quotient or a long product carries more digits than its type shows, and a parameter's type isn't known ahead.
+     */
     public static boolean mayHideDigits(Expr expr, BoundStatement statement) {
         boolean readsComputed = expr.walk()
                 .anyMatch(node -> node instanceof Expr.Column

@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One query block with its names resolved. The tables and WHERE of an UPDATE or DELETE are a block without outputs. Only
- * the binder changes it.
+ * One query block with its names resolved. The tables and WHERE of an UPDATE or DELETE are a block without outputs.
+ * Only the binder changes it.
  */
 public final class Block {
     private final Query.Select select;

@@ -30,7 +30,9 @@ final class BringInputs {
     private final Splice text;
     private List<Step> steps = List.of();
 
-    /** @param target the rows for which the relations are read; a relation tied to their key needs only to go with it */
+    /**
+     * @param target the rows for which the relations are read; a relation tied to their key needs only to go with it
+     */
     BringInputs(Workshop shop, Distribution target, Splice text) {
         this.shop = shop;
         this.target = target;

@@ -52,7 +52,10 @@ public final class ExchangePlanner {
         return new JoinHints(statement, JoinSettings.DEFAULT).notes();
     }
 
-    /** Makes relations of the statement readable on the coordinator: edits {@code text}, and returns the steps due first. */
+    /**
+     * Makes relations of the statement readable on the coordinator: edits {@code text}, and returns the steps due
+     * first.
+     */
     public List<Step> bring(Stream<? extends Relation> relations, Splice text) {
         return new BringInputs(shop, Distribution.COORDINATOR, text)
                 .all(relations)
@@ -69,7 +72,10 @@ public final class ExchangePlanner {
         return new PushFilters(shop, table).own();
     }
 
-    /** All that narrows a sharded table to the rows that can matter: conditions, and a route, both good once the steps have run. */
+    /**
+     * All that narrows a sharded table to the rows that can matter: conditions, and a route, both good once the steps
+     * have run.
+     */
     public record Narrowing(List<Step> steps, Route route, List<SqlTemplate> conditions) {}
 
     public Narrowing narrow(BaseTable table) {

@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Columns whose values tell the shard that a row is on. Unless it {@code coversNulls}, rows with a NULL are anywhere. */
+/**
+ * Columns whose values tell the shard that a row is on. Unless it {@code coversNulls}, rows with a NULL are anywhere.
+ */
 record Placing(Placer placer, List<ColumnRef> columns, boolean coversNulls) {
     Placing(Placer placer, List<ColumnRef> columns) {
         this(placer, columns, true);

@@ -4,7 +4,10 @@ import io.shardgate.routing.lexer.Tokens;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Splits a hint comment into our hints and the rest. MySQL stops reading at a hint it doesn't know, so it gets none of ours. */
+/**
+ * Splits a hint comment into our hints and the rest. MySQL stops reading at a hint it doesn't know, so it gets none of
+ * ours.
+ */
 public final class HintParser {
     private static final String OPENING = "/*+";
     private static final String CLOSING = "*/";

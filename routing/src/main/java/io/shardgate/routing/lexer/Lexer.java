@@ -7,7 +7,9 @@ public final class Lexer {
 
     private Lexer() {}
 
-    /** The first statement in a range of bytes. The tokens keep the array, which must not change while they are used. */
+    /**
+     * The first statement in a range of bytes. The tokens keep the array, which must not change while they are used.
+     */
     public static Tokens lex(byte[] bytes, int from, int to, Dialect dialect) {
         return Folding.fold(statement(trim(bytes, from, to, dialect), -1));
     }

@@ -175,7 +175,9 @@ public final class Tokens {
         return dialect().charset().decode(content, 0, content.length);
     }
 
-    /** A table's span with the parentheses and ODBC braces around it, where no WHERE or lone derived table can stand. */
+    /**
+     * A table's span with the parentheses and ODBC braces around it, where no WHERE or lone derived table can stand.
+     */
     public Span withBrackets(Span source) {
         if (is(source.from() - 1, "(") && is(source.to(), ")")) {
             return withBrackets(new Span(source.from() - 1, source.to() + 1));

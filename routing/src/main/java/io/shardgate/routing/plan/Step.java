@@ -31,7 +31,9 @@ public sealed interface Step {
         }
     }
 
-    /** Fetches the values of one column, to filter and route another table by. Past {@code most} of them it gives up. */
+    /**
+     * Fetches the values of one column, to filter and route another table by. Past {@code most} of them it gives up.
+     */
     record KeyProbe(String name, Fragment source, ColumnType type, int most, Estimate estimate) implements Step {}
 
     /** {@code cost} is in units of one narrow row loaded into a temporary table. */

@@ -183,7 +183,9 @@ final class Staging {
                         "FOR UPDATE"));
     }
 
-    /** Rows are written back in the order in which they were read, which decides whether {@code id = id + 1} collides. */
+    /**
+     * Rows are written back in the order in which they were read, which decides whether {@code id = id + 1} collides.
+     */
     private SqlTemplate orderAndLimit(Splice source, List<Expr> filters, boolean rehearses) {
         Block block = write.block;
         boolean plain = block.orderBy().stream()

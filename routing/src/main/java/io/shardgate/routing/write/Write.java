@@ -145,7 +145,10 @@ final class Write {
                 && target.uniqueKeys().stream().allMatch(key -> key.holdsWhole(column));
     }
 
-    /** Whether it carries something from row to row, or leaves something in the session, so that one server must run it all. */
+    /**
+     * Whether it carries something from row to row, or leaves something in the session, so that one server must run it
+     * all.
+     */
     boolean isSequential() {
         return statement.effects().leavesState()
                 || bindings.nodes()

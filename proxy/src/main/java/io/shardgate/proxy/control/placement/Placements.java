@@ -43,8 +43,9 @@ public final class Placements {
     }
 
     /**
-     * For a topology that the survey has passed. Other proxies may write by the old records until they see the new ones,
-     * so the tables that move are inspected once more after that, and the old records return if they have rows by then.
+     * For a topology that the survey has passed. Other proxies may write by the old records until they see the new
+     * ones, so the tables that move are inspected once more after that, and the old records return if they have rows by
+     * then.
      */
     public static Placements claim(Topology topology, Survey survey, ControlPlane control) {
         Placements placements = new Placements(topology, control.pools());
