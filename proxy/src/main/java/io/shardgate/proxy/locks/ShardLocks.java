@@ -1,5 +1,7 @@
 package io.shardgate.proxy.locks;
 
+import io.shardgate.routing.error.ErrorCode;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.proxy.execution.Execution;
@@ -31,7 +33,6 @@ import java.util.stream.Collectors;
  */
 final class ShardLocks {
     private static final int LOCK_WAIT_TIMEOUT = 1205;
-    private static final int DEADLOCK = 1213;
     /** Each attempt is short, so that the session notices when it is killed. */
     private static final Map<String, String> SETTINGS = Map.of("lock_wait_timeout", "1", "wait_timeout", "31536000");
 
@@ -110,7 +111,7 @@ final class ShardLocks {
             lease.execute(uses.isEmpty() ? "UNLOCK TABLES" : "LOCK TABLES " + tables);
             return true;
         } catch (ServerError e) {
-            if (e.code() != LOCK_WAIT_TIMEOUT && e.code() != DEADLOCK) {
+            if (e.code() != LOCK_WAIT_TIMEOUT && e.code() != ErrorCode.DEADLOCK.number()) {
                 throw e;
             }
             return false;

@@ -69,11 +69,7 @@ public final class StoredPrograms {
             execution.answer().endResult(end, execution.transactions().statusFlags());
             end = OneShard.relay(lease, execution.answer(), lease.names()::columns);
         }
-        List<String> outputs = IntStream.range(0, tokens.count())
-                .filter(index -> tokens.kind(index) == TokenKind.USER_VARIABLE)
-                .mapToObj(index -> Variables.userName(tokens, index))
-                .distinct()
-                .toList();
+        List<String> outputs = Variables.userNames(tokens);
         Effects effects =
                 new Effects(Effects.Access.WRITE, outputs, true, Effects.Ids.NEVER, false, false, false, true);
         return OneShard.finish(execution, lease, effects, end);

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.pinned;
 
+import io.shardgate.proxy.describing.Describer;
+
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
@@ -101,7 +103,7 @@ public final class TemporaryTables {
             Execution rows = query == null
                     ? null
                     : execution.derive(SqlTemplate.of(new SqlTemplate.Slice(query)), new Answer(null, null));
-            int width = rows == null ? 0 : Descriptions.describe(rows).columns().size();
+            int width = rows == null ? 0 : Describer.describe(rows).columns().size();
             OkPacket end = send(
                     execution,
                     lease,

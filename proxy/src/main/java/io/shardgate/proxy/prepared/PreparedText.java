@@ -1,5 +1,7 @@
 package io.shardgate.proxy.prepared;
 
+import io.shardgate.proxy.describing.Describer;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.proxy.execution.Execution;
@@ -28,7 +30,7 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
             throw ErrorCode.NOT_PREPARABLE.error();
         }
         StatementDescription description =
-                statement instanceof Statement.Data ? Descriptions.describe(execution) : Descriptions.undescribed(tokens);
+                statement instanceof Statement.Data ? Describer.describe(execution) : Describer.undescribed(tokens);
         return new PreparedText(tokens, execution.planningContext().keyspace(), description);
     }
 

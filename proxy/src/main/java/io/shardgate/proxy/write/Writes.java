@@ -1,5 +1,7 @@
 package io.shardgate.proxy.write;
 
+import io.shardgate.proxy.describing.Describer;
+
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
@@ -54,6 +56,6 @@ public final class Writes {
 
     /** Copies hide some of a statement's faults, such as a subquery on the table that it writes. */
     private static void check(Writing writing) {
-        Descriptions.describe(writing.execution());
+        Describer.describe(writing.execution());
     }
 }

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.write;
 
+import io.shardgate.routing.error.ErrorCode;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.proxy.backend.Reply;
@@ -32,7 +34,6 @@ import org.jspecify.annotations.Nullable;
 /** One execution of a write: its connections, with one time on all, and its tries. */
 final class Writing {
     static final int DUPLICATE_ENTRY = 1062;
-    private static final int DEADLOCK = 1213;
     private static final int MOST_TRIES = 10;
     /** The warnings that strict mode makes errors, with their SQLSTATEs. */
     private static final Map<Integer, String> STRICT_ERRORS = Map.of(1292, "22007", 1365, "22012", 1411, "HY000");
@@ -174,7 +175,7 @@ final class Writing {
             } catch (Yielded yielded) {
                 first = yielded.awaitRival;
             } catch (SqlError error) {
-                boolean raced = error instanceof KeyTaken || (error.code() == DEADLOCK && isWholeTransaction);
+                boolean raced = error instanceof KeyTaken || (error.code() == ErrorCode.DEADLOCK.number() && isWholeTransaction);
                 if (!raced || !mayYield) {
                     session.setLastInsertId(lastInsertId);
                     throw error;

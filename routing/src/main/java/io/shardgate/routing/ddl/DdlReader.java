@@ -89,11 +89,7 @@ public final class DdlReader {
             cursor.next();
         }
         int start = cursor.position();
-        if (cursor.accept("DEFINER", "=")) {
-            cursor.next();
-            if (!cursor.accept("(", ")") && cursor.kind() == TokenKind.USER_VARIABLE) {
-                cursor.next();
-            }
+        if (cursor.acceptDefiner()) {
             definer = cursor.since(start);
         }
         if (cursor.accept("SQL", "SECURITY")) {

@@ -74,6 +74,18 @@ public final class TokenCursor {
         return found;
     }
 
+    /** Steps over a clause {@code DEFINER = account}, if one is next. */
+    public boolean acceptDefiner() {
+        if (!accept("DEFINER", "=")) {
+            return false;
+        }
+        next();
+        if (!accept("(", ")") && kind() == TokenKind.USER_VARIABLE) {
+            next();
+        }
+        return true;
+    }
+
     /** Steps over the next token if it is one of these. */
     public boolean acceptAny(String... words) {
         for (String word : words) {

@@ -1,5 +1,8 @@
 package io.shardgate.routing.route;
 
+import java.util.stream.IntStream;
+import java.util.List;
+
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import java.util.Locale;
@@ -18,5 +21,14 @@ public final class Variables {
     public static Optional<String> sessionName(Tokens tokens, int index) {
         return Optional.of(tokens.name(index).toLowerCase(Locale.ROOT).replaceFirst("^(session|local)\\.", ""))
                 .filter(name -> tokens.kind(index) == TokenKind.SYSTEM_VARIABLE && !name.contains("."));
+    }
+
+    /** Every user variable that a statement names, any of which may be one that it sets. */
+    public static List<String> userNames(Tokens tokens) {
+        return IntStream.range(0, tokens.count())
+                .filter(index -> tokens.kind(index) == TokenKind.USER_VARIABLE)
+                .mapToObj(index -> userName(tokens, index))
+                .distinct()
+                .toList();
     }
 }

@@ -24,12 +24,7 @@ final class ObjectStatementReader {
         if (cursor.acceptAny("DATABASE", "SCHEMA")) {
             return Optional.of(database(verb, cursor));
         }
-        if (cursor.accept("DEFINER", "=")) {
-            cursor.next();
-            if (!cursor.accept("(", ")") && cursor.kind() == TokenKind.USER_VARIABLE) {
-                cursor.next();
-            }
-        }
+        cursor.acceptDefiner();
         if (cursor.at("EVENT")) {
             throw ErrorCode.UNSUPPORTED.error("events, which a shard would run without the proxy");
         }

@@ -60,18 +60,11 @@ public record LoadPlan(
                 sql,
                 "a file gives its rows");
         Effects effects = new Effects(
-                Effects.Access.WRITE, variables(tokens), false, Effects.Ids.PERHAPS, false, true, false, true);
+                Effects.Access.WRITE, Variables.userNames(tokens), false, Effects.Ids.PERHAPS, false, true, false, true);
         return new LoadPlan(target, into, sql, effects, direct ? null : staged);
     }
 
-    /** Any variable that the statement names may be one that it sets. */
-    private static List<String> variables(Tokens tokens) {
-        return IntStream.range(0, tokens.count())
-                .filter(index -> tokens.kind(index) == TokenKind.USER_VARIABLE)
-                .mapToObj(index -> Variables.userName(tokens, index))
-                .distinct()
-                .toList();
-    }
+    
 
     /** The assignments reach the coordinator as they are, so they may use nothing that it would get wrong. */
     private static void refuseForeignValues(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {

@@ -38,8 +38,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Describes statements by preparing them on a shard. */
-public final class Descriptions {
-    private Descriptions() {}
+public final class Describer {
+    private Describer() {}
 
     /** What preparing the statement on one MySQL would tell. */
     public static StatementDescription describe(Execution original) {
