@@ -2,7 +2,6 @@ package io.shardgate.proxy.admin;
 
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
-import io.shardgate.proxy.control.Jdbc;
 import io.shardgate.proxy.execution.Services;
 import java.sql.SQLException;
 import java.time.Duration;

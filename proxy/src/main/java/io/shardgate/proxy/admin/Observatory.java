@@ -2,10 +2,10 @@ package io.shardgate.proxy.admin;
 
 import io.shardgate.proxy.backend.ShardPool;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.metrics.Monitor;
 import io.shardgate.proxy.metrics.Tier;
-import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.vschema.Shard;
 import java.util.Arrays;
 import java.util.List;

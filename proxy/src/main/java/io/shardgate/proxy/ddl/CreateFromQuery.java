@@ -2,8 +2,8 @@ package io.shardgate.proxy.ddl;
 
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.ScratchTable;
-import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.dispatch.DataStatements;
+import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.protocol.OkPacket;

@@ -1,7 +1,7 @@
 package io.shardgate.proxy.ddl;
 
-import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.dispatch.DataStatements;
+import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.ddl.TableChange;

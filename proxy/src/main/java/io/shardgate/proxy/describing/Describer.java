@@ -1,41 +1,23 @@
 package io.shardgate.proxy.describing;
 
+import io.shardgate.proxy.exchange.OriginalColumns;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
-
-import io.shardgate.proxy.exchange.OriginalColumns;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
-import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.analysis.TypeOracle;
-import io.shardgate.routing.binding.MissingTable;
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
-import io.shardgate.routing.exchange.JoinSettings;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.plan.SpreadPlan;
-import io.shardgate.routing.plan.StagedPlan;
-import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.planner.Planner;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
-import io.shardgate.vschema.TableName;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Describes statements by preparing them on a shard. */
 public final class Describer {

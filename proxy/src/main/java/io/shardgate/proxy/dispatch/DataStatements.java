@@ -1,15 +1,14 @@
 package io.shardgate.proxy.dispatch;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.exchange.StagedRead;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.LookedUp;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.ScatterRead;
-
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
-
-import io.shardgate.proxy.exchange.StagedRead;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;

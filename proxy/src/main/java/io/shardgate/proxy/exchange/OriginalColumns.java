@@ -69,8 +69,8 @@ public final class OriginalColumns {
         boolean sameType = described.type() == actual.type();
         boolean stored = described.originalTable().length > 0;
         // A wide copy holds a VARCHAR as TEXT.
-boolean widened = stored && described.type() == FieldType.VAR_STRING && actual.type() == FieldType.BLOB;
-ColumnDefinition typed = widened || (sameType && (original.reshaped() || stored)) ? described : actual;
+        boolean widened = stored && described.type() == FieldType.VAR_STRING && actual.type() == FieldType.BLOB;
+        ColumnDefinition typed = widened || (sameType && (original.reshaped() || stored)) ? described : actual;
         return new ColumnDefinition(
                 described.schema(),
                 described.table(),

@@ -60,7 +60,8 @@ public final class LookedUp {
                                 tokens.is(index, "NOWAIT") || tokens.is(index, "LOCKED") || tokens.is(index, "OF"));
     }
 
-    public static OkPacket run(Planning.Planned planned, List<ByLookup> routes, Function<Planning.Planned, OkPacket> rest) {
+    public static OkPacket run(
+            Planning.Planned planned, List<ByLookup> routes, Function<Planning.Planned, OkPacket> rest) {
         Execution execution = planned.execution();
         Effects.Access access = planned.routed().effects().access();
         Supplier<OkPacket> steps = () -> {

@@ -1,7 +1,7 @@
 package io.shardgate.proxy.locks;
 
-import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.dispatch.DataStatements;
+import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.pinned.NamedLocks;

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.locks;
 
-import io.shardgate.routing.error.ErrorCode;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.proxy.execution.Execution;
@@ -9,6 +7,7 @@ import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.splice.SqlTemplate;

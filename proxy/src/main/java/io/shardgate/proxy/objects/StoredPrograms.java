@@ -8,7 +8,6 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.route.Variables;
@@ -22,7 +21,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Procedures, functions and triggers. A shard runs them on its own rows, so they need an unsharded keyspace. */

@@ -1,8 +1,7 @@
 package io.shardgate.proxy.pinned;
 
-import io.shardgate.proxy.describing.Describer;
-
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.describing.Describer;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;

@@ -1,11 +1,9 @@
 package io.shardgate.proxy.prepared;
 
-import io.shardgate.proxy.describing.Describer;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.shardgate.proxy.describing.Describer;
 import io.shardgate.proxy.execution.Execution;
-import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.frontend.ClientSession;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.routing.error.ErrorCode;

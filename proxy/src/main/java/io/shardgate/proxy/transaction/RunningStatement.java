@@ -1,9 +1,6 @@
 package io.shardgate.proxy.transaction;
 
 import io.shardgate.proxy.backend.ShardUnavailable;
-import io.shardgate.proxy.control.LockWaits;
-import io.shardgate.proxy.control.TransactionId;
-import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Holdings;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.SessionState;
@@ -11,14 +8,9 @@ import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.statement.TransactionStatement;
-import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +52,8 @@ final class RunningStatement {
         return current.open(targets, admit(current, targets, access));
     }
 
-    @Nullable Lease tryOpen(Shard shard, Effects effects) {
+    @Nullable
+    Lease tryOpen(Shard shard, Effects effects) {
         expect(effects);
         Transaction current = effects.usesTables() ? enter(effects.access()) : null;
         if (current != null) {

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.transaction;
 
-import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.control.LockWaits;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.proxy.protocol.ServerStatus;
@@ -16,7 +15,6 @@ import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -238,13 +236,6 @@ public final class Transactions {
     public void abort() {
         holdings.abort();
     }
-
-
-
-
-
-
-
 
     private boolean isPromising(Shard shard) {
         return session.readsReplicas()

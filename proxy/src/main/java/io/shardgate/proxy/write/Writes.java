@@ -1,11 +1,9 @@
 package io.shardgate.proxy.write;
 
 import io.shardgate.proxy.describing.Describer;
-
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
-import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.write;
 
-import io.shardgate.routing.error.ErrorCode;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.proxy.backend.Reply;
@@ -20,6 +18,7 @@ import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.proxy.state.Warning;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.route.Route;
@@ -175,7 +174,8 @@ final class Writing {
             } catch (Yielded yielded) {
                 first = yielded.awaitRival;
             } catch (SqlError error) {
-                boolean raced = error instanceof KeyTaken || (error.code() == ErrorCode.DEADLOCK.number() && isWholeTransaction);
+                boolean raced = error instanceof KeyTaken
+                        || (error.code() == ErrorCode.DEADLOCK.number() && isWholeTransaction);
                 if (!raced || !mayYield) {
                     session.setLastInsertId(lastInsertId);
                     throw error;

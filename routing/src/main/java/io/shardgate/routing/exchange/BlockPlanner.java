@@ -21,7 +21,6 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
-import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Span;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -210,7 +209,9 @@ final class BlockPlanner {
     /** Makes the block's text read the unit in place of its own FROM and WHERE. */
     private Unit read(Unit rows, Splice into) {
         Query.Select select = block.select();
-        Span from = shop.statement.tokens().withBrackets(requireNonNull(select.from()).span());
+        Span from = shop.statement
+                .tokens()
+                .withBrackets(requireNonNull(select.from()).span());
         shop.spell(rows, into);
         into.replace(
                 new Span(

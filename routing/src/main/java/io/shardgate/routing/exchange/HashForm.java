@@ -71,7 +71,9 @@ record HashForm(
             // Adding zero turns -0 into 0.
             case FLOATING -> "CAST(CAST(" + value + " AS DOUBLE) + 0e0 AS BINARY)";
             // A cast to DATETIME would give NULL for the stored dates that the session's sql_mode rejects.
-case TEMPORAL -> "INSERT(_binary'0000-00-00 00:00:00.000000', 1, LENGTH(%s), %<s)".formatted("CAST(" + value + " AS BINARY)");
+            case TEMPORAL ->
+                "INSERT(_binary'0000-00-00 00:00:00.000000', 1, LENGTH(%s), %<s)"
+                        .formatted("CAST(" + value + " AS BINARY)");
             case TEXT -> "TRIM(TRAILING " + weights("' '") + " FROM " + weights(value) + ")";
             default -> value;
         };

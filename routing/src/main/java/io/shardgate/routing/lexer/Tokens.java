@@ -1,8 +1,7 @@
 package io.shardgate.routing.lexer;
 
-import io.shardgate.routing.syntax.Span;
-
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.syntax.Span;
 import org.jspecify.annotations.Nullable;
 
 /** The tokens of one statement. Any index outside them, a negative one too, is an END token without text. */

@@ -10,7 +10,6 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
-import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.lexer.Shape;
 import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Set;

@@ -6,6 +6,7 @@ import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.parser.DmlParser;
 import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.syntax.Dml;

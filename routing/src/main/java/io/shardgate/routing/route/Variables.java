@@ -1,12 +1,11 @@
 package io.shardgate.routing.route;
 
-import java.util.stream.IntStream;
-import java.util.List;
-
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Reads the names of variable tokens. */
 public final class Variables {

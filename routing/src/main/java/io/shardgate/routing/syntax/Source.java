@@ -1,14 +1,11 @@
 package io.shardgate.routing.syntax;
 
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a FROM clause reads. Joins nest as MySQL binds them, with the comma loosest. */
 public sealed interface Source {
     Span span();
-
-    
 
     /**
      * A base table, view or common table. The span includes partition list, alias and hints. FROM DUAL is no source.

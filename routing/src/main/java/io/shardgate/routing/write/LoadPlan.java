@@ -5,7 +5,6 @@ import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Lexer;
-import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.parser.DmlParser;
 import io.shardgate.routing.plan.Effects;
@@ -19,7 +18,6 @@ import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,11 +58,16 @@ public record LoadPlan(
                 sql,
                 "a file gives its rows");
         Effects effects = new Effects(
-                Effects.Access.WRITE, Variables.userNames(tokens), false, Effects.Ids.PERHAPS, false, true, false, true);
+                Effects.Access.WRITE,
+                Variables.userNames(tokens),
+                false,
+                Effects.Ids.PERHAPS,
+                false,
+                true,
+                false,
+                true);
         return new LoadPlan(target, into, sql, effects, direct ? null : staged);
     }
-
-    
 
     /** The assignments reach the coordinator as they are, so they may use nothing that it would get wrong. */
     private static void refuseForeignValues(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {

@@ -12,6 +12,7 @@ import io.shardgate.routing.lexer.Dialect;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.route.Arguments;
