@@ -80,7 +80,7 @@ class AccessTest {
             // Another user's cached plan must not serve.
             owner.run("USE `" + target.replaceAll(":.*", "") + "`", "SELECT * FROM vault.secret");
             for (String table : List.of(
-                    "vault.secret", "vault_0.secret", "mysql.user", "_shardgate.placements", "`mysql` . `db`")) {
+                    "vault.secret", "vault_0.secret", "notes.vault_0.secret", "store.mysql.user", "mysql.user", "_shardgate.placements", "`mysql` . `db`")) {
                 for (String sql : List.of(
                         "SELECT * FROM %s",
                         "SELECT 1 /*!80000 FROM %s */",
@@ -121,6 +121,9 @@ class AccessTest {
                     "SELECT NEXT VALUE FROM vault.item_ids",
                     "DELETE FROM vault.secret",
                     "DROP TABLE vault.secret",
+                    "DROP TABLE notes.vault_0.secret",
+                    "CREATE FUNCTION notes.leak() RETURNS INT RETURN notes.vault_0.wipe()",
+                    "SELECT GET_LOCK('any', 0), wipe()",
                     "RENAME TABLE vault.secret TO notes.taken",
                     "ALTER TABLE notes.note RENAME vault_0.note",
                     "INSERT INTO store.rate VALUES (1)",
@@ -155,6 +158,9 @@ class AccessTest {
                     "SET NAMES utf8mb4, GLOBAL max_connections = 1000",
                     "PREPARE wide FROM 'SET GLOBAL max_connections = 1000'",
                     "CREATE PROCEDURE wide() SET GLOBAL max_connections = 1000",
+                    "CREATE TABLE files (id INT) INDEX DIRECTORY '/absent'",
+                    "SET binlog_row_image = MINIMAL",
+                    "SET sql_log_off = 1",
                     "SET ROLE ALL",
                     "FLUSH PRIVILEGES",
                     "SELECT * FROM performance_schema.threads")) {
@@ -213,7 +219,7 @@ class AccessTest {
     void aReadOnlyUserReadsButCallsNoFunction() {
         try (Client reader = client("reader", "vault")) {
             for (String sql : List.of(
-                    "SELECT wipe()", "SET @done = wipe()", "SELECT * FROM wiping", "SELECT * FROM wiping_twice")) {
+                    "SELECT wipe()", "SELECT wípe()", "SET @done = wipe()", "SELECT * FROM wiping", "SELECT * FROM wiping_twice")) {
                 assertThat(reader.outcome(sql)).as(sql).isEqualTo(1142);
             }
             assertThat(reader.value("SELECT * FROM secrets")).isEqualTo("7");
@@ -221,6 +227,29 @@ class AccessTest {
                     .isEqualTo(2);
             reader.run("LOCK TABLES secret READ", "UNLOCK TABLES");
             assertThat(reader.value("SHOW GRANTS")).startsWith("GRANT SELECT");
+        }
+    }
+
+    @Test
+    void aFunctionIsLookedForInTheSessionsKeyspaceAlone() {
+        try (Client reader = client("reader", "notes")) {
+            assertThat(reader.outcome("SELECT wipe() FROM vault.rate")).isEqualTo(1305);
+            assertThat(reader.outcome("SHOW COLUMNS FROM vault.rate WHERE wipe()")).isEqualTo(1235);
+            reader.run("USE vault");
+            assertThat(reader.outcome("SHOW COLLATION WHERE wipe()")).isEqualTo(1235);
+            reader.run("USE information_schema");
+            assertThat(reader.outcome("SELECT wipe()")).isEqualTo(1305);
+            assertThat(reader.value("SELECT * FROM vault.secret")).isEqualTo("7");
+        }
+    }
+
+    @Test
+    void anErrorAmongRowsNamesTheKeyspace() {
+        try (Client clerk = client("clerk", "store")) {
+            for (String condition : List.of("id = 1", "id > 0")) {
+                assertThatThrownBy(() -> clerk.rows("SELECT id + 18446744073709551615 FROM item WHERE " + condition))
+                        .hasMessageContaining("`store`.`item`");
+            }
         }
     }
 

@@ -52,6 +52,13 @@ class TemporaryTableTest {
     }
 
     @Test
+    void neverStandsInForAViewsTable(Twin twin) {
+        twin.assertAllSame("CREATE VIEW ids AS SELECT id FROM item", "CREATE TEMPORARY TABLE item (id INT)");
+        twin.assertRefused("SELECT * FROM ids", "a temporary table hides");
+        twin.assertAllSame("DROP TEMPORARY TABLE item", "SELECT * FROM ids", "DROP VIEW ids");
+    }
+
+    @Test
     void isMadeFromAQueryOverAllShardsWithoutCommitting(Twin twin) {
         twin.assertAllSame(
                 "BEGIN",

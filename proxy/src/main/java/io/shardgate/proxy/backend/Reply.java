@@ -1,5 +1,8 @@
 package io.shardgate.proxy.backend;
 
+import io.shardgate.proxy.protocol.ServerError;
+import java.util.function.UnaryOperator;
+
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.protocol.ColumnDefinition;
@@ -24,6 +27,7 @@ public sealed interface Reply {
         private final BackendConnection connection;
         private final List<ColumnDefinition> columns;
         private @Nullable OkPacket end;
+        private UnaryOperator<ServerError> onError = UnaryOperator.identity();
 
         Rows(BackendConnection connection, List<ColumnDefinition> columns) {
             this.connection = connection;
@@ -34,16 +38,25 @@ public sealed interface Reply {
             return columns;
         }
 
+        /** Sets who sees, and may reword, an error that comes in place of a row. */
+        public void onError(UnaryOperator<ServerError> observer) {
+            onError = observer;
+        }
+
         /** Blocks for the next row's payload; null after the last. */
         public byte @Nullable [] next() {
             if (end != null) {
                 return null;
             }
-            byte[] row = connection.readRow();
-            if (row == null) {
-                end = connection.lastOk();
+            try {
+                byte[] row = connection.readRow();
+                if (row == null) {
+                    end = connection.lastOk();
+                }
+                return row;
+            } catch (ServerError e) {
+                throw onError.apply(e);
             }
-            return row;
         }
 
         /** Known once {@link #next} has returned null. */

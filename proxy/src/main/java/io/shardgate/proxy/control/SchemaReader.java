@@ -1,5 +1,7 @@
 package io.shardgate.proxy.control;
 
+import io.shardgate.routing.catalog.Catalog;
+
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
@@ -77,7 +79,7 @@ public final class SchemaReader {
 
     KeyspaceSchema readAll() throws SQLException {
         Set<String> functions = Jdbc.firstColumn(connection, FUNCTIONS, database).stream()
-                .map(name -> name.toUpperCase(Locale.ROOT))
+                .map(Catalog::folded)
                 .collect(toUnmodifiableSet());
         return new KeyspaceSchema(readTables(Set.of()), functions);
     }

@@ -104,7 +104,7 @@ public final class Admission {
         if (functions.isEmpty() || definition == null || !seen.add(view)) {
             return false;
         }
-        String text = definition.toUpperCase(Locale.ROOT);
+        String text = Catalog.folded(definition);
         return text.isEmpty()
                 || functions.stream().anyMatch(function -> text.contains(SqlTemplate.quote(function) + "("))
                 || catalog.tables().keySet().stream()

@@ -229,6 +229,9 @@ public final class Lease {
                 writes.answered(ok);
             }
             streaming = reply instanceof Reply.Rows rows ? rows : null;
+            if (streaming != null) {
+                streaming.onError(this::failed);
+            }
             return reply;
         } catch (ServerError e) {
             throw failed(e);

@@ -1,5 +1,8 @@
 package io.shardgate.proxy.show;
 
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -47,6 +50,9 @@ public final class ShowStatement {
     }
 
     private OkPacket run(Show show) {
+        if (show instanceof Show.OfObject || show instanceof Show.OfServer) {
+            refuseStoredFunctions();
+        }
         return switch (show) {
             case Show.Listing listing -> Listings.run(execution, listing);
             case Show.OfObject object -> Descriptions.ofObject(execution, object);
@@ -83,6 +89,18 @@ public final class ShowStatement {
             case Show.VschemaVindexes vindexes -> vindexes(vindexes.table());
             case Show.UnresolvedTransactions unresolved -> UnresolvedTransactions.show(execution);
         };
+    }
+
+    /** These statements reach a shard without a plan, which is what access limits are checked on. */
+    private void refuseStoredFunctions() {
+        Catalog catalog = execution.services().catalog();
+        for (int index = 0; index < tokens.count(); index++) {
+            String name = tokens.name(index);
+            if (tokens.is(index + 1, "(")
+                    && catalog.functions().keySet().stream().anyMatch(keyspace -> catalog.hasFunction(keyspace, name))) {
+                throw ErrorCode.UNSUPPORTED.error("a stored function in SHOW");
+            }
+        }
     }
 
     /** MySQL applies a LIKE or WHERE, to the rows written out as a query. */

@@ -180,6 +180,10 @@ public final class SetStatement {
     }
 
     private static void refuseUnsupported(String name, String value) {
+        // MySQL keeps these for administrators: they decide what replicas and logs get to see.
+        if (name.startsWith("binlog_") || name.equals("sql_log_off")) {
+            throw ErrorCode.UNSUPPORTED.error("SET " + name + ", which changes what the shards log");
+        }
         if (CANNOT_FOLLOW.contains(name)
                 || (MUST_STAY_OFF.contains(name) && !value.matches("(?i)'?(0|OFF|FALSE|NO_CHAIN)'?"))) {
             throw ErrorCode.UNSUPPORTED.error("SET " + name);

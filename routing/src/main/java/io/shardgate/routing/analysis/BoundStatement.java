@@ -231,17 +231,35 @@ public final class BoundStatement {
 
     /** The keyspaces of the stored functions that it calls. */
     public Set<String> functionKeyspaces() {
+        List<String> hosts = possibleHosts();
         Set<String> keyspaces = new HashSet<>();
         bindings.nodes().forEach(node -> {
             if (node instanceof Expr.Call call && call.keyspace() != null) {
                 keyspaces.add(call.keyspace());
-            } else if (node instanceof Expr.Call call
-                    && sessionKeyspace != null
-                    && catalog.hasFunction(sessionKeyspace, call.name())) {
-                keyspaces.add(sessionKeyspace);
+            } else if (node instanceof Expr.Call call) {
+                String name = tokens.name(call.span().from());
+                if (sessionKeyspace != null && catalog.hasFunction(sessionKeyspace, name)) {
+                    keyspaces.add(sessionKeyspace);
+                } else if (hosts.stream().anyMatch(host -> catalog.hasFunction(host, name))) {
+                    // A shard would look in its own database, where MySQL looks in the session's.
+                    throw sessionKeyspace == null
+                            ? ErrorCode.NO_DATABASE_SELECTED.error()
+                            : ErrorCode.NO_SUCH_FUNCTION.error(sessionKeyspace, name);
+                }
             }
         });
         return keyspaces;
+    }
+
+    /** The keyspaces on whose shards it may run. */
+    private List<String> possibleHosts() {
+        if (!bindings.tables().isEmpty()) {
+            return bindings.tables().stream().map(table -> table.keyspace().name()).distinct().toList();
+        }
+        boolean staysHome = sessionKeyspace != null
+                && catalog.vschema().keyspace(sessionKeyspace).isPresent()
+                && bindings.nodes().noneMatch(node -> Functions.isOneOf(node, Functions.NAMED_LOCKS));
+        return staysHome ? List.of() : List.copyOf(catalog.functions().keySet());
     }
 
     /** The tables whose rows it may change. */

@@ -1,8 +1,11 @@
 package io.shardgate.routing.catalog;
 
+import java.util.regex.Pattern;
+
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.VSchema;
+import java.text.Normalizer;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -13,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The vschema with the definitions of the tables that exist. A plan is valid for the instance it was made from.
  *
- * @param functions the upper-case names of each keyspace's stored functions
+ * @param functions the names of each keyspace's stored functions, {@linkplain #folded folded}
  * @param temporary those of the tables that are one session's own, each whole on its keyspace's first shard
  */
 public record Catalog(
@@ -21,6 +24,8 @@ public record Catalog(
         Map<TableName, TableSchema> tables,
         Map<String, Set<String>> functions,
         Set<TableName> temporary) {
+    private static final Pattern ACCENTS = Pattern.compile("\\p{Mn}");
+
     public Catalog {
         tables = Map.copyOf(tables);
         functions = Map.copyOf(functions);
@@ -39,7 +44,15 @@ public record Catalog(
     }
 
     public boolean hasFunction(String keyspace, String name) {
-        return functions.getOrDefault(keyspace, Set.of()).contains(name.toUpperCase(Locale.ROOT));
+        return functions.getOrDefault(keyspace, Set.of()).contains(folded(name));
+    }
+
+    /** MySQL finds a routine whatever the case and the accents of its name. */
+    public static String folded(String name) {
+        return ACCENTS.matcher(Normalizer.normalize(name, Normalizer.Form.NFD))
+                .replaceAll("")
+                .replace('ß', 's')
+                .toUpperCase(Locale.ROOT);
     }
 
     /** The catalog as a session sees it, whose temporary tables hide the stored ones of the same names. */

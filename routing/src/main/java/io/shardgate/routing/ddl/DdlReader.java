@@ -160,8 +160,10 @@ public final class DdlReader {
     }
 
     private void definitionToken() {
-        if (cursor.at("DATA", "DIRECTORY") || cursor.at("INDEX", "DIRECTORY", "=")) {
-            throw ErrorCode.SERVER_FILES.error("DATA DIRECTORY");
+        if (cursor.at("DATA", "DIRECTORY")
+                || cursor.at("INDEX", "DIRECTORY", "=")
+                || (cursor.at("INDEX", "DIRECTORY") && tokens.kind(cursor.position() + 2) == TokenKind.STRING)) {
+            throw ErrorCode.SERVER_FILES.error(tokens.word(cursor.position()) + " DIRECTORY");
         }
         if (cursor.at("UNION")) {
             throw ErrorCode.UNSUPPORTED.error("MERGE tables");

@@ -87,6 +87,7 @@ public enum ErrorCode {
     READ_ONLY_TRANSACTION(1792, "25006", "Cannot execute statement in a READ ONLY transaction."),
 
     // Names
+    NO_SUCH_FUNCTION(1305, "42000", "FUNCTION %s.%s does not exist"),
     NO_DATABASE_SELECTED(1046, "3D000", "No database selected"),
     UNKNOWN_DATABASE(1049, "42000", "Unknown database '%s'"),
     NO_SUCH_TABLE(1146, "42S02", "Table '%s.%s' doesn't exist"),

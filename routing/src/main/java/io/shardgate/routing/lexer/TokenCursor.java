@@ -139,6 +139,10 @@ public final class TokenCursor {
             return new QualifiedName(since(from), null, first);
         }
         String second = name();
+        // With the keyspace taken out, a third part would make the second a database's name.
+        if (at(".") && !at(".", "*")) {
+            throw error("a name has at most two parts");
+        }
         return new QualifiedName(since(from), first, second);
     }
 

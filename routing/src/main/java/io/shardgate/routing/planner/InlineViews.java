@@ -39,6 +39,11 @@ final class InlineViews {
             if (definition.contains("\\") && statement.tokens().dialect().noBackslashEscapes()) {
                 throw ErrorCode.UNSUPPORTED.error("a view with escapes in its strings under NO_BACKSLASH_ESCAPES");
             }
+            if (statement.catalog().temporary().stream()
+                    .anyMatch(table -> definition.contains(
+                            SqlTemplate.quote(table.keyspace()) + "." + SqlTemplate.quote(table.name())))) {
+                throw ErrorCode.UNSUPPORTED.error("a view of a table that a temporary table hides");
+            }
             String columns = view.columns().stream()
                     .map(column -> SqlTemplate.quote(column.name()))
                     .collect(Collectors.joining(", ", "(", ")"));

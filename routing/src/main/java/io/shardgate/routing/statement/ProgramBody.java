@@ -139,12 +139,29 @@ public final class ProgramBody {
         }
         boolean isDatabase = positions.isTable(index) || tokens.is(index + 3, ".") || tokens.is(index + 3, "(");
         if (isDatabase && name.equals(surroundings.keyspace())) {
+            // Only a column has three parts. Elsewhere, the two that are left would name another database.
+            if (tokens.is(index + 3, ".") && (positions.isTable(index) || tokens.is(index + 5, "("))) {
+                throw tokens.syntaxError("a name has at most two parts", index + 3);
+            }
+            refuseOtherDatabase(index + 2);
             splice.replace(
                     new Span(index, index + 3),
                     tokens.is(index + 2, "*") ? "*" : SqlTemplate.quote(tokens.name(index + 2)));
-        } else if (isDatabase || surroundings.otherDatabases().contains(lowerCaseName(index))) {
-            throw refusal("database " + name, "a program may use its own keyspace only");
+        } else if (isDatabase) {
+            throw otherDatabase(index);
+        } else {
+            refuseOtherDatabase(index);
         }
+    }
+
+    private void refuseOtherDatabase(int index) {
+        if (tokens.is(index + 1, ".") && surroundings.otherDatabases().contains(lowerCaseName(index))) {
+            throw otherDatabase(index);
+        }
+    }
+
+    private SqlError otherDatabase(int index) {
+        return refusal("database " + tokens.name(index), "a program may use its own keyspace only");
     }
 
     private String lowerCaseName(int index) {
