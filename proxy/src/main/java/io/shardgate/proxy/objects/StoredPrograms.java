@@ -36,7 +36,11 @@ public final class StoredPrograms {
         }
         execution.transactions().commitForDdl();
         Splice splice = new Splice(tokens.count());
-        splice.replace(program.name().span(), SqlTemplate.quote(program.name().name()));
+        // Without a database, DROP FUNCTION would first look among the server's loadable functions.
+        splice.replace(
+                program.name().span(),
+                tokens.is(0, "DROP") ? SqlTemplate.Marker.DATABASE_QUALIFIER : SqlTemplate.EMPTY,
+                SqlTemplate.quote(program.name().name()));
         ProgramBody.check(tokens, program.name().span().to(), surroundings(execution, keyspace), splice);
         SqlTemplate sql = SqlTemplate.of(tokens.word(0), splice.text(program.kindToken(), tokens.count()));
         try {

@@ -1,5 +1,9 @@
 package io.shardgate.proxy.show;
 
+import java.util.stream.Collectors;
+import java.util.Set;
+import io.shardgate.vschema.VSchema;
+
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -23,7 +27,12 @@ final class UnresolvedTransactions {
 
     static OkPacket show(Execution execution) {
         Recovery.Report report = execution.services().coordinator().recovery().unresolved();
-        for (Shard shard : report.unseen()) {
+        VSchema vschema = execution.services().access().vschema();
+        Set<String> visible = vschema.keyspaces().values().stream()
+                .flatMap(keyspace -> keyspace.shards().stream())
+                .map(Shard::toString)
+                .collect(Collectors.toSet());
+        for (Shard shard : report.unseen().stream().filter(shard -> visible.contains(shard.toString())).toList()) {
             SqlError unseen = ErrorCode.SHARD_UNAVAILABLE.error(shard, "it may have more unresolved transactions");
             execution
                     .answer()
@@ -33,6 +42,7 @@ final class UnresolvedTransactions {
                 execution,
                 List.of("id", "state", "record_time", "participants"),
                 report.transactions().stream()
+                        .filter(transaction -> !vschema.isLimited() || visible.containsAll(transaction.participants()))
                         .map(transaction -> List.of(
                                 transaction.id(),
                                 transaction.state(),
