@@ -80,7 +80,13 @@ class AccessTest {
             // Another user's cached plan must not serve.
             owner.run("USE `" + target.replaceAll(":.*", "") + "`", "SELECT * FROM vault.secret");
             for (String table : List.of(
-                    "vault.secret", "vault_0.secret", "notes.vault_0.secret", "store.mysql.user", "mysql.user", "_shardgate.placements", "`mysql` . `db`")) {
+                    "vault.secret",
+                    "vault_0.secret",
+                    "notes.vault_0.secret",
+                    "store.mysql.user",
+                    "mysql.user",
+                    "_shardgate.placements",
+                    "`mysql` . `db`")) {
                 for (String sql : List.of(
                         "SELECT * FROM %s",
                         "SELECT 1 /*!80000 FROM %s */",
@@ -219,7 +225,11 @@ class AccessTest {
     void aReadOnlyUserReadsButCallsNoFunction() {
         try (Client reader = client("reader", "vault")) {
             for (String sql : List.of(
-                    "SELECT wipe()", "SELECT wípe()", "SET @done = wipe()", "SELECT * FROM wiping", "SELECT * FROM wiping_twice")) {
+                    "SELECT wipe()",
+                    "SELECT wípe()",
+                    "SET @done = wipe()",
+                    "SELECT * FROM wiping",
+                    "SELECT * FROM wiping_twice")) {
                 assertThat(reader.outcome(sql)).as(sql).isEqualTo(1142);
             }
             assertThat(reader.value("SELECT * FROM secrets")).isEqualTo("7");
@@ -234,7 +244,8 @@ class AccessTest {
     void aFunctionIsLookedForInTheSessionsKeyspaceAlone() {
         try (Client reader = client("reader", "notes")) {
             assertThat(reader.outcome("SELECT wipe() FROM vault.rate")).isEqualTo(1305);
-            assertThat(reader.outcome("SHOW COLUMNS FROM vault.rate WHERE wipe()")).isEqualTo(1235);
+            assertThat(reader.outcome("SHOW COLUMNS FROM vault.rate WHERE wipe()"))
+                    .isEqualTo(1235);
             reader.run("USE vault");
             assertThat(reader.outcome("SHOW COLLATION WHERE wipe()")).isEqualTo(1235);
             reader.run("USE information_schema");

@@ -1,13 +1,12 @@
 package io.shardgate.proxy.backend;
 
-import io.shardgate.proxy.protocol.ServerError;
-import java.util.function.UnaryOperator;
-
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerError;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One result of a statement. */

@@ -1,13 +1,12 @@
 package io.shardgate.proxy.control;
 
-import io.shardgate.routing.catalog.Catalog;
-
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.ForeignKey;
 import io.shardgate.routing.catalog.IndexSchema;

@@ -12,7 +12,6 @@ import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.VSchema;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 
 /**

@@ -15,6 +15,7 @@ import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.statistics.StatementStatistics;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.Directives;
@@ -47,6 +48,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of one statement: its text and values, whose it is, and where its answer goes. */
@@ -168,18 +170,21 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     public PlanningContext planningContext() {
         Catalog catalog = services.catalog();
         return new PlanningContext(
-                namesTemporaryTable() ? catalog.withTemporary(session.temporaryTables()) : catalog,
+                mayMeetTemporaryTable(catalog) ? catalog.withTemporary(session.temporaryTables()) : catalog,
                 input.keyspace(),
                 session.targetShard());
     }
 
-    /** The session's other statements keep sharing everyone's plans. */
-    private boolean namesTemporaryTable() {
+    /** By its name, or by way of a view. The session's other statements keep sharing everyone's plans. */
+    private boolean mayMeetTemporaryTable(Catalog catalog) {
         if (session.temporaryTables().isEmpty()) {
             return false;
         }
-        Set<String> names =
-                session.temporaryTables().keySet().stream().map(TableName::name).collect(Collectors.toSet());
+        Stream<TableName> views =
+                catalog.tables().values().stream().filter(TableSchema::isView).map(TableSchema::name);
+        Set<String> names = Stream.concat(session.temporaryTables().keySet().stream(), views)
+                .map(TableName::name)
+                .collect(Collectors.toSet());
         return IntStream.range(0, tokens().count())
                 .anyMatch(index -> tokens().isName(index) && names.contains(tokens().name(index)));
     }

@@ -1,8 +1,5 @@
 package io.shardgate.proxy.show;
 
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.error.ErrorCode;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -17,6 +14,8 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.splice.Literals;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -97,7 +96,8 @@ public final class ShowStatement {
         for (int index = 0; index < tokens.count(); index++) {
             String name = tokens.name(index);
             if (tokens.is(index + 1, "(")
-                    && catalog.functions().keySet().stream().anyMatch(keyspace -> catalog.hasFunction(keyspace, name))) {
+                    && catalog.functions().keySet().stream()
+                            .anyMatch(keyspace -> catalog.hasFunction(keyspace, name))) {
                 throw ErrorCode.UNSUPPORTED.error("a stored function in SHOW");
             }
         }

@@ -1,9 +1,5 @@
 package io.shardgate.proxy.show;
 
-import java.util.stream.Collectors;
-import java.util.Set;
-import io.shardgate.vschema.VSchema;
-
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -13,10 +9,13 @@ import io.shardgate.proxy.state.Warning;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.VSchema;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** SHOW UNRESOLVED TRANSACTIONS. */
 final class UnresolvedTransactions {
@@ -32,7 +31,9 @@ final class UnresolvedTransactions {
                 .flatMap(keyspace -> keyspace.shards().stream())
                 .map(Shard::toString)
                 .collect(Collectors.toSet());
-        for (Shard shard : report.unseen().stream().filter(shard -> visible.contains(shard.toString())).toList()) {
+        for (Shard shard : report.unseen().stream()
+                .filter(shard -> visible.contains(shard.toString()))
+                .toList()) {
             SqlError unseen = ErrorCode.SHARD_UNAVAILABLE.error(shard, "it may have more unresolved transactions");
             execution
                     .answer()

@@ -254,7 +254,10 @@ public final class BoundStatement {
     /** The keyspaces on whose shards it may run. */
     private List<String> possibleHosts() {
         if (!bindings.tables().isEmpty()) {
-            return bindings.tables().stream().map(table -> table.keyspace().name()).distinct().toList();
+            return bindings.tables().stream()
+                    .map(table -> table.keyspace().name())
+                    .distinct()
+                    .toList();
         }
         boolean staysHome = sessionKeyspace != null
                 && catalog.vschema().keyspace(sessionKeyspace).isPresent()

@@ -1,7 +1,5 @@
 package io.shardgate.routing.catalog;
 
-import java.util.regex.Pattern;
-
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.VSchema;
@@ -11,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -2,6 +2,7 @@ package io.shardgate.routing.ddl;
 
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenCursor;
+import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.routing.syntax.Span;
