@@ -1,7 +1,6 @@
 package io.shardgate.integration.rig;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.sql.Connection;
@@ -13,16 +12,33 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /** An account on something that speaks the MySQL protocol. */
 public record Endpoint(String host, int port, String user, String password) {
     public static final String LOOPBACK = "127.0.0.1";
 
+    private static final int FIRST_PORT = 16_000;
+    private static final int PORTS = 16_000;
+    private static final AtomicInteger TRIED =
+            new AtomicInteger(ThreadLocalRandom.current().nextInt(PORTS));
+
+    /** Below the system's own range, from which an outgoing connection could take the port before it is used. */
     public static int freePort() {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return probe.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        return IntStream.generate(() -> FIRST_PORT + TRIED.getAndIncrement() % PORTS)
+                .limit(PORTS)
+                .filter(Endpoint::isFree)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static boolean isFree(int port) {
+        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return probe.isBound();
+        } catch (IOException taken) {
+            return false;
         }
     }
 

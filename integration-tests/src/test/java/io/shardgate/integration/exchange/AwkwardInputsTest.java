@@ -35,6 +35,7 @@ class AwkwardInputsTest {
                             Inserts.numbered("essay", 8, id -> "'é" + id + " '"),
                             "CREATE TABLE form (id INT PRIMARY KEY, " + SHORT_STRINGS + ")",
                             "INSERT INTO form (id) VALUES (1), (2), (3), (4)",
+                            "CREATE VIEW early_holiday AS SELECT id FROM holiday WHERE id < 3",
                             "CREATE VIEW crowd AS SELECT h.id, COUNT(*) size FROM visit v JOIN holiday h ON h.id = v.holiday_id GROUP BY h.id"));
 
     @ParameterizedTest
@@ -75,6 +76,30 @@ class AwkwardInputsTest {
             })
     void rowsMayBeWiderThanOneTableAllows(String sql, Twin twin) {
         twin.assertSameRows(sql);
+    }
+
+    @Test
+    void aLongColumnNameIsCutWhereMysqlCutsIt(Twin twin) {
+        twin.assertSame("SELECT CONCAT(AVG(id), '" + "é".repeat(20) + "x".repeat(300) + "') FROM holiday");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"COUNT(*)", "AVG(id)"})
+    void aSortedArmOfAUnionKeepsItsAggregates(String aggregate, Twin twin) {
+        twin.assertSameRows("SELECT 1, 1 UNION ALL (SELECT holiday_id, " + aggregate
+                + " FROM visit GROUP BY holiday_id ORDER BY holiday_id DESC LIMIT 2)");
+    }
+
+    @Test
+    void lockingAViewLocksItsRows(Twin twin, Twin other) {
+        twin.assertSame("BEGIN");
+        twin.assertSameRows("SELECT * FROM early_holiday ORDER BY id FOR UPDATE");
+
+        twin.assertSameRows("SELECT * FROM crowd ORDER BY id FOR UPDATE");
+
+        other.assertSameError("SELECT * FROM holiday WHERE id = 1 FOR UPDATE NOWAIT", 3572);
+        other.assertSameRows("SELECT * FROM visit WHERE id = 1 FOR UPDATE NOWAIT");
+        twin.assertSame("COMMIT");
     }
 
     @Test

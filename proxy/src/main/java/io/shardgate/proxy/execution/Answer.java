@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ public final class Answer {
     private boolean keepsDiagnostics;
     private boolean convertsRows;
     private boolean hasSystemRows;
-    private List<Origin> origins = List.of();
+    private List<UnaryOperator<ColumnDefinition>> origins = List.of();
     private List<ColumnDefinition> columns = List.of();
     private long rowCount;
     private long bytes;
@@ -90,18 +91,21 @@ public final class Answer {
     }
 
     void addOrigin(Origin origin) {
-        origins = Stream.concat(origins.stream(), Stream.of(origin)).toList();
+        addOrigin(column -> Arrays.equals(column.table(), origin.alias())
+                ? column.withSchema(origin.schema()).withTable(origin.alias(), origin.table())
+                : column);
+    }
+
+    /** {@code restore} gives a column of the rewritten statement the definition that it has in the client's. */
+    public void addOrigin(UnaryOperator<ColumnDefinition> restore) {
+        origins = Stream.concat(origins.stream(), Stream.of(restore)).toList();
     }
 
     /** The columns, with those of an inlined view or system table named as its own. */
     public List<ColumnDefinition> withOrigins(List<ColumnDefinition> described) {
         List<ColumnDefinition> named = described;
-        for (Origin origin : origins) {
-            named = named.stream()
-                    .map(column -> Arrays.equals(column.table(), origin.alias())
-                            ? column.withSchema(origin.schema()).withTable(origin.alias(), origin.table())
-                            : column)
-                    .toList();
+        for (UnaryOperator<ColumnDefinition> origin : origins) {
+            named = named.stream().map(origin).toList();
         }
         return named;
     }

@@ -48,6 +48,13 @@ public final class Listings {
                 like ? SqlTemplate.of("AND " + source.nameColumn() + " LIKE", operand) : SqlTemplate.EMPTY,
                 "ORDER BY %s LIMIT %s) AS `%s`".formatted(source.order(), Long.MAX_VALUE, listing.subject()),
                 like || filter.isEmpty() ? SqlTemplate.EMPTY : SqlTemplate.of("WHERE", operand));
+        if (listing.subject() == Show.Subject.TABLES) {
+            byte[] dictionary = execution.session().resultCharset().encode("tables");
+            execution
+                    .answer()
+                    .addOrigin(column ->
+                            column.withTable(column.table(), dictionary).notNull());
+        }
         return DataStatements.run(execution.derive(query, execution.answer()));
     }
 

@@ -46,6 +46,14 @@ public final class Bindings {
         return Collections.unmodifiableList(blocks);
     }
 
+    public boolean isArmOfSetOperation(Block block) {
+        Stream<BoundQuery> nested = blocks.stream()
+                .flatMap(Block::inputs)
+                .flatMap(input -> input instanceof QueryTable table ? Stream.of(table.query()) : Stream.empty());
+        return Stream.concat(roots.stream(), nested)
+                .anyMatch(query -> query.arms().size() > 1 && query.arms().contains(block));
+    }
+
     public List<BaseTable> tables() {
         return Collections.unmodifiableList(tables);
     }

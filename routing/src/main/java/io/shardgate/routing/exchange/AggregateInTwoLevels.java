@@ -50,6 +50,11 @@ final class AggregateInTwoLevels {
     }
 
     static Optional<AggregateInTwoLevels> of(Workshop shop, Block block, Unit rows) {
+        if (!block.orderBy().isEmpty() && shop.bindings.isArmOfSetOperation(block)) {
+            // In a sorted arm of UNION ALL, MySQL 8.4 takes an expression over an aggregate for NULL, and a merge is
+            // one.
+            return Optional.empty();
+        }
         AggregateInTwoLevels split = new AggregateInTwoLevels(shop, block, rows);
         boolean collapses = block.isGrouped()
                 || (block.select().distinct()

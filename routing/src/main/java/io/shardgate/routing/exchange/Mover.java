@@ -21,7 +21,6 @@ import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.splice.SqlWriter;
-import io.shardgate.routing.syntax.Query;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -180,10 +179,7 @@ final class Mover {
                 .blockOf(relation)
                 .lockOn(relation)
                 .filter(lock -> relation instanceof BaseTable)
-                .map(lock -> SqlTemplate.of((lock.exclusive() ? "FOR UPDATE" : "FOR SHARE")
-                        + (lock.waiting() == Query.Wait.WAIT
-                                ? ""
-                                : " " + lock.waiting().name().replace('_', ' '))))
+                .map(lock -> SqlTemplate.of(lock.onEveryTable()))
                 .orElse(SqlTemplate.of(
                         shop.statement.effects().access() == Effects.Access.WRITE && relation instanceof BaseTable table
                                 ? (shop.statement.writtenTables().contains(table) ? "FOR UPDATE" : "FOR SHARE")

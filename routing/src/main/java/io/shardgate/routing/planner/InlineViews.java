@@ -6,8 +6,11 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.Lexer;
+import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
@@ -49,7 +52,7 @@ final class InlineViews {
                     .collect(Collectors.joining(", ", "(", ")"));
             splice.replace(
                     statement.tokens().withBrackets(view.source().span()),
-                    "(" + definition + ") AS " + SqlTemplate.quote(view.name()),
+                    "(" + definition + lock(statement, view, definition) + ") AS " + SqlTemplate.quote(view.name()),
                     columns,
                     origin(
                             statement,
@@ -74,6 +77,33 @@ final class InlineViews {
             }
         });
         return Optional.of(new Plan.Rewrite(splice.statement(), "views replaced by their queries"));
+    }
+
+    /** A locking clause reaches the tables of a view that MySQL merges, but never those of a derived table. */
+    private static String lock(BoundStatement statement, BaseTable view, String definition) {
+        return statement
+                .bindings()
+                .blockOf(view)
+                .lockOn(view)
+                .filter(lock -> isMerged(statement, view, definition))
+                .map(lock -> " " + lock.onEveryTable())
+                .orElse("");
+    }
+
+    private static boolean isMerged(BoundStatement statement, BaseTable view, String definition) {
+        Tokens tokens = Lexer.lex(definition, statement.tokens().dialect());
+        return Planner.bind(
+                        tokens,
+                        new PlanningContext(statement.catalog(), view.keyspace().name()))
+                .bindings()
+                .root()
+                .onlyBlock()
+                .filter(block -> !block.isGrouped()
+                        && !block.select().distinct()
+                        && block.select().having() == null
+                        && block.limit() == null
+                        && block.windows().isEmpty())
+                .isPresent();
     }
 
     /** Only the outermost query's tables name the result's columns. */

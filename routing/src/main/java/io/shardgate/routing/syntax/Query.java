@@ -69,7 +69,12 @@ public record Query(
     public record Limit(Span span, int count, @Nullable Integer offset) {}
 
     /** {@code of} is empty when the clause covers every table of its block. */
-    public record Lock(Span span, boolean exclusive, List<String> of, Wait waiting) {}
+    public record Lock(Span span, boolean exclusive, List<String> of, Wait waiting) {
+        public String onEveryTable() {
+            return (exclusive ? "FOR UPDATE" : "FOR SHARE")
+                    + (waiting == Wait.WAIT ? "" : " " + waiting.name().replace('_', ' '));
+        }
+    }
 
     public enum Wait {
         WAIT,
