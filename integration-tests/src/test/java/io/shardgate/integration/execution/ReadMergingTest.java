@@ -9,6 +9,7 @@ import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
+import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Polling;
 import java.sql.Connection;
 import java.sql.Statement;
@@ -125,17 +126,16 @@ class ReadMergingTest {
 
     @Test
     void busyClientsSendFewerQueriesThanReads() throws Exception {
+        Endpoint server = CLUSTER.shards("merged").getFirst().server().endpoint();
+        // Other tests may have filled the table.
+        server.execute("", "TRUNCATE performance_schema.events_statements_summary_by_digest");
         inParallel((twin, client) -> IntStream.range(0, 200)
                 .forEach(run -> twin.ask("SELECT suit AS counted FROM card WHERE id = " + client)));
 
         assertThat(
-                        CLUSTER.shards("merged")
-                                .getFirst()
-                                .server()
-                                .endpoint()
-                                .column(
-                                        "",
-                                        "SELECT DIGEST_TEXT FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST_TEXT LIKE '%counted% IN %'"))
+                        server.column(
+                                "",
+                                "SELECT DIGEST_TEXT FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST_TEXT LIKE '%counted% IN %'"))
                 .isNotEmpty();
     }
 
