@@ -78,7 +78,7 @@ class ExchangeSessionTest {
     @Test
     void copiesDoNotWaitForTheTransactionToEnd(Twin twin) {
         twin.ask("BEGIN");
-        twin.assertSameRows(JOIN);
+        twin.assertSame(Sql.text(JOIN));
 
         assertThat(Polling.until(() -> temporaryTables().isEmpty(), Duration.ofSeconds(10)))
                 .as("%s", temporaryTables())
