@@ -157,8 +157,7 @@ public final class Holdings {
         releaseProbes();
         for (Lease lease : leases.values()) {
             if (lease.isPinned() || inTransaction.test(lease.shard())) {
-                lease.cleanUp();
-                lease.statementEnded();
+                lease.cleanUpAfterStatement();
             } else {
                 release(lease);
             }

@@ -12,12 +12,10 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
-import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.proxy.state.Warning;
-import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
@@ -43,9 +41,7 @@ public final class Lease {
     private Reply.@Nullable Rows streaming;
 
     private final List<String> cleanup = new ArrayList<>(0);
-    private WriteEvidence writes = new WriteEvidence();
-    private boolean deadlocked;
-    private boolean rolledBack;
+    private TransactionEvidence evidence = new TransactionEvidence();
     private boolean pinned;
     private boolean needsReset;
 
@@ -121,37 +117,10 @@ public final class Lease {
         waiting.markOwed();
     }
 
-    /** Queues the statement that begins a transaction, and forgets what is known of the last one. */
-    public void beginTransaction(String sql) {
-        before(sql);
-        writes = new WriteEvidence();
-        deadlocked = false;
-        rolledBack = false;
-    }
-
-    public void expectWrite() {
-        writes.expectWrite();
-    }
-
-    public boolean mayHaveWritten() {
-        return writes.mayHaveWritten();
-    }
-
-    /** Asks whether an error has left the transaction open; {@link #wasRolledBack} has the answer. */
-    public void confirmTransaction() {
-        try {
-            rolledBack |= (execute("DO 0").status() & ServerStatus.IN_TRANSACTION) == 0;
-        } catch (SqlError e) {
-            rolledBack = true;
-        }
-    }
-
-    public boolean wasRolledBack() {
-        return rolledBack || deadlocked;
-    }
-
-    public boolean wasDeadlocked() {
-        return deadlocked;
+    /** Starts a fresh record of what the replies say, for a transaction that is about to begin. */
+    public TransactionEvidence watchTransaction() {
+        evidence = new TransactionEvidence();
+        return evidence;
     }
 
     /** Keeps it with its session between statements. What the session leaves on it is reset when it is released. */
@@ -176,15 +145,16 @@ public final class Lease {
     void statementEnded() {
         cleanup.forEach(this::owe);
         cleanup.clear();
-        writes.statementEnded();
+        evidence.statementEnded();
     }
 
-    /** Runs the cleanup now, so that temporary tables don't wait on disk for the session's next statement. */
-    void cleanUp() {
-        if (cleanup.isEmpty() || isSpoilt() || isBusy()) {
+    /** As {@link #statementEnded}, but runs the cleanup now, so that temporary tables don't wait on disk. */
+    void cleanUpAfterStatement() {
+        boolean cleansNow = !cleanup.isEmpty() && !isSpoilt() && !isBusy();
+        statementEnded();
+        if (!cleansNow) {
             return;
         }
-        statementEnded();
         try {
             flush();
         } catch (SqlError e) {
@@ -222,11 +192,11 @@ public final class Lease {
         }
         try {
             for (; waiting.awaitReply(); waiting.answered()) {
-                writes.answered(connection.read().drain());
+                evidence.answered(connection.read().drain());
             }
             Reply reply = connection.read();
             if (reply instanceof Reply.Ok(OkPacket ok)) {
-                writes.answered(ok);
+                evidence.answered(ok);
             }
             streaming = reply instanceof Reply.Rows rows ? rows : null;
             if (streaming != null) {
@@ -337,7 +307,7 @@ public final class Lease {
 
     /** Whether this OK answered a waiting statement. */
     public boolean skipsReply(OkPacket ok) {
-        writes.answered(ok);
+        evidence.answered(ok);
         boolean skips = waiting.awaitReply();
         if (skips) {
             waiting.answered();
@@ -347,7 +317,7 @@ public final class Lease {
 
     /** The error as the client should see it. */
     public ServerError failed(ServerError error) {
-        deadlocked |= error.code() == ErrorCode.DEADLOCK.number();
+        evidence.failed(error);
         if (waiting.failed()) {
             connection.close();
         }
@@ -365,7 +335,7 @@ public final class Lease {
             }
         } catch (SqlError superseded) {
             // The statement has already failed for another reason.
-            deadlocked |= superseded.code() == ErrorCode.DEADLOCK.number();
+            evidence.failed(superseded);
         }
         failure = null;
     }
@@ -438,7 +408,7 @@ public final class Lease {
 
     private void aboutToSend(byte[] sql) {
         streaming = null;
-        writes.sent(sql);
+        evidence.sent(sql);
         if (hasWaiting()) {
             connection.attach(settings);
         }

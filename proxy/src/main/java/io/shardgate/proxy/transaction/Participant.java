@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.control.BranchId;
 import io.shardgate.proxy.control.Decisions;
+import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.shard.TransactionEvidence;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
@@ -20,6 +22,7 @@ final class Participant {
     private static final String BEGIN_WITH_SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT";
 
     private final Lease lease;
+    private final TransactionEvidence evidence;
     private final @Nullable BranchId branch;
     private final boolean beginOpensSnapshot;
     /** Until a statement uses it, it is only there for its snapshot, and can be lost without harm. */
@@ -28,14 +31,15 @@ final class Participant {
     private boolean locks;
     private boolean inStatement;
     private boolean ended;
+    private boolean foundClosed;
 
     /** Queues the statements that begin it. */
     Participant(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
         this.lease = lease;
         this.branch = branch;
         beginOpensSnapshot = withSnapshot && branch == null;
-        lease.beginTransaction(
-                branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
+        evidence = lease.watchTransaction();
+        lease.before(branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
     }
 
     /** Sends to all before waiting for any. Returns the failures, in order. */
@@ -76,7 +80,7 @@ final class Participant {
         inStatement = true;
         locks |= locking;
         if (writing) {
-            lease.expectWrite();
+            evidence.expectWrite();
         }
     }
 
@@ -97,11 +101,20 @@ final class Participant {
     }
 
     boolean wrote() {
-        return lease.mayHaveWritten();
+        return evidence.mayHaveWritten();
+    }
+
+    /** Asks whether an error has left the transaction open; {@link #isLost} has the answer. */
+    void confirmStillOpen() {
+        try {
+            foundClosed |= (lease.execute("DO 0").status() & ServerStatus.IN_TRANSACTION) == 0;
+        } catch (SqlError e) {
+            foundClosed = true;
+        }
     }
 
     boolean isLost() {
-        return !lease.connection().isOpen() || lease.wasRolledBack();
+        return !lease.connection().isOpen() || wasRolledBack();
     }
 
     /** Whether its end can be left to the background, as nobody could tell. */
@@ -111,7 +124,7 @@ final class Participant {
 
     /** The error for a transaction whose participant {@link #isLost}. */
     SqlError loss() {
-        return lease.wasDeadlocked()
+        return evidence.wasDeadlocked()
                 ? ErrorCode.DEADLOCK.error()
                 : ErrorCode.TRANSACTION_ROLLED_BACK.error(
                         "Shard %s is unavailable: it lost its part of the transaction".formatted(shard()));
@@ -147,11 +160,15 @@ final class Participant {
 
     /** A branch that its server has rolled back answers XA END with an error, and must still be rolled back. */
     void endRolledBackBranch() {
-        if (branch != null && !ended && (lease.wasRolledBack() || lease.isPinned())) {
+        if (branch != null && !ended && (wasRolledBack() || lease.isPinned())) {
             ended = true;
             lease.send("XA END " + branch.sql());
             lease.settle();
         }
+    }
+
+    private boolean wasRolledBack() {
+        return foundClosed || evidence.wasDeadlocked();
     }
 
     private void endBranch() {

@@ -220,7 +220,7 @@ final class Transaction {
         holdings.quiesce(this::includes);
         participants().stream()
                 .filter(participant -> participant.isInStatement() && !participant.isLost())
-                .forEach(participant -> participant.lease().confirmTransaction());
+                .forEach(Participant::confirmStillOpen);
         return loss();
     }
 

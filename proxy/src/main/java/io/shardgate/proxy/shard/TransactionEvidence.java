@@ -3,20 +3,22 @@ package io.shardgate.proxy.shard;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 
-/**
- * Tells from a connection's replies whether its transaction has changed a row. A write counts unless it provably met
- * no row: one that met a row and left it as it was may still have fired a trigger.
- */
-final class WriteEvidence {
+/** What a connection's replies say of its transaction: whether it has changed a row, and whether it lost a deadlock. */
+public final class TransactionEvidence {
     private static final String DELETE = "DELETE";
 
     private boolean watching;
     private boolean unexplained;
     private boolean changed;
     private boolean deleting;
+    private boolean deadlocked;
 
-    void expectWrite() {
+    TransactionEvidence() {}
+
+    public void expectWrite() {
         watching = true;
         unexplained = true;
     }
@@ -38,12 +40,21 @@ final class WriteEvidence {
         }
     }
 
+    void failed(SqlError error) {
+        deadlocked |= error.code() == ErrorCode.DEADLOCK.number();
+    }
+
     void statementEnded() {
         changed |= unexplained;
         unexplained = false;
     }
 
-    boolean mayHaveWritten() {
+    public boolean wasDeadlocked() {
+        return deadlocked;
+    }
+
+    /** A write counts unless it provably met no row: one that left a row as it was may still have fired a trigger. */
+    public boolean mayHaveWritten() {
         return changed || unexplained;
     }
 }
