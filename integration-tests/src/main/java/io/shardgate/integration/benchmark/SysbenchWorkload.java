@@ -11,16 +11,6 @@ record SysbenchWorkload(Sysbench sysbench) implements Workload {
     }
 
     @Override
-    public String vschema() {
-        return Sysbench.VSCHEMA;
-    }
-
-    @Override
-    public void load(Target target) {
-        sysbench.load(target.endpoint(), target.database());
-    }
-
-    @Override
     public Run run(Target target, int clients, Duration time) {
         Sysbench.Report report = sysbench.run(target.endpoint(), target.database(), clients, time);
         return new Run(report.queries(), report.queriesPerSecond(), report.p99Millis(), report.retriedErrors());

@@ -33,9 +33,7 @@ final class Table {
                         column -> format("%,.0f", rates(column).max().orElseThrow()))
                 + ratioRow(Target.DIRECT)
                 + ratioRow(Target.HAPROXY)
-                + row(
-                        "p99 latency, ms",
-                        column -> format("%.2f", Medians.of(runs(column).mapToDouble(Workload.Run::p99Millis))))
+                + row("p99 latency, ms", Table::p99)
                 + row("proxy CPU, us/query", Table::cpu)
                 + row(
                         "retried errors",
@@ -44,9 +42,42 @@ final class Table {
                                 runs(column).mapToDouble(Workload.Run::retries).sum()));
     }
 
+    String lineHeading() {
+        return lineOf(
+                "",
+                Stream.concat(
+                        columns.keySet().stream().map(name -> name + ", ms"),
+                        Stream.of("x " + Target.DIRECT, "x " + Target.HAPROXY, "p99, ms", "CPU, us")));
+    }
+
+    /** Each path's time for one run, and then Shardgate's speed against the others, latency and CPU. */
+    String line(String label) {
+        List<Sample> own = column(Target.SHARDGATE);
+        return lineOf(
+                label,
+                Stream.concat(
+                        columns.values().stream().map(column -> format("%,.3f", 1000 / rate(column))),
+                        Stream.of(ratio(own, Target.DIRECT), ratio(own, Target.HAPROXY), p99(own), cpu(own))));
+    }
+
+    private static String lineOf(String label, Stream<String> cells) {
+        return cells.map("%14s"::formatted).collect(joining("", "%-32s".formatted(label), "\n"));
+    }
+
+    private List<Sample> column(String target) {
+        return Objects.requireNonNull(columns.get(target));
+    }
+
+    private String ratio(List<Sample> column, String baseline) {
+        return format("%.2f", rate(column) / rate(column(baseline)));
+    }
+
+    private static String p99(List<Sample> column) {
+        return format("%.2f", Medians.of(runs(column).mapToDouble(Workload.Run::p99Millis)));
+    }
+
     private String ratioRow(String baseline) {
-        double baselineRate = rate(Objects.requireNonNull(columns.get(baseline)));
-        return row("x " + baseline, column -> format("%.2f", rate(column) / baselineRate));
+        return row("x " + baseline, column -> ratio(column, baseline));
     }
 
     private String row(String label, Function<List<Sample>, String> cell) {

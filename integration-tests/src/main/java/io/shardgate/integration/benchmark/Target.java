@@ -8,6 +8,7 @@ import java.util.Optional;
 record Target(String name, Endpoint endpoint, String database, Optional<ProcessHandle> proxy) {
     static final String DIRECT = "MySQL";
     static final String HAPROXY = "HAProxy";
+    static final String SHARDGATE = "Shardgate";
 
     /** User and system time so far. */
     Optional<Duration> proxyCpu() {
