@@ -9,6 +9,7 @@ import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.route.LookupKey;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,8 +27,8 @@ record ShardQueries(Transactions transactions, BiConsumer<Shard, byte[]> trace) 
         List<Lease> leases = transactions.open(List.copyOf(queries.keySet()), access);
         String lock = switch (access) {
             case READ -> "";
-            case SHARED_LOCK -> " FOR SHARE";
-            case EXCLUSIVE_LOCK, WRITE -> " FOR UPDATE";
+            case SHARED_LOCK -> " " + Locking.FOR_SHARE.sql();
+            case EXCLUSIVE_LOCK, WRITE -> " " + Locking.FOR_UPDATE.sql();
         };
         leases.forEach(lease -> send(lease, queries.get(lease.shard()) + lock));
         List<byte[] @Nullable []> cells = new ArrayList<>();

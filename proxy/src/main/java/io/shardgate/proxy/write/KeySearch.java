@@ -11,6 +11,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -60,8 +61,8 @@ final class KeySearch {
         sought.keySet()
                 .forEach(shard -> leases.put(
                         shard, ready(writing.execution().transactions().probe(shard))));
-        leases.forEach((shard, lease) ->
-                writing.send(lease, query(reader.selectList(), requireNonNull(sought.get(shard)), "FOR SHARE NOWAIT")));
+        leases.forEach((shard, lease) -> writing.send(
+                lease, query(reader.selectList(), requireNonNull(sought.get(shard)), Locking.FOR_SHARE_NOWAIT)));
         Map<Shard, Optional<List<KeyValues>>> found = new LinkedHashMap<>();
         leases.forEach((shard, lease) -> found.put(shard, unlessLocked(lease)));
         return found;
@@ -70,7 +71,7 @@ final class KeySearch {
     /** Searches in the transaction, so past its own locks. Without waiting, another's lock gives no answer. */
     Optional<List<KeyValues>> look(Shard shard, List<KeyValues> sought, boolean waits) {
         Lease lease = ready(writing.open(shard, Effects.Access.SHARED_LOCK));
-        writing.send(lease, query(reader.selectList(), sought, waits ? "FOR SHARE" : "FOR SHARE NOWAIT"));
+        writing.send(lease, query(reader.selectList(), sought, waits ? Locking.FOR_SHARE : Locking.FOR_SHARE_NOWAIT));
         return unlessLocked(lease);
     }
 
@@ -82,14 +83,14 @@ final class KeySearch {
                 .query(query(
                         "CAST(CONVERT(CONCAT_WS('-', " + parts + ") USING utf8mb4) AS BINARY)",
                         List.of(value),
-                        "FOR SHARE"))
+                        Locking.FOR_SHARE))
                 .stream()
                 .findFirst()
                 .map(cells -> cells[0] == null ? "?" : new String(cells[0], UTF_8));
     }
 
     /** The hint keeps a small table from being scanned, which would meet the locks of all its rows. */
-    String query(String items, List<KeyValues> sought, String locking) {
+    String query(String items, List<KeyValues> sought, Locking locking) {
         return "SELECT /*+ INDEX(%s %s) */ %s FROM %1$s WHERE %s LIMIT %s %s"
                 .formatted(
                         table,
@@ -97,7 +98,7 @@ final class KeySearch {
                         items,
                         condition(sought),
                         Long.MAX_VALUE,
-                        locking);
+                        locking.sql());
     }
 
     private String condition(List<KeyValues> sought) {

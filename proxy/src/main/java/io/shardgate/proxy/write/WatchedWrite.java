@@ -9,6 +9,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -100,7 +101,7 @@ final class WatchedWrite {
         WriteTarget.UniqueKey key = primaryKey.getFirst();
         KeySearch search = new KeySearch(writing, target, key);
         Lease lease = search.ready(writing.open(shard, Effects.Access.WRITE));
-        writing.send(lease, search.query(reader.selectList(), rows, "FOR UPDATE"));
+        writing.send(lease, search.query(reader.selectList(), rows, Locking.FOR_UPDATE));
         Map<List<LookupEntry.Cell>, KeyValues> byKey = new HashMap<>();
         Writing.read(lease, cells -> {
             KeyValues row = reader.read(cells, 0, shard);

@@ -19,6 +19,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.write.TableDefinition;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.KeyMapper;
@@ -109,7 +110,7 @@ final class WorkingCopy implements AutoCloseable {
                 List<KeyValues> wanted = seen.orElseGet(() -> requireNonNull(sought.get(shard)));
                 if (!wanted.isEmpty()) {
                     Lease lease = writing.forValues(shard);
-                    writing.send(lease, search.query(format.tableItems(), wanted, "FOR UPDATE"));
+                    writing.send(lease, search.query(format.tableItems(), wanted, Locking.FOR_UPDATE));
                     Writing.read(lease, cells -> keep(cells, shard));
                 }
             });

@@ -15,7 +15,6 @@ import io.shardgate.routing.binding.VindexHints;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.route.LookupKey;
 import io.shardgate.routing.route.Route;
-import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Window;
 import io.shardgate.vschema.Keyspace;
@@ -177,16 +176,10 @@ public final class Colocation {
                 && !holdsKey(joined, block.outputs().stream().map(output -> Optional.ofNullable(output.column())))) {
             return Verdict.no("DISTINCT across shards");
         }
-        if (block.nodes().anyMatch(node -> Functions.isVolatile(node) && isSequential(node))) {
+        if (block.nodes().anyMatch(Functions::isSequential)) {
             return Verdict.no("a function whose value depends on the rows before, across shards");
         }
         return Verdict.yes(joined);
-    }
-
-    private static boolean isSequential(Expr call) {
-        return Functions.is(call, "UUID_SHORT")
-                || (Functions.isOneOf(call, Set.of("RAND", "LAST_INSERT_ID"))
-                        && !call.children().isEmpty());
     }
 
     private static boolean holdsKey(Partition partition, Stream<Optional<ColumnRef>> columns) {
@@ -364,8 +357,6 @@ public final class Colocation {
     }
 
     private static Stream<Block> below(Block block) {
-        return block.inputs()
-                .flatMap(input ->
-                        input instanceof QueryTable table ? table.query().allBlocks().stream() : Stream.empty());
+        return block.queryTables().flatMap(table -> table.query().allBlocks().stream());
     }
 }

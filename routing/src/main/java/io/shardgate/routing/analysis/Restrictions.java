@@ -141,8 +141,8 @@ final class Restrictions {
     }
 
     private Optional<Choice> equality(Expr side, Expr other, Expr.Operator operator, Set<ColumnRef> column, Fact fact) {
-        List<Expr> names = cells(side);
-        List<Expr> values = cells(other);
+        List<Expr> names = side.cells();
+        List<Expr> values = other.cells();
         boolean nullSafe = operator == Expr.Operator.NULL_SAFE_EQUAL;
         return IntStream.range(0, names.size() == values.size() ? names.size() : 0)
                 .filter(index -> isColumn(names.get(index), column, fact) && isConstant(values.get(index)))
@@ -152,7 +152,7 @@ final class Restrictions {
     }
 
     private Optional<Choice> listed(Expr.In in, Set<ColumnRef> column, Fact fact) {
-        List<Expr> names = cells(in.value());
+        List<Expr> names = in.value().cells();
         return IntStream.range(0, names.size())
                 .filter(index -> isColumn(names.get(index), column, fact))
                 .<Choice>mapToObj(index ->
@@ -193,10 +193,6 @@ final class Restrictions {
                 : Optional.of(new Route.ByRange(key, low, high, excludesHigh));
     }
 
-    private static List<Expr> cells(Expr expr) {
-        return expr instanceof Expr.Row row ? row.children() : List.of(expr);
-    }
-
     private boolean isColumn(Expr expr, Set<ColumnRef> column, Fact fact) {
         return bindings.column(expr)
                 .filter(found ->
@@ -223,7 +219,7 @@ final class Restrictions {
         return list instanceof Expr.ConstantList
                 || (list instanceof Expr.Row
                         && list.children().stream()
-                                .flatMap(item -> cells(item).stream())
+                                .flatMap(item -> item.cells().stream())
                                 .allMatch(this::isConstant));
     }
 

@@ -31,7 +31,7 @@ public record ShardKey(Key key, List<ColumnRef> columns, boolean allowed) {
     }
 
     /** Whether rows with equal values in these columns, NULLs too, are always on one shard. */
-    boolean groups() {
+    public boolean groups() {
         return key.vindex().primary() && key.mapper().keepsEqualValuesTogether();
     }
 

@@ -46,11 +46,13 @@ public final class Bindings {
         return Collections.unmodifiableList(blocks);
     }
 
+    /** The query of every derived table, use of a common table, and subquery. */
+    public Stream<BoundQuery> nestedQueries() {
+        return blocks.stream().flatMap(Block::queryTables).map(QueryTable::query);
+    }
+
     public boolean isArmOfSetOperation(Block block) {
-        Stream<BoundQuery> nested = blocks.stream()
-                .flatMap(Block::inputs)
-                .flatMap(input -> input instanceof QueryTable table ? Stream.of(table.query()) : Stream.empty());
-        return Stream.concat(roots.stream(), nested)
+        return Stream.concat(roots.stream(), nestedQueries())
                 .anyMatch(query -> query.arms().size() > 1 && query.arms().contains(block));
     }
 

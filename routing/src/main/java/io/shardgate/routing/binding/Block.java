@@ -1,6 +1,7 @@
 package io.shardgate.routing.binding;
 
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Source;
 import io.shardgate.routing.syntax.Window;
@@ -74,6 +75,16 @@ public final class Block {
         return Stream.concat(relations.stream(), subqueries.stream());
     }
 
+    /** The derived tables, common tables and subqueries among its inputs. */
+    public Stream<QueryTable> queryTables() {
+        return inputs().filter(QueryTable.class::isInstance).map(QueryTable.class::cast);
+    }
+
+    /** The plain columns among its outputs. */
+    public Stream<ColumnRef> outputColumns() {
+        return outputs.stream().flatMap(output -> Stream.ofNullable(output.column()));
+    }
+
     public List<Output> outputs() {
         return Collections.unmodifiableList(outputs);
     }
@@ -140,10 +151,11 @@ public final class Block {
         return Collections.unmodifiableList(locking);
     }
 
-    /** The locking clause that covers a relation. */
-    public Optional<Query.Lock> lockOn(Relation relation) {
+    /** How the block's clauses lock a relation. */
+    public Optional<Locking> lockOn(Relation relation) {
         return locking.stream()
                 .filter(lock -> lock.of().isEmpty() || lock.of().contains(relation.name()))
+                .map(Query.Lock::locking)
                 .findFirst();
     }
 }

@@ -38,7 +38,7 @@ public record ColumnRef(Relation relation, int index) {
                                 .onlyBlock()
                                 .map(block -> block.outputs().get(index).extremeOf())
                                 .flatMap(ColumnRef::type)
-                                .filter(type -> type.dataType().matches("(tiny|small|medium|big)?int"))
+                                .filter(ColumnType::isInteger)
                         : Optional.empty());
     }
 

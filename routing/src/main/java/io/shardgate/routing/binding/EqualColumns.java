@@ -37,11 +37,9 @@ public final class EqualColumns {
     }
 
     private static List<Optional<ColumnRef>> columnsOf(Expr side, Bindings bindings) {
-        return (side instanceof Expr.Row row ? row.children() : List.of(side))
-                .stream()
-                        .map(cell ->
-                                bindings.alias(cell).isPresent() ? Optional.<ColumnRef>empty() : bindings.column(cell))
-                        .toList();
+        return side.cells().stream()
+                .map(cell -> bindings.alias(cell).isPresent() ? Optional.<ColumnRef>empty() : bindings.column(cell))
+                .toList();
     }
 
     private static List<Condition.Equates> pairs(List<Optional<ColumnRef>> left, List<Optional<ColumnRef>> right) {

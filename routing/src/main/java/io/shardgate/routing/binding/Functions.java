@@ -28,6 +28,13 @@ public final class Functions {
         return isOneOf(expr, VOLATILE);
     }
 
+    /** A call whose value depends on the calls for the rows before. */
+    public static boolean isSequential(Expr expr) {
+        return is(expr, "UUID_SHORT")
+                || (isOneOf(expr, Set.of("RAND", "LAST_INSERT_ID"))
+                        && !expr.children().isEmpty());
+    }
+
     /** A call that gives the time at which the statement began. */
     public static boolean readsClock(Expr expr) {
         return isOneOf(expr, CLOCK)

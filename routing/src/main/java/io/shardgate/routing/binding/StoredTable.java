@@ -47,7 +47,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
         if (schema == null) {
             throw new MissingTable(name);
         }
-        return new StoredTable(keyspace, keyspace.table(name.name()).orElseGet(() -> Table.unlisted(name)), schema);
+        return new StoredTable(keyspace, keyspace.tableOrUnlisted(name.name()), schema);
     }
 
     /** Where a name leads for a session, whose temporary tables come first. */

@@ -19,11 +19,6 @@ public record ColumnSchema(
         boolean invisible,
         boolean onUpdateNow) {
 
-    /** An ordinary column without a default. */
-    public ColumnSchema(String name, ColumnType type, boolean nullable) {
-        this(name, type, nullable, null, false, null, false, false);
-    }
-
     /**
      * A default as information_schema shows it: an expression (CURRENT_TIMESTAMP too) or an unquoted value. BIT values
      * read {@code b'101'} and binary ones {@code 0x6162}.

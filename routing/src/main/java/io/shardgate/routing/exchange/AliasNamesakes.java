@@ -41,8 +41,6 @@ final class AliasNamesakes {
                                         node.span(), alias + "." + SqlTemplate.quote(((Expr.Column) node).name()))));
             }
         }
-        return Optional.of(text.statement())
-                .filter(sql -> !sql.equals(SqlTemplate.UNCHANGED))
-                .map(sql -> new Plan.Rewrite(sql, "aliases for tables of the same name"));
+        return Plan.Rewrite.ifChanged(text, "aliases for tables of the same name");
     }
 }

@@ -31,10 +31,7 @@ final class GroupKeys {
                         .flatMap(key -> bindings.column(key).stream())
                         .distinct()
                         .toList()
-                : block.outputs().stream()
-                        .flatMap(output -> Stream.ofNullable(output.column()))
-                        .distinct()
-                        .toList();
+                : block.outputColumns().distinct().toList();
     }
 
     /** Every column that the keys depend on. */
@@ -58,9 +55,7 @@ final class GroupKeys {
                         .flatMap(key -> bindings.column(key).stream())
                         .toList()));
         if (block.select().distinct()) {
-            stages.add(block.outputs().stream()
-                    .flatMap(output -> Stream.ofNullable(output.column()))
-                    .toList());
+            stages.add(block.outputColumns().toList());
         }
         return stages;
     }

@@ -76,10 +76,7 @@ final class InlineCommonTables {
     }
 
     private Stream<QueryTable> uses(Stream<Block> blocks) {
-        return blocks.flatMap(Block::inputs)
-                .flatMap(input -> input instanceof QueryTable table && table.origin() instanceof QueryTable.Common
-                        ? Stream.of(table)
-                        : Stream.empty());
+        return blocks.flatMap(Block::queryTables).filter(table -> table.origin() instanceof QueryTable.Common);
     }
 
     private static Query.CommonTable definition(QueryTable use) {
@@ -136,10 +133,7 @@ final class InlineCommonTables {
             throw ErrorCode.UNSUPPORTED.error("common tables that multiply this much across shards");
         }
         text.replace(statement.tokens().withBrackets(use.span()), sql);
-        int block = statement.bindings().blockOf(use).select().span().from();
-        if (statement.tokens().is(block, "TABLE")) {
-            text.replace(Span.token(block), "SELECT * FROM");
-        }
+        statement.respelling().spellOut(statement.bindings().blockOf(use), text);
     }
 
     /** Where the text is written out, a common table that stays may have taken the stored table's name. */

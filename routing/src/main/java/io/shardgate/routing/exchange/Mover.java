@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.QueryTable;
-import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.plan.CopyLayout;
@@ -15,12 +14,12 @@ import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
-import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.route.Key;
 import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.splice.SqlWriter;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -28,6 +27,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -35,12 +35,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans the exchange that puts a unit's rows elsewhere, and gives the unit that reads them there. */
 final class Mover {
-    private static final int MOST_INDEX_PARTS = 3;
-    private static final int LONGEST_INDEXED_STRING = 255;
-
     static final ColumnType BIGINT = new ColumnType("bigint", "bigint", false, 0, 19, 0, null, null);
 
     private final Workshop shop;
+    private final CopyIndexes indexes;
 
     /** Where rows are to go. */
     sealed interface Destination {}
@@ -67,6 +65,7 @@ final class Mover {
 
     Mover(Workshop shop) {
         this.shop = shop;
+        this.indexes = new CopyIndexes(shop.equalities());
     }
 
     static String columnName(int position) {
@@ -115,7 +114,7 @@ final class Mover {
         cargo.computed()
                 .forEach(
                         item -> layout.add(new CopyLayout.Column(columnName(layout.size()), item.type(), true, false)));
-        List<IndexSchema> index = index(searched, cargo.columns(), layout);
+        List<IndexSchema> index = indexes.forSearch(searched, cargo.columns(), layout);
         Step.Exchange exchange = exchange(unit, cargo, new CopyLayout(table, layout, index), destination, reason);
         Unit moved = unit.readFrom(SqlTemplate.of(table), spelling, arrival(destination, exchange), exchange);
         return cargo.rows() == unit.rows() ? moved : moved.resized(cargo.rows());
@@ -150,40 +149,40 @@ final class Mover {
                 table.schema(),
                 tableName(unit),
                 columns.stream().map(column -> column.stored().orElseThrow()).toList());
-        List<IndexSchema> added = index(searched, columns, like.columns());
-        List<IndexSchema> indexes = faithful
+        List<IndexSchema> added = indexes.forSearch(searched, columns, like.columns());
+        List<IndexSchema> all = faithful
                 ? Lists.concat(
                         like.indexes(),
                         added.stream()
-                                .filter(index -> !leadsAlike(index, like.indexes()))
+                                .filter(index -> !CopyIndexes.leadsAlike(index, like.indexes()))
                                 .toList())
                 : added;
         Cargo cargo = new Cargo(columns, List.of(), SqlTemplate.of(Cargo.ALL_ROWS, lockingClause(unit)), unit.rows());
         Step.Exchange exchange =
-                exchange(unit, cargo, new CopyLayout(like.table(), like.columns(), indexes), destination, reason);
+                exchange(unit, cargo, new CopyLayout(like.table(), like.columns(), all), destination, reason);
         SqlTemplate copy = SqlTemplate.of(like.table() + " AS " + SqlTemplate.quote(table.name()));
         Map<ColumnRef, String> spelling =
                 columns.stream().collect(Collectors.toMap(column -> column, ColumnRef::qualified));
         return unit.readFrom(copy, spelling, arrival(destination, exchange), exchange);
     }
 
-    private static boolean leadsAlike(IndexSchema index, List<IndexSchema> others) {
-        return others.stream()
-                .anyMatch(other -> other.parts().getFirst().equals(index.parts().getFirst()));
-    }
-
     /** FOR UPDATE on a copy would lock nothing, so the rows are locked as they are read. */
     SqlTemplate lockingClause(Unit unit) {
-        Relation relation = unit.relations().getFirst();
+        if (!(unit.relations().getFirst() instanceof BaseTable table)) {
+            return SqlTemplate.EMPTY;
+        }
         return shop.bindings
-                .blockOf(relation)
-                .lockOn(relation)
-                .filter(lock -> relation instanceof BaseTable)
-                .map(lock -> SqlTemplate.of(lock.onEveryTable()))
-                .orElse(SqlTemplate.of(
-                        shop.statement.effects().access() == Effects.Access.WRITE && relation instanceof BaseTable table
-                                ? (shop.statement.writtenTables().contains(table) ? "FOR UPDATE" : "FOR SHARE")
-                                : ""));
+                .blockOf(table)
+                .lockOn(table)
+                .or(() -> lockOfWrite(table))
+                .map(locking -> SqlTemplate.of(locking.sql()))
+                .orElse(SqlTemplate.EMPTY);
+    }
+
+    private Optional<Locking> lockOfWrite(BaseTable table) {
+        return shop.statement.effects().access() == Effects.Access.WRITE
+                ? Optional.of(shop.statement.writtenTables().contains(table) ? Locking.FOR_UPDATE : Locking.FOR_SHARE)
+                : Optional.empty();
     }
 
     private Step.Exchange exchange(Unit unit, Cargo cargo, CopyLayout layout, Destination destination, String reason) {
@@ -260,39 +259,6 @@ final class Mover {
 
     private static List<ColumnRef> keyOf(Destination destination) {
         return destination instanceof ByKey byKey ? byKey.placing().columns() : List.of();
-    }
-
-    private List<IndexSchema> index(List<ColumnRef> searched, List<ColumnRef> columns, List<CopyLayout.Column> layout) {
-        List<IndexSchema.Part> parts = searched.stream()
-                .filter(column -> columns.contains(column)
-                        && column.type().filter(Mover::isIndexable).isPresent()
-                        && searchFindsEveryMatch(column))
-                .distinct()
-                .limit(MOST_INDEX_PARTS)
-                .map(column ->
-                        new IndexSchema.Part(layout.get(columns.indexOf(column)).name()))
-                .toList();
-        return parts.isEmpty() ? List.of() : List.of(new IndexSchema("_shardgate_join", IndexSchema.Kind.PLAIN, parts));
-    }
-
-    /**
-     * To search an index, MySQL converts the other side's value to the column's type. That misses text which differs in
-     * padding, and dates which the sql_mode rejects.
-     */
-    private boolean searchFindsEveryMatch(ColumnRef column) {
-        return ValueKind.of(column.type().orElseThrow()).isExactNumber()
-                || !shop.equalities().isComparedUnalike(column);
-    }
-
-    private static boolean isIndexable(ColumnType type) {
-        return switch (ValueKind.of(type)) {
-            case TEXT, BINARY ->
-                type.length() > 0
-                        && type.length() <= LONGEST_INDEXED_STRING
-                        && type.dataType().matches("(var)?(char|binary)");
-            case JSON, OTHER -> false;
-            default -> true;
-        };
     }
 
     /** Unique in a plan: a unit that moves again has more steps behind it. */

@@ -4,7 +4,6 @@ import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.ColumnRef;
-import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.route.Key;
@@ -122,8 +121,8 @@ final class PlaceSubqueries {
     private static int depth(BoundQuery query) {
         return 1
                 + query.blocks()
-                        .flatMap(Block::inputs)
-                        .mapToInt(input -> input instanceof QueryTable table ? depth(table.query()) : 0)
+                        .flatMap(Block::queryTables)
+                        .mapToInt(table -> depth(table.query()))
                         .max()
                         .orElse(0);
     }

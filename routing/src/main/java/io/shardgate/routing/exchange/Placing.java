@@ -34,8 +34,7 @@ record Placing(Placer placer, List<ColumnRef> columns, boolean coversNulls) {
 
     static List<Placing> of(List<ShardKey> keys) {
         return keys.stream()
-                .filter(key ->
-                        key.key().vindex().primary() && key.key().mapper().keepsEqualValuesTogether())
+                .filter(ShardKey::groups)
                 .map(key -> new Placing(new ByVindex(key.key()), key.columns()))
                 .toList();
     }

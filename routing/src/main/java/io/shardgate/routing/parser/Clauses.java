@@ -4,6 +4,7 @@ import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
@@ -71,23 +72,22 @@ final class Clauses {
     }
 
     private Query.Lock lock() {
-        int from = cursor.position();
         if (!cursor.accept("FOR")) {
             cursor.expect("LOCK", "IN", "SHARE", "MODE");
-            return new Query.Lock(cursor.since(from), false, List.of(), Query.Wait.WAIT);
+            return new Query.Lock(Locking.FOR_SHARE, List.of());
         }
         boolean exclusive = reading.acceptHinted("UPDATE");
         if (!exclusive) {
             cursor.expect("SHARE");
         }
         List<String> of = cursor.accept("OF") ? reading.list(() -> target().name()) : List.of();
-        Query.Wait waiting = Query.Wait.WAIT;
+        Locking.Wait waiting = Locking.Wait.WAIT;
         if (cursor.accept("NOWAIT")) {
-            waiting = Query.Wait.NOWAIT;
+            waiting = Locking.Wait.NOWAIT;
         } else if (cursor.accept("SKIP", "LOCKED")) {
-            waiting = Query.Wait.SKIP_LOCKED;
+            waiting = Locking.Wait.SKIP_LOCKED;
         }
-        return new Query.Lock(cursor.since(from), exclusive, of, waiting);
+        return new Query.Lock(new Locking(exclusive, waiting), of);
     }
 
     /** A table to lock or delete from, which may end in {@code .*}; the span leaves that out. */

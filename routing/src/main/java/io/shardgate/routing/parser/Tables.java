@@ -121,24 +121,23 @@ final class Tables {
         Span partitions = partitions();
         String alias = alias();
         partitions = partitions == null ? partitions() : partitions;
-        List<Span> indexHints = new ArrayList<>();
+
         List<Source.VindexHint> vindexHints = new ArrayList<>();
         while (cursor.at("USE") || cursor.at("IGNORE") || cursor.at("FORCE")) {
             if (vindexHintAt(cursor.position())) {
                 vindexHints.add(vindexHint());
             } else {
-                indexHints.add(indexHint());
+                skipIndexHint();
             }
         }
-        return new Source.Table(
-                cursor.since(from), name, partitions, alias, List.copyOf(indexHints), List.copyOf(vindexHints));
+        return new Source.Table(cursor.since(from), name, partitions, alias, List.copyOf(vindexHints));
     }
 
     /** A table with its partitions alone, as after INSERT or TABLE. */
     Source.Table plainTable() {
         QualifiedName name = cursor.qualifiedName();
         Span partitions = partitions();
-        return new Source.Table(cursor.since(name.span().from()), name, partitions, null, List.of(), List.of());
+        return new Source.Table(cursor.since(name.span().from()), name, partitions, null, List.of());
     }
 
     /** Any word directly before a vindex hint is a table's name, even a reserved one. */
@@ -160,8 +159,8 @@ final class Tables {
         return new Source.VindexHint(cursor.since(from), reading.tokens.is(from, "IGNORE"), names);
     }
 
-    private Span indexHint() {
-        int from = cursor.next();
+    private void skipIndexHint() {
+        cursor.next();
         if (!cursor.accept("KEY")) {
             cursor.expect("INDEX");
         }
@@ -169,7 +168,6 @@ final class Tables {
             cursor.expect("JOIN");
         }
         reading.possiblyEmptyList(this::anyName);
-        return cursor.since(from);
     }
 
     /** An index may be PRIMARY, and a vindex is often named after its type, such as binary. */

@@ -2,6 +2,7 @@ package io.shardgate.routing.plan;
 
 import io.shardgate.routing.route.Narrowed;
 import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
@@ -14,7 +15,14 @@ public final class Holes {
     private Holes() {}
 
     /** The items of an IN list that can be on the shard, in parentheses. */
-    public record ShardValues(Route.Listing route) implements SqlTemplate.Hole {}
+    public record ShardValues(Route.Listing route) implements SqlTemplate.Hole {
+        /** Gives each shard only its own values of the list that routes, if one does. */
+        public static void splitList(Route route, Splice splice) {
+            if (route instanceof Route.Listing values) {
+                values.splittableList().ifPresent(list -> splice.replace(list, new ShardValues(values)));
+            }
+        }
+    }
 
     /** The rows of an INSERT that belong on the shard. */
     public record ShardRows() implements SqlTemplate.Hole {}

@@ -1,9 +1,11 @@
 package io.shardgate.routing.plan;
 
 import io.shardgate.routing.route.Location;
+import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The first answer of the planner, which is all that a statement on one shard needs. */
@@ -29,5 +31,10 @@ public sealed interface Plan {
             implements Plan {}
 
     /** The statement stands for another, which is planned in its place. */
-    record Rewrite(SqlTemplate sql, String reason) implements Plan, SpreadPlan {}
+    record Rewrite(SqlTemplate sql, String reason) implements Plan, SpreadPlan {
+        public static Optional<Rewrite> ifChanged(Splice splice, String reason) {
+            SqlTemplate sql = splice.statement();
+            return sql.equals(SqlTemplate.UNCHANGED) ? Optional.empty() : Optional.of(new Rewrite(sql, reason));
+        }
+    }
 }

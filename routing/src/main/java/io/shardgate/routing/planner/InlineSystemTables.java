@@ -49,10 +49,7 @@ final class InlineSystemTables {
                                     table.source().exposedName(),
                                     table.schema().toLowerCase(Locale.ROOT),
                                     table.name())));
-            int first = table.block().select().span().from();
-            if (statement.tokens().is(first, "TABLE")) {
-                splice.replace(Span.token(first), "SELECT * FROM");
-            }
+            statement.respelling().spellOut(table.block(), splice);
             // MySQL's views name a selected column as they define it, however the query spells it.
             for (Query.Item item : table.block().select().items()) {
                 if (item.expr() instanceof Expr.Column column

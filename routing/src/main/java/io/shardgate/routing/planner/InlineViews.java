@@ -61,10 +61,7 @@ final class InlineViews {
                                     view.name(),
                                     view.keyspace().name(),
                                     view.schema().name().name())));
-            Span block = statement.bindings().blockOf(view).select().span();
-            if (statement.tokens().is(block.from(), "TABLE")) {
-                splice.replace(Span.token(block.from()), "SELECT * FROM");
-            }
+            statement.respelling().spellOut(statement.bindings().blockOf(view), splice);
         }
         statement.bindings().nodes().forEach(node -> {
             boolean ofView = statement
@@ -86,7 +83,7 @@ final class InlineViews {
                 .blockOf(view)
                 .lockOn(view)
                 .filter(lock -> isMerged(statement, view, definition))
-                .map(lock -> " " + lock.onEveryTable())
+                .map(lock -> " " + lock.sql())
                 .orElse("");
     }
 

@@ -7,7 +7,6 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SessionItem;
 import io.shardgate.routing.route.Variables;
 import io.shardgate.routing.splice.Splice;
-import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
@@ -53,9 +52,7 @@ final class ReplaceSessionValues {
                                 || !statement.effects().setsInsertId())
                         .ifPresent(item -> splice.replace(
                                 node.span(), new Holes.SessionValue(item, compared.contains(node.span())))));
-        return Optional.of(splice.statement())
-                .filter(sql -> !sql.equals(SqlTemplate.UNCHANGED))
-                .map(sql -> new Plan.Rewrite(sql, "the session's own values"));
+        return Plan.Rewrite.ifChanged(splice, "the session's own values");
     }
 
     private static Optional<SessionItem> itemOf(Expr node, BoundStatement statement) {

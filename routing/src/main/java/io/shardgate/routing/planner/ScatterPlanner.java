@@ -16,7 +16,7 @@ import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
 
 /** Tier 2: a query whose shards' rows need only concatenating, merging in order, limiting or adding up. */
-public final class ScatterPlanner {
+final class ScatterPlanner {
     private ScatterPlanner() {}
 
     static Verdict<SpreadPlan> plan(BoundStatement statement, TypeOracle oracle) {
@@ -33,17 +33,10 @@ public final class ScatterPlanner {
                                 route, statement.shardText().statement(), new Combination.Concatenate(), null))));
     }
 
-    /** Gives each shard only its own values of the IN list that routes. */
-    public static void splitLists(Route route, Splice splice) {
-        if (route instanceof Route.Listing values) {
-            values.splittableList().ifPresent(list -> splice.replace(list, new Holes.ShardValues(values)));
-        }
-    }
-
     private static Verdict<SpreadPlan> block(BoundStatement statement, Block block, Partition rows, TypeOracle oracle) {
         Route route = rows.route();
         Splice splice = statement.shardText();
-        splitLists(route, splice);
+        Holes.ShardValues.splitList(route, splice);
         boolean addsUp = Combining.addsUp(statement, block, route.keyspace(), oracle);
         return (addsUp ? Verdict.yes(rows) : statement.colocation().resultRows(block, rows))
                 .then(result -> new Combining(statement, block, splice, ColumnRef::qualified)

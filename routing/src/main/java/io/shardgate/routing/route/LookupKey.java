@@ -45,10 +45,6 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
                 .findFirst();
     }
 
-    public static boolean couldEnforce(StoredTable table, IndexSchema index, Catalog catalog) {
-        return enforcing(table, index, catalog).isPresent();
-    }
-
     private boolean enforces(IndexSchema index) {
         return vindex.owned()
                 && !hashed()
@@ -112,8 +108,7 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
         ColumnType own = columns().get(position).type();
         ColumnType stored = fromType(position);
         return switch (own.dataType()) {
-            case "tinyint", "smallint", "mediumint", "int", "bigint" ->
-                stored.dataType().matches("(tiny|small|medium|big)?int");
+            case "tinyint", "smallint", "mediumint", "int", "bigint" -> stored.isInteger();
             case "char", "varchar", "tinytext", "text", "mediumtext", "longtext" ->
                 own.dataType().equals(stored.dataType()) && Objects.equals(own.collation(), stored.collation());
             case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob" ->

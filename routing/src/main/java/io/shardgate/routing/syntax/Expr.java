@@ -17,6 +17,11 @@ public sealed interface Expr {
         return List.of();
     }
 
+    /** The items of a row, or else the expression itself. */
+    default List<Expr> cells() {
+        return this instanceof Row ? children() : List.of(this);
+    }
+
     /** This node and all below it, outside subqueries. */
     default Stream<Expr> walk() {
         return Stream.concat(Stream.of(this), children().stream().flatMap(Expr::walk));

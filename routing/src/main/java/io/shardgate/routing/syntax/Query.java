@@ -69,18 +69,7 @@ public record Query(
     public record Limit(Span span, int count, @Nullable Integer offset) {}
 
     /** {@code of} is empty when the clause covers every table of its block. */
-    public record Lock(Span span, boolean exclusive, List<String> of, Wait waiting) {
-        public String onEveryTable() {
-            return (exclusive ? "FOR UPDATE" : "FOR SHARE")
-                    + (waiting == Wait.WAIT ? "" : " " + waiting.name().replace('_', ' '));
-        }
-    }
-
-    public enum Wait {
-        WAIT,
-        NOWAIT,
-        SKIP_LOCKED
-    }
+    public record Lock(Locking locking, List<String> of) {}
 
     /** The span runs from the name to the closing parenthesis. */
     public record CommonTable(Span span, String name, boolean recursive, List<String> columns, Query query) {}

@@ -17,7 +17,7 @@ public sealed interface Source {
             QualifiedName name,
             @Nullable Span partitions,
             @Nullable String alias,
-            List<Span> indexHints,
+
             List<VindexHint> vindexHints)
             implements Source {
         /** The name by which the rest of the statement refers to it. */

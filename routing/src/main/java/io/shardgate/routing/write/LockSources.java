@@ -4,11 +4,10 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
-import io.shardgate.routing.binding.BoundQuery;
-import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
 import java.util.Optional;
@@ -24,17 +23,12 @@ final class LockSources {
     static Optional<Plan.Rewrite> apply(BoundStatement statement) {
         Bindings bindings = statement.bindings();
         Splice splice = statement.clientText();
-        Stream<BoundQuery> nested = bindings.blocks().stream()
-                .flatMap(Block::inputs)
-                .flatMap(input -> input instanceof QueryTable table ? Stream.of(table.query()) : Stream.empty());
-        Stream.concat(bindings.insertedQuery().stream(), nested)
+        Stream.concat(bindings.insertedQuery().stream(), bindings.nestedQueries())
                 .forEach(query -> query.arms().stream()
                         .filter(arm -> arm.locking().isEmpty()
                                 && arm.relations().stream().anyMatch(BaseTable.class::isInstance))
                         .forEach(arm -> lock(arm, query.onlyBlock().isPresent(), splice)));
-        return Optional.of(splice.statement())
-                .filter(sql -> !sql.equals(SqlTemplate.UNCHANGED))
-                .map(sql -> new Plan.Rewrite(sql, "its queries as locking reads"));
+        return Plan.Rewrite.ifChanged(splice, "its queries as locking reads");
     }
 
     private static void lock(Block block, boolean alone, Splice splice) {
@@ -50,6 +44,6 @@ final class LockSources {
         if (encloses) {
             splice.replace(first, "(", new SqlTemplate.Slice(first));
         }
-        splice.replace(last, new SqlTemplate.Slice(last), encloses ? "FOR SHARE)" : "FOR SHARE");
+        splice.replace(last, new SqlTemplate.Slice(last), Locking.FOR_SHARE.sql() + (encloses ? ")" : ""));
     }
 }

@@ -19,6 +19,7 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
@@ -156,7 +157,7 @@ final class Staging {
     private WritePlan.Candidates candidates(BaseTable table, boolean rehearses) {
         WriteTarget target = write.target(table);
         Splice source = statement.shardText();
-        statement.rename(table, target.stored(), source);
+        statement.respelling().rename(table, target.stored(), source);
         List<Expr> filters = exchanges.ownFilters(table);
         for (Expr filter : filters) {
             if (filter.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
@@ -180,7 +181,7 @@ final class Staging {
                         source.text(table.source().span()),
                         SqlTemplate.clause("WHERE", "AND", narrowing.conditions()),
                         orderAndLimit(source, filters, rehearses),
-                        "FOR UPDATE"));
+                        Locking.FOR_UPDATE.sql()));
     }
 
     /**

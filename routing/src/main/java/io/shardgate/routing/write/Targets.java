@@ -130,7 +130,9 @@ final class Targets {
         if (table.guaranteedUnique().stream().anyMatch(index.name()::equalsIgnoreCase)) {
             return WriteTarget.Guard.APPLICATION;
         }
-        return LookupKey.couldEnforce(stored, index, catalog) ? WriteTarget.Guard.LOOKUP : WriteTarget.Guard.PROBE;
+        return LookupKey.enforcing(stored, index, catalog).isPresent()
+                ? WriteTarget.Guard.LOOKUP
+                : WriteTarget.Guard.PROBE;
     }
 
     private static List<ColumnSchema> columnsOf(IndexSchema index, TableSchema schema) {

@@ -150,11 +150,7 @@ final class Write {
      * all.
      */
     boolean isSequential() {
-        return statement.effects().leavesState()
-                || bindings.nodes()
-                        .anyMatch(node -> Functions.is(node, "UUID_SHORT")
-                                || (Functions.is(node, "RAND")
-                                        && !node.children().isEmpty()));
+        return statement.effects().leavesState() || bindings.nodes().anyMatch(Functions::isSequential);
     }
 
     /** Whether it names no table but its one target. */

@@ -19,6 +19,7 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -121,9 +122,7 @@ public final class WritePlanner {
         }
         return statement.colocation().joinedRows(write.block).then(partition -> {
             Splice splice = statement.shardText();
-            if (partition.route() instanceof Route.Listing values) {
-                values.splittableList().ifPresent(list -> splice.replace(list, new Holes.ShardValues(values)));
-            }
+            Holes.ShardValues.splitList(partition.route(), splice);
             return Verdict.yes(new WritePlan.Scattered(partition.route(), splice.statement()));
         });
     }
@@ -148,7 +147,8 @@ public final class WritePlanner {
         SqlTemplate source = SqlTemplate.of(
                 text.text(table.source().span()),
                 where == null ? SqlTemplate.EMPTY : text.text(where.span()),
-                "LIMIT " + (WritePlan.Watched.MOST_ROWS + 1) + " FOR UPDATE");
+                "LIMIT " + (WritePlan.Watched.MOST_ROWS + 1),
+                Locking.FOR_UPDATE.sql());
         return Verdict.yes(new WritePlan.Watched(target, scattered, source, deletes, staged(obstacle)));
     }
 
@@ -171,7 +171,7 @@ public final class WritePlanner {
             write.bindings.tables().stream()
                     .filter(table ->
                             table.stored().name().equals(written.stored().name()))
-                    .forEach(table -> statement.rename(table, copy, splice));
+                    .forEach(table -> statement.respelling().rename(table, copy, splice));
             writes.add(new WritePlan.Replicated.Copy(copy.shards(), splice.statement()));
         }
         return Verdict.yes(new WritePlan.Replicated(writes));

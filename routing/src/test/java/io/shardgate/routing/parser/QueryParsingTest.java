@@ -80,8 +80,8 @@ class QueryParsingTest {
                 .map(order -> outline.text(order.span()) + " " + order.descending())
                 .containsExactly("(i) DESC true", "j false");
         assertThat(query.locking())
-                .map(lock -> lock.exclusive() + " " + lock.of() + " " + lock.waiting())
-                .containsExactly("true [c] SKIP_LOCKED", "false [] WAIT");
+                .map(lock -> lock.locking().sql() + " " + lock.of())
+                .containsExactly("FOR UPDATE SKIP LOCKED [c]", "FOR SHARE []");
     }
 
     @ParameterizedTest
@@ -122,9 +122,7 @@ class QueryParsingTest {
         assertThat(table.name()).isEqualTo(new QualifiedName(new Span(3, 6), "k", "t"));
         assertThat(outline.text(table.partitions())).isEqualTo("PARTITION (p0)");
         assertThat(table.alias()).isEqualTo("x");
-        assertThat(table.indexHints())
-                .map(outline::text)
-                .containsExactly("IGNORE KEY FOR JOIN (PRIMARY)", "USE INDEX ()");
+
         assertThat(table.vindexHints())
                 .map(hint -> hint.ignore() + " " + hint.vindexes())
                 .containsExactly("false [a, b]", "true []", "false [binary]");

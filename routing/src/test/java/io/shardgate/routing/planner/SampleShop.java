@@ -92,7 +92,12 @@ final class SampleShop implements Statistics {
             columns.add(new ColumnSchema(
                     words.get(index),
                     type(words.get(index + 1)),
-                    words.get(index).startsWith("referrer")));
+                    words.get(index).startsWith("referrer"),
+                    null,
+                    false,
+                    null,
+                    false,
+                    false));
             figures.put(
                     words.get(index), new ColumnStatistics(Double.parseDouble(words.get(index + 2)), 0, 8, List.of()));
         }

@@ -18,4 +18,11 @@ public record ColumnType(
         int precision,
         int scale,
         @Nullable String charset,
-        @Nullable String collation) {}
+        @Nullable String collation) {
+    public boolean isInteger() {
+        return switch (dataType) {
+            case "tinyint", "smallint", "mediumint", "int", "bigint" -> true;
+            default -> false;
+        };
+    }
+}
