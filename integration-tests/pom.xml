@@ -80,6 +80,7 @@
           <excludedGroups>${excluded.tags}</excludedGroups>
           <systemPropertyVariables>
             <shardgate.launcher>${project.basedir}/../shardgate</shardgate.launcher>
+            <io.netty.customResourceLeakDetector>io.shardgate.integration.bed.OpenBuffers</io.netty.customResourceLeakDetector>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -117,6 +117,11 @@ public final class Proxy implements AutoCloseable {
         return draining;
     }
 
+    /** How many connections to servers are out of their pools. None are, once the clients and the control path rest. */
+    public int borrowedConnections() {
+        return deployment.borrowedConnections();
+    }
+
     public InetSocketAddress address() {
         return requireNonNull(frontend).address();
     }

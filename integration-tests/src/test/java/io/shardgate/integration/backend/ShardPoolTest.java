@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import io.shardgate.integration.bed.Leftovers;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
@@ -59,6 +60,7 @@ class ShardPoolTest {
     @AfterEach
     void closePools() {
         pools.forEach(ShardPool::close);
+        Leftovers.assertNone(List.of(), List.of(server));
     }
 
     @AfterAll

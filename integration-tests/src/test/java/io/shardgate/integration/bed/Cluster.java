@@ -41,7 +41,9 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
     private final Map<String, Object> settings = new LinkedHashMap<>();
     private final List<Shard> shards = new ArrayList<>();
     private final List<Twin> openTwins = new ArrayList<>();
+    private final List<Proxy> proxies = new ArrayList<>();
     private final Resources resources = new Resources();
+    private boolean sessionsKeepState;
     private Supplier<List<MysqlServer>> ownServers;
     private String[] javaOptions;
     private List<MysqlServer> shardServers;
@@ -72,6 +74,16 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
     public Cluster onOwnServers(Supplier<List<MysqlServer>> start) {
         ownServers = start;
         return this;
+    }
+
+    /** For tests that end with temporary tables or locks of their own, which keep connections until the session ends. */
+    public Cluster withSessionState() {
+        sessionsKeepState = true;
+        return this;
+    }
+
+    List<String> leftovers() {
+        return Leftovers.find(proxies, shardServers);
     }
 
     public Endpoint proxy() {
@@ -127,7 +139,7 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
 
     /** Starts a further proxy in this JVM, which runs until the class's last test has ended. */
     public Endpoint startProxy(ConfigFile config) {
-        resources.add(Proxy.start(Config.load(config.write())));
+        proxies.add(resources.add(Proxy.start(Config.load(config.write()))));
         return config.listener();
     }
 
@@ -155,18 +167,20 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
         keyspaces.forEach(this::setUp);
     }
 
-    /** Checks while the sessions are still open, because closing them would hide a transaction that never ended. */
+    /** Checks while the sessions are still open, because closing them would hide what their statements left. */
     @Override
     public void afterEach(ExtensionContext context) throws SQLException {
         try {
-            if (context.getExecutionException().isEmpty()) {
-                shardServers.forEach(OpenTransactions::assertNone);
+            if (context.getExecutionException().isPresent()) {
+                return;
             }
+            if (sessionsKeepState) {
+                Leftovers.assertNoTransactions(shardServers);
+                closeTwins();
+            }
+            Leftovers.assertNone(proxies, shardServers);
         } finally {
-            for (Twin twin : openTwins) {
-                twin.close();
-            }
-            openTwins.clear();
+            closeTwins();
         }
     }
 
@@ -183,6 +197,13 @@ public final class Cluster implements BeforeAllCallback, AfterEachCallback, Afte
     @Override
     public Twin resolveParameter(ParameterContext parameter, ExtensionContext context) {
         return twin(keyspaces.getFirst().name());
+    }
+
+    private void closeTwins() throws SQLException {
+        for (Twin twin : openTwins) {
+            twin.close();
+        }
+        openTwins.clear();
     }
 
     private List<MysqlServer> startOwnServers() {

@@ -1,11 +1,7 @@
 package io.shardgate.integration.bed;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.shardgate.integration.rig.Endpoint;
-import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -13,7 +9,7 @@ import java.util.List;
 public final class OpenTransactions {
     /** INNODB_TRX would not do: it is a cached copy, and frequent reads keep it from ever being refreshed. */
     private static final String ACTIVE = """
-            SELECT CONCAT('connection ', PROCESSLIST_ID, ' in ', COALESCE(PROCESSLIST_DB, 'no database'))
+            SELECT CONCAT('a transaction of connection ', PROCESSLIST_ID, ' in ', COALESCE(PROCESSLIST_DB, 'no database'))
             FROM performance_schema.events_transactions_current JOIN performance_schema.threads USING (THREAD_ID)
             WHERE STATE = 'ACTIVE' AND PROCESSLIST_ID <> CONNECTION_ID() AND NAME = 'thread/sql/one_connection'
             """;
@@ -25,14 +21,5 @@ public final class OpenTransactions {
         List<String> found = new ArrayList<>(endpoint.column("", ACTIVE));
         endpoint.column("", "XA RECOVER").forEach(format -> found.add("a prepared XA branch of format " + format));
         return found;
-    }
-
-    /** Allows a moment for the rollback that follows a client's departure. */
-    static void assertNone(MysqlServer server) {
-        if (!Polling.until(() -> on(server).isEmpty(), Duration.ofSeconds(10))) {
-            assertThat(on(server))
-                    .as("transactions left open on %s", server.endpoint().address())
-                    .isEmpty();
-        }
     }
 }

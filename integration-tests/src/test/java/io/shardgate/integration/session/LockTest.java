@@ -19,11 +19,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class LockTest {
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.hashedById("guarded", "seat", "hall")
-            .with(
-                    "CREATE TABLE seat (id BIGINT PRIMARY KEY, hall INT)",
-                    "CREATE TABLE hall (id BIGINT PRIMARY KEY)",
-                    "INSERT INTO seat VALUES (1, 2), (2, 4), (3, 1), (4, 1)",
-                    "INSERT INTO hall VALUES (1), (2), (4)"));
+                    .with(
+                            "CREATE TABLE seat (id BIGINT PRIMARY KEY, hall INT)",
+                            "CREATE TABLE hall (id BIGINT PRIMARY KEY)",
+                            "INSERT INTO seat VALUES (1, 2), (2, 4), (3, 1), (4, 1)",
+                            "INSERT INTO hall VALUES (1), (2), (4)"))
+            .withSessionState();
 
     private static Endpoint secondProxy;
 

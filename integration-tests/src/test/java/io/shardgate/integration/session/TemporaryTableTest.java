@@ -13,9 +13,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class TemporaryTableTest {
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.hashedById("scratch", "item")
-            .with(
-                    "CREATE TABLE item (id BIGINT PRIMARY KEY, name VARCHAR(9))",
-                    "INSERT INTO item VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd'), (5, 'e'), (6, 'f')"));
+                    .with(
+                            "CREATE TABLE item (id BIGINT PRIMARY KEY, name VARCHAR(9))",
+                            "INSERT INTO item VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd'), (5, 'e'), (6, 'f')"))
+            .withSessionState();
 
     @Test
     void joinsWithShardedTablesAndStaysPrivate(Twin twin) {

@@ -10,6 +10,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,14 @@ public final class ControlPools implements AutoCloseable {
         connection.setNetworkTimeout(
                 Runnable::run, (int) settings.queryTimeout().toMillis());
         return connection;
+    }
+
+    public int borrowed() {
+        return pools.values().stream()
+                .map(pool -> pool.source)
+                .filter(Objects::nonNull)
+                .mapToInt(source -> source.getHikariPoolMXBean().getActiveConnections())
+                .sum();
     }
 
     @Override

@@ -34,6 +34,14 @@ public final class Deployment implements AutoCloseable {
         return current.services();
     }
 
+    public int borrowedConnections() {
+        return pools.borrowed()
+                + open.stream()
+                        .mapToInt(generation ->
+                                generation.services().control().pools().borrowed())
+                        .sum();
+    }
+
     /** One call at a time. Changes nothing if it throws. */
     public void replace(Config config) {
         Generation old = current;

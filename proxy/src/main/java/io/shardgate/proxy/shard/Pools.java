@@ -63,6 +63,13 @@ public final class Pools {
         this.loops = loops;
     }
 
+    public synchronized int borrowed() {
+        return open.values().stream()
+                .map(shared -> shared.pool().counters())
+                .mapToInt(counters -> counters.open() - counters.idle())
+                .sum();
+    }
+
     /** The caller must {@link Shared#leave} it. */
     synchronized Shared join(
             Shard shard, Server server, String database, PoolSettings settings, Runnable createDatabase) {
