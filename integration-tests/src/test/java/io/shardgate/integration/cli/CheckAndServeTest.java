@@ -9,6 +9,8 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.TemporaryFiles;
+import io.shardgate.integration.server.MysqlServer;
+import io.shardgate.integration.server.Servers;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -77,6 +79,20 @@ class CheckAndServeTest {
             assertThat(failure("check", config.write())).contains("GRANT INSERT", "checked_3");
         } finally {
             onShardServers("DROP USER reader");
+        }
+    }
+
+    @Test
+    void checkNamesGlobalSettingsThatWouldMisleadTheProxy() {
+        try (MysqlServer server = Servers.start()) {
+            ConfigFile config = new ConfigFile(server.endpoint());
+            config.setVschema("odd", "sharded: false");
+            config.addShard("odd", "-", server.endpoint(), "odd");
+            server.endpoint().execute("", "SET GLOBAL init_connect = 'SET time_zone = ''+01:00'''");
+            assertThat(run("check", config.write()).successText()).contains("has an init_connect");
+
+            server.endpoint().execute("", "SET GLOBAL init_connect = '', GLOBAL sql_select_limit = 1000");
+            assertThat(failure("check", config.write())).contains("global sql_select_limit");
         }
     }
 

@@ -100,6 +100,10 @@ public final class BackendCheck {
                 findings.add(Finding.warning(server.address()
                         + " has performance_schema off, so deadlocks across shards last until a lock times out."));
             }
+            if (!Jdbc.firstColumn(connection, "SELECT @@global.init_connect").contains("")) {
+                findings.add(Finding.warning(server.address()
+                        + " has an init_connect, whose settings the proxy doesn't see. Make them global defaults."));
+            }
             inspectPrivileges(server, connection, findings);
             String serverId = Jdbc.firstColumn(connection, "SELECT CONCAT_WS(' ', @@server_uuid, @@hostname, @@port)")
                     .getFirst();

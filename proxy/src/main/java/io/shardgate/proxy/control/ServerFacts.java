@@ -36,7 +36,8 @@ public record ServerFacts(
                        @@global.transaction_isolation, @@global.time_zone, @@system_time_zone,
                        @@global.collation_server, @@global.wait_timeout,
                        @@global.interactive_timeout, @@global.net_write_timeout,
-                       @@global.auto_increment_increment, @@global.auto_increment_offset, @@global.max_sort_length""";
+                       @@global.auto_increment_increment, @@global.auto_increment_offset, @@global.max_sort_length
+                LIMIT 1""";
         ServerFacts facts = Jdbc.query(
                         connection,
                         sql,
@@ -58,6 +59,12 @@ public record ServerFacts(
                 .getFirst();
         if (facts.versionNumber() < 80_030 || facts.version.contains("MariaDB")) {
             throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.30 or newer");
+        }
+        // The LIMIT overrides the setting that it reads.
+        if (Jdbc.firstColumn(connection, "SELECT @@global.sql_select_limit = ~0 LIMIT 1")
+                .contains("0")) {
+            throw new SQLException(
+                    "its global sql_select_limit would cut the proxy's own reads short; set it to DEFAULT");
         }
         return facts;
     }

@@ -85,8 +85,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
         channel.eventLoop().execute(() -> {
             draining = true;
             if (!running && !isInTransaction()) {
-                channel.flush();
-                channel.close();
+                channel.closeWhenSent();
             }
         });
     }
@@ -105,6 +104,10 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     public void packet(byte[] payload) {
         User current = requireNonNull(user);
         channel.consumeWith(null);
+        if (!channel.isCommand(payload)) {
+            refuse(ErrorCode.PACKETS_OUT_OF_ORDER.error());
+            return;
+        }
         running = true;
         idleTimer.busy();
         int command = payload.length == 0 ? -1 : payload[0] & 0xFF;
@@ -154,6 +157,9 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             }
             case Command.INIT_DB ->
                 continueBlocking(() -> {
+                    if (!arguments.hasMore()) {
+                        throw ErrorCode.NO_DATABASE_SELECTED.error();
+                    }
                     session.useDatabase(Login.decodeName(arguments.rest(), session.clientCharset()));
                     writer.ok();
                 });
@@ -232,8 +238,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             channel.close();
         }
         if (closing || (draining && !isInTransaction())) {
-            channel.flush();
-            channel.close();
+            channel.closeWhenSent();
         }
         if (channel.isOpen() && current != null) {
             idleTimer.idle(current.session().idleLimitSeconds());

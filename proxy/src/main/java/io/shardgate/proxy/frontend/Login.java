@@ -81,6 +81,10 @@ final class Login {
         MysqlCharset charset = MysqlCollation.byId(request.collationId())
                 .map(MysqlCollation::charset)
                 .orElse(MysqlCharset.UTF8MB4);
+        if (charset.encode("a").length > 1) {
+            // As in MySQL, a client must write ASCII as ASCII.
+            throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error("character_set_client", charset.mysqlName());
+        }
         ClientInfo client = new ClientInfo(
                 connectionId,
                 decodeName(request.user(), charset),

@@ -22,14 +22,20 @@ final class ResultWriter implements ResultSink {
     private final ClientSession session;
     private final boolean deprecateEof;
     private final boolean localFiles;
+    private final boolean outputParameters;
     private boolean binary;
     private boolean answered;
     private boolean receivingFile;
+
+    // Only its end tells that a result, of one row, holds a procedure's OUT parameters. Some clients must know earlier.
+    private @Nullable List<ColumnDefinition> heldColumns;
+    private byte @Nullable [] heldRow;
 
     ResultWriter(PacketChannel channel, ClientSession session, LoginRequest login) {
         this.channel = channel;
         this.session = session;
         this.deprecateEof = login.has(Capability.DEPRECATE_EOF);
+        this.outputParameters = login.has(Capability.PS_MULTI_RESULTS);
         this.localFiles = login.has(Capability.LOCAL_FILES);
     }
 
@@ -70,15 +76,15 @@ final class ResultWriter implements ResultSink {
                 .zeros(1)
                 .int2(description.warnings())
                 .toBytes());
-        definitions(description.parameters(), !deprecateEof);
-        definitions(description.columns(), !deprecateEof);
+        definitions(description.parameters(), session.statusFlags());
+        definitions(description.columns(), session.statusFlags());
         answered = true;
     }
 
     /** One end packet follows the columns, whatever the client's capabilities. */
     void cursorOpened(List<ColumnDefinition> columns, OkPacket end) {
         columnCount(columns);
-        definitions(columns, false);
+        columns.forEach(column -> write(column.encode()));
         end(end.withStatus(end.status() | ServerStatus.CURSOR_EXISTS));
     }
 
@@ -89,17 +95,30 @@ final class ResultWriter implements ResultSink {
 
     @Override
     public void columns(List<ColumnDefinition> columns) {
-        columnCount(columns);
-        definitions(columns, !deprecateEof);
+        heldColumns = columns;
+        if (!binary || (deprecateEof && outputParameters)) {
+            releaseHeld(session.statusFlags());
+        }
     }
 
     @Override
     public void row(byte[] row) {
-        write(row);
+        if (heldColumns != null && heldRow == null) {
+            heldRow = row;
+        } else {
+            releaseHeld();
+            write(row);
+        }
     }
 
     @Override
     public void end(OkPacket end) {
+        if (heldColumns != null && !outputParameters && (end.status() & ServerStatus.OUTPUT_PARAMETERS) != 0) {
+            heldColumns = null;
+            heldRow = null;
+            return;
+        }
+        releaseHeld(end.status());
         write(end.encodeAsEnd(deprecateEof));
         answered = !end.hasMoreResults();
     }
@@ -112,6 +131,7 @@ final class ResultWriter implements ResultSink {
 
     @Override
     public void error(SqlError error) {
+        releaseHeld();
         answerWith(ErrPacket.of(error, session.resultCharset()).encode());
     }
 
@@ -157,16 +177,36 @@ final class ResultWriter implements ResultSink {
         }
     }
 
+    private void releaseHeld() {
+        if (heldColumns != null) {
+            releaseHeld(session.statusFlags());
+        }
+    }
+
+    private void releaseHeld(int status) {
+        List<ColumnDefinition> columns = heldColumns;
+        byte[] row = heldRow;
+        heldColumns = null;
+        heldRow = null;
+        if (columns != null) {
+            columnCount(columns);
+            definitions(columns, status);
+        }
+        if (row != null) {
+            write(row);
+        }
+    }
+
     private void columnCount(List<ColumnDefinition> columns) {
         write(new PayloadWriter(1).lengthEncoded(columns.size()).toBytes());
     }
 
-    private void definitions(List<ColumnDefinition> definitions, boolean withEof) {
+    private void definitions(List<ColumnDefinition> definitions, int status) {
         for (ColumnDefinition definition : definitions) {
             write(definition.encode());
         }
-        if (withEof && !definitions.isEmpty()) {
-            write(OkPacket.of(session.statusFlags()).encodeAsEnd(false));
+        if (!deprecateEof && !definitions.isEmpty()) {
+            write(OkPacket.of(status).encodeAsEnd(false));
         }
     }
 

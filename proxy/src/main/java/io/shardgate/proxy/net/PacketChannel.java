@@ -189,7 +189,19 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         socket.closeFuture().addListener(closed -> action.accept(String.valueOf(closeReason)));
     }
 
-    /** Closes from any thread, dropping what has not been flushed. */
+    /** Whether the packet just taken began with sequence id 0, as a command must. */
+    public boolean isCommand(byte[] payload) {
+        return output.sequence() == payload.length / PacketFramer.MAX_FRAME_BYTES + 1;
+    }
+
+    /** On the event loop: delivers no more packets, and closes once all that was written has left. */
+    public void closeWhenSent() {
+        consumer = null;
+        noteClosed("the connection was closed");
+        output.closeWhenSent();
+    }
+
+    /** Closes from any thread, dropping what the socket has not yet taken. */
     public void close() {
         close("the connection was closed");
     }

@@ -1,7 +1,9 @@
 package io.shardgate.proxy.net;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,6 +38,10 @@ final class PacketOutput {
 
     void setSequence(int sequence) {
         this.sequence = sequence;
+    }
+
+    int sequence() {
+        return sequence;
     }
 
     void write(byte[] payload) {
@@ -77,6 +83,15 @@ final class PacketOutput {
         if (!socket.eventLoop().inEventLoop()) {
             awaitRoom();
         }
+    }
+
+    /** Netty's close fails the writes that are still queued, flushed or not. */
+    void closeWhenSent() {
+        flush();
+        ScheduledFuture<?> limit =
+                socket.eventLoop().schedule(() -> socket.close(), timeout.toNanos(), TimeUnit.NANOSECONDS);
+        socket.closeFuture().addListener(closed -> limit.cancel(false));
+        socket.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
     }
 
     private void awaitRoom() {

@@ -37,6 +37,8 @@ public final class Transport {
     public static PacketChannel connect(
             EventLoop loop, InetSocketAddress address, int maxPacketBytes, Duration writeTimeout) {
         Channel socket = EPOLL ? new EpollSocketChannel() : new NioSocketChannel();
+        // The reader's deadline is the limit; Netty's own would cut it to 30 seconds.
+        socket.config().setConnectTimeoutMillis(0);
         PacketChannel channel = new PacketChannel(socket, maxPacketBytes, writeTimeout);
         loop.register(socket)
                 .addListener(registered -> socket.connect(address).addListener(connected -> {

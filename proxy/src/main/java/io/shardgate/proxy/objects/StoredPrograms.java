@@ -3,6 +3,7 @@ package io.shardgate.proxy.objects;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.metadata.ShardText;
+import io.shardgate.proxy.protocol.Capability;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.catalog.Catalog;
@@ -55,6 +56,9 @@ public final class StoredPrograms {
         Keyspace keyspace = execution.keyspace(call.procedure().keyspace());
         if (keyspace.sharded()) {
             throw inShardedKeyspace("procedure", keyspace);
+        }
+        if (!execution.session().client().has(Capability.MULTI_RESULTS)) {
+            throw ErrorCode.CALL_NEEDS_MULTI_RESULTS.error();
         }
         Splice splice = new Splice(tokens.count());
         splice.replace(

@@ -46,9 +46,7 @@ public final class NamedStatements {
         if (tokens.nextStatement() >= 0) {
             throw tokens.syntaxError("more than one statement", tokens.count());
         }
-        if (tokens.textStart() == tokens.textEnd()) {
-            throw ErrorCode.EMPTY_QUERY.error();
-        }
+
         Execution.Input input = new Execution.Input(tokens, execution.session().keyspace(), List.of());
         PreparedText text = PreparedText.of(execution.of(input, new Answer(null, null)));
         // A rewrite may have repeated or dropped parameters, and then the description isn't of the client's.

@@ -6,13 +6,18 @@ import io.shardgate.proxy.describing.Describer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.frontend.ClientSession;
 import io.shardgate.proxy.protocol.StatementDescription;
+import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Dialect;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.statement.Load;
+import io.shardgate.routing.statement.ObjectStatement;
 import io.shardgate.routing.statement.SessionStatement;
+import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.statement.Statement;
 import io.shardgate.routing.statement.StatementReader;
+import io.shardgate.routing.statement.TransactionStatement;
 import org.jspecify.annotations.Nullable;
 
 /** A statement as it was prepared, in the keyspace that it was prepared in. */
@@ -22,14 +27,37 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
     public static PreparedText of(Execution execution) {
         Tokens tokens = execution.tokens();
         Statement statement = StatementReader.read(tokens);
-        if (statement instanceof SessionStatement.Prepare
-                || statement instanceof SessionStatement.Execute
-                || statement instanceof SessionStatement.Deallocate) {
+        if (tokens.textStart() == tokens.textEnd()) {
+            throw ErrorCode.EMPTY_QUERY.error();
+        }
+        if (!isPreparable(statement, tokens)) {
             throw ErrorCode.NOT_PREPARABLE.error();
         }
         StatementDescription description =
                 statement instanceof Statement.Data ? Describer.describe(execution) : Describer.undescribed(tokens);
         return new PreparedText(tokens, execution.planningContext().keyspace(), description);
+    }
+
+    /** As in MySQL 8.4. Drivers answer the refusal by sending the statement as text. */
+    private static boolean isPreparable(Statement statement, Tokens tokens) {
+        return switch (statement) {
+            case Statement.Empty empty -> false;
+            case Statement.Use use -> false;
+            case Load load -> false;
+            case Show.Conditions conditions -> false;
+            case ObjectStatement.Program program -> false;
+            case ObjectStatement.AlterDatabase alter -> false;
+            case ObjectStatement.Maintenance maintenance -> !tokens.is(0, "CHECK");
+            case Statement.Definition(Ddl ddl) -> !(ddl.kind() == Ddl.Kind.CREATE_VIEW && tokens.is(0, "ALTER"));
+            case TransactionStatement control ->
+                control instanceof TransactionStatement.End || control instanceof TransactionStatement.Characteristics;
+            case SessionStatement ofSession ->
+                ofSession instanceof SessionStatement.Kill
+                        || ofSession instanceof SessionStatement.FlushTables
+                        || ofSession instanceof SessionStatement.EndAndRelease
+                        || ofSession instanceof SessionStatement.PurgeGtids;
+            default -> true;
+        };
     }
 
     /** Shards prepare the text afresh, under today's settings, so it must still mean what it meant. */

@@ -55,26 +55,30 @@ public final class SessionState {
         this.client = client;
         this.server = server;
         reset();
+        MysqlCollation.byId(client.collationId()).ifPresent(collation -> setSettings(withNames(settings, collation)));
+        if (client.has(Capability.IGNORE_SPACE)) {
+            setSettings(settings.with(Settings.SQL_MODE, Settings.quote("IGNORE_SPACE," + server.sqlMode())));
+        }
+        if (client.has(Capability.INTERACTIVE)) {
+            waitTimeout = server.interactiveTimeout();
+        }
     }
 
-    /** As after login, but in the same keyspace. */
+    /** Goes back to the server's defaults, in the same keyspace. As in MySQL, what the handshake asked for is lost. */
     public void reset() {
-        MysqlCollation collation = MysqlCollation.byId(client.collationId())
-                .or(() -> MysqlCollation.named(server.collation()))
-                .orElseThrow();
-        Settings initial =
-                Settings.FRESH.with(FOR_THE_PROXY).withNames(collation.charset().mysqlName(), collation.name());
-        setSettings(
-                client.has(Capability.IGNORE_SPACE)
-                        ? initial.with(Settings.SQL_MODE, Settings.quote("IGNORE_SPACE," + server.sqlMode()))
-                        : initial);
+        Settings initial = Settings.FRESH.with(FOR_THE_PROXY);
+        setSettings(withNames(initial, MysqlCollation.named(server.collation()).orElseThrow()));
         diagnostics = Diagnostics.NONE;
         held.clear();
         temporaryTables.clear();
-        waitTimeout = client.has(Capability.INTERACTIVE) ? server.interactiveTimeout() : server.waitTimeout();
+        waitTimeout = server.waitTimeout();
         lastInsertId = 0;
         rowCount = 0;
         foundRows = 0;
+    }
+
+    private static Settings withNames(Settings settings, MysqlCollation collation) {
+        return settings.withNames(collation.charset().mysqlName(), collation.name());
     }
 
     public ClientInfo client() {

@@ -6,14 +6,21 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.embedded.EmbeddedChannel;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -112,6 +119,30 @@ class PacketChannelTest {
         assertThat(channel.hasUnreadPackets()).isFalse();
         channel.continueWith(null);
         assertThat(channel.read()).containsExactly(2);
+    }
+
+    @Test
+    void closingWhenSentLetsASlowPeerReadEverything() throws IOException {
+        EventLoopGroup loops = Transport.newEventLoops(1);
+        try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            PacketChannel channel = Transport.connect(
+                    loops.next(), (InetSocketAddress) listener.getLocalSocketAddress(), 1000, Duration.ofMinutes(1));
+            try (Socket peer = listener.accept()) {
+                peer.getOutputStream().write(encode(List.of(new byte[] {1})));
+                assertThat(channel.read()).containsExactly(1);
+                // More than the kernel's buffers take.
+                channel.eventLoop()
+                        .submit(() -> {
+                            channel.write(new byte[FRAME - 1]);
+                            channel.closeWhenSent();
+                        })
+                        .syncUninterruptibly();
+
+                assertThat(peer.getInputStream().readAllBytes().length).isEqualTo(FRAME + 3);
+            }
+        } finally {
+            loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        }
     }
 
     private static PacketChannel channel(EmbeddedChannel socket, int limit) {

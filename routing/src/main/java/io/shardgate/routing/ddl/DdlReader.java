@@ -166,6 +166,10 @@ public final class DdlReader {
                 || (cursor.at("INDEX", "DIRECTORY") && tokens.kind(cursor.position() + 2) == TokenKind.STRING)) {
             throw ErrorCode.SERVER_FILES.error(tokens.word(cursor.position()) + " DIRECTORY");
         }
+        if (cursor.at("TABLESPACE")
+                && namesSystemTablespace(cursor.position() + (cursor.at("TABLESPACE", "=") ? 2 : 1))) {
+            throw ErrorCode.SERVER_ADMINISTRATION.error("TABLESPACE innodb_system");
+        }
         if (cursor.at("UNION")) {
             throw ErrorCode.UNSUPPORTED.error("MERGE tables");
         }
@@ -175,6 +179,11 @@ public final class DdlReader {
         } else {
             cursor.next();
         }
+    }
+
+    /** All databases share it, and it never shrinks. */
+    private boolean namesSystemTablespace(int index) {
+        return tokens.isName(index) && tokens.name(index).equals("innodb_system");
     }
 
     private Ddl.Kind index() {

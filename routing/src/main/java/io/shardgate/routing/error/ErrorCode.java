@@ -12,6 +12,8 @@ public enum ErrorCode {
     POOL_EXHAUSTED(1105, "HY000", "No connection to shard %s came free in %d ms; its pool holds %d"),
     UNKNOWN_COMMAND(1047, "08S01", "Unknown command"),
     PACKET_TOO_LARGE(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes"),
+    PACKETS_OUT_OF_ORDER(1156, "08S01", "Got packets out of order"),
+    CALL_NEEDS_MULTI_RESULTS(1312, "0A000", "CALL can return results, so it needs a client with CLIENT_MULTI_RESULTS"),
     MALFORMED_PACKET(1835, "HY000", "Malformed communication packet."),
     LOCAL_FILES_DISABLED(
             3948, "42000", "Loading local data is disabled; this must be enabled on both the client and server sides"),
