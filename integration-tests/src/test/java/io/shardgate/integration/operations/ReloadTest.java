@@ -40,7 +40,15 @@ class ReloadTest {
                             "CREATE TABLE vacant (id INT PRIMARY KEY, size INT)",
                             "CREATE TABLE retyped (id INT PRIMARY KEY)",
                             "INSERT INTO retyped VALUES (1), (4), (1000), (2000), (3000)"),
-            Keyspace.hashedById("bare", "thing").with("CREATE TABLE thing (id INT PRIMARY KEY)"));
+            Keyspace.hashedById("bare", "thing").with("CREATE TABLE thing (id INT PRIMARY KEY)"),
+            // Keys whose text is as long as a double's gets, for check to find in place.
+            Keyspace.sharded(
+                            "measured",
+                            4,
+                            "{sharded: true, vindexes: {by_id: {type: xxhash}}, tables: {reading: {column_vindexes: [{column: id, name: by_id}]}}}")
+                    .with(
+                            "CREATE TABLE reading (id DOUBLE PRIMARY KEY)",
+                            "INSERT INTO reading VALUES (-1.2345678901234567e-100), (-2.2345678901234567e-101), (-3.2345678901234567e-102), (-4.2345678901234567e-103), (1e0)"));
 
     @Test
     void transactionsAndSessionStateOutliveReloads() {

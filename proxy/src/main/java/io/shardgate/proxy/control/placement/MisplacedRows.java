@@ -66,8 +66,9 @@ final class MisplacedRows {
 
     private static String asStored(ColumnSchema column) {
         String name = SqlTemplate.quote(column.name());
+        // A cast cuts a double's own text to 22 characters. JSON keeps all its digits.
         String value = ValueKind.of(column.type()) == ValueKind.FLOATING
-                ? "CAST(" + name + " AS DOUBLE)"
+                ? "CAST(CAST(" + name + " AS DOUBLE) AS JSON)"
                 : column.type().definition().endsWith(" zerofill") ? name + " + 0" : name;
         return "CAST(" + value + " AS BINARY)";
     }
