@@ -20,6 +20,7 @@ class OtherKeyspaceTest {
                     vindexes: {by_id: {type: hash}}
                     tables:
                       region: {type: reference, source: whole.region}
+                      remark: {type: reference}
                       store: {column_vindexes: [{column: id, name: by_id}]}
                       audited: {column_vindexes: [{column: id, name: by_id}]}
                       visit:
@@ -28,6 +29,7 @@ class OtherKeyspaceTest {
                     """)
                     .with(
                             "CREATE TABLE region (code CHAR(2) PRIMARY KEY, name VARCHAR(40))",
+                            "CREATE TABLE remark (id INT PRIMARY KEY, origin VARCHAR(64) DEFAULT (DATABASE()))",
                             "CREATE TABLE store (id INT PRIMARY KEY, code CHAR(2), UNIQUE KEY (code))",
                             "CREATE TABLE audited (id INT PRIMARY KEY, amount INT)",
                             "CREATE TABLE visit (id INT PRIMARY KEY, page INT UNIQUE)"),
@@ -61,6 +63,16 @@ class OtherKeyspaceTest {
                         .distinct())
                 .singleElement()
                 .satisfies(rows -> assertThat(rows).hasSize(2).contains("pePeru4"));
+    }
+
+    @Test
+    void copiesAgreeOnADefaultThatEachShardWouldComputeDifferently(Twin twin) {
+        twin.assertSame("INSERT INTO remark (id) VALUES (1)");
+
+        assertThat(CLUSTER.shards("spread").stream()
+                        .map(shard -> shard.column("SELECT origin FROM remark"))
+                        .distinct())
+                .hasSize(1);
     }
 
     @Test

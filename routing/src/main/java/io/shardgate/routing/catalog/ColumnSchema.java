@@ -1,6 +1,7 @@
 package io.shardgate.routing.catalog;
 
 import io.shardgate.vschema.key.ColumnType;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,15 @@ public record ColumnSchema(
      * A default as information_schema shows it: an expression (CURRENT_TIMESTAMP too) or an unquoted value. BIT values
      * read {@code b'101'} and binary ones {@code 0x6162}.
      */
-    public record Default(String text, boolean expression) {}
+    public record Default(String text, boolean expression) {
+        private static final Pattern VOLATILE = Pattern.compile(
+                "(?i)\\b(rand|uuid|uuid_short|random_bytes|sysdate|connection_id|database|schema|user|session_user|system_user)\\(");
+
+        /** Whether two shards that evaluate it for the same row may get different values. */
+        public boolean differsByShard() {
+            return expression && VOLATILE.matcher(text).find();
+        }
+    }
 
     public record Generated(String expression, boolean stored) {}
 }

@@ -12,14 +12,11 @@ import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Table;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Refuses a definition that would strand rows, make copies differ, or put a table outside transactions. */
 public final class TableRules {
-    private static final Pattern VOLATILE = Pattern.compile(
-            "\\b(rand|uuid|uuid_short|random_bytes|sysdate|connection_id|database|schema|user|session_user|system_user)\\(",
-            Pattern.CASE_INSENSITIVE);
+
     private static final String ANY_ROW = "TRUE";
 
     private final TableChange change;
@@ -97,8 +94,7 @@ public final class TableRules {
         ColumnSchema.Default initial = column.defaultValue();
         if (after.table().kind() == Table.Kind.REFERENCE
                 && initial != null
-                && initial.expression()
-                && VOLATILE.matcher(initial.text()).find()
+                && initial.differsByShard()
                 && hasRowsWhere.test(ANY_ROW)) {
             throw refuse("each copy would compute its own default for column %s. Add it without one, then UPDATE it"
                     .formatted(column.name()));

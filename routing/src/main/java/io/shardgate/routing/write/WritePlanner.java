@@ -6,6 +6,7 @@ import io.shardgate.routing.analysis.Verdict;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.lexer.TokenKind;
@@ -26,13 +27,10 @@ import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Chooses the cheapest way to run a write that keeps MySQL's answer and every key. */
 public final class WritePlanner {
-    private static final Pattern VOLATILE_DEFAULT =
-            Pattern.compile("(?i)\\b(uuid|uuid_short|rand|random_bytes|sysdate|connection_id)\\(");
 
     private final Write write;
     private final BoundStatement statement;
@@ -185,8 +183,7 @@ public final class WritePlanner {
                 || (!inserts && write.conflicts() == WritePlan.Conflicts.IGNORE);
         boolean volatileDefault = table.schema().columns().stream()
                 .flatMap(column -> Stream.ofNullable(column.defaultValue()))
-                .anyMatch(value -> value.expression()
-                        && VOLATILE_DEFAULT.matcher(value.text()).find());
+                .anyMatch(ColumnSchema.Default::differsByShard);
         return !orderMatters
                 && !(volatileDefault && write.action() != WritePlan.Action.DELETE)
                 && !(inserts && target.id() != null)
