@@ -76,6 +76,23 @@ class MetadataTest {
         twin.assertSameRows(sql);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SHOW FULL TABLES FROM office",
+                "SHOW DATABASES LIKE 'office'",
+                "SHOW TABLE STATUS LIKE 'none'",
+                "SHOW TRIGGERS",
+                "SHOW EVENTS",
+                "SHOW FUNCTION STATUS LIKE 'none'",
+                "SHOW VARIABLES LIKE 'autocommit'",
+                "SHOW GLOBAL STATUS LIKE 'none'"
+            })
+    void definesAListingsColumnsAsMysqlDoes(String sql, Twin twin) {
+        twin.assertSame(sql);
+        twin.assertSame(Sql.prepared(sql));
+    }
+
     @Test
     void showsNothingButKeyspaces(Twin twin) {
         assertThat(twin.ask("SHOW DATABASES").column(0)).containsExactly("books", "office");

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +58,14 @@ public sealed interface Reply {
             } catch (ServerError e) {
                 throw onError.apply(e);
             }
+        }
+
+        /** Hands over the cells of each row that is left, and returns the packet that ends them. */
+        public OkPacket forEach(boolean binary, Consumer<byte[] @Nullable []> each) {
+            for (byte[] row = next(); row != null; row = next()) {
+                each.accept(Row.cells(row, columns, binary));
+            }
+            return end();
         }
 
         /** Known once {@link #next} has returned null. */

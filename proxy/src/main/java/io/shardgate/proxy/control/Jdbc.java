@@ -22,9 +22,7 @@ public final class Jdbc {
     public static <T> List<T> query(Connection connection, String sql, List<String> parameters, RowReader<T> reader)
             throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
-            for (int index = 0; index < parameters.size(); index++) {
-                statement.setString(index + 1, parameters.get(index));
-            }
+            bind(statement, parameters);
             try (ResultSet rows = statement.executeQuery()) {
                 List<T> result = new ArrayList<>();
                 while (rows.next()) {
@@ -49,10 +47,14 @@ public final class Jdbc {
 
     public static int update(Connection connection, String sql, List<String> parameters) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
-            for (int index = 0; index < parameters.size(); index++) {
-                statement.setString(index + 1, parameters.get(index));
-            }
+            bind(statement, parameters);
             return statement.executeUpdate();
+        }
+    }
+
+    private static void bind(PreparedStatement statement, List<String> parameters) throws SQLException {
+        for (int index = 0; index < parameters.size(); index++) {
+            statement.setString(index + 1, parameters.get(index));
         }
     }
 

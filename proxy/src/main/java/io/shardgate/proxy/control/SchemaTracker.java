@@ -8,7 +8,6 @@ import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
-import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -227,7 +226,7 @@ public final class SchemaTracker {
         }
 
         private List<Shard> holders(TableName name) {
-            return StoredTable.shardsOf(keyspace, keyspace.table(name.name()).orElseGet(() -> Table.unlisted(name)));
+            return StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
         }
 
         private KeyspaceSchema read(SchemaReader reader, Batch batch) throws SQLException {

@@ -50,7 +50,7 @@ final class ShardSampler {
         if (size <= MOST_SCANNED) {
             return scan(size, wanted, key);
         }
-        return key.isPresent() && key.get().type().dataType().endsWith("int")
+        return key.isPresent() && key.get().type().isInteger()
                 ? ranges(size, wanted, SqlTemplate.quote(key.get().name()))
                 : ends(size, wanted, key);
     }

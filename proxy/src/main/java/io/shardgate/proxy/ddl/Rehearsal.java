@@ -1,6 +1,5 @@
 package io.shardgate.proxy.ddl;
 
-import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.ScratchTable;
@@ -52,7 +51,7 @@ final class Rehearsal {
     /** A mistake in the statement is reported as MySQL would for the real table. */
     static void run(Execution execution, Lease lease, SqlTemplate sql, TableName table) {
         lease.use(execution.session().settings().with("foreign_key_checks", "0"));
-        lease.send(new Request(execution.request(sql, lease.shard()).sql(), null));
+        lease.send(execution.textRequest(sql, lease.shard()));
         try {
             lease.read().drain();
         } catch (ServerError e) {

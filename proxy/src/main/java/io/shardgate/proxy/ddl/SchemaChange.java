@@ -1,10 +1,9 @@
 package io.shardgate.proxy.ddl;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.ShownDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
@@ -12,7 +11,6 @@ import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.ddl.DdlPlan;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
 import java.util.ArrayList;
@@ -121,11 +119,8 @@ final class SchemaChange {
         for (Shard shard : targets) {
             try {
                 Lease lease = execution.transactions().borrow(shard).use(settings);
-                lease.send(new Request(
-                        execution
-                                .request(requireNonNull(plan.statements().get(shard)), shard)
-                                .sql(),
-                        null));
+                lease.send(
+                        execution.textRequest(requireNonNull(plan.statements().get(shard)), shard));
                 leases.add(lease);
             } catch (SqlError e) {
                 failed.put(shard, e);
@@ -164,9 +159,7 @@ final class SchemaChange {
 
     private static String definition(Lease lease, String table) {
         try {
-            byte[] text = requireNonNull(
-                    lease.query("SHOW CREATE TABLE " + SqlTemplate.quote(table)).getFirst()[1]);
-            return new String(text, ISO_8859_1).replaceFirst(" AUTO_INCREMENT=\\d+", "");
+            return ShownDefinition.of(lease, table);
         } catch (ServerError e) {
             if (NO_SUCH_TABLE.contains(e.code())) {
                 return "";

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.ddl;
 
-import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
@@ -21,7 +20,7 @@ final class ShardDefinition {
             throw ErrorCode.NOT_ON_ONE_SHARD.error(shard, "a definition of tables that live elsewhere");
         }
         Lease lease = execution.transactions().borrow(shard);
-        lease.send(new Request(execution.request(sql, shard).sql(), null));
+        lease.send(execution.textRequest(sql, shard));
         OkPacket end = lease.read().drain();
         execution.answer().raise(lease.diagnostics(end));
         execution.services().control().schema().refresh(shard.keyspace());

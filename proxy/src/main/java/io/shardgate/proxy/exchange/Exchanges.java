@@ -20,7 +20,6 @@ import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.ColumnType;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -76,7 +75,7 @@ public final class Exchanges {
         return Stream.concat(sites, Stream.of(further, Site.COORDINATOR))
                 .flatMap(site -> shardsOf(site, coordinator, execution).stream())
                 .distinct()
-                .sorted(Comparator.comparing(Shard::keyspace).thenComparingInt(Shard::index))
+                .sorted(Shard.ORDER)
                 .toList();
     }
 

@@ -12,7 +12,6 @@ import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Warning;
 import io.shardgate.routing.error.SqlError;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -30,15 +29,12 @@ public final class Answer {
     private boolean keepsDiagnostics;
     private boolean convertsRows;
     private boolean hasSystemRows;
-    private List<UnaryOperator<ColumnDefinition>> origins = List.of();
+    private List<UnaryOperator<List<ColumnDefinition>>> origins = List.of();
     private List<ColumnDefinition> columns = List.of();
     private long rowCount;
     private long bytes;
     private @Nullable Long foundRows;
     private Diagnostics diagnostics = Diagnostics.NONE;
-
-    /** What the derived table of some alias stands for, all in the result's character set. */
-    record Origin(byte[] alias, byte[] schema, byte[] table) {}
 
     /** Without a sink, rows are counted and dropped. */
     public Answer(@Nullable ResultSink sink, @Nullable Trace trace) {
@@ -90,22 +86,17 @@ public final class Answer {
         }
     }
 
-    void addOrigin(Origin origin) {
-        addOrigin(column -> Arrays.equals(column.table(), origin.alias())
-                ? column.withSchema(origin.schema()).withTable(origin.alias(), origin.table())
-                : column);
-    }
-
-    /** {@code restore} gives a column of the rewritten statement the definition that it has in the client's. */
-    public void addOrigin(UnaryOperator<ColumnDefinition> restore) {
+    /** {@code restore} gives the columns of a rewritten statement the definitions that they have in the client's. */
+    public void addOrigin(UnaryOperator<List<ColumnDefinition>> restore) {
         origins = Stream.concat(origins.stream(), Stream.of(restore)).toList();
     }
 
     /** The columns, with those of an inlined view or system table named as its own. */
     public List<ColumnDefinition> withOrigins(List<ColumnDefinition> described) {
         List<ColumnDefinition> named = described;
-        for (UnaryOperator<ColumnDefinition> origin : origins) {
-            named = named.stream().map(origin).toList();
+        // The last rewrite is undone first.
+        for (UnaryOperator<List<ColumnDefinition>> origin : origins.reversed()) {
+            named = origin.apply(named);
         }
         return named;
     }

@@ -41,6 +41,7 @@ import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -216,6 +217,11 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         return new Request(sql.text(), parameters == null ? null : sql.select(parameters));
     }
 
+    /** As {@link #request}, for a statement without parameters that goes as text even if the client prepared it. */
+    public Request textRequest(SqlTemplate template, Shard shard) {
+        return new Request(request(template, shard).sql(), null);
+    }
+
     /** Tells VEXPLAIN ANALYZE, if it is listening, what a shard has yielded for a step. */
     public void measure(String step, Shard shard, long rows, long bytes, long startNanos) {
         traced(trace -> trace.yielded(step, shard, rows, bytes, System.nanoTime() - startNanos));
@@ -327,8 +333,14 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     private String noteOrigin(Holes.Origin origin) {
         MysqlCharset charset = session.resultCharset();
-        answer.addOrigin(new Answer.Origin(
-                charset.encode(origin.alias()), charset.encode(origin.schema()), charset.encode(origin.table())));
+        byte[] alias = charset.encode(origin.alias());
+        byte[] schema = charset.encode(origin.schema());
+        byte[] table = charset.encode(origin.table());
+        answer.addOrigin(columns -> columns.stream()
+                .map(column -> Arrays.equals(column.table(), alias)
+                        ? column.withSchema(schema).withTable(alias, table)
+                        : column)
+                .toList());
         return "";
     }
 

@@ -1,8 +1,5 @@
 package io.shardgate.proxy.execution;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardgate.proxy.control.placement.Placements;
@@ -11,15 +8,12 @@ import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.plan.Footprint;
-import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.TableName;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /** Makes sure that what a plan assumes of its tables still holds on the shards. */
 public final class TableChecks {
     private static final int REMEMBERED_DEFINITIONS = 10_000;
-    private static final Pattern NEXT_ID = Pattern.compile(" AUTO_INCREMENT=\\d+");
 
     private final Placements placements;
     private final RetypedKeys retypedKeys;
@@ -89,13 +83,10 @@ public final class TableChecks {
     }
 
     private static String definition(Execution execution, StoredTable table) {
-        byte[] text = execution
+        return execution
                 .transactions()
                 .briefly(
                         table.shards(),
-                        lease -> requireNonNull(lease.query("SHOW CREATE TABLE "
-                                        + SqlTemplate.quote(table.name().name()))
-                                .getFirst()[1]));
-        return NEXT_ID.matcher(new String(text, ISO_8859_1)).replaceFirst("");
+                        lease -> ShownDefinition.of(lease, table.name().name()));
     }
 }

@@ -55,13 +55,9 @@ public final class Explain {
         lease.send(planned.execution().request(SqlTemplate.of(tokens.text(0, explain.from()), routed.sql()), shard));
         Reply.Rows rows = lease.readRows();
         outer.answer().columns(rows.columns());
-        for (byte[] row = rows.next(); row != null; row = rows.next()) {
-            outer.answer()
-                    .row(Row.of(
-                            lease.names().cells(Row.cells(row, rows.columns(), outer.binary())),
-                            rows.columns(),
-                            outer.binary()));
-        }
+        rows.forEach(
+                outer.binary(),
+                cells -> outer.answer().row(Row.of(lease.names().cells(cells), rows.columns(), outer.binary())));
         outer.answer().raise(lease.diagnostics(rows.end()));
         return rows.end();
     }

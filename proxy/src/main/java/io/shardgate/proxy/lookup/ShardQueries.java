@@ -1,9 +1,7 @@
 package io.shardgate.proxy.lookup;
 
-import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.error.ErrorCode;
@@ -32,12 +30,7 @@ record ShardQueries(Transactions transactions, BiConsumer<Shard, byte[]> trace) 
         };
         leases.forEach(lease -> send(lease, queries.get(lease.shard()) + lock));
         List<byte[] @Nullable []> cells = new ArrayList<>();
-        for (Lease lease : leases) {
-            Reply.Rows rows = lease.readRows();
-            for (byte[] row = rows.next(); row != null; row = rows.next()) {
-                cells.add(Row.cells(row, rows.columns(), false));
-            }
-        }
+        leases.forEach(lease -> lease.readRows().forEach(false, cells::add));
         return cells;
     }
 

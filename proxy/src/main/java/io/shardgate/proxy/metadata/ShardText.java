@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.splice.Literals;
@@ -13,7 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Runs the proxy's own small queries on a session's connection, whatever limit and character set it has chosen. */
 public final class ShardText {
@@ -34,8 +32,7 @@ public final class ShardText {
                 .map(column -> new String(column.name(), UTF_8).toUpperCase(Locale.ROOT))
                 .toList();
         List<Map<String, String>> result = new ArrayList<>();
-        for (byte[] row = rows.next(); row != null; row = rows.next()) {
-            byte[] @Nullable [] cells = Row.cells(row, rows.columns(), false);
+        rows.forEach(false, cells -> {
             Map<String, String> values = new HashMap<>();
             for (int index = 0; index < cells.length; index++) {
                 if (cells[index] != null) {
@@ -43,7 +40,7 @@ public final class ShardText {
                 }
             }
             result.add(values);
-        }
+        });
         lease.use(own);
         return result;
     }

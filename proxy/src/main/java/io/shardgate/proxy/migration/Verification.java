@@ -54,7 +54,7 @@ public final class Verification {
 
     private Outcome compare(Connection connection, TableSchema schema) throws SQLException {
         String name = schema.name().name();
-        Table table = keyspace.table(name).orElseGet(() -> Table.unlisted(schema.name()));
+        Table table = keyspace.tableOrUnlisted(name);
         List<Shard> shards = StoredTable.shardsOf(keyspace, table);
         CompletableFuture<List<Part>> reading =
                 CompletableFuture.supplyAsync(() -> read(shards, schema), Thread::startVirtualThread);

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.objects;
 
-import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
@@ -16,7 +15,7 @@ final class EveryShard {
     static OkPacket run(Execution execution, Keyspace keyspace, SqlTemplate sql) {
         for (Shard shard : keyspace.shards()) {
             Lease lease = execution.transactions().borrow(shard);
-            lease.send(new Request(execution.request(sql, shard).sql(), null));
+            lease.send(execution.textRequest(sql, shard));
             OkPacket end = lease.read().drain();
             if (end.hasMoreResults()) {
                 lease.settle();

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.protocol.ColumnDefinition;
@@ -64,8 +63,7 @@ public final class TableMaintenance {
                         .transactions()
                         .open(table.kind() == Table.Kind.SHARDED ? shards : shards.subList(0, 1), Effects.Access.READ)
                 : shards.stream().map(execution.transactions()::borrow).toList();
-        leases.forEach(lease ->
-                lease.send(new Request(execution.request(sql, lease.shard()).sql(), null)));
+        leases.forEach(lease -> lease.send(execution.textRequest(sql, lease.shard())));
         List<byte[] @Nullable []> rows = new ArrayList<>();
         leases.forEach(lease -> rows.addAll(read(lease)));
         if (execution.tokens().is(0, "ANALYZE")
@@ -79,9 +77,7 @@ public final class TableMaintenance {
         Reply.Rows reply = lease.readRows();
         columns = reply.columns();
         List<byte[] @Nullable []> rows = new ArrayList<>();
-        for (byte[] row = reply.next(); row != null; row = reply.next()) {
-            rows.add(lease.names().cells(Row.cells(row, columns, false)));
-        }
+        reply.forEach(false, cells -> rows.add(lease.names().cells(cells)));
         return rows;
     }
 

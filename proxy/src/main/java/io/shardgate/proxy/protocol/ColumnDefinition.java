@@ -90,20 +90,6 @@ public record ColumnDefinition(
                 schema, table, originalTable, name, originalName, collationId, length, type, flags, decimals);
     }
 
-    public ColumnDefinition notNull() {
-        return new ColumnDefinition(
-                schema,
-                table,
-                originalTable,
-                name,
-                originalName,
-                collationId,
-                length,
-                type,
-                flags | NOT_NULL_FLAG,
-                decimals);
-    }
-
     public ColumnDefinition withName(byte[] name) {
         return new ColumnDefinition(
                 schema, table, originalTable, name, originalName, collationId, length, type, flags, decimals);

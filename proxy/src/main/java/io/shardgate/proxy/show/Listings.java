@@ -48,13 +48,7 @@ public final class Listings {
                 like ? SqlTemplate.of("AND " + source.nameColumn() + " LIKE", operand) : SqlTemplate.EMPTY,
                 "ORDER BY %s LIMIT %s) AS `%s`".formatted(source.order(), Long.MAX_VALUE, listing.subject()),
                 like || filter.isEmpty() ? SqlTemplate.EMPTY : SqlTemplate.of("WHERE", operand));
-        if (listing.subject() == Show.Subject.TABLES) {
-            byte[] dictionary = execution.session().resultCharset().encode("tables");
-            execution
-                    .answer()
-                    .addOrigin(column ->
-                            column.withTable(column.table(), dictionary).notNull());
-        }
+        execution.answer().addOrigin(new ListingColumns(execution, listing, source.schemaColumn() != null)::restore);
         return DataStatements.run(execution.derive(query, execution.answer()));
     }
 

@@ -188,7 +188,7 @@ public final class StatisticsStore implements AutoCloseable {
         private List<Shard> shards() {
             Keyspace keyspace =
                     schema.current().vschema().keyspace(name.keyspace()).orElseThrow();
-            Table table = keyspace.table(name.name()).orElseGet(() -> Table.unlisted(name));
+            Table table = keyspace.tableOrUnlisted(name.name());
             List<Shard> holders = StoredTable.shardsOf(keyspace, table);
             return table.kind() == Table.Kind.SHARDED ? holders : holders.subList(0, 1);
         }

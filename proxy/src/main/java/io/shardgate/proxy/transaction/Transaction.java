@@ -13,7 +13,6 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -27,9 +26,6 @@ import org.jspecify.annotations.Nullable;
 /** One transaction: the shards that have joined it, and what each has been used for. */
 final class Transaction {
     static final String REPEATABLE_READ = "REPEATABLE-READ";
-    /** Sessions that take connections in one order don't end up waiting for each other's. */
-    private static final Comparator<Shard> POOL_ORDER =
-            Comparator.comparing(Shard::keyspace).thenComparingInt(Shard::index);
 
     private final Coordinator coordinator;
     private final Holdings holdings;
@@ -279,7 +275,7 @@ final class Transaction {
     private List<Shard> lease(List<Shard> targets, List<Shard> spares) {
         List<Shard> leased = new ArrayList<>(spares);
         for (Shard shard : Stream.concat(targets.stream(), spares.stream())
-                .sorted(POOL_ORDER)
+                .sorted(Shard.ORDER)
                 .toList()) {
             try {
                 holdings.lease(shard);

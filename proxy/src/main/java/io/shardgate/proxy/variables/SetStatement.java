@@ -3,7 +3,6 @@ package io.shardgate.proxy.variables;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -128,7 +127,7 @@ public final class SetStatement {
     private void forward(SqlTemplate sql, List<String> keys, boolean clockRuns) {
         Transactions transactions = execution.transactions();
         Lease lease = transactions.borrow(transactions.anyShard(execution.someKeyspace()));
-        lease.send(new Request(execution.request(sql, lease.shard()).sql(), null));
+        lease.send(execution.textRequest(sql, lease.shard()));
         OkPacket end = lease.read().drain();
         try {
             execution.answer().raise(lease.diagnostics(end).without(this::isAboutOurSpelling));

@@ -221,7 +221,7 @@ final class StagedWrite implements AutoCloseable {
                 difference.inBatches(writer::add);
             }
         } catch (SqlError error) {
-            throw error.code() == Writing.DUPLICATE_ENTRY && plan.rehearsal() != null
+            throw error.code() == ErrorCode.DUPLICATE_ENTRY.number() && plan.rehearsal() != null
                     ? new Writing.KeyTaken(error)
                     : error;
         }

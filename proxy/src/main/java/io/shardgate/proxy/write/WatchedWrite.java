@@ -70,7 +70,7 @@ final class WatchedWrite {
             Lease lease = writing.forClient(shard);
             lease.send(
                     execution.request(SqlTemplate.of("SELECT " + reader.selectList() + " FROM", plan.source()), shard));
-            Writing.read(lease, execution.binary(), cells -> rows.add(reader.read(cells, 0, shard)));
+            lease.readRows().forEach(execution.binary(), cells -> rows.add(reader.read(cells, 0, shard)));
             if (rows.size() > WritePlan.Watched.MOST_ROWS) {
                 throw new Writing.Declined();
             }

@@ -89,7 +89,7 @@ final class WorkingCopy implements AutoCloseable {
             Lease lease = writing.forClient(shard);
             lease.send(execution.request(
                     SqlTemplate.of("SELECT " + format.tableItems() + " FROM", candidates.source()), shard));
-            OkPacket end = Writing.read(lease, execution.binary(), cells -> keep(cells, shard));
+            OkPacket end = lease.readRows().forEach(execution.binary(), cells -> keep(cells, shard));
             raised.add(lease.diagnostics(end));
         }
         return ShardWarnings.combine(execution.tokens(), raised);

@@ -2,7 +2,6 @@ package io.shardgate.proxy.write;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.exchange.ExactValues;
 import io.shardgate.proxy.exchange.Exchanges;
@@ -10,7 +9,6 @@ import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.LookedUp;
 import io.shardgate.proxy.protocol.ErrPacket;
 import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Lease;
@@ -32,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One execution of a write: its connections, with one time on all, and its tries. */
 final class Writing {
-    static final int DUPLICATE_ENTRY = 1062;
+
     private static final int MOST_TRIES = 10;
     /** The warnings that strict mode makes errors, with their SQLSTATEs. */
     private static final Map<Integer, String> STRICT_ERRORS = Map.of(1292, "22007", 1365, "22012", 1411, "HY000");
@@ -144,15 +142,7 @@ final class Writing {
 
     /** Reads the rows of the query that was sent. */
     static void read(Lease lease, Consumer<byte[] @Nullable []> each) {
-        read(lease, false, each);
-    }
-
-    static OkPacket read(Lease lease, boolean binary, Consumer<byte[] @Nullable []> each) {
-        Reply.Rows rows = lease.readRows();
-        for (byte[] row = rows.next(); row != null; row = rows.next()) {
-            each.accept(Row.cells(row, rows.columns(), binary));
-        }
-        return rows.end();
+        lease.readRows().forEach(false, each);
     }
 
     /** Runs a write all or nothing, and again where it lost a race that one server would have settled by waiting. */

@@ -62,7 +62,7 @@ public final class PlacementCheck {
         List<Finding> findings = new ArrayList<>();
         try {
             for (TableSchema schema : SchemaTracker.tablesOf(shard, topology, pools)) {
-                Table placed = keyspace.table(schema.name().name()).orElseGet(() -> Table.unlisted(schema.name()));
+                Table placed = keyspace.tableOrUnlisted(schema.name().name());
                 if (!schema.isView()) {
                     inspect(new StoredTable(keyspace, placed, schema), shard).ifPresent(findings::add);
                 }

@@ -117,7 +117,7 @@ public final class RetypedKeys {
 
     /** A larger integer or a longer string keeps every value as it is. */
     private static boolean isAtLeast(ColumnType wide, ColumnType narrow) {
-        boolean integers = wide.dataType().endsWith("int") && narrow.dataType().endsWith("int");
+        boolean integers = wide.isInteger() && narrow.isInteger();
         boolean strings = wide.dataType().startsWith("var") && wide.dataType().equals(narrow.dataType());
         return wide.equals(narrow)
                 || (integers && wide.unsigned() == narrow.unsigned() && wide.precision() >= narrow.precision())
