@@ -123,6 +123,9 @@ class OperatorPagesTest {
     @Test
     @Order(4)
     void verifyFindsAChangedValueALostRowAndAStaleCopy() throws IOException {
+        second.execute("shop_2", "UPDATE sessions SET odds = -1.2345678901234567e-101");
+        assertThat(run(VERIFY).text()).contains("differs  sessions");
+        second.execute("shop_2", "UPDATE sessions SET odds = -1.2345678901234567e-100");
         second.execute(
                 "shop_2",
                 "UPDATE sessions SET data = NULL WHERE data = 'NULL' LIMIT 1",

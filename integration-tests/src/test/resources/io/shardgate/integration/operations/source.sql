@@ -19,7 +19,7 @@ CREATE TABLE addresses (
   customer_id BIGINT, kind ENUM('home', 'work'), street TEXT, PRIMARY KEY (customer_id, kind),
   CONSTRAINT lives FOREIGN KEY (customer_id) REFERENCES customers (id) ON DELETE CASCADE ON UPDATE CASCADE);
 CREATE TABLE reviews (id INT AUTO_INCREMENT PRIMARY KEY, customer_id BIGINT NOT NULL, liked BIT(1), photo BLOB);
-CREATE TABLE sessions (token VARCHAR(32) PRIMARY KEY, hits INT, data VARCHAR(10));
+CREATE TABLE sessions (token VARCHAR(32) PRIMARY KEY, hits INT, data VARCHAR(10), odds DOUBLE);
 CREATE TABLE audit (note VARCHAR(40)) ENGINE = MyISAM;
 CREATE TABLE `odd: name #1` (id INT PRIMARY KEY);
 
@@ -30,7 +30,7 @@ INSERT INTO customers (id, name, email, referred_by)
 INSERT INTO orders (id, customer_id, product_id, total) SELECT n, 1 + n % 400, 1 + n % 20, n / 8 FROM numbers;
 INSERT INTO addresses SELECT n, 'home', 'O''Neil \\ Street\n2' FROM numbers WHERE n <= 300;
 INSERT INTO reviews SELECT n, 1 + n % 400, n % 2, UNHEX(SHA2(n, 256)) FROM numbers WHERE n <= 500;
-INSERT INTO sessions SELECT LEFT(SHA2(n, 256), 32), n, IF(n % 2, 'NULL', NULL) FROM numbers WHERE n <= 600;
+INSERT INTO sessions SELECT LEFT(SHA2(n, 256), 32), n, IF(n % 2, 'NULL', NULL), -1.2345678901234567e-100 FROM numbers WHERE n <= 600;
 INSERT INTO audit VALUES ('created');
 INSERT INTO `odd: name #1` VALUES (1);
 

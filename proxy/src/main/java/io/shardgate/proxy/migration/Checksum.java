@@ -1,8 +1,10 @@
 package io.shardgate.proxy.migration;
 
 import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.proxy.exchange.ExactValues;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -40,8 +42,10 @@ record Checksum(long rows, BigInteger sum) {
     private static String cell(ColumnSchema column) {
         String name = SqlTemplate.quote(column.name());
         String type = column.type().dataType();
-        // A FLOAT prints six digits and holds more.
-        String bytes = "CAST(" + name + (type.equals("float") ? " + 0e0" : "") + " AS BINARY)";
+        // A FLOAT prints six digits and holds more, and a cast cuts a DOUBLE's text short.
+        String bytes = ValueKind.of(column.type()) == ValueKind.FLOATING
+                ? ExactValues.select(name, column.type())
+                : "CAST(" + name + " AS BINARY)";
         // Past max_allowed_packet, a function of strings gives NULL.
         boolean mayBeLong = type.matches(".*(text|blob|json|geom|polygon|linestring|multipoint).*");
         return (mayBeLong ? "IFNULL(SHA2(%s, 256), '-')" : "IFNULL(HEX(%s), '-')").formatted(bytes);
