@@ -1,17 +1,23 @@
 package io.shardgate.proxy;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Holds the layering that docs/architecture.md describes. It is here because this module sees the other two. */
 class LayeringTest {
@@ -31,14 +37,36 @@ class LayeringTest {
         slices().matching("io.shardgate.(**)").should().beFreeOfCycles().check(PRODUCT);
     }
 
-    @Test
-    void onlyTheParserUsesJsqlParser() {
+    @ParameterizedTest
+    @CsvSource({
+        "net.sf.jsqlparser, routing.parser",
+        "org.yaml.snakeyaml, vschema.yaml",
+        "picocli, proxy.cli",
+        "com.sun.net.httpserver, proxy.admin"
+    })
+    void aLibraryStaysBehindItsOwnPackage(String library, String owner) {
+        assertThat(PRODUCT.that(resideInAnyPackage("io.shardgate." + owner)))
+                .flatExtracting(JavaClass::getDirectDependenciesFromSelf)
+                .anyMatch(dependency ->
+                        dependency.getTargetClass().getPackageName().startsWith(library));
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.shardgate.routing.parser")
+                .resideOutsideOfPackage("io.shardgate." + owner)
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage("net.sf.jsqlparser..")
+                .resideInAPackage(library + "..")
+                .check(PRODUCT);
+    }
+
+    /** Maven already keeps the modules' own classes, and Netty, from flowing the wrong way. */
+    @Test
+    void planningOpensNoSocketAndStartsNoThread() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.shardgate.proxy..")
+                .should()
+                .dependOnClassesThat(resideInAnyPackage("java.net..", "javax.net..", "java.nio.channels..")
+                        .or(belongToAnyOf(Thread.class, Executors.class, CompletableFuture.class)))
                 .check(PRODUCT);
     }
 
