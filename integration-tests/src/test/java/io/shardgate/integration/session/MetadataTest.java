@@ -62,6 +62,7 @@ class MetadataTest {
                 "SHOW INDEX FROM ledger",
                 "DESCRIBE office.lamp",
                 "DESC book kind",
+                "SHOW CHAR SET LIKE 'latin1'",
                 "SHOW CREATE TABLE book",
                 "SHOW CREATE TABLE office.lamp",
                 "SHOW CREATE DATABASE IF NOT EXISTS books",

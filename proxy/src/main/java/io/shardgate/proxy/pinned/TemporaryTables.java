@@ -11,6 +11,7 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.ddl.DdlReader;
+import io.shardgate.routing.ddl.TableFromQuery;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.TokenCursor;
@@ -138,10 +139,7 @@ public final class TemporaryTables {
 
     /** The query's columns come last in the table. */
     private OkPacket fill(Execution execution, TableSchema schema, int width, Span query) {
-        Tokens tokens = execution.tokens();
-        int option = query.from() - (tokens.is(query.from() - 1, "AS") ? 2 : 1);
-        String verb =
-                tokens.is(option, "REPLACE") ? "REPLACE" : tokens.is(option, "IGNORE") ? "INSERT IGNORE" : "INSERT";
+        String verb = TableFromQuery.verb(query, execution.tokens());
         String columns = schema.columns().stream()
                 .skip((long) schema.columns().size() - width)
                 .map(column -> SqlTemplate.quote(column.name()))

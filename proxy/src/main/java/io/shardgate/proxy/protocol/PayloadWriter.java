@@ -68,10 +68,6 @@ public final class PayloadWriter {
         return this;
     }
 
-    public int size() {
-        return size;
-    }
-
     public byte[] toBytes() {
         return size == buffer.length ? buffer : Arrays.copyOf(buffer, size);
     }

@@ -220,11 +220,8 @@ public final class Lease {
     /** A small result of our own, as text cells. */
     public List<byte[] @Nullable []> query(String sql) {
         send(sql);
-        Reply.Rows rows = readRows();
         List<byte[] @Nullable []> cells = new ArrayList<>();
-        for (byte[] row = rows.next(); row != null; row = rows.next()) {
-            cells.add(Row.cells(row, rows.columns(), false));
-        }
+        readRows().forEach(false, cells::add);
         return cells;
     }
 

@@ -38,9 +38,7 @@ public record TableFromQuery(
         Shard shard = bound.shardWithAllTables(bound.homeKeyspace().orElse(table.keyspace()))
                 .orElseThrow(
                         () -> ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT from tables that share no shard"));
-        int end = tokens.is(query.from() - 1, "AS") ? query.from() - 1 : query.from();
-        boolean ignores = tokens.is(end - 1, "IGNORE");
-        boolean replaces = tokens.is(end - 1, "REPLACE");
+
         Splice splice = bound.shardText();
         // A rehearsal's parents needn't exist, and the finished definition must name them without a database.
         ddl.references().forEach(parent -> splice.replace(parent.span(), SqlTemplate.quote(parent.name())));
@@ -49,12 +47,22 @@ public record TableFromQuery(
                 shard,
                 SqlTemplate.of(
                         "CREATE TABLE " + DdlPlanner.SCRATCH,
-                        splice.text(name.span().to(), end),
+                        splice.text(name.span().to(), endOfDefinition(query, tokens)),
                         "AS (",
                         splice.text(query),
                         ") LIMIT 0"),
                 splice.text(query),
                 SqlTemplate.of(new SqlTemplate.Slice(query)),
-                replaces ? "REPLACE" : ignores ? "INSERT IGNORE" : "INSERT");
+                verb(query, tokens));
+    }
+
+    /** The statement that inserts the rows of a CREATE TABLE's query. */
+    public static String verb(Span query, Tokens tokens) {
+        int option = endOfDefinition(query, tokens) - 1;
+        return tokens.is(option, "REPLACE") ? "REPLACE" : tokens.is(option, "IGNORE") ? "INSERT IGNORE" : "INSERT";
+    }
+
+    private static int endOfDefinition(Span query, Tokens tokens) {
+        return tokens.is(query.from() - 1, "AS") ? query.from() - 1 : query.from();
     }
 }

@@ -74,6 +74,11 @@ public final class TokenCursor {
         return found;
     }
 
+    /** Steps over CHARACTER SET in any of its spellings. */
+    public boolean acceptCharacterSet() {
+        return accept("CHARACTER", "SET") || accept("CHAR", "SET") || accept("CHARSET");
+    }
+
     /** Steps over a clause {@code DEFINER = account}, if one is next. */
     public boolean acceptDefiner() {
         if (!accept("DEFINER", "=")) {

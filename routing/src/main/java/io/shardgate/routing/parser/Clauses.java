@@ -130,7 +130,7 @@ final class Clauses {
 
     private void skipFile() {
         reading.expect(TokenKind.STRING, "a file name");
-        if (cursor.accept("CHARACTER", "SET") || cursor.accept("CHAR", "SET") || cursor.accept("CHARSET")) {
+        if (cursor.acceptCharacterSet()) {
             cursor.next();
         }
         while (FILE_OPTIONS.contains(reading.peek()) || cursor.kind().isLiteral()) {

@@ -53,9 +53,7 @@ public record Load(
             cursor.skipParentheses();
         }
         Span target = cursor.since(table.span().from());
-        boolean hasCharset =
-                cursor.accept("CHARACTER", "SET") || cursor.accept("CHAR", "SET") || cursor.accept("CHARSET");
-        String charset = hasCharset ? cursor.tokens().name(cursor.next()) : null;
+        String charset = cursor.acceptCharacterSet() ? cursor.tokens().name(cursor.next()) : null;
         Layout layout = layout(cursor);
         List<Span> fields =
                 cursor.at("(") ? new TokenCursor(cursor.tokens(), cursor.skipParentheses()).splitAtCommas() : List.of();

@@ -71,7 +71,7 @@ final class ObjectStatementReader {
         Span options = cursor.rest();
         do {
             cursor.accept("DEFAULT");
-            if (!cursor.accept("CHARACTER", "SET") && !cursor.acceptAny("CHARSET", "COLLATE")) {
+            if (!cursor.acceptCharacterSet() && !cursor.accept("COLLATE")) {
                 throw ErrorCode.UNSUPPORTED.error("ALTER DATABASE of anything but its character set and collation");
             }
             cursor.accept("=");

@@ -41,7 +41,7 @@ public record SetVariables(List<Assignment> assignments) implements Statement {
 
     private static Assignment assignment(TokenCursor cursor, Span span) {
         Tokens tokens = cursor.tokens();
-        if (cursor.acceptAny("NAMES", "CHARSET") || cursor.accept("CHARACTER", "SET") || cursor.accept("CHAR", "SET")) {
+        if (cursor.accept("NAMES") || cursor.acceptCharacterSet()) {
             return new Assignment(span, Target.CHARACTER_SETS, "character_set_client", cursor.rest());
         }
         if (cursor.acceptAny("PASSWORD", "ROLE", "DEFAULT", "RESOURCE")) {

@@ -49,8 +49,7 @@ final class ShowReader {
         if (!cursor.accept("GLOBAL")) {
             cursor.acceptAny("SESSION", "LOCAL", "STORAGE");
         }
-        if (cursor.acceptAny("COLLATION", "CHARSET", "ENGINES", "PLUGINS", "PRIVILEGES")
-                || cursor.accept("CHARACTER", "SET")) {
+        if (cursor.acceptAny("COLLATION", "ENGINES", "PLUGINS", "PRIVILEGES") || cursor.acceptCharacterSet()) {
             PlainExpressions.require(cursor.tokens(), filter(cursor), "SHOW");
             return new Show.OfServer();
         }
