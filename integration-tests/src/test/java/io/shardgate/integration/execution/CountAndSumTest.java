@@ -50,9 +50,9 @@ class CountAndSumTest {
     }
 
     @Test
-    void refusesASumWhoseDigitsComeInAWideCharacterSet(Twin twin) {
+    void addsUpASumWhoseDigitsComeInAWideCharacterSet(Twin twin) {
         twin.assertSame("SET character_set_results = utf16");
 
-        twin.assertRefused("SELECT SUM(units) FROM entry", "");
+        twin.assertSame("SELECT SUM(units), COUNT(*) FROM entry");
     }
 }

@@ -52,14 +52,13 @@ public final class ScatterRead {
                 : capped(execution.rendering().rowCount(limit.count()));
 
         ShardRows shardRows = new ShardRows(leases, results, execution.binary());
-        int hidden = plan.combination() instanceof Combination.Merge merge ? merge.hiddenColumns() : 0;
+        int hidden = plan.combination().hiddenColumns();
         List<ColumnDefinition> visible =
                 shardRows.columns().subList(0, shardRows.columns().size() - hidden);
         RowSource rows = switch (plan.combination()) {
             case Combination.Concatenate concatenate -> shardRows.concatenated();
-            case Combination.AddUp addUp -> new Totals(shardRows);
-            case Combination.Merge merge ->
-                new OrderedMerge(shardRows, merge, execution.session().maxSortLength());
+            case Combination.Fold fold -> new Groups(shardRows, fold);
+case Combination.Merge merge -> new OrderedMerge(shardRows, merge.keys(), visible.size(), new KeyOrder(execution.session().maxSortLength()));
         };
         Answer answer = execution.answer();
         answer.columns(asSeen.apply(visible));

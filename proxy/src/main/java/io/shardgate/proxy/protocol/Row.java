@@ -71,7 +71,8 @@ public final class Row {
         return of(converted, columns, binary);
     }
 
-    private static byte[] toBinary(byte[] text, int type) {
+    /** The binary cell for a number's or a string's text. */
+public static byte[] toBinary(byte[] text, int type) {
         if (FieldType.isTemporal(type)) {
             throw new IllegalArgumentException("no conversion of temporal text to a binary cell");
         }

@@ -32,49 +32,28 @@ public final class Combining {
         this.spelling = spelling;
     }
 
-    /** Unless the block {@link #addsUp}, no two shards may have rows of one group. */
-    public Verdict<Combined> plan(boolean addsUp, Keyspace keyspace, TypeOracle oracle) {
-        if (addsUp) {
-            return Verdict.yes(new Combined(splice.statement(), new Combination.AddUp(), null));
-        }
-        Query.Limit limit = block.limit();
-        if (limit != null && limit.offset() != null) {
-            splice.replace(limit.span(), "LIMIT", new Holes.RowsThrough(limit));
-        }
+    /** For a block of which no two shards have rows of one group. */
+public Verdict<Combined> plan(Keyspace keyspace, TypeOracle oracle) {
+    Query.Limit limit = widenLimit();
         if (block.orderBy().isEmpty()) {
             return Verdict.yes(new Combined(splice.statement(), new Combination.Concatenate(), limit));
         }
         return new SortKeys(statement, block, statement.shardText(), ColumnRef::qualified)
                 .kinds(keyspace, oracle)
                 .then(kinds -> new SortKeys(statement, block, splice, spelling).spell(kinds))
-                .then(sorted -> Verdict.yes(new Combined(sorted.sql(), sorted.merge(), limit)));
-    }
+                .then(sorted -> Verdict.yes(new Combined(sorted.sql(), sorted.combination(), limit))); }
 
-    /** Whether the block's one row is nothing but counts and exact sums. */
-    public static boolean addsUp(BoundStatement statement, Block block, Keyspace keyspace, TypeOracle oracle) {
-        Query.Select select = block.select();
-        boolean plain = select.groupBy().isEmpty()
-                && select.having() == null
-                && block.orderBy().isEmpty()
-                && block.limit() == null
-                && block.subqueries().stream()
-                        .noneMatch(table -> select.items().getLast().span().to()
-                                > table.span().from())
-                && !block.sharesAggregates();
-        List<Expr> items = select.items().stream().map(Query.Item::expr).toList();
-        if (!plain || !items.stream().allMatch(item -> isCountOrSum(item, statement))) {
-            return false;
-        }
-        return items.stream().allMatch(item -> Functions.is(item, "COUNT") || Sums.isOfExactColumn(item, statement))
-                || oracle.describe(keyspace, statement.shardText().statement())
-                        .filter(kinds -> kinds.stream().allMatch(ValueKind::isExactNumber))
-                        .isPresent();
-    }
+public Combined fold(FoldedGroups groups) {
+    Query.Limit limit = widenLimit();
+    SortKeys.Sorted sorted = new SortKeys(statement, block, splice, spelling).spell(groups);
+    return new Combined(sorted.sql(), sorted.combination(), limit);
+}
 
-    private static boolean isCountOrSum(Expr item, BoundStatement statement) {
-        return Functions.isAggregate(item)
-                && !((Expr.Call) item).distinct()
-                && item.walk().noneMatch(Functions::isVolatile)
-                && (Functions.is(item, "COUNT") || (Functions.is(item, "SUM") && !Sums.mayHideDigits(item, statement)));
+private Query.@Nullable Limit widenLimit() {
+    Query.Limit limit = block.limit();
+    if (limit != null && limit.offset() != null) {
+        splice.replace(limit.span(), "LIMIT", new Holes.RowsThrough(limit));
     }
+    return limit;
+}
 }

@@ -1,5 +1,7 @@
 package io.shardgate.routing.analysis;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
@@ -26,7 +28,7 @@ final class SortKeys {
     private final Splice splice;
     private final Function<ColumnRef, String> spelling;
 
-    record Sorted(SqlTemplate sql, Combination.Merge merge) {}
+    record Sorted(SqlTemplate sql, Combination combination) {}
 
     /** {@code type} is known for a plain column. */
     private record Key(SqlTemplate sql, Optional<ColumnType> type, boolean descending) {}
@@ -47,7 +49,48 @@ final class SortKeys {
         return keys().then(keys -> spell(keys, kinds));
     }
 
-    private Verdict<List<Key>> keys() {
+    /** Has the shards sort their groups by the block's ORDER BY and then by the other keys. */
+Sorted spell(FoldedGroups groups) {
+    List<ColumnRef> unordered = new ArrayList<>(groups.keys());
+    block.orderBy().forEach(order -> bindings.column(order.expr()).ifPresent(unordered::remove));
+    List<SqlTemplate> hidden = new ArrayList<>();
+    List<Combination.SortKey> sortKeys = new ArrayList<>();
+    for (Query.Order order : block.orderBy()) {
+        sortKeys.add(spellStored(bindings.column(order.expr()).orElseThrow(), order.descending(), hidden));
+    }
+    unordered.forEach(column -> sortKeys.add(spellStored(column, false, hidden)));
+    List<Combination.Part> parts = new ArrayList<>();
+    groups.columns().forEach(column -> parts.add(part(column, hidden)));
+    SqlTemplate sql = hidden.isEmpty() ? splice.statement() : withHidden(hidden, unordered);
+return new Sorted(sql, new Combination.Fold(sortKeys, parts));
+}
+
+private Combination.SortKey spellStored(ColumnRef column, boolean descending, List<SqlTemplate> hidden) {
+    Key key = new Key(SqlTemplate.of(spelling.apply(column)), column.type(), descending);
+    return new Combination.SortKey(spell(key, ValueKind.of(column.type().orElseThrow()), hidden).orElseThrow(), descending);
+}
+
+private Combination.Part part(FoldedGroups.Column column, List<SqlTemplate> hidden) {
+    return switch (column.way()) {
+        case SAME -> new Combination.Part.Same();
+        case SUM -> new Combination.Part.Sum();
+        case AVERAGE -> {
+            String argument = spelling.apply(requireNonNull(column.argument()));
+            hidden.add(SqlTemplate.of("CAST(SUM(" + argument + ") AS BINARY)"));
+            hidden.add(SqlTemplate.of("CAST(COUNT(" + argument + ") AS BINARY)"));
+            yield new Combination.Part.Average();
+        }
+        case LEAST, GREATEST -> {
+            ColumnType type = requireNonNull(column.argument()).type().orElseThrow();
+            Key key = new Key(splice.text(column.expr().span()), Optional.of(type), column.way() == FoldedGroups.Way.GREATEST);
+            // MIN and MAX compare a TIMESTAMP's local times.
+            ValueKind kind = ValueKind.of(type) == ValueKind.TIMESTAMP ? ValueKind.TEMPORAL : ValueKind.of(type);
+            yield new Combination.Part.First(new Combination.SortKey(spell(key, kind, hidden).orElseThrow(), key.descending()));
+        }
+    };
+}
+
+private Verdict<List<Key>> keys() {
         List<Key> keys = new ArrayList<>();
         for (Query.Order order : block.orderBy()) {
             Optional<Key> key = key(order);
@@ -93,7 +136,7 @@ final class SortKeys {
                     .map(key -> ValueKind.of(key.type().orElseThrow()))
                     .toList());
         }
-        return oracle.describe(keyspace, withHidden(keys.stream().map(Key::sql).toList()))
+        return oracle.describe(keyspace, withHidden(keys.stream().map(Key::sql).toList(), List.of()))
                 .map(all -> Verdict.yes(all.subList(all.size() - keys.size(), all.size())))
                 .orElseGet(() -> Verdict.no("an ORDER BY key of unknown type"));
     }
@@ -110,10 +153,10 @@ final class SortKeys {
             }
             sortKeys.add(new Combination.SortKey(form.get(), key.descending()));
         }
-        return Verdict.yes(new Sorted(withHidden(hidden), new Combination.Merge(sortKeys)));
+        return Verdict.yes(new Sorted(withHidden(hidden, List.of()), new Combination.Merge(sortKeys)));
     }
 
-    private static Optional<Combination.Form> spell(Key key, ValueKind kind, List<SqlTemplate> hidden) {
+    private Optional<Combination.Form> spell(Key key, ValueKind kind, List<SqlTemplate> hidden) {
         SqlTemplate value = key.sql();
         boolean stored = key.type().isPresent();
         switch (kind) {
@@ -147,20 +190,20 @@ final class SortKeys {
         return Optional.of(Combination.Form.EXACT);
     }
 
-    private static Combination.Form spellText(Key key, List<SqlTemplate> hidden) {
-        hidden.add(SqlTemplate.of("WEIGHT_STRING(", key.sql(), ")"));
+    private Combination.Form spellText(Key key, List<SqlTemplate> hidden) { SqlTemplate weights = SqlTemplate.of("WEIGHT_STRING(", key.sql(), ")");
         if (key.type()
                 .map(ColumnType::collation)
                 .filter(name -> name.contains("_0900_"))
-                .isPresent()) {
-            return Combination.Form.WEIGHTS;
-        }
+                .isPresent()) { hidden.add(weights); return Combination.Form.WEIGHTS; }
         SqlTemplate nothing = SqlTemplate.of("LEFT(", key.sql(), ", 0)");
-        hidden.add(SqlTemplate.of("IF(", nothing, "= ' ', WEIGHT_STRING(CONCAT(", nothing, ", ' ')), NULL)"));
+        SqlTemplate padding = SqlTemplate.of("IF(", nothing, "= ' ', WEIGHT_STRING(CONCAT(", nothing, ", ' ')), NULL)");
+// DISTINCT compares the hidden columns too, so equal strings must have equal weights.
+hidden.add(block.select().distinct() ? SqlTemplate.of("TRIM(TRAILING IFNULL(", padding, ", _binary'') FROM", weights, ")") : weights);
+hidden.add(padding);
         return Combination.Form.PADDED_WEIGHTS;
     }
 
-    private SqlTemplate withHidden(List<SqlTemplate> hidden) {
+    private SqlTemplate withHidden(List<SqlTemplate> hidden, List<ColumnRef> furtherOrder) {
         int end = block.select().items().getLast().span().to();
         List<SqlTemplate> columns = new ArrayList<>(List.of(splice.text(0, end)));
         for (SqlTemplate column : hidden) {
@@ -169,8 +212,9 @@ final class SortKeys {
                     block.isGrouped() ? SqlTemplate.of("ANY_VALUE(", column, ")") : column,
                     "AS _shardgate_sort" + columns.size()));
         }
-        return Splice.commented(SqlTemplate.of(
-                SqlTemplate.join(",", columns),
-                splice.text(end, statement.tokens().count())));
+        int count = statement.tokens().count();
+int orderEnd = furtherOrder.isEmpty() ? count : block.orderBy().isEmpty() ? block.select().span().to() : block.orderBy().getLast().span().to();
+SqlTemplate order = SqlTemplate.clause(block.orderBy().isEmpty() ? "ORDER BY" : ",", ",", furtherOrder.stream().map(spelling).map(SqlTemplate::of).toList());
+return Splice.commented(SqlTemplate.of(SqlTemplate.join(",", columns), splice.text(end, orderEnd), order, splice.text(orderEnd, count)));
     }
 }

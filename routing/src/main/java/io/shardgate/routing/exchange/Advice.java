@@ -3,5 +3,10 @@ package io.shardgate.routing.exchange;
 import io.shardgate.routing.analysis.TypeOracle;
 import io.shardgate.routing.statistics.Statistics;
 
-/** What tier 3 asks of the outside while it plans. A plan is made anew when {@code statisticsGeneration} changes. */
-public record Advice(TypeOracle types, Statistics statistics, long statisticsGeneration, JoinSettings settings) {}
+/**
+ * What tiers 2 and 3 ask of the outside while they plan.
+ *
+ * @param statisticsGeneration a plan is made anew when it changes
+ * @param mayFold whether the session's settings let the proxy fold the shards' groups
+ */
+public record Advice(TypeOracle types, Statistics statistics, long statisticsGeneration, JoinSettings settings, boolean mayFold) {}

@@ -1,5 +1,7 @@
 package io.shardgate.routing.exchange;
 
+import io.shardgate.routing.analysis.FoldedGroups;
+
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.analysis.BoundStatement;
@@ -110,17 +112,8 @@ final class BlockPlanner {
     Last last() {
         Unit rows = joined();
         Splice spreadText = text.copy();
-        boolean addsUp = rows.distribution() instanceof Distribution.Spread
-                && Combining.addsUp(shop.statement, block, shop.home, shop.oracle);
-        Optional<Unit> spread = addsUp ? Optional.of(read(rows, spreadText)) : finishSpread(rows, spreadText);
-        Optional<Last> combined = spread.flatMap(unit -> new Combining(shop.statement, block, spreadText, unit::spell)
-                .plan(addsUp, shop.home, shop.oracle)
-                .optional()
-                .map(result -> new Last(
-                        unit.steps(),
-                        new Fragment(unit.distribution().site(shop.home), result.sql()),
-                        result.combination(),
-                        result.limit())));
+        Optional<Unit> spread = finishSpread(rows, spreadText);
+Optional<Last> combined = spread.isEmpty() ? folded(rows) : combining(spread.get(), spreadText).plan(shop.home, shop.oracle).optional().map(result -> last(spread.get(), result));
         return combined.orElseGet(() -> {
             List<Step> steps = finish(rows, Distribution.COORDINATOR);
             return new Last(
@@ -128,7 +121,26 @@ final class BlockPlanner {
         });
     }
 
-    private Unit joined() {
+    private Optional<Last> folded(Unit rows) {
+    if (!shop.mayFold || !(rows.distribution() instanceof Distribution.Spread)) {
+        return Optional.empty();
+    }
+    return FoldedGroups.of(shop.statement, block, shop.home, shop.oracle).map(groups -> {
+        Splice foldedText = text.copy();
+        Unit unit = read(rows, foldedText);
+        return last(unit, combining(unit, foldedText).fold(groups));
+    });
+}
+
+private Combining combining(Unit unit, Splice into) {
+    return new Combining(shop.statement, block, into, unit::spell);
+}
+
+private Last last(Unit unit, Combining.Combined result) {
+    return new Last(unit.steps(), new Fragment(unit.distribution().site(shop.home), result.sql()), result.combination(), result.limit());
+}
+
+private Unit joined() {
         return new JoinPlanner(shop, block, upperColumns(Set.of())).plan();
     }
 

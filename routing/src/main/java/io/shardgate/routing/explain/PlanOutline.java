@@ -76,7 +76,7 @@ public final class PlanOutline {
     String combination(Combination combination, Query.@Nullable Limit limit) {
         String rows = switch (combination) {
             case Combination.Concatenate concatenate -> "concatenate";
-            case Combination.AddUp addUp -> "add up";
+            case Combination.Fold fold -> fold.keys().isEmpty() ? "add up" : "merge groups";
             case Combination.Merge merge -> "merge in order";
         };
 

@@ -57,7 +57,7 @@ public final class Planner {
 
     /** The plan for when {@link Plan.Routed}'s values lead to several shards. */
     public SpreadPlan spread(Tokens tokens, PlanningContext context, Advice advice) {
-        Object variant = List.of(advice.settings(), advice.statisticsGeneration());
+        Object variant = List.of(advice.settings(), advice.statisticsGeneration(), advice.mayFold());
         SpreadPlan plan = spreadPlans.get(tokens, context, variant);
         if (plan == null) {
             plan = spread(bind(tokens, context), advice);
@@ -81,7 +81,7 @@ public final class Planner {
     private static SpreadPlan spread(BoundStatement statement, Advice advice) {
         return switch (statement.dml()) {
             case Dml.Read read ->
-                ScatterPlanner.plan(statement, advice.types())
+                ScatterPlanner.plan(statement, advice)
                         .orElseGet(reason -> ExchangePlanner.plan(statement, advice, reason));
             case Dml.Evaluate evaluate -> ExchangePlanner.plan(statement, advice, "DO");
             case Dml.Insert insert -> WritePlanner.plan(statement, advice);

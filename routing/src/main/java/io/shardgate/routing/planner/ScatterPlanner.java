@@ -1,5 +1,10 @@
 package io.shardgate.routing.planner;
 
+import io.shardgate.routing.exchange.Advice;
+import io.shardgate.routing.exchange.ExchangePlanner;
+import io.shardgate.routing.analysis.FoldedGroups;
+import java.util.Optional;
+
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.analysis.Colocation;
 import io.shardgate.routing.analysis.Combining;
@@ -15,33 +20,37 @@ import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
 
-/** Tier 2: a query whose shards' rows need only concatenating, merging in order, limiting or adding up. */
+/** Tier 2: a query whose shards' rows need only concatenating, merging in order, limiting or folding into groups. */
 final class ScatterPlanner {
     private ScatterPlanner() {}
 
-    static Verdict<SpreadPlan> plan(BoundStatement statement, TypeOracle oracle) {
+    static Verdict<SpreadPlan> plan(BoundStatement statement, Advice advice) {
         if (statement.effects().leavesState()) {
             return Verdict.no(statement.effects().countsRows() ? "SQL_CALC_FOUND_ROWS" : "it assigns variables");
         }
         BoundQuery query = statement.bindings().root();
         Colocation colocation = statement.colocation();
         return query.onlyBlock()
-                .map(block -> colocation.joinedRows(block).then(rows -> block(statement, block, rows, oracle)))
+                .map(block -> colocation.joinedRows(block).then(rows -> block(statement, block, rows, advice)))
                 .orElseGet(() -> colocation
                         .query(query)
                         .then(route -> Verdict.yes(new SpreadPlan.Scatter(
                                 route, statement.shardText().statement(), new Combination.Concatenate(), null))));
     }
 
-    private static Verdict<SpreadPlan> block(BoundStatement statement, Block block, Partition rows, TypeOracle oracle) {
+    private static Verdict<SpreadPlan> block(BoundStatement statement, Block block, Partition rows, Advice advice) {
         Route route = rows.route();
         Splice splice = statement.shardText();
         Holes.ShardValues.splitList(route, splice);
-        boolean addsUp = Combining.addsUp(statement, block, route.keyspace(), oracle);
-        return (addsUp ? Verdict.yes(rows) : statement.colocation().resultRows(block, rows))
-                .then(result -> new Combining(statement, block, splice, ColumnRef::qualified)
-                        .plan(addsUp, route.keyspace(), oracle))
-                .then(combined -> Verdict.yes(
-                        new SpreadPlan.Scatter(route, combined.sql(), combined.combination(), combined.limit())));
+        Combining combining = new Combining(statement, block, splice, ColumnRef::qualified);
+Verdict<Partition> separate = statement.colocation().resultRows(block, rows);
+Optional<FoldedGroups> folded = separate instanceof Verdict.No && advice.mayFold()
+        ? FoldedGroups.of(statement, block, route.keyspace(), advice.types())
+                // A hint may ask for the groups to be redistributed.
+                .filter(groups -> groups.keys().isEmpty() || ExchangePlanner.hintsWithoutExchange(statement).isEmpty())
+        : Optional.empty();
+return folded.map(groups -> Verdict.yes(combining.fold(groups)))
+        .orElseGet(() -> separate.then(result -> combining.plan(route.keyspace(), advice.types())))
+        .then(combined -> Verdict.yes(new SpreadPlan.Scatter(route, combined.sql(), combined.combination(), combined.limit())));
     }
 }

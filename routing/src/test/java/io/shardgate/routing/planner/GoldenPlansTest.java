@@ -40,7 +40,7 @@ class GoldenPlansTest {
     private static final SampleShop SHOP = new SampleShop();
     private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
     private static final Advice ADVICE =
-            new Advice((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT);
+            new Advice((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
 
     @ParameterizedTest
     @ValueSource(strings = {"route", "scatter", "exchange", "joins", "skew", "refusals"})

@@ -1,0 +1,125 @@
+package io.shardgate.routing.analysis;
+
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.binding.Functions;
+import java.util.stream.IntStream;
+import io.shardgate.vschema.Keyspace;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.shardgate.routing.binding.Output;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.plan.ValueKind;
+
+/**
+ * Tells whether the proxy can finish a block's groups or DISTINCT. The shards send their own groups in order, and the
+ * proxy folds those that are equal into one.
+ */
+public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
+    /** Longer strings may sort by a prefix of their weights, which would leave equal ones apart. */
+    private static final int LONGEST_STRING = 255;
+    /** Wider rows are cheaper to hash than to sort. */
+    private static final int MOST_KEYS = 16;
+    /** MySQL shortens the quotients of sums that come near its 65 digits. */
+    private static final int MOST_AVERAGED_DIGITS = 38;
+
+    /** How one column of the result comes from the shards' values. {@code argument} is an aggregate's plain column. */
+    record Column(Way way, Expr expr, @Nullable ColumnRef argument) {}
+
+    enum Way { SAME, SUM, AVERAGE, LEAST, GREATEST }
+
+    public static Optional<FoldedGroups> of(BoundStatement statement, Block block, Keyspace keyspace, TypeOracle oracle) {
+        Bindings bindings = statement.bindings();
+        Query.Select select = block.select();
+        List<Optional<ColumnRef>> keys = select.distinct()
+                ? block.outputs().stream().map(output -> Optional.ofNullable(output.column())).toList()
+                : select.groupBy().stream().map(bindings::column).toList();
+        boolean keyed = keys.size() <= MOST_KEYS
+                && keys.stream().allMatch(key -> key.filter(FoldedGroups::groupsAsItSorts).isPresent())
+                && block.orderBy().stream().allMatch(order -> keys.contains(bindings.column(order.expr())));
+        if (!keyed || !hasOneStage(statement, block)) {
+            return Optional.empty();
+        }
+        List<Column> columns = block.outputs().stream()
+                .flatMap(output -> column(output, !keys.isEmpty(), statement).stream())
+                .toList();
+        return columns.size() == block.outputs().size() && sumsAreExact(columns, statement, keyspace, oracle)
+                ? Optional.of(new FoldedGroups(keys.stream().map(Optional::orElseThrow).distinct().toList(), columns))
+                : Optional.empty();
+    }
+
+    private static boolean hasOneStage(BoundStatement statement, Block block) {
+        Query.Select select = block.select();
+        int itemsEnd = select.items().getLast().span().to();
+        return select.distinct() != block.isGrouped()
+                && statement.bindings().root().query().body() instanceof Query.Select
+                && select.having() == null
+                && !select.rollup()
+                && !block.sharesAggregates()
+                && block.subqueries().stream().noneMatch(table -> itemsEnd > table.span().from())
+                && block.nodes().noneMatch(Functions::isVolatile);
+    }
+
+    private static Optional<Column> column(Output output, boolean hasKeys, BoundStatement statement) {
+        Expr expr = output.item().expr();
+        if (output.column() != null) {
+            // Without keys, a shard that has no rows would offer NULL.
+            return hasKeys ? Optional.of(new Column(Way.SAME, expr, null)) : Optional.empty();
+        }
+        if (!Functions.isAggregate(expr) || !(expr instanceof Expr.Call call) || call.distinct()) {
+            return Optional.empty();
+        }
+        Optional<ColumnRef> argument = call.arguments().stream().findFirst().flatMap(statement.bindings()::column);
+        return switch (call.name()) {
+            case "COUNT" -> Optional.of(new Column(Way.SUM, expr, null));
+            case "SUM" -> Sums.mayHideDigits(expr, statement) ? Optional.empty() : Optional.of(new Column(Way.SUM, expr, null));
+            case "AVG" -> argument.filter(FoldedGroups::averagesExactly).map(column -> new Column(Way.AVERAGE, expr, column));
+            case "MIN", "MAX" -> argument.filter(FoldedGroups::comparesAsItSorts)
+                    .map(column -> new Column(call.name().equals("MIN") ? Way.LEAST : Way.GREATEST, expr, column));
+            default -> Optional.empty();
+        };
+    }
+
+    private static boolean sumsAreExact(List<Column> columns, BoundStatement statement, Keyspace keyspace, TypeOracle oracle) {
+        List<Integer> inDoubt = IntStream.range(0, columns.size())
+                .filter(index -> Functions.is(columns.get(index).expr(), "SUM") && !Sums.isOfExactColumn(columns.get(index).expr(), statement))
+                .boxed()
+                .toList();
+        return inDoubt.isEmpty()
+                || oracle.describe(keyspace, statement.shardText().statement())
+                        .filter(kinds -> kinds.size() == columns.size() && inDoubt.stream().map(kinds::get).allMatch(ValueKind::isExactNumber))
+                        .isPresent();
+    }
+
+    private static boolean averagesExactly(ColumnRef column) {
+        return column.stored().map(ColumnSchema::type)
+                .filter(type -> ValueKind.of(type).isExactNumber() && type.precision() <= MOST_AVERAGED_DIGITS)
+                .isPresent();
+    }
+
+    /** A TIMESTAMP is grouped by its local time in some of MySQL's plans, and by its instant in others. */
+    private static boolean groupsAsItSorts(ColumnRef column) {
+        return is(column, ValueKind.ENUMERATED) || (comparesAsItSorts(column) && !is(column, ValueKind.TIMESTAMP));
+    }
+
+    private static boolean is(ColumnRef column, ValueKind kind) {
+        return column.stored().filter(stored -> ValueKind.of(stored.type()) == kind).isPresent();
+    }
+
+    private static boolean comparesAsItSorts(ColumnRef column) {
+        return column.stored().map(ColumnSchema::type)
+                .filter(type -> switch (ValueKind.of(type)) {
+                    case INTEGER, DECIMAL, TEMPORAL, TIMESTAMP -> true;
+                    // Weights of several levels can outgrow the column that MySQL gives them in a temporary table.
+                    case TEXT, BINARY -> type.dataType().matches("(var)?(char|binary)")
+                            && type.length() <= LONGEST_STRING
+                            && !String.valueOf(type.collation()).contains("_as_");
+                    case FLOATING, ENUMERATED, BIT, JSON, OTHER -> false;
+                })
+                .isPresent();
+    }
+}
