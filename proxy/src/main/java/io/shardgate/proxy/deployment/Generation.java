@@ -59,7 +59,7 @@ final class Generation implements AutoCloseable {
                     clients,
                     monitor,
                     replicas,
-                    new TableChecks(placements, retyped),
+                    new TableChecks(placements, retyped), new KnownDescriptions(),
                     new Services.Access(topology.vschema(), false)));
         } catch (RuntimeException e) {
             control.close();

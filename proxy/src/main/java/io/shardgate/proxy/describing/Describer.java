@@ -58,8 +58,7 @@ public final class Describer {
         Keyspace home = statement.homeKeyspace().orElseThrow();
         Lease lease = execution.transactions().borrow(execution.transactions().anyShard(home));
         return Optional.of(
-                OriginalColumns.describe(execution, ExchangePlanner.original(statement, home, List.of()), lease)
-                        .description());
+                OriginalColumns.describe(execution, ExchangePlanner.original(statement, home, List.of()), lease));
     }
 
     /** As many parameters as the text has, and no word on columns. */

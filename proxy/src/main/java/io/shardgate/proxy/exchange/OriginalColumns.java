@@ -25,8 +25,13 @@ public final class OriginalColumns {
         this.description = description;
     }
 
-    /** {@code lease} is to a shard of the plan's home keyspace. */
-    public static OriginalColumns describe(Execution execution, StagedPlan.Original original, Lease lease) {
+    /** {@code home} gives a connection to a shard of the plan's home keyspace, should MySQL have to be asked. */
+public static OriginalColumns of(Execution execution, StagedPlan.Original original, Supplier<Lease> home) {
+    return new OriginalColumns(original, execution.services().descriptions().get(original, execution.session().settings(), () -> describe(execution, original, home.get())));
+}
+
+/** {@code lease} is to a shard of the plan's home keyspace. */
+public static StatementDescription describe(Execution execution, StagedPlan.Original original, Lease lease) {
         original.standIns().forEach(standIn -> CopyTable.create(lease, standIn.layout()));
         StatementDescription described = lease.use(execution.session().settings())
                 .describe(execution
@@ -47,12 +52,7 @@ public final class OriginalColumns {
                                         charset.encode(standIn.table().name())))
                         .orElse(column))
                 .toList();
-        return new OriginalColumns(original, new StatementDescription(described.parameters(), columns, 0));
-    }
-
-    public StatementDescription description() {
-        return description;
-    }
+        return new StatementDescription(described.parameters(), columns, 0); }
 
     /** The columns to show for a result that has come with these. */
     List<ColumnDefinition> inPlaceOf(List<ColumnDefinition> actual) {

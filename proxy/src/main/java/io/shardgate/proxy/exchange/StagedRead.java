@@ -62,15 +62,11 @@ public final class StagedRead {
         Settings settings = relaxed(execution.settingsFor(effects));
         return execution.transactions().acrossSteps(possible, effects.access(), () -> {
             Exchanges exchanges = new Exchanges(execution, coordinator, settings, effects.access());
-            List<Lease> first = exchanges.open(
-                    plan.steps().isEmpty()
-                            ? plan.last().site()
-                            : plan.steps().getFirst().source().site());
-            Lease describer =
-                    first.getFirst().shard().keyspace().equals(plan.home().name())
-                            ? first.getFirst()
-                            : exchanges.open(Site.COORDINATOR).getFirst();
-            OriginalColumns original = OriginalColumns.describe(execution, plan.original(), describer);
+            OriginalColumns original = OriginalColumns.of(execution, plan.original(), () -> {
+    Site site = plan.steps().isEmpty() ? plan.last().site() : plan.steps().getFirst().source().site();
+    Lease first = exchanges.open(site).getFirst();
+    return first.shard().keyspace().equals(plan.home().name()) ? first : exchanges.open(Site.COORDINATOR).getFirst();
+});
             try {
                 exchanges.run(plan.steps());
             } catch (OversizedBroadcast e) {

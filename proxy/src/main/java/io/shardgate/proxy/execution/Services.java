@@ -31,8 +31,7 @@ public record Services(
         Clients clients,
         @Nullable Monitor monitor,
         Replicas replicas,
-        TableChecks checks,
-        Access access) {
+        TableChecks checks, KnownDescriptions descriptions, Access access) {
 
     /** {@code vschema} has only the keyspaces that the user may use. */
     public record Access(VSchema vschema, boolean readOnly) {}
@@ -52,8 +51,7 @@ public record Services(
                 clients,
                 monitor,
                 replicas,
-                checks,
-                limited);
+                checks, descriptions, limited);
     }
 
     public Config.Exchange exchange() {

@@ -20,7 +20,13 @@ final class DelimitedFile {
     private String text = "";
 
     private int position;
-    private int rowBytes;
+    /** What has been read since {@link #takeText}: this, and then {@link #text} from {@link #taken}. */
+private final StringBuilder untaken = new StringBuilder();
+private int taken;
+/** The characters that separators are made of. */
+private final boolean[] special = new boolean[256];
+
+private int rowBytes;
     private boolean lineEnded;
 
     DelimitedFile(Supplier<byte @Nullable []> chunks, Load.Layout layout) {
@@ -36,7 +42,8 @@ final class DelimitedFile {
                 || separators.chars().anyMatch(character -> character > 0x7f)) {
             throw LoadByInserts.refusal("fixed widths or these separators");
         }
-        for (long line = 0; line < layout.skippedLines() && has(1); line++) {
+        separators.chars().forEach(character -> special[character] = true);
+for (long line = 0; line < layout.skippedLines() && has(1); line++) {
             while (has(1) && !accept(layout.lineEnd())) {
                 accept(layout.escape());
                 position += has(1) ? 1 : 0;
@@ -44,9 +51,17 @@ final class DelimitedFile {
         }
     }
 
-    /** The fields of the next row, or null after the last row. */
-    @Nullable
-    List<byte @Nullable []> next() {
+    /** The text read since the last call, as it stands in the file. The first call gives the ignored lines. */
+String takeText() {
+    
+    String whole = untaken.append(text, taken, position).toString();
+    untaken.setLength(0);
+    taken = position;
+    return whole;
+}
+
+/** The fields of the next row, or null after the last row. Text that hasn't been taken is dropped. */
+@Nullable List<byte @Nullable []> next() { untaken.setLength(0); taken = position;
         while (!layout.lineStart().isEmpty() && has(1) && !accept(layout.lineStart())) {
             position++;
         }
@@ -80,8 +95,10 @@ final class DelimitedFile {
             } else if (!quoted && acceptEnd()) {
                 break;
             } else {
-                value.append(text.charAt(position++));
-            }
+                int start = position++;
+while (position < text.length() && !special[text.charAt(position)]) { position++; }
+value.append(text, start, position);
+rowBytes += position - start - 1; }
         }
         String content = quoted && !closed ? layout.quote() + value : value.toString();
         boolean isNull = (escapedN && content.length() == 1)
@@ -113,7 +130,10 @@ final class DelimitedFile {
             if (chunk == null) {
                 return false;
             }
-            text = text.substring(position) + new String(chunk, ISO_8859_1);
+            untaken.append(text, taken, position);
+if (untaken.length() > 2 * LONGEST_ROW) { throw LoadByInserts.refusal("more than " + LONGEST_ROW + " bytes of ignored text"); }
+taken = 0;
+text = text.substring(position) + new String(chunk, ISO_8859_1);
             position = 0;
         }
         return true;

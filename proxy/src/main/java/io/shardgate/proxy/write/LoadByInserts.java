@@ -57,9 +57,7 @@ final class LoadByInserts {
         this.load = load;
         this.plan = plan;
         this.lease = lease;
-        this.charset = MysqlCharset.named(charset)
-                .filter(READABLE::contains)
-                .orElseThrow(() -> refusal("character set " + charset));
+        this.charset = readable(charset);
         if (!load.assignments().isEmpty()) {
             throw refusal("SET");
         }
@@ -78,9 +76,25 @@ final class LoadByInserts {
         }
     }
 
-    static SqlError refusal(String what) {
-        return ErrorCode.NEEDS_LOCAL_INFILE.error(what);
+    /** A file or statement that only MySQL itself can load. */
+static final class Unreadable extends SqlError {
+    private static final long serialVersionUID = 1L;
+
+    private Unreadable(SqlError reason) {
+        super(reason);
     }
+}
+
+static SqlError refusal(String what) { return new Unreadable(ErrorCode.NEEDS_LOCAL_INFILE.error(what)); }
+
+static MysqlCharset readable(String charset) {
+    return MysqlCharset.named(charset).filter(READABLE::contains).orElseThrow(() -> refusal("character set " + charset));
+}
+
+/** The character set in which a file's field reaches its column. */
+static MysqlCharset spelling(ColumnSchema column, MysqlCharset ofFile) {
+    return RAW.contains(ValueKind.of(column.type())) ? MysqlCharset.BINARY : ofFile;
+}
 
     OkPacket run(DelimitedFile file) {
         // Those of a rehearsal.
@@ -122,8 +136,7 @@ final class LoadByInserts {
                     && !column.equals(plan.target().id())) {
                 throw refusal("NULL for column " + column.name() + " at row " + line);
             }
-            MysqlCharset spelling = RAW.contains(ValueKind.of(column.type())) ? MysqlCharset.BINARY : charset;
-            row.add(field == null ? "NULL" : Literals.hex(field, spelling.mysqlName()));
+            row.add(field == null ? "NULL" : Literals.hex(field, spelling(column, charset).mysqlName()));
         }
         return row.toString();
     }

@@ -57,9 +57,7 @@ public final class LoadData {
     private OkPacket run() {
         Writing writing = new Writing(execution, plan.effects());
         WritePlan.Staged staged = plan.staged();
-        if (staged != null) {
-            return StagedWrite.run(writing, staged, this::feed);
-        }
+        if (staged != null) { return Optional.ofNullable(plan.split()).flatMap(split -> SplitLoad.run(writing, load, split, file)).orElseGet(() -> StagedWrite.run(writing, staged, this::feed)); }
         return execution.transactions().atomically(() -> {
             Lease lease = writing.forClient(plan.target().stored().shards().getFirst());
             return OneShard.run(execution, lease, plan.effects(), () -> feed(lease, plan.sql()));
@@ -67,21 +65,6 @@ public final class LoadData {
     }
 
     private OkPacket feed(Lease lease, SqlTemplate sql) {
-        file.rewind();
-        byte[] @Nullable [] server = lease.query(
-                        "SELECT CAST(@@local_infile AS BINARY), CAST(@@character_set_database AS BINARY) LIMIT 1")
-                .getFirst();
-        if (requireNonNull(server[0])[0] == '0') {
-            String charset = Objects.requireNonNullElse(load.charset(), Row.ascii(server[1]));
-            return new LoadByInserts(execution, load, plan, charset, lease)
-                    .run(new DelimitedFile(file::next, load.layout()));
-        }
-        try {
-            return lease.connection()
-                    .loadLocal(execution.request(sql, lease.shard()), file::next)
-                    .drain();
-        } catch (ServerError error) {
-            throw lease.failed(error);
-        }
+        return FileFeed.to(lease, execution, load, plan).run(file, sql);
     }
 }

@@ -40,15 +40,15 @@ final class ShardWrites {
             ends.add(lease.read().drain());
         }
         execution.answer().raise(ShardWarnings.combine(execution.tokens(), leases, ends));
-        long affected = ends.stream().mapToLong(OkPacket::affectedRows).sum();
-        Iterator<Long> totals = List.of(
-                        ends.stream().mapToLong(end -> number(end, 0)).sum(),
-                        ends.stream().mapToLong(end -> number(end, 1)).sum(),
-                        (long) execution.answer().diagnostics().count())
-                .iterator();
-        String info = NUMBER.matcher(ends.getFirst().info())
-                .replaceAll(number -> totals.next().toString());
-        return Execution.DONE.withAffectedRows(affected).withInfo(info);
+        return total(ends, execution.answer().diagnostics().count());
+}
+
+/** Adds up the affected rows and the numbers in the replies' texts, of which the last counts the warnings. */
+static OkPacket total(List<OkPacket> ends, int warnings) {
+    Iterator<Long> totals = IntStream.iterate(0, position -> position + 1).mapToObj(position -> ends.stream().mapToLong(end -> number(end, position)).sum()).iterator();
+    String info = NUMBER.matcher(ends.getFirst().info()).replaceAll(number -> totals.next().toString());
+    long affected = ends.stream().mapToLong(OkPacket::affectedRows).sum();
+    return Writing.withWarningCount(Execution.DONE.withAffectedRows(affected).withInfo(info), warnings);
     }
 
     /** Every copy does the same, so the first speaks for all. */

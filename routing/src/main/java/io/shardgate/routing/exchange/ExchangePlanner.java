@@ -133,6 +133,25 @@ public final class ExchangePlanner {
                         && exchange.copy().columns().getFirst().name().equals(Mover.columnName(0)));
         boolean grouped = statement.bindings().blocks().stream()
                 .anyMatch(block -> block.isGrouped() || block.select().distinct());
-        return new StagedPlan.Original(text.statement(), standIns, reshaped, grouped);
-    }
+        return new StagedPlan.Original(text.statement(), standIns, reshaped, grouped, hasLiteralsOnlyInFilters(statement)); }
+
+/** Elsewhere a literal can name or type a column, or decide whether two expressions are the same. */
+private static boolean hasLiteralsOnlyInFilters(BoundStatement statement) {
+    Tokens tokens = statement.tokens();
+    return statement.bindings().blocks().stream().allMatch(block -> {
+        Query.Select select = block.select();
+        Stream<Span> shaping = Stream.of(
+                        select.items().stream().map(Query.Item::span),
+                        select.groupBy().stream().map(Expr::span),
+                        Stream.ofNullable(select.having()).map(Query.Clause::span),
+                        block.orderBy().stream().map(Query.Order::span))
+                .flatMap(spans -> spans);
+        return select.from() != null
+                && block.relations().stream().noneMatch(OpaqueTable.class::isInstance)
+                && select.windows().isEmpty()
+                && shaping.flatMapToInt(span -> IntStream.range(span.from(), span.to()))
+                        .mapToObj(tokens::kind)
+                        .noneMatch(kind -> kind.isLiteral() || kind.isFolded());
+    });
+}
 }

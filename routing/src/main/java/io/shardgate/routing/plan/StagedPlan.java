@@ -32,8 +32,9 @@ public record StagedPlan(
      * @param standIns empty tables in the place of those that the coordinator lacks
      * @param reshaped whether the plan computes the result's columns from other tables than the client named
      * @param grouped whether the plan may select columns that MySQL can no longer prove to be one for each group
+     * @param sameForAllValues whether MySQL's answer to preparing it can't depend on its literals
      */
-    public record Original(SqlTemplate sql, List<StandIn> standIns, boolean reshaped, boolean grouped) {}
+    public record Original(SqlTemplate sql, List<StandIn> standIns, boolean reshaped, boolean grouped, boolean sameForAllValues) {}
 
     public record StandIn(TableName table, CopyLayout layout) {}
 

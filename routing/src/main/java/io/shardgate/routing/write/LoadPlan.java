@@ -21,13 +21,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to run LOAD DATA LOCAL: on the table itself if one shard has it whole, and otherwise through a working copy.
+ * How to run LOAD DATA LOCAL: on the table itself if one shard has it whole, and otherwise in pieces or through a working copy.
  *
  * @param into the table that {@code sql} loads, with any PARTITION clause
  * @param staged absent when the table's shard needs no help
+ * @param split present when the file's own fields may tell where each row goes
  */
-public record LoadPlan(
-        WriteTarget target, String into, SqlTemplate sql, Effects effects, WritePlan.@Nullable Staged staged) {
+public record LoadPlan(WriteTarget target, String into, SqlTemplate sql, Effects effects, WritePlan.@Nullable Staged staged, @Nullable Split split) {
+    /** {@code onShard} loads a shard's piece of the file, whose {@code fields} are for these columns. */
+    public record Split(LoadPlan onShard, List<ColumnSchema> fields) {}
 
     public static LoadPlan of(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {
         StoredTable table = StoredTable.resolve(load.table(), catalog, keyspace);
@@ -43,10 +45,14 @@ public record LoadPlan(
                 && target.id() == null;
         String name = target.stored().name().name();
         String partitions = tokens.text(load.table().span().to(), load.target().to());
-        String into = direct ? SqlTemplate.quote(name) + " " + partitions : WriteTarget.workingName(name);
-        Splice splice = new Splice(tokens.count());
-        splice.replace(load.target(), into);
-        SqlTemplate sql = splice.statement();
+        Effects effects = new Effects(Effects.Access.WRITE, Variables.userNames(tokens), false, Effects.Ids.PERHAPS, false, true, false, true);
+String real = SqlTemplate.quote(name) + " " + partitions;
+LoadPlan onShard = new LoadPlan(target, real, loading(real, load, tokens), effects, null, null);
+if (direct) {
+    return onShard;
+}
+String into = WriteTarget.workingName(name);
+SqlTemplate sql = loading(into, load, tokens);
         WritePlan.Staged staged = new WritePlan.Staged(
                 target.stored().keyspace(),
                 List.of(),
@@ -57,17 +63,29 @@ public record LoadPlan(
                 sql,
                 sql,
                 "a file gives its rows");
-        Effects effects = new Effects(
-                Effects.Access.WRITE,
-                Variables.userNames(tokens),
-                false,
-                Effects.Ids.PERHAPS,
-                false,
-                true,
-                false,
-                true);
-        return new LoadPlan(target, into, sql, effects, direct ? null : staged);
-    }
+    return new LoadPlan(target, into, sql, effects, staged, split(load, tokens, onShard));
+}
+
+private static SqlTemplate loading(String table, Load load, Tokens tokens) {
+    Splice splice = new Splice(tokens.count());
+    splice.replace(load.target(), table);
+    return splice.statement();
+}
+
+private static @Nullable Split split(Load load, Tokens tokens, LoadPlan onShard) {
+    WriteTarget target = onShard.target();
+    List<ColumnSchema> fields = load.fields().isEmpty()
+            ? target.schema().visibleColumns()
+            : load.fields().stream()
+                    .filter(field -> tokens.isName(field.from()))
+                    .flatMap(field -> Stream.ofNullable(target.schema().column(tokens.name(field.to() - 1))))
+                    .distinct()
+                    .toList();
+    boolean plainFields = load.assignments().isEmpty() && fields.size() >= load.fields().size();
+    boolean placedByFields = target.isSharded() && target.placement() != null
+            && target.keyColumns().stream().allMatch(column -> fields.contains(column) && column.generated() == null);
+    return plainFields && placedByFields && !target.needsUpkeep() && !target.schema().hasTriggers() ? new Split(onShard, fields) : null;
+}
 
     /** The assignments reach the coordinator as they are, so they may use nothing that it would get wrong. */
     private static void refuseForeignValues(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {
