@@ -1,5 +1,7 @@
 package io.shardgate.proxy.deployment;
 
+import io.shardgate.proxy.execution.KnownDescriptions;
+
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.exchange;
 
+import java.util.function.Supplier;
+
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;

@@ -1,5 +1,11 @@
 package io.shardgate.proxy.execution;
 
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.List;
+import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.protocol.Row;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
@@ -15,8 +21,19 @@ public final class ShownDefinition {
 
     /** One character for each byte. */
     public static String of(Lease lease, String table) {
-        byte[] text = requireNonNull(
-                lease.query("SHOW CREATE TABLE " + SqlTemplate.quote(table)).getFirst()[1]);
-        return NEXT_ID.matcher(new String(text, ISO_8859_1)).replaceFirst("");
+        return of(lease, List.of(table)).getFirst();
+}
+
+/** Those of several tables, in one round trip. */
+public static List<String> of(Lease lease, List<String> tables) {
+    lease.send(tables.stream().map(table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table)).collect(Collectors.joining(";")));
+    List<String> shown = new ArrayList<>();
+    while (shown.size() < tables.size()) {
+        Reply.Rows rows = lease.readRows();
+        byte[] text = requireNonNull(Row.textCells(requireNonNull(rows.next()), 2)[1]);
+        rows.drain();
+        shown.add(NEXT_ID.matcher(new String(text, ISO_8859_1)).replaceFirst(""));
+    }
+    return shown;
     }
 }

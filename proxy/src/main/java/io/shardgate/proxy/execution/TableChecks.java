@@ -1,5 +1,10 @@
 package io.shardgate.proxy.execution;
 
+import java.util.stream.Collectors;
+import java.util.Map;
+import io.shardgate.vschema.Shard;
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardgate.proxy.control.placement.Placements;
@@ -59,34 +64,32 @@ public final class TableChecks {
      * read again. A plan that copies rows spells out their columns, so it can't wait for the next refresh.
      */
     boolean areAsPlanned(Execution execution, Footprint footprint, Catalog planned) {
-        boolean same = true;
-        for (TableName table :
-                footprint.uses().stream().map(Footprint.Use::table).distinct().toList()) {
-            TableSchema assumed = planned.table(table);
-            if (assumed != null) {
-                Shown shown = new Shown(table, definition(execution, StoredTable.of(table, planned)));
-                if (!assumed.equals(known.getIfPresent(shown))) {
-                    TableSchema actual = execution
-                            .services()
-                            .control()
-                            .schema()
-                            .refresh(table.keyspace(), List.of(table.name()))
-                            .table(table);
-                    if (actual != null) {
-                        known.put(shown, actual);
-                    }
-                    same &= assumed.equals(actual);
-                }
-            }
-        }
-        return same;
+        Map<List<Shard>, List<TableName>> byShards = footprint.uses().stream()
+        .map(Footprint.Use::table)
+        .distinct()
+        .filter(table -> planned.table(table) != null)
+        .collect(Collectors.groupingBy(table -> StoredTable.of(table, planned).shards()));
+boolean same = true;
+for (Map.Entry<List<Shard>, List<TableName>> neighbours : byShards.entrySet()) {
+    List<TableName> tables = neighbours.getValue();
+    List<String> texts = execution.transactions().briefly(neighbours.getKey(), lease -> ShownDefinition.of(lease, tables.stream().map(TableName::name).toList()));
+    for (int index = 0; index < tables.size(); index++) {
+        same &= isAsPlanned(new Shown(tables.get(index), texts.get(index)), planned, execution);
     }
+}
+return same;
+}
 
-    private static String definition(Execution execution, StoredTable table) {
-        return execution
-                .transactions()
-                .briefly(
-                        table.shards(),
-                        lease -> ShownDefinition.of(lease, table.name().name()));
+private boolean isAsPlanned(Shown shown, Catalog planned, Execution execution) {
+    TableName table = shown.table();
+    TableSchema assumed = requireNonNull(planned.table(table));
+    if (assumed.equals(known.getIfPresent(shown))) {
+        return true;
     }
+    TableSchema actual = execution.services().control().schema().refresh(table.keyspace(), List.of(table.name())).table(table);
+    if (actual != null) {
+        known.put(shown, actual);
+    }
+    return assumed.equals(actual);
+}
 }

@@ -53,6 +53,7 @@ for (long line = 0; line < layout.skippedLines() && has(1); line++) {
 
     /** The text read since the last call, as it stands in the file. The first call gives the ignored lines. */
 String takeText() {
+    if (untaken.length() > LONGEST_ROW) { throw LoadByInserts.refusal("more than " + LONGEST_ROW + " bytes of text for one row"); }
     
     String whole = untaken.append(text, taken, position).toString();
     untaken.setLength(0);
@@ -130,8 +131,7 @@ rowBytes += position - start - 1; }
             if (chunk == null) {
                 return false;
             }
-            untaken.append(text, taken, position);
-if (untaken.length() > 2 * LONGEST_ROW) { throw LoadByInserts.refusal("more than " + LONGEST_ROW + " bytes of ignored text"); }
+            if (untaken.length() <= LONGEST_ROW) { untaken.append(text, taken, position); }
 taken = 0;
 text = text.substring(position) + new String(chunk, ISO_8859_1);
             position = 0;

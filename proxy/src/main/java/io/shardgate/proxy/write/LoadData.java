@@ -1,5 +1,7 @@
 package io.shardgate.proxy.write;
 
+import java.util.Optional;
+
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.Execution;

@@ -1,5 +1,11 @@
 package io.shardgate.routing.exchange;
 
+import java.util.stream.IntStream;
+import io.shardgate.routing.binding.OpaqueTable;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.lexer.Tokens;
+
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.BoundQuery;

@@ -1,5 +1,8 @@
 package io.shardgate.routing.write;
 
+import io.shardgate.routing.catalog.ColumnSchema;
+import java.util.stream.Stream;
+
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
