@@ -28,8 +28,17 @@ class WriteTest {
         twin.assertAllSame("DELETE FROM stock", Inserts.numbered("stock", 20, id -> id + ", NULL"));
     }
 
-    @Test
-    void putsEachRowOnTheShardOfItsKeyspaceId() {
+    @ParameterizedTest
+@CsvSource({"INSERT, 21, 1", "INSERT, 1, 1", "INSERT, 21, 999", "INSERT IGNORE, 11, 999", "REPLACE, 11, 1"})
+void takesAPreparedInsertOfManyRows(String verb, int firstId, int unitsOfOneRow, Twin twin) {
+    Object[] values = IntStream.range(0, 470).flatMap(row -> IntStream.of(firstId + row, row == 400 ? unitsOfOneRow : 2)).boxed().toArray();
+
+    twin.assertSameOutcome(Sql.prepared(verb + " stock (id, units) VALUES (?, ?)" + ", (?, ?)".repeat(469), values));
+
+    twin.assertSame(EVERYTHING);
+}
+
+@Test void putsEachRowOnTheShardOfItsKeyspaceId() {
         // Vitess's hash gives 16.., 06.., 4e.., d2.. and 70.. for 1 to 5.
         assertThat(CLUSTER.shards("writes"))
                 .map(shard -> shard.column("SELECT id FROM stock WHERE id <= 5"))

@@ -33,12 +33,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends each row of an INSERT to its shard as the client wrote it, with any generated id spliced in. */
 final class SplitInsert {
-    private final Writing writing;
+    private static final int SMALLEST_CUT = 32;
+
+private final Writing writing;
     private final Execution execution;
     private final WritePlan.SplitInsert plan;
     private final WriteTarget target;
     private final WrittenRows rows;
     private final Numbering numbering;
+private final List<ColumnSchema> placingColumns;
+private final boolean needsUpkeep;
+/** Those found while checking the rows, which generated ids leave as they are. */
+private final @Nullable KeyspaceId[] keyspaceIds;
     private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Comparator.comparingInt(Shard::index));
     private final List<Change> changes = new ArrayList<>();
 
@@ -49,6 +55,9 @@ final class SplitInsert {
         this.target = plan.target();
         this.rows = new WrittenRows(plan, execution.arguments());
         this.numbering = new Numbering(execution, target, rows.count());
+this.placingColumns = target.placingColumns();
+this.needsUpkeep = target.needsUpkeep();
+this.keyspaceIds = new KeyspaceId[rows.count()];
     }
 
     /** Empty, with nothing changed, when it takes MySQL to tell what some key's value is. */
@@ -61,7 +70,7 @@ final class SplitInsert {
         if (!allRows().allMatch(this::place)) {
             return Optional.empty();
         }
-        Optional<OkPacket> end = rows.count() == 1 && !target.needsUpkeep()
+        Optional<OkPacket> end = rows.count() == 1 && !needsUpkeep
                 ? Optional.of(send())
                 : writing.unlessDeclined(() -> {
                     OkPacket written = send();
@@ -90,11 +99,11 @@ final class SplitInsert {
         if (generates && plan.conflicts() != WritePlan.Conflicts.FAIL) {
             return false;
         }
-        boolean placed = (generates && target.placingColumns().contains(id))
+        boolean placed = (generates && placingColumns.contains(id))
                 || !target.isSharded()
                 || keyspaceId(row).isPresent();
         return placed
-                && (!target.needsUpkeep()
+                && (!needsUpkeep
                         || target.keyColumns().stream()
                                 .allMatch(column ->
                                         column.equals(id) || cell(row, column).isPresent()));
@@ -127,7 +136,7 @@ final class SplitInsert {
         Shard shard =
                 id.map(target.stored().keyspace()::shardOf).map(shards::get).orElseGet(shards::getFirst);
         rowsByShard.computeIfAbsent(shard, key -> new ArrayList<>()).add(row);
-        if (target.needsUpkeep()) {
+        if (needsUpkeep) {
             Map<String, LookupEntry.Cell> cells = new HashMap<>();
             for (ColumnSchema column : target.keyColumns()) {
                 cell(row, column).ifPresent(cell -> cells.put(column.name(), cell));
@@ -139,7 +148,10 @@ final class SplitInsert {
     }
 
     private Optional<KeyspaceId> keyspaceId(int row) {
-        return requireNonNull(target.placement()).placeLiteral(rows.values(row, target.placingColumns()));
+        if (keyspaceIds[row] == null) {
+    keyspaceIds[row] = requireNonNull(target.placement()).placeLiteral(rows.values(row, placingColumns)).orElse(null);
+}
+return Optional.ofNullable(keyspaceIds[row]);
     }
 
     private Optional<LookupEntry.Cell> cell(int row, ColumnSchema column) {
@@ -153,20 +165,39 @@ final class SplitInsert {
         SplitReplies replies = new SplitReplies(execution, plan.otherwise().ignores(), rows.count());
         // Rows that may meet existing ones take their locks shard by shard, so that two such statements can't deadlock.
         boolean inTurn = plan.conflicts() != WritePlan.Conflicts.FAIL;
-        Map<Lease, List<Integer>> sent = new LinkedHashMap<>();
-        rowsByShard.forEach((shard, chosen) -> {
-            Lease lease =
-                    rowsByShard.size() == 1 ? writing.open(shard, Effects.Access.WRITE) : writing.forClient(shard);
-            lease.send(request(shard, chosen));
-            if (inTurn) {
-                replies.read(lease, chosen);
-            } else {
-                sent.put(lease, chosen);
-            }
-        });
-        sent.forEach(replies::read);
-        return replies.combine();
+        Map<Shard, Deque<List<Integer>>> unsent = new LinkedHashMap<>();
+rowsByShard.forEach((shard, chosen) -> unsent.put(shard, pieces(chosen)));
+while (!unsent.isEmpty()) {
+    List<Shard> wave = unsent.keySet().stream().limit(inTurn ? 1 : unsent.size()).toList();
+    List<Lease> leases = new ArrayList<>();
+    for (Shard shard : wave) {
+        Lease lease = rowsByShard.size() == 1 ? writing.open(shard, Effects.Access.WRITE) : writing.forClient(shard);
+        lease.send(request(shard, requireNonNull(unsent.get(shard)).getFirst()));
+        leases.add(lease);
     }
+    for (Lease lease : leases) {
+        Deque<List<Integer>> pieces = requireNonNull(unsent.get(lease.shard()));
+        if (!replies.read(lease, pieces.removeFirst()) || pieces.isEmpty()) {
+            unsent.remove(lease.shard());
+        }
+    }
+}
+return replies.combine();
+}
+
+/**
+ * A shard's share of the rows differs each time, and a long statement is slow to prepare. In powers of two, a few
+ * prepared statements serve all shares.
+ */
+private Deque<List<Integer>> pieces(List<Integer> chosen) {
+    Deque<List<Integer>> pieces = new ArrayDeque<>();
+    boolean cuts = execution.binary() && rowsByShard.size() > 1;
+    for (int from = 0; from < chosen.size(); from += pieces.getLast().size()) {
+        int left = chosen.size() - from;
+        pieces.add(chosen.subList(from, from + (cuts && left >= SMALLEST_CUT ? Integer.highestOneBit(left) : left)));
+    }
+    return pieces;
+}
 
     private Request request(Shard shard, List<Integer> chosen) {
         List<Parameter> given = execution.parameters();

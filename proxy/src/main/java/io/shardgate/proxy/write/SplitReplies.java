@@ -35,14 +35,17 @@ final class SplitReplies {
         this.rowCount = rowCount;
     }
 
-    /** @param rows the positions in the client's statement of the rows that the shard got */
-    void read(Lease lease, List<Integer> rows) {
+    /**
+ * False if the shard has answered with an error.
+ *
+ * @param rows the positions in the client's statement of the rows that the shard got
+ */
+boolean read(Lease lease, List<Integer> rows) {
         OkPacket end;
         try {
             end = lease.read().drain();
         } catch (ServerError error) {
-            failed(error, rows);
-            return;
+            failed(error, rows); return false;
         }
         Diagnostics raised = ShardWarnings.beyond(warnings, execution.tokens(), lease.diagnostics(end));
         warnings.addAll(numbers(rows).in(raised).warnings());
@@ -58,8 +61,7 @@ final class SplitReplies {
         }
         if (end.lastInsertId() != 0 && rows.getLast() > insertIdRow) {
             insertId = end.lastInsertId();
-            insertIdRow = rows.getLast();
-        }
+            insertIdRow = rows.getLast(); } return true;
     }
 
     OkPacket combine() {

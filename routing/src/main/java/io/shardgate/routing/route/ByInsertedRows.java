@@ -21,24 +21,25 @@ public record ByInsertedRows(Key key, @Nullable Span rows, List<Span> assigned, 
         implements Route.ByKey {
     @Override
     public BitSet shards(Arguments arguments) {
-        if (rows == null) {
-            return place(arguments, arguments.tokens(), assigned);
-        }
-        BitSet shards = new BitSet();
-        rows(arguments).forEach(row -> shards.or(row.shards()));
-        return shards;
-    }
+        return shards(arguments, Integer.MAX_VALUE);
+}
 
-    public List<Placed> rows(Arguments arguments) {
-        return arguments.placed(this, () -> {
-            Items items = Items.ofRows(arguments.tokens(), requireNonNull(rows));
-            List<Placed> placed = new ArrayList<>(items.spans().size());
-            for (Span row : items.spans()) {
-                placed.add(new Placed(items.tokens(), row, place(arguments, items.tokens(), items.cells(row))));
-            }
-            return placed;
-        });
+@Override
+public BitSet firstShards(Arguments arguments) {
+    return shards(arguments, 2);
+}
+
+private BitSet shards(Arguments arguments, int enough) {
+    if (rows == null) {
+        return place(arguments, arguments.tokens(), assigned);
     }
+    Items items = Items.ofRows(arguments.tokens(), rows);
+    BitSet shards = new BitSet();
+    for (int row = 0; row < items.spans().size() && shards.cardinality() < enough; row++) {
+        shards.or(place(arguments, items.tokens(), items.cells(items.spans().get(row))));
+    }
+    return shards;
+}
 
     private BitSet place(Arguments arguments, Tokens tokens, List<Span> cells) {
         List<Value> values = new ArrayList<>(positions.size());

@@ -26,7 +26,7 @@ public record Location(
         }
         int found = ANY_SHARD;
         for (int index = 0; index < routes.size(); index++) {
-            BitSet shards = routes.get(index).shards(arguments);
+            BitSet shards = routes.get(index).firstShards(arguments);
             int first = shards.nextSetBit(0);
             if (first < 0) {
                 continue;

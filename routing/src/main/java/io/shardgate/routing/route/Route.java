@@ -32,9 +32,14 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
     /** Indexes into the keyspace's shards, in a set that the caller may change. */
     BitSet shards(Arguments arguments);
 
-    Rank rank();
+    /** As {@link #shards}, but it may stop once it has found two. */
+default BitSet firstShards(Arguments arguments) {
+    return shards(arguments);
+}
 
-    /** The vindexes that it consults. */
+Rank rank();
+
+/** The vindexes that it consults. */
     default List<Key> keys() {
         return List.of();
     }

@@ -243,4 +243,14 @@ public final class KeyMapper {
     private String describeVindex() {
         return "vindex '" + vindex.name() + "' (" + vindex.vindex().type() + ")";
     }
+
+@Override
+public boolean equals(@Nullable Object other) {
+    return other instanceof KeyMapper mapper && vindex.equals(mapper.vindex) && types.equals(mapper.types);
+}
+
+@Override
+public int hashCode() {
+    return vindex.name().hashCode();
+}
 }
