@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "benchmark",
         description = "Runs a workload straight at MySQL, through HAProxy and through Shardgate, in turns.",
-        subcommands = {FeatureBenchmark.class, TpchBenchmark.class},
+        subcommands = {FeatureBenchmark.class, IdleBenchmark.class, TpchBenchmark.class},
         showDefaultValues = true,
         sortOptions = false)
 public final class Benchmark implements Runnable {

@@ -47,7 +47,7 @@ final class FeatureBenchmark implements Runnable {
                 System.out.print(table.line(feature.description()));
             }
             System.out.print("\n" + stage.peakMemory());
-            System.out.printf("Shardgate serves %.2f s after its start%n", stage.startSeconds());
+            
         }
     }
 }

@@ -52,7 +52,7 @@ final class Stage {
         shardgate = resources.add(Launcher.serve(config));
         targets.add(direct());
         targets.add(haproxy());
-        targets.add(new Target(Target.SHARDGATE, config.listener(), "sharded", Optional.of(shardgate.handle())));
+        targets.add(shardgate());
         description = "%d shards on one MySQL %s, %s; %d cores"
                 .formatted(
                         shardCount,
@@ -65,7 +65,16 @@ final class Stage {
         return List.copyOf(targets);
     }
 
-    /** A line for the report, where the system tells. */
+    Target shardgate() {
+    return new Target(Target.SHARDGATE, config.listener(), "sharded", Optional.of(shardgate.handle()));
+}
+
+/** Those that carry clients' statements. */
+int shardgateConnections() {
+    return mysql.column("", "SELECT id FROM information_schema.processlist WHERE db LIKE 'sharded%'").size();
+}
+
+/** A line for the report, where the system tells. */
     String peakMemory() {
         return shardgate.peakResidentMegabytes().stream()
                 .mapToObj("Shardgate's peak resident memory: %d MB%n"::formatted)

@@ -1,5 +1,7 @@
 package io.shardgate.integration.execution;
 
+import java.util.stream.IntStream;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;

@@ -1,5 +1,8 @@
 package io.shardgate.proxy.write;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.Request;
