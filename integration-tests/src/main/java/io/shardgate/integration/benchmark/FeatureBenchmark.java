@@ -47,7 +47,6 @@ final class FeatureBenchmark implements Runnable {
                 System.out.print(table.line(feature.description()));
             }
             System.out.print("\n" + stage.peakMemory());
-            
         }
     }
 }

@@ -1,15 +1,14 @@
 package io.shardgate.integration.benchmark;
 
+import io.shardgate.integration.rig.Resources;
+import io.shardgate.integration.rig.Sysbench;
+import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.List;
-import io.shardgate.integration.rig.Resources;
-import java.sql.SQLException;
-import io.shardgate.integration.rig.Sysbench;
 import java.util.concurrent.ThreadLocalRandom;
-
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -44,7 +43,9 @@ final class IdleBenchmark implements Runnable {
                     clients.add(connections.add(new Client(shardgate, false)));
                 }
                 useEach(clients);
-                System.out.printf("%,d clients have each run a transaction, on %d connections to MySQL%n", clientCount, stage.shardgateConnections());
+                System.out.printf(
+                        "%,d clients have each run a transaction, on %d connections to MySQL%n",
+                        clientCount, stage.shardgateConnections());
                 System.out.print(stage.peakMemory());
             } catch (SQLException e) {
                 throw new IllegalStateException(e.getMessage(), e);
@@ -55,14 +56,19 @@ final class IdleBenchmark implements Runnable {
 
     private static void useEach(List<Client> clients) {
         try (ExecutorService threads = Executors.newFixedThreadPool(BUSY_AT_ONCE)) {
-            clients.stream().map(client -> CompletableFuture.runAsync(() -> use(client), threads)).toList().forEach(CompletableFuture::join);
+            clients.stream()
+                    .map(client -> CompletableFuture.runAsync(() -> use(client), threads))
+                    .toList()
+                    .forEach(CompletableFuture::join);
         }
     }
 
     private static void use(Client client) {
         try {
             client.execute("BEGIN");
-            long rows = client.run("SELECT c FROM sbtest1 WHERE id = ?", ThreadLocalRandom.current().nextInt(ROWS) + 1);
+            long rows = client.run(
+                    "SELECT c FROM sbtest1 WHERE id = ?",
+                    ThreadLocalRandom.current().nextInt(ROWS) + 1);
             client.execute("COMMIT");
             if (rows != 1) {
                 throw new SQLException(rows + " rows in place of 1");

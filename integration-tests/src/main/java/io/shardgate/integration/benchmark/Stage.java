@@ -66,15 +66,16 @@ final class Stage {
     }
 
     Target shardgate() {
-    return new Target(Target.SHARDGATE, config.listener(), "sharded", Optional.of(shardgate.handle()));
-}
+        return new Target(Target.SHARDGATE, config.listener(), "sharded", Optional.of(shardgate.handle()));
+    }
 
-/** Those that carry clients' statements. */
-int shardgateConnections() {
-    return mysql.column("", "SELECT id FROM information_schema.processlist WHERE db LIKE 'sharded%'").size();
-}
+    /** Those that carry clients' statements. */
+    int shardgateConnections() {
+        return mysql.column("", "SELECT id FROM information_schema.processlist WHERE db LIKE 'sharded%'")
+                .size();
+    }
 
-/** A line for the report, where the system tells. */
+    /** A line for the report, where the system tells. */
     String peakMemory() {
         return shardgate.peakResidentMegabytes().stream()
                 .mapToObj("Shardgate's peak resident memory: %d MB%n"::formatted)

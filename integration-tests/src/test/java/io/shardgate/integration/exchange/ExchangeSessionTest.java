@@ -91,7 +91,7 @@ class ExchangeSessionTest {
         Set<String> coordinators = new HashSet<>();
         for (int run = 0; run < 40; run++) {
             // Outside a transaction, which would stay with the shard that it is likeliest to need.
-            coordinators.add(ShardQuery.listedIn(twin.ask("VEXPLAIN QUERIES SELECT AVG(total) FROM sale"))
+            coordinators.add(ShardQuery.listedIn(twin.ask("VEXPLAIN QUERIES SELECT STD(total) FROM sale"))
                     .getLast()
                     .shard());
         }
@@ -102,7 +102,7 @@ class ExchangeSessionTest {
     void aGroupingMovesOnlyItsGroups(Twin twin) {
         String plan = String.join(
                 "\n",
-                twin.ask("VEXPLAIN ANALYZE SELECT state, AVG(total) FROM sale GROUP BY state")
+                twin.ask("VEXPLAIN ANALYZE SELECT state, AVG(total) FROM sale GROUP BY state ORDER BY 2")
                         .column(0));
 
         assertThat(plan)

@@ -1,7 +1,5 @@
 package io.shardgate.integration.execution;
 
-import java.util.stream.IntStream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
@@ -11,6 +9,7 @@ import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -31,16 +30,21 @@ class WriteTest {
     }
 
     @ParameterizedTest
-@CsvSource({"INSERT, 21, 1", "INSERT, 1, 1", "INSERT, 21, 999", "INSERT IGNORE, 11, 999", "REPLACE, 11, 1"})
-void takesAPreparedInsertOfManyRows(String verb, int firstId, int unitsOfOneRow, Twin twin) {
-    Object[] values = IntStream.range(0, 470).flatMap(row -> IntStream.of(firstId + row, row == 400 ? unitsOfOneRow : 2)).boxed().toArray();
+    @CsvSource({"INSERT, 21, 1", "INSERT, 1, 1", "INSERT, 21, 999", "INSERT IGNORE, 11, 999", "REPLACE, 11, 1"})
+    void takesAPreparedInsertOfManyRows(String verb, int firstId, int unitsOfOneRow, Twin twin) {
+        Object[] values = IntStream.range(0, 470)
+                .flatMap(row -> IntStream.of(firstId + row, row == 400 ? unitsOfOneRow : 2))
+                .boxed()
+                .toArray();
 
-    twin.assertSameOutcome(Sql.prepared(verb + " stock (id, units) VALUES (?, ?)" + ", (?, ?)".repeat(469), values));
+        twin.assertSameOutcome(
+                Sql.prepared(verb + " stock (id, units) VALUES (?, ?)" + ", (?, ?)".repeat(469), values));
 
-    twin.assertSame(EVERYTHING);
-}
+        twin.assertSame(EVERYTHING);
+    }
 
-@Test void putsEachRowOnTheShardOfItsKeyspaceId() {
+    @Test
+    void putsEachRowOnTheShardOfItsKeyspaceId() {
         // Vitess's hash gives 16.., 06.., 4e.., d2.. and 70.. for 1 to 5.
         assertThat(CLUSTER.shards("writes"))
                 .map(shard -> shard.column("SELECT id FROM stock WHERE id <= 5"))

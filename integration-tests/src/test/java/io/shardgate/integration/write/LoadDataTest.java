@@ -50,9 +50,15 @@ class LoadDataTest {
                                 "INTO TABLE item",
                                 "21\t1\ta\\tb\n1\t2\tdup\n22\t999\t\\N\n23\tx\té\\\nz\n24\t13\tcheck"),
                         Arguments.of(on, "INTO TABLE item", ""),
-Arguments.of(on, "INTO TABLE item IGNORE 2 LINES", "a\\\nb\nc\n21\t1\tx\\\ny\n22\t2\t\\N\n23\t3\té\n24\t4\t\n25\t5\tlast"),
-Arguments.of(on, "REPLACE INTO TABLE item (name, id, units)", "a\t1\t1\nb\t4\t2\nc\t21\t3\nd\t21\t4\n"),
-Arguments.of(on, "INTO TABLE item", "21\t1\ta\n\t2\tb\n23.6\t3\tc\n"),
+                        Arguments.of(
+                                on,
+                                "INTO TABLE item IGNORE 2 LINES",
+                                "a\\\nb\nc\n21\t1\tx\\\ny\n22\t2\t\\N\n23\t3\té\n24\t4\t\n25\t5\tlast"),
+                        Arguments.of(
+                                on,
+                                "REPLACE INTO TABLE item (name, id, units)",
+                                "a\t1\t1\nb\t4\t2\nc\t21\t3\nd\t21\t4\n"),
+                        Arguments.of(on, "INTO TABLE item", "21\t1\ta\n\t2\tb\n23.6\t3\tc\n"),
                         Arguments.of(on, "REPLACE INTO TABLE account (id, email)", "7\tu1@x\n4\tnew\n8\tnew\n"),
                         Arguments.of(on, "INTO TABLE member (login, id, city)", "m1\t7\tx\nm8\t8\t\\N\nm9\t9\tc1\n"),
                         Arguments.of(
@@ -110,18 +116,22 @@ Arguments.of(on, "INTO TABLE item", "21\t1\ta\n\t2\tb\n23.6\t3\tc\n"),
     }
 
     @ParameterizedTest
-@ValueSource(booleans = {true, false})
-void cutsALargeFileIntoTheShardsRows(boolean localInfile) throws IOException {
-    allowAtShards(localInfile);
-    Shop shop = new Shop(twin, "item");
-    String rows = IntStream.range(100, 12_000).mapToObj(id -> id + ",1,\"a,\n" + id % 10 + "\"\n").collect(Collectors.joining());
+    @ValueSource(booleans = {true, false})
+    void cutsALargeFileIntoTheShardsRows(boolean localInfile) throws IOException {
+        allowAtShards(localInfile);
+        Shop shop = new Shop(twin, "item");
+        String rows = IntStream.range(100, 12_000)
+                .mapToObj(id -> id + ",1,\"a,\n" + id % 10 + "\"\n")
+                .collect(Collectors.joining());
 
-    twin.assertSame(load("heading\n" + rows, "INTO TABLE item FIELDS TERMINATED BY ',' ENCLOSED BY '\"' IGNORE 1 LINES"));
+        twin.assertSame(
+                load("heading\n" + rows, "INTO TABLE item FIELDS TERMINATED BY ',' ENCLOSED BY '\"' IGNORE 1 LINES"));
 
-    shop.assertIntact();
-}
+        shop.assertIntact();
+    }
 
-@Test void refusesTheServersOwnFiles() {
+    @Test
+    void refusesTheServersOwnFiles() {
         assertThat(twin.ask("LOAD DATA INFILE 'rows' INTO TABLE item").failure().message())
                 .contains("without LOCAL");
     }

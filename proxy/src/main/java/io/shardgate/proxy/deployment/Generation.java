@@ -1,7 +1,5 @@
 package io.shardgate.proxy.deployment;
 
-import io.shardgate.proxy.execution.KnownDescriptions;
-
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;
@@ -11,6 +9,7 @@ import io.shardgate.proxy.control.placement.Placements;
 import io.shardgate.proxy.control.placement.RetypedKeys;
 import io.shardgate.proxy.control.placement.Survey;
 import io.shardgate.proxy.control.replica.Replicas;
+import io.shardgate.proxy.execution.KnownDescriptions;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.TableChecks;
 import io.shardgate.proxy.ids.Ids;
@@ -61,7 +60,8 @@ final class Generation implements AutoCloseable {
                     clients,
                     monitor,
                     replicas,
-                    new TableChecks(placements, retyped), new KnownDescriptions(),
+                    new TableChecks(placements, retyped),
+                    new KnownDescriptions(),
                     new Services.Access(topology.vschema(), false)));
         } catch (RuntimeException e) {
             control.close();

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.exchange;
 
-import java.util.function.Supplier;
-
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
@@ -12,6 +10,7 @@ import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.plan.StagedPlan;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
@@ -28,12 +27,20 @@ public final class OriginalColumns {
     }
 
     /** {@code home} gives a connection to a shard of the plan's home keyspace, should MySQL have to be asked. */
-public static OriginalColumns of(Execution execution, StagedPlan.Original original, Supplier<Lease> home) {
-    return new OriginalColumns(original, execution.services().descriptions().get(original, execution.session().settings(), () -> describe(execution, original, home.get())));
-}
+    public static OriginalColumns of(Execution execution, StagedPlan.Original original, Supplier<Lease> home) {
+        return new OriginalColumns(
+                original,
+                execution
+                        .services()
+                        .descriptions()
+                        .get(
+                                original,
+                                execution.session().settings(),
+                                () -> describe(execution, original, home.get())));
+    }
 
-/** {@code lease} is to a shard of the plan's home keyspace. */
-public static StatementDescription describe(Execution execution, StagedPlan.Original original, Lease lease) {
+    /** {@code lease} is to a shard of the plan's home keyspace. */
+    public static StatementDescription describe(Execution execution, StagedPlan.Original original, Lease lease) {
         original.standIns().forEach(standIn -> CopyTable.create(lease, standIn.layout()));
         StatementDescription described = lease.use(execution.session().settings())
                 .describe(execution
@@ -54,7 +61,8 @@ public static StatementDescription describe(Execution execution, StagedPlan.Orig
                                         charset.encode(standIn.table().name())))
                         .orElse(column))
                 .toList();
-        return new StatementDescription(described.parameters(), columns, 0); }
+        return new StatementDescription(described.parameters(), columns, 0);
+    }
 
     /** The columns to show for a result that has come with these. */
     List<ColumnDefinition> inPlaceOf(List<ColumnDefinition> actual) {

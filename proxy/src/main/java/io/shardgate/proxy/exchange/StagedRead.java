@@ -63,10 +63,14 @@ public final class StagedRead {
         return execution.transactions().acrossSteps(possible, effects.access(), () -> {
             Exchanges exchanges = new Exchanges(execution, coordinator, settings, effects.access());
             OriginalColumns original = OriginalColumns.of(execution, plan.original(), () -> {
-    Site site = plan.steps().isEmpty() ? plan.last().site() : plan.steps().getFirst().source().site();
-    Lease first = exchanges.open(site).getFirst();
-    return first.shard().keyspace().equals(plan.home().name()) ? first : exchanges.open(Site.COORDINATOR).getFirst();
-});
+                Site site = plan.steps().isEmpty()
+                        ? plan.last().site()
+                        : plan.steps().getFirst().source().site();
+                Lease first = exchanges.open(site).getFirst();
+                return first.shard().keyspace().equals(plan.home().name())
+                        ? first
+                        : exchanges.open(Site.COORDINATOR).getFirst();
+            });
             try {
                 exchanges.run(plan.steps());
             } catch (OversizedBroadcast e) {

@@ -1,18 +1,19 @@
 package io.shardgate.proxy.execution;
 
-import java.util.Arrays;
-import java.math.BigDecimal;
-import io.shardgate.routing.plan.Combination;
-import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.proxy.protocol.FieldType;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.shardgate.proxy.protocol.PayloadReader;
-import java.math.RoundingMode;
-import io.shardgate.proxy.protocol.Row;
-import io.shardgate.proxy.state.SessionState;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.PayloadReader;
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Combination;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Folds the shards' rows of each group into one. They arrive in order, so only one group is held at a time. */
 final class Groups implements RowSource {
@@ -70,7 +71,8 @@ final class Groups implements RowSource {
                 } else if (part instanceof Combination.Part.Sum) {
                     add(group, other, column);
                 } else if (part instanceof Combination.Part.Average) {
-                    group[column] = cell(average(add(group, other, hidden), add(group, other, hidden + 1), column), column);
+                    group[column] =
+                            cell(average(add(group, other, hidden), add(group, other, hidden + 1), column), column);
                 }
             }
             hidden += part.hiddenColumns();
@@ -95,13 +97,16 @@ final class Groups implements RowSource {
 
     private BigDecimal number(byte[] @Nullable [] cells, int column) {
         byte[] cell = requireNonNull(cells[column]);
-        return shards.binary() && FieldType.isInteger(shards.columns().get(column).type())
+        return shards.binary()
+                        && FieldType.isInteger(shards.columns().get(column).type())
                 ? BigDecimal.valueOf(new PayloadReader(cell).integer(cell.length))
                 : new BigDecimal(Row.ascii(cell));
     }
 
     private byte[] cell(BigDecimal number, int column) {
         byte[] digits = number.toPlainString().getBytes(US_ASCII);
-        return shards.binary() ? Row.toBinary(digits, shards.columns().get(column).type()) : digits;
+        return shards.binary()
+                ? Row.toBinary(digits, shards.columns().get(column).type())
+                : digits;
     }
 }

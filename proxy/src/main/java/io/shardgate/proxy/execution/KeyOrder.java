@@ -1,11 +1,12 @@
 package io.shardgate.proxy.execution;
 
-import java.util.Arrays;
-import java.math.BigDecimal;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.shardgate.routing.plan.Combination;
+import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /** Compares rows by the sort keys that MySQL has spelled in their hidden columns. */
 final class KeyOrder {

@@ -1,12 +1,12 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.protocol.Row;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Combination;
 import java.util.Comparator;
-import io.shardgate.routing.error.ErrorCode;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.PriorityQueue;
-import io.shardgate.proxy.protocol.Row;
+import org.jspecify.annotations.Nullable;
 
 /** Merges shards' sorted rows by their hidden sort keys, holding one row of each shard at a time. */
 final class OrderedMerge implements RowSource {

@@ -149,7 +149,12 @@ public final class Planning {
                 .spread(
                         execution.tokens(),
                         execution.planningContext(),
-                        new Advice(types(execution), execution.statistics(), generation, settings, Groups.canFoldFor(execution.session())));
+                        new Advice(
+                                types(execution),
+                                execution.statistics(),
+                                generation,
+                                settings,
+                                Groups.canFoldFor(execution.session())));
     }
 
     private static TypeOracle types(Execution execution) {

@@ -58,7 +58,12 @@ public final class ScatterRead {
         RowSource rows = switch (plan.combination()) {
             case Combination.Concatenate concatenate -> shardRows.concatenated();
             case Combination.Fold fold -> new Groups(shardRows, fold);
-case Combination.Merge merge -> new OrderedMerge(shardRows, merge.keys(), visible.size(), new KeyOrder(execution.session().maxSortLength()));
+            case Combination.Merge merge ->
+                new OrderedMerge(
+                        shardRows,
+                        merge.keys(),
+                        visible.size(),
+                        new KeyOrder(execution.session().maxSortLength()));
         };
         Answer answer = execution.answer();
         answer.columns(asSeen.apply(visible));

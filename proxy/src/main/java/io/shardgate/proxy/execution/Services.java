@@ -31,7 +31,9 @@ public record Services(
         Clients clients,
         @Nullable Monitor monitor,
         Replicas replicas,
-        TableChecks checks, KnownDescriptions descriptions, Access access) {
+        TableChecks checks,
+        KnownDescriptions descriptions,
+        Access access) {
 
     /** {@code vschema} has only the keyspaces that the user may use. */
     public record Access(VSchema vschema, boolean readOnly) {}
@@ -51,7 +53,9 @@ public record Services(
                 clients,
                 monitor,
                 replicas,
-                checks, descriptions, limited);
+                checks,
+                descriptions,
+                limited);
     }
 
     public Config.Exchange exchange() {

@@ -1,17 +1,16 @@
 package io.shardgate.proxy.execution;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.List;
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.protocol.Row;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.splice.SqlTemplate;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Reads a table's definition in a form that is equal on shards that agree. */
 public final class ShownDefinition {
@@ -22,18 +21,20 @@ public final class ShownDefinition {
     /** One character for each byte. */
     public static String of(Lease lease, String table) {
         return of(lease, List.of(table)).getFirst();
-}
-
-/** Those of several tables, in one round trip. */
-public static List<String> of(Lease lease, List<String> tables) {
-    lease.send(tables.stream().map(table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table)).collect(Collectors.joining(";")));
-    List<String> shown = new ArrayList<>();
-    while (shown.size() < tables.size()) {
-        Reply.Rows rows = lease.readRows();
-        byte[] text = requireNonNull(Row.textCells(requireNonNull(rows.next()), 2)[1]);
-        rows.drain();
-        shown.add(NEXT_ID.matcher(new String(text, ISO_8859_1)).replaceFirst(""));
     }
-    return shown;
+
+    /** Those of several tables, in one round trip. */
+    public static List<String> of(Lease lease, List<String> tables) {
+        lease.send(tables.stream()
+                .map(table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table))
+                .collect(Collectors.joining(";")));
+        List<String> shown = new ArrayList<>();
+        while (shown.size() < tables.size()) {
+            Reply.Rows rows = lease.readRows();
+            byte[] text = requireNonNull(Row.textCells(requireNonNull(rows.next()), 2)[1]);
+            rows.drain();
+            shown.add(NEXT_ID.matcher(new String(text, ISO_8859_1)).replaceFirst(""));
+        }
+        return shown;
     }
 }

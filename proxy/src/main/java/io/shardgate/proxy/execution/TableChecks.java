@@ -1,8 +1,5 @@
 package io.shardgate.proxy.execution;
 
-import java.util.stream.Collectors;
-import java.util.Map;
-import io.shardgate.vschema.Shard;
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -13,8 +10,11 @@ import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.plan.Footprint;
+import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Makes sure that what a plan assumes of its tables still holds on the shards. */
 public final class TableChecks {
@@ -65,31 +65,42 @@ public final class TableChecks {
      */
     boolean areAsPlanned(Execution execution, Footprint footprint, Catalog planned) {
         Map<List<Shard>, List<TableName>> byShards = footprint.uses().stream()
-        .map(Footprint.Use::table)
-        .distinct()
-        .filter(table -> planned.table(table) != null)
-        .collect(Collectors.groupingBy(table -> StoredTable.of(table, planned).shards()));
-boolean same = true;
-for (Map.Entry<List<Shard>, List<TableName>> neighbours : byShards.entrySet()) {
-    List<TableName> tables = neighbours.getValue();
-    List<String> texts = execution.transactions().briefly(neighbours.getKey(), lease -> ShownDefinition.of(lease, tables.stream().map(TableName::name).toList()));
-    for (int index = 0; index < tables.size(); index++) {
-        same &= isAsPlanned(new Shown(tables.get(index), texts.get(index)), planned, execution);
+                .map(Footprint.Use::table)
+                .distinct()
+                .filter(table -> planned.table(table) != null)
+                .collect(Collectors.groupingBy(
+                        table -> StoredTable.of(table, planned).shards()));
+        boolean same = true;
+        for (Map.Entry<List<Shard>, List<TableName>> neighbours : byShards.entrySet()) {
+            List<TableName> tables = neighbours.getValue();
+            List<String> texts = execution
+                    .transactions()
+                    .briefly(
+                            neighbours.getKey(),
+                            lease -> ShownDefinition.of(
+                                    lease, tables.stream().map(TableName::name).toList()));
+            for (int index = 0; index < tables.size(); index++) {
+                same &= isAsPlanned(new Shown(tables.get(index), texts.get(index)), planned, execution);
+            }
+        }
+        return same;
     }
-}
-return same;
-}
 
-private boolean isAsPlanned(Shown shown, Catalog planned, Execution execution) {
-    TableName table = shown.table();
-    TableSchema assumed = requireNonNull(planned.table(table));
-    if (assumed.equals(known.getIfPresent(shown))) {
-        return true;
+    private boolean isAsPlanned(Shown shown, Catalog planned, Execution execution) {
+        TableName table = shown.table();
+        TableSchema assumed = requireNonNull(planned.table(table));
+        if (assumed.equals(known.getIfPresent(shown))) {
+            return true;
+        }
+        TableSchema actual = execution
+                .services()
+                .control()
+                .schema()
+                .refresh(table.keyspace(), List.of(table.name()))
+                .table(table);
+        if (actual != null) {
+            known.put(shown, actual);
+        }
+        return assumed.equals(actual);
     }
-    TableSchema actual = execution.services().control().schema().refresh(table.keyspace(), List.of(table.name())).table(table);
-    if (actual != null) {
-        known.put(shown, actual);
-    }
-    return assumed.equals(actual);
-}
 }

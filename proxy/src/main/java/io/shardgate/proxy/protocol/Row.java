@@ -72,7 +72,7 @@ public final class Row {
     }
 
     /** The binary cell for a number's or a string's text. */
-public static byte[] toBinary(byte[] text, int type) {
+    public static byte[] toBinary(byte[] text, int type) {
         if (FieldType.isTemporal(type)) {
             throw new IllegalArgumentException("no conversion of temporal text to a binary cell");
         }

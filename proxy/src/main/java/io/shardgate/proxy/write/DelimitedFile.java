@@ -21,12 +21,13 @@ final class DelimitedFile {
 
     private int position;
     /** What has been read since {@link #takeText}: this, and then {@link #text} from {@link #taken}. */
-private final StringBuilder untaken = new StringBuilder();
-private int taken;
-/** The characters that separators are made of. */
-private final boolean[] special = new boolean[256];
+    private final StringBuilder untaken = new StringBuilder();
 
-private int rowBytes;
+    private int taken;
+    /** The characters that separators are made of. */
+    private final boolean[] special = new boolean[256];
+
+    private int rowBytes;
     private boolean lineEnded;
 
     DelimitedFile(Supplier<byte @Nullable []> chunks, Load.Layout layout) {
@@ -43,7 +44,7 @@ private int rowBytes;
             throw LoadByInserts.refusal("fixed widths or these separators");
         }
         separators.chars().forEach(character -> special[character] = true);
-for (long line = 0; line < layout.skippedLines() && has(1); line++) {
+        for (long line = 0; line < layout.skippedLines() && has(1); line++) {
             while (has(1) && !accept(layout.lineEnd())) {
                 accept(layout.escape());
                 position += has(1) ? 1 : 0;
@@ -52,17 +53,22 @@ for (long line = 0; line < layout.skippedLines() && has(1); line++) {
     }
 
     /** The text read since the last call, as it stands in the file. The first call gives the ignored lines. */
-String takeText() {
-    if (untaken.length() > LONGEST_ROW) { throw LoadByInserts.refusal("more than " + LONGEST_ROW + " bytes of text for one row"); }
-    
-    String whole = untaken.append(text, taken, position).toString();
-    untaken.setLength(0);
-    taken = position;
-    return whole;
-}
+    String takeText() {
+        if (untaken.length() > LONGEST_ROW) {
+            throw LoadByInserts.refusal("more than " + LONGEST_ROW + " bytes of text for one row");
+        }
 
-/** The fields of the next row, or null after the last row. Text that hasn't been taken is dropped. */
-@Nullable List<byte @Nullable []> next() { untaken.setLength(0); taken = position;
+        String whole = untaken.append(text, taken, position).toString();
+        untaken.setLength(0);
+        taken = position;
+        return whole;
+    }
+
+    /** The fields of the next row, or null after the last row. Text that hasn't been taken is dropped. */
+    @Nullable
+    List<byte @Nullable []> next() {
+        untaken.setLength(0);
+        taken = position;
         while (!layout.lineStart().isEmpty() && has(1) && !accept(layout.lineStart())) {
             position++;
         }
@@ -97,9 +103,12 @@ String takeText() {
                 break;
             } else {
                 int start = position++;
-while (position < text.length() && !special[text.charAt(position)]) { position++; }
-value.append(text, start, position);
-rowBytes += position - start - 1; }
+                while (position < text.length() && !special[text.charAt(position)]) {
+                    position++;
+                }
+                value.append(text, start, position);
+                rowBytes += position - start - 1;
+            }
         }
         String content = quoted && !closed ? layout.quote() + value : value.toString();
         boolean isNull = (escapedN && content.length() == 1)
@@ -131,9 +140,11 @@ rowBytes += position - start - 1; }
             if (chunk == null) {
                 return false;
             }
-            if (untaken.length() <= LONGEST_ROW) { untaken.append(text, taken, position); }
-taken = 0;
-text = text.substring(position) + new String(chunk, ISO_8859_1);
+            if (untaken.length() <= LONGEST_ROW) {
+                untaken.append(text, taken, position);
+            }
+            taken = 0;
+            text = text.substring(position) + new String(chunk, ISO_8859_1);
             position = 0;
         }
         return true;

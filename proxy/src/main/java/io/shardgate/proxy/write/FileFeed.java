@@ -1,17 +1,18 @@
 package io.shardgate.proxy.write;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.execution.Execution;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.routing.statement.Load;
-import io.shardgate.routing.write.LoadPlan;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.RowSpool;
 import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.splice.SqlTemplate;
-import static java.util.Objects.requireNonNull;
+import io.shardgate.routing.statement.Load;
+import io.shardgate.routing.write.LoadPlan;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Gives one server a file to load: as it is, or as INSERTs where local_infile is off. */
 record FileFeed(Execution execution, Load load, LoadPlan plan, Lease lease, boolean localInfile, String charset) {

@@ -77,24 +77,28 @@ final class LoadByInserts {
     }
 
     /** A file or statement that only MySQL itself can load. */
-static final class Unreadable extends SqlError {
-    private static final long serialVersionUID = 1L;
+    static final class Unreadable extends SqlError {
+        private static final long serialVersionUID = 1L;
 
-    private Unreadable(SqlError reason) {
-        super(reason);
+        private Unreadable(SqlError reason) {
+            super(reason);
+        }
     }
-}
 
-static SqlError refusal(String what) { return new Unreadable(ErrorCode.NEEDS_LOCAL_INFILE.error(what)); }
+    static SqlError refusal(String what) {
+        return new Unreadable(ErrorCode.NEEDS_LOCAL_INFILE.error(what));
+    }
 
-static MysqlCharset readable(String charset) {
-    return MysqlCharset.named(charset).filter(READABLE::contains).orElseThrow(() -> refusal("character set " + charset));
-}
+    static MysqlCharset readable(String charset) {
+        return MysqlCharset.named(charset)
+                .filter(READABLE::contains)
+                .orElseThrow(() -> refusal("character set " + charset));
+    }
 
-/** The character set in which a file's field reaches its column. */
-static MysqlCharset spelling(ColumnSchema column, MysqlCharset ofFile) {
-    return RAW.contains(ValueKind.of(column.type())) ? MysqlCharset.BINARY : ofFile;
-}
+    /** The character set in which a file's field reaches its column. */
+    static MysqlCharset spelling(ColumnSchema column, MysqlCharset ofFile) {
+        return RAW.contains(ValueKind.of(column.type())) ? MysqlCharset.BINARY : ofFile;
+    }
 
     OkPacket run(DelimitedFile file) {
         // Those of a rehearsal.
@@ -136,7 +140,10 @@ static MysqlCharset spelling(ColumnSchema column, MysqlCharset ofFile) {
                     && !column.equals(plan.target().id())) {
                 throw refusal("NULL for column " + column.name() + " at row " + line);
             }
-            row.add(field == null ? "NULL" : Literals.hex(field, spelling(column, charset).mysqlName()));
+            row.add(
+                    field == null
+                            ? "NULL"
+                            : Literals.hex(field, spelling(column, charset).mysqlName()));
         }
         return row.toString();
     }

@@ -1,16 +1,10 @@
 package io.shardgate.proxy.write;
 
-import java.util.Optional;
-
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.RowSpool;
-import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.WritePlan;
@@ -19,7 +13,7 @@ import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.write.LoadPlan;
 import io.shardgate.vschema.KeyspaceLookup;
 import java.util.List;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +53,11 @@ public final class LoadData {
     private OkPacket run() {
         Writing writing = new Writing(execution, plan.effects());
         WritePlan.Staged staged = plan.staged();
-        if (staged != null) { return Optional.ofNullable(plan.split()).flatMap(split -> SplitLoad.run(writing, load, split, file)).orElseGet(() -> StagedWrite.run(writing, staged, this::feed)); }
+        if (staged != null) {
+            return Optional.ofNullable(plan.split())
+                    .flatMap(split -> SplitLoad.run(writing, load, split, file))
+                    .orElseGet(() -> StagedWrite.run(writing, staged, this::feed));
+        }
         return execution.transactions().atomically(() -> {
             Lease lease = writing.forClient(plan.target().stored().shards().getFirst());
             return OneShard.run(execution, lease, plan.effects(), () -> feed(lease, plan.sql()));

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.write;
 
-import java.util.stream.IntStream;
-
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.Execution;
@@ -19,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Runs the client's own statement on several shards, as one. */
 final class ShardWrites {
@@ -43,14 +42,19 @@ final class ShardWrites {
         }
         execution.answer().raise(ShardWarnings.combine(execution.tokens(), leases, ends));
         return total(ends, execution.answer().diagnostics().count());
-}
+    }
 
-/** Adds up the affected rows and the numbers in the replies' texts, of which the last counts the warnings. */
-static OkPacket total(List<OkPacket> ends, int warnings) {
-    Iterator<Long> totals = IntStream.iterate(0, position -> position + 1).mapToObj(position -> ends.stream().mapToLong(end -> number(end, position)).sum()).iterator();
-    String info = NUMBER.matcher(ends.getFirst().info()).replaceAll(number -> totals.next().toString());
-    long affected = ends.stream().mapToLong(OkPacket::affectedRows).sum();
-    return Writing.withWarningCount(Execution.DONE.withAffectedRows(affected).withInfo(info), warnings);
+    /** Adds up the affected rows and the numbers in the replies' texts, of which the last counts the warnings. */
+    static OkPacket total(List<OkPacket> ends, int warnings) {
+        Iterator<Long> totals = IntStream.iterate(0, position -> position + 1)
+                .mapToObj(position ->
+                        ends.stream().mapToLong(end -> number(end, position)).sum())
+                .iterator();
+        String info = NUMBER.matcher(ends.getFirst().info())
+                .replaceAll(number -> totals.next().toString());
+        long affected = ends.stream().mapToLong(OkPacket::affectedRows).sum();
+        return Writing.withWarningCount(
+                Execution.DONE.withAffectedRows(affected).withInfo(info), warnings);
     }
 
     /** Every copy does the same, so the first speaks for all. */

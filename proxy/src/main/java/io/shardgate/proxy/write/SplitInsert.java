@@ -1,8 +1,5 @@
 package io.shardgate.proxy.write;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.Request;
@@ -22,9 +19,11 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.KeyspaceId;
 import java.math.BigInteger;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,16 +37,17 @@ import org.jspecify.annotations.Nullable;
 final class SplitInsert {
     private static final int SMALLEST_CUT = 32;
 
-private final Writing writing;
+    private final Writing writing;
     private final Execution execution;
     private final WritePlan.SplitInsert plan;
     private final WriteTarget target;
     private final WrittenRows rows;
     private final Numbering numbering;
-private final List<ColumnSchema> placingColumns;
-private final boolean needsUpkeep;
-/** Those found while checking the rows, which generated ids leave as they are. */
-private final @Nullable KeyspaceId[] keyspaceIds;
+    private final List<ColumnSchema> placingColumns;
+    private final boolean needsUpkeep;
+    /** Those found while checking the rows, which generated ids leave as they are. */
+    private final @Nullable KeyspaceId[] keyspaceIds;
+
     private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Comparator.comparingInt(Shard::index));
     private final List<Change> changes = new ArrayList<>();
 
@@ -58,9 +58,9 @@ private final @Nullable KeyspaceId[] keyspaceIds;
         this.target = plan.target();
         this.rows = new WrittenRows(plan, execution.arguments());
         this.numbering = new Numbering(execution, target, rows.count());
-this.placingColumns = target.placingColumns();
-this.needsUpkeep = target.needsUpkeep();
-this.keyspaceIds = new KeyspaceId[rows.count()];
+        this.placingColumns = target.placingColumns();
+        this.needsUpkeep = target.needsUpkeep();
+        this.keyspaceIds = new KeyspaceId[rows.count()];
     }
 
     /** Empty, with nothing changed, when it takes MySQL to tell what some key's value is. */
@@ -152,9 +152,11 @@ this.keyspaceIds = new KeyspaceId[rows.count()];
 
     private Optional<KeyspaceId> keyspaceId(int row) {
         if (keyspaceIds[row] == null) {
-    keyspaceIds[row] = requireNonNull(target.placement()).placeLiteral(rows.values(row, placingColumns)).orElse(null);
-}
-return Optional.ofNullable(keyspaceIds[row]);
+            keyspaceIds[row] = requireNonNull(target.placement())
+                    .placeLiteral(rows.values(row, placingColumns))
+                    .orElse(null);
+        }
+        return Optional.ofNullable(keyspaceIds[row]);
     }
 
     private Optional<LookupEntry.Cell> cell(int row, ColumnSchema column) {
@@ -169,38 +171,41 @@ return Optional.ofNullable(keyspaceIds[row]);
         // Rows that may meet existing ones take their locks shard by shard, so that two such statements can't deadlock.
         boolean inTurn = plan.conflicts() != WritePlan.Conflicts.FAIL;
         Map<Shard, Deque<List<Integer>>> unsent = new LinkedHashMap<>();
-rowsByShard.forEach((shard, chosen) -> unsent.put(shard, pieces(chosen)));
-while (!unsent.isEmpty()) {
-    List<Shard> wave = unsent.keySet().stream().limit(inTurn ? 1 : unsent.size()).toList();
-    List<Lease> leases = new ArrayList<>();
-    for (Shard shard : wave) {
-        Lease lease = rowsByShard.size() == 1 ? writing.open(shard, Effects.Access.WRITE) : writing.forClient(shard);
-        lease.send(request(shard, requireNonNull(unsent.get(shard)).getFirst()));
-        leases.add(lease);
-    }
-    for (Lease lease : leases) {
-        Deque<List<Integer>> pieces = requireNonNull(unsent.get(lease.shard()));
-        if (!replies.read(lease, pieces.removeFirst()) || pieces.isEmpty()) {
-            unsent.remove(lease.shard());
+        rowsByShard.forEach((shard, chosen) -> unsent.put(shard, pieces(chosen)));
+        while (!unsent.isEmpty()) {
+            List<Shard> wave =
+                    unsent.keySet().stream().limit(inTurn ? 1 : unsent.size()).toList();
+            List<Lease> leases = new ArrayList<>();
+            for (Shard shard : wave) {
+                Lease lease =
+                        rowsByShard.size() == 1 ? writing.open(shard, Effects.Access.WRITE) : writing.forClient(shard);
+                lease.send(request(shard, requireNonNull(unsent.get(shard)).getFirst()));
+                leases.add(lease);
+            }
+            for (Lease lease : leases) {
+                Deque<List<Integer>> pieces = requireNonNull(unsent.get(lease.shard()));
+                if (!replies.read(lease, pieces.removeFirst()) || pieces.isEmpty()) {
+                    unsent.remove(lease.shard());
+                }
+            }
         }
+        return replies.combine();
     }
-}
-return replies.combine();
-}
 
-/**
- * A shard's share of the rows differs each time, and a long statement is slow to prepare. In powers of two, a few
- * prepared statements serve all shares.
- */
-private Deque<List<Integer>> pieces(List<Integer> chosen) {
-    Deque<List<Integer>> pieces = new ArrayDeque<>();
-    boolean cuts = execution.binary() && rowsByShard.size() > 1;
-    for (int from = 0; from < chosen.size(); from += pieces.getLast().size()) {
-        int left = chosen.size() - from;
-        pieces.add(chosen.subList(from, from + (cuts && left >= SMALLEST_CUT ? Integer.highestOneBit(left) : left)));
+    /**
+     * A shard's share of the rows differs each time, and a long statement is slow to prepare. In powers of two, a few
+     * prepared statements serve all shares.
+     */
+    private Deque<List<Integer>> pieces(List<Integer> chosen) {
+        Deque<List<Integer>> pieces = new ArrayDeque<>();
+        boolean cuts = execution.binary() && rowsByShard.size() > 1;
+        for (int from = 0; from < chosen.size(); from += pieces.getLast().size()) {
+            int left = chosen.size() - from;
+            pieces.add(
+                    chosen.subList(from, from + (cuts && left >= SMALLEST_CUT ? Integer.highestOneBit(left) : left)));
+        }
+        return pieces;
     }
-    return pieces;
-}
 
     private Request request(Shard shard, List<Integer> chosen) {
         List<Parameter> given = execution.parameters();

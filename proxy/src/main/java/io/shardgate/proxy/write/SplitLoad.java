@@ -1,31 +1,32 @@
 package io.shardgate.proxy.write;
 
-import java.util.ArrayList;
-import io.shardgate.routing.catalog.ColumnSchema;
-import java.util.Comparator;
-import io.shardgate.routing.plan.Effects;
-import io.shardgate.proxy.execution.Execution;
-import io.shardgate.vschema.range.KeyspaceId;
-import io.shardgate.proxy.shard.Lease;
-import java.util.List;
-import io.shardgate.routing.statement.Load;
-import io.shardgate.routing.write.LoadPlan;
-import java.util.Map;
-import io.shardgate.routing.lexer.MysqlCharset;
-import org.jspecify.annotations.Nullable;
-import io.shardgate.proxy.protocol.OkPacket;
-import java.util.Optional;
-import io.shardgate.proxy.protocol.RowSpool;
-import io.shardgate.proxy.protocol.ServerError;
-import java.util.Set;
-import io.shardgate.vschema.Shard;
-import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.write.StoredLiterals;
-import java.util.TreeMap;
-import io.shardgate.vschema.key.Value;
-import io.shardgate.routing.plan.WriteTarget;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.RowSpool;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.statement.Load;
+import io.shardgate.routing.write.LoadPlan;
+import io.shardgate.routing.write.StoredLiterals;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import io.shardgate.vschema.range.KeyspaceId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Cuts a file into each shard's own rows, which the shard then loads by the client's statement. Only a clean load
@@ -83,7 +84,8 @@ final class SplitLoad implements AutoCloseable {
     }
 
     private OkPacket run(RowSpool file) {
-        Lease any = writing.open(execution.transactions().anyShard(target.stored().keyspace()), Effects.Access.SHARED_LOCK);
+        Lease any =
+                writing.open(execution.transactions().anyShard(target.stored().keyspace()), Effects.Access.SHARED_LOCK);
         String charset = FileFeed.to(any, execution, load, plan.onShard()).charset();
         file.rewind();
         cut(new DelimitedFile(file::next, load.layout()), LoadByInserts.readable(charset));
@@ -96,8 +98,11 @@ final class SplitLoad implements AutoCloseable {
             piece.flush();
             FileFeed feed = FileFeed.to(writing.forClient(shard), execution, load, plan.onShard());
             OkPacket end = feed.run(piece.file, plan.onShard().sql());
-            boolean warned = end.warnings() > 0 || execution.answer().diagnostics().count() > 0;
-            if (warned || ShardWrites.number(end, 0) != piece.rows || !feed.charset().equals(charset)) {
+            boolean warned =
+                    end.warnings() > 0 || execution.answer().diagnostics().count() > 0;
+            if (warned
+                    || ShardWrites.number(end, 0) != piece.rows
+                    || !feed.charset().equals(charset)) {
                 throw new Writing.Declined();
             }
             ends.add(end);
@@ -123,8 +128,10 @@ final class SplitLoad implements AutoCloseable {
             for (ColumnSchema column : placing) {
                 key.add(value(fields, column, charset));
             }
-            KeyspaceId place = requireNonNull(target.placement()).placeLiteral(key).orElseThrow(Writing.Declined::new);
-            Piece piece = pieces.computeIfAbsent(target.stored().shards().get(target.stored().keyspace().shardOf(place)), shard -> new Piece());
+            KeyspaceId place =
+                    requireNonNull(target.placement()).placeLiteral(key).orElseThrow(Writing.Declined::new);
+            Piece piece = pieces.computeIfAbsent(
+                    target.stored().shards().get(target.stored().keyspace().shardOf(place)), shard -> new Piece());
             if (piece.rows++ == 0) {
                 piece.add(heading);
             }

@@ -36,16 +36,17 @@ final class SplitReplies {
     }
 
     /**
- * False if the shard has answered with an error.
- *
- * @param rows the positions in the client's statement of the rows that the shard got
- */
-boolean read(Lease lease, List<Integer> rows) {
+     * False if the shard has answered with an error.
+     *
+     * @param rows the positions in the client's statement of the rows that the shard got
+     */
+    boolean read(Lease lease, List<Integer> rows) {
         OkPacket end;
         try {
             end = lease.read().drain();
         } catch (ServerError error) {
-            failed(error, rows); return false;
+            failed(error, rows);
+            return false;
         }
         Diagnostics raised = ShardWarnings.beyond(warnings, execution.tokens(), lease.diagnostics(end));
         warnings.addAll(numbers(rows).in(raised).warnings());
@@ -61,7 +62,9 @@ boolean read(Lease lease, List<Integer> rows) {
         }
         if (end.lastInsertId() != 0 && rows.getLast() > insertIdRow) {
             insertId = end.lastInsertId();
-            insertIdRow = rows.getLast(); } return true;
+            insertIdRow = rows.getLast();
+        }
+        return true;
     }
 
     OkPacket combine() {

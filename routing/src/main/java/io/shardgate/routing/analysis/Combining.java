@@ -2,16 +2,12 @@ package io.shardgate.routing.analysis;
 
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
-import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Holes;
-import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.vschema.Keyspace;
-import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -33,27 +29,28 @@ public final class Combining {
     }
 
     /** For a block of which no two shards have rows of one group. */
-public Verdict<Combined> plan(Keyspace keyspace, TypeOracle oracle) {
-    Query.Limit limit = widenLimit();
+    public Verdict<Combined> plan(Keyspace keyspace, TypeOracle oracle) {
+        Query.Limit limit = widenLimit();
         if (block.orderBy().isEmpty()) {
             return Verdict.yes(new Combined(splice.statement(), new Combination.Concatenate(), limit));
         }
         return new SortKeys(statement, block, statement.shardText(), ColumnRef::qualified)
                 .kinds(keyspace, oracle)
                 .then(kinds -> new SortKeys(statement, block, splice, spelling).spell(kinds))
-                .then(sorted -> Verdict.yes(new Combined(sorted.sql(), sorted.combination(), limit))); }
-
-public Combined fold(FoldedGroups groups) {
-    Query.Limit limit = widenLimit();
-    SortKeys.Sorted sorted = new SortKeys(statement, block, splice, spelling).spell(groups);
-    return new Combined(sorted.sql(), sorted.combination(), limit);
-}
-
-private Query.@Nullable Limit widenLimit() {
-    Query.Limit limit = block.limit();
-    if (limit != null && limit.offset() != null) {
-        splice.replace(limit.span(), "LIMIT", new Holes.RowsThrough(limit));
+                .then(sorted -> Verdict.yes(new Combined(sorted.sql(), sorted.combination(), limit)));
     }
-    return limit;
-}
+
+    public Combined fold(FoldedGroups groups) {
+        Query.Limit limit = widenLimit();
+        SortKeys.Sorted sorted = new SortKeys(statement, block, splice, spelling).spell(groups);
+        return new Combined(sorted.sql(), sorted.combination(), limit);
+    }
+
+    private Query.@Nullable Limit widenLimit() {
+        Query.Limit limit = block.limit();
+        if (limit != null && limit.offset() != null) {
+            splice.replace(limit.span(), "LIMIT", new Holes.RowsThrough(limit));
+        }
+        return limit;
+    }
 }

@@ -3,17 +3,17 @@ package io.shardgate.routing.analysis;
 import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
-import io.shardgate.routing.catalog.ColumnSchema;
-import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.binding.Functions;
-import java.util.stream.IntStream;
+import io.shardgate.routing.binding.Output;
+import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.shardgate.routing.binding.Output;
-import io.shardgate.routing.syntax.Query;
-import io.shardgate.routing.plan.ValueKind;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells whether the proxy can finish a block's groups or DISTINCT. The shards send their own groups in order, and the
@@ -30,16 +30,27 @@ public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
     /** How one column of the result comes from the shards' values. {@code argument} is an aggregate's plain column. */
     record Column(Way way, Expr expr, @Nullable ColumnRef argument) {}
 
-    enum Way { SAME, SUM, AVERAGE, LEAST, GREATEST }
+    enum Way {
+        SAME,
+        SUM,
+        AVERAGE,
+        LEAST,
+        GREATEST
+    }
 
-    public static Optional<FoldedGroups> of(BoundStatement statement, Block block, Keyspace keyspace, TypeOracle oracle) {
+    public static Optional<FoldedGroups> of(
+            BoundStatement statement, Block block, Keyspace keyspace, TypeOracle oracle) {
         Bindings bindings = statement.bindings();
         Query.Select select = block.select();
         List<Optional<ColumnRef>> keys = select.distinct()
-                ? block.outputs().stream().map(output -> Optional.ofNullable(output.column())).toList()
+                ? block.outputs().stream()
+                        .map(output -> Optional.ofNullable(output.column()))
+                        .toList()
                 : select.groupBy().stream().map(bindings::column).toList();
         boolean keyed = keys.size() <= MOST_KEYS
-                && keys.stream().allMatch(key -> key.filter(FoldedGroups::groupsAsItSorts).isPresent())
+                && keys.stream()
+                        .allMatch(
+                                key -> key.filter(FoldedGroups::groupsAsItSorts).isPresent())
                 && block.orderBy().stream().allMatch(order -> keys.contains(bindings.column(order.expr())));
         if (!keyed || !hasOneStage(statement, block)) {
             return Optional.empty();
@@ -48,7 +59,8 @@ public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
                 .flatMap(output -> column(output, !keys.isEmpty(), statement).stream())
                 .toList();
         return columns.size() == block.outputs().size() && sumsAreExact(columns, statement, keyspace, oracle)
-                ? Optional.of(new FoldedGroups(keys.stream().map(Optional::orElseThrow).distinct().toList(), columns))
+                ? Optional.of(new FoldedGroups(
+                        keys.stream().map(Optional::orElseThrow).distinct().toList(), columns))
                 : Optional.empty();
     }
 
@@ -60,7 +72,8 @@ public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
                 && select.having() == null
                 && !select.rollup()
                 && !block.sharesAggregates()
-                && block.subqueries().stream().noneMatch(table -> itemsEnd > table.span().from())
+                && block.subqueries().stream()
+                        .noneMatch(table -> itemsEnd > table.span().from())
                 && block.nodes().noneMatch(Functions::isVolatile);
     }
 
@@ -76,27 +89,34 @@ public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
         Optional<ColumnRef> argument = call.arguments().stream().findFirst().flatMap(statement.bindings()::column);
         return switch (call.name()) {
             case "COUNT" -> Optional.of(new Column(Way.SUM, expr, null));
-            case "SUM" -> Sums.mayHideDigits(expr, statement) ? Optional.empty() : Optional.of(new Column(Way.SUM, expr, null));
-            case "AVG" -> argument.filter(FoldedGroups::averagesExactly).map(column -> new Column(Way.AVERAGE, expr, column));
-            case "MIN", "MAX" -> argument.filter(FoldedGroups::comparesAsItSorts)
-                    .map(column -> new Column(call.name().equals("MIN") ? Way.LEAST : Way.GREATEST, expr, column));
+            case "SUM" ->
+                Sums.mayHideDigits(expr, statement) ? Optional.empty() : Optional.of(new Column(Way.SUM, expr, null));
+            case "AVG" ->
+                argument.filter(FoldedGroups::averagesExactly).map(column -> new Column(Way.AVERAGE, expr, column));
+            case "MIN", "MAX" ->
+                argument.filter(FoldedGroups::comparesAsItSorts)
+                        .map(column -> new Column(call.name().equals("MIN") ? Way.LEAST : Way.GREATEST, expr, column));
             default -> Optional.empty();
         };
     }
 
-    private static boolean sumsAreExact(List<Column> columns, BoundStatement statement, Keyspace keyspace, TypeOracle oracle) {
+    private static boolean sumsAreExact(
+            List<Column> columns, BoundStatement statement, Keyspace keyspace, TypeOracle oracle) {
         List<Integer> inDoubt = IntStream.range(0, columns.size())
-                .filter(index -> Functions.is(columns.get(index).expr(), "SUM") && !Sums.isOfExactColumn(columns.get(index).expr(), statement))
+                .filter(index -> Functions.is(columns.get(index).expr(), "SUM")
+                        && !Sums.isOfExactColumn(columns.get(index).expr(), statement))
                 .boxed()
                 .toList();
         return inDoubt.isEmpty()
                 || oracle.describe(keyspace, statement.shardText().statement())
-                        .filter(kinds -> kinds.size() == columns.size() && inDoubt.stream().map(kinds::get).allMatch(ValueKind::isExactNumber))
+                        .filter(kinds -> kinds.size() == columns.size()
+                                && inDoubt.stream().map(kinds::get).allMatch(ValueKind::isExactNumber))
                         .isPresent();
     }
 
     private static boolean averagesExactly(ColumnRef column) {
-        return column.stored().map(ColumnSchema::type)
+        return column.stored()
+                .map(ColumnSchema::type)
                 .filter(type -> ValueKind.of(type).isExactNumber() && type.precision() <= MOST_AVERAGED_DIGITS)
                 .isPresent();
     }
@@ -107,17 +127,21 @@ public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
     }
 
     private static boolean is(ColumnRef column, ValueKind kind) {
-        return column.stored().filter(stored -> ValueKind.of(stored.type()) == kind).isPresent();
+        return column.stored()
+                .filter(stored -> ValueKind.of(stored.type()) == kind)
+                .isPresent();
     }
 
     private static boolean comparesAsItSorts(ColumnRef column) {
-        return column.stored().map(ColumnSchema::type)
+        return column.stored()
+                .map(ColumnSchema::type)
                 .filter(type -> switch (ValueKind.of(type)) {
                     case INTEGER, DECIMAL, TEMPORAL, TIMESTAMP -> true;
                     // Weights of several levels can outgrow the column that MySQL gives them in a temporary table.
-                    case TEXT, BINARY -> type.dataType().matches("(var)?(char|binary)")
-                            && type.length() <= LONGEST_STRING
-                            && !String.valueOf(type.collation()).contains("_as_");
+                    case TEXT, BINARY ->
+                        type.dataType().matches("(var)?(char|binary)")
+                                && type.length() <= LONGEST_STRING
+                                && !String.valueOf(type.collation()).contains("_as_");
                     case FLOATING, ENUMERATED, BIT, JSON, OTHER -> false;
                 })
                 .isPresent();

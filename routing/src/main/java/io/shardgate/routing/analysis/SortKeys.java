@@ -50,47 +50,52 @@ final class SortKeys {
     }
 
     /** Has the shards sort their groups by the block's ORDER BY and then by the other keys. */
-Sorted spell(FoldedGroups groups) {
-    List<ColumnRef> unordered = new ArrayList<>(groups.keys());
-    block.orderBy().forEach(order -> bindings.column(order.expr()).ifPresent(unordered::remove));
-    List<SqlTemplate> hidden = new ArrayList<>();
-    List<Combination.SortKey> sortKeys = new ArrayList<>();
-    for (Query.Order order : block.orderBy()) {
-        sortKeys.add(spellStored(bindings.column(order.expr()).orElseThrow(), order.descending(), hidden));
+    Sorted spell(FoldedGroups groups) {
+        List<ColumnRef> unordered = new ArrayList<>(groups.keys());
+        block.orderBy().forEach(order -> bindings.column(order.expr()).ifPresent(unordered::remove));
+        List<SqlTemplate> hidden = new ArrayList<>();
+        List<Combination.SortKey> sortKeys = new ArrayList<>();
+        for (Query.Order order : block.orderBy()) {
+            sortKeys.add(spellStored(bindings.column(order.expr()).orElseThrow(), order.descending(), hidden));
+        }
+        unordered.forEach(column -> sortKeys.add(spellStored(column, false, hidden)));
+        List<Combination.Part> parts = new ArrayList<>();
+        groups.columns().forEach(column -> parts.add(part(column, hidden)));
+        SqlTemplate sql = hidden.isEmpty() ? splice.statement() : withHidden(hidden, unordered);
+        return new Sorted(sql, new Combination.Fold(sortKeys, parts));
     }
-    unordered.forEach(column -> sortKeys.add(spellStored(column, false, hidden)));
-    List<Combination.Part> parts = new ArrayList<>();
-    groups.columns().forEach(column -> parts.add(part(column, hidden)));
-    SqlTemplate sql = hidden.isEmpty() ? splice.statement() : withHidden(hidden, unordered);
-return new Sorted(sql, new Combination.Fold(sortKeys, parts));
-}
 
-private Combination.SortKey spellStored(ColumnRef column, boolean descending, List<SqlTemplate> hidden) {
-    Key key = new Key(SqlTemplate.of(spelling.apply(column)), column.type(), descending);
-    return new Combination.SortKey(spell(key, ValueKind.of(column.type().orElseThrow()), hidden).orElseThrow(), descending);
-}
+    private Combination.SortKey spellStored(ColumnRef column, boolean descending, List<SqlTemplate> hidden) {
+        Key key = new Key(SqlTemplate.of(spelling.apply(column)), column.type(), descending);
+        return new Combination.SortKey(
+                spell(key, ValueKind.of(column.type().orElseThrow()), hidden).orElseThrow(), descending);
+    }
 
-private Combination.Part part(FoldedGroups.Column column, List<SqlTemplate> hidden) {
-    return switch (column.way()) {
-        case SAME -> new Combination.Part.Same();
-        case SUM -> new Combination.Part.Sum();
-        case AVERAGE -> {
-            String argument = spelling.apply(requireNonNull(column.argument()));
-            hidden.add(SqlTemplate.of("CAST(SUM(" + argument + ") AS BINARY)"));
-            hidden.add(SqlTemplate.of("CAST(COUNT(" + argument + ") AS BINARY)"));
-            yield new Combination.Part.Average();
-        }
-        case LEAST, GREATEST -> {
-            ColumnType type = requireNonNull(column.argument()).type().orElseThrow();
-            Key key = new Key(splice.text(column.expr().span()), Optional.of(type), column.way() == FoldedGroups.Way.GREATEST);
-            // MIN and MAX compare a TIMESTAMP's local times.
-            ValueKind kind = ValueKind.of(type) == ValueKind.TIMESTAMP ? ValueKind.TEMPORAL : ValueKind.of(type);
-            yield new Combination.Part.First(new Combination.SortKey(spell(key, kind, hidden).orElseThrow(), key.descending()));
-        }
-    };
-}
+    private Combination.Part part(FoldedGroups.Column column, List<SqlTemplate> hidden) {
+        return switch (column.way()) {
+            case SAME -> new Combination.Part.Same();
+            case SUM -> new Combination.Part.Sum();
+            case AVERAGE -> {
+                String argument = spelling.apply(requireNonNull(column.argument()));
+                hidden.add(SqlTemplate.of("CAST(SUM(" + argument + ") AS BINARY)"));
+                hidden.add(SqlTemplate.of("CAST(COUNT(" + argument + ") AS BINARY)"));
+                yield new Combination.Part.Average();
+            }
+            case LEAST, GREATEST -> {
+                ColumnType type = requireNonNull(column.argument()).type().orElseThrow();
+                Key key = new Key(
+                        splice.text(column.expr().span()),
+                        Optional.of(type),
+                        column.way() == FoldedGroups.Way.GREATEST);
+                // MIN and MAX compare a TIMESTAMP's local times.
+                ValueKind kind = ValueKind.of(type) == ValueKind.TIMESTAMP ? ValueKind.TEMPORAL : ValueKind.of(type);
+                yield new Combination.Part.First(
+                        new Combination.SortKey(spell(key, kind, hidden).orElseThrow(), key.descending()));
+            }
+        };
+    }
 
-private Verdict<List<Key>> keys() {
+    private Verdict<List<Key>> keys() {
         List<Key> keys = new ArrayList<>();
         for (Query.Order order : block.orderBy()) {
             Optional<Key> key = key(order);
@@ -190,16 +195,23 @@ private Verdict<List<Key>> keys() {
         return Optional.of(Combination.Form.EXACT);
     }
 
-    private Combination.Form spellText(Key key, List<SqlTemplate> hidden) { SqlTemplate weights = SqlTemplate.of("WEIGHT_STRING(", key.sql(), ")");
+    private Combination.Form spellText(Key key, List<SqlTemplate> hidden) {
+        SqlTemplate weights = SqlTemplate.of("WEIGHT_STRING(", key.sql(), ")");
         if (key.type()
                 .map(ColumnType::collation)
                 .filter(name -> name.contains("_0900_"))
-                .isPresent()) { hidden.add(weights); return Combination.Form.WEIGHTS; }
+                .isPresent()) {
+            hidden.add(weights);
+            return Combination.Form.WEIGHTS;
+        }
         SqlTemplate nothing = SqlTemplate.of("LEFT(", key.sql(), ", 0)");
         SqlTemplate padding = SqlTemplate.of("IF(", nothing, "= ' ', WEIGHT_STRING(CONCAT(", nothing, ", ' ')), NULL)");
-// DISTINCT compares the hidden columns too, so equal strings must have equal weights.
-hidden.add(block.select().distinct() ? SqlTemplate.of("TRIM(TRAILING IFNULL(", padding, ", _binary'') FROM", weights, ")") : weights);
-hidden.add(padding);
+        // DISTINCT compares the hidden columns too, so equal strings must have equal weights.
+        hidden.add(
+                block.select().distinct()
+                        ? SqlTemplate.of("TRIM(TRAILING IFNULL(", padding, ", _binary'') FROM", weights, ")")
+                        : weights);
+        hidden.add(padding);
         return Combination.Form.PADDED_WEIGHTS;
     }
 
@@ -213,8 +225,16 @@ hidden.add(padding);
                     "AS _shardgate_sort" + columns.size()));
         }
         int count = statement.tokens().count();
-int orderEnd = furtherOrder.isEmpty() ? count : block.orderBy().isEmpty() ? block.select().span().to() : block.orderBy().getLast().span().to();
-SqlTemplate order = SqlTemplate.clause(block.orderBy().isEmpty() ? "ORDER BY" : ",", ",", furtherOrder.stream().map(spelling).map(SqlTemplate::of).toList());
-return Splice.commented(SqlTemplate.of(SqlTemplate.join(",", columns), splice.text(end, orderEnd), order, splice.text(orderEnd, count)));
+        int orderEnd = furtherOrder.isEmpty()
+                ? count
+                : block.orderBy().isEmpty()
+                        ? block.select().span().to()
+                        : block.orderBy().getLast().span().to();
+        SqlTemplate order = SqlTemplate.clause(
+                block.orderBy().isEmpty() ? "ORDER BY" : ",",
+                ",",
+                furtherOrder.stream().map(spelling).map(SqlTemplate::of).toList());
+        return Splice.commented(SqlTemplate.of(
+                SqlTemplate.join(",", columns), splice.text(end, orderEnd), order, splice.text(orderEnd, count)));
     }
 }

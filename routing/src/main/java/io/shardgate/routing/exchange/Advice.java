@@ -9,4 +9,5 @@ import io.shardgate.routing.statistics.Statistics;
  * @param statisticsGeneration a plan is made anew when it changes
  * @param mayFold whether the session's settings let the proxy fold the shards' groups
  */
-public record Advice(TypeOracle types, Statistics statistics, long statisticsGeneration, JoinSettings settings, boolean mayFold) {}
+public record Advice(
+        TypeOracle types, Statistics statistics, long statisticsGeneration, JoinSettings settings, boolean mayFold) {}

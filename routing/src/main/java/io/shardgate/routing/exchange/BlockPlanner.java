@@ -1,12 +1,11 @@
 package io.shardgate.routing.exchange;
 
-import io.shardgate.routing.analysis.FoldedGroups;
-
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.analysis.Colocation;
 import io.shardgate.routing.analysis.Combining;
+import io.shardgate.routing.analysis.FoldedGroups;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
@@ -113,7 +112,12 @@ final class BlockPlanner {
         Unit rows = joined();
         Splice spreadText = text.copy();
         Optional<Unit> spread = finishSpread(rows, spreadText);
-Optional<Last> combined = spread.isEmpty() ? folded(rows) : combining(spread.get(), spreadText).plan(shop.home, shop.oracle).optional().map(result -> last(spread.get(), result));
+        Optional<Last> combined = spread.isEmpty()
+                ? folded(rows)
+                : combining(spread.get(), spreadText)
+                        .plan(shop.home, shop.oracle)
+                        .optional()
+                        .map(result -> last(spread.get(), result));
         return combined.orElseGet(() -> {
             List<Step> steps = finish(rows, Distribution.COORDINATOR);
             return new Last(
@@ -122,25 +126,29 @@ Optional<Last> combined = spread.isEmpty() ? folded(rows) : combining(spread.get
     }
 
     private Optional<Last> folded(Unit rows) {
-    if (!shop.mayFold || !(rows.distribution() instanceof Distribution.Spread)) {
-        return Optional.empty();
+        if (!shop.mayFold || !(rows.distribution() instanceof Distribution.Spread)) {
+            return Optional.empty();
+        }
+        return FoldedGroups.of(shop.statement, block, shop.home, shop.oracle).map(groups -> {
+            Splice foldedText = text.copy();
+            Unit unit = read(rows, foldedText);
+            return last(unit, combining(unit, foldedText).fold(groups));
+        });
     }
-    return FoldedGroups.of(shop.statement, block, shop.home, shop.oracle).map(groups -> {
-        Splice foldedText = text.copy();
-        Unit unit = read(rows, foldedText);
-        return last(unit, combining(unit, foldedText).fold(groups));
-    });
-}
 
-private Combining combining(Unit unit, Splice into) {
-    return new Combining(shop.statement, block, into, unit::spell);
-}
+    private Combining combining(Unit unit, Splice into) {
+        return new Combining(shop.statement, block, into, unit::spell);
+    }
 
-private Last last(Unit unit, Combining.Combined result) {
-    return new Last(unit.steps(), new Fragment(unit.distribution().site(shop.home), result.sql()), result.combination(), result.limit());
-}
+    private Last last(Unit unit, Combining.Combined result) {
+        return new Last(
+                unit.steps(),
+                new Fragment(unit.distribution().site(shop.home), result.sql()),
+                result.combination(),
+                result.limit());
+    }
 
-private Unit joined() {
+    private Unit joined() {
         return new JoinPlanner(shop, block, upperColumns(Set.of())).plan();
     }
 

@@ -1,16 +1,12 @@
 package io.shardgate.routing.exchange;
 
-import java.util.stream.IntStream;
-import io.shardgate.routing.binding.OpaqueTable;
-import io.shardgate.routing.syntax.Query;
-import io.shardgate.routing.syntax.Span;
-import io.shardgate.routing.lexer.Tokens;
-
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.OpaqueTable;
 import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Fragment;
@@ -23,10 +19,13 @@ import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Plans a statement whose rows must move between shards. */
@@ -139,25 +138,27 @@ public final class ExchangePlanner {
                         && exchange.copy().columns().getFirst().name().equals(Mover.columnName(0)));
         boolean grouped = statement.bindings().blocks().stream()
                 .anyMatch(block -> block.isGrouped() || block.select().distinct());
-        return new StagedPlan.Original(text.statement(), standIns, reshaped, grouped, hasLiteralsOnlyInFilters(statement)); }
+        return new StagedPlan.Original(
+                text.statement(), standIns, reshaped, grouped, hasLiteralsOnlyInFilters(statement));
+    }
 
-/** Elsewhere a literal can name or type a column, or decide whether two expressions are the same. */
-private static boolean hasLiteralsOnlyInFilters(BoundStatement statement) {
-    Tokens tokens = statement.tokens();
-    return statement.bindings().blocks().stream().allMatch(block -> {
-        Query.Select select = block.select();
-        Stream<Span> shaping = Stream.of(
-                        select.items().stream().map(Query.Item::span),
-                        select.groupBy().stream().map(Expr::span),
-                        Stream.ofNullable(select.having()).map(Query.Clause::span),
-                        block.orderBy().stream().map(Query.Order::span))
-                .flatMap(spans -> spans);
-        return select.from() != null
-                && block.relations().stream().noneMatch(OpaqueTable.class::isInstance)
-                && select.windows().isEmpty()
-                && shaping.flatMapToInt(span -> IntStream.range(span.from(), span.to()))
-                        .mapToObj(tokens::kind)
-                        .noneMatch(kind -> kind.isLiteral() || kind.isFolded());
-    });
-}
+    /** Elsewhere a literal can name or type a column, or decide whether two expressions are the same. */
+    private static boolean hasLiteralsOnlyInFilters(BoundStatement statement) {
+        Tokens tokens = statement.tokens();
+        return statement.bindings().blocks().stream().allMatch(block -> {
+            Query.Select select = block.select();
+            Stream<Span> shaping = Stream.of(
+                            select.items().stream().map(Query.Item::span),
+                            select.groupBy().stream().map(Expr::span),
+                            Stream.ofNullable(select.having()).map(Query.Clause::span),
+                            block.orderBy().stream().map(Query.Order::span))
+                    .flatMap(spans -> spans);
+            return select.from() != null
+                    && block.relations().stream().noneMatch(OpaqueTable.class::isInstance)
+                    && select.windows().isEmpty()
+                    && shaping.flatMapToInt(span -> IntStream.range(span.from(), span.to()))
+                            .mapToObj(tokens::kind)
+                            .noneMatch(kind -> kind.isLiteral() || kind.isFolded());
+        });
+    }
 }

@@ -19,7 +19,8 @@ final class Workshop {
     final Bindings bindings;
     final Keyspace home;
     final TypeOracle oracle;
-    final JoinSettings settings; final boolean mayFold;
+    final JoinSettings settings;
+    final boolean mayFold;
     final Estimates estimates;
     final Leaves leaves;
     final KeyFilters keyFilters;
@@ -33,7 +34,8 @@ final class Workshop {
         this.bindings = statement.bindings();
         this.home = home;
         this.oracle = advice.types();
-        this.settings = advice.settings(); this.mayFold = advice.mayFold();
+        this.settings = advice.settings();
+        this.mayFold = advice.mayFold();
         this.text = statement.shardText();
         this.estimates = new Estimates(advice.statistics(), home);
         this.leaves = new Leaves(this);

@@ -34,7 +34,8 @@ public record StagedPlan(
      * @param grouped whether the plan may select columns that MySQL can no longer prove to be one for each group
      * @param sameForAllValues whether MySQL's answer to preparing it can't depend on its literals
      */
-    public record Original(SqlTemplate sql, List<StandIn> standIns, boolean reshaped, boolean grouped, boolean sameForAllValues) {}
+    public record Original(
+            SqlTemplate sql, List<StandIn> standIns, boolean reshaped, boolean grouped, boolean sameForAllValues) {}
 
     public record StandIn(TableName table, CopyLayout layout) {}
 

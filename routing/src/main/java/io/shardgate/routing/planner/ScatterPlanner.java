@@ -1,24 +1,22 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.exchange.Advice;
-import io.shardgate.routing.exchange.ExchangePlanner;
-import io.shardgate.routing.analysis.FoldedGroups;
-import java.util.Optional;
-
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.analysis.Colocation;
 import io.shardgate.routing.analysis.Combining;
+import io.shardgate.routing.analysis.FoldedGroups;
 import io.shardgate.routing.analysis.Partition;
-import io.shardgate.routing.analysis.TypeOracle;
 import io.shardgate.routing.analysis.Verdict;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.exchange.Advice;
+import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
+import java.util.Optional;
 
 /** Tier 2: a query whose shards' rows need only concatenating, merging in order, limiting or folding into groups. */
 final class ScatterPlanner {
@@ -43,14 +41,17 @@ final class ScatterPlanner {
         Splice splice = statement.shardText();
         Holes.ShardValues.splitList(route, splice);
         Combining combining = new Combining(statement, block, splice, ColumnRef::qualified);
-Verdict<Partition> separate = statement.colocation().resultRows(block, rows);
-Optional<FoldedGroups> folded = separate instanceof Verdict.No && advice.mayFold()
-        ? FoldedGroups.of(statement, block, route.keyspace(), advice.types())
-                // A hint may ask for the groups to be redistributed.
-                .filter(groups -> groups.keys().isEmpty() || ExchangePlanner.hintsWithoutExchange(statement).isEmpty())
-        : Optional.empty();
-return folded.map(groups -> Verdict.yes(combining.fold(groups)))
-        .orElseGet(() -> separate.then(result -> combining.plan(route.keyspace(), advice.types())))
-        .then(combined -> Verdict.yes(new SpreadPlan.Scatter(route, combined.sql(), combined.combination(), combined.limit())));
+        Verdict<Partition> separate = statement.colocation().resultRows(block, rows);
+        Optional<FoldedGroups> folded = separate instanceof Verdict.No && advice.mayFold()
+                ? FoldedGroups.of(statement, block, route.keyspace(), advice.types())
+                        // A hint may ask for the groups to be redistributed.
+                        .filter(groups -> groups.keys().isEmpty()
+                                || ExchangePlanner.hintsWithoutExchange(statement)
+                                        .isEmpty())
+                : Optional.empty();
+        return folded.map(groups -> Verdict.yes(combining.fold(groups)))
+                .orElseGet(() -> separate.then(result -> combining.plan(route.keyspace(), advice.types())))
+                .then(combined -> Verdict.yes(
+                        new SpreadPlan.Scatter(route, combined.sql(), combined.combination(), combined.limit())));
     }
 }

@@ -22,7 +22,7 @@ public final class Arguments {
     private Map<String, List<ProbedKey>> probed = Map.of();
     private Map<String, BitSet> reached = Map.of();
     private @Nullable IdentityHashMap<Route, List<Placed>> placements;
-private @Nullable Route lastPlaced;
+    private @Nullable Route lastPlaced;
 
     private Map<ByLookup.Question, List<BitSet>> lookedUp = Map.of();
 
@@ -95,14 +95,14 @@ private @Nullable Route lastPlaced;
             placements = new IdentityHashMap<>();
         }
         List<Placed> placed = placements.get(route);
-if (placed == null) {
-    // A statement's second plan has routes that equal its first plan's.
-    placed = route.equals(lastPlaced) ? placements.get(lastPlaced) : null;
-    placed = placed == null ? place.get() : placed;
-    placements.put(route, placed);
-    lastPlaced = route;
-}
-return placed;
+        if (placed == null) {
+            // A statement's second plan has routes that equal its first plan's.
+            placed = route.equals(lastPlaced) ? placements.get(lastPlaced) : null;
+            placed = placed == null ? place.get() : placed;
+            placements.put(route, placed);
+            lastPlaced = route;
+        }
+        return placed;
     }
 
     /** Gives the shards of each value that has been looked up. */

@@ -1,7 +1,5 @@
 package io.shardgate.routing.route;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.key.Value;
@@ -22,24 +20,24 @@ public record ByInsertedRows(Key key, @Nullable Span rows, List<Span> assigned, 
     @Override
     public BitSet shards(Arguments arguments) {
         return shards(arguments, Integer.MAX_VALUE);
-}
-
-@Override
-public BitSet firstShards(Arguments arguments) {
-    return shards(arguments, 2);
-}
-
-private BitSet shards(Arguments arguments, int enough) {
-    if (rows == null) {
-        return place(arguments, arguments.tokens(), assigned);
     }
-    Items items = Items.ofRows(arguments.tokens(), rows);
-    BitSet shards = new BitSet();
-    for (int row = 0; row < items.spans().size() && shards.cardinality() < enough; row++) {
-        shards.or(place(arguments, items.tokens(), items.cells(items.spans().get(row))));
+
+    @Override
+    public BitSet firstShards(Arguments arguments) {
+        return shards(arguments, 2);
     }
-    return shards;
-}
+
+    private BitSet shards(Arguments arguments, int enough) {
+        if (rows == null) {
+            return place(arguments, arguments.tokens(), assigned);
+        }
+        Items items = Items.ofRows(arguments.tokens(), rows);
+        BitSet shards = new BitSet();
+        for (int row = 0; row < items.spans().size() && shards.cardinality() < enough; row++) {
+            shards.or(place(arguments, items.tokens(), items.cells(items.spans().get(row))));
+        }
+        return shards;
+    }
 
     private BitSet place(Arguments arguments, Tokens tokens, List<Span> cells) {
         List<Value> values = new ArrayList<>(positions.size());

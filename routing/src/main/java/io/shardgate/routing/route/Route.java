@@ -33,13 +33,13 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
     BitSet shards(Arguments arguments);
 
     /** As {@link #shards}, but it may stop once it has found two. */
-default BitSet firstShards(Arguments arguments) {
-    return shards(arguments);
-}
+    default BitSet firstShards(Arguments arguments) {
+        return shards(arguments);
+    }
 
-Rank rank();
+    Rank rank();
 
-/** The vindexes that it consults. */
+    /** The vindexes that it consults. */
     default List<Key> keys() {
         return List.of();
     }

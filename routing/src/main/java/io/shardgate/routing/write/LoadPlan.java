@@ -1,11 +1,9 @@
 package io.shardgate.routing.write;
 
-import io.shardgate.routing.catalog.ColumnSchema;
-import java.util.stream.Stream;
-
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.Tokens;
@@ -21,6 +19,7 @@ import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +29,13 @@ import org.jspecify.annotations.Nullable;
  * @param staged absent when the table's shard needs no help
  * @param split present when the file's own fields may tell where each row goes
  */
-public record LoadPlan(WriteTarget target, String into, SqlTemplate sql, Effects effects, WritePlan.@Nullable Staged staged, @Nullable Split split) {
+public record LoadPlan(
+        WriteTarget target,
+        String into,
+        SqlTemplate sql,
+        Effects effects,
+        WritePlan.@Nullable Staged staged,
+        @Nullable Split split) {
     /** {@code onShard} loads a shard's piece of the file, whose {@code fields} are for these columns. */
     public record Split(LoadPlan onShard, List<ColumnSchema> fields) {}
 
@@ -48,14 +53,22 @@ public record LoadPlan(WriteTarget target, String into, SqlTemplate sql, Effects
                 && target.id() == null;
         String name = target.stored().name().name();
         String partitions = tokens.text(load.table().span().to(), load.target().to());
-        Effects effects = new Effects(Effects.Access.WRITE, Variables.userNames(tokens), false, Effects.Ids.PERHAPS, false, true, false, true);
-String real = SqlTemplate.quote(name) + " " + partitions;
-LoadPlan onShard = new LoadPlan(target, real, loading(real, load, tokens), effects, null, null);
-if (direct) {
-    return onShard;
-}
-String into = WriteTarget.workingName(name);
-SqlTemplate sql = loading(into, load, tokens);
+        Effects effects = new Effects(
+                Effects.Access.WRITE,
+                Variables.userNames(tokens),
+                false,
+                Effects.Ids.PERHAPS,
+                false,
+                true,
+                false,
+                true);
+        String real = SqlTemplate.quote(name) + " " + partitions;
+        LoadPlan onShard = new LoadPlan(target, real, loading(real, load, tokens), effects, null, null);
+        if (direct) {
+            return onShard;
+        }
+        String into = WriteTarget.workingName(name);
+        SqlTemplate sql = loading(into, load, tokens);
         WritePlan.Staged staged = new WritePlan.Staged(
                 target.stored().keyspace(),
                 List.of(),
@@ -66,29 +79,37 @@ SqlTemplate sql = loading(into, load, tokens);
                 sql,
                 sql,
                 "a file gives its rows");
-    return new LoadPlan(target, into, sql, effects, staged, split(load, tokens, onShard));
-}
+        return new LoadPlan(target, into, sql, effects, staged, split(load, tokens, onShard));
+    }
 
-private static SqlTemplate loading(String table, Load load, Tokens tokens) {
-    Splice splice = new Splice(tokens.count());
-    splice.replace(load.target(), table);
-    return splice.statement();
-}
+    private static SqlTemplate loading(String table, Load load, Tokens tokens) {
+        Splice splice = new Splice(tokens.count());
+        splice.replace(load.target(), table);
+        return splice.statement();
+    }
 
-private static @Nullable Split split(Load load, Tokens tokens, LoadPlan onShard) {
-    WriteTarget target = onShard.target();
-    List<ColumnSchema> fields = load.fields().isEmpty()
-            ? target.schema().visibleColumns()
-            : load.fields().stream()
-                    .filter(field -> tokens.isName(field.from()))
-                    .flatMap(field -> Stream.ofNullable(target.schema().column(tokens.name(field.to() - 1))))
-                    .distinct()
-                    .toList();
-    boolean plainFields = load.assignments().isEmpty() && fields.size() >= load.fields().size();
-    boolean placedByFields = target.isSharded() && target.placement() != null
-            && target.keyColumns().stream().allMatch(column -> fields.contains(column) && column.generated() == null);
-    return plainFields && placedByFields && !target.needsUpkeep() && !target.schema().hasTriggers() ? new Split(onShard, fields) : null;
-}
+    private static @Nullable Split split(Load load, Tokens tokens, LoadPlan onShard) {
+        WriteTarget target = onShard.target();
+        List<ColumnSchema> fields = load.fields().isEmpty()
+                ? target.schema().visibleColumns()
+                : load.fields().stream()
+                        .filter(field -> tokens.isName(field.from()))
+                        .flatMap(field -> Stream.ofNullable(target.schema().column(tokens.name(field.to() - 1))))
+                        .distinct()
+                        .toList();
+        boolean plainFields =
+                load.assignments().isEmpty() && fields.size() >= load.fields().size();
+        boolean placedByFields = target.isSharded()
+                && target.placement() != null
+                && target.keyColumns().stream()
+                        .allMatch(column -> fields.contains(column) && column.generated() == null);
+        return plainFields
+                        && placedByFields
+                        && !target.needsUpkeep()
+                        && !target.schema().hasTriggers()
+                ? new Split(onShard, fields)
+                : null;
+    }
 
     /** The assignments reach the coordinator as they are, so they may use nothing that it would get wrong. */
     private static void refuseForeignValues(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {

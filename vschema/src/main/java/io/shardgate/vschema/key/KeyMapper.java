@@ -244,13 +244,13 @@ public final class KeyMapper {
         return "vindex '" + vindex.name() + "' (" + vindex.vindex().type() + ")";
     }
 
-@Override
-public boolean equals(@Nullable Object other) {
-    return other instanceof KeyMapper mapper && vindex.equals(mapper.vindex) && types.equals(mapper.types);
-}
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof KeyMapper mapper && vindex.equals(mapper.vindex) && types.equals(mapper.types);
+    }
 
-@Override
-public int hashCode() {
-    return vindex.name().hashCode();
-}
+    @Override
+    public int hashCode() {
+        return vindex.name().hashCode();
+    }
 }
