@@ -69,8 +69,8 @@ final class Relay implements PacketConsumer {
     }
 
     @Override
-    public void oversized() {
-        lose("it sent a packet over 1 GB");
+    public void refused(SqlError reason) {
+        lose(reason.getMessage());
     }
 
     @Override

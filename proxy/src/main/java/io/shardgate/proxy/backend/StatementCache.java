@@ -4,6 +4,8 @@ import io.shardgate.proxy.net.PacketChannel;
 import io.shardgate.proxy.protocol.Command;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.PayloadWriter;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -13,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The statements prepared on one connection. The least recently used is closed to make room. */
 final class StatementCache {
+    /** Idle connections keep their statements, so what each may hold is small, whatever the statements' length. */
+    private static final int MOST_BYTES = 128 << 10;
+
+    private static final int LONGEST_KEY_BYTES = 4 << 10;
+
     private final PacketChannel channel;
     private final int capacity;
     private final Map<Sql, Statement> statements = new LinkedHashMap<>(16, 0.75f, true);
@@ -24,21 +31,29 @@ final class StatementCache {
 
     @Nullable
     Statement find(byte[] sql, List<Parameter> parameters) {
-        Statement statement = statements.get(new Sql(sql));
+        Statement statement = statements.get(Sql.of(sql));
         return statement != null && statement.suits(parameters) ? statement : null;
     }
 
     Statement add(byte[] sql, int id, int parameterCount) {
         Statement statement = new Statement(id, parameterCount);
-        Statement replaced = statements.put(new Sql(sql.clone()), statement);
+        Statement replaced = statements.put(Sql.of(sql.clone()), statement);
         if (replaced != null) {
             close(replaced);
-        } else if (statements.size() > capacity) {
-            Iterator<Statement> oldestFirst = statements.values().iterator();
+        }
+        Iterator<Statement> oldestFirst = statements.values().iterator();
+        while (statements.size() > capacity || (statements.size() > 1 && bytes() > MOST_BYTES)) {
             close(oldestFirst.next());
             oldestFirst.remove();
         }
         return statement;
+    }
+
+    private long bytes() {
+        return statements.entrySet().stream()
+                .mapToLong(entry ->
+                        entry.getKey().bytes().length + (long) Integer.BYTES * entry.getValue().boundTypes.length)
+                .sum();
     }
 
     void clear() {
@@ -94,6 +109,18 @@ final class StatementCache {
     }
 
     private record Sql(byte[] bytes) {
+        /** A long text is known by its digest. */
+        static Sql of(byte[] text) {
+            try {
+                return new Sql(
+                        text.length <= LONGEST_KEY_BYTES
+                                ? text
+                                : MessageDigest.getInstance("SHA-256").digest(text));
+            } catch (NoSuchAlgorithmException everyJdkHasIt) {
+                throw new IllegalStateException(everyJdkHasIt);
+            }
+        }
+
         @Override
         public boolean equals(@Nullable Object other) {
             return other instanceof Sql sql && Arrays.equals(bytes, sql.bytes);

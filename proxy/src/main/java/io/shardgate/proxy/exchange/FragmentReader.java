@@ -30,9 +30,13 @@ public final class FragmentReader {
     private static final int RESULT_TOO_LARGE = 1301;
     private static final String ITEM = "<item>";
 
+    /** A row becomes cells, then hexadecimal literals, then part of a statement. */
+    private static final long COPIES_OF_A_ROW = 12;
+
     private final Execution execution;
     private final String name;
     private final List<Lease> leases;
+    private int widestRowBytes;
 
     /** Takes the rows. */
     public interface Listener {
@@ -105,6 +109,8 @@ public final class FragmentReader {
                 }
             }
         }
+        execution.tokens().memory().expect(-COPIES_OF_A_ROW * widestRowBytes);
+        widestRowBytes = 0;
         Diagnostics all = ShardWarnings.combine(execution.tokens(), raised);
         if (all.warnings().stream()
                 .anyMatch(warning ->
@@ -114,7 +120,14 @@ public final class FragmentReader {
         return all;
     }
 
-    private static final class Source {
+    private void expectRow(int bytes) {
+        if (bytes > widestRowBytes) {
+            execution.tokens().memory().expect(COPIES_OF_A_ROW * (bytes - widestRowBytes));
+            widestRowBytes = bytes;
+        }
+    }
+
+    private final class Source {
         final Lease lease;
         final boolean binary;
         private Reply.@Nullable Rows rows;
@@ -143,6 +156,7 @@ public final class FragmentReader {
                 }
                 rowCount++;
                 bytes += row.length;
+                expectRow(row.length);
                 listener.row(Row.cells(row, result.columns(), binary), row.length);
             }
             return true;

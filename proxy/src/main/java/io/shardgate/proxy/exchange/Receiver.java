@@ -3,6 +3,8 @@ package io.shardgate.proxy.exchange;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.memory.HeapShare;
+import io.shardgate.proxy.memory.Reservation;
 import io.shardgate.proxy.protocol.RowSpool;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.plan.CopyLayout;
@@ -23,7 +25,9 @@ public final class Receiver implements AutoCloseable {
     private final Lease lease;
     private final CopyLayout layout;
     private final byte[] insert;
-    private final ByteArrayOutputStream batch = new ByteArrayOutputStream();
+    private final Reservation memory = new Reservation(HeapShare.STATEMENTS, "moving rows between shards");
+    private ByteArrayOutputStream batch = new ByteArrayOutputStream();
+    private boolean reserved;
     private final RowSpool spool = new RowSpool(Long.MAX_VALUE);
     private boolean busy;
     private boolean created;
@@ -47,11 +51,19 @@ public final class Receiver implements AutoCloseable {
         }
         batch.writeBytes(row.toByteArray());
         rows++;
+        if (!reserved && batch.size() > PIGGYBACK_BYTES) {
+            memory.add(2L * BATCH_BYTES + RowSpool.MEMORY_BYTES);
+            reserved = true;
+        }
         if (batch.size() >= BATCH_BYTES) {
             if (busy) {
                 spool.add(batch.toByteArray());
             } else {
                 send(batch.toByteArray());
+            }
+            if (batch.size() > 2 * BATCH_BYTES) {
+                // Otherwise every receiver would keep room for the widest row.
+                batch = new ByteArrayOutputStream();
             }
             batch.reset();
         }
@@ -118,6 +130,7 @@ public final class Receiver implements AutoCloseable {
 
     @Override
     public void close() {
+        memory.close();
         spool.close();
     }
 }

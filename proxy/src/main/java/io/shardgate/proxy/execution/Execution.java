@@ -89,10 +89,11 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         ShardSql sql = new SqlWriter(tokens(), "", (hole, out) -> sessionValue(hole, out))
                 .write(template)
                 .finish();
-        Tokens derived = Lexer.lex(sql.text(), 0, sql.text().length, tokens().dialect());
+        Tokens derived = Lexer.lex(sql.text(), 0, sql.text().length, tokens().dialect(), tokens().memory());
         List<Parameter> parameters = input.parameters();
         // A statement that is only being prepared has no values yet.
         List<Parameter> kept = parameters == null || parameters.isEmpty() ? parameters : sql.select(parameters);
+        tokens().memory().expectCopiesOf(kept == null ? 0 : Parameter.bytes(kept));
         Execution execution = of(new Input(derived, input.keyspace(), kept), destination);
         execution.directives = directives();
         return execution;

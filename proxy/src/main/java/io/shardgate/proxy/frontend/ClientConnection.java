@@ -71,6 +71,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     void start() {
         running = true;
         channel.holdAfterNextPacket();
+        channel.limitPausesWithinPackets(settings.writeTimeout());
         channel.whenClosed(reason -> onDisconnect());
         continueBlocking(() -> logIn(() -> login.greet(this)));
     }
@@ -121,9 +122,9 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     }
 
     @Override
-    public void oversized() {
+    public void refused(SqlError reason) {
         channel.consumeWith(null);
-        refuse(ErrorCode.PACKET_TOO_LARGE.error());
+        refuse(reason);
     }
 
     private void dispatch(int command, byte[] payload, User current) {
@@ -228,6 +229,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             throw new IllegalStateException("no command is running");
         }
         running = false;
+        channel.releaseTaken();
         if (disconnected) {
             end();
             return;
@@ -244,7 +246,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             idleTimer.idle(current.session().idleLimitSeconds());
         }
         if (channel.isOpen()) {
-            channel.flush();
+            channel.flushAndShrink();
             // A client that sends commands without reading their answers must not fill our memory.
             channel.whenWritable(takeNextCommand);
         }

@@ -19,6 +19,9 @@ public interface ClientSession {
     /** A prepared statement. The frontend simply drops it when the client closes it. */
     interface Prepared {
         StatementDescription description();
+
+        /** Roughly the memory that it keeps. */
+        long bytes();
     }
 
     void useDatabase(String name);

@@ -6,10 +6,13 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.memory.HeapShare;
+import io.shardgate.proxy.memory.Reservation;
 import io.shardgate.proxy.net.PacketChannel;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.protocol.ErrPacket;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -27,6 +30,9 @@ public final class Frontend implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Frontend.class);
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(5);
     private static final Duration POLL = Duration.ofMillis(10);
+
+    /** What an idle client's socket, buffers and session take. */
+    private static final int CONNECTION_BYTES = 6 << 10;
 
     private volatile Login.Server server;
     private final AtomicInteger admitted = new AtomicInteger();
@@ -138,9 +144,15 @@ public final class Frontend implements AutoCloseable {
         FrontendSettings settings = server.settings();
         String host = ((InetSocketAddress) socket.remoteAddress()).getAddress().getHostAddress();
         PacketChannel channel = new PacketChannel(socket, Login.MAX_PACKET_BYTES, settings.writeTimeout());
-        if (admitted.incrementAndGet() > settings.maxConnections() || closed) {
+        Reservation memory = new Reservation(HeapShare.SESSIONS, "another connection");
+        try {
+            if (admitted.incrementAndGet() > settings.maxConnections() || closed) {
+                throw ErrorCode.TOO_MANY_CONNECTIONS.error();
+            }
+            memory.add(CONNECTION_BYTES);
+        } catch (SqlError refusal) {
             admitted.decrementAndGet();
-            channel.writeAndFlush(ErrPacket.beforeGreeting(ErrorCode.TOO_MANY_CONNECTIONS.error()));
+            channel.writeAndFlush(ErrPacket.beforeGreeting(refusal));
             channel.close();
             return;
         }
@@ -148,6 +160,7 @@ public final class Frontend implements AutoCloseable {
         Runnable onEnd = () -> {
             clients.remove(id);
             connections.remove(id);
+            memory.close();
             admitted.decrementAndGet();
         };
         ClientConnection connection = new ClientConnection(

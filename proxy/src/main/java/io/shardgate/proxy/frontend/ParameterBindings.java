@@ -1,5 +1,6 @@
 package io.shardgate.proxy.frontend;
 
+import io.shardgate.proxy.memory.Reservation;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.NullBitmap;
 import io.shardgate.proxy.protocol.Parameter;
@@ -20,15 +21,20 @@ import org.jspecify.annotations.Nullable;
 final class ParameterBindings {
     private static final String EXECUTE = "mysqld_stmt_execute";
 
+    /** Its buffer doubles, and an execute copies it. */
+    private static final long COPIES_OF_LONG_DATA = 3;
+
     private final int count;
+    private final Reservation memory;
     private int @Nullable [] typeFields;
     private final Map<Integer, PayloadWriter> longData = new HashMap<>();
     private long longDataBytes;
     /** Long data gets no reply, so its error waits for the execute. */
     private @Nullable SqlError longDataError;
 
-    ParameterBindings(int count) {
+    ParameterBindings(int count, Reservation memory) {
         this.count = count;
+        this.memory = memory;
     }
 
     long longDataBytes() {
@@ -41,13 +47,25 @@ final class ParameterBindings {
         } else if (chunk.length > bytesAllowed) {
             longDataError = ErrorCode.LONG_DATA_TOO_LARGE.error();
         } else {
+            keep(index, chunk);
+        }
+    }
+
+    private void keep(int index, byte[] chunk) {
+        try {
+            memory.add(COPIES_OF_LONG_DATA * chunk.length);
             longData.computeIfAbsent(index, unused -> new PayloadWriter(chunk.length))
                     .bytes(chunk);
             longDataBytes += chunk.length;
+        } catch (SqlError noMemory) {
+            longDataError = noMemory;
         }
     }
 
     void clearLongData() {
+        if (longDataBytes > 0) {
+            memory.add(-COPIES_OF_LONG_DATA * longDataBytes);
+        }
         longData.clear();
         longDataBytes = 0;
         longDataError = null;

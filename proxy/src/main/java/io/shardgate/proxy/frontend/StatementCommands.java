@@ -1,7 +1,10 @@
 package io.shardgate.proxy.frontend;
 
+import io.shardgate.proxy.memory.HeapShare;
+import io.shardgate.proxy.memory.Reservation;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.PayloadReader;
+import io.shardgate.proxy.protocol.RowSpool;
 import io.shardgate.routing.error.ErrorCode;
 import java.util.HashMap;
 import java.util.List;
@@ -17,11 +20,13 @@ final class StatementCommands {
     private final InlineCommand command;
     private final FrontendSettings settings;
     private final Map<Integer, Statement> statements = new HashMap<>();
+    private final Reservation memory =
+            new Reservation(HeapShare.SESSIONS, "prepared statements, their long data and cursors");
     private int lastId;
     /** Of all statements together, so that many statements can't multiply the limit. */
     private long longDataBytes;
 
-    private static final class Statement {
+    private final class Statement {
         final ClientSession.Prepared prepared;
         final ParameterBindings bindings;
 
@@ -31,13 +36,14 @@ final class StatementCommands {
         Statement(ClientSession.Prepared prepared) {
             this.prepared = prepared;
             this.bindings =
-                    new ParameterBindings(prepared.description().parameters().size());
+                    new ParameterBindings(prepared.description().parameters().size(), memory);
         }
 
         void closeCursor() {
             Cursor closing = cursor;
             cursor = null;
             if (closing != null) {
+                memory.add(-RowSpool.MEMORY_BYTES);
                 closing.close();
             }
         }
@@ -56,6 +62,7 @@ final class StatementCommands {
         }
         command.continueBlocking(() -> {
             ClientSession.Prepared prepared = session.prepare(sql);
+            memory.add(prepared.bytes());
             do {
                 lastId++;
             } while (lastId == 0 || statements.containsKey(lastId));
@@ -81,6 +88,7 @@ final class StatementCommands {
         command.continueBlocking(() -> {
             statement.closeCursor();
             if (wantsCursor) {
+                memory.add(RowSpool.MEMORY_BYTES);
                 Cursor cursor = new Cursor(writer, settings.maxCursorBytes());
                 statement.cursor = cursor;
                 useCursor(statement, cursor, () -> session.execute(statement.prepared, parameters, cursor));
@@ -125,6 +133,7 @@ final class StatementCommands {
         if (statement == null) {
             command.finish();
         } else {
+            memory.add(-statement.prepared.bytes());
             clearAndFinish(statement);
         }
     }
@@ -133,6 +142,7 @@ final class StatementCommands {
     void closeAll() {
         statements.values().forEach(Statement::closeCursor);
         statements.clear();
+        memory.resize(0);
         longDataBytes = 0;
     }
 
@@ -150,7 +160,7 @@ final class StatementCommands {
         statement.bindings.clearLongData();
     }
 
-    private static void useCursor(Statement statement, Cursor cursor, Runnable action) {
+    private void useCursor(Statement statement, Cursor cursor, Runnable action) {
         boolean keep = false;
         try {
             action.run();

@@ -9,7 +9,9 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.handler.ssl.SslHandler;
-import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.proxy.memory.HeapShare;
+import io.shardgate.proxy.memory.Reservation;
+import io.shardgate.routing.error.SqlError;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Queue;
@@ -31,7 +33,9 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     private static final int LOW_WATER_BYTES = 64 * 1024;
 
     private final Channel socket;
-    private final PacketFramer framer = new PacketFramer();
+    private final Reservation memory = new Reservation(HeapShare.STATEMENTS, "a packet of this size");
+    private final PacketFramer framer = new PacketFramer(memory);
+
     private final PacketOutput output;
     private final Queue<Packet> queue = new ConcurrentLinkedQueue<>();
     private final AtomicLong queuedBytes = new AtomicLong();
@@ -42,16 +46,19 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     private volatile boolean holdAfterPacket;
     private boolean hasDeadline;
     private long deadlineNanos;
+    private long reservedForTaken;
 
     // Touched on the event loop only.
     private @Nullable PacketConsumer consumer;
     private @Nullable ByteBuf held;
     private boolean draining;
     private boolean paused;
+    private @Nullable HalfSentPackets halfSent;
 
     public PacketChannel(Channel socket, int maxPacketBytes, Duration writeTimeout) {
         this.socket = socket;
         this.maxPacketBytes = maxPacketBytes;
+
         this.output = new PacketOutput(socket, writeTimeout);
         socket.config().setOption(ChannelOption.SO_KEEPALIVE, true);
         socket.config().setWriteBufferWaterMark(new WriteBufferWaterMark(LOW_WATER_BYTES, HIGH_WATER_BYTES));
@@ -59,6 +66,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         socket.closeFuture().addListener(closed -> {
             noteClosed("the connection was closed");
             output.wakeWriters();
+            memory.close();
         });
     }
 
@@ -70,18 +78,37 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         this.maxPacketBytes = maxPacketBytes;
     }
 
-    /** Blocks for the next payload. Throws {@link ConnectionLost}, or error 1153 for a packet over the limit. */
+    /** On the event loop, and for clients only: MySQL may keep the end of a row until it has found the next. */
+    public void limitPausesWithinPackets(Duration timeout) {
+        halfSent = new HalfSentPackets(socket, framer, timeout);
+    }
+
+    /** Blocks for the next payload. Throws {@link ConnectionLost}, or the error with which it was refused. */
     public byte[] read() {
         Packet packet = poll();
         if (packet == null) {
             packet = awaitPacket();
         }
-        output.setSequence(packet.sequence() + 1);
-        byte[] payload = packet.payload();
-        if (payload == null) {
-            throw ErrorCode.PACKET_TOO_LARGE.error();
+        SqlError refusal = take(packet);
+        if (refusal != null) {
+            throw refusal;
         }
-        return payload;
+        return packet.payload();
+    }
+
+    /** The packet last taken is no longer in use. Taking the next one says so too. */
+    public void releaseTaken() {
+        if (reservedForTaken > 0) {
+            memory.add(-reservedForTaken);
+            reservedForTaken = 0;
+        }
+    }
+
+    private @Nullable SqlError take(Packet packet) {
+        releaseTaken();
+        reservedForTaken = packet.reservedBytes();
+        output.setSequence(packet.sequence() + 1);
+        return packet.refusal();
     }
 
     /** Closes the connection if a read is still waiting this long from now; null lifts the limit. */
@@ -135,6 +162,12 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     /** Off the event loop this blocks while the peer is behind, and throws {@link ConnectionLost} if it is gone. */
     public void flush() {
         output.flush();
+    }
+
+    /** As {@link #flush}, for a connection that may now be idle for long. */
+    public void flushAndShrink() {
+        output.flush();
+        output.shrink();
     }
 
     public void writeAndFlush(byte[] payload) {
@@ -228,7 +261,11 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         try {
             Packet packet;
             while (held == null && (packet = framer.next(input, maxPacketBytes)) != null) {
+
                 accept(packet);
+            }
+            if (halfSent != null) {
+                halfSent.watch();
             }
             if (held != null) {
                 held.writeBytes(input);
@@ -276,12 +313,11 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     }
 
     private void deliver(PacketConsumer target, Packet packet) {
-        output.setSequence(packet.sequence() + 1);
-        byte[] payload = packet.payload();
-        if (payload == null) {
-            target.oversized();
+        SqlError refusal = take(packet);
+        if (refusal != null) {
+            target.refused(refusal);
         } else {
-            target.packet(payload);
+            target.packet(packet.payload());
         }
     }
 

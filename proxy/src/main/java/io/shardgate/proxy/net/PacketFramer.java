@@ -1,6 +1,9 @@
 package io.shardgate.proxy.net;
 
 import io.netty.buffer.ByteBuf;
+import io.shardgate.proxy.memory.Reservation;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,13 +14,35 @@ final class PacketFramer {
     static final int MAX_FRAME_BYTES = 0xFFFFFF;
     private static final byte[] EMPTY = {};
 
+    /** Smaller packets are never refused, so that a COMMIT and its answer get through when memory is short. */
+    private static final int LARGEST_UNCOUNTED_BYTES = 4096;
+
+    private final Reservation memory;
+
     private final List<byte[]> fullFrames = new ArrayList<>();
     private int header;
     private int headerBytes;
     private byte[] frame = EMPTY;
     private int frameBytes;
     private long packetBytes;
-    private boolean skipping;
+    private long bytesRead;
+    private long reservedBytes;
+    private @Nullable SqlError refusal;
+
+    /** Each packet's part of the reservation is for its reader to give back. */
+    PacketFramer(Reservation memory) {
+        this.memory = memory;
+    }
+
+    /** Whether memory is reserved for a packet that is still coming. */
+    boolean isInLargePacket() {
+        return reservedBytes > 0;
+    }
+
+    /** Of payloads, since the start. */
+    long bytesRead() {
+        return bytesRead;
+    }
 
     /** Returns the next packet, or null after using up the input. */
     @Nullable
@@ -25,12 +50,13 @@ final class PacketFramer {
         while (headerBytes == HEADER_BYTES || readHeader(input, maxPacketBytes)) {
             int length = header & MAX_FRAME_BYTES;
             int available = Math.min(length - frameBytes, input.readableBytes());
-            if (skipping) {
+            if (refusal != null) {
                 input.skipBytes(available);
             } else {
                 input.readBytes(frame, frameBytes, available);
             }
             frameBytes += available;
+            bytesRead += available;
             if (frameBytes < length) {
                 return null;
             }
@@ -38,7 +64,7 @@ final class PacketFramer {
             if (length < MAX_FRAME_BYTES) {
                 return finishPacket();
             }
-            if (!skipping) {
+            if (refusal == null) {
                 fullFrames.add(frame);
             }
         }
@@ -54,18 +80,40 @@ final class PacketFramer {
         }
         int length = header & MAX_FRAME_BYTES;
         packetBytes += length;
+        if (refusal == null) {
+            admit(length, maxPacketBytes);
+        }
         // A peer reads our refusal only once it has written everything, so the excess is skipped rather than cut off.
-        skipping = packetBytes > maxPacketBytes;
-        frame = skipping ? EMPTY : new byte[length];
+        frame = refusal != null ? EMPTY : new byte[length];
         frameBytes = 0;
         return true;
     }
 
+    private void admit(int length, int maxPacketBytes) {
+        try {
+            if (packetBytes > maxPacketBytes) {
+                throw ErrorCode.PACKET_TOO_LARGE.error();
+            }
+            if (packetBytes > LARGEST_UNCOUNTED_BYTES) {
+                // Joining the frames makes a copy, and so does taking a payload apart.
+                memory.add(2L * length);
+                reservedBytes += 2L * length;
+            }
+        } catch (SqlError reason) {
+            refusal = reason;
+            fullFrames.clear();
+            memory.add(-reservedBytes);
+            reservedBytes = 0;
+        }
+    }
+
     private Packet finishPacket() {
-        Packet packet = new Packet(skipping ? null : joinFrames(), header >>> 24);
+        Packet packet = new Packet(joinFrames(), header >>> 24, reservedBytes, refusal);
         fullFrames.clear();
         frame = EMPTY;
         packetBytes = 0;
+        reservedBytes = 0;
+        refusal = null;
         return packet;
     }
 

@@ -94,6 +94,13 @@ final class PacketOutput {
         socket.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
     }
 
+    /** After a flush. Thousands of idle clients mustn't each keep the buffer of their largest result. */
+    void shrink() {
+        if (buffer.length > 2 * INITIAL_BYTES) {
+            buffer = new byte[INITIAL_BYTES];
+        }
+    }
+
     private void awaitRoom() {
         if (!socket.isWritable()) {
             CompletableFuture<@Nullable Void> room = new CompletableFuture<>();

@@ -2,6 +2,8 @@ package io.shardgate.proxy.prepared;
 
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.memory.HeapShare;
+import io.shardgate.proxy.memory.Reservation;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -29,20 +31,25 @@ import java.util.stream.IntStream;
  * MySQL types them as parameters; the rows go back as text.
  */
 public final class NamedStatements {
-    /** MySQL's default max_prepared_stmt_count. */
-    private static final int MOST = 16_382;
+    private final Reservation memory = new Reservation(HeapShare.SESSIONS, "prepared statements");
 
     private final Map<String, Named> statements = new HashMap<>();
 
     private record Named(PreparedText text, WidenedParameters widened) {}
 
     public OkPacket prepare(Execution execution, SessionStatement.Prepare prepare) {
-        statements.remove(prepare.name());
-        if (statements.size() >= MOST) {
-            throw ErrorCode.TOO_MANY_STATEMENTS.error(MOST);
+        forget(prepare.name());
+        int most = execution.services().config().frontend().maxPreparedStatements();
+        if (statements.size() >= most) {
+            throw ErrorCode.TOO_MANY_STATEMENTS.error(most);
         }
         byte[] sql = source(execution, prepare.source());
-        Tokens tokens = Lexer.lex(sql, 0, sql.length, execution.session().dialect());
+        Tokens tokens = Lexer.lex(
+                sql,
+                0,
+                sql.length,
+                execution.session().dialect(),
+                execution.tokens().memory());
         if (tokens.nextStatement() >= 0) {
             throw tokens.syntaxError("more than one statement", tokens.count());
         }
@@ -51,6 +58,7 @@ public final class NamedStatements {
         PreparedText text = PreparedText.of(execution.of(input, new Answer(null, null)));
         // A rewrite may have repeated or dropped parameters, and then the description isn't of the client's.
         List<ColumnDefinition> described = text.description().parameters();
+        memory.add(text.bytes() + prepare.name().length());
         statements.put(
                 prepare.name(),
                 new Named(
@@ -71,7 +79,11 @@ public final class NamedStatements {
             return call(execution, prepared, execute.variables());
         }
         List<Parameter> parameters = execute.variables().stream()
-                .map(name -> VariableParameters.of(name, session))
+                .map(name -> {
+                    Parameter parameter = VariableParameters.of(name, session);
+                    execution.tokens().memory().expectCopiesOf(Parameter.bytes(List.of(parameter)));
+                    return parameter;
+                })
                 .toList();
         if (!parameters.isEmpty()) {
             execution.answer().sendBinaryRowsAsText();
@@ -96,11 +108,19 @@ public final class NamedStatements {
 
     public void deallocate(String name) {
         named(name, "DEALLOCATE PREPARE");
-        statements.remove(name);
+        forget(name);
+    }
+
+    private void forget(String name) {
+        Named named = statements.remove(name);
+        if (named != null) {
+            memory.add(-named.text().bytes() - name.length());
+        }
     }
 
     public void clear() {
         statements.clear();
+        memory.resize(0);
     }
 
     private Named named(String name, String command) {

@@ -18,11 +18,15 @@ import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.statement.Statement;
 import io.shardgate.routing.statement.StatementReader;
 import io.shardgate.routing.statement.TransactionStatement;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A statement as it was prepared, in the keyspace that it was prepared in. */
 public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDescription description)
         implements ClientSession.Prepared {
+    private static final long FIXED_BYTES = 800;
+    private static final long BYTES_PER_TOKEN = 24;
+    private static final long BYTES_PER_DEFINITION = 160;
 
     public static PreparedText of(Execution execution) {
         Tokens tokens = execution.tokens();
@@ -36,6 +40,16 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
         StatementDescription description =
                 statement instanceof Statement.Data ? Describer.describe(execution) : Describer.undescribed(tokens);
         return new PreparedText(tokens, execution.planningContext().keyspace(), description);
+    }
+
+    @Override
+    public long bytes() {
+        return FIXED_BYTES
+                + tokens.text().length
+                + BYTES_PER_TOKEN * tokens.unfoldedCount()
+                + Stream.concat(description.parameters().stream(), description.columns().stream())
+                        .mapToLong(column -> BYTES_PER_DEFINITION + column.name().length)
+                        .sum();
     }
 
     /** As in MySQL 8.4. Drivers answer the refusal by sending the statement as text. */
@@ -63,6 +77,7 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
     /** Shards prepare the text afresh, under today's settings, so it must still mean what it meant. */
     public Tokens tokensIn(Dialect dialect) {
         if (tokens.dialect().equals(dialect)) {
+            Lexer.meterAgain(tokens);
             return tokens;
         }
         String text = new String(tokens.text(), tokens.textStart(), tokens.textEnd() - tokens.textStart(), ISO_8859_1);
@@ -70,6 +85,6 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
                 || tokens.dialect().highNotPrecedence() != dialect.highNotPrecedence()) {
             throw ErrorCode.NEEDS_PREPARING.error();
         }
-        return Lexer.lex(tokens.text(), tokens.textStart(), tokens.textEnd(), dialect);
+        return Lexer.lex(tokens.text(), tokens.textStart(), tokens.textEnd(), dialect, tokens.memory());
     }
 }

@@ -36,6 +36,15 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
         return new Parameter(typeField & 0xFF, (typeField & UNSIGNED_BIT) != 0, value);
     }
 
+    /** The length of all the values. */
+    public static long bytes(List<Parameter> parameters) {
+        long bytes = 0;
+        for (Parameter parameter : parameters) {
+            bytes += parameter.value == null ? 0 : parameter.value.length;
+        }
+        return bytes;
+    }
+
     public int typeField() {
         return type | (unsigned ? UNSIGNED_BIT : 0);
     }

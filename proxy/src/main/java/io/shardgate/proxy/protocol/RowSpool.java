@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * file I/O, so it is not for an event loop.
  */
 public final class RowSpool implements AutoCloseable {
-    private static final int MEMORY_BYTES = 256 * 1024;
+    public static final int MEMORY_BYTES = 256 * 1024;
     private static final int ROW_OVERHEAD_BYTES = 16;
 
     private final long maxBytes;

@@ -12,6 +12,7 @@ import io.shardgate.proxy.frontend.ResultSink;
 import io.shardgate.proxy.locks.TableGate;
 import io.shardgate.proxy.locks.TableLocks;
 import io.shardgate.proxy.lookup.LookupScan;
+import io.shardgate.proxy.memory.StatementMemory;
 import io.shardgate.proxy.metrics.Monitor;
 import io.shardgate.proxy.prepared.PreparedText;
 import io.shardgate.proxy.protocol.Capability;
@@ -50,6 +51,7 @@ public final class Session implements ClientSession {
     private final Activity activity;
     private final TableLocks tableLocks;
     private final Statements statements;
+    private final StatementMemory memory = new StatementMemory();
     private boolean multiStatements;
     private volatile @Nullable MergedRead awaited;
 
@@ -105,7 +107,7 @@ public final class Session implements ClientSession {
             Prepared statement, List<Parameter> parameters, ResultSink sink, InlineCommand command) {
         PreparedText prepared = (PreparedText) statement;
         Tokens tokens = prepared.tokens();
-        return tokens.textEnd() - tokens.textStart() <= InlineRelay.LONGEST_STATEMENT
+        return tokens.textEnd() - tokens.textStart() + Parameter.bytes(parameters) <= InlineRelay.LONGEST_STATEMENT
                 && tokens.dialect().equals(state.dialect())
                 && mayRunInline()
                 && InlineRelay.tryRun(this, execution(tokens, prepared.keyspace(), parameters, sink), sink, command);
@@ -136,7 +138,10 @@ public final class Session implements ClientSession {
     @Override
     public void execute(Prepared statement, List<Parameter> parameters, ResultSink sink) {
         PreparedText prepared = (PreparedText) statement;
-        Tokens tokens = guarded(() -> prepared.tokensIn(state.dialect()));
+        Tokens tokens = guarded(() -> {
+            memory.expectCopiesOf(Parameter.bytes(parameters));
+            return prepared.tokensIn(state.dialect());
+        });
         Execution execution = execution(tokens, prepared.keyspace(), parameters, sink);
         complete(execution, false, () -> run(execution));
     }
@@ -182,6 +187,7 @@ public final class Session implements ClientSession {
             activity.rested();
         }
         activity.ended();
+        memory.statementEnded();
     }
 
     @Override
@@ -220,8 +226,9 @@ public final class Session implements ClientSession {
     private <T> T guarded(Supplier<T> step) {
         try {
             return step.get();
-        } catch (RuntimeException failure) {
-            RuntimeException e = transactions.statementFailed(failure);
+        } catch (RuntimeException | StackOverflowError failure) {
+            RuntimeException e = transactions.statementFailed(
+                    failure instanceof RuntimeException thrown ? thrown : ErrorCode.TOO_INTRICATE.error());
             goIdle();
             if (e instanceof SqlError error) {
                 state.statementEnded(
@@ -232,7 +239,7 @@ public final class Session implements ClientSession {
     }
 
     private Tokens lex(byte[] bytes, int from, int to, boolean mayContinue, boolean mayHaveParameters) {
-        Tokens tokens = Lexer.lex(bytes, from, to, state.dialect());
+        Tokens tokens = Lexer.lex(bytes, from, to, state.dialect(), memory);
         if (tokens.nextStatement() >= 0 && !mayContinue) {
             throw tokens.syntaxError("more than one statement", tokens.count());
         }
@@ -299,6 +306,9 @@ public final class Session implements ClientSession {
     @Override
     public void close() {
         clients.remove(activity);
+        memory.close();
+        statements.close();
+        state.close();
         try {
             transactions.close();
         } finally {

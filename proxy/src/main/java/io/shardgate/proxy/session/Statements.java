@@ -120,6 +120,10 @@ final class Statements {
         prepared.clear();
     }
 
+    void close() {
+        prepared.clear();
+    }
+
     private OkPacket run(Execution execution, SessionStatement statement) {
         return switch (statement) {
             case SessionStatement.Prepare prepare -> prepared.prepare(execution, prepare);

@@ -2,6 +2,8 @@ package io.shardgate.proxy.state;
 
 import io.shardgate.proxy.control.ServerFacts;
 import io.shardgate.proxy.frontend.ClientInfo;
+import io.shardgate.proxy.memory.HeapShare;
+import io.shardgate.proxy.memory.Reservation;
 import io.shardgate.proxy.protocol.Capability;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.exchange.JoinSettings;
@@ -29,6 +31,7 @@ public final class SessionState {
     private static final Map<String, String> FOR_THE_PROXY = Map.of(
             "autocommit", "1", "completion_type", "0", "net_write_timeout", "86400", "xa_detach_on_prepare", "0");
 
+    private final Reservation variables = new Reservation(HeapShare.SESSIONS, "user variables");
     private final ClientInfo client;
     private final ServerFacts server;
     private JoinSettings configuredJoins;
@@ -89,7 +92,14 @@ public final class SessionState {
         return settings;
     }
 
+    /** Gives back the memory of its variables. */
+    public void close() {
+        variables.close();
+    }
+
+    /** Throws, and changes nothing, if there is no memory for the user variables. */
     public void setSettings(Settings changed) {
+        variables.resize(changed.userVariableBytes());
         settings = changed;
         MysqlCharset charset = changed.clientCharset();
         dialect = Dialect.DEFAULT

@@ -35,6 +35,8 @@ public final class Settings {
     /** Changing these doesn't change what a prepared statement means. */
     private static final Set<String> READ_AT_EXECUTION = Set.of(TIMESTAMP, RESULTS_CHARSET, ISOLATION);
 
+    private static final int BYTES_PER_VARIABLE = 128;
+
     private final Map<String, String> values;
     private final int hash;
 
@@ -100,6 +102,18 @@ public final class Settings {
                 .filter(value -> value.matches("\\d+"))
                 .map(Integer::parseInt)
                 .flatMap(MysqlCollation::byId);
+    }
+
+    /** Roughly the memory that they take, here and in the SET that gives them to a connection. */
+    long userVariableBytes() {
+        long bytes = 0;
+        for (Map.Entry<String, String> entry : values.entrySet()) {
+            if (isClientsVariable(entry.getKey())) {
+                bytes += BYTES_PER_VARIABLE
+                        + 3L * (entry.getKey().length() + entry.getValue().length());
+            }
+        }
+        return bytes;
     }
 
     public boolean hasUserVariables() {

@@ -129,4 +129,9 @@ record CountingSession(ClientInfo client) implements ClientSession, ClientSessio
     public long idleLimitSeconds() {
         return 60;
     }
+
+    @Override
+    public long bytes() {
+        return 0;
+    }
 }

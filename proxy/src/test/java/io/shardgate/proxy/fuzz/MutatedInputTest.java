@@ -1,25 +1,28 @@
 package io.shardgate.proxy.fuzz;
 
-import java.util.HexFormat;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import java.io.ByteArrayOutputStream;
+import java.util.HexFormat;
+import java.util.Random;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The fuzzer's checks, on a few thousand inputs that are the same in every run. */
 class MutatedInputTest {
     private static final int TRIES = 4000;
-    private static final byte[] AWKWARD = "\0\1'\"`\\()*/!+-#;?@., 9\u0081\u0095\u00fb\u00fc\u00fd\u00fe\u00ff".getBytes(ISO_8859_1);
+    private static final byte[] AWKWARD =
+            "\0\1'\"`\\()*/!+-#;?@., 9\u0081\u0095\u00fb\u00fc\u00fd\u00fe\u00ff".getBytes(ISO_8859_1);
 
     @ParameterizedTest
     @EnumSource
     void wellFormedInputIsAccepted(FuzzTarget target) {
-        assertThat(target.seeds).allSatisfy(seed -> assertThat(target.accepts(seed)).as(new String(seed, ISO_8859_1)).isTrue());
+        assertThat(target.seeds)
+                .allSatisfy(seed -> assertThat(target.accepts(seed))
+                        .as(new String(seed, ISO_8859_1))
+                        .isTrue());
     }
 
     @ParameterizedTest
@@ -32,7 +35,9 @@ class MutatedInputTest {
                 input = mutate(input, anySeed(target, random), random);
             }
             byte[] damaged = input;
-            assertThatCode(() -> target.accepts(damaged)).as(() -> HexFormat.of().formatHex(damaged)).doesNotThrowAnyException();
+            assertThatCode(() -> target.accepts(damaged))
+                    .as(() -> HexFormat.of().formatHex(damaged))
+                    .doesNotThrowAnyException();
         }
     }
 

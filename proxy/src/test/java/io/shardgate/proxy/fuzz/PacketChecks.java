@@ -1,31 +1,31 @@
 package io.shardgate.proxy.fuzz;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import io.shardgate.proxy.protocol.Capability;
-import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.Command;
-import java.time.Duration;
-import io.shardgate.proxy.protocol.ErrPacket;
-import io.shardgate.proxy.protocol.FieldType;
-import io.shardgate.proxy.protocol.Greeting;
-import java.util.HexFormat;
-import java.util.List;
-import io.shardgate.proxy.protocol.LoginRequest;
-import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.net.PacketChannel;
-import io.shardgate.proxy.protocol.PayloadReader;
-import io.shardgate.proxy.protocol.PayloadWriter;
-import io.shardgate.proxy.protocol.ReplyParser;
-import io.shardgate.proxy.protocol.ServerStatus;
-import io.shardgate.routing.error.SqlError;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.shardgate.proxy.net.PacketChannel;
+import io.shardgate.proxy.protocol.Capability;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.Command;
+import io.shardgate.proxy.protocol.ErrPacket;
+import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.protocol.Greeting;
+import io.shardgate.proxy.protocol.LoginRequest;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.PayloadReader;
+import io.shardgate.proxy.protocol.PayloadWriter;
+import io.shardgate.proxy.protocol.ReplyParser;
 import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.protocol.ServerStatus;
+import io.shardgate.routing.error.SqlError;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
 
 /** What must hold for whatever a client or a server sends. */
 final class PacketChecks {
@@ -33,9 +33,11 @@ final class PacketChecks {
     private static final int HEADER_BYTES = 4;
     private static final String REFUSED = "refused";
     private static final byte[] NAME = "name".getBytes(US_ASCII);
-    private static final LoginRequest LOGIN = new LoginRequest(Capability.COMMON, 255, NAME, new byte[32], NAME, "caching_sha2_password");
+    private static final LoginRequest LOGIN =
+            new LoginRequest(Capability.COMMON, 255, NAME, new byte[32], NAME, "caching_sha2_password");
 
-    static final List<byte[]> FRAMES = List.of(framed(NAME, new byte[0], new byte[PACKET_LIMIT + 1], new byte[PACKET_LIMIT]));
+    static final List<byte[]> FRAMES =
+            List.of(framed(NAME, new byte[0], new byte[PACKET_LIMIT + 1], new byte[PACKET_LIMIT]));
 
     static final List<byte[]> LOGINS = List.of(
             Command.encode(0, LOGIN.encode()),
@@ -43,7 +45,9 @@ final class PacketChecks {
             Command.encode(2, new Greeting("8.4.0", 7, new byte[20], Capability.COMMON, "plugin").encode()));
 
     static final List<byte[]> REPLIES = List.of(
-            framed(new OkPacket(300, 1L << 40, ServerStatus.MORE_RESULTS, 1, "info").encode(), new ErrPacket(1062, "23000", NAME).encode()),
+            framed(
+                    new OkPacket(300, 1L << 40, ServerStatus.MORE_RESULTS, 1, "info").encode(),
+                    new ErrPacket(1062, "23000", NAME).encode()),
             framed(ReplyParser.localInfileRequest(NAME), OkPacket.of(0).encode()),
             result(false),
             result(true));
@@ -53,7 +57,8 @@ final class PacketChecks {
     /** However the bytes are cut up on their way, the packets are those that their headers announce. */
     static void frames(byte[] wire) {
         List<String> expected = unframed(wire).stream()
-                .map(payload -> payload.length > PACKET_LIMIT ? REFUSED : HexFormat.of().formatHex(payload))
+                .map(payload ->
+                        payload.length > PACKET_LIMIT ? REFUSED : HexFormat.of().formatHex(payload))
                 .toList();
         for (int piece : List.of(1, 3, 7, wire.length)) {
             EmbeddedChannel socket = new EmbeddedChannel();
@@ -85,10 +90,12 @@ final class PacketChecks {
             return;
         }
         LoginRequest.asksForTls(payload);
-        LoginRequest request = kind == 0 ? LoginRequest.decode(payload, Capability.COMMON) : LOGIN.decodeChangeUser(payload);
+        LoginRequest request =
+                kind == 0 ? LoginRequest.decode(payload, Capability.COMMON) : LOGIN.decodeChangeUser(payload);
         assertThat(request.capabilities() & ~Capability.COMMON).isZero();
         if (request.capabilities() == Capability.COMMON) {
-            assertThat(LoginRequest.decode(request.encode(), Capability.COMMON).encode()).isEqualTo(request.encode());
+            assertThat(LoginRequest.decode(request.encode(), Capability.COMMON).encode())
+                    .isEqualTo(request.encode());
         }
     }
 
@@ -98,16 +105,23 @@ final class PacketChecks {
         parser.expectReply();
         for (byte[] payload : unframed(wire)) {
             switch (parser.accept(payload)) {
-                case COLUMNS -> assertThat(ColumnDefinition.decode(parser.columns().getLast().encode()).encode())
-                        .isEqualTo(ColumnDefinition.decode(payload).encode());
+                case COLUMNS ->
+                    assertThat(ColumnDefinition.decode(
+                                            parser.columns().getLast().encode())
+                                    .encode())
+                            .isEqualTo(ColumnDefinition.decode(payload).encode());
                 case ROW -> {
                     boolean binary = payload[0] == 0;
                     byte[][] cells = Row.cells(payload, parser.columns(), binary);
-                    assertThat(Row.cells(Row.of(cells, parser.columns(), binary), parser.columns(), binary)).isDeepEqualTo(cells);
+                    assertThat(Row.cells(Row.of(cells, parser.columns(), binary), parser.columns(), binary))
+                            .isDeepEqualTo(cells);
                 }
-                case OK, END -> assertThat(OkPacket.decode(parser.ok().encode())).isEqualTo(parser.ok());
-                case ERROR -> assertThat(ErrPacket.decode(ErrPacket.decode(payload).encode()).message())
-                        .isEqualTo(ErrPacket.decode(payload).message());
+                case OK, END ->
+                    assertThat(OkPacket.decode(parser.ok().encode())).isEqualTo(parser.ok());
+                case ERROR ->
+                    assertThat(ErrPacket.decode(ErrPacket.decode(payload).encode())
+                                    .message())
+                            .isEqualTo(ErrPacket.decode(payload).message());
                 case METADATA, LOCAL_INFILE -> assertThat(parser.isDone()).isFalse();
             }
         }

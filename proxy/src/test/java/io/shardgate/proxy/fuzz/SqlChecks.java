@@ -1,32 +1,34 @@
 package io.shardgate.proxy.fuzz;
 
-import io.shardgate.routing.lexer.Constants;
-import java.util.function.Consumer;
-import io.shardgate.routing.lexer.Dialect;
-import io.shardgate.routing.lexer.Directives;
-import io.shardgate.routing.parser.DmlParser;
-import io.shardgate.routing.hints.Hint;
-import io.shardgate.routing.hints.HintComment;
-import io.shardgate.routing.hints.HintParser;
-import io.shardgate.routing.lexer.Lexer;
-import java.util.List;
-import io.shardgate.routing.lexer.MysqlCharset;
-import io.shardgate.proxy.protocol.PayloadReader;
-import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.statement.StatementReader;
-import java.util.stream.Stream;
-import io.shardgate.routing.lexer.Tokens;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardgate.proxy.protocol.PayloadReader;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.hints.Hint;
+import io.shardgate.routing.hints.HintComment;
+import io.shardgate.routing.hints.HintParser;
+import io.shardgate.routing.lexer.Constants;
+import io.shardgate.routing.lexer.Dialect;
+import io.shardgate.routing.lexer.Directives;
+import io.shardgate.routing.lexer.Lexer;
+import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.parser.DmlParser;
 import io.shardgate.routing.statement.Statement;
+import io.shardgate.routing.statement.StatementReader;
 import io.shardgate.vschema.key.Value;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** What must hold for any text that a client sends. An input's first byte chooses the character set and sql_mode. */
 final class SqlChecks {
-    private static final List<Dialect> DIALECTS = Stream.of("utf8mb4", "latin1", "sjis", "gbk", "big5", "cp932", "gb18030", "euckr", "ujis", "binary")
+    private static final List<Dialect> DIALECTS = Stream.of(
+                    "utf8mb4", "latin1", "sjis", "gbk", "big5", "cp932", "gb18030", "euckr", "ujis", "binary")
             .map(name -> Dialect.DEFAULT.withCharset(MysqlCharset.named(name).orElseThrow()))
-            .flatMap(dialect -> Stream.of("", "ANSI,HIGH_NOT_PRECEDENCE", "NO_BACKSLASH_ESCAPES").map(dialect::withSqlMode))
+            .flatMap(dialect -> Stream.of("", "ANSI,HIGH_NOT_PRECEDENCE", "NO_BACKSLASH_ESCAPES")
+                    .map(dialect::withSqlMode))
             .toList();
 
     static final List<byte[]> STATEMENTS = seeds("""
@@ -119,7 +121,8 @@ final class SqlChecks {
         for (int position = 1; position > 0; ) {
             Tokens tokens = Lexer.lex(input, position, input.length, dialect);
             check.accept(tokens);
-            assertThat(tokens.nextStatement() < 0 || tokens.nextStatement() > position).isTrue();
+            assertThat(tokens.nextStatement() < 0 || tokens.nextStatement() > position)
+                    .isTrue();
             position = tokens.nextStatement();
         }
     }

@@ -8,6 +8,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.shardgate.routing.error.SqlError;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -93,7 +94,7 @@ class PacketChannelTest {
             }
 
             @Override
-            public void oversized() {
+            public void refused(SqlError reason) {
                 seen.add(-1);
             }
         });

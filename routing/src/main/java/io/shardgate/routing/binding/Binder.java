@@ -1,6 +1,7 @@
 package io.shardgate.routing.binding;
 
 import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
@@ -17,10 +18,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Walks a statement's queries and resolves their names as MySQL does. */
 public final class Binder {
+    /** MySQL's own limit, which counts the outermost query too. */
+    private static final int DEEPEST_QUERY = 64;
+
     final Tokens tokens;
     final Catalog catalog;
     final @Nullable String keyspace;
     final Bindings bindings = new Bindings();
+
+    private int depth;
 
     private Binder(Tokens tokens, Catalog catalog, @Nullable String keyspace) {
         this.tokens = tokens;
@@ -31,6 +37,7 @@ public final class Binder {
     public static Bindings bind(Dml statement, Tokens tokens, Catalog catalog, @Nullable String keyspace) {
         Binder binder = new Binder(tokens, catalog, keyspace);
         binder.statement(statement);
+        binder.bindings.blocks.forEach(block -> binder.bindings.columnsUsed.addAll(block.columnsUsed));
         return binder.bindings;
     }
 
@@ -90,7 +97,14 @@ public final class Binder {
     /** {@code arms} is filled as the blocks are bound. */
     BoundQuery query(Query query, @Nullable Scope outer, @Nullable CommonTables common, List<Block> arms) {
         BoundQuery bound = new BoundQuery(query, arms, new ArrayList<>(), new ArrayList<>());
+        if (++depth > DEEPEST_QUERY) {
+            throw ErrorCode.QUERIES_TOO_DEEP.error();
+        }
         addQuery(query, outer, common, bound);
+        depth--;
+        if (arms.size() > 1) {
+            bindings.armsOfSetOperations.addAll(arms);
+        }
         return new BoundQuery(query, List.copyOf(arms), List.copyOf(bound.operations()), List.copyOf(bound.outer()));
     }
 

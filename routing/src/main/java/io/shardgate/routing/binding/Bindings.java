@@ -9,7 +9,9 @@ import io.shardgate.routing.syntax.Span;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,7 +27,9 @@ public final class Bindings {
     final Map<Span, ColumnRef> columns = new HashMap<>();
     final Map<Span, Output> aliases = new HashMap<>();
     final Map<Span, QueryTable> subqueries = new HashMap<>();
-    final List<Expr.Column> unresolved = new ArrayList<>();
+    final Set<Expr.Column> unresolved = new LinkedHashSet<>();
+    final Set<ColumnRef> columnsUsed = new HashSet<>();
+    final Set<Block> armsOfSetOperations = new HashSet<>();
     final Map<Span, List<Source.Table>> recursiveUses = new HashMap<>();
     final List<BoundQuery> roots = new ArrayList<>();
     final List<Query> withCommonTables = new ArrayList<>();
@@ -52,8 +56,12 @@ public final class Bindings {
     }
 
     public boolean isArmOfSetOperation(Block block) {
-        return Stream.concat(roots.stream(), nestedQueries())
-                .anyMatch(query -> query.arms().size() > 1 && query.arms().contains(block));
+        return armsOfSetOperations.contains(block);
+    }
+
+    /** Whether any block names or implies the column. */
+    public boolean isUsed(ColumnRef column) {
+        return columnsUsed.contains(column);
     }
 
     public List<BaseTable> tables() {
@@ -103,8 +111,8 @@ public final class Bindings {
     }
 
     /** Names that are unknown or ambiguous. MySQL words the error, so the text that holds them must reach it. */
-    public List<Expr.Column> unresolved() {
-        return Collections.unmodifiableList(unresolved);
+    public Set<Expr.Column> unresolved() {
+        return Collections.unmodifiableSet(unresolved);
     }
 
     /** Where a common table names itself. */

@@ -1,5 +1,6 @@
 package io.shardgate.routing.binding;
 
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Source;
@@ -17,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds one block: its FROM clause, then its expressions clause by clause. */
 final class BlockBinder {
+    /** Four of MySQL's widest tables. */
+    private static final int MOST_OUTPUTS = 16_384;
+
+    /** A star costs no text, but each of its columns may get a place in several fragments and a copy. */
+    private static final int BYTES_PER_STAR_COLUMN = 300;
+
     private final Binder binder;
     private final Bindings bindings;
     private final Block block;
@@ -98,7 +105,8 @@ final class BlockBinder {
             for (ColumnRef column : scope.names().columnsOf(star.keyspace(), star.table())) {
                 if (column.visible()) {
                     block.columnsUsed.add(column);
-                    block.outputs.add(new Output(block.outputs.size(), column.name(), item, column, null));
+                    binder.tokens.memory().expect(BYTES_PER_STAR_COLUMN);
+                    addOutput(new Output(block.outputs.size(), column.name(), item, column, null));
                 }
             }
             return;
@@ -115,8 +123,15 @@ final class BlockBinder {
                 .filter(argument -> Functions.isOneOf(item.expr(), Set.of("MIN", "MAX")))
                 .findFirst()
                 .flatMap(bindings::column);
-        block.outputs.add(new Output(
+        addOutput(new Output(
                 block.outputs.size(), name, item, bindings.column(item.expr()).orElse(null), extremeOf.orElse(null)));
+    }
+
+    private void addOutput(Output output) {
+        if (block.outputs.size() == MOST_OUTPUTS) {
+            throw ErrorCode.TOO_MANY_COLUMNS.error(MOST_OUTPUTS);
+        }
+        block.outputs.add(output);
     }
 
     /** {@code before} is what a lateral table may see to its left. */
@@ -138,6 +153,9 @@ final class BlockBinder {
     }
 
     private Namespace add(Relation relation) {
+        if (block.relations.size() == Source.MOST_TABLES) {
+            throw ErrorCode.TOO_MANY_TABLES.error(Source.MOST_TABLES);
+        }
         block.relations.add(relation);
         bindings.owners.put(relation, block);
         return Namespace.of(relation);

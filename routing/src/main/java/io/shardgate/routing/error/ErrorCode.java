@@ -25,6 +25,18 @@ public enum ErrorCode {
             1105,
             "HY000",
             "Parameter of prepared statement which is set through mysql_send_long_data() is longer than 'max_allowed_packet' bytes"),
+    TOO_LARGE_FOR_HEAP(
+            1041,
+            "HY000",
+            "Shardgate's heap is too small for %s: it allows %d MB for that. Ask for less at once, or raise -Xmx"),
+    HEAP_IN_USE(
+            1041,
+            "HY000",
+            "Shardgate has no memory left for %s: other work is using the %d MB that its heap allows. Try again, or raise -Xmx"),
+    TOO_INTRICATE(1436, "HY000", "Thread stack overrun: the statement is nested too deeply for Shardgate"),
+    QUERIES_TOO_DEEP(1473, "HY000", "Too high level of nesting for select"),
+    TOO_MANY_TABLES(1116, "HY000", "Too many tables; MySQL can only use %d tables in a join"),
+    TOO_MANY_COLUMNS(1117, "HY000", "Too many columns; a select list can have %d"),
     SPOOL_FULL(1114, "HY000", "The result is larger than the %d bytes that Shardgate may hold for it"),
     SPOOL_FAILED(1026, "HY000", "Can't keep the result in a temporary file: %s"),
 

@@ -11,6 +11,7 @@ import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -27,7 +28,7 @@ final class BringInputs {
     private final Workshop shop;
     private final Distribution target;
     private final Splice text;
-    private List<Step> steps = List.of();
+    private final List<Step> steps = new ArrayList<>();
 
     /**
      * @param target the rows for which the relations are read; a relation tied to their key needs only to go with it
@@ -39,7 +40,7 @@ final class BringInputs {
     }
 
     List<Step> steps() {
-        return steps;
+        return Lists.union(steps, List.of());
     }
 
     BringInputs all(Stream<? extends Relation> relations) {
@@ -60,11 +61,11 @@ final class BringInputs {
         }
         // ON DUPLICATE KEY UPDATE can name the inserted query's columns, which binding leaves to MySQL.
         List<ColumnRef> needed = Stream.concat(
-                        shop.bindings.blocks().stream().flatMap(block -> block.columnsUsed().stream()),
+                        table.columns().stream().filter(shop.bindings::isUsed),
                         shop.bindings.unresolved().stream().flatMap(name -> table.column(name.name()).stream()))
                 .toList();
         Unit moved = shop.mover.move(leaf, needed, searched(table), destination(leaf), "its query runs elsewhere");
-        steps = Lists.union(steps, moved.steps());
+        steps.addAll(moved.steps());
         text.replace(table.source().span(), moved.from());
         for (Expr pushed : new PushFilters(shop, table).own()) {
             if (pushed.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
@@ -89,7 +90,7 @@ final class BringInputs {
                 all(query.blocks().flatMap(Block::inputs));
             } else if (!isInPlace(shop.queries.asWritten(table))) {
                 PlannedQuery whole = shop.queries.whole(query, withoutKeys());
-                steps = Lists.union(steps, whole.steps());
+                steps.addAll(whole.steps());
                 text.replace(query.query().span(), whole.sql());
             }
             return;
@@ -97,7 +98,7 @@ final class BringInputs {
         Unit leaf = shop.leaves.of(table);
         boolean hasItsCopies = !(target instanceof Distribution.Spread spread) || leaf.runsOn(spread.route());
         if (isInPlace(leaf.distribution()) && hasItsCopies && !shop.queries.isShared(table)) {
-            steps = Lists.union(steps, leaf.steps());
+            steps.addAll(leaf.steps());
             text.replace(query.query().span(), shop.queries.inPlace(table).sql());
             return;
         }
@@ -114,7 +115,7 @@ final class BringInputs {
                 use == Expr.Use.SET ? columns : searched(table),
                 destination(leaf),
                 "it runs first");
-        steps = Lists.union(steps, moved.steps());
+        steps.addAll(moved.steps());
         String items = columns.isEmpty()
                 ? "1"
                 : columns.stream()

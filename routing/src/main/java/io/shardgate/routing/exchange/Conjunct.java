@@ -54,6 +54,13 @@ record Conjunct(
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
+    /** Its expression's nodes, and those inside its subqueries. */
+    Stream<Expr> nodes() {
+        return Stream.concat(
+                Stream.ofNullable(expr).flatMap(Expr::walk),
+                subqueries.stream().flatMap(table -> table.query().allNodes()));
+    }
+
     boolean isWithin(Collection<Relation> relations) {
         return columns.stream().allMatch(column -> relations.contains(column.relation()));
     }

@@ -15,10 +15,11 @@ final class Expansion {
 
     /** Empty when the key can't be evaluated a second time, or elsewhere, with the same result. */
     static Optional<SqlTemplate> of(Expr key, Unit rows, Workshop shop) {
-        return expand(key, rows, shop, shop.text(rows), 0);
+        return expand(key, rows, shop, shop.text(), 0);
     }
 
     private static Optional<SqlTemplate> expand(Expr key, Unit rows, Workshop shop, Splice text, int depth) {
+        rows.spellIn(key.walk(), shop.bindings, text);
         for (Expr node : key.walk().toList()) {
             if (node instanceof Expr.Subquery
                     || Functions.isAggregate(node)

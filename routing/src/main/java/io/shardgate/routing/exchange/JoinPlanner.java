@@ -11,10 +11,10 @@ import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Source;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -90,14 +90,10 @@ final class JoinPlanner {
         List<Unit> units = new ArrayList<>(operands.stream()
                 .map(operand -> filtered(operand(operand, conjuncts), conjuncts))
                 .toList());
-        while (units.size() > 1) {
-            joinCheapest(units, conjuncts);
-        }
-        Unit unit = units.getFirst();
-        for (Conjunct conjunct : conjuncts) {
-            unit = unit.satisfies(conjunct) ? unit : subqueries.cheapest(unit, conjunct);
-        }
-        return unit;
+        Unit unit = joinAll(units, conjuncts);
+        return subqueries.all(
+                unit,
+                conjuncts.stream().filter(conjunct -> !unit.satisfies(conjunct)).toList());
     }
 
     private void flatten(Source source, List<Source> operands, List<Conjunct> conjuncts) {
@@ -117,21 +113,18 @@ final class JoinPlanner {
         Source preserved = join.kind() == Source.JoinKind.LEFT ? join.left() : join.right();
         Source padded = join.kind() == Source.JoinKind.LEFT ? join.right() : join.left();
         List<Conjunct> on = requireNonNull(conditions.get(join));
-        Unit left = plan(preserved, within(filters, preserved));
-        Unit right = plan(padded, within(on, padded));
+        Unit left = plan(preserved, filters.stream().filter(within(preserved)).toList());
+        Unit right = plan(padded, on.stream().filter(within(padded)).toList());
         return strategies.outer(
-                left,
-                right,
-                on.stream()
-                        .filter(conjunct -> !within(on, padded).contains(conjunct))
-                        .toList());
+                left, right, on.stream().filter(within(padded).negate()).toList());
     }
 
-    private List<Conjunct> within(List<Conjunct> conjuncts, Source source) {
-        List<Relation> relations = relationsOf(source);
-        return conjuncts.stream()
-                .filter(conjunct -> conjunct.touches(relations) && conjunct.isWithin(relations))
-                .toList();
+    private Predicate<Conjunct> within(Source source) {
+        return within(relationsOf(source));
+    }
+
+    private static Predicate<Conjunct> within(List<Relation> relations) {
+        return conjunct -> conjunct.touches(relations) && conjunct.isWithin(relations);
     }
 
     private List<Relation> relationsOf(Source source) {
@@ -145,62 +138,94 @@ final class JoinPlanner {
     }
 
     /** Applies the conjuncts that the unit can test where it is, without anything being moved. */
-    private Unit filtered(Unit original, List<Conjunct> conjuncts) {
-        Unit unit = original;
-        for (Conjunct conjunct : conjuncts) {
-            if (!unit.satisfies(conjunct)
-                    && conjunct.touches(unit.relations())
-                    && conjunct.isWithin(unit.relations())) {
-                unit = subqueries.ifFree(unit, conjunct).orElse(unit);
-            }
-        }
-        return unit;
+    private Unit filtered(Unit unit, List<Conjunct> conjuncts) {
+        return subqueries.allFree(
+                unit,
+                conjuncts.stream()
+                        .filter(conjunct -> !unit.satisfies(conjunct))
+                        .filter(within(unit.relations()))
+                        .toList());
     }
 
-    private void joinCheapest(List<Unit> units, List<Conjunct> conjuncts) {
-        record Option(int left, int right, boolean connected, JoinStrategies.Joined joined, double cost) {}
-        List<Option> options = new ArrayList<>();
-        boolean anyConnected = units.stream()
-                .anyMatch(one -> units.stream()
-                        .anyMatch(other -> !one.relations().equals(other.relations())
-                                && !between(one, other, conjuncts).isEmpty()));
-        for (int left = 0; left < units.size(); left++) {
-            for (int right = left + 1; right < units.size(); right++) {
-                Unit one = units.get(left);
-                Unit other = units.get(right);
-                List<Conjunct> between = between(one, other, conjuncts);
-                if (!between.isEmpty() || !anyConnected) {
-                    JoinStrategies.Joined joined = strategies.inner(one, other, between);
-                    double added = joined.unit().cost() - Unit.costOf(Lists.union(one.steps(), other.steps()));
-                    boolean equi = between.stream()
-                            .anyMatch(conjunct -> !conjunct.equalities().isEmpty());
-                    options.add(new Option(
-                            left,
-                            right,
-                            equi,
-                            joined,
-                            added + (added == 0 && equi ? 0 : joined.unit().rows() * RESULT_ROW_COST)));
-                }
+    /** Joins the cheapest pair until one unit is left. A pair is costed once, however many rounds it waits. */
+    private Unit joinAll(List<Unit> units, List<Conjunct> conjuncts) {
+        List<Pairing> pairings = new ArrayList<>();
+        for (int right = 1; right < units.size(); right++) {
+            for (int left = 0; left < right; left++) {
+                pairings.add(new Pairing(units, left, right, conjuncts));
             }
         }
-        Option best = Collections.min(
-                options,
-                Comparator.comparing((Option option) -> !option.connected())
-                        .thenComparing(
-                                option -> option.cost() > 0 && !option.joined().hinted())
-                        .thenComparingDouble(Option::cost));
-        best.joined().notes().run();
-        units.remove(best.right());
-        units.set(best.left(), filtered(best.joined().unit(), conjuncts));
+        while (!pairings.isEmpty()) {
+            boolean anyConnected = pairings.stream().anyMatch(pairing -> !pairing.between.isEmpty());
+            Pairing best = pairings.stream()
+                    .filter(pairing -> !pairing.between.isEmpty() || !anyConnected)
+                    .min(Comparator.comparing(Pairing::price, Price.CHEAPEST_FIRST)
+                            .thenComparingInt(pairing -> pairing.left)
+                            .thenComparingInt(pairing -> pairing.right))
+                    .orElseThrow();
+            JoinStrategies.Joined joined = best.join();
+            joined.notes().run();
+            units.set(best.left, filtered(joined.unit(), conjuncts));
+            pairings.removeIf(pairing -> pairing.has(best.right));
+            pairings.replaceAll(pairing ->
+                    pairing.has(best.left) ? new Pairing(units, pairing.left, pairing.right, conjuncts) : pairing);
+        }
+        return units.getFirst();
+    }
+
+    private record Price(boolean equi, boolean hinted, double cost) {
+        static final Comparator<Price> CHEAPEST_FIRST = Comparator.comparing((Price price) -> !price.equi())
+                .thenComparing(price -> price.cost() > 0 && !price.hinted())
+                .thenComparingDouble(Price::cost);
+    }
+
+    /** Two units, by their positions, that could be joined next. */
+    private final class Pairing {
+        final int left;
+        final int right;
+        final List<Conjunct> between;
+        private final Unit one;
+        private final Unit other;
+        private @Nullable Price price;
+
+        Pairing(List<Unit> units, int left, int right, List<Conjunct> conjuncts) {
+            this.left = left;
+            this.right = right;
+            this.one = units.get(left);
+            this.other = units.get(right);
+            this.between = between(one, other, conjuncts);
+        }
+
+        boolean has(int position) {
+            return left == position || right == position;
+        }
+
+        JoinStrategies.Joined join() {
+            return strategies.inner(one, other, between);
+        }
+
+        Price price() {
+            if (price == null) {
+                JoinStrategies.Joined joined = join();
+                double added = joined.unit().cost() - Unit.costOf(Lists.union(one.steps(), other.steps()));
+                boolean equi = between.stream()
+                        .anyMatch(conjunct -> !conjunct.equalities().isEmpty());
+                price = new Price(
+                        equi,
+                        joined.hinted(),
+                        added + (added == 0 && equi ? 0 : joined.unit().rows() * RESULT_ROW_COST));
+            }
+            return price;
+        }
     }
 
     private static List<Conjunct> between(Unit one, Unit other, List<Conjunct> conjuncts) {
         List<Relation> both = Lists.concat(one.relations(), other.relations());
         return conjuncts.stream()
                 .filter(conjunct -> conjunct.subqueries().isEmpty()
-                        && conjunct.isWithin(both)
                         && conjunct.touches(one.relations())
-                        && conjunct.touches(other.relations()))
+                        && conjunct.touches(other.relations())
+                        && conjunct.isWithin(both))
                 .toList();
     }
 }

@@ -74,11 +74,7 @@ final class JoinStrategies {
                 ? spread.with(innerPlacings(placed, pair))
                 : placed.distribution();
         Unit joined = placed.left().join(placed.right(), null, List.of(), distribution, rows(pair, between));
-        Splice text = shop.text(joined);
-        for (Conjunct conjunct : between) {
-            joined = joined.filtered(shop.condition(conjunct, text, joined::spell), List.of(conjunct), 1, List.of());
-        }
-        return new Joined(joined, placed.hinted(), () -> shop.hints.used(placed.hints()));
+        return new Joined(tested(joined, between, 1), placed.hinted(), () -> shop.hints.used(placed.hints()));
     }
 
     Unit outer(Unit preserved, Unit padded, List<Conjunct> on) {
@@ -92,16 +88,36 @@ final class JoinStrategies {
                 : placed.distribution();
         double rows = Math.max(preserved.rows(), rows(pair, on));
         Unit both = placed.left().join(placed.right(), List.of(), on, distribution, rows);
-        Splice text = shop.text(both);
-        List<Step> steps = new BringInputs(shop, distribution, text)
-                .all(on.stream().flatMap(conjunct -> conjunct.subqueries().stream()))
-                .steps();
-        List<SqlTemplate> conditions = on.stream()
-                .map(conjunct -> shop.condition(conjunct, text, both::spell))
-                .toList();
+        Splice text = textOf(on, both);
+        List<Step> steps = bringSubqueries(on, both, text);
         return placed.left()
-                .join(placed.right(), conditions, on, distribution, rows)
+                .join(placed.right(), conditions(on, both, text), on, distribution, rows)
                 .after(steps);
+    }
+
+    /** The unit under more conditions, with their subqueries' tables brought to its rows. */
+    Unit tested(Unit unit, List<Conjunct> conjuncts, double selectivity) {
+        Splice text = textOf(conjuncts, unit);
+        List<Step> steps = bringSubqueries(conjuncts, unit, text);
+        return unit.filtered(conditions(conjuncts, unit, text), conjuncts, selectivity, steps);
+    }
+
+    private Splice textOf(List<Conjunct> conjuncts, Unit unit) {
+        Splice text = shop.text();
+        conjuncts.forEach(conjunct -> unit.spellIn(conjunct.nodes(), shop.bindings, text));
+        return text;
+    }
+
+    private List<Step> bringSubqueries(List<Conjunct> conjuncts, Unit unit, Splice text) {
+        return new BringInputs(shop, unit.distribution(), text)
+                .all(conjuncts.stream().flatMap(conjunct -> conjunct.subqueries().stream()))
+                .steps();
+    }
+
+    private List<SqlTemplate> conditions(List<Conjunct> conjuncts, Unit unit, Splice text) {
+        return conjuncts.stream()
+                .map(conjunct -> shop.condition(conjunct, text, unit::spell))
+                .toList();
     }
 
     /** The unit at one site, should its rows be on every shard. */

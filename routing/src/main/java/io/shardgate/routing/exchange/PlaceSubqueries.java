@@ -5,16 +5,15 @@ import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Relation;
-import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.route.Key;
 import io.shardgate.routing.route.Route;
-import io.shardgate.routing.splice.Splice;
 import io.shardgate.vschema.Keyspace;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -31,11 +30,33 @@ final class PlaceSubqueries {
         this.strategies = strategies;
     }
 
-    /** Empty when anything would have to move for it. */
-    Optional<Unit> ifFree(Unit unit, Conjunct conjunct) {
+    /** Tests those of the conjuncts for which nothing has to move. */
+    Unit allFree(Unit unit, List<Conjunct> conjuncts) {
+        return inTurn(
+                unit, conjuncts, (tested, conjunct) -> ifFree(tested, conjunct).orElse(tested));
+    }
+
+    Unit all(Unit unit, List<Conjunct> conjuncts) {
+        return conjuncts.isEmpty() ? unit : inTurn(strategies.settled(unit), conjuncts, this::cheapest);
+    }
+
+    /** Each step copies the unit, so a run of conjuncts without subqueries, which may be long, is one step. */
+    private Unit inTurn(Unit original, List<Conjunct> conjuncts, BiFunction<Unit, Conjunct, Unit> withSubqueries) {
+        Unit unit = original;
+        int plainFrom = 0;
+        for (int index = 0; index < conjuncts.size(); index++) {
+            if (!conjuncts.get(index).subqueries().isEmpty()) {
+                unit = withSubqueries.apply(inPlace(unit, conjuncts.subList(plainFrom, index)), conjuncts.get(index));
+                plainFrom = index + 1;
+            }
+        }
+        return inPlace(unit, conjuncts.subList(plainFrom, conjuncts.size()));
+    }
+
+    private Optional<Unit> ifFree(Unit unit, Conjunct conjunct) {
         return depth(conjunct) > DEEPEST_SEARCHED
                 ? Optional.empty()
-                : Optional.of(inPlace(unit, conjunct))
+                : Optional.of(inPlace(unit, List.of(conjunct)))
                         .filter(tested -> tested.steps().size() == unit.steps().size() && hasNoCopies(conjunct));
     }
 
@@ -46,28 +67,24 @@ final class PlaceSubqueries {
                         || shop.leaves.of(table).steps().isEmpty());
     }
 
-    Unit cheapest(Unit original, Conjunct conjunct) {
-        Unit unit = strategies.settled(original);
-        if (conjunct.subqueries().isEmpty() || unit.distribution() instanceof Distribution.OnCoordinator) {
-            return inPlace(unit, conjunct);
+    private Unit cheapest(Unit unit, Conjunct conjunct) {
+        if (unit.distribution() instanceof Distribution.OnCoordinator) {
+            return inPlace(unit, List.of(conjunct));
         }
         Stream<Unit> places = Stream.of(strategies.gathered(unit, List.of()));
         if (depth(conjunct) <= DEEPEST_SEARCHED) {
             places = Stream.of(places, Stream.of(unit), besideLargest(unit, conjunct))
                     .flatMap(Function.identity());
         }
-        return places.map(place -> inPlace(place, conjunct))
+        return places.map(place -> inPlace(place, List.of(conjunct)))
                 .min(Comparator.comparingDouble(Unit::cost))
                 .orElseThrow();
     }
 
-    private Unit inPlace(Unit unit, Conjunct conjunct) {
-        Splice text = shop.text(unit);
-        List<Step> steps = new BringInputs(shop, unit.distribution(), text)
-                .all(conjunct.subqueries().stream())
-                .steps();
-        return unit.filtered(
-                shop.condition(conjunct, text, unit::spell), List.of(conjunct), Estimates.UNKNOWN_SELECTIVITY, steps);
+    private Unit inPlace(Unit unit, List<Conjunct> conjuncts) {
+        return conjuncts.isEmpty()
+                ? unit
+                : strategies.tested(unit, conjuncts, Math.pow(Estimates.UNKNOWN_SELECTIVITY, conjuncts.size()));
     }
 
     /** The unit moved by its key to the largest table that the subqueries tie to it: to its shards, or by a hash. */

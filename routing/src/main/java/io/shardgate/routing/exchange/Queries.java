@@ -11,6 +11,7 @@ import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
@@ -133,17 +134,20 @@ final class Queries {
 
     /** Changes the query's text so that it runs whole on the target, and returns what must be done first. */
     List<Step> bring(BoundQuery query, Distribution target, Splice text) {
-        List<Step> steps = List.of();
-        for (Block block : query.blocks().toList()) {
-            steps = Lists.union(
-                    steps,
-                    query.arms().contains(block) && BlockPlanner.canReshape(block, shop)
-                            ? new BlockPlanner(shop, block, text).finishAt(target)
+        List<Step> steps = new ArrayList<>();
+        for (Block arm : query.arms()) {
+            steps.addAll(
+                    BlockPlanner.canReshape(arm, shop)
+                            ? new BlockPlanner(shop, arm, text).finishAt(target)
                             : new BringInputs(shop, target, text)
-                                    .all(block.inputs())
+                                    .all(arm.inputs())
                                     .steps());
         }
-        return steps;
+        return Lists.union(
+                steps,
+                new BringInputs(shop, target, text)
+                        .all(query.outer().stream().flatMap(Block::inputs))
+                        .steps());
     }
 
     /** A rough count, for a query that is not planned join by join. */

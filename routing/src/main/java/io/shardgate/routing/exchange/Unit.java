@@ -1,11 +1,14 @@
 package io.shardgate.routing.exchange;
 
+import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.route.Route;
+import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,11 +86,23 @@ record Unit(
         return SqlTemplate.of(from, SqlTemplate.clause("WHERE", "AND", where));
     }
 
+    /** Spells each reference to its columns among the nodes as they now are. */
+    void spellIn(Stream<Expr> nodes, Bindings bindings, Splice text) {
+        nodes.filter(node -> bindings.alias(node).isEmpty())
+                .forEach(node -> bindings.column(node)
+                        .filter(this::has)
+                        .ifPresent(column -> text.replace(node.span(), spell(column))));
+    }
+
     Unit filtered(SqlTemplate condition, Collection<?> satisfied, double selectivity, List<Step> needed) {
+        return filtered(List.of(condition), satisfied, selectivity, needed);
+    }
+
+    Unit filtered(List<SqlTemplate> conditions, Collection<?> satisfied, double selectivity, List<Step> needed) {
         return new Unit(
                 relations,
                 from,
-                Lists.concat(where, List.of(condition)),
+                Lists.concat(where, conditions),
                 copied,
                 distribution,
                 rows * selectivity,

@@ -2,6 +2,8 @@ package io.shardgate.routing.lexer;
 
 import io.shardgate.routing.error.ErrorCode;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * What a statement's {@code /*vt+ .. *}{@code /} comments ask for. They are no part of its shape, so they are read anew
@@ -14,6 +16,7 @@ public record Directives(long timeoutMillis, boolean scatterErrorsAsWarnings, bo
 
     private static final String OPENING = "/*VT+";
     private static final int CLOSING_LENGTH = 2;
+    private static final Pattern ITEM = Pattern.compile("\\S+");
 
     /** Looks only at the gaps between tokens that are long enough to hold one. */
     public static Directives of(Tokens tokens) {
@@ -35,10 +38,9 @@ public record Directives(long timeoutMillis, boolean scatterErrorsAsWarnings, bo
         for (int start = text.skipSpaces(from); start < to; ) {
             int end = comments.commentEnd(start);
             if (end - start > OPENING.length() && text.spells(start, start + OPENING.length(), OPENING)) {
-                for (String item : text.decode(start + OPENING.length(), end - CLOSING_LENGTH)
-                        .strip()
-                        .split("\\s+")) {
-                    found = found.plus(item.split("=", 2));
+                for (Matcher item = ITEM.matcher(text.decode(start + OPENING.length(), end - CLOSING_LENGTH));
+                        item.find(); ) {
+                    found = found.plus(item.group().split("=", 2));
                 }
             }
             start = end > start ? text.skipSpaces(end) : to;

@@ -5,13 +5,29 @@ public final class Lexer {
     /** The deepest nesting that is accepted, of parentheses and of other expressions that hold expressions. */
     public static final int MAX_DEPTH = 200;
 
+    /** For a token's place in the table, and for routing it as a value of a list or a row. */
+    private static final long BYTES_PER_TOKEN = 80;
+
+    private static final int TOKENS_METERED_AT_ONCE = 512;
+
     private Lexer() {}
 
     /**
      * The first statement in a range of bytes. The tokens keep the array, which must not change while they are used.
      */
     public static Tokens lex(byte[] bytes, int from, int to, Dialect dialect) {
-        return Folding.fold(statement(trim(bytes, from, to, dialect), -1));
+        return lex(bytes, from, to, dialect, MemoryMeter.NONE);
+    }
+
+    /** The meter hears of the tokens as they are found, and later of what is made of them. */
+    public static Tokens lex(byte[] bytes, int from, int to, Dialect dialect, MemoryMeter memory) {
+        return Folding.fold(statement(trim(bytes, from, to, dialect), -1, memory));
+    }
+
+    /** Tells the meter what lexing told it, for another run of the same tokens. */
+    public static void meterAgain(Tokens tokens) {
+        tokens.memory().expect(tokens.unfoldedCount() * BYTES_PER_TOKEN);
+        tokens.memory().expectCopiesOf(tokens.textEnd() - tokens.textStart());
     }
 
     /** The first statement in a text. */
@@ -33,13 +49,16 @@ public final class Lexer {
         return new SourceText(bytes, start, end, dialect);
     }
 
-    private static Tokens statement(SourceText text, int knownNext) {
+    private static Tokens statement(SourceText text, int knownNext, MemoryMeter memory) {
         Scanner scanner = new Scanner(text);
         TokenTable table = new TokenTable();
         TokenTable parameters = null;
         int depth = 0;
         for (TokenKind kind = scanner.next(); kind != TokenKind.END; kind = scanner.next()) {
             table.add(kind, scanner.start(), scanner.end());
+            if (table.size() % TOKENS_METERED_AT_ONCE == 0) {
+                memory.expect(TOKENS_METERED_AT_ONCE * BYTES_PER_TOKEN);
+            }
             int first = text.at(scanner.start());
             if (kind == TokenKind.PARAMETER) {
                 parameters = parameters == null ? new TokenTable() : parameters;
@@ -51,13 +70,14 @@ public final class Lexer {
             }
         }
         int end = scanner.start();
+        memory.expectCopiesOf(end - text.from);
         int next = text.at(end) == ';' ? text.skipSpaces(end + 1) : knownNext;
         if (next >= 0 && table.size() == 0) {
             throw text.syntaxError("empty statement", end);
         }
         SourceText statement = new SourceText(text.bytes, text.from, end, text.dialect);
         return scanner.dropped().isEmpty()
-                ? new Tokens(statement, table, parameters, next)
-                : statement(VersionedComments.resolve(statement, scanner.dropped(), table), next);
+                ? new Tokens(statement, table, parameters, next, memory)
+                : statement(VersionedComments.resolve(statement, scanner.dropped(), table), next, memory);
     }
 }

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one token after another, following the states of MySQL's own lexer. */
 final class Scanner {
+    private static final int LONGEST_HINT_BYTES = 64 << 10;
     private final SourceText text;
     private final Comments comments;
     private TokenKind kind = TokenKind.END;
@@ -50,6 +51,9 @@ final class Scanner {
         if (kind == TokenKind.WORD && hintFollows()) {
             start = text.skipSpaces(end);
             kind = token(TokenKind.HINT, comments.blockEnd(start, false));
+            if (end - start > LONGEST_HINT_BYTES) {
+                throw text.syntaxError("more than " + LONGEST_HINT_BYTES + " bytes of hints in a comment", start);
+            }
             return kind;
         }
         boolean afterDot = kind == TokenKind.SYMBOL && text.at(start) == '.';

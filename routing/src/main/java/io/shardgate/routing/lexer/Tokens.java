@@ -10,15 +10,17 @@ public final class Tokens {
     private final TokenTable unfolded;
     private final @Nullable TokenTable parameters;
     private final int nextStatement;
+    private final MemoryMeter memory;
     private final TokenTable table;
     private final int first;
     private final int count;
 
-    Tokens(SourceText text, TokenTable table, @Nullable TokenTable parameters, int nextStatement) {
+    Tokens(SourceText text, TokenTable table, @Nullable TokenTable parameters, int nextStatement, MemoryMeter memory) {
         this.text = text;
         this.unfolded = table;
         this.parameters = parameters;
         this.nextStatement = nextStatement;
+        this.memory = memory;
         this.table = table;
         this.first = 0;
         this.count = table.size();
@@ -30,6 +32,7 @@ public final class Tokens {
         this.unfolded = statement.unfolded;
         this.parameters = statement.parameters;
         this.nextStatement = statement.nextStatement;
+        this.memory = statement.memory;
         this.table = table;
         this.first = first;
         this.count = count;
@@ -59,8 +62,17 @@ public final class Tokens {
         return text.dialect;
     }
 
+    public MemoryMeter memory() {
+        return memory;
+    }
+
     public int count() {
         return count;
+    }
+
+    /** Counts those inside folded tokens too. */
+    public int unfoldedCount() {
+        return unfolded.size();
     }
 
     public TokenKind kind(int index) {

@@ -12,6 +12,9 @@ import java.util.function.Supplier;
 
 /** One pass over a statement: the cursor that the grammar's parts share, and their way to each other. */
 final class Reading {
+    /** For the tree, its bindings and a plan. A statement that needs two plans is read twice. */
+    private static final long BYTES_PER_TOKEN = 200;
+
     final TokenCursor cursor;
     final Tokens tokens;
     final Conditions conditions;
@@ -24,6 +27,7 @@ final class Reading {
     private int depth;
 
     Reading(Tokens tokens, int from, int to) {
+        tokens.memory().expect((to - from) * BYTES_PER_TOKEN);
         this.tokens = tokens;
         this.cursor = new TokenCursor(tokens, from, to);
         this.conditions = new Conditions(this, cursor);

@@ -2,7 +2,6 @@ package io.shardgate.routing.parser;
 
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Constants;
-import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
@@ -35,9 +34,9 @@ final class Tables {
     void spell(Script script) {
         int count = 0;
         do {
-            // This bounds the tree's depth. MySQL itself stops at 61.
-            if (++count > Lexer.MAX_DEPTH) {
-                throw cursor.error("more than " + Lexer.MAX_DEPTH + " tables in a join");
+            // This bounds the tree's depth. Binding counts the tables in parentheses too.
+            if (++count > Source.MOST_TABLES) {
+                throw ErrorCode.TOO_MANY_TABLES.error(Source.MOST_TABLES);
             }
             int from = cursor.position();
             reading.descend();

@@ -13,8 +13,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A bounded cache keyed on a statement without its literals. It starts afresh with each new catalog. */
 final class PlanCache<P> {
-    /** A plan's size follows its statement's, so a long statement counts as several. */
-    private static final int SHAPE_BYTES_PER_UNIT = 1024;
+    /** Each of the planner's caches may fill this much, however few plans that is. */
+    private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 32;
+
+    private static final long FIXED_PLAN_BYTES = 1000;
+
+    /** A plan's size follows its statement's. */
+    private static final long PLAN_BYTES_PER_SHAPE_BYTE = 8;
 
     private final long capacity;
     private volatile @Nullable Generation<P> generation;
@@ -57,6 +62,12 @@ final class PlanCache<P> {
         }
     }
 
+    /** No plan counts as less than its share, which bounds their number too. */
+    private int weight(Key key) {
+        long bytes = FIXED_PLAN_BYTES + PLAN_BYTES_PER_SHAPE_BYTE * key.shape().bytes();
+        return Math.clamp(Math.max(bytes, MOST_BYTES / capacity), 1, Integer.MAX_VALUE);
+    }
+
     /** A plan over one session's temporary tables is of no use to the others. */
     private static boolean isPrivate(PlanningContext context) {
         return !context.catalog().temporary().isEmpty();
@@ -73,8 +84,8 @@ final class PlanCache<P> {
             current = new Generation<>(
                     catalog,
                     Caffeine.newBuilder()
-                            .maximumWeight(capacity)
-                            .<Key, P>weigher((key, plan) -> 1 + key.shape().bytes() / SHAPE_BYTES_PER_UNIT)
+                            .maximumWeight(MOST_BYTES)
+                            .<Key, P>weigher((key, plan) -> weight(key))
                             // Upkeep on the caller is cheaper than waking another thread for it.
                             .executor(Runnable::run)
                             .build());

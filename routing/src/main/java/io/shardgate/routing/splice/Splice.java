@@ -4,30 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.syntax.Span;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 
 /** Replacements to make in one statement's text. Of two that overlap, the wider wins. */
 public final class Splice {
-    private static final Comparator<Span> WIDEST_FIRST =
-            Comparator.comparingInt(Span::from).thenComparing(Span::to, Comparator.reverseOrder());
-
     private final int tokenCount;
-    private final NavigableMap<Span, SqlTemplate> replacements = new TreeMap<>(WIDEST_FIRST);
+    private final SpanMap<SqlTemplate> replacements;
     /** What follows a changed select item, so that it keeps its name. */
-    private final NavigableMap<Span, SqlTemplate.Part> unnamedItems = new TreeMap<>(WIDEST_FIRST);
+    private final SpanMap<SqlTemplate.Part> unnamedItems;
 
     public Splice(int tokenCount) {
+        this(tokenCount, new SpanMap<>(), new SpanMap<>());
+    }
+
+    private Splice(int tokenCount, SpanMap<SqlTemplate> replacements, SpanMap<SqlTemplate.Part> unnamedItems) {
         this.tokenCount = tokenCount;
+        this.replacements = replacements;
+        this.unnamedItems = unnamedItems;
     }
 
     public Splice copy() {
-        Splice copy = new Splice(tokenCount);
-        copy.replacements.putAll(replacements);
-        copy.unnamedItems.putAll(unnamedItems);
-        return copy;
+        return new Splice(tokenCount, replacements.copy(), unnamedItems.copy());
     }
 
     /** Notes a select item that MySQL names after its text. It gets that name as an alias if its text is changed. */
@@ -66,8 +63,8 @@ public final class Splice {
     public SqlTemplate text(Span span) {
         List<SqlTemplate.Part> parts = new ArrayList<>();
         int position = span.from();
-        for (Span item : within(unnamedItems, span)) {
-            if (!item.equals(span) && item.from() >= position && isChanged(item) && !isSwallowed(item, span)) {
+        for (Span item : survivingItems(span)) {
+            if (!item.equals(span) && item.from() >= position && isChanged(item)) {
                 append(new Span(position, item.from()), parts);
                 parts.addAll(item(item).parts());
                 position = item.to();
@@ -89,7 +86,7 @@ public final class Splice {
 
     private void append(Span span, List<SqlTemplate.Part> parts) {
         int position = span.from();
-        for (Span replaced : within(replacements, span)) {
+        for (Span replaced : replacements.within(span)) {
             if (replaced.from() >= position) {
                 slice(position, replaced.from(), parts);
                 parts.addAll(requireNonNull(replacements.get(replaced)).parts());
@@ -106,18 +103,23 @@ public final class Splice {
     }
 
     private boolean isChanged(Span span) {
-        return !within(replacements, span).isEmpty();
+        return !replacements.within(span).isEmpty();
     }
 
-    private boolean isSwallowed(Span item, Span span) {
-        return within(replacements, span).stream().anyMatch(wider -> wider.contains(item) && !wider.equals(item));
-    }
-
-    private static List<Span> within(NavigableMap<Span, ?> map, Span span) {
-        return span.isEmpty()
-                ? List.of()
-                : map.subMap(span, new Span(span.to(), Integer.MAX_VALUE)).keySet().stream()
-                        .filter(span::contains)
-                        .toList();
+    /** The select items that no wider replacement swallows. */
+    private List<Span> survivingItems(Span span) {
+        List<Span> surviving = new ArrayList<>();
+        List<Span> replaced = replacements.within(span);
+        int passed = 0;
+        int replacedUpTo = 0;
+        for (Span item : unnamedItems.within(span)) {
+            while (passed < replaced.size() && SpanMap.WIDEST_FIRST.compare(replaced.get(passed), item) < 0) {
+                replacedUpTo = Math.max(replacedUpTo, replaced.get(passed++).to());
+            }
+            if (replacedUpTo < item.to()) {
+                surviving.add(item);
+            }
+        }
+        return surviving;
     }
 }

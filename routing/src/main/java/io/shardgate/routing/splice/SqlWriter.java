@@ -22,6 +22,7 @@ public final class SqlWriter {
     private final ByteArrayOutputStream out = new ByteArrayOutputStream(256);
     private final IntStream.Builder parameters = IntStream.builder();
     private boolean spaceDue;
+    private long meteredBytes;
 
     public SqlWriter(Tokens tokens, String database, BiConsumer<SqlTemplate.Hole, SqlWriter> holes) {
         this.tokens = tokens;
@@ -65,6 +66,7 @@ public final class SqlWriter {
     }
 
     public ShardSql finish() {
+        tokens.memory().expectCopiesOf(-meteredBytes);
         return new ShardSql(out.toByteArray(), parameters.build().toArray());
     }
 
@@ -106,6 +108,12 @@ public final class SqlWriter {
     private void append(byte[] text, int from, int to) {
         if (from == to) {
             return;
+        }
+        // The lexer has metered the client's own length, but a plan may repeat parts of the text.
+        long excess = (long) out.size() + (to - from) - (tokens.textEnd() - tokens.textStart()) - meteredBytes;
+        if (excess > 0) {
+            tokens.memory().expectCopiesOf(excess);
+            meteredBytes += excess;
         }
         if (spaceDue && text[from] != ',' && text[from] != ')' && text[from] != ' ') {
             out.write(' ');

@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a FROM clause reads. Joins nest as MySQL binds them, with the comma loosest. */
 public sealed interface Source {
+    /** MySQL joins no more in one block. */
+    int MOST_TABLES = 61;
+
     Span span();
 
     /**
