@@ -2,6 +2,7 @@ package io.shardgate.integration.bed;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardgate.integration.rig.OpenWork;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.proxy.Proxy;
@@ -15,10 +16,6 @@ public final class Leftovers {
     /** Cleanup goes on in the background after a client has its answer, or has left. */
     private static final Duration PATIENCE = Duration.ofSeconds(15);
 
-    /** Lists those made by CREATE TEMPORARY TABLE, and not MySQL's own. */
-    private static final String TEMPORARY_TABLES =
-            "SELECT CONCAT('a temporary table of ', N_COLS - 3, ' columns') FROM information_schema.INNODB_TEMP_TABLE_INFO";
-
     private Leftovers() {}
 
     /** Waits a moment for all to be gone. */
@@ -28,15 +25,15 @@ public final class Leftovers {
 
     static void assertNoTransactions(List<MysqlServer> servers) {
         assertGone(() -> servers.stream()
-                .flatMap(server -> OpenTransactions.on(server).stream())
+                .flatMap(server -> OpenWork.transactions(server.endpoint()).stream())
                 .toList());
     }
 
     static List<String> find(List<Proxy> proxies, List<MysqlServer> servers) {
         List<String> found = new ArrayList<>();
         for (MysqlServer server : servers) {
-            found.addAll(OpenTransactions.on(server));
-            found.addAll(server.endpoint().column("", TEMPORARY_TABLES));
+            found.addAll(OpenWork.transactions(server.endpoint()));
+            found.addAll(OpenWork.temporaryTables(server.endpoint()));
         }
         int borrowed = proxies.stream().mapToInt(Proxy::borrowedConnections).sum();
         if (borrowed > 0) {

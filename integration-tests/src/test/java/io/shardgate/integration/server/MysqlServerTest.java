@@ -3,7 +3,7 @@ package io.shardgate.integration.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.shardgate.integration.bed.OpenTransactions;
+import io.shardgate.integration.rig.OpenWork;
 import io.shardgate.integration.rig.Polling;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
@@ -25,7 +25,7 @@ class MysqlServerTest {
                 Statement statement = connection.createStatement()) {
             statement.execute("BEGIN");
             statement.execute("INSERT t VALUE (2)");
-            assertThat(OpenTransactions.on(SERVER)).hasSize(1);
+            assertThat(OpenWork.transactions(SERVER.endpoint())).hasSize(1);
 
             SERVER.kill();
             assertThat(SERVER.endpoint().acceptsLogin()).isFalse();
@@ -33,7 +33,7 @@ class MysqlServerTest {
         SERVER.restart();
 
         assertThat(SERVER.endpoint().column("crash", "SELECT id FROM t")).containsExactly("1");
-        assertThat(OpenTransactions.on(SERVER)).isEmpty();
+        assertThat(OpenWork.transactions(SERVER.endpoint())).isEmpty();
     }
 
     @Test

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.integration.bed.Cluster;
-import io.shardgate.integration.bed.OpenTransactions;
 import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.integration.rig.OpenWork;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.transaction.Tripwire.Step;
@@ -112,6 +112,18 @@ class CommitStepTest {
         assertEndsAs(step.isPastPointOfNoReturn());
     }
 
+    @Test
+    void anAcknowledgedCommitIsReadAlthoughItsBranchLostItsConnection() {
+        CompletableFuture<Integer> commit = commitUntil(Step.BEFORE_BRANCH_COMMIT);
+
+        tripwire.cutHeld();
+
+        assertThat(commit.join()).isZero();
+        assertThat(client.number(Bank.balance(accounts.get(1)))).isEqualTo(before.get(1) + 1);
+        assertThat(client.number(Bank.balance(accounts.get(2)))).isEqualTo(before.get(2) + 1);
+        assertEndsAs(true);
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"BEFORE_FIRST_COMMIT", "AFTER_FIRST_COMMIT"})
     void aNewProxyTakesOverFromAFrozenOneBeforeItReads(Step step) {
@@ -205,7 +217,7 @@ class CommitStepTest {
         List<String> found = new ArrayList<>();
         for (MysqlServer server : CLUSTER.shardServers()) {
             // A commit's connections all have a database. The cluster checks the others after each test.
-            OpenTransactions.on(server).stream()
+            OpenWork.transactions(server.endpoint()).stream()
                     .filter(open -> !open.endsWith("in no database"))
                     .forEach(found::add);
             found.addAll(server.endpoint().column("", "SELECT CONCAT('decision ', id) FROM _shardgate.decisions"));

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.backend;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.netty.channel.EventLoop;
 import io.shardgate.proxy.net.ConnectionLost;
 import io.shardgate.proxy.net.PacketChannel;
@@ -34,6 +36,8 @@ public final class BackendConnection {
     /** After these the server hangs up: shutdown, aborted, network errors, killed, idle for too long. */
     private static final Set<Integer> FATAL_ERRORS = Set.of(1053, 1152, 1154, 1156, 1158, 1159, 1160, 1161, 3169, 4031);
 
+    private static final Set<Integer> READ_ONLY_ERRORS = Set.of(1290, 1836);
+
     private static final Request RESTORE_NAMES = Request.text("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci");
 
     private final String shard;
@@ -43,6 +47,7 @@ public final class BackendConnection {
     private final StatementCache statements;
     private final ReplyParser parser = new ReplyParser();
     private final Relay relay;
+    private volatile @Nullable String closedBecause;
     private @Nullable SqlError sendFailure;
     private @Nullable Object attachment;
 
@@ -198,6 +203,11 @@ public final class BackendConnection {
         channel.close();
     }
 
+    void close(String reason) {
+        closedBecause = reason;
+        close();
+    }
+
     boolean foundRows() {
         return foundRows;
     }
@@ -245,16 +255,26 @@ public final class BackendConnection {
      * An error with which the server hangs up is a lost connection: it doesn't say that the statement had no effect.
      */
     SqlError failure(byte[] payload) {
-        ServerError error = new ServerError(ErrPacket.decode(payload), shard);
+        ServerError error = new ServerError(namingReadOnlyShard(ErrPacket.decode(payload)), shard);
         if (error.code() == ErrorCode.PACKET_TOO_LARGE.number()) {
             close();
         }
         return FATAL_ERRORS.contains(error.code()) ? lose(error.getMessage()) : error;
     }
 
+    /** MySQL speaks of "the server", which leaves a client to guess among many. */
+    private ErrPacket namingReadOnlyShard(ErrPacket error) {
+        String message = new String(error.message(), ISO_8859_1);
+        return READ_ONLY_ERRORS.contains(error.code()) && message.contains("read-only")
+                ? new ErrPacket(
+                        error.code(), error.sqlState(), (message + " (shard " + shard + ")").getBytes(ISO_8859_1))
+                : error;
+    }
+
     ShardUnavailable lose(@Nullable String reason) {
         close();
-        return new ShardUnavailable(shard, reason);
+        String given = closedBecause;
+        return new ShardUnavailable(shard, given != null ? given : reason);
     }
 
     private Reply read(@Nullable Supplier<byte @Nullable []> localFile) {

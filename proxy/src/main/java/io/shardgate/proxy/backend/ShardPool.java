@@ -8,7 +8,9 @@ import io.shardgate.routing.error.SqlError;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,8 @@ public final class ShardPool implements AutoCloseable {
 
     private final IdleConnections idle = new IdleConnections();
     private final Deque<Waiter> waiters = new ArrayDeque<>();
+    private final Set<BackendConnection> connections = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable String suspension;
     private int permitsInUse;
     /** Connections lent out or being opened. */
     private int busy;
@@ -96,6 +100,7 @@ public final class ShardPool implements AutoCloseable {
         }
         try {
             BackendConnection opened = open(loop, foundRows);
+            connections.add(opened);
             opened.whenClosed(() -> forget(opened));
             return opened;
         } catch (RuntimeException e) {
@@ -122,9 +127,19 @@ public final class ShardPool implements AutoCloseable {
         returnPermit();
     }
 
+    /** For a server that hangs: fails all that waits for it, and each attempt to connect until {@link #resume}. */
+    public void suspend(String reason) {
+        suspension = reason;
+        connections.forEach(connection -> connection.close(reason));
+    }
+
+    public void resume() {
+        suspension = null;
+    }
+
     /** Whether a caller that holds no connection would get one without waiting for another's. */
     public synchronized boolean hasRoom() {
-        return hasPermit(false);
+        return suspension == null && hasPermit(false);
     }
 
     public synchronized Counters counters() {
@@ -205,6 +220,10 @@ public final class ShardPool implements AutoCloseable {
     }
 
     private BackendConnection open(EventLoop loop, boolean foundRows) {
+        String reason = suspension;
+        if (reason != null) {
+            throw new ShardUnavailable(shard, reason);
+        }
         try {
             return connector.connect(loop, foundRows);
         } catch (ServerError e) {
@@ -217,6 +236,7 @@ public final class ShardPool implements AutoCloseable {
     }
 
     private synchronized void forget(BackendConnection connection) {
+        connections.remove(connection);
         idle.remove(connection);
     }
 

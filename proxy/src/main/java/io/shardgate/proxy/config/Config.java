@@ -35,7 +35,8 @@ public record Config(
             Duration queryTimeout,
             Duration schemaRefresh,
             Duration commitTimeout,
-            Duration takeoverAfter) {}
+            Duration takeoverAfter,
+            Duration silenceTimeout) {}
 
     /** {@code maxBytes} is the most that one statement may move between shards. */
     public record Exchange(long maxBytes, JoinSettings joins) {}

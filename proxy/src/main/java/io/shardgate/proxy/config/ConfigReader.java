@@ -184,15 +184,22 @@ final class ConfigReader {
     }
 
     private Config.Control control(Duration connectTimeout) {
-        YamlMap control =
-                section("control", "pool_size", "query_timeout", "schema_refresh", "commit_timeout", "takeover_after");
+        YamlMap control = section(
+                "control",
+                "pool_size",
+                "query_timeout",
+                "schema_refresh",
+                "commit_timeout",
+                "takeover_after",
+                "silence_timeout");
         return new Config.Control(
                 control.integer("pool_size", 1, 1024, 4),
                 connectTimeout,
                 values.duration(control, "query_timeout", Duration.ofSeconds(15)),
                 values.duration(control, "schema_refresh", Duration.ofSeconds(1)),
                 values.duration(control, "commit_timeout", Duration.ofSeconds(30)),
-                values.duration(control, "takeover_after", Duration.ofSeconds(5)));
+                values.duration(control, "takeover_after", Duration.ofSeconds(5)),
+                values.duration(control, "silence_timeout", Duration.ofSeconds(10)));
     }
 
     private Config.Exchange exchange() {

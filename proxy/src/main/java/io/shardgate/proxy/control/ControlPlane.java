@@ -38,6 +38,7 @@ public final class ControlPlane implements AutoCloseable {
     private final LookupStates lookups;
     private final ServerFacts facts;
     private final Duration schemaRefresh;
+    private final Duration silenceTimeout;
     private final Set<Keyspace> unreadable = ConcurrentHashMap.newKeySet();
     private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
 
@@ -45,6 +46,7 @@ public final class ControlPlane implements AutoCloseable {
         this.pools = pools;
         topology = config.topology();
         schemaRefresh = config.control().schemaRefresh();
+        silenceTimeout = config.control().silenceTimeout();
         databases = new ShardDatabases(topology);
         schema = new SchemaTracker(topology, pools, databases);
         counters = new IdCounters(topology, pools);
@@ -120,6 +122,17 @@ public final class ControlPlane implements AutoCloseable {
                 throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
             }
         }
+    }
+
+    /** Watches whether the server answers, until this closes. */
+    public void watch(Server server, ServerWatch.Listener listener) {
+        background.execute(() -> {
+            try {
+                new ServerWatch(server, pools, silenceTimeout, listener).run();
+            } catch (InterruptedException closed) {
+                Thread.currentThread().interrupt();
+            }
+        });
     }
 
     /** Asks the server itself, and throws if it doesn't answer. */

@@ -20,6 +20,7 @@ public final class ControlPools implements AutoCloseable {
 
     private final Config.Control settings;
     private final Map<Server, LazyPool> pools = new ConcurrentHashMap<>();
+    private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
     private final TrustStores trustStores = new TrustStores();
     private volatile boolean closed;
 
@@ -29,11 +30,32 @@ public final class ControlPools implements AutoCloseable {
 
     /** Borrows a connection with no database selected. Closing it gives it back. */
     public Connection connect(Server server) throws SQLException {
+        String outage = unreachable.get(server);
+        if (outage != null) {
+            // HikariCP would make every caller wait out its timeout, and with it whoever waits for that caller.
+            throw new SQLException(outage);
+        }
         Connection connection =
                 pools.computeIfAbsent(server, LazyPool::new).open().getConnection();
         connection.setNetworkTimeout(
                 Runnable::run, (int) settings.queryTimeout().toMillis());
         return connection;
+    }
+
+    /** A connection outside the pool, on which the login and each statement may take this long. */
+    Connection connectUnpooled(Server server, Duration timeout) throws SQLException {
+        HikariConfig pool = configure(server);
+        pool.addDataSourceProperty("connectTimeout", milliseconds(timeout));
+        pool.addDataSourceProperty("socketTimeout", milliseconds(timeout));
+        return DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties());
+    }
+
+    void markUnreachable(Server server, String reason) {
+        unreachable.put(server, reason);
+    }
+
+    void markReachable(Server server) {
+        unreachable.remove(server);
     }
 
     public int borrowed() {

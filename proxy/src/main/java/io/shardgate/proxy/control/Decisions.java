@@ -18,6 +18,9 @@ public final class Decisions {
     /** Opens the snapshot of the transaction that runs it, and never waits for a lock. */
     public static final String SNAPSHOT_PROBE = "SELECT 1 FROM " + TABLE + " WHERE id = '' LIMIT 1";
 
+    /** Changes nothing, and fails where the server takes no writes. */
+    public static final String WRITE_PROBE = "DELETE FROM " + TABLE + " WHERE FALSE LIMIT 1";
+
     private static final int LOCK_NOT_FREE = 3572;
     private static final int ROWS_PER_DELETE = 500;
 

@@ -64,10 +64,12 @@ public final class Jdbc {
 
     /** The innermost cause, such as "Connection refused", which driver and pool wrap in vaguer words. */
     public static String reason(Throwable failure) {
+        Throwable cause = rootCause(failure);
+        return cause.getMessage() != null ? cause.getMessage() : cause.toString();
+    }
+
+    static Throwable rootCause(Throwable failure) {
         Throwable cause = failure.getCause();
-        if (cause != null) {
-            return reason(cause);
-        }
-        return failure.getMessage() != null ? failure.getMessage() : failure.toString();
+        return cause == null ? failure : rootCause(cause);
     }
 }

@@ -43,7 +43,7 @@ public record Source(Server server, String database) {
 
     /** For queries that read whole tables, and so may take hours. */
     static ControlPools patientPools() {
-        return new ControlPools(new Config.Control(1, TIMEOUT, QUERY_TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT));
+        return new ControlPools(new Config.Control(1, TIMEOUT, QUERY_TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT));
     }
 
     /** Its tables and views by name, as those of the keyspace. */

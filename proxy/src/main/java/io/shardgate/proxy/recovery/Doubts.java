@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
@@ -21,6 +22,8 @@ public final class Doubts {
     private static final class OnShard {
         /** Branches that snapshots must wait for, and since when. */
         final Map<BranchId, Long> awaited = new HashMap<>();
+
+        final Map<BranchId, CompletableFuture<Boolean>> finished = new HashMap<>();
 
         boolean everScanned;
         volatile boolean settled;
@@ -49,6 +52,12 @@ public final class Doubts {
         OnShard known = on(shard);
         known.settled = false;
         known.awaited.put(branch, System.nanoTime());
+    }
+
+    /** As {@link #abandon}, for a transaction that has committed. The result is done when the branch has too. */
+    public synchronized CompletableFuture<?> abandonCommitted(Shard shard, BranchId branch) {
+        abandon(shard, branch);
+        return on(shard).finished.computeIfAbsent(branch, absent -> new CompletableFuture<>());
     }
 
     /** Whether the shard has lacked no commit of ours, nor one from before we started, at any time since then. */
@@ -84,6 +93,10 @@ public final class Doubts {
             known.settled = true;
         }
         known.answeringUntil = System.nanoTime() + SILENCE_NANOS;
+        known.finished
+                .entrySet()
+                .removeIf(entry -> !known.awaited.containsKey(entry.getKey())
+                        && entry.getValue().complete(true));
     }
 
     void scanFailed(Shard shard) {

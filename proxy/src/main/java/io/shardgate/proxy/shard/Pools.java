@@ -4,19 +4,28 @@ import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.backend.BackendSettings;
 import io.shardgate.proxy.backend.PoolSettings;
 import io.shardgate.proxy.backend.ShardPool;
+import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.control.ServerWatch;
 import io.shardgate.vschema.Shard;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.WeakHashMap;
 
 /**
  * The proxy's connection pools. A reload keeps those whose settings it leaves alone; the others close with their last
  * user.
  */
-public final class Pools {
+public final class Pools implements ServerWatch.Listener {
     private final EventLoopGroup loops;
     private final Map<Key, Shared> open = new HashMap<>();
+
+    private final OwedCommits owedCommits = new OwedCommits();
+
+    /** Includes the closed pools from which a session still has a connection. */
+    private final Map<ShardPool, Address> inUse = new WeakHashMap<>();
 
     /** A renewed file of certificate authorities takes new connections. */
     private record Key(BackendSettings backend, PoolSettings settings, long authorityModified) {}
@@ -35,6 +44,7 @@ public final class Pools {
             this.server = server;
             names = new ClientNames(key.backend().database(), shard.keyspace());
             pool = new ShardPool(key.backend(), key.settings(), loops, () -> createDatabase.run());
+            inUse.put(pool, server.address());
         }
 
         ShardPool pool() {
@@ -63,11 +73,32 @@ public final class Pools {
         this.loops = loops;
     }
 
+    /** They outlast a reload, as the pools do. */
+    OwedCommits owedCommits() {
+        return owedCommits;
+    }
+
     public synchronized int borrowed() {
-        return open.values().stream()
-                .map(shared -> shared.pool().counters())
+        return inUse.keySet().stream()
+                .map(ShardPool::counters)
                 .mapToInt(counters -> counters.open() - counters.idle())
                 .sum();
+    }
+
+    @Override
+    public void answering(Address server) {
+        poolsOf(server).forEach(ShardPool::resume);
+    }
+
+    @Override
+    public void silent(Address server, String reason) {
+        poolsOf(server).forEach(pool -> pool.suspend(reason));
+    }
+
+    private synchronized List<ShardPool> poolsOf(Address server) {
+        return inUse.keySet().stream()
+                .filter(pool -> server.equals(inUse.get(pool)))
+                .toList();
     }
 
     /** The caller must {@link Shared#leave} it. */

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The connection pools of one topology. A session gets connections to primaries or to replicas, as it has chosen. */
@@ -29,10 +30,12 @@ public final class Shards implements AutoCloseable {
     private final Map<Shard, Map<Server, Pools.Shared>> replicaPools = new HashMap<>();
     private final ControlPlane control;
     private final Replicas replicas;
+    private final OwedCommits owedCommits;
 
     public Shards(Config config, Pools pools, ControlPlane control, Replicas replicas) {
         this.control = control;
         this.replicas = replicas;
+        this.owedCommits = pools.owedCommits();
         config.topology().locations().forEach((shard, location) -> {
             Function<Server, Pools.Shared> join = server ->
                     pools.join(shard, server, location.database(), config.pool(), () -> control.createDatabase(shard));
@@ -41,6 +44,10 @@ public final class Shards implements AutoCloseable {
                     shard,
                     location.replicas().stream().distinct().collect(Collectors.toMap(Function.identity(), join)));
         });
+        config.topology().locations().values().stream()
+                .flatMap(location -> Stream.concat(Stream.of(location.primary()), location.replicas().stream()))
+                .distinct()
+                .forEach(server -> control.watch(server, pools));
     }
 
     public String database(Shard shard) {
@@ -60,6 +67,11 @@ public final class Shards implements AutoCloseable {
         return replicas.canServe(shard);
     }
 
+    /** Keeps new work off the shard's primary until it has a commit that its client is about to be told of. */
+    public void owe(Shard shard, CompletableFuture<?> delivered) {
+        owedCommits.add(shard, delivered);
+    }
+
     /** Whether a connection from an earlier topology goes to a database that is still its shard's. */
     boolean stillServes(Lease lease) {
         Pools.Shared primary = primaries.get(lease.shard());
@@ -75,7 +87,7 @@ public final class Shards implements AutoCloseable {
                         .map(replica -> replica(shard, replica))
                         .orElse(null)
                 : primary(shard);
-        if (shared == null) {
+        if (shared == null || owedCommits.exist(shard)) {
             return null;
         }
         ClientInfo client = session.client();
@@ -96,7 +108,15 @@ public final class Shards implements AutoCloseable {
     /** See {@link ShardPool#acquire}. */
     Lease lease(Shard shard, SessionState session, boolean holdsAnother, CompletableFuture<Boolean> granted) {
         if (!session.readsReplicas()) {
-            return acquire(shard, primary(shard), session, holdsAnother, granted);
+            // The connection comes first, so that a shard that is down says so at once.
+            Lease lease = acquire(shard, primary(shard), session, holdsAnother, granted);
+            try {
+                owedCommits.await(shard);
+            } catch (SqlError e) {
+                lease.release();
+                throw e;
+            }
+            return lease;
         }
         CompletableFuture<Boolean> attempt = granted;
         for (int others = requireNonNull(replicaPools.get(shard)).size() - 1; ; others--) {

@@ -121,7 +121,7 @@ final class Ending {
         }
         Set<Participant> failed =
                 endRemaining(Participant::queueCommit, branches).keySet();
-        branches.stream().filter(failed::contains).forEach(this::leaveToRecovery);
+        branches.stream().filter(failed::contains).forEach(this::oweCommit);
     }
 
     /** Ends the remaining participants and commits the prepared ones, all at once. */
@@ -139,6 +139,13 @@ final class Ending {
     private void leaveToRecovery(Participant branch) {
         branch.lease().connection().close();
         coordinator.recovery().doubts().abandon(branch.shard(), branch.branch());
+    }
+
+    private void oweCommit(Participant branch) {
+        branch.lease().connection().close();
+        coordinator
+                .shards()
+                .owe(branch.shard(), coordinator.recovery().doubts().abandonCommitted(branch.shard(), branch.branch()));
     }
 
     private Map<Participant, SqlError> step(List<Participant> participants, Consumer<Participant> send) {

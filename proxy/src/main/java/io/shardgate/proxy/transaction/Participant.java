@@ -139,6 +139,9 @@ final class Participant {
     }
 
     void sendPrepare() {
+        // MySQL refuses a COMMIT once it is read-only, but not an XA PREPARE. A replica promoted by then would lack the
+        // rows.
+        lease.before(Decisions.WRITE_PROBE);
         endBranch();
         lease.send("XA PREPARE " + branch().sql());
     }
