@@ -1,5 +1,6 @@
 package io.shardgate.integration.rig;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,11 +21,15 @@ public final class Launcher {
 
     /** Returns once a client can log in. The Java options are added to the inherited {@code JAVA_OPTS}. */
     public static Program serve(ConfigFile config, String... javaOptions) {
-        ProcessBuilder builder =
-                new ProcessBuilder(command("serve", "--config", config.write().toString()));
+        return serve(config.write(), config.listener(), javaOptions);
+    }
+
+    /** As above, from a file that the caller may change for a reload. */
+    public static Program serve(Path config, Endpoint listener, String... javaOptions) {
+        ProcessBuilder builder = new ProcessBuilder(command("serve", "--config", config.toString()));
         builder.environment().merge("JAVA_OPTS", String.join(" ", javaOptions), (old, added) -> old + " " + added);
         Program proxy = Program.start(builder);
-        proxy.awaitReady(config.listener()::acceptsLogin, START_LIMIT);
+        proxy.awaitReady(listener::acceptsLogin, START_LIMIT);
         return proxy;
     }
 }

@@ -1,0 +1,87 @@
+package io.shardgate.integration.soak;
+
+import io.shardgate.integration.rig.Program;
+import io.shardgate.proxy.demo.LocalMysql;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
+
+/** The harm that is done during a run. */
+final class Faults {
+    private static final Duration KILL_INTERVAL = Duration.ofMillis(500);
+    private static final Duration RELOAD_INTERVAL = Duration.ofSeconds(17);
+    private static final Duration SHORTEST_OUTAGE_INTERVAL = Duration.ofSeconds(25);
+    private static final int OUTAGES = 16;
+    private static final Duration DOWNTIME = Duration.ofSeconds(2);
+
+    /** Longer than the default {@code control.silence_timeout}. */
+    private static final Duration FREEZE = Duration.ofSeconds(13);
+
+    private static final int UNKNOWN_CONNECTION = 1094;
+
+    private final Stage stage;
+    private final List<Worker> workers;
+    private final Tally tally;
+    private final Random random = new Random(0);
+    private int reloads;
+    private int outages;
+
+    Faults(Stage stage, List<Worker> workers, Tally tally) {
+        this.stage = stage;
+        this.workers = workers;
+        this.tally = tally;
+    }
+
+    void addTo(Schedule schedule, Duration length) {
+        schedule.every(KILL_INTERVAL, this::killAClient);
+        schedule.every(RELOAD_INTERVAL, this::reload);
+        schedule.every(Collections.max(List.of(SHORTEST_OUTAGE_INTERVAL, length.dividedBy(OUTAGES))), this::outage);
+    }
+
+    /** Waits a moment for a client that is at work, as most are idle at any one time. */
+    private void killAClient() {
+        String what = random.nextInt(4) == 0 ? "KILL CONNECTION" : "KILL QUERY";
+        try (Connection connection = stage.proxy().connect("");
+                Statement statement = connection.createStatement()) {
+            Worker victim = workers.get(random.nextInt(workers.size()));
+            statement.execute(what + " " + victim.awaitBusy(KILL_INTERVAL, what.endsWith("CONNECTION")));
+            tally.count("fault: " + what);
+        } catch (SQLException e) {
+            if (e.getErrorCode() != UNKNOWN_CONNECTION) {
+                throw new IllegalStateException(what + " failed: " + e.getMessage(), e);
+            }
+        }
+    }
+
+    /** Every second one replaces the pools. */
+    private void reload() {
+        stage.reloadWith("pool.size", 64 - ++reloads / 2 % 2);
+        tally.count("fault: reload");
+    }
+
+    private void outage() {
+        LocalMysql server = stage.servers().get(outages % 2);
+        if (outages++ % 3 == 1) {
+            Program.signal(server.pid(), "STOP");
+            LockSupport.parkNanos(FREEZE.toNanos());
+            Program.signal(server.pid(), "CONT");
+            tally.count("fault: server frozen");
+            return;
+        }
+        server.kill();
+        LockSupport.parkNanos(DOWNTIME.toNanos());
+        try {
+            server.restart();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        tally.count("fault: server killed");
+    }
+}

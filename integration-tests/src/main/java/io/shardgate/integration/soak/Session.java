@@ -1,0 +1,50 @@
+package io.shardgate.integration.soak;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+
+/** One connection of the client with this {@code number}. All its values are integers. */
+record Session(int number, Connection connection, Random random) {
+    /** Sends text. Returns the rows, if there are any. */
+    List<long[]> run(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            return statement.execute(sql) ? rows(statement.getResultSet()) : List.of();
+        }
+    }
+
+    long value(String sql) throws SQLException {
+        return run(sql).getFirst()[0];
+    }
+
+    /** A fetch size above 0 opens a cursor. */
+    List<long[]> prepared(String sql, long parameter, int fetchSize) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            statement.setLong(1, parameter);
+            statement.setFetchSize(fetchSize);
+            return rows(statement.executeQuery());
+        }
+    }
+
+    /** Drops the socket without a word. */
+    void vanish() throws SQLException {
+        connection.abort(Runnable::run);
+    }
+
+    private static List<long[]> rows(ResultSet result) throws SQLException {
+        List<long[]> rows = new ArrayList<>();
+        while (result.next()) {
+            long[] row = new long[result.getMetaData().getColumnCount()];
+            for (int column = 0; column < row.length; column++) {
+                row[column] = result.getLong(column + 1);
+            }
+            rows.add(row);
+        }
+        return rows;
+    }
+}

@@ -1,0 +1,36 @@
+package io.shardgate.integration.soak;
+
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+
+/** One kind of work, which checks what it reads. Its {@code weight} is its share among all tasks started. */
+record Task(String name, int weight, Work work) {
+    interface Work {
+        /** Throws {@link IllegalStateException} for a wrong answer. */
+        void run(Session session) throws SQLException;
+    }
+
+    static List<Task> all(Bank bank, Members members) {
+        return List.of(
+                new Task("transfer", 250, bank::transfer),
+                new Task("point read of a transfer", 300, bank::readTransfer),
+                new Task("scattered sum", 80, bank::sum),
+                new Task("ordered merge of a new shape", 40, bank::list),
+                new Task("cursor", 20, bank::fetch),
+                new Task("join of recent transfers", 50, bank::joinRecent),
+                new Task("join of all transfers", 2, bank::reconcile),
+                new Task("join with a temporary table", 10, bank::joinTemporary),
+                new Task("client leaves in a transaction", 10, bank::leaveInTransaction),
+                new Task("client leaves in mid-stream", 5, bank::leaveInMidStream),
+                new Task("change of a lookup column", 80, members::changeBadge),
+                new Task("read by lookup", 140, members::readByBadge),
+                new Task("join with the lookup table", 13, members::compareWithLookup));
+    }
+
+    static void require(boolean holds, String otherwise, Object... details) {
+        if (!holds) {
+            throw new IllegalStateException(otherwise + ": " + Arrays.toString(details));
+        }
+    }
+}
