@@ -23,7 +23,7 @@ class PlanningGrowthTest {
     private static final SampleShop SHOP = new SampleShop();
     private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
     private static final Advice ADVICE =
-            new Advice((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT);
+            new Advice((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
 
     /** The text in braces is repeated around the word after the bar, with a number for each {@code #}. */
     @ParameterizedTest
