@@ -51,20 +51,12 @@ class ShardFaultTest {
             work.assertAllFail(NAMES_THE_SHARD);
         }
         assertOnlyTheVictimFails(twin);
-        Endpoint latecomer = CLUSTER.startProxy(CLUSTER.config());
-        try (Twin late =
-                new Twin(latecomer.connect(KEYSPACE), CLUSTER.reference().connect(KEYSPACE))) {
-            assertOnlyTheVictimFails(late);
-
-            server.restart();
-
-            assertRecovers(late);
-        }
+        assertAProxyStartsWithoutTheVictim(server::restart);
         assertRecovers(twin);
     }
 
     @Test
-    void aServerHangsInMidResultAndWakesUp(Twin twin) throws SQLException {
+    void aServerHangsInMidResultAndAtAStartAndWakesUp(Twin twin) throws SQLException {
         try (WorkInFlight work = new WorkInFlight(CLUSTER.proxy(), CLUSTER.shards(KEYSPACE));
                 Client bystander = new Client(CLUSTER.proxy(), KEYSPACE)) {
             work.start();
@@ -76,7 +68,7 @@ class ShardFaultTest {
             work.assertAllFail(NAMES_THE_SHARD);
             assertThat(twin.ask(READ_VICTIM).failure().message()).contains("has not answered for over 3000 ms");
             assertOnlyTheVictimFails(twin);
-            server.thaw();
+            assertAProxyStartsWithoutTheVictim(server::thaw);
         }
         // The server still had the write in autocommit, whose outcome the error left open.
         Feed.await(
@@ -165,6 +157,21 @@ class ShardFaultTest {
         twin.assertAllSame(WRITE + 6, ALL_ROWS);
         assertThat(begun.ask("COMMIT").failure().message()).matches(NAMES_THE_SHARD);
         assertRecovers(twin);
+    }
+
+    private static void assertAProxyStartsWithoutTheVictim(Runnable bringBack) throws SQLException {
+        Endpoint latecomer = CLUSTER.startProxy(CLUSTER.config());
+        try (Twin twin =
+                new Twin(latecomer.connect(KEYSPACE), CLUSTER.reference().connect(KEYSPACE))) {
+            assertThat(twin.ask(READ_VICTIM).failure().message()).matches(NAMES_THE_SHARD);
+            assertHealthyShardServes(twin);
+
+            bringBack.run();
+
+            Feed.await(
+                    "the new proxy reaches all shards",
+                    () -> !twin.ask(ALL_ROWS).failed());
+        }
     }
 
     private static void assertRefusedAsReadOnly(Answer answer) {

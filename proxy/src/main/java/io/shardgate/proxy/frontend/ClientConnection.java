@@ -201,7 +201,8 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
 
     private void logIn(Supplier<Login.Accepted> handshake) {
         Login.Accepted accepted = handshake.get();
-        ResultWriter writer = new ResultWriter(channel, accepted.session(), accepted.request());
+        ResultWriter writer =
+                new ResultWriter(channel, accepted.session(), accepted.request(), settings.writeTimeout());
         user = new User(
                 accepted.request(),
                 accepted.session(),

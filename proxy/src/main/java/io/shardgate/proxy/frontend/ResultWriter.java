@@ -12,6 +12,7 @@ import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ final class ResultWriter implements ResultSink {
     private final ClientSession session;
     private final boolean deprecateEof;
     private final boolean localFiles;
+    private final Duration uploadTimeout;
     private final boolean outputParameters;
     private boolean binary;
     private boolean answered;
@@ -31,7 +33,8 @@ final class ResultWriter implements ResultSink {
     private @Nullable List<ColumnDefinition> heldColumns;
     private byte @Nullable [] heldRow;
 
-    ResultWriter(PacketChannel channel, ClientSession session, LoginRequest login) {
+    ResultWriter(PacketChannel channel, ClientSession session, LoginRequest login, Duration uploadTimeout) {
+        this.uploadTimeout = uploadTimeout;
         this.channel = channel;
         this.session = session;
         this.deprecateEof = login.has(Capability.DEPRECATE_EOF);
@@ -165,7 +168,10 @@ final class ResultWriter implements ResultSink {
         if (!receivingFile) {
             return null;
         }
+        // The statement holds connections and locks while it waits.
+        channel.setDeadline(uploadTimeout);
         byte[] chunk = channel.read();
+        channel.setDeadline(null);
         receivingFile = chunk.length > 0;
         return receivingFile ? chunk : null;
     }

@@ -43,6 +43,7 @@ class ConfigTest {
         assertThat(config.eventLoops()).isPositive();
         assertThat(config.noScatter()).isFalse();
         assertThat(config.rights().values()).containsOnly(new Rights(null, false));
+        assertThat(config.control().silenceTimeout()).isEqualTo(Duration.ofSeconds(10));
     }
 
     @Test
