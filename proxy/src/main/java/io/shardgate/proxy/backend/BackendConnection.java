@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,7 @@ public final class BackendConnection {
     private final StatementCache statements;
     private final ReplyParser parser = new ReplyParser();
     private final Relay relay;
+    private final ReadAhead readAhead;
     private volatile @Nullable String closedBecause;
     private @Nullable SqlError sendFailure;
     private @Nullable Object attachment;
@@ -64,7 +66,9 @@ public final class BackendConnection {
         this.foundRows = foundRows;
         this.statements = new StatementCache(channel, statementCacheSize);
         this.relay = new Relay(this, channel, parser);
+        this.readAhead = new ReadAhead(this, channel);
         channel.whenClosed(relay::lose);
+        channel.whenClosed(reason -> readAhead.giveUp());
     }
 
     public String shard() {
@@ -178,6 +182,23 @@ public final class BackendConnection {
         requireIdle();
         sendCommand(encode(request));
         relay.start(listener);
+    }
+
+    /**
+     * On the event loop, after {@link #send}: collects the reply for {@link #read}, and then tells whether it has come
+     * whole, without warnings or errors. Otherwise reading it may still block.
+     */
+    public void readAhead(int mostBytes, Consumer<Boolean> then) {
+        if (parser.isDone() || sendFailure != null) {
+            then.accept(false);
+        } else {
+            readAhead.start(mostBytes, then);
+        }
+    }
+
+    /** Ends any {@link #readAhead} as one whose reply hasn't come whole. */
+    public void stopReadingAhead() {
+        readAhead.giveUp();
     }
 
     /** On the event loop: holds a relayed reply back until {@link #resumeReading}. */
@@ -372,7 +393,8 @@ public final class BackendConnection {
 
     private byte[] receive() {
         try {
-            return channel.read();
+            byte[] early = readAhead.poll();
+            return early != null ? early : channel.read();
         } catch (ConnectionLost | SqlError e) {
             throw lose(e.getMessage());
         }

@@ -28,6 +28,7 @@ public sealed interface Reply {
         private final BackendConnection connection;
         private final List<ColumnDefinition> columns;
         private @Nullable OkPacket end;
+        private byte @Nullable [] awaited;
         private UnaryOperator<ServerError> onError = UnaryOperator.identity();
 
         Rows(BackendConnection connection, List<ColumnDefinition> columns) {
@@ -44,8 +45,18 @@ public sealed interface Reply {
             onError = observer;
         }
 
+        /** Blocks until {@link #next} won't. */
+        public void awaitRow() {
+            awaited = next();
+        }
+
         /** Blocks for the next row's payload; null after the last. */
         public byte @Nullable [] next() {
+            if (awaited != null) {
+                byte[] row = awaited;
+                awaited = null;
+                return row;
+            }
             if (end != null) {
                 return null;
             }

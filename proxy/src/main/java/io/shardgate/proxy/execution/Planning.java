@@ -141,20 +141,31 @@ public final class Planning {
         return plan;
     }
 
+    /** Never blocks: the cached second plan of a statement that nothing but its own values routes. */
+    public static @Nullable SpreadPlan spreadAtHand(Execution execution, Plan.Routed routed) {
+        Services services = execution.services();
+        boolean looksUp = routed.location().routes().stream()
+                .anyMatch(route -> !route.lookups().isEmpty());
+        return looksUp || services.config().noScatter()
+                ? null
+                : services.planner()
+                        .cachedSpread(
+                                execution.tokens(),
+                                execution.planningContext(),
+                                advice(execution, execution.session().joinSettings()));
+    }
+
     public static SpreadPlan spread(Execution execution, JoinSettings settings) {
-        long generation = execution.services().statistics().generation();
         return execution
                 .services()
                 .planner()
-                .spread(
-                        execution.tokens(),
-                        execution.planningContext(),
-                        new Advice(
-                                types(execution),
-                                execution.statistics(),
-                                generation,
-                                settings,
-                                Groups.canFoldFor(execution.session())));
+                .spread(execution.tokens(), execution.planningContext(), advice(execution, settings));
+    }
+
+    private static Advice advice(Execution execution, JoinSettings settings) {
+        long generation = execution.services().statistics().generation();
+        return new Advice(
+                types(execution), execution.statistics(), generation, settings, Groups.canFoldFor(execution.session()));
     }
 
     private static TypeOracle types(Execution execution) {

@@ -9,6 +9,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * This proxy's share of one table's AUTO_INCREMENT ids.
@@ -59,6 +60,24 @@ final class Counter {
         } finally {
             lock.unlock();
         }
+    }
+
+    /** As {@link #reserve}, or null if that would block. */
+    @Nullable
+    IdRange tryReserve(StoredTable table, Demand demand) {
+        return Unlocked.tryGet(lock, () -> suffices(demand) ? take(table, demand) : null);
+    }
+
+    /** As {@link #note} of one explicit id, or false if that would block. */
+    boolean tryNote(BigInteger id) {
+        return Unlocked.tryGet(lock, () -> {
+                    if (!knows(id) || mayBeHeldElsewhere(id, id)) {
+                        return null;
+                    }
+                    pass(id, true);
+                    return id;
+                })
+                != null;
     }
 
     private boolean suffices(Demand demand) {

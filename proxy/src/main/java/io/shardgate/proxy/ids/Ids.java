@@ -30,6 +30,20 @@ public final class Ids {
                 : counter(table).reserve(source(table), demand);
     }
 
+    /** Never blocks: one id, or null if none is at hand. */
+    public @Nullable IdRange tryReserveOne(StoredTable table, SessionState session) {
+        Demand demand = Demand.of(1, session, control.facts());
+        Table.AutoIncrement sequenced = table.table().autoIncrement();
+        return sequenced != null
+                ? sequence(sequenced.sequence()).tryReserve(demand)
+                : counter(table).tryReserve(source(table), demand);
+    }
+
+    /** As {@link #noteExplicit} of one id, or false if that would block. */
+    public boolean tryNoteExplicit(StoredTable table, BigInteger id) {
+        return highestToNote(table, id, id) == null || counter(table).tryNote(id);
+    }
+
     /** The first of so many consecutive values of a sequence table. */
     public BigInteger nextValues(TableName sequence, long count) {
         return reserve(sequence, new Demand(count, 1, 1)).get(0);

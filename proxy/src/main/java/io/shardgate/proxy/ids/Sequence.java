@@ -4,6 +4,7 @@ import io.shardgate.proxy.control.IdCounters;
 import io.shardgate.routing.binding.StoredTable;
 import java.math.BigInteger;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /** This proxy's block of one sequence table. */
 final class Sequence {
@@ -30,6 +31,12 @@ final class Sequence {
         } finally {
             lock.unlock();
         }
+    }
+
+    /** As {@link #reserve}, or null if that would block. */
+    @Nullable
+    IdRange tryReserve(Demand demand) {
+        return Unlocked.tryGet(lock, () -> suffices(demand) ? take(demand) : null);
     }
 
     private boolean suffices(Demand demand) {

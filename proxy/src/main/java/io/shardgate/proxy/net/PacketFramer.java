@@ -72,6 +72,10 @@ final class PacketFramer {
     }
 
     private boolean readHeader(ByteBuf input, int maxPacketBytes) {
+        if (headerBytes == 0 && input.readableBytes() >= HEADER_BYTES) {
+            header = input.readIntLE();
+            headerBytes = HEADER_BYTES;
+        }
         for (; headerBytes < HEADER_BYTES; headerBytes++) {
             if (!input.isReadable()) {
                 return false;

@@ -15,9 +15,14 @@ public final class JoinForecast {
 
     private static final long MOMENT_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
+    /** After a glance has failed, none is tried for this many times as long as it took. */
+    private static final int PAUSE_PER_WASTE = 200;
+
     private final List<Shard> shards;
     private final SnapshotGate gate;
     private final Map<String, Long> lastLateRead = new ConcurrentHashMap<>();
+
+    private volatile long glancesFrom = System.nanoTime();
 
     JoinForecast(List<Shard> shards, SnapshotGate gate) {
         this.shards = shards;
@@ -46,6 +51,14 @@ public final class JoinForecast {
     boolean expectsCommitsOn(List<Shard> possible, boolean canStartAgain) {
         long since = System.nanoTime() - (canStartAgain ? MOMENT_NANOS : MEMORY_NANOS);
         return possible.stream().anyMatch(shard -> gate.hasMovedSince(shard, since));
+    }
+
+    boolean favoursGlances(List<Shard> read) {
+        return System.nanoTime() - glancesFrom >= 0 && !expectsCommitsOn(read, true);
+    }
+
+    void glanceWasted(long nanos) {
+        glancesFrom = System.nanoTime() + Math.min(nanos * PAUSE_PER_WASTE, TimeUnit.HOURS.toNanos(1));
     }
 
     private boolean readsLate(Shard shard, long since) {

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.transaction;
 
+import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.control.LockWaits;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.proxy.protocol.ServerStatus;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One session's hold on the shards. Every statement gets its connections here and ends here. */
 public final class Transactions {
+    private static final int ROWS_WORTH_DRAINING = 1000;
+
     private Coordinator coordinator;
     private final SessionState session;
     private final Holdings holdings;
@@ -118,6 +121,25 @@ public final class Transactions {
     /** On the event loop: as {@link #open} or {@link #borrow}, or null if that would block. */
     public @Nullable Lease tryOpen(Shard shard, Effects effects) {
         return running.tryOpen(shard, effects);
+    }
+
+    /**
+     * Lets a plain read of these shards do without a transaction, or gives null. It then gets its connections from
+     * {@link #borrow} or {@link #tryOpen}. Never blocks.
+     */
+    public @Nullable Glance tryGlance(List<Shard> shards) {
+        boolean alone = session.autocommit() && lifecycle.isIdle() && !holdings.hasPinned() && !session.readsReplicas();
+        return alone ? Glance.at(shards, coordinator) : null;
+    }
+
+    /** After a glance whose snapshots may disagree: drops its replies, so that the statement can start again. */
+    public void abandonGlance(List<Reply.Rows> results) {
+        for (Reply.Rows rows : results) {
+            // A short reply is cheaper to read than its connection is to replace.
+            for (int row = 0; row < ROWS_WORTH_DRAINING && rows.next() != null; row++) {}
+        }
+        holdings.quiesce(shard -> false);
+        holdings.startAgain();
     }
 
     /** Whether the next statement is a transaction of its own, for which any pooled connection will do. */

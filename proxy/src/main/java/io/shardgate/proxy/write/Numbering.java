@@ -2,6 +2,7 @@ package io.shardgate.proxy.write;
 
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.ids.IdRange;
+import io.shardgate.proxy.ids.Ids;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WriteTarget;
@@ -57,6 +58,22 @@ final class Numbering {
         rowsLeft -= runs.isEmpty() ? 0 : 1;
         last = id;
         return id;
+    }
+
+    /** Never blocks: as {@link #next} and {@link #noteExplicit} for a statement's only row, or null with nothing done. */
+    @Nullable
+    BigInteger tryOnly(@Nullable BigInteger given) {
+        Ids ids = execution.services().ids();
+        if (given != null && !generates(given)) {
+            last = ids.tryNoteExplicit(target.stored(), given) ? given : null;
+            return last;
+        }
+        IdRange range = ids.tryReserveOne(target.stored(), execution.session());
+        if (range == null) {
+            return null;
+        }
+        runs.add(new Run(range, 1));
+        return next(given);
     }
 
     /** Reserves ids for all rows that are left, above every explicit one so far, and returns the first. */

@@ -3,6 +3,7 @@ package io.shardgate.proxy.write;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.execution.Begun;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.lookup.LookupEntry;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -81,8 +82,39 @@ final class SplitInsert {
                     Batch.each(changes, keeper::arrived);
                     return written;
                 });
-        return end.map(
-                ok -> plan.conflicts() == WritePlan.Conflicts.FAIL ? numbering.report(ok, writing.effects()) : ok);
+        return end.map(this::report);
+    }
+
+    /** On the event loop: numbers and sends a lone row, or gives null with nothing written. */
+    @Nullable
+    Begun tryBegin() {
+        boolean lone = rows.count() == 1 && !needsUpkeep && target.id() != null;
+        BigInteger id = lone && rows.isComplete() && isReadable(0) ? numbering.tryOnly(givenId(0)) : null;
+        if (id == null) {
+            return null;
+        }
+        if (!id.equals(givenId(0))) {
+            rows.setGeneratedId(0, id);
+        }
+        if (!place(0)) {
+            return null;
+        }
+        Shard shard = rowsByShard.keySet().iterator().next();
+        Request request = request(shard, List.of(0));
+        Lease lease = execution.transactions().tryOpen(shard, writing.effects());
+        if (lease == null || !Begun.canSend(lease, request)) {
+            return Begun.blocked(() -> report(send()));
+        }
+        lease.send(request);
+        return new Begun(List.of(lease), () -> true, () -> {
+            SplitReplies replies = new SplitReplies(execution, plan.otherwise().ignores(), 1);
+            replies.read(lease, List.of(0));
+            return report(replies.combine());
+        });
+    }
+
+    private OkPacket report(OkPacket end) {
+        return plan.conflicts() == WritePlan.Conflicts.FAIL ? numbering.report(end, writing.effects()) : end;
     }
 
     private IntStream allRows() {

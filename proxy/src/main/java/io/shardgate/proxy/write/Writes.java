@@ -2,11 +2,13 @@ package io.shardgate.proxy.write;
 
 import io.shardgate.proxy.describing.Describer;
 import io.shardgate.proxy.exchange.Exchanges;
+import io.shardgate.proxy.execution.Begun;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a write by whichever way its plan is. */
 public final class Writes {
@@ -26,6 +28,11 @@ public final class Writes {
             case WritePlan.Supplied write -> supplied(writing, write);
             case WritePlan.Staged write -> staged(writing, write);
         };
+    }
+
+    /** On the event loop: begins an INSERT, or gives null where that would block. */
+    public static @Nullable Begun tryBegin(Execution execution, WritePlan.SplitInsert plan, Effects effects) {
+        return plan.target().id() == null ? null : new SplitInsert(new Writing(execution, effects), plan).tryBegin();
     }
 
     private static OkPacket staged(Writing writing, WritePlan.Staged plan) {

@@ -55,14 +55,22 @@ public final class Planner {
         return plan;
     }
 
+    /** As {@link #cached}, for {@link #spread}. */
+    public @Nullable SpreadPlan cachedSpread(Tokens tokens, PlanningContext context, Advice advice) {
+        return spreadPlans.get(tokens, context, variant(advice));
+    }
+
+    private static Object variant(Advice advice) {
+        return List.of(advice.settings(), advice.statisticsGeneration(), advice.mayFold());
+    }
+
     /** The plan for when {@link Plan.Routed}'s values lead to several shards. */
     public SpreadPlan spread(Tokens tokens, PlanningContext context, Advice advice) {
-        Object variant = List.of(advice.settings(), advice.statisticsGeneration(), advice.mayFold());
-        SpreadPlan plan = spreadPlans.get(tokens, context, variant);
+        SpreadPlan plan = cachedSpread(tokens, context, advice);
         if (plan == null) {
             plan = spread(bind(tokens, context), advice);
             if (!(plan instanceof StagedPlan staged && staged.cost() > COSTLY)) {
-                spreadPlans.put(tokens, context, variant, plan);
+                spreadPlans.put(tokens, context, variant(advice), plan);
             }
         }
         return plan;
