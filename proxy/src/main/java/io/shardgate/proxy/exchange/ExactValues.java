@@ -120,7 +120,7 @@ public final class ExactValues {
             case TEMPORAL -> new ProbedKey(new Value.Text(cell, "ascii"), "'" + text + "'");
             default -> {
                 String charset = Objects.requireNonNullElse(type.charset(), "binary");
-                yield new ProbedKey(new Value.Text(cell, charset), Literals.hex(cell, charset));
+                yield new ProbedKey(new Value.Text(cell, charset), Literals.columnText(cell, charset));
             }
         };
     }

@@ -37,7 +37,7 @@ final class Cells {
     }
 
     private static LookupEntry.Cell text(Value.Text text) {
-        return new LookupEntry.Cell(Literals.hex(text.bytes(), text.charset()), text);
+        return new LookupEntry.Cell(Literals.columnText(text.bytes(), text.charset()), text);
     }
 
     /** What a hashed lookup stores for text with this id. */

@@ -26,4 +26,14 @@ public final class Literals {
     public static String hex(byte[] bytes, String charset) {
         return "_" + charset + " " + hex(bytes);
     }
+
+    /** The same for text that meets a column, whose character set prevails. Naming a deprecated one would warn. */
+    public static String columnText(byte[] bytes, String charset) {
+        String superset = switch (charset) {
+            case "utf8mb3" -> "utf8mb4";
+            case "ucs2" -> "utf16";
+            default -> charset;
+        };
+        return hex(bytes, superset);
+    }
 }
