@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.MysqlClient;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.transaction.Client;
@@ -35,6 +36,15 @@ class TargetAndDirectiveTest {
             assertThat(client.run("USE aimed").number("SELECT COUNT(*) FROM thing"))
                     .isEqualTo(4);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"USE `aimed:c0-`", "USE aimed:c0-"})
+    void theMysqlClientKeepsATarget(String use) {
+        String script = use + ";\nSELECT DATABASE(), COUNT(*) FROM thing;\nUSE `aimed`;\nSELECT COUNT(*) FROM thing;";
+
+        assertThat(MysqlClient.run(CLUSTER.proxy(), script, "--database=aimed").successText())
+                .isEqualToIgnoringWhitespace("aimed 1 4");
     }
 
     @Test

@@ -168,7 +168,7 @@ public final class Session implements ClientSession {
     private boolean mayRunInline() {
         // Following a reload may cost the session its pinned connections.
         services.forNextStatement();
-        return !tableLocks.holdsLocks() && statements.lost() == null;
+        return !tableLocks.holdsLocks() && statements.lost() == null && !statements.hasJustUsedTarget();
     }
 
     /** Never blocks: whether no one's LOCK TABLES stands in a statement's way. */

@@ -3,6 +3,7 @@ package io.shardgate.proxy.session;
 import io.shardgate.proxy.ddl.Definitions;
 import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.explain.Explain;
 import io.shardgate.proxy.explain.Vexplain;
@@ -55,6 +56,9 @@ final class Statements {
     private final TemporaryTables temporaryTables;
     private final NamedStatements prepared = new NamedStatements();
 
+    /** What the previous statement gave to USE, if that was more than a keyspace. */
+    private @Nullable String justUsedTarget;
+
     Statements(Transactions transactions, Activity activity, TableLocks tableLocks, KnownSettings knownSettings) {
         this.knownSettings = knownSettings;
         this.activity = activity;
@@ -66,6 +70,11 @@ final class Statements {
     }
 
     OkPacket run(Execution execution) {
+        String target = justUsedTarget;
+        justUsedTarget = null;
+        if (target != null && Targets.isAskedBack(execution.tokens())) {
+            return OwnResult.send(execution, List.of("DATABASE()"), List.of(List.of(target)));
+        }
         Statement read = StatementReader.read(execution.tokens());
         Permissions.require(execution, read);
         return switch (read) {
@@ -76,8 +85,11 @@ final class Statements {
                 }
                 yield Execution.DONE;
             }
-            case Statement.Use use ->
-                done(() -> use(use.target(), execution.services(), execution.session(), execution.transactions()));
+            case Statement.Use(String name) -> {
+                use(name, execution.services(), execution.session(), execution.transactions());
+                justUsedTarget = name.equals(execution.session().keyspace()) ? null : name;
+                yield Execution.DONE;
+            }
             case TransactionStatement statement -> {
                 execution.transactions().execute(statement);
                 if (statement instanceof TransactionStatement.Begin) {
@@ -101,7 +113,12 @@ final class Statements {
     }
 
     void use(String target, Services services, SessionState session, Transactions transactions) {
+        justUsedTarget = null;
         Targets.use(target, services, session, transactions.holdsState() || tableLocks.holdsLocks());
+    }
+
+    boolean hasJustUsedTarget() {
+        return justUsedTarget != null;
     }
 
     /** A shard whose connection has gone with locks or temporary tables of the session's. */

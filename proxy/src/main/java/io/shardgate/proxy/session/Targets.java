@@ -5,6 +5,7 @@ import io.shardgate.proxy.state.SessionState;
 import io.shardgate.routing.binding.SystemTable;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
@@ -48,6 +49,14 @@ final class Targets {
         }
         session.setKeyspace(name.isEmpty() ? session.keyspace() : name);
         session.setTarget(shard, replica);
+    }
+
+    /**
+     * The mysql client follows a quoted USE with this very statement, and then selects the database that it returns.
+     * Given the bare keyspace, it would leave the target without a word.
+     */
+    static boolean isAskedBack(Tokens tokens) {
+        return tokens.text(0, tokens.count()).equals("SELECT DATABASE()");
     }
 
     private static boolean isReplica(String text, @Nullable String type) {
