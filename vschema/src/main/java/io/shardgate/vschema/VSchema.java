@@ -67,19 +67,16 @@ public final class VSchema {
                                 : Stream.empty()));
     }
 
-    /** Resolves {@code [qualifier.]table} for a session that reads from primaries. */
-    public Resolution resolve(@Nullable String qualifier, String table, @Nullable String sessionKeyspace) {
-        return resolve(qualifier, table, sessionKeyspace, "primary");
-    }
-
-    /** Resolves a name for a tablet type: {@code primary}, {@code replica} or {@code rdonly}. */
+    /** Resolves {@code [qualifier.]table}. Vitess's two kinds of replica are one here. */
     public Resolution resolve(
-            @Nullable String qualifier, String table, @Nullable String sessionKeyspace, String tabletType) {
+            @Nullable String qualifier, String table, @Nullable String sessionKeyspace, boolean onReplicas) {
         String keyspace = qualifier != null ? qualifier : sessionKeyspace;
         String written = keyspace == null ? table : keyspace + "." + table;
-        Optional<TableName> rule = routingRules.getOrDefault(written + "@" + tabletType, routingRules.get(written));
-        if (rule != null) {
-            return rule.map(this::find).orElseGet(Resolution.Disabled::new);
+        for (String suffix : onReplicas ? List.of("@replica", "@rdonly", "") : List.of("@primary", "")) {
+            Optional<TableName> rule = routingRules.get(written + suffix);
+            if (rule != null) {
+                return rule.map(this::find).orElseGet(Resolution.Disabled::new);
+            }
         }
         return keyspace == null ? findAnywhere(table) : find(new TableName(keyspace, table));
     }

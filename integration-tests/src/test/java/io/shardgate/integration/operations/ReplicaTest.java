@@ -16,6 +16,7 @@ import io.shardgate.proxy.config.Config;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
@@ -53,6 +54,11 @@ class ReplicaTest {
                 REPLICAS.stream().map(replica -> replica.endpoint().address()).toList();
         proxy = CLUSTER.startProxy(CLUSTER.config()
                 .set("max_replica_lag", "2s")
+                .set(
+                        "routing_rules",
+                        List.of(
+                                Map.of("from_table", "copied.report", "to_tables", List.of()),
+                                Map.of("from_table", "copied.report@replica", "to_tables", List.of("copied.thing"))))
                 .set("keyspaces.copied.shards.-80.replicas", addresses)
                 .set("keyspaces.copied.shards.80-.replicas", new ArrayList<>(addresses)));
     }
@@ -66,6 +72,15 @@ class ReplicaTest {
     void readsAreBalancedOverBothReplicas() {
         try (Client client = onReplicas()) {
             awaitServers(client, REPLICAS);
+        }
+    }
+
+    @Test
+    void aRoutingRuleForReplicasServesOnlyTheirSessions() {
+        try (Client client = onReplicas()) {
+            assertThat(client.number("SELECT size FROM report WHERE id = 4")).isEqualTo(1);
+            assertThatThrownBy(() -> client.run("USE `@primary`", "SELECT size FROM report WHERE id = 4"))
+                    .hasMessageContaining("disabled");
         }
     }
 

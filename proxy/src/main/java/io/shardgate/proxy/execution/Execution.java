@@ -170,7 +170,7 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     }
 
     public PlanningContext planningContext() {
-        Catalog catalog = services.catalog();
+        Catalog catalog = session.readsReplicas() ? services.catalog().forReplicas() : services.catalog();
         return new PlanningContext(
                 mayMeetTemporaryTable(catalog) ? catalog.withTemporary(session.temporaryTables()) : catalog,
                 input.keyspace(),

@@ -55,12 +55,17 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
         return catalog.temporaryTable(name, sessionKeyspace)
                 .map(table -> new Resolution.Found(
                         catalog.vschema().keyspace(table.keyspace()).orElseThrow(), Table.unlisted(table)))
-                .orElseGet(() -> locate(name, catalog.vschema(), sessionKeyspace));
+                .orElseGet(() -> found(name, catalog.vschema(), sessionKeyspace, catalog.onReplicas()));
     }
 
     /** Where a table is or would be. One that a sharded keyspace doesn't list lives whole on the first shard. */
     public static Resolution.Found locate(QualifiedName name, VSchema vschema, @Nullable String sessionKeyspace) {
-        return switch (vschema.resolve(name.keyspace(), name.name(), sessionKeyspace)) {
+        return found(name, vschema, sessionKeyspace, false);
+    }
+
+    private static Resolution.Found found(
+            QualifiedName name, VSchema vschema, @Nullable String sessionKeyspace, boolean onReplicas) {
+        return switch (vschema.resolve(name.keyspace(), name.name(), sessionKeyspace, onReplicas)) {
             case Resolution.Found found -> found;
             case Resolution.UnknownTable(TableName unlisted) ->
                 new Resolution.Found(vschema.keyspace(unlisted.keyspace()).orElseThrow(), Table.unlisted(unlisted));

@@ -17,12 +17,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param functions the names of each keyspace's stored functions, {@linkplain #folded folded}
  * @param temporary those of the tables that are one session's own, each whole on its keyspace's first shard
+ * @param onReplicas whether names follow the routing rules for replicas
  */
 public record Catalog(
         VSchema vschema,
         Map<TableName, TableSchema> tables,
         Map<String, Set<String>> functions,
-        Set<TableName> temporary) {
+        Set<TableName> temporary,
+        boolean onReplicas) {
     private static final Pattern ACCENTS = Pattern.compile("\\p{Mn}");
 
     public Catalog {
@@ -31,7 +33,7 @@ public record Catalog(
     }
 
     public Catalog(VSchema vschema, Map<TableName, TableSchema> tables, Map<String, Set<String>> functions) {
-        this(vschema, tables, functions, Set.of());
+        this(vschema, tables, functions, Set.of(), false);
     }
 
     public Catalog(VSchema vschema, Map<TableName, TableSchema> tables) {
@@ -58,7 +60,11 @@ public record Catalog(
     public Catalog withTemporary(Map<TableName, TableSchema> own) {
         Map<TableName, TableSchema> all = new HashMap<>(tables);
         all.putAll(own);
-        return new Catalog(vschema, all, functions, Set.copyOf(own.keySet()));
+        return new Catalog(vschema, all, functions, Set.copyOf(own.keySet()), onReplicas);
+    }
+
+    public Catalog forReplicas() {
+        return new Catalog(vschema, tables, functions, temporary, true);
     }
 
     public Optional<TableName> temporaryTable(QualifiedName name, @Nullable String sessionKeyspace) {

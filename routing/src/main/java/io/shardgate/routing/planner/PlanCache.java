@@ -34,6 +34,7 @@ final class PlanCache<P> {
             Shape shape,
             @Nullable String keyspace,
             @Nullable Shard target,
+            boolean onReplicas,
             @Nullable Set<String> visible,
             @Nullable Object variant) {
         static Key of(Tokens tokens, PlanningContext context, @Nullable Object variant) {
@@ -42,6 +43,7 @@ final class PlanCache<P> {
                     tokens.shape(),
                     context.keyspace(),
                     context.target(),
+                    context.catalog().onReplicas(),
                     vschema.isLimited() ? vschema.keyspaces().keySet() : null,
                     variant);
         }

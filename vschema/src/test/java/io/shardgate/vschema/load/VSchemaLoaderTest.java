@@ -90,17 +90,17 @@ class VSchemaLoaderTest {
     @Test
     void resolvesNames() {
         VSchema vschema = loader(SHOP, MAIN).load();
-        assertThat(found(vschema.resolve(null, "customer", null))).isEqualTo("shop.customer");
-        assertThat(found(vschema.resolve(null, "country", null))).isEqualTo("main.country");
-        assertThat(found(vschema.resolve("main", "unlisted", "shop"))).isEqualTo("main.unlisted");
-        assertThat(vschema.resolve(null, "settings", null))
+        assertThat(found(vschema.resolve(null, "customer", null, false))).isEqualTo("shop.customer");
+        assertThat(found(vschema.resolve(null, "country", null, false))).isEqualTo("main.country");
+        assertThat(found(vschema.resolve("main", "unlisted", "shop", false))).isEqualTo("main.unlisted");
+        assertThat(vschema.resolve(null, "settings", null, false))
                 .isEqualTo(new Resolution.Ambiguous(List.of("main", "shop")));
-        assertThat(vschema.resolve(null, "Customer", "shop")).isInstanceOf(Resolution.UnknownTable.class);
-        assertThat(vschema.resolve("other", "customer", "shop")).isInstanceOf(Resolution.UnknownKeyspace.class);
-        assertThat(vschema.resolve(null, "unlisted", null)).isInstanceOf(Resolution.NoKeyspace.class);
+        assertThat(vschema.resolve(null, "Customer", "shop", false)).isInstanceOf(Resolution.UnknownTable.class);
+        assertThat(vschema.resolve("other", "customer", "shop", false)).isInstanceOf(Resolution.UnknownKeyspace.class);
+        assertThat(vschema.resolve(null, "unlisted", null, false)).isInstanceOf(Resolution.NoKeyspace.class);
         VSchema explicit =
                 loader(SHOP, MAIN + "\nrequire_explicit_routing: true").load();
-        assertThat(found(explicit.resolve(null, "settings", null))).isEqualTo("shop.settings");
+        assertThat(found(explicit.resolve(null, "settings", null, false))).isEqualTo("shop.settings");
     }
 
     @Test
@@ -111,9 +111,9 @@ class VSchemaLoaderTest {
           - {from_table: main.people@replica, to_tables: [main.archive]}
           - {from_table: settings, to_tables: []}
         """)).load();
-        assertThat(found(vschema.resolve(null, "people", "main"))).isEqualTo("shop.customer");
-        assertThat(found(vschema.resolve(null, "people", "main", "replica"))).isEqualTo("main.archive");
-        assertThat(vschema.resolve(null, "settings", null)).isInstanceOf(Resolution.Disabled.class);
+        assertThat(found(vschema.resolve(null, "people", "main", false))).isEqualTo("shop.customer");
+        assertThat(found(vschema.resolve(null, "people", "main", true))).isEqualTo("main.archive");
+        assertThat(vschema.resolve(null, "settings", null, false)).isInstanceOf(Resolution.Disabled.class);
     }
 
     @Test
@@ -126,7 +126,7 @@ class VSchemaLoaderTest {
         assertThat(found(new VSchemaLoader()
                         .addKeyspace("main", path, List.of(yaml("0")))
                         .load()
-                        .resolve(null, "old", null)))
+                        .resolve(null, "old", null, false)))
                 .isEqualTo("main.new");
     }
 
