@@ -7,11 +7,14 @@ import io.shardgate.integration.bed.Inserts;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
+import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Spellings, values and table shapes that the random generator doesn't produce. */
@@ -22,7 +25,7 @@ class AwkwardInputsTest {
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(
-            Keyspace.hashedById("awkward", "visit", "holiday", "essay", "form")
+            Keyspace.hashedById("awkward", "visit", "holiday", "essay", "form", "pair", "trade")
                     .with(
                             "SET sql_mode = 'ALLOW_INVALID_DATES'",
                             "CREATE TABLE visit (id INT PRIMARY KEY, holiday_id INT, day DATE)",
@@ -35,6 +38,11 @@ class AwkwardInputsTest {
                             Inserts.numbered("essay", 8, id -> "'é" + id + " '"),
                             "CREATE TABLE form (id INT PRIMARY KEY, " + SHORT_STRINGS + ")",
                             "INSERT INTO form (id) VALUES (1), (2), (3), (4)",
+                            "CREATE TABLE pair (id INT PRIMARY KEY, k INT NOT NULL, maybe INT, word VARCHAR(5) COLLATE utf8mb4_0900_as_cs,"
+                                    + " old VARCHAR(5) COLLATE latin1_general_cs)",
+                            "INSERT INTO pair VALUES (1, 1, NULL, 'a', 'A'), (2, 5, NULL, 'A', 'a'), (3, 5, 9, 'b', 'B'), (4, 0, NULL, 'B', 'b')",
+                            "CREATE TABLE trade (id INT PRIMARY KEY, price DECIMAL(36, 18))",
+                            Inserts.numbered("trade", 50, id -> id + " / 7e0"),
                             "CREATE VIEW early_holiday AS SELECT id FROM holiday WHERE id < 3",
                             "CREATE VIEW crowd AS SELECT h.id, COUNT(*) size FROM visit v JOIN holiday h ON h.id = v.holiday_id GROUP BY h.id"));
 
@@ -123,5 +131,66 @@ class AwkwardInputsTest {
 
         twin.assertSameRows(sql.formatted("holiday.id"));
         twin.assertRefused(sql.formatted("id"), "correlated common table");
+    }
+
+    /** MySQL 8.4.2 itself gets these wrong, in ways that depend on the order of rows. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        SELECT * FROM (SELECT maybe FROM pair INTERSECT SELECT k FROM pair) d |
+        SELECT * FROM (SELECT k FROM pair EXCEPT ALL SELECT maybe FROM pair) d | 0 1 5 5
+        WITH d AS (SELECT k FROM pair EXCEPT SELECT maybe FROM pair) SELECT * FROM d | 0 1 5
+        SELECT id FROM essay e WHERE EXISTS (SELECT k FROM pair WHERE k = e.id EXCEPT ALL SELECT 7) | 1 5
+        SELECT id FROM essay e WHERE EXISTS (SELECT k FROM pair WHERE k = e.id INTERSECT SELECT k FROM pair) | 1 5
+        """)
+    void setOperationsAvoidMysqlsFaults(String sql, String expected, Twin twin) {
+        assertThat(twin.ask(sql + " ORDER BY 1").column(0))
+                .containsExactly(expected == null ? new String[0] : expected.split(" "));
+    }
+
+    @Test
+    void aCorrelatedSetOperationThatMayStopAmidDuplicatesIsRefused(Twin twin) {
+        twin.assertRefused(
+                "SELECT (SELECT k FROM pair WHERE k = e.id INTERSECT ALL SELECT k FROM pair LIMIT 1) FROM essay e",
+                "INTERSECT ALL");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT DISTINCT ELT(1 + id % 2, 'a', 'b') AS letter FROM essay",
+                "SELECT CASE WHEN id > 3 THEN 'a' ELSE 'b' END AS letter FROM essay GROUP BY letter",
+                "SELECT 'a' AS letter FROM essay UNION SELECT 'b' FROM holiday",
+                "SELECT HEX(id + 9) AS letter FROM essay ORDER BY id LIMIT 3"
+            })
+    void computedTextStillYieldsToAColumnsCollation(String letters, Twin twin) {
+        for (String column : List.of("word", "old")) {
+            twin.assertSameOutcome(
+                    Sql.text("SELECT p.id FROM (" + letters + ") d JOIN pair p ON p." + column + " = d.letter"));
+        }
+    }
+
+    @Test
+    void aPreparedLimitReadsTextAndNullAsMysqlDoes(Twin twin) {
+        for (String limit : Arrays.asList(" 2", "2x", "x", "", "1.6", "-1", "9".repeat(30), null)) {
+            twin.assertSame(Sql.prepared("SELECT id FROM pair ORDER BY id LIMIT ?", limit)
+                    .ordered());
+        }
+    }
+
+    @Test
+    void aSumWithALongLiteralDoesNotShareAShortOnesPlan(Twin twin) {
+        String sql = "SELECT SUM(price * 0.%s) FROM trade";
+        twin.assertAllSame(sql.formatted("7"), sql.formatted("7".repeat(25)), sql.formatted("123456789".repeat(3)));
+    }
+
+    @Test
+    void whatTheClientsCharacterSetCannotSpellIsRefused(Twin twin) {
+        twin.assertAllSame(
+                "CREATE VIEW named AS SELECT id, '名' AS sign FROM pair",
+                "ALTER TABLE trade ADD `名` INT",
+                "SET NAMES latin1",
+                "SELECT a.id FROM trade a JOIN pair b ON a.id = b.k");
+        twin.assertRefused("SELECT HEX(sign) FROM named", "SET NAMES utf8mb4");
+        twin.assertRefused("SELECT * FROM trade a JOIN trade b ON a.id > b.id", "SET NAMES utf8mb4");
     }
 }

@@ -156,4 +156,15 @@ class LookupUpkeepTest {
                 "SELECT * FROM label WHERE tag = 9",
                 "COMMIT");
     }
+
+    @Test
+    void aSnapshotKeepsAnOldRowBesideANewOneOfTheSameValue(Twin twin, Twin other) {
+        twin.assertSame("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+        other.assertAllSame("DELETE FROM device WHERE id IN (1, 4)", "INSERT INTO device VALUES (3, 40)");
+        twin.assertSame("INSERT INTO device VALUES (6, 10)");
+        assertThat(twin.assertSame("SELECT id FROM device IGNORE INDEX (one_serial) WHERE serial = 10")
+                        .column(0))
+                .containsExactlyInAnyOrder("1", "6");
+        twin.assertSame("ROLLBACK");
+    }
 }

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Shard;
+import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.transaction.Client;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -220,6 +222,26 @@ class AccessTest {
                 assertThat(reader.outcome(sql)).as(sql).isEqualTo(1142);
             }
             reader.run("ROLLBACK");
+        }
+    }
+
+    @Test
+    void aReadOnlyUserCallsNoFunctionThatTheProxyHasYetToSee() {
+        Shard vault = CLUSTER.shards("vault").getFirst();
+        ConfigFile config = CLUSTER.config().set("control.schema_refresh", "1h");
+        try (Client reader = new Client(CLUSTER.startProxy(config).as("reader", "reader-secret"), "vault")) {
+            assertThat(reader.value("SELECT id FROM secret")).isEqualTo("7");
+            vault.server()
+                    .endpoint()
+                    .execute(
+                            vault.database(),
+                            "CREATE FUNCTION fresh() RETURNS INT BEGIN DELETE FROM secret; RETURN 1; END",
+                            "CREATE VIEW freshly AS SELECT fresh() AS done");
+
+            assertThat(reader.outcome("SELECT fresh()")).isEqualTo(1142);
+            assertThat(reader.outcome("SELECT * FROM freshly")).isEqualTo(1142);
+            assertThat(reader.outcome("SHOW COLLATION WHERE fresh()")).isEqualTo(1235);
+            assertThat(reader.value("SELECT id FROM secret")).isEqualTo("7");
         }
     }
 

@@ -50,6 +50,12 @@ final class Findings {
                 .add("-- " + origin + "\n" + verdict.trial() + "\n" + verdict.difference());
     }
 
+    /** {@code trials} were under way, so one of them is the cause. */
+    synchronized void addDeath(String server, List<String> trials) {
+        count(server + " died");
+        faults.computeIfAbsent(server + " died", unused -> new ArrayList<>()).add(String.join("\n", trials));
+    }
+
     synchronized boolean hasFaults() {
         return !faults.isEmpty();
     }

@@ -116,6 +116,10 @@ final class Judge {
                 side.ask(trial.begin()).ok();
             }
             List<Answer> answers = new ArrayList<>(List.of(side.ask(sql)));
+            if (answers.getFirst().results().getLast() instanceof Answer.Failure failure
+                    && (failure.number() == 0 || failure.message().contains("is unavailable"))) {
+                throw new AssertionError("A server went away: " + failure);
+            }
             if (!trial.followUp().isEmpty() && !answers.getFirst().failed()) {
                 answers.add(side.ask(trial.followUp()));
                 side.ask("SET @v0 = NULL, @v1 = NULL, @v2 = NULL, @v3 = NULL").ok();

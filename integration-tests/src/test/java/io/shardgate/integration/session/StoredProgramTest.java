@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
@@ -12,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StoredProgramTest {
     @RegisterExtension
@@ -39,6 +41,11 @@ class StoredProgramTest {
                             /*!50003 CREATE*/ /*!50003 TRIGGER noted AFTER INSERT ON account FOR EACH ROW IF NEW.balance > 0 THEN
                               INSERT INTO audit VALUES (NEW.id, @who);
                             END IF */""",
+                            "CREATE TABLE stamp (id INT)",
+                            "CREATE TABLE stay (id INT)",
+                            "INSERT INTO stay VALUES (1)",
+                            "CREATE FUNCTION stamped() RETURNS INT BEGIN INSERT INTO stamp VALUES (1); RETURN 1; END",
+                            "CREATE VIEW stamping AS SELECT stamped() AS done",
                             "CREATE FUNCTION doubled(n INT) RETURNS INT DETERMINISTIC RETURN n * 2"),
             Keyspace.hashedById("branches", "till").with("CREATE TABLE till (id INT PRIMARY KEY)"));
 
@@ -55,6 +62,39 @@ class StoredProgramTest {
         twin.assertSameRows(
                 "SELECT routine_schema, routine_name FROM information_schema.routines WHERE routine_schema = 'bank' ORDER BY 2");
         assertThat(twin.ask("SHOW CREATE TRIGGER noted").column(2).getFirst()).contains("END IF");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT stamped()",
+                "SET @done = stamped()",
+                "SELECT * FROM stamping",
+                "SELECT done FROM stamping, branches.till",
+                "DELETE FROM stay WHERE stamped() = 0"
+            })
+    void aFunctionsWritesBelongToTheTransaction(String sql, Twin twin) {
+        twin.assertAllSame("DELETE FROM stamp", "DELETE FROM branches.till", "INSERT INTO branches.till VALUES (1)");
+        twin.assertSame("BEGIN");
+        assertThat(twin.ask(sql).failed()).isFalse();
+        twin.assertAllSame("ROLLBACK", "SELECT * FROM stamp");
+
+        twin.assertSame("START TRANSACTION READ ONLY");
+        twin.assertSameError(sql, 1792);
+        twin.assertAllSame("SELECT doubled(2)", "COMMIT");
+
+        long prepared = preparedBranches();
+        twin.assertAllSame("BEGIN", "DELETE FROM branches.till WHERE id = 1", "INSERT INTO branches.till VALUES (1)");
+        assertThat(twin.ask(sql).failed()).isFalse();
+        twin.askReference(Sql.text(sql));
+        twin.assertAllSame("COMMIT", "SELECT * FROM stamp");
+        assertThat(preparedBranches()).as("two phases").isEqualTo(prepared + 1);
+    }
+
+    private static long preparedBranches() {
+        String sql = "SELECT COUNT_STAR FROM performance_schema.events_statements_summary_global_by_event_name"
+                + " WHERE EVENT_NAME = 'statement/sql/xa_prepare'";
+        return Long.parseLong(CLUSTER.shards("bank").getFirst().column(sql).getFirst());
     }
 
     @Test

@@ -29,7 +29,7 @@ class OtherKeyspaceTest {
                     """)
                     .with(
                             "CREATE TABLE region (code CHAR(2) PRIMARY KEY, name VARCHAR(40))",
-                            "CREATE TABLE remark (id INT PRIMARY KEY, origin VARCHAR(64) DEFAULT (DATABASE()))",
+                            "CREATE TABLE remark (id INT PRIMARY KEY, origin VARCHAR(64))",
                             "CREATE TABLE store (id INT PRIMARY KEY, code CHAR(2), UNIQUE KEY (code))",
                             "CREATE TABLE audited (id INT PRIMARY KEY, amount INT)",
                             "CREATE TABLE visit (id INT PRIMARY KEY, page INT UNIQUE)"),
@@ -67,6 +67,11 @@ class OtherKeyspaceTest {
 
     @Test
     void copiesAgreeOnADefaultThatEachShardWouldComputeDifferently(Twin twin) {
+        // The proxy refuses to create this default, but an adopted database may have it.
+        String adopted = "ALTER TABLE remark ALTER origin SET DEFAULT (DATABASE())";
+        twin.assertRefused(adopted, "DATABASE()");
+        CLUSTER.shards("spread").forEach(shard -> shard.server().endpoint().execute(shard.database(), adopted));
+        twin.assertSame("ALTER TABLE remark COMMENT 'read again'");
         twin.assertSame("INSERT INTO remark (id) VALUES (1)");
 
         assertThat(CLUSTER.shards("spread").stream()

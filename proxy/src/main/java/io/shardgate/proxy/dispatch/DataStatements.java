@@ -9,6 +9,7 @@ import io.shardgate.proxy.execution.LookedUp;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.ScatterRead;
+import io.shardgate.proxy.execution.StoredCode;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
@@ -67,6 +68,7 @@ public final class DataStatements {
         Execution execution = planned.execution();
         Effects effects = planned.routed().effects();
         execution.transactions().expect(effects);
+        StoredCode.admit(planned);
         execution.measurePlan(planned.routed(), planned.shard(), planned.spread());
         if (planned.shard() != null) {
             Transactions transactions = execution.transactions();

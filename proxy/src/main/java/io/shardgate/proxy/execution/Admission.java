@@ -1,16 +1,12 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.VSchema;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -28,12 +24,11 @@ public final class Admission {
         if (readsReplicas && plan.footprint().namedLocks()) {
             throw ErrorCode.READ_ONLY_TARGET.error("GET_LOCK and its kin");
         }
-        if ((access.readOnly() || readsReplicas)
-                && mayWrite(plan, execution.services().catalog())) {
+        if ((access.readOnly() || readsReplicas) && mayWrite(plan)) {
             requireWriter(
                     execution,
                     plan.effects().access() == Effects.Access.READ
-                            ? "a stored function"
+                            ? "a function that MySQL hasn't built in"
                             : "a statement that writes or locks for writing");
         }
         requireOwnSources(execution, plan.footprint().uses());
@@ -88,27 +83,9 @@ public final class Admission {
         }
     }
 
-    private static boolean mayWrite(Plan.Routed plan, Catalog catalog) {
+    private static boolean mayWrite(Plan.Routed plan) {
         return plan.effects().access().compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0
-                || plan.footprint().uses().stream()
-                        .anyMatch(use -> use.write()
-                                || (use.opaque() && mayCallFunction(use.table(), catalog, new HashSet<>())));
-    }
-
-    /** MySQL keeps a view's text with every name in backquotes, so a name that isn't there isn't used. */
-    private static boolean mayCallFunction(TableName view, Catalog catalog, Set<TableName> seen) {
-        Set<String> functions = catalog.functions().getOrDefault(view.keyspace(), Set.of());
-        TableSchema schema = catalog.table(view);
-        String definition = schema == null ? null : schema.viewDefinition();
-        if (functions.isEmpty() || definition == null || !seen.add(view)) {
-            return false;
-        }
-        String text = Catalog.folded(definition);
-        return text.isEmpty()
-                || functions.stream().anyMatch(function -> text.contains(SqlTemplate.quote(function) + "("))
-                || catalog.tables().keySet().stream()
-                        .filter(other -> other.keyspace().equals(view.keyspace())
-                                && definition.contains(SqlTemplate.quote(other.name())))
-                        .anyMatch(other -> mayCallFunction(other, catalog, seen));
+                || plan.footprint().uses().stream().anyMatch(Footprint.Use::write)
+                || !plan.footprint().routines().isEmpty();
     }
 }

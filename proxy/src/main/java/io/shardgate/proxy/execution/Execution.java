@@ -56,6 +56,8 @@ import org.jspecify.annotations.Nullable;
 public final class Execution implements Arguments.Environment, Rendering.Execution {
     public static final OkPacket DONE = OkPacket.of(0);
 
+    private static final int FIRST_WITH_HASHED_SET_OPERATIONS = 80_200;
+
     private final Services services;
     private final SessionState session;
     private final Transactions transactions;
@@ -270,9 +272,14 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         leases.forEach(lease -> lease.send(request(template, lease.shard())));
     }
 
-    /** The session's settings, with the clock stopped if the statement reads it on several shards. */
+    /** The session's settings, for a statement on several shards: with one clock, and no dependence on rows' order. */
     public Settings settingsFor(Effects effects) {
-        return effects.readsClock() ? settingsWithStoppedClock() : session.settings();
+        Settings settings = effects.readsClock() ? settingsWithStoppedClock() : session.settings();
+        boolean subtracts = IntStream.range(0, tokens().count())
+                .anyMatch(index -> tokens().is(index, "INTERSECT") || tokens().is(index, "EXCEPT"));
+        return subtracts && tokens().dialect().serverVersion() >= FIRST_WITH_HASHED_SET_OPERATIONS
+                ? settings.withoutHashedSetOperations()
+                : settings;
     }
 
     public Settings settingsWithStoppedClock() {

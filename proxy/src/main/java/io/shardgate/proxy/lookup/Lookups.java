@@ -119,9 +119,8 @@ public final class Lookups {
 
     /** The shards that each value needs to be sent to; empty when the lookup can't be sure of them. */
     public Optional<List<BitSet>> find(LookupKey key, List<Value> values, Effects.Access access) {
-        // Updating a row that is newer than the snapshot makes the row visible, but not its entry.
-        boolean mayLag = access == Effects.Access.READ && queries.transactions().wrotePastSnapshot();
-        if (mayLag && !(key.lookup().unique() && key.lookup().from().size() == 1)) {
+        // A write makes rows visible beside the snapshot's, and the lookup can't show the entries of both.
+        if (access == Effects.Access.READ && queries.transactions().wrotePastSnapshot()) {
             return Optional.empty();
         }
         List<Integer> asked = new ArrayList<>();
@@ -149,7 +148,7 @@ public final class Lookups {
         // Where the application keeps the table, or rows aren't checked against it, silence proves nothing.
         boolean vouchesForAbsence = key.vindex().owned()
                 || (key.lookup().owner() != null && !key.lookup().has(LookupVindex.Flag.NO_VERIFY));
-        BitSet absent = vouchesForAbsence && !mayLag ? new BitSet() : keyspace.shardsOf(Destination.ALL);
+        BitSet absent = vouchesForAbsence ? new BitSet() : keyspace.shardsOf(Destination.ALL);
         List<BitSet> shards = new ArrayList<>(Collections.nCopies(values.size(), new BitSet()));
         for (int index = 0; index < asked.size(); index++) {
             shards.set(asked.get(index), found.getOrDefault(tuples.get(index), absent));

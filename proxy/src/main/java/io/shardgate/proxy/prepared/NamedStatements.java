@@ -4,7 +4,6 @@ import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.memory.HeapShare;
 import io.shardgate.proxy.memory.Reservation;
-import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
@@ -56,14 +55,9 @@ public final class NamedStatements {
 
         Execution.Input input = new Execution.Input(tokens, execution.session().keyspace(), List.of());
         PreparedText text = PreparedText.of(execution.of(input, new Answer(null, null)));
-        // A rewrite may have repeated or dropped parameters, and then the description isn't of the client's.
-        List<ColumnDefinition> described = text.description().parameters();
+
         memory.add(text.bytes() + prepare.name().length());
-        statements.put(
-                prepare.name(),
-                new Named(
-                        text,
-                        new WidenedParameters(described.size() == tokens.parameterCount() ? described : List.of())));
+        statements.put(prepare.name(), new Named(text, text.newWidening()));
         return Execution.DONE.withInfo("Statement prepared");
     }
 

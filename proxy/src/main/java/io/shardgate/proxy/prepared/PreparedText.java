@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.shardgate.proxy.describing.Describer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.frontend.ClientSession;
+import io.shardgate.proxy.protocol.ColumnDefinition;
+import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.error.ErrorCode;
@@ -18,6 +20,7 @@ import io.shardgate.routing.statement.Show;
 import io.shardgate.routing.statement.Statement;
 import io.shardgate.routing.statement.StatementReader;
 import io.shardgate.routing.statement.TransactionStatement;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +75,17 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
                         || ofSession instanceof SessionStatement.PurgeGtids;
             default -> true;
         };
+    }
+
+    /** The run with these values, typed as one MySQL would type them. */
+    public Execution typed(Execution execution, List<Parameter> parameters) {
+        return newWidening().apply(execution, parameters);
+    }
+
+    WidenedParameters newWidening() {
+        // A rewrite may have repeated or dropped parameters, and then the description isn't of the client's.
+        List<ColumnDefinition> described = description.parameters();
+        return new WidenedParameters(described.size() == tokens.parameterCount() ? described : List.of());
     }
 
     /** Shards prepare the text afresh, under today's settings, so it must still mean what it meant. */

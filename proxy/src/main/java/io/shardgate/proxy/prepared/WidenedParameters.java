@@ -12,12 +12,15 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
-import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
- * MySQL remembers that a numeric parameter once got a DECIMAL or a DOUBLE, and computes with that type from then on. A
- * shard's connection forgets, so selected expressions get a cast that says it.
+ * Types selected parameters by casts, where a shard would type them otherwise than one MySQL. MySQL remembers that a
+ * parameter once got a DECIMAL or a DOUBLE, which a shard's connection forgets. And when one value doesn't suit its
+ * parameter it types them all by their values, which a fragment without that one wouldn't do.
  */
 final class WidenedParameters {
     private static final List<String> TYPES = List.of("", "DECIMAL(65, 30)", "DOUBLE");
@@ -32,16 +35,25 @@ final class WidenedParameters {
     }
 
     Execution apply(Execution execution, List<Parameter> parameters) {
-        BitSet narrower = new BitSet();
+        Map<Integer, String> casts = new HashMap<>();
+        boolean retyped = IntStream.range(0, widest.length)
+                .anyMatch(position -> doesNotSuit(
+                        parameters.get(position), described.get(position).type()));
         for (int position = 0; position < widest.length; position++) {
             int derived = described.get(position).type();
+            Parameter parameter = parameters.get(position);
+            if (retyped && isInteger(parameter) && (derived == FieldType.NEWDECIMAL || derived == FieldType.DOUBLE)) {
+                casts.put(position, parameter.unsigned() ? "UNSIGNED" : "SIGNED");
+            }
             if (FieldType.isInteger(derived) || derived == FieldType.NEWDECIMAL) {
-                int width = width(parameters.get(position));
-                narrower.set(position, width < widest[position]);
+                int width = width(parameter);
+                if (width < widest[position]) {
+                    casts.put(position, TYPES.get(widest[position]));
+                }
                 widest[position] = Math.max(width, widest[position]);
             }
         }
-        if (narrower.isEmpty()) {
+        if (casts.isEmpty()) {
             return execution;
         }
         Tokens tokens = execution.tokens();
@@ -52,13 +64,28 @@ final class WidenedParameters {
                 .flatMap(item -> item.expr().walk())
                 .map(Expr::span)
                 .filter(span -> span.equals(Span.token(span.from())) && tokens.kind(span.from()) == TokenKind.PARAMETER)
-                .filter(span -> narrower.get(tokens.parametersBefore(span.from())))
+                .filter(span -> casts.containsKey(tokens.parametersBefore(span.from())))
                 .forEach(span -> splice.replace(
                         span,
                         "CAST(",
                         new SqlTemplate.Slice(span),
-                        "AS " + TYPES.get(widest[tokens.parametersBefore(span.from())]) + ")"));
+                        "AS " + casts.get(tokens.parametersBefore(span.from())) + ")"));
         return execution.derive(splice.statement(), execution.answer());
+    }
+
+    private static boolean isInteger(Parameter parameter) {
+        return parameter.value() != null && FieldType.isInteger(parameter.type());
+    }
+
+    private static boolean doesNotSuit(Parameter parameter, int derived) {
+        if (parameter.value() == null) {
+            return false;
+        }
+        boolean fraction = width(parameter) > 0;
+        return FieldType.isStringOrBlob(derived)
+                ? fraction || isInteger(parameter)
+                : (FieldType.isInteger(derived) && fraction)
+                        || (derived == FieldType.NEWDECIMAL && parameter.type() == FieldType.DOUBLE);
     }
 
     private static int width(Parameter parameter) {

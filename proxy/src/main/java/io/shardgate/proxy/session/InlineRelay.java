@@ -58,6 +58,7 @@ final class InlineRelay implements RelayListener {
                 || plan.effects().leavesState()
                 || !plan.joinHints().isEmpty()
                 || !plan.footprint().endangered().isEmpty()
+                || !plan.footprint().routines().isEmpty()
                 || plan.footprint().namedLocks()) {
             return false;
         }

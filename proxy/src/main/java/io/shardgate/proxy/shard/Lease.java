@@ -123,6 +123,11 @@ public final class Lease {
         return evidence;
     }
 
+    /** For a statement whose replies won't tell whether it has written. */
+    public void assumeWrite() {
+        evidence.assumeWrite();
+    }
+
     /** Keeps it with its session between statements. What the session leaves on it is reset when it is released. */
     public void pin() {
         pinned = true;

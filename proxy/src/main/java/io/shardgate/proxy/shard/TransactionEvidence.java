@@ -23,6 +23,10 @@ public final class TransactionEvidence {
         unexplained = true;
     }
 
+    void assumeWrite() {
+        changed = true;
+    }
+
     void sent(byte[] sql) {
         deleting = watching
                 && DELETE.equalsIgnoreCase(new String(sql, 0, Math.min(sql.length, DELETE.length()), ISO_8859_1));

@@ -13,6 +13,7 @@ import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.binding.BuiltInFunctions;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.error.ErrorCode;
@@ -96,8 +97,9 @@ public final class ShowStatement {
         for (int index = 0; index < tokens.count(); index++) {
             String name = tokens.name(index);
             if (tokens.is(index + 1, "(")
-                    && catalog.functions().keySet().stream()
-                            .anyMatch(keyspace -> catalog.hasFunction(keyspace, name))) {
+                    && (!BuiltInFunctions.isNamedAt(tokens, index)
+                            || catalog.functions().keySet().stream()
+                                    .anyMatch(keyspace -> catalog.hasFunction(keyspace, name)))) {
                 throw ErrorCode.UNSUPPORTED.error("a stored function in SHOW");
             }
         }

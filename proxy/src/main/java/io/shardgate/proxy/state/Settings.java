@@ -26,6 +26,8 @@ public final class Settings {
     public static final String TIMESTAMP = "timestamp";
     public static final String ISOLATION = "transaction_isolation";
 
+    private static final String OPTIMIZER_SWITCH = "optimizer_switch";
+
     /** A user variable that has been set to NULL. Unlike one never set, it still has a type on its connection. */
     public static final String SET_TO_NULL = "(NULL)";
 
@@ -74,6 +76,12 @@ public final class Settings {
         changed.putAll(changes);
         changed.entrySet().removeIf(entry -> entry.getValue().equals(unset(entry.getKey())));
         return changed.equals(values) ? this : new Settings(changed);
+    }
+
+    /** With them, MySQL 8.4 lets a correlated INTERSECT or EXCEPT see the rows of its earlier runs. */
+    public Settings withoutHashedSetOperations() {
+        String flags = plain(OPTIMIZER_SWITCH).orElse("default").replaceFirst(",?hash_set_operations=\\w+", "");
+        return with(OPTIMIZER_SWITCH, quote(flags + ",hash_set_operations=off"));
     }
 
     public Optional<String> get(String key) {

@@ -2,6 +2,7 @@ package io.shardgate.routing.analysis;
 
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.lexer.Shape;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.syntax.Expr;
@@ -13,9 +14,6 @@ import java.util.stream.IntStream;
 public final class Sums {
     /** The most decimal places that a type shows. A product keeps more until it is printed. */
     private static final int MOST_PLACES = 30;
-
-    /** What a literal is taken to have, since one plan serves all its values. */
-    private static final int LITERAL_PLACES = 10;
 
     private Sums() {}
 
@@ -54,7 +52,8 @@ public final class Sums {
     /** Errs on the high side, by taking all the operands of a list that holds a {@code *} for factors. */
     private static int places(Expr expr, BoundStatement statement) {
         if (expr instanceof Expr.Constant) {
-            return statement.tokens().kind(expr.span().to() - 1) == TokenKind.DECIMAL ? LITERAL_PLACES : 0;
+            int last = expr.span().to() - 1;
+            return statement.tokens().kind(last) == TokenKind.DECIMAL ? Shape.mostPlaces(statement.tokens(), last) : 0;
         }
         IntStream operands = expr.children().stream().mapToInt(child -> places(child, statement));
         return statement

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class DdlReader {
     private static final Set<String> DROPPED_BUT_NO_COLUMN =
             Set.of("INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "DEFAULT");
+    private static final Set<String> OF_THE_SESSION =
+            Set.of("DATABASE", "SCHEMA", "USER", "SESSION_USER", "SYSTEM_USER", "CONNECTION_ID");
     private final TokenCursor cursor;
     private final Tokens tokens;
     private final List<QualifiedName> targets = new ArrayList<>();
@@ -169,6 +171,10 @@ public final class DdlReader {
         if (cursor.at("TABLESPACE")
                 && namesSystemTablespace(cursor.position() + (cursor.at("TABLESPACE", "=") ? 2 : 1))) {
             throw ErrorCode.SERVER_ADMINISTRATION.error("TABLESPACE innodb_system");
+        }
+        String word = tokens.word(cursor.position());
+        if (word.equals("CURRENT_USER") || (OF_THE_SESSION.contains(word) && cursor.at(word, "(", ")"))) {
+            throw ErrorCode.UNSUPPORTED.error(word + "() in a table, where each shard would store its own default");
         }
         if (cursor.at("UNION")) {
             throw ErrorCode.UNSUPPORTED.error("MERGE tables");

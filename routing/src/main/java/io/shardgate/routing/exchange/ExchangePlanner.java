@@ -41,7 +41,9 @@ public final class ExchangePlanner {
 
     /** What must be done to a statement's text before it can be planned here. */
     public static Optional<Plan.Rewrite> prepare(BoundStatement statement) {
-        return InlineCommonTables.apply(statement).or(() -> AliasNamesakes.apply(statement));
+        return InlineCommonTables.apply(statement)
+                .or(() -> AliasNamesakes.apply(statement))
+                .or(() -> GuardSetOperations.apply(statement));
     }
 
     /** Plans a SELECT or DO. {@code declined} says why no cheaper tier can. */

@@ -40,6 +40,9 @@ final class Movability {
             return false;
         }
         boolean derived = !(table.origin() instanceof QueryTable.Subquery);
+        if (derived && YieldingText.mattersIn(table, statement)) {
+            return false;
+        }
         if (only.isEmpty()) {
             // MySQL stores the result of a set operation itself.
             return !query.operations().isEmpty() && derived;

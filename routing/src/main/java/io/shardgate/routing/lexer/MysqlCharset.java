@@ -1,5 +1,7 @@
 package io.shardgate.routing.lexer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.charset.Charset;
 import java.util.Arrays;
 import java.util.Locale;
@@ -80,6 +82,11 @@ public enum MysqlCharset {
 
     public String decode(byte[] bytes, int from, int to) {
         return new String(bytes, from, to - from, javaCharset);
+    }
+
+    /** Whether {@link #encode} loses nothing. What {@link #decode} could not read is lost already. */
+    public boolean canSpell(String text) {
+        return javaCharset.equals(UTF_8) || javaCharset.newEncoder().canEncode(text.replace('\uFFFD', '?'));
     }
 
     public byte[] encode(String text) {

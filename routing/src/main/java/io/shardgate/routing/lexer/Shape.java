@@ -32,6 +32,8 @@ public final class Shape {
             "CASE",
             "ON");
 
+    private static final int PLACES_STEP = 10;
+
     private final byte[] key;
     private final int length;
     private final Dialect dialect;
@@ -65,12 +67,24 @@ public final class Shape {
                 key = Arrays.copyOf(key, 2 * (length + size + 6));
             }
             key[length++] = (byte) kind.ordinal();
+            if (kind == TokenKind.DECIMAL) {
+                key[length++] = (byte) mostPlaces(tokens, index);
+            }
             length = putSize(key, length, size);
             System.arraycopy(tokens.text(), tokens.start(index), key, length, size);
             length += size;
             sortLists.pass(index);
         }
         return new Shape(key, length, tokens.dialect());
+    }
+
+    /** The most decimal places that a decimal literal has in any statement of this shape. */
+    public static int mostPlaces(Tokens tokens, int decimal) {
+        int places = 0;
+        for (int at = tokens.end(decimal) - 1; at >= tokens.start(decimal) && tokens.text()[at] != '.'; at--) {
+            places++;
+        }
+        return Math.clamp(Math.ceilDiv(places, PLACES_STEP), 1, PLACES_STEP) * PLACES_STEP;
     }
 
     /** The memory that the key takes, for weighing cache entries. */

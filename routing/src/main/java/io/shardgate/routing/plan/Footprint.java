@@ -10,8 +10,16 @@ import java.util.Set;
  *
  * @param namedLocks whether it calls GET_LOCK or one of its kin
  * @param endangered the owned lookups whose entries it may change or delete
+ * @param routines where it may run stored code
  */
-public record Footprint(Set<Use> uses, boolean namedLocks, List<KeyspaceLookup> endangered) {
+public record Footprint(Set<Use> uses, boolean namedLocks, List<KeyspaceLookup> endangered, List<Routine> routines) {
+    public sealed interface Routine {
+        /** One that MySQL hasn't built in. */
+        record Function(String name) implements Routine {}
+
+        /** One that calls such a function, itself or through other views. */
+        record View(TableName name) implements Routine {}
+    }
     /**
      * A read or write of one table.
      *

@@ -19,12 +19,17 @@ import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a plan's templates for one execution. */
 public record Rendering(Arguments arguments, Execution execution) {
     private static final BigInteger MOST_ROWS = BigInteger.TWO.pow(Long.SIZE).subtract(BigInteger.ONE);
+
+    /** More digits than these overflow anyway. */
+    private static final Pattern LEADING_NUMBER = Pattern.compile("[ \\t]*+([-+]?)0*(\\d{1,21})");
 
     /** What only the one who runs the plan knows. */
     public interface Execution {
@@ -46,18 +51,29 @@ public record Rendering(Arguments arguments, Execution execution) {
         if (token == null) {
             return BigInteger.ZERO;
         }
-        Value value = arguments.value(Span.token(token));
-        String digits = switch (value) {
-            case Value.Exact(BigDecimal number) -> number.toPlainString();
-            case Value.Text text -> new String(text.bytes(), ISO_8859_1);
-            default -> "";
+        boolean isParameter = arguments.tokens().kind(token) == TokenKind.PARAMETER;
+        return switch (arguments.value(Span.token(token))) {
+            case Value.Exact(BigDecimal number)
+            when number.scale() == 0
+                    && number.signum() >= 0
+                    && number.toBigInteger().compareTo(MOST_ROWS) <= 0 -> number.toBigInteger();
+            case Value.Text text -> leadingNumber(new String(text.bytes(), ISO_8859_1));
+            case Value.Null none -> BigInteger.ZERO;
+            default ->
+                throw isParameter
+                        ? ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_execute")
+                        : arguments.tokens().syntaxError("LIMIT is out of range", token);
         };
-        if (!digits.matches("\\d{1,20}") || new BigInteger(digits).compareTo(MOST_ROWS) > 0) {
-            throw arguments.tokens().kind(token) == TokenKind.PARAMETER
-                    ? ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_execute")
-                    : arguments.tokens().syntaxError("LIMIT is out of range", token);
-        }
-        return new BigInteger(digits);
+    }
+
+    /** As MySQL reads a string for a LIMIT: up to the first other character, and without a sign. */
+    private static BigInteger leadingNumber(String text) {
+        Matcher number = LEADING_NUMBER.matcher(text);
+        return number.lookingAt()
+                ? new BigInteger(number.group(1) + number.group(2))
+                        .min(MOST_ROWS)
+                        .and(MOST_ROWS)
+                : BigInteger.ZERO;
     }
 
     private void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {

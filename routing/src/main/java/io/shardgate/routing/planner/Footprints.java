@@ -34,6 +34,6 @@ final class Footprints {
                 .filter(table -> !onlyAdds)
                 .flatMap(table -> table.stored().ownedLookupsHeld(statement.catalog()).stream())
                 .toList();
-        return new Footprint(uses, false, endangered);
+        return new Footprint(uses, false, endangered, FindRoutines.in(statement));
     }
 }

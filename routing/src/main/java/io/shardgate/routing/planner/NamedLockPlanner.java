@@ -63,7 +63,7 @@ final class NamedLockPlanner {
                 keyspace.shards().getFirst(),
                 List.of(),
                 List.of(),
-                new Footprint(Set.of(), true, List.of()),
+                new Footprint(Set.of(), true, List.of(), FindRoutines.in(statement)),
                 null));
     }
 }

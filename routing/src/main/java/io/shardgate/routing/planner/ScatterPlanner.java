@@ -11,6 +11,7 @@ import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
+import io.shardgate.routing.exchange.GuardSetOperations;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.SpreadPlan;
@@ -25,6 +26,9 @@ final class ScatterPlanner {
     static Verdict<SpreadPlan> plan(BoundStatement statement, Advice advice) {
         if (statement.effects().leavesState()) {
             return Verdict.no(statement.effects().countsRows() ? "SQL_CALC_FOUND_ROWS" : "it assigns variables");
+        }
+        if (GuardSetOperations.apply(statement).isPresent()) {
+            return Verdict.no("a set operation needs a guard");
         }
         BoundQuery query = statement.bindings().root();
         Colocation colocation = statement.colocation();

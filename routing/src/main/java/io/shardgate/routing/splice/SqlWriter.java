@@ -1,5 +1,7 @@
 package io.shardgate.routing.splice;
 
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.syntax.Span;
 import java.io.ByteArrayOutputStream;
@@ -44,7 +46,13 @@ public final class SqlWriter {
     }
 
     public SqlWriter text(String sql) {
-        return bytes(tokens.dialect().charset().encode(sql));
+        MysqlCharset charset = tokens.dialect().charset();
+        if (!charset.canSpell(sql)) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "names or views with characters that %s lacks, across shards; use SET NAMES utf8mb4"
+                            .formatted(charset.mysqlName()));
+        }
+        return bytes(charset.encode(sql));
     }
 
     public SqlWriter bytes(byte[] sql) {

@@ -1,0 +1,48 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.control.ReadOnlyProbe;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Footprint;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.util.List;
+
+/** A stored function may write wherever it is called, and no reply tells whether it has. */
+public final class StoredCode {
+    private StoredCode() {}
+
+    /** Before the statement runs: makes its functions' writes part of the transaction, or refuses them. */
+    public static void admit(Planning.Planned planned) {
+        Execution execution = planned.execution();
+        Services services = execution.services();
+
+        for (Footprint.Routine routine : planned.routed().footprint().routines()) {
+            Shard shard = routine instanceof Footprint.Routine.View(TableName view) && planned.shard() == null
+                    ? execution.keyspace(view.keyspace()).shards().getFirst()
+                    : planned.shard();
+            if (shard == null) {
+                // Stored functions are refused across shards, so this is a plugin's or a misspelt one.
+                continue;
+            }
+            try {
+                execution
+                        .transactions()
+                        .open(List.of(shard), Effects.Access.WRITE)
+                        .getFirst()
+                        .assumeWrite();
+            } catch (SqlError e) {
+                // A shard's transaction is never READ ONLY, so it would not stop the function itself.
+                if (e.code() != ErrorCode.READ_ONLY_TRANSACTION.number()
+                        || ReadOnlyProbe.writes(
+                                routine,
+                                shard,
+                                services.config().topology(),
+                                services.control().pools())) {
+                    throw e;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package io.shardgate.routing.exchange;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Condition;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.syntax.Expr;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Text that is computed from literals yields to the collation of a column that it meets, even from inside a derived
+ * table. Stored in a copy it would insist on its own.
+ */
+final class YieldingText {
+    private static final Set<String> MAKE_TEXT = Set.of(
+            "BIN",
+            "CONCAT",
+            "CONCAT_WS",
+            "CONV",
+            "DAYNAME",
+            "FORMAT",
+            "GROUP_CONCAT",
+            "HEX",
+            "LEFT",
+            "LOWER",
+            "LPAD",
+            "MD5",
+            "MONTHNAME",
+            "OCT",
+            "RIGHT",
+            "RPAD",
+            "SHA1",
+            "SHA2",
+            "SUBSTR",
+            "SUBSTRING",
+            "TRIM",
+            "UPPER");
+    private static final Set<String> NEVER_YIELD = Set.of("AVG", "CAST", "CONVERT", "COUNT", "ROUND", "SUM");
+    /** Their first operand only chooses among the others. */
+    private static final Set<String> CHOOSE = Set.of("ELT", "IF");
+
+    private final BoundStatement statement;
+    private final Bindings bindings;
+
+    private YieldingText(BoundStatement statement) {
+        this.statement = statement;
+        this.bindings = statement.bindings();
+    }
+
+    /** Whether a column of the table may be such text, and may meet other text. */
+    static boolean mattersIn(QueryTable table, BoundStatement statement) {
+        YieldingText text = new YieldingText(statement);
+        return table.columns().stream().anyMatch(column -> text.yields(column) && text.mayMeetText(column));
+    }
+
+    private boolean yields(ColumnRef column) {
+        return column.relation() instanceof QueryTable table
+                && table.query().arms().stream()
+                        .filter(arm -> column.index() < arm.outputs().size())
+                        .map(arm -> arm.outputs().get(column.index()))
+                        .allMatch(output -> output.column() != null
+                                ? yields(output.column())
+                                : yields(output.item().expr())
+                                        || isNull(output.item().expr()));
+    }
+
+    private boolean isNull(Expr expr) {
+        return expr instanceof Expr.Constant
+                && statement.tokens().is(expr.span().from(), "NULL");
+    }
+
+    private boolean yields(Expr expr) {
+        return switch (expr) {
+            case Expr.Column name -> bindings.column(name).filter(this::yields).isPresent();
+            case Expr.Constant constant ->
+                Set.of(TokenKind.STRING, TokenKind.NATIONAL_STRING, TokenKind.INTRODUCER, TokenKind.PARAMETER)
+                        .contains(statement.tokens().kind(constant.span().from()));
+            case Expr.Call call ->
+                !Functions.isOneOf(call, NEVER_YIELD)
+                        && (Functions.isOneOf(call, CHOOSE)
+                                || call.arguments().stream().noneMatch(this::isStoredText))
+                        && (Functions.isOneOf(call, MAKE_TEXT)
+                                || call.arguments().stream().anyMatch(this::yields));
+            case Expr.Other other -> other.children().stream().anyMatch(this::yields);
+            default -> false;
+        };
+    }
+
+    private boolean isStoredText(Expr expr) {
+        return bindings.column(expr).flatMap(ColumnRef::type).map(ValueKind::of).equals(Optional.of(ValueKind.TEXT));
+    }
+
+    /** Only in the statement's own block are all its uses in sight. */
+    private boolean mayMeetText(ColumnRef column) {
+        Block block = bindings.blockOf(column.relation());
+        if (!bindings.root().onlyBlock().equals(Optional.of(block))) {
+            return true;
+        }
+        return block.conditions().stream()
+                        .anyMatch(condition ->
+                                condition.test() instanceof Condition.Equates(ColumnRef left, ColumnRef right)
+                                        && (left.equals(column) || right.equals(column)))
+                || bindings.blocks().stream()
+                        .anyMatch(other ->
+                                !other.equals(block) && other.columnsUsed().contains(column))
+                || block.nodes()
+                        .filter(node -> !(node instanceof Expr.And || node instanceof Expr.Or))
+                        .anyMatch(node -> node.walk().anyMatch(part -> is(part, column))
+                                && node.walk().anyMatch(part -> !is(part, column) && mayBeText(part)));
+    }
+
+    private boolean is(Expr expr, ColumnRef column) {
+        return bindings.column(expr).equals(Optional.of(column));
+    }
+
+    private boolean mayBeText(Expr expr) {
+        return expr instanceof Expr.Subquery
+                || expr instanceof Expr.Variable
+                || (expr instanceof Expr.Column && !Movability.isExactNumber(expr, statement));
+    }
+}
