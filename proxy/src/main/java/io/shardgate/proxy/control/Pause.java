@@ -12,7 +12,7 @@ public final class Pause {
             Thread.sleep(duration);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw ErrorCode.INTERRUPTED.error();
+            throw ErrorCode.QUERY_INTERRUPTED.error();
         }
     }
 }

@@ -25,11 +25,6 @@ final class FirstRow implements ResultSink {
     }
 
     @Override
-    public boolean binary() {
-        return false;
-    }
-
-    @Override
     public void columns(List<ColumnDefinition> definitions) {
         columns = definitions;
     }

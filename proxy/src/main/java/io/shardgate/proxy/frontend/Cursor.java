@@ -46,11 +46,6 @@ final class Cursor implements ResultSink, AutoCloseable {
     }
 
     @Override
-    public boolean binary() {
-        return true;
-    }
-
-    @Override
     public void columns(List<ColumnDefinition> definitions) {
         columns = definitions;
         if (passingThrough) {

@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
  * the client is slow and throw {@link ConnectionLost} once it is gone. The end of the command flushes.
  */
 public interface ResultSink {
-    /** Whether rows must be in the binary format. */
-    boolean binary();
-
     void columns(List<ColumnDefinition> columns);
 
     void row(byte[] row);

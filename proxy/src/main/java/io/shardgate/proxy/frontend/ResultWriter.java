@@ -92,11 +92,6 @@ final class ResultWriter implements ResultSink {
     }
 
     @Override
-    public boolean binary() {
-        return binary;
-    }
-
-    @Override
     public void columns(List<ColumnDefinition> columns) {
         heldColumns = columns;
         if (!binary || (deprecateEof && outputParameters)) {

@@ -89,9 +89,4 @@ public record ColumnDefinition(
         return new ColumnDefinition(
                 schema, table, originalTable, name, originalName, collationId, length, type, flags, decimals);
     }
-
-    public ColumnDefinition withName(byte[] name) {
-        return new ColumnDefinition(
-                schema, table, originalTable, name, originalName, collationId, length, type, flags, decimals);
-    }
 }

@@ -18,8 +18,12 @@ import java.util.List;
 
 /** Answers a query with the user's name, and an execute with as many numbered rows as its one parameter says. */
 record CountingSession(ClientInfo client) implements ClientSession, ClientSession.Prepared {
-    private static final List<ColumnDefinition> COLUMNS = List.of(
-            ColumnDefinition.computed(new byte[] {'c'}, Greeting.DEFAULT_COLLATION, 100, FieldType.VAR_STRING, 0));
+    private static final List<ColumnDefinition> COLUMNS = List.of(column("c"));
+
+    private static ColumnDefinition column(String name) {
+        return ColumnDefinition.computed(
+                name.getBytes(UTF_8), Greeting.DEFAULT_COLLATION, 100, FieldType.VAR_STRING, 0);
+    }
 
     @Override
     public void query(byte[] bytes, int from, int to, ResultSink sink) {
@@ -32,17 +36,14 @@ record CountingSession(ClientInfo client) implements ClientSession, ClientSessio
         } else if (sql.contains("@@")) {
             answerVariables(sink);
         } else {
-            answer(List.of(client.user()), sink);
+            answer(List.of(client.user()), false, sink);
         }
     }
 
     /** The few that Connector/J can't connect without. */
     private void answerVariables(ResultSink sink) {
-        ColumnDefinition column = COLUMNS.getFirst();
         List<ColumnDefinition> columns = List.of(
-                column.withName("max_allowed_packet".getBytes(UTF_8)),
-                column.withName("transaction_isolation".getBytes(UTF_8)),
-                column.withName("auto_increment_increment".getBytes(UTF_8)));
+                column("max_allowed_packet"), column("transaction_isolation"), column("auto_increment_increment"));
         byte[][] cells = {"100000000".getBytes(UTF_8), "REPEATABLE-READ".getBytes(UTF_8), {'1'}};
         sink.columns(columns);
         sink.row(Row.fromText(cells, columns, false));
@@ -58,12 +59,12 @@ record CountingSession(ClientInfo client) implements ClientSession, ClientSessio
         for (int i = 0; i < count; i++) {
             rows.add(String.valueOf(i));
         }
-        answer(rows, sink);
+        answer(rows, true, sink);
     }
 
-    private void answer(List<String> rows, ResultSink sink) {
+    private void answer(List<String> rows, boolean binary, ResultSink sink) {
         sink.columns(COLUMNS);
-        rows.forEach(row -> sink.row(Row.fromText(new byte[][] {row.getBytes(UTF_8)}, COLUMNS, sink.binary())));
+        rows.forEach(row -> sink.row(Row.fromText(new byte[][] {row.getBytes(UTF_8)}, COLUMNS, binary)));
         sink.end(OkPacket.of(statusFlags()));
     }
 

@@ -31,7 +31,9 @@ class CodecTest {
 
     @Property(tries = 50, seed = "1")
     void definitionsAndErrorsRoundTrip(@ForAll byte[] text) {
-        ColumnDefinition column = column(FieldType.BLOB).withName(text).withSchema(new byte[300]);
+        ColumnDefinition column = ColumnDefinition.computed(
+                        text, ColumnDefinition.BINARY_COLLATION, 0xFFFFFFFFL, FieldType.BLOB, 0)
+                .withSchema(new byte[300]);
         assertThat(ColumnDefinition.decode(column.encode()))
                 .usingRecursiveComparison()
                 .isEqualTo(column);

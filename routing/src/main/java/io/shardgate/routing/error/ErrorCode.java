@@ -77,7 +77,6 @@ public enum ErrorCode {
     // Transactions
     TRANSACTION_IN_PROGRESS(
             1568, "25001", "Transaction characteristics can't be changed while a transaction is in progress"),
-    INTERRUPTED(1317, "70100", "Query execution was interrupted"),
     NO_SUCH_SAVEPOINT(1305, "42000", "SAVEPOINT %s does not exist"),
     DEADLOCK(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction"),
     QUERY_INTERRUPTED(1317, "70100", "Query execution was interrupted"),

@@ -14,9 +14,8 @@ public record Dialect(
         boolean noBackslashEscapes,
         boolean pipesAsConcat,
         boolean highNotPrecedence,
-        boolean ignoreSpace,
         int serverVersion) {
-    public static final Dialect DEFAULT = new Dialect(MysqlCharset.UTF8MB4, false, false, false, false, false, 80400);
+    public static final Dialect DEFAULT = new Dialect(MysqlCharset.UTF8MB4, false, false, false, false, 80400);
 
     /** Takes a value of {@code sql_mode}, such as {@code ANSI_QUOTES,STRICT_TRANS_TABLES}. */
     public Dialect withSqlMode(String sqlMode) {
@@ -28,17 +27,14 @@ public record Dialect(
                 modes.contains("NO_BACKSLASH_ESCAPES"),
                 ansi || modes.contains("PIPES_AS_CONCAT"),
                 modes.contains("HIGH_NOT_PRECEDENCE"),
-                ansi || modes.contains("IGNORE_SPACE"),
                 serverVersion);
     }
 
     public Dialect withCharset(MysqlCharset other) {
-        return new Dialect(
-                other, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, ignoreSpace, serverVersion);
+        return new Dialect(other, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, serverVersion);
     }
 
     public Dialect withServerVersion(int other) {
-        return new Dialect(
-                charset, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, ignoreSpace, other);
+        return new Dialect(charset, ansiQuotes, noBackslashEscapes, pipesAsConcat, highNotPrecedence, other);
     }
 }
