@@ -130,6 +130,20 @@ class LoadDataTest {
         shop.assertIntact();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aDatabaseInUtf8mb3AddsNoWarnings(boolean localInfile) throws IOException {
+        allowAtShards(localInfile);
+        Shop shop = new Shop(twin, "item");
+        twin.assertSame("ALTER DATABASE loading CHARACTER SET utf8mb3");
+        try {
+            twin.assertSame(load("21\t1\té\n22\t2\tb\n", "INTO TABLE item"));
+        } finally {
+            twin.assertSame("ALTER DATABASE loading CHARACTER SET utf8mb4");
+        }
+        shop.assertIntact();
+    }
+
     @Test
     void refusesTheServersOwnFiles() {
         assertThat(twin.ask("LOAD DATA INFILE 'rows' INTO TABLE item").failure().message())

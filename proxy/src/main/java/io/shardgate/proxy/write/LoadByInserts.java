@@ -143,7 +143,8 @@ final class LoadByInserts {
             row.add(
                     field == null
                             ? "NULL"
-                            : Literals.hex(field, spelling(column, charset).mysqlName()));
+                            : Literals.columnText(
+                                    field, spelling(column, charset).mysqlName()));
         }
         return row.toString();
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.util.HexFormat;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Writes values as ASCII SQL that reads the same in every character set and sql_mode. */
 public final class Literals {
@@ -30,7 +31,9 @@ public final class Literals {
     /** The same for text that meets a column, whose character set prevails. Naming a deprecated one would warn. */
     public static String columnText(byte[] bytes, String charset) {
         String superset = switch (charset) {
-            case "utf8mb3" -> "utf8mb4";
+            // A four-byte character is for MySQL to reject.
+            case "utf8mb3" ->
+                IntStream.range(0, bytes.length).anyMatch(at -> (bytes[at] & 0xF0) == 0xF0) ? charset : "utf8mb4";
             case "ucs2" -> "utf16";
             default -> charset;
         };
