@@ -3,9 +3,11 @@ package io.shardgate.integration.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.rig.Endpoint;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -81,6 +83,32 @@ class SnapshotTest {
             writer.run("BEGIN", Bank.add(neighbour, -1), Bank.add(accounts.get(1), 1), "COMMIT");
             assertThat(reader.value(Bank.SUM)).isEqualTo(Bank.TOTAL);
             reader.run("COMMIT");
+        }
+    }
+
+    /** A new proxy has seen no commits, so it reads without a transaction: at first off its event loop, then on it. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3})
+    void aReadThatACommitOvertakesIsRunAgain(int earlierRuns) throws Exception {
+        Endpoint proxy = CLUSTER.startProxy(CLUSTER.config());
+        List<Integer> accounts = Bank.onePerShard(CLUSTER, KEYSPACE);
+        Shard last = CLUSTER.shards(KEYSPACE).getLast();
+        String sum = "SELECT SUM(a.balance) FROM account a LEFT JOIN transfer t ON t.id = a.id";
+        try (Client reader = new Client(proxy, KEYSPACE);
+                Client writer = new Client(proxy, KEYSPACE);
+                Client blocker = new Client(last.server().endpoint(), last.database())) {
+            // Waits for the new proxy's recovery.
+            reader.value(Bank.SUM);
+            IntStream.range(0, earlierRuns).forEach(run -> reader.value(sum));
+            blocker.run("LOCK TABLES transfer WRITE");
+            CompletableFuture<String> total =
+                    CompletableFuture.supplyAsync(() -> reader.value(sum), Thread::startVirtualThread);
+            Waits.await(CLUSTER, 1);
+
+            writer.run("BEGIN", Bank.add(accounts.getFirst(), -1), Bank.add(accounts.getLast(), 1), "COMMIT");
+            blocker.run("UNLOCK TABLES");
+
+            assertThat(total.get()).isEqualTo(Bank.TOTAL);
         }
     }
 

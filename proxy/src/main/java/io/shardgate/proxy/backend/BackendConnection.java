@@ -150,15 +150,15 @@ public final class BackendConnection {
         return description;
     }
 
-    /** A prepared statement keeps the sql_mode and character set that it was prepared under. */
-    public void clearStatementCache() {
-        requireIdle();
-        statements.clear();
+    /** A prepared statement keeps the sql_mode and character set that it was prepared under, so only like ones reuse it. */
+    public void prepareUnder(Object settings) {
+        statements.setContext(settings);
     }
 
     /** Makes the connection as new: rolls back, and drops settings, variables, temporary tables and locks. */
     public void reset() {
-        clearStatementCache();
+        requireIdle();
+        statements.clear();
         attachment = null;
         sendCommand(new byte[] {Command.RESET_CONNECTION});
         read();

@@ -11,6 +11,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The statements prepared on one connection. The least recently used is closed to make room. */
@@ -24,20 +25,26 @@ final class StatementCache {
     private final int capacity;
     private final Map<Sql, Statement> statements = new LinkedHashMap<>(16, 0.75f, true);
 
+    private @Nullable Object context;
+
     StatementCache(PacketChannel channel, int capacity) {
         this.channel = channel;
         this.capacity = capacity;
     }
 
+    void setContext(Object context) {
+        this.context = context;
+    }
+
     @Nullable
     Statement find(byte[] sql, List<Parameter> parameters) {
-        Statement statement = statements.get(Sql.of(sql));
+        Statement statement = statements.get(Sql.of(sql, context));
         return statement != null && statement.suits(parameters) ? statement : null;
     }
 
     Statement add(byte[] sql, int id, int parameterCount) {
         Statement statement = new Statement(id, parameterCount);
-        Statement replaced = statements.put(Sql.of(sql.clone()), statement);
+        Statement replaced = statements.put(Sql.of(sql.clone(), context), statement);
         if (replaced != null) {
             close(replaced);
         }
@@ -108,14 +115,15 @@ final class StatementCache {
         }
     }
 
-    private record Sql(byte[] bytes) {
+    private record Sql(byte[] bytes, @Nullable Object context) {
         /** A long text is known by its digest. */
-        static Sql of(byte[] text) {
+        static Sql of(byte[] text, @Nullable Object context) {
             try {
                 return new Sql(
                         text.length <= LONGEST_KEY_BYTES
                                 ? text
-                                : MessageDigest.getInstance("SHA-256").digest(text));
+                                : MessageDigest.getInstance("SHA-256").digest(text),
+                        context);
             } catch (NoSuchAlgorithmException everyJdkHasIt) {
                 throw new IllegalStateException(everyJdkHasIt);
             }
@@ -123,7 +131,7 @@ final class StatementCache {
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Sql sql && Arrays.equals(bytes, sql.bytes);
+            return other instanceof Sql sql && Arrays.equals(bytes, sql.bytes) && Objects.equals(context, sql.context);
         }
 
         @Override

@@ -1,8 +1,13 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.transaction.Glance;
+import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.route.ByLookup;
 import io.shardgate.routing.route.Route;
 import io.shardgate.vschema.LookupVindex;
@@ -11,6 +16,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -50,11 +56,9 @@ public final class LookedUp {
      * where it mustn't wait, or where some of its tables are read from the snapshot.
      */
     private static boolean canLock(LookupVindex lookup, Tokens tokens, Effects.Access access) {
-        long selects = IntStream.range(0, tokens.count())
-                .filter(index -> tokens.is(index, "SELECT"))
-                .count();
+
         return lookup.readLock() != LookupVindex.ReadLock.NONE
-                && (selects <= 1 || access == Effects.Access.WRITE)
+                && (selects(tokens) <= 1 || access == Effects.Access.WRITE)
                 && IntStream.range(0, tokens.count())
                         .noneMatch(index ->
                                 tokens.is(index, "NOWAIT") || tokens.is(index, "LOCKED") || tokens.is(index, "OF"));
@@ -76,7 +80,57 @@ public final class LookedUp {
                 .flatMap(table -> table.shards().stream())
                 .distinct()
                 .toList();
-        return execution.transactions().acrossSteps(possible, access, steps);
+        return atAGlance(planned, routes, possible)
+                .orElseGet(() -> execution.transactions().acrossSteps(possible, access, steps));
+    }
+
+    /**
+     * Reads one unique value's entry, and then its shard, without a transaction. Only a cross-shard commit can give the
+     * value to a row on another shard in between.
+     */
+    private static Optional<OkPacket> atAGlance(Planning.Planned planned, List<ByLookup> routes, List<Shard> possible) {
+        Execution execution = planned.execution();
+        Transactions transactions = execution.transactions();
+        Plan.Routed routed = planned.routed();
+        ByLookup route = routes.getFirst();
+        boolean simple = routed.effects().access() == Effects.Access.READ
+                && !routed.effects().leavesState()
+                && execution.tokens().is(0, "SELECT")
+                && selects(execution.tokens()) == 1
+                && routes.size() == 1
+                && route.key().lookup().unique()
+                && route.question(execution.arguments()).values().size() == 1;
+        Glance glance = simple ? transactions.tryGlance(possible) : null;
+        if (glance == null) {
+            return Optional.empty();
+        }
+        read(execution, routes, Effects.Access.READ);
+        // A lookup that had to be read on several shards has begun one.
+        transactions.commit();
+        Shard shard = execution.shardOf(routed.location());
+        if (shard == null) {
+            return Optional.empty();
+        }
+        execution.measurePlan(routed, shard, null);
+        Lease lease = transactions.borrow(shard);
+        lease.send(execution.request(routed.sql(), shard));
+        Reply.Rows rows = lease.readRows();
+        rows.awaitRow();
+        if (!glance.agreed()) {
+            transactions.abandonGlance(List.of(rows));
+            return Optional.empty();
+        }
+        return Optional.of(OneShard.run(
+                execution,
+                lease,
+                routed.effects(),
+                () -> OneShard.relay(rows, execution.answer(), lease.names()::columns)));
+    }
+
+    private static long selects(Tokens tokens) {
+        return IntStream.range(0, tokens.count())
+                .filter(index -> tokens.is(index, "SELECT"))
+                .count();
     }
 
     private static void read(Execution execution, List<ByLookup> routes, Effects.Access access) {

@@ -66,7 +66,10 @@ public final class OneShard {
 
     /** Passes one result on, and returns its last packet. */
     public static OkPacket relay(Lease lease, Answer answer, UnaryOperator<List<ColumnDefinition>> asSeen) {
-        Reply reply = lease.read();
+        return relay(lease.read(), answer, asSeen);
+    }
+
+    static OkPacket relay(Reply reply, Answer answer, UnaryOperator<List<ColumnDefinition>> asSeen) {
         if (reply instanceof Reply.Rows rows) {
             answer.columns(asSeen.apply(rows.columns()));
             for (byte[] row = rows.next(); row != null; row = rows.next()) {

@@ -65,7 +65,10 @@ final class InlineRelay implements RelayListener {
         Lease lease;
         try {
             Shard shard = execution.shardOf(plan.location());
-            if (shard == null || !session.tryAdmit(plan.footprint())) {
+            if (shard == null) {
+                return InlineSpread.tryRun(session, execution, plan, command);
+            }
+            if (!session.tryAdmit(plan.footprint())) {
                 return false;
             }
             execution.measurePlan(plan, shard, null);

@@ -32,11 +32,13 @@ public final class Lease {
     private final ClientNames names;
     private final Server server;
 
-    /** What the connection will have once the waiting statements have run. */
+    /** Those that the next statement is to run under. */
     private Settings settings;
+    /** What the connection will have once the waiting statements have run. */
+    private Settings queued;
 
     private final WaitingStatements waiting = new WaitingStatements();
-    private boolean preparedAreStale;
+
     private @Nullable SqlError failure;
     private Reply.@Nullable Rows streaming;
 
@@ -56,6 +58,7 @@ public final class Lease {
         this.names = source.names();
         this.server = source.server();
         this.settings = Objects.requireNonNullElse(connection.attachment(Settings.class), Settings.FRESH);
+        this.queued = settings;
     }
 
     public Shard shard() {
@@ -80,26 +83,28 @@ public final class Lease {
 
     /** Makes later requests run under these settings. */
     public Lease use(Settings wanted) {
-        if (!settings.equals(wanted)) {
-            before(settings.changeTo(wanted));
-            assume(wanted);
-        }
+        settings = wanted;
         return this;
     }
 
     /** Notes settings that a statement has just changed on the connection. */
     public void changed(Settings actual) {
-        assume(actual);
+        settings = actual;
+        queued = actual;
         connection.attach(actual);
     }
 
-    private void assume(Settings next) {
-        preparedAreStale |= !settings.preparesAlike(next);
-        settings = next;
+    /** Put off until a statement needs it, as settings often change again first. */
+    private void queueSettings() {
+        if (!queued.equals(settings)) {
+            waiting.add(queued.clientCharset().encode(queued.changeTo(settings)));
+            queued = settings;
+        }
     }
 
     /** Queues a statement that returns no rows. If it fails, the connection's state is unknown, so it is closed. */
     public void before(String sql) {
+        queueSettings();
         waiting.add(encode(sql));
     }
 
@@ -178,6 +183,7 @@ public final class Lease {
         try {
             if (request.parameters() != null) {
                 flush();
+                connection.prepareUnder(settings.atPrepare());
             }
             connection.send(withWaiting(request));
         } catch (SqlError e) {
@@ -233,6 +239,7 @@ public final class Lease {
     public StatementDescription describe(byte[] sql) {
         flush();
         waiting.passedOver();
+        connection.prepareUnder(settings.atPrepare());
         try {
             return connection.describe(sql);
         } catch (ServerError e) {
@@ -254,7 +261,7 @@ public final class Lease {
     }
 
     public boolean hasWaiting() {
-        return !waiting.isEmpty();
+        return !waiting.isEmpty() || !queued.equals(settings);
     }
 
     /** As {@link #send}, for the waiting statements alone. There must be some. */
@@ -268,12 +275,14 @@ public final class Lease {
             sendWaiting();
             read();
         }
-        forgetStalePrepared();
     }
 
     /** Whether {@link #relay} can send the request without blocking. */
     public boolean canRelay(Request request) {
-        return request.parameters() == null || (!preparedAreStale && connection.canRelay(request));
+        if (request.parameters() != null) {
+            connection.prepareUnder(settings.atPrepare());
+        }
+        return connection.canRelay(request);
     }
 
     /**
@@ -367,15 +376,15 @@ public final class Lease {
                 connection.close();
             }
         }
+        settings = queued;
         statementEnded();
-        if (!connection.isOpen() || !connection.isIdle()) {
-            pool.release(connection);
-        } else if (needsReset) {
+        boolean ready = connection.isOpen() && connection.isIdle();
+        if (ready && needsReset) {
             Thread.startVirtualThread(this::resetAndGiveBack);
-        } else if (waiting.areOwed()) {
-            connection.eventLoop().execute(() -> relayWaiting(outcome -> giveBack()));
+        } else if (ready && waiting.areOwed()) {
+            connection.eventLoop().execute(() -> relayWaiting(outcome -> pool.release(connection)));
         } else {
-            giveBack();
+            pool.release(connection);
         }
     }
 
@@ -385,14 +394,6 @@ public final class Lease {
             connection.reset();
         } catch (SqlError e) {
             connection.close();
-        } finally {
-            pool.release(connection);
-        }
-    }
-
-    private void giveBack() {
-        try {
-            forgetStalePrepared();
         } finally {
             pool.release(connection);
         }
@@ -411,15 +412,9 @@ public final class Lease {
     private void aboutToSend(byte[] sql) {
         streaming = null;
         evidence.sent(sql);
+        queueSettings();
         if (hasWaiting()) {
             connection.attach(settings);
-        }
-    }
-
-    private void forgetStalePrepared() {
-        if (preparedAreStale && connection.isOpen()) {
-            preparedAreStale = false;
-            connection.clearStatementCache();
         }
     }
 }

@@ -41,6 +41,8 @@ public final class Settings {
 
     private final Map<String, String> values;
     private final int hash;
+    /** Computed at first use. Threads that race for it compute equal values. */
+    private @Nullable Settings atPrepare;
 
     private Settings(Map<String, String> values) {
         this.values = Map.copyOf(values);
@@ -138,8 +140,16 @@ public final class Settings {
         return key.startsWith("@") && !key.startsWith("@_shardgate");
     }
 
-    public boolean preparesAlike(Settings other) {
-        return differences(other).allMatch(key -> key.startsWith("@") || READ_AT_EXECUTION.contains(key));
+    /** Those of the settings that a prepared statement keeps from when it was prepared. */
+    public Settings atPrepare() {
+        Settings known = atPrepare;
+        if (known == null) {
+            Map<String, String> kept = new HashMap<>(values);
+            kept.keySet().removeIf(key -> key.startsWith("@") || READ_AT_EXECUTION.contains(key));
+            known = new Settings(kept);
+            atPrepare = known;
+        }
+        return known;
     }
 
     /** The SQL that names a variable. */

@@ -18,10 +18,12 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a plan's templates for one execution. */
@@ -30,6 +32,10 @@ public record Rendering(Arguments arguments, Execution execution) {
 
     /** More digits than these overflow anyway. */
     private static final Pattern LEADING_NUMBER = Pattern.compile("[ \\t]*+([-+]?)0*(\\d{1,21})");
+
+    private static final int LENGTHS_PER_DOUBLING = 8;
+    /** Leaves room for the padding below MySQL's 65,535. */
+    private static final int MOST_PADDED_PARAMETERS = 50_000;
 
     /** What only the one who runs the plan knows. */
     public interface Execution {
@@ -113,12 +119,31 @@ public record Rendering(Arguments arguments, Execution execution) {
         List<Placed> wanted =
                 items.stream().filter(item -> item.shards().get(shard.index())).toList();
         // A shard that no item leads to is still asked when none does, and a list can't be empty.
-        List<Placed> written = wanted.isEmpty() ? items : wanted;
+        List<Placed> written = wanted.isEmpty() ? items : padded(wanted);
         for (int index = 0; index < written.size(); index++) {
             if (index > 0) {
                 out.text(",");
             }
             out.slice(written.get(index).tokens(), written.get(index).span());
         }
+    }
+
+    /**
+     * A shard's share of a long list differs each time, and each length is another statement to prepare. Repeating a
+     * parameter leaves few lengths. One that routes to a single shard raises no warning that could be repeated with it.
+     */
+    private static List<Placed> padded(List<Placed> items) {
+        Placed last = items.getLast();
+        int step = Integer.highestOneBit(items.size()) / LENGTHS_PER_DOUBLING;
+        if (step <= 1
+                || last.tokens().kind(last.span().from()) != TokenKind.PARAMETER
+                || last.shards().cardinality() > 1) {
+            return items;
+        }
+        int missing = Math.floorMod(-items.size(), step);
+        return last.tokens().parameterCount() > MOST_PADDED_PARAMETERS
+                ? items
+                : Stream.concat(items.stream(), Collections.nCopies(missing, last).stream())
+                        .toList();
     }
 }
