@@ -1,6 +1,7 @@
 package io.shardgate.integration.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.integration.bed.Answer;
 import io.shardgate.integration.bed.Cluster;
@@ -15,6 +16,8 @@ import io.shardgate.integration.transaction.Client;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -63,9 +66,16 @@ class ShardFaultTest {
 
             server.freeze();
 
+            List<CompletableFuture<Boolean>> logins = Stream.generate(() ->
+                            CompletableFuture.supplyAsync(CLUSTER.proxy()::acceptsLogin, Thread::startVirtualThread))
+                    .limit(10)
+                    .toList();
             assertThat(bystander.number("SELECT id FROM feed WHERE id = " + Feed.ON_FIRST_SHARD))
                     .isOne();
             work.assertAllFail(NAMES_THE_SHARD);
+            assertThat(logins)
+                    .as("a driver's first queries need no shard in particular")
+                    .allMatch(CompletableFuture::join);
             assertThat(twin.ask(READ_VICTIM).failure().message()).contains("has not answered for over 3000 ms");
             assertOnlyTheVictimFails(twin);
             assertAProxyStartsWithoutTheVictim(server::thaw);
@@ -101,6 +111,19 @@ class ShardFaultTest {
 
             work.assertAllFail(NAMES_THE_SHARD);
         }
+        assertRecovers(twin);
+    }
+
+    @Test
+    void aStatementsTimeLimitHoldsOnAServerThatHangs(Twin twin) {
+        Endpoint patient = CLUSTER.startProxy(CLUSTER.config().set("control.silence_timeout", "10m"));
+        try (Client client = new Client(patient, KEYSPACE).run(ALL_ROWS, "BEGIN", READ_VICTIM)) {
+            server.freeze();
+
+            assertThatThrownBy(() -> client.run(READ_VICTIM.replace("*", "/*vt+ QUERY_TIMEOUT_MS=100 */ *")))
+                    .hasMessageContaining("Shard faulty/c0- is unavailable: its server did not answer a KILL");
+        }
+        server.thaw();
         assertRecovers(twin);
     }
 

@@ -224,7 +224,8 @@ public final class BackendConnection {
         channel.close();
     }
 
-    void close(String reason) {
+    /** As {@link #close()}, with the reason that its owner is given. */
+    public void close(String reason) {
         closedBecause = reason;
         close();
     }

@@ -8,11 +8,18 @@ import org.jspecify.annotations.Nullable;
 public final class ShardUnavailable extends SqlError {
     private static final long serialVersionUID = 1L;
 
+    private final String shard;
+
     ShardUnavailable(String shard, @Nullable String reason) {
-        this(ErrorCode.SHARD_UNAVAILABLE.error(shard, String.valueOf(reason)));
+        this(shard, ErrorCode.SHARD_UNAVAILABLE.error(shard, String.valueOf(reason)));
     }
 
-    private ShardUnavailable(SqlError error) {
+    private ShardUnavailable(String shard, SqlError error) {
         super(error.code(), error.sqlState(), error.getMessage());
+        this.shard = shard;
+    }
+
+    public String shard() {
+        return shard;
     }
 }

@@ -118,6 +118,10 @@ public final class Answer {
         requireNonNull(sink).end(end.withStatus(status));
     }
 
+    public boolean hasRows() {
+        return hasRows;
+    }
+
     long rowCount() {
         return rowCount;
     }

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.session;
 
+import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Rights;
 import io.shardgate.proxy.execution.Answer;
@@ -40,6 +41,8 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One client's commands. */
@@ -206,7 +209,7 @@ public final class Session implements ClientSession {
 
     /** Runs what is left of a statement and sends its last packet. */
     void complete(Execution execution, boolean moreResults, Supplier<OkPacket> rest) {
-        OkPacket end = execution.answer().measured(() -> guarded(rest));
+        OkPacket end = execution.answer().measured(() -> guarded(() -> onAShardThatAnswers(execution, rest)));
         Tokens tokens = execution.tokens();
         if (tokens.is(0, "BEGIN") || tokens.is(0, "START") || tokens.is(0, "COMMIT")) {
             // These may end one transaction and leave the next open.
@@ -214,6 +217,26 @@ public final class Session implements ClientSession {
         }
         statementEnded();
         execution.answer().finish(end, statusFlags() | (moreResults ? ServerStatus.MORE_RESULTS : 0), state);
+    }
+
+    /** Drivers ask for variables at each login, which must not fail for a shard that the client has no use for. */
+    private OkPacket onAShardThatAnswers(Execution execution, Supplier<OkPacket> attempt) {
+        try {
+            return attempt.get();
+        } catch (ShardUnavailable failure) {
+            if (!isRepeatable(execution.tokens())
+                    || execution.answer().hasRows()
+                    || !transactions.tryAnotherShard(failure)) {
+                throw failure;
+            }
+            return onAShardThatAnswers(execution, () -> run(execution));
+        }
+    }
+
+    /** Without a parenthesis it calls no function, and a stored one could write. */
+    private static boolean isRepeatable(Tokens tokens) {
+        return Stream.of("SELECT", "SET", "SHOW").anyMatch(word -> tokens.is(0, word))
+                && IntStream.range(0, tokens.count()).noneMatch(index -> tokens.is(index, "("));
     }
 
     /** Ends a statement that failed on the event loop, where its cleanup can't run. */

@@ -19,6 +19,7 @@ import io.shardgate.vschema.Shard;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The connection pools of one topology. A session gets connections to primaries or to replicas, as it has chosen. */
 public final class Shards implements AutoCloseable {
+    /** A statement's own time limit must hold on a server that hangs too. */
+    private static final long KILL_PATIENCE_SECONDS = 2;
+
     private final Map<Shard, Pools.Shared> primaries = new HashMap<>();
     private final Map<Shard, Map<Server, Pools.Shared>> replicaPools = new HashMap<>();
     private final ControlPlane control;
@@ -150,7 +154,13 @@ public final class Shards implements AutoCloseable {
 
     /** From any thread that may block: stops the statement that a condemned connection is running. */
     void interrupt(Lease lease) {
-        kill(lease, "QUERY");
+        boolean answered = CompletableFuture.runAsync(() -> kill(lease, "QUERY"), Thread::startVirtualThread)
+                .thenApply(done -> true)
+                .completeOnTimeout(false, KILL_PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .join();
+        if (!answered) {
+            lease.connection().close("its server did not answer a KILL in time");
+        }
     }
 
     private static Lease acquire(

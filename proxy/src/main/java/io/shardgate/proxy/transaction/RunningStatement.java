@@ -129,6 +129,15 @@ final class RunningStatement {
         holdings.statementEnded(lifecycle::includes);
     }
 
+    boolean tryAnotherShard(ShardUnavailable failure) {
+        Transaction current = lifecycle.current();
+        if (usedTables || (current != null && !current.participants().isEmpty()) || !choice.takeBack(failure)) {
+            return false;
+        }
+        holdings.startAgain();
+        return true;
+    }
+
     /** Rolls back, and lets the statement go on in a new transaction. */
     void startAgain() {
         lifecycle.rollback();

@@ -1,7 +1,9 @@
 package io.shardgate.proxy.transaction;
 
+import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.shard.Holdings;
 import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
@@ -17,6 +19,7 @@ final class ShardChoice {
     private @Nullable Shard favourite;
 
     private @Nullable Shard chosenInStatement;
+    private final List<Shard> failedInStatement = new ArrayList<>(0);
 
     ShardChoice(Predicate<Shard> isPromising, Holdings holdings) {
         this.isPromising = isPromising;
@@ -47,14 +50,24 @@ final class ShardChoice {
         return targets.size() == 1 && targets.getFirst().equals(chosenInStatement);
     }
 
+    /** Whether the failure is of a shard that was our choice, and that had not failed the statement before. */
+    boolean takeBack(ShardUnavailable failure) {
+        Shard chosen = chosenInStatement;
+        return chosen != null
+                && chosen.toString().equals(failure.shard())
+                && !failedInStatement.contains(chosen)
+                && failedInStatement.add(chosen);
+    }
+
     void statementEnded() {
+        failedInStatement.clear();
         chosenInStatement = null;
     }
 
     private Shard availableFrom(List<Shard> shards, int start) {
         return IntStream.range(start, start + shards.size())
                 .mapToObj(index -> shards.get(index % shards.size()))
-                .filter(isPromising)
+                .filter(shard -> !failedInStatement.contains(shard) && isPromising.test(shard))
                 .findFirst()
                 .orElse(shards.get(start));
     }

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.transaction;
 
 import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.control.LockWaits;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.proxy.protocol.ServerStatus;
@@ -103,6 +104,11 @@ public final class Transactions {
      */
     public Shard anyShard(Keyspace keyspace) {
         return choice.choose(keyspace.shards(), lifecycle.current() != null || !session.autocommit());
+    }
+
+    /** Whether the statement has used no table, and has failed only because {@link #anyShard} chose badly. */
+    public boolean tryAnotherShard(ShardUnavailable failure) {
+        return running.tryAnotherShard(failure);
     }
 
     /** A connection for a statement that touches no table, and so starts no transaction. */
