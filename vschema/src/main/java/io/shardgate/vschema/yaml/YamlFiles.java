@@ -1,26 +1,40 @@
 package io.shardgate.vschema.yaml;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
-import java.nio.ByteBuffer;
+import java.io.StringWriter;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.reader.ReaderException;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Turns files into SnakeYAML node trees. No objects are constructed, so tags can run no code. */
 final class YamlFiles {
     private static final int MAXIMUM_BYTES = 16 << 20;
     private static final int MAXIMUM_ALIASES = 100_000;
+
+    private static final int DEEPEST_NESTING = 50;
+
+    /** Slips that SnakeYAML notices only some lines later, and then misnames. */
+    private static final List<Slip> SLIPS = List.of(
+            new Slip("^[^#\"']*\u00A0", "a no-break space", "Replace it with a plain one."),
+            new Slip("^\\s*(//|/\\*)", "a comment in the style of JavaScript", "Remove it, or start it with '#'."),
+            new Slip("^```", "a Markdown code fence", "Remove it, and the one at the end."));
+
+    private record Slip(String pattern, String cause, String fix) {}
 
     private YamlFiles() {}
 
@@ -31,7 +45,9 @@ final class YamlFiles {
             if (bytes.length > MAXIMUM_BYTES) {
                 throw new ConfigException(location, file + " is larger than 16 MB", "Check the path.");
             }
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            StringWriter text = new StringWriter();
+            new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
+            return text.toString();
         } catch (NoSuchFileException e) {
             throw new ConfigException(location, "there is no file " + file.toAbsolutePath(), "Check the path.");
         } catch (CharacterCodingException e) {
@@ -46,6 +62,7 @@ final class YamlFiles {
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(MAXIMUM_BYTES);
         options.setMaxAliasesForCollections(MAXIMUM_ALIASES);
+        options.setNestingDepthLimit(DEEPEST_NESTING);
         try {
             Node root = new Yaml(options).compose(new StringReader(asYaml(text)));
             if (root == null) {
@@ -54,22 +71,55 @@ final class YamlFiles {
             }
             return root;
         } catch (MarkedYAMLException e) {
-            // SnakeYAML's own message quotes the line, which may hold a password.
-            Mark mark = e.getProblemMark();
+            throw syntaxError(e, text, file);
+        } catch (ReaderException e) {
+            long line = 1
+                    + text.chars()
+                            .limit(text.indexOf(e.getCodePoint()))
+                            .filter(code -> code == '\n')
+                            .count();
             throw new ConfigException(
-                    file + ":" + (mark == null ? 1 : mark.getLine() + 1),
-                    "invalid YAML: " + e.getProblem(),
-                    "Indent with spaces, close every bracket and quote, and quote values that hold ': ', '#' or braces.");
+                    file + ":" + line,
+                    "YAML allows no character U+%04X".formatted(e.getCodePoint()),
+                    "Remove it, and save the file as UTF-8.");
         } catch (YAMLException e) {
             throw new ConfigException(
-                    file.toString(), "invalid YAML: " + e.getMessage(), "Save it as plain UTF-8 text.");
+                    file.toString(), "invalid YAML: " + e.getMessage(), "Check its brackets and aliases.");
         }
+    }
+
+    /** SnakeYAML's own message quotes the line, which may hold a password. */
+    private static ConfigException syntaxError(MarkedYAMLException error, String text, Path file) {
+        Mark mark = error.getProblemMark();
+        int line = mark == null ? 1 : mark.getLine() + 1;
+        List<String> lines = text.lines().limit(line).toList();
+        for (Slip slip : SLIPS) {
+            Predicate<String> shows = Pattern.compile(slip.pattern()).asPredicate();
+            for (int index = 0; index < lines.size(); index++) {
+                if (shows.test(lines.get(index))) {
+                    return new ConfigException(file + ":" + (index + 1), "invalid YAML: " + slip.cause(), slip.fix());
+                }
+            }
+        }
+        String location = file + ":" + line;
+        if (error.getProblem().startsWith("found undefined alias")) {
+            return new ConfigException(
+                    location,
+                    "a value starts with '*', but no anchor before it has that name",
+                    "Put it in quotes, or define the anchor.");
+        }
+        if (error.getProblem().endsWith("another document")) {
+            return new ConfigException(location, "a second YAML document starts here", "Remove the '---'.");
+        }
+        return new ConfigException(
+                location,
+                "invalid YAML: " + error.getProblem(),
+                "Indent with spaces, close every bracket and quote, and put single quotes around values that hold ': ', '#', braces or backslashes.");
     }
 
     /** JSON is YAML but for tabs, which it has only between tokens, and the escape of a slash. */
     private static String asYaml(String text) {
-        String content = text.startsWith("\uFEFF") ? text.substring(1) : text;
-        boolean json = content.stripLeading().startsWith("{");
-        return json ? content.replace('\t', ' ').replaceAll("(\\\\\\\\)|\\\\(/)", "$1$2") : content;
+        boolean json = text.stripLeading().startsWith("{");
+        return json ? text.replace('\t', ' ').replaceAll("(\\\\\\\\)|\\\\(/)", "$1$2") : text;
     }
 }

@@ -63,6 +63,10 @@ public final class YamlNode {
     }
 
     public String text() {
+        if (!node.getTag().startsWith(Tag.PREFIX)) {
+            // The tag would silently drop out of a password.
+            throw error(name + " starts with '!', which YAML takes for a tag", "Put it in quotes.");
+        }
         if (node instanceof ScalarNode scalar) {
             return scalar.getValue();
         }
@@ -98,12 +102,13 @@ public final class YamlNode {
         return text();
     }
 
-    /** The constant whose name in lower case is this text. */
+    /** The constant whose name is this text, in any case. */
     public <E extends Enum<E>> E choice(Class<E> type) {
         List<String> names = Stream.of(type.getEnumConstants())
                 .map(constant -> constant.name().toLowerCase(Locale.ROOT))
                 .toList();
-        return type.getEnumConstants()[names.indexOf(oneOf(names))];
+        String lowerCase = text().toLowerCase(Locale.ROOT);
+        return type.getEnumConstants()[names.indexOf(names.contains(lowerCase) ? lowerCase : oneOf(names))];
     }
 
     /** Converts the text; the message of an {@link IllegalArgumentException} becomes the cause. */

@@ -3,7 +3,10 @@ package io.shardgate.vschema.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,10 +27,39 @@ class YamlNodeTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"\uFEFFpool_size: 7\r\n", "{\n\t\"poolSize\":\t\"7\"\n}", "---\npool_size: 07 # seven"})
+    @ValueSource(strings = {"POOL_SIZE: 7\r\n", "{\n\t\"poolSize\":\t\"7\"\n}", "---\npool_size: 07 # seven"})
     void readsFilesAsEditorsSaveThem(String text) {
         assertThat(parse(text).fields("pool_size").integer("pool_size", 1, 9, 1))
                 .isEqualTo(7);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+    void readsFilesWithAByteOrderMark(String charset, @TempDir Path directory) throws IOException {
+        Path file = Files.write(directory.resolve("f.json"), "\uFEFF{\r\n\t\"name\": \"größe\"\r\n}".getBytes(charset));
+
+        assertThat(YamlNode.read(file).map().text("name", "")).isEqualTo("größe");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ISO-8859-1, größe, is not UTF-8 text", "UTF-16LE, size, f.yaml:1: YAML allows no character U+0000"})
+    void refusesToGuessAnEncoding(String charset, String name, String message, @TempDir Path directory)
+            throws IOException {
+        Path file = Files.write(directory.resolve("f.yaml"), ("name: " + name).getBytes(charset));
+
+        assertThatThrownBy(() -> YamlNode.read(file)).hasMessageContaining(message);
+    }
+
+    @Test
+    void choicesMayBeInAnyCase() {
+        assertThat(parse("SECONDS").choice(TimeUnit.class)).isEqualTo(TimeUnit.SECONDS);
+    }
+
+    @Test
+    void nestingIsLimited() {
+        assertThatThrownBy(() -> parse("[".repeat(100_000)))
+                .isInstanceOf(ConfigException.class)
+                .hasMessageContaining("max 50");
     }
 
     @Test
@@ -57,6 +89,13 @@ class YamlNodeTest {
       size: 10              | f.yaml:1: 'size' is '10'. Write a whole number from 1 to 9.
       size:                 | f.yaml:1: the file has no 'size'
       size: 1;  more: 2     | f.yaml:2: invalid YAML
+            a:\u00A01;size: 1     | f.yaml:1: invalid YAML: a no-break space
+            size\u200B: 1         | f.yaml:1: unknown key 'size<U+200B>'
+            // note;size: 1       | f.yaml:1: invalid YAML: a comment in the style of JavaScript
+            ```yaml;size: 1;```   | f.yaml:1: invalid YAML: a Markdown code fence
+            size: 1;---;size: 2   | f.yaml:2: a second YAML document
+            size: !1 2            | f.yaml:1: 'size' starts with '!'
+            size: *1              | f.yaml:1: a value starts with '*'
       ;                     | f.yaml:1: the file is empty
       """)
     void reportsMistakesWithTheirLine(String lines, String message) {
@@ -68,9 +107,11 @@ class YamlNodeTest {
                 .hasMessageStartingWith(message);
     }
 
-    @Test
-    void syntaxErrorDoesNotQuoteTheLine() {
-        assertThatThrownBy(() -> parse("password: secret: x")).hasMessageNotContaining("secret");
+    @ParameterizedTest
+    @ValueSource(strings = {"secret: x", "*secret", "!secret"})
+    void syntaxErrorDoesNotQuoteTheLine(String password) {
+        assertThatThrownBy(() -> parse("password: " + password).map().text("password", ""))
+                .hasMessageNotContaining("secret");
     }
 
     @Test
