@@ -55,11 +55,21 @@ final class PacketClient implements AutoCloseable {
     List<byte[]> ask(byte[] command, int packets) {
         channel.writeCommand(command);
         channel.flush();
-        return Stream.generate(channel::read).limit(packets).toList();
+        return Stream.generate(this::read).limit(packets).toList();
     }
 
     List<byte[]> ask(int command, String argument, int packets) {
         return ask(Command.encode(command, argument.getBytes(UTF_8)), packets);
+    }
+
+    byte[] read() {
+        channel.setDeadline(TIMEOUT);
+        return channel.read();
+    }
+
+    void sendFile(byte[] content) {
+        channel.write(content);
+        channel.writeAndFlush(new byte[0]);
     }
 
     /** Sends a packet as if it went on with the last exchange. */

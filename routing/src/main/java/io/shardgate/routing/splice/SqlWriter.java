@@ -5,16 +5,12 @@ import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.syntax.Span;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /** Fills templates from one statement's text, in the client's character set. */
 public final class SqlWriter {
-    /** MySQL cuts derived column names here. */
-    private static final int LONGEST_NAME_BYTES = 255;
+
     /** A longer name is no legal column of a derived table, so nothing can refer to it. */
     public static final int LONGEST_NESTED_NAME = 64;
 
@@ -97,14 +93,8 @@ public final class SqlWriter {
     private void derivedName(SqlTemplate.DerivedName part) {
         String name = tokens.text(part.item().from(), part.item().to());
         if (!part.nested() || name.length() <= LONGEST_NESTED_NAME) {
-            text("AS " + SqlTemplate.quote(cut(name.replaceAll("[^\\x{1}-\\x{D7FF}\\x{E000}-\\x{FFFF}]", "?"))));
+            text("AS " + DerivedNames.quoted(name, tokens.dialect()));
         }
-    }
-
-    private static String cut(String name) {
-        CharBuffer characters = CharBuffer.wrap(name);
-        StandardCharsets.UTF_8.newEncoder().encode(characters, ByteBuffer.allocate(LONGEST_NAME_BYTES), true);
-        return name.substring(0, characters.position());
     }
 
     private void addParameters(int from, int to) {
