@@ -42,6 +42,9 @@ final class ParameterBindings {
     }
 
     void appendLongData(int index, byte[] chunk, long bytesAllowed) {
+        if (longDataError != null) {
+            return;
+        }
         if (index >= count) {
             longDataError = ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_send_long_data");
         } else if (chunk.length > bytesAllowed) {

@@ -29,8 +29,11 @@ import org.jspecify.annotations.Nullable;
  * writes. Taking a packet makes the next write its answer, as far as sequence ids go.
  */
 public final class PacketChannel extends ChannelInboundHandlerAdapter {
-    private static final int HIGH_WATER_BYTES = 256 * 1024;
-    private static final int LOW_WATER_BYTES = 64 * 1024;
+    /** Every pooled connection may have this much queued at once, so a small heap allows less. */
+    private static final int HIGH_WATER_BYTES =
+            Math.clamp(Runtime.getRuntime().maxMemory() / 2048, 64 << 10, 256 << 10);
+
+    private static final int LOW_WATER_BYTES = HIGH_WATER_BYTES / 4;
 
     private final Channel socket;
     private final Reservation memory = new Reservation(HeapShare.STATEMENTS, "a packet of this size");

@@ -84,7 +84,7 @@ final class PacketFramer {
         }
         int length = header & MAX_FRAME_BYTES;
         packetBytes += length;
-        if (refusal == null) {
+        if (refusal == null || packetBytes > maxPacketBytes) {
             admit(length, maxPacketBytes);
         }
         // A peer reads our refusal only once it has written everything, so the excess is skipped rather than cut off.

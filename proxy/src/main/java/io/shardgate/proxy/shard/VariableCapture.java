@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.memory.HeapShare;
+import io.shardgate.proxy.memory.Reservation;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.Row;
@@ -21,6 +23,9 @@ public final class VariableCapture {
     private static final Pattern PLAIN = Pattern.compile("[\\w,=+:./ -]*");
     private static final int COLUMNS_PER_VARIABLE = 4;
 
+    /** Its cells, and then a hexadecimal literal that is put together in several steps. */
+    private static final long COPIES_OF_THE_ROW = 8;
+
     private VariableCapture() {}
 
     /** {@code keys} are as {@link Settings} has them. */
@@ -31,8 +36,15 @@ public final class VariableCapture {
                         .formatted(Settings.reference(key)))
                 .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1")));
         Reply.Rows rows = lease.readRows();
-        byte[] @Nullable [] cells = Row.cells(requireNonNull(rows.next()), rows.columns(), false);
+        byte[] row = requireNonNull(rows.next());
         rows.drain();
+        try (Reservation memory = new Reservation(HeapShare.STATEMENTS, "a variable of this size")) {
+            memory.add(COPIES_OF_THE_ROW * row.length);
+            return literals(keys, rows, Row.cells(row, rows.columns(), false));
+        }
+    }
+
+    private static Map<String, String> literals(List<String> keys, Reply.Rows rows, byte[] @Nullable [] cells) {
         Map<String, String> values = new HashMap<>();
         for (int index = 0; index < keys.size(); index++) {
             int first = index * COLUMNS_PER_VARIABLE;

@@ -35,6 +35,7 @@ public final class BoundStatement {
     private final Bindings bindings;
     private final Effects effects;
     private final Colocation colocation;
+    private final boolean assignsPerRow;
     private final Respelling respelling;
 
     public BoundStatement(Dml dml, Tokens tokens, Catalog catalog, @Nullable String sessionKeyspace) {
@@ -42,6 +43,7 @@ public final class BoundStatement {
         this.catalog = catalog;
         this.sessionKeyspace = sessionKeyspace;
         this.dml = dml;
+        this.assignsPerRow = mentions(new Span(0, tokens.count()), ":=");
         this.bindings = Binder.bind(dml, tokens, catalog, sessionKeyspace);
         this.respelling = new Respelling(dml, tokens, bindings, catalog);
         this.effects = EffectsReader.read(dml, tokens, bindings);
@@ -75,6 +77,11 @@ public final class BoundStatement {
 
     public Colocation colocation() {
         return colocation;
+    }
+
+    /** Whether an expression assigns a variable, which an INTO clause does only once. */
+    public boolean assignsPerRow() {
+        return assignsPerRow;
     }
 
     /** Whether any token of the span is this word or symbol. */

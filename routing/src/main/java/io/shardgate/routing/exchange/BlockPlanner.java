@@ -2,7 +2,6 @@ package io.shardgate.routing.exchange;
 
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.analysis.Colocation;
 import io.shardgate.routing.analysis.Combining;
 import io.shardgate.routing.analysis.FoldedGroups;
@@ -12,6 +11,7 @@ import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.Output;
 import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Fragment;
@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,12 +55,10 @@ final class BlockPlanner {
 
     /** Otherwise the block gets the floor, which moves none of its text. */
     static boolean canReshape(Block block, Workshop shop) {
-        BoundStatement statement = shop.statement;
         BoundQuery alone = new BoundQuery(shop.bindings.root().query(), List.of(block), List.of(), List.of());
-        boolean assignsPerRow =
-                statement.mentions(new Span(0, statement.tokens().count()), ":=");
+
         return shop.bindings.unresolved().isEmpty()
-                && !assignsPerRow
+                && !shop.statement.assignsPerRow()
                 && !block.outputs().isEmpty()
                 && block.outputs().stream()
                         .noneMatch(output -> output.item().span().isEmpty())
@@ -240,11 +239,10 @@ final class BlockPlanner {
                                 ? from.to()
                                 : select.where().span().to()),
                 rows.fromAndWhere());
-        for (Query.Item item : select.items()) {
-            if (item.expr() instanceof Expr.Star) {
-                into.replace(item.span(), namedColumns(item, rows));
-            }
-        }
+        block.outputs().stream()
+                .filter(output -> output.item().expr() instanceof Expr.Star)
+                .collect(Collectors.groupingBy(output -> output.item().span()))
+                .forEach((star, outputs) -> into.replace(star, namedColumns(outputs, rows)));
         Stream<QueryTable> subqueries =
                 upperExpressions().flatMap(expr -> Conjunct.subqueriesOf(expr, bindings).stream());
         // Above a grouping, a column may be NULL or stand for rows of which the subquery's partners are elsewhere.
@@ -254,11 +252,10 @@ final class BlockPlanner {
         return rows.after(new BringInputs(shop, seen, into).all(subqueries).steps());
     }
 
-    private SqlTemplate namedColumns(Query.Item item, Unit rows) {
+    private static SqlTemplate namedColumns(List<Output> outputs, Unit rows) {
         return SqlTemplate.join(
                 ",",
-                block.outputs().stream()
-                        .filter(output -> output.item().span().equals(item.span()))
+                outputs.stream()
                         .map(output -> SqlTemplate.of(
                                 rows.spell(requireNonNull(output.column())) + Mover.alias(output.name())))
                         .toList());

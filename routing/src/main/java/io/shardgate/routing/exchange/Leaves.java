@@ -17,6 +17,9 @@ import java.util.stream.IntStream;
 
 /** Makes the unit of a single relation: its rows where they are, under the filters that it can test alone. */
 final class Leaves {
+    /** For its unit, and the steps and fragments that come of it. */
+    private static final int BYTES_PER_RELATION = 8 << 10;
+
     private final Workshop shop;
     private final Map<Relation, Unit> units = new HashMap<>();
 
@@ -27,6 +30,7 @@ final class Leaves {
     Unit of(Relation relation) {
         Unit unit = units.get(relation);
         if (unit == null) {
+            shop.statement.tokens().memory().expect(BYTES_PER_RELATION);
             unit = relation instanceof BaseTable table
                     ? table(table)
                     : unitOf((QueryTable) relation, shop.queries.inPlace((QueryTable) relation));

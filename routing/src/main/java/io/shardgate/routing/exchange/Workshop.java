@@ -59,14 +59,13 @@ final class Workshop {
 
     void spell(Unit unit, Splice splice) {
         Block block = bindings.blockOf(unit.relations().getFirst());
-        Stream.concat(
+        unit.spellIn(
+                Stream.concat(
                         block.nodes(),
                         block.subqueries().stream()
-                                .flatMap(table -> table.query().allNodes()))
-                .filter(node -> bindings.alias(node).isEmpty())
-                .forEach(node -> bindings.column(node)
-                        .filter(unit::has)
-                        .ifPresent(column -> splice.replace(node.span(), unit.spell(column))));
+                                .flatMap(table -> table.query().allNodes())),
+                bindings,
+                splice);
     }
 
     SqlTemplate condition(Conjunct conjunct, Splice splice, Function<ColumnRef, String> spelling) {

@@ -6,6 +6,8 @@ import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.lexer.Shape;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.plan.StagedPlan;
+import io.shardgate.routing.plan.Step;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Set;
@@ -20,6 +22,9 @@ final class PlanCache<P> {
 
     /** A plan's size follows its statement's. */
     private static final long PLAN_BYTES_PER_SHAPE_BYTE = 8;
+
+    /** But for the columns that a star stands for. */
+    private static final long BYTES_PER_COPIED_COLUMN = 400;
 
     private final long capacity;
     private volatile @Nullable Generation<P> generation;
@@ -65,8 +70,16 @@ final class PlanCache<P> {
     }
 
     /** No plan counts as less than its share, which bounds their number too. */
-    private int weight(Key key) {
+    private int weight(Key key, P plan) {
         long bytes = FIXED_PLAN_BYTES + PLAN_BYTES_PER_SHAPE_BYTE * key.shape().bytes();
+        if (plan instanceof StagedPlan staged) {
+            for (Step step : staged.steps()) {
+                int columns = step instanceof Step.Exchange exchange
+                        ? exchange.copy().columns().size()
+                        : 0;
+                bytes += FIXED_PLAN_BYTES + BYTES_PER_COPIED_COLUMN * columns;
+            }
+        }
         return Math.clamp(Math.max(bytes, MOST_BYTES / capacity), 1, Integer.MAX_VALUE);
     }
 
@@ -87,7 +100,7 @@ final class PlanCache<P> {
                     catalog,
                     Caffeine.newBuilder()
                             .maximumWeight(MOST_BYTES)
-                            .<Key, P>weigher((key, plan) -> weight(key))
+                            .<Key, P>weigher((key, plan) -> weight(key, plan))
                             // Upkeep on the caller is cheaper than waking another thread for it.
                             .executor(Runnable::run)
                             .build());
