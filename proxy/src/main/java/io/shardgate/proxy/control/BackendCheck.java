@@ -92,7 +92,7 @@ public final class BackendCheck {
             ServerFacts found = ServerFacts.read(connection);
             facts.put(server, found);
             findings.add(Finding.ok(server.address() + ": MySQL " + found.version()));
-            if (Jdbc.firstColumn(connection, "SELECT @@global.read_only").contains("1")) {
+            if (Jdbc.isReadOnly(connection)) {
                 findings.add(Finding.error(server.address() + " is read-only. Name the primary, not a replica."));
             }
             if (Jdbc.firstColumn(connection, "SELECT @@global.performance_schema")

@@ -138,7 +138,7 @@ public final class ControlPlane implements AutoCloseable {
     /** Asks the server itself, and throws if it doesn't answer. */
     public boolean isReadOnly(Server server) throws SQLException {
         try (Connection connection = pools.connect(server)) {
-            return Jdbc.firstColumn(connection, "SELECT @@global.read_only").contains("1");
+            return Jdbc.isReadOnly(connection);
         }
     }
 

@@ -68,7 +68,7 @@ public final class Decisions {
             if (!Jdbc.firstColumn(connection, lookUp, id.toString()).isEmpty()) {
                 return Outcome.COMMIT;
             }
-            if (Jdbc.firstColumn(connection, "SELECT @@global.read_only").contains("1")) {
+            if (Jdbc.isReadOnly(connection)) {
                 throw new SQLException(
                         server.address() + " is read-only, so it may lack decisions that its source has");
             }

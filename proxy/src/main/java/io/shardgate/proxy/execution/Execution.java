@@ -2,13 +2,11 @@ package io.shardgate.proxy.execution;
 
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.lookup.Lookups;
-import io.shardgate.proxy.metadata.SystemTables;
 import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
-import io.shardgate.proxy.state.SessionLiterals;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.proxy.state.Warning;
@@ -20,10 +18,8 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.Directives;
 import io.shardgate.routing.lexer.Lexer;
-import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.Rendering;
@@ -41,7 +37,6 @@ import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -88,7 +83,7 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     /** The run of a statement made from this one's text, with those of its parameters that the new one keeps. */
     public Execution derive(SqlTemplate template, Answer destination) {
-        ShardSql sql = new SqlWriter(tokens(), "", (hole, out) -> sessionValue(hole, out))
+        ShardSql sql = new SqlWriter(tokens(), "", (hole, out) -> out.text(SessionHoles.sql(this, hole)))
                 .write(template)
                 .finish();
         Tokens derived = Lexer.lex(sql.text(), 0, sql.text().length, tokens().dialect(), tokens().memory());
@@ -325,44 +320,6 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     @Override
     public void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {
-        sessionValue(hole, out);
-    }
-
-    private void sessionValue(SqlTemplate.Hole hole, SqlWriter out) {
-        out.text(
-                switch (hole) {
-                    case Holes.SessionValue value -> SessionLiterals.of(value.item(), value.bare(), session);
-                    case Holes.LockHolders holders -> services.clients().namedLockHolders();
-                    case Holes.SystemRows rows -> systemRows(rows);
-                    case Holes.Origin origin -> noteOrigin(origin);
-                    default -> throw new IllegalStateException("no one fills " + hole);
-                });
-    }
-
-    private String noteOrigin(Holes.Origin origin) {
-        MysqlCharset charset = session.resultCharset();
-        byte[] alias = charset.encode(origin.alias());
-        byte[] schema = charset.encode(origin.schema());
-        byte[] table = charset.encode(origin.table());
-        answer.addOrigin(columns -> columns.stream()
-                .map(column -> Arrays.equals(column.table(), alias)
-                        ? column.withSchema(schema).withTable(alias, table)
-                        : column)
-                .toList());
-        return "";
-    }
-
-    private String systemRows(Holes.SystemRows rows) {
-        answer.expectSystemRows();
-        List<Parameter> parameters = input.parameters();
-        boolean hasValues = parameters == null || parameters.size() == tokens().parameterCount();
-        return new SystemTables(
-                        services.shards(),
-                        services.catalog().vschema(),
-                        services.clients(),
-                        session,
-                        transactions,
-                        someKeyspace())
-                .query(rows, arguments(), hasValues);
+        out.text(SessionHoles.sql(this, hole));
     }
 }
