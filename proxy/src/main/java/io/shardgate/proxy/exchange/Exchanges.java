@@ -130,8 +130,11 @@ public final class Exchanges {
     }
 
     private void exchange(Step.Exchange exchange) {
-        List<Lease> destinations = connections(exchange.destination());
-        Map<Long, Boolean> hot = hotKeys(exchange.movement(), destinations.getFirst());
+        List<Shard> destinations = shardsOf(exchange.destination(), coordinator, execution);
+        Map<Long, Boolean> hot = reachesFew(exchange, destinations)
+                ? Map.of()
+                : hotKeys(
+                        exchange.movement(), connections(exchange.destination()).getFirst());
         List<Lease> sources = open(exchange.source().site());
         SqlTemplate fragment = exchange.source().sql();
         Lease first = sources.getFirst();
@@ -142,13 +145,12 @@ public final class Exchanges {
         List<ColumnType> types = layout.columns().stream()
                 .map(column -> requireNonNull(column.type()))
                 .toList();
-        Dealer dealer = new Dealer(
-                exchange.movement(), destinations.stream().map(Lease::shard).toList(), types, hot);
+        Dealer dealer = new Dealer(exchange.movement(), destinations, types, hot);
         List<String> hash =
                 exchange.movement() instanceof Movement.ByHash byHash ? List.of(asCell(byHash.hash())) : List.of();
         long movedBefore = movedBytes;
         try (Transfer transfer =
-                new Transfer(layout, dealer, sources, destinations, bytes -> count(bytes, exchange, movedBefore))) {
+                new Transfer(layout, dealer, sources, this::connection, bytes -> count(bytes, exchange, movedBefore))) {
             Diagnostics warnings = new FragmentReader(execution, exchange.name(), sources)
                     .read(FragmentReader.cellsOf(fragment, layout, hash), transfer);
             raised = raised.plus(warnings.without(warning -> warning.code() == RANGE_OPTIMIZER_GAVE_UP));
@@ -161,6 +163,17 @@ public final class Exchanges {
                 measurement.moved(exchange.movement(), received.values(), movedBytes - movedBefore);
             }
         }
+    }
+
+    /** Such rows' shards join one by one as they are needed. Otherwise all join at once, in one round trip. */
+    private boolean reachesFew(Step.Exchange exchange, List<Shard> destinations) {
+        return access == Effects.Access.READ
+                && exchange.movement() instanceof Movement.ByVindex
+                && exchange.estimate().rows() * 2 <= destinations.size();
+    }
+
+    private Lease connection(Shard shard) {
+        return execution.transactions().open(List.of(shard), access).getFirst();
     }
 
     private void count(long bytes, Step.Exchange exchange, long movedBefore) {

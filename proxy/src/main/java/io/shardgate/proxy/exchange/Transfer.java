@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,14 +23,19 @@ final class Transfer implements FragmentReader.Listener, AutoCloseable {
     private final CopyLayout layout;
     private final ValueKind[] kinds;
     private final Dealer dealer;
-    private final Map<Shard, Lease> destinations = new HashMap<>();
+    private final Map<Shard, Lease> sources = new HashMap<>();
+    private final Function<Shard, Lease> connect;
     private final Set<Lease> busy;
     private final LongConsumer moved;
     private final Map<Shard, Receiver> receivers = new HashMap<>();
     private final ByteArrayOutputStream literals = new ByteArrayOutputStream();
 
-    /** @param moved is told the size of each row, and may throw to stop the transfer */
-    Transfer(CopyLayout layout, Dealer dealer, List<Lease> sources, List<Lease> destinations, LongConsumer moved) {
+    /**
+     * @param connect gives the connection to a shard that is no source
+     * @param moved is told the size of each row, and may throw to stop the transfer
+     */
+    Transfer(
+            CopyLayout layout, Dealer dealer, List<Lease> sources, Function<Shard, Lease> connect, LongConsumer moved) {
         this.layout = layout;
         this.kinds = layout.columns().stream()
                 .map(column -> ValueKind.of(requireNonNull(column.type())))
@@ -37,7 +43,8 @@ final class Transfer implements FragmentReader.Listener, AutoCloseable {
         this.dealer = dealer;
         this.busy = new HashSet<>(sources);
         this.moved = moved;
-        destinations.forEach(lease -> this.destinations.put(lease.shard(), lease));
+        this.connect = connect;
+        sources.forEach(lease -> this.sources.put(lease.shard(), lease));
     }
 
     @Override
@@ -85,7 +92,7 @@ final class Transfer implements FragmentReader.Listener, AutoCloseable {
     private Receiver receiver(Shard shard) {
         Receiver receiver = receivers.get(shard);
         if (receiver == null) {
-            Lease lease = requireNonNull(destinations.get(shard));
+            Lease lease = sources.containsKey(shard) ? requireNonNull(sources.get(shard)) : connect.apply(shard);
             receiver = new Receiver(lease, layout, busy.contains(lease));
             receivers.put(shard, receiver);
         }

@@ -44,7 +44,7 @@ final class SplitLoad implements AutoCloseable {
     private final WriteTarget target;
     private final Map<Shard, Piece> pieces = new TreeMap<>(Comparator.comparingInt(Shard::index));
 
-    private final class Piece {
+    private static final class Piece {
         final RowSpool file = new RowSpool(Long.MAX_VALUE);
         final StringBuilder unwritten = new StringBuilder();
         long rows;

@@ -152,6 +152,10 @@ final class Scanner {
         int position = opening + 1;
         while (position < text.to) {
             int character = text.bytes[position];
+            if (character >= 0 && character != quote && character != '\\') {
+                position++;
+                continue;
+            }
             if (character == quote && text.at(position + 1) != quote) {
                 return position + 1;
             }

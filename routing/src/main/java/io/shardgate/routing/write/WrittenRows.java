@@ -23,6 +23,7 @@ import java.util.Optional;
 /** The rows of one execution of a {@link WritePlan.SplitInsert}, as far as the statement's text tells their values. */
 public final class WrittenRows {
     private static final Value OPAQUE = new Value.Opaque();
+    private static final byte[] COMMA = {','};
 
     private final WritePlan.SplitInsert plan;
     private final Arguments arguments;
@@ -90,7 +91,9 @@ public final class WrittenRows {
     public ShardSql render(List<Integer> chosen, String database, boolean prepared) {
         return new SqlWriter(arguments.tokens(), database, (hole, out) -> {
                     for (int index = 0; index < chosen.size(); index++) {
-                        out.text(index > 0 ? "," : "");
+                        if (index > 0) {
+                            out.bytes(COMMA);
+                        }
                         write(chosen.get(index), prepared, out);
                     }
                 })

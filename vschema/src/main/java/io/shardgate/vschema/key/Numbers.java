@@ -37,8 +37,22 @@ final class Numbers {
     }
 
     private static @Nullable BigDecimal parse(Value.Text text) {
-        Matcher matcher = NUMBER.matcher(Charsets.asciiView(text));
+        String written = Charsets.asciiView(text);
+        if (isShortInteger(written)) {
+            return BigDecimal.valueOf(Long.parseLong(written));
+        }
+        Matcher matcher = NUMBER.matcher(written);
         return matcher.matches() ? new BigDecimal(matcher.group(1)) : null;
+    }
+
+    /** The common case in a loaded file, where the pattern would cost more than all else. */
+    private static boolean isShortInteger(String text) {
+        for (int index = 0; index < text.length(); index++) {
+            if (text.charAt(index) < '0' || text.charAt(index) > '9') {
+                return false;
+            }
+        }
+        return !text.isEmpty() && text.length() < 19;
     }
 
     /** An integer of 64 bits as such; any other number as its digits. */
