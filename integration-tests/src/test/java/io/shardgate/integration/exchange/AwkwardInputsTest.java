@@ -193,4 +193,18 @@ class AwkwardInputsTest {
         twin.assertRefused("SELECT HEX(sign) FROM named", "SET NAMES utf8mb4");
         twin.assertRefused("SELECT * FROM trade a JOIN trade b ON a.id > b.id", "SET NAMES utf8mb4");
     }
+
+    @Test
+    void computedTextThatMustBeStoredIsRefusedBesideAnotherCharacterSet(Twin twin) {
+        String sql = "WITH d AS (SELECT id, RAND() r, %s AS letter FROM essay WHERE id = 1)"
+                + " SELECT p.id FROM d JOIN d twice USING (id) JOIN pair p ON p.old = d.letter";
+        twin.assertRefused(sql.formatted("'a'"), "computed text");
+        twin.assertSameRows(sql.formatted("CAST('a' AS CHAR CHARSET latin1) COLLATE latin1_general_cs"));
+    }
+
+    @Test
+    void aValueOfAnotherTypeRetypesTheParametersOfEveryFragment(Twin twin) {
+        Sql sql = Sql.prepared("SELECT SUM(a.k) + ? FROM pair a JOIN pair b ON a.k = b.id WHERE b.k > ?", 1, 0.5);
+        assertThat(twin.ask(sql).rows()).isEqualTo(twin.askReference(sql).rows());
+    }
 }

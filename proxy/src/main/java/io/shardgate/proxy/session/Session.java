@@ -146,7 +146,7 @@ public final class Session implements ClientSession {
             return prepared.tokensIn(state.dialect());
         });
         Execution execution = execution(tokens, prepared.keyspace(), parameters, sink);
-        complete(execution, false, () -> run(execution));
+        complete(execution, false, () -> run(prepared.typed(execution, parameters)));
     }
 
     void awaiting(@Nullable MergedRead read) {

@@ -76,6 +76,7 @@ final class Queries {
     }
 
     private PlannedQuery stored(QueryTable table) {
+        YieldingText.refuseIfStoringChangesAnswers(table, shop.statement);
         PlannedQuery once = whole(table.query(), Distribution.COORDINATOR);
         Unit source = Leaves.unitOf(table, once);
         Mover.Cargo cargo = new Mover.Cargo(table.columns(), List.of(), Mover.Cargo.ALL_ROWS, once.rows());

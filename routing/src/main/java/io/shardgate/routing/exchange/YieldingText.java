@@ -7,6 +7,7 @@ import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Condition;
 import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.syntax.Expr;
@@ -57,6 +58,18 @@ final class YieldingText {
     static boolean mattersIn(QueryTable table, BoundStatement statement) {
         YieldingText text = new YieldingText(statement);
         return table.columns().stream().anyMatch(column -> text.yields(column) && text.mayMeetText(column));
+    }
+
+    /** For a table that must be stored. Among utf8mb4's collations MySQL reports the conflict; across character sets not. */
+    static void refuseIfStoringChangesAnswers(QueryTable table, BoundStatement statement) {
+        boolean usesOtherCharset = statement.bindings().blocks().stream()
+                .flatMap(block -> block.columnsUsed().stream())
+                .flatMap(column -> column.type().stream())
+                .anyMatch(type -> ValueKind.of(type) == ValueKind.TEXT && !"utf8mb4".equals(type.charset()));
+        if (usesOtherCharset && mattersIn(table, statement)) {
+            throw ErrorCode.UNSUPPORTED.error("computed text of a common table that is stored across shards,"
+                    + " beside a column that isn't utf8mb4; CAST the text to that character set");
+        }
     }
 
     private boolean yields(ColumnRef column) {
