@@ -36,19 +36,20 @@ public final class GuardSetOperations {
     private GuardSetOperations() {}
 
     public static Optional<Plan.Rewrite> apply(BoundStatement statement) {
-        Splice splice = statement.clientText();
         // One at a time, as they may lie within each other.
         return statement.bindings().blocks().stream()
                 .flatMap(Block::queryTables)
-                .flatMap(table -> guard(table, statement.bindings()).stream().map(operator -> {
-                    Span body = table.query().query().body().span();
-                    String nulls = String.join(
-                            ", ", Collections.nCopies(table.columns().size(), "NULL"));
-                    splice.replace(body, new SqlTemplate.Slice(body), operator + " SELECT " + nulls + " WHERE FALSE");
-                    return splice;
-                }))
-                .findFirst()
-                .map(changed -> new Plan.Rewrite(changed.statement(), "a guard for a set operation"));
+                .flatMap(table ->
+                        guard(table, statement.bindings()).map(operator -> append(operator, table, statement)).stream())
+                .findFirst();
+    }
+
+    private static Plan.Rewrite append(String operator, QueryTable table, BoundStatement statement) {
+        Span body = table.query().query().body().span();
+        String nulls = String.join(", ", Collections.nCopies(table.columns().size(), "NULL"));
+        Splice splice = statement.clientText();
+        splice.replace(body, new SqlTemplate.Slice(body), operator + " SELECT " + nulls + " WHERE FALSE");
+        return new Plan.Rewrite(splice.statement(), "a guard for a set operation");
     }
 
     private static Optional<String> guard(QueryTable table, Bindings bindings) {
