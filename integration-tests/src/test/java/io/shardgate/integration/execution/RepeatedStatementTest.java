@@ -72,6 +72,39 @@ class RepeatedStatementTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"1", "2.5", "1e-1", "'1x'", "'T' COLLATE utf8mb4_bin"})
+    void preparesAStatementForEachTypeOfUserVariable(String earlier, Twin other, Twin twin) {
+        Sql read = Sql.prepared("SELECT id, LEFT(title, 1) = @wanted FROM page WHERE parent = 7");
+        other.assertSame("SET @wanted = " + earlier);
+        other.ask(read);
+
+        twin.assertSame("SET @wanted = 'T'");
+        twin.assertSame(read);
+        twin.assertSame("SET @wanted = 'other'");
+        twin.assertSame(read);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1.5", "-1", "1e3", "99999999999999999999"})
+    void forgetsTheTypeOfANumberGivenAsAString(String earlier, Twin other, Twin twin) {
+        String sum = "SELECT id + ? FROM page WHERE parent = 7";
+        other.ask(Sql.prepared(sum, earlier));
+
+        twin.assertSame(Sql.prepared(sum, "1"));
+    }
+
+    @Test
+    void takesOverAConnectionThatWasLeftInUtf16(Twin other, Twin twin) {
+        String count = "SELECT COUNT(*) FROM page";
+        other.assertSame("SET character_set_connection = utf16");
+        twin.assertSame("SET sql_mode = 'ANSI_QUOTES', time_zone = '+01:00'");
+        for (int run = 0; run < RUNS; run++) {
+            other.assertSame(count);
+            twin.assertSame(count);
+        }
+    }
+
     @Test
     void numbersLoneRowsAsMysqlDoes(Twin twin) {
         for (int run = 1; run <= 10 * RUNS; run++) {

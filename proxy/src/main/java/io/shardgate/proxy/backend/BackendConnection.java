@@ -146,7 +146,7 @@ public final class BackendConnection {
         int warnings = header.skip(1).int2();
         StatementDescription description =
                 new StatementDescription(readDefinitions(parameterCount), readDefinitions(columnCount), warnings);
-        statements.add(sql, id, parameterCount);
+        statements.add(sql, id, description.parameters());
         return description;
     }
 

@@ -1,12 +1,15 @@
 package io.shardgate.proxy.backend;
 
 import io.shardgate.proxy.net.PacketChannel;
+import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.Command;
+import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.PayloadWriter;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -42,8 +45,8 @@ final class StatementCache {
         return statement != null && statement.suits(parameters) ? statement : null;
     }
 
-    Statement add(byte[] sql, int id, int parameterCount) {
-        Statement statement = new Statement(id, parameterCount);
+    Statement add(byte[] sql, int id, List<ColumnDefinition> parameters) {
+        Statement statement = new Statement(id, parameters);
         Statement replaced = statements.put(Sql.of(sql.clone(), context), statement);
         if (replaced != null) {
             close(replaced);
@@ -82,9 +85,20 @@ final class StatementCache {
         private final int id;
         private final int[] boundTypes;
 
-        private Statement(int id, int parameterCount) {
+        // The places where MySQL expects an integer, and an unsigned one.
+        private final BitSet integers = new BitSet();
+        private final BitSet unsigned = new BitSet();
+
+        /** Once given another value in an integer's place, such as '1.5', MySQL expects that value's type for good. */
+        private boolean retyped;
+
+        private Statement(int id, List<ColumnDefinition> parameters) {
             this.id = id;
-            this.boundTypes = new int[parameterCount];
+            this.boundTypes = new int[parameters.size()];
+            for (int i = 0; i < boundTypes.length; i++) {
+                integers.set(i, FieldType.isInteger(parameters.get(i).type()));
+                unsigned.set(i, parameters.get(i).isUnsigned());
+            }
             Arrays.fill(boundTypes, UNBOUND);
         }
 
@@ -93,7 +107,7 @@ final class StatementCache {
          * types must not shape another's result, so other types get a fresh statement.
          */
         boolean suits(List<Parameter> parameters) {
-            if (parameters.size() != boundTypes.length) {
+            if (retyped || parameters.size() != boundTypes.length) {
                 return false;
             }
             for (int i = 0; i < boundTypes.length; i++) {
@@ -109,6 +123,7 @@ final class StatementCache {
             for (int i = 0; i < boundTypes.length; i++) {
                 if (parameters.get(i).value() != null) {
                     boundTypes[i] = parameters.get(i).typeField();
+                    retyped |= integers.get(i) && parameters.get(i).exceedsInteger(unsigned.get(i));
                 }
             }
             return Parameter.encodeExecute(id, parameters);

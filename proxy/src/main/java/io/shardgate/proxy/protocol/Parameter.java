@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
     private static final int UNSIGNED_BIT = 0x8000;
     private static final Pattern PLAIN_DECIMAL = Pattern.compile("-?\\d{1,35}(\\.\\d{1,30})?");
+
+    private static final Pattern DIGITS = Pattern.compile("\\d{1,20}");
 
     public static Parameter of(long number) {
         return new Parameter(
@@ -47,6 +50,20 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
 
     public int typeField() {
         return type | (unsigned ? UNSIGNED_BIT : 0);
+    }
+
+    /** Whether MySQL takes this string or integer for something wider than a BIGINT. A string with a minus is one. */
+    public boolean exceedsInteger(boolean ofUnsigned) {
+        if (value != null && FieldType.isStringOrBlob(type)) {
+            String text = new String(value, ISO_8859_1);
+            return !DIGITS.matcher(text).matches()
+                    || new BigInteger(text).bitLength() > (ofUnsigned ? Long.SIZE : Long.SIZE - 1);
+        }
+        return value != null
+                && FieldType.isInteger(type)
+                && unsigned != ofUnsigned
+                && (ofUnsigned || value.length == Long.BYTES)
+                && value[value.length - 1] < 0;
     }
 
     /** The command that runs a statement once, without a cursor. */

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,9 @@ public final class Settings {
 
     /** Changing these doesn't change what a prepared statement means. */
     private static final Set<String> READ_AT_EXECUTION = Set.of(TIMESTAMP, RESULTS_CHARSET, ISOLATION);
+
+    /** What a literal says beyond its type: a string's bytes, or a number's digits and signs. */
+    private static final Pattern CONTENT = Pattern.compile("x'\\p{XDigit}*+'|(?<![a-df-z_\\d])[-\\d]++");
 
     private static final int BYTES_PER_VARIABLE = 128;
 
@@ -102,8 +106,13 @@ public final class Settings {
     /** The SET that turns these settings into the wanted ones, which must differ. */
     public String changeTo(Settings wanted) {
         return differences(wanted)
-                .map(key -> reference(key) + " = " + wanted.values.getOrDefault(key, restored(key)))
+                .map(key -> reference(key) + " = " + inAscii(wanted.values.getOrDefault(key, restored(key))))
                 .collect(Collectors.joining(", ", "SET ", ""));
+    }
+
+    /** A bare string takes the connection's character set, and in UTF-16 MySQL knows no mode or time zone. */
+    private static String inAscii(String value) {
+        return value.startsWith("'") ? "_ascii" + value : value;
     }
 
     /** Empty when results aren't converted. */
@@ -140,12 +149,15 @@ public final class Settings {
         return key.startsWith("@") && !key.startsWith("@_shardgate");
     }
 
-    /** Those of the settings that a prepared statement keeps from when it was prepared. */
+    /** What a prepared statement keeps of the settings from when it was prepared: of user variables, their types. */
     public Settings atPrepare() {
         Settings known = atPrepare;
         if (known == null) {
             Map<String, String> kept = new HashMap<>(values);
-            kept.keySet().removeIf(key -> key.startsWith("@") || READ_AT_EXECUTION.contains(key));
+            kept.keySet()
+                    .removeIf(key -> key.startsWith("@") ? !isClientsVariable(key) : READ_AT_EXECUTION.contains(key));
+            kept.replaceAll((key, value) ->
+                    isClientsVariable(key) ? CONTENT.matcher(value).replaceAll("") : value);
             known = new Settings(kept);
             atPrepare = known;
         }
