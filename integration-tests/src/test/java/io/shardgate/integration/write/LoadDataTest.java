@@ -73,6 +73,10 @@ class LoadDataTest {
                                 on,
                                 "INTO TABLE typed (id, weight, size, moment, doc, raw)",
                                 "4\t1.5\t1\t2024-01-01\t[1]\t\\0é\n"),
+                        Arguments.of(
+                                on,
+                                "INTO TABLE item FIELDS TERMINATED BY ',' ENCLOSED BY '\"' ESCAPED BY '\"' (units, name, id)",
+                                "1,\"a\",\"21\"\n2,\"b\",\"22\""),
                         Arguments.of(on, "INTO TABLE colour", "4\tred\n5\tteal\n"),
                         Arguments.of(on, "INTO TABLE setting", "2\t1\n3\t1\n")));
     }

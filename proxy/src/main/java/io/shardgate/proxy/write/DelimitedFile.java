@@ -45,8 +45,7 @@ final class DelimitedFile {
         }
         separators.chars().forEach(character -> special[character] = true);
         for (long line = 0; line < layout.skippedLines() && has(1); line++) {
-            while (has(1) && !accept(layout.lineEnd())) {
-                accept(layout.escape());
+            while (has(1) && (accept(layout.escape()) || !accept(layout.lineEnd()))) {
                 position += has(1) ? 1 : 0;
             }
         }
@@ -97,7 +96,8 @@ final class DelimitedFile {
                 escapedN |= character == 'N';
                 value.append(ESCAPED.indexOf(character) < 0 ? character : UNESCAPED.charAt(ESCAPED.indexOf(character)));
             } else if (quoted && accept(layout.quote())) {
-                closed = !accept(layout.quote()) && (!has(1) || acceptEnd());
+                // As the file's last byte, MySQL takes a quote that also escapes for an escape with nothing after it.
+                closed = !accept(layout.quote()) && (has(1) ? acceptEnd() : !escapesByDoubling);
                 value.append(closed ? "" : layout.quote());
             } else if (!quoted && acceptEnd()) {
                 break;
