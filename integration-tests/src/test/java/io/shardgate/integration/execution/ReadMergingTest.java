@@ -48,6 +48,8 @@ class ReadMergingTest {
                             Inserts.numbered("pair", 20, id -> id % 2 + ", 'note " + id + "'"),
                             "CREATE TABLE slot (id INT PRIMARY KEY, start TIME UNIQUE)",
                             Inserts.numbered("slot", 20, id -> "'" + id + ":00:00'"),
+                            "CREATE TABLE shift (start DATETIME PRIMARY KEY)",
+                            "INSERT INTO shift SELECT TIMESTAMP('2024-01-02', start) FROM slot",
                             "CREATE TABLE counter (id INT PRIMARY KEY, value INT)",
                             Inserts.numbered("counter", CLIENTS, id -> "0")))
             .set("event_loops", 1);
@@ -63,6 +65,7 @@ class ReadMergingTest {
                 key -> Sql.text("SELECT name FROM card WHERE day = '2024-01-" + (key + 1) + "' AND suit = " + key % 3),
                 key -> Sql.prepared("SELECT note FROM pair WHERE b = ? AND a = ?", key % 2, key),
                 key -> Sql.prepared("SELECT id FROM slot WHERE start = ?", key + ":00:00." + key % 5),
+                key -> Sql.text("SELECT start FROM shift WHERE start = '2024-01-02 " + key + ":00:00+02:00'"),
                 // One row warns, and another fails.
                 key -> Sql.text(
                         "SELECT 1 / (suit - 1), 9223372036854775800 + CAST(id AS SIGNED) % 9 FROM card WHERE id = "

@@ -17,8 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** One client's read, from when it is queued until it is answered or leaves. Used on its client's event loop only. */
 public final class Member {
-    /** Alone, MySQL can round a fraction of a second to find its one row; in a list it compares every digit. */
-    private static final Pattern FRACTION = Pattern.compile("\\.0*[1-9]");
+    /**
+     * Alone, MySQL can round a fraction of a second or apply a time zone's offset to find its one row. In a list it
+     * does neither.
+     */
+    private static final Pattern FRACTION_OR_OFFSET = Pattern.compile("\\.0*[1-9]|[-+]\\d+:");
 
     private final Execution execution;
     private final Outcome outcome;
@@ -54,7 +57,7 @@ public final class Member {
             String spelling = spelling(arguments.value(part.value()), part.kind());
             if (spelling == null
                     || (part.kind() == ValueKind.TEMPORAL
-                            && FRACTION.matcher(spelling).find())) {
+                            && FRACTION_OR_OFFSET.matcher(spelling).find())) {
                 return null;
             }
             key.add(spelling);
