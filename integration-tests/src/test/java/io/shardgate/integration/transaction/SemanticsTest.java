@@ -109,7 +109,10 @@ class SemanticsTest {
         twin.assertSameError("DELETE FROM account", 1792);
         twin.assertAllSame("COMMIT AND CHAIN");
         twin.assertSameError(add(0), 1792);
-        twin.assertAllSame("COMMIT", "SET TRANSACTION READ ONLY", ALL, add(0));
+        twin.assertAllSame("COMMIT", "SET TRANSACTION READ ONLY");
+        twin.assertSameError(add(0), 1792);
+        twin.assertSameError(add(0), 1792);
+        twin.assertAllSame(ALL, add(0));
     }
 
     @ParameterizedTest

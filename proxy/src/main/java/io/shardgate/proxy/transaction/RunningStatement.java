@@ -178,7 +178,6 @@ final class RunningStatement {
         if (rolledBackBy != null) {
             throw rolledBackBy;
         }
-        usedTables = true;
         Transaction earlier = lifecycle.current();
         if (access == Effects.Access.WRITE
                 && earlier != null
@@ -192,6 +191,8 @@ final class RunningStatement {
         if (access.compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && lifecycle.isReadOnly()) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
+        // A refused write doesn't use up SET TRANSACTION READ ONLY.
+        usedTables = true;
         return lifecycle.current();
     }
 
