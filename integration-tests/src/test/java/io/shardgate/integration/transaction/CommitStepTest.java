@@ -162,6 +162,21 @@ class CommitStepTest {
     }
 
     @Test
+    void theFirstReadOfATransactionWaitsForItToo() {
+        try (Client reader = new Client(committerAddress, KEYSPACE)) {
+            // Later runs of a statement begin on the event loop.
+            reader.run(Bank.SUM, Bank.SUM, "BEGIN");
+            CompletableFuture<Integer> commit = commitUntil(Step.AFTER_FIRST_COMMIT);
+            CompletableFuture<String> sum = CompletableFuture.supplyAsync(() -> reader.value(Bank.SUM));
+            assertThat(Polling.until(sum::isDone, Duration.ofMillis(200))).isFalse();
+            tripwire.release();
+
+            assertThat(sum.join()).isEqualTo(Bank.TOTAL);
+            assertThat(commit.join()).isZero();
+        }
+    }
+
+    @Test
     void aCommitOutlivesItsClient() throws Exception {
         CompletableFuture<Integer> commit = commitUntil(Step.AFTER_PREPARE);
         client.vanish();

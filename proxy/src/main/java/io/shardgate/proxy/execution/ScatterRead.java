@@ -52,7 +52,7 @@ public final class ScatterRead {
             return null;
         }
         Glance glance = transactions.tryGlance(targets);
-        if (glance == null && !transactions.isOpen()) {
+        if (glance == null && !transactions.isReadyToRead(targets)) {
             return null;
         }
         Settings settings = execution.settingsFor(effects);

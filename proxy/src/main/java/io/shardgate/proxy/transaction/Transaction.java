@@ -173,6 +173,12 @@ final class Transaction {
         return use(participant, use);
     }
 
+    /** Whether reading these shards would open no further snapshot. */
+    boolean isReadyToRead(List<Shard> shards) {
+        return !usesSnapshot(new Use(Effects.Access.READ, true, List.of()))
+                || shards.stream().map(participants::get).allMatch(snapshots::covers);
+    }
+
     /** WITH CONSISTENT SNAPSHOT. A shard that is unavailable is left out, and can't be read later. */
     void openAllSnapshots() {
         if (session.readsReplicas()) {

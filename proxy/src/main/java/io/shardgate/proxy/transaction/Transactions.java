@@ -53,6 +53,12 @@ public final class Transactions {
         return lifecycle.current() != null;
     }
 
+    /** Whether a transaction is open that has the snapshots it needs for these shards. New ones must open together. */
+    public boolean isReadyToRead(List<Shard> shards) {
+        Transaction current = lifecycle.current();
+        return current != null && current.isReadyToRead(shards);
+    }
+
     /** Between transactions, after a reload. Never blocks. */
     public void moveTo(Coordinator next) {
         coordinator.deadlocks().forget(holdings);
