@@ -75,10 +75,6 @@ public final class BackendConnection {
         return shard;
     }
 
-    public String serverVersion() {
-        return greeting.serverVersion();
-    }
-
     /** The id that KILL takes. */
     public long threadId() {
         return Integer.toUnsignedLong(greeting.connectionId());
