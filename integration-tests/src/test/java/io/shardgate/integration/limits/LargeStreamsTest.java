@@ -11,13 +11,16 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** More data than the heap holds. {@code -Dstreams.megabytes} says how much. */
+@Timeout(value = 30, unit = TimeUnit.MINUTES)
 class LargeStreamsTest {
     private static final int MEGABYTES = Integer.getInteger("streams.megabytes", 140);
     private static final int ROW_BYTES = 1024;
@@ -36,6 +39,7 @@ class LargeStreamsTest {
     private static Endpoint proxy;
 
     @BeforeAll
+    @Timeout(value = 30, unit = TimeUnit.MINUTES)
     static void launchAndFill() throws SQLException {
         ConfigFile config = CLUSTER.config();
         process = CLUSTER.launchProxy(config, "-Xmx128m");

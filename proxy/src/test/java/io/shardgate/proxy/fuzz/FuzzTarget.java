@@ -51,6 +51,8 @@ public enum FuzzTarget {
         fuzzed = valueOf(arguments[0].toUpperCase(Locale.ROOT));
         for (int index = 0; index < fuzzed.seeds.size(); index++) {
             Files.write(Path.of(arguments[1], "seed-" + index), fuzzed.seeds.get(index));
+            // Loading and instrumenting the classes mustn't count as a slow input.
+            fuzzed.accepts(fuzzed.seeds.get(index));
         }
     }
 

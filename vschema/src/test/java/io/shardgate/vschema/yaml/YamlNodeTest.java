@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -35,7 +36,7 @@ class YamlNodeTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
-    void readsFilesWithAByteOrderMark(String charset, @TempDir Path directory) throws IOException {
+    void readsFilesWithAByteOrderMark(Charset charset, @TempDir Path directory) throws IOException {
         Path file = Files.write(directory.resolve("f.json"), "\uFEFF{\r\n\t\"name\": \"größe\"\r\n}".getBytes(charset));
 
         assertThat(YamlNode.read(file).map().text("name", "")).isEqualTo("größe");
@@ -43,7 +44,7 @@ class YamlNodeTest {
 
     @ParameterizedTest
     @CsvSource({"ISO-8859-1, größe, is not UTF-8 text", "UTF-16LE, size, f.yaml:1: YAML allows no character U+0000"})
-    void refusesToGuessAnEncoding(String charset, String name, String message, @TempDir Path directory)
+    void refusesToGuessAnEncoding(Charset charset, String name, String message, @TempDir Path directory)
             throws IOException {
         Path file = Files.write(directory.resolve("f.yaml"), ("name: " + name).getBytes(charset));
 
