@@ -117,9 +117,14 @@ public final class Proxy implements AutoCloseable {
         return draining;
     }
 
-    /** How many connections to servers are out of their pools. None are, once the clients and the control path rest. */
+    /** How many connections for clients' statements are out of their pools. None are, once the clients rest. */
     public int borrowedConnections() {
         return deployment.borrowedConnections();
+    }
+
+    /** The same for the proxy's own work, which borrows a few for a moment all the time. */
+    public int borrowedControlConnections() {
+        return deployment.borrowedControlConnections();
     }
 
     public InetSocketAddress address() {

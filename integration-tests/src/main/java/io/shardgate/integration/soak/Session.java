@@ -31,9 +31,21 @@ record Session(int number, Connection connection, Random random) {
         }
     }
 
+    void rollBackOrLeave() {
+        try {
+            run("ROLLBACK");
+        } catch (SQLException interruptedOrClosed) {
+            vanish();
+        }
+    }
+
     /** Drops the socket without a word. */
-    void vanish() throws SQLException {
-        connection.abort(Runnable::run);
+    void vanish() {
+        try {
+            connection.abort(Runnable::run);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     private static List<long[]> rows(ResultSet result) throws SQLException {

@@ -1,5 +1,7 @@
 package io.shardgate.integration.soak;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.integration.rig.Medians;
 import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.TemporaryFiles;
@@ -16,6 +18,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -93,19 +96,18 @@ final class Usage {
         for (Gauge gauge : Gauge.values()) {
             table.append("| ").append(gauge.title);
             IntStream.range(0, QUARTERS).forEach(quarter -> table.append(" | %.1f".formatted(median(gauge, quarter))));
-            table.append(" | %.1f |\n"
-                    .formatted(samples.stream()
-                            .mapToDouble(sample -> sample.get(gauge))
-                            .max()
-                            .orElseThrow()));
+            table.append(" | %.1f |\n".formatted(values(gauge, samples).max().orElseThrow()));
         }
         return table.toString();
     }
 
     private double median(Gauge gauge, int quarter) {
-        return Medians.of(
-                samples.subList(samples.size() * quarter / QUARTERS, samples.size() * (quarter + 1) / QUARTERS).stream()
-                        .mapToDouble(sample -> sample.get(gauge)));
+        int size = samples.size();
+        return Medians.of(values(gauge, samples.subList(size * quarter / QUARTERS, size * (quarter + 1) / QUARTERS)));
+    }
+
+    private static DoubleStream values(Gauge gauge, List<Map<Gauge, Double>> samples) {
+        return samples.stream().mapToDouble(sample -> requireNonNull(sample.get(gauge)));
     }
 
     private static double number(String text, String pattern) {

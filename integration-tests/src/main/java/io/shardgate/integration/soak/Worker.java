@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A client that does one random task at a time, and carries on after the errors that the faults explain. */
 final class Worker {
@@ -30,7 +31,7 @@ final class Worker {
     private final Tally tally;
     private final Random random;
     private final Set<Long> killed = ConcurrentHashMap.newKeySet();
-    private Session session;
+    private @Nullable Session session;
     private volatile long connectionId;
 
     private volatile boolean busy;
@@ -73,11 +74,9 @@ final class Worker {
 
     private boolean attempt(Task task) {
         try {
-            if (session == null || session.connection().isClosed()) {
-                connect();
-            }
+            Session open = session == null || session.connection().isClosed() ? connect() : session;
             busy = true;
-            task.work().run(session);
+            task.work().run(open);
             tally.count("task: " + task.name());
             return true;
         } catch (SQLException e) {
@@ -88,9 +87,10 @@ final class Worker {
         }
     }
 
-    private void connect() throws SQLException {
+    private Session connect() throws SQLException {
         session = new Session(number, proxy.connect(Stage.KEYSPACE, "useCursorFetch=true"), random);
         connectionId = session.connection().unwrap(JdbcConnection.class).getId();
+        return session;
     }
 
     private void failed(Task task, SQLException error) {
@@ -105,18 +105,8 @@ final class Worker {
             tally.violated("'%s' failed with %d: %s".formatted(task.name(), code, error.getMessage()));
         }
         tally.count(code == 0 ? "error: connection killed" : "error: " + code);
-        try {
-            session.run("ROLLBACK");
-        } catch (SQLException interruptedOrClosed) {
-            close();
-        }
-    }
-
-    private void close() {
-        try {
-            session.vanish();
-        } catch (SQLException e) {
-            throw new IllegalStateException(e);
+        if (session != null) {
+            session.rollBackOrLeave();
         }
     }
 }

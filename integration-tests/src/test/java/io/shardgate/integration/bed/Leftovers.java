@@ -21,6 +21,10 @@ public final class Leftovers {
     /** Waits a moment for all to be gone. */
     public static void assertNone(List<Proxy> proxies, List<MysqlServer> servers) {
         assertGone(() -> find(proxies, servers));
+        // Each on its own: on a slow machine, the background work of all is rarely between two questions at once.
+        for (Proxy proxy : proxies) {
+            assertGone(() -> borrowed(proxy.borrowedControlConnections(), "control connections"));
+        }
     }
 
     static void assertNoTransactions(List<MysqlServer> servers) {
@@ -35,14 +39,15 @@ public final class Leftovers {
             found.addAll(OpenWork.transactions(server.endpoint()));
             found.addAll(OpenWork.temporaryTables(server.endpoint()));
         }
-        int borrowed = proxies.stream().mapToInt(Proxy::borrowedConnections).sum();
-        if (borrowed > 0) {
-            found.add(borrowed + " borrowed connections");
-        }
+        proxies.forEach(proxy -> found.addAll(borrowed(proxy.borrowedConnections(), "connections")));
         if (OpenBuffers.exist()) {
             found.add("unreleased Netty buffers");
         }
         return found;
+    }
+
+    private static List<String> borrowed(int count, String kind) {
+        return count == 0 ? List.of() : List.of(count + " borrowed " + kind);
     }
 
     private static void assertGone(Supplier<List<String>> leftovers) {

@@ -10,14 +10,15 @@ import io.shardgate.integration.bed.Twin;
 import io.shardgate.integration.faults.Attempt.Protocol;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.transaction.Client;
-import java.io.InputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.Pipe;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -94,25 +95,19 @@ class ClientFaultTest {
     }
 
     @Test
-    void aClientThatStopsSendingItsFileIsDroppedAndLoadsNothing(Twin other) throws SQLException {
-        CompletableFuture<Integer> endOfFile = new CompletableFuture<>();
-        InputStream stalled = new InputStream() {
-            @Override
-            public int read() {
-                return endOfFile.join();
-            }
-        };
+    void aClientThatStopsSendingItsFileIsDroppedAndLoadsNothing(Twin other) throws SQLException, IOException {
+        Pipe file = Pipe.open();
         try (Connection client = CLUSTER.proxy().connect(KEYSPACE, "allowLoadLocalInfile=true")) {
             JdbcStatement statement = client.createStatement().unwrap(JdbcStatement.class);
             statement.execute("BEGIN");
             statement.execute("UPDATE feed SET writes = 1");
-            statement.setLocalInfileInputStream(stalled);
+            statement.setLocalInfileInputStream(Channels.newInputStream(file.source()));
             Future<Boolean> load = Executors.newVirtualThreadPerTaskExecutor()
                     .submit(() -> statement.execute("LOAD DATA LOCAL INFILE 'rows' INTO TABLE feed"));
             try {
                 other.assertAllSame("SET innodb_lock_wait_timeout = 15", "SELECT * FROM feed FOR UPDATE");
             } finally {
-                endOfFile.complete(-1);
+                file.sink().close();
             }
             assertThat(load).failsWithin(Duration.ofSeconds(20));
         }

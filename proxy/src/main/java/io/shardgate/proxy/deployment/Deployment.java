@@ -35,11 +35,13 @@ public final class Deployment implements AutoCloseable {
     }
 
     public int borrowedConnections() {
-        return pools.borrowed()
-                + open.stream()
-                        .mapToInt(generation ->
-                                generation.services().control().pools().borrowed())
-                        .sum();
+        return pools.borrowed();
+    }
+
+    public int borrowedControlConnections() {
+        return open.stream()
+                .mapToInt(generation -> generation.services().control().pools().borrowed())
+                .sum();
     }
 
     /** One call at a time. Changes nothing if it throws. */
