@@ -95,6 +95,15 @@ class RepeatedStatementTest {
     }
 
     @Test
+    void typesParametersAlikeEachTimeOverCopiedRows(Twin twin) {
+        String join = "SELECT GROUP_CONCAT(a.id), MAX(b.id) * ?, MAX(b.id / 4) * ? FROM page a"
+                + " JOIN page b ON b.id = a.parent WHERE a.title > '' AND a.id + 0 = 70";
+        for (int run = 0; run < 4 * RUNS; run++) {
+            twin.assertSame(Sql.prepared(join, "2", 2));
+        }
+    }
+
+    @Test
     void takesOverAConnectionThatWasLeftInUtf16(Twin other, Twin twin) {
         String count = "SELECT COUNT(*) FROM page";
         other.assertSame("SET character_set_connection = utf16");

@@ -151,6 +151,11 @@ public final class BackendConnection {
         statements.setContext(settings);
     }
 
+    /** Before sending a statement whose temporary tables were made since it last ran. */
+    public void expectNewTables(byte[] sql, List<Parameter> parameters) {
+        statements.expectNewTables(sql, parameters);
+    }
+
     /** Makes the connection as new: rolls back, and drops settings, variables, temporary tables and locks. */
     public void reset() {
         requireIdle();

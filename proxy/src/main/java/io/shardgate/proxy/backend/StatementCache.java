@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The statements prepared on one connection. The least recently used is closed to make room. */
@@ -43,6 +44,14 @@ final class StatementCache {
     Statement find(byte[] sql, List<Parameter> parameters) {
         Statement statement = statements.get(Sql.of(sql, context));
         return statement != null && statement.suits(parameters) ? statement : null;
+    }
+
+    /** MySQL prepares a statement again when a table is new, and then goes by the values' types, not their places'. */
+    void expectNewTables(byte[] sql, List<Parameter> parameters) {
+        Statement statement = find(sql, parameters);
+        if (statement != null) {
+            statement.retyped = !statement.expectsTypesOf(parameters);
+        }
     }
 
     Statement add(byte[] sql, int id, List<ColumnDefinition> parameters) {
@@ -117,6 +126,14 @@ final class StatementCache {
                 }
             }
             return true;
+        }
+
+        private boolean expectsTypesOf(List<Parameter> parameters) {
+            return IntStream.range(0, parameters.size())
+                    .allMatch(i -> integers.get(i)
+                            && parameters.get(i).value() != null
+                            && FieldType.isInteger(parameters.get(i).type())
+                            && parameters.get(i).unsigned() == unsigned.get(i));
         }
 
         byte[] bind(List<Parameter> parameters) {

@@ -10,6 +10,7 @@ import io.shardgate.proxy.backend.ShardPool;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.protocol.StatementDescription;
@@ -181,9 +182,13 @@ public final class Lease {
     /** Doesn't wait for the answer, and leaves any failure for {@link #read} to throw. */
     public void send(Request request) {
         try {
-            if (request.parameters() != null) {
+            List<Parameter> parameters = request.parameters();
+            if (parameters != null) {
                 flush();
                 connection.prepareUnder(settings.atPrepare());
+                if (!cleanup.isEmpty()) {
+                    connection.expectNewTables(request.sql(), parameters);
+                }
             }
             connection.send(withWaiting(request));
         } catch (SqlError e) {
