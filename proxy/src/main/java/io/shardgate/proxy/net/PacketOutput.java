@@ -77,10 +77,15 @@ final class PacketOutput {
         if (size == 0) {
             return;
         }
+        // A peer may answer and hang up before this write returns, and its answer must still be read.
+        boolean wasOpen = socket.isOpen();
         ByteBuf bytes = socket.alloc().ioBuffer(size).writeBytes(buffer, 0, size);
         size = 0;
         var unused = socket.writeAndFlush(bytes, socket.voidPromise());
         if (!socket.eventLoop().inEventLoop()) {
+            if (!wasOpen) {
+                throw new ConnectionLost("the connection was closed");
+            }
             awaitRoom();
         }
     }
@@ -106,9 +111,6 @@ final class PacketOutput {
             CompletableFuture<@Nullable Void> room = new CompletableFuture<>();
             socket.eventLoop().execute(() -> whenWritable(() -> room.complete(null)));
             room.join();
-        }
-        if (!socket.isOpen()) {
-            throw new ConnectionLost("the connection was closed");
         }
     }
 
