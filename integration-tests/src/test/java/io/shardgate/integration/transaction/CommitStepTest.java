@@ -177,6 +177,16 @@ class CommitStepTest {
     }
 
     @Test
+    void aCommitOnConnectionsInUtf16IsFinishedToo() {
+        client.run("SET character_set_connection = utf16", Bank.SUM);
+        CompletableFuture<Integer> commit = commitUntil(Step.AFTER_FIRST_COMMIT);
+        tripwire.close();
+        commit.join();
+
+        assertEndsAs(true);
+    }
+
+    @Test
     void aCommitOutlivesItsClient() throws Exception {
         CompletableFuture<Integer> commit = commitUntil(Step.AFTER_PREPARE);
         client.vanish();

@@ -1,5 +1,8 @@
 package io.shardgate.proxy.control;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.routing.splice.Literals;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -28,9 +31,10 @@ public record BranchId(TransactionId transaction, long shard, long connection) {
                         HexFormat.fromHexDigitsToLong(parts.group(2))));
     }
 
-    /** As XA statements take it. */
+    /** As XA statements take it. They would turn a quoted string into the connection's character set, UTF-16 too. */
     public String sql() {
-        return "'" + transaction + "','" + HEX.toHexDigits(shard) + '-' + HEX.toHexDigits(connection, 8) + "',"
-                + FORMAT;
+        String qualifier = HEX.toHexDigits(shard) + '-' + HEX.toHexDigits(connection, 8);
+        return Literals.hex(transaction.toString().getBytes(US_ASCII)) + ","
+                + Literals.hex(qualifier.getBytes(US_ASCII)) + "," + FORMAT;
     }
 }

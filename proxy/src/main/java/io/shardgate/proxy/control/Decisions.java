@@ -39,7 +39,7 @@ public final class Decisions {
         /** For the first shard's own transaction, whose commit makes the row count. */
         public String insert() {
             String keys = branches.stream().map(HexFormat.of()::toHexDigits).collect(Collectors.joining(","));
-            return "INSERT INTO " + TABLE + " (id, branches) VALUES ('" + id + "', '" + keys + "')";
+            return "INSERT INTO " + TABLE + " (id, branches) VALUES (_binary'" + id + "', _binary'" + keys + "')";
         }
     }
 
