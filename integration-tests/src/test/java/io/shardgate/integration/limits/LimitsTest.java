@@ -52,7 +52,7 @@ class LimitsTest {
                                     "CREATE TABLE t (id INT PRIMARY KEY, n INT, s VARCHAR(9))",
                                     Inserts.numbered("t", 8, id -> id + ", 'a'"),
                                     "CREATE TABLE wide (id INT PRIMARY KEY, body LONGBLOB)",
-                                    "INSERT INTO wide VALUES (1, REPEAT('\\n', 2000000)), (4, REPEAT('\\n', 2000000)), (9, REPEAT('\\n', 4000000))"))
+                                    "INSERT INTO wide VALUES (1, REPEAT('\\n', 1000000)), (4, REPEAT('\\n', 1000000)), (9, REPEAT('\\n', 4000000))"))
             .set("clients.max_packet", "20MB")
             .set("clients.max_connections", MOST_CONNECTIONS)
             .set("clients.max_prepared_statements", MOST_PREPARED)

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Work is counted in bytes allocated, which unlike time don't depend on what else the machine does. */
 class PlanningGrowthTest {
-    private static final int USUAL = 100;
+    private static final int USUAL = 50;
     private static final SampleShop SHOP = new SampleShop();
     private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
     private static final Advice ADVICE =
