@@ -18,7 +18,7 @@ class FoldedGroupsTest {
             List.of("'a'", "'a '", "'A'", "'ß'", "'ss'", "'b\\t'", "'b'", "''", "NULL", "'é'", "'e  '");
 
     @RegisterExtension
-    static final Cluster CLUSTER = Cluster.of(Keyspace.hashedById("folded", "sale", "shop", "tag", "vacant")
+    static final Cluster CLUSTER = Cluster.of(Keyspace.hashedById("folded", "sale", "shop", "tag", "odd", "vacant")
             .with(
                     """
                     CREATE TABLE sale (id INT PRIMARY KEY, shop INT, units TINYINT, price DECIMAL(12, 5), code VARBINARY(8),
@@ -29,6 +29,13 @@ class FoldedGroupsTest {
                     Inserts.numbered("shop", 7, id -> "'town " + id % 3 + "'"),
                     "CREATE TABLE tag (id INT, word VARCHAR(8) COLLATE utf8mb4_bin)",
                     "INSERT INTO tag VALUES (1, 'a'), (1, 'a '), (4, 'b')",
+                    "CREATE TABLE odd (id INT, day DATE, ligatures VARCHAR(255) COLLATE utf8mb4_unicode_ci)",
+                    "SET sql_mode = ''",
+                    Inserts.numbered(
+                            "odd",
+                            30,
+                            id -> "'2024-0%d-00', CONCAT(REPEAT('ﬃ', 200), %d)".formatted(id % 3, 9 - id % 4)),
+                    "SET sql_mode = DEFAULT",
                     "CREATE TABLE vacant (id INT PRIMARY KEY, units INT)"));
 
     private static String sale(int id) {
@@ -55,7 +62,7 @@ class FoldedGroupsTest {
                 "SELECT MIN(units), AVG(units), COUNT(units) FROM vacant",
                 "SELECT MAX(units), AVG(units) FROM sale WHERE name IN ('n37', 'n10')",
                 "SELECT shop, COUNT(*), SUM(units), AVG(units), MIN(name), MAX(took) FROM sale GROUP BY shop",
-                "SELECT COUNT(*), SUM(units * price) FROM sale GROUP BY size, sold",
+                "SELECT COUNT(*), SUM(units * price) FROM sale GROUP BY size, took",
                 "SELECT shop FROM sale GROUP BY 1",
                 "SELECT DISTINCT code, took FROM sale",
                 "SELECT COUNT(*), MIN(id) FROM sale GROUP BY padded",
@@ -103,6 +110,14 @@ class FoldedGroupsTest {
         assertThat(twin.ask("SELECT DISTINCT padded FROM sale ORDER BY padded LIMIT 4")
                         .rows())
                 .hasSize(4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT COUNT(*) FROM odd GROUP BY ligatures", "SELECT COUNT(*) FROM odd GROUP BY day"})
+    void leavesToTheExchangeWhatSortsOtherwiseThanItGroups(String sql, Twin twin) {
+        assertThat(twin.ask(sql).rows())
+                .containsExactlyInAnyOrderElementsOf(
+                        twin.askReference(Sql.text(sql)).rows());
     }
 
     @Test

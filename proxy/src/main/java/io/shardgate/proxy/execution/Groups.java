@@ -41,9 +41,11 @@ final class Groups implements RowSource {
         this.ahead = merge.nextCells();
     }
 
-    /** Digits must come as ASCII, and keys be sorted by their whole length. */
+    /** Digits must come as ASCII, and keys be sorted by their whole length, and as they are stored. */
     static boolean canFoldFor(SessionState session) {
-        return session.resultCharset().encode("0").length == 1 && session.maxSortLength() >= NEEDED_SORT_LENGTH;
+        return session.resultCharset().encode("0").length == 1
+                && session.maxSortLength() >= NEEDED_SORT_LENGTH
+                && !session.sqlMode().contains("PAD_CHAR_TO_FULL_LENGTH");
     }
 
     @Override

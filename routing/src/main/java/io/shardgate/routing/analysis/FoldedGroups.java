@@ -10,8 +10,10 @@ import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
     /** Longer strings may sort by a prefix of their weights, which would leave equal ones apart. */
     private static final int LONGEST_STRING = 255;
+    /** For PAD SPACE collations in which one character can have eight weights. */
+    private static final int LONGEST_EXPANDING_STRING = 64;
+
+    private static final Set<String> DATES = Set.of("date", "datetime", "timestamp");
     /** Wider rows are cheaper to hash than to sort. */
     private static final int MOST_KEYS = 16;
     /** MySQL shortens the quotients of sums that come near its 65 digits. */
@@ -121,15 +127,22 @@ public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
                 .isPresent();
     }
 
-    /** A TIMESTAMP is grouped by its local time in some of MySQL's plans, and by its instant in others. */
+    /**
+     * Some of MySQL's plans group a TIMESTAMP by its local time and others by its instant. Some zero the dates that
+     * sql_mode rejects, which the sort keys wouldn't show.
+     */
     private static boolean groupsAsItSorts(ColumnRef column) {
-        return is(column, ValueKind.ENUMERATED) || (comparesAsItSorts(column) && !is(column, ValueKind.TIMESTAMP));
+        return column.stored()
+                .map(ColumnSchema::type)
+                .filter(type -> ValueKind.of(type) == ValueKind.ENUMERATED
+                        || (comparesAsItSorts(column) && !DATES.contains(type.dataType())))
+                .isPresent();
     }
 
-    private static boolean is(ColumnRef column, ValueKind kind) {
-        return column.stored()
-                .filter(stored -> ValueKind.of(stored.type()) == kind)
-                .isPresent();
+    private static int longestString(ColumnType type) {
+        boolean sortsWhole =
+                type.collation() == null || type.collation().matches(".*(_0900_.*|_general_ci|_bin)|latin.*");
+        return sortsWhole ? LONGEST_STRING : LONGEST_EXPANDING_STRING;
     }
 
     private static boolean comparesAsItSorts(ColumnRef column) {
@@ -140,7 +153,7 @@ public record FoldedGroups(List<ColumnRef> keys, List<Column> columns) {
                     // Weights of several levels can outgrow the column that MySQL gives them in a temporary table.
                     case TEXT, BINARY ->
                         type.dataType().matches("(var)?(char|binary)")
-                                && type.length() <= LONGEST_STRING
+                                && type.length() <= longestString(type)
                                 && !String.valueOf(type.collation()).contains("_as_");
                     case FLOATING, ENUMERATED, BIT, JSON, OTHER -> false;
                 })
