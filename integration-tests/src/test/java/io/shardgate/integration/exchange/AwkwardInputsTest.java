@@ -141,6 +141,9 @@ class AwkwardInputsTest {
         WITH d AS (SELECT k FROM pair EXCEPT SELECT maybe FROM pair) SELECT * FROM d | 0 1 5
         SELECT id FROM essay e WHERE EXISTS (SELECT k FROM pair WHERE k = e.id EXCEPT ALL SELECT 7) | 1 5
         SELECT id FROM essay e WHERE EXISTS (SELECT k FROM pair WHERE k = e.id INTERSECT SELECT k FROM pair) | 1 5
+        SELECT id FROM essay WHERE id NOT IN (SELECT k FROM pair EXCEPT SELECT maybe FROM pair) | 2 3 4 6 7 8
+        SELECT id FROM essay e WHERE id NOT IN (SELECT k FROM pair WHERE k >= e.id EXCEPT ALL SELECT maybe FROM pair) | 2 3 4 6 7 8
+        SELECT id FROM essay WHERE id > ALL (SELECT k FROM pair EXCEPT SELECT maybe FROM pair) | 6 7 8
         """)
     void setOperationsAvoidMysqlsFaults(String sql, String expected, Twin twin) {
         assertThat(twin.ask(sql + " ORDER BY 1").column(0))

@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * Keeps INTERSECT and EXCEPT clear of two faults of MySQL 8.4 that depend on the order of rows, which shards and copies
  * change. A derived table stores a NULL operand in a NOT NULL column, as whatever came before it. A reader that stops
  * amid the duplicates of an ALL gets the rest of them in its next run. One more operation, with no rows, avoids both.
+ * After IN, ANY or ALL, MySQL also pushes the comparison into each operand, where a NULL matches rows that the operation
+ * should have removed. A derived table keeps the comparison out.
  */
 public final class GuardSetOperations {
     private enum Nulls {
@@ -39,9 +41,45 @@ public final class GuardSetOperations {
         // One at a time, as they may lie within each other.
         return statement.bindings().blocks().stream()
                 .flatMap(Block::queryTables)
-                .flatMap(table ->
-                        guard(table, statement.bindings()).map(operator -> append(operator, table, statement)).stream())
+                .flatMap(table -> rewrite(table, statement).stream())
                 .findFirst();
+    }
+
+    private static Optional<Plan.Rewrite> rewrite(QueryTable table, BoundStatement statement) {
+        return isComparedWithEachOperand(table)
+                ? Optional.of(enclose(table, statement))
+                : guard(table, statement.bindings()).map(operator -> append(operator, table, statement));
+    }
+
+    /** MySQL refuses a LIMIT in this place. */
+    private static boolean isComparedWithEachOperand(QueryTable table) {
+        return table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
+                && subquery.use() == Expr.Use.SET
+                && !hasLimit(table.query().query())
+                && table.query().operations().stream()
+                        .anyMatch(operation -> operation.operator() != Query.SetOperator.UNION);
+    }
+
+    private static boolean hasLimit(Query query) {
+        return query.limit() != null || hasLimit(query.body());
+    }
+
+    private static boolean hasLimit(Query.Body body) {
+        return switch (body) {
+            case Query.SetOperation operation -> hasLimit(operation.left()) || hasLimit(operation.right());
+            case Query.Nested nested -> hasLimit(nested.query());
+            default -> false;
+        };
+    }
+
+    private static Plan.Rewrite enclose(QueryTable table, BoundStatement statement) {
+        Span query = table.query().query().span();
+        String columns = IntStream.range(0, table.columns().size())
+                .mapToObj(position -> "c" + position)
+                .collect(Collectors.joining(", "));
+        Splice splice = statement.clientText();
+        splice.replace(query, "SELECT * FROM (", new SqlTemplate.Slice(query), ") AS operation (" + columns + ")");
+        return new Plan.Rewrite(splice.statement(), "a guard for a set operation");
     }
 
     private static Plan.Rewrite append(String operator, QueryTable table, BoundStatement statement) {
