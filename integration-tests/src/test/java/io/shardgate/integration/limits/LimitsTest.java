@@ -171,6 +171,21 @@ class LimitsTest {
     }
 
     @Test
+    void theInsertsOfAParallelRestoreTakeTurns() {
+        String sql = "INSERT IGNORE INTO t VALUES " + chain(",", "(1,#,'a') /* as wide as a usual row */", 24_000);
+        List<Twin> clients =
+                Stream.generate(() -> CLUSTER.twin(KEYSPACE)).limit(4).toList();
+        List<Future<Integer>> outcomes;
+        try (ExecutorService threads = Executors.newCachedThreadPool()) {
+            outcomes = clients.stream()
+                    .map(client -> threads.submit(
+                            () -> errorOf(() -> client.proxy().createStatement().execute(sql))))
+                    .toList();
+        }
+        assertThat(outcomes.stream().map(Future::resultNow)).containsOnly(0);
+    }
+
+    @Test
     void cachesKeepNoHugeStatements(Twin twin) throws SQLException {
         for (int run = 0; run < 25; run++) {
             String name = "c" + run + "x".repeat(3 * MEGABYTE);

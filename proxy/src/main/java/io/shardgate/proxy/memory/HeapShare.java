@@ -22,8 +22,12 @@ public enum HeapShare {
     }
 
     /** The last quarter is for holders of ordinary size, so that a few greedy clients can't shut out the rest. */
-    long ceilingFor(long heldBytes) {
-        return heldBytes > ordinaryBytes ? capacity / 4 * 3 : capacity;
+    long ceilingFor(long heldBytes, long mostOrdinaryBytes) {
+        return heldBytes > mostOrdinaryBytes ? capacity / 4 * 3 : capacity;
+    }
+
+    long ordinaryBytes() {
+        return ordinaryBytes;
     }
 
     boolean tryTake(long bytes, long ceiling) {

@@ -6,11 +6,18 @@ import io.shardgate.routing.error.ErrorCode;
 public final class Reservation implements AutoCloseable {
     private final HeapShare share;
     private final String purpose;
+    private final long ordinaryBytes;
     private long held;
     private boolean closed;
 
     /** @param purpose completes "no memory for .." */
     public Reservation(HeapShare share, String purpose) {
+        this(share, purpose, share.ordinaryBytes());
+    }
+
+    /** @param ordinaryBytes up to this size it may use the part of the share that is kept from large holders */
+    public Reservation(HeapShare share, String purpose, long ordinaryBytes) {
+        this.ordinaryBytes = ordinaryBytes;
         this.share = share;
         this.purpose = purpose;
     }
@@ -24,13 +31,13 @@ public final class Reservation implements AutoCloseable {
         if (closed) {
             return;
         }
-        long ceiling = share.ceilingFor(bytes);
+        long ceiling = share.ceilingFor(bytes, ordinaryBytes);
         if (bytes <= held) {
             share.giveBack(held - bytes);
         } else if (!share.tryTake(bytes - held, ceiling)) {
             throw bytes > ceiling
                     ? ErrorCode.TOO_LARGE_FOR_HEAP.error(purpose, ceiling >> 20)
-                    : ErrorCode.HEAP_IN_USE.error(purpose, ceiling >> 20);
+                    : new HeapInUse(ErrorCode.HEAP_IN_USE.error(purpose, ceiling >> 20));
         }
         held = bytes;
     }

@@ -35,8 +35,12 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
 
     private static final int LOW_WATER_BYTES = HIGH_WATER_BYTES / 4;
 
+    /** A refused packet ends its connection, so those of a dump, of about 1 MB and counted twice, are ordinary. */
+    private static final int ORDINARY_RESERVED_BYTES = 5 << 19;
+
     private final Channel socket;
-    private final Reservation memory = new Reservation(HeapShare.STATEMENTS, "a packet of this size");
+    private final Reservation memory =
+            new Reservation(HeapShare.STATEMENTS, "a packet of this size", ORDINARY_RESERVED_BYTES);
     private final PacketFramer framer = new PacketFramer(memory);
 
     private final PacketOutput output;

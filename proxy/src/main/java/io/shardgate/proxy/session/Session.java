@@ -141,10 +141,11 @@ public final class Session implements ClientSession {
     @Override
     public void execute(Prepared statement, List<Parameter> parameters, ResultSink sink) {
         PreparedText prepared = (PreparedText) statement;
-        Tokens tokens = guarded(() -> {
-            memory.expectCopiesOf(Parameter.bytes(parameters));
+        long parameterBytes = Parameter.bytes(parameters);
+        Tokens tokens = guarded(() -> memory.admit(prepared.tokens().text().length + parameterBytes, () -> {
+            memory.expectCopiesOf(parameterBytes);
             return prepared.tokensIn(state.dialect());
-        });
+        }));
         Execution execution = execution(tokens, prepared.keyspace(), parameters, sink);
         complete(execution, false, () -> run(prepared.typed(execution, parameters)));
     }
@@ -262,7 +263,7 @@ public final class Session implements ClientSession {
     }
 
     private Tokens lex(byte[] bytes, int from, int to, boolean mayContinue, boolean mayHaveParameters) {
-        Tokens tokens = Lexer.lex(bytes, from, to, state.dialect(), memory);
+        Tokens tokens = memory.admit(to - from, () -> Lexer.lex(bytes, from, to, state.dialect(), memory));
         if (tokens.nextStatement() >= 0 && !mayContinue) {
             throw tokens.syntaxError("more than one statement", tokens.count());
         }
