@@ -37,6 +37,8 @@ class DeprecatedCharacterSetTest {
         twin.assertSame("DELETE FROM person WHERE email = 'E4'");
         twin.assertSameError("INSERT INTO person VALUES (4, 'É1')", 1062);
 
+        // The key filter is chosen by the tables' sizes.
+        assertThat(twin.ask("ANALYZE TABLE person, letter").failed()).isFalse();
         String join = "SELECT p.id, l.id FROM letter l JOIN person p USING (email)";
         twin.assertSame(join);
         assertThat(twin.shardQueries(join)).anyMatch(sent -> sent.query().contains("`email` IN ("));

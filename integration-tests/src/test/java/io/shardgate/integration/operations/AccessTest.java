@@ -167,8 +167,6 @@ class AccessTest {
                     "PREPARE wide FROM 'SET GLOBAL max_connections = 1000'",
                     "CREATE PROCEDURE wide() SET GLOBAL max_connections = 1000",
                     "CREATE TABLE files (id INT) INDEX DIRECTORY '/absent'",
-                    "CREATE TABLE files (id INT) /*!50100 TABLESPACE `innodb_system` */",
-                    "ALTER TABLE notes.note TABLESPACE = innodb_system",
                     "SET binlog_row_image = MINIMAL",
                     "SET sql_log_off = 1",
                     "SET ROLE ALL",

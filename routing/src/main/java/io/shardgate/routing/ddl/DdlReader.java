@@ -168,10 +168,7 @@ public final class DdlReader {
                 || (cursor.at("INDEX", "DIRECTORY") && tokens.kind(cursor.position() + 2) == TokenKind.STRING)) {
             throw ErrorCode.SERVER_FILES.error(tokens.word(cursor.position()) + " DIRECTORY");
         }
-        if (cursor.at("TABLESPACE")
-                && namesSystemTablespace(cursor.position() + (cursor.at("TABLESPACE", "=") ? 2 : 1))) {
-            throw ErrorCode.SERVER_ADMINISTRATION.error("TABLESPACE innodb_system");
-        }
+
         String word = tokens.word(cursor.position());
         if (word.equals("CURRENT_USER") || (OF_THE_SESSION.contains(word) && cursor.at(word, "(", ")"))) {
             throw ErrorCode.UNSUPPORTED.error(word + "() in a table, where each shard would store its own default");
@@ -185,11 +182,6 @@ public final class DdlReader {
         } else {
             cursor.next();
         }
-    }
-
-    /** All databases share it, and it never shrinks. */
-    private boolean namesSystemTablespace(int index) {
-        return tokens.isName(index) && tokens.name(index).equals("innodb_system");
     }
 
     private Ddl.Kind index() {
