@@ -84,6 +84,10 @@ public enum ErrorCode {
             1213,
             "40001",
             "Shards %s can no longer be read as of this transaction's snapshot; try restarting transaction"),
+    ROWS_KEEP_MOVING(
+            1205,
+            "HY000",
+            "The statement was undone, as other transactions kept moving rows of %s between the shards that it searched. Try again, or use REPEATABLE READ"),
     NO_CONSISTENT_SNAPSHOT(
             1105,
             "HY000",
@@ -147,12 +151,18 @@ public enum ErrorCode {
     // Valid SQL that Shardgate can't answer exactly
     UNSUPPORTED(1235, "42000", "This version of Shardgate doesn't yet support '%s'"),
 
+    STORED_CODE_LEFT_STATE(
+            1235,
+            "42000",
+            "The statement has run, but its stored program left %s, which Shardgate can't keep for the session"),
     SERVER_ADMINISTRATION(
             1227, "42000", "Access denied; %s acts on a whole MySQL server, so do it on the shards themselves"),
     SERVER_FILES(1290, "HY000", "Shardgate gives no access to the files of its MySQL servers, so it refuses %s"),
 
     // Access, targets and directives
     KEYSPACE_DENIED(1044, "42000", "Access denied for user '%s'@'%%' to database '%s'"),
+    NEEDS_PRIVILEGE(
+            1227, "42000", "Access denied; setting %s takes a privilege that Shardgate doesn't lend to user '%s'"),
     READ_ONLY_USER(1142, "42000", "Access denied; user '%s' is read-only, which rules out %s"),
     USER_REMOVED(1045, "28000", "Access denied; user '%s' is no longer configured"),
     READ_ONLY_TARGET(1290, "HY000", "The session reads replicas, which rules out %s; switch with USE `@primary`"),
@@ -178,6 +188,12 @@ public enum ErrorCode {
             1105,
             "HY000",
             "A vindex column of %s has changed its type, which leaves %d rows misplaced on shard %s. Change it back, or move them"),
+    SHARD_NOT_RECOGNIZED(
+            1105,
+            "HY000",
+            "This configuration could strand rows of keyspace %s: %s is not known to be shard %s, as %s. Correct the configuration, or, if you have moved or restored the shard, run `shardgate adopt --config FILE`"),
+    ADOPTION_REFUSED(1105, "HY000", "Nothing was adopted: %s"),
+    SERVER_UNFIT(1105, "HY000", "A server lacks what Shardgate needs. %s"),
     NEW_SERVER_UNUSABLE(1105, "HY000", "Can't use %s: %s"),
 
     // Our own bugs
