@@ -3,8 +3,6 @@ package io.shardgate.proxy.describing;
 import io.shardgate.proxy.exchange.OriginalColumns;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
-import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.StatementDescription;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.analysis.BoundStatement;
@@ -63,12 +61,7 @@ public final class Describer {
 
     /** As many parameters as the text has, and no word on columns. */
     public static StatementDescription undescribed(Tokens tokens) {
-        ColumnDefinition parameter = ColumnDefinition.computed(
-                new byte[] {'?'},
-                ColumnDefinition.BINARY_COLLATION,
-                0,
-                FieldType.VAR_STRING,
-                ColumnDefinition.BINARY_FLAG);
-        return new StatementDescription(Collections.nCopies(tokens.parameterCount(), parameter), List.of(), 0);
+        return new StatementDescription(
+                Collections.nCopies(tokens.parameterCount(), StatementDescription.ANY_PARAMETER), List.of(), 0);
     }
 }

@@ -27,6 +27,12 @@ public record OkPacket(long affectedRows, long lastInsertId, int status, int war
                 reader.hasMore() ? new String(reader.lengthEncodedBytes(), ISO_8859_1) : "");
     }
 
+    static OkPacket decodeEof(byte[] payload) {
+        PayloadReader reader = new PayloadReader(payload).skip(1);
+        int warnings = reader.int2();
+        return new OkPacket(0, 0, reader.int2(), warnings, "");
+    }
+
     public byte[] encode() {
         return encode(HEADER);
     }

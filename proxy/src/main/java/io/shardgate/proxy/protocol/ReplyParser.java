@@ -32,6 +32,9 @@ public final class ReplyParser {
     /** A row starts with the end marker only when its first cell has 16 MB or more. */
     private static final int MIN_AMBIGUOUS_ROW_BYTES = 0xFFFFFF;
 
+    /** When a handler catches the error of a procedure's query, its rows end in the old way, whatever was agreed. */
+    private static final int EOF_BYTES = 5;
+
     private State state = State.DONE;
     private List<ColumnDefinition> columns = List.of();
     private long columnCount;
@@ -103,7 +106,7 @@ public final class ReplyParser {
     }
 
     private Event endResult(byte[] payload, Event event) {
-        ok = OkPacket.decode(payload);
+        ok = payload.length == EOF_BYTES ? OkPacket.decodeEof(payload) : OkPacket.decode(payload);
         state = ok.hasMoreResults() ? State.RESULT : State.DONE;
         return event;
     }

@@ -1,0 +1,61 @@
+package io.shardgate.routing.planner;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.splice.SqlTemplate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Finds whether a statement may read or change its connection's state in ways that the proxy can't follow by its text. */
+final class FindHiddenState {
+    /** As MySQL spells them in a view's text, which can have no variables. */
+    private static final Pattern SESSION_FUNCTION = Pattern.compile(
+            "\\b(found_rows|row_count|last_insert_id|get_lock|release_lock|release_all_locks)\\(",
+            Pattern.CASE_INSENSITIVE);
+
+    /** After these hints MySQL leaves the clock stopped, and sql_big_selects changed. */
+    private static final Pattern LASTING_HINT =
+            Pattern.compile("SET_VAR\\W+(timestamp|max_join_size)", Pattern.CASE_INSENSITIVE);
+
+    private FindHiddenState() {}
+
+    static boolean in(BoundStatement statement) {
+        Catalog catalog = statement.catalog();
+        Tokens tokens = statement.tokens();
+        return !FindRoutines.in(statement).isEmpty()
+                || statement.writtenTables().stream()
+                        .flatMap(table -> withUnderlying(table.schema(), catalog))
+                        .anyMatch(TableSchema::hasTriggers)
+                || statement.bindings().tables().stream()
+                        .flatMap(table -> withUnderlying(table.schema(), catalog))
+                        .map(TableSchema::viewDefinition)
+                        .anyMatch(text ->
+                                text != null && SESSION_FUNCTION.matcher(text).find())
+                || IntStream.range(0, tokens.count())
+                        .filter(index -> tokens.kind(index) == TokenKind.HINT)
+                        .anyMatch(index -> LASTING_HINT
+                                .matcher(tokens.text(index, index + 1))
+                                .find());
+    }
+
+    /** The table, and for a view all that its text may name, through any number of other views. */
+    private static Stream<TableSchema> withUnderlying(TableSchema table, Catalog catalog) {
+        List<TableSchema> found = new ArrayList<>(List.of(table));
+        for (int index = 0; index < found.size(); index++) {
+            String text = found.get(index).viewDefinition();
+            if (text != null) {
+                found.addAll(catalog.tables().values().stream()
+                        .filter(other ->
+                                text.contains(SqlTemplate.quote(other.name().name())) && !found.contains(other))
+                        .toList());
+            }
+        }
+        return found.stream();
+    }
+}
