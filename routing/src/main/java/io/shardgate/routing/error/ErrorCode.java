@@ -10,6 +10,10 @@ public enum ErrorCode {
     BAD_HANDSHAKE(1043, "08S01", "Bad handshake"),
     TLS_REQUIRED(3159, "HY000", "Connections using insecure transport are prohibited: this server requires TLS"),
     POOL_EXHAUSTED(1105, "HY000", "No connection to shard %s came free in %d ms; its pool holds %d"),
+    SERVER_FULL(
+            1105,
+            "HY000",
+            "No connection to shard %s came free in %d ms; its server is near its limit of %d connections"),
     UNKNOWN_COMMAND(1047, "08S01", "Unknown command"),
     PACKET_TOO_LARGE(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes"),
     PACKETS_OUT_OF_ORDER(1156, "08S01", "Got packets out of order"),
