@@ -20,13 +20,12 @@ import org.jspecify.annotations.Nullable;
  * or a new connection. Nothing blocks under the lock, so event loops may take it.
  */
 public final class ShardPool implements AutoCloseable {
-    private static final int UNKNOWN_DATABASE = 1049;
     private static final long SWEEP_MILLIS = 1000;
 
     private final String shard;
     private final PoolSettings settings;
     private final Connector connector;
-    private final Runnable createDatabase;
+    private final Runnable beforeConnecting;
     private final ScheduledFuture<?> sweeper;
 
     private final IdleConnections idle = new IdleConnections();
@@ -44,12 +43,12 @@ public final class ShardPool implements AutoCloseable {
 
     private record Waiter(boolean holdsAnother, CompletableFuture<Boolean> granted) {}
 
-    /** @param createDatabase run, on the acquiring thread, when the server has no such database yet */
-    public ShardPool(BackendSettings backend, PoolSettings settings, EventLoopGroup loops, Runnable createDatabase) {
+    /** @param beforeConnecting run, on the acquiring thread, before each new connection; it may block or throw */
+    public ShardPool(BackendSettings backend, PoolSettings settings, EventLoopGroup loops, Runnable beforeConnecting) {
         this.shard = backend.shard();
         this.settings = settings;
         this.connector = new Connector(backend, settings);
-        this.createDatabase = createDatabase;
+        this.beforeConnecting = beforeConnecting;
         this.sweeper = loops.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
     }
 
@@ -224,15 +223,8 @@ public final class ShardPool implements AutoCloseable {
         if (reason != null) {
             throw new ShardUnavailable(shard, reason);
         }
-        try {
-            return connector.connect(loop, foundRows);
-        } catch (ServerError e) {
-            if (e.code() != UNKNOWN_DATABASE) {
-                throw e;
-            }
-            createDatabase.run();
-            return connector.connect(loop, foundRows);
-        }
+        beforeConnecting.run();
+        return connector.connect(loop, foundRows);
     }
 
     private synchronized void forget(BackendConnection connection) {

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record Config(
         FrontendSettings frontend,
         @Nullable Address admin,
+        Set<String> adminHosts,
         @Nullable Duration slowQuery,
         Topology topology,
         PoolSettings pool,
@@ -36,7 +38,28 @@ public record Config(
             Duration schemaRefresh,
             Duration commitTimeout,
             Duration takeoverAfter,
-            Duration silenceTimeout) {}
+            Duration silenceTimeout,
+            Duration sweepInterval) {
+        /** For work that has no configuration, and takes part in no commits. */
+        public Control(
+                int connections,
+                Duration connectTimeout,
+                Duration queryTimeout,
+                Duration schemaRefresh,
+                Duration commitTimeout,
+                Duration takeoverAfter,
+                Duration silenceTimeout) {
+            this(
+                    connections,
+                    connectTimeout,
+                    queryTimeout,
+                    schemaRefresh,
+                    commitTimeout,
+                    takeoverAfter,
+                    silenceTimeout,
+                    silenceTimeout);
+        }
+    }
 
     /** {@code maxBytes} is the most that one statement may move between shards. */
     public record Exchange(long maxBytes, JoinSettings joins) {}

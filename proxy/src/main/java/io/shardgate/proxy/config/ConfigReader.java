@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -34,6 +35,7 @@ final class ConfigReader {
                 .fields(
                         "listen",
                         "admin",
+                        "admin_hosts",
                         "slow_query_threshold",
                         "users",
                         "tls",
@@ -60,6 +62,9 @@ final class ConfigReader {
                 root.optional("admin")
                         .map(node -> values.address(node, ADMIN_PORT))
                         .orElse(null),
+                root.list("admin_hosts").stream()
+                        .map(host -> values.text(host).toLowerCase(Locale.ROOT))
+                        .collect(Collectors.toUnmodifiableSet()),
                 root.optional("slow_query_threshold")
                         .map(node -> values.duration(node, "slow_query_threshold", Duration.ofMillis(1)))
                         .orElse(null),
@@ -191,7 +196,8 @@ final class ConfigReader {
                 "schema_refresh",
                 "commit_timeout",
                 "takeover_after",
-                "silence_timeout");
+                "silence_timeout",
+                "sweep_interval");
         return new Config.Control(
                 control.integer("pool_size", 1, 1024, 4),
                 connectTimeout,
@@ -199,7 +205,8 @@ final class ConfigReader {
                 values.duration(control, "schema_refresh", Duration.ofSeconds(1)),
                 values.duration(control, "commit_timeout", Duration.ofSeconds(30)),
                 values.duration(control, "takeover_after", Duration.ofSeconds(5)),
-                values.duration(control, "silence_timeout", Duration.ofSeconds(10)));
+                values.duration(control, "silence_timeout", Duration.ofSeconds(10)),
+                values.duration(control, "sweep_interval", Duration.ofSeconds(10)));
     }
 
     private Config.Exchange exchange() {

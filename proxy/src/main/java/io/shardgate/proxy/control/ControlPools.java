@@ -19,13 +19,24 @@ public final class ControlPools implements AutoCloseable {
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
 
     private final Config.Control settings;
+    private final Gate gate;
     private final Map<Server, LazyPool> pools = new ConcurrentHashMap<>();
     private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
     private final TrustStores trustStores = new TrustStores();
     private volatile boolean closed;
 
+    /** Throws if a server must not be used. */
+    public interface Gate {
+        void pass(Server server) throws SQLException;
+    }
+
     public ControlPools(Config.Control settings) {
+        this(settings, server -> {});
+    }
+
+    public ControlPools(Config.Control settings, Gate gate) {
         this.settings = settings;
+        this.gate = gate;
     }
 
     /** Borrows a connection with no database selected. Closing it gives it back. */
@@ -35,6 +46,7 @@ public final class ControlPools implements AutoCloseable {
             // HikariCP would make every caller wait out its timeout, and with it whoever waits for that caller.
             throw new SQLException(outage);
         }
+        gate.pass(server);
         Connection connection =
                 pools.computeIfAbsent(server, LazyPool::new).open().getConnection();
         connection.setNetworkTimeout(

@@ -200,6 +200,11 @@ public final class Lease {
         send(new Request(encode(sql), null));
     }
 
+    /** One request, which stops at its first error. Each reply but the last says that more follow. */
+    public void send(List<String> statements) {
+        send(String.join(";", statements));
+    }
+
     public Reply read() {
         SqlError early = failure;
         if (early != null) {

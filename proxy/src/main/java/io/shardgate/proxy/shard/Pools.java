@@ -36,14 +36,14 @@ public final class Pools implements ServerWatch.Listener {
         private final Server server;
         private final ClientNames names;
         private final ShardPool pool;
-        private volatile Runnable createDatabase = () -> {};
+        private volatile Runnable beforeConnecting = () -> {};
         private int users;
 
         private Shared(Key key, Server server, Shard shard) {
             this.key = key;
             this.server = server;
             names = new ClientNames(key.backend().database(), shard.keyspace());
-            pool = new ShardPool(key.backend(), key.settings(), loops, () -> createDatabase.run());
+            pool = new ShardPool(key.backend(), key.settings(), loops, () -> beforeConnecting.run());
             inUse.put(pool, server.address());
         }
 
@@ -103,14 +103,14 @@ public final class Pools implements ServerWatch.Listener {
 
     /** The caller must {@link Shared#leave} it. */
     synchronized Shared join(
-            Shard shard, Server server, String database, PoolSettings settings, Runnable createDatabase) {
+            Shard shard, Server server, String database, PoolSettings settings, Runnable beforeConnecting) {
         Path authority = server.tls().certificateAuthority();
         Key key = new Key(
                 server.backendSettings(shard, database),
                 settings,
                 authority == null ? 0 : authority.toFile().lastModified());
         Shared shared = open.computeIfAbsent(key, absent -> new Shared(key, server, shard));
-        shared.createDatabase = createDatabase;
+        shared.beforeConnecting = beforeConnecting;
         shared.users++;
         return shared;
     }

@@ -41,9 +41,16 @@ public final class Shards implements AutoCloseable {
         this.replicas = replicas;
         this.owedCommits = pools.owedCommits();
         config.topology().locations().forEach((shard, location) -> {
-            Function<Server, Pools.Shared> join = server ->
-                    pools.join(shard, server, location.database(), config.pool(), () -> control.createDatabase(shard));
-            primaries.put(shard, join.apply(location.primary()));
+            primaries.put(
+                    shard,
+                    pools.join(
+                            shard,
+                            location.primary(),
+                            location.database(),
+                            config.pool(),
+                            () -> control.createDatabase(shard)));
+            Function<Server, Pools.Shared> join =
+                    replica -> pools.join(shard, replica, location.database(), config.pool(), () -> {});
             replicaPools.put(
                     shard,
                     location.replicas().stream().distinct().collect(Collectors.toMap(Function.identity(), join)));
