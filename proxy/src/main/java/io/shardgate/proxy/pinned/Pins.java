@@ -18,7 +18,8 @@ public final class Pins {
 
     enum Reason {
         TEMPORARY_TABLES,
-        NAMED_LOCKS
+        NAMED_LOCKS,
+        STORED_CODE
     }
 
     private record Pin(Lease lease, Set<Reason> reasons) {}
