@@ -135,13 +135,29 @@ public final class BackendConnection {
     public StatementDescription describe(byte[] sql) {
         requireIdle();
         transmit(Command.encode(Command.STATEMENT_PREPARE, sql));
-        PayloadReader header = new PayloadReader(receiveUnlessError()).skip(1);
+        // MySQL may define fewer parameters than it announces, so the answer to a ping marks the end.
+        transmit(new byte[] {Command.PING});
+        byte[] first = receive();
+        if (ErrPacket.matches(first)) {
+            SqlError failure = failure(first);
+            if (isOpen()) {
+                receive();
+            }
+            throw failure;
+        }
+        PayloadReader header = new PayloadReader(first).skip(1);
         int id = header.int4();
         int columnCount = header.int2();
         int parameterCount = header.int2();
         int warnings = header.skip(1).int2();
-        StatementDescription description =
-                new StatementDescription(readDefinitions(parameterCount), readDefinitions(columnCount), warnings);
+        List<ColumnDefinition> definitions = new ArrayList<>();
+        for (byte[] next = receive(); next[0] != OkPacket.HEADER; next = receive()) {
+            if (ErrPacket.matches(next)) {
+                throw lose(failure(next).getMessage());
+            }
+            definitions.add(ColumnDefinition.decode(next));
+        }
+        StatementDescription description = StatementDescription.of(definitions, parameterCount, columnCount, warnings);
         statements.add(sql, id, description.parameters());
         return description;
     }
@@ -216,6 +232,11 @@ public final class BackendConnection {
         return parser.isDone() && sendFailure == null;
     }
 
+    /** As the last OK or end of rows has said. */
+    public boolean isInTransaction() {
+        return (lastOk().status() & ServerStatus.IN_TRANSACTION) != 0;
+    }
+
     public boolean isOpen() {
         return channel.isOpen();
     }
@@ -237,10 +258,7 @@ public final class BackendConnection {
 
     /** A packet that nobody asked for is the server's goodbye. */
     boolean isReusable() {
-        return isOpen()
-                && isIdle()
-                && !channel.hasUnreadPackets()
-                && (lastOk().status() & ServerStatus.IN_TRANSACTION) == 0;
+        return isOpen() && isIdle() && !channel.hasUnreadPackets() && !isInTransaction();
     }
 
     void whenClosed(Runnable action) {
@@ -357,14 +375,6 @@ public final class BackendConnection {
         return statement.bind(parameters);
     }
 
-    private List<ColumnDefinition> readDefinitions(int count) {
-        List<ColumnDefinition> definitions = new ArrayList<>(count);
-        for (int i = 0; i < count; i++) {
-            definitions.add(ColumnDefinition.decode(receiveUnlessError()));
-        }
-        return definitions;
-    }
-
     private void requireIdle() {
         if (isOpen() && !isIdle()) {
             throw new IllegalStateException("the last reply of shard " + shard + " is still unread");
@@ -383,14 +393,6 @@ public final class BackendConnection {
         } catch (ConnectionLost e) {
             throw lose(e.getMessage());
         }
-    }
-
-    private byte[] receiveUnlessError() {
-        byte[] payload = receive();
-        if (ErrPacket.matches(payload)) {
-            throw failure(payload);
-        }
-        return payload;
     }
 
     private byte[] receive() {

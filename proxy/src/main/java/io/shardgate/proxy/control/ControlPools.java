@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One small JDBC pool for each server, opened at its first use. Clients' statements never travel on these. */
 public final class ControlPools implements AutoCloseable {
+    /** What every control connection runs under. Whoever changes it sets it back to this. */
+    static final String SQL_MODE = "'STRICT_TRANS_TABLES,NO_ENGINE_SUBSTITUTION'";
+
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
 
     private final Config.Control settings;

@@ -27,6 +27,9 @@ public record SessionDefaults(Map<String, String> values) {
             sql_require_primary_key sql_safe_updates sql_select_limit sql_warnings time_zone transaction_isolation
             unique_checks updatable_views_with_limit windowing_use_high_precision""".split("\\s+"));
 
+    /** The proxy relies on these, whatever the server would have chosen. */
+    private static final Map<String, String> FIXED = Map.of("sql_auto_is_null", "0", "transaction_read_only", "0");
+
     public SessionDefaults {
         values = Map.copyOf(values);
     }
@@ -35,7 +38,7 @@ public record SessionDefaults(Map<String, String> values) {
         String sql =
                 NAMES.stream().map(name -> "@@global." + name).collect(Collectors.joining(", ", "SELECT ", " LIMIT 1"));
         return Jdbc.query(connection, sql, List.of(), row -> {
-                    Map<String, String> values = new HashMap<>();
+                    Map<String, String> values = new HashMap<>(FIXED);
                     for (int index = 0; index < NAMES.size(); index++) {
                         String value = row.getString(index + 1);
                         values.put(NAMES.get(index), value.matches("\\d+") ? value : "'" + value + "'");

@@ -10,7 +10,6 @@ import io.shardgate.routing.splice.SqlTemplate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** Reads a table's definition in a form that is equal on shards that agree. */
 public final class ShownDefinition {
@@ -27,7 +26,7 @@ public final class ShownDefinition {
     public static List<String> of(Lease lease, List<String> tables) {
         lease.send(tables.stream()
                 .map(table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table))
-                .collect(Collectors.joining(";")));
+                .toList());
         List<String> shown = new ArrayList<>();
         while (shown.size() < tables.size()) {
             Reply.Rows rows = lease.readRows();

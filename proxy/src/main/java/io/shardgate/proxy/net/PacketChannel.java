@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,6 +80,12 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
 
     public EventLoop eventLoop() {
         return socket.eventLoop();
+    }
+
+    /** Null on a connection in the clear. */
+    public @Nullable SSLSession tlsSession() {
+        SslHandler tls = socket.pipeline().get(SslHandler.class);
+        return tls == null ? null : tls.engine().getSession();
     }
 
     public void setMaxPacketBytes(int maxPacketBytes) {
