@@ -1,5 +1,6 @@
 package io.shardgate.routing.plan;
 
+import io.shardgate.routing.catalog.Trigger;
 import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.TableName;
 import java.util.List;
@@ -11,8 +12,18 @@ import java.util.Set;
  * @param namedLocks whether it calls GET_LOCK or one of its kin
  * @param endangered the owned lookups whose entries it may change or delete
  * @param routines where it may run stored code
+ * @param touchesSession whether it may read or change its connection's state in ways that its own text doesn't show
  */
-public record Footprint(Set<Use> uses, boolean namedLocks, List<KeyspaceLookup> endangered, List<Routine> routines) {
+public record Footprint(
+        Set<Use> uses,
+        boolean namedLocks,
+        List<KeyspaceLookup> endangered,
+        List<Routine> routines,
+        boolean touchesSession,
+        Set<Firing> firings) {
+    /** A kind of change that it may make to a table's rows, which would fire the triggers for it. */
+    public record Firing(TableName table, Trigger.Event event) {}
+
     public sealed interface Routine {
         /** One that MySQL hasn't built in. */
         record Function(String name) implements Routine {}
@@ -41,5 +52,10 @@ public record Footprint(Set<Use> uses, boolean namedLocks, List<KeyspaceLookup> 
 
     public Footprint {
         uses = Set.copyOf(uses);
+    }
+
+    /** For a statement that writes no table and hides nothing. */
+    public Footprint(Set<Use> uses, boolean namedLocks, List<KeyspaceLookup> endangered, List<Routine> routines) {
+        this(uses, namedLocks, endangered, routines, false, Set.of());
     }
 }

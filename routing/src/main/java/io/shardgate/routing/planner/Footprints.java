@@ -3,6 +3,7 @@ package io.shardgate.routing.planner;
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.catalog.Trigger;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.syntax.Dml;
@@ -10,6 +11,7 @@ import io.shardgate.vschema.KeyspaceLookup;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Lists the stored tables that a statement reads and writes. */
 final class Footprints {
@@ -34,6 +36,23 @@ final class Footprints {
                 .filter(table -> !onlyAdds)
                 .flatMap(table -> table.stored().ownedLookupsHeld(statement.catalog()).stream())
                 .toList();
-        return new Footprint(uses, false, endangered, FindRoutines.in(statement));
+        return new Footprint(
+                uses, false, endangered, FindRoutines.in(statement), FindHiddenState.in(statement), firings(statement));
+    }
+
+    private static Set<Footprint.Firing> firings(BoundStatement statement) {
+        List<Trigger.Event> events = switch (statement.dml()) {
+            case Dml.Insert insert when insert.replace() -> List.of(Trigger.Event.INSERT, Trigger.Event.DELETE);
+            case Dml.Insert insert
+            when !insert.onDuplicate().isEmpty() -> List.of(Trigger.Event.INSERT, Trigger.Event.UPDATE);
+            case Dml.Insert insert -> List.of(Trigger.Event.INSERT);
+            case Dml.Update update -> List.of(Trigger.Event.UPDATE);
+            default -> List.of(Trigger.Event.DELETE);
+        };
+        return statement.writtenTables().stream()
+                .map(table -> table.schema().name())
+                .filter(table -> !statement.catalog().temporary().contains(table))
+                .flatMap(table -> events.stream().map(event -> new Footprint.Firing(table, event)))
+                .collect(Collectors.toUnmodifiableSet());
     }
 }
