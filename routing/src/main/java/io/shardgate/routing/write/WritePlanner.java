@@ -1,15 +1,11 @@
 package io.shardgate.routing.write;
 
 import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.analysis.Colocation;
 import io.shardgate.routing.analysis.Verdict;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Functions;
-import io.shardgate.routing.binding.StoredTable;
-import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
-import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
@@ -24,7 +20,6 @@ import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -67,7 +62,7 @@ public final class WritePlanner {
             return withoutTarget();
         }
         if (write.tables.stream().anyMatch(table -> write.target(table).isReplicated())) {
-            return replicated().orElseGet(this::floor);
+            return Replication.plan(write).orElseGet(this::floor);
         }
         if (statement.dml() instanceof Dml.Insert insert) {
             return Inserts.whyNotSplit(write, insert)
@@ -148,52 +143,5 @@ public final class WritePlanner {
                 "LIMIT " + (WritePlan.Watched.MOST_ROWS + 1),
                 Locking.FOR_UPDATE.sql());
         return Verdict.yes(new WritePlan.Watched(target, scattered, source, deletes, staged(obstacle)));
-    }
-
-    /** Copies stay identical under a statement that can come out only one way. */
-    private Verdict<SpreadPlan> replicated() {
-        BaseTable written = write.tables.getFirst();
-        WriteTarget target = write.target(written);
-        boolean local = write.bindings.tables().stream()
-                .allMatch(table -> table.stored().name().equals(written.stored().name())
-                        || (target.copies().size() == 1 && Colocation.isReplicated(table, written.keyspace())));
-        if (!local) {
-            return Verdict.no("it reads tables that not every copy has beside it");
-        }
-        if (!isRepeatable(written, target)) {
-            return Verdict.no("the copies could come out differently");
-        }
-        List<WritePlan.Replicated.Copy> writes = new ArrayList<>();
-        for (StoredTable copy : target.copies()) {
-            Splice splice = statement.shardText();
-            write.bindings.tables().stream()
-                    .filter(table ->
-                            table.stored().name().equals(written.stored().name()))
-                    .forEach(table -> statement.respelling().rename(table, copy, splice));
-            writes.add(new WritePlan.Replicated.Copy(copy.shards(), splice.statement()));
-        }
-        return Verdict.yes(new WritePlan.Replicated(writes));
-    }
-
-    private boolean isRepeatable(BaseTable table, WriteTarget target) {
-        boolean inserts = write.action() == WritePlan.Action.INSERT;
-        // Each server chooses its own order of rows.
-        boolean orderMatters = write.bindings.blocks().stream().anyMatch(block -> block.limit() != null)
-                || (!write.isAlone() && write.action() != WritePlan.Action.DELETE)
-                || (!inserts && write.conflicts() == WritePlan.Conflicts.IGNORE);
-        boolean volatileDefault = table.schema().columns().stream()
-                .flatMap(column -> Stream.ofNullable(column.defaultValue()))
-                .anyMatch(ColumnSchema.Default::differsByShard);
-        return !orderMatters
-                && !(volatileDefault && write.action() != WritePlan.Action.DELETE)
-                && !(inserts && target.id() != null)
-                && write.guardedChange(table, write.assignments().stream()).isEmpty()
-                && !statement.effects().leavesState()
-                && write.bindings.nodes().noneMatch(node -> Functions.isVolatile(node) || isSystemVariable(node));
-    }
-
-    private boolean isSystemVariable(Expr node) {
-        return node instanceof Expr.Variable
-                && statement.tokens().kind(node.span().from()) == TokenKind.SYSTEM_VARIABLE;
     }
 }
