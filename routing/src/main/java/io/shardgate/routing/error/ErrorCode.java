@@ -69,6 +69,10 @@ public enum ErrorCode {
 
     // Bad input
     SYNTAX(1064, "42000", "You have an error in your SQL syntax: %s"),
+    MIXED_COLLATIONS(
+            1267,
+            "HY000",
+            "Illegal mix of collations (%s,COERCIBLE) and (%s,COERCIBLE): a view's text meets the session's"),
     EMPTY_QUERY(1065, "42000", "Query was empty"),
     DERIVED_TABLE_WITHOUT_ALIAS(1248, "42000", "Every derived table must have its own alias"),
 
