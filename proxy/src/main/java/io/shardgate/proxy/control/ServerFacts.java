@@ -27,7 +27,8 @@ public record ServerFacts(
         int netWriteTimeout,
         long autoIncrementIncrement,
         long autoIncrementOffset,
-        int maxSortLength) {
+        int maxSortLength,
+        SessionDefaults defaults) {
     private static final Pattern VERSION = Pattern.compile("(\\d+)\\.(\\d+)\\.(\\d+)");
 
     static ServerFacts read(Connection connection) throws SQLException {
@@ -38,6 +39,7 @@ public record ServerFacts(
                        @@global.interactive_timeout, @@global.net_write_timeout,
                        @@global.auto_increment_increment, @@global.auto_increment_offset, @@global.max_sort_length
                 LIMIT 1""";
+        SessionDefaults defaults = SessionDefaults.read(connection);
         ServerFacts facts = Jdbc.query(
                         connection,
                         sql,
@@ -55,7 +57,8 @@ public record ServerFacts(
                                 row.getInt(10),
                                 row.getLong(11),
                                 row.getLong(12),
-                                row.getInt(13)))
+                                row.getInt(13),
+                                defaults))
                 .getFirst();
         if (facts.versionNumber() < 80_030 || facts.version.contains("MariaDB")) {
             throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.30 or newer");
