@@ -4,13 +4,20 @@ import static io.shardgate.integration.random.Piece.format;
 
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** Scalar expressions and conditions. None can fail on some rows only, as that would depend on the plan. */
 final class Expressions {
     private final Dice dice;
     private final Queries queries;
+    private final boolean mayWarn;
+    private final Map<Family, String> variables;
 
-    Expressions(Dice dice, Queries queries) {
+    /** {@code variables} names the user variables that the session has set. */
+    Expressions(Dice dice, Queries queries, boolean mayWarn, Map<Family, String> variables) {
+        this.mayWarn = mayWarn;
+        this.variables = variables;
         this.dice = dice;
         this.queries = queries;
     }
@@ -166,14 +173,26 @@ final class Expressions {
         if (dice.percent(70)) {
             return family;
         } else if (family.isText()) {
-            return dice.of(List.of(Family.TEXT, Family.LOOSE_TEXT, Family.LOOSE_TEXT, Family.INTEGER));
+            return dice.of(
+                    List.of(Family.TEXT, Family.LOOSE_TEXT, Family.LOOSE_TEXT, mayWarn ? Family.INTEGER : family));
         }
         return family.isNumber()
                 ? dice.of(List.of(Family.INTEGER, Family.WIDE, Family.DECIMAL, Family.DOUBLE))
                 : family;
     }
 
+    Optional<Piece> variable(Family family) {
+        return Optional.ofNullable(variables.get(family.exact())).map(Piece::format);
+    }
+
     private Object constant(Family family) {
+        return variable(family)
+                .filter(variable -> dice.percent(25))
+                .map(Object.class::cast)
+                .orElseGet(() -> literal(family));
+    }
+
+    private Object literal(Family family) {
         return switch (family) {
             case INTEGER, WIDE, OPAQUE -> dice.percent(92) ? integer(0, 7) : dice.of("'2'", "3.0", "2.5", "NULL");
             case DECIMAL, DOUBLE -> {

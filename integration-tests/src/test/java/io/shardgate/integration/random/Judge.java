@@ -15,11 +15,11 @@ import java.util.stream.Stream;
 /** Runs trials on one pair of sessions. Warnings aren't compared, as their number depends on MySQL's own plan. */
 final class Judge {
     /** With semijoins or hashed set operations, MySQL 8.4 itself sometimes answers wrongly. */
-    private static final String PLANS = "SET optimizer_switch = 'default,semijoin=off,hash_set_operations=off%s'";
+    static final String PLANS = "SET optimizer_switch = 'default,semijoin=off,hash_set_operations=off%s'";
 
     private static final String USUAL_PLANS = PLANS.formatted("");
 
-    private static final List<String> OTHER_PLANS = List.of(
+    static final List<String> OTHER_PLANS = List.of(
             "derived_merge=off",
             "materialization=off",
             "derived_merge=off,derived_condition_pushdown=off,subquery_materialization_cost_based=off",
@@ -116,10 +116,7 @@ final class Judge {
                 side.ask(trial.begin()).ok();
             }
             List<Answer> answers = new ArrayList<>(List.of(side.ask(sql)));
-            if (answers.getFirst().results().getLast() instanceof Answer.Failure failure
-                    && (failure.number() == 0 || failure.message().contains("is unavailable"))) {
-                throw new AssertionError("A server went away: " + failure);
-            }
+            requireServers(answers.getFirst());
             if (!trial.followUp().isEmpty() && !answers.getFirst().failed()) {
                 answers.add(side.ask(trial.followUp()));
                 side.ask("SET @v0 = NULL, @v1 = NULL, @v2 = NULL, @v3 = NULL").ok();
@@ -137,9 +134,7 @@ final class Judge {
         if (ours.equals(theirs)) {
             return "";
         } else if (actual.getFirst().failed()) {
-            Answer.Failure failure = actual.getFirst().failure();
-            return "error " + failure.number() + ": "
-                    + failure.message().replaceAll("(?s)'.*'", "'..'").replaceAll("\\d+", "N");
+            return nameOf(actual.getFirst().failure());
         } else if (expected.getFirst().failed()) {
             return "no error " + expected.getFirst().failure().number();
         }
@@ -149,22 +144,39 @@ final class Judge {
                 .orElse("wrong order");
     }
 
+    static void requireServers(Answer answer) {
+        if (answer.results().getLast() instanceof Answer.Failure failure
+                && (failure.number() == 0 || failure.message().contains("is unavailable"))) {
+            throw new AssertionError("A server went away: " + failure);
+        }
+    }
+
+    /** The same for errors that differ only in the names and numbers that they quote. */
+    static String nameOf(Answer.Failure failure) {
+        return "error " + failure.number() + ": "
+                + failure.message().replaceAll("(?s)'.*'", "'..'").replaceAll("\\d+", "N");
+    }
+
     private static List<String> facts(List<Answer> answers, Trial trial) {
         List<String> facts = new ArrayList<>();
-        for (Answer answer : answers) {
-            switch (answer.results().getLast()) {
-                case Answer.Rows result -> {
-                    facts.add("names " + answer.columnNames());
-                    if (facts.size() == 1) {
-                        facts.add("types "
-                                + result.columns().stream().map(Judge::kind).toList());
-                    }
-                    facts.addAll(new Answer.Rows(List.of(), result.rows())
-                            .facts(trial.sql().inOrder()));
+        answers.forEach(answer ->
+                facts.addAll(facts(answer, facts.isEmpty(), trial.sql().inOrder())));
+        return facts;
+    }
+
+    static List<String> facts(Answer answer, boolean withTypes, boolean inOrder) {
+        List<String> facts = new ArrayList<>();
+        switch (answer.results().getLast()) {
+            case Answer.Rows result -> {
+                facts.add("names " + answer.columnNames());
+                if (withTypes) {
+                    facts.add("types "
+                            + result.columns().stream().map(Judge::kind).toList());
                 }
-                case Answer.Ok ok -> facts.add("count " + ok.affectedRows());
-                case Answer.Failure failure -> facts.add("error " + failure.number());
+                facts.addAll(new Answer.Rows(List.of(), result.rows()).facts(inOrder));
             }
+            case Answer.Ok ok -> facts.add("count " + ok.affectedRows());
+            case Answer.Failure failure -> facts.add("error " + failure.number());
         }
         return facts;
     }
@@ -179,7 +191,7 @@ final class Judge {
     }
 
     /** The first few lines that the others lack. */
-    private static List<String> without(List<String> lines, List<String> others) {
+    static List<String> without(List<String> lines, List<String> others) {
         Map<String, Integer> unmatched = new HashMap<>();
         others.forEach(line -> unmatched.merge(line, 1, Integer::sum));
         return lines.stream()

@@ -1,5 +1,6 @@
 package io.shardgate.integration.random;
 
+import io.shardgate.integration.bed.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
@@ -48,7 +49,16 @@ record Piece(String separator, List<Object> parts, List<Piece> simpler) {
         return write(Constant::literal);
     }
 
-    String write(Function<Constant, String> constants) {
+    Sql sql(boolean prepared) {
+        List<Object> parameters = new ArrayList<>();
+        String text = write(constant -> {
+            parameters.add(constant.value());
+            return prepared ? "?" : constant.literal();
+        });
+        return prepared ? Sql.prepared(text, parameters.toArray()) : Sql.text(text);
+    }
+
+    private String write(Function<Constant, String> constants) {
         StringJoiner text = new StringJoiner(separator);
         for (Object part : parts) {
             String written = switch (part) {

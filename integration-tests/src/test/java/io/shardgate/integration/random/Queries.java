@@ -5,6 +5,7 @@ import static io.shardgate.integration.random.Piece.format;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Generates the query blocks of one statement. */
@@ -25,12 +26,33 @@ final class Queries {
         }
     }
 
+    /** The FROM and WHERE clauses of a query block, without the first word. */
+    record From(Piece sql, Scope scope) {}
+
     Queries(Dice dice, List<Source> sources) {
+        this(dice, sources, true, Map.of());
+    }
+
+    private Queries(Dice dice, List<Source> sources, boolean mayWarn, Map<Family, String> variables) {
         this.dice = dice;
-        this.expressions = new Expressions(dice, this);
+        this.expressions = new Expressions(dice, this, mayWarn, variables);
         this.aggregates = new Aggregates(dice, expressions);
         this.sources = new ArrayList<>(sources);
-        this.hinted = dice.percent(45);
+        this.hinted = mayWarn && dice.percent(45);
+    }
+
+    /** For writes, which strict mode fails for a warning, if MySQL's plan happens to test the row that raises it. */
+    static Queries withoutWarnings(Dice dice, List<Source> sources, Map<Family, String> variables) {
+        return new Queries(dice, sources, false, variables);
+    }
+
+    Expressions expressions() {
+        return expressions;
+    }
+
+    From from(int depth) {
+        Joins joins = new Joins(dice, this, expressions, 1, dice.of(List.of(1, 1, 2)), depth);
+        return new From(Piece.words(joins.sql(), where(joins, joins.scope(), Scope.NONE, depth)), joins.scope());
     }
 
     String name(String prefix) {
@@ -50,7 +72,7 @@ final class Queries {
     /** Defines a WITH query, which later blocks are then likely to use. */
     Piece with() {
         String name = name("w");
-        boolean recursive = dice.percent(30);
+        boolean recursive = dice.percent(30) && sources.stream().anyMatch(Source::stored);
         Query query = recursive ? recursive(name) : derived(Scope.NONE, 0);
         sources.addAll(Collections.nCopies(sources.size(), query.as(name)));
         return format("WITH %s%s AS (%s) " + END_OF_WITH, recursive ? "RECURSIVE " : "", name, query.sql())

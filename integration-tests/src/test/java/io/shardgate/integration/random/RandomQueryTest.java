@@ -61,7 +61,7 @@ class RandomQueryTest {
 
     private void visit(long seed, int queries) throws IOException, SQLException {
         World world = new World(seed);
-        Files.writeString(REPORTS.resolve("seed-" + seed + ".sql"), world.script());
+        Files.writeString(REPORTS.resolve("seed-" + seed + ".sql"), World.script(world.keyspaces()));
         Cluster cluster = Cluster.of(world.keyspaces().toArray(Keyspace[]::new));
         try (Resources resources = new Resources()) {
             resources.add(() -> cluster.afterAll(context));

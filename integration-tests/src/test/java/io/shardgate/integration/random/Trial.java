@@ -56,13 +56,7 @@ record Trial(Piece query, Piece ending, boolean prepared, String settings, Strin
     }
 
     Sql sql() {
-        Piece whole = Piece.words(query, ending);
-        List<Object> parameters = new ArrayList<>();
-        String text = whole.write(constant -> {
-            parameters.add(constant.value());
-            return prepared ? "?" : constant.literal();
-        });
-        Sql sql = prepared ? Sql.prepared(text, parameters.toArray()) : Sql.text(text);
+        Sql sql = Piece.words(query, ending).sql(prepared);
         return ending.text().isEmpty() ? sql : sql.ordered();
     }
 

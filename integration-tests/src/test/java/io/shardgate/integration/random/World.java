@@ -47,7 +47,7 @@ final class World {
     }
 
     /** All that it takes to set the world up by hand. */
-    String script() {
+    static String script(List<Keyspace> keyspaces) {
         return keyspaces.stream()
                 .map(keyspace -> "/* keyspace %s, shards %s\n%s*/\nUSE %s;\n%s;\n"
                         .formatted(

@@ -1,4 +1,4 @@
-/** Seeded random schemas, data and queries, each with one right answer, compared with plain MySQL. */
+/** Seeded random schemas, data, queries and writes, each with one right answer, compared with plain MySQL. */
 @NullMarked
 package io.shardgate.integration.random;
 

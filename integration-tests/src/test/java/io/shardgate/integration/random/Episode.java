@@ -1,0 +1,241 @@
+package io.shardgate.integration.random;
+
+import static io.shardgate.integration.random.Piece.format;
+
+import io.shardgate.integration.random.Step.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Generates the statements of one session, and remembers what they have made. */
+final class Episode {
+    /** Further apart than any one statement can move a counter. */
+    private static final int ID_STRIDE = 1000;
+
+    private static final List<Family> VARIABLE_FAMILIES =
+            List.of(Family.INTEGER, Family.INTEGER, Family.DECIMAL, Family.TEXT);
+
+    private final Dice dice;
+    private final WriteWorld world;
+    private final boolean shardsReadFiles;
+    private final SessionSteps session;
+    /** By their names in SQL, so that a temporary table takes the place of the one that it hides. */
+    private final Map<String, Table> tables = new LinkedHashMap<>();
+
+    private final List<View> views = new ArrayList<>(WriteWorld.VIEWS);
+    private final Map<Family, String> variables = new HashMap<>();
+    private final Set<Table> withKnownCounter = new HashSet<>();
+    private Map<Table, List<String>> rows = Map.of();
+    private long highestId;
+    private Table written;
+
+    /** {@code highestId} is at least every AUTO_INCREMENT counter. */
+    Episode(Dice dice, WriteWorld world, boolean shardsReadFiles, long highestId) {
+        this.dice = dice;
+        this.world = world;
+        this.shardsReadFiles = shardsReadFiles;
+        this.highestId = highestId + ID_STRIDE;
+        this.session = new SessionSteps(dice);
+        world.tables().forEach(table -> tables.put(table.sql(), table));
+    }
+
+    List<String> options() {
+        return session.options();
+    }
+
+    long highestId() {
+        return highestId;
+    }
+
+    /** Learns how the step that was last generated has ended. */
+    void ended(boolean succeeded) {
+        if (!succeeded) {
+            withKnownCounter.remove(written);
+        }
+    }
+
+    /** {@code stored} are the rows of the world's tables. */
+    Step next(Map<Table, List<String>> stored) {
+        rows = stored;
+        written = null;
+        int roll = dice.between(0, 199);
+        if (roll < 148) {
+            written = dice.of(List.copyOf(tables.values()));
+            return withFollowUp(write(written));
+        } else if (roll < 167) {
+            return withFollowUp(session.transaction());
+        } else if (roll < 173) {
+            return session.setting();
+        } else if (roll < 179) {
+            return userVariable();
+        } else if (roll < 183) {
+            return temporaryTable();
+        }
+        return roll < 184 ? view() : select();
+    }
+
+    private Step write(Table table) {
+        List<String> stored = rows.getOrDefault(table, List.of());
+        boolean isKnown = rows.containsKey(table);
+        if (isKnown ? stored.size() < 5 && dice.percent(70) : dice.percent(20)) {
+            return Insertions.fill(dice, table);
+        }
+        Queries queries = queries(table);
+        int roll = stored.size() > 35 ? dice.between(150, 199) : dice.between(0, 199);
+        if (roll < 84) {
+            return insert(table, queries, roll);
+        } else if (roll < 85) {
+            return throughView();
+        }
+        List<Table> all = List.copyOf(tables.values());
+        Step step = roll < 140
+                ? new Changes(dice, queries, table, stored).update()
+                : roll < 165
+                        ? new JoinedChanges(dice, queries, table, all).update()
+                        : roll < 185
+                                ? new Changes(dice, queries, table, stored).delete()
+                                : roll < 199 ? new JoinedChanges(dice, queries, table, all).delete() : truncate(table);
+        return step.asPrepared(dice.percent(30));
+    }
+
+    private Step truncate(Table table) {
+        withKnownCounter.remove(table);
+        return Step.of(Kind.TRUNCATE, "TRUNCATE " + table.sql());
+    }
+
+    /**
+     * MySQL promises consecutive ids within a statement, but may skip some after one that fails, meets a conflict or
+     * can't count its rows beforehand. A high explicit id makes the next one certain again.
+     */
+    private Step insert(Table table, Queries queries, int roll) {
+        boolean generatesIds = table.id().isNumbered() && dice.percent(75);
+        if (generatesIds && withKnownCounter.add(table)) {
+            highestId += ID_STRIDE;
+            Values values = new Values(dice);
+            String row = table.assignable().stream()
+                    .map(column -> column.isNumbered() ? Long.toString(highestId) : values.literal(column))
+                    .collect(Collectors.joining(", "));
+            return Step.of(Kind.REPLACE, table.insert(List.of(row)).replaceFirst("INSERT", "REPLACE"));
+        }
+        Insertions insertions = new Insertions(dice, queries, table, generatesIds);
+        Step step = roll < 45
+                ? insertions.values()
+                : roll < 54
+                        ? insertions.set()
+                        : roll < 76 ? insertions.select() : Loads.load(dice, table, generatesIds, shardsReadFiles);
+        if (generatesIds && step.kind() != Kind.INSERT_SET) {
+            withKnownCounter.remove(table);
+        }
+        return step.asPrepared(step.file().isEmpty() && dice.percent(30))
+                .followedBy(generatesIds ? "SELECT LAST_INSERT_ID(), ROW_COUNT()" : "");
+    }
+
+    private Step throughView() {
+        return Step.of(Kind.WRITE_THROUGH_A_VIEW, dice.of("UPDATE grouped_view SET n = 1", "DELETE FROM joined_view"));
+    }
+
+    /** No other connection can see what the session has in its variables and temporary tables. */
+    private Step withFollowUp(Step step) {
+        String text = step.statement().text();
+        if (text.contains(Changes.COUNTER)) {
+            return step.followedBy("SELECT " + Changes.COUNTER);
+        }
+        String temporary = tables.values().stream()
+                .filter(table -> table.layout() == Table.Layout.Whole.TEMPORARY)
+                .filter(table -> text.contains(table.name()) || text.startsWith("ROLLBACK"))
+                .map(table -> "SELECT '%s', %s FROM %s".formatted(table.name(), Inspector.row(table), table.sql()))
+                .collect(Collectors.joining(" UNION ALL "));
+        return temporary.isEmpty() ? step : step.followedBy(temporary);
+    }
+
+    /** Reading the table that is written is mostly an error. Through a view it is one under some plans only. */
+    private Queries queries(Table target) {
+        boolean readsTarget = dice.percent(12);
+        List<Source> sources = Stream.concat(
+                        tables.values().stream()
+                                .filter(table -> readsTarget || !table.equals(target))
+                                .map(Table::source),
+                        views.stream()
+                                .filter(view -> target == null || !view.reads(target))
+                                .map(View::source))
+                .toList();
+        return Queries.withoutWarnings(dice, sources, variables);
+    }
+
+    private Step userVariable() {
+        Family family = dice.of(VARIABLE_FAMILIES);
+        String name = "@" + family.name().toLowerCase(Locale.ROOT);
+        Queries queries = queries(null);
+        Piece value = dice.percent(50)
+                ? format(
+                        switch (family) {
+                            case TEXT -> dice.of("'a'", "'ab'", "_latin1'b'", "CAST(NULL AS CHAR)");
+                            case DECIMAL -> dice.of("0.25", "3.33", "CAST(NULL AS DECIMAL(8, 2))");
+                            default -> dice.of("1", "2", "7", "CAST(NULL AS SIGNED)");
+                        })
+                : queries.scalar(family, Scope.NONE, 0);
+        variables.put(family, name);
+        return Step.of(
+                        Kind.USER_VARIABLE,
+                        format(
+                                dice.of("SET " + name + " = %s", "SELECT %s INTO " + name, "DO " + name + " := %s"),
+                                value))
+                .followedBy("SELECT " + name);
+    }
+
+    private Step temporaryTable() {
+        Table model = dice.of(world.tables());
+        Table current = tables.get(model.sql());
+        if (current.layout() == Table.Layout.Whole.TEMPORARY) {
+            tables.put(model.sql(), model);
+            return Step.of(Kind.TEMPORARY_TABLE, "DROP TEMPORARY TABLE " + model.sql());
+        }
+        boolean hides = dice.percent(55);
+        Table table = hides
+                ? (dice.percent(50)
+                                ? model
+                                : new Tables(dice, world.collation()).whole("", "", Table.Layout.Whole.TEMPORARY))
+                        .temporary(model.qualifier(), model.name())
+                : model.temporary("", "scratch" + tables.size());
+        tables.put(table.sql(), table);
+        withKnownCounter.remove(table);
+        written = table;
+        return Step.of(
+                Kind.TEMPORARY_TABLE,
+                "CREATE TEMPORARY TABLE " + table.sql() + " "
+                        + (!hides && dice.percent(50) ? "LIKE " + model.sql() : table.definition()));
+    }
+
+    private Step view() {
+        List<Source> stored = world.tables().stream()
+                .filter(table -> table.qualifier().isEmpty() && tables.containsValue(table))
+                .map(Table::source)
+                .toList();
+        if (stored.stream().noneMatch(Source::stored)) {
+            return select();
+        }
+        Queries queries = Queries.withoutWarnings(dice, stored, Map.of());
+        Queries.Query query = queries.query(queries.families(), Scope.NONE, 1);
+        views.retainAll(WriteWorld.VIEWS);
+        views.add(new View(query.as("new_view"), query.sql()));
+        return Step.of(Kind.VIEW, views.getLast().creation());
+    }
+
+    private Step select() {
+        Queries queries = queries(null);
+        Piece query = queries.query(queries.families(), Scope.NONE, dice.between(0, 1))
+                .sql();
+        return Step.of(
+                        Kind.SELECT,
+                        Piece.words(
+                                query, dice.percent(8) ? format(Trial.LOCKING).optional() : ""))
+                .asPrepared(dice.percent(30));
+    }
+}
