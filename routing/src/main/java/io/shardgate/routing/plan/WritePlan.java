@@ -57,6 +57,7 @@ public sealed interface WritePlan extends SpreadPlan {
      * The floor, which serves any write: MySQL runs it on working copies, and the difference is written back.
      *
      * @param inputs bring what it reads to the coordinator, a shard of {@code home}
+     * @param bulk whether a query or a file gives the new rows, so that MySQL can't count them beforehand
      * @param rehearsal the statement in a form that shows, on copies without keys, which key values it tries to write
      * @param reason why no cheaper plan serves
      */
@@ -67,6 +68,7 @@ public sealed interface WritePlan extends SpreadPlan {
             Action action,
             Conflicts conflicts,
             boolean ignores,
+            boolean bulk,
             SqlTemplate sql,
             @Nullable SqlTemplate rehearsal,
             String reason)

@@ -76,6 +76,7 @@ public record LoadPlan(
                 WritePlan.Action.INSERT,
                 load.replaces() ? WritePlan.Conflicts.REPLACE : WritePlan.Conflicts.IGNORE,
                 !load.replaces(),
+                true,
                 sql,
                 sql,
                 "a file gives its rows");

@@ -86,6 +86,7 @@ final class Staging {
                 write.action(),
                 write.conflicts(),
                 write.ignores(),
+                write.bindings.insertedQuery().isPresent(),
                 text.statement(),
                 rehearses ? rehearsal() : null,
                 reason);
