@@ -149,6 +149,7 @@ public enum ErrorCode {
     LOOKUP_SCAN(1105, "HY000", "Cannot go through lookup vindex %s: %s"),
     SEQUENCE_NOT_SET_UP(1105, "HY000", "Sequence %s needs a row with id 0, a next_id and a cache of at least 1"),
     DUPLICATE_ENTRY(1062, "23000", "Duplicate entry '%s' for key '%s'"),
+    OUT_OF_RANGE(1264, "22003", "Out of range value for column '%s' at row %d"),
     IDS_EXHAUSTED(1467, "HY000", "Failed to read auto-increment value from storage engine"),
     NEEDS_LOCAL_INFILE(3948, "42000", "LOAD DATA LOCAL with %s needs local_infile=ON at the shards"),
     UNPLACEABLE_ROW(1105, "HY000", "VT09023: %s"),
@@ -202,6 +203,10 @@ public enum ErrorCode {
             "This configuration could strand rows of keyspace %s: %s is not known to be shard %s, as %s. Correct the configuration, or, if you have moved or restored the shard, run `shardgate adopt --config FILE`"),
     ADOPTION_REFUSED(1105, "HY000", "Nothing was adopted: %s"),
     SERVER_UNFIT(1105, "HY000", "A server lacks what Shardgate needs. %s"),
+    MISPLACED_BY_TRIGGER(
+            1105,
+            "HY000",
+            "Table %s has gained a trigger that the proxy can't follow, and has %d misplaced rows on shard %s. Drop the trigger, and move the rows under a shard target"),
     NEW_SERVER_UNUSABLE(1105, "HY000", "Can't use %s: %s"),
 
     // Our own bugs
