@@ -38,8 +38,9 @@ public final class Jdbc {
         return query(connection, sql, List.of(parameters), row -> row.getString(1));
     }
 
-    static boolean isReadOnly(Connection connection) throws SQLException {
-        return firstColumn(connection, "SELECT @@global.read_only").contains("1");
+    public static boolean isReadOnly(Connection connection) throws SQLException {
+        return firstColumn(connection, "SELECT @@global.read_only OR @@global.innodb_read_only")
+                .contains("1");
     }
 
     public static void execute(Connection connection, String sql) throws SQLException {

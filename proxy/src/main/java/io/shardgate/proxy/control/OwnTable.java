@@ -14,19 +14,32 @@ final class OwnTable {
     private final Set<Server> created = ConcurrentHashMap.newKeySet();
 
     OwnTable(String name, String columns) {
-        this.name = Topology.OWN_DATABASE + "." + name;
+        this.name = name;
         this.columns = columns;
     }
 
     void ensure(Server server, Connection connection) throws SQLException {
         if (!created.contains(server)) {
-            Jdbc.execute(connection, "CREATE TABLE IF NOT EXISTS " + name + " (" + columns + ") ENGINE = InnoDB");
+            createIfMissing(connection);
             created.add(server);
+        }
+    }
+
+    /** For a table that has turned out to be missing. */
+    void forget(Server server) {
+        created.remove(server);
+    }
+
+    /** Looking first spares the binary log, and works on a server that is read-only. */
+    void createIfMissing(Connection connection) throws SQLException {
+        String lookUp = "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
+        if (Jdbc.firstColumn(connection, lookUp, Topology.OWN_DATABASE, name).isEmpty()) {
+            Jdbc.execute(connection, "CREATE TABLE IF NOT EXISTS " + this + " (" + columns + ") ENGINE = InnoDB");
         }
     }
 
     @Override
     public String toString() {
-        return name;
+        return Topology.OWN_DATABASE + "." + name;
     }
 }
