@@ -1,5 +1,7 @@
 package io.shardgate.proxy.dispatch;
 
+import io.shardgate.routing.splice.SqlTemplate;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
@@ -77,7 +79,10 @@ public final class DataStatements {
                             .open(List.of(planned.shard()), effects.access())
                             .getFirst()
                     : transactions.borrow(planned.shard());
-            return OneShard.run(execution, lease, planned.routed().sql(), effects);
+            SqlTemplate sql = planned.routed().sql();
+            return planned.routed().footprint().touchesSession()
+                    ? OneShard.runStoredCode(execution, lease, sql, effects)
+                    : OneShard.run(execution, lease, sql, effects);
         }
         return switch (requireNonNull(planned.spread())) {
             case StagedPlan staged -> StagedRead.run(execution, staged, effects);

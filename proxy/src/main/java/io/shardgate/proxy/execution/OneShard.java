@@ -38,6 +38,14 @@ public final class OneShard {
         });
     }
 
+    /** For a statement whose functions, triggers or views may ask about the client's previous one. */
+    public static OkPacket runStoredCode(Execution execution, Lease lease, SqlTemplate sql, Effects effects) {
+        return run(execution, lease, effects, () -> {
+            PreviousStatement.sendAfter(execution.session(), lease, execution.request(sql, lease.shard()));
+            return relay(lease, execution.answer(), lease.names()::columns);
+        });
+    }
+
     /** {@code statement} sends it and reads its reply. */
     public static OkPacket run(Execution execution, Lease lease, Effects effects, Supplier<OkPacket> statement) {
         if (effects.leavesInsertId()) {

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.explain;
 
+import java.util.function.Supplier;
+
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
@@ -47,6 +49,16 @@ public final class Explain {
             return Vexplain.sendPlan(outer, planned, trace);
         }
         queries.tableLocks().admit(routed.footprint().uses());
+        Supplier<OkPacket> question = () -> ask(outer, explain, planned, shard);
+        // MySQL runs a deterministic function while it plans.
+        return routed.footprint().touchesSession()
+                ? queries.hiddenState().follow(outer, List.of(shard), question)
+                : question.get();
+    }
+
+    private static OkPacket ask(Execution outer, Statement.Explain explain, Planning.Planned planned, Shard shard) {
+        Tokens tokens = outer.tokens();
+        Plan.Routed routed = planned.routed();
         Lease lease = explain.analyze()
                 ? outer.transactions()
                         .open(List.of(shard), routed.effects().access())

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.frontend;
 
+import javax.net.ssl.SSLSession;
+
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -30,7 +32,6 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     private final PacketChannel channel;
     private final Login login;
     private final FrontendSettings settings;
-    private final Supplier<String> statistics;
     private final Runnable onEnd;
     private final Runnable takeNextCommand;
     private final IdleTimer idleTimer;
@@ -52,12 +53,10 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             PacketChannel channel,
             Login login,
             FrontendSettings settings,
-            Supplier<String> statistics,
             Runnable onEnd) {
         this.channel = channel;
         this.login = login;
         this.settings = settings;
-        this.statistics = statistics;
         this.onEnd = onEnd;
         this.idleTimer = new IdleTimer(channel.eventLoop(), () -> refuse(ErrorCode.IDLE_TOO_LONG.error()));
         this.takeNextCommand = () -> {
@@ -94,6 +93,11 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     private boolean isInTransaction() {
         User current = user;
         return current != null && (current.session().statusFlags() & ServerStatus.IN_TRANSACTION) != 0;
+    }
+
+    @Override
+    public @Nullable SSLSession tlsSession() {
+        return channel.tlsSession();
     }
 
     @Override
@@ -149,7 +153,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
                 finish();
             }
             case Command.STATISTICS -> {
-                writer.answerWith(statistics.get().getBytes(US_ASCII));
+                writer.answerWith(session.statistics().getBytes(US_ASCII));
                 finish();
             }
             case Command.QUIT -> {

@@ -53,6 +53,9 @@ public interface ClientSession {
     /** Never blocks: the character set of error messages. */
     MysqlCharset resultCharset();
 
+    /** Never blocks: the answer to COM_STATISTICS. */
+    String statistics();
+
     /** Never blocks: wait_timeout. */
     long idleLimitSeconds();
 

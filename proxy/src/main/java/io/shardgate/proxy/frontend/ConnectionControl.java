@@ -1,6 +1,9 @@
 package io.shardgate.proxy.frontend;
 
-/** Lets a session end a client's connection. Any thread may call it. */
+import org.jspecify.annotations.Nullable;
+import javax.net.ssl.SSLSession;
+
+/** Lets a session look at and end a client's connection. Any thread may call it. */
 public interface ConnectionControl {
     /** For a session of the program's own. */
     ConnectionControl NONE = new ConnectionControl() {
@@ -12,6 +15,11 @@ public interface ConnectionControl {
     };
 
     void close();
+
+    /** Null for a connection in the clear. */
+    default @Nullable SSLSession tlsSession() {
+        return null;
+    }
 
     /** Hangs up once the running command's answer is out. */
     void closeAfterCommand();

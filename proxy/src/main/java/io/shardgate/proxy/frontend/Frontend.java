@@ -39,7 +39,6 @@ public final class Frontend implements AutoCloseable {
     private final Map<Integer, PacketChannel> clients = new ConcurrentHashMap<>();
     private final Map<Integer, ClientConnection> connections = new ConcurrentHashMap<>();
     private final AtomicInteger lastConnectionId = new AtomicInteger();
-    private final long startedAtNanos = System.nanoTime();
     private final Channel listener;
     private volatile boolean closed;
 
@@ -164,7 +163,7 @@ public final class Frontend implements AutoCloseable {
             admitted.decrementAndGet();
         };
         ClientConnection connection = new ClientConnection(
-                channel, new Login(() -> server, channel, id, host), settings, this::statistics, onEnd);
+                channel, new Login(() -> server, channel, id, host), settings, onEnd);
         connections.put(id, connection);
         connection.start();
         if (closed) {
@@ -178,10 +177,5 @@ public final class Frontend implements AutoCloseable {
             id = lastConnectionId.updateAndGet(last -> last % Integer.MAX_VALUE + 1);
         } while (clients.putIfAbsent(id, channel) != null);
         return id;
-    }
-
-    private String statistics() {
-        return "Uptime: " + TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startedAtNanos) + "  Threads: "
-                + connectionCount();
     }
 }

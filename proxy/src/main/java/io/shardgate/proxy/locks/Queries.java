@@ -1,5 +1,7 @@
 package io.shardgate.proxy.locks;
 
+import io.shardgate.proxy.pinned.HiddenState;
+
 import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
@@ -10,7 +12,7 @@ import io.shardgate.routing.plan.Footprint;
 import java.util.Set;
 
 /** Runs a client's own statement that reads or writes rows, once the locks on its tables allow. */
-public record Queries(TableLocks tableLocks, NamedLocks namedLocks) {
+public record Queries(TableLocks tableLocks, NamedLocks namedLocks, HiddenState hiddenState) {
     public OkPacket run(Execution execution) {
         Planning.Planned planned = Planning.plan(execution);
         Set<Footprint.Use> uses = planned.routed().footprint().uses();
@@ -27,6 +29,6 @@ public record Queries(TableLocks tableLocks, NamedLocks namedLocks) {
         Admission.requireNoScatter(planned);
         Footprint footprint = planned.routed().footprint();
         tableLocks.admit(footprint.uses());
-        return footprint.namedLocks() ? namedLocks.run(planned) : DataStatements.run(planned);
+        return hiddenState.follow(planned, () -> footprint.namedLocks() ? namedLocks.run(planned) : DataStatements.run(planned));
     }
 }

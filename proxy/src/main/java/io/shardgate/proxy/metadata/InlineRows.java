@@ -25,14 +25,14 @@ final class InlineRows {
                         .collect(Collectors.joining(",", "[", "]")))
                 .collect(Collectors.joining(",", "[", "]"));
         String definitions = IntStream.range(0, columns.size())
-                .mapToObj(index -> "%s %s PATH '$[%s]'"
+                .mapToObj(index -> "%s %s PATH _utf8mb4'$[%s]'"
                         .formatted(
                                 SqlTemplate.quote(columns.get(index).name()),
                                 columns.get(index).type(),
                                 index))
                 .collect(Collectors.joining(", "));
         // The LIMIT has MySQL read the rows once, into a table that it can index.
-        return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, '$[*]' COLUMNS (%s)) AS `rows` LIMIT %s"
+        return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, _utf8mb4'$[*]' COLUMNS (%s)) AS `rows` LIMIT %s"
                 .formatted(Literals.hex(json.getBytes(UTF_8)), definitions, Long.MAX_VALUE);
     }
 

@@ -1,5 +1,9 @@
 package io.shardgate.proxy.metadata;
 
+import java.util.Objects;
+import javax.net.ssl.SSLSession;
+
+import io.netty.handler.ssl.CipherSuiteConverter;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Activity;
@@ -78,14 +82,24 @@ record SessionRows(Clients clients, SessionState session) {
         return digit.equals("1") ? "ON" : "OFF";
     }
 
-    List<Map<String, String>> status() {
-        return rows(new TreeMap<>(Map.of(
-                "Threads_connected", Long.toString(clients.all().count()),
-                "Threads_running",
-                        Long.toString(clients.all()
-                                .filter(activity -> activity.text().isPresent())
-                                .count()),
-                "Uptime", Long.toString(clients.uptime().toSeconds()))));
+    /** The proxy opens no tables, so the figures about them are those of the lease's server. */
+    List<Map<String, String>> status(Lease lease, boolean global) {
+        Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        ShardText.query(lease, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Flush_commands', 'Open_tables', 'Opened_tables')")
+                .forEach(row -> values.put(ShardText.cell(row, "VARIABLE_NAME"), ShardText.cell(row, "VALUE")));
+        clients.status().forEach((name, figure) -> values.put(name, figure.toString()));
+        if (!global) {
+            clients.statusOf(session).forEach((name, figure) -> values.put(name, figure.toString()));
+        }
+        SSLSession tls = session.client().connection().tlsSession();
+        values.put("Ssl_cipher", tls == null ? "" : inOpenSslSpelling(tls.getCipherSuite()));
+        values.put("Ssl_version", tls == null ? "" : tls.getProtocol());
+        return rows(values);
+    }
+
+    /** The suites of TLS 1.3 have only one. */
+    private static String inOpenSslSpelling(String suite) {
+        return suite.contains("_WITH_") ? Objects.requireNonNullElse(CipherSuiteConverter.toOpenSsl(suite, false), suite) : suite;
     }
 
     private static List<Map<String, String>> rows(Map<String, String> values) {

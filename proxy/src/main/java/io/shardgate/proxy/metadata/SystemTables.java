@@ -88,7 +88,8 @@ public final class SystemTables {
         return switch (table) {
             case "SESSION_VARIABLES" -> sessions.variables(anyShard, false, filters);
             case "GLOBAL_VARIABLES" -> sessions.variables(anyShard, true, filters);
-            case "SESSION_STATUS", "GLOBAL_STATUS" -> sessions.status();
+            case "SESSION_STATUS" -> sessions.status(anyShard, false);
+            case "GLOBAL_STATUS" -> sessions.status(anyShard, true);
             default -> throw aboutOneServer("performance_schema." + table.toLowerCase(Locale.ROOT));
         };
     }

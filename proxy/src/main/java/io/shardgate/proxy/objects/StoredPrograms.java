@@ -1,5 +1,7 @@
 package io.shardgate.proxy.objects;
 
+import io.shardgate.proxy.execution.PreviousStatement;
+
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.metadata.ShardText;
@@ -67,9 +69,7 @@ public final class StoredPrograms {
                 .transactions()
                 .open(keyspace.shards(), Effects.Access.WRITE)
                 .getFirst();
-        lease.before("SET last_insert_id = "
-                + Long.toUnsignedString(execution.session().lastInsertId()));
-        lease.send(execution.request(splice.statement(), lease.shard()));
+        PreviousStatement.sendAfter(execution.session(), lease, execution.request(splice.statement(), lease.shard()));
         OkPacket end = OneShard.relay(lease, execution.answer(), lease.names()::columns);
         while (end.hasMoreResults()) {
             execution.answer().endResult(end, execution.transactions().statusFlags());
@@ -77,7 +77,7 @@ public final class StoredPrograms {
         }
         List<String> outputs = Variables.userNames(tokens);
         Effects effects =
-                new Effects(Effects.Access.WRITE, outputs, true, Effects.Ids.NEVER, false, false, false, true);
+                new Effects(Effects.Access.WRITE, outputs, true, Effects.Ids.NEVER, true, false, false, true);
         return OneShard.finish(execution, lease, effects, end);
     }
 

@@ -79,6 +79,7 @@ public final class NamedStatements {
                     return parameter;
                 })
                 .toList();
+        RowCounts.requireIntegers(prepared.tokens(), parameters);
         if (!parameters.isEmpty()) {
             execution.answer().sendBinaryRowsAsText();
         }

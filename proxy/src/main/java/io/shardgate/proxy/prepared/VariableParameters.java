@@ -21,7 +21,10 @@ final class VariableParameters {
     private VariableParameters() {}
 
     static Parameter of(String name, SessionState session) {
-        String sql = session.settings().get(Settings.userVariable(name)).orElse(Settings.SET_TO_NULL);
+        String sql = session.settings().get(Settings.userVariable(name)).orElse(null);
+        if (sql == null || Settings.isNull(sql)) {
+            return new Parameter(FieldType.NULL, false, null);
+        }
         Matcher string = STRING.matcher(sql);
         if (string.matches()) {
             return text(
@@ -34,9 +37,6 @@ final class VariableParameters {
             return cast.group(2).equals("UNSIGNED")
                     ? bits(FieldType.LONGLONG, true, Long.parseUnsignedLong(cast.group(1)))
                     : decimal(cast.group(1));
-        }
-        if (sql.equals(Settings.SET_TO_NULL)) {
-            return new Parameter(FieldType.NULL, false, null);
         }
         if (sql.contains("e")) {
             return bits(FieldType.DOUBLE, false, Double.doubleToRawLongBits(Double.parseDouble(sql)));

@@ -58,7 +58,7 @@ final class InlineRelay implements RelayListener {
                 || plan.effects().leavesState()
                 || !plan.joinHints().isEmpty()
                 || !plan.footprint().endangered().isEmpty()
-                || !plan.footprint().routines().isEmpty()
+                || plan.footprint().touchesSession()
                 || plan.footprint().namedLocks()) {
             return false;
         }

@@ -186,6 +186,9 @@ public final class Session implements ClientSession {
     }
 
     private void goIdle() {
+        if (activity.isSlow()) {
+            clients.answeredSlowly(activity);
+        }
         if ((transactions.statusFlags() & ServerStatus.IN_TRANSACTION) == 0) {
             tableLocks.endUses();
             activity.rested();
@@ -210,6 +213,7 @@ public final class Session implements ClientSession {
 
     /** Runs what is left of a statement and sends its last packet. */
     void complete(Execution execution, boolean moreResults, Supplier<OkPacket> rest) {
+        clients.asked(activity);
         OkPacket end = execution.answer().measured(() -> guarded(() -> onAShardThatAnswers(execution, rest)));
         Tokens tokens = execution.tokens();
         if (tokens.is(0, "BEGIN") || tokens.is(0, "START") || tokens.is(0, "COMMIT")) {
@@ -313,6 +317,11 @@ public final class Session implements ClientSession {
         statements.reset();
         state.reset();
         activity.rested();
+    }
+
+    @Override
+    public String statistics() {
+        return clients.statistics();
     }
 
     @Override

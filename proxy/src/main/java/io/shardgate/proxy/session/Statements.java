@@ -1,5 +1,7 @@
 package io.shardgate.proxy.session;
 
+import io.shardgate.proxy.pinned.HiddenState;
+
 import io.shardgate.proxy.ddl.Definitions;
 import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
@@ -52,6 +54,7 @@ final class Statements {
     private final Pins pins;
     private final TableLocks tableLocks;
     private final NamedLocks namedLocks;
+    private final HiddenState hiddenState;
     private final Queries queries;
     private final TemporaryTables temporaryTables;
     private final NamedStatements prepared = new NamedStatements();
@@ -65,7 +68,8 @@ final class Statements {
         this.pins = new Pins(transactions);
         this.tableLocks = tableLocks;
         this.namedLocks = new NamedLocks(pins, activity);
-        this.queries = new Queries(tableLocks, namedLocks);
+        this.hiddenState = new HiddenState(pins, activity);
+        this.queries = new Queries(tableLocks, namedLocks, hiddenState);
         this.temporaryTables = new TemporaryTables(pins, queries::run);
     }
 
@@ -77,6 +81,11 @@ final class Statements {
         }
         Statement read = StatementReader.read(execution.tokens());
         Permissions.require(execution, read);
+        List<Shard> withCode = UnplannedCode.of(execution, read);
+        return withCode.isEmpty() ? run(execution, read) : hiddenState.follow(execution, withCode, () -> run(execution, read));
+    }
+
+    private OkPacket run(Execution execution, Statement read) {
         return switch (read) {
             case Statement.Data data -> Deadline.run(execution, activity, () -> queries.run(execution));
             case Statement.Empty empty -> {
@@ -107,8 +116,8 @@ final class Statements {
             case Statement.NextValues next -> NextValues.run(execution, next);
             case Statement.Vexplain vexplain -> Vexplain.run(execution, vexplain, queries);
             case Statement.Explain explain -> Explain.run(execution, explain, queries);
-            case SessionStatement statement -> run(execution, statement);
-            case ObjectStatement statement -> run(execution, statement);
+            case SessionStatement statement -> runOfSession(execution, statement);
+            case ObjectStatement statement -> runOfObject(execution, statement);
         };
     }
 
@@ -132,6 +141,7 @@ final class Statements {
     void reset() {
         pins.forget();
         namedLocks.forget();
+        hiddenState.forget();
         tableLocks.unlock();
         tableLocks.endUses();
         prepared.clear();
@@ -141,7 +151,7 @@ final class Statements {
         prepared.clear();
     }
 
-    private OkPacket run(Execution execution, SessionStatement statement) {
+    private OkPacket runOfSession(Execution execution, SessionStatement statement) {
         return switch (statement) {
             case SessionStatement.Prepare prepare -> prepared.prepare(execution, prepare);
             case SessionStatement.Execute execute -> run(prepared.bind(execution, execute));
@@ -164,7 +174,7 @@ final class Statements {
         };
     }
 
-    private OkPacket run(Execution execution, ObjectStatement statement) {
+    private OkPacket runOfObject(Execution execution, ObjectStatement statement) {
         return switch (statement) {
             case ObjectStatement.Temporary temporary -> temporaryTables.run(execution);
             case ObjectStatement.Program program -> StoredPrograms.define(execution, program);

@@ -61,18 +61,17 @@ public final class VariableCapture {
                 // A cast cuts a double to 22 characters. The zeros are those of results in UTF-16 or UTF-32.
                 value = text(cells[first]).replace("\0", "").getBytes(ISO_8859_1);
             }
-            values.put(
-                    key,
-                    value == null
-                            ? key.startsWith("@") ? Settings.SET_TO_NULL : "NULL"
-                            : literal(
-                                    key.startsWith("@"),
-                                    rows.columns().get(first),
-                                    value,
-                                    text(cells[first + 2]),
-                                    text(cells[first + 3])));
+            boolean user = key.startsWith("@");
+            ColumnDefinition column = rows.columns().get(first);
+            byte[] shown = value != null ? value : sample(column);
+            String literal = literal(user, column, shown, text(cells[first + 2]), text(cells[first + 3]));
+            values.put(key, value != null ? literal : user ? Settings.nullLike(literal) : "NULL");
         }
         return values;
+    }
+
+    private static byte[] sample(ColumnDefinition column) {
+        return FieldType.isStringOrBlob(column.type()) ? new byte[0] : new byte[] {'0'};
     }
 
     private static String literal(

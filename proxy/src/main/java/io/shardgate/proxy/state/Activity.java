@@ -17,6 +17,10 @@ public final class Activity {
     private volatile boolean occupied;
     private volatile long occupiedAtNanos;
 
+    // Only the session itself counts and reads these.
+    long questions;
+    long slowQueries;
+
     public Activity(SessionState session, Runnable interruptShards) {
         this.session = session;
         this.interruptShards = interruptShards;
@@ -60,6 +64,11 @@ public final class Activity {
     /** How long it has been running, or the client idle. */
     public Duration age() {
         return Duration.ofNanos(System.nanoTime() - sinceNanos);
+    }
+
+    /** Whether the running statement has passed the session's long_query_time. */
+    public boolean isSlow() {
+        return statement != null && System.nanoTime() - sinceNanos > session.longQueryNanos();
     }
 
     /** From any thread that may block: stops the running statement, if there is one. */

@@ -31,6 +31,9 @@ public final class SessionState {
     private static final Map<String, String> FOR_THE_PROXY = Map.of(
             "autocommit", "1", "completion_type", "0", "net_write_timeout", "86400", "xa_detach_on_prepare", "0");
 
+    /** MySQL's default for long_query_time. */
+    private static final double LONG_QUERY_SECONDS = 10;
+
     private final Reservation variables = new Reservation(HeapShare.SESSIONS, "user variables");
     private final ClientInfo client;
     private final ServerFacts server;
@@ -44,6 +47,7 @@ public final class SessionState {
     private MysqlCharset resultCharset = MysqlCharset.UTF8MB4;
     private boolean convertsLiterals;
     private long selectLimit;
+    private long longQueryNanos;
     private @Nullable String keyspace;
     private Diagnostics diagnostics = Diagnostics.NONE;
     private final Map<SessionItem, String> held = new EnumMap<>(SessionItem.class);
@@ -116,6 +120,7 @@ public final class SessionState {
                 .isEmpty();
         long limit =
                 changed.plain("sql_select_limit").map(Long::parseUnsignedLong).orElse(-1L);
+        longQueryNanos = (long) (1e9 * changed.plain("long_query_time").map(Double::parseDouble).orElse(LONG_QUERY_SECONDS));
         selectLimit = limit < 0 ? Long.MAX_VALUE : limit;
     }
 
@@ -147,6 +152,10 @@ public final class SessionState {
 
     public int maxSortLength() {
         return settings.plain("max_sort_length").map(Integer::parseInt).orElse(server.maxSortLength());
+    }
+
+    public long longQueryNanos() {
+        return longQueryNanos;
     }
 
     /** sql_select_limit. */
@@ -202,6 +211,14 @@ public final class SessionState {
 
     public void setLastInsertId(long lastInsertId) {
         this.lastInsertId = lastInsertId;
+    }
+
+    public long rowCount() {
+        return rowCount;
+    }
+
+    public long foundRows() {
+        return foundRows;
     }
 
     public void setFoundRows(long foundRows) {

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.state;
 
+import java.util.List;
+
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.MysqlCollation;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -29,8 +31,10 @@ public final class Settings {
 
     private static final String OPTIMIZER_SWITCH = "optimizer_switch";
 
-    /** A user variable that has been set to NULL. Unlike one never set, it still has a type on its connection. */
-    public static final String SET_TO_NULL = "(NULL)";
+    private static final String NULL_LIKE = "IF(TRUE, NULL, ";
+
+    /** What a user variable reads as before it is first set. */
+    public static final String NEVER_SET = nullLike("_binary x'' COLLATE `binary`");
 
     /** What a connection has just after logging in. */
     public static final Settings FRESH = new Settings(Map.of()).withNames("utf8mb4", "utf8mb4_0900_ai_ci");
@@ -56,6 +60,15 @@ public final class Settings {
     /** The key of a user variable; that of a system variable is its name. Both are in lower case. */
     public static String userVariable(String name) {
         return "@" + name;
+    }
+
+    /** The value of a user variable that holds NULL. It still has a type, which is that of the literal. */
+    public static String nullLike(String literal) {
+        return NULL_LIKE + literal + ")";
+    }
+
+    public static boolean isNull(String value) {
+        return value.startsWith(NULL_LIKE);
     }
 
     public Settings withNames(String charset, String collation) {
@@ -106,8 +119,15 @@ public final class Settings {
     /** The SET that turns these settings into the wanted ones, which must differ. */
     public String changeTo(Settings wanted) {
         return differences(wanted)
-                .map(key -> reference(key) + " = " + inAscii(wanted.values.getOrDefault(key, restored(key))))
+                .map(key -> assignment(reference(key), wanted.values.getOrDefault(key, restored(key))))
                 .collect(Collectors.joining(", ", "SET ", ""));
+    }
+
+    /** A variable that is given NULL keeps its collation, so it first gets a value that has the right one. */
+    private static String assignment(String variable, String value) {
+        return isNull(value)
+                ? "%s = %s, %1$s = NULL".formatted(variable, value.substring(NULL_LIKE.length(), value.length() - 1))
+                : variable + " = " + inAscii(value);
     }
 
     /** A bare string takes the connection's character set, and in UTF-16 MySQL knows no mode or time zone. */
@@ -145,7 +165,8 @@ public final class Settings {
                 && values.keySet().stream().anyMatch(key -> isClientsVariable(key) && !other.values.containsKey(key));
     }
 
-    private static boolean isClientsVariable(String key) {
+    /** As opposed to a system variable, or a user variable of the proxy's own. */
+    public static boolean isClientsVariable(String key) {
         return key.startsWith("@") && !key.startsWith("@_shardgate");
     }
 

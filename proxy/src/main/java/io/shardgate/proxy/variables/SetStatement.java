@@ -1,5 +1,7 @@
 package io.shardgate.proxy.variables;
 
+import io.shardgate.proxy.state.SystemVariables;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -32,29 +34,6 @@ import java.util.stream.IntStream;
 
 /** SET. MySQL checks and converts the values on some connection, and the session keeps what they became. */
 public final class SetStatement {
-    /** Setting one of these can change the others of its group. */
-    private static final List<List<String>> LINKED = List.of(
-            List.of(Settings.CLIENT_CHARSET, Settings.RESULTS_CHARSET, Settings.CONNECTION_COLLATION),
-            List.of("character_set_server", "collation_server"),
-            List.of("character_set_database", "collation_database"),
-            List.of("max_join_size", "sql_big_selects"));
-
-    /** These act on the connection's next statement or transaction, which may be another client's. */
-    private static final Set<String> CANNOT_FOLLOW = Set.of(
-            "insert_id",
-            "rand_seed1",
-            "rand_seed2",
-            "gtid_next",
-            "pseudo_replica_mode",
-            "pseudo_slave_mode",
-            "xa_detach_on_prepare",
-            "resultset_metadata",
-            "require_row_format");
-
-    /** These may only be set to what the proxy relies on. */
-    private static final Set<String> MUST_STAY_OFF =
-            Set.of("completion_type", "sql_auto_is_null", "xa_detach_on_prepare");
-
     private final Execution execution;
     private final Tokens tokens;
     private final SessionState session;
@@ -76,6 +55,7 @@ public final class SetStatement {
     }
 
     private void run(List<SetVariables.Assignment> assignments) {
+        assignments.forEach(this::requirePrivilege);
         Map<SetVariables.Assignment, String> computed =
                 compute(assignments.stream().filter(this::needsPlanning).toList());
         List<Runnable> held = new ArrayList<>();
@@ -85,6 +65,9 @@ public final class SetStatement {
         for (SetVariables.Assignment assignment : assignments) {
             boolean user = assignment.target() == SetVariables.Target.USER_VARIABLE;
             String literal = computed.get(assignment);
+            if (!user && literal != null && Settings.isNull(literal)) {
+                literal = "NULL";
+            }
             String value = literal != null
                     ? literal
                     : tokens.text(assignment.value().from(), assignment.value().to());
@@ -99,7 +82,7 @@ public final class SetStatement {
             SqlTemplate.Slice head = new SqlTemplate.Slice(
                     new Span(assignment.span().from(), assignment.value().from()));
             forwarded.add(SqlTemplate.of(head, literal != null ? literal : new SqlTemplate.Slice(assignment.value())));
-            keys.addAll(user ? List.of(Settings.userVariable(assignment.name())) : linkedTo(assignment.name()));
+            keys.addAll(user ? List.of(Settings.userVariable(assignment.name())) : SystemVariables.linkedTo(assignment.name()));
         }
         if (!forwarded.isEmpty()) {
             apply(SqlTemplate.clause("SET", ",", forwarded), List.copyOf(keys), clockRuns);
@@ -134,7 +117,7 @@ public final class SetStatement {
             // The names in the next query must be spelled in the character set that SET has just chosen.
             if (keys.contains(Settings.CLIENT_CHARSET)
                     && keys.stream().anyMatch(key -> !US_ASCII.newEncoder().canEncode(key))) {
-                lease.changed(lease.settings().with(VariableCapture.read(lease, LINKED.getFirst())));
+                lease.changed(lease.settings().with(VariableCapture.read(lease, SystemVariables.linkedTo(Settings.CLIENT_CHARSET))));
             }
             Settings changed = lease.settings().with(VariableCapture.read(lease, keys));
             changed = clockRuns ? changed.with(Settings.TIMESTAMP, "DEFAULT") : changed;
@@ -178,19 +161,19 @@ public final class SetStatement {
         return IntStream.range(0, assignments.size()).boxed().collect(Collectors.toMap(assignments::get, values::get));
     }
 
-    private static void refuseUnsupported(String name, String value) {
-        // MySQL keeps these for administrators: they decide what replicas and logs get to see.
-        if (name.startsWith("binlog_") || name.equals("sql_log_off")) {
-            throw ErrorCode.UNSUPPORTED.error("SET " + name + ", which changes what the shards log");
-        }
-        if (CANNOT_FOLLOW.contains(name)
-                || (MUST_STAY_OFF.contains(name) && !value.matches("(?i)'?(0|OFF|FALSE|NO_CHAIN)'?"))) {
-            throw ErrorCode.UNSUPPORTED.error("SET " + name);
+    private void requirePrivilege(SetVariables.Assignment assignment) {
+        if (assignment.target() == SetVariables.Target.SESSION_VARIABLE
+                && SystemVariables.isDenied(assignment.name(), execution.services().access().readOnly())) {
+            throw ErrorCode.NEEDS_PRIVILEGE.error(assignment.name(), session.client().user());
         }
     }
 
-    private static List<String> linkedTo(String name) {
-        String key = name.equals("character_set_connection") ? Settings.CONNECTION_COLLATION : name;
-        return LINKED.stream().filter(group -> group.contains(key)).findFirst().orElse(List.of(key));
+    private static void refuseUnsupported(String name, String value) {
+        if (SystemVariables.changesLogs(name)) {
+            throw ErrorCode.UNSUPPORTED.error("SET " + name + ", which changes what the shards log");
+        }
+        if (!SystemVariables.canFollow(name, value)) {
+            throw ErrorCode.UNSUPPORTED.error("SET " + name);
+        }
     }
 }

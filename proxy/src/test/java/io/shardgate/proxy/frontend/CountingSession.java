@@ -127,6 +127,11 @@ record CountingSession(ClientInfo client) implements ClientSession, ClientSessio
     public void close() {}
 
     @Override
+    public String statistics() {
+        return "Uptime: 0";
+    }
+
+    @Override
     public long idleLimitSeconds() {
         return 60;
     }

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads one token after another, following the states of MySQL's own lexer. */
 final class Scanner {
     private static final int LONGEST_HINT_BYTES = 64 << 10;
+    private static final int FIRST_WITH_DOLLAR_QUOTES = 80_100;
+
     private final SourceText text;
     private final Comments comments;
     private TokenKind kind = TokenKind.END;
@@ -95,7 +97,7 @@ final class Scanner {
             case 'n', 'N' -> next == '\'' ? token(TokenKind.NATIONAL_STRING, quotedEnd(start + 1)) : word();
             case 'x', 'X' -> next == '\'' ? quotedDigits(TokenKind.HEX) : word();
             case 'b', 'B' -> next == '\'' ? quotedDigits(TokenKind.BITS) : word();
-            case '$' -> dollar();
+            case '$' -> text.dialect.serverVersion() >= FIRST_WITH_DOLLAR_QUOTES ? dollar() : word();
             case '@' -> next == '@' ? systemVariable() : userVariable();
             case '?' -> text.isNamePart(start + 1) ? symbol(1) : token(TokenKind.PARAMETER, start + 1);
             case '<' ->

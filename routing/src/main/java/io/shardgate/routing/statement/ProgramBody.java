@@ -1,5 +1,7 @@
 package io.shardgate.routing.statement;
 
+import java.util.stream.IntStream;
+
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.TokenKind;
@@ -61,11 +63,22 @@ public final class ProgramBody {
 
     /** Checks the tokens from {@code from} on, and takes the keyspace's name out of them. */
     public static void check(Tokens tokens, int from, Surroundings surroundings, Splice splice) {
+        refuseExternalLanguage(tokens);
         ProgramBody body = new ProgramBody(tokens, surroundings, splice);
         for (int index = from; index < tokens.count(); index++) {
             body.checkCommand(index);
             body.checkAssignment(index);
             body.checkName(index);
+        }
+    }
+
+    /** Its body is a string after AS, which in SQL could only be an alias in a select list. */
+    private static void refuseExternalLanguage(Tokens tokens) {
+        int last = tokens.count() - 1;
+        if (tokens.is(last - 1, "AS")
+                && (tokens.kind(last) == TokenKind.STRING || tokens.kind(last) == TokenKind.DOLLAR_STRING)
+                && IntStream.range(0, last).noneMatch(index -> tokens.is(index, "SELECT"))) {
+            throw refusal("a LANGUAGE other than SQL", "its body can't be checked");
         }
     }
 
