@@ -73,7 +73,7 @@ public final class SessionState {
 
     /** Goes back to the server's defaults, in the same keyspace. As in MySQL, what the handshake asked for is lost. */
     public void reset() {
-        Settings initial = Settings.FRESH.with(FOR_THE_PROXY);
+        Settings initial = Settings.FRESH.withDefaults(server.defaults().values()).with(FOR_THE_PROXY);
         setSettings(withNames(initial, MysqlCollation.named(server.collation()).orElseThrow()));
         diagnostics = Diagnostics.NONE;
         held.clear();

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The system and user variables that a connection has or should have. A value is ASCII SQL that gives it back exactly.
- * What isn't listed has its default.
+ * What isn't listed has its default: the one that the session started with, or else the server's.
  */
 public final class Settings {
     public static final String CLIENT_CHARSET = "character_set_client";
@@ -30,6 +30,11 @@ public final class Settings {
     public static final String ISOLATION = "transaction_isolation";
 
     private static final String OPTIMIZER_SWITCH = "optimizer_switch";
+    private static final String SELECT_LIMIT = "sql_select_limit";
+    private static final String NO_LIMIT = Long.toUnsignedString(-1);
+
+    /** MySQL turns these two checks off when they are set to DEFAULT. */
+    private static final Set<String> OFF_BY_DEFAULT = Set.of("foreign_key_checks", "unique_checks");
 
     private static final String NULL_LIKE = "IF(TRUE, NULL, ";
 
@@ -37,7 +42,7 @@ public final class Settings {
     public static final String NEVER_SET = nullLike("_binary x'' COLLATE `binary`");
 
     /** What a connection has just after logging in. */
-    public static final Settings FRESH = new Settings(Map.of()).withNames("utf8mb4", "utf8mb4_0900_ai_ci");
+    public static final Settings FRESH = new Settings(Map.of(), Map.of()).withNames("utf8mb4", "utf8mb4_0900_ai_ci");
 
     /** Changing these doesn't change what a prepared statement means. */
     private static final Set<String> READ_AT_EXECUTION = Set.of(TIMESTAMP, RESULTS_CHARSET, ISOLATION);
@@ -48,13 +53,28 @@ public final class Settings {
     private static final int BYTES_PER_VARIABLE = 128;
 
     private final Map<String, String> values;
+    private final Map<String, String> defaults;
     private final int hash;
     /** Computed at first use. Threads that race for it compute equal values. */
     private @Nullable Settings atPrepare;
 
-    private Settings(Map<String, String> values) {
+    private Settings(Map<String, String> values, Map<String, String> defaults) {
         this.values = Map.copyOf(values);
+        this.defaults = defaults;
         this.hash = this.values.hashCode();
+    }
+
+    /** With defaults that every connection is given, in place of its server's. Sessions share the one map. */
+    public Settings withDefaults(Map<String, String> pinned) {
+        String limit = pinned.getOrDefault(SELECT_LIMIT, NO_LIMIT);
+        return new Settings(values, pinned).with(SELECT_LIMIT, limit.equals(NO_LIMIT) ? "DEFAULT" : limit);
+    }
+
+    /** What DEFAULT stands for in a client's SET, unless that is left to the server. */
+    public Optional<String> defaultOf(String name) {
+        return OFF_BY_DEFAULT.contains(name)
+                ? Optional.empty()
+                : Optional.ofNullable(defaults.get(name)).map(Settings::inAscii);
     }
 
     /** The key of a user variable; that of a system variable is its name. Both are in lower case. */
@@ -94,7 +114,7 @@ public final class Settings {
         Map<String, String> changed = new HashMap<>(values);
         changed.putAll(changes);
         changed.entrySet().removeIf(entry -> entry.getValue().equals(unset(entry.getKey())));
-        return changed.equals(values) ? this : new Settings(changed);
+        return changed.equals(values) ? this : new Settings(changed, defaults);
     }
 
     /** With them, MySQL 8.4 lets a correlated INTERSECT or EXCEPT see the rows of its earlier runs. */
@@ -119,7 +139,7 @@ public final class Settings {
     /** The SET that turns these settings into the wanted ones, which must differ. */
     public String changeTo(Settings wanted) {
         return differences(wanted)
-                .map(key -> assignment(reference(key), wanted.values.getOrDefault(key, restored(key))))
+                .map(key -> assignment(reference(key), wanted.values.getOrDefault(key, wanted.restored(key))))
                 .collect(Collectors.joining(", ", "SET ", ""));
     }
 
@@ -179,7 +199,7 @@ public final class Settings {
                     .removeIf(key -> key.startsWith("@") ? !isClientsVariable(key) : READ_AT_EXECUTION.contains(key));
             kept.replaceAll((key, value) ->
                     isClientsVariable(key) ? CONTENT.matcher(value).replaceAll("") : value);
-            known = new Settings(kept);
+            known = new Settings(kept, defaults);
             atPrepare = known;
         }
         return known;
@@ -192,15 +212,17 @@ public final class Settings {
 
     /** Sorted, which puts a character set before its collation and max_join_size before sql_big_selects. */
     private Stream<String> differences(Settings other) {
-        return Stream.concat(values.keySet().stream(), other.values.keySet().stream())
-                .filter(key -> !Objects.equals(values.get(key), other.values.get(key)))
+        boolean anew = !defaults.equals(other.defaults);
+        return Stream.of(values, other.values, anew ? other.defaults : Map.<String, String>of())
+                .flatMap(some -> some.keySet().stream())
+                .filter(key -> anew || !Objects.equals(values.get(key), other.values.get(key)))
                 .distinct()
                 .sorted();
     }
 
-    /** MySQL turns these two checks off when they are set to DEFAULT. */
-    private static String restored(String key) {
-        return key.equals("foreign_key_checks") || key.equals("unique_checks") ? "@@global." + key : unset(key);
+    /** The proxy's own reads must not be cut short, so a limit holds only where it is listed. */
+    private String restored(String key) {
+        return key.equals(SELECT_LIMIT) ? NO_LIMIT : defaults.getOrDefault(key, unset(key));
     }
 
     private static String unset(String key) {
@@ -209,7 +231,10 @@ public final class Settings {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Settings settings && hash == settings.hash && values.equals(settings.values);
+        return other instanceof Settings settings
+                && hash == settings.hash
+                && values.equals(settings.values)
+                && defaults.equals(settings.defaults);
     }
 
     @Override

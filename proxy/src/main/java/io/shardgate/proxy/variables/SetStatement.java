@@ -75,6 +75,9 @@ public final class SetStatement {
                 held.add(HeldVariables.assignment(assignment, value, execution));
                 continue;
             }
+            if (!user && literal == null && value.equalsIgnoreCase("DEFAULT")) {
+                literal = session.settings().defaultOf(assignment.name()).orElse(null);
+            }
             if (!user) {
                 refuseUnsupported(assignment.name(), value);
                 clockRuns |= assignment.name().equals(Settings.TIMESTAMP) && value.matches("(?i)0|DEFAULT");
