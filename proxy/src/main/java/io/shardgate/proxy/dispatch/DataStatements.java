@@ -1,7 +1,5 @@
 package io.shardgate.proxy.dispatch;
 
-import io.shardgate.routing.splice.SqlTemplate;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
@@ -26,6 +24,7 @@ import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.route.ByLookup;
+import io.shardgate.routing.splice.SqlTemplate;
 import java.util.List;
 import java.util.function.Supplier;
 

@@ -1,8 +1,8 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.ProgramTexts;
-import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.state.SessionState;
 
 /**

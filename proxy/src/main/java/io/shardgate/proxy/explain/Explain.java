@@ -1,7 +1,5 @@
 package io.shardgate.proxy.explain;
 
-import java.util.function.Supplier;
-
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
@@ -21,6 +19,7 @@ import io.shardgate.routing.statement.Statement;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Shard;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** EXPLAIN: MySQL's own plan where one shard's tells the story, and else the proxy's. */
 public final class Explain {

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.frontend;
 
-import javax.net.ssl.SSLSession;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -19,6 +17,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.MysqlCharset;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,11 +48,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
             LoginRequest request, ClientSession session, ResultWriter writer, StatementCommands statements) {}
 
     /** @param onEnd run when the socket and the session have both closed */
-    ClientConnection(
-            PacketChannel channel,
-            Login login,
-            FrontendSettings settings,
-            Runnable onEnd) {
+    ClientConnection(PacketChannel channel, Login login, FrontendSettings settings, Runnable onEnd) {
         this.channel = channel;
         this.login = login;
         this.settings = settings;

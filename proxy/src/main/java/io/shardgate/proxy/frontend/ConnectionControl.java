@@ -1,7 +1,7 @@
 package io.shardgate.proxy.frontend;
 
-import org.jspecify.annotations.Nullable;
 import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
 
 /** Lets a session look at and end a client's connection. Any thread may call it. */
 public interface ConnectionControl {

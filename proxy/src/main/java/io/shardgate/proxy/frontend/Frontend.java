@@ -18,7 +18,6 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
@@ -162,8 +161,8 @@ public final class Frontend implements AutoCloseable {
             memory.close();
             admitted.decrementAndGet();
         };
-        ClientConnection connection = new ClientConnection(
-                channel, new Login(() -> server, channel, id, host), settings, onEnd);
+        ClientConnection connection =
+                new ClientConnection(channel, new Login(() -> server, channel, id, host), settings, onEnd);
         connections.put(id, connection);
         connection.start();
         if (closed) {

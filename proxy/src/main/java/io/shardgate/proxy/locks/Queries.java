@@ -1,11 +1,10 @@
 package io.shardgate.proxy.locks;
 
-import io.shardgate.proxy.pinned.HiddenState;
-
 import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.pinned.HiddenState;
 import io.shardgate.proxy.pinned.NamedLocks;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.plan.Footprint;
@@ -29,6 +28,7 @@ public record Queries(TableLocks tableLocks, NamedLocks namedLocks, HiddenState 
         Admission.requireNoScatter(planned);
         Footprint footprint = planned.routed().footprint();
         tableLocks.admit(footprint.uses());
-        return hiddenState.follow(planned, () -> footprint.namedLocks() ? namedLocks.run(planned) : DataStatements.run(planned));
+        return hiddenState.follow(
+                planned, () -> footprint.namedLocks() ? namedLocks.run(planned) : DataStatements.run(planned));
     }
 }

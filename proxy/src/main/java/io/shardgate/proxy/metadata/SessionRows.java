@@ -1,8 +1,5 @@
 package io.shardgate.proxy.metadata;
 
-import java.util.Objects;
-import javax.net.ssl.SSLSession;
-
 import io.netty.handler.ssl.CipherSuiteConverter;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.shard.Lease;
@@ -16,8 +13,10 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import javax.net.ssl.SSLSession;
 
 /** The rows about clients and their variables, which the proxy knows better than any shard. */
 record SessionRows(Clients clients, SessionState session) {
@@ -72,6 +71,9 @@ record SessionRows(Clients clients, SessionState session) {
                     session.settings()
                             .resultCollation()
                             .map(collation -> collation.charset().mysqlName())
+                            .or(() -> session.settings()
+                                    .plain(Settings.RESULTS_CHARSET)
+                                    .filter("binary"::equals))
                             .orElse(""));
             session.settings().plain("sql_select_limit").ifPresent(limit -> values.put("sql_select_limit", limit));
         }
@@ -85,7 +87,9 @@ record SessionRows(Clients clients, SessionState session) {
     /** The proxy opens no tables, so the figures about them are those of the lease's server. */
     List<Map<String, String>> status(Lease lease, boolean global) {
         Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        ShardText.query(lease, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Flush_commands', 'Open_tables', 'Opened_tables')")
+        ShardText.query(
+                        lease,
+                        "SHOW GLOBAL STATUS WHERE Variable_name IN ('Flush_commands', 'Open_tables', 'Opened_tables')")
                 .forEach(row -> values.put(ShardText.cell(row, "VARIABLE_NAME"), ShardText.cell(row, "VALUE")));
         clients.status().forEach((name, figure) -> values.put(name, figure.toString()));
         if (!global) {
@@ -99,7 +103,9 @@ record SessionRows(Clients clients, SessionState session) {
 
     /** The suites of TLS 1.3 have only one. */
     private static String inOpenSslSpelling(String suite) {
-        return suite.contains("_WITH_") ? Objects.requireNonNullElse(CipherSuiteConverter.toOpenSsl(suite, false), suite) : suite;
+        return suite.contains("_WITH_")
+                ? Objects.requireNonNullElse(CipherSuiteConverter.toOpenSsl(suite, false), suite)
+                : suite;
     }
 
     private static List<Map<String, String>> rows(Map<String, String> values) {

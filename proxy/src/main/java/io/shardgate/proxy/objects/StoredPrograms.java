@@ -1,9 +1,8 @@
 package io.shardgate.proxy.objects;
 
-import io.shardgate.proxy.execution.PreviousStatement;
-
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.PreviousStatement;
 import io.shardgate.proxy.metadata.ShardText;
 import io.shardgate.proxy.protocol.Capability;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -76,8 +75,7 @@ public final class StoredPrograms {
             end = OneShard.relay(lease, execution.answer(), lease.names()::columns);
         }
         List<String> outputs = Variables.userNames(tokens);
-        Effects effects =
-                new Effects(Effects.Access.WRITE, outputs, true, Effects.Ids.NEVER, true, false, false, true);
+        Effects effects = new Effects(Effects.Access.WRITE, outputs, true, Effects.Ids.NEVER, true, false, false, true);
         return OneShard.finish(execution, lease, effects, end);
     }
 

@@ -2,34 +2,34 @@ package io.shardgate.proxy.pinned;
 
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.state.Activity;
-import java.util.ArrayList;
-import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.shard.Inspection;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.shard.VariableCapture;
+import io.shardgate.proxy.state.Activity;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.state.SystemVariables;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Footprint;
+import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import io.shardgate.proxy.shard.Inspection;
-import io.shardgate.vschema.Keyspace;
-import io.shardgate.proxy.shard.Lease;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import io.shardgate.proxy.protocol.OkPacket;
 import java.util.Optional;
-import io.shardgate.proxy.execution.Planning;
-import io.shardgate.routing.plan.SessionItem;
-import io.shardgate.proxy.state.SessionState;
 import java.util.Set;
-import io.shardgate.proxy.state.Settings;
-import io.shardgate.vschema.Shard;
-import io.shardgate.routing.error.SqlError;
-import java.util.stream.Stream;
 import java.util.function.Supplier;
-import io.shardgate.proxy.state.SystemVariables;
-import io.shardgate.proxy.shard.VariableCapture;
+import java.util.stream.Stream;
 
 /**
  * Follows what stored code does to a session, without reading that code. Each connection on which it may have run is
@@ -65,7 +65,10 @@ public final class HiddenState {
                 OkPacket end = statement.get();
                 if (!writes) {
                     // A view may call LAST_INSERT_ID(expr).
-                    execution.session().setLastInsertId(requireNonNull(inspections.get(only)).lastInsertId());
+                    execution
+                            .session()
+                            .setLastInsertId(
+                                    requireNonNull(inspections.get(only)).lastInsertId());
                 }
                 return end;
             });
@@ -136,7 +139,8 @@ public final class HiddenState {
                 changesOn(inspection, possessions, refusals).forEach((key, value) -> {
                     String other = changes.put(key, value);
                     if (other != null && (key.startsWith("@") || !other.equals(value))) {
-                        refusals.add(ErrorCode.UNSUPPORTED.error("stored code that assigns " + key + " on several shards"));
+                        refusals.add(
+                                ErrorCode.UNSUPPORTED.error("stored code that assigns " + key + " on several shards"));
                     }
                 });
                 keepOrFree(execution, inspection, possessions).ifPresent(refusals::add);
@@ -151,7 +155,8 @@ public final class HiddenState {
         session.setSettings(session.settings().with(changes));
     }
 
-    private static Map<String, String> changesOn(Inspection inspection, Inspection.Possessions possessions, List<SqlError> refusals) {
+    private static Map<String, String> changesOn(
+            Inspection inspection, Inspection.Possessions possessions, List<SqlError> refusals) {
         Lease lease = inspection.lease();
         Settings known = lease.settings();
         Set<String> settings = new LinkedHashSet<>();
@@ -174,7 +179,9 @@ public final class HiddenState {
         settings.forEach(key -> changes.put(key, lease.settings().get(key).orElse("DEFAULT")));
         if (!possessions.variables().isEmpty()) {
             Map<String, String> values = VariableCapture.read(lease, List.copyOf(possessions.variables()));
-            values.entrySet().removeIf(entry -> entry.getValue().equals(known.get(entry.getKey()).orElse(Settings.NEVER_SET)));
+            values.entrySet()
+                    .removeIf(entry ->
+                            entry.getValue().equals(known.get(entry.getKey()).orElse(Settings.NEVER_SET)));
             lease.changed(lease.settings().with(values));
             changes.putAll(values);
         }
@@ -189,9 +196,18 @@ public final class HiddenState {
     }
 
     /** A named lock can stay only on the shard where the clients' own are. */
-    private Optional<SqlError> keepOrFree(Execution execution, Inspection inspection, Inspection.Possessions possessions) {
+    private Optional<SqlError> keepOrFree(
+            Execution execution, Inspection inspection, Inspection.Possessions possessions) {
         Lease lease = inspection.lease();
-        Keyspace first = execution.services().catalog().vschema().whole().keyspaces().values().iterator().next();
+        Keyspace first = execution
+                .services()
+                .catalog()
+                .vschema()
+                .whole()
+                .keyspaces()
+                .values()
+                .iterator()
+                .next();
         boolean keepsLocks = lease.shard().equals(first.shards().getFirst())
                 && (possessions.namedLocks() || activity.namedLockThread() != 0);
         if (keepsLocks || possessions.preparedStatements() || inspection.mayHaveTemporaryTables()) {

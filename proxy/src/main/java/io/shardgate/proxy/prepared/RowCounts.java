@@ -1,12 +1,12 @@
 package io.shardgate.proxy.prepared;
 
-import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.proxy.protocol.FieldType;
-import java.util.List;
 import io.shardgate.proxy.protocol.Parameter;
-import java.util.Set;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
+import java.util.List;
+import java.util.Set;
 
 /** The parameters that count rows. EXECUTE wants integers for them, while the binary protocol converts any value. */
 final class RowCounts {
@@ -38,9 +38,7 @@ final class RowCounts {
         int depth = 0;
         for (int before = index - 1; before > 0 && commas < 2; before--) {
             if (depth == 0 && tokens.is(before, "(")) {
-                return commas == 0
-                        ? tokens.is(before - 1, "NTILE")
-                        : COUNT_SECOND.contains(tokens.word(before - 1));
+                return commas == 0 ? tokens.is(before - 1, "NTILE") : COUNT_SECOND.contains(tokens.word(before - 1));
             }
             if (depth == 0 && bound && tokens.is(before, "ROWS")) {
                 return true;

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.session;
 
-import io.shardgate.proxy.pinned.HiddenState;
-
 import io.shardgate.proxy.ddl.Definitions;
 import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
@@ -14,6 +12,7 @@ import io.shardgate.proxy.locks.TableLocks;
 import io.shardgate.proxy.objects.Databases;
 import io.shardgate.proxy.objects.StoredPrograms;
 import io.shardgate.proxy.objects.TableMaintenance;
+import io.shardgate.proxy.pinned.HiddenState;
 import io.shardgate.proxy.pinned.NamedLocks;
 import io.shardgate.proxy.pinned.Pins;
 import io.shardgate.proxy.pinned.TemporaryTables;
@@ -82,7 +81,9 @@ final class Statements {
         Statement read = StatementReader.read(execution.tokens());
         Permissions.require(execution, read);
         List<Shard> withCode = UnplannedCode.of(execution, read);
-        return withCode.isEmpty() ? run(execution, read) : hiddenState.follow(execution, withCode, () -> run(execution, read));
+        return withCode.isEmpty()
+                ? run(execution, read)
+                : hiddenState.follow(execution, withCode, () -> run(execution, read));
     }
 
     private OkPacket run(Execution execution, Statement read) {

@@ -1,20 +1,20 @@
 package io.shardgate.proxy.session;
 
-import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.proxy.execution.Execution;
-import java.util.stream.IntStream;
-import java.util.List;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.ddl.Ddl;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.statement.ObjectStatement;
-import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.statement.Statement;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
-import io.shardgate.routing.statement.Statement;
-import io.shardgate.routing.binding.StoredTable;
-import java.util.stream.Stream;
-import io.shardgate.routing.catalog.TableSchema;
-import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.vschema.VSchema;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Finds the shards on which a statement that has no plan may run stored code. */
 final class UnplannedCode {
@@ -46,13 +46,16 @@ final class UnplannedCode {
         Tokens tokens = execution.tokens();
         if (!tokens.is(0, "CREATE")
                 || IntStream.range(3, tokens.count())
-                        .noneMatch(index -> tokens.is(index, "SELECT") || tokens.is(index, "TABLE") || tokens.is(index, "ROW"))) {
+                        .noneMatch(index ->
+                                tokens.is(index, "SELECT") || tokens.is(index, "TABLE") || tokens.is(index, "ROW"))) {
             return List.of();
         }
         VSchema vschema = execution.services().catalog().vschema();
         return Stream.concat(
                         Stream.ofNullable(execution.planningContext().keyspace()),
-                        IntStream.range(0, tokens.count()).filter(index -> tokens.is(index + 1, ".")).mapToObj(tokens::name))
+                        IntStream.range(0, tokens.count())
+                                .filter(index -> tokens.is(index + 1, "."))
+                                .mapToObj(tokens::name))
                 .distinct()
                 .flatMap(name -> vschema.keyspace(name).stream())
                 .filter(keyspace -> !keyspace.sharded())

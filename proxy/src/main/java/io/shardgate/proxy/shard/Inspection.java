@@ -1,29 +1,35 @@
 package io.shardgate.proxy.shard;
 
-import io.shardgate.routing.splice.Literals;
-
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.splice.Literals;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import io.shardgate.proxy.backend.Request;
-import io.shardgate.proxy.protocol.ServerError;
 import java.util.Set;
-import io.shardgate.proxy.state.Settings;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Asks a connection what a statement has done to it. The questions work under whatever settings it has been given. */
 public final class Inspection {
     /** These change by themselves, or are followed elsewhere. */
     private static final Set<String> RESTLESS = Set.of(
-            "autocommit", "error_count", "gtid_executed", "gtid_owned", "identity", "last_insert_id", "statement_id",
-            Settings.TIMESTAMP, "warning_count");
+            "autocommit",
+            "error_count",
+            "gtid_executed",
+            "gtid_owned",
+            "identity",
+            "last_insert_id",
+            "statement_id",
+            Settings.TIMESTAMP,
+            "warning_count");
 
     private static final String SETTINGS = """
             SELECT /*+ SET_VAR(sql_big_selects = ON) */ CAST(VARIABLE_NAME AS BINARY), CAST(VARIABLE_VALUE AS BINARY)
@@ -40,7 +46,9 @@ public final class Inspection {
 
     /** A variable whose presence shows that the server lists those of this connection at all. */
     private static final String MARKER = "_shardgate_inspected";
-    private static final Pattern VARIABLE = Pattern.compile("(?<![@\\w])@(?:([`'\"])(.{1,64}?)\\1|([\\w$.\\P{ASCII}]{1,64}))");
+
+    private static final Pattern VARIABLE =
+            Pattern.compile("(?<![@\\w])@(?:([`'\"])(.{1,64}?)\\1|([\\w$.\\P{ASCII}]{1,64}))");
     private static final int NO_SESSION_VALUE = 1238;
     private static final int INSIDE_TRANSACTION = 1679;
 
@@ -83,7 +91,9 @@ public final class Inspection {
                         || errorOf("DO " + Settings.reference(entry.getKey())) == NO_SESSION_VALUE);
         // Only under SET timestamp do two statements see one time.
         boolean stopped = Double.parseDouble(time) == Double.parseDouble(value("@@session.timestamp"));
-        if (stopped ? !time.equals(settingsBefore.get(Settings.TIMESTAMP)) : lease.settings().get(Settings.TIMESTAMP).isPresent()) {
+        if (stopped
+                ? !time.equals(settingsBefore.get(Settings.TIMESTAMP))
+                : lease.settings().get(Settings.TIMESTAMP).isPresent()) {
             changed.put(Settings.TIMESTAMP, stopped ? time : "DEFAULT");
         }
         return changed;
@@ -92,8 +102,10 @@ public final class Inspection {
     /** Gives a session variable the value that it had before the statement. */
     public void restore(String name) {
         String value = settingsBefore.getOrDefault(name, "");
-        lease.execute("SET %s = %s".formatted(
-                Settings.reference(name), value.matches("\\d+") ? value : Literals.hex(value.getBytes(UTF_8), "utf8mb4")));
+        lease.execute("SET %s = %s"
+                .formatted(
+                        Settings.reference(name),
+                        value.matches("\\d+") ? value : Literals.hex(value.getBytes(UTF_8), "utf8mb4")));
     }
 
     public long lastInsertId() {
@@ -147,7 +159,8 @@ public final class Inspection {
     }
 
     private String value(String expression) {
-        return text(lease.query("SELECT CAST(" + expression + " AS BINARY) LIMIT 1").getFirst()[0]);
+        return text(
+                lease.query("SELECT CAST(" + expression + " AS BINARY) LIMIT 1").getFirst()[0]);
     }
 
     /** Past the lease, for which an error would be news of the transaction. */

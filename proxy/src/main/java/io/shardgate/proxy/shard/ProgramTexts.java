@@ -1,10 +1,11 @@
 package io.shardgate.proxy.shard;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Searches the text of the routines, triggers and views that a statement on a connection could run. */
 public final class ProgramTexts {
@@ -27,6 +28,8 @@ public final class ProgramTexts {
         List<byte[] @Nullable []> rows = lease.query(SEARCH.formatted(text, Long.MAX_VALUE));
         return rows.stream().anyMatch(row -> row[0] == null)
                 ? Optional.empty()
-                : Optional.of(rows.stream().map(row -> new String(requireNonNull(row[0]), UTF_8)).toList());
+                : Optional.of(rows.stream()
+                        .map(row -> new String(requireNonNull(row[0]), UTF_8))
+                        .toList());
     }
 }

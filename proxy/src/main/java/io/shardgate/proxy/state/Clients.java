@@ -1,12 +1,11 @@
 package io.shardgate.proxy.state;
 
-import java.util.Locale;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.Map;
-
 import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -60,7 +59,8 @@ public final class Clients {
                 "Questions", questions.sum(),
                 "Slow_queries", slowQueries.sum(),
                 "Threads_connected", (long) activities.size(),
-                "Threads_running", all().filter(activity -> activity.text().isPresent()).count(),
+                "Threads_running",
+                        all().filter(activity -> activity.text().isPresent()).count(),
                 "Uptime", uptime().toSeconds());
     }
 
@@ -79,7 +79,11 @@ public final class Clients {
         return String.format(
                 Locale.ROOT,
                 "Uptime: %d  Threads: %d  Questions: %d  Slow queries: %d  Queries per second avg: %.3f",
-                seconds, activities.size(), asked, slowQueries.sum(), (double) asked / Math.max(1, seconds));
+                seconds,
+                activities.size(),
+                asked,
+                slowQueries.sum(),
+                (double) asked / Math.max(1, seconds));
     }
 
     public Duration uptime() {

@@ -73,7 +73,8 @@ public final class SessionState {
 
     /** Goes back to the server's defaults, in the same keyspace. As in MySQL, what the handshake asked for is lost. */
     public void reset() {
-        Settings initial = Settings.FRESH.withDefaults(server.defaults().values()).with(FOR_THE_PROXY);
+        Settings initial =
+                Settings.FRESH.withDefaults(server.defaults().values()).with(FOR_THE_PROXY);
         setSettings(withNames(initial, MysqlCollation.named(server.collation()).orElseThrow()));
         diagnostics = Diagnostics.NONE;
         held.clear();
@@ -120,7 +121,8 @@ public final class SessionState {
                 .isEmpty();
         long limit =
                 changed.plain("sql_select_limit").map(Long::parseUnsignedLong).orElse(-1L);
-        longQueryNanos = (long) (1e9 * changed.plain("long_query_time").map(Double::parseDouble).orElse(LONG_QUERY_SECONDS));
+        longQueryNanos = (long)
+                (1e9 * changed.plain("long_query_time").map(Double::parseDouble).orElse(LONG_QUERY_SECONDS));
         selectLimit = limit < 0 ? Long.MAX_VALUE : limit;
     }
 

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.state;
 
-import java.util.List;
 
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.lexer.MysqlCollation;

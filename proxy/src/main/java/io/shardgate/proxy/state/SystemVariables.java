@@ -13,22 +13,22 @@ public final class SystemVariables {
             List.of("max_join_size", "sql_big_selects"));
 
     /** These act on the connection's next statement or transaction, which may be another client's. */
-    private static final Set<String> CANNOT_FOLLOW = names(
-            "insert_id rand_seed1 rand_seed2 gtid_next pseudo_replica_mode pseudo_slave_mode xa_detach_on_prepare"
+    private static final Set<String> CANNOT_FOLLOW =
+            names("insert_id rand_seed1 rand_seed2 gtid_next pseudo_replica_mode pseudo_slave_mode xa_detach_on_prepare"
                     + " resultset_metadata require_row_format");
 
     private static final Set<String> MUST_STAY_OFF = names("completion_type sql_auto_is_null");
 
     /** MySQL keeps these for administrators, and they reach past the session: to replicas, files, keys or memory. */
-    private static final Set<String> FOR_ADMINISTRATORS = names(
-            "original_commit_timestamp original_server_version immediate_server_version connection_memory_limit"
+    private static final Set<String> FOR_ADMINISTRATORS =
+            names("original_commit_timestamp original_server_version immediate_server_version connection_memory_limit"
                     + " connection_memory_chunk_size global_connection_memory_tracking innodb_tmpdir"
                     + " default_table_encryption character_set_filesystem min_examined_row_limit"
                     + " group_replication_consistency debug debug_sync");
 
     /** These take a privilege too, but dumps and migrations set them, and they shape only the session's own work. */
-    private static final Set<String> FOR_WRITERS = names(
-            "bulk_insert_buffer_size character_set_database histogram_generation_max_mem_size innodb_strict_mode"
+    private static final Set<String> FOR_WRITERS =
+            names("bulk_insert_buffer_size character_set_database histogram_generation_max_mem_size innodb_strict_mode"
                     + " internal_tmp_mem_storage_engine low_priority_updates max_delayed_threads max_error_count"
                     + " max_insert_delayed_threads preload_buffer_size select_into_buffer_size select_into_disk_sync_delay"
                     + " sql_generate_invisible_primary_key sql_log_bin sql_require_primary_key");

@@ -1,21 +1,21 @@
 package io.shardgate.proxy.variables;
 
-import io.shardgate.proxy.execution.Answer;
-import java.util.stream.Collectors;
-import io.shardgate.proxy.execution.Execution;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.regex.Matcher;
-import io.shardgate.routing.lexer.MysqlCollation;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import io.shardgate.proxy.state.SessionState;
-import io.shardgate.proxy.state.Settings;
-import io.shardgate.routing.splice.SqlTemplate;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import java.util.HexFormat;
+import io.shardgate.proxy.execution.Answer;
+import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.locks.Queries;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.lexer.MysqlCollation;
+import io.shardgate.routing.splice.SqlTemplate;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Has expressions evaluated as a query would, and gives their values as {@link Settings} spells them. */
 public final class ComputedValues {
@@ -28,7 +28,8 @@ public final class ComputedValues {
         List<String> values = evaluate(execution, expressions, queries, answer);
         execution.answer().raise(answer.diagnostics());
         return IntStream.range(0, values.size())
-                .mapToObj(index -> Settings.isNull(values.get(index)) && STRING.matcher(values.get(index)).find()
+                .mapToObj(index -> Settings.isNull(values.get(index))
+                                && STRING.matcher(values.get(index)).find()
                         ? nullString(execution, expressions.get(index), queries)
                         : values.get(index))
                 .toList();
@@ -37,15 +38,18 @@ public final class ComputedValues {
     /** A scratch variable that gets NULL keeps the collation of its last use. COLLATION doesn't run its argument. */
     private static String nullString(Execution execution, SqlTemplate expression, Queries queries) {
         SqlTemplate question = SqlTemplate.of("CAST(COLLATION(", expression, ") AS BINARY)");
-        Matcher name = STRING.matcher(evaluate(execution, List.of(question), queries, new Answer(null, null)).getFirst());
+        Matcher name = STRING.matcher(evaluate(execution, List.of(question), queries, new Answer(null, null))
+                .getFirst());
         return Optional.of(name)
                 .filter(Matcher::lookingAt)
                 .flatMap(found -> MysqlCollation.named(new String(HexFormat.of().parseHex(found.group(1)), US_ASCII)))
-                .map(collation -> Settings.nullLike("_%s x'' COLLATE `%s`".formatted(collation.charset().mysqlName(), collation.name())))
+                .map(collation -> Settings.nullLike(
+                        "_%s x'' COLLATE `%s`".formatted(collation.charset().mysqlName(), collation.name())))
                 .orElse("NULL");
     }
 
-    private static List<String> evaluate(Execution execution, List<SqlTemplate> expressions, Queries queries, Answer answer) {
+    private static List<String> evaluate(
+            Execution execution, List<SqlTemplate> expressions, Queries queries, Answer answer) {
         SessionState session = execution.session();
         List<String> scratch = IntStream.range(0, expressions.size())
                 .mapToObj(index -> Settings.userVariable("_shardgate_value" + index))
@@ -54,7 +58,9 @@ public final class ComputedValues {
                 SqlTemplate.clause("SELECT", ",", expressions), "LIMIT 1 INTO " + String.join(", ", scratch));
         try {
             queries.run(execution.derive(query, answer));
-            return scratch.stream().map(key -> session.settings().get(key).orElse("NULL")).toList();
+            return scratch.stream()
+                    .map(key -> session.settings().get(key).orElse("NULL"))
+                    .toList();
         } finally {
             session.setSettings(
                     session.settings().with(scratch.stream().collect(Collectors.toMap(key -> key, key -> "NULL"))));

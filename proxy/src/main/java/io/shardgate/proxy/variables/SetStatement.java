@@ -1,7 +1,5 @@
 package io.shardgate.proxy.variables;
 
-import io.shardgate.proxy.state.SystemVariables;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -12,6 +10,7 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.shard.VariableCapture;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.state.SystemVariables;
 import io.shardgate.proxy.state.Warning;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.error.ErrorCode;
@@ -85,7 +84,10 @@ public final class SetStatement {
             SqlTemplate.Slice head = new SqlTemplate.Slice(
                     new Span(assignment.span().from(), assignment.value().from()));
             forwarded.add(SqlTemplate.of(head, literal != null ? literal : new SqlTemplate.Slice(assignment.value())));
-            keys.addAll(user ? List.of(Settings.userVariable(assignment.name())) : SystemVariables.linkedTo(assignment.name()));
+            keys.addAll(
+                    user
+                            ? List.of(Settings.userVariable(assignment.name()))
+                            : SystemVariables.linkedTo(assignment.name()));
         }
         if (!forwarded.isEmpty()) {
             apply(SqlTemplate.clause("SET", ",", forwarded), List.copyOf(keys), clockRuns);
@@ -120,7 +122,8 @@ public final class SetStatement {
             // The names in the next query must be spelled in the character set that SET has just chosen.
             if (keys.contains(Settings.CLIENT_CHARSET)
                     && keys.stream().anyMatch(key -> !US_ASCII.newEncoder().canEncode(key))) {
-                lease.changed(lease.settings().with(VariableCapture.read(lease, SystemVariables.linkedTo(Settings.CLIENT_CHARSET))));
+                lease.changed(lease.settings()
+                        .with(VariableCapture.read(lease, SystemVariables.linkedTo(Settings.CLIENT_CHARSET))));
             }
             Settings changed = lease.settings().with(VariableCapture.read(lease, keys));
             changed = clockRuns ? changed.with(Settings.TIMESTAMP, "DEFAULT") : changed;
@@ -166,8 +169,10 @@ public final class SetStatement {
 
     private void requirePrivilege(SetVariables.Assignment assignment) {
         if (assignment.target() == SetVariables.Target.SESSION_VARIABLE
-                && SystemVariables.isDenied(assignment.name(), execution.services().access().readOnly())) {
-            throw ErrorCode.NEEDS_PRIVILEGE.error(assignment.name(), session.client().user());
+                && SystemVariables.isDenied(
+                        assignment.name(), execution.services().access().readOnly())) {
+            throw ErrorCode.NEEDS_PRIVILEGE.error(
+                    assignment.name(), session.client().user());
         }
     }
 

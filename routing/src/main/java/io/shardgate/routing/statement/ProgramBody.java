@@ -1,7 +1,5 @@
 package io.shardgate.routing.statement;
 
-import java.util.stream.IntStream;
-
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.TokenKind;
@@ -11,6 +9,7 @@ import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Span;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * Checks the text of a stored program. It will run with the backend account's rights on a pooled connection, so it may
