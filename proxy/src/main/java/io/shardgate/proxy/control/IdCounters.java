@@ -6,7 +6,6 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
-import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,12 +13,17 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The rows that number tables: our own counters, and Vitess's sequence tables. */
 public final class IdCounters {
     /** How long a proxy may rely on what it saw of a counter. */
     public static final Duration LEASE = Duration.ofMillis(250);
+
+    private static final Logger LOG = LoggerFactory.getLogger(IdCounters.class);
+    private static final int NO_SUCH_TABLE = 1146;
+    private static final int NO_SUCH_DATABASE = 1049;
 
     private final OwnTable counters = new OwnTable("id_counters", """
             shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL, next_id DECIMAL(21),
@@ -29,21 +33,46 @@ public final class IdCounters {
     private static final String ROW = " WHERE shard_database = ? AND table_name = ?";
     private static final String LEASE_END = "UTC_TIMESTAMP(6) + INTERVAL " + LEASE.toNanos() / 1000 + " MICROSECOND";
 
+    /** By the clock, so that a reset outranks those before it even if the row has forgotten them. */
+    private static final String NEXT_GENERATION =
+            "GREATEST(generation + 1, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))";
+
     private final Topology topology;
     private final ControlPools pools;
+    private final ShardIds shards;
 
     /**
      * A counter as a visit finds it.
      *
      * @param next the lowest id that no proxy has reserved
-     * @param generation how often it has been reset
+     * @param generation rises with each reset
      * @param token that of the last visit
      * @param generatingFor how much longer earlier visitors may hand out ids
      */
     public record Found(BigInteger next, long generation, long token, Duration generatingFor) {}
 
-    private record Stored(
-            @Nullable BigDecimal next, long generation, long token, Duration generatingFor, Duration knownFor) {}
+    /**
+     * What a visitor knows without the counter.
+     *
+     * @param reached how far it has seen the counter get in this {@code generation}
+     * @param onShards the lowest id above those that the shards had before the visit
+     */
+    public record Evidence(long generation, BigInteger reached, BigInteger onShards) {
+        static final Evidence NONE = new Evidence(0, BigInteger.ZERO, BigInteger.ZERO);
+
+        private BigInteger reachedIn(long stored) {
+            return stored > generation ? BigInteger.ZERO : reached;
+        }
+    }
+
+    /** @param next 0 where the row has none */
+    private record Stored(BigInteger next, long generation, long token, Duration generatingFor, Duration knownFor) {
+        boolean isTrusted(Evidence evidence) {
+            return next.signum() > 0
+                    && !CounterToken.isBroken(token, next)
+                    && next.compareTo(evidence.onShards().max(evidence.reachedIn(generation))) >= 0;
+        }
+    }
 
     /** The ids from {@code first} up to, but not including, {@code end}. */
     public record Block(BigInteger first, BigInteger end) {}
@@ -51,34 +80,61 @@ public final class IdCounters {
     IdCounters(Topology topology, ControlPools pools) {
         this.topology = topology;
         this.pools = pools;
+        this.shards = new ShardIds(topology, pools);
     }
 
-    /** Locks a table's counter and gives it the value that {@code advance} returns. */
-    public void visit(StoredTable table, long token, boolean generating, Function<Found, BigInteger> advance) {
-        while (true) {
-            Optional<Long> unset = locked(table.name(), (connection, stored) -> {
-                if (stored.next() == null) {
-                    return Optional.of(stored.generation());
-                }
-                BigInteger next = advance.apply(new Found(
-                        stored.next().toBigInteger(), stored.generation(), stored.token(), stored.generatingFor()));
-                String leases = "known_until = " + LEASE_END + (generating ? ", generating_until = " + LEASE_END : "");
-                update(connection, table.name(), "next_id = %s, token = %s, %s".formatted(next, token, leases));
-                return Optional.empty();
-            });
-            if (unset.isEmpty()) {
-                return;
+    public ShardIds shards() {
+        return shards;
+    }
+
+    /**
+     * Locks a table's counter, gives it the value that {@code advance} returns, and returns its new token. A counter
+     * that is missing or has gone back is rebuilt instead. That gives nothing, and the visit is to be tried again.
+     */
+    public Optional<Long> visit(
+            StoredTable table, Evidence evidence, boolean generating, Function<Found, BigInteger> advance) {
+        record Outcome(boolean trusted, long token) {}
+        Outcome outcome = locked(table.name(), (connection, stored) -> {
+            if (!stored.isTrusted(evidence)) {
+                return new Outcome(false, distrust(connection, table.name(), stored));
             }
-            start(table, unset.get());
+            BigInteger next = advance.apply(
+                    new Found(stored.next(), stored.generation(), stored.token(), stored.generatingFor()));
+            String leases = ", known_until = " + LEASE_END + (generating ? ", generating_until = " + LEASE_END : "");
+            return new Outcome(true, store(connection, table.name(), next, leases));
+        });
+        if (outcome.trusted()) {
+            return Optional.of(outcome.token());
         }
+        // The row no longer tells which blocks are out. None is given while it is distrusted, so a lease ends them all.
+        Pause.of(LEASE);
+        start(table, outcome.token(), evidence);
+        return Optional.empty();
     }
 
-    /** The shards are asked with no lock held, so the generation tells whether their answer is still good. */
-    private void start(StoredTable table, long generation) {
-        BigInteger first = firstFreeId(table);
+    private long distrust(Connection connection, TableName table, Stored stored) throws SQLException {
+        if (CounterToken.isBroken(stored.token(), stored.next())) {
+            return stored.token();
+        }
+        long token = CounterToken.broken(stored.next());
+        update(connection, table, "token = " + token);
+        return token;
+    }
+
+    /** The shards are asked with no lock held, so the token tells whether their answer is still good. */
+    private void start(StoredTable table, long token, Evidence evidence) {
+        BigInteger free = firstFreeId(table);
         locked(table.name(), (connection, stored) -> {
-            if (stored.next() == null && stored.generation() == generation) {
-                update(connection, table.name(), "next_id = " + first);
+            if (stored.token() == token) {
+                BigInteger next = free.max(stored.next()).max(evidence.reachedIn(stored.generation()));
+                store(connection, table.name(), next, "");
+                if (stored.next().signum() > 0 && stored.next().compareTo(next) < 0) {
+                    LOG.warn(
+                            "The id counter of {} was behind: raised it from {} to {}",
+                            table.name(),
+                            stored.next(),
+                            next);
+                }
             }
             return true;
         });
@@ -86,63 +142,67 @@ public final class IdCounters {
 
     /** The highest of the shards' own counters, which every row written and {@code AUTO_INCREMENT=n} raise. */
     public BigInteger firstFreeId(StoredTable table) {
-        BigInteger first = BigInteger.ONE;
-        for (Shard shard : table.shards()) {
-            Topology.Location location = topology.location(shard);
-            try (Connection connection = pools.connect(location.primary())) {
-                Jdbc.execute(connection, "SET information_schema_stats_expiry = 0");
-                first = Jdbc.firstColumn(
-                                connection,
-                                """
-                                SELECT AUTO_INCREMENT FROM information_schema.TABLES
-                                WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND AUTO_INCREMENT IS NOT NULL""",
-                                location.database(),
-                                table.name().name())
-                        .stream()
-                        .map(BigInteger::new)
-                        .reduce(first, BigInteger::max);
-            } catch (SQLException e) {
-                throw Jdbc.failure(shard, e);
-            }
-        }
-        return first;
+        return shards.firstFree(table, ShardIds.Witness.COUNTERS);
     }
 
     /** For a name that is about to stand for another table, whose rows have the ids below {@code free}. */
     public void raise(TableName table, BigInteger free) {
         locked(table, (connection, stored) -> {
-            update(connection, table, "next_id = GREATEST(next_id, " + free + "), token = 0");
+            if (stored.isTrusted(Evidence.NONE)) {
+                store(connection, table, stored.next().max(free), "");
+            }
             Pause.of(stored.knownFor());
             return true;
         });
     }
 
-    /** Waits until no proxy relies on the counter, and makes the next visit start it afresh from the shards. */
-    public void reset(TableName table) {
-        locked(table, (connection, stored) -> {
+    /** Waits until no proxy relies on the counter, and starts it afresh from the shards. */
+    public void reset(StoredTable table) {
+        long token = CounterToken.broken(BigInteger.ZERO);
+        locked(table.name(), (connection, stored) -> {
             Pause.of(stored.knownFor());
-            update(connection, table, "next_id = NULL, generation = generation + 1, token = 0");
+            update(connection, table.name(), "next_id = NULL, generation = " + NEXT_GENERATION + ", token = " + token);
             return true;
         });
+        start(table, token, Evidence.NONE);
     }
 
-    /** Raises a sequence's {@code next_id} by the smallest multiple of its {@code cache} that holds the count. */
-    public Block takeFromSequence(StoredTable sequence, BigInteger count) {
+    /** Changes nothing. Empty for a table whose counter has yet to start. */
+    Optional<BigInteger> read(TableName table) {
+        Shard home = home(table);
+        try (Connection connection = pools.connect(topology.location(home).primary())) {
+            return read(connection, table, "").map(Stored::next).filter(next -> next.signum() > 0);
+        } catch (SQLException e) {
+            if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {
+                return Optional.empty();
+            }
+            throw Jdbc.failure(home, e);
+        }
+    }
+
+    /**
+     * Takes the smallest multiple of a sequence's {@code cache} that holds the count.
+     *
+     * @param reached the end of the caller's last block
+     * @param onShards the lowest id above the rows that the sequence numbers, as they were before this call
+     */
+    public Block takeFromSequence(StoredTable sequence, BigInteger count, BigInteger reached, BigInteger onShards) {
         Shard shard = sequence.shards().getFirst();
-        Topology.Location location = topology.location(shard);
-        String name = SqlTemplate.quote(location.database()) + "."
-                + SqlTemplate.quote(sequence.name().name());
-        try (Connection connection = pools.connect(location.primary())) {
+        String name = nameOf(sequence);
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
             connection.setAutoCommit(false);
             Block block = Jdbc.query(
                             connection,
                             "SELECT next_id, cache FROM " + name
                                     + " WHERE id = 0 AND next_id >= 0 AND cache > 0 FOR UPDATE",
                             List.of(),
-                            row -> block(
-                                    row.getBigDecimal(1).toBigInteger(),
-                                    row.getBigDecimal(2).toBigInteger(),
-                                    count))
+                            row -> {
+                                BigInteger next = row.getBigDecimal(1).toBigInteger();
+                                BigInteger cache = row.getBigDecimal(2).toBigInteger();
+                                // The proxy that wrote the highest row may hold up to a cache of ids above it.
+                                boolean behind = onShards.compareTo(next.max(BigInteger.ONE)) > 0;
+                                return block((behind ? onShards.add(cache) : next).max(reached), cache, count);
+                            })
                     .stream()
                     .findFirst()
                     .orElseThrow(() -> ErrorCode.SEQUENCE_NOT_SET_UP.error(sequence.name()));
@@ -154,8 +214,27 @@ public final class IdCounters {
         }
     }
 
+    /** Changes nothing. Empty for a sequence that has no row yet. */
+    Optional<BigInteger> readSequence(StoredTable sequence) {
+        Shard shard = sequence.shards().getFirst();
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+            return Jdbc.firstColumn(
+                            connection, "SELECT next_id FROM " + nameOf(sequence) + " WHERE id = 0 AND next_id >= 0")
+                    .stream()
+                    .findFirst()
+                    .map(BigInteger::new);
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    private String nameOf(StoredTable sequence) {
+        return SqlTemplate.quote(topology.location(sequence.shards().getFirst()).database()) + "."
+                + SqlTemplate.quote(sequence.name().name());
+    }
+
     private static Block block(BigInteger first, BigInteger cache, BigInteger count) {
-        BigInteger caches = count.subtract(BigInteger.ONE).divide(cache).add(BigInteger.ONE);
+        BigInteger caches = count.add(cache).subtract(BigInteger.ONE).divide(cache);
         return new Block(first, first.add(caches.multiply(cache)));
     }
 
@@ -168,28 +247,7 @@ public final class IdCounters {
         try (Connection connection = pools.connect(topology.location(home).primary())) {
             counters.ensure(topology.location(home).primary(), connection);
             connection.setAutoCommit(false);
-            // This locks the row, whether or not it was there, and no gap.
-            Jdbc.update(
-                    connection,
-                    "INSERT INTO " + counters + " (shard_database, table_name) VALUES (?, ?)"
-                            + " ON DUPLICATE KEY UPDATE token = token",
-                    key(table));
-            String sql =
-                    "SELECT next_id, generation, token, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), generating_until),"
-                            + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), known_until) FROM " + counters + ROW
-                            + " FOR UPDATE";
-            Stored stored = Jdbc.query(
-                            connection,
-                            sql,
-                            key(table),
-                            row -> new Stored(
-                                    row.getBigDecimal(1),
-                                    row.getLong(2),
-                                    row.getLong(3),
-                                    left(row.getLong(4)),
-                                    left(row.getLong(5))))
-                    .getFirst();
-            T result = work.run(connection, stored);
+            T result = work.run(connection, lock(connection, table));
             connection.commit();
             return result;
         } catch (SQLException e) {
@@ -197,8 +255,52 @@ public final class IdCounters {
         }
     }
 
+    private Stored lock(Connection connection, TableName table) throws SQLException {
+        try {
+            Optional<Stored> stored = read(connection, table, " FOR UPDATE");
+            if (stored.isPresent()) {
+                return stored.get();
+            }
+        } catch (SQLException e) {
+            if (e.getErrorCode() != NO_SUCH_TABLE) {
+                throw e;
+            }
+        }
+        Jdbc.update(
+                connection,
+                "INSERT INTO " + counters + " (shard_database, table_name) VALUES (?, ?)"
+                        + " ON DUPLICATE KEY UPDATE token = token",
+                key(table));
+        return read(connection, table, " FOR UPDATE").orElseThrow();
+    }
+
+    private Optional<Stored> read(Connection connection, TableName table, String locking) throws SQLException {
+        String sql = "SELECT IFNULL(next_id, 0), generation, token,"
+                + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), generating_until),"
+                + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), known_until) FROM " + counters + ROW + locking;
+        return Jdbc.query(
+                        connection,
+                        sql,
+                        key(table),
+                        row -> new Stored(
+                                row.getBigDecimal(1).toBigInteger(),
+                                row.getLong(2),
+                                row.getLong(3),
+                                left(row.getLong(4)),
+                                left(row.getLong(5))))
+                .stream()
+                .findFirst();
+    }
+
     private static Duration left(long microseconds) {
         return Duration.ofNanos(Math.clamp(microseconds, 0, LEASE.toNanos() / 1000) * 1000L);
+    }
+
+    private long store(Connection connection, TableName table, BigInteger next, String moreAssignments)
+            throws SQLException {
+        long token = CounterToken.sealing(next);
+        update(connection, table, "next_id = " + next + ", token = " + token + moreAssignments);
+        return token;
     }
 
     private void update(Connection connection, TableName table, String assignments) throws SQLException {
@@ -206,7 +308,12 @@ public final class IdCounters {
     }
 
     private List<String> key(TableName table) {
-        return List.of(topology.location(home(table)).database(), table.name());
+        return List.of(location(table).database(), table.name());
+    }
+
+    /** Where a table's counter is. */
+    public Topology.Location location(TableName table) {
+        return topology.location(home(table));
     }
 
     private Shard home(TableName table) {

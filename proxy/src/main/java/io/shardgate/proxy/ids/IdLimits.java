@@ -2,16 +2,17 @@ package io.shardgate.proxy.ids;
 
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.key.ColumnType;
 import java.math.BigInteger;
 import java.util.List;
 
 /** Where a table's ids run out. */
-final class IdLimits {
+public final class IdLimits {
     private IdLimits() {}
 
     /** The largest id that the table's numbered column holds. */
-    static BigInteger of(StoredTable table) {
+    public static BigInteger of(StoredTable table) {
         ColumnType type = table.generatedIdColumn().orElseThrow().type();
         int bits = switch (type.dataType()) {
             case "tinyint" -> 8;
@@ -23,19 +24,23 @@ final class IdLimits {
         return BigInteger.ONE.shiftLeft(type.unsigned() ? bits : bits - 1).subtract(BigInteger.ONE);
     }
 
-    /** MySQL hands out the largest id again, so its error is that of a duplicate. */
-    static void check(StoredTable table, BigInteger id) {
+    /**
+     * The error for a statement that needs an id beyond the largest. If the counter had passed that before, MySQL hands
+     * it out again first, and so fails with a duplicate.
+     */
+    public static SqlError exhausted(StoredTable table, BigInteger start) {
         BigInteger largest = of(table);
-        // MySQL keeps the very last 64-bit value to mean failure.
-        if (id.compareTo(largest) <= 0 && id.add(BigInteger.ONE).bitLength() <= Long.SIZE) {
-            return;
-        }
-        String column = table.generatedIdColumn().orElseThrow().name();
-        throw table.schema().indexes().stream()
-                .filter(index -> index.isWithin(List.of(column)) && largest.bitLength() < Long.SIZE)
+        List<String> column = List.of(table.generatedIdColumn().orElseThrow().name());
+        return table.schema().indexes().stream()
+                .filter(index ->
+                        index.isWithin(column) && start.compareTo(largest) > 0 && largest.bitLength() < Long.SIZE)
                 .findFirst()
                 .map(index ->
                         ErrorCode.DUPLICATE_ENTRY.error(largest, table.name().name() + "." + index.name()))
                 .orElseGet(ErrorCode.IDS_EXHAUSTED::error);
+    }
+
+    static SqlError outOfRange(StoredTable table, long row) {
+        return ErrorCode.IDS_EXHAUSTED.error();
     }
 }

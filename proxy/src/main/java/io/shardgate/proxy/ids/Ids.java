@@ -1,6 +1,7 @@
 package io.shardgate.proxy.ids;
 
 import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.control.ShardIds;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
@@ -15,38 +16,57 @@ import org.jspecify.annotations.Nullable;
 /** Hands out ids for tables that have a {@link StoredTable#generatedIdColumn}. */
 public final class Ids {
     private final ControlPlane control;
-    private final Map<TableName, Counter> counters = new ConcurrentHashMap<>();
-    private final Map<TableName, Sequence> sequences = new ConcurrentHashMap<>();
+    private final Map<TableName, Counter> counters;
+    private final Map<TableName, Sequence> sequences;
 
     public Ids(ControlPlane control) {
+        this(control, null);
+    }
+
+    /** Goes on from the {@code earlier} ids, those of the configuration before a reload. */
+    public Ids(ControlPlane control, @Nullable Ids earlier) {
         this.control = control;
+        this.counters = earlier == null ? new ConcurrentHashMap<>() : earlier.counters;
+        this.sequences = earlier == null ? new ConcurrentHashMap<>() : earlier.sequences;
+        doubt();
     }
 
+    /** For rows that all generate their ids. */
     public IdRange reserve(StoredTable table, int count, SessionState session) {
-        Demand demand = Demand.of(count, session, control.facts());
-        Table.AutoIncrement sequenced = table.table().autoIncrement();
-        return sequenced != null
-                ? reserve(sequenced.sequence(), demand)
-                : counter(table).reserve(source(table), demand);
+        IdRange range = reserve(table, count, null, session);
+        if (range.get(count - 1).compareTo(IdLimits.of(table)) > 0) {
+            throw IdLimits.exhausted(table, range.start());
+        }
+        return range;
     }
 
-    /** Never blocks: one id, or null if none is at hand. */
-    public @Nullable IdRange tryReserveOne(StoredTable table, SessionState session) {
-        Demand demand = Demand.of(1, session, control.facts());
+    /**
+     * Takes enough for so many generated ids, wherever among them the explicit ones come. Returns once no other proxy
+     * will generate any of those. A sequence pays no heed to them.
+     */
+    public IdRange reserve(StoredTable table, long count, @Nullable ExplicitIds explicit, SessionState session) {
         Table.AutoIncrement sequenced = table.table().autoIncrement();
         return sequenced != null
-                ? sequence(sequenced.sequence()).tryReserve(demand)
-                : counter(table).tryReserve(source(table), demand);
+                ? reserve(sequenced.sequence(), demand(count, null, session))
+                : counter(table).reserve(control.counters(), source(table), demand(count, explicit, session));
     }
 
-    /** As {@link #noteExplicit} of one id, or false if that would block. */
-    public boolean tryNoteExplicit(StoredTable table, BigInteger id) {
-        return highestToNote(table, id, id) == null || counter(table).tryNote(id);
+    /** As {@link #reserve(StoredTable, long, ExplicitIds, SessionState)}, or null if that would block. */
+    public @Nullable IdRange tryReserve(
+            StoredTable table, long count, @Nullable ExplicitIds explicit, SessionState session) {
+        Table.AutoIncrement sequenced = table.table().autoIncrement();
+        return sequenced != null
+                ? sequence(sequenced.sequence()).tryReserve(demand(count, null, session))
+                : counter(table).tryReserve(control.counters(), source(table), demand(count, explicit, session));
+    }
+
+    private Demand demand(long count, @Nullable ExplicitIds explicit, SessionState session) {
+        return new Demand(count, count == 0 ? Stride.ONE : Stride.of(session, control.facts()), explicit);
     }
 
     /** The first of so many consecutive values of a sequence table. */
     public BigInteger nextValues(TableName sequence, long count) {
-        return reserve(sequence, new Demand(count, 1, 1)).get(0);
+        return reserve(sequence, new Demand(count, Stride.ONE, null)).get(0);
     }
 
     private IdRange reserve(TableName name, Demand demand) {
@@ -54,33 +74,42 @@ public final class Ids {
         if (catalog.table(name) == null) {
             catalog = control.schema().refresh(name.keyspace(), List.of(name.name()));
         }
-        return sequence(name).reserve(StoredTable.of(name, catalog), demand);
+        return sequence(name)
+                .reserve(control.counters(), StoredTable.of(name, catalog), demand, () -> aboveRowsOf(name));
     }
 
-    /** Returns once no proxy will generate any of these ids, which a client has given. */
-    public void noteExplicit(StoredTable table, BigInteger lowest, BigInteger highest) {
-        BigInteger top = highestToNote(table, lowest, highest);
-        if (top != null) {
-            counter(table).note(source(table), lowest, top, true);
-        }
+    /** A shard that doesn't answer is left out, as a sequence's ids are probed anyway. */
+    private BigInteger aboveRowsOf(TableName sequence) {
+        Catalog catalog = control.schema().current();
+        return catalog.tables().keySet().stream()
+                .map(name -> StoredTable.of(name, catalog))
+                .filter(table -> table.table().autoIncrement() != null
+                        && table.table().autoIncrement().sequence().equals(sequence)
+                        && ShardIds.findsHighestRowAtOnce(table))
+                .map(table -> control.counters()
+                        .shards()
+                        .look(table, ShardIds.Witness.ROWS)
+                        .free())
+                .reduce(BigInteger.ZERO, BigInteger::max);
     }
 
-    /** An id that the column can't hold fails its statement, and mustn't use up the counter. */
-    private static @Nullable BigInteger highestToNote(StoredTable table, BigInteger lowest, BigInteger highest) {
-        BigInteger top = highest.compareTo(IdLimits.of(table)) > 0 ? lowest : highest;
-        return table.table().autoIncrement() != null || top.signum() <= 0 || top.compareTo(IdLimits.of(table)) > 0
-                ? null
-                : top;
+    /** Never blocks. For when rows may have come without their ids being noted. */
+    public void doubt() {
+        counters.values().forEach(Counter::doubt);
+        sequences.values().forEach(Sequence::doubt);
     }
 
     /** After DDL: the table's next id is what its shards now say. */
     public void restart(TableName table) {
-        control.counters().reset(table);
+        control.counters().reset(StoredTable.of(table, control.schema().current()));
     }
 
-    /** After DDL on a sequence table. */
+    /** After DDL, which may have made a sequence anew, or dropped a table. */
     public void forgetSequence(TableName table) {
         sequences.remove(table);
+        if (control.schema().current().table(table) == null) {
+            counters.remove(table);
+        }
     }
 
     /** Copies of a reference table in other keyspaces share their source's counter. */
@@ -90,10 +119,10 @@ public final class Ids {
     }
 
     private Counter counter(StoredTable table) {
-        return counters.computeIfAbsent(source(table).name(), name -> new Counter(control.counters()));
+        return counters.computeIfAbsent(source(table).name(), name -> new Counter());
     }
 
     private Sequence sequence(TableName name) {
-        return sequences.computeIfAbsent(name, unused -> new Sequence(control.counters()));
+        return sequences.computeIfAbsent(name, unused -> new Sequence());
     }
 }

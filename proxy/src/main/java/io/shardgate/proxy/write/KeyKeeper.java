@@ -73,8 +73,7 @@ final class KeyKeeper {
                     .filter(change -> change.before() == null || change.alters(List.of(id)))
                     .flatMap(change -> Stream.ofNullable(change.after()))
                     .flatMap(row -> idOf(row).stream())
-                    .filter(value -> !numbering.isGenerated(value))
-                    .forEach(numbering::explicit);
+                    .forEach(numbering::written);
             numbering.noteExplicit();
         }
         for (WriteTarget.UniqueKey key : target.checkedKeys()) {

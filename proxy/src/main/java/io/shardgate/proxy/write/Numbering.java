@@ -1,40 +1,48 @@
 package io.shardgate.proxy.write;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.ids.ExplicitIds;
+import io.shardgate.proxy.ids.IdLimits;
 import io.shardgate.proxy.ids.IdRange;
 import io.shardgate.proxy.ids.Ids;
+import io.shardgate.proxy.ids.Intervals;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WriteTarget;
 import java.math.BigInteger;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives ids to one statement's rows as InnoDB does: a run for all of them, and a new one after a higher explicit id.
+ * Gives ids to one statement's rows, and leaves the table's counter where InnoDB would. Every row is first
+ * {@linkplain #expect expected}, then the ids are {@linkplain #reserve reserved}, and in the end they are settled.
  */
 final class Numbering {
     private final Execution execution;
     private final WriteTarget target;
-    private final List<Run> runs = new ArrayList<>();
-    private int rowsLeft;
-    private int used;
-    private boolean overtaken;
-    private @Nullable BigInteger lowestExplicit;
-    private @Nullable BigInteger highestExplicit;
+    private final boolean bulk;
+    private long rows;
+    private long generating;
+    private @Nullable ExplicitIds unnoted;
+    private @Nullable IdRange range;
+    private @Nullable Intervals intervals;
+    private @Nullable BigInteger firstGenerated;
     private @Nullable BigInteger last;
+    private BigInteger highestWritten = BigInteger.ZERO;
 
-    private record Run(IdRange range, int size) {
-        boolean contains(BigInteger id) {
-            return range.get(0).compareTo(id) <= 0 && id.compareTo(range.get(size - 1)) <= 0;
-        }
-    }
-
-    Numbering(Execution execution, WriteTarget target, long rowCount) {
+    /** @param bulk whether MySQL couldn't count the rows beforehand */
+    Numbering(Execution execution, WriteTarget target, boolean bulk) {
         this.execution = execution;
         this.target = target;
-        this.rowsLeft = Math.toIntExact(rowCount);
+        this.bulk = bulk;
+    }
+
+    /** For a statement that generates no id. */
+    Numbering(Execution execution, WriteTarget target) {
+        this(execution, target, false);
     }
 
     boolean generates(@Nullable BigInteger given) {
@@ -42,70 +50,157 @@ final class Numbering {
                 || (given.signum() == 0 && !execution.session().sqlMode().contains("NO_AUTO_VALUE_ON_ZERO"));
     }
 
+    void expect(@Nullable BigInteger given) {
+        rows++;
+        if (given == null || generates(given)) {
+            generating++;
+        } else {
+            explicit(given);
+        }
+    }
+
+    /** Explicit ids then count only once their rows are {@link #written}. */
+    void expectNothing() {
+        unnoted = null;
+    }
+
+    boolean generatesAny() {
+        return generating > 0;
+    }
+
+    /** Whether the statement uses just the ids that it has reserved, whichever of its rows are kept. */
+    boolean isPlain() {
+        return !bulk && generating == rows;
+    }
+
+    /** Takes all the ids that the expected rows can use, and returns the table's counter as the statement finds it. */
+    BigInteger reserve() {
+        IdRange taken = ids().reserve(target.stored(), generating, unnoted, execution.session());
+        reserved(taken);
+        return taken.start().min(IdLimits.of(target.stored()));
+    }
+
+    /** Never blocks: as {@link #reserve}, or false with nothing done. */
+    boolean tryReserve() {
+        IdRange taken = ids().tryReserve(target.stored(), generating, unnoted, execution.session());
+        if (taken != null) {
+            reserved(taken);
+        }
+        return taken != null;
+    }
+
+    private void reserved(IdRange taken) {
+        // The largest id is handed out again, and no probe would then find the row that has it.
+        if (generating > 0 && taken.start().compareTo(IdLimits.of(target.stored())) > 0 && isVouchedFor()) {
+            throw IdLimits.exhausted(target.stored(), taken.start());
+        }
+        range = taken;
+        intervals = taken.intervals(target.stored(), bulk ? 0 : rows);
+        unnoted = null;
+    }
+
+    private boolean isVouchedFor() {
+        return target.uniqueKeys().stream()
+                .anyMatch(key ->
+                        key.guard() == WriteTarget.Guard.APPLICATION && key.holdsWhole(requireNonNull(target.id())));
+    }
+
     /** The id of the next row. */
     BigInteger next(@Nullable BigInteger given) {
+        Intervals numbers = requireNonNull(intervals);
         BigInteger id;
-        if (given == null || generates(given)) {
-            if (runs.isEmpty() || overtaken) {
-                reserve();
-            }
-            id = runs.getLast().range().get(used++);
-        } else {
-            id = given;
-            explicit(id);
-            overtaken |= !runs.isEmpty() && id.compareTo(runs.getLast().range().get(used)) >= 0;
+        try {
+            id = number(numbers, given);
+        } catch (SqlError outOfIds) {
+            settle(numbers.free());
+            throw outOfIds;
         }
-        rowsLeft -= runs.isEmpty() ? 0 : 1;
+        firstGenerated = firstGenerated == null && generates(given) ? id : firstGenerated;
         last = id;
         return id;
     }
 
-    /** Never blocks: as {@link #next} and {@link #noteExplicit} for a statement's only row, or null with nothing done. */
-    @Nullable
-    BigInteger tryOnly(@Nullable BigInteger given) {
-        Ids ids = execution.services().ids();
-        if (given != null && !generates(given)) {
-            last = ids.tryNoteExplicit(target.stored(), given) ? given : null;
-            return last;
+    private BigInteger number(Intervals numbers, @Nullable BigInteger given) {
+        if (given == null || generates(given)) {
+            return numbers.generate();
         }
-        IdRange range = ids.tryReserveOne(target.stored(), execution.session());
-        if (range == null) {
-            return null;
+        // A sequence goes on where it was, as what lies beyond the range is not this statement's.
+        if (target.stored().table().autoIncrement() == null) {
+            numbers.pass(given);
         }
-        runs.add(new Run(range, 1));
-        return next(given);
-    }
-
-    /** Reserves ids for all rows that are left, above every explicit one so far, and returns the first. */
-    BigInteger reserve() {
-        noteExplicit();
-        runs.add(new Run(execution.services().ids().reserve(target.stored(), rowsLeft, execution.session()), rowsLeft));
-        used = 0;
-        overtaken = false;
-        return runs.getLast().range().get(0);
+        return given;
     }
 
     void explicit(BigInteger id) {
-        lowestExplicit = lowestExplicit == null ? id : lowestExplicit.min(id);
-        highestExplicit = highestExplicit == null ? id : highestExplicit.max(id);
+        unnoted = ExplicitIds.with(unnoted, id);
+    }
+
+    /** For an id that a row has just been given, by the client or by us. */
+    void written(BigInteger id) {
+        highestWritten = highestWritten.max(id);
+        if (!isGenerated(id)) {
+            explicit(id);
+        }
     }
 
     /** Raises the table's counter past the explicit ids so far. */
     void noteExplicit() {
-        if (lowestExplicit != null && highestExplicit != null) {
-            execution.services().ids().noteExplicit(target.stored(), lowestExplicit, highestExplicit);
-            lowestExplicit = null;
-            highestExplicit = null;
+        if (unnoted != null && range != null) {
+            range.noteWritten(unnoted);
+        } else if (unnoted != null) {
+            ids().reserve(target.stored(), 0, unnoted, execution.session());
         }
+        unnoted = null;
     }
 
+    /** If explicit ids lie among the generated ones, they count too, and all then {@link #mayCollide}. */
     boolean isGenerated(BigInteger id) {
-        return runs.stream().anyMatch(run -> run.contains(id));
+        return generating > 0 && range != null && range.contains(id);
     }
 
     /** Asked after the write: whether someone may have given one of the generated ids to another row. */
     boolean mayCollide() {
-        return runs.stream().anyMatch(run -> run.range().mayCollide());
+        return requireNonNull(range).mayCollide();
+    }
+
+    /** After the rows that {@link #next} numbered. */
+    void settle() {
+        if (intervals != null) {
+            settle(intervals.free().max(highestWritten.add(BigInteger.ONE)));
+        }
+    }
+
+    /** After a working copy has numbered the rows, and its own counter has got this far. */
+    void settleAsCopy(BigInteger counter) {
+        settle(requireNonNull(range).freeAt(counter).max(highestWritten.add(BigInteger.ONE)));
+    }
+
+    /** For a try that has left no row, and that MySQL wouldn't have made. */
+    void giveBack() {
+        settle(BigInteger.ZERO);
+    }
+
+    /** For a statement that has left no row with an id from {@code free} on. */
+    void settle(BigInteger free) {
+        if (range != null) {
+            range.settle(free);
+        }
+    }
+
+    /** The lowest id that stays free when the statement fails at this row, of those with the {@code given} ids. */
+    BigInteger freeAfterFailure(IntFunction<@Nullable BigInteger> given, int failed, RowFault fault) {
+        Intervals numbers = requireNonNull(range).intervals(target.stored(), bulk ? 0 : rows);
+        try {
+            for (int row = 0; row < failed; row++) {
+                number(numbers, given.apply(row));
+            }
+            if (fault == RowFault.AFTER_NUMBERING && generates(given.apply(failed))) {
+                numbers.generate();
+            }
+        } catch (SqlError outOfIds) {
+            return numbers.free();
+        }
+        return numbers.free();
     }
 
     /**
@@ -113,11 +208,14 @@ final class Numbering {
      * last row's.
      */
     OkPacket report(OkPacket end, Effects effects) {
-        if (runs.isEmpty()) {
+        if (firstGenerated == null) {
             return last == null || effects.setsInsertId() ? end : end.withLastInsertId(last.longValue());
         }
-        long first = runs.getFirst().range().get(0).longValue();
-        execution.session().setLastInsertId(first);
-        return end.withLastInsertId(first);
+        execution.session().setLastInsertId(firstGenerated.longValue());
+        return end.withLastInsertId(firstGenerated.longValue());
+    }
+
+    private Ids ids() {
+        return execution.services().ids();
     }
 }

@@ -10,6 +10,7 @@ import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
@@ -31,12 +32,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Sends each row of an INSERT to its shard as the client wrote it, with any generated id spliced in. */
 final class SplitInsert {
     private static final int SMALLEST_CUT = 32;
+    private static final int MOST_ROWS_RETRIED = 100;
 
     private final Writing writing;
     private final Execution execution;
@@ -51,6 +56,7 @@ final class SplitInsert {
 
     private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Comparator.comparingInt(Shard::index));
     private final List<Change> changes = new ArrayList<>();
+    private final List<@Nullable BigInteger> givenIds = new ArrayList<>();
 
     SplitInsert(Writing writing, WritePlan.SplitInsert plan) {
         this.writing = writing;
@@ -58,7 +64,7 @@ final class SplitInsert {
         this.plan = plan;
         this.target = plan.target();
         this.rows = new WrittenRows(plan, execution.arguments());
-        this.numbering = new Numbering(execution, target, rows.count());
+        this.numbering = new Numbering(execution, target, false);
         this.placingColumns = target.placingColumns();
         this.needsUpkeep = target.needsUpkeep();
         this.keyspaceIds = new KeyspaceId[rows.count()];
@@ -70,51 +76,134 @@ final class SplitInsert {
         if (!rows.isComplete() || !allRows().allMatch(this::isReadable)) {
             return Optional.empty();
         }
-        number();
-        if (!allRows().allMatch(this::place)) {
-            return Optional.empty();
+        if (target.id() != null) {
+            expectIds();
+            numbering.reserve();
+            number();
         }
-        Optional<OkPacket> end = rows.count() == 1 && !needsUpkeep
-                ? Optional.of(send())
-                : writing.unlessDeclined(() -> {
-                    OkPacket written = send();
-                    KeyKeeper keeper = new KeyKeeper(writing, target, numbering);
-                    Batch.each(changes, keeper::arrived);
-                    return written;
-                });
-        return end.map(this::report);
+        Optional<OkPacket> end = allRows().allMatch(this::place) ? settling(this::write) : Optional.empty();
+        if (end.isEmpty()) {
+            numbering.giveBack();
+        }
+        return end;
+    }
+
+    private Optional<OkPacket> write() {
+        if (rows.count() == 1 && !needsUpkeep) {
+            return Optional.of(send());
+        }
+        return writing.unlessDeclined(() -> {
+            OkPacket written = send();
+            Batch.each(changes, new KeyKeeper(writing, target, numbering)::arrived);
+            return written;
+        });
     }
 
     /** On the event loop: numbers and sends a lone row, or gives null with nothing written. */
     @Nullable
     Begun tryBegin() {
         boolean lone = rows.count() == 1 && !needsUpkeep && target.id() != null;
-        BigInteger id = lone && rows.isComplete() && isReadable(0) ? numbering.tryOnly(givenId(0)) : null;
-        if (id == null) {
+        if (!lone || !rows.isComplete() || !isReadable(0)) {
             return null;
         }
-        if (!id.equals(givenId(0))) {
-            rows.setGeneratedId(0, id);
+        expectIds();
+        if (!numbering.tryReserve()) {
+            return null;
         }
+        number();
         if (!place(0)) {
+            numbering.giveBack();
             return null;
         }
         Shard shard = rowsByShard.keySet().iterator().next();
         Request request = request(shard, List.of(0));
         Lease lease = execution.transactions().tryOpen(shard, writing.effects());
         if (lease == null || !Begun.canSend(lease, request)) {
-            return Begun.blocked(() -> report(send()));
+            return Begun.blocked(() -> settling(this::write).orElseThrow());
         }
         lease.send(request);
-        return new Begun(List.of(lease), () -> true, () -> {
+        Supplier<Optional<OkPacket>> reply = () -> {
             SplitReplies replies = new SplitReplies(execution, plan.otherwise().ignores(), 1);
             replies.read(lease, List.of(0));
-            return report(replies.combine());
-        });
+            return Optional.of(replies.combine());
+        };
+        return new Begun(List.of(lease), () -> true, () -> settling(reply).orElseThrow());
     }
 
-    private OkPacket report(OkPacket end) {
-        return plan.conflicts() == WritePlan.Conflicts.FAIL ? numbering.report(end, writing.effects()) : end;
+    /** Leaves the counter where MySQL would, whether the write succeeds or fails. */
+    private Optional<OkPacket> settling(Supplier<Optional<OkPacket>> write) {
+        try {
+            return write.get().map(this::settle);
+        } catch (SqlError error) {
+            if (target.id() != null) {
+                RowFault.of(error).flatMap(fault -> freeAfter(error, fault)).ifPresent(numbering::settle);
+            }
+            throw error;
+        }
+    }
+
+    private OkPacket settle(OkPacket end) {
+        if (plan.conflicts() == WritePlan.Conflicts.FAIL) {
+            numbering.settle();
+            return numbering.report(end, writing.effects());
+        }
+        // Each row was skipped, or the only one has updated another.
+        if (end.affectedRows() == 0
+                || (rows.count() == 1 && end.affectedRows() == 2 && plan.conflicts() == WritePlan.Conflicts.UPDATE)) {
+            numbering.giveBack();
+        }
+        return end;
+    }
+
+    /** The lowest id that MySQL would have left free, if the row that failed can be told. */
+    private Optional<BigInteger> freeAfter(SqlError error, RowFault fault) {
+        int named = RowNumbers.of(error.getMessage());
+        if (fault == RowFault.BEFORE_NUMBERING && named > 0 && named <= rows.count()) {
+            return Optional.of(numbering.freeAfterFailure(givenIds::get, named - 1, fault));
+        }
+        BigInteger most = numbering.freeAfterFailure(givenIds::get, rows.count() - 1, fault);
+        // A trigger may do what a rollback doesn't undo.
+        if (target.schema().hasTriggers() || plan.conflicts() != WritePlan.Conflicts.FAIL) {
+            return Optional.of(most);
+        }
+        AtomicReference<BigInteger> free = new AtomicReference<>(most);
+        IntPredicate matters =
+                row -> !numbering.freeAfterFailure(givenIds::get, row, fault).equals(most);
+        if (matters.test(0)) {
+            writing.unlessDeclined(() -> {
+                for (int row = 0; row < MOST_ROWS_RETRIED && matters.test(row); row++) {
+                    if (fails(row, error)) {
+                        free.set(numbering.freeAfterFailure(givenIds::get, row, fault));
+                        break;
+                    }
+                }
+                throw new Writing.Declined();
+            });
+        }
+        return Optional.of(free.get());
+    }
+
+    /** Most errors don't name their row, so it is found by writing the rows again one by one. */
+    private boolean fails(int row, SqlError sought) {
+        Shard shard = rowsByShard.entrySet().stream()
+                .filter(chosen -> chosen.getValue().contains(row))
+                .findFirst()
+                .orElseThrow()
+                .getKey();
+        try {
+            Lease lease = writing.forClient(shard);
+            lease.send(request(shard, List.of(row)));
+            lease.read().drain();
+            if (needsUpkeep) {
+                new KeyKeeper(writing, target, numbering).arrived(List.of(changes.get(row)));
+            }
+            return false;
+        } catch (SqlError error) {
+            if (RowFault.of(error).isEmpty()) {
+                throw error;
+            }
+            return error.code() == sought.code();
+        }
     }
 
     private IntStream allRows() {
@@ -149,16 +238,19 @@ final class SplitInsert {
         return StoredLiterals.integer(rows.value(row, id), id.type()).orElse(null);
     }
 
+    private void expectIds() {
+        for (int row = 0; row < rows.count(); row++) {
+            givenIds.add(givenId(row));
+            numbering.expect(givenIds.getLast());
+        }
+    }
+
     private void number() {
-        if (target.id() != null) {
-            for (int row = 0; row < rows.count(); row++) {
-                BigInteger given = givenId(row);
-                BigInteger id = numbering.next(given);
-                if (!id.equals(given)) {
-                    rows.setGeneratedId(row, id);
-                }
+        for (int row = 0; row < rows.count(); row++) {
+            BigInteger id = numbering.next(givenIds.get(row));
+            if (!id.equals(givenIds.get(row))) {
+                rows.setGeneratedId(row, id);
             }
-            numbering.noteExplicit();
         }
     }
 

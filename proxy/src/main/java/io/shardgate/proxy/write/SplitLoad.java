@@ -112,7 +112,7 @@ final class SplitLoad implements AutoCloseable {
 
     private void cut(DelimitedFile file, MysqlCharset charset) {
         String heading = file.takeText();
-        Numbering numbering = new Numbering(execution, target, 0);
+        Numbering numbering = new Numbering(execution, target);
         List<ColumnSchema> placing = target.placingColumns();
         ColumnSchema id = target.id();
         for (List<byte @Nullable []> fields = file.next(); fields != null; fields = file.next()) {

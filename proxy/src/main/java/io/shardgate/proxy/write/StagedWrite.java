@@ -1,9 +1,13 @@
 package io.shardgate.proxy.write;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.ids.IdLimits;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Settings;
@@ -22,6 +26,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -109,17 +114,66 @@ final class StagedWrite implements AutoCloseable {
     /** No existing row bears on a plain INSERT but to fail it, so the copy only evaluates the new ones. */
     private OkPacket insert(WorkingCopy copy) {
         copy.createWithoutKeys();
-        OkPacket end = evaluate(Effects.Ids.NEVER);
+        OkPacket end = withoutIds(() -> evaluate(Effects.Ids.NEVER));
         Images rows = copy.read();
         WriteTarget target = copy.table().target();
         RowFormat format = copy.format();
-        Numbering numbering = new Numbering(execution, target, rows.count());
+        Numbering numbering = new Numbering(execution, target, plan.bulk());
+        if (target.id() != null && rows.count() > 0) {
+            rows.inBatches(batch -> batch.forEach(row -> numbering.expect(format.id(row))));
+            numbering.reserve();
+        }
         RowWriter writer = new RowWriter(writing, copy.table(), format, numbering);
-        rows.inBatches(batch -> writer.add(batch.stream()
-                .map(row -> target.id() == null ? row : format.withId(row, numbering.next(format.id(row))))
-                .map(row -> new Difference.Pair(null, row))
-                .toList()));
+        try {
+            rows.inBatches(batch -> writer.add(batch.stream()
+                    .map(row -> target.id() == null ? row : format.withId(row, numbering.next(format.id(row))))
+                    .map(row -> new Difference.Pair(null, row))
+                    .toList()));
+        } catch (Writing.Yielded yielded) {
+            numbering.giveBack();
+            throw yielded;
+        } catch (SqlError error) {
+            if (target.id() != null && rows.count() == 1) {
+                BigInteger given = format.id(requireNonNull(rows.rewind().next()));
+                RowFault.of(error)
+                        .ifPresent(fault -> numbering.settle(numbering.freeAfterFailure(row -> given, 0, fault)));
+            }
+            throw error;
+        }
+        numbering.settle();
         return numbering.report(end, writing.effects());
+    }
+
+    /** Runs the statement on a copy that gives no ids. If it fails there, one that does shows how many MySQL uses up. */
+    private OkPacket withoutIds(Supplier<OkPacket> statement) {
+        try {
+            return statement.get();
+        } catch (ServerError error) {
+            WriteTarget target = copies.getFirst().table().target();
+            if (plan.action() == WritePlan.Action.INSERT
+                    && target.id() != null
+                    && target.stored().table().autoIncrement() == null
+                    && RowFault.of(error).isPresent()
+                    && RowNumbers.of(error.getMessage()) != 1
+                    && writing.effects().assignedVariables().isEmpty()) {
+                useUpIds(copies.getFirst());
+            }
+            throw error;
+        }
+    }
+
+    private void useUpIds(WorkingCopy copy) {
+        Numbering numbering = new Numbering(execution, copy.table().target());
+        numbering.expect(null);
+        copy.createWithKeys(numbering.reserve(), true);
+        try {
+            runner.run(coordinator(), plan.sql());
+        } catch (ServerError error) {
+            if (RowFault.of(error).isEmpty()) {
+                throw error;
+            }
+        }
+        numbering.settleAsCopy(copy.counter());
     }
 
     private OkPacket change() {
@@ -131,8 +185,7 @@ final class StagedWrite implements AutoCloseable {
         List<Images> tried = rehearsal == null ? List.of() : rehearse(rehearsal, seeds);
         boolean inserts = plan.action() == WritePlan.Action.INSERT;
         WorkingCopy first = copies.getFirst();
-        Numbering ids = new Numbering(
-                execution, first.table().target(), inserts ? tried.getFirst().count() : 0);
+        Numbering ids = new Numbering(execution, first.table().target(), plan.bulk());
         BigInteger firstId =
                 inserts && first.table().target().id() != null ? firstId(first, tried.getFirst(), ids) : null;
         copies.forEach(copy -> copy.createWithKeys(firstId, rehearsal != null));
@@ -144,7 +197,29 @@ final class StagedWrite implements AutoCloseable {
         if (rehearsal != null) {
             coordinator().before(seeds);
         }
-        OkPacket end = evaluate(firstId == null ? Effects.Ids.NEVER : Effects.Ids.PERHAPS);
+        OkPacket end;
+        try {
+            end = evaluate(firstId == null ? Effects.Ids.NEVER : Effects.Ids.PERHAPS);
+        } catch (ServerError error) {
+            if (firstId != null && RowFault.of(error).isPresent()) {
+                ids.settleAsCopy(first.counter());
+            }
+            throw error;
+        }
+        BigInteger counter = firstId == null || (ids.isPlain() && end.warnings() == 0) ? null : first.counter();
+        try {
+            writeBack(before, ids);
+        } catch (Writing.Yielded | Writing.KeyTaken raced) {
+            ids.giveBack();
+            throw raced;
+        }
+        if (counter != null) {
+            ids.settleAsCopy(counter);
+        }
+        return end;
+    }
+
+    private void writeBack(List<Images> before, Numbering ids) {
         List<Difference> differences = IntStream.range(0, copies.size())
                 .mapToObj(index ->
                         new Difference(before.get(index), copies.get(index).read()))
@@ -153,10 +228,9 @@ final class StagedWrite implements AutoCloseable {
         for (int index = 0; index < copies.size(); index++) {
             WorkingCopy copy = copies.get(index);
             Numbering numbering =
-                    index == 0 ? ids : new Numbering(execution, copy.table().target(), 0);
+                    index == 0 ? ids : new Numbering(execution, copy.table().target());
             writeBack(differences.get(index), new RowWriter(writing, copy.table(), copy.format(), numbering));
         }
-        return end;
     }
 
     /** Gathers the rows that the statement can collide with, and returns those that it tries to write. */
@@ -165,7 +239,7 @@ final class StagedWrite implements AutoCloseable {
         Lease lease = coordinator();
         lease.before(seeds);
         try {
-            runner.run(lease, rehearsal);
+            withoutIds(() -> runner.run(lease, rehearsal));
         } finally {
             // Whatever the rehearsal assigned, the next use of the connection sets the session's values again.
             lease.changed(lease.settings()
@@ -179,32 +253,38 @@ final class StagedWrite implements AutoCloseable {
         return tried;
     }
 
-    /** The copy goes on from the highest id that it has seen, so the reserved ones must lie above all that it will. */
-    private static @Nullable BigInteger firstId(WorkingCopy copy, Images tried, Numbering numbering) {
-        boolean generates = false;
-        tried.rewind();
-        for (RowImage row = tried.next(); row != null; row = tried.next()) {
-            BigInteger given = copy.format().id(row);
-            if (given == null || numbering.generates(given)) {
-                generates = true;
-            } else {
-                numbering.explicit(given);
-            }
-        }
-        if (!generates) {
+    /** Where the copy's counter starts, or null if the statement generates no id. */
+    private @Nullable BigInteger firstId(WorkingCopy copy, Images tried, Numbering numbering) {
+        RowFormat format = copy.format();
+        tried.inBatches(batch -> batch.forEach(row -> numbering.expect(format.id(row))));
+        if (!numbering.generatesAny()) {
+            numbering.expectNothing();
             return null;
         }
         BigInteger first = numbering.reserve();
+        BigInteger largest = IdLimits.of(copy.table().target().stored());
+        if (first.equals(largest)) {
+            // It is handed out again, so the statement may meet the row that has it.
+            tried.inBatches(batch -> copy.gatherColliding(batch.stream()
+                    .filter(row -> numbering.generates(format.id(row)))
+                    .map(row -> format.withId(row, largest))
+                    .toList()));
+            return first;
+        }
+        // The copy goes on from the highest id that it has seen, so the reserved ones must lie above those of its rows.
         BigInteger highest = BigInteger.ZERO;
         for (RowImage row = copy.originals().rewind().next();
                 row != null;
                 row = copy.originals().next()) {
-            highest = highest.max(Objects.requireNonNullElse(copy.format().id(row), highest));
+            highest = highest.max(Objects.requireNonNullElse(format.id(row), highest));
         }
         if (highest.compareTo(first) < 0) {
             return first;
         }
         numbering.explicit(highest);
+        numbering.noteExplicit();
+        tried.inBatches(
+                batch -> batch.stream().map(format::id).filter(Objects::nonNull).forEach(numbering::explicit));
         return numbering.reserve();
     }
 

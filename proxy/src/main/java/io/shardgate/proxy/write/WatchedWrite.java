@@ -57,7 +57,7 @@ final class WatchedWrite {
             boolean unchanged = !plan.deletes() && ShardWrites.number(end, 1) == 0;
             List<Change> changes = unchanged ? List.of() : changes(before);
             List<Change> placed = new Placement(writing, target).place(changes);
-            KeyKeeper keeper = new KeyKeeper(writing, target, new Numbering(execution, target, 0));
+            KeyKeeper keeper = new KeyKeeper(writing, target, new Numbering(execution, target));
             keeper.departed(placed);
             keeper.arrived(placed);
             return end;

@@ -31,6 +31,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +44,8 @@ final class WorkingCopy implements AutoCloseable {
 
     /** A generated column, functional key, default or check may not name the column that a copy numbers. */
     private static final Set<Integer> EXPRESSION_OVER_ID = Set.of(3109, 3754, 3773, 3818);
+
+    private static final Pattern COUNTER = Pattern.compile("\\n\\).* AUTO_INCREMENT=(\\d+)");
 
     private final Writing writing;
     private final Execution execution;
@@ -170,6 +174,14 @@ final class WorkingCopy implements AutoCloseable {
         originals.inBatches(rows -> lease.execute(rows.stream()
                 .map(row -> "(" + row.number() + "," + format.values(row) + ")")
                 .collect(Collectors.joining(",", insert, onRepeat))));
+    }
+
+    /** The next id of a copy that numbers its rows. A statement that fails leaves it where it got. */
+    BigInteger counter() {
+        byte[] shown =
+                lease(coordinator).query("SHOW CREATE TABLE " + table.copy()).getFirst()[1];
+        Matcher counter = COUNTER.matcher(new String(requireNonNull(shown), UTF_8));
+        return counter.find() ? new BigInteger(counter.group(1)) : BigInteger.ONE;
     }
 
     /** Makes the rows look new, so that REPLACE can find one identical to its own. */

@@ -1,0 +1,45 @@
+package io.shardgate.proxy.control;
+
+import io.shardgate.proxy.config.Config;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.IndexSchema;
+import io.shardgate.routing.error.SqlError;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The part of {@code check} that is about unique keys and ids. It changes nothing. */
+public final class KeyCheck {
+    private KeyCheck() {}
+
+    public static List<Finding> run(Config config) {
+        try (ControlPools pools = new ControlPools(config.control())) {
+            List<StoredTable> tables = StoredIds.tables(config.topology(), pools);
+            List<Finding> findings = new ArrayList<>();
+            for (StoredTable table : tables) {
+                for (IndexSchema index : table.schema().indexes()) {
+                    if (index.unique() && spansShards(table, index)) {
+                        new DuplicateKeys(config.topology(), pools, table, index)
+                                .find()
+                                .ifPresent(findings::add);
+                    }
+                }
+            }
+            if (findings.isEmpty()) {
+                findings.add(Finding.ok("no unique key has a duplicate across shards"));
+            }
+            findings.addAll(new StoredIds(config.topology(), pools, tables).check());
+            return findings;
+        } catch (SqlError error) {
+            return List.of(Finding.error("unique keys and ids can't be checked: " + error.getMessage()));
+        }
+    }
+
+    /** Keys that the application vouches for count too. */
+    private static boolean spansShards(StoredTable table, IndexSchema index) {
+        try {
+            return !table.shardsEnforce(index);
+        } catch (SqlError unusableVindex) {
+            return true;
+        }
+    }
+}

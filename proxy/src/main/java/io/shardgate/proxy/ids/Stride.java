@@ -1,0 +1,36 @@
+package io.shardgate.proxy.ids;
+
+import io.shardgate.proxy.control.ServerFacts;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.error.ErrorCode;
+import java.math.BigInteger;
+
+/** The ids that a session's auto_increment_increment and auto_increment_offset allow. */
+record Stride(long step, long offset) {
+    static final Stride ONE = new Stride(1, 1);
+
+    static Stride of(SessionState session, ServerFacts server) {
+        Settings settings = session.settings();
+        long step =
+                settings.plain("auto_increment_increment").map(Long::parseLong).orElse(server.autoIncrementIncrement());
+        long offset =
+                settings.plain("auto_increment_offset").map(Long::parseLong).orElse(server.autoIncrementOffset());
+        if (offset > step) {
+            // MySQL's manual says that it is ignored, but the ids then follow no rule.
+            throw ErrorCode.UNSUPPORTED.error("an auto_increment_offset above auto_increment_increment");
+        }
+        return step == 1 ? ONE : new Stride(step, offset);
+    }
+
+    /** The first id, given the lowest that is free. */
+    BigInteger first(BigInteger free) {
+        return step == 1
+                ? free
+                : free.add(BigInteger.valueOf(offset).subtract(free).mod(BigInteger.valueOf(step)));
+    }
+
+    BigInteger plus(BigInteger id, long steps) {
+        return id.add(BigInteger.valueOf(steps * step));
+    }
+}
