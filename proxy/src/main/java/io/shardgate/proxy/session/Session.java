@@ -215,6 +215,10 @@ public final class Session implements ClientSession {
     void complete(Execution execution, boolean moreResults, Supplier<OkPacket> rest) {
         clients.asked(activity);
         OkPacket end = execution.answer().measured(() -> guarded(() -> onAShardThatAnswers(execution, rest)));
+        if (state.targetShard() != null && end.affectedRows() > 0) {
+            // Its rows have bypassed the id counters.
+            execution.services().ids().doubt();
+        }
         Tokens tokens = execution.tokens();
         if (tokens.is(0, "BEGIN") || tokens.is(0, "START") || tokens.is(0, "COMMIT")) {
             // These may end one transaction and leave the next open.
