@@ -193,7 +193,7 @@ class AwkwardInputsTest {
                 "ALTER TABLE trade ADD `名` INT",
                 "SET NAMES latin1",
                 "SELECT a.id FROM trade a JOIN pair b ON a.id = b.k");
-        twin.assertRefused("SELECT HEX(sign) FROM named", "SET NAMES utf8mb4");
+        twin.assertSame("SELECT HEX(sign) FROM named");
         twin.assertRefused("SELECT * FROM trade a JOIN trade b ON a.id > b.id", "SET NAMES utf8mb4");
     }
 

@@ -11,6 +11,7 @@ import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.ForeignKey;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.catalog.ViewDefinition;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.ColumnType;
@@ -32,7 +33,6 @@ import java.util.function.Function;
 public final class SchemaReader {
     // Each query gives the table's name first. Its %s takes the condition that chooses the tables.
     private static final String TABLES = "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE %s";
-    private static final String VIEWS = "SELECT TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE %s";
     private static final String COLUMNS = """
             SELECT TABLE_NAME, COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION,
                    COALESCE(NUMERIC_SCALE, DATETIME_PRECISION) AS SCALE, CHARACTER_SET_NAME, COLLATION_NAME,
@@ -93,9 +93,10 @@ public final class SchemaReader {
         var indexes = byTable(INDEXES, names, SchemaReader::indexPart);
         var foreignKeys = byTable(FOREIGN_KEYS, names, this::foreignKeyPart);
         var triggers = byTable(TRIGGERS, names, row -> true);
-        var views = byTable(
-                VIEWS, names, row -> StoredSql.renameDatabases(text(row, "VIEW_DEFINITION"), keyspaceOfDatabase));
-
+        Map<String, ViewDefinition> views = new ViewReader(connection, database, keyspaceOfDatabase)
+                .read(byTable(ViewReader.Listed.QUERY, names, ViewReader.Listed::read).values().stream()
+                        .map(List::getFirst)
+                        .toList());
         Map<TableName, TableSchema> tables = new HashMap<>();
         engines.forEach((table, engine) -> {
             // Without columns it is a table dropped a moment ago, or a view whose tables are gone.
@@ -113,7 +114,7 @@ public final class SchemaReader {
                                         ForeignKey::name,
                                         SchemaReader::foreignKey),
                                 triggers.containsKey(table),
-                                views.containsKey(table) ? views.get(table).getFirst() : null));
+                                views.get(table)));
             }
         });
         return tables;

@@ -96,7 +96,7 @@ public final class ScratchTable implements AutoCloseable {
     @Override
     public void close() {
         try (connection) {
-            Jdbc.execute(connection, "SET sql_mode = DEFAULT, foreign_key_checks = 1");
+            Jdbc.execute(connection, "SET foreign_key_checks = 1, sql_mode = " + ControlPools.SQL_MODE);
             if (Jdbc.firstColumn(connection, "SELECT IS_USED_LOCK(" + LOCK + ") = CONNECTION_ID()")
                     .contains("1")) {
                 try {

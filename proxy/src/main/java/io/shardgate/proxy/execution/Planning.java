@@ -124,6 +124,15 @@ public final class Planning {
         if (applied.size() > MOST_REWRITES) {
             throw ErrorCode.SELF_REFERRING_VIEW.error(MOST_REWRITES);
         }
+        for (Plan.Rewrite.Check check : rewrite.checks()) {
+            execution
+                    .transactions()
+                    .borrow(check.shard())
+                    .describe(execution
+                            .rendering()
+                            .render(check.sql(), check.shard())
+                            .text());
+        }
         return execution.derive(rewrite.sql(), execution.answer());
     }
 

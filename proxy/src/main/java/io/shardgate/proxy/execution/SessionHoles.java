@@ -3,8 +3,11 @@ package io.shardgate.proxy.execution;
 import io.shardgate.proxy.metadata.SystemTables;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.state.SessionLiterals;
+import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.lexer.MysqlCollation;
 import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.ViewLiteral;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.Arrays;
 import java.util.List;
@@ -19,8 +22,18 @@ final class SessionHoles {
             case Holes.LockHolders holders -> execution.services().clients().namedLockHolders();
             case Holes.SystemRows rows -> systemRows(execution, rows);
             case Holes.Origin origin -> noteOrigin(execution, origin);
+            case ViewLiteral literal -> literal.sql(execution.tokens().dialect(), connectionCollation(execution));
             default -> throw new IllegalStateException("no one fills " + hole);
         };
+    }
+
+    private static MysqlCollation connectionCollation(Execution execution) {
+        return execution
+                .session()
+                .settings()
+                .plain(Settings.CONNECTION_COLLATION)
+                .flatMap(MysqlCollation::named)
+                .orElseThrow();
     }
 
     private static String noteOrigin(Execution execution, Holes.Origin origin) {

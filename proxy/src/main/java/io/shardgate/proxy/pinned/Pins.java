@@ -1,7 +1,6 @@
 package io.shardgate.proxy.pinned;
 
 import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.vschema.Shard;
 import java.util.EnumSet;
@@ -30,10 +29,6 @@ public final class Pins {
 
     Lease pin(Shard shard, Reason reason) {
         Lease lease = transactions.pin(shard);
-        if (!pins.containsKey(shard)) {
-            // The client may be busy on other shards while this connection idles.
-            lease.before("SET wait_timeout = " + SessionState.LONGEST_WAIT_SECONDS);
-        }
         pins.computeIfAbsent(shard, key -> new Pin(lease, EnumSet.noneOf(Reason.class)))
                 .reasons()
                 .add(reason);

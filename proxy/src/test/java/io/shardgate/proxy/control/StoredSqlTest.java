@@ -12,6 +12,14 @@ class StoredSqlTest {
     }
 
     @Test
+    void leavesAnAliasThatIsNamedLikeADatabase() {
+        String view = "select `db`.`f`(`db`.`id`) AS `n` from (`db`.`t` `db` join `db`.`u`)";
+
+        assertThat(StoredSql.renameDatabases(view, Map.of("db", "shop")))
+                .isEqualTo("select `shop`.`f`(`db`.`id`) AS `n` from (`shop`.`t` `db` join `shop`.`u`)");
+    }
+
+    @Test
     void renamesOnlyTheDatabasesOfAView() {
         String view = "select `db`.`db`.`id` AS `db`,'`db`.`x`' AS `z` from `db`.`db`";
 

@@ -205,7 +205,12 @@ final class SortKeys {
             return Combination.Form.WEIGHTS;
         }
         SqlTemplate nothing = SqlTemplate.of("LEFT(", key.sql(), ", 0)");
-        SqlTemplate padding = SqlTemplate.of("IF(", nothing, "= ' ', WEIGHT_STRING(CONCAT(", nothing, ", ' ')), NULL)");
+        // Computed text may not yield to a literal's collation, but a time's text yields to any.
+        SqlTemplate space = key.type().isPresent()
+                ? SqlTemplate.of("' '")
+                : SqlTemplate.of("SUBSTR(CONCAT(", nothing, ", TIMESTAMP '2000-01-01 00:00:00'), 11, 1)");
+        SqlTemplate spaced = key.type().isPresent() ? SqlTemplate.of("CONCAT(", nothing, ",", space, ")") : space;
+        SqlTemplate padding = SqlTemplate.of("IF(", nothing, "=", space, ", WEIGHT_STRING(", spaced, "), NULL)");
         // DISTINCT compares the hidden columns too, so equal strings must have equal weights.
         hidden.add(
                 block.select().distinct()

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param functions the names of each keyspace's stored functions, {@linkplain #folded folded}
  * @param temporary those of the tables that are one session's own, each whole on its keyspace's first shard
+ * @param hidden the stored tables that those hide
  * @param onReplicas whether names follow the routing rules for replicas
  */
 public record Catalog(
@@ -24,6 +26,7 @@ public record Catalog(
         Map<TableName, TableSchema> tables,
         Map<String, Set<String>> functions,
         Set<TableName> temporary,
+        Map<TableName, TableSchema> hidden,
         boolean onReplicas) {
     private static final Pattern ACCENTS = Pattern.compile("\\p{Mn}");
 
@@ -33,7 +36,7 @@ public record Catalog(
     }
 
     public Catalog(VSchema vschema, Map<TableName, TableSchema> tables, Map<String, Set<String>> functions) {
-        this(vschema, tables, functions, Set.of(), false);
+        this(vschema, tables, functions, Set.of(), Map.of(), false);
     }
 
     public Catalog(VSchema vschema, Map<TableName, TableSchema> tables) {
@@ -60,11 +63,24 @@ public record Catalog(
     public Catalog withTemporary(Map<TableName, TableSchema> own) {
         Map<TableName, TableSchema> all = new HashMap<>(tables);
         all.putAll(own);
-        return new Catalog(vschema, all, functions, Set.copyOf(own.keySet()), onReplicas);
+        Map<TableName, TableSchema> stored =
+                own.keySet().stream().filter(tables::containsKey).collect(Collectors.toMap(name -> name, tables::get));
+        return new Catalog(vschema, all, functions, Set.copyOf(own.keySet()), stored, onReplicas);
+    }
+
+    /** The stored tables alone, which are all that a foreign key can refer to. */
+    public Catalog withoutTemporary() {
+        if (temporary.isEmpty()) {
+            return this;
+        }
+        Map<TableName, TableSchema> stored = new HashMap<>(tables);
+        stored.keySet().removeAll(temporary);
+        stored.putAll(hidden);
+        return new Catalog(vschema, stored, functions, Set.of(), Map.of(), onReplicas);
     }
 
     public Catalog forReplicas() {
-        return new Catalog(vschema, tables, functions, temporary, true);
+        return new Catalog(vschema, tables, functions, temporary, hidden, true);
     }
 
     public Optional<TableName> temporaryTable(QualifiedName name, @Nullable String sessionKeyspace) {

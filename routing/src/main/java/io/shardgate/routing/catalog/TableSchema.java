@@ -10,8 +10,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param engine as MySQL spells it ({@code InnoDB}); empty for a view
  * @param columns in table order, invisible ones included
- * @param viewDefinition a view's query as MySQL rewrote it, with keyspace names in place of database names; empty when
- *     the backend user may not see it
  */
 public record TableSchema(
         TableName name,
@@ -20,7 +18,7 @@ public record TableSchema(
         List<IndexSchema> indexes,
         List<ForeignKey> foreignKeys,
         boolean hasTriggers,
-        @Nullable String viewDefinition) {
+        @Nullable ViewDefinition view) {
     public TableSchema {
         columns = List.copyOf(columns);
         indexes = List.copyOf(indexes);
@@ -61,6 +59,11 @@ public record TableSchema(
     }
 
     public boolean isView() {
-        return viewDefinition != null;
+        return view != null;
+    }
+
+    /** A view's {@linkplain ViewDefinition#query query}. */
+    public @Nullable String viewDefinition() {
+        return view == null ? null : view.query();
     }
 }

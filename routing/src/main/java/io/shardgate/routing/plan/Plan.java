@@ -31,7 +31,14 @@ public sealed interface Plan {
             implements Plan {}
 
     /** The statement stands for another, which is planned in its place. */
-    record Rewrite(SqlTemplate sql, String reason) implements Plan, SpreadPlan {
+    record Rewrite(SqlTemplate sql, String reason, List<Check> checks) implements Plan, SpreadPlan {
+        /** SQL that a shard must be able to prepare, as the new statement would hide a mistake in it. */
+        public record Check(Shard shard, SqlTemplate sql) {}
+
+        public Rewrite(SqlTemplate sql, String reason) {
+            this(sql, reason, List.of());
+        }
+
         public static Optional<Rewrite> ifChanged(Splice splice, String reason) {
             SqlTemplate sql = splice.statement();
             return sql.equals(SqlTemplate.UNCHANGED) ? Optional.empty() : Optional.of(new Rewrite(sql, reason));

@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.ViewDefinition;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.lexer.Lexer;
-import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
@@ -15,9 +16,16 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.TableName;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Puts a view's query in place of its name. Left to a shard, the view would read that shard's rows alone. */
 final class InlineViews {
@@ -32,27 +40,16 @@ final class InlineViews {
         }
         Splice splice = statement.clientText();
         for (BaseTable view : views) {
-            String definition = requireNonNull(view.schema().viewDefinition());
-            if (statement.writtenTables().contains(view)) {
-                throw ErrorCode.UNSUPPORTED.error("writing through a view of a sharded keyspace");
-            }
-            if (definition.isEmpty()) {
-                throw ErrorCode.UNSUPPORTED.error("a view that the backend user lacks SHOW VIEW for");
-            }
-            if (definition.contains("\\") && statement.tokens().dialect().noBackslashEscapes()) {
-                throw ErrorCode.UNSUPPORTED.error("a view with escapes in its strings under NO_BACKSLASH_ESCAPES");
-            }
-            if (statement.catalog().temporary().stream()
-                    .anyMatch(table -> definition.contains(
-                            SqlTemplate.quote(table.keyspace()) + "." + SqlTemplate.quote(table.name())))) {
-                throw ErrorCode.UNSUPPORTED.error("a view of a table that a temporary table hides");
-            }
+            ViewDefinition definition = requireNonNull(view.schema().view());
+            refuseWhatCannotBeInlined(statement, view, definition.query());
             String columns = view.columns().stream()
                     .map(column -> SqlTemplate.quote(column.name()))
                     .collect(Collectors.joining(", ", "(", ")"));
             splice.replace(
                     statement.tokens().withBrackets(view.source().span()),
-                    "(" + definition + lock(statement, view, definition) + ") AS " + SqlTemplate.quote(view.name()),
+                    "(",
+                    query(statement, view, definition),
+                    lock(statement, view, definition) + ") AS " + SqlTemplate.quote(view.name()),
                     columns,
                     origin(
                             statement,
@@ -73,26 +70,99 @@ final class InlineViews {
                 splice.remove(new Span(node.span().from(), node.span().from() + 2));
             }
         });
-        return Optional.of(new Plan.Rewrite(splice.statement(), "views replaced by their queries"));
+        return Optional.of(
+                new Plan.Rewrite(splice.statement(), "views replaced by their queries", checks(statement, views)));
+    }
+
+    private static void refuseWhatCannotBeInlined(BoundStatement statement, BaseTable view, String query) {
+        if (statement.writtenTables().contains(view)) {
+            throw ErrorCode.UNSUPPORTED.error("writing through a view of a sharded keyspace");
+        }
+        if (query.isEmpty()) {
+            throw ErrorCode.UNSUPPORTED.error("a view that SHOW CREATE VIEW doesn't show to the backend user");
+        }
+        if (statement.catalog().temporary().stream()
+                .anyMatch(table ->
+                        query.contains(SqlTemplate.quote(table.keyspace()) + "." + SqlTemplate.quote(table.name())))) {
+            throw ErrorCode.UNSUPPORTED.error("a view of a table that a temporary table hides");
+        }
+    }
+
+    /**
+     * MySQL rejects some uses of a view that it allows a derived table: an index hint, in some versions a partition, and reading the
+     * table that the statement writes. A view without columns is one whose tables have changed under it.
+     */
+    private static List<Plan.Rewrite.Check> checks(BoundStatement statement, List<BaseTable> views) {
+        List<Plan.Rewrite.Check> checks = new ArrayList<>();
+        for (BaseTable view : views) {
+            Span span = view.source().span();
+            if (view.columns().isEmpty()
+                    || Stream.of("PARTITION", "INDEX", "KEY").anyMatch(word -> statement.mentions(span, word))) {
+                Splice local = new Splice(statement.tokens().count());
+                statement.respelling().rename(view, view.stored(), local);
+                checks.add(new Plan.Rewrite.Check(
+                        view.stored().shards().getFirst(), SqlTemplate.of("SELECT 1 FROM", local.text(span))));
+            }
+        }
+        if (!statement.writtenTables().isEmpty()) {
+            statement
+                    .shardWithAllTables(views.getFirst().keyspace())
+                    .ifPresent(shard -> checks.add(
+                            new Plan.Rewrite.Check(shard, statement.shardText().statement())));
+        }
+        return checks;
+    }
+
+    private static SqlTemplate query(BoundStatement statement, BaseTable view, ViewDefinition definition) {
+        if (definition.isCharsetDefault() || view.columns().isEmpty()) {
+            return ViewText.of(definition, literal -> Set.of());
+        }
+        Predicate<ColumnRef> isFirm = firmColumns(statement.catalog(), new HashMap<>());
+        CollationUses outside = new CollationUses(statement, false, definition.collation(), isFirm);
+        CollationUses inside = new CollationUses(bind(view, statement.catalog()), true, definition.collation(), isFirm);
+        view.columns().forEach(column -> inside.useOutput(column.index(), outside.usesOf(column)));
+        return ViewText.of(definition, inside::usesOf);
+    }
+
+    /** Tells the views' columns that take their collation from a stored column. */
+    private static Predicate<ColumnRef> firmColumns(Catalog catalog, Map<TableName, Optional<CollationUses>> known) {
+        return column -> {
+            BaseTable view = (BaseTable) column.relation();
+            TableName name = view.schema().name();
+            ViewDefinition definition = requireNonNull(view.schema().view());
+            // The empty entry ends the descent into a view that refers to itself.
+            if (known.putIfAbsent(name, Optional.empty()) == null
+                    && !definition.query().isEmpty()) {
+                known.put(
+                        name,
+                        Optional.of(new CollationUses(
+                                bind(view, catalog), true, definition.collation(), firmColumns(catalog, known))));
+            }
+            return requireNonNull(known.get(name))
+                    .map(uses -> uses.outputIsFirm(column.index()))
+                    .orElse(true);
+        };
+    }
+
+    private static BoundStatement bind(BaseTable view, Catalog catalog) {
+        return Planner.bind(
+                requireNonNull(view.schema().view()).tokens(),
+                new PlanningContext(catalog, view.keyspace().name()));
     }
 
     /** A locking clause reaches the tables of a view that MySQL merges, but never those of a derived table. */
-    private static String lock(BoundStatement statement, BaseTable view, String definition) {
+    private static String lock(BoundStatement statement, BaseTable view, ViewDefinition definition) {
         return statement
                 .bindings()
                 .blockOf(view)
                 .lockOn(view)
-                .filter(lock -> isMerged(statement, view, definition))
+                .filter(lock -> !definition.materialized() && isMerged(bind(view, statement.catalog())))
                 .map(lock -> " " + lock.sql())
                 .orElse("");
     }
 
-    private static boolean isMerged(BoundStatement statement, BaseTable view, String definition) {
-        Tokens tokens = Lexer.lex(definition, statement.tokens().dialect());
-        return Planner.bind(
-                        tokens,
-                        new PlanningContext(statement.catalog(), view.keyspace().name()))
-                .bindings()
+    private static boolean isMerged(BoundStatement view) {
+        return view.bindings()
                 .root()
                 .onlyBlock()
                 .filter(block -> !block.isGrouped()

@@ -1,0 +1,307 @@
+package io.shardgate.routing.planner;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
+import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.BoundQuery;
+import io.shardgate.routing.binding.BuiltInFunctions;
+import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.Condition;
+import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.OpaqueTable;
+import io.shardgate.routing.binding.Output;
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.lexer.MysqlCollation;
+import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.ViewLiteral.Use;
+import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.syntax.Window;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Follows text that is made of literals to the places where its collation matters. A view's literal keeps the collation
+ * of its creation, yet yields to any column's. SQL can spell one or the other, so each literal's uses must choose.
+ */
+final class CollationUses {
+    private static final Set<String> PASS_ON = names(
+            "ANY_VALUE COALESCE CONCAT CONCAT_WS ELT EXPORT_SET FIRST_VALUE GROUP_CONCAT IF IFNULL INSERT LAG LAST_VALUE"
+                    + " LCASE LEAD LEFT LOWER LPAD LTRIM MAKE_SET MID NTH_VALUE QUOTE REPEAT REPLACE REVERSE RIGHT RPAD"
+                    + " RTRIM SOUNDEX SUBSTR SUBSTRING SUBSTRING_INDEX TRIM UCASE UPPER");
+    private static final Set<String> COMPARE_AND_PASS_ON =
+            names("GREATEST LEAST MAX MIN NULLIF REGEXP_REPLACE REGEXP_SUBSTR");
+    private static final Set<String> COMPARE = names(
+            "COLLATION COUNT FIELD FIND_IN_SET INSTR LOCATE POSITION REGEXP_INSTR REGEXP_LIKE STRCMP WEIGHT_STRING");
+    /** Even in a view, their text has the collation of the session that reads it. */
+    private static final Set<String> OF_THE_READER = names(
+            "BIN CONV DATE_FORMAT DAYNAME FORMAT HEX MD5 MONTHNAME OCT SHA SHA1 SHA2 SPACE TIME_FORMAT TO_BASE64");
+
+    private final BoundStatement statement;
+    private final Bindings bindings;
+    private final Tokens tokens;
+    private final boolean isView;
+    private final MysqlCollation collation;
+    private final Predicate<ColumnRef> viewColumnIsFirm;
+    private final Map<Span, Text> texts = new HashMap<>();
+    private final Map<Object, Set<Use>> uses = new HashMap<>();
+
+    /**
+     * Where an expression's collation comes from.
+     *
+     * @param firm from a column or the like, to which literals yield
+     * @param readers whether text of the reading session has a part in it
+     * @param origins the spans of a view's literals, and views' columns that are made of literals
+     */
+    private record Text(boolean firm, boolean readers, Set<Object> origins) {
+        static final Text NONE = new Text(false, false, Set.of());
+        static final Text FIRM = new Text(true, false, Set.of());
+        static final Text READERS = new Text(false, true, Set.of());
+
+        static Text from(Object origin) {
+            return new Text(false, false, Set.of(origin));
+        }
+    }
+
+    /**
+     * @param isView whether the statement is a view's query, rather than one that reads views
+     * @param collation that of the view's literals
+     */
+    CollationUses(
+            BoundStatement statement, boolean isView, MysqlCollation collation, Predicate<ColumnRef> viewColumnIsFirm) {
+        this.statement = statement;
+        this.bindings = statement.bindings();
+        this.tokens = statement.tokens();
+        this.isView = isView;
+        this.collation = collation;
+        this.viewColumnIsFirm = viewColumnIsFirm;
+        bindings.nodes().forEach(this::of);
+        bindings.blocks().forEach(this::visit);
+        Stream.of(Stream.of(bindings.root()), bindings.insertedQuery().stream(), bindings.nestedQueries())
+                .flatMap(Function.identity())
+                .forEach(this::visit);
+    }
+
+    Set<Use> usesOf(ColumnRef viewColumn) {
+        return uses.getOrDefault(viewColumn, Set.of());
+    }
+
+    /** {@code literal} is a constant, or a folded list of them. */
+    Set<Use> usesOf(Span literal) {
+        return Set.copyOf(uses.getOrDefault(literal, Set.of()));
+    }
+
+    boolean outputIsFirm(int position) {
+        return output(bindings.root(), position).firm();
+    }
+
+    /** Adds what the reading statement does with one of the view's columns. */
+    void useOutput(int position, Set<Use> outside) {
+        Text text = output(bindings.root(), position);
+        outside.forEach(use -> note(text, use == Use.DECIDES && text.readers() ? Use.COMPETES : use));
+    }
+
+    private void visit(Block block) {
+        Stream.of(
+                        block.select().groupBy().stream(),
+                        block.orderBy().stream().map(Query.Order::expr),
+                        block.windows().stream().flatMap(Window::expressions))
+                .flatMap(Function.identity())
+                .forEach(key -> compare(of(key)));
+        if (block.select().distinct()) {
+            block.outputs().forEach(output -> compare(of(output)));
+        }
+        for (Condition condition : block.conditions()) {
+            if (condition.test() instanceof Condition.Equates(ColumnRef left, ColumnRef right)) {
+                compare(meet(Stream.of(of(left), of(right))));
+            }
+        }
+    }
+
+    private void visit(BoundQuery query) {
+        boolean compares = query.outer().stream()
+                        .anyMatch(block -> !block.orderBy().isEmpty())
+                || query.operations().stream()
+                        .anyMatch(operation -> !operation.all() || operation.operator() != Query.SetOperator.UNION);
+        for (int position = 0; position < query.columnNames().size(); position++) {
+            Text text = output(query, position);
+            if (compares) {
+                compare(text);
+            }
+        }
+    }
+
+    private Text output(BoundQuery query, int position) {
+        return meet(query.arms().stream()
+                .filter(arm -> position < arm.outputs().size())
+                .map(arm -> of(arm.outputs().get(position))));
+    }
+
+    private Text of(Output output) {
+        return output.column() != null ? of(output.column()) : of(output.item().expr());
+    }
+
+    private Text of(ColumnRef column) {
+        return switch (column.relation()) {
+            case QueryTable table -> output(table.query(), column.index());
+            case BaseTable table -> {
+                ColumnType type = table.schema().columns().get(column.index()).type();
+                if (type.charset() == null && !type.dataType().matches(".*(binary|blob|json)")) {
+                    yield Text.NONE;
+                }
+                yield !table.schema().isView() || viewColumnIsFirm.test(column) ? Text.FIRM : Text.from(column);
+            }
+            case OpaqueTable table -> Text.FIRM;
+        };
+    }
+
+    private Text of(Expr expr) {
+        Text known = texts.putIfAbsent(expr.span(), Text.NONE);
+        if (known != null) {
+            return known;
+        }
+        Text text = bindings.alias(expr).map(this::of).orElseGet(() -> derive(expr));
+        texts.put(expr.span(), text);
+        return text;
+    }
+
+    private Text derive(Expr expr) {
+        return switch (expr) {
+            case Expr.Column name -> bindings.column(name).map(this::of).orElse(Text.FIRM);
+            case Expr.Variable variable -> Text.FIRM;
+            case Expr.Constant constant ->
+                literal(constant.span(), tokens.kind(constant.span().from()));
+            case Expr.ConstantList list -> {
+                Tokens items = tokens.unfold(list.span().from());
+                yield meet(IntStream.range(0, items.count())
+                        .filter(index -> items.kind(index - 1) != TokenKind.INTRODUCER)
+                        .mapToObj(index -> literal(list.span(), items.kind(index))));
+            }
+            case Expr.Row row -> meet(row.children());
+            case Expr.Subquery subquery -> {
+                BoundQuery query = bindings.subquery(subquery).query();
+                yield subquery.use() == Expr.Use.EXISTS
+                        ? Text.NONE
+                        : meet(IntStream.range(0, query.columnNames().size()).mapToObj(at -> output(query, at)));
+            }
+            case Expr.Call call -> call(call);
+            case Expr.Other other -> other(other);
+            case Expr.IsNull test -> Text.NONE;
+            default -> comparison(expr.children());
+        };
+    }
+
+    private Text literal(Span span, TokenKind kind) {
+        return switch (kind) {
+            case STRING -> isView ? Text.from(span) : Text.READERS;
+            case NATIONAL_STRING, INTRODUCER, PARAMETER -> Text.READERS;
+            default -> Text.NONE;
+        };
+    }
+
+    private Text call(Expr.Call call) {
+        List<Expr> arguments = call.arguments();
+        if (Functions.isOneOf(call, PASS_ON) || Functions.isOneOf(call, COMPARE_AND_PASS_ON)) {
+            boolean firstChooses = Functions.is(call, "IF") || Functions.is(call, "ELT");
+            Text text = meet(arguments.stream().skip(firstChooses ? 1 : 0).toList());
+            if (call.distinct() || Functions.isOneOf(call, COMPARE_AND_PASS_ON)) {
+                compare(text);
+            }
+            return text;
+        }
+        if (Functions.isOneOf(call, COMPARE)) {
+            if (Functions.is(call, "COUNT")) {
+                arguments.stream().filter(argument -> call.distinct()).forEach(argument -> compare(of(argument)));
+            } else {
+                compare(meet(arguments));
+            }
+            return Text.NONE;
+        }
+        if (Functions.isOneOf(call, OF_THE_READER)) {
+            return Text.READERS;
+        }
+        boolean converts = Functions.isOneOf(call, Set.of("CAST", "CONVERT"))
+                && Stream.of("CHAR", "BINARY", "USING").anyMatch(word -> statement.mentions(call.span(), word));
+        return converts
+                        || call.name().startsWith("JSON_")
+                        || !BuiltInFunctions.isNamedAt(tokens, call.span().from())
+                ? Text.FIRM
+                : Text.NONE;
+    }
+
+    private Text other(Expr.Other other) {
+        Span span = other.span();
+        List<Expr> operands = other.children();
+        if (tokens.is(span.from(), "CASE") && operands.getFirst().span().from() > span.from()) {
+            Map<Boolean, List<Expr>> parts = operands.stream().collect(Collectors.partitioningBy(this::isCaseResult));
+            comparison(requireNonNull(parts.get(false)));
+            return meet(requireNonNull(parts.get(true)));
+        }
+        if (operands.size() == 1
+                && tokens.is(span.to() - 2, "COLLATE")
+                && tokens.name(span.to() - 1).equals(collation.name())) {
+            // An outer view's literal looks like this, and agrees with this view's however they are spelled.
+            return Text.from(span);
+        }
+        boolean insists =
+                operands.size() == 1 && (tokens.is(span.from(), "BINARY") || tokens.is(span.to() - 2, "COLLATE"));
+        return insists || tokens.is(span.to() - 2, "->>") ? Text.FIRM : comparison(operands);
+    }
+
+    private boolean isCaseResult(Expr operand) {
+        int before = tokens.withBrackets(operand.span()).from() - 1;
+        return tokens.is(before, "THEN") || tokens.is(before, "ELSE");
+    }
+
+    /** Beside a number or a date, text is compared as one. */
+    private Text comparison(List<Expr> operands) {
+        if (operands.stream().filter(operand -> !of(operand).equals(Text.NONE)).count() > 1) {
+            compare(meet(operands));
+        }
+        return Text.NONE;
+    }
+
+    private Text meet(List<Expr> operands) {
+        return meet(operands.stream().map(this::of));
+    }
+
+    private Text meet(Stream<Text> operands) {
+        List<Text> all = operands.toList();
+        if (all.stream().anyMatch(Text::firm)) {
+            all.forEach(text -> note(text, Use.YIELDS));
+            return Text.FIRM;
+        }
+        return new Text(
+                false,
+                all.stream().anyMatch(Text::readers),
+                all.stream().flatMap(text -> text.origins().stream()).collect(Collectors.toSet()));
+    }
+
+    private void compare(Text text) {
+        note(text, text.readers() ? Use.COMPETES : Use.DECIDES);
+    }
+
+    private void note(Text text, Use use) {
+        text.origins()
+                .forEach(origin -> uses.computeIfAbsent(origin, unused -> EnumSet.noneOf(Use.class))
+                        .add(use));
+    }
+
+    private static Set<String> names(String list) {
+        return Set.of(list.split(" "));
+    }
+}
