@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,13 @@ public final class Binder {
     final @Nullable String keyspace;
     final Bindings bindings = new Bindings();
 
+    /** Those whose arguments are being bound, innermost first. */
+    final Deque<Aggregate> aggregates = new ArrayDeque<>();
+
     private int depth;
+
+    /** {@code named} collects the blocks in which the names among its arguments are found. */
+    record Aggregate(Block writtenIn, Set<Block> named) {}
 
     private Binder(Tokens tokens, Catalog catalog, @Nullable String keyspace) {
         this.tokens = tokens;

@@ -27,6 +27,7 @@ public final class Bindings {
     final Map<Span, ColumnRef> columns = new HashMap<>();
     final Map<Span, Output> aliases = new HashMap<>();
     final Map<Span, QueryTable> subqueries = new HashMap<>();
+    final Map<Span, Block> outerAggregates = new HashMap<>();
     final Set<Expr.Column> unresolved = new LinkedHashSet<>();
     final Set<ColumnRef> columnsUsed = new HashSet<>();
     final Set<Block> armsOfSetOperations = new HashSet<>();
@@ -130,6 +131,8 @@ public final class Bindings {
                         .anyMatch(column -> !inside.contains(blockOf(column.relation())))
                 || query.allNodes()
                         .anyMatch(node -> unresolved.contains(node)
+                                || (outerAggregates.containsKey(node.span())
+                                        && !inside.contains(outerAggregates.get(node.span())))
                                 || alias(node)
                                         .filter(output -> !outputs.contains(output))
                                         .isPresent())

@@ -37,6 +37,7 @@ public final class Block {
     final List<Query.Lock> locking = new ArrayList<>();
     final IdentityHashMap<Source.Join, List<Condition.Equates>> sharedColumns = new IdentityHashMap<>();
     boolean sharesAggregates;
+    boolean feedsInnerAggregate;
 
     Block(Query.Select select, List<Query.Order> orderBy, Query.@Nullable Limit limit, int depth) {
         this.select = select;
@@ -116,6 +117,11 @@ public final class Block {
     /** Whether an aggregate is written in one block but takes its columns from another, this being either. */
     public boolean sharesAggregates() {
         return sharesAggregates;
+    }
+
+    /** Whether, after its GROUP BY, a subquery aggregates its own rows over one of this block's columns. */
+    public boolean groupsFeedInnerAggregate() {
+        return feedsInnerAggregate && !select.groupBy().isEmpty();
     }
 
     public boolean isGrouped() {

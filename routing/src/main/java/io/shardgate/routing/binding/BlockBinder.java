@@ -7,7 +7,6 @@ import io.shardgate.routing.syntax.Source;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -52,18 +51,18 @@ final class BlockBinder {
         Namespace names = select.from() == null ? Namespace.EMPTY : source(select.from(), Namespace.EMPTY);
         block.nullable.addAll(names.nullable());
         Scope scope = scope(names);
-        select.items().forEach(item -> item(item, scope));
+        select.items().forEach(item -> item(item, scope.at(Scope.Place.ITEM)));
         further.forEach(expr -> expression(expr, scope));
         if (select.where() != null) {
             condition(select.where().condition(), scope, names.relations());
         }
-        select.groupBy().forEach(key -> key(key, scope.with(Scope.Aliases.LAST)));
+        select.groupBy().forEach(key -> key(key, scope.at(Scope.Place.GROUP_BY)));
         if (select.having() != null) {
-            expression(select.having().condition(), scope.with(Scope.Aliases.AFTER_GROUPING));
+            expression(select.having().condition(), scope.at(Scope.Place.HAVING));
         }
         select.windows().stream()
                 .flatMap(named -> named.window().expressions())
-                .forEach(expr -> expression(expr, scope.with(Scope.Aliases.LAST)));
+                .forEach(expr -> expression(expr, scope.at(Scope.Place.RESULT)));
         orderBy(scope);
         return block;
     }
@@ -76,13 +75,14 @@ final class BlockBinder {
     }
 
     private Scope scope(Namespace names) {
-        return new Scope(block, names, Scope.Aliases.HIDDEN, outer);
+        return new Scope(block, names, Scope.Place.ROWS, outer);
     }
 
     private void orderBy(Scope scope) {
         for (Query.Order order : block.orderBy()) {
             boolean bare = order.expr() instanceof Expr.Column;
-            key(order.expr(), scope.with(bare ? Scope.Aliases.FIRST : Scope.Aliases.LAST));
+            Scope.Place place = bare ? Scope.Place.SORT_KEY : Scope.Place.RESULT;
+            key(order.expr(), block.outputs.isEmpty() ? scope : scope.at(place));
         }
     }
 
@@ -112,7 +112,7 @@ final class BlockBinder {
             return;
         }
         block.expressions.add(item.expr());
-        node(item.expr(), scope, scope.with(Scope.Aliases.LAST));
+        node(item.expr(), scope, scope.at(Scope.Place.RESULT));
         // MySQL drops the spaces before an alias.
         String name = item.alias() != null
                 ? item.alias().stripLeading()
@@ -271,7 +271,13 @@ final class BlockBinder {
 
     private void node(Expr expr, Scope scope, Scope aroundSubqueries) {
         switch (expr) {
-            case Expr.Column column -> scope.resolve(column, bindings);
+            case Expr.Column column -> {
+                Binder.Aggregate around = binder.aggregates.peek();
+                Optional<Block> found = scope.resolve(column, around == null ? null : around.writtenIn(), bindings);
+                if (around != null) {
+                    found.ifPresent(around.named()::add);
+                }
+            }
             case Expr.Subquery subquery -> {
                 BoundQuery query = binder.query(subquery.query(), aroundSubqueries, common, new ArrayList<>());
                 QueryTable table = new QueryTable(
@@ -280,32 +286,28 @@ final class BlockBinder {
                 bindings.owners.put(table, block);
                 bindings.subqueries.put(subquery.span(), table);
             }
-            case Expr.Call call
-            when Functions.isAggregate(call) -> {
-                Scope inside = scope.aliases() == Scope.Aliases.HIDDEN ? scope : scope.with(Scope.Aliases.LAST);
-                call.children().forEach(child -> node(child, inside, inside));
-                aggregate(call);
-            }
+            case Expr.Call call when Functions.isAggregate(call) -> aggregate(call, scope);
             default -> expr.children().forEach(child -> node(child, scope, aroundSubqueries));
         }
     }
 
-    /** An aggregate over nothing but outer columns collapses the outer block. */
-    private void aggregate(Expr.Call call) {
-        Block owner = call.walk()
-                .flatMap(node -> node instanceof Expr.Subquery subquery
-                        ? bindings.subquery(subquery).query().allNodes()
-                        : Stream.of(node))
-                .flatMap(node -> bindings.column(node).stream())
-                .map(column -> bindings.blockOf(column.relation()))
-                .filter(candidate -> candidate.depth() <= block.depth())
-                .max(Comparator.comparingInt(Block::depth))
-                .orElse(block);
-        block.aggregates.add(call);
+    private void aggregate(Expr.Call call, Scope scope) {
+        Scope inside = scope.place() == Scope.Place.HAVING ? scope.at(Scope.Place.RESULT) : scope;
+        Scope aroundSubqueries = scope.place() == Scope.Place.ITEM ? scope.at(Scope.Place.RESULT) : inside;
+        binder.aggregates.push(new Binder.Aggregate(block, new HashSet<>()));
+        call.children().forEach(child -> node(child, inside, aroundSubqueries));
+        Set<Block> named = binder.aggregates.pop().named();
+        Block owner = scope.aggregating(named);
+        owner.aggregates.add(call);
         if (!owner.equals(block)) {
-            owner.aggregates.add(call);
+            bindings.outerAggregates.put(call.span(), owner);
             owner.sharesAggregates = true;
             block.sharesAggregates = true;
         }
+        scope.outwards()
+                .filter(around -> around.block().depth() < owner.depth()
+                        && around.place().allowsAggregates()
+                        && named.contains(around.block()))
+                .forEach(around -> around.block().feedsInnerAggregate = true);
     }
 }
