@@ -52,7 +52,7 @@ final class ComputedTypes {
                             ? column
                             : new CopyLayout.Column(column.name(), typeOf(described.get(columns.size())), true, false));
         }
-        return new CopyLayout(layout.table(), columns, layout.indexes());
+        return layout.withColumns(columns);
     }
 
     private static ColumnType typeOf(ColumnDefinition column) {

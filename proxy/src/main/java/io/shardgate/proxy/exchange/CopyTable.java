@@ -63,6 +63,7 @@ public final class CopyTable {
         return SqlTemplate.quote(column.name()) + " " + type.definition()
                 + (type.collation() == null ? "" : " COLLATE " + SqlTemplate.quote(type.collation()))
                 + (column.nullable() ? " NULL" : " NOT NULL")
+                + (column.defaultValue() instanceof CopyLayout.Default.Known(String sql) ? " DEFAULT " + sql : "")
                 + (column.invisible() ? " INVISIBLE" : "");
     }
 

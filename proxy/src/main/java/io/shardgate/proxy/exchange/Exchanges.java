@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.metrics.Measurement;
+import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.Settings;
@@ -101,9 +102,13 @@ public final class Exchanges {
 
     public void run(List<Step> steps) {
         for (Step step : steps) {
-            switch (step) {
-                case Step.Exchange exchange -> exchange(exchange);
-                case Step.KeyProbe probe -> probe(probe);
+            try {
+                switch (step) {
+                    case Step.Exchange exchange -> exchange(exchange);
+                    case Step.KeyProbe probe -> probe(probe);
+                }
+            } catch (ServerError error) {
+                throw EarlyFault.ifOfValues(error);
             }
         }
     }
@@ -138,10 +143,12 @@ public final class Exchanges {
         List<Lease> sources = open(exchange.source().site());
         SqlTemplate fragment = exchange.source().sql();
         Lease first = sources.getFirst();
-        CopyLayout layout = ComputedTypes.complete(
+        CopyLayout typed = ComputedTypes.complete(
                 exchange.copy(),
                 first,
                 () -> execution.rendering().render(fragment, first.shard()).text());
+        CopyLayout layout = AskedDefaults.complete(
+                typed, new FragmentReader(execution, "defaults of " + exchange.name(), List.of(first)));
         List<ColumnType> types = layout.columns().stream()
                 .map(column -> requireNonNull(column.type()))
                 .toList();

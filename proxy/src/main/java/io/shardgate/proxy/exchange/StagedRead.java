@@ -37,6 +37,14 @@ public final class StagedRead {
 
     public static OkPacket run(Execution execution, StagedPlan plan, Effects effects) {
         try {
+            return withinBroadcastLimits(execution, plan, effects);
+        } catch (EarlyFault fault) {
+            return fault.runAgain(execution, other -> new StagedRead(execution, (StagedPlan) other, effects).run());
+        }
+    }
+
+    private static OkPacket withinBroadcastLimits(Execution execution, StagedPlan plan, Effects effects) {
+        try {
             return new StagedRead(execution, plan, effects).run();
         } catch (OversizedBroadcast estimateWasWrong) {
             Planner.bind(execution.tokens(), execution.planningContext())
@@ -73,7 +81,7 @@ public final class StagedRead {
             });
             try {
                 exchanges.run(plan.steps());
-            } catch (OversizedBroadcast e) {
+            } catch (OversizedBroadcast | EarlyFault e) {
                 execution.transactions().open(possible, effects.access()).forEach(Lease::settle);
                 throw e;
             }

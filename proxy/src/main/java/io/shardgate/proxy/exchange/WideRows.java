@@ -34,6 +34,7 @@ final class WideRows {
         return layout.columns().stream()
                 .map(column -> requireNonNull(column.type()).dataType().startsWith("var")
                                 && bytes(column) > SMALL_BYTES
+                                && column.defaultValue() == null
                                 && !isIndexed(column, layout)
                         ? outsideTheRow(column)
                         : column)

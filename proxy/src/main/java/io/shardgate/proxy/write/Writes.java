@@ -1,11 +1,13 @@
 package io.shardgate.proxy.write;
 
 import io.shardgate.proxy.describing.Describer;
+import io.shardgate.proxy.exchange.EarlyFault;
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Begun;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,14 @@ public final class Writes {
     private Writes() {}
 
     public static OkPacket run(Execution execution, WritePlan plan, Effects effects) {
+        try {
+            return runAsPlanned(execution, plan, effects);
+        } catch (EarlyFault fault) {
+            return fault.runAgain(execution, other -> runAsPlanned(execution, (WritePlan) other, effects));
+        }
+    }
+
+    private static OkPacket runAsPlanned(Execution execution, WritePlan plan, Effects effects) {
         Writing writing = new Writing(execution, effects);
         return switch (plan) {
             case WritePlan.Scattered write ->
@@ -39,10 +49,16 @@ public final class Writes {
         if (!plan.inputs().isEmpty() || plan.tables().size() > 1) {
             check(writing);
         }
-        return StagedWrite.run(writing, plan, (lease, sql) -> {
-            lease.send(writing.execution().request(sql, lease.shard()));
-            return lease.read().drain();
-        });
+        boolean[] begun = {false};
+        try {
+            return StagedWrite.run(writing, plan, (lease, sql) -> {
+                begun[0] = true;
+                lease.send(writing.execution().request(sql, lease.shard()));
+                return lease.read().drain();
+            });
+        } catch (ServerError error) {
+            throw begun[0] ? error : EarlyFault.ifOfValues(error);
+        }
     }
 
     private static OkPacket supplied(Writing writing, WritePlan.Supplied plan) {

@@ -3,6 +3,7 @@ package io.shardgate.proxy.write;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.exchange.EarlyFault;
 import io.shardgate.proxy.exchange.ExactValues;
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
@@ -33,7 +34,19 @@ final class Writing {
 
     private static final int MOST_TRIES = 10;
     /** The warnings that strict mode makes errors, with their SQLSTATEs. */
-    private static final Map<Integer, String> STRICT_ERRORS = Map.of(1292, "22007", 1365, "22012", 1411, "HY000");
+    private static final Map<Integer, String> STRICT_ERRORS = Map.ofEntries(
+            Map.entry(1260, "HY000"),
+            Map.entry(1264, "22003"),
+            Map.entry(1265, "01000"),
+            Map.entry(1292, "22007"),
+            Map.entry(1301, "HY000"),
+            Map.entry(1365, "22012"),
+            Map.entry(1366, "HY000"),
+            Map.entry(1411, "HY000"),
+            Map.entry(1441, "22008"),
+            Map.entry(3020, "2201E"),
+            Map.entry(3155, "22003"),
+            Map.entry(3156, "22018"));
 
     private final Execution execution;
     private final Effects effects;
@@ -122,9 +135,13 @@ final class Writing {
     void failIfStrict(Diagnostics ofQueries, boolean ignores, Shard shard) {
         for (Warning warning : ofQueries.warnings()) {
             String state = STRICT_ERRORS.get(warning.code());
-            if (state != null && !ignores && execution.session().isStrict()) {
-                throw new ServerError(
-                        new ErrPacket(warning.code(), state, warning.message().getBytes(ISO_8859_1)), shard.toString());
+            if (state != null
+                    && !warning.level().equals(Warning.NOTE)
+                    && !ignores
+                    && execution.session().isStrict()) {
+                throw new EarlyFault(new ServerError(
+                        new ErrPacket(warning.code(), state, warning.message().getBytes(ISO_8859_1)),
+                        shard.toString()));
             }
         }
     }
@@ -138,6 +155,12 @@ final class Writing {
         Request request = new Request(lease.encode(sql), null);
         execution.trace(lease.shard(), request.sql());
         lease.send(request);
+    }
+
+    /** As one request, which stops at its first error. */
+    void send(Lease lease, List<String> statements) {
+        execution.trace(lease.shard(), lease.encode(String.join(";", statements)));
+        lease.send(statements);
     }
 
     /** Reads the rows of the query that was sent. */

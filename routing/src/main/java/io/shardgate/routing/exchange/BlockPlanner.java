@@ -57,7 +57,8 @@ final class BlockPlanner {
     static boolean canReshape(Block block, Workshop shop) {
         BoundQuery alone = new BoundQuery(shop.bindings.root().query(), List.of(block), List.of(), List.of());
 
-        return shop.bindings.unresolved().isEmpty()
+        return !shop.keepsBlocks
+                && shop.bindings.unresolved().isEmpty()
                 && !shop.statement.assignsPerRow()
                 && !block.outputs().isEmpty()
                 && block.outputs().stream()
@@ -68,13 +69,8 @@ final class BlockPlanner {
                                 || (relation instanceof QueryTable table && shop.queries.standsAlone(table)))
                 && !shop.bindings.isCorrelated(alone)
                 && !shop.bindings.recurses(block)
-                && block.nodes()
-                        .filter(node -> Functions.is(node, "MATCH"))
-                        .flatMap(Expr::walk)
-                        .noneMatch(node -> shop.bindings
-                                .column(node)
-                                .filter(column -> block.isNullable(column.relation()))
-                                .isPresent())
+                && !block.groupsFeedInnerAggregate()
+                && Relevance.onlyFiltersTables(block, shop)
                 && alone.allBlocks().stream()
                         .noneMatch(inner ->
                                 inner.sharesAggregates() || !inner.locking().isEmpty())

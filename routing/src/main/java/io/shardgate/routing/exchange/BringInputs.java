@@ -4,16 +4,19 @@ import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.ColumnRef;
-import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.route.Route;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Span;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -64,23 +67,48 @@ final class BringInputs {
                         table.columns().stream().filter(shop.bindings::isUsed),
                         shop.bindings.unresolved().stream().flatMap(name -> table.column(name.name()).stream()))
                 .toList();
-        Unit moved = shop.mover.move(leaf, needed, searched(table), destination(leaf), "its query runs elsewhere");
+        List<Expr> matches = Relevance.searching(table, shop.bindings);
+        Map<String, Mover.Computed> scores = new LinkedHashMap<>();
+        matches.forEach(match -> scores.put(Relevance.columnName(match), score(match, leaf)));
+        Unit moved = shop.mover.move(
+                leaf, needed, scores, shop.searched(table), destination(leaf), "its query runs elsewhere");
         steps.addAll(moved.steps());
         text.replace(table.source().span(), moved.from());
-        for (Expr pushed : new PushFilters(shop, table).own()) {
-            if (pushed.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
-                // A copy has no full-text index, and holds only rows that matched.
-                text.replace(pushed.span(), shop.bindings.blockOf(table).isNullable(table) ? present(moved) : "TRUE");
-            }
+        groupBySorting(table);
+        List<Expr> pushed = new PushFilters(shop, table).own();
+        for (Expr match : matches) {
+            text.replace(match.span(), Relevance.value(match, table, shop.bindings.blockOf(table)));
+            // The copy holds only rows that passed such a filter.
+            pushed.stream()
+                    .filter(filter -> filter.span().contains(match.span()))
+                    .forEach(filter ->
+                            text.replace(filter.span(), "(" + Relevance.column(match, table) + " IS NOT NULL)"));
         }
     }
 
-    /** Tells a row of the copy from an outer join's padding. */
-    private static String present(Unit moved) {
-        return moved.copied().keySet().stream()
-                .sorted(Comparator.comparingInt(ColumnRef::index))
-                .map(column -> moved.spell(column) + " IS NOT NULL")
-                .collect(Collectors.joining(" OR ", "(", ")"));
+    /** A subquery after AGAINST must be readable beside the table. */
+    private Mover.Computed score(Expr match, Unit leaf) {
+        Splice source = shop.text(leaf);
+        Distribution beside = leaf.distribution().site(shop.home) instanceof Site.Shards(Route route)
+                ? new Distribution.Spread(route, List.of())
+                : Distribution.COORDINATOR;
+        steps.addAll(new BringInputs(shop, beside, source)
+                .all(Conjunct.subqueriesOf(match, shop.bindings).stream())
+                .steps());
+        return new Mover.Computed(source.text(match.span()), Relevance.TYPE);
+    }
+
+    /**
+     * Where MySQL 8.4 groups in a temporary table, a subquery's aggregate sees the last row scanned in place of the
+     * group's. Without a primary key a copy has another last row than the table. Sorting gives it the group's own.
+     */
+    private void groupBySorting(BaseTable table) {
+        Block block = shop.bindings.blockOf(table);
+        if (block.groupsFeedInnerAggregate() && table.schema().primaryKey().isEmpty()) {
+            Span beforeItems =
+                    Span.token(block.select().items().getFirst().span().from() - 1);
+            text.replace(beforeItems, shop.text().text(beforeItems), "SQL_BIG_RESULT");
+        }
     }
 
     private void query(QueryTable table) {
@@ -112,7 +140,7 @@ final class BringInputs {
         Unit moved = shop.mover.ship(
                 leaf,
                 new Mover.Cargo(columns, List.of(), tail, rows),
-                use == Expr.Use.SET ? columns : searched(table),
+                use == Expr.Use.SET ? columns : shop.searched(table),
                 destination(leaf),
                 "it runs first");
         steps.addAll(moved.steps());
@@ -165,11 +193,5 @@ final class BringInputs {
                         new Mover.ByKey(placing, ((Distribution.Spread) target).route(), List.of(), false, false))
                 .findFirst()
                 .orElseGet(() -> new Mover.Whole(target, Long.MAX_VALUE));
-    }
-
-    private List<ColumnRef> searched(Relation relation) {
-        return relation.columns().stream()
-                .filter(column -> shop.equalities().equalTo(column).size() > 1)
-                .toList();
     }
 }

@@ -5,6 +5,7 @@ import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
 
@@ -22,6 +23,20 @@ final class CopyIndexes {
     static boolean leadsAlike(IndexSchema index, List<IndexSchema> others) {
         return others.stream()
                 .anyMatch(other -> other.parts().getFirst().equals(index.parts().getFirst()));
+    }
+
+    /**
+     * MySQL costs a temporary table's pages as if none were in memory, so it scans a copy, and tests every row, where it
+     * would look rows of the table up. This hint, if any, makes up for that.
+     */
+    static String forced(List<IndexSchema> indexes, List<ColumnRef> searched) {
+        List<String> names = indexes.stream()
+                .filter(index -> searched.stream()
+                        .anyMatch(column -> column.name()
+                                .equalsIgnoreCase(index.parts().getFirst().column())))
+                .map(index -> SqlTemplate.quote(index.name()))
+                .toList();
+        return names.isEmpty() ? "" : " FORCE INDEX FOR JOIN (" + String.join(", ", names) + ")";
     }
 
     /** One index or none. {@code layout} starts with {@code columns}. */

@@ -6,6 +6,7 @@ import io.shardgate.routing.binding.BoundQuery;
 import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.OpaqueTable;
 import io.shardgate.routing.binding.Relation;
+import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.CopyLayout;
@@ -43,7 +44,10 @@ public final class ExchangePlanner {
     public static Optional<Plan.Rewrite> prepare(BoundStatement statement) {
         return InlineCommonTables.apply(statement)
                 .or(() -> AliasNamesakes.apply(statement))
-                .or(() -> GuardSetOperations.apply(statement));
+                .or(() -> GuardSetOperations.apply(statement))
+                .or(() -> SortByRelevance.apply(statement))
+                .or(() -> PushRelevance.apply(statement))
+                .or(() -> LookUpRelevance.apply(statement));
     }
 
     /** Plans a SELECT or DO. {@code declined} says why no cheaper tier can. */
@@ -77,6 +81,18 @@ public final class ExchangePlanner {
     /** The conjuncts that a table's own shards can test. */
     public List<Expr> ownFilters(BaseTable table) {
         return new PushFilters(shop, table).own();
+    }
+
+    /** What follows the name of a written table's working copy, so that MySQL joins it as it would the table. */
+    public String indexHint(BaseTable table) {
+        return shop.settings.mayTestEarly()
+                        || shop.bindings.blockOf(table).relations().size() == 1
+                ? ""
+                : CopyIndexes.forced(
+                        table.schema().indexes().stream()
+                                .filter(index -> index.unique() || index.kind() == IndexSchema.Kind.PLAIN)
+                                .toList(),
+                        shop.searched(table));
     }
 
     /**
@@ -119,13 +135,16 @@ public final class ExchangePlanner {
     public static StagedPlan.Original original(BoundStatement statement, Keyspace home, List<Step> steps) {
         Splice text = statement.shardText();
         List<StagedPlan.StandIn> standIns = new ArrayList<>();
+        CopyDefaults defaults = new CopyDefaults(statement.bindings());
         for (BaseTable table : statement.bindings().tables()) {
             if (!table.stored().shards().containsAll(home.shards())) {
                 CopyLayout layout = CopyLayout.like(
                         table.schema(),
                         "_shardgate_empty_" + standIns.size(),
                         table.schema().columns());
-                standIns.add(new StagedPlan.StandIn(table.stored().name(), layout));
+                List<CopyLayout.Column> columns =
+                        table.columns().stream().map(defaults::standIn).toList();
+                standIns.add(new StagedPlan.StandIn(table.stored().name(), layout.withColumns(columns)));
                 text.replace(table.source().span(), layout.table() + " AS " + SqlTemplate.quote(table.name()));
             }
         }
@@ -134,7 +153,7 @@ public final class ExchangePlanner {
                 .bindings()
                 .nodes()
                 .filter(node -> !standIns.isEmpty() && Functions.is(node, "MATCH"))
-                .forEach(match -> text.replace(match.span(), "0e0"));
+                .forEach(match -> text.replace(match.span(), "NULLIF(0e0, 1e0)"));
         boolean reshaped = steps.stream()
                 .anyMatch(step -> step instanceof Step.Exchange exchange
                         && exchange.copy().columns().getFirst().name().equals(Mover.columnName(0)));

@@ -7,6 +7,7 @@ package io.shardgate.routing.exchange;
  * @param smallTableBytes the most that one such input may hold
  * @param totalBytes the most that several may hold together, for one pass over the large input
  * @param mayBroadcast false once a broadcast of this statement has proved too large
+ * @param mayTestEarly false once a shard has failed on a row of this statement, which one MySQL might never test
  */
 public record JoinSettings(
         boolean autoConvertJoin,
@@ -14,7 +15,8 @@ public record JoinSettings(
         long totalBytes,
         boolean ignoreMapjoinHint,
         SkewOption skew,
-        boolean mayBroadcast) {
+        boolean mayBroadcast,
+        boolean mayTestEarly) {
     public static final JoinSettings DEFAULT =
             new JoinSettings(true, 25_000_000, 10_000_000, false, SkewOption.NORMAL, true);
 
@@ -27,7 +29,22 @@ public record JoinSettings(
         LAZY
     }
 
+    public JoinSettings(
+            boolean autoConvertJoin,
+            long smallTableBytes,
+            long totalBytes,
+            boolean ignoreMapjoinHint,
+            SkewOption skew,
+            boolean mayBroadcast) {
+        this(autoConvertJoin, smallTableBytes, totalBytes, ignoreMapjoinHint, skew, mayBroadcast, true);
+    }
+
+    public JoinSettings withoutEarlyTests() {
+        return new JoinSettings(autoConvertJoin, smallTableBytes, totalBytes, ignoreMapjoinHint, skew, false, false);
+    }
+
     public JoinSettings withoutBroadcasts() {
-        return new JoinSettings(autoConvertJoin, smallTableBytes, totalBytes, ignoreMapjoinHint, skew, false);
+        return new JoinSettings(
+                autoConvertJoin, smallTableBytes, totalBytes, ignoreMapjoinHint, skew, false, mayTestEarly);
     }
 }

@@ -128,10 +128,12 @@ final class KeyFilters {
         boolean selective =
                 provider instanceof QueryTable || !filter.source().where().isEmpty();
         boolean routes = vindex.isPresent()
+                && shop.settings.mayTestEarly()
                 && selective
                 && filter.keys() <= FEW_KEYS
                 && ((Distribution.Spread) unit.distribution()).route().rank().compareTo(Route.Rank.LIST) > 0;
         boolean saves = filter.keys() <= MOST_KEYS
+                && (shop.settings.mayTestEarly() || PushFilters.leadsIndex(filter.column()))
                 && unit.rows() * (1 - filter.selectivity())
                         > cost + filter.source().cost();
         Step.KeyProbe probe = probes.computeIfAbsent(filter.provider(), ignored -> probe(filter, cost));

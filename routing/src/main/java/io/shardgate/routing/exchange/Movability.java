@@ -118,7 +118,7 @@ final class Movability {
         };
     }
 
-    private static boolean isExactNumber(ColumnRef column, BoundStatement statement) {
+    static boolean isExactNumber(ColumnRef column, BoundStatement statement) {
         if (column.type().isPresent()) {
             return ValueKind.of(column.type().get()).isExactNumber();
         }

@@ -84,6 +84,17 @@ final class Mover {
             List<ColumnRef> searched,
             Destination destination,
             String reason) {
+        return move(original, needed, Map.of(), searched, destination, reason);
+    }
+
+    /** {@code hidden} are further columns for a stored table's copy, by their names, which no star includes. */
+    Unit move(
+            Unit original,
+            Collection<ColumnRef> needed,
+            Map<String, Computed> hidden,
+            List<ColumnRef> searched,
+            Destination destination,
+            String reason) {
         Unit unit = shop.keyFilters.apply(original);
         List<ColumnRef> columns = Stream.concat(needed.stream(), keyOf(destination).stream())
                 .filter(unit::has)
@@ -92,7 +103,7 @@ final class Mover {
         if (unit.relations().size() == 1
                 && unit.relations().getFirst() instanceof BaseTable table
                 && unit.copied().isEmpty()) {
-            return moveTable(unit, table, columns, searched, destination, reason);
+            return moveTable(unit, table, columns, hidden, searched, destination, reason);
         }
         return ship(unit, new Cargo(columns, List.of(), Cargo.ALL_ROWS, unit.rows()), searched, destination, reason);
     }
@@ -109,7 +120,8 @@ final class Mover {
                     columnName(layout.size()),
                     column.stored().map(ColumnSchema::type).orElse(null),
                     nullable,
-                    false));
+                    false,
+                    shop.defaults.of(column, unit)));
         }
         cargo.computed()
                 .forEach(
@@ -131,6 +143,7 @@ final class Mover {
             Unit unit,
             BaseTable table,
             List<ColumnRef> needed,
+            Map<String, Computed> hidden,
             List<ColumnRef> searched,
             Destination destination,
             String reason) {
@@ -149,7 +162,8 @@ final class Mover {
                 table.schema(),
                 tableName(unit),
                 columns.stream().map(column -> column.stored().orElseThrow()).toList());
-        List<IndexSchema> added = indexes.forSearch(searched, columns, like.columns());
+        boolean asTheTable = faithful && !shop.settings.mayTestEarly();
+        List<IndexSchema> added = asTheTable ? List.of() : indexes.forSearch(searched, columns, like.columns());
         List<IndexSchema> all = faithful
                 ? Lists.concat(
                         like.indexes(),
@@ -157,10 +171,18 @@ final class Mover {
                                 .filter(index -> !CopyIndexes.leadsAlike(index, like.indexes()))
                                 .toList())
                 : added;
-        Cargo cargo = new Cargo(columns, List.of(), SqlTemplate.of(Cargo.ALL_ROWS, lockingClause(unit)), unit.rows());
-        Step.Exchange exchange =
-                exchange(unit, cargo, new CopyLayout(like.table(), like.columns(), all), destination, reason);
-        SqlTemplate copy = SqlTemplate.of(like.table() + " AS " + SqlTemplate.quote(table.name()));
+        List<CopyLayout.Column> layout = new ArrayList<>();
+        columns.forEach(
+                column -> layout.add(like.columns().get(layout.size()).withDefault(shop.defaults.of(column, unit))));
+        hidden.forEach((name, item) -> layout.add(new CopyLayout.Column(name, item.type(), true, true)));
+        Cargo cargo = new Cargo(
+                columns,
+                List.copyOf(hidden.values()),
+                SqlTemplate.of(Cargo.ALL_ROWS, lockingClause(unit)),
+                unit.rows());
+        Step.Exchange exchange = exchange(unit, cargo, new CopyLayout(like.table(), layout, all), destination, reason);
+        SqlTemplate copy = SqlTemplate.of(like.table() + " AS " + SqlTemplate.quote(table.name())
+                + (asTheTable ? CopyIndexes.forced(all, searched) : ""));
         Map<ColumnRef, String> spelling =
                 columns.stream().collect(Collectors.toMap(column -> column, ColumnRef::qualified));
         return unit.readFrom(copy, spelling, arrival(destination, exchange), exchange);

@@ -8,6 +8,7 @@ import io.shardgate.routing.binding.Conjuncts;
 import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.lexer.TokenKind;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -52,11 +53,76 @@ final class PushFilters {
     private record Held(Expr expr, Condition condition) {}
 
     private Stream<Held> conjunctsOn(Relation relation) {
+        int earlyUpTo = earlyUpTo(relation);
         return bindings.blockOf(relation).conditions().stream()
                 .filter(condition -> condition.filters().contains(relation))
                 .flatMap(condition -> condition.test() instanceof Condition.Holds(Expr expr)
                         ? Stream.of(new Held(expr, condition))
-                        : Stream.empty());
+                        : Stream.empty())
+                .filter(held -> held.expr().span().from() < earlyUpTo || choosesRowsByIndex(held.expr()));
+    }
+
+    /** The token from which conditions must wait, lest they hide a row on which an earlier one fails a strict write. */
+    private int earlyUpTo(Relation relation) {
+        if (!shop.settings.mayTestEarly()) {
+            return 0;
+        }
+        boolean writes = shop.statement.effects().access() == Effects.Access.WRITE;
+        return bindings.blockOf(relation).conditions().stream()
+                .flatMap(condition ->
+                        condition.test() instanceof Condition.Holds(Expr expr) ? Stream.of(expr) : Stream.empty())
+                .filter(expr -> writes && comparesTextWithNumericSubquery(expr, relation))
+                .mapToInt(expr -> expr.span().from())
+                .min()
+                .orElse(Integer.MAX_VALUE);
+    }
+
+    /** No shard can test this alone, and it fails on text that is no number. */
+    private boolean comparesTextWithNumericSubquery(Expr expr, Relation relation) {
+        return expr instanceof Expr.Comparison
+                && expr.children().stream()
+                        .anyMatch(operand -> bindings.column(operand)
+                                .filter(column -> column.relation().equals(relation))
+                                .flatMap(ColumnRef::type)
+                                .filter(type -> ValueKind.of(type) == ValueKind.TEXT)
+                                .isPresent())
+                && expr.children().stream()
+                        .anyMatch(operand -> operand instanceof Expr.Subquery subquery
+                                && bindings.subquery(subquery).columns().stream()
+                                        .anyMatch(column -> Movability.isExactNumber(column, shop.statement)));
+    }
+
+    /** MySQL itself tests nothing else on the rows that such a condition rules out. */
+    private boolean choosesRowsByIndex(Expr conjunct) {
+        if (conjunct.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
+            return true;
+        }
+        List<Expr> operands = conjunct.children();
+        return (conjunct instanceof Expr.Comparison || conjunct instanceof Expr.In || conjunct instanceof Expr.Between)
+                && bindings.column(operands.getFirst())
+                        .filter(column -> leadsIndex(column)
+                                && operands.stream()
+                                        .skip(1)
+                                        .flatMap(operand -> operand.cells().stream())
+                                        .allMatch(operand -> isKeyOf(operand, column)))
+                        .isPresent();
+    }
+
+    static boolean leadsIndex(ColumnRef column) {
+        return column.relation() instanceof BaseTable table
+                && table.schema().indexes().stream()
+                        .anyMatch(index -> column.name()
+                                .equalsIgnoreCase(index.parts().getFirst().column()));
+    }
+
+    /** A constant that is compared with the column without converting each row's value. */
+    private boolean isKeyOf(Expr operand, ColumnRef column) {
+        TokenKind kind = shop.statement.tokens().kind(operand.span().to() - 1);
+        return column.type().orElseThrow().isInteger()
+                ? operand instanceof Expr.Constant || operand instanceof Expr.ConstantList
+                : operand instanceof Expr.Constant
+                        && kind == TokenKind.STRING
+                        && ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
     }
 
     /** From (a AND x) OR (b AND y) follows a OR b. */

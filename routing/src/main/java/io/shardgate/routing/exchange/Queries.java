@@ -29,7 +29,8 @@ final class Queries {
 
     /** Whether its result can be computed first, and stored. */
     boolean standsAlone(QueryTable table) {
-        return !shop.bindings.isCorrelated(table.query())
+        return !shop.keepsBlocks
+                && !shop.bindings.isCorrelated(table.query())
                 && !isRecursive(table)
                 && Movability.isMovable(table, shop.statement);
     }

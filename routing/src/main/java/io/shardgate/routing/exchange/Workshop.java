@@ -7,9 +7,11 @@ import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Condition;
+import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
+import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -21,6 +23,11 @@ final class Workshop {
     final TypeOracle oracle;
     final JoinSettings settings;
     final boolean mayFold;
+
+    /** Whether MySQL must see the statement's blocks as they are written, over copies of its tables. */
+    final boolean keepsBlocks;
+
+    final CopyDefaults defaults;
     final Estimates estimates;
     final Leaves leaves;
     final KeyFilters keyFilters;
@@ -36,6 +43,8 @@ final class Workshop {
         this.oracle = advice.types();
         this.settings = advice.settings();
         this.mayFold = advice.mayFold();
+        this.defaults = new CopyDefaults(bindings);
+        this.keepsBlocks = !settings.mayTestEarly() || defaults.areReadThroughQueries();
         this.text = statement.shardText();
         this.estimates = new Estimates(advice.statistics(), home);
         this.leaves = new Leaves(this);
@@ -78,5 +87,12 @@ final class Workshop {
 
     Equalities equalities() {
         return statement.colocation().equalities();
+    }
+
+    /** The columns by which a join or subquery may look the relation's rows up. */
+    List<ColumnRef> searched(Relation relation) {
+        return relation.columns().stream()
+                .filter(column -> equalities().equalTo(column).size() > 1)
+                .toList();
     }
 }

@@ -3,6 +3,7 @@ package io.shardgate.routing.plan;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,11 +13,41 @@ import org.jspecify.annotations.Nullable;
 
 /** The temporary table in which a shard receives rows. */
 public record CopyLayout(String table, List<Column> columns, List<IndexSchema> indexes) {
-    /** {@code type} is absent for a computed column, of which only MySQL knows it. */
-    public record Column(String name, @Nullable ColumnType type, boolean nullable, boolean invisible) {
+    /**
+     * A column of the copy.
+     *
+     * @param type absent for a computed column, of which only MySQL knows it
+     * @param defaultValue set only where the statement reads it
+     */
+    public record Column(
+            String name,
+            @Nullable ColumnType type,
+            boolean nullable,
+            boolean invisible,
+            @Nullable Default defaultValue) {
+        public Column(String name, @Nullable ColumnType type, boolean nullable, boolean invisible) {
+            this(name, type, nullable, invisible, null);
+        }
+
         public static Column of(ColumnSchema stored) {
             return new Column(stored.name(), stored.type(), stored.nullable(), stored.invisible());
         }
+
+        public Column withDefault(@Nullable Default other) {
+            return new Column(name, type, nullable, invisible, other);
+        }
+    }
+
+    public sealed interface Default {
+        /** What follows DEFAULT in a column's definition. */
+        record Known(String sql) implements Default {}
+
+        /** A fragment of one cell, for a shard that the rows come from. */
+        record Asked(SqlTemplate query) implements Default {}
+    }
+
+    public CopyLayout withColumns(List<Column> others) {
+        return new CopyLayout(table, others, indexes);
     }
 
     /** Some columns of a table, with as much of its indexes as they allow, so that MySQL treats the copy alike. */

@@ -19,14 +19,17 @@ final class RefuseRelevance {
 
     static void check(BoundStatement statement) {
         Bindings bindings = statement.bindings();
-        Set<Span> filters = bindings.blocks().stream()
+        Stream<Expr> conditions = bindings.blocks().stream()
                 .flatMap(block -> block.conditions().stream())
                 .flatMap(condition ->
-                        condition.test() instanceof Condition.Holds(Expr expr) ? truthValues(expr) : Stream.empty())
-                .map(Expr::span)
-                .collect(Collectors.toSet());
+                        condition.test() instanceof Condition.Holds(Expr expr) ? Stream.of(expr) : Stream.empty());
+        Stream<Expr> operands = bindings.nodes()
+                .filter(node -> node instanceof Expr.And || node instanceof Expr.Or)
+                .flatMap(node -> node.children().stream());
+        Set<Span> filters = Stream.concat(conditions, operands).map(Expr::span).collect(Collectors.toSet());
         bindings.nodes().filter(node -> Functions.is(node, "MATCH")).forEach(match -> {
             boolean sharded = match.children().stream()
+                    .limit(1)
                     .flatMap(argument -> bindings.column(argument).flatMap(ColumnRef::origin).stream())
                     .map(column -> (BaseTable) column.relation())
                     .anyMatch(table ->
@@ -36,11 +39,5 @@ final class RefuseRelevance {
                         "full-text relevance on a sharded table; a MATCH .. IN BOOLEAN MODE filter works");
             }
         });
-    }
-
-    private static Stream<Expr> truthValues(Expr condition) {
-        return condition instanceof Expr.And || condition instanceof Expr.Or
-                ? condition.children().stream().flatMap(RefuseRelevance::truthValues)
-                : Stream.of(condition);
     }
 }

@@ -12,6 +12,7 @@ import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.exchange.GuardSetOperations;
+import io.shardgate.routing.exchange.SortByRelevance;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.SpreadPlan;
@@ -29,6 +30,9 @@ final class ScatterPlanner {
         }
         if (GuardSetOperations.apply(statement).isPresent()) {
             return Verdict.no("a set operation needs a guard");
+        }
+        if (SortByRelevance.apply(statement).isPresent()) {
+            return Verdict.no("a full-text search needs sorting");
         }
         BoundQuery query = statement.bindings().root();
         Colocation colocation = statement.colocation();
