@@ -33,7 +33,12 @@ final class Targets {
 
     private Targets() {}
 
-    static WriteTarget of(StoredTable table, Catalog catalog) {
+    static WriteTarget of(StoredTable table, Catalog session) {
+        // A temporary table has none of the vindexes, copies and foreign keys of the table that it hides.
+        if (session.temporary().contains(table.name())) {
+            return of(List.of(table), List.of(), List.of(), session);
+        }
+        Catalog catalog = session.withoutTemporary();
         List<StoredTable> copies = table.withCopies(catalog);
         List<ForeignKey> referencedBy = new ArrayList<>();
         List<ColumnSchema> cascading = new ArrayList<>();
