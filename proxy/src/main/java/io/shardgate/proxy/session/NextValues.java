@@ -24,7 +24,7 @@ final class NextValues {
     static OkPacket run(Execution execution, Statement.NextValues next) {
         Table table = StoredTable.locate(
                         next.table(),
-                        execution.services().catalog().vschema(),
+                        execution.planningContext().catalog(),
                         execution.planningContext().keyspace())
                 .table();
         if (table.kind() != Table.Kind.SEQUENCE) {

@@ -20,11 +20,11 @@ public final class SystemVariables {
     private static final Set<String> MUST_STAY_OFF = names("completion_type sql_auto_is_null");
 
     /** MySQL keeps these for administrators, and they reach past the session: to replicas, files, keys or memory. */
-    private static final Set<String> FOR_ADMINISTRATORS =
-            names("original_commit_timestamp original_server_version immediate_server_version connection_memory_limit"
+    private static final Set<String> FOR_ADMINISTRATORS = names(
+            "original_commit_timestamp original_server_version immediate_server_version connection_memory_limit"
                     + " connection_memory_chunk_size global_connection_memory_tracking innodb_tmpdir"
                     + " default_table_encryption character_set_filesystem min_examined_row_limit"
-                    + " group_replication_consistency debug debug_sync");
+                    + " group_replication_consistency debug debug_sync show_old_temporals transaction_write_set_extraction");
 
     /** These take a privilege too, but dumps and migrations set them, and they shape only the session's own work. */
     private static final Set<String> FOR_WRITERS =

@@ -39,6 +39,11 @@ public record Rendering(Arguments arguments, Execution execution) {
 
     /** What only the one who runs the plan knows. */
     public interface Execution {
+        /** Whether a parameter was sent as a DECIMAL, which its value doesn't tell if it is whole. */
+        default boolean isDecimal(int position) {
+            return false;
+        }
+
         String database(Shard shard);
 
         void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out);
@@ -58,6 +63,9 @@ public record Rendering(Arguments arguments, Execution execution) {
             return BigInteger.ZERO;
         }
         boolean isParameter = arguments.tokens().kind(token) == TokenKind.PARAMETER;
+        if (isParameter && execution.isDecimal(arguments.tokens().parametersBefore(token))) {
+            throw ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_execute");
+        }
         return switch (arguments.value(Span.token(token))) {
             case Value.Exact(BigDecimal number)
             when number.scale() == 0
