@@ -59,7 +59,8 @@ final class Insertions {
                 .mapToObj(row -> format(explicitRows ? "ROW(%s)" : "(%s)", Piece.join(", ", row(count == 1)))
                         .optional())
                 .toList();
-        return withAlias(Kind.INSERT_VALUES, format("%s VALUES %s", columnList(), Piece.join(", ", rows)));
+        Piece clause = format("%s VALUES %s", columnList(), Piece.join(", ", rows));
+        return explicitRows ? step(Kind.INSERT_VALUES, clause, "VALUES(%s)") : withAlias(Kind.INSERT_VALUES, clause);
     }
 
     Step set() {

@@ -16,6 +16,7 @@ final class Queries {
     private final Expressions expressions;
     private final Aggregates aggregates;
     private final List<Source> sources;
+    private final boolean mayWarn;
     private final boolean hinted;
     private int names;
 
@@ -38,6 +39,7 @@ final class Queries {
         this.expressions = new Expressions(dice, this, mayWarn, variables);
         this.aggregates = new Aggregates(dice, expressions);
         this.sources = new ArrayList<>(sources);
+        this.mayWarn = mayWarn;
         this.hinted = mayWarn && dice.percent(45);
     }
 
@@ -116,8 +118,10 @@ final class Queries {
     }
 
     Piece nested(List<Family> wanted, Scope outer, int percentCorrelated, int depth) {
-        return query(wanted, dice.percent(percentCorrelated) ? outer : Scope.NONE, depth)
+        Piece query = query(wanted, dice.percent(percentCorrelated) ? outer : Scope.NONE, depth)
                 .sql();
+        // MySQL refuses a window function after IN, ANY or ALL under some of its plans.
+        return mayWarn || !query.text().contains(" OVER (") ? query : nested(wanted, outer, percentCorrelated, depth);
     }
 
     Piece scalar(Family family, Scope scope, int depth) {

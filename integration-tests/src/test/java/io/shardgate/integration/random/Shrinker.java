@@ -7,7 +7,7 @@ import java.util.Optional;
 
 /** Makes a script smaller while it shows the same kind of fault. */
 final class Shrinker {
-    private static final int MOST_RUNS = 150;
+    private static final int MOST_RUNS = 90;
 
     private final Arena arena;
     private Arena.Case smallest;
@@ -20,6 +20,7 @@ final class Shrinker {
 
     static Arena.Case shrink(Arena arena, Arena.Case found) throws SQLException {
         Shrinker shrinker = new Shrinker(arena, found);
+        shrinker.dropUnnamedTables();
         shrinker.dropSteps();
         shrinker.simplifyLastStep();
         shrinker.dropRows();
@@ -28,6 +29,15 @@ final class Shrinker {
 
     private Script script() {
         return smallest.script();
+    }
+
+    private void dropUnnamedTables() throws SQLException {
+        Script candidate = script();
+        String steps = candidate.steps().toString();
+        for (Table table : script().rows().keySet()) {
+            candidate = steps.contains(table.name()) ? candidate : candidate.with(table, List.of());
+        }
+        accepts(candidate);
     }
 
     private void dropSteps() throws SQLException {

@@ -27,8 +27,8 @@ final class Values {
             return "NULL";
         }
         return switch (column.name()) {
-            case "id" -> Integer.toString(dice.between(1, HIGHEST_ID));
-            case "u" -> Integer.toString(dice.between(0, column.collides() ? 60 : 12));
+            case "id" -> Integer.toString(dice.between(1, dice.percent(50) ? HIGHEST_ID : 5 * HIGHEST_ID));
+            case "u" -> Integer.toString(dice.between(0, column.collides() ? 90 : 12));
             default -> dice.of(column.type().values());
         };
     }

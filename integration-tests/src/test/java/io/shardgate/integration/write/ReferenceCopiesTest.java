@@ -11,6 +11,7 @@ import io.shardgate.integration.bed.Twin;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,7 +35,16 @@ class ReferenceCopiesTest {
                             .map(table -> "CREATE TABLE " + table + COLUMNS)
                             .toArray(String[]::new)),
             new Keyspace("origin", List.of("-"), "tables: {sourced: {}}", List.of())
-                    .with("CREATE TABLE sourced" + COLUMNS));
+                    .with(
+                            "CREATE TABLE sourced" + COLUMNS,
+                            "CREATE TABLE parent (id INT PRIMARY KEY, note VARCHAR(9))",
+                            "INSERT INTO parent (id) VALUES (0), (1), (2)",
+                            "ALTER TABLE sourced ADD FOREIGN KEY (n) REFERENCES parent (id)"
+                                    + " ON DELETE CASCADE ON UPDATE SET NULL",
+                            "CREATE VIEW plain AS SELECT id, note FROM sourced",
+                            "CREATE VIEW nested AS SELECT * FROM plain",
+                            "CREATE VIEW parents AS SELECT * FROM parent",
+                            "CREATE VIEW joined AS SELECT p.note AS own, s.note FROM parent p JOIN sourced s ON n = p.id"));
 
     @BeforeEach
     void fill(Twin twin) {
@@ -93,6 +103,31 @@ class ReferenceCopiesTest {
             odd.execute("DROP INDEX other_order ON copied");
         }
         assertCopiesAgree();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "UPDATE origin.plain SET note = 'x'",
+                "INSERT INTO origin.nested VALUES (11, 'x')",
+                "DELETE FROM origin.nested WHERE id = 1",
+                "UPDATE origin.joined SET note = 'x'",
+                "DELETE FROM origin.parent WHERE id = 1",
+                "REPLACE INTO origin.parents VALUES (1, 'x')",
+                "UPDATE origin.parent SET id = 7 WHERE id = 1"
+            })
+    void aChangeThatWouldReachOnlyTheSourceIsRefused(String write, Twin twin) {
+        twin.assertRefused(write, "copies");
+        assertCopiesAgree();
+    }
+
+    @Test
+    void tablesBesideTheSourceCanStillBeWritten(Twin twin) {
+        twin.assertAllSame(
+                "UPDATE origin.joined SET own = 'x'",
+                "UPDATE origin.parents SET note = 'y'",
+                "INSERT INTO origin.parent VALUES (3, 'z')",
+                "TABLE origin.parent");
     }
 
     private static void assertCopiesAgree() {

@@ -19,6 +19,7 @@ import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,7 @@ public record LoadPlan(
             throw ErrorCode.UNSUPPORTED.error("writing through a view of a sharded keyspace");
         }
         refuseForeignValues(load, tokens, catalog, keyspace);
+        UncopiedChanges.refuse(new UncopiedChanges.Change(table, true, load.replaces(), Set.of()), catalog);
         WriteTarget target = Targets.of(table, catalog);
         Targets.refuseUncheckableKeys(target);
         boolean direct = target.stored().shards().size() == 1

@@ -4,6 +4,7 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.binding.OpaqueTable;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -11,6 +12,7 @@ import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -44,6 +46,17 @@ final class LockSources {
         if (encloses) {
             splice.replace(first, "(", new SqlTemplate.Slice(first));
         }
-        splice.replace(last, new SqlTemplate.Slice(last), Locking.FOR_SHARE.sql() + (encloses ? ")" : ""));
+        splice.replace(last, new SqlTemplate.Slice(last), clause(block) + (encloses ? ")" : ""));
+    }
+
+    /** Beside JSON_TABLE, MySQL takes only a clause that names its tables. */
+    private static String clause(Block block) {
+        if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
+            return Locking.FOR_SHARE.sql();
+        }
+        return block.relations().stream()
+                .filter(BaseTable.class::isInstance)
+                .map(table -> SqlTemplate.quote(table.name()))
+                .collect(Collectors.joining(", ", Locking.FOR_SHARE.sql() + " OF ", ""));
     }
 }

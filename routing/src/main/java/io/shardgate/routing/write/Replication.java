@@ -22,13 +22,14 @@ import java.util.stream.Stream;
 
 /** Plans a write that each copy of a reference table runs for itself, which takes one that can end only one way. */
 final class Replication {
-    /** Their values depend on a server's version, its own state or its time zone tables. */
+    /** Their values depend on a server's version, its statistics, its own state or its time zone tables. */
     private static final Set<String> OF_THE_SERVER = Set.of(
             "COMPRESS",
             "CONVERT_TZ",
             "CURRENT_ROLE",
             "ICU_VERSION",
             "MASTER_POS_WAIT",
+            "MATCH",
             "PS_CURRENT_THREAD_ID",
             "PS_THREAD_ID",
             "ROLES_GRAPHML",

@@ -77,7 +77,10 @@ final class Staging {
                     partitions == null ? "" : statement.tokens().text(partitions.from(), partitions.to()),
                     inserts ? List.of() : idle(table),
                     inserts ? null : candidates(table, rehearses)));
-            text.replace(table.source().span(), copy, inserts ? "" : "AS " + SqlTemplate.quote(table.name()));
+            text.replace(
+                    table.source().span(),
+                    copy,
+                    inserts ? "" : "AS " + SqlTemplate.quote(table.name()) + exchanges.indexHint(table));
         }
         return new WritePlan.Staged(
                 home,

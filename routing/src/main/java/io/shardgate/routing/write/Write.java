@@ -12,6 +12,7 @@ import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.vschema.TableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,13 @@ final class Write {
         this.block = bindings.root().arms().getFirst();
         this.tables = statement.writtenTables();
         tables.forEach(table -> targets.put(table, Targets.of(table.stored(), statement.catalog())));
+        tables.forEach(table -> UncopiedChanges.refuse(
+                new UncopiedChanges.Change(
+                        table.stored(),
+                        action() == WritePlan.Action.INSERT,
+                        action() == WritePlan.Action.DELETE || conflicts() == WritePlan.Conflicts.REPLACE,
+                        changed(table, assignments().stream())),
+                statement.catalog()));
     }
 
     WriteTarget target(BaseTable table) {
@@ -151,6 +159,28 @@ final class Write {
      */
     boolean isSequential() {
         return statement.effects().leavesState() || bindings.nodes().anyMatch(Functions::isSequential);
+    }
+
+    /** A written table that a subquery reads, with no derived table between them to hold the rows as they were. */
+    Optional<BaseTable> readBySubquery() {
+        if (bindings.insertedQuery().isPresent()) {
+            return Optional.empty();
+        }
+        List<TableName> read =
+                tablesOfSubqueries(block).map(table -> table.stored().name()).toList();
+        return tables.stream()
+                .filter(table -> read.contains(table.stored().name()))
+                .findFirst();
+    }
+
+    private static Stream<BaseTable> tablesOfSubqueries(Block outer) {
+        return outer.subqueries().stream()
+                .flatMap(subquery -> subquery.query().blocks())
+                .flatMap(inner -> Stream.concat(
+                        inner.relations().stream()
+                                .filter(BaseTable.class::isInstance)
+                                .map(BaseTable.class::cast),
+                        tablesOfSubqueries(inner)));
     }
 
     /** Whether it names no table but its one target. */

@@ -4,6 +4,7 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.analysis.Verdict;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.plan.Holes;
@@ -84,9 +85,17 @@ public final class WritePlanner {
     }
 
     private SpreadPlan floor(String reason) {
-        Optional<Plan.Rewrite> rewrite = write.isAlone()
-                ? Optional.empty()
-                : ExchangePlanner.prepare(statement).or(() -> LockSources.apply(statement));
+        // Copies hide this fault, and only a shard that has all the tables could be asked about it.
+        if (statement.shardWithAllTables(write.tables.getFirst().keyspace()).isEmpty()) {
+            write.readBySubquery().ifPresent(table -> {
+                throw new SqlError(
+                        1093,
+                        "HY000",
+                        "You can't specify target table '" + table.name() + "' for update in FROM clause");
+            });
+        }
+        Optional<Plan.Rewrite> rewrite = ExchangePlanner.prepare(statement)
+                .or(() -> write.isAlone() ? Optional.empty() : LockSources.apply(statement));
         if (rewrite.isPresent()) {
             return rewrite.get();
         }

@@ -1,0 +1,76 @@
+package io.shardgate.integration.write;
+
+import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.Inserts;
+import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Twin;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Kinds of write in which random runs have found a fault. */
+class GeneratedWriteTest {
+    private static final String COLUMNS = " (id INT PRIMARY KEY, k INT, u INT UNIQUE, s VARCHAR(8))";
+    private static final List<String> TABLES = List.of("one", "two", "copied", "far.away");
+
+    @RegisterExtension
+    static final Cluster CLUSTER = Cluster.of(
+            Keyspace.sharded("near", 4, """
+                    sharded: true
+                    vindexes: {by_id: {type: hash}}
+                    tables:
+                      one: {column_vindexes: [{column: id, name: by_id}]}
+                      two: {column_vindexes: [{column: id, name: by_id}]}
+                      copied: {type: reference}
+                    """)
+                    .with("CREATE TABLE one" + COLUMNS, "CREATE TABLE two" + COLUMNS, "CREATE TABLE copied" + COLUMNS),
+            Keyspace.unsharded("far").with("CREATE TABLE away" + COLUMNS));
+
+    @BeforeEach
+    void fill(Twin twin) {
+        for (String table : TABLES) {
+            twin.assertAllSame("DELETE FROM " + table, Inserts.numbered(table, 8, id -> id % 3 + ", " + id + ", 'a'"));
+        }
+    }
+
+    private static void assertSameWithTables(Twin twin, String write) {
+        twin.assertSame(write);
+        TABLES.forEach(table -> twin.assertSame("TABLE " + table));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DELETE FROM one WHERE id IN (SELECT item FROM two, %s)",
+                "INSERT INTO far.away (id) SELECT DISTINCT item + 20 FROM two JOIN (SELECT id FROM copied) c USING (id), %s",
+                "UPDATE copied JOIN (SELECT item FROM far.away, %s) x ON item = id SET s = 'b'"
+            })
+    void aWriteReadsJsonTable(String write, Twin twin) {
+        assertSameWithTables(
+                twin, write.formatted("JSON_TABLE(JSON_ARRAY(k, 5), '$[*]' COLUMNS (item INT PATH '$')) j"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DELETE FROM one WHERE id IN (SELECT a.k FROM far.away a JOIN one USING (id))",
+                "UPDATE far.away SET k = (SELECT MAX(k) FROM two WHERE id IN (SELECT id FROM far.away))",
+                "DELETE t FROM far.away a JOIN two t USING (id) WHERE EXISTS (SELECT 1 FROM two WHERE id = a.k)",
+                "INSERT INTO copied (id) VALUES ((SELECT MAX(id) + 1 FROM copied JOIN far.away USING (id)))"
+            })
+    void aSubqueryMayNotReadTheWrittenTableBesideAnotherKeyspace(String write, Twin twin) {
+        twin.assertSameError(write, 1093);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DELETE FROM one WHERE id IN (SELECT k FROM (SELECT a.k FROM far.away a JOIN one USING (id)) x)",
+                "INSERT INTO one (id) SELECT id + 20 FROM far.away WHERE id IN (SELECT k FROM one)"
+            })
+    void aDerivedTableOrAnInsertedQueryMay(String write, Twin twin) {
+        assertSameWithTables(twin, write);
+    }
+}
