@@ -16,9 +16,7 @@ import io.shardgate.proxy.config.Config;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -35,7 +33,9 @@ class CommitStepTest {
     private static final int OUTCOME_UNKNOWN = 1180;
 
     @RegisterExtension
-    static final Cluster CLUSTER = Cluster.of(Bank.keyspace(KEYSPACE)).set("control.takeover_after", "60s");
+    static final Cluster CLUSTER = Cluster.of(Bank.keyspace(KEYSPACE))
+            .set("control.takeover_after", "60s")
+            .set("control.sweep_interval", "250ms");
 
     private final Tripwire tripwire = new Tripwire();
     private List<Integer> accounts;
@@ -48,14 +48,7 @@ class CommitStepTest {
     void writeOnThreeShards() throws IOException {
         accounts = Bank.onePerShard(CLUSTER, KEYSPACE);
         before = balances();
-        ConfigFile config = CLUSTER.config();
-        Map<MysqlServer, Endpoint> relayed = new HashMap<>();
-        for (MysqlServer server : CLUSTER.shardServers()) {
-            relayed.put(server, tripwire.before(server.endpoint()));
-        }
-        for (Shard shard : CLUSTER.shards(KEYSPACE)) {
-            config.addShard(KEYSPACE, shard.name(), relayed.get(shard.server()), shard.database());
-        }
+        ConfigFile config = tripwire.before(CLUSTER, KEYSPACE);
         committer = Proxy.start(Config.load(config.write()));
         committerAddress = config.listener();
         client = new Client(committerAddress, KEYSPACE)
@@ -85,10 +78,7 @@ class CommitStepTest {
     @EnumSource
     void recoveryBetweenTwoStepsLeavesALiveCommitAlone(Step step) {
         CompletableFuture<Integer> commit = commitUntil(step);
-        // Each of two proxies scans five times a second, and waits a second before it touches a connected branch.
-        long enough = scans() + 16;
-        assertThat(Polling.until(() -> scans() > enough, Duration.ofSeconds(30)))
-                .isTrue();
+        awaitRecovery();
         tripwire.release();
 
         assertThat(commit.join()).isZero();
@@ -222,10 +212,7 @@ class CommitStepTest {
                     "XA PREPARE " + id);
         }
         client.run("COMMIT");
-        long enough = scans() + 16;
-        assertThat(Polling.until(() -> scans() > enough, Duration.ofSeconds(30)))
-                .isTrue();
-
+        awaitRecovery();
         assertThat(client.rows("SHOW UNRESOLVED TRANSACTIONS")).isEmpty();
         assertThat(shard.column("XA RECOVER")).hasSize(2);
         foreign.forEach(id -> shard.execute("XA ROLLBACK " + id));
@@ -245,7 +232,11 @@ class CommitStepTest {
             OpenWork.transactions(server.endpoint()).stream()
                     .filter(open -> !open.endsWith("in no database"))
                     .forEach(found::add);
-            found.addAll(server.endpoint().column("", "SELECT CONCAT('decision ', id) FROM _shardgate.decisions"));
+            found.addAll(
+                    server.endpoint()
+                            .column(
+                                    "",
+                                    "SELECT CONCAT('decision ', id) FROM _shardgate.decisions WHERE id NOT IN (SELECT id FROM _shardgate.kept_decisions)"));
         }
         return found;
     }
@@ -267,11 +258,19 @@ class CommitStepTest {
                 .toList();
     }
 
-    private static long scans() {
-        try (Client direct = new Client(CLUSTER.shardServers().getLast().endpoint(), "")) {
-            return Long.parseLong(direct.rows("SHOW GLOBAL STATUS LIKE 'Com_xa_recover'")
-                    .getFirst()
-                    .get(1));
+    /** A new proxy lists the branches at once, and then looks at each five times a second. */
+    private static void awaitRecovery() {
+        try (Proxy starting = Proxy.start(Config.load(CLUSTER.config().write()))) {
+            long enough = readingsOfInnodbTransactions() + 5;
+            assertThat(Polling.until(() -> readingsOfInnodbTransactions() > enough, Duration.ofSeconds(30)))
+                    .isTrue();
         }
+    }
+
+    private static long readingsOfInnodbTransactions() {
+        return Long.parseLong(
+                CLUSTER.shardServers().getLast().endpoint().column("", """
+                SELECT SUM(COUNT_STAR) FROM performance_schema.events_statements_summary_by_digest
+                WHERE DIGEST_TEXT LIKE '%INNODB_TRX%'""").getFirst());
     }
 }

@@ -2,7 +2,11 @@ package io.shardgate.integration.transaction;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.Shard;
+import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.integration.server.MysqlServer;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -10,7 +14,9 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,8 +34,8 @@ final class Tripwire implements AutoCloseable {
 
     /** The moments of a commit on several shards. */
     enum Step {
-        BEFORE_DECISION("INSERT INTO _shardgate", false),
-        AFTER_DECISION("INSERT INTO _shardgate", true),
+        BEFORE_DECISION("INSERT INTO _shardgate.decisions", false),
+        AFTER_DECISION("INSERT INTO _shardgate.decisions", true),
         BEFORE_PREPARE("XA PREPARE", false),
         AFTER_PREPARE("XA PREPARE", true),
         BEFORE_FIRST_COMMIT("^COMMIT$", false),
@@ -61,6 +67,19 @@ final class Tripwire implements AutoCloseable {
             }
         });
         return new Endpoint(Endpoint.LOOPBACK, listener.getLocalPort(), server.user(), server.password());
+    }
+
+    /** The cluster's config, for a proxy whose every connection to the keyspace's servers passes here. */
+    ConfigFile before(Cluster cluster, String keyspace) throws IOException {
+        ConfigFile config = cluster.config();
+        Map<MysqlServer, Endpoint> relayed = new HashMap<>();
+        for (MysqlServer server : cluster.shardServers()) {
+            relayed.put(server, before(server.endpoint()));
+        }
+        for (Shard shard : cluster.shards(keyspace)) {
+            config.addShard(keyspace, shard.name(), relayed.get(shard.server()), shard.database());
+        }
+        return config;
     }
 
     void holdAt(Step step) {

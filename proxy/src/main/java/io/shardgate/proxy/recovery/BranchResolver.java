@@ -1,9 +1,12 @@
 package io.shardgate.proxy.recovery;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.control.BranchId;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.Decisions;
+import io.shardgate.proxy.control.InnodbTransactions;
 import io.shardgate.proxy.control.PreparedBranches;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.routing.error.SqlError;
@@ -11,76 +14,58 @@ import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Commits or rolls back the prepared branches of one server, as their first shards decided. */
 final class BranchResolver {
     private static final Logger LOG = LoggerFactory.getLogger(BranchResolver.class);
-    /**
-     * How long a branch is left to a connection with its owner's id. A closing connection gives its branch up in
-     * several steps, and must not be overtaken. After a restart, though, the id is someone else's.
-     */
-    private static final long OWNER_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
 
     private final Recovery recovery;
     private final ControlPlane control;
     private final Server server;
     private final List<Shard> shards;
-    private final long takeoverNanos;
+    private final Duration takeoverAfter;
     private final PreparedBranches branches;
-    private final Map<BranchId, Watched> watched = new HashMap<>();
+    private final ListingSchedule schedule;
+    private final Map<BranchId, InDoubtBranch> inDoubt = new HashMap<>();
+    private final Map<BranchId, String> reported = new HashMap<>();
+    private long nextPoll = System.nanoTime();
     private boolean failing;
-
-    private static final class Watched {
-        final long firstSeen = System.nanoTime();
-        long graceStart = firstSeen;
-
-        @Nullable
-        String reported;
-    }
 
     BranchResolver(Recovery recovery, ControlPlane control, Server server, List<Shard> shards, Duration takeoverAfter) {
         this.recovery = recovery;
         this.control = control;
         this.server = server;
         this.shards = shards;
-        takeoverNanos = takeoverAfter.toNanos();
-        branches = new PreparedBranches(control.pools(), server);
+        this.takeoverAfter = takeoverAfter;
+        branches = recovery.branches();
+        schedule = new ListingSchedule(takeoverAfter.dividedBy(5), System.nanoTime());
     }
 
     void run() {
-        Doubts doubts = recovery.doubts();
         try {
-            long startedAt = System.nanoTime();
-            Map<BranchId, Shard> orphans = new HashMap<>();
-            Map<Shard, List<BranchId>> found = recovery.preparedOn(server);
-            if (recovery.isReplaced()) {
-                return;
+            takeUpAbandoned();
+            if (schedule.isDue(System.nanoTime())) {
+                list();
             }
-            found.forEach((shard, prepared) -> {
-                doubts.scanned(shard, startedAt, prepared);
-                prepared.stream()
-                        .filter(branch -> !doubts.isCommitting(branch.transaction()))
-                        .forEach(branch -> orphans.put(branch, shard));
-            });
-            watched.keySet().retainAll(orphans.keySet());
-            if (!orphans.isEmpty()) {
-                Set<Long> connections = branches.connections();
-                orphans.forEach((branch, shard) -> attend(branch, shard, connections.contains(branch.connection())));
+            if (!inDoubt.isEmpty() || System.nanoTime() - nextPoll >= 0) {
+                poll();
             }
             failing = false;
         } catch (SQLException e) {
             if (recovery.isReplaced()) {
                 return;
             }
-            shards.forEach(doubts::scanFailed);
+            shards.forEach(recovery.doubts()::scanFailed);
+            // The server may come back from a crash, with branches that were prepared then.
+            schedule.listNow(System.nanoTime());
             if (!failing && !Thread.currentThread().isInterrupted()) {
                 LOG.warn("Cannot look for unfinished commits on {}: {}", server.address(), e.getMessage());
             }
@@ -88,38 +73,113 @@ final class BranchResolver {
         }
     }
 
-    private void attend(BranchId branch, Shard shard, boolean ownerMayLive) {
-        Watched state = watched.computeIfAbsent(branch, unseen -> new Watched());
-        if (ownerMayLive && System.nanoTime() - state.graceStart < OWNER_GRACE_NANOS) {
-            return;
-        }
-        try {
-            resolve(branch, shard, state);
-        } catch (SQLException | SqlError e) {
-            if (!Objects.equals(state.reported, e.getMessage())) {
-                LOG.warn("Transaction {} stays in doubt on {}: {}", branch.transaction(), shard, e.getMessage());
+    /** This proxy knows which branches it has lost hold of, so it lists nothing while their connections close. */
+    private void takeUpAbandoned() {
+        for (Shard shard : shards) {
+            for (BranchId branch : recovery.doubts().awaited(shard)) {
+                if (follow(branch)) {
+                    schedule.listSoon(System.nanoTime());
+                }
             }
-            state.reported = e.getMessage();
         }
     }
 
-    /**
-     * A connection is killed only while it provably holds the transaction, so its id can't be from before a restart.
-     */
-    private void resolve(BranchId branch, Shard shard, Watched state) throws SQLException {
+    /** Returns whether the branch is new, and no commit of this proxy is taking care of it. */
+    private boolean follow(BranchId branch) {
+        return !recovery.doubts().isCommitting(branch.transaction())
+                && inDoubt.putIfAbsent(branch, new InDoubtBranch(branch.connection(), takeoverAfter, System.nanoTime()))
+                        == null;
+    }
+
+    private void list() throws SQLException {
+        long startedAt = System.nanoTime();
+        Set<BranchId> prepared = new HashSet<>(branches.list(server));
+        if (readsAreWaiting()) {
+            // They go on if a branch is absent, for which one listing is too little.
+            prepared.addAll(branches.list(server));
+        }
+        if (recovery.isReplaced()) {
+            return;
+        }
+        inDoubt.keySet().retainAll(prepared);
+        reported.keySet().retainAll(prepared);
+        inDoubt.values().forEach(InDoubtBranch::listedAgain);
+        boolean lingering = !inDoubt.isEmpty();
+        for (Shard shard : shards) {
+            List<BranchId> found = recovery.on(shard, prepared);
+            recovery.doubts().scanned(shard, startedAt, found);
+            found.forEach(this::follow);
+        }
+        schedule.listed(System.nanoTime(), lingering || readsAreWaiting());
+    }
+
+    private boolean readsAreWaiting() {
+        return !shards.stream().allMatch(shard -> recovery.doubts().isSettledSince(shard, System.nanoTime()));
+    }
+
+    private void poll() throws SQLException {
+        InnodbTransactions reading = branches.transactions(server);
+        nextPoll = System.nanoTime() + POLL_NANOS;
+        shards.forEach(recovery.doubts()::answered);
+        schedule.observe(reading, System.nanoTime());
+        if (inDoubt.isEmpty()) {
+            return;
+        }
+        Set<Long> connections = branches.connections(server);
+        boolean attempted = false;
+        for (Map.Entry<BranchId, InDoubtBranch> entry : inDoubt.entrySet()) {
+            BranchId branch = entry.getKey();
+            InDoubtBranch.Step step =
+                    entry.getValue().next(reading, connections.contains(branch.connection()), System.nanoTime());
+            if (step != InDoubtBranch.Step.WAIT && attend(branch, step)) {
+                entry.getValue().attempted();
+                attempted = true;
+            }
+        }
+        if (attempted) {
+            list();
+        }
+    }
+
+    /** Returns whether the branch should be gone. */
+    private boolean attend(BranchId branch, InDoubtBranch.Step step) {
+        Shard shard = recovery.shardOf(branch);
+        try {
+            return resolve(branch, shard, step);
+        } catch (SQLException | SqlError e) {
+            String reason = String.valueOf(e.getMessage());
+            if (!reason.equals(reported.put(branch, reason))) {
+                LOG.warn("Transaction {} stays in doubt on {}: {}", branch.transaction(), shard, reason);
+            }
+            return false;
+        }
+    }
+
+    private boolean resolve(BranchId branch, Shard shard, InDoubtBranch.Step step) throws SQLException {
         TransactionId id = branch.transaction();
-        boolean overdue = System.nanoTime() - state.firstSeen > takeoverNanos;
         Decisions.Outcome outcome = recovery.outcome(id);
         if (outcome == Decisions.Outcome.PREPARE) {
-            if (overdue) {
+            // The row's lock proves that this connection id isn't from before a restart.
+            if (requireNonNull(inDoubt.get(branch)).isOverdue(System.nanoTime())) {
                 takeOver(id, recovery.firstShard(id), id.firstConnection());
             }
-        } else if (branches.finish(branch, outcome == Decisions.Outcome.COMMIT)) {
-            LOG.info("Recovered transaction {} on {}: {}", id, shard, outcome);
-        } else if (overdue && branches.list().contains(branch)) {
-            takeOver(id, shard, branch.connection());
-            state.graceStart = System.nanoTime();
+            return false;
         }
+        if (step != InDoubtBranch.Step.TAKE_OVER) {
+            boolean commit = outcome == Decisions.Outcome.COMMIT;
+            if (commit) {
+                recovery.keepDecision(id);
+            }
+            if (branches.finish(server, branch, commit)) {
+                LOG.info("Recovered transaction {} on {}: {}", id, shard, outcome);
+                return true;
+            }
+        }
+        if (step == InDoubtBranch.Step.FINISH || !branches.list(server).contains(branch)) {
+            return true;
+        }
+        takeOver(id, shard, branch.connection());
+        return false;
     }
 
     private void takeOver(TransactionId id, Shard shard, long connection) {

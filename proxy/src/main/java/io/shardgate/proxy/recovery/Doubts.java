@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 
 /** What this proxy knows of unfinished commits. Times are those of {@link System#nanoTime}. */
 public final class Doubts {
-    /** A server that takes longer than this to list its branches counts as unavailable. */
+    /** A server that takes longer than this to answer recovery counts as unavailable. */
     private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private final Map<Shard, OnShard> shards = new ConcurrentHashMap<>();
@@ -92,11 +92,15 @@ public final class Doubts {
             known.settledAt = System.nanoTime();
             known.settled = true;
         }
-        known.answeringUntil = System.nanoTime() + SILENCE_NANOS;
+        answered(shard);
         known.finished
                 .entrySet()
                 .removeIf(entry -> !known.awaited.containsKey(entry.getKey())
                         && entry.getValue().complete(true));
+    }
+
+    void answered(Shard shard) {
+        on(shard).answeringUntil = System.nanoTime() + SILENCE_NANOS;
     }
 
     void scanFailed(Shard shard) {

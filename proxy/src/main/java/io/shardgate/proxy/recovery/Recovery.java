@@ -7,6 +7,7 @@ import io.shardgate.proxy.control.BranchId;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.Decisions;
 import io.shardgate.proxy.control.PreparedBranches;
+import io.shardgate.proxy.control.PrimaryProof;
 import io.shardgate.proxy.control.ShardKeys;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.vschema.Shard;
@@ -16,8 +17,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,23 +25,23 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
-import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one {@link BranchResolver} and one sweep of decisions going for each server, so that none holds up another. */
+/** Keeps a {@link BranchResolver} going for each server, so that none holds up another, and one {@link DecisionSweep}. */
 public final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
     private static final Duration SCAN_INTERVAL = Duration.ofMillis(200);
-    private static final Duration SWEEP_INTERVAL = Duration.ofSeconds(1);
     private static final long START_WAIT_SECONDS = 2;
 
     private final Topology topology;
     private final ControlPlane control;
     private final ShardKeys keys;
     private final Doubts doubts;
+    private final Decisions decisions;
+    private final PreparedBranches branches;
     private volatile boolean replaced;
 
     /**
@@ -61,6 +60,9 @@ public final class Recovery {
         this.control = control;
         this.keys = keys;
         this.doubts = doubts;
+        PrimaryProof proof = new PrimaryProof(topology, control.pools());
+        decisions = new Decisions(control.pools(), proof);
+        branches = new PreparedBranches(control.pools(), proof);
     }
 
     /**
@@ -77,6 +79,9 @@ public final class Recovery {
                         .toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, START_WAIT_SECONDS, TimeUnit.SECONDS)
                 .join();
+        DecisionSweep sweep =
+                new DecisionSweep(config.topology(), keys, recovery.doubts, recovery.decisions, recovery.branches);
+        recovery.repeat(config.control().sweepInterval(), sweep::run);
         return recovery;
     }
 
@@ -90,7 +95,7 @@ public final class Recovery {
         Map<TransactionId, String> states = new HashMap<>();
         prepared(unseen).keySet().forEach(id -> states.put(id, state(id)));
         List<Unresolved> found = new ArrayList<>();
-        prepared(unseen).forEach((id, branches) -> {
+        prepared(unseen).forEach((id, shards) -> {
             String state = states.get(id);
             if (state != null) {
                 Stream<String> first = Stream.of(
@@ -98,25 +103,26 @@ public final class Recovery {
                 found.add(new Unresolved(
                         id,
                         state,
-                        Stream.concat(first, branches.stream().map(Shard::toString))
+                        Stream.concat(first, shards.stream().map(Shard::toString))
                                 .toList()));
             }
         });
         return new Report(found, List.copyOf(unseen));
     }
 
-    /** The server's prepared branches that belong to this deployment. */
-    Map<Shard, List<BranchId>> preparedOn(Server server) throws SQLException {
-        List<BranchId> all = new PreparedBranches(control.pools(), server).list();
-        Map<Shard, List<BranchId>> ours = new LinkedHashMap<>();
-        for (Shard shard : topology.shardsOn(server)) {
-            ours.put(
-                    shard,
-                    all.stream()
-                            .filter(branch -> branch.shard() == keys.of(shard))
-                            .toList());
-        }
-        return ours;
+    PreparedBranches branches() {
+        return branches;
+    }
+
+    /** The shard's own among a server's prepared branches, which may be other deployments' too. */
+    List<BranchId> on(Shard shard, Collection<BranchId> prepared) {
+        return prepared.stream()
+                .filter(branch -> branch.shard() == keys.of(shard))
+                .toList();
+    }
+
+    Shard shardOf(BranchId branch) {
+        return keys.shard(branch.shard()).orElseThrow();
     }
 
     Shard firstShard(TransactionId id) throws SQLException {
@@ -129,7 +135,11 @@ public final class Recovery {
         if (!doubts.isAnswering(first)) {
             throw new SQLException("shard " + first + ", which decides it, doesn't answer");
         }
-        return new Decisions(control.pools(), topology.location(first).primary()).outcome(id);
+        return decisions.outcome(topology.location(first).primary(), id);
+    }
+
+    void keepDecision(TransactionId id) throws SQLException {
+        decisions.keep(topology.location(firstShard(id)).primary(), id);
     }
 
     /** A server that is no longer a shard's primary must not be asked how a transaction ended. */
@@ -158,48 +168,29 @@ public final class Recovery {
     }
 
     private void watch(Server server, Duration takeoverAfter) {
+        if (topology.locations().size() == 1) {
+            // A lone shard has no branches, and its account may lack the right to list them.
+            doubts.scanned(topology.shardsOn(server).getFirst(), System.nanoTime(), List.of());
+            repeat(Duration.ofSeconds(1), () -> topology.shardsOn(server).forEach(doubts::answered));
+            return;
+        }
         BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);
         resolver.run();
         repeat(SCAN_INTERVAL, resolver::run);
-        repeat(SWEEP_INTERVAL, () -> sweep(server));
-    }
-
-    /** A decision is read before its branches are listed, so one that isn't listed has committed. */
-    private void sweep(Server server) {
-        try {
-            Decisions decisions = new Decisions(control.pools(), server);
-            List<Decisions.Decision> committed = decisions.committed();
-            if (committed.isEmpty()) {
-                return;
-            }
-            Set<Shard> unseen = new HashSet<>();
-            Set<TransactionId> unfinished = prepared(unseen).keySet();
-            LongPredicate seen = key ->
-                    keys.shard(key).filter(shard -> !unseen.contains(shard)).isPresent();
-            decisions.delete(committed.stream()
-                    .filter(decision -> keys.shard(decision.id().firstShard())
-                            .filter(topology.shardsOn(server)::contains)
-                            .isPresent())
-                    .filter(decision -> decision.branches().stream().allMatch(seen::test))
-                    .map(Decisions.Decision::id)
-                    .filter(id -> !unfinished.contains(id))
-                    .toList());
-        } catch (SQLException e) {
-            LOG.debug("Finished decisions stay on {} for now: {}", server.address(), e.getMessage());
-        }
     }
 
     /** Adds the shards that can't be asked to {@code unseen}, and gives what was last known of them. */
     private Map<TransactionId, List<Shard>> prepared(Set<Shard> unseen) {
         Map<TransactionId, List<Shard>> found = new TreeMap<>(Comparator.comparing(TransactionId::toString));
-        BiConsumer<Shard, Collection<BranchId>> add = (shard, branches) ->
-                branches.forEach(branch -> found.computeIfAbsent(branch.transaction(), id -> new ArrayList<>())
+        BiConsumer<Shard, Collection<BranchId>> add = (shard, prepared) ->
+                prepared.forEach(branch -> found.computeIfAbsent(branch.transaction(), id -> new ArrayList<>())
                         .add(shard));
         for (Server server : topology.primaries()) {
             List<Shard> shards = topology.shardsOn(server);
             try {
                 if (doubts.isAnswering(shards.getFirst())) {
-                    preparedOn(server).forEach(add);
+                    List<BranchId> listed = branches.list(server);
+                    shards.forEach(shard -> add.accept(shard, on(shard, listed)));
                     continue;
                 }
             } catch (SQLException e) {

@@ -2,6 +2,7 @@ package io.shardgate.proxy.control.replica;
 
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.Heartbeats;
 import io.shardgate.proxy.control.Jdbc;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;

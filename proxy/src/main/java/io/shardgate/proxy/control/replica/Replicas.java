@@ -8,6 +8,7 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.ControlPools;
 import io.shardgate.proxy.control.Finding;
+import io.shardgate.proxy.control.Heartbeats;
 import io.shardgate.proxy.control.Jdbc;
 import io.shardgate.proxy.control.Pause;
 import io.shardgate.routing.error.ErrorCode;

@@ -1,7 +1,6 @@
-package io.shardgate.proxy.control.replica;
+package io.shardgate.proxy.control;
 
 import io.shardgate.proxy.config.Topology;
-import io.shardgate.proxy.control.Jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -13,14 +12,14 @@ import java.util.Optional;
  * A time that each proxy writes on a primary and reads on its replicas. Unlike Seconds_Behind_Source it also ages while
  * a replica receives nothing, and it never arrives on a server that replicates some other one.
  */
-final class Heartbeats {
+public final class Heartbeats {
     private static final String TABLE = Topology.OWN_DATABASE + ".heartbeats";
     private static final int NO_SUCH_TABLE = 1146;
     private static final int NO_SUCH_DATABASE = 1049;
 
     private Heartbeats() {}
 
-    static void beat(Connection primary, String database) throws SQLException {
+    public static void beat(Connection primary, String database) throws SQLException {
         try {
             write(primary, database);
         } catch (SQLException e) {
@@ -36,7 +35,7 @@ final class Heartbeats {
     }
 
     /** Empty until the first has arrived. */
-    static Optional<Duration> age(Connection replica, String database) throws SQLException {
+    public static Optional<Duration> age(Connection replica, String database) throws SQLException {
         String sql = "SELECT GREATEST(0, TIMESTAMPDIFF(MICROSECOND, beat, UTC_TIMESTAMP(6))) FROM " + TABLE
                 + " WHERE shard_database = ?";
         try {
