@@ -6,6 +6,7 @@ import io.shardgate.proxy.frontend.ResultSink;
 import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.ColumnDefinition;
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.RowSpool;
 import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.protocol.TextRows;
 import io.shardgate.proxy.state.Diagnostics;
@@ -33,6 +34,7 @@ public final class Answer {
     private List<ColumnDefinition> columns = List.of();
     private long rowCount;
     private long bytes;
+    private @Nullable RowSpool withheld;
     private @Nullable Long foundRows;
     private Diagnostics diagnostics = Diagnostics.NONE;
 
@@ -73,16 +75,44 @@ public final class Answer {
     public void columns(List<ColumnDefinition> columns) {
         hasRows = true;
         this.columns = columns;
-        if (sink != null) {
+        if (sink != null && withheld == null) {
             sink.columns(withOrigins(columns));
         }
     }
 
     public void row(byte[] row) {
+        if (withheld != null) {
+            withheld.add(row);
+            return;
+        }
         rowCount++;
         bytes += row.length;
         if (sink != null) {
             sink.row(convertsRows ? TextRows.of(row, columns) : row);
+        }
+    }
+
+    /** Sends nothing until the attempt has succeeded, so that the statement can start again after a failure. */
+    public OkPacket allOrNothing(long maxBytes, Supplier<OkPacket> attempt) {
+        try (RowSpool rows = new RowSpool(maxBytes)) {
+            OkPacket end;
+            withheld = rows;
+            try {
+                end = attempt.get();
+            } catch (RuntimeException e) {
+                hasRows = false;
+                forgetDiagnostics();
+                throw e;
+            } finally {
+                withheld = null;
+            }
+            if (hasRows) {
+                columns(columns);
+                for (byte[] row = rows.next(); row != null; row = rows.next()) {
+                    row(row);
+                }
+            }
+            return end;
         }
     }
 

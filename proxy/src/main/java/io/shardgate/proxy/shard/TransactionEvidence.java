@@ -3,6 +3,7 @@ package io.shardgate.proxy.shard;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 
@@ -15,6 +16,7 @@ public final class TransactionEvidence {
     private boolean changed;
     private boolean deleting;
     private boolean deadlocked;
+    private boolean begun;
 
     TransactionEvidence() {}
 
@@ -33,6 +35,7 @@ public final class TransactionEvidence {
     }
 
     void answered(OkPacket ok) {
+        begun |= (ok.status() & ServerStatus.IN_TRANSACTION) != 0;
         if (watching && ok.affectedRows() != 0) {
             changed = true;
         } else if (ok.warnings() == 0
@@ -51,6 +54,10 @@ public final class TransactionEvidence {
     void statementEnded() {
         changed |= unexplained;
         unexplained = false;
+    }
+
+    public boolean hasBegun() {
+        return begun;
     }
 
     public boolean wasDeadlocked() {

@@ -33,11 +33,12 @@ final class Ending {
     }
 
     /** Rolls back if it fails, unless the error says that the outcome is unknown. */
-    void commit() {
+    void commit(MovedRows movedRows) {
         List<Participant> writers =
                 remaining.stream().filter(Participant::wrote).toList();
         try {
             if (writers.size() > 1) {
+                movedRows.announce(writers, coordinator.stepTimeout());
                 commitInTwoPhases(remaining.getFirst(), writers);
                 coordinator.commits().twoPhase().increment();
             } else if (writers.size() == 1) {
@@ -87,17 +88,7 @@ final class Ending {
         try {
             // Recovery takes a prepared branch without a decision, even an uncommitted one, for aborted.
             require(step(List.of(first), participant -> participant.lease().send(decision.insert())));
-            require(step(
-                    remaining.stream()
-                            .filter(participant -> participant != first && participant.holdsLocks())
-                            .toList(),
-                    participant -> {
-                        if (branches.contains(participant)) {
-                            participant.sendPrepare();
-                        } else {
-                            confirmAlive(participant);
-                        }
-                    }));
+            prepare(first, branches);
             try (SnapshotGate.Pass pass = coordinator
                     .gate()
                     .enterToCommit(writers.stream().map(Participant::shard).toList())) {
@@ -106,6 +97,22 @@ final class Ending {
         } finally {
             doubts.commitEnded(id);
         }
+    }
+
+    private void prepare(Participant first, List<Participant> branches) {
+        require(Participant.inParallel(
+                remaining.stream()
+                        .filter(participant -> participant != first && participant.holdsLocks())
+                        .toList(),
+                coordinator.stepTimeout(),
+                participant -> {
+                    if (branches.contains(participant)) {
+                        participant.sendPrepare();
+                    } else {
+                        confirmAlive(participant);
+                    }
+                },
+                Participant::requireWritable));
     }
 
     private void deliver(Participant first, List<Participant> branches) {
@@ -156,7 +163,7 @@ final class Ending {
         participant.lease().send("DO 0");
     }
 
-    private static void require(Map<Participant, SqlError> failures) {
+    static void require(Map<Participant, SqlError> failures) {
         failures.values().stream().findFirst().ifPresent(failure -> {
             throw failure instanceof ServerError
                     ? failure

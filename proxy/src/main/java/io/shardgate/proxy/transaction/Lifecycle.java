@@ -1,6 +1,7 @@
 package io.shardgate.proxy.transaction;
 
 import io.shardgate.proxy.shard.Holdings;
+import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
@@ -49,6 +50,10 @@ final class Lifecycle {
 
     boolean isReadOnly() {
         return current != null ? current.isReadOnly() : nextReadOnly != null ? nextReadOnly : session.readOnly();
+    }
+
+    String isolation() {
+        return current != null ? current.isolation() : nextIsolation != null ? nextIsolation : session.isolation();
     }
 
     /** The level that the next transaction has in place of the session's. */
@@ -139,7 +144,7 @@ final class Lifecycle {
                 throw e;
             }
             try {
-                holdings.shielded(new Ending(coordinator, ending.participants())::commit);
+                holdings.shielded(() -> new Ending(coordinator, ending.participants()).commit(ending.movedRows()));
             } finally {
                 ended();
             }
@@ -159,7 +164,34 @@ final class Lifecycle {
         ended();
     }
 
+    /**
+     * After stored code has ended or begun a transaction on one connection: rolls back on all others, and takes over
+     * the transaction that is open there, if any.
+     */
+    void goOnAlone(Lease lease, boolean open) {
+        Transaction ending = current;
+        Participant own = ending == null ? null : ending.participant(lease.shard());
+        if (ending != null) {
+            new Ending(
+                            coordinator,
+                            ending.participants().stream()
+                                    .filter(other -> other != own)
+                                    .toList())
+                    .rollback();
+        }
+        if (open) {
+            current = null;
+            ended();
+            begin(Transaction.Kind.EXPLICIT).adopt(own != null ? own : Participant.alreadyBegun(lease));
+        } else {
+            ended();
+        }
+    }
+
     private void ended() {
+        if (current != null) {
+            current.participants().forEach(Participant::restoreAutocommit);
+        }
         current = null;
         holdings.workFor(null);
         forgetCharacteristics();

@@ -2,6 +2,7 @@ package io.shardgate.proxy.transaction;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.control.BranchId;
 import io.shardgate.proxy.control.Decisions;
 import io.shardgate.proxy.protocol.ServerStatus;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,25 +34,46 @@ final class Participant {
     private boolean inStatement;
     private boolean ended;
     private boolean foundClosed;
+    private boolean autocommitOff;
 
-    /** Queues the statements that begin it. */
-    Participant(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
+    private Participant(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
         this.lease = lease;
         this.branch = branch;
         beginOpensSnapshot = withSnapshot && branch == null;
         evidence = lease.watchTransaction();
+    }
+
+    /** Queues the statement that begins it. */
+    static Participant begin(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
+        Participant participant = new Participant(lease, branch, withSnapshot);
         lease.before(branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
+        return participant;
+    }
+
+    /** For a transaction that a procedure has left open. */
+    static Participant alreadyBegun(Lease lease) {
+        Participant participant = new Participant(lease, null, false);
+        participant.use(true, true);
+        return participant;
     }
 
     /** Sends to all before waiting for any. Returns the failures, in order. */
     static Map<Participant, SqlError> inParallel(
             Collection<Participant> all, Duration timeout, Consumer<Participant> send) {
+        return inParallel(all, timeout, send, (participant, reply) -> reply.drain());
+    }
+
+    static Map<Participant, SqlError> inParallel(
+            Collection<Participant> all,
+            Duration timeout,
+            Consumer<Participant> send,
+            BiConsumer<Participant, Reply> receive) {
         all.forEach(send);
         all.forEach(participant -> participant.lease.connection().setDeadline(timeout));
         Map<Participant, SqlError> failures = new LinkedHashMap<>();
         for (Participant participant : all) {
             try {
-                participant.lease.read().drain();
+                receive.accept(participant, participant.lease.read());
             } catch (SqlError e) {
                 failures.put(participant, e);
             }
@@ -130,6 +153,21 @@ final class Participant {
                         "Shard %s is unavailable: it lost its part of the transaction".formatted(shard()));
     }
 
+    /** Until the transaction ends. What a procedure writes after a COMMIT or a rollback then waits for the client's. */
+    void turnAutocommitOff() {
+        if (!autocommitOff) {
+            autocommitOff = true;
+            lease.before("SET autocommit = 0");
+        }
+    }
+
+    /** Once its end has been queued, as this would commit. */
+    void restoreAutocommit() {
+        if (autocommitOff) {
+            lease.owe("SET autocommit = 1");
+        }
+    }
+
     void sendSnapshotProbe() {
         if (beginOpensSnapshot && lease.hasWaiting()) {
             lease.sendWaiting();
@@ -139,11 +177,22 @@ final class Participant {
     }
 
     void sendPrepare() {
-        // MySQL refuses a COMMIT once it is read-only, but not an XA PREPARE. A replica promoted by then would lack the
-        // rows.
         lease.before(Decisions.WRITE_PROBE);
         endBranch();
-        lease.send("XA PREPARE " + branch().sql());
+        lease.before("XA PREPARE " + branch().sql());
+        lease.send("SELECT 1 FROM DUAL WHERE @@global.read_only LIMIT 1");
+    }
+
+    /**
+     * Reads the reply to {@link #sendPrepare}. MySQL refuses a COMMIT once it is read-only, but not an XA PREPARE, and a
+     * replica promoted by then would lack the rows. The probe ahead keeps the usual case out of the binary log.
+     */
+    void requireWritable(Reply reply) {
+        boolean readOnly = reply instanceof Reply.Rows rows && rows.next() != null;
+        reply.drain();
+        if (readOnly) {
+            throw ErrorCode.SHARD_UNAVAILABLE.error(shard(), "its server has turned read-only");
+        }
     }
 
     void queueCommitOfPrepared() {
@@ -171,7 +220,12 @@ final class Participant {
     }
 
     private boolean wasRolledBack() {
-        return foundClosed || evidence.wasDeadlocked();
+        return foundClosed || evidence.wasDeadlocked() || hasLeftTransaction();
+    }
+
+    /** A handler in stored code can swallow the error that rolled it back, so the status of each reply counts too. */
+    private boolean hasLeftTransaction() {
+        return evidence.hasBegun() && !lease.connection().isInTransaction();
     }
 
     private void endBranch() {

@@ -8,9 +8,12 @@ import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,12 @@ final class RunningStatement {
 
     private boolean usedTables;
     private boolean mixesReads;
+    private RowMovement movement = RowMovement.NONE;
+
+    /** The tables in which it must miss no moving row, and whether an enclosing step will check that. */
+    private Set<TableName> searched = Set.of();
+
+    private boolean checksLater;
     /** Why its transaction was rolled back. Any further step would run outside it, and so is refused. */
     private @Nullable RuntimeException rolledBackBy;
 
@@ -65,6 +74,18 @@ final class RunningStatement {
 
     void expect(Effects effects) {
         mixesReads = effects.mixesReads();
+        movement = effects.movement();
+    }
+
+    <T> T searching(Set<TableName> tables, Supplier<T> statement) {
+        searched = tables;
+        try {
+            T result = statement.get();
+            requireNoRowMissed();
+            return result;
+        } finally {
+            searched = Set.of();
+        }
     }
 
     <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
@@ -97,7 +118,7 @@ final class RunningStatement {
         }
         Savepoints.Savepoint start = current.markStatement();
         try {
-            return write.get();
+            return missingNoRow(write);
         } catch (RuntimeException e) {
             RuntimeException failure = survive(e);
             if (lifecycle.current() == current) {
@@ -125,6 +146,7 @@ final class RunningStatement {
         usedTables = false;
         rolledBackBy = null;
         mixesReads = false;
+        movement = RowMovement.NONE;
         choice.statementEnded();
         holdings.statementEnded(lifecycle::includes);
     }
@@ -205,7 +227,7 @@ final class RunningStatement {
             targets.forEach(current::confineTo);
         }
         choice.usedInTransaction(targets);
-        return new Transaction.Use(access, access == Effects.Access.READ || mixesReads, possible);
+        return new Transaction.Use(access, access == Effects.Access.READ || mixesReads, possible, movement, searched);
     }
 
     private Lease inAutocommit(Lease lease) {
@@ -242,10 +264,32 @@ final class RunningStatement {
         });
     }
 
+    /** Checks at the end of the outermost step that can still be undone. */
+    private <T> T missingNoRow(Supplier<T> step) {
+        if (searched.isEmpty() || checksLater) {
+            return step.get();
+        }
+        checksLater = true;
+        try {
+            T result = step.get();
+            requireNoRowMissed();
+            return result;
+        } finally {
+            checksLater = false;
+        }
+    }
+
+    private void requireNoRowMissed() {
+        Transaction current = lifecycle.current();
+        if (current != null) {
+            current.movedRows().requireNoneMissed();
+        }
+    }
+
     /** Ends the statement's own transaction with the work. After a failure the caller may try again. */
     private <T> T committed(Supplier<T> work) {
         try {
-            T result = work.get();
+            T result = missingNoRow(work);
             if (rolledBackBy != null) {
                 throw rolledBackBy;
             }

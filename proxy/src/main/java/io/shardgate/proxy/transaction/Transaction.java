@@ -10,7 +10,9 @@ import io.shardgate.proxy.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
@@ -41,6 +43,7 @@ final class Transaction {
 
     private final Savepoints savepoints = new Savepoints();
     private final Snapshots snapshots;
+    private final MovedRows movedRows;
     private final Set<Shard> shardsRead = new LinkedHashSet<>();
     private @Nullable TransactionId id;
     private @Nullable Shard onlyShard;
@@ -58,8 +61,14 @@ final class Transaction {
      * What a statement is about to do on some shards.
      *
      * @param possible where the statement may go on to read, if it has several steps
+     * @param searched the tables in which it must miss no row that moves meanwhile
      */
-    record Use(Effects.Access access, boolean readsSnapshot, List<Shard> possible) {}
+    record Use(
+            Effects.Access access,
+            boolean readsSnapshot,
+            List<Shard> possible,
+            RowMovement movement,
+            Set<TableName> searched) {}
 
     Transaction(
             Coordinator coordinator,
@@ -75,6 +84,7 @@ final class Transaction {
         this.isolation = isolation;
         this.readOnly = readOnly;
         snapshots = new Snapshots(coordinator);
+        movedRows = new MovedRows(coordinator.keys());
     }
 
     Kind kind() {
@@ -103,6 +113,24 @@ final class Transaction {
 
     Collection<Participant> participants() {
         return participants.values();
+    }
+
+    MovedRows movedRows() {
+        return movedRows;
+    }
+
+    @Nullable
+    Participant participant(Shard shard) {
+        return participants.get(shard);
+    }
+
+    /** Makes a plain transaction that is already open the first participant. */
+    void adopt(Participant participant) {
+        participants.put(participant.shard(), participant);
+    }
+
+    static boolean locksGaps(String isolation) {
+        return isolation.equals(REPEATABLE_READ) || isolation.equals("SERIALIZABLE");
     }
 
     boolean includes(Shard shard) {
@@ -175,7 +203,7 @@ final class Transaction {
 
     /** Whether reading these shards would open no further snapshot. */
     boolean isReadyToRead(List<Shard> shards) {
-        return !usesSnapshot(new Use(Effects.Access.READ, true, List.of()))
+        return !usesSnapshot(new Use(Effects.Access.READ, true, List.of(), RowMovement.NONE, Set.of()))
                 || shards.stream().map(participants::get).allMatch(snapshots::covers);
     }
 
@@ -234,6 +262,7 @@ final class Transaction {
 
     void statementEnded() {
         participants().forEach(Participant::statementEnded);
+        movedRows.forgetSearches();
     }
 
     /** Drops lost shards that no statement has used. The first shard is needed for the decision. */
@@ -310,7 +339,7 @@ final class Transaction {
                 ? null
                 : new BranchId(
                         global, coordinator.keys().of(shard), lease.connection().threadId());
-        participant = new Participant(lease, branch, onlyReads && isolation.equals(REPEATABLE_READ));
+        participant = Participant.begin(lease, branch, onlyReads && isolation.equals(REPEATABLE_READ));
         participants.put(shard, participant);
         return participant;
     }
@@ -324,6 +353,12 @@ final class Transaction {
         }
         wrotePastSnapshot |= access == Effects.Access.WRITE && !snapshots.isEmpty();
         savepoints.catchUp(participant);
+        if (access == Effects.Access.WRITE) {
+            movedRows.mayWrite(participant.shard(), use.movement());
+        }
+        if (!use.searched().isEmpty() && !locksGaps(isolation)) {
+            movedRows.willSearch(participant, use.searched());
+        }
         return participant.lease().use(session.settings());
     }
 

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.transaction;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.control.LockWaits;
@@ -15,8 +17,11 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.statement.TransactionStatement;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -203,6 +208,40 @@ public final class Transactions {
     /** Runs a write of any number of steps. If it fails it is undone everywhere, and an open transaction goes on. */
     public <T> T atomically(Supplier<T> write) {
         return running.atomically(write);
+    }
+
+    /** Whether the next statement's locks keep rows from arriving where it has searched. */
+    public boolean locksGaps() {
+        return Transaction.locksGaps(lifecycle.isolation());
+    }
+
+    /**
+     * Runs a statement that locks rows of these tables, but no gaps.
+     *
+     * @throws RowMayHaveMoved once the commits that it met have ended
+     */
+    public <T> T searching(Set<TableName> tables, Supplier<T> statement) {
+        try {
+            return running.searching(tables, statement);
+        } catch (RowMayHaveMoved moved) {
+            // The transaction's own connection would keep a lock that it had waited for.
+            moved.underWay.forEach((shard, arrivals) -> probe(shard).execute(arrivals.passOver()));
+            throw moved;
+        }
+    }
+
+    /** Inside {@link #atomically}: notes that a row is changing shards. */
+    public void moveRow(TableName table, Shard from, Shard to) {
+        requireNonNull(lifecycle.current()).movedRows().moved(table, from, to);
+    }
+
+    /**
+     * Runs a CALL on a connection from {@link #open}, and follows what the procedure does to the transaction.
+     *
+     * @param mayCommit asked only if other shards have written, when the CALL is refused for it
+     */
+    public <T> T call(Lease lease, BooleanSupplier mayCommit, Supplier<T> call) {
+        return new ProcedureCall(session, lifecycle, lease).run(mayCommit, call);
     }
 
     public void execute(TransactionStatement statement) {

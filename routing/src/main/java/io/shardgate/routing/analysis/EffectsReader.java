@@ -8,13 +8,16 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.routing.route.Variables;
 import io.shardgate.routing.syntax.Dml;
+import io.shardgate.vschema.TableName;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Finds what a statement does besides answering, and refuses what would act on a shard's server itself. */
 final class EffectsReader {
@@ -49,7 +52,26 @@ final class EffectsReader {
                                 && bindings.tables().stream().anyMatch(EffectsReader::stampsRows)),
                 (access == Effects.Access.SHARED_LOCK || access == Effects.Access.EXCLUSIVE_LOCK)
                         && bindings.tables().size() > 1,
-                !bindings.tables().isEmpty());
+                !bindings.tables().isEmpty(),
+                access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings));
+    }
+
+    /** An UPDATE that moves a row says so when it runs. */
+    private static RowMovement movement(Dml dml, Bindings bindings) {
+        List<BaseTable> tables = bindings.tables();
+        if (dml instanceof Dml.Insert insert) {
+            Set<TableName> target = sharded(tables.subList(0, 1));
+            return new RowMovement(
+                    sharded(tables.subList(1, tables.size())), insert.replace() ? target : Set.of(), target);
+        }
+        return new RowMovement(sharded(tables), dml instanceof Dml.Delete ? sharded(tables) : Set.of(), Set.of());
+    }
+
+    private static Set<TableName> sharded(List<BaseTable> tables) {
+        return tables.stream()
+                .filter(BaseTable::isSharded)
+                .map(table -> table.stored().name())
+                .collect(Collectors.toSet());
     }
 
     private static Effects.Access access(Dml dml, Bindings bindings) {
@@ -87,10 +109,11 @@ final class EffectsReader {
     }
 
     private static boolean stampsRows(BaseTable table) {
-        return table.schema().columns().stream()
-                .anyMatch(column -> column.onUpdateNow()
-                        || (column.defaultValue() != null
-                                && column.defaultValue().expression()));
+        return table.schema().hasTriggers()
+                || table.schema().columns().stream()
+                        .anyMatch(column -> column.onUpdateNow()
+                                || (column.defaultValue() != null
+                                        && column.defaultValue().expression()));
     }
 
     private static void refuseServerAccess(Dml dml, Bindings bindings) {

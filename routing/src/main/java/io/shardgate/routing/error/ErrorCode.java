@@ -73,6 +73,7 @@ public enum ErrorCode {
             1267,
             "HY000",
             "Illegal mix of collations (%s,COERCIBLE) and (%s,COERCIBLE): a view's text meets the session's"),
+    UPDATE_TABLE_USED(1093, "HY000", "You can't specify target table '%s' for update in FROM clause"),
     EMPTY_QUERY(1065, "42000", "Query was empty"),
     DERIVED_TABLE_WITHOUT_ALIAS(1248, "42000", "Every derived table must have its own alias"),
 

@@ -21,7 +21,30 @@ public record Effects(
         boolean countsRows,
         boolean readsClock,
         boolean mixesReads,
-        boolean usesTables) {
+        boolean usesTables,
+        RowMovement movement) {
+    /** For a statement that has no sharded table. */
+    public Effects(
+            Access access,
+            List<String> assignedVariables,
+            boolean setsInsertId,
+            Ids generatesIds,
+            boolean countsRows,
+            boolean readsClock,
+            boolean mixesReads,
+            boolean usesTables) {
+        this(
+                access,
+                assignedVariables,
+                setsInsertId,
+                generatesIds,
+                countsRows,
+                readsClock,
+                mixesReads,
+                usesTables,
+                RowMovement.NONE);
+    }
+
     public enum Access {
         READ,
         SHARED_LOCK,
@@ -39,7 +62,7 @@ public record Effects(
 
     public Effects generating(Ids ids) {
         return new Effects(
-                access, assignedVariables, setsInsertId, ids, countsRows, readsClock, mixesReads, usesTables);
+                access, assignedVariables, setsInsertId, ids, countsRows, readsClock, mixesReads, usesTables, movement);
     }
 
     public boolean leavesInsertId() {

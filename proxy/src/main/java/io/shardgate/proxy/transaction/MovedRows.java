@@ -1,0 +1,126 @@
+package io.shardgate.proxy.transaction;
+
+import io.shardgate.proxy.backend.Reply;
+import io.shardgate.proxy.control.RowArrivals;
+import io.shardgate.proxy.control.ShardKeys;
+import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.plan.RowMovement;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Keeps a locking statement from missing a row that another transaction moves to a shard which it has already
+ * searched. REPEATABLE READ prevents that with gap locks. At the lower levels the statement compares each shard's
+ * {@link RowArrivals} before and after, and runs again if they differ.
+ */
+final class MovedRows {
+    private static final int LOCK_NOT_FREE = 3572;
+
+    private final ShardKeys keys;
+    private final Map<TableName, Set<Shard>> losing = new HashMap<>();
+    private final Map<TableName, Set<Shard>> gaining = new HashMap<>();
+    private final Map<Participant, RowArrivals> searched = new LinkedHashMap<>();
+
+    MovedRows(ShardKeys keys) {
+        this.keys = keys;
+    }
+
+    /** To one server, a DELETE and an INSERT of the same key are a change of one row, just as an UPDATE is. */
+    void mayWrite(Shard shard, RowMovement movement) {
+        movement.losing().forEach(table -> note(losing, table, shard));
+        movement.gaining().forEach(table -> note(gaining, table, shard));
+    }
+
+    void moved(TableName table, Shard from, Shard to) {
+        note(losing, table, from);
+        note(gaining, table, to);
+    }
+
+    /** Raises the counts in the order of the shards and tables, so that two commits never wait for each other. */
+    void announce(List<Participant> writers, Duration timeout) {
+        if (losing.isEmpty()) {
+            return;
+        }
+        for (Participant target : writers.stream()
+                .sorted(Comparator.comparing(Participant::shard, Shard.ORDER))
+                .toList()) {
+            Lease lease = target.lease();
+            List<String> raises = gaining.keySet().stream()
+                    .filter(table -> has(gaining, table, target)
+                            && writers.stream().anyMatch(source -> source != target && has(losing, table, source)))
+                    .map(TableName::name)
+                    .sorted()
+                    .map(table -> RowArrivals.raise(
+                            keys.of(target.shard()), table, lease.connection().threadId()))
+                    .toList();
+            if (!raises.isEmpty()) {
+                raises.forEach(lease::before);
+                Ending.require(Participant.inParallel(List.of(target), timeout, only -> lease.sendWaiting()));
+            }
+        }
+    }
+
+    /** Before a statement's first visit to a shard. */
+    void willSearch(Participant participant, Set<TableName> tables) {
+        List<String> here = namesIn(tables, participant.shard());
+        if (!here.isEmpty() && !searched.containsKey(participant)) {
+            RowArrivals arrivals = new RowArrivals(keys.of(participant.shard()), here);
+            participant.lease().before(arrivals.remember());
+            searched.put(participant, arrivals);
+        }
+    }
+
+    /** After the statement's last visit. */
+    void requireNoneMissed() {
+        Map<Participant, RowArrivals> asked = searched.size() > 1 ? new LinkedHashMap<>(searched) : Map.of();
+        forgetSearches();
+        asked.forEach((participant, arrivals) -> participant.lease().send(arrivals.compare()));
+        Map<Shard, RowArrivals> underWay = new HashMap<>();
+        boolean changed = false;
+        for (Map.Entry<Participant, RowArrivals> entry : asked.entrySet()) {
+            try {
+                Reply.Rows rows = entry.getKey().lease().readRows();
+                changed |= rows.next() != null;
+                rows.drain();
+            } catch (ServerError e) {
+                if (e.code() != LOCK_NOT_FREE) {
+                    throw e;
+                }
+                underWay.put(entry.getKey().shard(), entry.getValue());
+            }
+        }
+        if (changed || !underWay.isEmpty()) {
+            throw new RowMayHaveMoved(underWay);
+        }
+    }
+
+    void forgetSearches() {
+        searched.clear();
+    }
+
+    private static void note(Map<TableName, Set<Shard>> known, TableName table, Shard shard) {
+        if (table.keyspace().equals(shard.keyspace())) {
+            known.computeIfAbsent(table, absent -> new HashSet<>()).add(shard);
+        }
+    }
+
+    private static boolean has(Map<TableName, Set<Shard>> known, TableName table, Participant participant) {
+        return known.getOrDefault(table, Set.of()).contains(participant.shard());
+    }
+
+    private static List<String> namesIn(Set<TableName> tables, Shard shard) {
+        return tables.stream()
+                .filter(table -> table.keyspace().equals(shard.keyspace()))
+                .map(TableName::name)
+                .toList();
+    }
+}
