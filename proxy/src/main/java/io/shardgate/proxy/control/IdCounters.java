@@ -1,5 +1,6 @@
 package io.shardgate.proxy.control;
 
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.error.ErrorCode;
@@ -265,6 +266,9 @@ public final class IdCounters {
             if (e.getErrorCode() != NO_SUCH_TABLE) {
                 throw e;
             }
+            Server server = location(table).primary();
+            counters.forget(server);
+            counters.ensure(server, connection);
         }
         Jdbc.update(
                 connection,

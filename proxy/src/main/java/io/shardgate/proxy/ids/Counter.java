@@ -46,7 +46,7 @@ final class Counter {
     private long settlesAt = knownUntil;
 
     /** That of the last statement that generated ids, by which InnoDB rounds its counter up. */
-    private Stride stride = Stride.ONE;
+    private Stride stride = Stride.UNSET;
 
     /** The one range that may still move {@code next}. */
     private @Nullable Range latest;
@@ -182,8 +182,9 @@ final class Counter {
         Topology.Location location = store.location(table.name());
         confirmedAt = counters.complete() ? location : confirmedAt;
         confirmed = location.equals(confirmedAt);
-        ExplicitIds explicit = demand.explicit();
-        if (explicit != null && counters.free().equals(explicit.highest().add(BigInteger.ONE)) && demand.count() == 0) {
+        if (demand.count() == 0
+                && counters.free().compareTo(demand.end(BigInteger.ZERO)) <= 0
+                && counters.free().compareTo(end) > 0) {
             // The statement may have written that row already, and the counter is about to pass it.
             return BigInteger.ZERO;
         }
@@ -203,7 +204,7 @@ final class Counter {
         if (found.generation() > generation) {
             generation = found.generation();
             settledBelow = BigInteger.ZERO;
-            stride = Stride.ONE;
+            stride = Stride.UNSET;
         }
         ownFrom = found.next();
         next = found.next();
@@ -231,7 +232,7 @@ final class Counter {
         }
 
         private Range(IdCounters store, StoredTable table, Demand demand, BigInteger start, BigInteger needed) {
-            super(start, needed, demand.stride());
+            super(start, needed, demand.stride(), Counter.this.stride);
             BigInteger limit = IdLimits.of(table).add(BigInteger.ONE);
             this.store = store;
             this.table = table;

@@ -41,6 +41,7 @@ public final class IdLimits {
     }
 
     static SqlError outOfRange(StoredTable table, long row) {
-        return ErrorCode.IDS_EXHAUSTED.error();
+        return ErrorCode.OUT_OF_RANGE.error(
+                table.generatedIdColumn().orElseThrow().name(), row);
     }
 }

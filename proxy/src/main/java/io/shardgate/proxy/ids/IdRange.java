@@ -8,8 +8,11 @@ public abstract class IdRange {
     private final BigInteger start;
     private final BigInteger end;
     private final Stride stride;
+    private final Stride earlier;
 
-    IdRange(BigInteger start, BigInteger end, Stride stride) {
+    /** @param earlier the stride of the last statement that generated ids */
+    IdRange(BigInteger start, BigInteger end, Stride stride, Stride earlier) {
+        this.earlier = earlier;
         this.start = start;
         this.end = end;
         this.stride = stride;
@@ -25,18 +28,27 @@ public abstract class IdRange {
         return start;
     }
 
+    /** Whether InnoDB's counter may jump to the largest id. */
+    public boolean nearsTop(StoredTable table) {
+        return stride.nearsTop(end, 1, IdLimits.of(table));
+    }
+
     public boolean contains(BigInteger id) {
         return start.compareTo(id) <= 0 && id.compareTo(end) < 0;
     }
 
     /** For a statement of so many rows, or of 0 if MySQL couldn't count them beforehand. */
     public Intervals intervals(StoredTable table, long rows) {
-        return new Intervals(table, start, stride, rows);
+        return new Intervals(table, start, stride, earlier, rows);
     }
 
-    /** The lowest free id, given InnoDB's counter after the statement, which is a whole step beyond the last id. */
-    public BigInteger freeAt(BigInteger counter) {
-        return stride.plus(counter, -1).add(BigInteger.ONE);
+    /** The lowest free id, given InnoDB's counter after the statement: a whole step beyond a generated id. */
+    public BigInteger freeAt(StoredTable table, BigInteger counter) {
+        if (counter.compareTo(start) <= 0) {
+            return BigInteger.ZERO;
+        }
+        boolean stepped = stride.first(counter).equals(counter) && counter.compareTo(IdLimits.of(table)) < 0;
+        return stepped ? stride.plus(counter, -1).add(BigInteger.ONE) : counter;
     }
 
     /**

@@ -13,6 +13,7 @@ public final class Intervals {
 
     private final StoredTable table;
     private final Stride stride;
+    private final Stride earlier;
     private final long rows;
     private final BigInteger largest;
     private final BigInteger start;
@@ -23,7 +24,8 @@ public final class Intervals {
     private long rowsLeft;
     private long row;
 
-    Intervals(StoredTable table, BigInteger start, Stride stride, long rows) {
+    Intervals(StoredTable table, BigInteger start, Stride stride, Stride earlier, long rows) {
+        this.earlier = earlier;
         this.table = table;
         this.stride = stride;
         this.rows = rows;
@@ -38,6 +40,9 @@ public final class Intervals {
 
     /** For a row that is written with an id of its own. */
     public void pass(BigInteger id) {
+        if (id.compareTo(free) >= 0 && (intervals > 0 ? stride : earlier).nearsTop(id, 1, largest)) {
+            free = largest;
+        }
         free = free.max(id.add(BigInteger.ONE));
         if (intervals > 0 && id.compareTo(next) >= 0) {
             next = stride.first(id.add(BigInteger.ONE));
@@ -71,12 +76,13 @@ public final class Intervals {
             rowsLeft = rows > 0 && intervals == 0 ? rows : Math.min(1L << Math.min(intervals, 16), LARGEST_INTERVAL);
         }
         // InnoDB's counter stops at the largest id, which it then hands out again.
-        BigInteger from = intervals == 0 ? start.max(free).min(largest) : next;
+        BigInteger from = intervals == 0 ? start.max(earlier.first(free)).min(largest) : next;
         next = stride.first(from);
         intervalEnd = stride.plus(next, rowsLeft);
         // It counts the interval from the last step that its counter has reached.
         boolean betweenSteps = !next.equals(from) && from.compareTo(BigInteger.valueOf(stride.offset())) > 0;
         free = free.max(stride.plus(intervalEnd, betweenSteps ? -2 : -1).add(BigInteger.ONE));
+        free = stride.nearsTop(from, rowsLeft, largest) ? free.max(largest) : free;
         intervals++;
     }
 

@@ -67,7 +67,7 @@ final class Sequence {
     /** An explicit id doesn't advance a block, so any of its values may be taken. None is given back. */
     private static final class Values extends IdRange {
         Values(BigInteger first, BigInteger end, Stride stride) {
-            super(first, end, stride);
+            super(first, end, stride, stride);
         }
 
         @Override

@@ -10,6 +10,9 @@ import java.math.BigInteger;
 record Stride(long step, long offset) {
     static final Stride ONE = new Stride(1, 1);
 
+    /** What InnoDB assumes of a table until it has generated an id. */
+    static final Stride UNSET = new Stride(1, 0);
+
     static Stride of(SessionState session, ServerFacts server) {
         Settings settings = session.settings();
         long step =
@@ -28,6 +31,11 @@ record Stride(long step, long offset) {
         return step == 1
                 ? free
                 : free.add(BigInteger.valueOf(offset).subtract(free).mod(BigInteger.valueOf(step)));
+    }
+
+    /** Whether InnoDB, wary of overflow, would put its counter at the largest id rather than so many steps on. */
+    boolean nearsTop(BigInteger id, long steps, BigInteger largest) {
+        return id.add(BigInteger.valueOf(steps * step + offset)).compareTo(largest) >= 0;
     }
 
     BigInteger plus(BigInteger id, long steps) {

@@ -13,7 +13,7 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WriteTarget;
 import java.math.BigInteger;
-import java.util.function.IntFunction;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +45,11 @@ final class Numbering {
         this(execution, target, false);
     }
 
+    /** Whether a table's ids come from a counter of ours, rather than from MySQL or a sequence. */
+    static boolean isCounted(WriteTarget target) {
+        return target.id() != null && target.stored().table().autoIncrement() == null;
+    }
+
     boolean generates(@Nullable BigInteger given) {
         return given == null
                 || (given.signum() == 0 && !execution.session().sqlMode().contains("NO_AUTO_VALUE_ON_ZERO"));
@@ -70,7 +75,7 @@ final class Numbering {
 
     /** Whether the statement uses just the ids that it has reserved, whichever of its rows are kept. */
     boolean isPlain() {
-        return !bulk && generating == rows;
+        return !bulk && generating == rows && !requireNonNull(range).nearsTop(target.stored());
     }
 
     /** Takes all the ids that the expected rows can use, and returns the table's counter as the statement finds it. */
@@ -125,7 +130,7 @@ final class Numbering {
             return numbers.generate();
         }
         // A sequence goes on where it was, as what lies beyond the range is not this statement's.
-        if (target.stored().table().autoIncrement() == null) {
+        if (isCounted(target)) {
             numbers.pass(given);
         }
         return given;
@@ -172,7 +177,7 @@ final class Numbering {
 
     /** After a working copy has numbered the rows, and its own counter has got this far. */
     void settleAsCopy(BigInteger counter) {
-        settle(requireNonNull(range).freeAt(counter).max(highestWritten.add(BigInteger.ONE)));
+        settle(requireNonNull(range).freeAt(target.stored(), counter).max(highestWritten.add(BigInteger.ONE)));
     }
 
     /** For a try that has left no row, and that MySQL wouldn't have made. */
@@ -187,14 +192,21 @@ final class Numbering {
         }
     }
 
+    /** Whether the counter of a statement that fails depends on where it does, from this row on. */
+    boolean dependsOnFailure(List<@Nullable BigInteger> given, int row) {
+        return isCounted(target)
+                && !freeAfterFailure(given, row, RowFault.BEFORE_NUMBERING)
+                        .equals(freeAfterFailure(given, given.size() - 1, RowFault.AFTER_NUMBERING));
+    }
+
     /** The lowest id that stays free when the statement fails at this row, of those with the {@code given} ids. */
-    BigInteger freeAfterFailure(IntFunction<@Nullable BigInteger> given, int failed, RowFault fault) {
+    BigInteger freeAfterFailure(List<@Nullable BigInteger> given, int failed, RowFault fault) {
         Intervals numbers = requireNonNull(range).intervals(target.stored(), bulk ? 0 : rows);
         try {
             for (int row = 0; row < failed; row++) {
-                number(numbers, given.apply(row));
+                number(numbers, given.get(row));
             }
-            if (fault == RowFault.AFTER_NUMBERING && generates(given.apply(failed))) {
+            if (fault == RowFault.AFTER_NUMBERING && generates(given.get(failed))) {
                 numbers.generate();
             }
         } catch (SqlError outOfIds) {

@@ -9,6 +9,9 @@ enum RowFault {
     BEFORE_NUMBERING,
     AFTER_NUMBERING;
 
+    /** Most errors don't name their row. It is found by writing the rows again one by one, but no more than these. */
+    static final int MOST_ROWS_SEARCHED = 100;
+
     /** Duplicates, foreign keys and partitions. */
     private static final Set<Integer> OF_KEYS = Set.of(1062, 1216, 1452, 1526, 1586, 1748);
 

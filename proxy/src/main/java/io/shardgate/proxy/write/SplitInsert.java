@@ -33,7 +33,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +40,6 @@ import org.jspecify.annotations.Nullable;
 /** Sends each row of an INSERT to its shard as the client wrote it, with any generated id spliced in. */
 final class SplitInsert {
     private static final int SMALLEST_CUT = 32;
-    private static final int MOST_ROWS_RETRIED = 100;
 
     private final Writing writing;
     private final Execution execution;
@@ -57,6 +55,8 @@ final class SplitInsert {
     private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Comparator.comparingInt(Shard::index));
     private final List<Change> changes = new ArrayList<>();
     private final List<@Nullable BigInteger> givenIds = new ArrayList<>();
+
+    private record Failure(int row, SqlError error) {}
 
     SplitInsert(Writing writing, WritePlan.SplitInsert plan) {
         this.writing = writing;
@@ -135,10 +135,13 @@ final class SplitInsert {
         try {
             return write.get().map(this::settle);
         } catch (SqlError error) {
-            if (target.id() != null) {
-                RowFault.of(error).flatMap(fault -> freeAfter(error, fault)).ifPresent(numbering::settle);
+            if (target.id() == null || RowFault.of(error).isEmpty()) {
+                throw error;
             }
-            throw error;
+            Failure first = firstFailure(error);
+            numbering.settle(numbering.freeAfterFailure(
+                    givenIds, first.row(), RowFault.of(first.error()).orElseThrow()));
+            throw first.error();
         }
     }
 
@@ -155,54 +158,49 @@ final class SplitInsert {
         return end;
     }
 
-    /** The lowest id that MySQL would have left free, if the row that failed can be told. */
-    private Optional<BigInteger> freeAfter(SqlError error, RowFault fault) {
+    /** Where MySQL would have stopped, as far as the counter cares. If that can't be told, it is the last row. */
+    private Failure firstFailure(SqlError error) {
         int named = RowNumbers.of(error.getMessage());
-        if (fault == RowFault.BEFORE_NUMBERING && named > 0 && named <= rows.count()) {
-            return Optional.of(numbering.freeAfterFailure(givenIds::get, named - 1, fault));
+        if (RowFault.of(error).orElseThrow() == RowFault.BEFORE_NUMBERING && named > 0 && named <= rows.count()) {
+            return new Failure(named - 1, error);
         }
-        BigInteger most = numbering.freeAfterFailure(givenIds::get, rows.count() - 1, fault);
+        AtomicReference<Failure> first = new AtomicReference<>(new Failure(rows.count() - 1, error));
         // A trigger may do what a rollback doesn't undo.
-        if (target.schema().hasTriggers() || plan.conflicts() != WritePlan.Conflicts.FAIL) {
-            return Optional.of(most);
-        }
-        AtomicReference<BigInteger> free = new AtomicReference<>(most);
-        IntPredicate matters =
-                row -> !numbering.freeAfterFailure(givenIds::get, row, fault).equals(most);
-        if (matters.test(0)) {
+        if (rows.count() > 1 && !target.schema().hasTriggers() && numbering.dependsOnFailure(givenIds, 0)) {
             writing.unlessDeclined(() -> {
-                for (int row = 0; row < MOST_ROWS_RETRIED && matters.test(row); row++) {
-                    if (fails(row, error)) {
-                        free.set(numbering.freeAfterFailure(givenIds::get, row, fault));
-                        break;
-                    }
-                }
+                IntStream.range(0, Math.min(rows.count(), RowFault.MOST_ROWS_SEARCHED))
+                        .takeWhile(row -> numbering.dependsOnFailure(givenIds, row))
+                        .mapToObj(this::writeAlone)
+                        .flatMap(Optional::stream)
+                        .findFirst()
+                        .ifPresent(first::set);
                 throw new Writing.Declined();
             });
         }
-        return Optional.of(free.get());
+        return first.get();
     }
 
-    /** Most errors don't name their row, so it is found by writing the rows again one by one. */
-    private boolean fails(int row, SqlError sought) {
+    private Optional<Failure> writeAlone(int row) {
         Shard shard = rowsByShard.entrySet().stream()
                 .filter(chosen -> chosen.getValue().contains(row))
                 .findFirst()
                 .orElseThrow()
                 .getKey();
+        SplitReplies replies = new SplitReplies(execution, plan.otherwise().ignores(), rows.count());
         try {
             Lease lease = writing.forClient(shard);
             lease.send(request(shard, List.of(row)));
-            lease.read().drain();
+            replies.read(lease, List.of(row));
+            replies.combine();
             if (needsUpkeep) {
                 new KeyKeeper(writing, target, numbering).arrived(List.of(changes.get(row)));
             }
-            return false;
+            return Optional.empty();
         } catch (SqlError error) {
             if (RowFault.of(error).isEmpty()) {
                 throw error;
             }
-            return error.code() == sought.code();
+            return Optional.of(new Failure(row, error));
         }
     }
 

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.write;
 
-import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
@@ -40,6 +39,7 @@ final class StagedWrite implements AutoCloseable {
     private final Execution execution;
     private final WritePlan.Staged plan;
     private final Runner runner;
+    private final NewRows newRows;
     private final Shard coordinator;
     private final List<WorkingCopy> copies = new ArrayList<>();
 
@@ -48,7 +48,8 @@ final class StagedWrite implements AutoCloseable {
         OkPacket run(Lease lease, SqlTemplate sql);
     }
 
-    private StagedWrite(Writing writing, WritePlan.Staged plan, Runner runner) {
+    private StagedWrite(Writing writing, WritePlan.Staged plan, Runner runner, NewRows newRows) {
+        this.newRows = newRows;
         this.writing = writing;
         this.execution = writing.execution();
         this.plan = plan;
@@ -64,8 +65,9 @@ final class StagedWrite implements AutoCloseable {
     }
 
     static OkPacket run(Writing writing, WritePlan.Staged plan, Runner runner) {
+        NewRows newRows = new NewRows(writing, plan);
         return writing.inTries(() -> {
-            try (StagedWrite write = new StagedWrite(writing, plan, runner)) {
+            try (StagedWrite write = new StagedWrite(writing, plan, runner, newRows)) {
                 return write.run();
             }
         });
@@ -115,33 +117,7 @@ final class StagedWrite implements AutoCloseable {
     private OkPacket insert(WorkingCopy copy) {
         copy.createWithoutKeys();
         OkPacket end = withoutIds(() -> evaluate(Effects.Ids.NEVER));
-        Images rows = copy.read();
-        WriteTarget target = copy.table().target();
-        RowFormat format = copy.format();
-        Numbering numbering = new Numbering(execution, target, plan.bulk());
-        if (target.id() != null && rows.count() > 0) {
-            rows.inBatches(batch -> batch.forEach(row -> numbering.expect(format.id(row))));
-            numbering.reserve();
-        }
-        RowWriter writer = new RowWriter(writing, copy.table(), format, numbering);
-        try {
-            rows.inBatches(batch -> writer.add(batch.stream()
-                    .map(row -> target.id() == null ? row : format.withId(row, numbering.next(format.id(row))))
-                    .map(row -> new Difference.Pair(null, row))
-                    .toList()));
-        } catch (Writing.Yielded yielded) {
-            numbering.giveBack();
-            throw yielded;
-        } catch (SqlError error) {
-            if (target.id() != null && rows.count() == 1) {
-                BigInteger given = format.id(requireNonNull(rows.rewind().next()));
-                RowFault.of(error)
-                        .ifPresent(fault -> numbering.settle(numbering.freeAfterFailure(row -> given, 0, fault)));
-            }
-            throw error;
-        }
-        numbering.settle();
-        return numbering.report(end, writing.effects());
+        return newRows.write(copy).report(end, writing.effects());
     }
 
     /** Runs the statement on a copy that gives no ids. If it fails there, one that does shows how many MySQL uses up. */
@@ -151,8 +127,7 @@ final class StagedWrite implements AutoCloseable {
         } catch (ServerError error) {
             WriteTarget target = copies.getFirst().table().target();
             if (plan.action() == WritePlan.Action.INSERT
-                    && target.id() != null
-                    && target.stored().table().autoIncrement() == null
+                    && Numbering.isCounted(target)
                     && RowFault.of(error).isPresent()
                     && RowNumbers.of(error.getMessage()) != 1
                     && writing.effects().assignedVariables().isEmpty()) {
@@ -203,6 +178,12 @@ final class StagedWrite implements AutoCloseable {
         } catch (ServerError error) {
             if (firstId != null && RowFault.of(error).isPresent()) {
                 ids.settleAsCopy(first.counter());
+            } else if (inserts
+                    && Numbering.isCounted(first.table().target())
+                    && RowFault.of(error).isPresent()) {
+                // The rows before the one that failed have raised the counter.
+                ids.explicit(first.counter().subtract(BigInteger.ONE));
+                ids.noteExplicit();
             }
             throw error;
         }
