@@ -2,7 +2,6 @@ package io.shardgate.proxy.lookup;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.protocol.Row;
 import io.shardgate.routing.catalog.ColumnSchema;
@@ -15,6 +14,7 @@ import io.shardgate.vschema.range.KeyspaceId;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -63,7 +63,8 @@ final class Cells {
         return switch (ValueKind.of(column.type())) {
             case INTEGER, DECIMAL, FLOATING -> number(new BigDecimal(Row.ascii(cell)));
             case TEXT, ENUMERATED ->
-                text(new Value.Text(cell, requireNonNull(column.type().charset())));
+                text(new Value.Text(
+                        cell, Objects.requireNonNullElse(column.type().charset(), "binary")));
             case TEMPORAL, TIMESTAMP, JSON -> text(new Value.Text(cell, "utf8mb4"));
             case BINARY, BIT, OTHER -> bytes(cell);
         };

@@ -1,9 +1,8 @@
 package io.shardgate.vschema.key;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.vschema.vindex.Input;
 import io.shardgate.vschema.vindex.Key;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -21,7 +20,8 @@ final class LabelColumn implements KeyColumn {
     LabelColumn(ColumnType type, Input input) {
         this.type = type;
         this.input = input;
-        this.charset = requireNonNull(type.charset());
+        // information_schema gives no character set for the binary one.
+        this.charset = Objects.requireNonNullElse(type.charset(), "binary");
         // COLUMN_TYPE escapes some characters, and shows others as question marks.
         this.labels = LABEL.matcher(type.definition())
                 .results()
