@@ -11,17 +11,18 @@ import java.lang.invoke.MethodType;
 final class Hangup {
     private Hangup() {}
 
-    /** Runs the action on a new thread at each signal. */
-    static void handle(Runnable action) throws ReflectiveOperationException {
+    /** Runs the action on a new thread at each signal. False if the process was started with it ignored. */
+    static boolean handle(Runnable action) throws ReflectiveOperationException {
         Class<?> signal = Class.forName("sun.misc.Signal");
         Class<?> handler = Class.forName("sun.misc.SignalHandler");
         MethodHandle run = MethodHandles.publicLookup()
                 .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
                 .bindTo(action);
-        signal.getMethod("handle", signal, handler)
+        Object earlier = signal.getMethod("handle", signal, handler)
                 .invoke(
                         null,
                         signal.getConstructor(String.class).newInstance("HUP"),
                         MethodHandleProxies.asInterfaceInstance(handler, MethodHandles.dropArguments(run, 0, signal)));
+        return !handler.getField("SIG_IGN").get(null).equals(earlier);
     }
 }

@@ -25,7 +25,9 @@ final class ServeCommand implements Callable<Integer> {
         Config config = configOption.load();
         // A signal that comes while the proxy starts must not end it.
         CompletableFuture<Proxy> started = new CompletableFuture<>();
-        Hangup.handle(() -> reload(started.join(), log));
+        if (!Hangup.handle(() -> reload(started.join(), log))) {
+            log.warn("SIGHUP is ignored, as under nohup, so it can't reload. Start the proxy with setsid instead");
+        }
         Proxy proxy = Proxy.start(config);
         started.complete(proxy);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
