@@ -10,6 +10,7 @@ import io.shardgate.proxy.deployment.Deployment;
 import io.shardgate.proxy.frontend.ClientInfo;
 import io.shardgate.proxy.frontend.ConnectionControl;
 import io.shardgate.proxy.frontend.Frontend;
+import io.shardgate.proxy.frontend.FrontendSettings;
 import io.shardgate.proxy.net.Transport;
 import io.shardgate.proxy.session.Session;
 import io.shardgate.proxy.session.Sessions;
@@ -51,10 +52,14 @@ public final class Proxy implements AutoCloseable {
         loops.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
     }
 
+    private Frontend bind(FrontendSettings settings) throws IOException {
+        String version = deployment.services().control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
+        return Frontend.bind(settings, loops, () -> version, new Sessions(deployment::services));
+    }
+
     private void listen(Config config) {
         try {
-            String version = deployment.services().control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
-            frontend = Frontend.bind(config.frontend(), loops, () -> version, new Sessions(deployment::services));
+            frontend = bind(config.frontend());
             closers.push(frontend::close);
             Address admin = config.admin();
             if (admin != null) {
@@ -78,6 +83,23 @@ public final class Proxy implements AutoCloseable {
         Proxy proxy = new Proxy(config);
         proxy.listen(config);
         return proxy;
+    }
+
+    /** Sets the shards up through a listener of its own, and only then takes clients. */
+    public static Proxy startAfter(SetUp setUp, FrontendSettings listener, Config config) throws IOException {
+        Proxy proxy = new Proxy(config);
+        try (Frontend frontend = proxy.bind(listener)) {
+            setUp.run(Address.of(frontend.address()));
+        } catch (IOException | RuntimeException e) {
+            proxy.close();
+            throw e;
+        }
+        proxy.listen(config);
+        return proxy;
+    }
+
+    public interface SetUp {
+        void run(Address listener) throws IOException;
     }
 
     /** For a command that works on the shards as a proxy does, and serves no clients. */

@@ -20,7 +20,10 @@ class DemoTest {
     void servesTheShopUntilASignalAndLeavesNothingBehind(String signal, @TempDir Path temporary) {
         Endpoint shop = new Endpoint(Endpoint.LOOPBACK, Endpoint.freePort(), "demo", "demo");
         try (Program demo = start(shop.port(), temporary)) {
+            demo.awaitReady(shop::acceptsLogin, Launcher.START_LIMIT);
+            List<String> itemsAtFirst = shop.column("shop", "SELECT COUNT(*) FROM order_items");
             demo.awaitReady(() -> demo.output().contains("mysql -"), Launcher.START_LIMIT);
+            assertThat(shop.column("shop", "SELECT COUNT(*) FROM order_items")).isEqualTo(itemsAtFirst);
             List<ProcessHandle> servers = demo.handle().descendants().toList();
 
             assertThat(servers).isNotEmpty();

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -63,12 +64,16 @@ public final class Demo {
                 rootPassword);
 
         Config config = Config.load(directory.resolve("demo.yaml"), variables);
-        Proxy proxy = Proxy.start(config);
-        scratch.onClose(proxy::close);
+        Map<String, String> onAnyPort = new HashMap<>(variables);
+        onAnyPort.put("LISTEN", HOST + ":0");
         List<String> statements = new ArrayList<>(List.of("USE shop"));
         statements.addAll(
                 List.of(Files.readString(directory.resolve("shop.sql")).strip().split(";(\\R|$)")));
-        SqlScript.run(Address.of(proxy.address()), "demo", "demo", statements);
+        Proxy proxy = Proxy.startAfter(
+                loader -> SqlScript.run(loader, "demo", "demo", statements),
+                Config.load(directory.resolve("demo.yaml"), onAnyPort).frontend(),
+                config);
+        scratch.onClose(proxy::close);
 
         String client = installation
                 .map(MysqlInstallation::client)
