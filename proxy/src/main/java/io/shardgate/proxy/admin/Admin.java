@@ -14,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -31,6 +32,8 @@ public final class Admin implements AutoCloseable {
     private static final String TEXT = "text/plain; charset=utf-8";
     private static final long SAMPLE_SECONDS = 1;
 
+    private final Address address;
+    private final Supplier<Services> services;
     private final BooleanSupplier draining;
     private final Observatory observatory;
     private final Exposition exposition;
@@ -44,6 +47,8 @@ public final class Admin implements AutoCloseable {
     /** @param services gives those in force, which a reload replaces */
     public Admin(Address address, Monitor monitor, Supplier<Services> services, BooleanSupplier draining)
             throws IOException {
+        this.address = address;
+        this.services = services;
         this.draining = draining;
         observatory = new Observatory(services, monitor);
         exposition = new Exposition(observatory);
@@ -80,11 +85,7 @@ public final class Admin implements AutoCloseable {
     private void handle(HttpExchange exchange) throws IOException {
         try (exchange) {
             boolean head = exchange.getRequestMethod().equals("HEAD");
-            Response response = head || exchange.getRequestMethod().equals("GET")
-                    ? answer(
-                            exchange.getRequestURI().getPath(),
-                            Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), ""))
-                    : new Response(HttpURLConnection.HTTP_BAD_METHOD, TEXT, "The admin port is read-only.\n");
+            Response response = answer(exchange);
             byte[] body = head ? new byte[0] : response.body().getBytes(UTF_8);
             Headers headers = exchange.getResponseHeaders();
             headers.set("Content-Type", response.type());
@@ -96,6 +97,23 @@ public final class Admin implements AutoCloseable {
             exchange.sendResponseHeaders(response.status(), head ? -1 : body.length);
             exchange.getResponseBody().write(body);
         }
+    }
+
+    private Response answer(HttpExchange exchange) {
+        if (!HostNames.allow(
+                exchange.getRequestHeaders().getFirst("Host"),
+                address,
+                services.get().config().adminHosts())) {
+            return new Response(
+                    HttpURLConnection.HTTP_FORBIDDEN,
+                    TEXT,
+                    "Use the proxy's IP address, or list this host name in admin_hosts.\n");
+        }
+        return Set.of("GET", "HEAD").contains(exchange.getRequestMethod())
+                ? answer(
+                        exchange.getRequestURI().getPath(),
+                        Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), ""))
+                : new Response(HttpURLConnection.HTTP_BAD_METHOD, TEXT, "The admin port is read-only.\n");
     }
 
     private Response answer(String path, String query) {
