@@ -3,6 +3,7 @@ name: shardgate
 
 x-mysql: &mysql
   image: mysql:8.4
+  restart: unless-stopped
   command: [--max-connections=500]
   environment:
     MYSQL_RANDOM_ROOT_PASSWORD: "yes"
@@ -29,6 +30,7 @@ services:
 
   shardgate:
     build: ..
+    restart: unless-stopped
     depends_on:
       mysql1: {condition: service_healthy}
       mysql2: {condition: service_healthy}

@@ -8,7 +8,6 @@ import io.shardgate.integration.rig.Program;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Tag;
@@ -40,9 +39,11 @@ class StatusPageTest {
                 .orElseThrow();
         Path picture = profile.resolve("page.png");
 
-        List<String> command = new ArrayList<>(List.of(
+        List<String> command = List.of(
                 "chromium",
                 "--headless",
+                // The sandbox starts neither as root nor on GitHub's runners, and the only page is our own.
+                "--no-sandbox",
                 "--disable-gpu",
                 "--disable-quic",
                 "--no-first-run",
@@ -53,10 +54,7 @@ class StatusPageTest {
                 "--window-size=1280,1400",
                 "--screenshot=" + picture,
                 "--dump-dom",
-                ADMIN.url(path)));
-        if (System.getProperty("user.name").equals("root")) {
-            command.add("--no-sandbox");
-        }
+                ADMIN.url(path));
         // Without attributes' values, in which a browser may print < as it is.
         String document =
                 Program.run(command, Duration.ofMinutes(2)).successText().replaceAll(" title=\"[^\"]*\"", "");

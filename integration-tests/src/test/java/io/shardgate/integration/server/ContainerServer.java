@@ -20,7 +20,7 @@ final class ContainerServer implements MysqlServer {
 
     private final Endpoint endpoint = new Endpoint(Endpoint.LOOPBACK, Endpoint.freePort(), "root", "test-secret");
     private final String alias = "mysql-" + endpoint.port();
-    private final GenericContainer<?> container = new GenericContainer<>(DockerImageName.parse("mysql:8.4"));
+    private final GenericContainer<?> container = new GenericContainer<>(DockerImageName.parse("mysql:8.4.2"));
 
     ContainerServer(List<String> flags) {
         container
