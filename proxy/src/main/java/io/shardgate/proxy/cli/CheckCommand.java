@@ -4,8 +4,10 @@ import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.BackendCheck;
 import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.Finding.Severity;
+import io.shardgate.proxy.control.KeyCheck;
 import io.shardgate.proxy.control.placement.PlacementCheck;
 import io.shardgate.proxy.control.replica.Replicas;
+import io.shardgate.proxy.control.replica.ReplicationFilters;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -34,7 +36,9 @@ final class CheckCommand implements Callable<Integer> {
         List<Finding> findings = new ArrayList<>(List.of(new Finding(Severity.OK, "the configuration is valid")));
         findings.addAll(BackendCheck.run(config));
         findings.addAll(Replicas.check(config));
+        findings.addAll(ReplicationFilters.check(config));
         findings.addAll(PlacementCheck.run(config));
+        findings.addAll(KeyCheck.run(config));
         for (Finding finding : findings) {
             System.out.printf("%-8s %s%n", finding.severity().name().toLowerCase(Locale.ROOT), finding.message());
         }

@@ -5,15 +5,21 @@ import static java.util.stream.Collectors.joining;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
-import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.catalog.TableSchema;
+import io.shardgate.routing.catalog.Trigger;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -21,35 +27,29 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Inspects the servers of a configuration without changing anything on them. */
 public final class BackendCheck {
-    /** Without TRIGGER and SHOW VIEW, information_schema silently hides what the planner must know. */
-    private static final List<String> DATABASE_PRIVILEGES =
-            List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE TEMPORARY TABLES", "TRIGGER", "SHOW VIEW");
-
     private static final List<String> DDL_PRIVILEGES =
             List.of("CREATE", "DROP", "ALTER", "INDEX", "REFERENCES", "CREATE VIEW");
-    private static final List<String> OWN_PRIVILEGES =
-            List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "CREATE TEMPORARY TABLES");
     private static final List<String> SCRATCH_PRIVILEGES = List.of("ALTER", "DROP", "INDEX", "REFERENCES");
-    private static final List<String> TRANSACTION_PRIVILEGES =
-            List.of("XA_RECOVER_ADMIN", "SESSION_VARIABLES_ADMIN", "PROCESS");
-
     private static final List<String> SERVER_PRIVILEGES =
             List.of("FILE", "SUPER", "SYSTEM_VARIABLES_ADMIN", "CREATE USER");
 
+    private final Config config;
     private final Topology topology;
     private final ControlPools pools;
     private final Map<Server, ServerFacts> facts = new ConcurrentHashMap<>();
     private final Map<Shard, KeyspaceSchema> schemas = new ConcurrentHashMap<>();
+    private final Map<Shard, List<Trigger>> triggers = new ConcurrentHashMap<>();
     private final Map<String, Shard> shardOfDatabase = new ConcurrentHashMap<>();
 
-    private BackendCheck(Topology topology, ControlPools pools) {
-        this.topology = topology;
+    private BackendCheck(Config config, ControlPools pools) {
+        this.config = config;
+        this.topology = config.topology();
         this.pools = pools;
     }
 
     public static List<Finding> run(Config config) {
         try (ControlPools pools = new ControlPools(config.control())) {
-            return new BackendCheck(config.topology(), pools).inspectAll();
+            return new BackendCheck(config, pools).inspectAll();
         }
     }
 
@@ -62,7 +62,8 @@ public final class BackendCheck {
                         .add(server.address().toString())));
         return serversByValue.entrySet().stream()
                 .filter(setting -> setting.getValue().size() > 1)
-                .map(setting -> Finding.error(setting.getKey() + " differs between servers, so answers would too: "
+                .map(setting -> Finding.warning(setting.getKey()
+                        + " differs between servers, and all connections get the first one's: "
                         + setting.getValue().entrySet().stream()
                                 .map(value -> "'" + value.getKey() + "' on " + String.join(", ", value.getValue()))
                                 .collect(joining("; "))))
@@ -83,12 +84,20 @@ public final class BackendCheck {
                     .forEach(shard -> read.put(shard, schemas.get(shard)));
             findings.addAll(SchemaCheck.run(keyspace, read));
         }
+        Map<TableName, TableSchema> tables = new HashMap<>();
+        Map<String, Set<String>> functions = new HashMap<>();
+        schemas.forEach((shard, schema) -> {
+            tables.putAll(schema.tables());
+            functions.put(shard.keyspace(), schema.functions());
+        });
+        findings.addAll(TriggerWatch.findings(topology, new Catalog(topology.vschema(), tables, functions), triggers));
         return findings;
     }
 
     private List<Finding> inspect(Server server) {
         List<Finding> findings = new ArrayList<>();
         try (Connection connection = pools.connect(server)) {
+            findings.addAll(Requirements.unmet(config, server, connection));
             ServerFacts found = ServerFacts.read(connection);
             facts.put(server, found);
             findings.add(Finding.ok(server.address() + ": MySQL " + found.version()));
@@ -102,9 +111,10 @@ public final class BackendCheck {
             }
             if (!Jdbc.firstColumn(connection, "SELECT @@global.init_connect").contains("")) {
                 findings.add(Finding.warning(server.address()
-                        + " has an init_connect, whose settings the proxy doesn't see. Make them global defaults."));
+                        + " has an init_connect, whose settings the proxy undoes. Make them global defaults."));
             }
             inspectPrivileges(server, connection, findings);
+            triggers.putAll(new TriggerReader(topology).read(server, connection));
             String serverId = Jdbc.firstColumn(connection, "SELECT CONCAT_WS(' ', @@server_uuid, @@hostname, @@port)")
                     .getFirst();
             for (Shard shard : topology.shardsOn(server)) {
@@ -128,47 +138,23 @@ public final class BackendCheck {
     }
 
     private void inspectPrivileges(Server server, Connection connection, List<Finding> findings) throws SQLException {
-        String user = Jdbc.firstColumn(connection, "SELECT CURRENT_USER()").getFirst();
-        int at = user.lastIndexOf('@');
-        Account account = new Account(
-                server,
-                SqlTemplate.quote(user.substring(0, at)) + "@" + SqlTemplate.quote(user.substring(at + 1)),
-                new Grants(Jdbc.firstColumn(connection, "SHOW GRANTS")),
-                findings);
+        Account account = Account.of(server, connection);
+        List<Optional<String>> wishes = new ArrayList<>();
         for (Shard shard : topology.shardsOn(server)) {
             String database = topology.location(shard).database();
-            account.need(database, DATABASE_PRIVILEGES, Finding.Severity.ERROR, "shard " + shard + " needs");
-            account.need(database, DDL_PRIVILEGES, Finding.Severity.WARNING, "DDL on shard " + shard + " needs");
-            account.need(
-                    database,
-                    List.of("LOCK TABLES"),
-                    Finding.Severity.WARNING,
-                    "loading a dump into shard " + shard + " needs");
+            wishes.add(account.lacks(database, DDL_PRIVILEGES, "DDL on shard " + shard + " needs"));
+            wishes.add(
+                    account.lacks(database, List.of("LOCK TABLES"), "loading a dump into shard " + shard + " needs"));
         }
-        account.need(Topology.OWN_DATABASE, OWN_PRIVILEGES, Finding.Severity.ERROR, "the proxy's own tables need");
-        account.need(Topology.OWN_DATABASE, SCRATCH_PRIVILEGES, Finding.Severity.WARNING, "trying out DDL needs");
-        String transactions = "transactions over several shards need";
-        account.need(Grants.GLOBAL, TRANSACTION_PRIVILEGES, Finding.Severity.ERROR, transactions);
-        account.need("performance_schema", List.of("SELECT"), Finding.Severity.WARNING, transactions);
+        wishes.add(account.lacks(Topology.OWN_DATABASE, SCRATCH_PRIVILEGES, "trying out DDL needs"));
+        wishes.add(account.lacks("performance_schema", List.of("SELECT"), "finding deadlocks and replicas needs"));
+        wishes.stream().flatMap(Optional::stream).map(Finding::warning).forEach(findings::add);
         List<String> needless = new ArrayList<>(SERVER_PRIVILEGES);
         needless.removeAll(account.grants().missing(Grants.GLOBAL, SERVER_PRIVILEGES));
         if (!needless.isEmpty()) {
             findings.add(Finding.warning(
                     "%s: %s has %s, which no client needs and which reach the whole server. Revoke them."
                             .formatted(server.address(), account.name(), String.join(", ", needless))));
-        }
-    }
-
-    private record Account(Server server, String name, Grants grants, List<Finding> findings) {
-        void need(String database, List<String> privileges, Finding.Severity severity, String purpose) {
-            List<String> missing = grants.missing(database, privileges);
-            if (!missing.isEmpty()) {
-                String scope = database.equals(Grants.GLOBAL) ? "*" : SqlTemplate.quote(database);
-                findings.add(new Finding(
-                        severity,
-                        "%s: %s more privileges. Run: GRANT %s ON %s.* TO %s"
-                                .formatted(server.address(), purpose, String.join(", ", missing), scope, name)));
-            }
         }
     }
 }

@@ -32,6 +32,7 @@ public final class ControlPlane implements AutoCloseable {
 
     private final Topology topology;
     private final ControlPools pools;
+    private final ControlPools.Gate gate;
     private final ShardDatabases databases;
     private final SchemaTracker schema;
     private final IdCounters counters;
@@ -42,7 +43,8 @@ public final class ControlPlane implements AutoCloseable {
     private final Set<Keyspace> unreadable = ConcurrentHashMap.newKeySet();
     private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
 
-    private ControlPlane(Config config, ControlPools pools) {
+    private ControlPlane(Config config, ControlPools pools, ControlPools.Gate gate) {
+        this.gate = gate;
         this.pools = pools;
         topology = config.topology();
         schemaRefresh = config.control().schemaRefresh();
@@ -69,9 +71,14 @@ public final class ControlPlane implements AutoCloseable {
      * @throws SqlError when no server at all can be used
      */
     public static ControlPlane start(Config config) {
-        ControlPools pools = new ControlPools(config.control());
+        return start(config, server -> {});
+    }
+
+    /** As above, with a gate that every use of a server must pass. */
+    public static ControlPlane start(Config config, ControlPools.Gate gate) {
+        ControlPools pools = new ControlPools(config.control(), gate);
         try {
-            return new ControlPlane(config, pools);
+            return new ControlPlane(config, pools, gate);
         } catch (RuntimeException e) {
             pools.close();
             throw e;
@@ -111,16 +118,17 @@ public final class ControlPlane implements AutoCloseable {
         return pools;
     }
 
-    /** For a shard whose server was down at the start, and that a client reached before the background did. */
+    /** Comes before each connection to a shard's primary, which may have been down at the start. */
     public void createDatabase(Shard shard) {
         Server server = primary(shard);
-        // One that vanishes later is lost data, which an empty database would hide.
-        if (!databases.isComplete(server)) {
-            try {
+        try {
+            gate.pass(server);
+            // A database that vanishes later is lost data, which an empty one would hide.
+            if (!databases.isComplete(server)) {
                 meet(server);
-            } catch (SQLException e) {
-                throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
             }
+        } catch (SQLException e) {
+            throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
         }
     }
 

@@ -13,16 +13,30 @@ public final class Grants {
 
     private static final Pattern LINE =
             Pattern.compile("(GRANT|REVOKE) ([A-Z_, ]+) ON (?:\\*|([`\"])(.+)\\3)\\.\\* (?:TO|FROM) .*");
+    private static final Pattern TABLE_LINE = Pattern.compile("GRANT (.+?) ON ([`\"])(.+?)\\2\\.\\2.+ TO .*");
     private static final Pattern WILDCARD_TOKEN = Pattern.compile("\\\\?.");
 
     private final List<MatchResult> lines;
+    private final List<MatchResult> tableLines;
 
     public Grants(List<String> shown) {
-        lines = shown.stream()
-                .map(LINE::matcher)
+        lines = matching(LINE, shown);
+        tableLines = matching(TABLE_LINE, shown);
+    }
+
+    private static List<MatchResult> matching(Pattern pattern, List<String> shown) {
+        return shown.stream()
+                .map(pattern::matcher)
                 .filter(Matcher::matches)
                 .map(Matcher::toMatchResult)
                 .toList();
+    }
+
+    boolean hasOnSomeTable(String database, String privilege) {
+        return tableLines.stream()
+                .filter(line -> line.group(3).replace("``", "`").equals(database))
+                .anyMatch(line ->
+                        line.group(1).contains(privilege) || line.group(1).equals("ALL PRIVILEGES"));
     }
 
     /** Those of the privileges that the account lacks on a database, or on {@link #GLOBAL}. */

@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -40,7 +41,7 @@ public record ServerFacts(
                        @@global.auto_increment_increment, @@global.auto_increment_offset, @@global.max_sort_length
                 LIMIT 1""";
         SessionDefaults defaults = SessionDefaults.read(connection);
-        ServerFacts facts = Jdbc.query(
+        return Jdbc.query(
                         connection,
                         sql,
                         List.of(),
@@ -60,20 +61,28 @@ public record ServerFacts(
                                 row.getInt(13),
                                 defaults))
                 .getFirst();
-        if (facts.versionNumber() < 80_030 || facts.version.contains("MariaDB")) {
-            throw new SQLException("its version is " + facts.version + ", but Shardgate needs MySQL 8.0.30 or newer");
+    }
+
+    /** Why no deployment can use the server. */
+    static Optional<String> unfitness(Connection connection) throws SQLException {
+        // The LIMIT overrides the setting that is read below.
+        String version =
+                Jdbc.firstColumn(connection, "SELECT @@version LIMIT 1").getFirst();
+        if (number(version) < 80_030 || version.contains("MariaDB")) {
+            return Optional.of("its version is " + version + ", but Shardgate needs MySQL 8.0.30 or newer");
         }
-        // The LIMIT overrides the setting that it reads.
-        if (Jdbc.firstColumn(connection, "SELECT @@global.sql_select_limit = ~0 LIMIT 1")
-                .contains("0")) {
-            throw new SQLException(
-                    "its global sql_select_limit would cut the proxy's own reads short; set it to DEFAULT");
-        }
-        return facts;
+        return Jdbc.firstColumn(connection, "SELECT @@global.sql_select_limit = ~0 LIMIT 1")
+                        .contains("0")
+                ? Optional.of("its global sql_select_limit would cut the proxy's own reads short; set it to DEFAULT")
+                : Optional.empty();
     }
 
     /** The version as version comments spell it: 80402 for 8.4.2. */
     public int versionNumber() {
+        return number(version);
+    }
+
+    private static int number(String version) {
         Matcher parts = VERSION.matcher(version);
         if (!parts.lookingAt()) {
             return 0;
@@ -83,7 +92,7 @@ public record ServerFacts(
                 + Integer.parseInt(parts.group(3));
     }
 
-    /** The settings that change answers, so that all shards must agree on them. */
+    /** The settings that change answers, which operators expect to be the same everywhere. */
     Map<String, String> sharedSettings() {
         Map<String, String> settings = new LinkedHashMap<>();
         settings.put("sql_mode", sqlMode);
@@ -91,7 +100,6 @@ public record ServerFacts(
         settings.put("transaction_isolation", isolation);
         settings.put("collation_server", collation);
         settings.put("max_sort_length", Integer.toString(maxSortLength));
-        settings.put("lower_case_table_names", Integer.toString(lowerCaseTableNames));
         return settings;
     }
 }

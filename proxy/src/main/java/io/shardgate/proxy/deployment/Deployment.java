@@ -62,6 +62,9 @@ public final class Deployment implements AutoCloseable {
 
     @Override
     public void close() {
+        if (open.contains(current)) {
+            current.vetting().sightOnceMore();
+        }
         open.forEach(this::close);
     }
 

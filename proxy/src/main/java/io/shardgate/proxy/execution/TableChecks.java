@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardgate.proxy.control.TriggerWatch;
 import io.shardgate.proxy.control.placement.Placements;
 import io.shardgate.proxy.control.placement.RetypedKeys;
 import io.shardgate.routing.binding.StoredTable;
@@ -22,19 +23,25 @@ public final class TableChecks {
 
     private final Placements placements;
     private final RetypedKeys retypedKeys;
+    private final TriggerWatch triggers;
     /** What the catalog said of a table, when it was read after a shard had shown this text. */
     private final Cache<Shown, TableSchema> known =
             Caffeine.newBuilder().maximumSize(REMEMBERED_DEFINITIONS).build();
 
     private record Shown(TableName table, String text) {}
 
-    public TableChecks(Placements placements, RetypedKeys retypedKeys) {
+    public TableChecks(Placements placements, RetypedKeys retypedKeys, TriggerWatch triggers) {
+        this.triggers = triggers;
         this.placements = placements;
         this.retypedKeys = retypedKeys;
     }
 
     public RetypedKeys retypedKeys() {
         return retypedKeys;
+    }
+
+    public TriggerWatch triggers() {
+        return triggers;
     }
 
     public Placements placements() {
@@ -49,10 +56,11 @@ public final class TableChecks {
                 return false;
             }
         }
-        return true;
+        return triggers.isHarmless(footprint.firings());
     }
 
     void requireRoutable(Footprint footprint) {
+        triggers.require(footprint.firings());
         for (Footprint.Use use : footprint.uses()) {
             placements.require(use.table());
             retypedKeys.requireSound(use.table());

@@ -6,15 +6,20 @@ import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.RowSpool;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.catalog.Trigger;
+import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.write.LoadPlan;
 import io.shardgate.vschema.KeyspaceLookup;
+import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** LOAD DATA LOCAL. The file is spooled first, so that a slow client holds no locks and the statement can run again. */
@@ -36,6 +41,15 @@ public final class LoadData {
             PlanningContext context = execution.planningContext();
             return LoadPlan.of(load, execution.tokens(), context.catalog(), context.keyspace());
         });
+        TableName table = plan.target().stored().name();
+        execution
+                .services()
+                .checks()
+                .triggers()
+                .require(Stream.of(Trigger.Event.INSERT, Trigger.Event.DELETE)
+                        .filter(event -> event == Trigger.Event.INSERT || load.replaces())
+                        .map(event -> new Footprint.Firing(table, event))
+                        .collect(Collectors.toSet()));
         try (RowSpool file = new RowSpool(execution.services().exchange().maxBytes())) {
             Supplier<byte @Nullable []> chunks = execution.answer().requestLocalFile(load.file());
             for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {

@@ -2,12 +2,15 @@ package io.shardgate.proxy.control.placement;
 
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.SchemaTracker;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.FunctionalVindex;
+import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.key.KeyMapper;
@@ -20,10 +23,13 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Reads a table's vindex columns on every shard, to find the rows that a statement routed by them would miss. */
 final class MisplacedRows {
+    static final long ALL = Long.MAX_VALUE;
+
     private final Topology topology;
     private final ControlPools pools;
 
@@ -41,15 +47,47 @@ final class MisplacedRows {
                         .allMatch(name -> table.schema().column(name) != null);
     }
 
-    long count(StoredTable table, Shard shard) throws SQLException {
+    /** A sentence for each of the shard's tables that has a misplaced row among its first {@code limit}. */
+    List<String> describe(Shard shard, long limit) throws SQLException {
+        Keyspace keyspace = topology.vschema().keyspace(shard.keyspace()).orElseThrow();
+        List<String> found = new ArrayList<>();
+        for (TableSchema schema : SchemaTracker.tablesOf(shard, topology, pools)) {
+            if (!schema.isView()) {
+                StoredTable table = new StoredTable(
+                        keyspace, keyspace.tableOrUnlisted(schema.name().name()), schema);
+                describe(table, shard, limit).ifPresent(found::add);
+            }
+        }
+        return found;
+    }
+
+    private Optional<String> describe(StoredTable table, Shard shard, long limit) throws SQLException {
+        if (!table.shards().contains(shard)
+                && Site.of(topology, shard).hasRows(pools, table.name().name())) {
+            return Optional.of("table %s has misplaced rows on shard %s: it lives whole on %s"
+                    .formatted(table.name(), shard, table.shards().getFirst()));
+        }
+        long rows = canJudge(table) ? count(table, shard, limit) : 0;
+        return rows == 0
+                ? Optional.empty()
+                : Optional.of("table %s has %d misplaced rows on shard %s: vindex %s leads elsewhere"
+                        .formatted(
+                                table.name(),
+                                rows,
+                                shard,
+                                table.table().primaryVindex().name()));
+    }
+
+    long count(StoredTable table, Shard shard, long limit) throws SQLException {
         ColumnVindex vindex = table.table().primaryVindex();
         List<ColumnSchema> columns = table.vindexColumns(vindex);
         KeyMapper mapper = table.mapper(vindex);
         Site site = Site.of(topology, shard);
-        String sql = "SELECT %s FROM %s"
+        String sql = "SELECT %s FROM %s LIMIT %d"
                 .formatted(
                         columns.stream().map(MisplacedRows::asStored).collect(Collectors.joining(", ")),
-                        site.nameOf(table.name().name()));
+                        site.nameOf(table.name().name()),
+                        limit);
         long misplaced = 0;
         try (Connection connection = pools.connect(site.server());
                 Statement statement = connection.createStatement()) {

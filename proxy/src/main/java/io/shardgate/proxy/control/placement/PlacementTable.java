@@ -8,14 +8,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** The table on each primary that records the {@link Placement} of its databases. docs/operations.md has the format. */
 final class PlacementTable {
     static final String NAME = Topology.OWN_DATABASE + ".placements";
-    private static final Set<Integer> NOT_THERE_YET = Set.of(1049, 1146);
     private static final String DEFINITION = "CREATE TABLE IF NOT EXISTS " + NAME + """
              (shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(1024) NOT NULL,
               placement MEDIUMTEXT NOT NULL, keyspace_databases MEDIUMTEXT NOT NULL,
@@ -27,23 +25,14 @@ final class PlacementTable {
 
     /** By database. */
     static Map<String, Placement> read(Connection connection) throws SQLException {
-        List<Line> lines;
-        try {
-            lines = Jdbc.query(
-                    connection,
-                    "SELECT shard_database, table_name, placement, keyspace_databases FROM " + NAME,
-                    List.of(),
-                    row -> new Line(
-                            new String(row.getBytes(1), UTF_8),
-                            new String(row.getBytes(2), UTF_8),
-                            row.getString(3),
-                            row.getString(4)));
-        } catch (SQLException e) {
-            if (NOT_THERE_YET.contains(e.getErrorCode())) {
-                return Map.of();
-            }
-            throw e;
-        }
+        List<Line> lines = OwnRecords.read(
+                connection,
+                "SELECT shard_database, table_name, placement, keyspace_databases FROM " + NAME,
+                row -> new Line(
+                        new String(row.getBytes(1), UTF_8),
+                        new String(row.getBytes(2), UTF_8),
+                        row.getString(3),
+                        row.getString(4)));
         return lines.stream()
                 .collect(Collectors.groupingBy(
                         Line::database, Collectors.collectingAndThen(Collectors.toList(), PlacementTable::placement)));
@@ -51,6 +40,7 @@ final class PlacementTable {
 
     static void write(Connection connection, String database, Placement placement) throws SQLException {
         Jdbc.execute(connection, DEFINITION);
+        OwnRecords.allowStatementLogging(connection);
         // The pool rolls back and restores autocommit when the connection is given back.
         connection.setAutoCommit(false);
         Jdbc.update(connection, "DELETE FROM " + NAME + " WHERE shard_database = ?", List.of(database));

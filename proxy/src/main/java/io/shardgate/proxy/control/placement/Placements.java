@@ -47,7 +47,7 @@ public final class Placements {
      * ones, so the tables that move are inspected once more after that, and the old records return if they have rows by
      * then.
      */
-    public static Placements claim(Topology topology, Survey survey, ControlPlane control) {
+    static Placements claim(Topology topology, Survey survey, ControlPlane control) {
         Placements placements = new Placements(topology, control.pools());
         placements.own.forEach((shard, placement) -> {
             Site site = Site.of(topology, shard);

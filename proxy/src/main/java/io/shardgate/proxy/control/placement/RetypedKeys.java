@@ -14,7 +14,6 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.ColumnType;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -25,10 +24,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A vindex column that gets another type straight on the shards may map its old values to other shards. Its table is
- * then read through before any statement is routed by the new type.
+ * then read through before any statement is routed by the new type. So is a table that gains a harmful trigger.
  */
 public final class RetypedKeys {
-    private static final Duration RETRY_AFTER = Duration.ofSeconds(10);
+    /** A verdict stands for this many times as long as it took, so that reading again costs the shards little. */
+    private static final int VERDICT_LIFE = 10;
 
     private final MisplacedRows misplaced;
     private final Map<TableName, Suspect> suspects = new ConcurrentHashMap<>();
@@ -36,21 +36,24 @@ public final class RetypedKeys {
     /** Compared by identity, so that a verdict on one change doesn't clear the next. */
     private final class Suspect {
         private final StoredTable table;
+        private final boolean retyped;
         private final ReentrantLock inspecting = new ReentrantLock();
         private @Nullable SqlError verdict;
-        private long judgedAt;
+        private long verdictEnds;
         private boolean cleared;
 
-        Suspect(StoredTable table) {
+        Suspect(StoredTable table, boolean retyped) {
+            this.retyped = retyped;
             this.table = table;
         }
 
         void requireSound() {
             inspecting.lock();
             try {
-                if (!cleared && (verdict == null || System.nanoTime() - judgedAt > RETRY_AFTER.toNanos())) {
-                    verdict = inspect(table);
-                    judgedAt = System.nanoTime();
+                if (!cleared && (verdict == null || System.nanoTime() - verdictEnds > 0)) {
+                    long start = System.nanoTime();
+                    verdict = inspect(table, retyped);
+                    verdictEnds = start + (System.nanoTime() - start) * VERDICT_LIFE;
                     cleared = verdict == null;
                 }
                 if (verdict != null) {
@@ -70,11 +73,18 @@ public final class RetypedKeys {
 
     /** Takes over the doubts of the topology that this one replaces. */
     public void inherit(RetypedKeys earlier, Catalog catalog) {
-        earlier.suspects.keySet().stream()
-                .filter(name -> catalog.table(name) != null)
-                .map(name -> StoredTable.of(name, catalog))
-                .filter(MisplacedRows::canJudge)
-                .forEach(table -> suspects.put(table.name(), new Suspect(table)));
+        earlier.suspects.forEach((name, suspect) -> suspect(name, catalog, suspect.retyped));
+    }
+
+    /** A trigger may have misplaced rows in the moment before it was noticed. */
+    public void suspectTrigger(TableName name, Catalog catalog) {
+        suspect(name, catalog, false);
+    }
+
+    private void suspect(TableName name, Catalog catalog, boolean retyped) {
+        if (catalog.table(name) != null && MisplacedRows.canJudge(StoredTable.of(name, catalog))) {
+            suspects.put(name, new Suspect(StoredTable.of(name, catalog), retyped));
+        }
     }
 
     /** Never blocks. */
@@ -97,7 +107,7 @@ public final class RetypedKeys {
                 StoredTable table = StoredTable.of(name, after);
                 if (MisplacedRows.canJudge(table)
                         && (isInDoubt(name) || !placesAlike(StoredTable.of(name, before), table))) {
-                    suspects.put(name, new Suspect(table));
+                    suspects.put(name, new Suspect(table, true));
                 }
             }
         });
@@ -126,12 +136,13 @@ public final class RetypedKeys {
                         && wide.length() >= narrow.length());
     }
 
-    private @Nullable SqlError inspect(StoredTable table) {
+    private @Nullable SqlError inspect(StoredTable table, boolean retyped) {
         for (Shard shard : table.shards()) {
             try {
-                long rows = misplaced.count(table, shard);
+                long rows = misplaced.count(table, shard, MisplacedRows.ALL);
                 if (rows > 0) {
-                    return ErrorCode.ROWS_MISPLACED.error(table.name(), rows, shard);
+                    return (retyped ? ErrorCode.ROWS_MISPLACED : ErrorCode.MISPLACED_BY_TRIGGER)
+                            .error(table.name(), rows, shard);
                 }
             } catch (SQLException e) {
                 throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));

@@ -9,6 +9,8 @@ import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** A database on a server. */
 record Site(Server server, String database) {
@@ -32,6 +34,28 @@ record Site(Server server, String database) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
             return !Jdbc.firstColumn(connection, "SELECT 1 FROM " + nameOf(table) + " LIMIT 1")
                     .isEmpty();
+        }
+    }
+
+    boolean hasRows(ControlPools pools) throws SQLException {
+        for (String table : tables(pools)) {
+            if (hasRows(pools, table)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** When each table was created, in seconds since 1970. */
+    Map<String, Long> creationTimes(ControlPools pools) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            return Jdbc.query(
+                            connection,
+                            "SELECT TABLE_NAME, UNIX_TIMESTAMP(CREATE_TIME) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'",
+                            List.of(database),
+                            row -> Map.entry(row.getString(1), row.getLong(2)))
+                    .stream()
+                    .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
         }
     }
 

@@ -2,16 +2,22 @@ package io.shardgate.proxy.control.placement;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.Finding;
+import io.shardgate.proxy.control.FixedSettings;
 import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.proxy.control.Requirements;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,17 +28,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the servers had recorded at one moment, and whether a topology would strand rows placed by those records. */
-public final class Survey {
-    private static final String ADVICE = "Move the rows first; docs/operations.md says how to declare that done";
+final class Survey {
+    private static final String ADVICE = "Move the rows first, and then run `shardgate adopt --config FILE`";
 
     private final Topology topology;
     private final @Nullable Topology running;
     private final Map<Site, Placement> recorded = new ConcurrentHashMap<>();
     private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
 
+    private final Map<Site, Roster> rosters = new ConcurrentHashMap<>();
+    private final Map<Server, Instance> instances = new ConcurrentHashMap<>();
+    private final Map<Server, List<Finding>> unmet = new ConcurrentHashMap<>();
+    private final Map<Server, FixedSettings> settings = new ConcurrentHashMap<>();
+    private final List<String> conflicts = new ArrayList<>();
+    private final Config config;
+
     /** @param running the topology that this one is to replace, whose servers may hold rows too */
-    public Survey(Topology topology, @Nullable Topology running, ControlPools pools) {
-        this.topology = topology;
+    Survey(Config config, @Nullable Topology running, ControlPools pools) {
+        this.config = config;
+        this.topology = config.topology();
         this.running = running;
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             Stream.concat(Stream.of(topology), Stream.ofNullable(running))
@@ -40,15 +54,62 @@ public final class Survey {
                     .distinct()
                     .forEach(server -> threads.execute(() -> read(server, pools)));
         }
+        compareFixedSettings();
+    }
+
+    /** What the servers that answered lack. One that lacks something essential counts as unreachable too. */
+    List<Finding> unmet(Finding.Severity severity) {
+        return topology.primaries().stream()
+                .flatMap(server -> unmet.getOrDefault(server, List.of()).stream())
+                .filter(finding -> finding.severity() == severity)
+                .toList();
+    }
+
+    List<Finding> warningsOf(Server server) {
+        return unmet.getOrDefault(server, List.of());
+    }
+
+    /** The servers that answered. */
+    Map<Server, Instance> instances() {
+        return Collections.unmodifiableMap(instances);
+    }
+
+    /** Another shard that reaches the same database by another address. */
+    Optional<Shard> twinOf(Shard shard) {
+        Site site = Site.of(topology, shard);
+        Instance instance = instances.get(site.server());
+        return topology.locations().keySet().stream()
+                .filter(other -> !other.equals(shard)
+                        && topology.location(other).database().equals(site.database()))
+                .filter(other -> instance != null
+                        && instance.equals(
+                                instances.get(topology.location(other).primary())))
+                .findFirst();
+    }
+
+    /** As stored. One without a {@linkplain #recorded placement} is left from a database that is gone. */
+    Map<Site, Roster> rosters() {
+        return Collections.unmodifiableMap(rosters);
+    }
+
+    Roster roster(Site site) {
+        return recorded.containsKey(site) ? rosters.getOrDefault(site, Roster.EMPTY) : Roster.EMPTY;
+    }
+
+    /** The databases of the topology and of the one that it replaces. */
+    Stream<Site> sites() {
+        return Stream.concat(Stream.of(topology), Stream.ofNullable(running))
+                .flatMap(known -> known.locations().keySet().stream().map(shard -> Site.of(known, shard)))
+                .distinct();
     }
 
     /** Why each of the servers that didn't answer failed. */
-    public Map<Server, String> unreachable() {
+    Map<Server, String> unreachable() {
         return Map.copyOf(unreachable);
     }
 
     /** Throws unless every row that the shards hold now is where the topology will look for it. */
-    public void requireNoneStranded(ControlPools pools) {
+    void requireNoneStranded(ControlPools pools) {
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
             try {
                 inspect(keyspace, pools);
@@ -73,8 +134,37 @@ public final class Survey {
         return false;
     }
 
+    private void compareFixedSettings() {
+        List<Server> answering =
+                topology.primaries().stream().filter(settings::containsKey).toList();
+        for (Server server : answering) {
+            requireNonNull(settings.get(server))
+                    .conflictWith(requireNonNull(settings.get(answering.getFirst())))
+                    .ifPresent(conflicts::add);
+        }
+    }
+
+    /** How the servers differ in what they must agree on. */
+    List<String> conflicts() {
+        return List.copyOf(conflicts);
+    }
+
     private void read(Server server, ControlPools pools) {
         try (Connection connection = pools.connect(server)) {
+            if (topology.primaries().contains(server)) {
+                List<Finding> findings = Requirements.unmet(config, server, connection);
+                unmet.put(server, findings);
+                List<String> errors = findings.stream()
+                        .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                        .map(Finding::message)
+                        .toList();
+                if (!errors.isEmpty()) {
+                    unreachable.put(server, String.join("; ", errors));
+                    return;
+                }
+            }
+            settings.put(server, FixedSettings.read(server, connection));
+            RosterTable.read(connection).forEach((database, roster) -> rosters.put(new Site(server, database), roster));
             List<String> databases =
                     Jdbc.firstColumn(connection, "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA");
             PlacementTable.read(connection).forEach((database, placement) -> {
@@ -83,6 +173,7 @@ public final class Survey {
                     recorded.put(new Site(server, database), placement);
                 }
             });
+            instances.put(server, Instance.of(connection));
         } catch (SQLException e) {
             unreachable.put(server, Jdbc.reason(e));
         }

@@ -1,0 +1,124 @@
+package io.shardgate.integration.operations;
+
+import static java.util.stream.Collectors.joining;
+
+import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.rig.ConfigFile;
+import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.config.Config;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** A deployment of one table on two shards, whose databases a test moves about. */
+final class Ledger implements AutoCloseable {
+    static final int ROWS = 40;
+    private static final AtomicInteger COUNT = new AtomicInteger();
+    private static final String TABLE = "CREATE TABLE entry (id INT PRIMARY KEY)";
+
+    final String low;
+    final String high;
+    private final String prefix = "ledger" + COUNT.incrementAndGet();
+    private final List<Endpoint> servers;
+
+    /** The low shard is on the first server, and the high one on the second. Others may get copies. */
+    Ledger(Endpoint... servers) {
+        this.servers = List.of(servers);
+        low = database("low");
+        high = database("high");
+    }
+
+    String database(String name) {
+        return prefix + "_" + name;
+    }
+
+    ConfigFile config() {
+        return withHigh(servers.get(1), high);
+    }
+
+    ConfigFile withHigh(Endpoint server, String database) {
+        return with(servers.getFirst(), low, server, database);
+    }
+
+    ConfigFile with(Endpoint lowServer, String lowDatabase, Endpoint highServer, String highDatabase) {
+        ConfigFile config = new ConfigFile(servers.getFirst());
+        config.setVschema("ledger", Keyspace.hashedById("ledger", "entry").vschema());
+        config.addShard("ledger", "-80", lowServer, lowDatabase);
+        config.addShard("ledger", "80-", highServer, highDatabase);
+        return config;
+    }
+
+    Ledger filled() {
+        ConfigFile config = config();
+        Proxy proxy = start(config);
+        try (proxy) {
+            fill(config);
+        }
+        return this;
+    }
+
+    static void fill(ConfigFile serving) {
+        serving.listener()
+                .execute(
+                        "ledger",
+                        TABLE,
+                        IntStream.rangeClosed(1, ROWS)
+                                .mapToObj(id -> "(" + id + ")")
+                                .collect(joining(", ", "INSERT INTO entry VALUES ", "")));
+    }
+
+    static Config load(ConfigFile config) {
+        return Config.load(config.write());
+    }
+
+    static Proxy start(ConfigFile config) {
+        return Proxy.start(load(config));
+    }
+
+    static int count(ConfigFile serving) {
+        return serving.listener().column("ledger", "SELECT id FROM entry").size();
+    }
+
+    static int countAfterStart(ConfigFile config) {
+        Proxy proxy = start(config);
+        try (proxy) {
+            return count(config);
+        }
+    }
+
+    static void createEmpty(Endpoint server, String database) {
+        server.execute("", "CREATE DATABASE " + database, "USE " + database, TABLE);
+    }
+
+    static void copy(Endpoint from, String database, Endpoint to, String copy) {
+        createEmpty(to, copy);
+        to.execute(
+                copy,
+                "INSERT INTO entry VALUES (" + String.join("), (", from.column(database, "SELECT id FROM entry"))
+                        + ")");
+    }
+
+    /** What a dump of {@code _shardgate} says about one database, as statements that restore it. */
+    static String[] dumpOfRecords(Endpoint from, String database) {
+        List<String> statements = new ArrayList<>();
+        for (String table : List.of("placements", "rosters")) {
+            String columns = from.column("", """
+                    SELECT CONCAT('QUOTE(', COLUMN_NAME, ')') FROM information_schema.COLUMNS
+                    WHERE TABLE_SCHEMA = '_shardgate' AND TABLE_NAME = '%s' ORDER BY ORDINAL_POSITION""".formatted(table)).stream().collect(joining(", "));
+            from.column(
+                            "_shardgate",
+                            "SELECT CONVERT(CONCAT_WS(',', %s) USING utf8mb4) FROM %s WHERE shard_database = '%s'"
+                                    .formatted(columns, table, database))
+                    .forEach(row -> statements.add("REPLACE INTO _shardgate." + table + " VALUES (" + row + ")"));
+        }
+        return statements.toArray(String[]::new);
+    }
+
+    @Override
+    public void close() {
+        servers.forEach(server -> server.column("", "SHOW DATABASES LIKE '" + prefix + "\\_%'")
+                .forEach(database -> server.execute("", "DROP DATABASE " + database)));
+    }
+}

@@ -1,0 +1,78 @@
+package io.shardgate.proxy.control.placement;
+
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.proxy.control.replica.Replicas;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One round of noting, in its {@link Lineage}, which servers replicate from a primary. */
+final class ReplicaNotes implements Runnable {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaNotes.class);
+
+    private final Topology topology;
+    private final Server primary;
+    private final ControlPools pools;
+    private final Replicas replicas;
+    private final Set<String> noted = new HashSet<>();
+
+    ReplicaNotes(Topology topology, Server primary, ControlPools pools, Replicas replicas) {
+        this.topology = topology;
+        this.primary = primary;
+        this.pools = pools;
+        this.replicas = replicas;
+    }
+
+    @Override
+    public void run() {
+        try {
+            Set<String> uuids = replicaUuids();
+            // The primary may be another server by the time that a replica returns.
+            noted.retainAll(uuids);
+            uuids.removeAll(noted);
+            for (String uuid : uuids) {
+                try (Connection connection = pools.connect(primary)) {
+                    if (!Jdbc.isReadOnly(connection)) {
+                        Lineage.note(connection, uuid);
+                        noted.add(uuid);
+                    }
+                }
+            }
+        } catch (SQLException e) {
+            LOG.debug("Cannot note the replicas of {}: {}", primary.address(), Jdbc.reason(e));
+        }
+    }
+
+    private Set<String> replicaUuids() throws SQLException {
+        Set<String> uuids;
+        try (Connection connection = pools.connect(primary)) {
+            uuids = new HashSet<>(Lineage.attachedReplicas(connection));
+        }
+        if (uuids.isEmpty()) {
+            // Without performance_schema, only the heartbeats tell.
+            for (Server replica : healthyReplicas()) {
+                try (Connection connection = pools.connect(replica)) {
+                    uuids.add(Instance.of(connection).uuid());
+                }
+            }
+        }
+        return uuids;
+    }
+
+    private List<Server> healthyReplicas() {
+        return replicas.states().stream()
+                .filter(state -> state.healthy()
+                        && topology.location(state.shard()).primary().equals(primary))
+                .flatMap(state -> topology.location(state.shard()).replicas().stream()
+                        .filter(replica -> replica.address().equals(state.address())))
+                .distinct()
+                .toList();
+    }
+}
