@@ -33,7 +33,7 @@ backend:
     mode: verify_identity
     # ca: mysql-ca.pem # for a private authority; without it the JVM's trust store is used
 
-# For each shard. A server needs max_connections above: proxies x (its shards x size + control.pool_size).
+# For each shard. The pools on one server share its max_connections, and statements queue when it is near.
 pool:
   size: 64
   reserve: 8 # kept for statements and transactions that already hold a connection

@@ -14,9 +14,12 @@ import io.shardgate.integration.server.Servers;
 import io.shardgate.proxy.backend.BackendConnection;
 import io.shardgate.proxy.backend.BackendSettings;
 import io.shardgate.proxy.backend.BackendTls;
+import io.shardgate.proxy.backend.Holding;
 import io.shardgate.proxy.backend.PoolSettings;
+import io.shardgate.proxy.backend.PoolWait;
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.backend.ServerShare;
 import io.shardgate.proxy.backend.ShardPool;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.net.Transport;
@@ -32,6 +35,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -40,7 +44,7 @@ import org.junit.jupiter.api.Test;
 /** Backend connections and their pool, against a server of their own because accounts and global settings change. */
 class ShardPoolTest {
     private static final Duration LONG = Duration.ofMinutes(1);
-    private static final PoolSettings THREE = new PoolSettings(3, 1, LONG, LONG, LONG, LONG, 2);
+    private static final PoolSettings THREE = new PoolSettings(3, 1, LONG, LONG, LONG, LONG, LONG, 2);
     private static final EventLoopGroup LOOPS = Transport.newEventLoops(2);
     private static final EventLoop LOOP = LOOPS.next();
     private static final EventLoop OTHER_LOOP = LOOPS.next();
@@ -109,7 +113,7 @@ class ShardPoolTest {
             waiters.add(CompletableFuture.supplyAsync(() -> acquire(pool), Thread::startVirtualThread));
             await(() -> pool.counters().waiting() == waiters.size());
         }
-        pool.release(pool.acquire(LOOP, false, null, true));
+        pool.release(pool.acquire(LOOP, false, null, Holding.ELSEWHERE, new PoolWait()));
         assertThat(pool.counters()).isEqualTo(new ShardPool.Counters(3, 1, 2));
         assertThat(pool.tryAcquire(LOOP, false, null)).isNull();
         pool.release(first);
@@ -120,14 +124,18 @@ class ShardPoolTest {
     @Test
     void aFullPoolLendsAcrossLoopsReplacesAMismatchAndTimesOut() {
         ShardPool single = pool(
-                admin, BackendTls.Mode.DISABLED, new PoolSettings(1, 0, LONG, LONG, LONG, Duration.ofMillis(50), 2));
+                admin,
+                BackendTls.Mode.DISABLED,
+                new PoolSettings(1, 0, LONG, LONG, LONG, Duration.ofMillis(50), LONG, 2));
         BackendConnection connection = acquire(single);
         assertThatThrownBy(() -> acquire(single)).hasMessageContaining("No connection to shard -80 came free");
         single.release(connection);
         assertThat(single.tryAcquire(OTHER_LOOP, false, null)).isNull();
-        assertThat(single.acquire(OTHER_LOOP, false, null, false)).isSameAs(connection);
+        assertThat(single.acquire(OTHER_LOOP, false, null, Holding.NONE, new PoolWait()))
+                .isSameAs(connection);
         single.release(connection);
-        assertThat(single.acquire(LOOP, true, null, false)).isNotSameAs(connection);
+        assertThat(single.acquire(LOOP, true, null, Holding.NONE, new PoolWait()))
+                .isNotSameAs(connection);
         assertThat(single.counters()).isEqualTo(new ShardPool.Counters(1, 0, 0));
     }
 
@@ -157,7 +165,9 @@ class ShardPoolTest {
         await(() -> pool.counters().open() == 0);
 
         ShardPool brief = pool(
-                admin, BackendTls.Mode.DISABLED, new PoolSettings(1, 0, Duration.ofMillis(1), LONG, LONG, LONG, 2));
+                admin,
+                BackendTls.Mode.DISABLED,
+                new PoolSettings(1, 0, Duration.ofMillis(1), LONG, LONG, LONG, LONG, 2));
         brief.release(acquire(brief));
         await(() -> brief.counters().open() == 0);
     }
@@ -202,16 +212,43 @@ class ShardPoolTest {
 
         connection.send(new Request("SELEC".getBytes(UTF_8), List.of()));
         assertThatThrownBy(connection::read).isInstanceOf(ServerError.class);
-        connection.execute(Request.text("SET NAMES latin1; SET @a = 1"));
+        connection.execute(Request.text("SET NAMES latin1, @a = 1"));
         connection.reset();
         assertThat(lastCell(connection, Request.text("SELECT IFNULL(@a, @@collation_connection)")))
                 .isEqualTo("utf8mb4_0900_ai_ci");
     }
 
     @Test
+    void aServerRunsNoMoreStatementsThanItWasSentAndStopsAtTheFirstError() {
+        BackendConnection connection = acquire(pool);
+        // To the server, these are two statements.
+        String misread = "SET @a = 'x\\'; SET @stolen = 1; -- '";
+        connection.execute(inTurn("SET sql_mode = NO_BACKSLASH_ESCAPES", "SET @n = 0"));
+        for (Request request : List.of(
+                Request.text(misread),
+                inTurn("DO 0", "DO 0", misread),
+                inTurn(misread, "SET @n = 1"),
+                inTurn("DO 0", "DO absent", "SET @n = 2"),
+                inTurn("DO 0", "DO absent", "SET @n = LENGTH(';')"),
+                inTurn("DO ';', absent", "SET @n = 3"))) {
+            assertThatThrownBy(() -> connection.execute(request)).isInstanceOf(ServerError.class);
+        }
+        connection.execute(inTurn(
+                "SET @s = 'a'",
+                "SELECT @s",
+                "SET @s = CONCAT(@s, ';')",
+                "SELECT ';'",
+                "DO 0",
+                "SET @s = CONCAT(@s, 'b')"));
+        assertThat(lastCell(connection, Request.text("SELECT CONCAT_WS(' ', @n, @s, @stolen)")))
+                .isEqualTo("0 a;b");
+    }
+
+    @Test
     void aFileIsServedOnlyWhenOffered() {
         BackendConnection connection = acquire(pool);
-        connection.execute(Request.text("SET GLOBAL local_infile = ON; CREATE TEMPORARY TABLE t (a INT)"));
+        connection.execute(Request.text("SET GLOBAL local_infile = ON"));
+        connection.execute(Request.text("CREATE TEMPORARY TABLE t (a INT)"));
         Request load = Request.text("LOAD DATA LOCAL INFILE 'rows' INTO TABLE t");
         Queue<byte[]> chunks = new ArrayDeque<>(List.of("1\n2".getBytes(UTF_8), new byte[0], "\n3\n".getBytes(UTF_8)));
         assertThat(connection.loadLocal(load, chunks::poll).drain().affectedRows())
@@ -228,12 +265,22 @@ class ShardPoolTest {
                 account.user(),
                 account.password(),
                 new BackendTls(mode, null));
-        pools.add(new ShardPool(backend, limits, LOOPS, () -> admin.execute("", "CREATE DATABASE IF NOT EXISTS wire")));
+        pools.add(new ShardPool(
+                backend,
+                limits,
+                new ServerShare(),
+                LOOPS,
+                () -> admin.execute("", "CREATE DATABASE IF NOT EXISTS wire")));
         return pools.getLast();
     }
 
+    private static Request inTurn(String... statements) {
+        return Request.inTurn(
+                Stream.of(statements).map(sql -> sql.getBytes(UTF_8)).toList());
+    }
+
     private static BackendConnection acquire(ShardPool from) {
-        return from.acquire(LOOP, false, null, false);
+        return from.acquire(LOOP, false, null, Holding.NONE, new PoolWait());
     }
 
     private static String lastCell(BackendConnection connection, Request request) {

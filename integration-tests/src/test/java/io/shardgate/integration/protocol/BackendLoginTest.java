@@ -10,6 +10,7 @@ import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.sql.Connection;
@@ -83,6 +84,51 @@ class BackendLoginTest {
                 .hasStackTraceContaining("trust anchors");
         assertThat(server().column("", "SELECT user FROM performance_schema.users"))
                 .doesNotContain(USER + "_wary");
+    }
+
+    @Test
+    void usesTlsByDefaultUnlessTheServerIsOnLoopback() {
+        Endpoint far = CLUSTER.startProxy(asIfFarAway(configFor(USER + "_far", "caching_sha2_password")));
+        Endpoint near = CLUSTER.startProxy(configFor(USER + "_near", "caching_sha2_password"));
+        assertThat(far.column("backends", READ)).isEqualTo(near.column("backends", READ));
+
+        String transports =
+                "SELECT DISTINCT CONCAT(ISNULL(processlist_db), ' ', connection_type) FROM performance_schema.threads"
+                        + " WHERE processlist_user = '" + USER;
+        assertThat(server().column("", transports + "_far'")).containsOnly("0 SSL/TLS", "1 SSL/TLS");
+        assertThat(server().column("", transports + "_near'")).containsOnly("0 TCP/IP", "1 TCP/IP");
+    }
+
+    @Test
+    void fetchesNoKeyInTheClearUnlessTheServerIsOnLoopback(@TempDir Path directory) throws IOException {
+        String user = USER + "_keyless";
+        ConfigFile config =
+                asIfFarAway(configFor(user, "caching_sha2_password")).set("backend.tls.mode", "disabled");
+        assertThatThrownBy(() -> CLUSTER.startProxy(config)).hasMessageContaining("backend.server_public_key");
+
+        // While the server has the password cached, a login needs no key.
+        assertThat(server().as(user, PASSWORD).acceptsLogin()).isTrue();
+        Endpoint keyless = CLUSTER.startProxy(config);
+        server().execute("", "FLUSH PRIVILEGES");
+        assertThatThrownBy(() -> keyless.column("backends", READ)).hasMessageContaining("backend.server_public_key");
+
+        String key = server().column(
+                        "",
+                        "SELECT VARIABLE_VALUE FROM performance_schema.global_status"
+                                + " WHERE VARIABLE_NAME = 'Caching_sha2_password_rsa_public_key'")
+                .getFirst();
+        Endpoint keyed = CLUSTER.startProxy(asIfFarAway(configFor(USER + "_keyed", "caching_sha2_password"))
+                .set("backend.tls.mode", "disabled")
+                .set(
+                        "backend.server_public_key",
+                        Files.writeString(directory.resolve("key.pem"), key).toString()));
+        server().execute("", "FLUSH PRIVILEGES");
+        assertThat(keyed.column("backends", READ)).containsExactly("1", "4");
+    }
+
+    /** This short form of 127.0.0.1 leads there, but the proxy takes it for a name. */
+    private static ConfigFile asIfFarAway(ConfigFile config) {
+        return config.set("keyspaces.backends.shards.-.primary", "127.1:" + server().port());
     }
 
     private static Endpoint server() {

@@ -1,6 +1,8 @@
 package io.shardgate.proxy.backend;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.EventLoop;
 import io.shardgate.proxy.net.ConnectionLost;
@@ -13,6 +15,7 @@ import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.protocol.PayloadReader;
 import io.shardgate.proxy.protocol.ReplyParser;
+import io.shardgate.proxy.protocol.Row;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.protocol.StatementDescription;
@@ -32,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * {@link ShardUnavailable}.
  */
 public final class BackendConnection {
+    public static final int LEAST_WAIT_TIMEOUT_SECONDS = 5;
+
     static final String UNEXPECTED_FILE_REQUEST = "it asked for a local file that the statement didn't offer";
 
     /** After these the server hangs up: shutdown, aborted, network errors, killed, idle for too long. */
@@ -39,7 +44,13 @@ public final class BackendConnection {
 
     private static final Set<Integer> READ_ONLY_ERRORS = Set.of(1290, 1836);
 
-    private static final Request RESTORE_NAMES = Request.text("SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci");
+    /** A reset goes back to the server's default character set rather than the handshake's. */
+    private static final String AFTER_RESET =
+            "SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci, autocommit = 1, wait_timeout = ";
+
+    /** Only a proxy that has stopped pinging meets it. It outlasts a pause, and frees a dead proxy's locks. */
+    private static final String FIRST_WAIT_TIMEOUT =
+            "CAST(LEAST(GREATEST(@@global.wait_timeout, " + LEAST_WAIT_TIMEOUT_SECONDS + "), 300) AS UNSIGNED)";
 
     private final String shard;
     private final PacketChannel channel;
@@ -49,6 +60,12 @@ public final class BackendConnection {
     private final ReplyParser parser = new ReplyParser();
     private final Relay relay;
     private final ReadAhead readAhead;
+    private final Pipeline pipeline;
+
+    // Known once it has been set up, which is before any other thread has it.
+    private @Nullable Census census;
+    private @Nullable Liveness liveness;
+
     private volatile @Nullable String closedBecause;
     private @Nullable SqlError sendFailure;
     private @Nullable Object attachment;
@@ -67,8 +84,35 @@ public final class BackendConnection {
         this.statements = new StatementCache(channel, statementCacheSize);
         this.relay = new Relay(this, channel, parser);
         this.readAhead = new ReadAhead(this, channel);
+        this.pipeline = new Pipeline(channel, this::close);
+        channel.filterWith(pipeline::passes);
         channel.whenClosed(relay::lose);
         channel.whenClosed(reason -> readAhead.giveUp());
+    }
+
+    /** Undoes whatever the server's init_connect has done, and learns which server this is. */
+    void setUp(String database, Duration silenceTimeout) {
+        reset();
+        sendCommand(Command.encode(Command.INIT_DB, database.getBytes(UTF_8)));
+        read();
+        send(Request.text(Census.QUERY));
+        ((Reply.Rows) read()).forEach(false, cells -> census = Census.parse(Row.ascii(cells[0])));
+        liveness = new Liveness(
+                channel, pipeline, this::close, silenceTimeout, Duration.ofSeconds(census().waitTimeout()));
+        liveness.start();
+    }
+
+    /** As of its login. */
+    Census census() {
+        return requireNonNull(census);
+    }
+
+    Liveness liveness() {
+        return requireNonNull(liveness);
+    }
+
+    public ServerThread serverThread() {
+        return new ServerThread(census().run(), threadId());
     }
 
     public String shard() {
@@ -104,7 +148,7 @@ public final class BackendConnection {
             if (parameters != null && statements.find(request.sql(), parameters) == null) {
                 describe(request.sql());
             }
-            sendCommand(encode(request));
+            start(request);
         } catch (SqlError e) {
             sendFailure = e;
         }
@@ -134,6 +178,15 @@ public final class BackendConnection {
     /** Prepares the statement afresh, and keeps it for later requests. */
     public StatementDescription describe(byte[] sql) {
         requireIdle();
+        pipeline.expectDescription();
+        try {
+            return prepare(sql);
+        } finally {
+            pipeline.expectNothing();
+        }
+    }
+
+    private StatementDescription prepare(byte[] sql) {
         transmit(Command.encode(Command.STATEMENT_PREPARE, sql));
         // MySQL may define fewer parameters than it announces, so the answer to a ping marks the end.
         transmit(new byte[] {Command.PING});
@@ -179,8 +232,8 @@ public final class BackendConnection {
         attachment = null;
         sendCommand(new byte[] {Command.RESET_CONNECTION});
         read();
-        // The reset goes back to the server's default character set rather than the handshake's.
-        execute(RESTORE_NAMES);
+        execute(Request.text(
+                AFTER_RESET + (census == null ? FIRST_WAIT_TIMEOUT : Integer.toString(census.waitTimeout()))));
     }
 
     /** Gives the connection up if a blocking read is still waiting this long from now. Null or release lifts it. */
@@ -197,7 +250,7 @@ public final class BackendConnection {
     /** On this connection's event loop: sends a request that {@link #canRelay}, and passes the reply on as it comes. */
     public void relay(Request request, RelayListener listener) {
         requireIdle();
-        sendCommand(encode(request));
+        start(request);
         relay.start(listener);
     }
 
@@ -381,9 +434,28 @@ public final class BackendConnection {
         }
     }
 
+    private void start(Request request) {
+        if (request.ahead().isEmpty()) {
+            sendCommand(encode(request));
+            return;
+        }
+        parser.expectReply();
+        try {
+            pipeline.write(Query.carrying(request));
+            channel.flush();
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        }
+    }
+
     private void sendCommand(byte[] payload) {
         parser.expectReply();
-        transmit(payload);
+        try {
+            pipeline.write(payload);
+            channel.flush();
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        }
     }
 
     private void transmit(byte[] payload) {

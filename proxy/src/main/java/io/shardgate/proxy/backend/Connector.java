@@ -17,7 +17,10 @@ import io.shardgate.proxy.protocol.PayloadReader;
 import io.shardgate.proxy.protocol.RsaPassword;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.routing.error.ErrorCode;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -50,12 +53,18 @@ final class Connector {
             channel.setDeadline(limits.connectTimeout());
             Greeting greeting = Greeting.decode(read(channel));
             logIn(channel, greeting, foundRows);
-            channel.setDeadline(null);
             channel.setMaxPacketBytes(LoginRequest.MAX_PACKET_BYTES);
-            return new BackendConnection(settings.shard(), channel, greeting, foundRows, limits.statementCacheSize());
+            BackendConnection connection =
+                    new BackendConnection(settings.shard(), channel, greeting, foundRows, limits.statementCacheSize());
+            connection.setUp(settings.database(), limits.silenceTimeout());
+            channel.setDeadline(null);
+            return connection;
+        } catch (ServerError | ShardUnavailable e) {
+            channel.close();
+            throw e;
         } catch (RuntimeException | GeneralSecurityException e) {
             channel.close();
-            throw e instanceof ServerError refusal ? refusal : new ShardUnavailable(settings.shard(), e.getMessage());
+            throw new ShardUnavailable(settings.shard(), e.getMessage());
         }
     }
 
@@ -63,7 +72,7 @@ final class Connector {
         if ((greeting.capabilities() & Capability.DEPRECATE_EOF) == 0) {
             throw new IllegalStateException("server version " + greeting.serverVersion() + " is not supported");
         }
-        int capabilities = Capability.COMMON | (foundRows ? Capability.FOUND_ROWS : 0);
+        int capabilities = (Capability.COMMON & ~Capability.MULTI_STATEMENTS) | (foundRows ? Capability.FOUND_ROWS : 0);
         boolean encrypted = false;
         if (tls != null && (greeting.capabilities() & Capability.SSL) != 0) {
             encrypted = true;
@@ -113,11 +122,25 @@ final class Connector {
         if (encrypted) {
             channel.writeAndFlush(terminatedPassword);
         } else {
-            byte[] pem = exchange(channel, new byte[] {AuthPlugin.REQUEST_PUBLIC_KEY})
-                    .skip(1)
-                    .rest();
-            channel.writeAndFlush(RsaPassword.encrypt(terminatedPassword, nonce, pem));
+            channel.writeAndFlush(RsaPassword.encrypt(terminatedPassword, nonce, publicKey(channel)));
         }
+    }
+
+    private byte[] publicKey(PacketChannel channel) throws GeneralSecurityException {
+        Path file = settings.tls().serverPublicKey();
+        if (file != null) {
+            try {
+                return Files.readAllBytes(file);
+            } catch (IOException e) {
+                throw new GeneralSecurityException("cannot read the server's public key from " + file, e);
+            }
+        }
+        if (!BackendTls.isLoopback(settings.host())) {
+            throw new GeneralSecurityException(BackendTls.KEY_UNVERIFIED);
+        }
+        return exchange(channel, new byte[] {AuthPlugin.REQUEST_PUBLIC_KEY})
+                .skip(1)
+                .rest();
     }
 
     private PayloadReader exchange(PacketChannel channel, byte[] payload) {

@@ -40,7 +40,9 @@ final class IdleConnections {
         }
         BackendConnection best = null;
         for (BackendConnection candidate : connections) {
-            if (candidate.foundRows() != foundRows || !candidate.isReusable()) {
+            if (candidate.foundRows() != foundRows
+                    || !candidate.isReusable()
+                    || candidate.liveness().isDoubtful()) {
                 continue;
             }
             if (Objects.equals(candidate.attachment(Object.class), preferredAttachment)) {

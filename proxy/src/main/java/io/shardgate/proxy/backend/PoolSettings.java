@@ -6,6 +6,7 @@ import java.time.Duration;
  * The limits of one shard's pool.
  *
  * @param reserve how many of {@code maxSize} are only for callers that already hold a connection
+ * @param silenceTimeout how long a connection may carry nothing while both its ends wait
  * @param statementCacheSize prepared statements kept on each connection
  */
 public record PoolSettings(
@@ -15,6 +16,7 @@ public record PoolSettings(
         Duration maxLifetime,
         Duration connectTimeout,
         Duration acquireTimeout,
+        Duration silenceTimeout,
         int statementCacheSize) {
     public PoolSettings {
         if (reserve < 0 || reserve >= maxSize) {

@@ -5,34 +5,26 @@ import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Iterator;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The connections to one database on one server. A caller first gets a permit, in order of arrival, and then an idle
- * or a new connection. Nothing blocks under the lock, so event loops may take it.
- */
+/** The connections to one database on one server. Callers queue in the server's {@link ServerShare}, under its lock. */
 public final class ShardPool implements AutoCloseable {
     private static final long SWEEP_MILLIS = 1000;
 
     private final String shard;
     private final PoolSettings settings;
+    private final ServerShare share;
     private final Connector connector;
     private final Runnable beforeConnecting;
     private final ScheduledFuture<?> sweeper;
-
     private final IdleConnections idle = new IdleConnections();
-    private final Deque<Waiter> waiters = new ArrayDeque<>();
     private final Set<BackendConnection> connections = ConcurrentHashMap.newKeySet();
     private volatile @Nullable String suspension;
-    private int permitsInUse;
+
     /** Connections lent out or being opened. */
     private int busy;
 
@@ -41,89 +33,79 @@ public final class ShardPool implements AutoCloseable {
     /** A snapshot for metrics. */
     public record Counters(int open, int idle, int waiting) {}
 
-    private record Waiter(boolean holdsAnother, CompletableFuture<Boolean> granted) {}
-
     /** @param beforeConnecting run, on the acquiring thread, before each new connection; it may block or throw */
-    public ShardPool(BackendSettings backend, PoolSettings settings, EventLoopGroup loops, Runnable beforeConnecting) {
+    public ShardPool(
+            BackendSettings backend,
+            PoolSettings settings,
+            ServerShare share,
+            EventLoopGroup loops,
+            Runnable beforeConnecting) {
         this.shard = backend.shard();
         this.settings = settings;
+        this.share = share;
         this.connector = new Connector(backend, settings);
         this.beforeConnecting = beforeConnecting;
         this.sweeper = loops.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
+        synchronized (share) {
+            share.add(this);
+        }
     }
 
     public String shard() {
         return shard;
     }
 
+    public ServerShare share() {
+        return share;
+    }
+
     /** Never blocks: an idle connection of this loop, with the preferred attachment if one has it, or null. */
-    public synchronized @Nullable BackendConnection tryAcquire(
+    public @Nullable BackendConnection tryAcquire(
             EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment) {
-        if (!hasPermit(false)) {
-            return null;
+        synchronized (share) {
+            BackendConnection connection = hasRoom() ? idle.take(loop, foundRows, preferredAttachment) : null;
+            if (connection != null) {
+                lend(connection);
+            }
+            return connection;
         }
-        BackendConnection connection = idle.take(loop, foundRows, preferredAttachment);
-        if (connection != null) {
-            permitsInUse++;
-            busy++;
-            connection.lent = true;
-        }
-        return connection;
     }
 
-    /**
-     * Blocks for a connection, which is on the given loop unless the pool is full.
-     *
-     * @param holdsAnother whether the caller already holds a connection of any pool, and so may use the reserve
-     */
+    /** Blocks for a connection, which is on the given loop unless the pool or its server is full. */
     public BackendConnection acquire(
-            EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment, boolean holdsAnother) {
-        return acquire(loop, foundRows, preferredAttachment, holdsAnother, new CompletableFuture<>());
-    }
-
-    /**
-     * As above, with a wait that can be watched and stopped.
-     *
-     * @param granted done once the wait is over; another thread may end the wait by failing it with a {@link SqlError}
-     */
-    public BackendConnection acquire(
-            EventLoop loop,
-            boolean foundRows,
-            @Nullable Object preferredAttachment,
-            boolean holdsAnother,
-            CompletableFuture<Boolean> granted) {
-        awaitPermit(new Waiter(holdsAnother, granted));
-        BackendConnection reused = takeIdleOrMakeRoom(loop, foundRows, preferredAttachment);
-        if (reused != null) {
-            return reused;
-        }
-        try {
-            BackendConnection opened = open(loop, foundRows);
-            connections.add(opened);
-            opened.whenClosed(() -> forget(opened));
-            return opened;
-        } catch (RuntimeException e) {
-            returnPermit();
-            // A refused login is the proxy's trouble, and must not look like the client's own.
-            throw e instanceof ServerError ? new ShardUnavailable(shard, e.getMessage()) : e;
+            EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment, Holding holding, PoolWait wait) {
+        long deadline = System.nanoTime() + settings.acquireTimeout().toNanos();
+        for (boolean again = false; ; again = true) {
+            Waiter waiter = new Waiter(this, loop, foundRows, preferredAttachment, holding);
+            awaitTurn(waiter, again, deadline, wait);
+            BackendConnection connection = waiter.connection != null ? waiter.connection : open(loop, foundRows);
+            if (connection != null) {
+                return connection;
+            }
+            if (System.nanoTime() - deadline > 0) {
+                throw serverFull();
+            }
         }
     }
 
     /** Takes a connection back, from any thread. One that is mid-reply or in a transaction is closed. */
-    public synchronized void release(BackendConnection connection) {
-        if (!connection.lent) {
-            throw new IllegalStateException("a connection of shard " + shard + " was released twice");
+    public void release(BackendConnection connection) {
+        synchronized (share) {
+            if (!connection.lent) {
+                throw new IllegalStateException("a connection of shard " + shard + " was released twice");
+            }
+            connection.lent = false;
+            long now = System.nanoTime();
+            if (closed || !connection.isReusable() || isTooOld(connection, now) || share.isOverdrawn()) {
+                connection.retire();
+            } else {
+                connection.setDeadline(null);
+                connection.idleSinceNanos = now;
+                idle.add(connection);
+            }
+            busy--;
+            share.givenBack();
         }
-        connection.lent = false;
-        long now = System.nanoTime();
-        if (closed || !connection.isReusable() || isTooOld(connection, now)) {
-            connection.retire();
-        } else {
-            connection.setDeadline(null);
-            connection.idleSinceNanos = now;
-            idle.add(connection);
-        }
-        returnPermit();
     }
 
     /** For a server that hangs: fails all that waits for it, and each attempt to connect until {@link #resume}. */
@@ -137,107 +119,160 @@ public final class ShardPool implements AutoCloseable {
     }
 
     /** Whether a caller that holds no connection would get one without waiting for another's. */
-    public synchronized boolean hasRoom() {
-        return suspension == null && hasPermit(false);
+    public boolean hasRoom() {
+        synchronized (share) {
+            return suspension == null && hasRoomFor(Holding.NONE) && share.admits(Holding.NONE);
+        }
     }
 
-    public synchronized Counters counters() {
-        return new Counters(busy + idle.size(), idle.size(), waiters.size());
+    public Counters counters() {
+        synchronized (share) {
+            return new Counters(
+                    busy + idle.size(), idle.size(), (int) share.waitersOf(this).count());
+        }
     }
 
     /** Closes the idle connections now, and the others as they are released. */
     @Override
-    public synchronized void close() {
-        closed = true;
-        sweeper.cancel(false);
-        idle.retire(connection -> true, Integer.MAX_VALUE);
-        waiters.forEach(waiter -> waiter.granted().complete(false));
-        waiters.clear();
-    }
-
-    /** Freed permits go straight to waiters, so one that is left over overtakes nobody who could use it. */
-    private boolean hasPermit(boolean holdsAnother) {
-        return permitsInUse < settings.maxSize() - (holdsAnother ? 0 : settings.reserve());
-    }
-
-    private void awaitPermit(Waiter waiter) {
-        synchronized (this) {
-            if (closed) {
-                throw new ShardUnavailable(shard, "its pool is closed");
-            }
-            if (hasPermit(waiter.holdsAnother()) && waiter.granted().complete(true)) {
-                permitsInUse++;
-                return;
-            }
-            waiters.add(waiter);
-        }
-        long millis = settings.acquireTimeout().toMillis();
-        if (!waiter.granted()
-                .completeOnTimeout(false, millis, TimeUnit.MILLISECONDS)
-                .exceptionally(stopped -> false)
-                .join()) {
-            synchronized (this) {
-                waiters.remove(waiter);
-                if (waiter.granted().isCompletedExceptionally()) {
-                    throw (SqlError) waiter.granted().exceptionNow();
-                }
-                throw closed
-                        ? new ShardUnavailable(shard, "its pool is closed")
-                        : ErrorCode.POOL_EXHAUSTED.error(shard, millis, settings.maxSize());
-            }
+    public void close() {
+        synchronized (share) {
+            closed = true;
+            sweeper.cancel(false);
+            idle.retire(connection -> true, Integer.MAX_VALUE);
+            share.remove(this);
         }
     }
 
-    private synchronized void returnPermit() {
-        busy--;
-        permitsInUse--;
-        for (Iterator<Waiter> queue = waiters.iterator(); queue.hasNext() && hasPermit(true); ) {
-            Waiter waiter = queue.next();
-            if (hasPermit(waiter.holdsAnother())) {
-                queue.remove();
-                if (waiter.granted().complete(true)) {
-                    permitsInUse++;
-                }
-            }
-        }
+    boolean hasRoomFor(Holding holding) {
+        return busy < settings.maxSize() - (holding.any() ? 0 : settings.reserve());
     }
 
-    private synchronized @Nullable BackendConnection takeIdleOrMakeRoom(
-            EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment) {
-        boolean full = busy + idle.size() >= settings.maxSize();
+    boolean isFull() {
+        return busy + idle.size() >= settings.maxSize();
+    }
+
+    int idleCount() {
+        return idle.size();
+    }
+
+    @Nullable
+    BackendConnection takeIdle(Waiter waiter, boolean fromAnyLoop) {
+        BackendConnection connection = idle.take(waiter.loop, waiter.foundRows, waiter.preferredAttachment);
+        return connection == null && fromAnyLoop
+                ? idle.takeFromAnyLoop(waiter.foundRows, waiter.preferredAttachment)
+                : connection;
+    }
+
+    /** Closes the one that has been idle longest, if there is any. */
+    boolean retireIdle() {
+        boolean any = idle.size() > 0;
+        idle.retire(connection -> true, 1);
+        return any;
+    }
+
+    /** Null stands for one that is yet to be opened. */
+    void lend(@Nullable BackendConnection connection) {
         busy++;
-        BackendConnection connection = idle.take(loop, foundRows, preferredAttachment);
-        if (connection == null && full) {
-            connection = idle.takeFromAnyLoop(foundRows, preferredAttachment);
-        }
+        share.taken();
         if (connection != null) {
             connection.lent = true;
-        } else if (full) {
-            idle.retire(mismatch -> true, 1);
         }
-        return connection;
     }
 
-    private BackendConnection open(EventLoop loop, boolean foundRows) {
-        String reason = suspension;
-        if (reason != null) {
-            throw new ShardUnavailable(shard, reason);
+    private void awaitTurn(Waiter waiter, boolean again, long deadline, PoolWait wait) {
+        wait.begin(waiter.over, () -> share.awaitedBy(waiter));
+        synchronized (share) {
+            if (closed) {
+                throw unserved(waiter);
+            }
+            share.enqueue(waiter, again);
+            if (waiter.served) {
+                return;
+            }
         }
-        beforeConnecting.run();
-        return connector.connect(loop, foundRows);
+        waiter.over
+                .completeOnTimeout(false, deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
+                .exceptionally(stopped -> false)
+                .join();
+        synchronized (share) {
+            if (!waiter.served) {
+                share.withdraw(waiter);
+                wait.throwIfStopped();
+                throw unserved(waiter);
+            }
+        }
     }
 
-    private synchronized void forget(BackendConnection connection) {
-        connections.remove(connection);
-        idle.remove(connection);
+    private SqlError unserved(Waiter waiter) {
+        if (closed) {
+            return new ShardUnavailable(shard, "its pool is closed");
+        }
+        if (!hasRoomFor(waiter.holding)) {
+            return ErrorCode.POOL_EXHAUSTED.error(
+                    shard, settings.acquireTimeout().toMillis(), settings.maxSize());
+        }
+        return share.admits(waiter.holding) && !share.wasJustRefused()
+                ? new ShardUnavailable(shard, "its server is slow to take new connections")
+                : serverFull();
     }
 
-    private synchronized void sweep() {
+    private SqlError serverFull() {
+        synchronized (share) {
+            return ErrorCode.SERVER_FULL.error(shard, settings.acquireTimeout().toMillis(), share.limit());
+        }
+    }
+
+    /** Null if the server has no room. */
+    private @Nullable BackendConnection open(EventLoop loop, boolean foundRows) {
+        BackendConnection opened;
+        try {
+            String reason = suspension;
+            if (reason != null) {
+                throw new ShardUnavailable(shard, reason);
+            }
+            beforeConnecting.run();
+            opened = connector.connect(loop, foundRows);
+        } catch (RuntimeException e) {
+            boolean full = e instanceof ServerError refusal && Census.isOverLimit(refusal.code());
+            synchronized (share) {
+                if (full) {
+                    share.refused();
+                }
+                share.loginEnded();
+                busy--;
+                share.givenBack();
+            }
+            if (full) {
+                return null;
+            }
+            // A refused login is the proxy's trouble, and must not look like the client's own.
+            throw e instanceof ServerError ? new ShardUnavailable(shard, e.getMessage()) : e;
+        }
+        connections.add(opened);
+        opened.whenClosed(() -> forget(opened));
+        synchronized (share) {
+            share.links().add(opened);
+            share.loginEnded();
+            share.observe(opened.census());
+        }
+        return opened;
+    }
+
+    private void forget(BackendConnection connection) {
+        synchronized (share) {
+            connections.remove(connection);
+            idle.remove(connection);
+        }
+    }
+
+    private void sweep() {
         long now = System.nanoTime();
         long idleNanos = settings.idleTimeout().toNanos();
-        idle.retire(
-                connection -> now - connection.idleSinceNanos > idleNanos || isTooOld(connection, now),
-                Integer.MAX_VALUE);
+        synchronized (share) {
+            idle.retire(
+                    connection -> now - connection.idleSinceNanos > idleNanos || isTooOld(connection, now),
+                    Integer.MAX_VALUE);
+        }
     }
 
     private boolean isTooOld(BackendConnection connection, long now) {

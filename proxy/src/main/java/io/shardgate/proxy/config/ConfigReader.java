@@ -70,7 +70,7 @@ final class ConfigReader {
                         .orElse(null),
                 topology,
                 pool,
-                control(pool.connectTimeout()),
+                control(pool),
                 exchange(),
                 root.integer(
                         "event_loops", 1, 1024, Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
@@ -185,10 +185,11 @@ final class ConfigReader {
                 values.duration(pool, "max_lifetime", Duration.ofMinutes(30)),
                 values.duration(pool, "connect_timeout", Duration.ofSeconds(5)),
                 values.duration(pool, "acquire_timeout", Duration.ofSeconds(10)),
+                values.duration(root.mapOrEmpty("control"), "silence_timeout", Duration.ofSeconds(10)),
                 pool.integer("statement_cache_size", 1, MOST, 64));
     }
 
-    private Config.Control control(Duration connectTimeout) {
+    private Config.Control control(PoolSettings pool) {
         YamlMap control = section(
                 "control",
                 "pool_size",
@@ -200,12 +201,12 @@ final class ConfigReader {
                 "sweep_interval");
         return new Config.Control(
                 control.integer("pool_size", 1, 1024, 4),
-                connectTimeout,
+                pool.connectTimeout(),
                 values.duration(control, "query_timeout", Duration.ofSeconds(15)),
                 values.duration(control, "schema_refresh", Duration.ofSeconds(1)),
                 values.duration(control, "commit_timeout", Duration.ofSeconds(30)),
                 values.duration(control, "takeover_after", Duration.ofSeconds(5)),
-                values.duration(control, "silence_timeout", Duration.ofSeconds(10)),
+                pool.silenceTimeout(),
                 values.duration(control, "sweep_interval", Duration.ofSeconds(10)));
     }
 

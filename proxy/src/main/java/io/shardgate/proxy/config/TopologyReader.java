@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 /** Reads the keyspaces: their vschemas, and the servers and databases of their shards. */
 final class TopologyReader {
     private static final int MYSQL_PORT = 3306;
-    private static final String[] BACKEND_KEYS = {"user", "password", "tls"};
+    private static final String[] BACKEND_KEYS = {"user", "password", "tls", "server_public_key"};
     private static final Set<String> RESERVED =
             Set.of("mysql", "sys", "information_schema", "performance_schema", Topology.OWN_DATABASE);
     /** Clients write {@code keyspace:shard} and {@code keyspace@replica}, and routing rules {@code keyspace.table}. */
@@ -109,15 +109,20 @@ final class TopologyReader {
         return new Topology.Location(primary, database, replicas);
     }
 
-    private Server server(YamlNode address, YamlMap own, YamlMap shared) {
+    private Server server(YamlNode node, YamlMap own, YamlMap shared) {
+        Address address = values.address(node, MYSQL_PORT);
         return new Server(
-                values.address(address, MYSQL_PORT),
+                address,
                 values.text(own.optional("user").orElseGet(() -> shared.required("user"))),
                 values.text(own.optional("password").orElseGet(() -> shared.required("password"))),
                 own.optional("tls")
                         .or(() -> shared.optional("tls"))
                         .map(this::tls)
-                        .orElse(BackendTls.DISABLED));
+                        .orElseGet(() -> BackendTls.byDefault(address.host()))
+                        .withServerPublicKey(own.optional("server_public_key")
+                                .or(() -> shared.optional("server_public_key"))
+                                .map(values::readableFile)
+                                .orElse(null)));
     }
 
     private BackendTls tls(YamlNode node) {

@@ -1,16 +1,18 @@
 package io.shardgate.proxy.control;
 
+import com.mysql.cj.jdbc.MysqlDataSource;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import io.shardgate.proxy.backend.Census;
+import io.shardgate.proxy.backend.ServerThread;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
-import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -19,13 +21,14 @@ public final class ControlPools implements AutoCloseable {
     /** What every control connection runs under. Whoever changes it sets it back to this. */
     static final String SQL_MODE = "'STRICT_TRANS_TABLES,NO_ENGINE_SUBSTITUTION'";
 
+    private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
     private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
 
     private final Config.Control settings;
     private final Gate gate;
     private final Map<Server, LazyPool> pools = new ConcurrentHashMap<>();
     private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
-    private final TrustStores trustStores = new TrustStores();
+    private final ControlConnector connector = new ControlConnector();
     private volatile boolean closed;
 
     /** Throws if a server must not be used. */
@@ -59,10 +62,21 @@ public final class ControlPools implements AutoCloseable {
 
     /** A connection outside the pool, on which the login and each statement may take this long. */
     Connection connectUnpooled(Server server, Duration timeout) throws SQLException {
-        HikariConfig pool = configure(server);
-        pool.addDataSourceProperty("connectTimeout", milliseconds(timeout));
-        pool.addDataSourceProperty("socketTimeout", milliseconds(timeout));
-        return DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties());
+        return connector.connect(server, timeout);
+    }
+
+    /** See {@link ControlConnector#orphans}. */
+    Set<ServerThread> orphans(Server server) throws SQLException {
+        return connector.orphans(server);
+    }
+
+    /** After one connection has died. Finding out about each of the others would cost its next user a timeout. */
+    void renew(Server server) {
+        LazyPool pool = pools.get(server);
+        HikariDataSource source = pool == null ? null : pool.source;
+        if (source != null) {
+            source.getHikariPoolMXBean().softEvictConnections();
+        }
     }
 
     void markUnreachable(Server server, String reason) {
@@ -87,37 +101,26 @@ public final class ControlPools implements AutoCloseable {
         pools.values().forEach(LazyPool::close);
     }
 
-    private HikariConfig configure(Server server) throws SQLException {
+    private HikariConfig configure(Server server) {
         HikariConfig pool = new HikariConfig();
         pool.setPoolName("control-" + server.address());
-        pool.setDriverClassName(com.mysql.cj.jdbc.Driver.class.getName());
-        pool.setJdbcUrl("jdbc:mysql://" + server.address() + "/");
-        pool.addDataSourceProperty("user", server.user());
-        pool.addDataSourceProperty("password", server.password());
+        pool.setDataSource(new MysqlDataSource() {
+            private static final long serialVersionUID = 1L;
+
+            @Override
+            public Connection getConnection() throws SQLException {
+                return connector.connect(server, settings.connectTimeout());
+            }
+        });
         pool.setMaximumPoolSize(settings.connections());
         pool.setMinimumIdle(0);
-        // Whatever the server's default, our own work must see no uncommitted rows and lock no gaps.
         pool.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
         // HikariCP's own first attempt sleeps for a second when it fails.
         pool.setInitializationFailTimeout(-1);
         pool.setIdleTimeout(IDLE_TIMEOUT.toMillis());
         pool.setConnectionTimeout(settings.connectTimeout().toMillis());
         pool.setValidationTimeout(settings.connectTimeout().toMillis());
-        pool.addDataSourceProperty("connectTimeout", milliseconds(settings.connectTimeout()));
-        // A frozen server accepts connections and then says nothing, so the greeting gets the shorter time too.
-        pool.addDataSourceProperty("socketTimeout", milliseconds(settings.connectTimeout()));
-        pool.addDataSourceProperty("connectionAttributes", "program_name:shardgate-control");
-        pool.addDataSourceProperty("allowPublicKeyRetrieval", "true");
-        pool.addDataSourceProperty("sslMode", server.tls().mode().name());
-        Path authority = server.tls().certificateAuthority();
-        if (authority != null) {
-            trustStores.trust(authority, pool.getDataSourceProperties());
-        }
         return pool;
-    }
-
-    private static String milliseconds(Duration duration) {
-        return Long.toString(duration.toMillis());
     }
 
     /** Opening makes one connection attempt, so a server that is down fails at once and with the real cause. */
@@ -134,11 +137,25 @@ public final class ControlPools implements AutoCloseable {
             if (opened != null) {
                 return opened;
             }
-            HikariConfig pool = configure(server);
             // Outside the lock, so that nobody queues behind another's attempt on a silent server.
-            DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties())
-                    .close();
-            return keep(new HikariDataSource(pool));
+            tryLogin();
+            return keep(new HikariDataSource(configure(server)));
+        }
+
+        /** A server that is full is waited for. */
+        private void tryLogin() throws SQLException {
+            long deadline = System.nanoTime() + settings.connectTimeout().toNanos();
+            while (true) {
+                try {
+                    connector.connect(server, settings.connectTimeout()).close();
+                    return;
+                } catch (SQLException e) {
+                    if (!Census.isOverLimit(e.getErrorCode()) || System.nanoTime() - deadline > 0) {
+                        throw e;
+                    }
+                    Pause.of(RETRY_INTERVAL);
+                }
+            }
         }
 
         private synchronized HikariDataSource keep(HikariDataSource opened) {

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.control;
 
+import io.shardgate.proxy.backend.ServerShare;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
 import java.net.ConnectException;
@@ -13,15 +14,12 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Tells a server that hangs from one that is busy with a long query, which look alike on the query's own connection.
- * It pings on a connection that nothing else can occupy. The server is silent once a ping and then a new login have
+ * It asks on a connection that nothing else can occupy. The server is silent once a question and then a new login have
  * gone unanswered, so neither one lost connection nor a pause of the proxy itself is held against it.
  */
 public final class ServerWatch {
     private static final Logger LOG = LoggerFactory.getLogger(ServerWatch.class);
     private static final Duration INTERVAL = Duration.ofMillis(500);
-
-    /** Connector/J sends this as COM_PING, which no lock can hold up. */
-    private static final String PING = "/* ping */ SELECT 1";
 
     private final Server server;
     private final ControlPools pools;
@@ -35,6 +33,8 @@ public final class ServerWatch {
         void answering(Address server);
 
         void silent(Address server, String reason);
+
+        ServerShare shareOf(Server server);
     }
 
     ServerWatch(Server server, ControlPools pools, Duration silenceTimeout, Listener listener) {
@@ -49,14 +49,29 @@ public final class ServerWatch {
         while (true) {
             try (Connection connection = pools.connectUnpooled(server, patience())) {
                 while (true) {
-                    answered();
+                    look(connection);
                     Thread.sleep(INTERVAL);
-                    Jdbc.execute(connection, PING);
                 }
             } catch (SQLException e) {
                 failed(e);
             }
             Thread.sleep(firstTimeoutNanos != null && !silent ? INTERVAL.dividedBy(10) : INTERVAL);
+        }
+    }
+
+    /** Also tells the pools how full the server is and which of their links are dead, and ends what those have left. */
+    private void look(Connection connection) throws SQLException {
+        ServerShare share = listener.shareOf(server);
+        try {
+            ServerThreads threads = new ServerThreads(connection);
+            answered();
+            share.observe(threads.census());
+            threads.explain(share.links().silences());
+            threads.end(share.links().orphans());
+            threads.end(pools.orphans(server));
+        } catch (SQLException e) {
+            pools.renew(server);
+            throw e;
         }
     }
 

@@ -56,8 +56,14 @@ final class Picture {
             }
         }
         spanningHere.forEach((party, session) -> {
-            if (session.awaitedPool() != null) {
-                graph.waitsForPool(party, poolHolders.getOrDefault(session.awaitedPool(), Set.of()));
+            Shard awaited = session.awaitedPool();
+            if (awaited != null) {
+                Set<String> holders = new HashSet<>();
+                (session.awaitsServer()
+                                ? topology.shardsOn(topology.location(awaited).primary())
+                                : List.of(awaited))
+                        .forEach(shard -> holders.addAll(poolHolders.getOrDefault(shard, Set.of())));
+                graph.waitsForPool(party, holders);
             }
         });
         samples.forEach((server, sample) -> sample.waits()

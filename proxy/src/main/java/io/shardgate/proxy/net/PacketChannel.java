@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     private volatile @Nullable Thread reader;
     private volatile @Nullable String closeReason;
     private volatile boolean holdAfterPacket;
+    private volatile @Nullable Predicate<byte[]> filter;
     private boolean hasDeadline;
     private long deadlineNanos;
     private long reservedForTaken;
@@ -62,6 +64,8 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     private boolean draining;
     private boolean paused;
     private @Nullable HalfSentPackets halfSent;
+    private @Nullable PacketOutput interjections;
+    private long bytesRead;
 
     public PacketChannel(Channel socket, int maxPacketBytes, Duration writeTimeout) {
         this.socket = socket;
@@ -131,6 +135,32 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         if (fromNow != null) {
             deadlineNanos = System.nanoTime() + fromNow.toNanos();
         }
+    }
+
+    /** The filter sees each later payload first, on the event loop. Those that it rejects, which must be small, are dropped. */
+    public void filterWith(Predicate<byte[]> filter) {
+        this.filter = filter;
+    }
+
+    /** On the event loop: whether what the peer sends would be taken in now. */
+    public boolean isReading() {
+        return socket.config().isAutoRead();
+    }
+
+    /** On the event loop: a number that changes when bytes arrive, or when a backlog of writes moves. */
+    public long progress() {
+        return bytesRead + (socket.bytesBeforeWritable() << 32);
+    }
+
+    /** On the event loop, while the owner isn't writing: sends a command, and leaves the owner's buffer alone. */
+    public void interject(byte[] payload) {
+        if (interjections == null) {
+            interjections = output.sibling();
+        }
+        interjections.setSequence(0);
+        interjections.write(payload);
+        interjections.flush();
+        interjections.shrink();
     }
 
     public boolean hasUnreadPackets() {
@@ -272,6 +302,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         ByteBuf input = (ByteBuf) message;
+        bytesRead += input.readableBytes();
         try {
             Packet packet;
             while (held == null && (packet = framer.next(input, maxPacketBytes)) != null) {
@@ -311,6 +342,9 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     }
 
     private void accept(Packet packet) {
+        if (filter != null && !filter.test(packet.payload())) {
+            return;
+        }
         if (consumer != null) {
             deliver(consumer, packet);
             return;

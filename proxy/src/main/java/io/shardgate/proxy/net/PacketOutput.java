@@ -36,6 +36,11 @@ final class PacketOutput {
         this.timeout = timeout;
     }
 
+    /** Another buffer for the same socket. */
+    PacketOutput sibling() {
+        return new PacketOutput(socket, timeout);
+    }
+
     void setSequence(int sequence) {
         this.sequence = sequence;
     }

@@ -1,5 +1,8 @@
 package io.shardgate.proxy.shard;
 
+import io.shardgate.proxy.backend.Holding;
+import io.shardgate.proxy.backend.PoolWait;
+import io.shardgate.proxy.backend.ServerShare;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
@@ -8,7 +11,6 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -22,7 +24,7 @@ public final class Holdings {
     private final Map<Shard, Lease> probes = new ConcurrentHashMap<>();
 
     private volatile @Nullable TransactionId transaction;
-    private volatile @Nullable PoolWait poolWait;
+    private volatile @Nullable Wait poolWait;
     private volatile @Nullable Stop stop;
     private volatile boolean running;
     private volatile long startedAt;
@@ -37,15 +39,20 @@ public final class Holdings {
         CLIENT_GONE
     }
 
-    private record PoolWait(Shard shard, CompletableFuture<Boolean> granted) {}
+    private record Wait(Shard shard, PoolWait turn) {}
 
-    /** What the deadlock detector sees of a session. */
+    /**
+     * What the deadlock detector sees of a session.
+     *
+     * @param awaitsServer whether a connection to any shard on the awaited pool's server would make room for it
+     */
     public record View(
             Holdings owner,
             long statement,
             @Nullable TransactionId transaction,
             List<Lease> leases,
-            @Nullable Shard awaitedPool) {
+            @Nullable Shard awaitedPool,
+            boolean awaitsServer) {
         /** Whether it can hold on one connection while it waits for, or on, another. */
         public boolean spans() {
             return leases.size() + (awaitedPool == null ? 0 : 1) > 1;
@@ -219,14 +226,18 @@ public final class Holdings {
 
     /** From any thread. */
     public synchronized View view() {
-        PoolWait wait = poolWait;
+        Wait wait = poolWait;
+        PoolWait.Awaited awaited = session.readsReplicas() || wait == null
+                ? PoolWait.Awaited.NOBODY
+                : wait.turn().awaited();
         return new View(
                 this,
                 statement,
                 transaction,
                 // The detector asks primaries, where a replica's connection ids belong to others.
                 session.readsReplicas() ? List.of() : all(),
-                session.readsReplicas() || wait == null || wait.granted().isDone() ? null : wait.shard());
+                wait == null || awaited == PoolWait.Awaited.NOBODY ? null : wait.shard(),
+                awaited == PoolWait.Awaited.SERVER);
     }
 
     private Lease take(Map<Shard, Lease> held, Shard shard) {
@@ -235,18 +246,24 @@ public final class Holdings {
         if (lease != null) {
             return lease;
         }
-        PoolWait wait = new PoolWait(shard, new CompletableFuture<>());
+        Wait wait = new Wait(shard, new PoolWait());
         poolWait = wait;
         try {
             // A stop may have come just too early to see the wait or the lease.
             proceed();
-            lease = shards.lease(shard, session, !leases.isEmpty(), wait.granted());
+            lease = shards.lease(shard, session, this::holdingOn, wait.turn());
             held.put(shard, lease);
             proceed();
             return lease;
         } finally {
             poolWait = null;
         }
+    }
+
+    private Holding holdingOn(ServerShare share) {
+        List<Lease> held = all();
+        return new Holding(!held.isEmpty(), (int)
+                held.stream().filter(lease -> lease.shares(share)).count());
     }
 
     /** Returns the connections on which work must be stopped. */
@@ -258,9 +275,9 @@ public final class Holdings {
             return List.of();
         }
         stop = reason;
-        PoolWait wait = poolWait;
+        Wait wait = poolWait;
         if (wait != null) {
-            wait.granted().completeExceptionally(error(reason));
+            wait.turn().stop(error(reason));
         }
         return all().stream()
                 .filter(lease -> !committing && (gone || lease.isBusy()) && lease.condemn())

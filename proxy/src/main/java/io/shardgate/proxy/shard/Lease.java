@@ -6,6 +6,7 @@ import io.shardgate.proxy.backend.BackendConnection;
 import io.shardgate.proxy.backend.RelayListener;
 import io.shardgate.proxy.backend.Reply;
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.backend.ServerShare;
 import io.shardgate.proxy.backend.ShardPool;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.config.Server;
@@ -68,6 +69,11 @@ public final class Lease {
 
     Server server() {
         return server;
+    }
+
+    /** Whether it counts against the same server's limit. */
+    boolean shares(ServerShare share) {
+        return pool.share().equals(share);
     }
 
     public BackendConnection connection() {
@@ -202,7 +208,7 @@ public final class Lease {
 
     /** One request, which stops at its first error. Each reply but the last says that more follow. */
     public void send(List<String> statements) {
-        send(String.join(";", statements));
+        send(Request.inTurn(statements.stream().map(this::encode).toList()));
     }
 
     public Reply read() {
@@ -410,7 +416,7 @@ public final class Lease {
     }
 
     private Request withWaiting(Request request) {
-        aboutToSend(request.sql());
+        aboutToSend(request.first());
         return waiting.aheadOf(request);
     }
 

@@ -3,6 +3,7 @@ package io.shardgate.proxy.shard;
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.backend.BackendSettings;
 import io.shardgate.proxy.backend.PoolSettings;
+import io.shardgate.proxy.backend.ServerShare;
 import io.shardgate.proxy.backend.ShardPool;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
@@ -22,6 +23,7 @@ public final class Pools implements ServerWatch.Listener {
     private final EventLoopGroup loops;
     private final Map<Key, Shared> open = new HashMap<>();
 
+    private final Map<Account, ServerShare> shares = new HashMap<>();
     private final OwedCommits owedCommits = new OwedCommits();
 
     /** Includes the closed pools from which a session still has a connection. */
@@ -29,6 +31,9 @@ public final class Pools implements ServerWatch.Listener {
 
     /** A renewed file of certificate authorities takes new connections. */
     private record Key(BackendSettings backend, PoolSettings settings, long authorityModified) {}
+
+    /** An account may have a limit of its own. */
+    private record Account(Address server, String user) {}
 
     /** A pool, and the server that its connections go to. */
     final class Shared {
@@ -43,7 +48,7 @@ public final class Pools implements ServerWatch.Listener {
             this.key = key;
             this.server = server;
             names = new ClientNames(key.backend().database(), shard.keyspace());
-            pool = new ShardPool(key.backend(), key.settings(), loops, () -> beforeConnecting.run());
+            pool = new ShardPool(key.backend(), key.settings(), shareOf(server), loops, () -> beforeConnecting.run());
             inUse.put(pool, server.address());
         }
 
@@ -93,6 +98,11 @@ public final class Pools implements ServerWatch.Listener {
     @Override
     public void silent(Address server, String reason) {
         poolsOf(server).forEach(pool -> pool.suspend(reason));
+    }
+
+    @Override
+    public synchronized ServerShare shareOf(Server server) {
+        return shares.computeIfAbsent(new Account(server.address(), server.user()), absent -> new ServerShare());
     }
 
     private synchronized List<ShardPool> poolsOf(Address server) {

@@ -3,11 +3,15 @@ package io.shardgate.proxy.shard;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.backend.BackendConnection;
+import io.shardgate.proxy.backend.Holding;
+import io.shardgate.proxy.backend.PoolWait;
+import io.shardgate.proxy.backend.ServerShare;
 import io.shardgate.proxy.backend.ShardPool;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.control.ServerThreads;
 import io.shardgate.proxy.control.replica.Replica;
 import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.proxy.frontend.ClientInfo;
@@ -16,6 +20,7 @@ import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
+import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -74,6 +79,11 @@ public final class Shards implements AutoCloseable {
         return primary(shard).pool().hasRoom();
     }
 
+    /** Whether connections to the primary's server have gone silent, though it answers new ones. */
+    public boolean hasDeadLinks(Shard shard) {
+        return primary(shard).pool().share().links().anySeemsDead();
+    }
+
     public boolean hasHealthyReplica(Shard shard) {
         return replicas.canServe(shard);
     }
@@ -108,19 +118,19 @@ public final class Shards implements AutoCloseable {
             shared.pool().release(connection);
             return null;
         }
-        return connection == null ? null : new Lease(shard, connection, shared);
+        return connection == null ? null : newLease(shard, connection, shared, session);
     }
 
     /** A connection for work that belongs to no session's statement. The caller releases it. */
     public Lease lease(Shard shard, SessionState session, boolean holdsAnother) {
-        return lease(shard, session, holdsAnother, new CompletableFuture<>());
+        return lease(shard, session, share -> holdsAnother ? Holding.ELSEWHERE : Holding.NONE, new PoolWait());
     }
 
     /** See {@link ShardPool#acquire}. */
-    Lease lease(Shard shard, SessionState session, boolean holdsAnother, CompletableFuture<Boolean> granted) {
+    Lease lease(Shard shard, SessionState session, Function<ServerShare, Holding> holding, PoolWait wait) {
         if (!session.readsReplicas()) {
             // The connection comes first, so that a shard that is down says so at once.
-            Lease lease = acquire(shard, primary(shard), session, holdsAnother, granted);
+            Lease lease = acquire(shard, primary(shard), session, holding, wait);
             try {
                 owedCommits.await(shard);
             } catch (SqlError e) {
@@ -129,17 +139,15 @@ public final class Shards implements AutoCloseable {
             }
             return lease;
         }
-        CompletableFuture<Boolean> attempt = granted;
         for (int others = requireNonNull(replicaPools.get(shard)).size() - 1; ; others--) {
             Replica replica = replicas.next(shard);
             try {
-                return acquire(shard, replica(shard, replica), session, holdsAnother, attempt);
+                return acquire(shard, replica(shard, replica), session, holding, wait);
             } catch (ShardUnavailable down) {
                 replica.failed(String.valueOf(down.getMessage()));
                 if (others == 0) {
                     throw down;
                 }
-                attempt = new CompletableFuture<>();
             }
         }
     }
@@ -155,13 +163,14 @@ public final class Shards implements AutoCloseable {
     public void abort(Lease lease) {
         if (lease.condemn()) {
             lease.connection().close();
-            Thread.startVirtualThread(() -> kill(lease, "CONNECTION"));
+            Thread.startVirtualThread(() -> kill(lease, ServerThreads.Kill.CONNECTION));
         }
     }
 
     /** From any thread that may block: stops the statement that a condemned connection is running. */
     void interrupt(Lease lease) {
-        boolean answered = CompletableFuture.runAsync(() -> kill(lease, "QUERY"), Thread::startVirtualThread)
+        boolean answered = CompletableFuture.runAsync(
+                        () -> kill(lease, ServerThreads.Kill.QUERY), Thread::startVirtualThread)
                 .thenApply(done -> true)
                 .completeOnTimeout(false, KILL_PATIENCE_SECONDS, TimeUnit.SECONDS)
                 .join();
@@ -174,16 +183,16 @@ public final class Shards implements AutoCloseable {
             Shard shard,
             Pools.Shared shared,
             SessionState session,
-            boolean holdsAnother,
-            CompletableFuture<Boolean> granted) {
+            Function<ServerShare, Holding> holding,
+            PoolWait wait) {
         ClientInfo client = session.client();
         BackendConnection connection = shared.pool()
                 .acquire(
                         client.eventLoop(),
                         client.has(Capability.FOUND_ROWS),
                         session.settings(),
-                        holdsAnother,
-                        granted);
+                        holding.apply(shared.pool().share()),
+                        wait);
         try {
             if (hasOthersVariables(connection, session)) {
                 connection.reset();
@@ -193,14 +202,22 @@ public final class Shards implements AutoCloseable {
             shared.pool().release(connection);
             throw e;
         }
-        return new Lease(shard, connection, shared);
+        return newLease(shard, connection, shared, session);
     }
 
-    private void kill(Lease lease, String what) {
+    /** Nothing may run under the server's own defaults, which are all that a new or reset connection has. */
+    private static Lease newLease(
+            Shard shard, BackendConnection connection, Pools.Shared source, SessionState session) {
+        Lease lease = new Lease(shard, connection, source);
+        return connection.attachment(Settings.class) == null ? lease.use(session.settings()) : lease;
+    }
+
+    private void kill(Lease lease, ServerThreads.Kill what) {
         try {
-            control.kill(lease.shard(), lease.server(), what, lease.connection().threadId());
-        } catch (SqlError unreachable) {
-            // Its work has ended too, or will when the server notices the closed socket.
+            ServerThreads.kill(
+                    control.pools(), lease.server(), what, lease.connection().serverThread());
+        } catch (SQLException unreachable) {
+            // Its work has ended too, or is ended with the other orphans when the server answers again.
             lease.connection().close();
         }
     }

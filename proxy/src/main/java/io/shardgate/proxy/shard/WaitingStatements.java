@@ -1,17 +1,18 @@
 package io.shardgate.proxy.shard;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.backend.Request;
-import java.io.ByteArrayOutputStream;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Statements that only prepare the ground, such as SET and BEGIN. They travel with the next request as one
- * multi-statement, which stops at its first error, and their replies come before the request's own.
+ * Statements that only prepare the ground, such as SET and BEGIN. They travel ahead of the next request, which stops
+ * at its first error, and their replies come before the request's own.
  */
 final class WaitingStatements {
-    private @Nullable ByteArrayOutputStream text;
-    private int count;
+    private @Nullable List<byte[]> statements;
     private boolean owed;
 
     private int repliesToSkip;
@@ -19,16 +20,14 @@ final class WaitingStatements {
     private boolean travelAlone;
 
     void add(byte[] sql) {
-        if (text == null) {
-            text = new ByteArrayOutputStream();
+        if (statements == null) {
+            statements = new ArrayList<>();
         }
-        text.writeBytes(sql);
-        text.write(';');
-        count++;
+        statements.add(sql);
     }
 
     boolean isEmpty() {
-        return text == null;
+        return statements == null;
     }
 
     /** Those that wait now must run even if no request follows. */
@@ -43,24 +42,28 @@ final class WaitingStatements {
     /** Takes the statements, and puts them ahead of the request. */
     Request aheadOf(Request request) {
         travelAlone = false;
-        ByteArrayOutputStream statements = text;
         if (statements == null) {
             return request;
         }
-        statements.writeBytes(request.sql());
-        repliesToSkip = count;
-        text = null;
-        count = 0;
-        owed = false;
-        return new Request(statements.toByteArray(), null);
+        List<byte[]> ahead = take();
+        repliesToSkip = ahead.size();
+        ahead.addAll(request.ahead());
+        return new Request(request.sql(), null, ahead);
     }
 
     /** Takes the statements as a request of their own, which the last one's reply answers. There must be some. */
     Request alone() {
-        byte[] sql = aheadOf(Request.text("")).sql();
-        repliesToSkip--;
+        Request request = Request.inTurn(take());
+        repliesToSkip = request.ahead().size();
         travelAlone = true;
-        return new Request(Arrays.copyOf(sql, sql.length - 1), null);
+        return request;
+    }
+
+    private List<byte[]> take() {
+        List<byte[]> taken = requireNonNull(statements);
+        statements = null;
+        owed = false;
+        return taken;
     }
 
     /** Notes that a command goes out that can carry none of them. */

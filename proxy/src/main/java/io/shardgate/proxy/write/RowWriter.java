@@ -20,7 +20,6 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Makes in a table the changes that a statement made in its working copy. */
@@ -68,7 +67,7 @@ final class RowWriter {
                 statements.keySet(),
                 (shard, name) -> requireNonNull(statements.get(shard)).stream()
                         .map(statement -> statement.apply(name))
-                        .collect(Collectors.joining(";")));
+                        .toList());
         keeper.departed(changes);
     }
 
@@ -88,8 +87,8 @@ final class RowWriter {
         }
         send(
                 rows.keySet(),
-                (shard, name) -> "INSERT INTO " + name + " " + table.partitions() + " (" + format.names() + ") VALUES "
-                        + rows.get(shard));
+                (shard, name) -> List.of("INSERT INTO " + name + " " + table.partitions() + " (" + format.names()
+                        + ") VALUES " + rows.get(shard)));
         keeper.arrived(changes);
     }
 
@@ -124,7 +123,7 @@ final class RowWriter {
     }
 
     /** {@code sql} gives a shard's statements for a table's quoted name. */
-    private void send(Set<Shard> shards, BiFunction<Shard, String, String> sql) {
+    private void send(Set<Shard> shards, BiFunction<Shard, String, List<String>> sql) {
         List<Lease> leases = new ArrayList<>();
         for (Shard shard : shards) {
             for (StoredTable copy : target.copies()) {
