@@ -170,9 +170,17 @@ public final class IdCounters {
 
     /** Changes nothing. Empty for a table whose counter has yet to start. */
     Optional<BigInteger> read(TableName table) {
+        return peek(table).map(Stored::next).filter(next -> next.signum() > 0);
+    }
+
+    public long generation(TableName table) {
+        return peek(table).map(Stored::generation).orElse(0L);
+    }
+
+    private Optional<Stored> peek(TableName table) {
         Shard home = home(table);
         try (Connection connection = pools.connect(topology.location(home).primary())) {
-            return read(connection, table, "").map(Stored::next).filter(next -> next.signum() > 0);
+            return read(connection, table, "");
         } catch (SQLException e) {
             if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {
                 return Optional.empty();

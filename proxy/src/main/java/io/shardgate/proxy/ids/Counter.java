@@ -75,6 +75,16 @@ final class Counter {
                 lock, () -> suffices(demand) && !mayBeHeldElsewhere(demand) ? take(store, table, demand) : null);
     }
 
+    /** The lowest id that this proxy has not used, if its last visit to the counter was in this generation. */
+    BigInteger reachedIn(long current) {
+        lock.lock();
+        try {
+            return current > generation ? BigInteger.ZERO : next;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Never blocks. The next id is generated only after a look at the shards. */
     void doubt() {
         doubted = true;

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.ids;
 
 import io.shardgate.proxy.control.ControlPlane;
+import io.shardgate.proxy.control.IdCounters;
 import io.shardgate.proxy.control.ShardIds;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.routing.binding.StoredTable;
@@ -97,6 +98,13 @@ public final class Ids {
     public void doubt() {
         counters.values().forEach(Counter::doubt);
         sequences.values().forEach(Sequence::doubt);
+    }
+
+    /** The table's next id. The shards alone don't know of the ids that were used up without a row. */
+    public BigInteger firstFree(StoredTable table) {
+        IdCounters store = control.counters();
+        return store.firstFreeId(table)
+                .max(counter(table).reachedIn(store.generation(source(table).name())));
     }
 
     /** After DDL: the table's next id is what its shards now say. */
