@@ -54,6 +54,12 @@ final class RowWriter {
             String where = " WHERE " + format.condition(before) + " LIMIT 1";
             if (after != null && !stays(change)) {
                 refuseHarmfulMove();
+                writing.execution()
+                        .transactions()
+                        .moveRow(
+                                target.stored().name(),
+                                requireNonNull(change.before()).shard(),
+                                requireNonNull(change.after()).shard());
             }
             statements
                     .computeIfAbsent(requireNonNull(change.before()).shard(), shard -> new ArrayList<>())
