@@ -68,6 +68,8 @@ final class Health {
             State state = of(location.primary());
             if (state != State.UP) {
                 troubles.add(shard + " is " + state.label);
+            } else if (services.get().shards().hasDeadLinks(shard)) {
+                troubles.add(shard + " has connections that have gone silent");
             }
         });
         return troubles;
