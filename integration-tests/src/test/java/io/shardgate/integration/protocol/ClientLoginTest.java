@@ -118,6 +118,20 @@ class ClientLoginTest {
         assertThat(MysqlClient.run(strict, COUNT, "--ssl-mode=DISABLED").text()).startsWith("ERROR 3159");
     }
 
+    @ParameterizedTest
+    @CsvSource({"TLSv1.2, ECDHE-RSA-AES128-GCM-SHA256", "TLSv1.3, TLS_AES_128_GCM_SHA256"})
+    void statusNamesTheClientsCipher(String version, String cipher) {
+        String choice = (version.equals("TLSv1.2") ? "--ssl-cipher=" : "--tls-ciphersuites=") + cipher;
+        assertThat(MysqlClient.run(
+                                proxy,
+                                "SHOW STATUS LIKE 'Ssl%'",
+                                "--ssl-mode=REQUIRED",
+                                "--tls-version=" + version,
+                                choice)
+                        .successText())
+                .contains(cipher, version);
+    }
+
     private static ConfigFile withTls() {
         return CLUSTER.config()
                 .set("tls.certificate", certificate.certificate().toString())

@@ -48,7 +48,7 @@ public final class DataStatements {
                 () -> lookups.isEmpty() ? byTier(planned) : LookedUp.run(planned, lookups, DataStatements::byTier);
         OkPacket end = planned.execution()
                 .lookups()
-                .endangering(planned.routed().footprint().endangered(), statement);
+                .endangering(planned.routed().footprint().endangered(), () -> GaplessSearch.run(planned, statement));
         noteUnusedHints(planned);
         return end;
     }

@@ -68,13 +68,23 @@ public final class StoredPrograms {
                 .transactions()
                 .open(keyspace.shards(), Effects.Access.WRITE)
                 .getFirst();
-        PreviousStatement.sendAfter(execution.session(), lease, execution.request(splice.statement(), lease.shard()));
+        return execution
+                .transactions()
+                .call(
+                        lease,
+                        () -> new CommittingProcedures(lease, execution.database(lease.shard()))
+                                .include(call.procedure().name()),
+                        () -> relayResults(execution, lease, splice.statement()));
+    }
+
+    private static OkPacket relayResults(Execution execution, Lease lease, SqlTemplate call) {
+        PreviousStatement.sendAfter(execution.session(), lease, execution.request(call, lease.shard()));
         OkPacket end = OneShard.relay(lease, execution.answer(), lease.names()::columns);
         while (end.hasMoreResults()) {
             execution.answer().endResult(end, execution.transactions().statusFlags());
             end = OneShard.relay(lease, execution.answer(), lease.names()::columns);
         }
-        List<String> outputs = Variables.userNames(tokens);
+        List<String> outputs = Variables.userNames(execution.tokens());
         Effects effects = new Effects(Effects.Access.WRITE, outputs, true, Effects.Ids.NEVER, true, false, false, true);
         return OneShard.finish(execution, lease, effects, end);
     }

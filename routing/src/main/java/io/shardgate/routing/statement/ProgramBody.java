@@ -84,12 +84,7 @@ public final class ProgramBody {
     private void checkCommand(int index) {
         String word = keyword(index);
         String before = keyword(index - 1);
-        boolean harmless = BEFORE_OPERAND.contains(before)
-                || (word.equals("TRUNCATE") && tokens.is(index + 1, "("))
-                || (word.equals("LOCK") && tokens.is(index + 1, "IN"))
-                || (word.equals("DESC") && !tokens.isName(index + 1));
-        if (BEYOND_THE_KEYSPACE.contains(word)
-                || (COMMANDS.contains(word) && !harmless)
+        if (isCommand(tokens, index)
                 || (PlainExpressions.needsTheProxy(tokens, index)
                         && !ABOUT_THE_LAST_STATEMENT.contains(word)
                         && !positions.isTable(index))) {
@@ -106,6 +101,16 @@ public final class ProgramBody {
         inCall |= word.equals("CALL");
         inSet |= word.equals("DIAGNOSTICS")
                 || (word.equals("SET") && !inWrite && !before.equals("CHARACTER") && !before.equals("CHAR"));
+    }
+
+    /** Whether the token is a word of a statement that does more than read and write rows. */
+    static boolean isCommand(Tokens tokens, int index) {
+        String word = keyword(tokens, index);
+        boolean harmless = BEFORE_OPERAND.contains(keyword(tokens, index - 1))
+                || (word.equals("TRUNCATE") && tokens.is(index + 1, "("))
+                || (word.equals("LOCK") && tokens.is(index + 1, "IN"))
+                || (word.equals("DESC") && !tokens.isName(index + 1));
+        return BEYOND_THE_KEYSPACE.contains(word) || (COMMANDS.contains(word) && !harmless);
     }
 
     private void checkAssignment(int index) {
@@ -181,6 +186,10 @@ public final class ProgramBody {
     }
 
     private String keyword(int index) {
+        return keyword(tokens, index);
+    }
+
+    private static String keyword(Tokens tokens, int index) {
         return tokens.kind(index) == TokenKind.WORD || tokens.kind(index) == TokenKind.SYMBOL ? tokens.word(index) : "";
     }
 
