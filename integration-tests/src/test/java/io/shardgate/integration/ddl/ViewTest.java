@@ -93,6 +93,13 @@ class ViewTest {
     }
 
     @Test
+    void locksTheTablesBesideAJsonTable(Twin twin) {
+        twin.assertSame(
+                "CREATE VIEW spread AS SELECT id, n FROM task, JSON_TABLE('[1]', '$[*]' COLUMNS (n INT PATH '$')) j");
+        twin.assertSameRows("SELECT * FROM spread ORDER BY id FOR UPDATE NOWAIT");
+    }
+
+    @Test
     void saysThatAViewHasLostItsTable(Twin twin) {
         twin.assertAllSame("CREATE TABLE gone (n INT)", "CREATE VIEW orphan AS SELECT n FROM gone", "DROP TABLE gone");
         twin.assertSameError("SELECT * FROM orphan", 1356);

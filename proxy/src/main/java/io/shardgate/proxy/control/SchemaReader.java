@@ -48,7 +48,7 @@ public final class SchemaReader {
             JOIN information_schema.REFERENTIAL_CONSTRAINTS USING (CONSTRAINT_SCHEMA, CONSTRAINT_NAME, TABLE_NAME)
             WHERE %s AND REFERENCED_COLUMN_NAME IS NOT NULL ORDER BY CONSTRAINT_NAME, ORDINAL_POSITION""";
     private static final String TRIGGERS = """
-            SELECT * FROM (SELECT EVENT_OBJECT_TABLE AS TABLE_NAME, EVENT_OBJECT_SCHEMA AS TABLE_SCHEMA
+            SELECT * FROM (SELECT EVENT_OBJECT_TABLE AS TABLE_NAME, EVENT_OBJECT_SCHEMA AS TABLE_SCHEMA, ACTION_STATEMENT
                            FROM information_schema.TRIGGERS) AS t WHERE %s""";
     private static final String FUNCTIONS = """
             SELECT ROUTINE_NAME FROM information_schema.ROUTINES
@@ -92,7 +92,7 @@ public final class SchemaReader {
         var columns = byTable(COLUMNS, names, SchemaReader::column);
         var indexes = byTable(INDEXES, names, SchemaReader::indexPart);
         var foreignKeys = byTable(FOREIGN_KEYS, names, this::foreignKeyPart);
-        var triggers = byTable(TRIGGERS, names, row -> true);
+        var triggers = byTable(TRIGGERS, names, row -> text(row, "ACTION_STATEMENT"));
         Map<String, ViewDefinition> views = new ViewReader(connection, database, keyspaceOfDatabase)
                 .read(byTable(ViewReader.Listed.QUERY, names, ViewReader.Listed::read).values().stream()
                         .map(List::getFirst)
@@ -113,7 +113,9 @@ public final class SchemaReader {
                                         foreignKeys.getOrDefault(table, List.of()),
                                         ForeignKey::name,
                                         SchemaReader::foreignKey),
-                                triggers.containsKey(table),
+                                triggers.getOrDefault(table, List.of()).stream()
+                                        .sorted()
+                                        .toList(),
                                 views.get(table)));
             }
         });

@@ -67,7 +67,7 @@ public final class ScratchTable implements AutoCloseable {
                     .iterator()
                     .next();
             return new TableSchema(
-                    name, read.engine(), read.columns(), read.indexes(), read.foreignKeys(), false, null);
+                    name, read.engine(), read.columns(), read.indexes(), read.foreignKeys(), List.of(), null);
         } catch (SQLException e) {
             throw Jdbc.failure(shard, e);
         }

@@ -1,15 +1,14 @@
 package io.shardgate.proxy.ddl;
 
 import io.shardgate.proxy.control.ControlPlane;
-import io.shardgate.proxy.control.ScratchTable;
 import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.ddl.TableFromQuery;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.MysqlCharset;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -31,23 +30,20 @@ final class CreateFromQuery {
         Keyspace keyspace = plan.table().keyspace();
         String name = SqlTemplate.quote(table.name());
         ControlPlane control = execution.services().control();
-        Lease lease = execution.transactions().borrow(plan.shard());
-        String definition;
-        try (ScratchTable scratch = control.scratchTable(plan.shard())) {
-            Rehearsal.run(execution, lease, plan.rehearsal(), table);
-            definition = scratch.definitionAs(table.name());
-        }
-        String create =
-                (execution.tokens().is(2, "IF") ? "CREATE TABLE IF NOT EXISTS " : "CREATE TABLE ") + name + definition;
+        DerivedDefinition definition = DerivedDefinition.ofQuery(
+                execution, plan, execution.transactions().borrow(plan.shard()));
         if (control.schema().refresh(table.keyspace(), List.of(table.name())).table(table) != null) {
-            return OwnStatements.define(execution, keyspace, create, execution.answer());
+            return definition.create(execution.answer(), Definitions::run);
+        }
+        if (execution.session().temporaryTables().containsKey(table)) {
+            throw ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT of a table that a temporary table would hide");
         }
         SqlTemplate insert = SqlTemplate.of(
                 "%s INTO %s.%s (%s)"
                         .formatted(plan.verb(), SqlTemplate.quote(table.keyspace()), name, columns(execution, plan)),
                 plan.query());
         try {
-            OwnStatements.define(execution, keyspace, create, new Answer(null, null));
+            definition.create(new Answer(null, null), Definitions::run);
             OkPacket end = DataStatements.run(execution.derive(insert, execution.answer()));
             execution.transactions().commit();
             return end;

@@ -13,8 +13,11 @@ import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
+import java.math.BigInteger;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -29,6 +32,13 @@ final class Dependents {
     private final DdlPlan plan;
     private final SchemaChange change;
     private final Set<TableName> touched;
+
+    /** Whether it is CREATE TABLE IF NOT EXISTS of a table that all its shards have. */
+    private final boolean changesNothing;
+
+    /** The next id of each renamed table, by its new name. */
+    private final Map<TableName, BigInteger> nextIds = new HashMap<>();
+
     private final Set<KeyspaceLookup> spoiled = new HashSet<>();
 
     Dependents(Execution execution, Ddl ddl, DdlPlan plan, SchemaChange change) {
@@ -38,6 +48,8 @@ final class Dependents {
         this.plan = plan;
         this.change = change;
         this.touched = plan.tables().stream().map(Table::name).collect(Collectors.toSet());
+        this.changesNothing =
+                ddl.kind() == Ddl.Kind.CREATE_TABLE && execution.tokens().is(2, "IF") && change.findsTableEverywhere();
     }
 
     /** Does first whatever must not be left undone, should the change stop midway. */
@@ -45,11 +57,13 @@ final class Dependents {
         for (DdlPlan.Rename rename : plan.renames()) {
             stored(rename.from().name())
                     .filter(table -> table.generatedIdColumn().isPresent())
-                    .ifPresent(table -> services.control()
-                            .counters()
-                            .raise(
-                                    rename.to().name(),
-                                    services.control().counters().firstFreeId(table)));
+                    .map(services.ids()::firstFree)
+                    .ifPresent(next -> {
+                        services.control().counters().raise(rename.to().name(), next);
+                        if (!ddl.mentionsAutoIncrement()) {
+                            nextIds.put(rename.to().name(), next);
+                        }
+                    });
         }
         for (KeyspaceLookup lookup : lookups()) {
             if (spoils(lookup, judged)) {
@@ -86,6 +100,9 @@ final class Dependents {
     }
 
     void follow() {
+        if (changesNothing) {
+            return;
+        }
         boolean restartsIds = ddl.kind() != Ddl.Kind.ALTER_TABLE
                 || ddl.mentionsAutoIncrement()
                 || !plan.renames().isEmpty();
@@ -97,6 +114,8 @@ final class Dependents {
                             .flatMap(StoredTable::generatedIdColumn)
                             .isPresent()) {
                 services.ids().restart(table.name());
+                Optional.ofNullable(nextIds.get(table.name()))
+                        .ifPresent(next -> services.control().counters().raise(table.name(), next));
             }
         }
         for (KeyspaceLookup lookup : lookups()) {

@@ -8,10 +8,8 @@ import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.routing.binding.StoredTable;
-import io.shardgate.routing.ddl.DdlReader;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Lexer;
-import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -23,11 +21,18 @@ import java.util.function.Function;
 final class OwnStatements {
     private OwnStatements() {}
 
+    /** A connection on which names mean stored tables, whatever temporary ones the session has. */
+    static Lease connect(Execution execution, Shard shard) {
+        return execution.session().temporaryTables().isEmpty()
+                ? execution.transactions().borrow(shard)
+                : execution.transactions().probe(shard).use(execution.session().settings());
+    }
+
     static boolean hasRows(Execution execution, TableName table, List<Shard> shards, String condition) {
         String sql = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(SqlTemplate.quote(table.name()), condition);
         return shards.stream().anyMatch(shard -> {
             try {
-                return !execution.transactions().borrow(shard).query(sql).isEmpty();
+                return !connect(execution, shard).query(sql).isEmpty();
             } catch (ServerError e) {
                 if (e.code() != ErrorCode.NO_SUCH_TABLE.number()) {
                     throw e;
@@ -39,7 +44,7 @@ final class OwnStatements {
 
     static void onEveryShard(Execution execution, StoredTable table, String sql) {
         List<Lease> leases =
-                table.shards().stream().map(execution.transactions()::borrow).toList();
+                table.shards().stream().map(shard -> connect(execution, shard)).toList();
         leases.forEach(lease -> lease.send(sql));
         leases.forEach(lease -> lease.read().drain());
     }
@@ -61,11 +66,6 @@ final class OwnStatements {
     }
 
     static OkPacket define(Execution outer, Keyspace keyspace, String sql, Answer answer) {
-        return run(
-                outer,
-                keyspace,
-                sql,
-                answer,
-                execution -> Definitions.run(execution, DdlReader.read(new TokenCursor(execution.tokens()))));
+        return run(outer, keyspace, sql, answer, Definitions::run);
     }
 }

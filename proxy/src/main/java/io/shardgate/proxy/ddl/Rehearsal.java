@@ -51,7 +51,10 @@ final class Rehearsal {
     /** A mistake in the statement is reported as MySQL would for the real table. */
     static void run(Execution execution, Lease lease, SqlTemplate sql, TableName table) {
         lease.use(execution.session().settings().with("foreign_key_checks", "0"));
-        lease.send(execution.textRequest(sql, lease.shard()));
+        lease.send(
+                execution.tokens().parameterCount() == 0
+                        ? execution.textRequest(sql, lease.shard())
+                        : execution.request(sql, lease.shard()));
         try {
             lease.read().drain();
         } catch (ServerError e) {

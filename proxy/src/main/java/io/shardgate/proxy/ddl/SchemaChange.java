@@ -8,6 +8,7 @@ import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Settings;
+import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.ddl.DdlPlan;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
@@ -32,6 +33,7 @@ final class SchemaChange {
 
     private final Execution execution;
     private final DdlPlan plan;
+    private final boolean definesView;
     private final List<Shard> shards;
     private final List<Shard> behind;
 
@@ -41,7 +43,8 @@ final class SchemaChange {
     private final Map<Shard, OkPacket> done = new LinkedHashMap<>();
     private final Map<Shard, SqlError> failed = new LinkedHashMap<>();
 
-    SchemaChange(Execution execution, DdlPlan plan) {
+    SchemaChange(Execution execution, Ddl ddl, DdlPlan plan) {
+        this.definesView = ddl.kind() == Ddl.Kind.CREATE_VIEW;
         this.execution = execution;
         this.plan = plan;
         this.shards = List.copyOf(plan.statements().keySet());
@@ -52,6 +55,13 @@ final class SchemaChange {
     /** Whether an earlier change has reached only some of the shards. */
     boolean resumes() {
         return !behind.isEmpty();
+    }
+
+    /** Before the change: whether its table exists, and alike on all its shards. */
+    boolean findsTableEverywhere() {
+        Lease lease = OwnStatements.connect(execution, shards.getFirst());
+        return !resumes()
+                && !definition(lease, plan.targets().getFirst().name().name()).isEmpty();
     }
 
     List<Shard> shardsToChange() {
@@ -118,7 +128,7 @@ final class SchemaChange {
         List<Lease> leases = new ArrayList<>();
         for (Shard shard : targets) {
             try {
-                Lease lease = execution.transactions().borrow(shard).use(settings);
+                Lease lease = connect(shard).use(settings);
                 lease.send(
                         execution.textRequest(requireNonNull(plan.statements().get(shard)), shard));
                 leases.add(lease);
@@ -139,6 +149,11 @@ final class SchemaChange {
         }
     }
 
+    /** MySQL must see the session's temporary tables to reject a view of one. */
+    private Lease connect(Shard shard) {
+        return definesView ? execution.transactions().borrow(shard) : OwnStatements.connect(execution, shard);
+    }
+
     private List<Shard> differingFromFirst() {
         List<Shard> own =
                 shards.stream().filter(plan.keyspace().shards()::contains).toList();
@@ -150,7 +165,7 @@ final class SchemaChange {
     }
 
     private List<String> definitions(Shard shard) {
-        Lease lease = execution.transactions().borrow(shard);
+        Lease lease = OwnStatements.connect(execution, shard);
         return plan.tables().stream()
                 .filter(plan::spansShards)
                 .map(table -> definition(lease, table.name().name()))

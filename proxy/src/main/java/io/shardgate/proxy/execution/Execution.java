@@ -3,6 +3,7 @@ package io.shardgate.proxy.execution;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.lookup.Lookups;
 import io.shardgate.proxy.metrics.Measurement;
+import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
 import io.shardgate.proxy.shard.Lease;
@@ -174,10 +175,13 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
                 session.targetShard());
     }
 
-    /** By its name, or by way of a view. The session's other statements keep sharing everyone's plans. */
+    /** By its name, or by way of a view or of a stored table that it hides. The session's other statements keep sharing everyone's plans. */
     private boolean mayMeetTemporaryTable(Catalog catalog) {
         if (session.temporaryTables().isEmpty()) {
             return false;
+        }
+        if (session.temporaryTables().keySet().stream().anyMatch(catalog.tables()::containsKey)) {
+            return true;
         }
         Stream<TableName> views =
                 catalog.tables().values().stream().filter(TableSchema::isView).map(TableSchema::name);
@@ -295,6 +299,15 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
         return parameters == null || position >= parameters.size()
                 ? new Value.Opaque()
                 : parameters.get(position).toValue(session.dialect().charset().mysqlName());
+    }
+
+    @Override
+    public boolean isDecimal(int position) {
+        List<Parameter> parameters = input.parameters();
+        return parameters != null
+                && position < parameters.size()
+                && parameters.get(position).value() != null
+                && parameters.get(position).type() == FieldType.NEWDECIMAL;
     }
 
     @Override

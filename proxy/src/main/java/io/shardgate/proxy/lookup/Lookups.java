@@ -8,6 +8,7 @@ import io.shardgate.proxy.transaction.Transactions;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.IndexSchema;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.route.LookupKey;
 import io.shardgate.vschema.ColumnVindex;
@@ -15,6 +16,7 @@ import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.Destination;
@@ -29,6 +31,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -114,6 +117,7 @@ public final class Lookups {
     public boolean isComplete(LookupKey key, Effects.Access access) {
         OptionalLong since = control.lookups().completeSince(key.table().keyspace(), key.lookup());
         return since.isPresent()
+                && hiddenPart(key.table(), key.lookup()).isEmpty()
                 && !(access == Effects.Access.READ && queries.transactions().beganBefore(since.getAsLong()));
     }
 
@@ -171,12 +175,29 @@ public final class Lookups {
     }
 
     LookupKey key(StoredTable table, ColumnVindex vindex) {
-        TableName backing = ((LookupVindex) vindex.vindex()).table();
+        LookupVindex lookup = (LookupVindex) vindex.vindex();
+        hiddenPart(table, lookup).ifPresent(hidden -> {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "keeping vindex %s while a temporary table hides %s".formatted(lookup.name(), hidden));
+        });
+        TableName backing = lookup.table();
         Catalog catalog = control.schema().current();
         if (catalog.table(backing) == null) {
             catalog = control.schema().refresh(backing.keyspace(), List.of(backing.name()));
         }
         return LookupKey.of(table, vindex, catalog);
+    }
+
+    /** A table of the lookup's whose name, on this session's connection, means a temporary table. */
+    private Optional<TableName> hiddenPart(StoredTable table, LookupVindex lookup) {
+        if (session.temporaryTables().isEmpty()) {
+            return Optional.empty();
+        }
+        return Stream.concat(
+                        Stream.of(lookup.table()),
+                        table.keyspace().tablesUsing(lookup).stream().map(Table::name))
+                .filter(session.temporaryTables()::containsKey)
+                .findFirst();
     }
 
     Upkeep upkeep(StoredTable table, ColumnVindex vindex) {

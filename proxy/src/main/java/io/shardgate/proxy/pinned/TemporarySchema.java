@@ -29,6 +29,8 @@ final class TemporarySchema {
     static TableSchema read(Lease lease, TableName name) {
         String table = SqlTemplate.quote(name.name());
         List<ColumnSchema> columns = ShardText.query(lease, "SHOW FULL COLUMNS FROM " + table).stream()
+                // For a temporary table MySQL also shows the columns behind functional indexes.
+                .filter(row -> !ShardText.cell(row, "FIELD").startsWith("!hidden!"))
                 .map(TemporarySchema::column)
                 .toList();
         Map<String, List<Map<String, String>>> indexes = ShardText.query(lease, "SHOW INDEX FROM " + table).stream()

@@ -1,6 +1,9 @@
 package io.shardgate.proxy.pinned;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.backend.Request;
+import io.shardgate.proxy.ddl.DerivedDefinition;
 import io.shardgate.proxy.describing.Describer;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
@@ -8,6 +11,8 @@ import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.routing.binding.StoredTable;
+import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.ddl.Ddl;
 import io.shardgate.routing.ddl.DdlReader;
@@ -16,17 +21,22 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.lexer.Tokens;
-import io.shardgate.routing.plan.Footprint;
+import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.io.ByteArrayOutputStream;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -34,6 +44,8 @@ import java.util.stream.Collectors;
  * Defines a client's temporary tables. Each lives whole on the session's own connection to its keyspace's first shard.
  */
 public final class TemporaryTables {
+    private static final String UNNAMED = "shardgate_unnamed";
+
     private final Pins pins;
     private final Function<Execution, OkPacket> queries;
 
@@ -66,14 +78,21 @@ public final class TemporaryTables {
         return ddl.kind() == Ddl.Kind.DROP_TABLE ? drop(execution, ddl) : create(execution, ddl);
     }
 
-    /** ALTER, TRUNCATE or DROP of a temporary table. */
     public OkPacket change(Execution execution, Ddl ddl) {
-        if (!ddl.targets().stream().allMatch(name -> isTemporary(execution, name))) {
+        return change(execution, ddl, stored -> {
             throw ErrorCode.UNSUPPORTED.error("dropping temporary and stored tables in one statement");
-        }
+        });
+    }
+
+    /**
+     * ALTER, TRUNCATE or DROP of a temporary table.
+     *
+     * @param statements runs the part of a DROP that is about stored tables
+     */
+    public OkPacket change(Execution execution, Ddl ddl, Consumer<Execution> statements) {
         execution.transactions().commitForDdl();
         if (ddl.kind() == Ddl.Kind.DROP_TABLE) {
-            return drop(execution, ddl);
+            return dropBothKinds(execution, ddl, statements);
         }
         TableName table = nameOf(execution, ddl.targets().getFirst());
         Lease lease = lease(execution, table);
@@ -91,46 +110,96 @@ public final class TemporaryTables {
 
     private OkPacket create(Execution execution, Ddl ddl) {
         TableName table = nameOf(execution, ddl.targets().getFirst());
-        Tokens tokens = execution.tokens();
         Span query = ddl.query();
-        boolean existed = execution.session().temporaryTables().containsKey(table);
-        Splice text = localText(execution, ddl, table);
-        Lease lease = lease(execution, table);
         try {
-            Request definition = execution.request(
-                    SqlTemplate.of("CREATE TEMPORARY", text.text(1, query == null ? tokens.count() : query.from())),
-                    lease.shard());
-            Execution rows = query == null
-                    ? null
-                    : execution.derive(SqlTemplate.of(new SqlTemplate.Slice(query)), new Answer(null, null));
-            int width = rows == null ? 0 : Describer.describe(rows).columns().size();
-            OkPacket end = send(
-                    execution,
-                    lease,
-                    rows == null ? definition : withColumnsOf(rows, definition, table, lease.shard()));
-            TableSchema schema = TemporarySchema.read(lease, table);
-            execution.session().temporaryTables().put(table, schema);
-            return query == null || existed ? end : fill(execution, schema, width, query);
+            if (query == null) {
+                return ddl.model(execution.tokens())
+                        .flatMap(model -> likeTableElsewhere(execution, table, model))
+                        .map(derived -> derived.create(execution.answer(), this::define))
+                        .orElseGet(() -> define(execution));
+            }
+            return createFromQuery(execution, ddl, table, query);
         } finally {
             unpinIfUnused(execution, table.keyspace());
         }
     }
 
+    private OkPacket define(Execution execution) {
+        Ddl ddl = DdlReader.read(new TokenCursor(execution.tokens()));
+        TableName table = nameOf(execution, ddl.targets().getFirst());
+        SqlTemplate sql = SqlTemplate.of(
+                "CREATE TEMPORARY",
+                localText(execution, ddl, table).text(1, execution.tokens().count()));
+        return define(execution, table, execution.request(sql, shardOf(execution, table)));
+    }
+
+    private OkPacket define(Execution execution, TableName table, Request definition) {
+        Lease lease = lease(execution, table);
+        OkPacket end = send(execution, lease, definition);
+        execution.session().temporaryTables().put(table, TemporarySchema.read(lease, table));
+        return end;
+    }
+
+    /** Empty where the temporary table's own shard has the model. */
+    private static Optional<DerivedDefinition> likeTableElsewhere(
+            Execution execution, TableName table, QualifiedName name) {
+        PlanningContext context = execution.planningContext();
+        Resolution.Found model = StoredTable.locate(name, context.catalog(), context.keyspace());
+        Shard shard = StoredTable.shardsOf(model.keyspace(), model.table()).getFirst();
+        return shard.equals(shardOf(execution, table))
+                ? Optional.empty()
+                : Optional.of(DerivedDefinition.like(
+                        execution,
+                        table,
+                        execution.transactions().probe(shard),
+                        model.table().name()));
+    }
+
+    private OkPacket createFromQuery(Execution execution, Ddl ddl, TableName table, Span query) {
+        boolean existed = execution.session().temporaryTables().containsKey(table);
+        Execution rows = execution.derive(SqlTemplate.of(new SqlTemplate.Slice(query)), new Answer(null, null));
+        int width = Describer.describe(rows).columns().size();
+        Planning.Planned planned = Planning.plan(rows);
+        Plan.Routed routed = planned.routed();
+        if (routed.footprint().namedLocks()) {
+            throw ErrorCode.UNSUPPORTED.error("GET_LOCK and its kin in CREATE TEMPORARY TABLE .. SELECT");
+        }
+        boolean hidesSource =
+                routed.footprint().uses().stream().anyMatch(use -> use.table().equals(table));
+        boolean local =
+                !routed.effects().usesTables() || shardOf(execution, table).equals(routed.describedOn());
+        boolean inTransaction = !execution.session().autocommit()
+                || (execution.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) != 0;
+        // Such a table gets its name once it is filled, and renaming it commits.
+        if (hidesSource && (inTransaction || !local)) {
+            throw ErrorCode.UNSUPPORTED.error("CREATE TEMPORARY TABLE .. SELECT from the table that it will hide, "
+                    + (local ? "in a transaction" : "on another shard"));
+        }
+        TableName filled = hidesSource ? new TableName(table.keyspace(), UNNAMED) : table;
+        OkPacket end;
+        if (local) {
+            Splice text = localText(execution, ddl, table);
+            text.replace(ddl.targets().getFirst().span(), SqlTemplate.quote(filled.name()));
+            Request definition = execution.request(
+                    SqlTemplate.of(
+                            "CREATE TEMPORARY",
+                            text.text(1, TableFromQuery.endOfDefinition(query, execution.tokens()))),
+                    shardOf(execution, table));
+            end = define(execution, filled, withColumnsOf(planned, definition, shardOf(execution, table)));
+        } else {
+            // Creating the scratch table commits, so that takes a second connection.
+            TableFromQuery plan = TableFromQuery.plan(ddl, execution.tokens(), execution.planningContext());
+            end = DerivedDefinition.ofQuery(
+                            execution, plan, execution.transactions().probe(plan.shard()))
+                    .create(execution.answer(), this::define);
+        }
+        return existed ? end : fill(execution, filled, table, width, query);
+    }
+
     /** Has MySQL derive the columns from the query, without running it on this shard's rows alone. */
-    private static Request withColumnsOf(Execution query, Request definition, TableName table, Shard shard) {
-        Planning.Planned planned = Planning.plan(query);
-        Footprint footprint = planned.routed().footprint();
-        if (footprint.namedLocks()
-                || (planned.routed().effects().usesTables()
-                        && !shard.equals(planned.routed().describedOn()))) {
-            throw ErrorCode.UNSUPPORTED.error(
-                    "CREATE TEMPORARY TABLE .. SELECT from tables that its shard doesn't define");
-        }
-        if (footprint.uses().stream().anyMatch(use -> use.table().equals(table))) {
-            throw ErrorCode.UNSUPPORTED.error("CREATE TEMPORARY TABLE .. SELECT from the table that it will hide");
-        }
-        Request select = planned.execution()
-                .request(SqlTemplate.of(" SELECT * FROM (", planned.routed().sql(), ") AS `rows` LIMIT 0"), shard);
+    private static Request withColumnsOf(Planning.Planned query, Request definition, Shard shard) {
+        Request select =
+                query.execution().request(SqlTemplate.of(" AS (", query.routed().sql(), ") LIMIT 0"), shard);
         ByteArrayOutputStream sql = new ByteArrayOutputStream();
         sql.writeBytes(definition.sql());
         sql.writeBytes(select.sql());
@@ -138,29 +207,73 @@ public final class TemporaryTables {
     }
 
     /** The query's columns come last in the table. */
-    private OkPacket fill(Execution execution, TableSchema schema, int width, Span query) {
-        String verb = TableFromQuery.verb(query, execution.tokens());
-        String columns = schema.columns().stream()
-                .skip((long) schema.columns().size() - width)
-                .map(column -> SqlTemplate.quote(column.name()))
-                .collect(Collectors.joining(", "));
+    private OkPacket fill(Execution execution, TableName table, TableName finalName, int width, Span query) {
+        List<ColumnSchema> all =
+                requireNonNull(execution.session().temporaryTables().get(table)).columns();
         String head = "%s INTO %s.%s (%s)"
                 .formatted(
-                        verb,
-                        SqlTemplate.quote(schema.name().keyspace()),
-                        SqlTemplate.quote(schema.name().name()),
-                        columns);
+                        TableFromQuery.verb(query, execution.tokens()),
+                        SqlTemplate.quote(table.keyspace()),
+                        SqlTemplate.quote(table.name()),
+                        all.subList(all.size() - width, all.size()).stream()
+                                .map(column -> SqlTemplate.quote(column.name()))
+                                .collect(Collectors.joining(", ")));
         try {
-            return queries.apply(
+            OkPacket end = queries.apply(
                     execution.derive(SqlTemplate.of(head, new SqlTemplate.Slice(query)), execution.answer()));
+            if (!table.equals(finalName)) {
+                execution.transactions().commit();
+                Lease lease = lease(execution, table);
+                String rename = "ALTER TABLE %s RENAME %s"
+                        .formatted(SqlTemplate.quote(table.name()), SqlTemplate.quote(finalName.name()));
+                lease.send(execution.textRequest(SqlTemplate.of(rename), lease.shard()));
+                lease.read().drain();
+                execution.session().temporaryTables().remove(table);
+                execution.session().temporaryTables().put(finalName, TemporarySchema.read(lease, finalName));
+            }
+            return end;
         } catch (SqlError e) {
-            lease(execution, schema.name()).settle();
-            drop(execution, schema.name());
+            lease(execution, table).settle();
+            drop(execution, table);
             throw e;
         }
     }
 
+    /** The stored tables go first, as only that can fail, and then MySQL drops none. */
+    private OkPacket dropBothKinds(Execution execution, Ddl ddl, Consumer<Execution> statements) {
+        refuseRepeats(execution, ddl);
+        List<SqlTemplate> stored = ddl.targets().stream()
+                .filter(name -> !isTemporary(execution, name))
+                .map(name -> SqlTemplate.of(new SqlTemplate.Slice(name.span())))
+                .toList();
+        List<TableName> temporary = ddl.targets().stream()
+                .filter(name -> isTemporary(execution, name))
+                .map(name -> nameOf(execution, name))
+                .toList();
+        if (!stored.isEmpty()) {
+            Span head = new Span(0, ddl.targets().getFirst().span().from());
+            statements.accept(execution.derive(
+                    SqlTemplate.of(new SqlTemplate.Slice(head), SqlTemplate.join(",", stored)), execution.answer()));
+        }
+        temporary.forEach(table -> drop(execution, table));
+        return Execution.DONE;
+    }
+
+    private static void refuseRepeats(Execution execution, Ddl ddl) {
+        Set<TableName> seen = new HashSet<>();
+        for (QualifiedName name : ddl.targets()) {
+            if (!seen.add(nameOf(execution, name))) {
+                // MySQL words the error.
+                execution
+                        .transactions()
+                        .borrow(shardOf(execution, nameOf(execution, name)))
+                        .execute("DROP TEMPORARY TABLE %1$s, %1$s".formatted(SqlTemplate.quote(name.name())));
+            }
+        }
+    }
+
     private OkPacket drop(Execution execution, Ddl ddl) {
+        refuseRepeats(execution, ddl);
         List<TableName> tables =
                 ddl.targets().stream().map(name -> nameOf(execution, name)).toList();
         Map<TableName, TableSchema> own = execution.session().temporaryTables();
@@ -172,7 +285,7 @@ public final class TemporaryTables {
             throw ErrorCode.UNKNOWN_TEMPORARY_TABLE.error(String.join(",", missing));
         }
         missing.forEach(name -> execution.note(ErrorCode.UNKNOWN_TEMPORARY_TABLE.error(name)));
-        tables.stream().distinct().filter(own::containsKey).forEach(table -> drop(execution, table));
+        tables.stream().filter(own::containsKey).forEach(table -> drop(execution, table));
         return Execution.DONE;
     }
 
@@ -198,11 +311,16 @@ public final class TemporaryTables {
             }
             splice.replace(name.span(), SqlTemplate.quote(name.name()));
         }
+        ddl.requalify(splice, table.keyspace(), table.name());
         return splice;
     }
 
     private Lease lease(Execution execution, TableName table) {
-        return pins.pin(execution.keyspace(table.keyspace()).shards().getFirst(), Pins.Reason.TEMPORARY_TABLES);
+        return pins.pin(shardOf(execution, table), Pins.Reason.TEMPORARY_TABLES);
+    }
+
+    private static Shard shardOf(Execution execution, TableName table) {
+        return execution.keyspace(table.keyspace()).shards().getFirst();
     }
 
     private void unpinIfUnused(Execution execution, String keyspace) {

@@ -37,7 +37,15 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
         if (schema == null) {
             throw new MissingTable(found.table().name());
         }
-        return new StoredTable(found.keyspace(), found.table(), schema);
+        StoredTable table = new StoredTable(found.keyspace(), found.table(), schema);
+        // A routing rule or a reference table's copy can lead to a name that means another table on the shard.
+        if (!catalog.hidden().isEmpty()
+                && catalog.temporaryTable(name, sessionKeyspace).isEmpty()
+                && table.withCopies(catalog).stream().map(StoredTable::name).anyMatch(catalog.hidden()::containsKey)) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "using %s while a temporary table hides it or its copy".formatted(table.name()));
+        }
+        return table;
     }
 
     /** The table of exactly this name, whatever the routing rules say. */
@@ -113,6 +121,9 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
 
     /** A table and its reference copies in other keyspaces hold the same rows; this lists them, the source first. */
     public List<StoredTable> withCopies(Catalog catalog) {
+        if (catalog.temporary().contains(name())) {
+            return List.of(this);
+        }
         TableName source = Objects.requireNonNullElse(table.source(), name());
         List<StoredTable> all = new ArrayList<>();
         for (Keyspace holder : catalog.vschema().whole().keyspaces().values()) {

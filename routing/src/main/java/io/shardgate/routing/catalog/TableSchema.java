@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param engine as MySQL spells it ({@code InnoDB}); empty for a view
  * @param columns in table order, invisible ones included
+ * @param triggerBodies the statements of its triggers, as MySQL keeps them
  */
 public record TableSchema(
         TableName name,
@@ -17,7 +18,7 @@ public record TableSchema(
         List<ColumnSchema> columns,
         List<IndexSchema> indexes,
         List<ForeignKey> foreignKeys,
-        boolean hasTriggers,
+        List<String> triggerBodies,
         @Nullable ViewDefinition view) {
     public TableSchema {
         columns = List.copyOf(columns);
@@ -27,7 +28,7 @@ public record TableSchema(
 
     /** An InnoDB table without foreign keys or triggers. */
     public TableSchema(TableName name, List<ColumnSchema> columns, List<IndexSchema> indexes) {
-        this(name, "InnoDB", columns, indexes, List.of(), false, null);
+        this(name, "InnoDB", columns, indexes, List.of(), List.of(), null);
     }
 
     /** Finds a column in any letter case, as MySQL does. */
@@ -56,6 +57,10 @@ public record TableSchema(
                 .filter(part -> part.prefixLength() == 0)
                 .map(IndexSchema.Part::column)
                 .map(this::column);
+    }
+
+    public boolean hasTriggers() {
+        return !triggerBodies.isEmpty();
     }
 
     public boolean isView() {

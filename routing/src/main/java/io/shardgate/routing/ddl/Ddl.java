@@ -1,8 +1,12 @@
 package io.shardgate.routing.ddl;
 
+import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.splice.Splice;
+import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.QualifiedName;
 import io.shardgate.routing.syntax.Span;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param references other tables that it names, after LIKE or REFERENCES
  * @param query a view's query, or that of CREATE TABLE .. SELECT
  * @param definer a view's DEFINER clause
+ * @param qualifiers the target's name where it stands before a column's
  * @param dropsRows whether it drops, truncates or exchanges a partition
  */
 public record Ddl(
@@ -22,6 +27,7 @@ public record Ddl(
         List<QualifiedName> targets,
         List<Rename> renames,
         List<QualifiedName> references,
+        List<QualifiedName> qualifiers,
         @Nullable Span query,
         @Nullable Span definer,
         List<ColumnMove> columnMoves,
@@ -43,6 +49,20 @@ public record Ddl(
     public record ColumnMove(String from, @Nullable String to) {}
 
     public record Rename(QualifiedName from, QualifiedName to) {}
+
+    /** The table after LIKE. */
+    public Optional<QualifiedName> model(Tokens tokens) {
+        return references.stream()
+                .filter(name -> tokens.is(name.span().from() - 1, "LIKE"))
+                .findFirst();
+    }
+
+    /** Has qualified columns name the table as a shard knows it. Under a wrong keyspace they stay, to be rejected. */
+    public void requalify(Splice splice, String keyspace, String table) {
+        qualifiers.stream()
+                .filter(name -> name.keyspace() == null || name.keyspace().equals(keyspace))
+                .forEach(name -> splice.replace(name.span(), SqlTemplate.quote(table)));
+    }
 
     /** Every table name in its text, outside {@link #query}. */
     public List<QualifiedName> names() {

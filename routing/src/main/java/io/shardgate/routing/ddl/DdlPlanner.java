@@ -3,6 +3,7 @@ package io.shardgate.routing.ddl;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.analysis.BoundStatement;
+import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.lexer.Tokens;
@@ -77,6 +78,10 @@ public final class DdlPlanner {
                 splice.replace(name.span(), SqlTemplate.quote(real));
             }
         });
+        ddl.requalify(
+                splice,
+                keyspace.name(),
+                table(ddl.targets().getFirst()).table().name().name());
         Map<Shard, SqlTemplate> statements = new LinkedHashMap<>();
         for (Shard shard : keyspace.shards()) {
             List<QualifiedName> present = ddl.targets().stream()
@@ -119,6 +124,7 @@ public final class DdlPlanner {
         }
         Splice scratch = splice.copy();
         scratch.replace(ddl.targets().getFirst().span(), SCRATCH);
+        ddl.requalify(scratch, keyspace.name(), SCRATCH_NAME);
         ddl.renames().forEach(rename -> scratch.replace(rename.to().span(), SCRATCH));
         return scratch.statement();
     }
@@ -137,6 +143,13 @@ public final class DdlPlanner {
                         .anyMatch(table -> !table.keyspace().equals(keyspace))
                 || query.functionKeyspaces().stream().anyMatch(owner -> !owner.equals(keyspace.name()))) {
             throw ErrorCode.UNSUPPORTED.error("a view of another keyspace's tables");
+        }
+        for (BaseTable table : query.bindings().tables()) {
+            if (!table.stored().shards().containsAll(shardsOf(ddl.targets().getFirst()))) {
+                throw ErrorCode.UNSUPPORTED.error(
+                        "a view on a shard that lacks %s; pin the view beside it in the vschema"
+                                .formatted(table.schema().name()));
+            }
         }
         return query.shardText();
     }

@@ -22,6 +22,7 @@ public final class DdlReader {
     private final List<QualifiedName> targets = new ArrayList<>();
     private final List<Ddl.Rename> renames = new ArrayList<>();
     private final List<QualifiedName> references = new ArrayList<>();
+    private final List<QualifiedName> qualifiers = new ArrayList<>();
     private final List<Ddl.ColumnMove> columnMoves = new ArrayList<>();
     private @Nullable Span query;
     private @Nullable Span definer;
@@ -41,6 +42,7 @@ public final class DdlReader {
                 List.copyOf(reader.targets),
                 List.copyOf(reader.renames),
                 List.copyOf(reader.references),
+                List.copyOf(reader.qualifiers),
                 reader.query,
                 reader.definer,
                 List.copyOf(reader.columnMoves),
@@ -176,6 +178,10 @@ public final class DdlReader {
         if (cursor.at("UNION")) {
             throw ErrorCode.UNSUPPORTED.error("MERGE tables");
         }
+        if (cursor.at("START", "TRANSACTION")) {
+            throw ErrorCode.UNSUPPORTED.error("CREATE TABLE .. START TRANSACTION");
+        }
+        noteQualifier(cursor.position());
         mentionsAutoIncrement |= cursor.at("AUTO_INCREMENT");
         if (cursor.accept("REFERENCES")) {
             references.add(cursor.qualifiedName());
@@ -184,11 +190,27 @@ public final class DdlReader {
         }
     }
 
+    private void noteQualifier(int index) {
+        String table = targets.getFirst().name();
+        if (tokens.is(index + 1, ".")
+                && !tokens.is(index + 3, ".")
+                && tokens.isName(index)
+                && tokens.name(index).equals(table)) {
+            qualifiers.add(
+                    tokens.is(index - 1, ".")
+                            ? new QualifiedName(new Span(index - 2, index + 1), tokens.name(index - 2), table)
+                            : new QualifiedName(Span.token(index), null, table));
+        }
+    }
+
     private Ddl.Kind index() {
         while (!cursor.accept("ON")) {
             cursor.next();
         }
         targets.add(cursor.qualifiedName());
+        while (!cursor.atEnd()) {
+            noteQualifier(cursor.next());
+        }
         return Ddl.Kind.ALTER_TABLE;
     }
 

@@ -42,6 +42,7 @@ public record TableFromQuery(
         Splice splice = bound.shardText();
         // A rehearsal's parents needn't exist, and the finished definition must name them without a database.
         ddl.references().forEach(parent -> splice.replace(parent.span(), SqlTemplate.quote(parent.name())));
+        ddl.requalify(splice, table.keyspace().name(), DdlPlanner.SCRATCH_NAME);
         return new TableFromQuery(
                 table,
                 shard,
@@ -62,7 +63,8 @@ public record TableFromQuery(
         return tokens.is(option, "REPLACE") ? "REPLACE" : tokens.is(option, "IGNORE") ? "INSERT IGNORE" : "INSERT";
     }
 
-    private static int endOfDefinition(Span query, Tokens tokens) {
+    /** Where the text before the query ends, without the optional AS. */
+    public static int endOfDefinition(Span query, Tokens tokens) {
         return tokens.is(query.from() - 1, "AS") ? query.from() - 1 : query.from();
     }
 }

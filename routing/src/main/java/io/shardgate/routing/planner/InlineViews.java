@@ -6,6 +6,7 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
+import io.shardgate.routing.binding.OpaqueTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.ViewDefinition;
 import io.shardgate.routing.error.ErrorCode;
@@ -15,6 +16,7 @@ import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
@@ -156,12 +158,27 @@ final class InlineViews {
                 .bindings()
                 .blockOf(view)
                 .lockOn(view)
-                .filter(lock -> !definition.materialized() && isMerged(bind(view, statement.catalog())))
-                .map(lock -> " " + lock.sql())
+                .filter(lock -> !definition.materialized())
+                .flatMap(lock -> mergedBlock(bind(view, statement.catalog())).map(block -> lock(lock, block)))
                 .orElse("");
     }
 
-    private static boolean isMerged(BoundStatement view) {
+    /** MySQL rejects a clause that covers a JSON_TABLE. */
+    private static String lock(Locking locking, Block block) {
+        if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
+            return " " + locking.sql();
+        }
+        String tables = block.relations().stream()
+                .filter(BaseTable.class::isInstance)
+                .map(table -> SqlTemplate.quote(table.name()))
+                .collect(Collectors.joining(", "));
+        String strength = new Locking(locking.exclusive(), Locking.Wait.WAIT).sql();
+        return tables.isEmpty()
+                ? ""
+                : " " + strength + " OF " + tables + locking.sql().substring(strength.length());
+    }
+
+    private static Optional<Block> mergedBlock(BoundStatement view) {
         return view.bindings()
                 .root()
                 .onlyBlock()
@@ -169,8 +186,7 @@ final class InlineViews {
                         && !block.select().distinct()
                         && block.select().having() == null
                         && block.limit() == null
-                        && block.windows().isEmpty())
-                .isPresent();
+                        && block.windows().isEmpty());
     }
 
     /** Only the outermost query's tables name the result's columns. */
