@@ -6,6 +6,7 @@ import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Twin;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -68,9 +69,26 @@ class GeneratedWriteTest {
     @ValueSource(
             strings = {
                 "DELETE FROM one WHERE id IN (SELECT k FROM (SELECT a.k FROM far.away a JOIN one USING (id)) x)",
-                "INSERT INTO one (id) SELECT id + 20 FROM far.away WHERE id IN (SELECT k FROM one)"
+                "INSERT INTO one (id) SELECT id + 20 FROM far.away WHERE id IN (SELECT k FROM one)",
+                "INSERT INTO one (id) VALUES ((SELECT MAX(id) + 1 FROM one x JOIN far.away USING (id))), (30)"
             })
-    void aDerivedTableOrAnInsertedQueryMay(String write, Twin twin) {
+    void aDerivedTableAnInsertedQueryOrAnInsertsAliasMay(String write, Twin twin) {
         assertSameWithTables(twin, write);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO one (id, k) VALUES (20, 0), (21, (SELECT COUNT(*) FROM one x))",
+                "INSERT INTO copied (id, k) VALUES (20, 0), (21, (SELECT n FROM (SELECT COUNT(*) n FROM copied) x))",
+                "INSERT INTO one (id) VALUES (20), (1) ON DUPLICATE KEY UPDATE k = (SELECT COUNT(*) FROM one x)"
+            })
+    void aSubqueryThatWouldSeeItsStatementsEarlierRowsIsRefused(String write, Twin twin) {
+        twin.assertRefused(write, "written so far");
+    }
+
+    @Test
+    void anInsertedQueryMayHaveHighPriority(Twin twin) {
+        assertSameWithTables(twin, "INSERT INTO one (id) SELECT HIGH_PRIORITY id + 20 FROM two");
     }
 }

@@ -9,6 +9,7 @@ import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.parser.DmlParser;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.routing.plan.SessionItem;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
@@ -18,6 +19,7 @@ import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.statement.Load;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Span;
+import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -63,7 +65,8 @@ public record LoadPlan(
                 false,
                 true,
                 false,
-                true);
+                true,
+                movement(target, load));
         String real = SqlTemplate.quote(name) + " " + partitions;
         LoadPlan onShard = new LoadPlan(target, real, loading(real, load, tokens), effects, null, null);
         if (direct) {
@@ -83,6 +86,11 @@ public record LoadPlan(
                 sql,
                 "a file gives its rows");
         return new LoadPlan(target, into, sql, effects, staged, split(load, tokens, onShard));
+    }
+
+    private static RowMovement movement(WriteTarget target, Load load) {
+        Set<TableName> table = target.isSharded() ? Set.of(target.stored().name()) : Set.of();
+        return new RowMovement(Set.of(), load.replaces() ? table : Set.of(), table);
     }
 
     private static SqlTemplate loading(String table, Load load, Tokens tokens) {

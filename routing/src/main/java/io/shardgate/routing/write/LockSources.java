@@ -13,6 +13,7 @@ import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -29,11 +30,11 @@ final class LockSources {
                 .forEach(query -> query.arms().stream()
                         .filter(arm -> arm.locking().isEmpty()
                                 && arm.relations().stream().anyMatch(BaseTable.class::isInstance))
-                        .forEach(arm -> lock(arm, query.onlyBlock().isPresent(), splice)));
+                        .forEach(arm -> lock(statement, arm, query.onlyBlock().isPresent(), splice)));
         return Plan.Rewrite.ifChanged(splice, "its queries as locking reads");
     }
 
-    private static void lock(Block block, boolean alone, Splice splice) {
+    private static void lock(BoundStatement statement, Block block, boolean alone, Splice splice) {
         Span select = block.select().span();
         Query.Limit limit = block.limit();
         Span end = limit != null
@@ -42,6 +43,10 @@ final class LockSources {
         // An arm with an ORDER BY or LIMIT of its own already stands in parentheses.
         boolean encloses = !alone && end.equals(select);
         Span first = Span.token(select.from());
+        // MySQL counts HIGH_PRIORITY as a locking clause, and it means nothing to InnoDB.
+        IntStream.range(select.from(), block.select().items().getFirst().span().from())
+                .filter(index -> statement.tokens().is(index, "HIGH_PRIORITY"))
+                .forEach(index -> splice.remove(Span.token(index)));
         Span last = Span.token(end.to() - 1);
         if (encloses) {
             splice.replace(first, "(", new SqlTemplate.Slice(first));

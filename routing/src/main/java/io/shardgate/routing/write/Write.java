@@ -8,11 +8,12 @@ import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.lexer.TokenCursor;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
-import io.shardgate.vschema.TableName;
+import io.shardgate.routing.syntax.Span;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -166,11 +167,41 @@ final class Write {
         if (bindings.insertedQuery().isPresent()) {
             return Optional.empty();
         }
-        List<TableName> read =
-                tablesOfSubqueries(block).map(table -> table.stored().name()).toList();
+        // MySQL lets an INSERT read its table under an alias.
         return tables.stream()
-                .filter(table -> read.contains(table.stored().name()))
+                .filter(table -> tablesOfSubqueries(block)
+                        .anyMatch(read -> isSameTable(read, table)
+                                && (action() != WritePlan.Action.INSERT
+                                        || read.name().equals(table.name()))))
                 .findFirst();
+    }
+
+    /** Whether an INSERT first evaluates a subquery on its own table when it may already have written a row. */
+    boolean readsItsNewRows() {
+        if (!(statement.dml() instanceof Dml.Insert insert) || insert.rows() instanceof Dml.AssignedRow) {
+            return false;
+        }
+        int afterFirstRow = insert.rows() instanceof Dml.ValueRows rows
+                ? afterFirstRow(rows.span())
+                : insert.table().span().to();
+        return block.subqueries().stream()
+                .filter(subquery -> subquery.span().from() >= afterFirstRow)
+                .flatMap(subquery -> subquery.query().baseTables().stream())
+                .anyMatch(read -> isSameTable(read, tables.getFirst()));
+    }
+
+    /** The end of the statement if there is only one row. Constant rows are one token, which may stand for many. */
+    private int afterFirstRow(Span rows) {
+        TokenCursor cursor = new TokenCursor(statement.tokens(), rows);
+        if (!cursor.at("(")) {
+            return rows.to();
+        }
+        cursor.skipParentheses();
+        return cursor.at(",") ? cursor.position() : statement.tokens().count();
+    }
+
+    private static boolean isSameTable(BaseTable one, BaseTable other) {
+        return one.stored().name().equals(other.stored().name());
     }
 
     private static Stream<BaseTable> tablesOfSubqueries(Block outer) {

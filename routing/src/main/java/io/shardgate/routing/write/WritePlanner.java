@@ -4,7 +4,7 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.analysis.Verdict;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Functions;
-import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.exchange.Advice;
 import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.plan.Holes;
@@ -88,11 +88,12 @@ public final class WritePlanner {
         // Copies hide this fault, and only a shard that has all the tables could be asked about it.
         if (statement.shardWithAllTables(write.tables.getFirst().keyspace()).isEmpty()) {
             write.readBySubquery().ifPresent(table -> {
-                throw new SqlError(
-                        1093,
-                        "HY000",
-                        "You can't specify target table '" + table.name() + "' for update in FROM clause");
+                throw ErrorCode.UPDATE_TABLE_USED.error(table.name());
             });
+        }
+        if (write.readsItsNewRows()) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "a subquery that would see the rows that its own INSERT has written so far, across shards");
         }
         Optional<Plan.Rewrite> rewrite = ExchangePlanner.prepare(statement)
                 .or(() -> write.isAlone() ? Optional.empty() : LockSources.apply(statement));
