@@ -6,6 +6,8 @@ import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
+import io.shardgate.integration.bed.Shard;
+import java.util.List;
 import java.sql.SQLException;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -22,7 +24,10 @@ class StoredCodeStateTest {
                             .with(
                                     "CREATE TABLE item (id INT PRIMARY KEY, n INT)",
                                     "INSERT INTO item VALUES (1, 0), (2, 0), (3, 0)",
-                                    "CREATE TABLE entry (id INT PRIMARY KEY AUTO_INCREMENT, n INT)"),
+                                    "CREATE TABLE relay (n INT)",
+ "CREATE TABLE plain (n INT)",
+ "CREATE TABLE zoned (n INT)",
+ "CREATE TABLE entry (id INT PRIMARY KEY AUTO_INCREMENT, n INT)"),
                     Keyspace.unsharded("other"),
                     Keyspace.hashedById("spread", "part")
                             .with("CREATE TABLE part (id INT PRIMARY KEY)", "INSERT INTO part VALUES (1), (4)"))
@@ -52,21 +57,23 @@ class StoredCodeStateTest {
                 "CREATE FUNCTION affected() RETURNS INT NO SQL RETURN ROW_COUNT()",
                 "CREATE FUNCTION last_id() RETURNS INT NO SQL RETURN LAST_INSERT_ID()",
                 "CREATE TRIGGER total BEFORE INSERT ON entry FOR EACH ROW SET @v = COALESCE(@v, 0) + NEW.n",
+"CREATE TRIGGER pass_on AFTER INSERT ON relay FOR EACH ROW INSERT INTO entry (n) VALUES (NEW.n)",
+"CREATE TRIGGER rezone BEFORE INSERT ON zoned FOR EACH ROW SET NEW.n = 1, time_zone = '+05:00'",
+"CREATE TRIGGER tidy BEFORE INSERT ON plain FOR EACH ROW BEGIN SET NEW.n = ABS(NEW.n); UPDATE item SET n = n + 1; END",
                 "CREATE VIEW entries AS SELECT * FROM entry",
                 "CREATE VIEW bumping AS SELECT bump() AS n",
                 "CREATE VIEW previous AS SELECT ROW_COUNT() AS affected, LAST_INSERT_ID() AS id");
         define("other", "CREATE PROCEDURE take_lock() DO GET_LOCK('other job', 0)");
         define("spread", "CREATE TRIGGER total BEFORE INSERT ON part FOR EACH ROW SET @v = COALESCE(@v, 0) + 1");
+        // The proxy reads a table's triggers again after its own DDL.
+        for (String table : List.of("entry", "relay", "plain", "zoned", "spread.part")) {
+            CLUSTER.proxy().execute("legacy", "ALTER TABLE " + table + " COMMENT ''");
+        }
     }
 
     private static void define(String keyspace, String... statements) {
         CLUSTER.reference().execute(keyspace, statements);
         CLUSTER.shards(keyspace).forEach(shard -> shard.execute(statements));
-        // The proxy reads a table again after its own DDL.
-        if (!keyspace.equals("other")) {
-            CLUSTER.proxy()
-                    .execute(keyspace, "ALTER TABLE " + (keyspace.equals("legacy") ? "entry" : "part") + " COMMENT ''");
-        }
     }
 
     @ParameterizedTest
@@ -82,7 +89,7 @@ class StoredCodeStateTest {
                 "SELECT * FROM bumping",
                 "SET @w = bump()",
                 "INSERT INTO entry (n) VALUES (2), (3)",
-                "INSERT INTO entries (n) VALUES (2)"
+                "INSERT INTO relay VALUES (2)", "INSERT INTO zoned VALUES (2)", "INSERT INTO entries (n) VALUES (2)"
             })
     void whatCodeLeavesIsItsOwnClients(String sql, Twin twin) {
         Twin another = CLUSTER.twin("legacy");
@@ -136,6 +143,24 @@ class StoredCodeStateTest {
         second.assertSameError("CALL execute_one()", 1243);
         second.assertSame("CALL note()");
         assertThat(second.ask("SELECT IS_FREE_LOCK('legacy job')").column(0)).containsExactly("1");
+    }
+
+    @Test
+    void aTriggerThatKeepsToTablesCostsNoInspection(Twin twin) {
+        String inspections = "SELECT SUM(COUNT_STAR) FROM performance_schema.events_statements_summary_by_digest"
+                + " WHERE SCHEMA_NAME = DATABASE() AND DIGEST_TEXT LIKE '%RELEASE\\_ALL\\_LOCKS%'";
+        Shard shard = CLUSTER.shards("legacy").getFirst();
+        List<String> before = shard.column(inspections);
+        twin.assertSame("INSERT INTO plain VALUES (-1)");
+        assertThat(shard.column(inspections)).isEqualTo(before);
+        twin.assertSame("INSERT INTO relay VALUES (1)");
+        assertThat(shard.column(inspections)).isNotEqualTo(before);
+    }
+
+    @Test
+    void whatExplainAssignsIsItsOwnClients(Twin twin) {
+        assertThat(twin.ask("EXPLAIN SELECT * FROM item WHERE id = (SELECT @v := 1)").failed()).isFalse();
+        CLUSTER.twin("legacy").assertSame("SELECT @v FROM item");
     }
 
     @Test

@@ -49,8 +49,8 @@ public final class Explain {
         }
         queries.tableLocks().admit(routed.footprint().uses());
         Supplier<OkPacket> question = () -> ask(outer, explain, planned, shard);
-        // MySQL runs a deterministic function while it plans.
-        return routed.footprint().touchesSession()
+        // While it plans, MySQL evaluates constant subqueries and deterministic functions.
+        return routed.footprint().touchesSession() || routed.footprint().namedLocks() || routed.effects().leavesState()
                 ? queries.hiddenState().follow(outer, List.of(shard), question)
                 : question.get();
     }

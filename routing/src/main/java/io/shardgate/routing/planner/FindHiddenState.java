@@ -1,5 +1,8 @@
 package io.shardgate.routing.planner;
 
+import java.util.Locale;
+import io.shardgate.routing.statement.ProgramBody;
+
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.TableSchema;
@@ -29,9 +32,7 @@ final class FindHiddenState {
         Catalog catalog = statement.catalog();
         Tokens tokens = statement.tokens();
         return !FindRoutines.in(statement).isEmpty()
-                || statement.writtenTables().stream()
-                        .flatMap(table -> withUnderlying(table.schema(), catalog))
-                        .anyMatch(TableSchema::hasTriggers)
+                || statement.writtenTables().stream().anyMatch(table -> firesTouchingTrigger(table.schema(), catalog))
                 || statement.bindings().tables().stream()
                         .flatMap(table -> withUnderlying(table.schema(), catalog))
                         .map(TableSchema::viewDefinition)
@@ -42,6 +43,25 @@ final class FindHiddenState {
                         .anyMatch(index -> LASTING_HINT
                                 .matcher(tokens.text(index, index + 1))
                                 .find());
+    }
+
+    /** Triggers that keep to tables are common, and their writes stay on the fast path. */
+    private static boolean firesTouchingTrigger(TableSchema written, Catalog catalog) {
+        List<TableSchema> reached = new ArrayList<>(withUnderlying(written, catalog).toList());
+        for (int index = 0; index < reached.size(); index++) {
+            for (String body : reached.get(index).triggerBodies()) {
+                String text = body.toLowerCase(Locale.ROOT);
+                List<TableSchema> named = catalog.tables().values().stream()
+                        .filter(other -> other.name().keyspace().equals(written.name().keyspace()))
+                        .filter(other -> text.contains(other.name().name().toLowerCase(Locale.ROOT).replace("`", "``")))
+                        .toList();
+                if (!ProgramBody.keepsToTables(body) || named.stream().anyMatch(TableSchema::isView)) {
+                    return true;
+                }
+                reached.addAll(named.stream().filter(other -> !reached.contains(other)).toList());
+            }
+        }
+        return false;
     }
 
     /** The table, and for a view all that its text may name, through any number of other views. */

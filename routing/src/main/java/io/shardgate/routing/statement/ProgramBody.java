@@ -1,5 +1,10 @@
 package io.shardgate.routing.statement;
 
+import io.shardgate.routing.binding.BuiltInFunctions;
+import java.util.stream.Collectors;
+import io.shardgate.routing.lexer.Dialect;
+import io.shardgate.routing.lexer.Lexer;
+
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.lexer.TokenKind;
@@ -69,6 +74,45 @@ public final class ProgramBody {
             body.checkAssignment(index);
             body.checkName(index);
         }
+    }
+
+    /**
+     * Whether a trigger's body surely neither changes nor asks about its session, leaving aside the triggers and views
+     * of the tables that it names.
+     */
+    public static boolean keepsToTables(String body) {
+        if (body.isEmpty() || body.contains("\\") || body.contains("\"") || body.contains("/*")) {
+            // It is hidden, or its reading depends on the settings that it was made under.
+            return false;
+        }
+        try {
+            Tokens tokens = Lexer.lex("CREATE TRIGGER t AFTER INSERT ON t FOR EACH ROW " + body, Dialect.DEFAULT);
+            // Any bare name that it assigns is taken for a system variable.
+            Set<String> names = IntStream.range(0, tokens.count())
+                    .mapToObj(index -> tokens.name(index).toLowerCase(Locale.ROOT))
+                    .collect(Collectors.toSet());
+            ProgramBody check = new ProgramBody(
+                    tokens, new Surroundings("", Set.of(), names, Set.of()), new Splice(tokens.count()));
+            for (int index = 1; index < tokens.count(); index++) {
+                check.checkCommand(index);
+                check.checkAssignment(index);
+                check.checkName(index);
+                if (check.callsOut(index)) {
+                    return false;
+                }
+            }
+            return tokens.nextStatement() < 0;
+        } catch (SqlError refused) {
+            return false;
+        }
+    }
+
+    private boolean callsOut(int index) {
+        return tokens.is(index, "CALL")
+                || (tokens.is(index + 1, "(")
+                        && !positions.isTable(index)
+                        && (ABOUT_THE_LAST_STATEMENT.contains(tokens.word(index))
+                                || !BuiltInFunctions.isNamedAt(tokens, index)));
     }
 
     /** Its body is a string after AS, which in SQL could only be an alias in a select list. */
