@@ -53,7 +53,8 @@ class SessionCornersTest {
     @ValueSource(strings = {"EXIT", "CONTINUE"})
     void aHandlerCutsAProceduresRowsShort(String kind, Twin twin) {
         String procedure = "corner_programs.on_" + kind;
-        twin.assertSame("CREATE PROCEDURE " + procedure + "() BEGIN DECLARE " + kind + " HANDLER FOR SQLEXCEPTION SELECT 'caught';"
+        twin.assertSame("CREATE PROCEDURE " + procedure + "() BEGIN DECLARE " + kind
+                + " HANDLER FOR SQLEXCEPTION SELECT 'caught';"
                 + " SELECT (SELECT id FROM pair WHERE id < p.id) AS n FROM pair p; SELECT 'last'; END");
         // Connector/J can't read MySQL's own reply.
         for (Sql call : List.of(Sql.text("CALL " + procedure), Sql.prepared("CALL " + procedure))) {
@@ -103,13 +104,16 @@ class SessionCornersTest {
     @ParameterizedTest
     @ValueSource(strings = {"WHERE id = 4 LIMIT ?", "ORDER BY id LIMIT ?", "ORDER BY id LIMIT ?, 2"})
     void theBinaryProtocolConvertsALimit(String rest, Twin twin) {
-        for (Object value : Arrays.asList("x", "2", "1.9", "-1", -1, 2.0, new BigDecimal("2"), new BigDecimal("1.5"), null)) {
-            twin.assertSameOutcome(Sql.prepared("SELECT id FROM word " + rest, value).ordered());
+        for (Object value :
+                Arrays.asList("x", "2", "1.9", "-1", -1, 2.0, new BigDecimal("2"), new BigDecimal("1.5"), null)) {
+            twin.assertSameOutcome(
+                    Sql.prepared("SELECT id FROM word " + rest, value).ordered());
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"NAMES binary", "CHARACTER SET binary", "character_set_connection = binary", "NAMES latin1"})
+    @ValueSource(
+            strings = {"NAMES binary", "CHARACTER SET binary", "character_set_connection = binary", "NAMES latin1"})
     void listsUnderAnyCharacterSet(String setting) {
         String script = "USE corners; SET " + setting + """
                 ; SHOW FULL TABLES; SHOW TABLES LIKE 'w%'; SHOW DATABASES LIKE 'corners'; SHOW TRIGGERS;
@@ -137,7 +141,9 @@ class SessionCornersTest {
     }
 
     private static long status(Twin twin, String scope, String name) {
-        return Long.parseLong(twin.ask("SHOW " + scope + " STATUS LIKE '" + name + "'").column(1).getFirst());
+        return Long.parseLong(twin.ask("SHOW " + scope + " STATUS LIKE '" + name + "'")
+                .column(1)
+                .getFirst());
     }
 
     /** MySQL tells which variables take a privilege, so one that a later version adds is noticed. */
@@ -153,7 +159,10 @@ class SessionCornersTest {
                     .filter(set -> !set.contains("resultset_metadata"))
                     .filter(set -> twin.askReference(Sql.text(set)).facts(true).contains("error 1227 (42000)"))
                     .toList();
-            assertThat(privileged).hasSizeGreaterThan(20).allSatisfy(set -> assertThat(twin.ask(set).failed()).as(set).isTrue());
+            assertThat(privileged)
+                    .hasSizeGreaterThan(20)
+                    .allSatisfy(
+                            set -> assertThat(twin.ask(set).failed()).as(set).isTrue());
         } finally {
             mysql.execute("", "DROP USER unprivileged");
         }
@@ -162,12 +171,15 @@ class SessionCornersTest {
     @Test
     void lendsAWriterOnlyWhatShapesItsOwnWork(Twin twin) {
         twin.assertSame("SET sql_require_primary_key = 0, innodb_strict_mode = 0");
-        assertThat(twin.ask("SET original_commit_timestamp = 1").failure().number()).isEqualTo(1227);
+        assertThat(twin.ask("SET original_commit_timestamp = 1").failure().number())
+                .isEqualTo(1227);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"$$ return 1 $$", "'return 1'"})
     void refusesABodyInAnotherLanguage(String body, Twin twin) {
-        twin.assertRefused("CREATE FUNCTION corner_programs.script() RETURNS INT NO SQL LANGUAGE JAVASCRIPT AS " + body, "LANGUAGE");
+        twin.assertRefused(
+                "CREATE FUNCTION corner_programs.script() RETURNS INT NO SQL LANGUAGE JAVASCRIPT AS " + body,
+                "LANGUAGE");
     }
 }

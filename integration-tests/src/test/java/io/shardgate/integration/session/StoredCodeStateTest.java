@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
-import io.shardgate.integration.bed.Shard;
-import java.util.List;
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -25,9 +25,9 @@ class StoredCodeStateTest {
                                     "CREATE TABLE item (id INT PRIMARY KEY, n INT)",
                                     "INSERT INTO item VALUES (1, 0), (2, 0), (3, 0)",
                                     "CREATE TABLE relay (n INT)",
- "CREATE TABLE plain (n INT)",
- "CREATE TABLE zoned (n INT)",
- "CREATE TABLE entry (id INT PRIMARY KEY AUTO_INCREMENT, n INT)"),
+                                    "CREATE TABLE plain (n INT)",
+                                    "CREATE TABLE zoned (n INT)",
+                                    "CREATE TABLE entry (id INT PRIMARY KEY AUTO_INCREMENT, n INT)"),
                     Keyspace.unsharded("other"),
                     Keyspace.hashedById("spread", "part")
                             .with("CREATE TABLE part (id INT PRIMARY KEY)", "INSERT INTO part VALUES (1), (4)"))
@@ -57,9 +57,9 @@ class StoredCodeStateTest {
                 "CREATE FUNCTION affected() RETURNS INT NO SQL RETURN ROW_COUNT()",
                 "CREATE FUNCTION last_id() RETURNS INT NO SQL RETURN LAST_INSERT_ID()",
                 "CREATE TRIGGER total BEFORE INSERT ON entry FOR EACH ROW SET @v = COALESCE(@v, 0) + NEW.n",
-"CREATE TRIGGER pass_on AFTER INSERT ON relay FOR EACH ROW INSERT INTO entry (n) VALUES (NEW.n)",
-"CREATE TRIGGER rezone BEFORE INSERT ON zoned FOR EACH ROW SET NEW.n = 1, time_zone = '+05:00'",
-"CREATE TRIGGER tidy BEFORE INSERT ON plain FOR EACH ROW BEGIN SET NEW.n = ABS(NEW.n); UPDATE item SET n = n + 1; END",
+                "CREATE TRIGGER pass_on AFTER INSERT ON relay FOR EACH ROW INSERT INTO entry (n) VALUES (NEW.n)",
+                "CREATE TRIGGER rezone BEFORE INSERT ON zoned FOR EACH ROW SET NEW.n = 1, time_zone = '+05:00'",
+                "CREATE TRIGGER tidy BEFORE INSERT ON plain FOR EACH ROW BEGIN SET NEW.n = ABS(NEW.n); UPDATE item SET n = n + 1; END",
                 "CREATE VIEW entries AS SELECT * FROM entry",
                 "CREATE VIEW bumping AS SELECT bump() AS n",
                 "CREATE VIEW previous AS SELECT ROW_COUNT() AS affected, LAST_INSERT_ID() AS id");
@@ -89,7 +89,9 @@ class StoredCodeStateTest {
                 "SELECT * FROM bumping",
                 "SET @w = bump()",
                 "INSERT INTO entry (n) VALUES (2), (3)",
-                "INSERT INTO relay VALUES (2)", "INSERT INTO zoned VALUES (2)", "INSERT INTO entries (n) VALUES (2)"
+                "INSERT INTO relay VALUES (2)",
+                "INSERT INTO zoned VALUES (2)",
+                "INSERT INTO entries (n) VALUES (2)"
             })
     void whatCodeLeavesIsItsOwnClients(String sql, Twin twin) {
         Twin another = CLUSTER.twin("legacy");
@@ -159,7 +161,9 @@ class StoredCodeStateTest {
 
     @Test
     void whatExplainAssignsIsItsOwnClients(Twin twin) {
-        assertThat(twin.ask("EXPLAIN SELECT * FROM item WHERE id = (SELECT @v := 1)").failed()).isFalse();
+        assertThat(twin.ask("EXPLAIN SELECT * FROM item WHERE id = (SELECT @v := 1)")
+                        .failed())
+                .isFalse();
         CLUSTER.twin("legacy").assertSame("SELECT @v FROM item");
     }
 

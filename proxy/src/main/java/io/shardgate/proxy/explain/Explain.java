@@ -50,7 +50,9 @@ public final class Explain {
         queries.tableLocks().admit(routed.footprint().uses());
         Supplier<OkPacket> question = () -> ask(outer, explain, planned, shard);
         // While it plans, MySQL evaluates constant subqueries and deterministic functions.
-        return routed.footprint().touchesSession() || routed.footprint().namedLocks() || routed.effects().leavesState()
+        return routed.footprint().touchesSession()
+                        || routed.footprint().namedLocks()
+                        || routed.effects().leavesState()
                 ? queries.hiddenState().follow(outer, List.of(shard), question)
                 : question.get();
     }

@@ -199,7 +199,7 @@ final class Statements {
 
     private OkPacket define(Execution execution, Ddl ddl) {
         if (TemporaryTables.concern(execution, ddl)) {
-            return temporaryTables.change(execution, ddl);
+            return temporaryTables.change(execution, ddl, this::run);
         }
         execution.transactions().commitForDdl();
         tableLocks.endUses();

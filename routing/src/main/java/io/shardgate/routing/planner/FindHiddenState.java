@@ -1,16 +1,15 @@
 package io.shardgate.routing.planner;
 
-import java.util.Locale;
-import io.shardgate.routing.statement.ProgramBody;
-
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.statement.ProgramBody;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -47,18 +46,22 @@ final class FindHiddenState {
 
     /** Triggers that keep to tables are common, and their writes stay on the fast path. */
     private static boolean firesTouchingTrigger(TableSchema written, Catalog catalog) {
-        List<TableSchema> reached = new ArrayList<>(withUnderlying(written, catalog).toList());
+        List<TableSchema> reached =
+                new ArrayList<>(withUnderlying(written, catalog).toList());
         for (int index = 0; index < reached.size(); index++) {
             for (String body : reached.get(index).triggerBodies()) {
                 String text = body.toLowerCase(Locale.ROOT);
                 List<TableSchema> named = catalog.tables().values().stream()
-                        .filter(other -> other.name().keyspace().equals(written.name().keyspace()))
-                        .filter(other -> text.contains(other.name().name().toLowerCase(Locale.ROOT).replace("`", "``")))
+                        .filter(other ->
+                                other.name().keyspace().equals(written.name().keyspace()))
+                        .filter(other -> text.contains(
+                                other.name().name().toLowerCase(Locale.ROOT).replace("`", "``")))
                         .toList();
                 if (!ProgramBody.keepsToTables(body) || named.stream().anyMatch(TableSchema::isView)) {
                     return true;
                 }
-                reached.addAll(named.stream().filter(other -> !reached.contains(other)).toList());
+                reached.addAll(
+                        named.stream().filter(other -> !reached.contains(other)).toList());
             }
         }
         return false;

@@ -1,12 +1,10 @@
 package io.shardgate.routing.statement;
 
 import io.shardgate.routing.binding.BuiltInFunctions;
-import java.util.stream.Collectors;
-import io.shardgate.routing.lexer.Dialect;
-import io.shardgate.routing.lexer.Lexer;
-
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.lexer.Dialect;
+import io.shardgate.routing.lexer.Lexer;
 import io.shardgate.routing.lexer.TokenKind;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.splice.Splice;
@@ -14,6 +12,7 @@ import io.shardgate.routing.splice.SqlTemplate;
 import io.shardgate.routing.syntax.Span;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
