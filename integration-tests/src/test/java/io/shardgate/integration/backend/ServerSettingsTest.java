@@ -108,6 +108,18 @@ class ServerSettingsTest {
     }
 
     @Test
+    void aNewProxyTakesUpNewGlobals() {
+        Client earlier = client(CLUSTER.proxy());
+        List.of("sql_mode = 'NO_BACKSLASH_ESCAPES'", "time_zone = '+05:00'", "div_precision_increment = 1")
+                .forEach(this::setGlobal);
+        Client later = client(startProxy(CLUSTER.config()));
+        String sql = "SELECT LENGTH('\\\\'), FROM_UNIXTIME(id), id / 3 FROM item WHERE id = 1";
+
+        assertThat(earlier.rows(sql)).containsExactly(List.of("1", "1970-01-01 00:00:01", "0.3333"));
+        assertThat(later.rows(sql)).containsExactly(List.of("2", "1970-01-01 05:00:01", "0.3"));
+    }
+
+    @Test
     void proxiesShareTheServersConnectionsAndLeaveRoom() {
         List<Endpoint> proxies = List.of(CLUSTER.proxy(), startProxy(CLUSTER.config()));
         List<Client> clients = IntStream.range(0, 40)
