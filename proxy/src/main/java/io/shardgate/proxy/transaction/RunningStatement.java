@@ -1,5 +1,6 @@
 package io.shardgate.proxy.transaction;
 
+import java.util.Map;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.shard.Holdings;
 import io.shardgate.proxy.shard.Lease;
@@ -255,6 +256,9 @@ final class RunningStatement {
             if (aborted.code() != ErrorCode.SNAPSHOT_MOVED.number()) {
                 throw aborted;
             }
+        } catch (SqlError e) {
+            // Its snapshots took REPEATABLE READ, whose gap locks can deadlock with a moving row.
+            throw e.code() == ErrorCode.DEADLOCK.number() && !searched.isEmpty() ? new RowMayHaveMoved(Map.of()) : e;
         }
 
         beginAroundRead(access);
