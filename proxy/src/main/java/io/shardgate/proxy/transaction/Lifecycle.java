@@ -10,7 +10,9 @@ import io.shardgate.routing.plan.SessionItem;
 import io.shardgate.routing.statement.TransactionStatement;
 import io.shardgate.vschema.Shard;
 import java.util.Collection;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,8 @@ final class Lifecycle {
     // What SET TRANSACTION has said of the next one.
     private @Nullable Boolean nextReadOnly;
     private @Nullable String nextIsolation;
+    /** The warnings that a rollback of the open transaction would give, of what it can't undo. */
+    private final Set<ErrorCode> irreversible = EnumSet.noneOf(ErrorCode.class);
 
     Lifecycle(Coordinator coordinator, Holdings holdings, SessionState session) {
         this.coordinator = coordinator;
@@ -76,7 +80,29 @@ final class Lifecycle {
         return current;
     }
 
-    void execute(TransactionStatement statement) {
+    void noteIrreversible(ErrorCode warning) {
+        if (current == null && !session.autocommit()) {
+            begin(Transaction.Kind.EXPLICIT);
+        }
+        if (current != null && current.kind() == Transaction.Kind.EXPLICIT) {
+            irreversible.add(warning);
+        }
+    }
+
+    /** Returns its warnings. */
+    List<ErrorCode> execute(TransactionStatement statement) {
+        boolean rollsBack = statement instanceof TransactionStatement.RollbackTo
+                || (statement instanceof TransactionStatement.End end && !end.commit());
+        List<ErrorCode> warnings = rollsBack ? List.copyOf(irreversible) : List.of();
+        run(statement);
+        return statement instanceof TransactionStatement.Begin begin
+                        && begin.consistentSnapshot()
+                        && !isolation().equals(Transaction.REPEATABLE_READ)
+                ? List.of(ErrorCode.SNAPSHOT_IGNORED)
+                : warnings;
+    }
+
+    private void run(TransactionStatement statement) {
         switch (statement) {
             case TransactionStatement.Begin begin -> start(begin);
             case TransactionStatement.End end -> end(end);
@@ -97,7 +123,7 @@ final class Lifecycle {
 
     /** On the event loop: runs the statement and passes on its failure or null, or returns false if it would block. */
     boolean tryExecute(TransactionStatement statement, Consumer<@Nullable SqlError> then) {
-        if (holdings.hasPinned()) {
+        if (holdings.hasPinned() || !irreversible.isEmpty()) {
             return false;
         }
         Collection<Participant> participants = current == null ? List.of() : current.participants();
@@ -109,7 +135,7 @@ final class Lifecycle {
         List<Participant> awaited =
                 participants.stream().filter(Participant::holdsLocks).toList();
         if (awaited.isEmpty()) {
-            execute(statement);
+            run(statement);
             then.accept(null);
             return true;
         }
@@ -193,6 +219,7 @@ final class Lifecycle {
             current.participants().forEach(Participant::restoreAutocommit);
         }
         current = null;
+        irreversible.clear();
         holdings.workFor(null);
         forgetCharacteristics();
     }

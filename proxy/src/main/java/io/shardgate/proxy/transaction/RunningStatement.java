@@ -1,6 +1,5 @@
 package io.shardgate.proxy.transaction;
 
-import java.util.Map;
 import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.shard.Holdings;
 import io.shardgate.proxy.shard.Lease;
@@ -13,6 +12,7 @@ import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -30,6 +30,7 @@ final class RunningStatement {
 
     private boolean usedTables;
     private boolean mixesReads;
+    private boolean writesOnlyTemporary;
     private RowMovement movement = RowMovement.NONE;
 
     /** The tables in which it must miss no moving row, and whether an enclosing step will check that. */
@@ -76,6 +77,10 @@ final class RunningStatement {
     void expect(Effects effects) {
         mixesReads = effects.mixesReads();
         movement = effects.movement();
+    }
+
+    void expectOnlyTemporaryWrites() {
+        writesOnlyTemporary = true;
     }
 
     <T> T searching(Set<TableName> tables, Supplier<T> statement) {
@@ -147,6 +152,7 @@ final class RunningStatement {
         usedTables = false;
         rolledBackBy = null;
         mixesReads = false;
+        writesOnlyTemporary = false;
         movement = RowMovement.NONE;
         choice.statementEnded();
         holdings.statementEnded(lifecycle::includes);
@@ -211,7 +217,7 @@ final class RunningStatement {
         if (lifecycle.current() == null && !session.autocommit()) {
             lifecycle.begin(Transaction.Kind.EXPLICIT);
         }
-        if (access.compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && lifecycle.isReadOnly()) {
+        if (access.compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && lifecycle.isReadOnly() && !writesOnlyTemporary) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
         // A refused write doesn't use up SET TRANSACTION READ ONLY.

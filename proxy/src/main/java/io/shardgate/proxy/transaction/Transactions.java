@@ -244,8 +244,19 @@ public final class Transactions {
         return new ProcedureCall(session, lifecycle, lease).run(mayCommit, call);
     }
 
-    public void execute(TransactionStatement statement) {
-        lifecycle.execute(statement);
+    /** Returns its warnings. */
+    public List<ErrorCode> execute(TransactionStatement statement) {
+        return lifecycle.execute(statement);
+    }
+
+    /** After a change that no rollback undoes: a rollback of the open transaction will give this warning. */
+    public void noteIrreversible(ErrorCode warning) {
+        lifecycle.noteIrreversible(warning);
+    }
+
+    /** Lets the running statement write in a READ ONLY transaction, as all that it writes is temporary. */
+    public void expectOnlyTemporaryWrites() {
+        running.expectOnlyTemporaryWrites();
     }
 
     /** On the event loop: as {@link #execute}, passing on the failure or null. Returns false if it would block. */

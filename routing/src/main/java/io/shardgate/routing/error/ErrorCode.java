@@ -74,6 +74,7 @@ public enum ErrorCode {
             "HY000",
             "Illegal mix of collations (%s,COERCIBLE) and (%s,COERCIBLE): a view's text meets the session's"),
     UPDATE_TABLE_USED(1093, "HY000", "You can't specify target table '%s' for update in FROM clause"),
+    CANT_REOPEN_TABLE(1137, "HY000", "Can't reopen table: '%s'"),
     EMPTY_QUERY(1065, "42000", "Query was empty"),
     DERIVED_TABLE_WITHOUT_ALIAS(1248, "42000", "Every derived table must have its own alias"),
 
@@ -110,6 +111,13 @@ public enum ErrorCode {
             1180,
             "08007",
             "The outcome of COMMIT is unknown: the transaction will take effect on all its shards or on none, as shard %s decides. %s"),
+    SNAPSHOT_IGNORED(
+            138,
+            "HY000",
+            "InnoDB: WITH CONSISTENT SNAPSHOT was ignored because this phrase can only be used with REPEATABLE READ isolation level."),
+    CREATION_NOT_UNDONE(1751, "HY000", "The creation of some temporary tables could not be rolled back."),
+    DROP_NOT_UNDONE(
+            1752, "HY000", "Some temporary tables were dropped, but these operations could not be rolled back."),
     READ_ONLY_TRANSACTION(1792, "25006", "Cannot execute statement in a READ ONLY transaction."),
 
     // Names
