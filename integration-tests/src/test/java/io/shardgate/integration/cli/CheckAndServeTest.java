@@ -92,7 +92,7 @@ class CheckAndServeTest {
             assertThat(run("check", config.write()).successText()).contains("has an init_connect");
 
             server.endpoint().execute("", "SET GLOBAL init_connect = '', GLOBAL sql_select_limit = 1000");
-            assertThat(failure("check", config.write())).contains("global sql_select_limit");
+            assertThat(run("check", config.write()).successText()).contains("no shard holds a misplaced row");
         }
     }
 

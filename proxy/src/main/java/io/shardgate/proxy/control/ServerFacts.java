@@ -65,15 +65,9 @@ public record ServerFacts(
 
     /** Why no deployment can use the server. */
     static Optional<String> unfitness(Connection connection) throws SQLException {
-        // The LIMIT overrides the setting that is read below.
-        String version =
-                Jdbc.firstColumn(connection, "SELECT @@version LIMIT 1").getFirst();
-        if (number(version) < 80_030 || version.contains("MariaDB")) {
-            return Optional.of("its version is " + version + ", but Shardgate needs MySQL 8.0.30 or newer");
-        }
-        return Jdbc.firstColumn(connection, "SELECT @@global.sql_select_limit = ~0 LIMIT 1")
-                        .contains("0")
-                ? Optional.of("its global sql_select_limit would cut the proxy's own reads short; set it to DEFAULT")
+        String version = Jdbc.firstColumn(connection, "SELECT @@version").getFirst();
+        return number(version) < 80_030 || version.contains("MariaDB")
+                ? Optional.of("its version is " + version + ", but Shardgate needs MySQL 8.0.30 or newer")
                 : Optional.empty();
     }
 
