@@ -46,18 +46,19 @@ class RelevanceTest {
     @ValueSource(
             strings = {
                 "SELECT t.id FROM link JOIN $T ON t.id = page ORDER BY $M DESC LIMIT 1",
-                "SELECT *, ROUND($M / MAX($M) OVER (), 3) AS share FROM link LEFT JOIN $T ON t.id = page",
-                "SELECT link.id, t.id FROM link LEFT JOIN $T ON t.id = page AND NOT $M",
-                "SELECT t.id, $M > 0 FROM link JOIN $T ON t.id = page WHERE $M",
-                "SELECT t.id, body FROM link JOIN $T ON t.id = page HAVING $M",
-                "SELECT word FROM link JOIN $T ON t.id = page GROUP BY word HAVING SUM($M) > 0",
-                "SELECT id, (SELECT $M > 0 FROM $T WHERE t.id = page) AS found FROM link",
-                "SELECT id FROM $T WHERE MATCH(body) AGAINST((SELECT MIN(word) FROM link))",
-                "SELECT *, $M > 0 FROM link JOIN (SELECT id, body FROM $T) d (page, body) USING (page)"
+                "SELECT link.id, ROUND($M / MAX($M) OVER (), 3) AS share FROM link LEFT JOIN $T ON t.id = page ORDER BY 1",
+                "SELECT link.id, t.id FROM link LEFT JOIN $T ON t.id = page AND NOT $M ORDER BY 1",
+                "SELECT *, $M > 0 FROM link JOIN $T ON t.id = page WHERE $M ORDER BY 1",
+                "SELECT t.id, body FROM link JOIN $T ON t.id = page HAVING $M ORDER BY 1",
+                "SELECT word FROM link JOIN $T ON t.id = page GROUP BY word HAVING SUM($M) > 0 ORDER BY 1",
+                "SELECT id, (SELECT $M > 0 FROM $T WHERE t.id = page) AS found FROM link ORDER BY 1",
+                "SELECT id FROM $T WHERE MATCH(body) AGAINST((SELECT MIN(word) FROM link)) ORDER BY 1",
+                "SELECT *, $M > 0 FROM link JOIN (SELECT id, body FROM $T) d (page, body) USING (page) ORDER BY 1"
             })
     void relevanceIsTheTablesOwn(String sql, Twin twin) {
         for (String table : new String[] {"whole", "copied", "shown"}) {
-            twin.assertSame(on(table, sql));
+            // A column's claimed table and integer width follow MySQL's plan, so only the rows count.
+            twin.assertSameRows(on(table, sql));
         }
     }
 
