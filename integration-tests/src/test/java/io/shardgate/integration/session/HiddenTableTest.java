@@ -108,7 +108,9 @@ class HiddenTableTest {
                 "CREATE TABLE later LIKE model",
                 "INSERT INTO later (id) VALUES (1), (2), (3), (4)",
                 "SELECT * FROM later",
-                "DROP TABLE later");
+                "DROP TABLE later, filled");
+        twin.assertSameError("SELECT * FROM filled", 1146);
+        twin.assertSameError("DROP TABLE model, missing", 1051);
         twin.assertSameError("CREATE VIEW fleeting AS SELECT * FROM model", 1352);
         twin.assertSameError("DROP TEMPORARY TABLE model, model", 1066);
     }

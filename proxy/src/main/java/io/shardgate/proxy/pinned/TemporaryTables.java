@@ -78,12 +78,6 @@ public final class TemporaryTables {
         return ddl.kind() == Ddl.Kind.DROP_TABLE ? drop(execution, ddl) : create(execution, ddl);
     }
 
-    public OkPacket change(Execution execution, Ddl ddl) {
-        return change(execution, ddl, stored -> {
-            throw ErrorCode.UNSUPPORTED.error("dropping temporary and stored tables in one statement");
-        });
-    }
-
     /**
      * ALTER, TRUNCATE or DROP of a temporary table.
      *
