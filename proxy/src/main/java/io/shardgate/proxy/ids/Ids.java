@@ -20,10 +20,6 @@ public final class Ids {
     private final Map<TableName, Counter> counters;
     private final Map<TableName, Sequence> sequences;
 
-    public Ids(ControlPlane control) {
-        this(control, null);
-    }
-
     /** Goes on from the {@code earlier} ids, those of the configuration before a reload. */
     public Ids(ControlPlane control, @Nullable Ids earlier) {
         this.control = control;
