@@ -25,6 +25,8 @@ class UsedUpIdsTest {
                     tables:
                       by_id: &by_id {column_vindexes: [{column: id, name: by_hash}]}
                       keyless: *by_id
+                      first_name: *by_id
+                      second_name: *by_id
                       by_key: &by_key {column_vindexes: [{column: k, name: by_hash}]}
                       small: *by_key
                       copied: {type: reference}
@@ -86,6 +88,19 @@ class UsedUpIdsTest {
     void withIncrementAndOffset(Twin twin) {
         twin.assertSame("SET auto_increment_increment = 5, auto_increment_offset = 2");
         run(twin, "by_key", STATEMENTS);
+    }
+
+    @Test
+    void ddlThatKeepsTheRowsKeepsTheGaps(Twin twin) {
+        String create = "CREATE TABLE IF NOT EXISTS first_name (id INT AUTO_INCREMENT PRIMARY KEY, v INT)";
+        String leavesGap = "INSERT INTO first_name (v) SELECT id FROM source";
+        twin.assertAllSame(
+                create,
+                leavesGap,
+                create,
+                leavesGap,
+                "RENAME TABLE first_name TO second_name",
+                "INSERT INTO second_name (v) VALUES (0)");
     }
 
     @Test
