@@ -3,6 +3,7 @@ package io.shardgate.proxy.dispatch;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.routing.planner.Planner;
 import io.shardgate.proxy.exchange.StagedRead;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.LookedUp;
@@ -65,10 +66,20 @@ public final class DataStatements {
         planned.execution().answer().raise(Diagnostics.of(notes));
     }
 
+    private static boolean writesOnlyTemporaryTables(Planning.Planned planned) {
+        Execution execution = planned.execution();
+        return !execution.session().temporaryTables().isEmpty()
+                && planned.routed().footprint().routines().isEmpty()
+                && Planner.bind(execution.tokens(), execution.planningContext()).opensNoStoredTableToWrite();
+    }
+
     private static OkPacket byTier(Planning.Planned planned) {
         Execution execution = planned.execution();
         Effects effects = planned.routed().effects();
         execution.transactions().expect(effects);
+        if (execution.isReadOnly() && writesOnlyTemporaryTables(planned)) {
+            execution.transactions().expectOnlyTemporaryWrites();
+        }
         StoredCode.admit(planned);
         execution.measurePlan(planned.routed(), planned.shard(), planned.spread());
         if (planned.shard() != null) {

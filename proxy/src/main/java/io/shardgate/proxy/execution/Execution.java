@@ -1,5 +1,6 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.lookup.Lookups;
 import io.shardgate.proxy.metrics.Measurement;
@@ -105,6 +106,17 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
     /** Adds a note to the statement's warnings. */
     public void note(SqlError condition) {
         answer.raise(Diagnostics.of(List.of(Warning.of(Warning.NOTE, condition, session.resultCharset()))));
+    }
+
+    public void warn(SqlError condition) {
+        answer.raise(Diagnostics.of(List.of(Warning.of(Warning.WARNING, condition, session.resultCharset()))));
+    }
+
+    /** Whether the statement's transaction is READ ONLY. */
+    public boolean isReadOnly() {
+        return transactions.isOpen()
+                ? (transactions.statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0
+                : session.readOnly();
     }
 
     /** The keyspace of that name, or without one the statement's own. */

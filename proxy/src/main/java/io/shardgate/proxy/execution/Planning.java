@@ -1,5 +1,6 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.routing.planner.Planner;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.analysis.TypeOracle;
@@ -48,6 +49,7 @@ public final class Planning {
             Shard shard = execution.shardOf(routed.location());
             SpreadPlan spread =
                     shard == null ? spread(execution, execution.session().joinSettings()) : null;
+            refuseWhatRewritingHides(original, rewrites, spread != null);
             if (spread instanceof Plan.Rewrite rewrite) {
                 execution = apply(rewrite, execution, rewrites);
             } else if (!copiesRows(spread)
@@ -57,6 +59,15 @@ public final class Planning {
                 execution = original;
                 rewrites.clear();
             }
+        }
+    }
+
+    private static void refuseWhatRewritingHides(Execution original, List<Plan.Rewrite> rewrites, boolean spreads) {
+        if (rewrites.stream().anyMatch(Plan.Rewrite::forUpdate) && original.isReadOnly()) {
+            throw ErrorCode.READ_ONLY_TRANSACTION.error();
+        }
+        if (spreads && !original.session().temporaryTables().isEmpty()) {
+            Planner.bind(original.tokens(), original.planningContext()).refuseReopenedTables();
         }
     }
 

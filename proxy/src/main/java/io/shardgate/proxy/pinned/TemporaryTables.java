@@ -75,7 +75,13 @@ public final class TemporaryTables {
         if ((execution.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
-        return ddl.kind() == Ddl.Kind.DROP_TABLE ? drop(execution, ddl) : create(execution, ddl);
+        boolean drops = ddl.kind() == Ddl.Kind.DROP_TABLE;
+        int before = execution.session().temporaryTables().size();
+        OkPacket end = drops ? drop(execution, ddl) : create(execution, ddl);
+        if (!drops || execution.session().temporaryTables().size() < before) {
+            execution.transactions().noteIrreversible(drops ? ErrorCode.DROP_NOT_UNDONE : ErrorCode.CREATION_NOT_UNDONE);
+        }
+        return end;
     }
 
     /**

@@ -101,7 +101,7 @@ final class Statements {
                 yield Execution.DONE;
             }
             case TransactionStatement statement -> {
-                execution.transactions().execute(statement);
+                execution.transactions().execute(statement).forEach(warning -> execution.warn(warning.error()));
                 if (statement instanceof TransactionStatement.Begin) {
                     tableLocks.unlock();
                 }

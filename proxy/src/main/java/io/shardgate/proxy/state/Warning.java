@@ -9,7 +9,7 @@ import io.shardgate.routing.lexer.MysqlCharset;
 /** A line of SHOW WARNINGS. {@code message} has one character for each byte, in the client's character set. */
 public record Warning(String level, int code, String message) {
     public static final String ERROR = "Error";
-
+    public static final String WARNING = "Warning";
     public static final String NOTE = "Note";
     private static final int DEPRECATED = 1287;
     private static final int UTF8MB3_COLLATION = 3778;

@@ -42,6 +42,9 @@ public final class LoadData {
             return LoadPlan.of(load, execution.tokens(), context.catalog(), context.keyspace());
         });
         TableName table = plan.target().stored().name();
+        if (execution.session().temporaryTables().containsKey(table)) {
+            execution.transactions().expectOnlyTemporaryWrites();
+        }
         execution
                 .services()
                 .checks()

@@ -1,5 +1,9 @@
 package io.shardgate.routing.analysis;
 
+import io.shardgate.routing.syntax.Locking;
+import io.shardgate.vschema.TableName;
+import java.util.HashMap;
+import java.util.Map;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Binder;
 import io.shardgate.routing.binding.Bindings;
@@ -126,6 +130,29 @@ public final class BoundStatement {
                 .filter(shard -> bindings.tables().stream()
                         .allMatch(table -> table.stored().shards().contains(shard)))
                 .findFirst();
+    }
+
+    /** What READ ONLY asks. An UPDATE opens all the tables that it joins before it knows which it will write. */
+    public boolean opensNoStoredTableToWrite() {
+        List<Relation> joined =
+                dml instanceof Dml.Update ? bindings.root().arms().getFirst().relations() : List.of();
+        return bindings.tables().stream()
+                .filter(table -> joined.contains(table)
+                        || writtenTables().contains(table)
+                        || bindings.blockOf(table).lockOn(table).filter(Locking::exclusive).isPresent())
+                .allMatch(table -> catalog.temporary().contains(table.stored().name()));
+    }
+
+    /** MySQL can use a temporary table only once in a statement. */
+    public void refuseReopenedTables() {
+        Map<TableName, BaseTable> opened = new HashMap<>();
+        for (BaseTable table : bindings.tables()) {
+            TableName name = table.stored().name();
+            BaseTable earlier = catalog.temporary().contains(name) ? opened.putIfAbsent(name, table) : null;
+            if (earlier != null) {
+                throw ErrorCode.CANT_REOPEN_TABLE.error(earlier.name());
+            }
+        }
     }
 
     /** The keyspaces of the stored functions that it calls. */

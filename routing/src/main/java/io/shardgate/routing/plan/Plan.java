@@ -30,13 +30,17 @@ public sealed interface Plan {
             @Nullable PointRead pointRead)
             implements Plan {}
 
-    /** The statement stands for another, which is planned in its place. */
-    record Rewrite(SqlTemplate sql, String reason, List<Check> checks) implements Plan, SpreadPlan {
+    /**
+     * The statement stands for another, which is planned in its place.
+     *
+     * @param forUpdate whether it has a FOR UPDATE that the other may lack, as it locks nothing
+     */
+    record Rewrite(SqlTemplate sql, String reason, List<Check> checks, boolean forUpdate) implements Plan, SpreadPlan {
         /** SQL that a shard must be able to prepare, as the new statement would hide a mistake in it. */
         public record Check(Shard shard, SqlTemplate sql) {}
 
         public Rewrite(SqlTemplate sql, String reason) {
-            this(sql, reason, List.of());
+            this(sql, reason, List.of(), false);
         }
 
         public static Optional<Rewrite> ifChanged(Splice splice, String reason) {

@@ -73,7 +73,7 @@ final class InlineViews {
             }
         });
         return Optional.of(
-                new Plan.Rewrite(splice.statement(), "views replaced by their queries", checks(statement, views)));
+                new Plan.Rewrite(splice.statement(), "views replaced by their queries", checks(statement, views), views.stream().anyMatch(view -> statement.bindings().blockOf(view).lockOn(view).filter(Locking::exclusive).isPresent())));
     }
 
     private static void refuseWhatCannotBeInlined(BoundStatement statement, BaseTable view, String query) {
