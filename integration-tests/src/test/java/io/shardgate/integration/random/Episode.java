@@ -83,25 +83,28 @@ final class Episode {
 
     private Step write(Table table) {
         List<String> stored = rows.getOrDefault(table, List.of());
-        boolean isKnown = rows.containsKey(table);
-        if (isKnown ? stored.size() < 5 && dice.percent(70) : dice.percent(20)) {
+        if (rows.containsKey(table) ? stored.size() < 5 && dice.percent(70) : dice.percent(20)) {
             return Insertions.fill(dice, table);
         }
-        Queries queries = queries(table);
-        int roll = stored.size() > 35 ? dice.between(150, 199) : dice.between(0, 199);
+        // Reading the table that is written is mostly an error.
+        Queries queries = queries(table, dice.percent(12));
+        int roll = stored.size() > 35 ? dice.between(165, 199) : dice.between(0, 199);
         if (roll < 84) {
             return insert(table, queries, roll);
-        } else if (roll < 85) {
-            return throughView();
         }
         List<Table> all = List.copyOf(tables.values());
-        Step step = roll < 140
-                ? new Changes(dice, queries, table, stored).update()
-                : roll < 165
-                        ? new JoinedChanges(dice, queries, table, all).update()
-                        : roll < 185
-                                ? new Changes(dice, queries, table, stored).delete()
-                                : roll < 199 ? new JoinedChanges(dice, queries, table, all).delete() : truncate(table);
+        Step step;
+        if (roll < 86) {
+            step = throughView();
+        } else if (roll < 140) {
+            step = new Changes(dice, queries, table, stored).update();
+        } else if (roll < 165) {
+            step = new JoinedChanges(dice, queries, table, all).update();
+        } else if (roll < 185) {
+            step = new Changes(dice, queries, table, stored).delete();
+        } else {
+            step = roll < 199 ? new JoinedChanges(dice, queries, table, all).delete() : truncate(table);
+        }
         return step.asPrepared(dice.percent(30));
     }
 
@@ -138,7 +141,11 @@ final class Episode {
     }
 
     private Step throughView() {
-        return Step.of(Kind.WRITE_THROUGH_A_VIEW, dice.of("UPDATE grouped_view SET n = 1", "DELETE FROM joined_view"));
+        Table base = world.viewed();
+        written = base;
+        Changes changes = new Changes(
+                dice, queries(base, false), base.named(base.qualifier(), WriteWorld.WRITABLE_VIEW), rows.get(base));
+        return Step.of(Kind.WRITE_THROUGH_A_VIEW, (dice.percent(70) ? changes.update() : changes.delete()).statement());
     }
 
     /** No other connection can see what the session has in its variables and temporary tables. */
@@ -155,9 +162,12 @@ final class Episode {
         return temporary.isEmpty() ? step : step.followedBy(temporary);
     }
 
-    /** Reading the table that is written is mostly an error. Through a view it is one under some plans only. */
-    private Queries queries(Table target) {
-        boolean readsTarget = dice.percent(12);
+    private Queries queries() {
+        return queries(null, true);
+    }
+
+    /** A view of the written table is an error under only some of MySQL's plans. */
+    private Queries queries(Table target, boolean readsTarget) {
         List<Source> sources = Stream.concat(
                         tables.values().stream()
                                 .filter(table -> readsTarget || !table.equals(target))
@@ -172,7 +182,7 @@ final class Episode {
     private Step userVariable() {
         Family family = dice.of(VARIABLE_FAMILIES);
         String name = "@" + family.name().toLowerCase(Locale.ROOT);
-        Queries queries = queries(null);
+        Queries queries = queries();
         Piece value = dice.percent(50)
                 ? format(
                         switch (family) {
@@ -202,15 +212,15 @@ final class Episode {
                 ? (dice.percent(50)
                                 ? model
                                 : new Tables(dice, world.collation()).whole("", "", Table.Layout.Whole.TEMPORARY))
-                        .temporary(model.qualifier(), model.name())
-                : model.temporary("", "scratch" + tables.size());
+                        .named(model.qualifier(), model.name())
+                : model.named("", "scratch" + tables.size());
         tables.put(table.sql(), table);
         withKnownCounter.remove(table);
         written = table;
-        return Step.of(
-                Kind.TEMPORARY_TABLE,
-                "CREATE TEMPORARY TABLE " + table.sql() + " "
-                        + (!hides && dice.percent(50) ? "LIKE " + model.sql() : table.definition()));
+        String columns = model.assignable().stream().map(Table.Column::name).collect(Collectors.joining(", "));
+        String filled = "%s SELECT %s FROM %s WHERE k < 5".formatted(table.definition(), columns, model.sql());
+        String definition = hides ? table.definition() : dice.of("LIKE " + model.sql(), table.definition(), filled);
+        return withFollowUp(Step.of(Kind.TEMPORARY_TABLE, "CREATE TEMPORARY TABLE " + table.sql() + " " + definition));
     }
 
     private Step view() {
@@ -229,7 +239,7 @@ final class Episode {
     }
 
     private Step select() {
-        Queries queries = queries(null);
+        Queries queries = queries();
         Piece query = queries.query(queries.families(), Scope.NONE, dice.between(0, 1))
                 .sql();
         return Step.of(

@@ -115,7 +115,8 @@ record Table(String qualifier, String name, Layout layout, List<Column> columns,
                 id().collides());
     }
 
-    Table temporary(String newQualifier, String newName) {
+    /** Another table with these columns and keys, which only its session reads. */
+    Table named(String newQualifier, String newName) {
         return new Table(newQualifier, newName, Layout.Whole.TEMPORARY, columns, keys);
     }
 

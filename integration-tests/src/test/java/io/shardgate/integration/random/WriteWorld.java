@@ -13,6 +13,8 @@ final class WriteWorld {
             View.ofTwoIntegers("joined_view", "SELECT a.id AS n, b.k AS m FROM t1 a LEFT JOIN t2 b ON b.id = a.k"),
             View.ofTwoIntegers("grouped_view", "SELECT k AS n, COUNT(*) AS m FROM t3 GROUP BY k"));
 
+    static final String WRITABLE_VIEW = "viewed_t4";
+
     private final String collation;
     private final String home;
     private final String away;
@@ -36,12 +38,21 @@ final class WriteWorld {
                         ? made.sharded(qualifier, "t4", dice.of("id", "k"), dice.percent(30))
                         : made.whole(qualifier, "t4", Layout.Whole.FIRST_SHARD));
         tables.add(made.whole(qualifier, "shared", awayIsSharded ? Layout.Whole.REFERENCE : Layout.Whole.SOURCE));
+        Keyspace second = awayIsSharded
+                ? sharded(away, 2, storedIn(away))
+                : new Keyspace(away, List.of("-"), "tables: {shared: {}}\n", creations(storedIn(away)));
         keyspaces = List.of(
-                awayIsSharded
-                        ? sharded(away, 2, storedIn(away))
-                        : new Keyspace(away, List.of("-"), "tables: {shared: {}}\n", creations(storedIn(away))),
+                second.with("CREATE VIEW " + WRITABLE_VIEW + " AS SELECT * FROM t4"),
                 sharded(home, dice.between(2, 4), storedIn(home))
                         .with(VIEWS.stream().map(view -> view.creation().text()).toArray(String[]::new)));
+    }
+
+    /** The table of which {@link #WRITABLE_VIEW} shows all. */
+    Table viewed() {
+        return tables.stream()
+                .filter(table -> table.name().equals("t4"))
+                .findFirst()
+                .orElseThrow();
     }
 
     String collation() {

@@ -70,7 +70,8 @@ class GeneratedWriteTest {
             strings = {
                 "DELETE FROM one WHERE id IN (SELECT k FROM (SELECT a.k FROM far.away a JOIN one USING (id)) x)",
                 "INSERT INTO one (id) SELECT id + 20 FROM far.away WHERE id IN (SELECT k FROM one)",
-                "INSERT INTO one (id) VALUES ((SELECT MAX(id) + 1 FROM one x JOIN far.away USING (id))), (30)"
+                "INSERT INTO one (id) VALUES ((SELECT MAX(id) + 1 FROM one x JOIN far.away USING (id))), (30)",
+                "INSERT INTO one (id) VALUES (1) ON DUPLICATE KEY UPDATE k = (SELECT COUNT(*) FROM one x)"
             })
     void aDerivedTableAnInsertedQueryOrAnInsertsAliasMay(String write, Twin twin) {
         assertSameWithTables(twin, write);

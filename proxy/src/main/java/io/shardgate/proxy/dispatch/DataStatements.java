@@ -3,7 +3,6 @@ package io.shardgate.proxy.dispatch;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.routing.planner.Planner;
 import io.shardgate.proxy.exchange.StagedRead;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.LookedUp;
@@ -24,6 +23,7 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.planner.Planner;
 import io.shardgate.routing.route.ByLookup;
 import io.shardgate.routing.splice.SqlTemplate;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.backend.Request;
 import io.shardgate.proxy.lookup.Lookups;
 import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
+import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;

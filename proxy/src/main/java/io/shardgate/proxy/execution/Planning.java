@@ -1,6 +1,5 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.routing.planner.Planner;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.analysis.TypeOracle;
@@ -14,6 +13,7 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SpreadPlan;
 import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.planner.Planner;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.ArrayList;

@@ -79,7 +79,9 @@ public final class TemporaryTables {
         int before = execution.session().temporaryTables().size();
         OkPacket end = drops ? drop(execution, ddl) : create(execution, ddl);
         if (!drops || execution.session().temporaryTables().size() < before) {
-            execution.transactions().noteIrreversible(drops ? ErrorCode.DROP_NOT_UNDONE : ErrorCode.CREATION_NOT_UNDONE);
+            execution
+                    .transactions()
+                    .noteIrreversible(drops ? ErrorCode.DROP_NOT_UNDONE : ErrorCode.CREATION_NOT_UNDONE);
         }
         return end;
     }

@@ -1,9 +1,5 @@
 package io.shardgate.routing.analysis;
 
-import io.shardgate.routing.syntax.Locking;
-import io.shardgate.vschema.TableName;
-import java.util.HashMap;
-import java.util.Map;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Binder;
 import io.shardgate.routing.binding.Bindings;
@@ -18,12 +14,16 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.syntax.Locking;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -139,7 +139,10 @@ public final class BoundStatement {
         return bindings.tables().stream()
                 .filter(table -> joined.contains(table)
                         || writtenTables().contains(table)
-                        || bindings.blockOf(table).lockOn(table).filter(Locking::exclusive).isPresent())
+                        || bindings.blockOf(table)
+                                .lockOn(table)
+                                .filter(Locking::exclusive)
+                                .isPresent())
                 .allMatch(table -> catalog.temporary().contains(table.stored().name()));
     }
 

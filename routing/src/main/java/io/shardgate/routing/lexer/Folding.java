@@ -76,10 +76,23 @@ final class Folding {
 
     private int rowsEnd(int first) {
         int end = rowEnd(first);
+        // A subquery in ON DUPLICATE KEY UPDATE can see earlier rows, so its plan must know that there are none.
+        if (end != NO_MATCH && !tokens.is(end, ",") && hasQueryFrom(end)) {
+            return NO_MATCH;
+        }
         while (end != NO_MATCH && tokens.is(end, ",")) {
             end = rowEnd(end + 1);
         }
         return end;
+    }
+
+    private boolean hasQueryFrom(int first) {
+        for (int index = first; index < tokens.count(); index++) {
+            if (tokens.is(index, "SELECT") || tokens.is(index, "TABLE")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private int rowEnd(int opening) {

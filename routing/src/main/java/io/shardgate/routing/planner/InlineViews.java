@@ -72,8 +72,17 @@ final class InlineViews {
                 splice.remove(new Span(node.span().from(), node.span().from() + 2));
             }
         });
-        return Optional.of(
-                new Plan.Rewrite(splice.statement(), "views replaced by their queries", checks(statement, views), views.stream().anyMatch(view -> statement.bindings().blockOf(view).lockOn(view).filter(Locking::exclusive).isPresent())));
+        return Optional.of(new Plan.Rewrite(
+                splice.statement(),
+                "views replaced by their queries",
+                checks(statement, views),
+                views.stream()
+                        .anyMatch(view -> statement
+                                .bindings()
+                                .blockOf(view)
+                                .lockOn(view)
+                                .filter(Locking::exclusive)
+                                .isPresent())));
     }
 
     private static void refuseWhatCannotBeInlined(BoundStatement statement, BaseTable view, String query) {

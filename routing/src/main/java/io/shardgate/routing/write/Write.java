@@ -190,7 +190,7 @@ final class Write {
                 .anyMatch(read -> isSameTable(read, tables.getFirst()));
     }
 
-    /** The end of the statement if there is only one row. Constant rows are one token, which may stand for many. */
+    /** The end of the statement if there is only one row. Constant rows are one token, and then several. */
     private int afterFirstRow(Span rows) {
         TokenCursor cursor = new TokenCursor(statement.tokens(), rows);
         if (!cursor.at("(")) {
