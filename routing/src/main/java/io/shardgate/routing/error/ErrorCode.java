@@ -22,6 +22,8 @@ public enum ErrorCode {
     LOCAL_FILES_DISABLED(
             3948, "42000", "Loading local data is disabled; this must be enabled on both the client and server sides"),
     WRONG_ARGUMENTS(1210, "HY000", "Incorrect arguments to %s"),
+    PARAMETER_IN_VIEW(1351, "HY000", "View's SELECT contains a variable or parameter"),
+    NEGATIVE_ROW_COUNT(1690, "22003", "unsigned integer value is out of range in 'EXECUTE'"),
     UNKNOWN_STATEMENT(1243, "HY000", "Unknown prepared statement handler (%s) given to %s"),
     NO_OPEN_CURSOR(1421, "HY000", "The statement (%d) has no open cursor."),
     TOO_MANY_STATEMENTS(1461, "42000", "Can't create more than max_prepared_stmt_count statements (current value: %d)"),
