@@ -87,25 +87,30 @@ final class Episode {
             return Insertions.fill(dice, table);
         }
         // Reading the table that is written is mostly an error.
-        Queries queries = queries(table, dice.percent(12));
+        Queries queries = queries(List.of(table), dice.percent(12));
         int roll = stored.size() > 35 ? dice.between(165, 199) : dice.between(0, 199);
         if (roll < 84) {
             return insert(table, queries, roll);
         }
-        List<Table> all = List.copyOf(tables.values());
         Step step;
-        if (roll < 86) {
+        if (roll < 86 && (!(world.viewed().layout() instanceof Table.Layout.Sharded) || dice.percent(10))) {
             step = throughView();
         } else if (roll < 140) {
             step = new Changes(dice, queries, table, stored).update();
         } else if (roll < 165) {
-            step = new JoinedChanges(dice, queries, table, all).update();
+            step = joined(table).update();
         } else if (roll < 185) {
             step = new Changes(dice, queries, table, stored).delete();
         } else {
-            step = roll < 199 ? new JoinedChanges(dice, queries, table, all).delete() : truncate(table);
+            step = roll < 199 ? joined(table).delete() : truncate(table);
         }
         return step.asPrepared(dice.percent(30));
+    }
+
+    private JoinedChanges joined(Table first) {
+        List<Table> others = dice.several(2, 2, () -> dice.of(List.copyOf(tables.values())));
+        List<Table> targets = Stream.concat(Stream.of(first), others.stream()).toList();
+        return new JoinedChanges(dice, queries(targets, dice.percent(8)), first, others);
     }
 
     private Step truncate(Table table) {
@@ -144,7 +149,7 @@ final class Episode {
         Table base = world.viewed();
         written = base;
         Changes changes = new Changes(
-                dice, queries(base, false), base.named(base.qualifier(), WriteWorld.WRITABLE_VIEW), rows.get(base));
+                dice, queries(List.of(base), false), base.named(base.qualifier(), WriteWorld.WRITABLE_VIEW), rows.get(base));
         return Step.of(Kind.WRITE_THROUGH_A_VIEW, (dice.percent(70) ? changes.update() : changes.delete()).statement());
     }
 
@@ -163,17 +168,17 @@ final class Episode {
     }
 
     private Queries queries() {
-        return queries(null, true);
+        return queries(List.of(), true);
     }
 
     /** A view of the written table is an error under only some of MySQL's plans. */
-    private Queries queries(Table target, boolean readsTarget) {
+    private Queries queries(List<Table> targets, boolean readsTargets) {
         List<Source> sources = Stream.concat(
                         tables.values().stream()
-                                .filter(table -> readsTarget || !table.equals(target))
+                                .filter(table -> readsTargets || !targets.contains(table))
                                 .map(Table::source),
                         views.stream()
-                                .filter(view -> target == null || !view.reads(target))
+                                .filter(view -> targets.stream().noneMatch(view::reads))
                                 .map(View::source))
                 .toList();
         return Queries.withoutWarnings(dice, sources, variables);

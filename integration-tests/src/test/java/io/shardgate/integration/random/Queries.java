@@ -2,6 +2,7 @@ package io.shardgate.integration.random;
 
 import static io.shardgate.integration.random.Piece.format;
 
+import java.util.regex.Pattern;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -11,6 +12,9 @@ import java.util.stream.Stream;
 /** Generates the query blocks of one statement. */
 final class Queries {
     static final String END_OF_WITH = "/* main */";
+
+    /** After IN, ANY or ALL, MySQL 8.4 refuses these under some of its plans, or loses their rows under all. */
+    private static final Pattern UNSOUND_AS_SUBQUERY = Pattern.compile(" OVER \\(|INTERSECT|EXCEPT|UNION( ALL)? \\(");
 
     private final Dice dice;
     private final Expressions expressions;
@@ -120,8 +124,7 @@ final class Queries {
     Piece nested(List<Family> wanted, Scope outer, int percentCorrelated, int depth) {
         Piece query = query(wanted, dice.percent(percentCorrelated) ? outer : Scope.NONE, depth)
                 .sql();
-        // MySQL refuses a window function after IN, ANY or ALL under some of its plans.
-        return mayWarn || !query.text().contains(" OVER (") ? query : nested(wanted, outer, percentCorrelated, depth);
+        return mayWarn || !UNSOUND_AS_SUBQUERY.matcher(query.text()).find() ? query : nested(wanted, outer, percentCorrelated, depth);
     }
 
     Piece scalar(Family family, Scope scope, int depth) {

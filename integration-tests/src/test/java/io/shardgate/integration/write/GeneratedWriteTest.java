@@ -88,6 +88,20 @@ class GeneratedWriteTest {
         twin.assertRefused(write, "written so far");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"useAffectedRows=true", "useAffectedRows=false"})
+    void anUpdateOnDuplicateMeetsRowsThatNoInsertedRowDoes(String counting) {
+        Twin twin = CLUSTER.twin("near", counting);
+        for (String table : List.of("one", "copied")) {
+            String rows = " INTO " + table + " (id) SELECT 1 UNION ALL SELECT 1 ON DUPLICATE KEY UPDATE u = ";
+            assertSameWithTables(twin, "INSERT IGNORE" + rows + "u + 1");
+            // Only the value between the two updates is taken.
+            twin.assertSameError("INSERT" + rows + "IF(u = 1, 2, 50)", 1062);
+            assertSameWithTables(twin, "INSERT IGNORE" + rows + "IF(u = 1, 2, 50)");
+            assertSameWithTables(twin, "INSERT" + rows + "u + 100");
+        }
+    }
+
     @Test
     void anInsertedQueryMayHaveHighPriority(Twin twin) {
         assertSameWithTables(twin, "INSERT INTO one (id) SELECT HIGH_PRIORITY id + 20 FROM two");

@@ -40,6 +40,7 @@ final class StagedWrite implements AutoCloseable {
     private final WritePlan.Staged plan;
     private final Runner runner;
     private final NewRows newRows;
+    private final ComputedKeys computedKeys;
     private final Shard coordinator;
     private final List<WorkingCopy> copies = new ArrayList<>();
 
@@ -48,7 +49,8 @@ final class StagedWrite implements AutoCloseable {
         OkPacket run(Lease lease, SqlTemplate sql);
     }
 
-    private StagedWrite(Writing writing, WritePlan.Staged plan, Runner runner, NewRows newRows) {
+    private StagedWrite(Writing writing, WritePlan.Staged plan, Runner runner, NewRows newRows, ComputedKeys computedKeys) {
+        this.computedKeys = computedKeys;
         this.newRows = newRows;
         this.writing = writing;
         this.execution = writing.execution();
@@ -66,8 +68,9 @@ final class StagedWrite implements AutoCloseable {
 
     static OkPacket run(Writing writing, WritePlan.Staged plan, Runner runner) {
         NewRows newRows = new NewRows(writing, plan);
+        ComputedKeys computedKeys = new ComputedKeys(writing, plan);
         return writing.inTries(() -> {
-            try (StagedWrite write = new StagedWrite(writing, plan, runner, newRows)) {
+            try (StagedWrite write = new StagedWrite(writing, plan, runner, newRows, computedKeys)) {
                 return write.run();
             }
         });
@@ -189,7 +192,7 @@ final class StagedWrite implements AutoCloseable {
         }
         BigInteger counter = firstId == null || (ids.isPlain() && end.warnings() == 0) ? null : first.counter();
         try {
-            writeBack(before, ids);
+            writeBack(before, ids, end);
         } catch (Writing.Yielded | Writing.KeyTaken raced) {
             ids.giveBack();
             throw raced;
@@ -200,12 +203,13 @@ final class StagedWrite implements AutoCloseable {
         return end;
     }
 
-    private void writeBack(List<Images> before, Numbering ids) {
+    private void writeBack(List<Images> before, Numbering ids, OkPacket end) {
         List<Difference> differences = IntStream.range(0, copies.size())
                 .mapToObj(index ->
                         new Difference(before.get(index), copies.get(index).read()))
                 .toList();
         SelfJoins.refuseSharedRows(copies, differences);
+        computedKeys.requireOneWriteOfEachRow(differences.getFirst(), end);
         for (int index = 0; index < copies.size(); index++) {
             WorkingCopy copy = copies.get(index);
             Numbering numbering =
@@ -229,7 +233,11 @@ final class StagedWrite implements AutoCloseable {
         }
         List<Images> tried = copies.stream().map(WorkingCopy::read).toList();
         for (int index = 0; index < copies.size(); index++) {
-            tried.get(index).inBatches(copies.get(index)::gatherColliding);
+            if (computedKeys.needsAllRows()) {
+                copies.get(index).gatherAll();
+            } else {
+                tried.get(index).inBatches(copies.get(index)::gatherColliding);
+            }
         }
         return tried;
     }
@@ -282,9 +290,11 @@ final class StagedWrite implements AutoCloseable {
                 difference.inBatches(writer::add);
             }
         } catch (SqlError error) {
-            throw error.code() == ErrorCode.DUPLICATE_ENTRY.number() && plan.rehearsal() != null
-                    ? new Writing.KeyTaken(error)
-                    : error;
+            if (error.code() != ErrorCode.DUPLICATE_ENTRY.number() || plan.rehearsal() == null) {
+                throw error;
+            }
+            computedKeys.keyWasTaken();
+            throw new Writing.KeyTaken(error);
         }
     }
 

@@ -121,6 +121,23 @@ final class WorkingCopy implements AutoCloseable {
         }
     }
 
+    /** Reads and locks every row. */
+    void gatherAll() {
+        List<Shard> all = target.stored().shards();
+        for (Shard shard : target.isSharded() ? all : List.of(all.getFirst())) {
+            Lease lease = writing.forValues(shard);
+            writing.send(
+                    lease,
+                    "SELECT %s FROM %s LIMIT %s %s"
+                            .formatted(
+                                    format.tableItems(),
+                                    SqlTemplate.quote(target.stored().name().name()),
+                                    Long.MAX_VALUE,
+                                    Locking.FOR_UPDATE.sql()));
+            Writing.read(lease, cells -> keep(cells, shard));
+        }
+    }
+
     private List<Shard> holders(WriteTarget.UniqueKey key, KeyValues row) {
         List<Shard> all = target.stored().shards();
         KeyMapper mapper = target.placement();

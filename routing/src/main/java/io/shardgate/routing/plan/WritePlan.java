@@ -58,6 +58,7 @@ public sealed interface WritePlan extends SpreadPlan {
      *
      * @param inputs bring what it reads to the coordinator, a shard of {@code home}
      * @param bulk whether a query or a file gives the new rows, so that MySQL can't count them beforehand
+     * @param computesKeys whether ON DUPLICATE KEY UPDATE can give a unique key a value that the rehearsal doesn't show
      * @param rehearsal the statement in a form that shows, on copies without keys, which key values it tries to write
      * @param reason why no cheaper plan serves
      */
@@ -69,6 +70,7 @@ public sealed interface WritePlan extends SpreadPlan {
             Conflicts conflicts,
             boolean ignores,
             boolean bulk,
+            boolean computesKeys,
             SqlTemplate sql,
             @Nullable SqlTemplate rehearsal,
             String reason)

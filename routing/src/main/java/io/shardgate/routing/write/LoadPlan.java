@@ -82,6 +82,7 @@ public record LoadPlan(
                 load.replaces() ? WritePlan.Conflicts.REPLACE : WritePlan.Conflicts.IGNORE,
                 !load.replaces(),
                 true,
+                false,
                 sql,
                 sql,
                 "a file gives its rows");

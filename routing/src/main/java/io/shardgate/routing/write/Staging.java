@@ -90,6 +90,7 @@ final class Staging {
                 write.conflicts(),
                 write.ignores(),
                 write.bindings.insertedQuery().isPresent(),
+                write.computesKeysOnDuplicate(),
                 text.statement(),
                 rehearses ? rehearsal() : null,
                 reason);

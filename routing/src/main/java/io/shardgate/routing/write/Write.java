@@ -130,6 +130,32 @@ final class Write {
         return guarded.map(column -> "it may change column " + column.name());
     }
 
+    /** Whether ON DUPLICATE KEY UPDATE can give a unique key a value that neither of the two rows had. */
+    boolean computesKeysOnDuplicate() {
+        if (action() != WritePlan.Action.INSERT) {
+            return false;
+        }
+        BaseTable table = tables.getFirst();
+        Set<ColumnSchema> changed = changed(table, assignments().stream().filter(each -> !keepsKey(each, table)));
+        Set<ColumnSchema> computed =
+                changed(table, assignments().stream().filter(each -> !keepsKey(each, table) && !takesInsertedValue(each)));
+        return target(table).uniqueKeys().stream()
+                .map(WriteTarget.UniqueKey::columns)
+                .anyMatch(key -> key.stream().anyMatch(computed::contains)
+                        || (key.stream().anyMatch(changed::contains)
+                                && !key.stream().allMatch(column -> changed.contains(column) && column.generated() == null)));
+    }
+
+    /** {@code k = VALUES(k)} or {@code k = new.k}. */
+    private boolean takesInsertedValue(Dml.Assignment assignment) {
+        Expr value = assignment.expr();
+        boolean call = Functions.is(value, "VALUES") && value.children().size() == 1;
+        Dml.RowAlias alias = ((Dml.Insert) statement.dml()).rowAlias();
+        return (call ? value.children().getFirst() : value) instanceof Expr.Column source
+                && source.name().equalsIgnoreCase(assignment.column().name())
+                && (call || (alias != null && alias.columns().isEmpty() && alias.name().equals(source.table())));
+    }
+
     /** {@code k = k}, {@code k = LAST_INSERT_ID(k)}, or the inserted row's value for the whole sharding key. */
     private boolean keepsKey(Dml.Assignment assignment, BaseTable table) {
         Expr value = assignment.expr();
@@ -139,10 +165,7 @@ final class Write {
                 || !source.name().equalsIgnoreCase(assignment.column().name())) {
             return false;
         }
-        Dml.RowAlias alias = ((Dml.Insert) statement.dml()).rowAlias();
-        boolean inserted = Functions.is(value, "VALUES")
-                || (alias != null && alias.columns().isEmpty() && alias.name().equals(source.table()));
-        if (!inserted) {
+        if (!takesInsertedValue(assignment)) {
             return bindings.column(source).isPresent()
                     && bindings.insertedQuery().isEmpty();
         }
