@@ -24,9 +24,10 @@ class GeneratedWriteTest {
                     tables:
                       one: {column_vindexes: [{column: id, name: by_id}]}
                       two: {column_vindexes: [{column: id, name: by_id}]}
+                      document: {column_vindexes: [{column: id, name: by_id}]}
                       copied: {type: reference}
                     """)
-                    .with("CREATE TABLE one" + COLUMNS, "CREATE TABLE two" + COLUMNS, "CREATE TABLE copied" + COLUMNS),
+                    .with("CREATE TABLE one" + COLUMNS, "CREATE TABLE two" + COLUMNS, "CREATE TABLE copied" + COLUMNS, "CREATE TABLE document (id INT PRIMARY KEY, body JSON, old CHAR(1) CHARSET utf8mb3)"),
             Keyspace.unsharded("far").with("CREATE TABLE away" + COLUMNS));
 
     @BeforeEach
@@ -100,6 +101,23 @@ class GeneratedWriteTest {
             assertSameWithTables(twin, "INSERT IGNORE" + rows + "IF(u = 1, 2, 50)");
             assertSameWithTables(twin, "INSERT" + rows + "u + 100");
         }
+    }
+
+    @Test
+    void jsonMovesUnderABinaryConnection(Twin twin) {
+        twin.assertAllSame(
+                "INSERT INTO document VALUES (1, '[1]', 'a')",
+                "SET NAMES binary",
+                "UPDATE document SET id = id + 3",
+                "SELECT d.id, JSON_LENGTH(body) FROM document d JOIN one ON one.u = d.id");
+    }
+
+    @Test
+    void aDerivedDefinitionWarnsOnlyOfWhatTheClientWrote(Twin twin) {
+        twin.assertAllSame(
+                "CREATE TEMPORARY TABLE far.alike LIKE document",
+                "CREATE TEMPORARY TABLE far.filled (own CHAR(1) COLLATE utf8mb3_bin) SELECT old FROM document",
+                "DROP TEMPORARY TABLE far.alike, far.filled");
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.ddl;
 
+import io.shardgate.proxy.state.Warning;
+import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.control.ScratchTable;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
@@ -16,12 +18,14 @@ public final class DerivedDefinition {
     private final Execution execution;
     private final TableName table;
     private final String definition;
+    /** Those of the client's own text. The definition names character sets that the client did not. */
+    private final Diagnostics deprecations;
 
     private DerivedDefinition(Execution execution, TableName table, Lease lease, SqlTemplate rehearsal) {
         this.execution = execution;
         this.table = table;
         try (ScratchTable scratch = execution.services().control().scratchTable(lease.shard())) {
-            Rehearsal.run(execution, lease, rehearsal, table);
+            deprecations = Rehearsal.run(execution, lease, rehearsal, table).without(warning -> !warning.deprecatesUtf8mb3());
             definition = scratch.definitionAs(table.name());
         }
     }
@@ -43,11 +47,14 @@ public final class DerivedDefinition {
     /** Gives the runner a plain CREATE TABLE in place of the client's. */
     public OkPacket create(Answer answer, Function<Execution, OkPacket> runner) {
         String head = execution.tokens().is(2, "IF") ? "CREATE TABLE IF NOT EXISTS " : "CREATE TABLE ";
-        return OwnStatements.run(
+        Answer derived = new Answer(null, null);
+        OkPacket end = OwnStatements.run(
                 execution,
                 execution.keyspace(table.keyspace()),
                 head + SqlTemplate.quote(table.name()) + definition,
-                answer,
+                derived,
                 runner);
+        answer.raise(deprecations.plus(derived.diagnostics().without(Warning::deprecatesUtf8mb3)));
+        return end;
     }
 }

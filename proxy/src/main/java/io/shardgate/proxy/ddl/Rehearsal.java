@@ -1,5 +1,6 @@
 package io.shardgate.proxy.ddl;
 
+import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.ScratchTable;
@@ -48,15 +49,15 @@ final class Rehearsal {
         }
     }
 
-    /** A mistake in the statement is reported as MySQL would for the real table. */
-    static void run(Execution execution, Lease lease, SqlTemplate sql, TableName table) {
+    /** Returns its warnings. A mistake in the statement is reported as MySQL would for the real table. */
+    static Diagnostics run(Execution execution, Lease lease, SqlTemplate sql, TableName table) {
         lease.use(execution.session().settings().with("foreign_key_checks", "0"));
         lease.send(
                 execution.tokens().parameterCount() == 0
                         ? execution.textRequest(sql, lease.shard())
                         : execution.request(sql, lease.shard()));
         try {
-            lease.read().drain();
+            return lease.diagnostics(lease.read().drain());
         } catch (ServerError e) {
             throw new SqlError(
                     e.code(),

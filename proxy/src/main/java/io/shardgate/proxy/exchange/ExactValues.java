@@ -61,7 +61,7 @@ public final class ExactValues {
         String text = "CAST(" + column + " AS CHAR CHARSET utf8mb4)";
         String again = "CAST(" + text + " AS JSON)";
         return ("IF(%1$s IS NULL OR (%3$s = %1$s AND CAST(%3$s AS BINARY) = CAST(%2$s AS BINARY)"
-                        + " AND JSON_STORAGE_SIZE(%3$s) = JSON_STORAGE_SIZE(JSON_EXTRACT(%1$s, '$'))), %2$s, _utf8mb4'')")
+                        + " AND JSON_STORAGE_SIZE(%3$s) = JSON_STORAGE_SIZE(JSON_EXTRACT(%1$s, _utf8mb4'$'))), %2$s, _utf8mb4'')")
                 .formatted(column, text, again);
     }
 
