@@ -35,6 +35,8 @@ final class Episode {
     private Map<Table, List<String>> rows = Map.of();
     private long highestId;
     private Table written;
+    /** Forgets what the last step was to define. */
+    private Runnable onFailure = () -> {};
 
     /** {@code highestId} is at least every AUTO_INCREMENT counter. */
     Episode(Dice dice, WriteWorld world, boolean shardsReadFiles, long highestId) {
@@ -58,6 +60,7 @@ final class Episode {
     void ended(boolean succeeded) {
         if (!succeeded) {
             withKnownCounter.remove(written);
+            onFailure.run();
         }
     }
 
@@ -65,6 +68,7 @@ final class Episode {
     Step next(Map<Table, List<String>> stored) {
         rows = stored;
         written = null;
+        onFailure = () -> {};
         int roll = dice.between(0, 199);
         if (roll < 148) {
             written = dice.of(List.copyOf(tables.values()));
@@ -179,9 +183,15 @@ final class Episode {
                                 .map(Table::source),
                         views.stream()
                                 .filter(view -> targets.stream().noneMatch(view::reads))
+                                .filter(view -> !readsHiddenTable(view) || dice.percent(15))
                                 .map(View::source))
                 .toList();
         return Queries.withoutWarnings(dice, sources, variables);
+    }
+
+    /** Shardgate refuses such a view. */
+    private boolean readsHiddenTable(View view) {
+        return world.tables().stream().anyMatch(table -> view.reads(table) && !tables.containsValue(table));
     }
 
     private Step userVariable() {
@@ -209,7 +219,7 @@ final class Episode {
         Table model = dice.of(world.tables());
         Table current = tables.get(model.sql());
         if (current.layout() == Table.Layout.Whole.TEMPORARY) {
-            tables.put(model.sql(), model);
+            define(model);
             return Step.of(Kind.TEMPORARY_TABLE, "DROP TEMPORARY TABLE " + model.sql());
         }
         boolean hides = dice.percent(55);
@@ -219,7 +229,7 @@ final class Episode {
                                 : new Tables(dice, world.collation()).whole("", "", Table.Layout.Whole.TEMPORARY))
                         .named(model.qualifier(), model.name())
                 : model.named("", "scratch" + tables.size());
-        tables.put(table.sql(), table);
+        define(table);
         withKnownCounter.remove(table);
         written = table;
         String columns = model.assignable().stream().map(Table.Column::name).collect(Collectors.joining(", "));
@@ -228,9 +238,15 @@ final class Episode {
         return withFollowUp(Step.of(Kind.TEMPORARY_TABLE, "CREATE TEMPORARY TABLE " + table.sql() + " " + definition));
     }
 
+    private void define(Table table) {
+        Table earlier = tables.put(table.sql(), table);
+        onFailure = () -> tables.compute(table.sql(), (name, failed) -> earlier);
+    }
+
     private Step view() {
         List<Source> stored = world.tables().stream()
                 .filter(table -> table.qualifier().isEmpty() && tables.containsValue(table))
+                .filter(table -> table.layout() != Table.Layout.Whole.LAST_SHARD || dice.percent(10))
                 .map(Table::source)
                 .toList();
         if (stored.stream().noneMatch(Source::stored)) {
@@ -239,6 +255,7 @@ final class Episode {
         Queries queries = Queries.withoutWarnings(dice, stored, Map.of());
         Queries.Query query = queries.query(queries.families(), Scope.NONE, 1);
         views.retainAll(WriteWorld.VIEWS);
+        onFailure = () -> views.retainAll(WriteWorld.VIEWS);
         views.add(new View(query.as("new_view"), query.sql()));
         return Step.of(Kind.VIEW, views.getLast().creation());
     }

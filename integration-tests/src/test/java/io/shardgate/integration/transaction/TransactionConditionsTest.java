@@ -59,10 +59,21 @@ class TransactionConditionsTest {
     }
 
     @Test
+    void aTransactionThatBeginEndsPassesOnItsCharacteristics(Twin twin) {
+        twin.assertAllSame(
+                "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                "START TRANSACTION READ ONLY",
+                "START TRANSACTION WITH CONSISTENT SNAPSHOT");
+        twin.assertSameError("DELETE FROM item WHERE id = 0", 1792);
+        twin.assertAllSame("START TRANSACTION READ WRITE", "DELETE FROM item WHERE id = 0", "COMMIT");
+    }
+
+    @Test
     void aStatementCanUseATemporaryTableOnlyOnce(Twin twin) {
         twin.assertSame(CREATE);
         twin.assertSameError("SELECT * FROM scratch a JOIN item USING (id) JOIN scratch b ON b.id = k", 1137);
         twin.assertSameError("INSERT INTO scratch SELECT k FROM item JOIN scratch USING (id)", 1137);
+        twin.assertSameError("WITH w AS (TABLE scratch) SELECT k FROM w a, w b, item WHERE a.id = k", 1137);
         twin.assertSame("SELECT * FROM scratch JOIN item USING (id)");
     }
 }

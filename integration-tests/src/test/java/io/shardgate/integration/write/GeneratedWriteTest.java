@@ -60,9 +60,10 @@ class GeneratedWriteTest {
                 "DELETE FROM one WHERE id IN (SELECT a.k FROM far.away a JOIN one USING (id))",
                 "UPDATE far.away SET k = (SELECT MAX(k) FROM two WHERE id IN (SELECT id FROM far.away))",
                 "DELETE t FROM far.away a JOIN two t USING (id) WHERE EXISTS (SELECT 1 FROM two WHERE id = a.k)",
+                "UPDATE copied SET k = 0 WHERE k IN (SELECT id FROM copied x)",
                 "INSERT INTO copied (id) VALUES ((SELECT MAX(id) + 1 FROM copied JOIN far.away USING (id)))"
             })
-    void aSubqueryMayNotReadTheWrittenTableBesideAnotherKeyspace(String write, Twin twin) {
+    void aSubqueryMayNotReadTheWrittenTable(String write, Twin twin) {
         twin.assertSameError(write, 1093);
     }
 

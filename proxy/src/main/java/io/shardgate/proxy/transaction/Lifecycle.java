@@ -226,7 +226,11 @@ final class Lifecycle {
 
     private void start(TransactionStatement.Begin begin) {
         if (current != null) {
+            // As after AND CHAIN, MySQL keeps the characteristics of the transaction that it commits here.
+            Transaction ending = current;
             commit();
+            nextIsolation = ending.isolation();
+            nextReadOnly = ending.isReadOnly();
         }
         nextReadOnly = begin.readOnly() != null ? begin.readOnly() : nextReadOnly;
         Transaction started = begin(Transaction.Kind.EXPLICIT);

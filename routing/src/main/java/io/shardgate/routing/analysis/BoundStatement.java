@@ -1,5 +1,10 @@
 package io.shardgate.routing.analysis;
 
+import io.shardgate.routing.binding.QueryTable;
+import io.shardgate.routing.binding.Block;
+import io.shardgate.routing.syntax.Query;
+import java.util.IdentityHashMap;
+import java.util.Collections;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Binder;
 import io.shardgate.routing.binding.Bindings;
@@ -148,12 +153,17 @@ public final class BoundStatement {
 
     /** MySQL can use a temporary table only once in a statement. */
     public void refuseReopenedTables() {
-        Map<TableName, BaseTable> opened = new HashMap<>();
-        for (BaseTable table : bindings.tables()) {
+        // A common table opens its tables for each of its uses.
+        Set<Query.CommonTable> used = Collections.newSetFromMap(new IdentityHashMap<>());
+        Stream<BaseTable> usedAgain = bindings.blocks().stream()
+                .flatMap(Block::queryTables)
+                .filter(table -> table.origin() instanceof QueryTable.Common common && !used.add(common.definition()))
+                .flatMap(table -> table.query().baseTables().stream());
+        Set<TableName> opened = new HashSet<>();
+        for (BaseTable table : Stream.concat(bindings.tables().stream(), usedAgain).toList()) {
             TableName name = table.stored().name();
-            BaseTable earlier = catalog.temporary().contains(name) ? opened.putIfAbsent(name, table) : null;
-            if (earlier != null) {
-                throw ErrorCode.CANT_REOPEN_TABLE.error(earlier.name());
+            if (catalog.temporary().contains(name) && !opened.add(name)) {
+                throw ErrorCode.CANT_REOPEN_TABLE.error(table.name());
             }
         }
     }

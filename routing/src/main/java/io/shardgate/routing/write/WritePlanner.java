@@ -85,12 +85,10 @@ public final class WritePlanner {
     }
 
     private SpreadPlan floor(String reason) {
-        // Copies hide this fault, and only a shard that has all the tables could be asked about it.
-        if (statement.shardWithAllTables(write.tables.getFirst().keyspace()).isEmpty()) {
-            write.readBySubquery().ifPresent(table -> {
-                throw ErrorCode.UPDATE_TABLE_USED.error(table.name());
-            });
-        }
+        // Copies hide this fault.
+        write.readBySubquery().ifPresent(table -> {
+            throw ErrorCode.UPDATE_TABLE_USED.error(table.name());
+        });
         if (write.readsItsNewRows()) {
             throw ErrorCode.UNSUPPORTED.error(
                     "a subquery that would see the rows that its own INSERT has written so far, across shards");
