@@ -233,7 +233,7 @@ final class Episode {
         withKnownCounter.remove(table);
         written = table;
         String columns = model.assignable().stream().map(Table.Column::name).collect(Collectors.joining(", "));
-        String filled = "%s SELECT %s FROM %s WHERE k < 5".formatted(table.definition(), columns, model.sql());
+        String filled = "%s SELECT %s FROM %s WHERE k < 5 ORDER BY id".formatted(table.definition(), columns, model.sql());
         String definition = hides ? table.definition() : dice.of("LIKE " + model.sql(), table.definition(), filled);
         return withFollowUp(Step.of(Kind.TEMPORARY_TABLE, "CREATE TEMPORARY TABLE " + table.sql() + " " + definition));
     }

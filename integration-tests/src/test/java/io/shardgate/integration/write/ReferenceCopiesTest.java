@@ -19,6 +19,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** No write may leave the copies of a reference table different. */
 class ReferenceCopiesTest {
     private static final String COLUMNS = " (id INT PRIMARY KEY, n INT, note VARCHAR(200))";
+    private static final String NUMBERED =
+            "CREATE TABLE numbered (id INT AUTO_INCREMENT PRIMARY KEY, n INT UNIQUE, note VARCHAR(9))";
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(
@@ -29,14 +31,17 @@ class ReferenceCopiesTest {
                       spread: {column_vindexes: [{column: id, name: by_id}]}
                       fixed: {pinned: ff}
                       copied: {type: reference}
+                      numbered: {type: reference, source: origin.numbered}
                       sourced: {type: reference, source: origin.sourced}
                     """)
                     .with(Stream.of("spread", "fixed", "copied", "sourced")
                             .map(table -> "CREATE TABLE " + table + COLUMNS)
-                            .toArray(String[]::new)),
-            new Keyspace("origin", List.of("-"), "tables: {sourced: {}}", List.of())
+                            .toArray(String[]::new))
+                    .with(NUMBERED),
+            new Keyspace("origin", List.of("-"), "tables: {sourced: {}, numbered: {}}", List.of())
                     .with(
                             "CREATE TABLE sourced" + COLUMNS,
+                            NUMBERED,
                             "CREATE TABLE parent (id INT PRIMARY KEY, note VARCHAR(9))",
                             "INSERT INTO parent (id) VALUES (0), (1), (2)",
                             "ALTER TABLE sourced ADD FOREIGN KEY (n) REFERENCES parent (id)"
@@ -128,6 +133,21 @@ class ReferenceCopiesTest {
                 "UPDATE origin.parents SET note = 'y'",
                 "INSERT INTO origin.parent VALUES (3, 'z')",
                 "TABLE origin.parent");
+    }
+
+    @Test
+    void aSourceAndItsCopiesGetTheSameIds(Twin twin) {
+        twin.assertSame("INSERT INTO origin.numbered (n) VALUES (1)");
+        // It uses up an id, which no copy may give to the next row.
+        twin.assertSameError("INSERT INTO origin.numbered (n) VALUES (1)", 1062);
+        twin.assertAllSame(
+                "INSERT INTO origin.numbered (n) VALUES (2)",
+                "INSERT INTO origin.numbered (id) VALUES (9), (7)",
+                "TABLE origin.numbered",
+                "TRUNCATE origin.numbered",
+                "INSERT INTO origin.numbered (n) VALUES (3)");
+        twin.ask("INSERT INTO numbered (n) VALUES (4)").ok();
+        assertAgree("numbered", Stream.concat(CLUSTER.shards("origin").stream(), CLUSTER.shards("copying").stream()));
     }
 
     private static void assertCopiesAgree() {

@@ -25,10 +25,27 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A table that exists: where the vschema puts it, and how the shards define it. */
-public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
+/**
+ * A table that exists: where the vschema puts it, and how the shards define it.
+ *
+ * @param sharesIds whether it has an AUTO_INCREMENT column, and copies in other keyspaces that need the same ids
+ */
+public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, boolean sharesIds) {
     private static final Set<String> SYSTEM_SCHEMAS =
             Set.of("information_schema", "performance_schema", "mysql", "sys");
+
+    public StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
+        this(keyspace, table, schema, false);
+    }
+
+    private static StoredTable in(Catalog catalog, Keyspace keyspace, Table table, TableSchema schema) {
+        boolean sharesIds = schema.columns().stream().anyMatch(ColumnSchema::autoIncrement)
+                && !catalog.temporary().contains(table.name())
+                && catalog.vschema().whole().keyspaces().values().stream()
+                        .flatMap(holder -> holder.tables().values().stream())
+                        .anyMatch(copy -> table.name().equals(copy.source()));
+        return new StoredTable(keyspace, table, schema, sharesIds);
+    }
 
     /** Resolves a name as written in a statement, or throws the error that says why not. */
     public static StoredTable resolve(QualifiedName name, Catalog catalog, @Nullable String sessionKeyspace) {
@@ -37,7 +54,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
         if (schema == null) {
             throw new MissingTable(found.table().name());
         }
-        StoredTable table = new StoredTable(found.keyspace(), found.table(), schema);
+        StoredTable table = in(catalog, found.keyspace(), found.table(), schema);
         // A routing rule or a reference table's copy can lead to a name that means another table on the shard.
         if (!catalog.hidden().isEmpty()
                 && catalog.temporaryTable(name, sessionKeyspace).isEmpty()
@@ -55,7 +72,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
         if (schema == null) {
             throw new MissingTable(name);
         }
-        return new StoredTable(keyspace, keyspace.tableOrUnlisted(name.name()), schema);
+        return in(catalog, keyspace, keyspace.tableOrUnlisted(name.name()), schema);
     }
 
     /** Where a name leads for a session, whose temporary tables come first. */
@@ -137,7 +154,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
             if (definition != null) {
                 all.add(
                         definition.name().equals(source) ? 0 : all.size(),
-                        new StoredTable(holder, held.orElseThrow(), definition));
+                        in(catalog, holder, held.orElseThrow(), definition));
             }
         }
         return all.isEmpty() ? List.of(this) : all;
@@ -149,7 +166,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema) {
         if (sequenced != null) {
             return Optional.ofNullable(schema.column(sequenced.column()));
         }
-        boolean spread = table.kind() == Table.Kind.SHARDED || table.kind() == Table.Kind.REFERENCE;
+        boolean spread = table.kind() == Table.Kind.SHARDED || table.kind() == Table.Kind.REFERENCE || sharesIds;
         return schema.columns().stream()
                 .filter(column -> spread && column.autoIncrement())
                 .findFirst();
