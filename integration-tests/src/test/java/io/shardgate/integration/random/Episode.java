@@ -153,7 +153,10 @@ final class Episode {
         Table base = world.viewed();
         written = base;
         Changes changes = new Changes(
-                dice, queries(List.of(base), false), base.named(base.qualifier(), WriteWorld.WRITABLE_VIEW), rows.get(base));
+                dice,
+                queries(List.of(base), false),
+                base.named(base.qualifier(), WriteWorld.WRITABLE_VIEW),
+                rows.get(base));
         return Step.of(Kind.WRITE_THROUGH_A_VIEW, (dice.percent(70) ? changes.update() : changes.delete()).statement());
     }
 
@@ -233,7 +236,8 @@ final class Episode {
         withKnownCounter.remove(table);
         written = table;
         String columns = model.assignable().stream().map(Table.Column::name).collect(Collectors.joining(", "));
-        String filled = "%s SELECT %s FROM %s WHERE k < 5 ORDER BY id".formatted(table.definition(), columns, model.sql());
+        String filled =
+                "%s SELECT %s FROM %s WHERE k < 5 ORDER BY id".formatted(table.definition(), columns, model.sql());
         String definition = hides ? table.definition() : dice.of("LIKE " + model.sql(), table.definition(), filled);
         return withFollowUp(Step.of(Kind.TEMPORARY_TABLE, "CREATE TEMPORARY TABLE " + table.sql() + " " + definition));
     }

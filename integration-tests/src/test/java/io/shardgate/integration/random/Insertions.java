@@ -73,9 +73,12 @@ final class Insertions {
 
     Step select() {
         Piece with = dice.percent(15) ? queries.with() : Piece.NOTHING;
-        // The order of rows decides which one wins a conflict, which gets which id, which id is reported, and which a LIMIT keeps.
-        boolean ordered =
-                conflicts != Conflicts.FAIL || table.id().isNumbered() || !table.id().collides() || dice.percent(50);
+        // The order of rows decides which one wins a conflict, which gets which id, which id is reported, and which a
+        // LIMIT keeps.
+        boolean ordered = conflicts != Conflicts.FAIL
+                || table.id().isNumbered()
+                || !table.id().collides()
+                || dice.percent(50);
         Queries.From from = queries.from(dice.of(List.of(0, 0, 1, 1, 2)));
         List<Piece> items = columns.stream()
                 .map(column -> column.isNumbered() && generatesIds

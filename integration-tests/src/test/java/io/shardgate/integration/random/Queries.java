@@ -2,11 +2,11 @@ package io.shardgate.integration.random;
 
 import static io.shardgate.integration.random.Piece.format;
 
-import java.util.regex.Pattern;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Generates the query blocks of one statement. */
@@ -124,7 +124,9 @@ final class Queries {
     Piece nested(List<Family> wanted, Scope outer, int percentCorrelated, int depth) {
         Piece query = query(wanted, dice.percent(percentCorrelated) ? outer : Scope.NONE, depth)
                 .sql();
-        return mayWarn || !UNSOUND_AS_SUBQUERY.matcher(query.text()).find() ? query : nested(wanted, outer, percentCorrelated, depth);
+        return mayWarn || !UNSOUND_AS_SUBQUERY.matcher(query.text()).find()
+                ? query
+                : nested(wanted, outer, percentCorrelated, depth);
     }
 
     Piece scalar(Family family, Scope scope, int depth) {

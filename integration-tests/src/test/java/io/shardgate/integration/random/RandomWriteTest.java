@@ -40,6 +40,7 @@ class RandomWriteTest {
     private static final int STATEMENTS_IN_A_WORLD = 1000;
     private static final int STATEMENTS_IN_A_SESSION = 50;
     private static final Path REPORTS = Path.of("target", "random");
+    private static final Path REPORT = REPORTS.resolve("writes.txt");
 
     private static ExtensionContext context;
 
@@ -59,7 +60,7 @@ class RandomWriteTest {
             try {
                 visit(seed, Math.min(inASeed, STATEMENTS - done) / WORLDS_AT_ONCE);
             } finally {
-                Files.writeString(REPORTS.resolve("writes.txt"), totals.report());
+                totals.writeTo(REPORT);
             }
             System.out.printf(
                     "Seed %d done after %d s, with %d faults so far%n",
@@ -142,6 +143,7 @@ class RandomWriteTest {
             }
             if (fault.isPresent()) {
                 report(arena, new Arena.Case(script, fault.get()), before, origin);
+                totals.writeTo(REPORT);
                 arena.restore(before);
             }
             done += steps.size();

@@ -1,6 +1,10 @@
 package io.shardgate.integration.random;
 
 import io.shardgate.integration.bed.Answer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -98,6 +102,14 @@ final class Totals {
 
     private static String line(String title, Object all, Object[] cells) {
         return "%-24s%8s".formatted(title, all) + "%12s".repeat(cells.length).formatted(cells) + "\n";
+    }
+
+    synchronized void writeTo(Path file) {
+        try {
+            Files.writeString(file, report());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     synchronized String report() {

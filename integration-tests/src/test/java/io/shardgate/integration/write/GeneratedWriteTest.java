@@ -18,7 +18,7 @@ class GeneratedWriteTest {
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(
-            Keyspace.sharded("near", 4, """
+                    Keyspace.sharded("near", 4, """
                     sharded: true
                     vindexes: {by_id: {type: hash}}
                     tables:
@@ -27,8 +27,13 @@ class GeneratedWriteTest {
                       document: {column_vindexes: [{column: id, name: by_id}]}
                       copied: {type: reference}
                     """)
-                    .with("CREATE TABLE one" + COLUMNS, "CREATE TABLE two" + COLUMNS, "CREATE TABLE copied" + COLUMNS, "CREATE TABLE document (id INT PRIMARY KEY, body JSON, old CHAR(1) CHARSET utf8mb3)"),
-            Keyspace.unsharded("far").with("CREATE TABLE away" + COLUMNS));
+                            .with(
+                                    "CREATE TABLE one" + COLUMNS,
+                                    "CREATE TABLE two" + COLUMNS,
+                                    "CREATE TABLE copied" + COLUMNS,
+                                    "CREATE TABLE document (id INT PRIMARY KEY, body JSON, old CHAR(1) CHARSET utf8mb3)"),
+                    Keyspace.unsharded("far").with("CREATE TABLE away" + COLUMNS))
+            .withSessionState();
 
     @BeforeEach
     void fill(Twin twin) {

@@ -1,12 +1,12 @@
 package io.shardgate.proxy.ddl;
 
-import io.shardgate.proxy.state.Warning;
-import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.control.ScratchTable;
 import io.shardgate.proxy.execution.Answer;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
+import io.shardgate.proxy.state.Warning;
 import io.shardgate.routing.ddl.DdlPlanner;
 import io.shardgate.routing.ddl.TableFromQuery;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -25,7 +25,8 @@ public final class DerivedDefinition {
         this.execution = execution;
         this.table = table;
         try (ScratchTable scratch = execution.services().control().scratchTable(lease.shard())) {
-            deprecations = Rehearsal.run(execution, lease, rehearsal, table).without(warning -> !warning.deprecatesUtf8mb3());
+            deprecations =
+                    Rehearsal.run(execution, lease, rehearsal, table).without(warning -> !warning.deprecatesUtf8mb3());
             definition = scratch.definitionAs(table.name());
         }
     }

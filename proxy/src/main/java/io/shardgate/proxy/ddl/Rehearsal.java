@@ -1,12 +1,12 @@
 package io.shardgate.proxy.ddl;
 
-import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.ScratchTable;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.ddl.Ddl;

@@ -39,9 +39,8 @@ final class ComputedKeys {
         // An insert affects one row and an update two. One that changes nothing affects one if found rows count.
         boolean countsFound = writing.execution().session().client().has(Capability.FOUND_ROWS);
         long records = Math.max(1, ShardWrites.number(end, 0));
-        long updates = countsFound && !plan.ignores()
-                ? end.affectedRows() - records
-                : (end.affectedRows() - added.sum()) / 2;
+        long updates =
+                countsFound && !plan.ignores() ? end.affectedRows() - records : (end.affectedRows() - added.sum()) / 2;
         if (updates > changed.sum()) {
             needsAllRows = true;
             throw new Writing.Yielded(() -> {});

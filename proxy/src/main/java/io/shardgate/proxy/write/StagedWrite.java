@@ -1,6 +1,5 @@
 package io.shardgate.proxy.write;
 
-
 import io.shardgate.proxy.exchange.Exchanges;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
@@ -49,7 +48,8 @@ final class StagedWrite implements AutoCloseable {
         OkPacket run(Lease lease, SqlTemplate sql);
     }
 
-    private StagedWrite(Writing writing, WritePlan.Staged plan, Runner runner, NewRows newRows, ComputedKeys computedKeys) {
+    private StagedWrite(
+            Writing writing, WritePlan.Staged plan, Runner runner, NewRows newRows, ComputedKeys computedKeys) {
         this.computedKeys = computedKeys;
         this.newRows = newRows;
         this.writing = writing;

@@ -1,15 +1,12 @@
 package io.shardgate.routing.analysis;
 
-import io.shardgate.routing.binding.QueryTable;
-import io.shardgate.routing.binding.Block;
-import io.shardgate.routing.syntax.Query;
-import java.util.IdentityHashMap;
-import java.util.Collections;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Binder;
 import io.shardgate.routing.binding.Bindings;
+import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Functions;
+import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.error.ErrorCode;
@@ -20,15 +17,16 @@ import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.syntax.Dml;
 import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Locking;
+import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
+import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -160,7 +158,8 @@ public final class BoundStatement {
                 .filter(table -> table.origin() instanceof QueryTable.Common common && !used.add(common.definition()))
                 .flatMap(table -> table.query().baseTables().stream());
         Set<TableName> opened = new HashSet<>();
-        for (BaseTable table : Stream.concat(bindings.tables().stream(), usedAgain).toList()) {
+        for (BaseTable table :
+                Stream.concat(bindings.tables().stream(), usedAgain).toList()) {
             TableName name = table.stored().name();
             if (catalog.temporary().contains(name) && !opened.add(name)) {
                 throw ErrorCode.CANT_REOPEN_TABLE.error(table.name());

@@ -137,13 +137,14 @@ final class Write {
         }
         BaseTable table = tables.getFirst();
         Set<ColumnSchema> changed = changed(table, assignments().stream().filter(each -> !keepsKey(each, table)));
-        Set<ColumnSchema> computed =
-                changed(table, assignments().stream().filter(each -> !keepsKey(each, table) && !takesInsertedValue(each)));
+        Set<ColumnSchema> computed = changed(
+                table, assignments().stream().filter(each -> !keepsKey(each, table) && !takesInsertedValue(each)));
         return target(table).uniqueKeys().stream()
                 .map(WriteTarget.UniqueKey::columns)
                 .anyMatch(key -> key.stream().anyMatch(computed::contains)
                         || (key.stream().anyMatch(changed::contains)
-                                && !key.stream().allMatch(column -> changed.contains(column) && column.generated() == null)));
+                                && !key.stream()
+                                        .allMatch(column -> changed.contains(column) && column.generated() == null)));
     }
 
     /** {@code k = VALUES(k)} or {@code k = new.k}. */
@@ -153,7 +154,10 @@ final class Write {
         Dml.RowAlias alias = ((Dml.Insert) statement.dml()).rowAlias();
         return (call ? value.children().getFirst() : value) instanceof Expr.Column source
                 && source.name().equalsIgnoreCase(assignment.column().name())
-                && (call || (alias != null && alias.columns().isEmpty() && alias.name().equals(source.table())));
+                && (call
+                        || (alias != null
+                                && alias.columns().isEmpty()
+                                && alias.name().equals(source.table())));
     }
 
     /** {@code k = k}, {@code k = LAST_INSERT_ID(k)}, or the inserted row's value for the whole sharding key. */
