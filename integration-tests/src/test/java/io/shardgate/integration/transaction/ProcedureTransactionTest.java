@@ -41,6 +41,13 @@ class ProcedureTransactionTest {
                         "resignals() BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN ROLLBACK; RESIGNAL; END; INSERT INTO till VALUES (1, 0); END",
                         "commits() BEGIN INSERT INTO journal VALUES (); COMMIT; INSERT INTO journal VALUES (); END",
                         "begins() BEGIN START TRANSACTION; INSERT INTO journal VALUES (); END",
+                        "manual_pinned() BEGIN CREATE TEMPORARY TABLE scratch (id INT); SET autocommit = 0; END",
+                        "manual_write() BEGIN SET autocommit = 0; INSERT INTO journal VALUES (); END",
+                        "automatic() SET autocommit = 1",
+                        "saves() SAVEPOINT s",
+                        "releases() RELEASE SAVEPOINT s",
+                        "returns() ROLLBACK TO s",
+                        "tries() BEGIN SAVEPOINT t; INSERT INTO journal VALUES (); ROLLBACK TO t; END",
                         "delegates() CALL begins()")
                 .map(definition -> "CREATE PROCEDURE " + definition)
                 .toArray(String[]::new);
@@ -93,6 +100,32 @@ class ProcedureTransactionTest {
         String before = CLUSTER.proxy().column("office", STATE).getFirst();
         assertThat(outcome(CLUSTER.proxy(), "BEGIN", DEBIT, CREDIT, "CALL " + procedure + "()", "ROLLBACK"))
                 .isEqualTo("[0, 0, 0, 1235, 0] " + before);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"releases", "returns"})
+    void aSavepointFromAnEarlierCallNeverSplitsTheTransaction(String procedure) {
+        String before = CLUSTER.proxy().column("office", STATE).getFirst();
+        String call = "CALL " + procedure + "()";
+        assertThat(outcome(CLUSTER.proxy(), "BEGIN", DEBIT, "CALL saves()", CREDIT, call, "COMMIT"))
+                .isEqualTo("[0, 0, 0, 0, 1105, 0] " + before);
+        assertThat(outcome(CLUSTER.proxy(), "BEGIN", CREDIT, "CALL saves()", DEBIT, CREDIT, call, "COMMIT"))
+                .isEqualTo("[0, 0, 0, 0, 0, 1105, 0] " + before);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"DO 0, manual_pinned", "BEGIN, manual_pinned", "DO 0, manual_write", "SET autocommit = 0, automatic"})
+    void aProcedureSetsAutocommitForTheSession(String begin, String procedure) {
+        for (String end : List.of("ROLLBACK", "COMMIT")) {
+            assertSameOutcome(begin, "CALL " + procedure + "()", DEBIT, CREDIT, end, "SET autocommit = 1", DEBIT);
+        }
+    }
+
+    @Test
+    void aProceduresOwnSavepointsWork() {
+        assertSameOutcome("BEGIN", DEBIT, "CALL tries()", CREDIT, "CALL tries()", "COMMIT");
+        assertSameOutcome("BEGIN", CREDIT, "CALL tries()", DEBIT, "CALL tries()", "COMMIT");
+        assertSameOutcome("BEGIN", "CALL saves()", DEBIT, "CALL returns()", CREDIT, "COMMIT");
     }
 
     private static void assertSameOutcome(String... statements) {

@@ -290,6 +290,11 @@ public final class BackendConnection {
         return (lastOk().status() & ServerStatus.IN_TRANSACTION) != 0;
     }
 
+    /** As the last OK or end of rows has said. */
+    public boolean isAutocommit() {
+        return (lastOk().status() & ServerStatus.AUTOCOMMIT) != 0;
+    }
+
     public boolean isOpen() {
         return channel.isOpen();
     }

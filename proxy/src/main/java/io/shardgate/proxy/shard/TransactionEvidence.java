@@ -17,12 +17,18 @@ public final class TransactionEvidence {
     private boolean deleting;
     private boolean deadlocked;
     private boolean begun;
+    private boolean selectsInto;
 
     TransactionEvidence() {}
 
     public void expectWrite() {
         watching = true;
         unexplained = true;
+    }
+
+    /** A SELECT .. INTO reports the row that it read as an affected one. */
+    public void expectSelectInto() {
+        selectsInto = true;
     }
 
     void assumeWrite() {
@@ -36,7 +42,9 @@ public final class TransactionEvidence {
 
     void answered(OkPacket ok) {
         begun |= (ok.status() & ServerStatus.IN_TRANSACTION) != 0;
-        if (watching && ok.affectedRows() != 0) {
+        if (selectsInto && ok.affectedRows() == 1) {
+            selectsInto = false;
+        } else if (watching && ok.affectedRows() != 0) {
             changed = true;
         } else if (ok.warnings() == 0
                 && !ok.hasMoreResults()

@@ -35,6 +35,7 @@ final class Participant {
     private boolean ended;
     private boolean foundClosed;
     private boolean autocommitOff;
+    private boolean called;
 
     private Participant(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
         this.lease = lease;
@@ -107,6 +108,19 @@ final class Participant {
         }
     }
 
+    /** Queues a SELECT .. INTO of one row, which must not count as a write. */
+    void selectInto(String sql) {
+        evidence.expectSelectInto();
+        lease.before(sql);
+    }
+
+    /** Notes a CALL, and returns whether there has been one before. */
+    boolean noteCall() {
+        boolean again = called;
+        called = true;
+        return again;
+    }
+
     void statementEnded() {
         inStatement = false;
     }
@@ -159,6 +173,10 @@ final class Participant {
             autocommitOff = true;
             lease.before("SET autocommit = 0");
         }
+    }
+
+    boolean hasAutocommitOff() {
+        return autocommitOff;
     }
 
     /** Once its end has been queued, as this would commit. */

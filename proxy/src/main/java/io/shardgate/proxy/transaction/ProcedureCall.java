@@ -4,6 +4,7 @@ import io.shardgate.proxy.protocol.ServerError;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.SessionItem;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,14 @@ final class ProcedureCall {
     private final Lifecycle lifecycle;
     private final Lease lease;
 
+    /** Whether the mark was set, which is gone afterwards if the transaction is another by then. */
+    private boolean marked;
+
+    /** Whether an earlier CALL may have left a savepoint, going back to which would undo only this shard's writes. */
+    private boolean maySplit;
+
+    private boolean hadAutocommit;
+
     ProcedureCall(SessionState session, Lifecycle lifecycle, Lease lease) {
         this.session = session;
         this.lifecycle = lifecycle;
@@ -28,52 +37,84 @@ final class ProcedureCall {
     <T> T run(BooleanSupplier mayCommit, Supplier<T> call) {
         Transaction current = lifecycle.current();
         Participant participant = current == null ? null : current.participant(lease.shard());
-        boolean marked = current != null && participant != null && prepare(current, participant, mayCommit);
+        if (current != null && participant != null) {
+            prepare(current, participant, mayCommit);
+        }
+        hadAutocommit = participant == null || !participant.hasAutocommitOff();
         T result;
         try {
             result = call.get();
         } catch (ServerError e) {
-            if (lease.connection().isOpen() && e.code() != ErrorCode.DEADLOCK.number()) {
+            if (lease.connection().isOpen()) {
                 // An error doesn't tell the transaction's state.
                 lease.settle();
                 lease.execute("DO 0");
-                follow(participant, marked);
+                follow(participant, e.code() == ErrorCode.DEADLOCK.number());
             }
             throw e;
         }
-        follow(participant, marked);
+        follow(participant, false);
         return result;
     }
 
-    /** Returns whether it has set a savepoint, which is gone afterwards if the transaction is another by then. */
-    private boolean prepare(Transaction current, Participant participant, BooleanSupplier mayCommit) {
-        if (participant.isBranch()) {
-            // MySQL itself keeps a procedure from ending an XA branch.
-            return false;
-        }
-        if (current.participants().stream().anyMatch(other -> other != participant && other.wrote())
-                && mayCommit.getAsBoolean()) {
+    private void prepare(Transaction current, Participant participant, BooleanSupplier mayCommit) {
+        boolean othersWrote = current.participants().stream().anyMatch(other -> other != participant && other.wrote());
+        // MySQL itself keeps a procedure from ending an XA branch.
+        boolean mayEnd = !participant.isBranch();
+        if (mayEnd && othersWrote && mayCommit.getAsBoolean()) {
             throw ErrorCode.UNSUPPORTED.error(
                     "a procedure that may commit, in a transaction that has written on other shards");
         }
-        if (!session.autocommit()) {
+        if (mayEnd && !session.autocommit()) {
             participant.turnAutocommitOff();
         }
-        if (current.participants().size() == 1) {
-            return false;
+        maySplit = participant.noteCall() && othersWrote;
+        marked = maySplit || (mayEnd && current.participants().size() > 1);
+        if (marked) {
+            lease.before("SAVEPOINT " + MARK);
         }
-        lease.before("SAVEPOINT " + MARK);
-        return true;
     }
 
-    private void follow(@Nullable Participant participant, boolean marked) {
-        boolean open = lease.connection().isInTransaction();
-        if (participant != null && participant.isBranch()) {
-            if (!open) {
-                throw new Aborted(ErrorCode.DEADLOCK.error());
+    /** A deadlock that is reported rolls everything back anyway. */
+    private void follow(@Nullable Participant participant, boolean deadlocked) {
+        try {
+            if (!deadlocked) {
+                followTransaction(participant);
             }
-        } else if (participant == null ? open : !open || (marked && !releaseMark())) {
+        } finally {
+            followAutocommit();
+        }
+    }
+
+    private void followTransaction(@Nullable Participant participant) {
+        boolean open = lease.connection().isInTransaction();
+        if (!open && participant != null && participant.isBranch()) {
+            throw new Aborted(ErrorCode.DEADLOCK.error());
+        }
+        boolean lostMark = open && marked && !releaseMark();
+        if (lostMark && maySplit) {
+            throw new Aborted(ErrorCode.TRANSACTION_ROLLED_BACK.error(
+                    "A procedure went back beyond its own start, which can't be followed on other shards"));
+        }
+        if (participant == null ? open : !open || lostMark) {
             lifecycle.goOnAlone(lease, open);
+        }
+    }
+
+    /** What the procedure has set is the session's from now on. Between transactions a connection is in autocommit. */
+    private void followAutocommit() {
+        if (lease.connection().isAutocommit() == hadAutocommit) {
+            return;
+        }
+        session.hold(SessionItem.AUTOCOMMIT, hadAutocommit ? "0" : "1");
+        if (hadAutocommit) {
+            Transaction current = lifecycle.current();
+            Participant participant = current == null ? null : current.participant(lease.shard());
+            if (participant != null) {
+                participant.turnAutocommitOff();
+            } else {
+                lease.owe("SET autocommit = 1");
+            }
         }
     }
 
