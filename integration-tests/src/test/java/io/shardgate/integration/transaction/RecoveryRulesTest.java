@@ -1,6 +1,7 @@
 package io.shardgate.integration.transaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Shard;
@@ -13,7 +14,13 @@ import io.shardgate.integration.server.Servers;
 import io.shardgate.integration.transaction.Tripwire.Step;
 import io.shardgate.proxy.Proxy;
 import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.control.ControlPools;
+import io.shardgate.proxy.control.Decisions;
+import io.shardgate.proxy.control.PrimaryProof;
+import io.shardgate.proxy.control.TransactionId;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -102,6 +109,35 @@ class RecoveryRulesTest {
     }
 
     @Test
+    void noOutcomeIsTakenFromAServerWhoseListedReplicaIsWritableAndOnItsOwn() {
+        // The other primary is just what a promoted replica looks like.
+        assertThatThrownBy(() -> outcomeWithReplica(second.server().endpoint()))
+                .hasMessageContaining("may have taken the place of");
+    }
+
+    @Test
+    void aListedReplicaThatIsThePrimaryItselfIsNoRival() throws Exception {
+        assertThat(outcomeWithReplica(tripwire.before(first.server().endpoint())))
+                .isEqualTo(Decisions.Outcome.ROLLBACK);
+    }
+
+    @Test
+    void aBranchThatIsPreparedOnAReadOnlyServerFailsTheCommit() throws IOException {
+        Endpoint branch = second.server().endpoint();
+        CompletableFuture<Integer> commit = transferUntil(Step.BEFORE_PREPARE);
+        // Mere read_only lets this account's probe through, as if the change had come just after it.
+        branch.execute("", "SET GLOBAL read_only = ON");
+        try {
+            tripwire.release();
+            assertThat(commit.join()).isEqualTo(1105);
+        } finally {
+            branch.execute("", "SET GLOBAL read_only = OFF");
+        }
+        assertThat(balance(branch)).isEqualTo(before);
+        assertThat(CLUSTER.proxy().column(KEYSPACE, Bank.SUM)).containsExactly(Bank.TOTAL);
+    }
+
+    @Test
     void aDecisionThatRecoveryActedOnStaysWhileOthersAreSwept() throws IOException {
         List<String> earlier = decisions();
         CompletableFuture<Integer> commit = transferUntil(Step.AFTER_FIRST_COMMIT);
@@ -135,6 +171,22 @@ class RecoveryRulesTest {
         CompletableFuture<Integer> commit = client.start("COMMIT");
         tripwire.awaitHold();
         return commit;
+    }
+
+    /** What recovery would make of a transaction that the first shard has never heard of. */
+    private Decisions.Outcome outcomeWithReplica(Endpoint replica) throws SQLException {
+        Config config = Config.load(CLUSTER.config()
+                .set("keyspaces.%s.shards.%s.replicas".formatted(KEYSPACE, first.name()), List.of(replica.address()))
+                .write());
+        Server deciding = config.topology().primaries().stream()
+                .filter(server ->
+                        server.address().port() == first.server().endpoint().port())
+                .findFirst()
+                .orElseThrow();
+        try (ControlPools pools = new ControlPools(config.control())) {
+            return new Decisions(pools, new PrimaryProof(config.topology(), pools))
+                    .outcome(deciding, TransactionId.next(0, 0, 0));
+        }
     }
 
     private long balance(Endpoint server) {

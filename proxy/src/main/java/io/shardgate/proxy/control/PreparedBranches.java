@@ -2,6 +2,7 @@ package io.shardgate.proxy.control;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.shardgate.proxy.backend.Census;
 import io.shardgate.proxy.config.Server;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -52,6 +53,13 @@ public final class PreparedBranches {
     public InnodbTransactions transactions(Server server) throws SQLException {
         try (Connection connection = pools.connect(server)) {
             return InnodbTransactions.read(connection);
+        }
+    }
+
+    /** See {@link Census#run}. A connection id that is seen after this can be killed without fear of a restart. */
+    public String run(Server server) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            return new ServerThreads(connection).census().run();
         }
     }
 

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -39,7 +40,8 @@ public final class PrimaryProof {
             throw new SQLException(server.address() + " is read-only, so another server may have taken its place");
         }
         for (Server replica : replicasOf(server)) {
-            if (isPromoted(replica)) {
+            Optional<String> rival = uuidIfWritableAlone(replica);
+            if (rival.isPresent() && !rival.get().equals(uuid(connection))) {
                 throw new SQLException("%s may have taken the place of %s: it is writable, and replicates from nobody"
                         .formatted(replica.address(), server.address()));
             }
@@ -76,14 +78,22 @@ public final class PrimaryProof {
                 .toList();
     }
 
-    private boolean isPromoted(Server replica) {
+    /** An address among the replicas may lead to the primary itself, as a balancer's does when it has no other. */
+    private Optional<String> uuidIfWritableAlone(Server replica) {
         try (Connection connection = pools.connect(replica)) {
-            return !Jdbc.isReadOnly(connection)
-                    && Jdbc.firstColumn(connection, RECEIVERS).isEmpty();
+            connection.setNetworkTimeout(Runnable::run, (int) PATIENCE.toMillis());
+            return Jdbc.isReadOnly(connection)
+                            || !Jdbc.firstColumn(connection, RECEIVERS).isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(uuid(connection));
         } catch (SQLException e) {
             // A replica that is down must not stop recovery.
-            return false;
+            return Optional.empty();
         }
+    }
+
+    private static String uuid(Connection connection) throws SQLException {
+        return Jdbc.firstColumn(connection, "SELECT @@server_uuid").getFirst();
     }
 
     private static SQLException unacknowledged(Server server) {

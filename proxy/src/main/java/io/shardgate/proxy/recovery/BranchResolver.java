@@ -2,12 +2,14 @@ package io.shardgate.proxy.recovery;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.backend.ServerThread;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.control.BranchId;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.Decisions;
 import io.shardgate.proxy.control.InnodbTransactions;
 import io.shardgate.proxy.control.PreparedBranches;
+import io.shardgate.proxy.control.ServerThreads;
 import io.shardgate.proxy.control.TransactionId;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
@@ -118,11 +120,12 @@ final class BranchResolver {
     }
 
     private void poll() throws SQLException {
+        String run = inDoubt.isEmpty() ? null : branches.run(server);
         InnodbTransactions reading = branches.transactions(server);
         nextPoll = System.nanoTime() + POLL_NANOS;
         shards.forEach(recovery.doubts()::answered);
         schedule.observe(reading, System.nanoTime());
-        if (inDoubt.isEmpty()) {
+        if (run == null) {
             return;
         }
         Set<Long> connections = branches.connections(server);
@@ -131,7 +134,7 @@ final class BranchResolver {
             BranchId branch = entry.getKey();
             InDoubtBranch.Step step =
                     entry.getValue().next(reading, connections.contains(branch.connection()), System.nanoTime());
-            if (step != InDoubtBranch.Step.WAIT && attend(branch, step)) {
+            if (step != InDoubtBranch.Step.WAIT && attend(branch, new ServerThread(run, branch.connection()), step)) {
                 entry.getValue().attempted();
                 attempted = true;
             }
@@ -142,10 +145,10 @@ final class BranchResolver {
     }
 
     /** Returns whether the branch should be gone. */
-    private boolean attend(BranchId branch, InDoubtBranch.Step step) {
+    private boolean attend(BranchId branch, ServerThread owner, InDoubtBranch.Step step) {
         Shard shard = recovery.shardOf(branch);
         try {
-            return resolve(branch, shard, step);
+            return resolve(branch, shard, owner, step);
         } catch (SQLException | SqlError e) {
             String reason = String.valueOf(e.getMessage());
             if (!reason.equals(reported.put(branch, reason))) {
@@ -155,13 +158,13 @@ final class BranchResolver {
         }
     }
 
-    private boolean resolve(BranchId branch, Shard shard, InDoubtBranch.Step step) throws SQLException {
+    private boolean resolve(BranchId branch, Shard shard, ServerThread owner, InDoubtBranch.Step step)
+            throws SQLException {
         TransactionId id = branch.transaction();
         Decisions.Outcome outcome = recovery.outcome(id);
         if (outcome == Decisions.Outcome.PREPARE) {
-            // The row's lock proves that this connection id isn't from before a restart.
             if (requireNonNull(inDoubt.get(branch)).isOverdue(System.nanoTime())) {
-                takeOver(id, recovery.firstShard(id), id.firstConnection());
+                takeOverDecision(id);
             }
             return false;
         }
@@ -178,12 +181,25 @@ final class BranchResolver {
         if (step == InDoubtBranch.Step.FINISH || !branches.list(server).contains(branch)) {
             return true;
         }
-        takeOver(id, shard, branch.connection());
+        takeOver(id, server, owner);
         return false;
     }
 
-    private void takeOver(TransactionId id, Shard shard, long connection) {
-        LOG.warn("The proxy of transaction {} has stalled; killing its connection {} on {}", id, connection, shard);
-        control.killConnection(shard, connection);
+    private void takeOverDecision(TransactionId id) throws SQLException {
+        Server deciding = recovery.decidingServer(id);
+        String run = branches.run(deciding);
+        // The row's lock proves that the connection id isn't from an earlier run.
+        if (recovery.outcome(id) == Decisions.Outcome.PREPARE) {
+            takeOver(id, deciding, new ServerThread(run, id.firstConnection()));
+        }
+    }
+
+    private void takeOver(TransactionId id, Server on, ServerThread thread) throws SQLException {
+        LOG.warn(
+                "The proxy of transaction {} has stalled; killing its connection {} on {}",
+                id,
+                thread.id(),
+                on.address());
+        ServerThreads.kill(control.pools(), on, ServerThreads.Kill.CONNECTION, thread);
     }
 }

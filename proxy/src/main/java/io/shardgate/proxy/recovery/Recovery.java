@@ -125,9 +125,13 @@ public final class Recovery {
         return keys.shard(branch.shard()).orElseThrow();
     }
 
-    Shard firstShard(TransactionId id) throws SQLException {
+    private Shard firstShard(TransactionId id) throws SQLException {
         return keys.shard(id.firstShard())
                 .orElseThrow(() -> new SQLException("the shard that decides it is not in this proxy's configuration"));
+    }
+
+    Server decidingServer(TransactionId id) throws SQLException {
+        return topology.location(firstShard(id)).primary();
     }
 
     Decisions.Outcome outcome(TransactionId id) throws SQLException {
@@ -135,11 +139,11 @@ public final class Recovery {
         if (!doubts.isAnswering(first)) {
             throw new SQLException("shard " + first + ", which decides it, doesn't answer");
         }
-        return decisions.outcome(topology.location(first).primary(), id);
+        return decisions.outcome(decidingServer(id), id);
     }
 
     void keepDecision(TransactionId id) throws SQLException {
-        decisions.keep(topology.location(firstShard(id)).primary(), id);
+        decisions.keep(decidingServer(id), id);
     }
 
     /** A server that is no longer a shard's primary must not be asked how a transaction ended. */
