@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.Endpoint;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeAll;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Under READ COMMITTED, a statement finds a row that another proxy moves to a shard which it has already searched. */
 class MovingRowTest {
@@ -24,13 +26,21 @@ class MovingRowTest {
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.sharded("moving", 4, """
                     sharded: true
-                    vindexes: {by_tenant: {type: hash}}
+                    vindexes:
+                      by_tenant: {type: hash}
+                      by_id: {type: consistent_lookup_unique, owner: indexed, params: {table: ids, from: id, to: keyspace_id}}
                     tables:
                       ticket: {column_vindexes: [{column: tenant, name: by_tenant}]}
+                      trusted: {column_vindexes: [{column: tenant, name: by_tenant}], guaranteed_unique: [PRIMARY]}
+                      indexed: {column_vindexes: [{column: tenant, name: by_tenant}, {column: id, name: by_id}]}
+                      ids: {column_vindexes: [{column: id, name: by_tenant}]}
                       copy: {column_vindexes: [{column: id, name: by_tenant}]}
                     """)
             .with(
                     "CREATE TABLE ticket (id INT PRIMARY KEY, tenant INT, hits INT)",
+                    "CREATE TABLE ids (id INT PRIMARY KEY, keyspace_id VARBINARY(16))",
+                    "CREATE TABLE trusted (id INT PRIMARY KEY, tenant INT, hits INT)",
+                    "CREATE TABLE indexed (id INT PRIMARY KEY, tenant INT, hits INT)",
                     "CREATE TABLE copy (id INT PRIMARY KEY)"));
 
     private static Endpoint otherProxy;
@@ -81,6 +91,74 @@ class MovingRowTest {
                 .isEqualTo(5);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"ticket", "trusted", "indexed"})
+    void findsARowThatWasInsertedAgainHoweverItsKeyIsKeptUnique(String table) {
+        CLUSTER.proxy().execute("moving", "DELETE FROM " + table, "INSERT INTO " + table + " VALUES (7, 4, 0)");
+        try (Client mover = new Client(otherProxy, "moving")
+                        .run(READ_COMMITTED, "BEGIN", "DELETE FROM " + table + " WHERE id = 7 AND tenant = 4");
+                Client waiter = new Client(CLUSTER.proxy(), "moving").run(READ_COMMITTED)) {
+            CompletableFuture<Integer> waiting = waiter.start("UPDATE " + table + " SET hits = 5 WHERE id + 0 = 7");
+            Waits.await(CLUSTER, 1);
+            mover.run("INSERT INTO " + table + " VALUES (7, 1, 0)", "COMMIT");
+            assertThat(waiting.join()).isZero();
+            assertThat(waiter.number("SELECT SUM(hits) FROM " + table)).isEqualTo(5);
+        }
+    }
+
+    @Test
+    void deletingOneRowAndInsertingAnotherDisturbsNoSearch() {
+        long before = arrivals();
+        CLUSTER.proxy()
+                .execute(
+                        "moving",
+                        "INSERT INTO copy VALUES (4)",
+                        "BEGIN",
+                        "DELETE FROM ticket WHERE id = 7",
+                        "INSERT INTO ticket VALUES (9, 1, 0)",
+                        "DELETE FROM copy WHERE id = 4",
+                        "INSERT INTO copy VALUES (1)",
+                        "COMMIT");
+        assertThat(arrivals()).isEqualTo(before);
+    }
+
+    @Test
+    void aSearchThatChangesOneShardCommitsInOnePhase() {
+        try (Client client = new Client(CLUSTER.proxy(), "moving").run(READ_COMMITTED)) {
+            long before = prepares();
+            client.run("UPDATE ticket SET hits = 1 WHERE id = 7", "DELETE FROM ticket WHERE id = 7");
+            assertThat(prepares()).isEqualTo(before);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"sql_mode = 'HIGH_NOT_PRECEDENCE'", "max_join_size = 1"})
+    void theSessionsSettingsDoNotReachTheCounts(String setting) {
+        CLUSTER.proxy().execute("moving", "INSERT INTO copy VALUES (1), (4)", MOVE);
+        try (Client client = new Client(CLUSTER.proxy(), "moving").run(READ_COMMITTED, "SET " + setting)) {
+            assertThat(client.rows("SELECT id FROM copy WHERE id IN (1, 4) FOR UPDATE"))
+                    .hasSize(2);
+        }
+    }
+
+    @Test
+    void readUncommittedFindsARowWhoseMoveWasAlreadyBeingCommitted() throws IOException {
+        try (Tripwire tripwire = new Tripwire();
+                Client mover = new Client(CLUSTER.startProxy(tripwire.before(CLUSTER, "moving")), "moving")
+                        .run(READ_COMMITTED, "BEGIN", MOVE);
+                Client waiter = new Client(CLUSTER.proxy(), "moving")
+                        .run("SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")) {
+            tripwire.holdAt(Tripwire.Step.BEFORE_DECISION);
+            CompletableFuture<Integer> commit = mover.start("COMMIT");
+            tripwire.awaitHold();
+            CompletableFuture<Integer> waiting = waiter.start("UPDATE ticket SET hits = 5 WHERE id + 0 = 7");
+            Waits.await(CLUSTER, 1);
+            tripwire.release();
+            assertThat(List.of(commit.join(), waiting.join())).containsOnly(0);
+            assertThat(waiter.number("SELECT SUM(hits) FROM ticket")).isEqualTo(5);
+        }
+    }
+
     @Test
     void losesNoUpdateOfARowThatKeepsMoving() {
         int updates = 60;
@@ -98,6 +176,23 @@ class MovingRowTest {
             counting.join();
             assertThat(mover.number("SELECT hits FROM ticket WHERE id = 7")).isEqualTo(updates);
         }
+    }
+
+    private static long arrivals() {
+        return sumOverServers("SELECT COALESCE(SUM(arrivals), 0) FROM _shardgate.row_arrivals");
+    }
+
+    private static long prepares() {
+        return sumOverServers("""
+                SELECT COUNT_STAR FROM performance_schema.events_statements_summary_global_by_event_name
+                WHERE EVENT_NAME = 'statement/sql/xa_prepare'""");
+    }
+
+    private static long sumOverServers(String query) {
+        return CLUSTER.shardServers().stream()
+                .mapToLong(server ->
+                        Long.parseLong(server.endpoint().column("", query).getFirst()))
+                .sum();
     }
 
     private static long afterWaiting(String begin, String statement, String question, String... move) {

@@ -20,6 +20,9 @@ public final class RowArrivals {
     /** A count is the sum of several rows, so that commits seldom wait for each other. */
     private static final int SLOTS = 32;
 
+    /** They run under the client's settings, which must not fail them. */
+    private static final String SELECT = "SELECT /*+ SET_VAR(sql_big_selects = ON) SET_VAR(max_execution_time = 0) */ ";
+
     private static final String VARIABLE = "@_shardgate_arrivals";
 
     private final String rows;
@@ -38,7 +41,7 @@ public final class RowArrivals {
 
     /** Returns no rows, so it can travel ahead of a statement. */
     public String remember() {
-        return "SELECT SUM(arrivals) %s LIMIT 1 INTO %s".formatted(rows, VARIABLE);
+        return SELECT + "SUM(arrivals) %s LIMIT 1 INTO %s".formatted(rows, VARIABLE);
     }
 
     /**
@@ -46,13 +49,18 @@ public final class RowArrivals {
      * COMMITTED keeps no lock on rows that the condition rejects.
      */
     public String compare() {
-        return "SELECT 1 FROM DUAL WHERE IF((%s NOWAIT) = 0, NOT (SELECT SUM(arrivals) %s) <=> %s, TRUE) LIMIT 1"
-                .formatted(passOver(), rows, VARIABLE);
+        return SELECT
+                + "1 FROM DUAL WHERE IF((SELECT %s NOWAIT) = 0, NOT ((SELECT SUM(arrivals) %s) <=> %s), TRUE) LIMIT 1"
+                        .formatted(lockingCount(), rows, VARIABLE);
     }
 
     /** Waits for those who are raising the count. */
     public String passOver() {
-        return "SELECT COUNT(*) %s AND arrivals < 0 LIMIT 1 FOR SHARE".formatted(rows);
+        return SELECT + lockingCount();
+    }
+
+    private String lockingCount() {
+        return "COUNT(*) %s AND arrivals < 0 LIMIT 1 FOR SHARE".formatted(rows);
     }
 
     private static String literal(String table) {

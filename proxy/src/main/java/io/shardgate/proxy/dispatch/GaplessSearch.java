@@ -9,7 +9,9 @@ import io.shardgate.proxy.state.SessionState;
 import io.shardgate.proxy.state.Settings;
 import io.shardgate.proxy.transaction.RowMayHaveMoved;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.vschema.TableName;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -22,35 +24,60 @@ public final class GaplessSearch {
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
     private static final int FEWEST_TRIES = 3;
 
-    private GaplessSearch() {}
+    private final Execution execution;
+    private final Set<TableName> searched;
+    private final Supplier<OkPacket> statement;
+    private final long start = System.nanoTime();
+
+    private GaplessSearch(Execution execution, Set<TableName> searched, Supplier<OkPacket> statement) {
+        this.execution = execution;
+        this.searched = searched;
+        this.statement = statement;
+    }
 
     public static OkPacket run(Planning.Planned planned, Supplier<OkPacket> statement) {
         Execution execution = planned.execution();
-        Set<TableName> searched = planned.routed().effects().movement().searched();
+        Effects effects = planned.routed().effects();
+        Set<TableName> searched = effects.movement().searched();
         if (planned.shard() != null
                 || searched.isEmpty()
                 || execution.transactions().locksGaps()) {
             return statement.get();
         }
+        GaplessSearch search = new GaplessSearch(execution, searched, statement);
+        // One transaction for all further tries keeps the rows that any of them has locked from moving on.
+        return search.attempt()
+                .orElseGet(() -> effects.access() == Effects.Access.WRITE
+                        ? execution.transactions().atomically(search::repeat)
+                        : search.repeat());
+    }
+
+    private OkPacket repeat() {
+        for (int tries = 1; tries < FEWEST_TRIES || System.nanoTime() - start < PATIENCE_NANOS; tries++) {
+            Optional<OkPacket> end = attempt();
+            if (end.isPresent()) {
+                return end.get();
+            }
+        }
+        throw ErrorCode.ROWS_KEEP_MOVING.error(
+                searched.stream().map(TableName::name).sorted().collect(joining(", ")));
+    }
+
+    /** Empty, with nothing changed, if it may have missed a row. */
+    private Optional<OkPacket> attempt() {
         SessionState session = execution.session();
         Settings variables = session.settings();
         long lastInsertId = session.lastInsertId();
-        long start = System.nanoTime();
-        for (int tries = 1; ; tries++) {
-            try {
-                return execution
-                        .answer()
-                        .allOrNothing(
-                                execution.services().exchange().maxBytes(),
-                                () -> execution.transactions().searching(searched, statement));
-            } catch (RowMayHaveMoved moved) {
-                session.setSettings(variables);
-                session.setLastInsertId(lastInsertId);
-                if (tries >= FEWEST_TRIES && System.nanoTime() - start > PATIENCE_NANOS) {
-                    throw ErrorCode.ROWS_KEEP_MOVING.error(
-                            searched.stream().map(TableName::name).sorted().collect(joining(", ")));
-                }
-            }
+        try {
+            return Optional.of(execution
+                    .answer()
+                    .allOrNothing(
+                            execution.services().exchange().maxBytes(),
+                            () -> execution.transactions().searching(searched, statement)));
+        } catch (RowMayHaveMoved moved) {
+            session.setSettings(variables);
+            session.setLastInsertId(lastInsertId);
+            return Optional.empty();
         }
     }
 }

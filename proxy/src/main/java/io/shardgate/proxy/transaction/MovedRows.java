@@ -69,13 +69,20 @@ final class MovedRows {
         }
     }
 
-    /** Before a statement's first visit to a shard. */
-    void willSearch(Participant participant, Set<TableName> tables) {
+    /**
+     * Before a statement's first visit to a shard.
+     *
+     * @param readsDirty whether the count that it reads may include a commit whose rows it would still pass over
+     */
+    void willSearch(Participant participant, Set<TableName> tables, boolean readsDirty) {
         List<String> here = namesIn(tables, participant.shard());
         if (!here.isEmpty() && !searched.containsKey(participant)) {
             RowArrivals arrivals = new RowArrivals(keys.of(participant.shard()), here);
-            participant.lease().before(arrivals.remember());
+            participant.selectInto(arrivals.remember());
             searched.put(participant, arrivals);
+            if (readsDirty) {
+                requireUnchanged(Map.of(participant, arrivals));
+            }
         }
     }
 
@@ -83,6 +90,10 @@ final class MovedRows {
     void requireNoneMissed() {
         Map<Participant, RowArrivals> asked = searched.size() > 1 ? new LinkedHashMap<>(searched) : Map.of();
         forgetSearches();
+        requireUnchanged(asked);
+    }
+
+    private void requireUnchanged(Map<Participant, RowArrivals> asked) {
         asked.forEach((participant, arrivals) -> participant.lease().send(arrivals.compare()));
         Map<Shard, RowArrivals> underWay = new HashMap<>();
         boolean changed = false;
@@ -99,6 +110,7 @@ final class MovedRows {
             }
         }
         if (changed || !underWay.isEmpty()) {
+            forgetSearches();
             throw new RowMayHaveMoved(underWay);
         }
     }

@@ -352,12 +352,13 @@ final class Transaction {
             noteRead(participant);
         }
         wrotePastSnapshot |= access == Effects.Access.WRITE && !snapshots.isEmpty();
+        if (!use.searched().isEmpty() && !locksGaps(isolation)) {
+            // Ahead of the savepoint: InnoDB frees its locks on a rollback to one that is older than its first read.
+            movedRows.willSearch(participant, use.searched(), isolation.equals("READ-UNCOMMITTED"));
+        }
         savepoints.catchUp(participant);
         if (access == Effects.Access.WRITE) {
             movedRows.mayWrite(participant.shard(), use.movement());
-        }
-        if (!use.searched().isEmpty() && !locksGaps(isolation)) {
-            movedRows.willSearch(participant, use.searched());
         }
         return participant.lease().use(session.settings());
     }

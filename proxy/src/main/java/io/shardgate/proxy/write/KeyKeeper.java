@@ -134,6 +134,10 @@ final class KeyKeeper {
                     || foreign.stream().allMatch(row -> row.shard().index() < shard.index());
             List<KeyValues> found = seen.or(() -> search.look(shard, foreign, waits))
                     .orElseThrow(() -> new Writing.Yielded(() -> search.look(shard, foreign, true)));
+            if (seen.isEmpty() && found.isEmpty()) {
+                // The lock may be that of this transaction's own DELETE, and to one server this is the same row.
+                foreign.forEach(row -> writing.execution().transactions().moveRow(table.name(), shard, row.shard()));
+            }
             if (!found.isEmpty()) {
                 String value = foreign.stream()
                         .map(KeyValues::shard)

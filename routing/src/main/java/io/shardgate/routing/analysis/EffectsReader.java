@@ -11,6 +11,8 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.routing.route.Variables;
 import io.shardgate.routing.syntax.Dml;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -56,15 +58,30 @@ final class EffectsReader {
                 access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings));
     }
 
-    /** An UPDATE that moves a row says so when it runs. */
+    /** An UPDATE that moves a row says so when it runs, and so does the probe that meets a key deleted elsewhere. */
     private static RowMovement movement(Dml dml, Bindings bindings) {
         List<BaseTable> tables = bindings.tables();
         if (dml instanceof Dml.Insert insert) {
-            Set<TableName> target = sharded(tables.subList(0, 1));
+            Set<TableName> target = withUnprobedKey(tables.subList(0, 1));
             return new RowMovement(
                     sharded(tables.subList(1, tables.size())), insert.replace() ? target : Set.of(), target);
         }
-        return new RowMovement(sharded(tables), dml instanceof Dml.Delete ? sharded(tables) : Set.of(), Set.of());
+        return new RowMovement(
+                sharded(tables), dml instanceof Dml.Delete ? withUnprobedKey(tables) : Set.of(), Set.of());
+    }
+
+    /** Those with a unique key that a lookup or the application keeps unique across shards. */
+    private static Set<TableName> withUnprobedKey(List<BaseTable> tables) {
+        return sharded(tables.stream()
+                .filter(table ->
+                        table.isSharded() && hasUnprobedKey(table.stored().table()))
+                .toList());
+    }
+
+    private static boolean hasUnprobedKey(Table table) {
+        return !table.guaranteedUnique().isEmpty()
+                || table.columnVindexes().stream()
+                        .anyMatch(vindex -> vindex.vindex() instanceof LookupVindex lookup && lookup.unique());
     }
 
     private static Set<TableName> sharded(List<BaseTable> tables) {
