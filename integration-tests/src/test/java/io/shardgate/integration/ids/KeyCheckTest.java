@@ -10,7 +10,7 @@ import io.shardgate.integration.bed.Twin;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.KeyCheck;
-import io.shardgate.proxy.control.StoredIds;
+import io.shardgate.proxy.control.placement.Adoption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -109,7 +109,7 @@ class KeyCheckTest {
     }
 
     @Test
-    void namesCountersAndSequencesThatAreBehindUntilTheyAreRaised(Twin twin) {
+    void namesCountersAndSequencesThatAreBehindUntilAdoptRaisesThem(Twin twin) {
         assertThat(findings("behind")).isEmpty();
         CLUSTER.shards("keyed")
                 .getLast()
@@ -124,7 +124,7 @@ class KeyCheckTest {
                                 .startsWith("ERROR sequence keyed.seq")
                                 .contains("700"));
 
-        assertThat(StoredIds.raiseAll(config())).map(Finding::severity).containsOnly(Finding.Severity.OK);
+        Adoption.run(config());
         assertThat(findings("behind")).isEmpty();
         assertThat(twin.ask("INSERT INTO counted (owner) VALUES (1)").ok().insertId())
                 .isEqualTo(501);

@@ -26,14 +26,15 @@ final class ControlConnector {
             + ",sql_select_limit=18446744073709551615,max_join_size=18446744073709551615,autocommit=1";
 
     /**
-     * Our own work must see no uncommitted rows and lock no gaps. None of these takes a privilege, as {@code check} must
-     * get far enough to say which are missing.
+     * Our own work must see no uncommitted rows and lock no gaps, and the shards' AUTO_INCREMENT must not come from a
+     * cache. None of these takes a privilege, as {@code check} must get far enough to say which are missing.
      */
     private static final String SETTINGS = """
             SET time_zone = ?, @@session.transaction_isolation = 'READ-COMMITTED', @@session.transaction_read_only = 0,
               completion_type = 0, sql_safe_updates = 0, sql_auto_is_null = 0, sql_quote_show_create = 1,
               max_execution_time = 0, div_precision_increment = 4, explicit_defaults_for_timestamp = 1,
               foreign_key_checks = 1, unique_checks = 1, default_storage_engine = InnoDB, lc_messages = en_US,
+              information_schema_stats_expiry = 0,
               /*!80030 show_gipk_in_create_table_and_information_schema = 1, */
               wait_timeout = CAST(GREATEST(@@global.wait_timeout, %d) AS UNSIGNED)""".formatted(BackendConnection.LEAST_WAIT_TIMEOUT_SECONDS);
 

@@ -128,7 +128,6 @@ public final class ShardIds {
 
     private static List<BigDecimal> counters(Connection connection, List<String> databases, StoredTable table)
             throws SQLException {
-        Jdbc.execute(connection, "SET information_schema_stats_expiry = 0");
         List<String> parameters = new ArrayList<>(databases);
         parameters.add(table.name().name());
         return Jdbc.query(
