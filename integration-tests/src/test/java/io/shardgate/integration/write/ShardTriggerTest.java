@@ -142,6 +142,25 @@ class ShardTriggerTest {
     }
 
     @Test
+    void aDuplicateThatSlippedThroughStopsItsTable(Twin twin) {
+        List<Shard> shards = CLUSTER.shards("fired");
+        shards.getFirst().execute("INSERT INTO item (serial, id, code) VALUES (9001, 1, 5)");
+        shards.getLast().execute("INSERT INTO item (serial, id, code) VALUES (9002, 4, 5)");
+        onShards("CREATE TRIGGER t BEFORE INSERT ON item FOR EACH ROW SET NEW.code = 5");
+        try {
+            assertThat(Polling.until(
+                            () -> failure("SELECT * FROM item").contains("key code of fired.item has 1 duplicate"), SOON))
+                    .isTrue();
+        } finally {
+            onShards("DELETE FROM item");
+            dropTriggers();
+        }
+        assertThat(Polling.until(() -> failure("SELECT * FROM item").isEmpty(), SOON))
+                .isTrue();
+        twin.assertSame("SELECT * FROM item");
+    }
+
+    @Test
     void copiesAndGeneratedKeysAreGuardedToo(Twin twin) {
         String update = "UPDATE rate SET note = 'x' WHERE id = 9";
         onShards("CREATE TRIGGER t BEFORE UPDATE ON rate FOR EACH ROW SET NEW.note = UUID()");

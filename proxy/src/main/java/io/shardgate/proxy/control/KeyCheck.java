@@ -1,5 +1,6 @@
 package io.shardgate.proxy.control;
 
+import java.util.Optional;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.IndexSchema;
@@ -31,6 +32,17 @@ public final class KeyCheck {
             return findings;
         } catch (SqlError error) {
             return List.of(Finding.error("unique keys and ids can't be checked: " + error.getMessage()));
+        }
+    }
+
+    /** The first of these keys that has duplicates, or can't be read. */
+    public static Optional<Finding> firstBroken(Config config, StoredTable table, List<IndexSchema> keys) {
+        // The search changes the settings of its connections.
+        try (ControlPools pools = new ControlPools(config.control())) {
+            return keys.stream()
+                    .flatMap(key -> new DuplicateKeys(config.topology(), pools, table, key).find().stream())
+                    .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                    .findFirst();
         }
     }
 

@@ -46,7 +46,7 @@ public final class TriggerWatch {
         }
     }
 
-    /** Tells {@code suspect} of each table whose rows a trigger may have misplaced before it was noticed. */
+    /** Tells {@code suspect} of each table whose rows a trigger may have misplaced or duplicated before it was noticed. */
     public TriggerWatch(Config config, ControlPlane control, Predicate<Server> answering, Consumer<TableName> suspect) {
         this.suspect = suspect;
         topology = config.topology();
@@ -129,7 +129,7 @@ public final class TriggerWatch {
             read.forEach((shard, found) -> found.stream()
                     .filter(trigger -> wasServing
                             && !triggers.getOrDefault(shard, List.of()).contains(trigger))
-                    .filter(trigger -> TriggerHazards.mayMisplace(trigger, catalog))
+                    .filter(trigger -> TriggerHazards.mayBreakKeys(trigger, catalog))
                     .forEach(trigger -> suspect.accept(trigger.table())));
             triggers.putAll(read);
             judge();

@@ -44,7 +44,7 @@ final class Generation implements AutoCloseable {
         Vetting vetting = new Vetting(config, running == null ? null : running.vetting, pools);
         ControlPlane control = ControlPlane.start(config, vetting);
         try {
-            RetypedKeys retyped = new RetypedKeys(topology, control);
+            RetypedKeys retyped = new RetypedKeys(config, control);
             Placements placements = vetting.claim(control);
             TriggerWatch triggers = new TriggerWatch(
                     config,

@@ -214,10 +214,10 @@ public enum ErrorCode {
             "This configuration could strand rows of keyspace %s: %s is not known to be shard %s, as %s. Correct the configuration, or, if you have moved or restored the shard, run `shardgate adopt --config FILE`"),
     ADOPTION_REFUSED(1105, "HY000", "Nothing was adopted: %s"),
     SERVER_UNFIT(1105, "HY000", "A server lacks what Shardgate needs. %s"),
-    MISPLACED_BY_TRIGGER(
+    BROKEN_BY_TRIGGER(
             1105,
             "HY000",
-            "Table %s has gained a trigger that the proxy can't follow, and has %d misplaced rows on shard %s. Drop the trigger, and move the rows under a shard target"),
+            "Table %s has gained a trigger that the proxy can't follow, and %s. Drop the trigger, and mend the rows under a shard target"),
     NEW_SERVER_UNUSABLE(1105, "HY000", "Can't use %s: %s"),
 
     // Our own bugs

@@ -1,5 +1,6 @@
 package io.shardgate.routing.write;
 
+import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.ColumnSchema;
@@ -64,16 +65,23 @@ public final class TriggerHazards {
         return found;
     }
 
-    /** Whether a row may end up on another shard than its primary vindex says. */
-    public static boolean mayMisplace(Trigger trigger, Catalog catalog) {
+    /** Whether a row may end up on another shard than its primary vindex says, or repeat another shard's unique key. */
+    public static boolean mayBreakKeys(Trigger trigger, Catalog catalog) {
         try {
             WriteTarget target = Targets.of(StoredTable.of(trigger.table(), catalog), catalog);
             TriggerBody body = TriggerBody.of(trigger);
+            Set<ColumnSchema> changed = changedBy(body, target.schema());
             return body.callsProcedure()
-                    || !Collections.disjoint(changedBy(body, target.schema()), target.placingColumns());
+                    || !Collections.disjoint(changed, target.placingColumns())
+                    || target.checkedKeys().stream().anyMatch(key -> !Collections.disjoint(changed, key.columns()));
         } catch (SqlError unreadable) {
             return true;
         }
+    }
+
+    /** The unique keys that hold only as long as the proxy knows each row's values. */
+    public static List<IndexSchema> checkedKeys(StoredTable table, Catalog catalog) {
+        return Targets.of(table, catalog).checkedKeys().stream().map(WriteTarget.UniqueKey::index).toList();
     }
 
     private static Set<ColumnSchema> changedBy(TriggerBody body, TableSchema schema) {

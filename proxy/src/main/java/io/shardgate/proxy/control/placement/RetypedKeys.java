@@ -1,5 +1,9 @@
 package io.shardgate.proxy.control.placement;
 
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.control.SchemaTracker;
+import io.shardgate.proxy.control.KeyCheck;
+import io.shardgate.routing.write.TriggerHazards;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.Jdbc;
@@ -30,6 +34,8 @@ public final class RetypedKeys {
     /** A verdict stands for this many times as long as it took, so that reading again costs the shards little. */
     private static final int VERDICT_LIFE = 10;
 
+    private final Config config;
+    private final SchemaTracker tracker;
     private final MisplacedRows misplaced;
     private final Map<TableName, Suspect> suspects = new ConcurrentHashMap<>();
 
@@ -66,8 +72,10 @@ public final class RetypedKeys {
         }
     }
 
-    public RetypedKeys(Topology topology, ControlPlane control) {
-        misplaced = new MisplacedRows(topology, control.pools());
+    public RetypedKeys(Config config, ControlPlane control) {
+        this.config = config;
+        tracker = control.schema();
+        misplaced = new MisplacedRows(config.topology(), control.pools());
         control.schema().beforeEachChange(this::compare);
     }
 
@@ -76,7 +84,7 @@ public final class RetypedKeys {
         earlier.suspects.forEach((name, suspect) -> suspect(name, catalog, suspect.retyped));
     }
 
-    /** A trigger may have misplaced rows in the moment before it was noticed. */
+    /** A trigger may have misplaced rows, or repeated a unique key, in the moment before it was noticed. */
     public void suspectTrigger(TableName name, Catalog catalog) {
         suspect(name, catalog, false);
     }
@@ -105,9 +113,10 @@ public final class RetypedKeys {
             TableSchema earlier = before.table(name);
             if (earlier != null && !earlier.equals(schema)) {
                 StoredTable table = StoredTable.of(name, after);
+                Suspect pending = suspects.get(name);
                 if (MisplacedRows.canJudge(table)
-                        && (isInDoubt(name) || !placesAlike(StoredTable.of(name, before), table))) {
-                    suspects.put(name, new Suspect(table, true));
+                        && (pending != null || !placesAlike(StoredTable.of(name, before), table))) {
+                    suspects.put(name, new Suspect(table, pending == null || pending.retyped));
                 }
             }
         });
@@ -141,13 +150,19 @@ public final class RetypedKeys {
             try {
                 long rows = misplaced.count(table, shard, MisplacedRows.ALL);
                 if (rows > 0) {
-                    return (retyped ? ErrorCode.ROWS_MISPLACED : ErrorCode.MISPLACED_BY_TRIGGER)
-                            .error(table.name(), rows, shard);
+                    return retyped
+                            ? ErrorCode.ROWS_MISPLACED.error(table.name(), rows, shard)
+                            : ErrorCode.BROKEN_BY_TRIGGER.error(
+                                    table.name(), "has %d misplaced rows on shard %s".formatted(rows, shard));
                 }
             } catch (SQLException e) {
                 throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
             }
         }
-        return null;
+        return retyped
+                ? null
+                : KeyCheck.firstBroken(config, table, TriggerHazards.checkedKeys(table, tracker.current()))
+                        .map(finding -> ErrorCode.BROKEN_BY_TRIGGER.error(table.name(), finding.message()))
+                        .orElse(null);
     }
 }
