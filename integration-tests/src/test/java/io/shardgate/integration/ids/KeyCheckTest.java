@@ -8,7 +8,6 @@ import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
 import io.shardgate.proxy.config.Config;
-import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.KeyCheck;
 import io.shardgate.proxy.control.placement.Adoption;
 import java.util.ArrayList;

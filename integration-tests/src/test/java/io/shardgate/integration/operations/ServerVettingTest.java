@@ -15,6 +15,7 @@ import io.shardgate.proxy.Proxy;
 import io.shardgate.proxy.control.BackendCheck;
 import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.placement.Adoption;
+import io.shardgate.proxy.control.placement.PlacementCheck;
 import io.shardgate.proxy.control.replica.ReplicationFilters;
 import java.time.Duration;
 import java.util.List;
@@ -105,6 +106,50 @@ class ServerVettingTest {
     }
 
     @Test
+    void aServerThatRestartsFromABackupAnswersNoStatementOfARunningProxy() {
+        try (Ledger ledger = new Ledger(shared, own.endpoint()).filled()) {
+            String[] backup = Ledger.dumpOfRecords(own.endpoint(), ledger.high);
+            ConfigFile config = ledger.config();
+            Proxy proxy = Ledger.start(config);
+            try (proxy) {
+                own.endpoint().execute("", backup);
+                own.kill();
+                own.restart();
+
+                assertThat(Polling.until(
+                                () -> {
+                                    String failure = failure(config);
+                                    assertThat(failure).isNotEmpty();
+                                    return failure.contains("an older copy");
+                                },
+                                SOON))
+                        .isTrue();
+            }
+        }
+    }
+
+    @Test
+    void anOlderCopyOfTheFilesIsNoReplicaThoughItsLogHasThePrimarysGtids() {
+        try (Ledger ledger = new Ledger(shared, shared, own.endpoint()).filled()) {
+            Ledger.copy(shared, ledger.high, own.endpoint(), ledger.high);
+            try (Ledger toCreateOwnTables = new Ledger(own.endpoint(), own.endpoint())) {
+                toCreateOwnTables.filled();
+            }
+            own.endpoint().execute("", Ledger.dumpOfRecords(shared, ledger.high));
+            String primary = shared.column("", "SELECT @@server_uuid").getFirst();
+            own.endpoint().execute("", "SET gtid_next = '" + primary + ":1'", "BEGIN", "COMMIT");
+            ConfigFile moved = ledger.withHigh(own.endpoint(), ledger.high);
+            assertThat(PlacementCheck.run(Ledger.load(moved)))
+                    .map(Finding::severity)
+                    .containsOnly(Finding.Severity.OK);
+
+            assertThat(Ledger.countAfterStart(ledger.config())).isEqualTo(Ledger.ROWS);
+
+            assertThatThrownBy(() -> Ledger.start(moved).close()).hasMessageContaining("a copy and not a replica");
+        }
+    }
+
+    @Test
     void aServerThatWasDownIsJudgedWhenItComesBack() {
         try (Ledger ledger = new Ledger(shared, shared, own.endpoint()).filled()) {
             Ledger.copy(shared, ledger.high, own.endpoint(), ledger.high);
@@ -170,6 +215,34 @@ class ServerVettingTest {
             assertThat(Ledger.countAfterStart(config)).isEqualTo(Ledger.ROWS - 1);
             assertThatThrownBy(() -> Ledger.start(ledger.config()).close())
                     .hasMessageContaining("is not known to be shard");
+        }
+    }
+
+    @Test
+    void aReplicasReplicaIsKnownByItsHeartbeats() {
+        try (MysqlServer middle = Servers.startDurable();
+                MysqlServer last = Servers.startDurable();
+                Ledger ledger = new Ledger(shared, own.endpoint()).filled()) {
+            middle.replicate(own);
+            last.replicate(middle);
+            ConfigFile config = ledger.config()
+                    .set(
+                            "keyspaces.ledger.shards.80-.replicas",
+                            List.of(last.endpoint().address()));
+            String noted = "SELECT 1 FROM replicas WHERE replica_uuid = CONVERT(@@server_uuid USING ascii)";
+            assertThat(Polling.until(
+                            () -> !own.endpoint().column("", "SHOW REPLICAS").isEmpty(), SOON))
+                    .isTrue();
+            Proxy proxy = Ledger.start(config);
+            try (proxy) {
+                assertThat(Polling.until(
+                                () -> catchThrowable(() -> last.endpoint()
+                                                .column("_shardgate", noted)
+                                                .getFirst())
+                                        == null,
+                                SOON))
+                        .isTrue();
+            }
         }
     }
 

@@ -149,7 +149,8 @@ class ShardTriggerTest {
         onShards("CREATE TRIGGER t BEFORE INSERT ON item FOR EACH ROW SET NEW.code = 5");
         try {
             assertThat(Polling.until(
-                            () -> failure("SELECT * FROM item").contains("key code of fired.item has 1 duplicate"), SOON))
+                            () -> failure("SELECT * FROM item").contains("key code of fired.item has 1 duplicate"),
+                            SOON))
                     .isTrue();
         } finally {
             onShards("DELETE FROM item");

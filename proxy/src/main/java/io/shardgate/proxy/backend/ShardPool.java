@@ -19,7 +19,7 @@ public final class ShardPool implements AutoCloseable {
     private final PoolSettings settings;
     private final ServerShare share;
     private final Connector connector;
-    private final Runnable beforeConnecting;
+    private final Admission admission;
     private final ScheduledFuture<?> sweeper;
     private final IdleConnections idle = new IdleConnections();
     private final Set<BackendConnection> connections = ConcurrentHashMap.newKeySet();
@@ -33,18 +33,25 @@ public final class ShardPool implements AutoCloseable {
     /** A snapshot for metrics. */
     public record Counters(int open, int idle, int waiting) {}
 
-    /** @param beforeConnecting run, on the acquiring thread, before each new connection; it may block or throw */
+    /** Is asked on the acquiring thread about each new connection, and may block or throw. */
+    public interface Admission {
+        void beforeConnecting();
+
+        /** Comes after the login, with the {@linkplain Census#run run} that answered. */
+        default void reached(String run) {}
+    }
+
     public ShardPool(
             BackendSettings backend,
             PoolSettings settings,
             ServerShare share,
             EventLoopGroup loops,
-            Runnable beforeConnecting) {
+            Admission admission) {
         this.shard = backend.shard();
         this.settings = settings;
         this.share = share;
         this.connector = new Connector(backend, settings);
-        this.beforeConnecting = beforeConnecting;
+        this.admission = admission;
         this.sweeper = loops.scheduleWithFixedDelay(this::sweep, SWEEP_MILLIS, SWEEP_MILLIS, TimeUnit.MILLISECONDS);
         synchronized (share) {
             share.add(this);
@@ -230,8 +237,7 @@ public final class ShardPool implements AutoCloseable {
             if (reason != null) {
                 throw new ShardUnavailable(shard, reason);
             }
-            beforeConnecting.run();
-            opened = connector.connect(loop, foundRows);
+            opened = connectIfAdmitted(loop, foundRows);
         } catch (RuntimeException e) {
             boolean full = e instanceof ServerError refusal && Census.isOverLimit(refusal.code());
             synchronized (share) {
@@ -256,6 +262,18 @@ public final class ShardPool implements AutoCloseable {
             share.observe(opened.census());
         }
         return opened;
+    }
+
+    private BackendConnection connectIfAdmitted(EventLoop loop, boolean foundRows) {
+        admission.beforeConnecting();
+        BackendConnection connection = connector.connect(loop, foundRows);
+        try {
+            admission.reached(connection.census().run());
+            return connection;
+        } catch (RuntimeException e) {
+            connection.close();
+            throw e;
+        }
     }
 
     private void forget(BackendConnection connection) {

@@ -132,6 +132,15 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
+    /** Comes before the first use of each connection to a shard's primary, with the run that it has reached. */
+    public void requireVetted(Shard shard, String run) {
+        try {
+            gate.pass(primary(shard), run);
+        } catch (SQLException e) {
+            throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
+        }
+    }
+
     /** Watches whether the server answers, until this closes. */
     public void watch(Server server, ServerWatch.Listener listener) {
         background.execute(() -> {

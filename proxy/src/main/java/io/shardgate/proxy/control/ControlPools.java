@@ -34,6 +34,9 @@ public final class ControlPools implements AutoCloseable {
     /** Throws if a server must not be used. */
     public interface Gate {
         void pass(Server server) throws SQLException;
+
+        /** For a connection that has reached this {@linkplain Census#run run} at the server's address. */
+        default void pass(Server server, String run) throws SQLException {}
     }
 
     public ControlPools(Config.Control settings) {
@@ -71,7 +74,7 @@ public final class ControlPools implements AutoCloseable {
     }
 
     /** After one connection has died. Finding out about each of the others would cost its next user a timeout. */
-    void renew(Server server) {
+    public void renew(Server server) {
         LazyPool pool = pools.get(server);
         HikariDataSource source = pool == null ? null : pool.source;
         if (source != null) {

@@ -1,12 +1,12 @@
 package io.shardgate.proxy.control;
 
-import java.util.Optional;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.error.SqlError;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The part of {@code check} that is about unique keys and ids. It changes nothing. */
 public final class KeyCheck {

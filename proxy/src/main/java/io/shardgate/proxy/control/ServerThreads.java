@@ -40,6 +40,11 @@ public final class ServerThreads {
         }
     }
 
+    /** See {@link Census#run}. */
+    public static String runOf(Connection connection) throws SQLException {
+        return new ServerThreads(connection).census.run();
+    }
+
     Census census() {
         return census;
     }

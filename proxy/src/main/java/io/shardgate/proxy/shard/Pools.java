@@ -36,20 +36,30 @@ public final class Pools implements ServerWatch.Listener {
     private record Account(Address server, String user) {}
 
     /** A pool, and the server that its connections go to. */
-    final class Shared {
+    final class Shared implements ShardPool.Admission {
         private final Key key;
         private final Server server;
         private final ClientNames names;
         private final ShardPool pool;
-        private volatile Runnable beforeConnecting = () -> {};
+        private volatile ShardPool.Admission admission = () -> {};
         private int users;
 
         private Shared(Key key, Server server, Shard shard) {
             this.key = key;
             this.server = server;
             names = new ClientNames(key.backend().database(), shard.keyspace());
-            pool = new ShardPool(key.backend(), key.settings(), shareOf(server), loops, () -> beforeConnecting.run());
+            pool = new ShardPool(key.backend(), key.settings(), shareOf(server), loops, this);
             inUse.put(pool, server.address());
+        }
+
+        @Override
+        public void beforeConnecting() {
+            admission.beforeConnecting();
+        }
+
+        @Override
+        public void reached(String run) {
+            admission.reached(run);
         }
 
         ShardPool pool() {
@@ -113,14 +123,14 @@ public final class Pools implements ServerWatch.Listener {
 
     /** The caller must {@link Shared#leave} it. */
     synchronized Shared join(
-            Shard shard, Server server, String database, PoolSettings settings, Runnable beforeConnecting) {
+            Shard shard, Server server, String database, PoolSettings settings, ShardPool.Admission admission) {
         Path authority = server.tls().certificateAuthority();
         Key key = new Key(
                 server.backendSettings(shard, database),
                 settings,
                 authority == null ? 0 : authority.toFile().lastModified());
         Shared shared = open.computeIfAbsent(key, absent -> new Shared(key, server, shard));
-        shared.beforeConnecting = beforeConnecting;
+        shared.admission = admission;
         shared.users++;
         return shared;
     }

@@ -41,6 +41,18 @@ public final class Shards implements AutoCloseable {
     private final Replicas replicas;
     private final OwedCommits owedCommits;
 
+    private record PrimaryAdmission(ControlPlane control, Shard shard) implements ShardPool.Admission {
+        @Override
+        public void beforeConnecting() {
+            control.createDatabase(shard);
+        }
+
+        @Override
+        public void reached(String run) {
+            control.requireVetted(shard, run);
+        }
+    }
+
     public Shards(Config config, Pools pools, ControlPlane control, Replicas replicas) {
         this.control = control;
         this.replicas = replicas;
@@ -53,7 +65,7 @@ public final class Shards implements AutoCloseable {
                             location.primary(),
                             location.database(),
                             config.pool(),
-                            () -> control.createDatabase(shard)));
+                            new PrimaryAdmission(control, shard)));
             Function<Server, Pools.Shared> join =
                     replica -> pools.join(shard, replica, location.database(), config.pool(), () -> {});
             replicaPools.put(

@@ -1,9 +1,9 @@
 package io.shardgate.routing.write;
 
-import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.ColumnSchema;
+import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.catalog.Trigger;
 import io.shardgate.routing.error.SqlError;
@@ -81,7 +81,9 @@ public final class TriggerHazards {
 
     /** The unique keys that hold only as long as the proxy knows each row's values. */
     public static List<IndexSchema> checkedKeys(StoredTable table, Catalog catalog) {
-        return Targets.of(table, catalog).checkedKeys().stream().map(WriteTarget.UniqueKey::index).toList();
+        return Targets.of(table, catalog).checkedKeys().stream()
+                .map(WriteTarget.UniqueKey::index)
+                .toList();
     }
 
     private static Set<ColumnSchema> changedBy(TriggerBody body, TableSchema schema) {

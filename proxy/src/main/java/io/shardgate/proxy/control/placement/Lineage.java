@@ -45,8 +45,12 @@ final class Lineage {
     static boolean hasReplicatedFrom(Connection connection, String source) throws SQLException {
         String noted = "SELECT source_uuid FROM " + NAME + " WHERE replica_uuid = CONVERT(@@server_uuid USING ascii)";
         return OwnRecords.read(connection, noted, row -> row.getString(1)).contains(source)
-                || ifAllowed(connection, SOURCES).contains(source)
-                || Jdbc.firstColumn(connection, LOGGED).getFirst().contains(source);
+                || ifAllowed(connection, SOURCES).contains(source);
+    }
+
+    /** True of a replica, but also of a copy of the source's files. */
+    static boolean hasLoggedGtidsOf(Connection connection, String source) throws SQLException {
+        return Jdbc.firstColumn(connection, LOGGED).getFirst().contains(source);
     }
 
     private static List<String> ifAllowed(Connection connection, String sql) throws SQLException {

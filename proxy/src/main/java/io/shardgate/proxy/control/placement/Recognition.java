@@ -178,7 +178,10 @@ final class Recognition {
                 && site.database().equals(holder.database());
         if (isCopy) {
             try (Connection connection = pools.connect(site.server())) {
-                if (Lineage.hasReplicatedFrom(connection, holder.instance().uuid())) {
+                String source = holder.instance().uuid();
+                boolean isCurrent = requireNonNull(own).sighting() >= holder.sighting();
+                if (Lineage.hasReplicatedFrom(connection, source)
+                        || (isCurrent && Lineage.hasLoggedGtidsOf(connection, source))) {
                     return Optional.empty();
                 }
             }

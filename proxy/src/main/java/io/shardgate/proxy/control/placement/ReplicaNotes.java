@@ -7,8 +7,10 @@ import io.shardgate.proxy.control.Jdbc;
 import io.shardgate.proxy.control.replica.Replicas;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,6 +24,9 @@ final class ReplicaNotes implements Runnable {
     private final ControlPools pools;
     private final Replicas replicas;
     private final Set<String> noted = new HashSet<>();
+
+    /** The uuid of each replica of the configuration, for as long as it stays healthy. */
+    private final Map<Server, String> listed = new HashMap<>();
 
     ReplicaNotes(Topology topology, Server primary, ControlPools pools, Replicas replicas) {
         this.topology = topology;
@@ -55,14 +60,19 @@ final class ReplicaNotes implements Runnable {
         try (Connection connection = pools.connect(primary)) {
             uuids = new HashSet<>(Lineage.attachedReplicas(connection));
         }
-        if (uuids.isEmpty()) {
-            // Without performance_schema, only the heartbeats tell.
-            for (Server replica : healthyReplicas()) {
+        // Only the heartbeats tell of a replica's replica, or of any without performance_schema.
+        List<Server> healthy = healthyReplicas();
+        listed.keySet().retainAll(healthy);
+        for (Server replica : healthy) {
+            if (!listed.containsKey(replica)) {
                 try (Connection connection = pools.connect(replica)) {
-                    uuids.add(Instance.of(connection).uuid());
+                    listed.put(replica, Instance.of(connection).uuid());
+                } catch (SQLException e) {
+                    LOG.debug("Cannot identify replica {}: {}", replica.address(), Jdbc.reason(e));
                 }
             }
         }
+        uuids.addAll(listed.values());
         return uuids;
     }
 

@@ -1,18 +1,17 @@
 package io.shardgate.proxy.control.placement;
 
 import io.shardgate.proxy.config.Config;
-import io.shardgate.proxy.control.SchemaTracker;
-import io.shardgate.proxy.control.KeyCheck;
-import io.shardgate.routing.write.TriggerHazards;
-import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.proxy.control.KeyCheck;
+import io.shardgate.proxy.control.SchemaTracker;
 import io.shardgate.routing.binding.StoredTable;
 import io.shardgate.routing.catalog.Catalog;
 import io.shardgate.routing.catalog.ColumnSchema;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.write.TriggerHazards;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;

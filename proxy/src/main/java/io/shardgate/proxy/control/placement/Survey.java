@@ -10,6 +10,7 @@ import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.FixedSettings;
 import io.shardgate.proxy.control.Jdbc;
 import io.shardgate.proxy.control.Requirements;
+import io.shardgate.proxy.control.ServerThreads;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Keyspace;
@@ -38,6 +39,7 @@ final class Survey {
 
     private final Map<Site, Roster> rosters = new ConcurrentHashMap<>();
     private final Map<Server, Instance> instances = new ConcurrentHashMap<>();
+    private final Map<Server, String> runs = new ConcurrentHashMap<>();
     private final Map<Server, List<Finding>> unmet = new ConcurrentHashMap<>();
     private final Map<Server, FixedSettings> settings = new ConcurrentHashMap<>();
     private final List<String> conflicts = new ArrayList<>();
@@ -72,6 +74,11 @@ final class Survey {
     /** The servers that answered. */
     Map<Server, Instance> instances() {
         return Collections.unmodifiableMap(instances);
+    }
+
+    /** Of the servers that answered: see {@link ServerThreads#runOf}. */
+    Map<Server, String> runs() {
+        return Collections.unmodifiableMap(runs);
     }
 
     /** Another shard that reaches the same database by another address. */
@@ -164,7 +171,6 @@ final class Survey {
                 }
             }
             settings.put(server, FixedSettings.read(server, connection));
-            RosterTable.read(connection).forEach((database, roster) -> rosters.put(new Site(server, database), roster));
             List<String> databases =
                     Jdbc.firstColumn(connection, "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA");
             PlacementTable.read(connection).forEach((database, placement) -> {
@@ -173,7 +179,11 @@ final class Survey {
                     recorded.put(new Site(server, database), placement);
                 }
             });
-            instances.put(server, Instance.of(connection));
+            // A proxy that is starting writes rosters before placements, so one is never seen without the other.
+            RosterTable.read(connection).forEach((database, roster) -> rosters.put(new Site(server, database), roster));
+            Instance instance = Instance.of(connection);
+            runs.put(server, ServerThreads.runOf(connection));
+            instances.put(server, instance);
         } catch (SQLException e) {
             unreachable.put(server, Jdbc.reason(e));
         }

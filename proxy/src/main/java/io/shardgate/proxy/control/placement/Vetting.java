@@ -10,6 +10,7 @@ import io.shardgate.proxy.control.ControlPlane;
 import io.shardgate.proxy.control.ControlPools;
 import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.Jdbc;
+import io.shardgate.proxy.control.ServerThreads;
 import io.shardgate.proxy.control.ServerWatch;
 import io.shardgate.proxy.control.replica.Replicas;
 import io.shardgate.routing.error.ErrorCode;
@@ -32,7 +33,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Lets nothing use a primary until it meets the {@link Requirements} and its databases are known to be their shards.
- * One that is down at the start is judged when it first answers, and so is a new server behind an old address.
+ * One that is down at the start is judged when it first answers, and again after a restart, as it may then have
+ * other files. So is a new server behind an old address.
  */
 public final class Vetting implements ControlPools.Gate {
     private static final Logger LOG = LoggerFactory.getLogger(Vetting.class);
@@ -46,7 +48,10 @@ public final class Vetting implements ControlPools.Gate {
     private final ServerWatch.Listener connections;
     private final Survey first;
     private final Map<Holder.Seat, Holder> holdersAtFirst;
-    private final Map<Server, Instance> passed = new ConcurrentHashMap<>();
+
+    /** The run of each that was judged. */
+    private final Map<Server, String> passed = new ConcurrentHashMap<>();
+
     private final Map<Server, Refusal> refused = new ConcurrentHashMap<>();
     private final Set<Server> unrecorded = ConcurrentHashMap.newKeySet();
     private final ReentrantLock reviewing = new ReentrantLock();
@@ -91,7 +96,7 @@ public final class Vetting implements ControlPools.Gate {
             });
             holdersAtFirst = recognition.holders();
         }
-        passed.putAll(first.instances());
+        passed.putAll(first.runs());
         first.unmet(Finding.Severity.WARNING).forEach(finding -> LOG.warn("{}", finding.message()));
     }
 
@@ -105,7 +110,11 @@ public final class Vetting implements ControlPools.Gate {
     public void watch(ControlPlane control, Replicas replicas) {
         for (Server server : primaries) {
             control.repeat(WATCH_INTERVAL, () -> watch(server, control.pools()));
-            control.repeat(WATCH_INTERVAL, new ReplicaNotes(topology, server, control.pools(), replicas));
+            ReplicaNotes notes = new ReplicaNotes(topology, server, control.pools(), replicas);
+            if (hasPassed(server)) {
+                notes.run();
+            }
+            control.repeat(WATCH_INTERVAL, notes);
         }
         control.repeat(SIGHTING_INTERVAL, this::review);
     }
@@ -132,10 +141,31 @@ public final class Vetting implements ControlPools.Gate {
             reviewIf(() -> !passed.containsKey(server) && !isFreshlyRefused(server));
         }
         if (!passed.containsKey(server)) {
-            throw new SQLException(Optional.ofNullable(refused.get(server))
-                    .map(Refusal::reason)
-                    .orElse("it has not been inspected yet"));
+            throw refusalOf(server);
         }
+    }
+
+    /** Blocks only for a run that has yet to pass. */
+    @Override
+    public void pass(Server server, String run) throws SQLException {
+        if (run.equals(passed.get(server))) {
+            return;
+        }
+        reviewIf(() -> {
+            if (run.equals(passed.get(server))) {
+                return false;
+            }
+            withdraw(server, "it has restarted, or another server answers at its address");
+            return !isFreshlyRefused(server);
+        });
+        if (!run.equals(passed.get(server))) {
+            throw refusalOf(server);
+        }
+    }
+
+    private SQLException refusalOf(Server server) {
+        return new SQLException(
+                Optional.ofNullable(refused.get(server)).map(Refusal::reason).orElse("it has not been inspected yet"));
     }
 
     public boolean hasPassed(Server server) {
@@ -177,12 +207,12 @@ public final class Vetting implements ControlPools.Gate {
             survey.requireNoneStranded(pools);
         }
         for (Server server : arriving) {
-            Instance instance = survey.instances().get(server);
-            if (instance == null) {
+            String run = survey.runs().get(server);
+            if (run == null) {
                 refuse(server, requireNonNull(survey.unreachable().get(server)));
             } else {
                 survey.warningsOf(server).forEach(finding -> LOG.warn("{}", finding.message()));
-                passed.put(server, instance);
+                passed.put(server, run);
                 refused.remove(server);
             }
         }
@@ -225,7 +255,11 @@ public final class Vetting implements ControlPools.Gate {
 
     private void watch(Server server, ControlPools pools) {
         try {
-            if (isDueForReview(server, pools)) {
+            if (!runAt(server, pools).equals(passed.get(server))) {
+                // Connections that are open may still lead to the server that had the address before.
+                pools.renew(server);
+                pass(server, runAt(server, pools));
+            } else if (unrecorded.contains(server) && isWritable(server, pools)) {
                 review();
             }
         } catch (SQLException e) {
@@ -233,13 +267,15 @@ public final class Vetting implements ControlPools.Gate {
         }
     }
 
-    private boolean isDueForReview(Server server, ControlPools pools) throws SQLException {
+    private static String runAt(Server server, ControlPools pools) throws SQLException {
         try (Connection connection = pools.connect(server)) {
-            if (!Instance.of(connection).equals(passed.get(server))) {
-                withdraw(server, "another server answers at its address");
-                return true;
-            }
-            return unrecorded.contains(server) && !Jdbc.isReadOnly(connection);
+            return ServerThreads.runOf(connection);
+        }
+    }
+
+    private static boolean isWritable(Server server, ControlPools pools) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            return !Jdbc.isReadOnly(connection);
         }
     }
 }
