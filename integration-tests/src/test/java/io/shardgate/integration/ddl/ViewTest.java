@@ -100,6 +100,25 @@ class ViewTest {
     }
 
     @Test
+    void jsonPathsServeReadersOfOtherCollations(Twin twin) {
+        twin.assertSame("""
+                CREATE VIEW pathed AS SELECT id, n, JSON_VALUE(JSON_ARRAY(stage), '$[0]') AS s
+                FROM task, JSON_TABLE('[{"a": [7]}]', '$[*]' COLUMNS (NESTED PATH '$.a[*]' COLUMNS (n INT PATH '$'))) j""");
+        for (String reader : List.of("SET NAMES utf8mb4 COLLATE utf8mb4_bin", "SET NAMES latin1")) {
+            twin.assertSame(reader);
+            twin.assertSameRows("SELECT * FROM pathed ORDER BY id");
+        }
+    }
+
+    @Test
+    void locksNoRowThroughATemptableView(Twin twin) {
+        twin.assertAllSame("CREATE ALGORITHM = TEMPTABLE VIEW unlocked AS SELECT id FROM task", "BEGIN");
+        twin.assertSameRows("SELECT id FROM unlocked ORDER BY id FOR UPDATE");
+        CLUSTER.twin("viewed").assertSameRows("SELECT id FROM task ORDER BY id FOR UPDATE NOWAIT");
+        twin.assertSame("COMMIT");
+    }
+
+    @Test
     void saysThatAViewHasLostItsTable(Twin twin) {
         twin.assertAllSame("CREATE TABLE gone (n INT)", "CREATE VIEW orphan AS SELECT n FROM gone", "DROP TABLE gone");
         twin.assertSameError("SELECT * FROM orphan", 1356);

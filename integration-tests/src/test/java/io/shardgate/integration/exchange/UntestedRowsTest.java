@@ -39,6 +39,7 @@ INSERT INTO reading VALUES (1, '1', 1, '2020-01-01'), (2, '{', 0, '9999-12-31'),
             "UPDATE job STRAIGHT_JOIN reading r ON r.id = reading_id SET done = 1 WHERE %s",
             "UPDATE whole_job LEFT JOIN reading r ON r.id = reading_id AND %s SET done = r.id",
             "UPDATE job SET done = (SELECT n FROM reading r WHERE r.id = reading_id AND %s)",
+            "UPDATE job SET done = 1 WHERE reading_id IN (SELECT id FROM reading WHERE %s)",
             "UPDATE job SET done = (SELECT MAX(n) FROM reading WHERE %s) WHERE done = 9",
             "INSERT INTO job SELECT id, n, 1 FROM reading WHERE %s ORDER BY id LIMIT 1",
             "UPDATE reading SET n = 9 WHERE %s ORDER BY id LIMIT 1"

@@ -40,6 +40,7 @@ class SessionCornersTest {
                 "(SELECT price FROM word WHERE id = 50)",
                 "CAST(NULL AS UNSIGNED)",
                 "CAST(NULL AS DOUBLE)",
+                "CAST(NULL AS DATE)",
                 "CAST(NULL AS CHAR CHARACTER SET latin1)",
                 "NULL"
             })
@@ -121,6 +122,54 @@ class SessionCornersTest {
                 SELECT column_name, column_type FROM information_schema.columns WHERE table_schema = DATABASE() ORDER BY 1;""";
         assertThat(MysqlClient.run(CLUSTER.proxy(), script).successText())
                 .isEqualTo(MysqlClient.run(CLUSTER.reference(), script).successText());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"?", "?, 1", "1 OFFSET ?"})
+    void executeRejectsANegativeLimit(String limit, Twin twin) {
+        twin.assertAllSame("PREPARE p FROM 'SELECT id FROM word LIMIT " + limit + "'", "SET @n = -1");
+        twin.assertSameError("EXECUTE p USING @n", 1690);
+    }
+
+    @Test
+    void aViewCannotBePreparedWithAParameter(Twin twin) {
+        twin.assertSameError("PREPARE p FROM 'CREATE VIEW asked AS SELECT ?'", 1351);
+    }
+
+    @Test
+    void aHintLendsNoPrivilege(Twin twin) {
+        assertThat(twin.ask("SELECT /*+ SET_VAR(default_table_encryption = ON) */ 1")
+                        .failure()
+                        .number())
+                .isEqualTo(1227);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT /*+ SET_VAR(sql_select_limit = 1) */ id FROM word ORDER BY id DESC",
+                "SELECT /*+ SET_VAR(sql_select_limit = 1) SET_VAR(time_zone =) */ price, COUNT(*) FROM word GROUP BY 1 ORDER BY 1",
+                "SELECT /*+ UNKNOWN(1) SET_VAR(sql_select_limit = 1) */ id FROM word ORDER BY id",
+                "SELECT /*+ SET_VAR(timestamp = 100000) */ COUNT(*), NOW() FROM word WHERE YEAR(NOW()) = 1970",
+                "SELECT /*+ SET_VAR(time_zone = '+05:30') */ a.id FROM word a JOIN word b ON a.price = b.id WHERE MINUTE(FROM_UNIXTIME(a.id)) = 30 AND MINUTE(FROM_UNIXTIME(b.id)) = 30 ORDER BY 1"
+            })
+    void aHintedSettingHoldsAcrossShardsForItsStatementAlone(String sql, Twin twin) {
+        for (String next : List.of("BEGIN", "COMMIT")) {
+            assertThat(twin.ask(sql).rows())
+                    .isEqualTo(twin.askReference(Sql.text(sql)).rows());
+            twin.assertSameRows("SELECT id, FROM_UNIXTIME(id) FROM word ORDER BY id");
+            assertThat(twin.ask("SELECT YEAR(NOW()) FROM word").column(0))
+                    .hasSize(4)
+                    .doesNotContain("1970");
+            twin.assertSame(next);
+        }
+    }
+
+    @Test
+    void aHintedSettingThatCannotHoldAcrossShardsIsRefused(Twin twin) {
+        twin.assertRefused("SELECT /*+ SET_VAR(sql_mode = 'ANSI') */ COUNT(*) FROM word", "SET_VAR");
+        twin.assertRefused("SELECT /*+ SET_VAR(sql_auto_is_null = 1) */ COUNT(*) FROM word", "SET_VAR");
+        twin.assertSame("SELECT @@sql_mode");
     }
 
     @Test

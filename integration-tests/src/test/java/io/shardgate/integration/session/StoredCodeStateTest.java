@@ -53,6 +53,8 @@ class StoredCodeStateTest {
                 "CREATE PROCEDURE page() SELECT SQL_CALC_FOUND_ROWS id FROM item ORDER BY id LIMIT 1",
                 "CREATE PROCEDURE take_lock() DO GET_LOCK('legacy job', 0)",
                 "CREATE FUNCTION bump() RETURNS INT NO SQL RETURN @v := COALESCE(@v, 0) + 1",
+                "CREATE FUNCTION `std`(n INT) RETURNS INT NO SQL RETURN @v := n",
+                "CREATE PROCEDURE limit_joins() SET max_join_size = 1",
                 "CREATE FUNCTION counted() RETURNS INT NO SQL RETURN FOUND_ROWS()",
                 "CREATE FUNCTION affected() RETURNS INT NO SQL RETURN ROW_COUNT()",
                 "CREATE FUNCTION last_id() RETURNS INT NO SQL RETURN LAST_INSERT_ID()",
@@ -88,6 +90,10 @@ class StoredCodeStateTest {
                 "SELECT bump() FROM item",
                 "SELECT * FROM bumping",
                 "SET @w = bump()",
+                "SELECT std (3)",
+                "SHOW TABLES WHERE std (3) = 0",
+                "SHOW VARIABLES WHERE std (3) = 0",
+                "SELECT /*+ SET_VAR(timestamp = 100000) */ IS_FREE_LOCK('none')",
                 "INSERT INTO entry (n) VALUES (2), (3)",
                 "INSERT INTO relay VALUES (2)",
                 "INSERT INTO zoned VALUES (2)",
@@ -165,6 +171,11 @@ class StoredCodeStateTest {
                         .failed())
                 .isFalse();
         CLUSTER.twin("legacy").assertSame("SELECT @v FROM item");
+    }
+
+    @Test
+    void aLimitOnJoinsDoesNotStopTheInspection(Twin twin) {
+        twin.assertAllSame("CALL limit_joins()", "CALL assign()", "SELECT @v, @@max_join_size");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.state.SystemVariables;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Footprint;
@@ -32,6 +33,17 @@ public final class Admission {
                             : "a statement that writes or locks for writing");
         }
         requireOwnSources(execution, plan.footprint().uses());
+        if (!plan.footprint().settingHints().isEmpty()) {
+            plan.footprint().settingHints().keySet().forEach(name -> requireSettable(execution, name));
+        }
+    }
+
+    /** Throws if setting the system variable would borrow a privilege that the user isn't lent. */
+    public static void requireSettable(Execution execution, String name) {
+        if (SystemVariables.isDenied(name, execution.services().access().readOnly())) {
+            throw ErrorCode.NEEDS_PRIVILEGE.error(
+                    name, execution.session().client().user());
+        }
     }
 
     /** Throws unless the session may change things. */

@@ -48,7 +48,7 @@ public final class PreviousStatement {
 
     private static String select(String option, long rows) {
         return """
-                SELECT /*+ SET_VAR(cte_max_recursion_depth = 4294967295) */ %s i FROM (
+                SELECT /*+ SET_VAR(cte_max_recursion_depth = 4294967295) SET_VAR(sql_big_selects = ON) */ %s i FROM (
                   WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %s) SELECT i FROM n) AS n
                 WHERE i <= %<s""".formatted(option, rows);
     }

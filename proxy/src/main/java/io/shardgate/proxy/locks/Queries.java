@@ -3,6 +3,7 @@ package io.shardgate.proxy.locks;
 import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.execution.HintedSettings;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.pinned.HiddenState;
 import io.shardgate.proxy.pinned.NamedLocks;
@@ -25,6 +26,10 @@ public record Queries(TableLocks tableLocks, NamedLocks namedLocks, HiddenState 
     }
 
     public OkPacket run(Planning.Planned planned) {
+        return HintedSettings.apply(planned, this::runAsPlanned);
+    }
+
+    private OkPacket runAsPlanned(Planning.Planned planned) {
         Admission.requireNoScatter(planned);
         Footprint footprint = planned.routed().footprint();
         tableLocks.admit(footprint.uses());

@@ -40,6 +40,11 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
         if (!isPreparable(statement, tokens)) {
             throw ErrorCode.NOT_PREPARABLE.error();
         }
+        if (statement instanceof Statement.Definition(Ddl ddl)
+                && ddl.kind() == Ddl.Kind.CREATE_VIEW
+                && tokens.parameterCount() > 0) {
+            throw ErrorCode.PARAMETER_IN_VIEW.error();
+        }
         StatementDescription description =
                 statement instanceof Statement.Data ? Describer.describe(execution) : Describer.undescribed(tokens);
         return new PreparedText(tokens, execution.planningContext().keyspace(), description);

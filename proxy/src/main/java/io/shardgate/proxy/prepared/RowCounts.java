@@ -23,8 +23,17 @@ final class RowCounts {
                         && (isOfLimit(tokens, index) || isOfWindow(tokens, index))) {
                     throw ErrorCode.WRONG_ARGUMENTS.error("EXECUTE");
                 }
+                if (isOfLimit(tokens, index) && isNegative(parameter)) {
+                    throw ErrorCode.NEGATIVE_ROW_COUNT.error();
+                }
             }
         }
+    }
+
+    /** Integers are little-endian. */
+    private static boolean isNegative(Parameter parameter) {
+        byte[] value = parameter.value();
+        return value != null && !parameter.unsigned() && value[value.length - 1] < 0;
     }
 
     private static boolean isOfLimit(Tokens tokens, int index) {

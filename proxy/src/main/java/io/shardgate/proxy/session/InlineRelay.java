@@ -66,7 +66,8 @@ final class InlineRelay implements RelayListener {
         try {
             Shard shard = execution.shardOf(plan.location());
             if (shard == null) {
-                return InlineSpread.tryRun(session, execution, plan, command);
+                return plan.footprint().settingHints().isEmpty()
+                        && InlineSpread.tryRun(session, execution, plan, command);
             }
             if (!session.tryAdmit(plan.footprint())) {
                 return false;

@@ -112,7 +112,7 @@ final class Statements {
                 admit(execution, List.of(load.table()), true);
                 yield LoadData.run(execution, load);
             }
-            case Show show -> ShowStatement.run(execution, show);
+            case Show show -> ShowStatement.run(execution, show, queries);
             case Statement.Definition(Ddl ddl) -> define(execution, ddl);
             case Statement.NextValues next -> NextValues.run(execution, next);
             case Statement.Vexplain vexplain -> Vexplain.run(execution, vexplain, queries);

@@ -36,8 +36,8 @@ public final class Inspection {
             FROM performance_schema.session_variables LIMIT 100000""";
 
     private static final String POSSESSIONS = """
-            SELECT _binary'variable', CAST(VARIABLE_NAME AS BINARY) FROM performance_schema.user_variables_by_thread
-              WHERE THREAD_ID = PS_CURRENT_THREAD_ID()
+            SELECT /*+ SET_VAR(sql_big_selects = ON) */ _binary'variable', CAST(VARIABLE_NAME AS BINARY)
+              FROM performance_schema.user_variables_by_thread WHERE THREAD_ID = PS_CURRENT_THREAD_ID()
             UNION ALL SELECT _binary'statement', NULL FROM performance_schema.prepared_statements_instances
               WHERE OWNER_THREAD_ID = PS_CURRENT_THREAD_ID() AND STATEMENT_NAME IS NOT NULL
             UNION ALL SELECT _binary'lock', NULL FROM performance_schema.metadata_locks

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Searches the text of the routines, triggers and views that a statement on a connection could run. */
 public final class ProgramTexts {
     private static final String SEARCH = """
-            SELECT CAST(NULLIF(body, _ascii'') AS BINARY) FROM (
+            SELECT /*+ SET_VAR(sql_big_selects = ON) */ CAST(NULLIF(body, _ascii'') AS BINARY) FROM (
               SELECT ROUTINE_DEFINITION AS body FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA <> _ascii'sys'
               UNION ALL SELECT ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE()
               UNION ALL SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = DATABASE()) AS programs

@@ -30,11 +30,20 @@ public final class VariableCapture {
 
     /** {@code keys} are as {@link Settings} has them. */
     public static Map<String, String> read(Lease lease, List<String> keys) {
+        return read(lease, "SELECT ", keys);
+    }
+
+    /** As they are during a statement with this hint comment. */
+    public static Map<String, String> readUnder(String hints, Lease lease, List<String> keys) {
+        return read(lease, "SELECT " + hints + " ", keys);
+    }
+
+    private static Map<String, String> read(Lease lease, String select, List<String> keys) {
         // The first column is there for its type; the casts keep character_set_results from converting the rest.
         lease.send(keys.stream()
                 .map(key -> "%s, CAST(%<s AS BINARY), CAST(CHARSET(%<s) AS BINARY), CAST(COLLATION(%<s) AS BINARY)"
                         .formatted(Settings.reference(key)))
-                .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1")));
+                .collect(Collectors.joining(", ", select, " LIMIT 1")));
         Reply.Rows rows = lease.readRows();
         byte[] row = requireNonNull(rows.next());
         rows.drain();

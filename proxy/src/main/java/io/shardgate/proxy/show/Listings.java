@@ -1,7 +1,7 @@
 package io.shardgate.proxy.show;
 
-import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Execution;
+import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.metadata.ShardText;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.routing.binding.SystemTable;
@@ -31,7 +31,7 @@ public final class Listings {
         }
     }
 
-    public static OkPacket run(Execution execution, Show.Listing listing) {
+    public static OkPacket run(Execution execution, Show.Listing listing, Queries queries) {
         Tokens tokens = execution.tokens();
         Span filter = listing.filter();
         boolean like = !filter.isEmpty() && tokens.is(filter.from(), "LIKE");
@@ -49,7 +49,7 @@ public final class Listings {
                 "ORDER BY %s LIMIT %s) AS `%s`".formatted(source.order(), Long.MAX_VALUE, listing.subject()),
                 like || filter.isEmpty() ? SqlTemplate.EMPTY : SqlTemplate.of("WHERE", operand));
         execution.answer().addOrigin(new ListingColumns(execution, listing, source.schemaColumn() != null)::restore);
-        return DataStatements.run(execution.derive(query, execution.answer()));
+        return queries.run(execution.derive(query, execution.answer()));
     }
 
     private static String keyspace(Execution execution, Show.Listing listing) {

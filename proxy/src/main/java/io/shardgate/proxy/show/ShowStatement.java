@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.shardgate.proxy.dispatch.DataStatements;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.OwnResult;
+import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.shard.Lease;
@@ -36,17 +36,19 @@ import org.jspecify.annotations.Nullable;
 /** SHOW. */
 public final class ShowStatement {
     private final Execution execution;
+    private final Queries queries;
     private final Tokens tokens;
     private final VSchema vschema;
 
-    private ShowStatement(Execution execution) {
+    private ShowStatement(Execution execution, Queries queries) {
         this.execution = execution;
+        this.queries = queries;
         this.tokens = execution.tokens();
         this.vschema = execution.services().catalog().vschema();
     }
 
-    public static OkPacket run(Execution execution, Show show) {
-        return new ShowStatement(execution).run(show);
+    public static OkPacket run(Execution execution, Show show, Queries queries) {
+        return new ShowStatement(execution, queries).run(show);
     }
 
     private OkPacket run(Show show) {
@@ -54,7 +56,7 @@ public final class ShowStatement {
             refuseStoredFunctions();
         }
         return switch (show) {
-            case Show.Listing listing -> Listings.run(execution, listing);
+            case Show.Listing listing -> Listings.run(execution, listing, queries);
             case Show.OfObject object -> Descriptions.ofObject(execution, object);
             case Show.CreateDatabase database -> Descriptions.ofKeyspace(execution, database);
             case Show.Grants grants -> Descriptions.grants(execution);
@@ -127,7 +129,7 @@ public final class ShowStatement {
                 Stream.concat(Stream.of(heading), names.stream().skip(1)).collect(Collectors.joining(", "));
         String query = "SELECT %s FROM (VALUES %s) AS shown (%s) WHERE %s AND ("
                 .formatted(selected, values, String.join(", ", names), !rows.isEmpty());
-        return DataStatements.run(execution.derive(SqlTemplate.of(query, condition, ")"), execution.answer()));
+        return queries.run(execution.derive(SqlTemplate.of(query, condition, ")"), execution.answer()));
     }
 
     private OkPacket conditions(Show.Conditions show) {

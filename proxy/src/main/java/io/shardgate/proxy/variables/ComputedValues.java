@@ -21,6 +21,9 @@ import java.util.stream.IntStream;
 public final class ComputedValues {
     private static final Pattern STRING = Pattern.compile("_\\w+ x'(\\p{XDigit}*+)'");
 
+    /** The coercibility of values that take the connection's collation when they become text. */
+    private static final int OF_NUMBERS_AND_DATES = 5;
+
     private ComputedValues() {}
 
     public static List<String> of(Execution execution, List<SqlTemplate> expressions, Queries queries) {
@@ -37,7 +40,12 @@ public final class ComputedValues {
 
     /** A scratch variable that gets NULL keeps the collation of its last use. COLLATION doesn't run its argument. */
     private static String nullString(Execution execution, SqlTemplate expression, Queries queries) {
-        SqlTemplate question = SqlTemplate.of("CAST(COLLATION(", expression, ") AS BINARY)");
+        SqlTemplate question = SqlTemplate.of(
+                "CAST(IF(COERCIBILITY(",
+                expression,
+                ") = " + OF_NUMBERS_AND_DATES + ", @@collation_connection, COLLATION(",
+                expression,
+                ")) AS BINARY)");
         Matcher name = STRING.matcher(evaluate(execution, List.of(question), queries, new Answer(null, null))
                 .getFirst());
         return Optional.of(name)

@@ -3,6 +3,7 @@ package io.shardgate.proxy.variables;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.shardgate.proxy.execution.Admission;
 import io.shardgate.proxy.execution.Execution;
 import io.shardgate.proxy.locks.Queries;
 import io.shardgate.proxy.protocol.OkPacket;
@@ -168,11 +169,8 @@ public final class SetStatement {
     }
 
     private void requirePrivilege(SetVariables.Assignment assignment) {
-        if (assignment.target() == SetVariables.Target.SESSION_VARIABLE
-                && SystemVariables.isDenied(
-                        assignment.name(), execution.services().access().readOnly())) {
-            throw ErrorCode.NEEDS_PRIVILEGE.error(
-                    assignment.name(), session.client().user());
+        if (assignment.target() == SetVariables.Target.SESSION_VARIABLE) {
+            Admission.requireSettable(execution, assignment.name());
         }
     }
 

@@ -3,13 +3,11 @@ package io.shardgate.routing.exchange;
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.BoundQuery;
-import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.binding.OpaqueTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.Combination;
-import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Fragment;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.Site;
@@ -23,7 +21,6 @@ import io.shardgate.routing.syntax.Expr;
 import io.shardgate.routing.syntax.Query;
 import io.shardgate.routing.syntax.Span;
 import io.shardgate.vschema.Keyspace;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -134,26 +131,7 @@ public final class ExchangePlanner {
     /** The statement as any shard of the home keyspace can prepare it. */
     public static StagedPlan.Original original(BoundStatement statement, Keyspace home, List<Step> steps) {
         Splice text = statement.shardText();
-        List<StagedPlan.StandIn> standIns = new ArrayList<>();
-        CopyDefaults defaults = new CopyDefaults(statement.bindings());
-        for (BaseTable table : statement.bindings().tables()) {
-            if (!table.stored().shards().containsAll(home.shards())) {
-                CopyLayout layout = CopyLayout.like(
-                        table.schema(),
-                        "_shardgate_empty_" + standIns.size(),
-                        table.schema().columns());
-                List<CopyLayout.Column> columns =
-                        table.columns().stream().map(defaults::standIn).toList();
-                standIns.add(new StagedPlan.StandIn(table.stored().name(), layout.withColumns(columns)));
-                text.replace(table.source().span(), layout.table() + " AS " + SqlTemplate.quote(table.name()));
-            }
-        }
-        // An empty stand-in has no full-text index.
-        statement
-                .bindings()
-                .nodes()
-                .filter(node -> !standIns.isEmpty() && Functions.is(node, "MATCH"))
-                .forEach(match -> text.replace(match.span(), "NULLIF(0e0, 1e0)"));
+        List<StagedPlan.StandIn> standIns = StandIns.put(statement, home, text);
         boolean reshaped = steps.stream()
                 .anyMatch(step -> step instanceof Step.Exchange exchange
                         && exchange.copy().columns().getFirst().name().equals(Mover.columnName(0)));

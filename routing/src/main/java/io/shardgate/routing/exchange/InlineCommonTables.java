@@ -186,7 +186,7 @@ final class InlineCommonTables {
                 .anyMatch(query -> isInlined(query) && query.with().contains(definition(use)));
     }
 
-    private static String columnList(Query.CommonTable table) {
+    static String columnList(Query.CommonTable table) {
         return table.columns().isEmpty()
                 ? ""
                 : table.columns().stream().map(SqlTemplate::quote).collect(Collectors.joining(", ", "(", ")"));

@@ -7,9 +7,11 @@ import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.ColumnRef;
 import io.shardgate.routing.binding.Condition;
+import io.shardgate.routing.binding.QueryTable;
 import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.syntax.Expr;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.function.Function;
@@ -92,7 +94,18 @@ final class Workshop {
     /** The columns by which a join or subquery may look the relation's rows up. */
     List<ColumnRef> searched(Relation relation) {
         return relation.columns().stream()
-                .filter(column -> equalities().equalTo(column).size() > 1)
+                .filter(column ->
+                        equalities().equalTo(column).size() > 1 || (!settings.mayTestEarly() && isSearchedByIn(column)))
                 .toList();
+    }
+
+    private boolean isSearchedByIn(ColumnRef column) {
+        return bindings.blocks().stream()
+                .flatMap(Block::queryTables)
+                .filter(table -> table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
+                        && subquery.use() == Expr.Use.SET)
+                .flatMap(table -> table.query().arms().stream())
+                .flatMap(arm -> arm.outputs().stream())
+                .anyMatch(output -> column.equals(output.column()));
     }
 }

@@ -4,6 +4,7 @@ import io.shardgate.routing.catalog.Trigger;
 import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.TableName;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -13,6 +14,7 @@ import java.util.Set;
  * @param endangered the owned lookups whose entries it may change or delete
  * @param routines where it may run stored code
  * @param touchesSession whether it may read or change its connection's state in ways that its own text doesn't show
+ * @param settingHints the variables that its SET_VAR hints name, each with the hint comment
  */
 public record Footprint(
         Set<Use> uses,
@@ -20,7 +22,8 @@ public record Footprint(
         List<KeyspaceLookup> endangered,
         List<Routine> routines,
         boolean touchesSession,
-        Set<Firing> firings) {
+        Set<Firing> firings,
+        Map<String, String> settingHints) {
     /** A kind of change that it may make to a table's rows, which would fire the triggers for it. */
     public record Firing(TableName table, Trigger.Event event) {}
 
@@ -54,8 +57,7 @@ public record Footprint(
         uses = Set.copyOf(uses);
     }
 
-    /** For a statement that writes no table and hides nothing. */
-    public Footprint(Set<Use> uses, boolean namedLocks, List<KeyspaceLookup> endangered, List<Routine> routines) {
-        this(uses, namedLocks, endangered, routines, false, Set.of());
+    public Footprint withNamedLocks() {
+        return new Footprint(uses, true, endangered, routines, touchesSession, firings, settingHints);
     }
 }

@@ -49,7 +49,7 @@ public record ViewLiteral(String text, MysqlCollation collation, Set<Use> uses, 
         }
         if (bare) {
             throw ErrorCode.UNSUPPORTED.error(
-                    "a view with a SEPARATOR or ENUM that the session's character set lacks; use SET NAMES utf8mb4");
+                    "a view with a SEPARATOR, ENUM or JSON path that the session's character set lacks; use SET NAMES utf8mb4");
         }
         boolean competes = uses.contains(Use.COMPETES);
         boolean prevails = competes && prevailsOver(reader);

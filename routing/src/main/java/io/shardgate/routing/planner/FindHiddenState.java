@@ -30,7 +30,9 @@ final class FindHiddenState {
     static boolean in(BoundStatement statement) {
         Catalog catalog = statement.catalog();
         Tokens tokens = statement.tokens();
+        // A stored function may be named like one of MySQL's, and then "sum (1)" calls it and "sum(1)" doesn't.
         return !FindRoutines.in(statement).isEmpty()
+                || !statement.functionKeyspaces().isEmpty()
                 || statement.writtenTables().stream().anyMatch(table -> firesTouchingTrigger(table.schema(), catalog))
                 || statement.bindings().tables().stream()
                         .flatMap(table -> withUnderlying(table.schema(), catalog))

@@ -4,6 +4,7 @@ import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.catalog.TableSchema;
 import io.shardgate.routing.catalog.Trigger;
+import io.shardgate.routing.hints.HintParser;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.syntax.Dml;
@@ -37,7 +38,13 @@ final class Footprints {
                 .flatMap(table -> table.stored().ownedLookupsHeld(statement.catalog()).stream())
                 .toList();
         return new Footprint(
-                uses, false, endangered, FindRoutines.in(statement), FindHiddenState.in(statement), firings(statement));
+                uses,
+                false,
+                endangered,
+                FindRoutines.in(statement),
+                FindHiddenState.in(statement),
+                firings(statement),
+                HintParser.settings(statement.tokens()));
     }
 
     private static Set<Footprint.Firing> firings(BoundStatement statement) {

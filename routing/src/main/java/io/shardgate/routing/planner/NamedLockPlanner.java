@@ -2,7 +2,6 @@ package io.shardgate.routing.planner;
 
 import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.binding.Functions;
-import io.shardgate.routing.plan.Footprint;
 import io.shardgate.routing.plan.Holes;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.route.Location;
@@ -13,7 +12,6 @@ import io.shardgate.routing.syntax.Expr;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** Sends GET_LOCK and its kin to the one shard on which all proxies keep named locks. */
 final class NamedLockPlanner {
@@ -63,7 +61,7 @@ final class NamedLockPlanner {
                 keyspace.shards().getFirst(),
                 List.of(),
                 List.of(),
-                new Footprint(Set.of(), true, List.of(), FindRoutines.in(statement)),
+                Footprints.of(statement).withNamedLocks(),
                 null));
     }
 }

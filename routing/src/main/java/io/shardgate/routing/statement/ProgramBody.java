@@ -111,7 +111,13 @@ public final class ProgramBody {
                 || (tokens.is(index + 1, "(")
                         && !positions.isTable(index)
                         && (ABOUT_THE_LAST_STATEMENT.contains(tokens.word(index))
+                                || isSpacedName(index)
                                 || !BuiltInFunctions.isNamedAt(tokens, index)));
+    }
+
+    /** With a space before its parenthesis, SUM and its like name a stored function. */
+    private boolean isSpacedName(int index) {
+        return tokens.isName(index) && tokens.start(index + 1) > tokens.end(index);
     }
 
     /** Its body is a string after AS, which in SQL could only be an alias in a select list. */

@@ -1,0 +1,91 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.protocol.OkPacket;
+import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.shard.VariableCapture;
+import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.state.Settings;
+import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.lexer.Dialect;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * A SET_VAR hint holds for the one query that carries it. A statement that takes several queries, or the proxy's own
+ * work, therefore runs with its hints as the session's settings.
+ */
+public final class HintedSettings {
+    /** The variables that a hint can set and that can change a statement's outcome. */
+    private static final Set<String> DECISIVE = Set.of(
+            "auto_increment_increment",
+            "auto_increment_offset",
+            "cte_max_recursion_depth",
+            "div_precision_increment",
+            "foreign_key_checks",
+            "group_concat_max_len",
+            "max_points_in_geometry",
+            "max_sort_length",
+            Settings.SQL_MODE,
+            "sql_safe_updates",
+            "sql_select_limit",
+            "time_zone",
+            Settings.TIMESTAMP,
+            "unique_checks",
+            "windowing_use_high_precision");
+
+    /** No session may have these, as they don't follow it from connection to connection. */
+    private static final Set<String> ONLY_ON_ONE_SHARD = Set.of("insert_id", "sql_auto_is_null");
+
+    private HintedSettings() {}
+
+    public static OkPacket apply(Planning.Planned planned, Function<Planning.Planned, OkPacket> statement) {
+        Map<String, String> hints = planned.shard() == null ? decisiveHints(planned) : Map.of();
+        if (hints.isEmpty()) {
+            return statement.apply(planned);
+        }
+        Execution execution = planned.execution();
+        SessionState session = execution.session();
+        Dialect dialect = session.dialect();
+        Map<String, String> before = hints.keySet().stream()
+                .collect(Collectors.toMap(
+                        name -> name, name -> session.settings().get(name).orElse("DEFAULT")));
+        session.setSettings(session.settings().with(values(execution, hints)));
+        try {
+            if (!session.dialect().equals(dialect)) {
+                throw ErrorCode.UNSUPPORTED.error(
+                        "a SET_VAR hint across shards whose sql_mode changes how SQL is read");
+            }
+            return statement.apply(Planning.plan(execution));
+        } finally {
+            session.setSettings(session.settings().with(before));
+        }
+    }
+
+    private static Map<String, String> decisiveHints(Planning.Planned planned) {
+        Map<String, String> hints = new HashMap<>(planned.routed().footprint().settingHints());
+        for (String name : hints.keySet()) {
+            if (ONLY_ON_ONE_SHARD.contains(name)) {
+                throw ErrorCode.UNSUPPORTED.error("SET_VAR(" + name + ") across shards");
+            }
+        }
+        hints.keySet().retainAll(DECISIVE);
+        return hints;
+    }
+
+    /** MySQL converts the values, and passes over a hint that it can't use. */
+    private static Map<String, String> values(Execution execution, Map<String, String> hints) {
+        Transactions transactions = execution.transactions();
+        Lease lease = transactions.borrow(transactions.anyShard(execution.someKeyspace()));
+        Map<String, String> values = new HashMap<>();
+        hints.keySet().stream()
+                .collect(Collectors.groupingBy(hints::get))
+                .forEach((comment, names) -> values.putAll(VariableCapture.readUnder(comment, lease, names)));
+        // A hinted timestamp outlasts its query, so the connection must be known to have it.
+        lease.use(lease.settings().with(values)).flush();
+        return values;
+    }
+}
