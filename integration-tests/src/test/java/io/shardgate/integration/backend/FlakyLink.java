@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Relays connections to a server, and fails those that are established as a firewall might, while new ones work. */
-final class FlakyLink implements AutoCloseable {
-    private final Endpoint server;
+public final class FlakyLink implements AutoCloseable {
+    private volatile Endpoint server;
     private final ServerSocket listener = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
     private final List<Pair> pairs = new CopyOnWriteArrayList<>();
     private volatile boolean refusing;
@@ -27,7 +27,7 @@ final class FlakyLink implements AutoCloseable {
         }
     }
 
-    FlakyLink(Endpoint server) throws IOException {
+    public FlakyLink(Endpoint server) throws IOException {
         this.server = server;
         Thread.startVirtualThread(() -> {
             while (!listener.isClosed()) {
@@ -36,7 +36,7 @@ final class FlakyLink implements AutoCloseable {
         });
     }
 
-    Endpoint endpoint() {
+    public Endpoint endpoint() {
         return new Endpoint(Endpoint.LOOPBACK, listener.getLocalPort(), server.user(), server.password());
     }
 
@@ -49,6 +49,11 @@ final class FlakyLink implements AutoCloseable {
     void resetNearEnds() {
         silence();
         pairs.forEach(pair -> close(pair.near));
+    }
+
+    /** As a balancer or a change in DNS would: the established connections stay where they are. */
+    public void sendNewTo(Endpoint other) {
+        server = other;
     }
 
     void refuseNew(boolean refuse) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.shardgate.integration.backend.FlakyLink;
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.ConfigFile;
@@ -17,8 +18,10 @@ import io.shardgate.proxy.control.Finding;
 import io.shardgate.proxy.control.placement.Adoption;
 import io.shardgate.proxy.control.placement.PlacementCheck;
 import io.shardgate.proxy.control.replica.ReplicationFilters;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -219,31 +222,48 @@ class ServerVettingTest {
     }
 
     @Test
-    void aReplicasReplicaIsKnownByItsHeartbeats() {
+    void aReplicasReplicaIsKnownByItsHeartbeatsAndFollowedWhenItTakesTheAddress() throws IOException {
         try (MysqlServer middle = Servers.startDurable();
                 MysqlServer last = Servers.startDurable();
+                FlakyLink link = new FlakyLink(own.endpoint());
                 Ledger ledger = new Ledger(shared, own.endpoint()).filled()) {
             middle.replicate(own);
             last.replicate(middle);
-            ConfigFile config = ledger.config()
+            catchUp(last);
+            ConfigFile config = ledger.withHigh(link.endpoint(), ledger.high)
                     .set(
                             "keyspaces.ledger.shards.80-.replicas",
                             List.of(last.endpoint().address()));
             String noted = "SELECT 1 FROM replicas WHERE replica_uuid = CONVERT(@@server_uuid USING ascii)";
-            assertThat(Polling.until(
-                            () -> !own.endpoint().column("", "SHOW REPLICAS").isEmpty(), SOON))
-                    .isTrue();
             Proxy proxy = Ledger.start(config);
             try (proxy) {
-                assertThat(Polling.until(
-                                () -> catchThrowable(() -> last.endpoint()
-                                                .column("_shardgate", noted)
-                                                .getFirst())
-                                        == null,
-                                SOON))
+                assertThat(soonSucceeds(() ->
+                                last.endpoint().column("_shardgate", noted).getFirst()))
                         .isTrue();
+                assertThat(Ledger.count(config)).isEqualTo(Ledger.ROWS);
+
+                own.endpoint().execute("", "SET GLOBAL super_read_only = ON");
+                catchUp(last);
+                last.endpoint().execute("", "STOP REPLICA", "RESET REPLICA ALL", "SET GLOBAL read_only = OFF");
+                link.sendNewTo(last.endpoint());
+
+                assertThat(soonSucceeds(() -> config.listener().execute("ledger", "DELETE FROM entry WHERE id = 4")))
+                        .isTrue();
+                assertThat(Ledger.count(config)).isEqualTo(Ledger.ROWS - 1);
+            } finally {
+                own.endpoint().execute("", "SET GLOBAL read_only = OFF");
             }
         }
+    }
+
+    private static void catchUp(MysqlServer replica) {
+        String executed = own.endpoint().column("", "SELECT @@gtid_executed").getFirst();
+        assertThat(replica.endpoint().column("", "SELECT WAIT_FOR_EXECUTED_GTID_SET('" + executed + "', 60)"))
+                .containsExactly("0");
+    }
+
+    private static boolean soonSucceeds(ThrowingCallable attempt) {
+        return Polling.until(() -> catchThrowable(attempt) == null, SOON);
     }
 
     private static ConfigFile asLimited(ConfigFile config) {

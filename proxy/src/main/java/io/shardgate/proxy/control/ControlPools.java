@@ -64,7 +64,7 @@ public final class ControlPools implements AutoCloseable {
     }
 
     /** A connection outside the pool, on which the login and each statement may take this long. */
-    Connection connectUnpooled(Server server, Duration timeout) throws SQLException {
+    public Connection connectUnpooled(Server server, Duration timeout) throws SQLException {
         return connector.connect(server, timeout);
     }
 

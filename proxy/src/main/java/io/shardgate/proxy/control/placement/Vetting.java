@@ -41,6 +41,7 @@ public final class Vetting implements ControlPools.Gate {
     private static final Duration WATCH_INTERVAL = Duration.ofSeconds(1);
     private static final Duration SIGHTING_INTERVAL = Duration.ofMinutes(1);
     private static final Duration LAST_SIGHTING_LIMIT = Duration.ofSeconds(1);
+    private static final String REPLACED = "it has restarted, or another server answers at its address";
 
     private final Config config;
     private final Topology topology;
@@ -155,7 +156,7 @@ public final class Vetting implements ControlPools.Gate {
             if (run.equals(passed.get(server))) {
                 return false;
             }
-            withdraw(server, "it has restarted, or another server answers at its address");
+            withdraw(server, REPLACED);
             return !isFreshlyRefused(server);
         });
         if (!run.equals(passed.get(server))) {
@@ -195,6 +196,11 @@ public final class Vetting implements ControlPools.Gate {
     }
 
     private void judge(Survey survey, ControlPools pools) {
+        survey.runs().forEach((server, run) -> {
+            if (!run.equals(passed.get(server))) {
+                withdraw(server, REPLACED);
+            }
+        });
         Recognition recognition = new Recognition(topology, survey, remembered, pools);
         Map<Server, SqlError> refusals = recognition.refusals();
         refusals.forEach((server, error) -> refuse(server, String.valueOf(error.getMessage())));
@@ -255,11 +261,15 @@ public final class Vetting implements ControlPools.Gate {
 
     private void watch(Server server, ControlPools pools) {
         try {
-            if (!runAt(server, pools).equals(passed.get(server))) {
-                // Connections that are open may still lead to the server that had the address before.
-                pools.renew(server);
-                pass(server, runAt(server, pools));
-            } else if (unrecorded.contains(server) && isWritable(server, pools)) {
+            String run;
+            boolean writable;
+            try (Connection connection = pools.connect(server)) {
+                run = ServerThreads.runOf(connection);
+                writable = !Jdbc.isReadOnly(connection);
+            }
+            if (!writable || !run.equals(passed.get(server))) {
+                followAddress(server, run, pools);
+            } else if (unrecorded.contains(server)) {
                 review();
             }
         } catch (SQLException e) {
@@ -267,15 +277,16 @@ public final class Vetting implements ControlPools.Gate {
         }
     }
 
-    private static String runAt(Server server, ControlPools pools) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return ServerThreads.runOf(connection);
+    /** Open connections may still lead to the server that had the address before, so only a new one can tell. */
+    private void followAddress(Server server, String pooledRun, ControlPools pools) throws SQLException {
+        String run;
+        try (Connection connection =
+                pools.connectUnpooled(server, config.control().connectTimeout())) {
+            run = ServerThreads.runOf(connection);
         }
-    }
-
-    private static boolean isWritable(Server server, ControlPools pools) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return !Jdbc.isReadOnly(connection);
+        if (!run.equals(pooledRun)) {
+            pools.renew(server);
         }
+        pass(server, run);
     }
 }
