@@ -27,7 +27,6 @@ import org.slf4j.LoggerFactory;
 public final class ControlPlane implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ControlPlane.class);
     private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
-    private static final int UNKNOWN_THREAD = 1094;
     private static final int COLUMNS_PER_INTERVAL = 1000;
 
     private final Topology topology;
@@ -159,25 +158,10 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    public void killConnection(Shard shard, long threadId) {
-        kill(shard, primary(shard), "CONNECTION", threadId);
-    }
-
     @Override
     public void close() {
         background.shutdownNow();
         pools.close();
-    }
-
-    /** {@code what} is QUERY or CONNECTION. A connection that is gone needs no stopping. */
-    public void kill(Shard shard, Server server, String what, long threadId) {
-        try (Connection connection = pools.connect(server)) {
-            Jdbc.execute(connection, "KILL " + what + " " + threadId);
-        } catch (SQLException e) {
-            if (e.getErrorCode() != UNKNOWN_THREAD) {
-                throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
-            }
-        }
     }
 
     private ServerFacts meetServers() {
