@@ -23,12 +23,15 @@ class RelevanceTest {
           link: {column_vindexes: [{column: id, name: by_id}]}
           spread: {column_vindexes: [{column: id, name: by_id}]}
           copied: {type: reference}
+          keyless: {type: reference}
         """)
             .with(
                     "CREATE TABLE link (id INT PRIMARY KEY, page INT, word VARCHAR(9))",
                     "INSERT INTO link VALUES (1, 2, 'tulip'), (2, 3, 'x'), (3, 99, 'y'), (4, 1, 'z'), (5, 4, 'z')",
                     "CREATE TABLE whole" + DEFINITION,
                     "INSERT INTO whole" + ROWS,
+                    "CREATE TABLE keyless" + DEFINITION.replace(" PRIMARY KEY", ""),
+                    "INSERT INTO keyless" + ROWS + ", (1, 0, 'tulip')",
                     "CREATE TABLE copied" + DEFINITION,
                     "INSERT INTO copied" + ROWS,
                     "CREATE TABLE spread" + DEFINITION,
@@ -104,7 +107,7 @@ class RelevanceTest {
                 "UPDATE link JOIN $T ON t.id = page SET hits = 7 WHERE $B OR link.id = 2"
             })
     void writesSearchToo(String sql, Twin twin) {
-        for (String table : new String[] {"whole", "copied"}) {
+        for (String table : new String[] {"whole", "copied", "keyless"}) {
             twin.assertAllSame("BEGIN", on(table, sql), "SELECT * FROM link", "SELECT * FROM " + table, "ROLLBACK");
         }
     }

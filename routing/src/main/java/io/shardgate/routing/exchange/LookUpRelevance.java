@@ -7,7 +7,6 @@ import io.shardgate.routing.binding.BaseTable;
 import io.shardgate.routing.binding.Bindings;
 import io.shardgate.routing.binding.Block;
 import io.shardgate.routing.binding.Condition;
-import io.shardgate.routing.catalog.IndexSchema;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.splice.Splice;
 import io.shardgate.routing.splice.SqlTemplate;
@@ -23,8 +22,7 @@ final class LookUpRelevance {
     static Optional<Plan.Rewrite> apply(BoundStatement statement) {
         Splice text = statement.clientText();
         for (BaseTable table : statement.writtenTables()) {
-            if ((table.isSharded() || table.isReference())
-                    && table.schema().primaryKey().isPresent()) {
+            if (table.isSharded() || table.isReference()) {
                 Relevance.searching(table, statement.bindings()).stream()
                         .filter(match -> !filtersAlone(match, table, statement.bindings()))
                         .forEach(match -> text.replace(match.span(), lookUp(match, table, statement)));
@@ -47,12 +45,10 @@ final class LookUpRelevance {
     private static SqlTemplate lookUp(Expr match, BaseTable table, BoundStatement statement) {
         List<String> keys = new ArrayList<>();
         List<String> sameRow = new ArrayList<>();
-        for (IndexSchema.Part part : table.schema().primaryKey().orElseThrow().parts()) {
-            String column =
-                    table.column(requireNonNull(part.column())).orElseThrow().qualified();
+        for (String column : keyOf(match, table, statement.bindings())) {
             String name = "_shardgate_key_" + keys.size();
             keys.add(column + " AS " + name);
-            sameRow.add(name + " = " + column);
+            sameRow.add(name + " <=> " + column);
         }
         Splice text = statement.clientText();
         // With a LIMIT MySQL stores the derived table, and only then may a write read its own table.
@@ -62,6 +58,20 @@ final class LookUpRelevance {
                 "FROM",
                 text.text(table.source().span()),
                 "LIMIT " + Long.MAX_VALUE + ") AS _shardgate_scores WHERE " + String.join(" AND ", sameRow)
-                        + "), 0e0)");
+                        + " LIMIT 1), 0e0)");
+    }
+
+    /** Without a primary key the searched text serves, as rows with the same text have the same relevance. */
+    private static List<String> keyOf(Expr match, BaseTable table, Bindings bindings) {
+        return table.schema()
+                .primaryKey()
+                .map(key -> key.parts().stream()
+                        .map(part -> table.column(requireNonNull(part.column()))
+                                .orElseThrow()
+                                .qualified()))
+                .orElseGet(() -> Relevance.columnsOf(match).stream()
+                        .map(name ->
+                                "CAST(" + bindings.column(name).orElseThrow().qualified() + " AS BINARY)"))
+                .toList();
     }
 }
