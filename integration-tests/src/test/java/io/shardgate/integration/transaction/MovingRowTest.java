@@ -28,17 +28,22 @@ class MovingRowTest {
                     sharded: true
                     vindexes:
                       by_tenant: {type: hash}
+                      by_tag: {type: consistent_lookup, owner: tagged, params: {table: tags, from: tag, to: keyspace_id}}
                       by_id: {type: consistent_lookup_unique, owner: indexed, params: {table: ids, from: id, to: keyspace_id}}
                     tables:
                       ticket: {column_vindexes: [{column: tenant, name: by_tenant}]}
                       trusted: {column_vindexes: [{column: tenant, name: by_tenant}], guaranteed_unique: [PRIMARY]}
                       indexed: {column_vindexes: [{column: tenant, name: by_tenant}, {column: id, name: by_id}]}
+                      tagged: {column_vindexes: [{column: tenant, name: by_tenant}, {column: tag, name: by_tag}]}
+                      tags: {column_vindexes: [{column: tag, name: by_tenant}]}
                       ids: {column_vindexes: [{column: id, name: by_tenant}]}
                       copy: {column_vindexes: [{column: id, name: by_tenant}]}
                     """)
             .with(
                     "CREATE TABLE ticket (id INT PRIMARY KEY, tenant INT, hits INT)",
                     "CREATE TABLE ids (id INT PRIMARY KEY, keyspace_id VARBINARY(16))",
+                    "CREATE TABLE tags (tag INT, keyspace_id VARBINARY(16), PRIMARY KEY (tag, keyspace_id))",
+                    "CREATE TABLE tagged (id INT PRIMARY KEY, tenant INT, hits INT, tag INT, KEY (tag))",
                     "CREATE TABLE trusted (id INT PRIMARY KEY, tenant INT, hits INT)",
                     "CREATE TABLE indexed (id INT PRIMARY KEY, tenant INT, hits INT)",
                     "CREATE TABLE copy (id INT PRIMARY KEY)"));
@@ -103,6 +108,24 @@ class MovingRowTest {
             mover.run("INSERT INTO " + table + " VALUES (7, 1, 0)", "COMMIT");
             assertThat(waiting.join()).isZero();
             assertThat(waiter.number("SELECT SUM(hits) FROM " + table)).isEqualTo(5);
+        }
+    }
+
+    /** Its entry in the lookup moves too, in one of these to a place that the search has passed. */
+    @ParameterizedTest
+    @CsvSource({"4, 1", "1, 4"})
+    void findsARowByALookupThatIsNotUnique(int from, int to) {
+        CLUSTER.proxy()
+                .execute("moving", "DELETE FROM tagged", "INSERT INTO tagged VALUES (7, %d, 0, 5)".formatted(from));
+        try (Client mover = new Client(otherProxy, "moving")
+                        .run(READ_COMMITTED, "BEGIN", "DELETE FROM tagged WHERE tenant = " + from);
+                Client waiter = new Client(CLUSTER.proxy(), "moving").run(READ_COMMITTED, "BEGIN")) {
+            CompletableFuture<Integer> waiting = waiter.start("UPDATE tagged SET hits = 1 WHERE tag = 5");
+            Waits.await(CLUSTER, 1);
+            mover.run("INSERT INTO tagged VALUES (7, %d, 0, 5)".formatted(to), "COMMIT");
+            assertThat(waiting.join()).isZero();
+            assertThat(waiter.number("SELECT SUM(hits) FROM tagged")).isOne();
+            waiter.run("COMMIT");
         }
     }
 

@@ -46,18 +46,21 @@ public final class LookedUp {
         return routes.stream()
                 .flatMap(route -> route.lookups().stream())
                 .filter(route ->
-                        access == Effects.Access.READ || canLock(route.key().lookup(), execution.tokens(), access))
+                        access == Effects.Access.READ || canLock(route.key().lookup(), execution, access))
                 .filter(route -> execution.lookups().isComplete(route.key(), access))
                 .toList();
     }
 
     /**
      * A locking statement sees the latest rows, so only a locking read of the lookup agrees with it. That is no use
-     * where it mustn't wait, or where some of its tables are read from the snapshot.
+     * where it mustn't wait, or where some of its tables are read from the snapshot. And without gap locks, one of a
+     * value's many entries can move to where the read has already been.
      */
-    private static boolean canLock(LookupVindex lookup, Tokens tokens, Effects.Access access) {
+    private static boolean canLock(LookupVindex lookup, Execution execution, Effects.Access access) {
+        Tokens tokens = execution.tokens();
 
         return lookup.readLock() != LookupVindex.ReadLock.NONE
+                && (lookup.unique() || execution.transactions().locksGaps())
                 && (selects(tokens) <= 1 || access == Effects.Access.WRITE)
                 && IntStream.range(0, tokens.count())
                         .noneMatch(index ->
