@@ -35,7 +35,8 @@ final class Episode {
     private Map<Table, List<String>> rows = Map.of();
     private long highestId;
     private Table written;
-    /** Forgets what the last step was to define. */
+    private boolean lastInsertIdIsUndefined;
+    /** Forgets what the last step was to define or set. */
     private Runnable onFailure = () -> {};
 
     /** {@code highestId} is at least every AUTO_INCREMENT counter. */
@@ -69,6 +70,10 @@ final class Episode {
         rows = stored;
         written = null;
         onFailure = () -> {};
+        if (lastInsertIdIsUndefined) {
+            lastInsertIdIsUndefined = false;
+            return Step.of(Kind.SETTING, "DO LAST_INSERT_ID(0)");
+        }
         int roll = dice.between(0, 199);
         if (roll < 148) {
             written = dice.of(List.copyOf(tables.values()));
@@ -142,6 +147,7 @@ final class Episode {
                 : roll < 54
                         ? insertions.set()
                         : roll < 76 ? insertions.select() : Loads.load(dice, table, generatesIds, shardsReadFiles);
+        onFailure = () -> lastInsertIdIsUndefined = generatesIds;
         if (generatesIds && step.kind() != Kind.INSERT_SET) {
             withKnownCounter.remove(table);
         }

@@ -54,6 +54,7 @@ class TransactionConditionsTest {
         twin.assertSameError("UPDATE scratch JOIN item USING (id) SET scratch.id = k", 1792);
         twin.assertSameError("DELETE item, scratch FROM item JOIN scratch USING (id)", 1792);
         twin.assertSameError("DELETE FROM item WHERE id = 1", 1792);
+        twin.assertSameError("DELETE FROM item WHERE id IN (SELECT k FROM item)", 1792);
         twin.assertSameError("SELECT * FROM counted FOR UPDATE", 1792);
         twin.assertAllSame("COMMIT", "TABLE scratch");
     }

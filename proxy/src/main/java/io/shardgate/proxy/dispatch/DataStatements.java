@@ -77,7 +77,7 @@ public final class DataStatements {
         Execution execution = planned.execution();
         Effects effects = planned.routed().effects();
         execution.transactions().expect(effects);
-        if (execution.isReadOnly() && writesOnlyTemporaryTables(planned)) {
+        if (execution.transactions().isReadOnly() && writesOnlyTemporaryTables(planned)) {
             execution.transactions().expectOnlyTemporaryWrites();
         }
         StoredCode.admit(planned);

@@ -6,7 +6,6 @@ import io.shardgate.proxy.metrics.Measurement;
 import io.shardgate.proxy.protocol.FieldType;
 import io.shardgate.proxy.protocol.OkPacket;
 import io.shardgate.proxy.protocol.Parameter;
-import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.proxy.state.Diagnostics;
 import io.shardgate.proxy.state.SessionState;
@@ -110,13 +109,6 @@ public final class Execution implements Arguments.Environment, Rendering.Executi
 
     public void warn(SqlError condition) {
         answer.raise(Diagnostics.of(List.of(Warning.of(Warning.WARNING, condition, session.resultCharset()))));
-    }
-
-    /** Whether the statement's transaction is READ ONLY. */
-    public boolean isReadOnly() {
-        return transactions.isOpen()
-                ? (transactions.statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0
-                : session.readOnly();
     }
 
     /** The keyspace of that name, or without one the statement's own. */

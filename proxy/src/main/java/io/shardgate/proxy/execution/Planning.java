@@ -47,9 +47,9 @@ public final class Planning {
             Catalog catalog = execution.services().catalog();
             Plan.Routed routed = (Plan.Routed) first(execution);
             Shard shard = execution.shardOf(routed.location());
+            refuseAsOpeningTablesWould(original, rewrites, routed, shard == null);
             SpreadPlan spread =
                     shard == null ? spread(execution, execution.session().joinSettings()) : null;
-            refuseWhatRewritingHides(original, rewrites, spread != null);
             if (spread instanceof Plan.Rewrite rewrite) {
                 execution = apply(rewrite, execution, rewrites);
             } else if (!copiesRows(spread)
@@ -62,12 +62,16 @@ public final class Planning {
         }
     }
 
-    private static void refuseWhatRewritingHides(Execution original, List<Plan.Rewrite> rewrites, boolean spreads) {
-        if (rewrites.stream().anyMatch(Plan.Rewrite::forUpdate) && original.isReadOnly()) {
-            throw ErrorCode.READ_ONLY_TRANSACTION.error();
-        }
+    /** MySQL finds these faults before any other, and copies or a rewritten statement would hide them. */
+    private static void refuseAsOpeningTablesWould(
+            Execution original, List<Plan.Rewrite> rewrites, Plan.Routed routed, boolean spreads) {
         if (spreads && !original.session().temporaryTables().isEmpty()) {
             Planner.bind(original.tokens(), original.planningContext()).refuseReopenedTables();
+        }
+        boolean writesStored = spreads && !routed.footprint().firings().isEmpty();
+        if (original.transactions().isReadOnly()
+                && (writesStored || rewrites.stream().anyMatch(Plan.Rewrite::forUpdate))) {
+            throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
     }
 
