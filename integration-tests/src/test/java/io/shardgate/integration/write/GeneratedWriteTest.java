@@ -126,6 +126,16 @@ class GeneratedWriteTest {
                 "DROP TEMPORARY TABLE far.alike, far.filled");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO one (id, k) VALUES (20, 0), (23, (SELECT MAX(id) FROM near.copied))",
+                "INSERT INTO one SET id = 20, k = (SELECT MAX(near.copied.id) FROM copied)"
+            })
+    void aRowNamesAReferenceTableWithItsKeyspace(String write, Twin twin) {
+        assertSameWithTables(twin, write);
+    }
+
     @Test
     void anInsertedQueryMayHaveHighPriority(Twin twin) {
         assertSameWithTables(twin, "INSERT INTO one (id) SELECT HIGH_PRIORITY id + 20 FROM two");

@@ -77,7 +77,7 @@ public final class DataStatements {
         Execution execution = planned.execution();
         Effects effects = planned.routed().effects();
         execution.transactions().expect(effects);
-        if (execution.transactions().isReadOnly() && writesOnlyTemporaryTables(planned)) {
+        if (effects.access().compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && writesOnlyTemporaryTables(planned)) {
             execution.transactions().expectOnlyTemporaryWrites();
         }
         StoredCode.admit(planned);

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.execution;
 
 import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.protocol.ServerStatus;
 import io.shardgate.proxy.shard.Lease;
 import io.shardgate.routing.analysis.TypeOracle;
 import io.shardgate.routing.binding.MissingTable;
@@ -69,7 +70,7 @@ public final class Planning {
             Planner.bind(original.tokens(), original.planningContext()).refuseReopenedTables();
         }
         boolean writesStored = spreads && !routed.footprint().firings().isEmpty();
-        if (original.transactions().isReadOnly()
+        if ((original.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0
                 && (writesStored || rewrites.stream().anyMatch(Plan.Rewrite::forUpdate))) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }

@@ -50,6 +50,9 @@ final class Inserts {
                 .anyMatch(other -> !Colocation.isReplicated(other, table.keyspace()))) {
             return Optional.of("it reads other shards");
         }
+        if (!(insert.rows() instanceof Dml.QueryRows) && needsRespelling(write, rows(insert))) {
+            return Optional.of("its rows have names that a shard doesn't know");
+        }
         if (target.isSharded() && target.placement() == null) {
             return Optional.of("a lookup vindex places its rows");
         }
@@ -70,11 +73,7 @@ final class Inserts {
         WriteTarget target = write.target(table);
         List<ColumnSchema> columns = columns(insert, table);
         Splice splice = write.statement.shardText();
-        Span rows = insert.rows() instanceof Dml.AssignedRow(List<Dml.Assignment> assignments)
-                ? new Span(
-                        assignments.getFirst().column().span().from(),
-                        assignments.getLast().value().to())
-                : ((Dml.ValueRows) insert.rows()).span();
+        Span rows = rows(insert);
         splice.replace(rows, new Holes.ShardRows());
         if (target.id() != null && !columns.contains(target.id()) && insert.rows() instanceof Dml.ValueRows) {
             String names = Stream.concat(columns.stream(), Stream.of(target.id()))
@@ -84,6 +83,20 @@ final class Inserts {
         }
         return new WritePlan.SplitInsert(
                 target, write.conflicts(), splice.statement(), rows, assigned(insert), columns, otherwise);
+    }
+
+    private static Span rows(Dml.Insert insert) {
+        return insert.rows() instanceof Dml.AssignedRow(List<Dml.Assignment> assignments)
+                ? new Span(
+                        assignments.getFirst().column().span().from(),
+                        assignments.getLast().value().to())
+                : ((Dml.ValueRows) insert.rows()).span();
+    }
+
+    /** Each shard is sent its rows just as the client wrote them. */
+    private static boolean needsRespelling(Write write, Span rows) {
+        Splice untouched = new Splice(write.statement.tokens().count());
+        return !write.statement.shardText().text(rows).equals(untouched.text(rows));
     }
 
     private static Optional<String> whyNotReadable(Write write, Dml.Insert insert) {
