@@ -10,7 +10,7 @@ public final class ShardUnavailable extends SqlError {
 
     private final String shard;
 
-    ShardUnavailable(String shard, @Nullable String reason) {
+    public ShardUnavailable(String shard, @Nullable String reason) {
         this(shard, ErrorCode.SHARD_UNAVAILABLE.error(shard, String.valueOf(reason)));
     }
 

@@ -2,6 +2,7 @@ package io.shardgate.proxy.control;
 
 import static java.util.stream.Collectors.joining;
 
+import io.shardgate.proxy.backend.ShardUnavailable;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
@@ -127,7 +128,7 @@ public final class ControlPlane implements AutoCloseable {
                 meet(server);
             }
         } catch (SQLException e) {
-            throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
+            throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
         }
     }
 
@@ -136,7 +137,7 @@ public final class ControlPlane implements AutoCloseable {
         try {
             gate.pass(primary(shard), run);
         } catch (SQLException e) {
-            throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
+            throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
         }
     }
 
