@@ -107,7 +107,7 @@
                   <resource>META-INF/io.netty.versions.properties</resource>
                 </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>io.shardgate.proxy.cli.Main</mainClass>
+                  <mainClass>io.shardgate.proxy.app.cli.Main</mainClass>
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>

@@ -4,6 +4,7 @@ import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,8 +14,10 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,7 +32,7 @@ class LayeringTest {
     void seesAllModules() {
         assertThat(PRODUCT)
                 .extracting(type -> type.getPackageName())
-                .contains("io.shardgate.vschema", "io.shardgate.routing.parser", "io.shardgate.proxy.control");
+                .contains("io.shardgate.vschema", "io.shardgate.routing.sql.parser", "io.shardgate.proxy.cluster");
     }
 
     @Test
@@ -39,10 +42,36 @@ class LayeringTest {
 
     @ParameterizedTest
     @CsvSource({
-        "net.sf.jsqlparser, routing.parser",
+        "routing, error sql semantics plan planner",
+        "proxy, support mysql config cluster session transaction execution statement handler app"
+    })
+    void aGroupUsesOnlyThoseBeforeIt(String module, String order) {
+        List<String> groups = Stream.of(order.split(" "))
+                .map(group -> "io.shardgate.%s.%s..".formatted(module, group))
+                .toList();
+        classes()
+                .that()
+                .resideInAPackage("io.shardgate." + module + "..")
+                .should()
+                .resideInAnyPackage(groups.toArray(String[]::new))
+                .check(PRODUCT);
+        for (int index = 0; index < groups.size() - 1; index++) {
+            noClasses()
+                    .that()
+                    .resideInAPackage(groups.get(index))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(groups.subList(index + 1, groups.size()).toArray(String[]::new))
+                    .check(PRODUCT);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "net.sf.jsqlparser, routing.sql.parser",
         "org.yaml.snakeyaml, vschema.yaml",
-        "picocli, proxy.cli",
-        "com.sun.net.httpserver, proxy.admin"
+        "picocli, proxy.app.cli",
+        "com.sun.net.httpserver, proxy.app.admin"
     })
     void aLibraryStaysBehindItsOwnPackage(String library, String owner) {
         assertThat(PRODUCT.that(resideInAnyPackage("io.shardgate." + owner)))
@@ -70,12 +99,12 @@ class LayeringTest {
                 .check(PRODUCT);
     }
 
-    /** The migration commands are clients themselves, and anyone may catch the failure of a control call. */
+    /** The init and verify commands are clients themselves, and anyone may catch the failure of a control call. */
     @Test
     void onlyTheControlPathUsesJdbc() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("io.shardgate.proxy.control..", "io.shardgate.proxy.migration")
+                .resideOutsideOfPackages("io.shardgate.proxy.cluster..", "io.shardgate.proxy.app.init")
                 .should()
                 .dependOnClassesThat(resideInAnyPackage("java.sql..", "javax.sql..", "com.mysql..", "com.zaxxer..")
                         .and(not(equivalentTo(SQLException.class))))

@@ -1,7 +1,7 @@
 package io.shardgate.integration.rig;
 
-import io.shardgate.proxy.demo.LocalMysql;
-import io.shardgate.proxy.demo.MysqlInstallation;
+import io.shardgate.proxy.app.demo.LocalMysql;
+import io.shardgate.proxy.app.demo.MysqlInstallation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;

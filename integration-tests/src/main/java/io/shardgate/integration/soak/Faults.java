@@ -1,7 +1,7 @@
 package io.shardgate.integration.soak;
 
 import io.shardgate.integration.rig.Program;
-import io.shardgate.proxy.demo.LocalMysql;
+import io.shardgate.proxy.app.demo.LocalMysql;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;

@@ -8,7 +8,7 @@ import io.shardgate.integration.rig.OpenWork;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.Resources;
-import io.shardgate.proxy.demo.LocalMysql;
+import io.shardgate.proxy.app.demo.LocalMysql;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

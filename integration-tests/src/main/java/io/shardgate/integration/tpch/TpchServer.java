@@ -5,7 +5,7 @@ import io.shardgate.integration.rig.LocalServers;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.Resources;
-import io.shardgate.proxy.demo.LocalMysql;
+import io.shardgate.proxy.app.demo.LocalMysql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -10,7 +10,7 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.rig.Program;
-import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.config.Config;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -154,7 +154,7 @@ class AdminPortTest {
                             "SELECT * FROM a WHERE id = 1",
                             "SELECT a.id FROM a JOIN b ON a.k = b.k");
             assertThat(proxy.output().lines())
-                    .anyMatch(line -> line.contains("proxy.exchange."))
+                    .anyMatch(line -> line.contains("proxy.execution.exchange."))
                     .filteredOn(line -> line.matches(".*(micrometer|httpserver|proxy\\.(admin|metrics)\\.).*"))
                     .isEmpty();
         }

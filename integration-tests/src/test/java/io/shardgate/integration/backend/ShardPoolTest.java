@@ -11,22 +11,22 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.Servers;
-import io.shardgate.proxy.backend.BackendConnection;
-import io.shardgate.proxy.backend.BackendSettings;
-import io.shardgate.proxy.backend.BackendTls;
-import io.shardgate.proxy.backend.Holding;
-import io.shardgate.proxy.backend.PoolSettings;
-import io.shardgate.proxy.backend.PoolWait;
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.backend.Request;
-import io.shardgate.proxy.backend.ServerShare;
-import io.shardgate.proxy.backend.ShardPool;
-import io.shardgate.proxy.backend.ShardUnavailable;
-import io.shardgate.proxy.net.Transport;
-import io.shardgate.proxy.protocol.FieldType;
-import io.shardgate.proxy.protocol.Parameter;
-import io.shardgate.proxy.protocol.Row;
-import io.shardgate.proxy.protocol.ServerError;
+import io.shardgate.proxy.mysql.client.BackendConnection;
+import io.shardgate.proxy.mysql.client.BackendSettings;
+import io.shardgate.proxy.mysql.client.BackendTls;
+import io.shardgate.proxy.mysql.client.HeldConnections;
+import io.shardgate.proxy.mysql.client.PoolSettings;
+import io.shardgate.proxy.mysql.client.PoolWait;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.client.ServerShare;
+import io.shardgate.proxy.mysql.client.ShardPool;
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
+import io.shardgate.proxy.mysql.net.Transport;
+import io.shardgate.proxy.mysql.protocol.FieldType;
+import io.shardgate.proxy.mysql.protocol.Parameter;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.mysql.protocol.ServerError;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -113,7 +113,7 @@ class ShardPoolTest {
             waiters.add(CompletableFuture.supplyAsync(() -> acquire(pool), Thread::startVirtualThread));
             await(() -> pool.counters().waiting() == waiters.size());
         }
-        pool.release(pool.acquire(LOOP, false, null, Holding.ELSEWHERE, new PoolWait()));
+        pool.release(pool.acquire(LOOP, false, null, HeldConnections.ELSEWHERE, new PoolWait()));
         assertThat(pool.counters()).isEqualTo(new ShardPool.Counters(3, 1, 2));
         assertThat(pool.tryAcquire(LOOP, false, null)).isNull();
         pool.release(first);
@@ -131,10 +131,10 @@ class ShardPoolTest {
         assertThatThrownBy(() -> acquire(single)).hasMessageContaining("No connection to shard -80 came free");
         single.release(connection);
         assertThat(single.tryAcquire(OTHER_LOOP, false, null)).isNull();
-        assertThat(single.acquire(OTHER_LOOP, false, null, Holding.NONE, new PoolWait()))
+        assertThat(single.acquire(OTHER_LOOP, false, null, HeldConnections.NONE, new PoolWait()))
                 .isSameAs(connection);
         single.release(connection);
-        assertThat(single.acquire(LOOP, true, null, Holding.NONE, new PoolWait()))
+        assertThat(single.acquire(LOOP, true, null, HeldConnections.NONE, new PoolWait()))
                 .isNotSameAs(connection);
         assertThat(single.counters()).isEqualTo(new ShardPool.Counters(1, 0, 0));
     }
@@ -280,7 +280,7 @@ class ShardPoolTest {
     }
 
     private static BackendConnection acquire(ShardPool from) {
-        return from.acquire(LOOP, false, null, Holding.NONE, new PoolWait());
+        return from.acquire(LOOP, false, null, HeldConnections.NONE, new PoolWait());
     }
 
     private static String lastCell(BackendConnection connection, Request request) {

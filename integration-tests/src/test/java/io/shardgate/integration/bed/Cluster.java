@@ -7,7 +7,7 @@ import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.SharedServers;
-import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.config.Config;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.shardgate.integration.rig.OpenWork;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
-import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.app.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -7,7 +7,7 @@ import io.shardgate.integration.bed.Inserts;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Twin;
 import io.shardgate.integration.rig.Endpoint;
-import io.shardgate.proxy.control.IdCounters;
+import io.shardgate.proxy.cluster.sidecar.IdCounters;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
-import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.config.Config;
 import java.util.ArrayList;
 import java.util.List;

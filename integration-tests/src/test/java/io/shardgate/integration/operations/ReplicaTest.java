@@ -11,7 +11,7 @@ import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.Servers;
 import io.shardgate.integration.transaction.Client;
-import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.config.Config;
 import java.time.Duration;
 import java.util.ArrayList;

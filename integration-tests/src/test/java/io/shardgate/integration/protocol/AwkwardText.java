@@ -2,7 +2,7 @@ package io.shardgate.integration.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.shardgate.routing.lexer.MysqlCharset;
+import io.shardgate.routing.sql.lexer.MysqlCharset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

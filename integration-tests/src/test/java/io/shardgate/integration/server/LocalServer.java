@@ -3,7 +3,7 @@ package io.shardgate.integration.server;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.LocalServers;
 import io.shardgate.integration.rig.Program;
-import io.shardgate.proxy.demo.LocalMysql;
+import io.shardgate.proxy.app.demo.LocalMysql;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;

@@ -11,7 +11,7 @@ import io.shardgate.integration.rig.OpenWork;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.transaction.Tripwire.Step;
-import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.config.Config;
 import java.io.IOException;
 import java.time.Duration;

@@ -12,13 +12,13 @@ import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.Servers;
 import io.shardgate.integration.transaction.Tripwire.Step;
-import io.shardgate.proxy.Proxy;
+import io.shardgate.proxy.app.Proxy;
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.xa.CommitLog;
+import io.shardgate.proxy.cluster.xa.PrimaryProof;
+import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.control.ControlPools;
-import io.shardgate.proxy.control.Decisions;
-import io.shardgate.proxy.control.PrimaryProof;
-import io.shardgate.proxy.control.TransactionId;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -118,7 +118,7 @@ class RecoveryRulesTest {
     @Test
     void aListedReplicaThatIsThePrimaryItselfIsNoRival() throws Exception {
         assertThat(outcomeWithReplica(tripwire.before(first.server().endpoint())))
-                .isEqualTo(Decisions.Outcome.ROLLBACK);
+                .isEqualTo(CommitLog.Outcome.ROLLBACK);
     }
 
     @Test
@@ -174,7 +174,7 @@ class RecoveryRulesTest {
     }
 
     /** What recovery would make of a transaction that the first shard has never heard of. */
-    private Decisions.Outcome outcomeWithReplica(Endpoint replica) throws SQLException {
+    private CommitLog.Outcome outcomeWithReplica(Endpoint replica) throws SQLException {
         Config config = Config.load(CLUSTER.config()
                 .set("keyspaces.%s.shards.%s.replicas".formatted(KEYSPACE, first.name()), List.of(replica.address()))
                 .write());
@@ -184,7 +184,7 @@ class RecoveryRulesTest {
                 .findFirst()
                 .orElseThrow();
         try (ControlPools pools = new ControlPools(config.control())) {
-            return new Decisions(pools, new PrimaryProof(config.topology(), pools))
+            return new CommitLog(pools, new PrimaryProof(config.topology(), pools))
                     .outcome(deciding, TransactionId.next(0, 0, 0));
         }
     }

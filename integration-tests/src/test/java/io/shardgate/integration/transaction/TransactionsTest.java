@@ -7,22 +7,22 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.rig.Polling;
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.config.Config;
-import io.shardgate.proxy.control.ControlPlane;
-import io.shardgate.proxy.control.replica.Replicas;
-import io.shardgate.proxy.frontend.ClientInfo;
-import io.shardgate.proxy.frontend.ConnectionControl;
-import io.shardgate.proxy.net.Transport;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.shard.Pools;
-import io.shardgate.proxy.shard.Shards;
-import io.shardgate.proxy.state.SessionState;
-import io.shardgate.proxy.transaction.Coordinator;
-import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.proxy.mysql.net.Transport;
+import io.shardgate.proxy.mysql.server.ClientInfo;
+import io.shardgate.proxy.mysql.server.ConnectionControl;
+import io.shardgate.proxy.session.connections.Pools;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.ShardPools;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.proxy.transaction.TransactionServices;
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.lexer.MysqlCollation;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.statement.TransactionStatement;
+import io.shardgate.routing.planner.statement.TransactionStatement;
+import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.List;
@@ -45,13 +45,13 @@ class TransactionsTest {
     private final Config config = Config.load(CLUSTER.config().write());
     private final ControlPlane control = ControlPlane.start(config);
     private final EventLoopGroup loops = Transport.newEventLoops(1);
-    private final Shards pools = new Shards(config, new Pools(loops), control, Replicas.start(config, control));
-    private final Coordinator coordinator = Coordinator.start(config, control, pools, null);
+    private final ShardPools pools = new ShardPools(config, new Pools(loops), control, Replicas.start(config, control));
+    private final TransactionServices transactionServices = TransactionServices.start(config, control, pools, null);
     private final List<Shard> shards =
             config.topology().vschema().keyspace(KEYSPACE).orElseThrow().shards();
     private final List<Integer> accounts = Bank.onePerShard(CLUSTER, KEYSPACE);
-    private final Transactions one = session(coordinator);
-    private final Transactions two = session(coordinator);
+    private final TransactionManager one = session(transactionServices);
+    private final TransactionManager two = session(transactionServices);
 
     @AfterEach
     void stop() {
@@ -86,10 +86,10 @@ class TransactionsTest {
         AtomicInteger attempts = new AtomicInteger();
         long sum = one.acrossSteps(shards, Effects.Access.READ, () -> {
             long first = balance(one, 0);
-            Lease lease = one.borrow(shards.getFirst());
-            lease.before("CREATE TEMPORARY TABLE scratch (id INT PRIMARY KEY)");
-            lease.atStatementEnd("DROP TEMPORARY TABLE IF EXISTS scratch");
-            lease.flush();
+            ShardConnection connection = one.borrow(shards.getFirst());
+            connection.enqueue("CREATE TEMPORARY TABLE scratch (id INT PRIMARY KEY)");
+            connection.atStatementEnd("DROP TEMPORARY TABLE IF EXISTS scratch");
+            connection.flush();
             attempts.incrementAndGet();
             two.atomically(() -> add(two, 0, -3) + add(two, 1, 3));
             two.statementEnded();
@@ -103,7 +103,7 @@ class TransactionsTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void probesThatWaitForEachOthersWritesAreADeadlock(boolean twoProxies) {
-        Transactions other = twoProxies ? session(Coordinator.start(config, control, pools, null)) : two;
+        TransactionManager other = twoProxies ? session(TransactionServices.start(config, control, pools, null)) : two;
         CompletableFuture<Void> firstWrote = new CompletableFuture<>();
         CompletableFuture<Void> secondWrote = new CompletableFuture<>();
         CompletableFuture<Integer> first = writeThenProbe(one, 0, firstWrote, secondWrote);
@@ -116,7 +116,7 @@ class TransactionsTest {
 
     @Test
     void aPinnedConnectionOutlivesAnInterruptAndIsResetAfterwards() {
-        Lease pinned = one.pin(shards.get(1));
+        ShardConnection pinned = one.reserve(shards.get(1));
         pinned.execute("DO GET_LOCK('held', 0)");
         one.statementEnded();
         two.execute(new TransactionStatement.Begin(null, false));
@@ -129,7 +129,7 @@ class TransactionsTest {
         assertThat(waiting.join()).isEqualTo(1317);
         assertThat(one.borrow(shards.get(1))).isSameAs(pinned);
         assertThat(lockIsFree()).isFalse();
-        one.unpin(shards.get(1));
+        one.unreserve(shards.get(1));
         one.statementEnded();
         assertThat(Polling.until(TransactionsTest::lockIsFree, Duration.ofSeconds(10)))
                 .isTrue();
@@ -143,7 +143,7 @@ class TransactionsTest {
     }
 
     private CompletableFuture<Integer> writeThenProbe(
-            Transactions session, int own, CompletableFuture<Void> wrote, CompletableFuture<Void> rivalWrote) {
+            TransactionManager session, int own, CompletableFuture<Void> wrote, CompletableFuture<Void> rivalWrote) {
         return inBackground(
                 session,
                 () -> session.atomically(() -> {
@@ -155,7 +155,7 @@ class TransactionsTest {
     }
 
     /** The statement's error number, or 0. */
-    private static CompletableFuture<Integer> inBackground(Transactions session, Runnable statement) {
+    private static CompletableFuture<Integer> inBackground(TransactionManager session, Runnable statement) {
         return CompletableFuture.supplyAsync(
                 () -> {
                     try {
@@ -169,25 +169,25 @@ class TransactionsTest {
                 Thread::startVirtualThread);
     }
 
-    private long add(Transactions session, int shard, int amount) {
+    private long add(TransactionManager session, int shard, int amount) {
         return session.open(List.of(shards.get(shard)), Effects.Access.WRITE)
                 .getFirst()
                 .execute(Bank.add(accounts.get(shard), amount))
                 .affectedRows();
     }
 
-    private long balance(Transactions session, int shard) {
-        Lease lease =
+    private long balance(TransactionManager session, int shard) {
+        ShardConnection connection =
                 session.open(List.of(shards.get(shard)), Effects.Access.READ).getFirst();
         return Long.parseLong(
-                new String(lease.query(Bank.balance(accounts.get(shard))).getFirst()[0], US_ASCII));
+                new String(connection.query(Bank.balance(accounts.get(shard))).getFirst()[0], US_ASCII));
     }
 
-    private Transactions session(Coordinator shared) {
+    private TransactionManager session(TransactionServices shared) {
         int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
         ClientInfo client =
                 new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE);
-        return new Transactions(
+        return new TransactionManager(
                 shared,
                 new SessionState(client, control.facts(), config.exchange().joins()));
     }

@@ -1,8 +1,8 @@
 package io.shardgate.proxy.config;
 
-import io.shardgate.proxy.backend.PoolSettings;
-import io.shardgate.proxy.frontend.FrontendSettings;
-import io.shardgate.routing.exchange.JoinSettings;
+import io.shardgate.proxy.mysql.client.PoolSettings;
+import io.shardgate.proxy.mysql.server.FrontendSettings;
+import io.shardgate.routing.planner.exchange.JoinSettings;
 import io.shardgate.vschema.yaml.ConfigException;
 import java.nio.file.Path;
 import java.time.Duration;

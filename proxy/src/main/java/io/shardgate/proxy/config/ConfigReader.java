@@ -1,9 +1,9 @@
 package io.shardgate.proxy.config;
 
-import io.shardgate.proxy.backend.PoolSettings;
-import io.shardgate.proxy.frontend.Credential;
-import io.shardgate.proxy.frontend.FrontendSettings;
-import io.shardgate.routing.exchange.JoinSettings;
+import io.shardgate.proxy.mysql.client.PoolSettings;
+import io.shardgate.proxy.mysql.server.Credential;
+import io.shardgate.proxy.mysql.server.FrontendSettings;
+import io.shardgate.routing.planner.exchange.JoinSettings;
 import io.shardgate.vschema.yaml.YamlMap;
 import io.shardgate.vschema.yaml.YamlNode;
 import java.net.InetAddress;

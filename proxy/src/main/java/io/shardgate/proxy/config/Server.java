@@ -1,7 +1,7 @@
 package io.shardgate.proxy.config;
 
-import io.shardgate.proxy.backend.BackendSettings;
-import io.shardgate.proxy.backend.BackendTls;
+import io.shardgate.proxy.mysql.client.BackendSettings;
+import io.shardgate.proxy.mysql.client.BackendTls;
 import io.shardgate.vschema.Shard;
 
 /** A MySQL server, and how to log in to it. */

@@ -1,6 +1,6 @@
 package io.shardgate.proxy.config;
 
-import io.shardgate.proxy.backend.BackendTls;
+import io.shardgate.proxy.mysql.client.BackendTls;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;

@@ -1,7 +1,7 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.FieldType;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.routing.plan.ValueKind;
 
 /** Reads the broad type out of a result's column definition. */

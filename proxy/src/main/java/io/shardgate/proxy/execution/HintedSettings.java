@@ -1,13 +1,13 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.shard.VariableCapture;
-import io.shardgate.proxy.state.SessionState;
-import io.shardgate.proxy.state.Settings;
-import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.VariableCapture;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Dialect;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -47,26 +47,26 @@ public final class HintedSettings {
         if (hints.isEmpty()) {
             return statement.apply(planned);
         }
-        Execution execution = planned.execution();
-        SessionState session = execution.session();
+        StatementContext context = planned.context();
+        SessionState session = context.session();
         Dialect dialect = session.dialect();
         Map<String, String> before = hints.keySet().stream()
                 .collect(Collectors.toMap(
                         name -> name, name -> session.settings().get(name).orElse("DEFAULT")));
-        session.setSettings(session.settings().with(values(execution, hints)));
+        session.setSettings(session.settings().with(values(context, hints)));
         try {
             if (!session.dialect().equals(dialect)) {
                 throw ErrorCode.UNSUPPORTED.error(
                         "a SET_VAR hint across shards whose sql_mode changes how SQL is read");
             }
-            return statement.apply(Planning.plan(execution));
+            return statement.apply(Planning.plan(context));
         } finally {
             session.setSettings(session.settings().with(before));
         }
     }
 
     private static Map<String, String> decisiveHints(Planning.Planned planned) {
-        Map<String, String> hints = new HashMap<>(planned.routed().footprint().settingHints());
+        Map<String, String> hints = new HashMap<>(planned.routed().accessed().settingHints());
         for (String name : hints.keySet()) {
             if (ONLY_ON_ONE_SHARD.contains(name)) {
                 throw ErrorCode.UNSUPPORTED.error("SET_VAR(" + name + ") across shards");
@@ -77,15 +77,15 @@ public final class HintedSettings {
     }
 
     /** MySQL converts the values, and passes over a hint that it can't use. */
-    private static Map<String, String> values(Execution execution, Map<String, String> hints) {
-        Transactions transactions = execution.transactions();
-        Lease lease = transactions.borrow(transactions.anyShard(execution.someKeyspace()));
+    private static Map<String, String> values(StatementContext context, Map<String, String> hints) {
+        TransactionManager transactions = context.transactions();
+        ShardConnection connection = transactions.borrow(transactions.anyShard(context.someKeyspace()));
         Map<String, String> values = new HashMap<>();
         hints.keySet().stream()
                 .collect(Collectors.groupingBy(hints::get))
-                .forEach((comment, names) -> values.putAll(VariableCapture.readUnder(comment, lease, names)));
+                .forEach((comment, names) -> values.putAll(VariableCapture.readUnder(comment, connection, names)));
         // A hinted timestamp outlasts its query, so the connection must be known to have it.
-        lease.use(lease.settings().with(values)).flush();
+        connection.use(connection.settings().with(values)).flush();
         return values;
     }
 }

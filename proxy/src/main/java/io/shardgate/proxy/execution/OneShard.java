@@ -1,17 +1,17 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.protocol.Row;
-import io.shardgate.proxy.protocol.ServerError;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.shard.VariableCapture;
-import io.shardgate.proxy.state.SessionState;
-import io.shardgate.proxy.state.Settings;
-import io.shardgate.routing.explain.PlanOutline;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.VariableCapture;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.plan.explain.PlanOutline;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -22,35 +22,37 @@ import org.jspecify.annotations.Nullable;
 public final class OneShard {
     private OneShard() {}
 
-    public static OkPacket run(Execution execution, Lease lease, SqlTemplate sql, Effects effects) {
-        return run(execution, lease, sql, effects, lease.names()::columns);
+    public static OkPacket run(StatementContext context, ShardConnection connection, SqlTemplate sql, Effects effects) {
+        return run(context, connection, sql, effects, connection.names()::columns);
     }
 
     public static OkPacket run(
-            Execution execution,
-            Lease lease,
+            StatementContext context,
+            ShardConnection connection,
             SqlTemplate sql,
             Effects effects,
             UnaryOperator<List<ColumnDefinition>> asSeen) {
-        return run(execution, lease, effects, () -> {
-            lease.send(execution.request(sql, lease.shard()));
-            return relay(lease, execution.answer(), asSeen);
+        return run(context, connection, effects, () -> {
+            connection.send(context.request(sql, connection.shard()));
+            return relay(connection, context.answer(), asSeen);
         });
     }
 
     /** For a statement whose functions, triggers or views may ask about the client's previous one. */
-    public static OkPacket runStoredCode(Execution execution, Lease lease, SqlTemplate sql, Effects effects) {
-        return run(execution, lease, effects, () -> {
-            PreviousStatement.sendAfter(execution.session(), lease, execution.request(sql, lease.shard()));
-            return relay(lease, execution.answer(), lease.names()::columns);
+    public static OkPacket runStoredCode(
+            StatementContext context, ShardConnection connection, SqlTemplate sql, Effects effects) {
+        return run(context, connection, effects, () -> {
+            PreviousStatement.sendAfter(context.session(), connection, context.request(sql, connection.shard()));
+            return relay(connection, context.answer(), connection.names()::columns);
         });
     }
 
     /** {@code statement} sends it and reads its reply. */
-    public static OkPacket run(Execution execution, Lease lease, Effects effects, Supplier<OkPacket> statement) {
+    public static OkPacket run(
+            StatementContext context, ShardConnection connection, Effects effects, Supplier<OkPacket> statement) {
         if (effects.leavesInsertId()) {
-            lease.before("SET last_insert_id = "
-                    + Long.toUnsignedString(execution.session().lastInsertId()));
+            connection.enqueue("SET last_insert_id = "
+                    + Long.toUnsignedString(context.session().lastInsertId()));
         }
         long start = System.nanoTime();
         OkPacket end;
@@ -58,26 +60,27 @@ public final class OneShard {
             end = statement.get();
         } catch (ServerError e) {
             // Variables keep what a statement assigned before it failed.
-            if (lease.connection().isOpen()) {
-                captureVariables(execution.session(), lease, effects.assignedVariables());
+            if (connection.backend().isOpen()) {
+                captureVariables(context.session(), connection, effects.assignedVariables());
             }
             throw e;
         }
-        execution.measure(
+        context.measure(
                 PlanOutline.RESULT,
-                lease.shard(),
-                execution.answer().rowCount(),
-                execution.answer().bytes(),
+                connection.shard(),
+                context.answer().rowCount(),
+                context.answer().bytes(),
                 start);
-        return finish(execution, lease, effects, end);
+        return finish(context, connection, effects, end);
     }
 
     /** Passes one result on, and returns its last packet. */
-    public static OkPacket relay(Lease lease, Answer answer, UnaryOperator<List<ColumnDefinition>> asSeen) {
-        return relay(lease.read(), answer, asSeen);
+    public static OkPacket relay(
+            ShardConnection connection, ResultStream answer, UnaryOperator<List<ColumnDefinition>> asSeen) {
+        return relay(connection.read(), answer, asSeen);
     }
 
-    static OkPacket relay(Reply reply, Answer answer, UnaryOperator<List<ColumnDefinition>> asSeen) {
+    static OkPacket relay(Reply reply, ResultStream answer, UnaryOperator<List<ColumnDefinition>> asSeen) {
         if (reply instanceof Reply.Rows rows) {
             answer.columns(asSeen.apply(rows.columns()));
             for (byte[] row = rows.next(); row != null; row = rows.next()) {
@@ -88,31 +91,31 @@ public final class OneShard {
     }
 
     /** Blocks only when the statement raised warnings or its effects leave state. */
-    public static OkPacket finish(Execution execution, Lease lease, Effects effects, OkPacket end) {
-        SessionState session = execution.session();
-        execution.answer().raise(lease.diagnostics(end));
+    public static OkPacket finish(StatementContext context, ShardConnection connection, Effects effects, OkPacket end) {
+        SessionState session = context.session();
+        context.answer().raise(connection.diagnostics(end));
         if (effects.generatesIds() == Effects.Ids.ALWAYS && end.lastInsertId() != 0) {
             session.setLastInsertId(end.lastInsertId());
         } else if (effects.countsRows() || effects.leavesInsertId()) {
-            byte[] @Nullable [] cells = lease.query(
-                            "SELECT CAST(FOUND_ROWS() AS BINARY), CAST(LAST_INSERT_ID() AS BINARY) LIMIT 1")
+            byte[] @Nullable [] cells = connection
+                    .query("SELECT CAST(FOUND_ROWS() AS BINARY), CAST(LAST_INSERT_ID() AS BINARY) LIMIT 1")
                     .getFirst();
             if (effects.countsRows()) {
-                execution.answer().found(number(cells[0]));
+                context.answer().found(number(cells[0]));
             }
             if (effects.leavesInsertId()) {
                 session.setLastInsertId(number(cells[1]));
             }
         }
-        captureVariables(session, lease, effects.assignedVariables());
+        captureVariables(session, connection, effects.assignedVariables());
         return end;
     }
 
-    private static void captureVariables(SessionState session, Lease lease, List<String> names) {
+    private static void captureVariables(SessionState session, ShardConnection connection, List<String> names) {
         if (!names.isEmpty()) {
             Map<String, String> values = VariableCapture.read(
-                    lease, names.stream().map(Settings::userVariable).toList());
-            lease.changed(lease.settings().with(values));
+                    connection, names.stream().map(Settings::userVariable).toList());
+            connection.changed(connection.settings().with(values));
             session.setSettings(session.settings().with(values));
         }
     }

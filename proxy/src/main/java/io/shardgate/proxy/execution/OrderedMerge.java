@@ -1,6 +1,6 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.protocol.Row;
+import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Combination;
 import java.util.Comparator;

@@ -2,12 +2,12 @@ package io.shardgate.proxy.execution;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.FieldType;
-import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.protocol.Row;
-import io.shardgate.routing.lexer.MysqlCharset;
-import io.shardgate.routing.lexer.MysqlCollation;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.FieldType;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.routing.sql.lexer.MysqlCharset;
+import io.shardgate.routing.sql.lexer.MysqlCollation;
 import java.util.List;
 
 /** Sends a result that the proxy makes itself. */
@@ -17,34 +17,34 @@ public final class OwnResult {
 
     private static final int TEXT_LENGTH = 1024;
 
-    private final Execution execution;
+    private final StatementContext context;
     private final List<ColumnDefinition> columns;
 
-    public OwnResult(Execution execution, List<ColumnDefinition> columns) {
-        this.execution = execution;
+    public OwnResult(StatementContext context, List<ColumnDefinition> columns) {
+        this.context = context;
         this.columns = columns;
-        execution.answer().columns(columns);
+        context.answer().columns(columns);
     }
 
-    public static OkPacket send(Execution execution, List<String> names, List<? extends List<?>> rows) {
-        MysqlCharset charset = execution.session().resultCharset();
+    public static OkPacket send(StatementContext context, List<String> names, List<? extends List<?>> rows) {
+        MysqlCharset charset = context.session().resultCharset();
         OwnResult result = new OwnResult(
-                execution,
-                names.stream().map(name -> text(execution, name, TEXT_LENGTH)).toList());
+                context,
+                names.stream().map(name -> text(context, name, TEXT_LENGTH)).toList());
         rows.forEach(row -> result.row(
                 row.stream().map(cell -> charset.encode(cell.toString())).toArray(byte[][]::new)));
-        return Execution.DONE;
+        return StatementContext.DONE;
     }
 
-    public static ColumnDefinition text(Execution execution, String name, int characters) {
+    public static ColumnDefinition text(StatementContext context, String name, int characters) {
         MysqlCollation collation =
-                execution.session().settings().resultCollation().orElse(MysqlCollation.firstOf(MysqlCharset.UTF8MB3));
+                context.session().settings().resultCollation().orElse(MysqlCollation.firstOf(MysqlCharset.UTF8MB3));
         byte[] none = {};
         return new ColumnDefinition(
                 none,
                 none,
                 none,
-                execution.session().resultCharset().encode(name),
+                context.session().resultCharset().encode(name),
                 none,
                 collation.id(),
                 (long) characters * collation.charset().maxBytesPerCharacter(),
@@ -60,6 +60,6 @@ public final class OwnResult {
     }
 
     public void row(byte[]... cells) {
-        execution.answer().row(Row.fromText(cells, columns, execution.binary()));
+        context.answer().row(Row.fromText(cells, columns, context.binary()));
     }
 }

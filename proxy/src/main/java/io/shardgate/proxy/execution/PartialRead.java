@@ -1,15 +1,15 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.backend.ShardUnavailable;
-import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.state.Diagnostics;
-import io.shardgate.proxy.state.Settings;
-import io.shardgate.proxy.state.Warning;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,58 +22,55 @@ import java.util.Map;
  * A scatter read under SCATTER_ERRORS_AS_WARNINGS: a shard that fails before its first row is left out, with a warning.
  */
 final class PartialRead {
-    private final Execution execution;
+    private final StatementContext context;
     private final Map<Shard, SqlError> failures = new LinkedHashMap<>();
 
-    private PartialRead(Execution execution) {
-        this.execution = execution;
+    private PartialRead(StatementContext context) {
+        this.context = context;
     }
 
     /** A transaction can't lose a shard and go on, and locks on some shards protect nothing. */
-    static boolean applies(Execution execution, Effects effects) {
-        return execution.directives().scatterErrorsAsWarnings()
+    static boolean applies(StatementContext context, Effects effects) {
+        return context.directives().scatterErrorsAsWarnings()
                 && effects.access() == Effects.Access.READ
-                && execution.session().autocommit()
-                && !execution.transactions().isOpen();
+                && context.session().autocommit()
+                && !context.transactions().isOpen();
     }
 
-    static OkPacket run(Execution execution, SpreadPlan.Scatter plan, Effects effects) {
-        return new PartialRead(execution).run(plan, execution.settingsFor(effects));
+    static OkPacket run(StatementContext context, MultiShardPlan.Scatter plan, Effects effects) {
+        return new PartialRead(context).run(plan, context.settingsFor(effects));
     }
 
-    private OkPacket run(SpreadPlan.Scatter plan, Settings settings) {
-        List<Lease> asked = new ArrayList<>();
-        for (Shard shard : plan.route().targets(execution.arguments())) {
-            tolerate(
-                    shard,
-                    () -> asked.add(execution.transactions().borrow(shard).use(settings)));
+    private OkPacket run(MultiShardPlan.Scatter plan, Settings settings) {
+        List<ShardConnection> asked = new ArrayList<>();
+        for (Shard shard : plan.route().targets(context.arguments())) {
+            tolerate(shard, () -> asked.add(context.transactions().borrow(shard).use(settings)));
         }
         long start = System.nanoTime();
-        execution.sendToAll(asked, plan.sql());
-        List<Lease> answering = new ArrayList<>();
+        context.sendToAll(asked, plan.sql());
+        List<ShardConnection> answering = new ArrayList<>();
         List<Reply.Rows> results = new ArrayList<>();
-        for (Lease lease : asked) {
-            tolerate(lease.shard(), () -> {
-                results.add(lease.readRows());
-                answering.add(lease);
+        for (ShardConnection connection : asked) {
+            tolerate(connection.shard(), () -> {
+                results.add(connection.readRows());
+                answering.add(connection);
             });
         }
-        execution.transactions().requireNotStopped();
+        context.transactions().requireNotStopped();
         if (answering.isEmpty()) {
             // What is wrong with the statement says more than which shard is down.
             throw Collections.min(failures.values(), Comparator.comparing(ShardUnavailable.class::isInstance));
         }
-        failures.forEach((shard, failure) -> execution
-                .answer()
+        failures.forEach((shard, failure) -> context.answer()
                 .raise(Diagnostics.of(List.of(Warning.of(
                         "Warning",
                         new SqlError(
                                 failure.code(),
                                 failure.sqlState(),
                                 "The rows of shard " + shard + " are missing: " + failure.getMessage()),
-                        execution.session().resultCharset())))));
+                        context.session().resultCharset())))));
         return ScatterRead.combine(
-                execution, answering, results, plan, answering.getFirst().names()::columns, start);
+                context, answering, results, plan, answering.getFirst().names()::columns, start);
     }
 
     private void tolerate(Shard shard, Runnable step) {

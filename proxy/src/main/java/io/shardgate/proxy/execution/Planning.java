@@ -1,20 +1,20 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.protocol.ServerError;
-import io.shardgate.proxy.protocol.ServerStatus;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.routing.analysis.TypeOracle;
-import io.shardgate.routing.binding.MissingTable;
-import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.mysql.protocol.ServerStatus;
+import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.exchange.Advice;
-import io.shardgate.routing.exchange.JoinSettings;
+import io.shardgate.routing.plan.ExchangePlan;
+import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.plan.SpreadPlan;
-import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.planner.Planner;
+import io.shardgate.routing.planner.analysis.TypeOracle;
+import io.shardgate.routing.planner.exchange.JoinSettings;
+import io.shardgate.routing.planner.exchange.PlannerInputs;
+import io.shardgate.routing.semantics.binding.MissingTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
@@ -32,32 +32,32 @@ public final class Planning {
 
     private Planning() {}
 
-    /** A statement as it finally runs: on {@code shard}, or else by {@code spread}. */
+    /** A statement as it finally runs: on {@code shard}, or else by {@code multiShard}. */
     public record Planned(
-            Execution execution,
+            StatementContext context,
             List<Plan.Rewrite> rewrites,
             Plan.Routed routed,
             @Nullable Shard shard,
-            @Nullable SpreadPlan spread) {}
+            @Nullable MultiShardPlan multiShard) {}
 
-    public static Planned plan(Execution original) {
+    public static Planned plan(StatementContext original) {
         List<Plan.Rewrite> rewrites = new ArrayList<>();
-        Execution execution = original;
+        StatementContext context = original;
         while (true) {
-            execution = rewritten(execution, rewrites);
-            Catalog catalog = execution.services().catalog();
-            Plan.Routed routed = (Plan.Routed) first(execution);
-            Shard shard = execution.shardOf(routed.location());
+            context = rewritten(context, rewrites);
+            Catalog catalog = context.services().catalog();
+            Plan.Routed routed = (Plan.Routed) first(context);
+            Shard shard = context.shardOf(routed.location());
             refuseAsOpeningTablesWould(original, rewrites, routed, shard == null);
-            SpreadPlan spread =
-                    shard == null ? spread(execution, execution.session().joinSettings()) : null;
-            if (spread instanceof Plan.Rewrite rewrite) {
-                execution = apply(rewrite, execution, rewrites);
-            } else if (!copiesRows(spread)
-                    || execution.services().checks().areAsPlanned(execution, routed.footprint(), catalog)) {
-                return new Planned(execution, rewrites, routed, shard, spread);
+            MultiShardPlan multiShard =
+                    shard == null ? multiShard(context, context.session().joinSettings()) : null;
+            if (multiShard instanceof Plan.Rewrite rewrite) {
+                context = apply(rewrite, context, rewrites);
+            } else if (!copiesRows(multiShard)
+                    || context.services().checks().areAsPlanned(context, routed.accessed(), catalog)) {
+                return new Planned(context, rewrites, routed, shard, multiShard);
             } else {
-                execution = original;
+                context = original;
                 rewrites.clear();
             }
         }
@@ -65,35 +65,35 @@ public final class Planning {
 
     /** MySQL finds these faults before any other, and copies or a rewritten statement would hide them. */
     private static void refuseAsOpeningTablesWould(
-            Execution original, List<Plan.Rewrite> rewrites, Plan.Routed routed, boolean spreads) {
+            StatementContext original, List<Plan.Rewrite> rewrites, Plan.Routed routed, boolean spreads) {
         if (spreads && !original.session().temporaryTables().isEmpty()) {
             Planner.bind(original.tokens(), original.planningContext()).refuseReopenedTables();
         }
-        boolean writesStored = spreads && !routed.footprint().firings().isEmpty();
+        boolean writesStored = spreads && !routed.accessed().firings().isEmpty();
         if ((original.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0
                 && (writesStored || rewrites.stream().anyMatch(Plan.Rewrite::forUpdate))) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
     }
 
-    private static boolean copiesRows(@Nullable SpreadPlan plan) {
-        return plan instanceof StagedPlan
-                || plan instanceof WritePlan.Staged
-                || plan instanceof WritePlan.Supplied
-                || plan instanceof WritePlan.Watched;
+    private static boolean copiesRows(@Nullable MultiShardPlan plan) {
+        return plan instanceof ExchangePlan
+                || plan instanceof WritePlan.OnWorkingCopies
+                || plan instanceof WritePlan.WithInput
+                || plan instanceof WritePlan.OwnedVindex;
     }
 
     /** Never blocks: the cached plan, unless the statement needs more than running it, or is to be refused. */
-    public static @Nullable Plan atHand(Execution execution) {
-        Services services = execution.services();
-        Plan plan = services.planner().cached(execution.tokens(), execution.planningContext());
+    public static @Nullable Plan cached(StatementContext context) {
+        Services services = context.services();
+        Plan plan = services.planner().cached(context.tokens(), context.planningContext());
         if (!(plan instanceof Plan.Routed routed)) {
             return plan;
         }
         try {
-            Admission.require(execution, routed);
-            return execution.directives().timeoutMillis() == 0
-                            && services.checks().tryRequireRoutable(routed.footprint())
+            AccessCheck.require(context, routed);
+            return context.directives().timeoutMillis() == 0
+                            && services.checks().tryRequireRoutable(routed.accessed())
                     ? plan
                     : null;
         } catch (SqlError leftToTheBlockingPath) {
@@ -102,12 +102,12 @@ public final class Planning {
     }
 
     /** The statement's first plan, which tells what it touches. */
-    public static Plan.Routed routed(Execution original) {
+    public static Plan.Routed routed(StatementContext original) {
         return (Plan.Routed) first(rewritten(original));
     }
 
     /** The statement as it runs once its views and the like are written out. */
-    public static Execution rewritten(Execution original) {
+    public static StatementContext rewritten(StatementContext original) {
         return rewritten(original, new ArrayList<>());
     }
 
@@ -127,82 +127,82 @@ public final class Planning {
         }
     }
 
-    private static Execution rewritten(Execution original, List<Plan.Rewrite> rewrites) {
-        Execution execution = original;
-        while (first(execution) instanceof Plan.Rewrite rewrite) {
-            execution = apply(rewrite, execution, rewrites);
+    private static StatementContext rewritten(StatementContext original, List<Plan.Rewrite> rewrites) {
+        StatementContext context = original;
+        while (first(context) instanceof Plan.Rewrite rewrite) {
+            context = apply(rewrite, context, rewrites);
         }
-        return execution;
+        return context;
     }
 
-    private static Execution apply(Plan.Rewrite rewrite, Execution execution, List<Plan.Rewrite> applied) {
+    private static StatementContext apply(Plan.Rewrite rewrite, StatementContext context, List<Plan.Rewrite> applied) {
         applied.add(rewrite);
         if (applied.size() > MOST_REWRITES) {
             throw ErrorCode.SELF_REFERRING_VIEW.error(MOST_REWRITES);
         }
         for (Plan.Rewrite.Check check : rewrite.checks()) {
-            execution
-                    .transactions()
+            context.transactions()
                     .borrow(check.shard())
-                    .describe(execution
-                            .rendering()
+                    .describe(context.rendering()
                             .render(check.sql(), check.shard())
                             .text());
         }
-        return execution.derive(rewrite.sql(), execution.answer());
+        return context.derive(rewrite.sql(), context.answer());
     }
 
-    private static Plan first(Execution execution) {
-        Services services = execution.services();
-        Plan plan = withFreshTables(
-                services, () -> services.planner().plan(execution.tokens(), execution.planningContext()));
+    private static Plan first(StatementContext context) {
+        Services services = context.services();
+        Plan plan =
+                withFreshTables(services, () -> services.planner().plan(context.tokens(), context.planningContext()));
         if (plan instanceof Plan.Routed routed) {
-            Admission.require(execution, routed);
+            AccessCheck.require(context, routed);
             // A session that names its shard isn't routed, which lets it move misplaced rows.
-            if (execution.session().targetShard() == null) {
-                services.checks().requireRoutable(routed.footprint());
+            if (context.session().targetShard() == null) {
+                services.checks().requireRoutable(routed.accessed());
             }
         }
         return plan;
     }
 
     /** Never blocks: the cached second plan of a statement that nothing but its own values routes. */
-    public static @Nullable SpreadPlan spreadAtHand(Execution execution, Plan.Routed routed) {
-        Services services = execution.services();
+    public static @Nullable MultiShardPlan cachedMultiShard(StatementContext context, Plan.Routed routed) {
+        Services services = context.services();
         boolean looksUp = routed.location().routes().stream()
                 .anyMatch(route -> !route.lookups().isEmpty());
         return looksUp || services.config().noScatter()
                 ? null
                 : services.planner()
-                        .cachedSpread(
-                                execution.tokens(),
-                                execution.planningContext(),
-                                advice(execution, execution.session().joinSettings()));
+                        .cachedMultiShard(
+                                context.tokens(),
+                                context.planningContext(),
+                                advice(context, context.session().joinSettings()));
     }
 
-    public static SpreadPlan spread(Execution execution, JoinSettings settings) {
-        return execution
-                .services()
+    public static MultiShardPlan multiShard(StatementContext context, JoinSettings settings) {
+        return context.services()
                 .planner()
-                .spread(execution.tokens(), execution.planningContext(), advice(execution, settings));
+                .multiShard(context.tokens(), context.planningContext(), advice(context, settings));
     }
 
-    private static Advice advice(Execution execution, JoinSettings settings) {
-        long generation = execution.services().statistics().generation();
-        return new Advice(
-                types(execution), execution.statistics(), generation, settings, Groups.canFoldFor(execution.session()));
+    private static PlannerInputs advice(StatementContext context, JoinSettings settings) {
+        long generation = context.services().statistics().generation();
+        return new PlannerInputs(
+                types(context),
+                context.statistics(),
+                generation,
+                settings,
+                OrderedAggregate.canFoldFor(context.session()));
     }
 
-    private static TypeOracle types(Execution execution) {
+    private static TypeOracle types(StatementContext context) {
         return (keyspace, query) -> {
-            Lease lease =
-                    execution.transactions().borrow(execution.transactions().anyShard(keyspace));
+            ShardConnection connection =
+                    context.transactions().borrow(context.transactions().anyShard(keyspace));
             try {
                 return Optional.of(
-                        lease
-                                .describe(execution
-                                        .rendering()
-                                        .render(query, lease.shard())
+                        connection
+                                .describe(context.rendering()
+                                        .render(query, connection.shard())
                                         .text())
                                 .columns()
                                 .stream()

@@ -1,9 +1,9 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.backend.Request;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.shard.ProgramTexts;
-import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.session.connections.ProgramTexts;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.SessionState;
 
 /**
  * Stored code reads FOUND_ROWS() and ROW_COUNT() from its connection. Neither can be set, so the connection runs a
@@ -18,32 +18,32 @@ public final class PreviousStatement {
     private PreviousStatement() {}
 
     /** Sends a statement that may run stored code. */
-    public static void sendAfter(SessionState session, Lease lease, Request request) {
-        lease.flush();
-        if (!lease.canRelay(request)) {
+    public static void sendAfter(SessionState session, ShardConnection connection, Request request) {
+        connection.flush();
+        if (!connection.canRelay(request)) {
             // Preparing would reset ROW_COUNT().
-            lease.describe(request.sql());
+            connection.describe(request.sql());
         }
         long found = session.foundRows();
         long affected = session.rowCount();
-        if (found > CHEAP_ROWS && !ProgramTexts.mayMention(lease, "found_rows")) {
+        if (found > CHEAP_ROWS && !ProgramTexts.mayMention(connection, "found_rows")) {
             found = 0;
         }
         String finding = select("SQL_CALC_FOUND_ROWS", found);
         if (affected < 0) {
-            lease.query(finding + " LIMIT 0");
+            connection.query(finding + " LIMIT 0");
         } else if (affected <= Math.min(found, 1)) {
-            lease.execute(finding + " LIMIT " + affected + " INTO @_shardgate_row");
-        } else if (ProgramTexts.mayMention(lease, "row_count")) {
-            lease.atStatementEnd("DROP TEMPORARY TABLE IF EXISTS " + TABLE);
-            lease.execute("CREATE TEMPORARY TABLE " + TABLE + " (i BIGINT PRIMARY KEY) ENGINE = InnoDB");
-            lease.execute("INSERT INTO " + TABLE + " " + select("", affected));
-            lease.query(finding + " LIMIT 0");
-            lease.execute("DELETE FROM " + TABLE + " WHERE i > 0 LIMIT " + affected);
+            connection.execute(finding + " LIMIT " + affected + " INTO @_shardgate_row");
+        } else if (ProgramTexts.mayMention(connection, "row_count")) {
+            connection.atStatementEnd("DROP TEMPORARY TABLE IF EXISTS " + TABLE);
+            connection.execute("CREATE TEMPORARY TABLE " + TABLE + " (i BIGINT PRIMARY KEY) ENGINE = InnoDB");
+            connection.execute("INSERT INTO " + TABLE + " " + select("", affected));
+            connection.query(finding + " LIMIT 0");
+            connection.execute("DELETE FROM " + TABLE + " WHERE i > 0 LIMIT " + affected);
         } else {
-            lease.query(finding + " LIMIT 0");
+            connection.query(finding + " LIMIT 0");
         }
-        lease.send(request);
+        connection.send(request);
     }
 
     private static String select(String option, long rows) {

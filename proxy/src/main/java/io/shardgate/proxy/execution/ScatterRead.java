@@ -1,17 +1,17 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.backend.Request;
-import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.state.Settings;
-import io.shardgate.proxy.transaction.Glance;
-import io.shardgate.proxy.transaction.Transactions;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.transaction.OptimisticRead;
+import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.SpreadPlan;
-import io.shardgate.routing.syntax.Query;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.vschema.Shard;
 import java.math.BigInteger;
 import java.util.LinkedHashMap;
@@ -24,125 +24,133 @@ import org.jspecify.annotations.Nullable;
 public final class ScatterRead {
     private ScatterRead() {}
 
-    public static OkPacket run(Execution execution, SpreadPlan.Scatter plan, Effects effects) {
-        if (PartialRead.applies(execution, effects)) {
-            return PartialRead.run(execution, plan, effects);
+    public static OkPacket run(StatementContext context, MultiShardPlan.Scatter plan, Effects effects) {
+        if (PartialRead.applies(context, effects)) {
+            return PartialRead.run(context, plan, effects);
         }
-        List<Shard> targets = plan.route().targets(execution.arguments());
-        Glance glance = effects.access() == Effects.Access.READ
-                ? execution.transactions().tryGlance(targets)
-                : null;
-        if (glance == null) {
-            return inTransaction(execution, plan, effects, targets);
+        List<Shard> targets = plan.route().targets(context.arguments());
+        OptimisticRead optimistic =
+                effects.access() == Effects.Access.READ ? context.transactions().tryOptimisticRead(targets) : null;
+        if (optimistic == null) {
+            return inTransaction(context, plan, effects, targets);
         }
-        Settings settings = execution.settingsFor(effects);
-        List<Lease> leases = targets.stream()
-                .map(shard -> execution.transactions().borrow(shard).use(settings))
+        Settings settings = context.settingsFor(effects);
+        List<ShardConnection> connections = targets.stream()
+                .map(shard -> context.transactions().borrow(shard).use(settings))
                 .toList();
         long start = System.nanoTime();
-        execution.sendToAll(leases, plan.sql());
-        return finish(execution, leases, plan, effects, glance, start);
+        context.sendToAll(connections, plan.sql());
+        return finish(context, connections, plan, effects, optimistic, start);
     }
 
     /** On the event loop: sends the query, or gives null where that would block. */
-    public static @Nullable Begun tryBegin(Execution execution, SpreadPlan.Scatter plan, Effects effects) {
-        Transactions transactions = execution.transactions();
-        List<Shard> targets = plan.route().targets(execution.arguments());
-        if (effects.access() != Effects.Access.READ || execution.directives().scatterErrorsAsWarnings()) {
+    public static @Nullable InFlightStatement tryBegin(
+            StatementContext context, MultiShardPlan.Scatter plan, Effects effects) {
+        TransactionManager transactions = context.transactions();
+        List<Shard> targets = plan.route().targets(context.arguments());
+        if (effects.access() != Effects.Access.READ || context.directives().scatterErrorsAsWarnings()) {
             return null;
         }
-        Glance glance = transactions.tryGlance(targets);
-        if (glance == null && !transactions.isReadyToRead(targets)) {
+        OptimisticRead optimistic = transactions.tryOptimisticRead(targets);
+        if (optimistic == null && !transactions.isReadyToRead(targets)) {
             return null;
         }
-        Settings settings = execution.settingsFor(effects);
-        Map<Lease, Request> requests = new LinkedHashMap<>();
+        Settings settings = context.settingsFor(effects);
+        Map<ShardConnection, Request> requests = new LinkedHashMap<>();
         for (Shard shard : targets) {
-            Lease lease = transactions.tryOpen(shard, effects);
-            Request request = execution.request(plan.sql(), shard);
-            if (lease == null || !Begun.canSend(lease.use(settings), request)) {
+            ShardConnection connection = transactions.tryOpen(shard, effects);
+            Request request = context.request(plan.sql(), shard);
+            if (connection == null || !InFlightStatement.canSend(connection.use(settings), request)) {
                 return null;
             }
-            requests.put(lease, request);
+            requests.put(connection, request);
         }
         long start = System.nanoTime();
-        requests.forEach(Lease::send);
-        List<Lease> leases = List.copyOf(requests.keySet());
-        return new Begun(
-                leases,
-                () -> glance == null || glance.agreed(),
-                () -> finish(execution, leases, plan, effects, glance, start));
+        requests.forEach(ShardConnection::send);
+        List<ShardConnection> connections = List.copyOf(requests.keySet());
+        return new InFlightStatement(
+                connections,
+                () -> optimistic == null || optimistic.agreed(),
+                () -> finish(context, connections, plan, effects, optimistic, start));
     }
 
     private static OkPacket finish(
-            Execution execution,
-            List<Lease> leases,
-            SpreadPlan.Scatter plan,
+            StatementContext context,
+            List<ShardConnection> connections,
+            MultiShardPlan.Scatter plan,
             Effects effects,
-            @Nullable Glance glance,
+            @Nullable OptimisticRead optimistic,
             long start) {
-        List<Reply.Rows> results = leases.stream().map(Lease::readRows).toList();
-        if (glance != null) {
+        List<Reply.Rows> results =
+                connections.stream().map(ShardConnection::readRows).toList();
+        if (optimistic != null) {
             // Each of its rows comes of a sharded table's, so by the first one the shard's snapshot is open.
             results.forEach(Reply.Rows::awaitRow);
-            if (!glance.agreed()) {
-                execution.transactions().abandonGlance(results);
+            if (!optimistic.agreed()) {
+                context.transactions().abandonOptimisticRead(results);
                 return inTransaction(
-                        execution,
+                        context,
                         plan,
                         effects,
-                        leases.stream().map(Lease::shard).toList());
+                        connections.stream().map(ShardConnection::shard).toList());
             }
         }
-        return combine(execution, leases, results, plan, leases.getFirst().names()::columns, start);
+        return combine(
+                context, connections, results, plan, connections.getFirst().names()::columns, start);
     }
 
     private static OkPacket inTransaction(
-            Execution execution, SpreadPlan.Scatter plan, Effects effects, List<Shard> targets) {
-        List<Lease> leases = execution.transactions().open(targets, effects.access());
-        Settings settings = execution.settingsFor(effects);
-        leases.forEach(lease -> lease.use(settings));
-        return run(execution, leases, plan, leases.getFirst().names()::columns);
+            StatementContext context, MultiShardPlan.Scatter plan, Effects effects, List<Shard> targets) {
+        List<ShardConnection> connections = context.transactions().open(targets, effects.access());
+        Settings settings = context.settingsFor(effects);
+        connections.forEach(connection -> connection.use(settings));
+        return run(context, connections, plan, connections.getFirst().names()::columns);
     }
 
     public static OkPacket run(
-            Execution execution,
-            List<Lease> leases,
-            SpreadPlan.Scatter plan,
+            StatementContext context,
+            List<ShardConnection> connections,
+            MultiShardPlan.Scatter plan,
             UnaryOperator<List<ColumnDefinition>> asSeen) {
         long start = System.nanoTime();
-        execution.sendToAll(leases, plan.sql());
-        return combine(execution, leases, leases.stream().map(Lease::readRows).toList(), plan, asSeen, start);
+        context.sendToAll(connections, plan.sql());
+        return combine(
+                context,
+                connections,
+                connections.stream().map(ShardConnection::readRows).toList(),
+                plan,
+                asSeen,
+                start);
     }
 
     static OkPacket combine(
-            Execution execution,
-            List<Lease> leases,
+            StatementContext context,
+            List<ShardConnection> connections,
             List<Reply.Rows> results,
-            SpreadPlan.Scatter plan,
+            MultiShardPlan.Scatter plan,
             UnaryOperator<List<ColumnDefinition>> asSeen,
             long start) {
         Query.Limit limit = plan.limit();
-        long skip = limit == null ? 0 : capped(execution.rendering().rowCount(limit.offset()));
+        long skip = limit == null ? 0 : capped(context.rendering().rowCount(limit.offset()));
         long keep = limit == null
-                ? execution.session().selectLimit()
-                : capped(execution.rendering().rowCount(limit.count()));
+                ? context.session().selectLimit()
+                : capped(context.rendering().rowCount(limit.count()));
 
-        ShardRows shardRows = new ShardRows(leases, results, execution.binary());
+        ShardRows shardRows = new ShardRows(connections, results, context.binary());
         int hidden = plan.combination().hiddenColumns();
         List<ColumnDefinition> visible =
                 shardRows.columns().subList(0, shardRows.columns().size() - hidden);
         RowSource rows = switch (plan.combination()) {
             case Combination.Concatenate concatenate -> shardRows.concatenated();
-            case Combination.Fold fold -> new Groups(shardRows, fold);
+            case Combination.Fold fold -> new OrderedAggregate(shardRows, fold);
             case Combination.Merge merge ->
                 new OrderedMerge(
                         shardRows,
                         merge.keys(),
                         visible.size(),
-                        new KeyOrder(execution.session().maxSortLength()));
+                        new KeyOrder(context.session().maxSortLength()));
         };
-        Answer answer = execution.answer();
+        ResultStream answer = context.answer();
         answer.columns(asSeen.apply(visible));
         long seen = 0;
         for (byte[] row; seen - skip < keep && (row = rows.next()) != null; seen++) {
@@ -151,10 +159,12 @@ public final class ScatterRead {
             }
         }
         answer.found(seen);
-        shardRows.measure(execution, start);
+        shardRows.measure(context, start);
         answer.raise(ShardWarnings.combine(
-                execution.tokens(), leases, results.stream().map(Reply::drain).toList()));
-        return Execution.DONE;
+                context.tokens(),
+                connections,
+                results.stream().map(Reply::drain).toList()));
+        return StatementContext.DONE;
     }
 
     private static long capped(BigInteger rows) {

@@ -1,17 +1,17 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Rights;
-import io.shardgate.proxy.control.ControlPlane;
-import io.shardgate.proxy.control.replica.Replicas;
-import io.shardgate.proxy.ids.Ids;
-import io.shardgate.proxy.metrics.Monitor;
-import io.shardgate.proxy.shard.Shards;
-import io.shardgate.proxy.state.Clients;
-import io.shardgate.proxy.statistics.StatisticsStore;
-import io.shardgate.proxy.transaction.Coordinator;
-import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.proxy.execution.ids.Ids;
+import io.shardgate.proxy.execution.statistics.StatisticsStore;
+import io.shardgate.proxy.session.connections.ShardPools;
+import io.shardgate.proxy.session.state.Clients;
+import io.shardgate.proxy.support.metrics.Monitor;
+import io.shardgate.proxy.transaction.TransactionServices;
 import io.shardgate.routing.planner.Planner;
+import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.vschema.VSchema;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -22,10 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Services(
         Config config,
-        Shards shards,
+        ShardPools shards,
         ControlPlane control,
         Planner planner,
-        Coordinator coordinator,
+        TransactionServices transactionServices,
         Ids ids,
         StatisticsStore statistics,
         Clients clients,
@@ -47,7 +47,7 @@ public record Services(
                 shards,
                 control,
                 planner,
-                coordinator,
+                transactionServices,
                 ids,
                 statistics,
                 clients,

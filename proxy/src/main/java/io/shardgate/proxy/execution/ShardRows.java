@@ -1,12 +1,12 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.protocol.ColumnDefinition;
-import io.shardgate.proxy.protocol.FieldType;
-import io.shardgate.proxy.protocol.Row;
-import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.FieldType;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.explain.PlanOutline;
+import io.shardgate.routing.plan.explain.PlanOutline;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * that uses a temporary table reports narrower integer types, which would lie differently in a binary row.
  */
 final class ShardRows {
-    private final List<Lease> leases;
+    private final List<ShardConnection> connections;
     private final List<Reply.Rows> results;
     private final boolean binary;
     private final List<ColumnDefinition> columns;
@@ -28,8 +28,8 @@ final class ShardRows {
     private final long[] rowCounts;
     private final long[] bytes;
 
-    ShardRows(List<Lease> leases, List<Reply.Rows> results, boolean binary) {
-        this.leases = leases;
+    ShardRows(List<ShardConnection> connections, List<Reply.Rows> results, boolean binary) {
+        this.connections = connections;
         this.results = results;
         this.binary = binary;
         this.rowCounts = new long[results.size()];
@@ -55,7 +55,7 @@ final class ShardRows {
                             && isStored(other.get(index)))
                     || (binary && !lieAlike(columns.get(index), other.get(index)))) {
                 throw ErrorCode.SHARDS_DISAGREE.error(
-                        leases.getFirst().shard(), leases.get(shard).shard());
+                        connections.getFirst().shard(), connections.get(shard).shard());
             }
             if (isNarrower(columns.get(index), other.get(index))) {
                 columns.set(index, other.get(index));
@@ -91,7 +91,7 @@ final class ShardRows {
     }
 
     Shard shard(int shard) {
-        return leases.get(shard).shard();
+        return connections.get(shard).shard();
     }
 
     byte @Nullable [] next(int shard) {
@@ -105,9 +105,9 @@ final class ShardRows {
                 : widen(row, results.get(shard).columns());
     }
 
-    void measure(Execution execution, long startNanos) {
+    void measure(StatementContext context, long startNanos) {
         for (int shard = 0; shard < results.size(); shard++) {
-            execution.measure(PlanOutline.RESULT, shard(shard), rowCounts[shard], bytes[shard], startNanos);
+            context.measure(PlanOutline.RESULT, shard(shard), rowCounts[shard], bytes[shard], startNanos);
         }
     }
 

@@ -2,11 +2,11 @@ package io.shardgate.proxy.execution;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.shardgate.proxy.protocol.OkPacket;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.state.Diagnostics;
-import io.shardgate.proxy.state.Warning;
-import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.routing.sql.lexer.Tokens;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -28,11 +28,11 @@ public final class ShardWarnings {
     private ShardWarnings() {}
 
     /** Warnings about rows add up. Those about the statement itself come from every shard, and count once. */
-    public static Diagnostics combine(Tokens statement, List<Lease> leases, List<OkPacket> ends) {
+    public static Diagnostics combine(Tokens statement, List<ShardConnection> connections, List<OkPacket> ends) {
         return combine(
                 statement,
-                IntStream.range(0, leases.size())
-                        .mapToObj(index -> leases.get(index).diagnostics(ends.get(index)))
+                IntStream.range(0, connections.size())
+                        .mapToObj(index -> connections.get(index).diagnostics(ends.get(index)))
                         .toList());
     }
 

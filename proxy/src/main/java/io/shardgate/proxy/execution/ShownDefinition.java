@@ -3,10 +3,10 @@ package io.shardgate.proxy.execution;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.protocol.Row;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -18,18 +18,18 @@ public final class ShownDefinition {
     private ShownDefinition() {}
 
     /** One character for each byte. */
-    public static String of(Lease lease, String table) {
-        return of(lease, List.of(table)).getFirst();
+    public static String of(ShardConnection connection, String table) {
+        return of(connection, List.of(table)).getFirst();
     }
 
     /** Those of several tables, in one round trip. */
-    public static List<String> of(Lease lease, List<String> tables) {
-        lease.send(tables.stream()
+    public static List<String> of(ShardConnection connection, List<String> tables) {
+        connection.send(tables.stream()
                 .map(table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table))
                 .toList());
         List<String> shown = new ArrayList<>();
         while (shown.size() < tables.size()) {
-            Reply.Rows rows = lease.readRows();
+            Reply.Rows rows = connection.readRows();
             byte[] text = requireNonNull(Row.textCells(requireNonNull(rows.next()), 2)[1]);
             rows.drain();
             shown.add(NEXT_ID.matcher(new String(text, ISO_8859_1)).replaceFirst(""));

@@ -1,10 +1,10 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.control.ReadOnlyProbe;
+import io.shardgate.proxy.cluster.schema.ReadOnlyProbe;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.Footprint;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
@@ -15,20 +15,19 @@ public final class StoredCode {
 
     /** Before the statement runs: makes its functions' writes part of the transaction, or refuses them. */
     public static void admit(Planning.Planned planned) {
-        Execution execution = planned.execution();
-        Services services = execution.services();
+        StatementContext context = planned.context();
+        Services services = context.services();
 
-        for (Footprint.Routine routine : planned.routed().footprint().routines()) {
-            Shard shard = routine instanceof Footprint.Routine.View(TableName view) && planned.shard() == null
-                    ? execution.keyspace(view.keyspace()).shards().getFirst()
+        for (AccessedTables.Routine routine : planned.routed().accessed().routines()) {
+            Shard shard = routine instanceof AccessedTables.Routine.View(TableName view) && planned.shard() == null
+                    ? context.keyspace(view.keyspace()).shards().getFirst()
                     : planned.shard();
             if (shard == null) {
                 // Stored functions are refused across shards, so this is a plugin's or a misspelt one.
                 continue;
             }
             try {
-                execution
-                        .transactions()
+                context.transactions()
                         .open(List.of(shard), Effects.Access.WRITE)
                         .getFirst()
                         .assumeWrite();

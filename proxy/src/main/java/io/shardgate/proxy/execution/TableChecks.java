@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.shardgate.proxy.control.TriggerWatch;
-import io.shardgate.proxy.control.placement.Placements;
-import io.shardgate.proxy.control.placement.RetypedKeys;
-import io.shardgate.routing.binding.StoredTable;
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.catalog.TableSchema;
-import io.shardgate.routing.plan.Footprint;
+import io.shardgate.proxy.cluster.placement.Placements;
+import io.shardgate.proxy.cluster.placement.RetypedKeys;
+import io.shardgate.proxy.cluster.trigger.TriggerWatch;
+import io.shardgate.routing.plan.AccessedTables;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
@@ -49,19 +49,19 @@ public final class TableChecks {
     }
 
     /** Never blocks: as {@link #requireRoutable}, but false where that would read the shards. */
-    boolean tryRequireRoutable(Footprint footprint) {
-        for (Footprint.Use use : footprint.uses()) {
+    boolean tryRequireRoutable(AccessedTables accessed) {
+        for (AccessedTables.Use use : accessed.uses()) {
             placements.require(use.table());
             if (retypedKeys.isInDoubt(use.table())) {
                 return false;
             }
         }
-        return triggers.isHarmless(footprint.firings());
+        return triggers.isHarmless(accessed.firings());
     }
 
-    void requireRoutable(Footprint footprint) {
-        triggers.require(footprint.firings());
-        for (Footprint.Use use : footprint.uses()) {
+    void requireRoutable(AccessedTables accessed) {
+        triggers.require(accessed.firings());
+        for (AccessedTables.Use use : accessed.uses()) {
             placements.require(use.table());
             retypedKeys.requireSound(use.table());
         }
@@ -71,9 +71,9 @@ public final class TableChecks {
      * Whether the tables are still defined as in the catalog that a plan was made from. If not, the catalog has been
      * read again. A plan that copies rows spells out their columns, so it can't wait for the next refresh.
      */
-    boolean areAsPlanned(Execution execution, Footprint footprint, Catalog planned) {
-        Map<List<Shard>, List<TableName>> byShards = footprint.uses().stream()
-                .map(Footprint.Use::table)
+    boolean areAsPlanned(StatementContext context, AccessedTables accessed, Catalog planned) {
+        Map<List<Shard>, List<TableName>> byShards = accessed.uses().stream()
+                .map(AccessedTables.Use::table)
                 .distinct()
                 .filter(table -> planned.table(table) != null)
                 .collect(Collectors.groupingBy(
@@ -81,27 +81,26 @@ public final class TableChecks {
         boolean same = true;
         for (Map.Entry<List<Shard>, List<TableName>> neighbours : byShards.entrySet()) {
             List<TableName> tables = neighbours.getValue();
-            List<String> texts = execution
-                    .transactions()
-                    .briefly(
+            List<String> texts = context.transactions()
+                    .withConnection(
                             neighbours.getKey(),
-                            lease -> ShownDefinition.of(
-                                    lease, tables.stream().map(TableName::name).toList()));
+                            connection -> ShownDefinition.of(
+                                    connection,
+                                    tables.stream().map(TableName::name).toList()));
             for (int index = 0; index < tables.size(); index++) {
-                same &= isAsPlanned(new Shown(tables.get(index), texts.get(index)), planned, execution);
+                same &= isAsPlanned(new Shown(tables.get(index), texts.get(index)), planned, context);
             }
         }
         return same;
     }
 
-    private boolean isAsPlanned(Shown shown, Catalog planned, Execution execution) {
+    private boolean isAsPlanned(Shown shown, Catalog planned, StatementContext context) {
         TableName table = shown.table();
         TableSchema assumed = requireNonNull(planned.table(table));
         if (assumed.equals(known.getIfPresent(shown))) {
             return true;
         }
-        TableSchema actual = execution
-                .services()
+        TableSchema actual = context.services()
                 .control()
                 .schema()
                 .refresh(table.keyspace(), List.of(table.name()))

@@ -1,7 +1,7 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.routing.explain.Outline;
-import io.shardgate.routing.plan.SpreadPlan;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.plan.explain.Outline;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,7 +18,7 @@ public final class Trace {
 
     private final List<Sent> sent = new ArrayList<>();
     private final Map<String, List<Outline>> measured = new HashMap<>();
-    private @Nullable SpreadPlan replanned;
+    private @Nullable MultiShardPlan replanned;
 
     public record Sent(Shard shard, byte[] sql) {}
 
@@ -36,7 +36,7 @@ public final class Trace {
     }
 
     /** The first plan was given up, and its measurements with it. */
-    void replanned(SpreadPlan plan) {
+    void replanned(MultiShardPlan plan) {
         measured.clear();
         replanned = plan;
     }
@@ -49,7 +49,7 @@ public final class Trace {
         return measured.getOrDefault(step, List.of());
     }
 
-    public Optional<SpreadPlan> secondPlan() {
+    public Optional<MultiShardPlan> secondPlan() {
         return Optional.ofNullable(replanned);
     }
 

@@ -1,4 +1,4 @@
-/** Takes a client's commands and hands each statement to whoever runs its kind. */
+/** What belongs to one client: its variables and diagnostics, and its connections to shards. */
 @NullMarked
 package io.shardgate.proxy.session;
 

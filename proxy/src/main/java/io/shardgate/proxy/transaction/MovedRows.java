@@ -1,10 +1,10 @@
 package io.shardgate.proxy.transaction;
 
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.control.RowArrivals;
-import io.shardgate.proxy.control.ShardKeys;
-import io.shardgate.proxy.protocol.ServerError;
-import io.shardgate.proxy.shard.Lease;
+import io.shardgate.proxy.cluster.sidecar.RowArrivals;
+import io.shardgate.proxy.cluster.xa.ShardKeys;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
@@ -53,18 +53,19 @@ final class MovedRows {
         for (Participant target : writers.stream()
                 .sorted(Comparator.comparing(Participant::shard, Shard.ORDER))
                 .toList()) {
-            Lease lease = target.lease();
+            ShardConnection connection = target.connection();
             List<String> raises = gaining.keySet().stream()
                     .filter(table -> has(gaining, table, target)
                             && writers.stream().anyMatch(source -> source != target && has(losing, table, source)))
                     .map(TableName::name)
                     .sorted()
                     .map(table -> RowArrivals.raise(
-                            keys.of(target.shard()), table, lease.connection().threadId()))
+                            keys.of(target.shard()), table, connection.backend().threadId()))
                     .toList();
             if (!raises.isEmpty()) {
-                raises.forEach(lease::before);
-                Ending.require(Participant.inParallel(List.of(target), timeout, only -> lease.sendWaiting()));
+                raises.forEach(connection::enqueue);
+                CommitProtocol.require(
+                        Participant.inParallel(List.of(target), timeout, only -> connection.sendQueued()));
             }
         }
     }
@@ -94,12 +95,12 @@ final class MovedRows {
     }
 
     private void requireUnchanged(Map<Participant, RowArrivals> asked) {
-        asked.forEach((participant, arrivals) -> participant.lease().send(arrivals.compare()));
+        asked.forEach((participant, arrivals) -> participant.connection().send(arrivals.compare()));
         Map<Shard, RowArrivals> underWay = new HashMap<>();
         boolean changed = false;
         for (Map.Entry<Participant, RowArrivals> entry : asked.entrySet()) {
             try {
-                Reply.Rows rows = entry.getKey().lease().readRows();
+                Reply.Rows rows = entry.getKey().connection().readRows();
                 changed |= rows.next() != null;
                 rows.drain();
             } catch (ServerError e) {

@@ -2,12 +2,12 @@ package io.shardgate.proxy.transaction;
 
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.backend.Reply;
-import io.shardgate.proxy.control.BranchId;
-import io.shardgate.proxy.control.Decisions;
-import io.shardgate.proxy.protocol.ServerStatus;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.shard.TransactionEvidence;
+import io.shardgate.proxy.cluster.xa.BranchId;
+import io.shardgate.proxy.cluster.xa.CommitLog;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.ServerStatus;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.WriteDetector;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 final class Participant {
     private static final String BEGIN_WITH_SNAPSHOT = "START TRANSACTION WITH CONSISTENT SNAPSHOT";
 
-    private final Lease lease;
-    private final TransactionEvidence evidence;
+    private final ShardConnection connection;
+    private final WriteDetector writeDetector;
     private final @Nullable BranchId branch;
     private final boolean beginOpensSnapshot;
     /** Until a statement uses it, it is only there for its snapshot, and can be lost without harm. */
@@ -37,23 +37,23 @@ final class Participant {
     private boolean autocommitOff;
     private boolean called;
 
-    private Participant(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
-        this.lease = lease;
+    private Participant(ShardConnection connection, @Nullable BranchId branch, boolean withSnapshot) {
+        this.connection = connection;
         this.branch = branch;
         beginOpensSnapshot = withSnapshot && branch == null;
-        evidence = lease.watchTransaction();
+        writeDetector = connection.watchTransaction();
     }
 
     /** Queues the statement that begins it. */
-    static Participant begin(Lease lease, @Nullable BranchId branch, boolean withSnapshot) {
-        Participant participant = new Participant(lease, branch, withSnapshot);
-        lease.before(branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
+    static Participant begin(ShardConnection connection, @Nullable BranchId branch, boolean withSnapshot) {
+        Participant participant = new Participant(connection, branch, withSnapshot);
+        connection.enqueue(branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
         return participant;
     }
 
     /** For a transaction that a procedure has left open. */
-    static Participant alreadyBegun(Lease lease) {
-        Participant participant = new Participant(lease, null, false);
+    static Participant alreadyBegun(ShardConnection connection) {
+        Participant participant = new Participant(connection, null, false);
         participant.use(true, true);
         return participant;
     }
@@ -70,25 +70,25 @@ final class Participant {
             Consumer<Participant> send,
             BiConsumer<Participant, Reply> receive) {
         all.forEach(send);
-        all.forEach(participant -> participant.lease.connection().setDeadline(timeout));
+        all.forEach(participant -> participant.connection.backend().setDeadline(timeout));
         Map<Participant, SqlError> failures = new LinkedHashMap<>();
         for (Participant participant : all) {
             try {
-                receive.accept(participant, participant.lease.read());
+                receive.accept(participant, participant.connection.read());
             } catch (SqlError e) {
                 failures.put(participant, e);
             }
-            participant.lease.connection().setDeadline(null);
+            participant.connection.backend().setDeadline(null);
         }
         return failures;
     }
 
-    Lease lease() {
-        return lease;
+    ShardConnection connection() {
+        return connection;
     }
 
     Shard shard() {
-        return lease.shard();
+        return connection.shard();
     }
 
     boolean isBranch() {
@@ -104,14 +104,14 @@ final class Participant {
         inStatement = true;
         locks |= locking;
         if (writing) {
-            evidence.expectWrite();
+            writeDetector.expectWrite();
         }
     }
 
     /** Queues a SELECT .. INTO of one row, which must not count as a write. */
     void selectInto(String sql) {
-        evidence.expectSelectInto();
-        lease.before(sql);
+        writeDetector.expectSelectInto();
+        connection.enqueue(sql);
     }
 
     /** Notes a CALL, and returns whether there has been one before. */
@@ -138,30 +138,30 @@ final class Participant {
     }
 
     boolean wrote() {
-        return evidence.mayHaveWritten();
+        return writeDetector.mayHaveWritten();
     }
 
     /** Asks whether an error has left the transaction open; {@link #isLost} has the answer. */
     void confirmStillOpen() {
         try {
-            foundClosed |= (lease.execute("DO 0").status() & ServerStatus.IN_TRANSACTION) == 0;
+            foundClosed |= (connection.execute("DO 0").status() & ServerStatus.IN_TRANSACTION) == 0;
         } catch (SqlError e) {
             foundClosed = true;
         }
     }
 
     boolean isLost() {
-        return !lease.connection().isOpen() || wasRolledBack();
+        return !connection.backend().isOpen() || wasRolledBack();
     }
 
-    /** Whether its end can be left to the background, as nobody could tell. */
+    /** Whether its COMMIT or ROLLBACK can run in the background, as it holds no lock that a client could notice. */
     boolean endsUnnoticed() {
-        return !locks && !lease.isPinned();
+        return !locks && !connection.isReserved();
     }
 
     /** The error for a transaction whose participant {@link #isLost}. */
     SqlError loss() {
-        return evidence.wasDeadlocked()
+        return writeDetector.wasDeadlocked()
                 ? ErrorCode.DEADLOCK.error()
                 : ErrorCode.TRANSACTION_ROLLED_BACK.error(
                         "Shard %s is unavailable: it lost its part of the transaction".formatted(shard()));
@@ -171,7 +171,7 @@ final class Participant {
     void turnAutocommitOff() {
         if (!autocommitOff) {
             autocommitOff = true;
-            lease.before("SET autocommit = 0");
+            connection.enqueue("SET autocommit = 0");
         }
     }
 
@@ -182,23 +182,23 @@ final class Participant {
     /** Once its end has been queued, as this would commit. */
     void restoreAutocommit() {
         if (autocommitOff) {
-            lease.owe("SET autocommit = 1");
+            connection.enqueueRequired("SET autocommit = 1");
         }
     }
 
     void sendSnapshotProbe() {
-        if (beginOpensSnapshot && lease.hasWaiting()) {
-            lease.sendWaiting();
+        if (beginOpensSnapshot && connection.hasQueued()) {
+            connection.sendQueued();
         } else {
-            lease.send(Decisions.SNAPSHOT_PROBE);
+            connection.send(CommitLog.SNAPSHOT_PROBE);
         }
     }
 
     void sendPrepare() {
-        lease.before(Decisions.WRITE_PROBE);
+        connection.enqueue(CommitLog.WRITE_PROBE);
         endBranch();
-        lease.before("XA PREPARE " + branch().sql());
-        lease.send("SELECT 1 FROM DUAL WHERE @@global.read_only LIMIT 1");
+        connection.enqueue("XA PREPARE " + branch().sql());
+        connection.send("SELECT 1 FROM DUAL WHERE @@global.read_only LIMIT 1");
     }
 
     /**
@@ -214,42 +214,42 @@ final class Participant {
     }
 
     void queueCommitOfPrepared() {
-        lease.owe("XA COMMIT " + branch().sql());
+        connection.enqueueRequired("XA COMMIT " + branch().sql());
     }
 
     /** Queues a commit in one phase. */
     void queueCommit() {
         endBranch();
-        lease.owe(branch == null ? "COMMIT" : "XA COMMIT " + branch.sql() + " ONE PHASE");
+        connection.enqueueRequired(branch == null ? "COMMIT" : "XA COMMIT " + branch.sql() + " ONE PHASE");
     }
 
     void queueRollback() {
         endBranch();
-        lease.owe(branch == null ? "ROLLBACK" : "XA ROLLBACK " + branch.sql());
+        connection.enqueueRequired(branch == null ? "ROLLBACK" : "XA ROLLBACK " + branch.sql());
     }
 
     /** A branch that its server has rolled back answers XA END with an error, and must still be rolled back. */
     void endRolledBackBranch() {
-        if (branch != null && !ended && (wasRolledBack() || lease.isPinned())) {
+        if (branch != null && !ended && (wasRolledBack() || connection.isReserved())) {
             ended = true;
-            lease.send("XA END " + branch.sql());
-            lease.settle();
+            connection.send("XA END " + branch.sql());
+            connection.settle();
         }
     }
 
     private boolean wasRolledBack() {
-        return foundClosed || evidence.wasDeadlocked() || hasLeftTransaction();
+        return foundClosed || writeDetector.wasDeadlocked() || hasLeftTransaction();
     }
 
     /** A handler in stored code can swallow the error that rolled it back, so the status of each reply counts too. */
     private boolean hasLeftTransaction() {
-        return evidence.hasBegun() && !lease.connection().isInTransaction();
+        return writeDetector.hasBegun() && !connection.backend().isInTransaction();
     }
 
     private void endBranch() {
         if (branch != null && !ended) {
             ended = true;
-            lease.before("XA END " + branch.sql());
+            connection.enqueue("XA END " + branch.sql());
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.shardgate.proxy.transaction;
 
-import io.shardgate.proxy.protocol.ServerError;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.SessionItem;
 import java.util.function.BooleanSupplier;
@@ -17,8 +17,8 @@ final class ProcedureCall {
     private static final String MARK = "_shardgate_call";
 
     private final SessionState session;
-    private final Lifecycle lifecycle;
-    private final Lease lease;
+    private final TransactionControl control;
+    private final ShardConnection connection;
 
     /** Whether the mark was set, which is gone afterwards if the transaction is another by then. */
     private boolean marked;
@@ -28,15 +28,15 @@ final class ProcedureCall {
 
     private boolean hadAutocommit;
 
-    ProcedureCall(SessionState session, Lifecycle lifecycle, Lease lease) {
+    ProcedureCall(SessionState session, TransactionControl control, ShardConnection connection) {
         this.session = session;
-        this.lifecycle = lifecycle;
-        this.lease = lease;
+        this.control = control;
+        this.connection = connection;
     }
 
     <T> T run(BooleanSupplier mayCommit, Supplier<T> call) {
-        Transaction current = lifecycle.current();
-        Participant participant = current == null ? null : current.participant(lease.shard());
+        Transaction current = control.current();
+        Participant participant = current == null ? null : current.participant(connection.shard());
         if (current != null && participant != null) {
             prepare(current, participant, mayCommit);
         }
@@ -45,10 +45,10 @@ final class ProcedureCall {
         try {
             result = call.get();
         } catch (ServerError e) {
-            if (lease.connection().isOpen()) {
+            if (connection.backend().isOpen()) {
                 // An error doesn't tell the transaction's state.
-                lease.settle();
-                lease.execute("DO 0");
+                connection.settle();
+                connection.execute("DO 0");
                 follow(participant, e.code() == ErrorCode.DEADLOCK.number());
             }
             throw e;
@@ -71,7 +71,7 @@ final class ProcedureCall {
         maySplit = participant.noteCall() && othersWrote;
         marked = maySplit || (mayEnd && current.participants().size() > 1);
         if (marked) {
-            lease.before("SAVEPOINT " + MARK);
+            connection.enqueue("SAVEPOINT " + MARK);
         }
     }
 
@@ -87,7 +87,7 @@ final class ProcedureCall {
     }
 
     private void followTransaction(@Nullable Participant participant) {
-        boolean open = lease.connection().isInTransaction();
+        boolean open = connection.backend().isInTransaction();
         if (!open && participant != null && participant.isBranch()) {
             throw new Aborted(ErrorCode.DEADLOCK.error());
         }
@@ -97,30 +97,30 @@ final class ProcedureCall {
                     "A procedure went back beyond its own start, which can't be followed on other shards"));
         }
         if (participant == null ? open : !open || lostMark) {
-            lifecycle.goOnAlone(lease, open);
+            control.goOnAlone(connection, open);
         }
     }
 
     /** What the procedure has set is the session's from now on. Between transactions a connection is in autocommit. */
     private void followAutocommit() {
-        if (lease.connection().isAutocommit() == hadAutocommit) {
+        if (connection.backend().isAutocommit() == hadAutocommit) {
             return;
         }
         session.hold(SessionItem.AUTOCOMMIT, hadAutocommit ? "0" : "1");
         if (hadAutocommit) {
-            Transaction current = lifecycle.current();
-            Participant participant = current == null ? null : current.participant(lease.shard());
+            Transaction current = control.current();
+            Participant participant = current == null ? null : current.participant(connection.shard());
             if (participant != null) {
                 participant.turnAutocommitOff();
             } else {
-                lease.owe("SET autocommit = 1");
+                connection.enqueueRequired("SET autocommit = 1");
             }
         }
     }
 
     private boolean releaseMark() {
         try {
-            lease.execute("RELEASE SAVEPOINT " + MARK);
+            connection.execute("RELEASE SAVEPOINT " + MARK);
             return true;
         } catch (ServerError gone) {
             return false;

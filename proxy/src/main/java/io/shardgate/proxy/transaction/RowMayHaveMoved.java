@@ -1,6 +1,6 @@
 package io.shardgate.proxy.transaction;
 
-import io.shardgate.proxy.control.RowArrivals;
+import io.shardgate.proxy.cluster.sidecar.RowArrivals;
 import io.shardgate.vschema.Shard;
 import java.util.Map;
 

@@ -51,7 +51,7 @@ final class Savepoints {
             while (!set.isEmpty() && !standsForAny(set, set.size() - 1)) {
                 set.removeLast();
             }
-            participant.lease().before("SAVEPOINT " + markName(set.size()));
+            participant.connection().enqueue("SAVEPOINT " + markName(set.size()));
             set.add(newest);
         }
     }
@@ -65,7 +65,7 @@ final class Savepoints {
                     set.stream().filter(number -> number < savepoint.number()).count();
             if (position < set.size()) {
                 set.subList(position + 1, set.size()).clear();
-                participant.lease().before("ROLLBACK TO " + markName(position));
+                participant.connection().enqueue("ROLLBACK TO " + markName(position));
                 affected.add(participant);
             }
         });

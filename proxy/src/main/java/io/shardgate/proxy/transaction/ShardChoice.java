@@ -1,7 +1,7 @@
 package io.shardgate.proxy.transaction;
 
-import io.shardgate.proxy.backend.ShardUnavailable;
-import io.shardgate.proxy.shard.Holdings;
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
+import io.shardgate.proxy.session.connections.SessionConnections;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Picks a shard for a session's work that any shard can do. */
 final class ShardChoice {
     private final Predicate<Shard> isPromising;
-    private final Holdings holdings;
+    private final SessionConnections connections;
 
     /** The shard last used alone, where the session's next transaction is likeliest to go. */
     private @Nullable Shard favourite;
@@ -21,14 +21,14 @@ final class ShardChoice {
     private @Nullable Shard chosenInStatement;
     private final List<Shard> failedInStatement = new ArrayList<>(0);
 
-    ShardChoice(Predicate<Shard> isPromising, Holdings holdings) {
+    ShardChoice(Predicate<Shard> isPromising, SessionConnections connections) {
         this.isPromising = isPromising;
-        this.holdings = holdings;
+        this.connections = connections;
     }
 
     Shard choose(List<Shard> shards, boolean inTransaction) {
         Shard chosen = shards.stream()
-                .filter(shard -> holdings.held(shard) != null)
+                .filter(shard -> connections.held(shard) != null)
                 .findFirst()
                 .orElseGet(() -> availableFrom(
                         shards,
@@ -45,7 +45,7 @@ final class ShardChoice {
         }
     }
 
-    /** Whether the running statement is there only by our choice. */
+    /** Whether the running statement could have used any shard, and was sent to this one by {@link #choose}. */
     boolean isArbitrary(List<Shard> targets) {
         return targets.size() == 1 && targets.getFirst().equals(chosenInStatement);
     }

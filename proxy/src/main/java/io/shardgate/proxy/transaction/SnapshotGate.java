@@ -2,7 +2,7 @@ package io.shardgate.proxy.transaction;
 
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.recovery.Doubts;
+import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,20 +17,20 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the opening of snapshots apart from the delivery of commits, where they have two shards in common. Each side
- * passes in batches, in turn. Times are those of {@link System#nanoTime}.
+ * Keeps readers from opening snapshots while a two-phase commit has reached only some of their shards. Readers and
+ * commits that share two shards pass in alternating batches. Times are those of {@link System#nanoTime}.
  */
 public final class SnapshotGate {
     private static final long RECHECK_MILLIS = 25;
     /**
-     * Whoever waits for a pass that is held this long no longer holds up others, so a stuck shard stalls no healthy
+     * A waiter that has been blocked this long stops blocking the queue behind it, so a stuck shard stalls no healthy
      * one.
      */
     private static final long SLOW_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     /** A commit waits no longer than this for a reader, whose snapshots are then void. */
     private static final long OVERRUN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private final Doubts doubts;
+    private final InDoubtBranches inDoubtBranches;
     private final Map<Shard, Traffic> traffic = new ConcurrentHashMap<>();
     private final AtomicInteger shardsSeen = new AtomicInteger();
     private final List<Pass> inside = new ArrayList<>();
@@ -79,8 +79,8 @@ public final class SnapshotGate {
         }
     }
 
-    SnapshotGate(Doubts doubts) {
-        this.doubts = doubts;
+    SnapshotGate(InDoubtBranches inDoubtBranches) {
+        this.inDoubtBranches = inDoubtBranches;
     }
 
     Pass enterToCommit(List<Shard> writers) {
@@ -101,7 +101,7 @@ public final class SnapshotGate {
 
     /** Whether a snapshot could be opened there without waiting for a server or for recovery. */
     boolean isReady(Shard shard) {
-        return doubts.isAnswering(shard) && doubts.isSettledSince(shard, System.nanoTime());
+        return inDoubtBranches.isAnswering(shard) && inDoubtBranches.isSettledSince(shard, System.nanoTime());
     }
 
     private @Nullable Pass enter(Pass pass, long patienceNanos) {
@@ -137,7 +137,9 @@ public final class SnapshotGate {
         admit();
     }
 
-    /** Only when the longest waiter gets in may others of its kind overtake, so nobody starves. */
+    /**
+     * Admits the waiters that nothing blocks. Later ones overtake only along with the longest waiter, so none starves.
+     */
     private void admit() {
         long now = System.nanoTime();
         List<Pass> ahead = new ArrayList<>();
@@ -145,7 +147,8 @@ public final class SnapshotGate {
         for (Iterator<Pass> queue = waiting.iterator(); queue.hasNext(); ) {
             Pass pass = queue.next();
             if (!pass.commit
-                    && !pass.shards.stream().allMatch(shard -> doubts.isSettledSince(shard, System.nanoTime()))) {
+                    && !pass.shards.stream()
+                            .allMatch(shard -> inDoubtBranches.isSettledSince(shard, System.nanoTime()))) {
                 continue;
             }
             long blockedFor = blockedFor(pass, now);

@@ -1,6 +1,6 @@
 package io.shardgate.proxy.transaction;
 
-import io.shardgate.proxy.backend.ShardUnavailable;
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
@@ -17,7 +17,7 @@ final class Snapshots {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration PATIENCE_FOR_SPARES = Duration.ofMillis(500);
 
-    private final Coordinator coordinator;
+    private final TransactionServices transactionServices;
     /** Those whose snapshot may be open, from some time after {@link #since}. */
     private final Set<Participant> reading = new HashSet<>();
     /** The one shard read so far, if nothing proves its snapshot open: a query may get by without reading a row. */
@@ -26,8 +26,8 @@ final class Snapshots {
     private long since;
     private boolean complete;
 
-    Snapshots(Coordinator coordinator) {
-        this.coordinator = coordinator;
+    Snapshots(TransactionServices transactionServices) {
+        this.transactionServices = transactionServices;
     }
 
     boolean isEmpty() {
@@ -38,7 +38,7 @@ final class Snapshots {
         return reading.contains(participant);
     }
 
-    /** No further shard can give the moment that the client asked for. */
+    /** After WITH CONSISTENT SNAPSHOT, a snapshot opened later would show another moment, so none may be. */
     void admitNoMore() {
         complete = true;
     }
@@ -71,7 +71,9 @@ final class Snapshots {
         }
         try (SnapshotGate.Pass pass = fresh.size() == 1
                 ? null
-                : coordinator.gate().enterToRead(shards(fresh), spares.isEmpty() ? PATIENCE : PATIENCE_FOR_SPARES)) {
+                : transactionServices
+                        .gate()
+                        .enterToRead(shards(fresh), spares.isEmpty() ? PATIENCE : PATIENCE_FOR_SPARES)) {
             if (pass == null && fresh.size() > 1) {
                 giveUp(targets, spares, prove);
                 return;
@@ -97,15 +99,15 @@ final class Snapshots {
 
     private void probe(List<Participant> fresh, List<Participant> spares) {
         List<Participant> all = new ArrayList<>(fresh);
-        if (unprobed != null && !unprobed.lease().isBusy()) {
+        if (unprobed != null && !unprobed.connection().isBusy()) {
             all.add(unprobed);
             unprobed = null;
         }
         Participant.inParallel(all, PATIENCE, Participant::sendSnapshotProbe).forEach((participant, failure) -> {
             if (spares.contains(participant)
                     && !participant.isUsed()
-                    && !participant.lease().isPinned()) {
-                participant.lease().connection().close();
+                    && !participant.connection().isReserved()) {
+                participant.connection().backend().close();
             } else {
                 // Snapshots that did open would later pass for new ones.
                 throw new Aborted(
@@ -118,11 +120,14 @@ final class Snapshots {
 
     /** A commit can be seen by half only if it reached both an old snapshot's shard and a new one's. */
     private boolean mayDisagree(List<Participant> fresh) {
-        Predicate<Participant> moved = participant -> coordinator.gate().hasMovedSince(participant.shard(), since);
+        Predicate<Participant> moved =
+                participant -> transactionServices.gate().hasMovedSince(participant.shard(), since);
         return (reading.stream().anyMatch(moved) && fresh.stream().anyMatch(moved))
                 || !Stream.concat(reading.stream(), fresh.stream())
-                        .allMatch(participant ->
-                                coordinator.recovery().doubts().isSettledSince(participant.shard(), since));
+                        .allMatch(participant -> transactionServices
+                                .recovery()
+                                .inDoubtBranches()
+                                .isSettledSince(participant.shard(), since));
     }
 
     private static Aborted moved(List<Participant> fresh) {

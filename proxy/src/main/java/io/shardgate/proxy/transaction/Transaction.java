@@ -2,11 +2,11 @@ package io.shardgate.proxy.transaction;
 
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.control.BranchId;
-import io.shardgate.proxy.control.TransactionId;
-import io.shardgate.proxy.shard.Holdings;
-import io.shardgate.proxy.shard.Lease;
-import io.shardgate.proxy.state.SessionState;
+import io.shardgate.proxy.cluster.xa.BranchId;
+import io.shardgate.proxy.cluster.xa.TransactionId;
+import io.shardgate.proxy.session.connections.SessionConnections;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class Transaction {
     static final String REPEATABLE_READ = "REPEATABLE-READ";
 
-    private final Coordinator coordinator;
-    private final Holdings holdings;
+    private final TransactionServices transactionServices;
+    private final SessionConnections connections;
     private final SessionState session;
     private final Kind kind;
     private final boolean readOnly;
@@ -71,20 +71,20 @@ final class Transaction {
             Set<TableName> searched) {}
 
     Transaction(
-            Coordinator coordinator,
-            Holdings holdings,
+            TransactionServices transactionServices,
+            SessionConnections connections,
             SessionState session,
             Kind kind,
             String isolation,
             boolean readOnly) {
-        this.coordinator = coordinator;
-        this.holdings = holdings;
+        this.transactionServices = transactionServices;
+        this.connections = connections;
         this.session = session;
         this.kind = kind;
         this.isolation = isolation;
         this.readOnly = readOnly;
-        snapshots = new Snapshots(coordinator);
-        movedRows = new MovedRows(coordinator.keys());
+        snapshots = new Snapshots(transactionServices);
+        movedRows = new MovedRows(transactionServices.keys());
     }
 
     Kind kind() {
@@ -156,29 +156,29 @@ final class Transaction {
     @Nullable
     TransactionId id() {
         if (id == null && !participants.isEmpty()) {
-            Lease first = participants().iterator().next().lease();
+            ShardConnection first = participants().iterator().next().connection();
             id = TransactionId.next(
                     startedMillis,
-                    coordinator.keys().of(first.shard()),
-                    first.connection().threadId());
-            holdings.workFor(id);
+                    transactionServices.keys().of(first.shard()),
+                    first.backend().threadId());
+            connections.workFor(id);
         }
         return id;
     }
 
-    List<Lease> open(List<Shard> targets, Use use) {
+    List<ShardConnection> open(List<Shard> targets, Use use) {
         requireIntact();
         if (targets.isEmpty()) {
             return List.of();
         }
         boolean reads = usesSnapshot(use);
         List<Shard> spares = reads ? spares(targets, use) : List.of();
-        List<Shard> leasedSpares = lease(targets, spares);
+        List<Shard> acquiredSpares = acquire(targets, spares);
         List<Participant> joined = targets.stream().map(this::join).toList();
         if (reads) {
             snapshots.open(
                     joined,
-                    leasedSpares.stream().map(this::join).toList(),
+                    acquiredSpares.stream().map(this::join).toList(),
                     use.possible().size() > 1);
         }
         return joined.stream().map(participant -> use(participant, use)).toList();
@@ -186,12 +186,12 @@ final class Transaction {
 
     /** As {@link #open}, or null if that would block. */
     @Nullable
-    Lease tryOpen(Shard shard, Use use) {
+    ShardConnection tryOpen(Shard shard, Use use) {
         requireIntact();
         boolean opensSnapshot = usesSnapshot(use) && !snapshots.covers(participants.get(shard));
         if ((opensSnapshot
                         && !(snapshots.isEmpty() && spares(List.of(shard), use).isEmpty()))
-                || holdings.tryLease(shard) == null) {
+                || connections.tryAcquire(shard) == null) {
             return null;
         }
         Participant participant = join(shard);
@@ -210,19 +210,19 @@ final class Transaction {
     /** WITH CONSISTENT SNAPSHOT. A shard that is unavailable is left out, and can't be read later. */
     void openAllSnapshots() {
         if (session.readsReplicas()) {
-            List<Shard> served = coordinator.forecast().allShards().stream()
-                    .filter(coordinator.shards()::hasHealthyReplica)
+            List<Shard> served = transactionServices.eagerSnapshots().allShards().stream()
+                    .filter(transactionServices.shards()::hasHealthyReplica)
                     .toList();
-            lease(served, List.of());
+            acquire(served, List.of());
             served.stream()
                     .map(this::join)
-                    .forEach(participant -> participant.lease().flush());
+                    .forEach(participant -> participant.connection().flush());
             return;
         }
-        List<Shard> ready = coordinator.forecast().allShards().stream()
-                .filter(coordinator.gate()::isReady)
+        List<Shard> ready = transactionServices.eagerSnapshots().allShards().stream()
+                .filter(transactionServices.gate()::isReady)
                 .toList();
-        lease(ready, List.of());
+        acquire(ready, List.of());
         snapshots.open(ready.stream().map(this::join).toList(), List.of(), true);
         snapshots.admitNoMore();
     }
@@ -238,8 +238,8 @@ final class Transaction {
         requireIntact();
         // Undoing takes as long as it takes, as it does on one server.
         List<Participant> affected = savepoints.queueRollbackTo(savepoint);
-        affected.forEach(participant -> participant.lease().sendWaiting());
-        affected.forEach(participant -> participant.lease().settle());
+        affected.forEach(participant -> participant.connection().sendQueued());
+        affected.forEach(participant -> participant.connection().settle());
         requireIntact();
     }
 
@@ -247,7 +247,7 @@ final class Transaction {
      * After a failure, which may have cost a shard more than the statement. Returns why the transaction is lost, if so.
      */
     Optional<SqlError> inspect() {
-        holdings.quiesce(this::includes);
+        connections.quiesce(this::includes);
         participants().stream()
                 .filter(participant -> participant.isInStatement() && !participant.isLost())
                 .forEach(Participant::confirmStillOpen);
@@ -271,13 +271,13 @@ final class Transaction {
             Participant participant = all.next();
             if (participant.isLost()) {
                 boolean decides = kind != Kind.READ && !participant.isBranch();
-                if (participant.isUsed() || decides || participant.lease().isPinned()) {
+                if (participant.isUsed() || decides || participant.connection().isReserved()) {
                     return Optional.of(participant.loss());
                 }
                 all.remove();
                 snapshots.forget(participant);
-                participant.lease().connection().close();
-                holdings.release(participant.lease());
+                participant.connection().backend().close();
+                connections.release(participant.connection());
             }
         }
         return Optional.empty();
@@ -293,35 +293,35 @@ final class Transaction {
         if (!snapshots.isEmpty() || (kind == Kind.EXPLICIT && session.isSingleShardMode())) {
             return List.of();
         }
-        JoinForecast forecast = coordinator.forecast();
-        List<Shard> likely = kind == Kind.EXPLICIT ? forecast.likelyAfter(targets.getFirst()) : List.of();
+        EagerSnapshotPolicy eagerSnapshots = transactionServices.eagerSnapshots();
+        List<Shard> likely = kind == Kind.EXPLICIT ? eagerSnapshots.likelyAfter(targets.getFirst()) : List.of();
         List<Shard> possible =
-                forecast.expectsCommitsOn(use.possible(), kind == Kind.READ) ? use.possible() : List.of();
+                eagerSnapshots.expectsCommitsOn(use.possible(), kind == Kind.READ) ? use.possible() : List.of();
         return likely.isEmpty() && possible.isEmpty()
                 ? List.of()
                 : Stream.concat(likely.stream(), possible.stream())
                         .distinct()
-                        .filter(shard ->
-                                !targets.contains(shard) && coordinator.gate().isReady(shard))
+                        .filter(shard -> !targets.contains(shard)
+                                && transactionServices.gate().isReady(shard))
                         .toList();
     }
 
     /** Returns the spares that could be had. */
-    private List<Shard> lease(List<Shard> targets, List<Shard> spares) {
-        List<Shard> leased = new ArrayList<>(spares);
+    private List<Shard> acquire(List<Shard> targets, List<Shard> spares) {
+        List<Shard> acquired = new ArrayList<>(spares);
         for (Shard shard : Stream.concat(targets.stream(), spares.stream())
                 .sorted(Shard.ORDER)
                 .toList()) {
             try {
-                holdings.lease(shard);
+                connections.acquire(shard);
             } catch (SqlError e) {
-                holdings.proceed();
-                if (!leased.remove(shard)) {
+                connections.checkNotCancelled();
+                if (!acquired.remove(shard)) {
                     throw e;
                 }
             }
         }
-        return leased;
+        return acquired;
     }
 
     private Participant join(Shard shard) {
@@ -329,22 +329,24 @@ final class Transaction {
         if (participant != null) {
             return participant;
         }
-        Lease lease = requireNonNull(holdings.held(shard)).use(session.settings());
+        ShardConnection acquire = requireNonNull(connections.held(shard)).use(session.settings());
         if (!isolation.equals(session.isolation())) {
-            lease.before("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
+            acquire.enqueue("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
         }
         boolean onlyReads = kind == Kind.READ || session.readsReplicas();
         TransactionId global = onlyReads ? null : id();
         BranchId branch = global == null
                 ? null
                 : new BranchId(
-                        global, coordinator.keys().of(shard), lease.connection().threadId());
-        participant = Participant.begin(lease, branch, onlyReads && isolation.equals(REPEATABLE_READ));
+                        global,
+                        transactionServices.keys().of(shard),
+                        acquire.backend().threadId());
+        participant = Participant.begin(acquire, branch, onlyReads && isolation.equals(REPEATABLE_READ));
         participants.put(shard, participant);
         return participant;
     }
 
-    private Lease use(Participant participant, Use use) {
+    private ShardConnection use(Participant participant, Use use) {
         Effects.Access access = use.access();
         participant.use(
                 access != Effects.Access.READ || isolation.equals("SERIALIZABLE"), access == Effects.Access.WRITE);
@@ -360,12 +362,12 @@ final class Transaction {
         if (access == Effects.Access.WRITE) {
             movedRows.mayWrite(participant.shard(), use.movement());
         }
-        return participant.lease().use(session.settings());
+        return participant.connection().use(session.settings());
     }
 
     private void noteRead(Participant participant) {
         if (shardsRead.add(participant.shard()) && shardsRead.size() > 1) {
-            coordinator.forecast().readLate(shardsRead.iterator().next(), participant.shard());
+            transactionServices.eagerSnapshots().readLate(shardsRead.iterator().next(), participant.shard());
         }
     }
 }

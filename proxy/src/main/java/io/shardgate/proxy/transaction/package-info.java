@@ -1,4 +1,8 @@
-/** Holds a session's connections for a statement or a transaction, and commits on them. */
+/**
+ * Transactions across shards. {@link io.shardgate.proxy.transaction.TransactionManager} gives each statement its
+ * connections, {@link io.shardgate.proxy.transaction.CommitProtocol} commits in one phase or two, and {@link
+ * io.shardgate.proxy.transaction.SnapshotGate} keeps snapshots from seeing half a commit.
+ */
 @NullMarked
 package io.shardgate.proxy.transaction;
 

@@ -3,7 +3,7 @@ package io.shardgate.proxy.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.shardgate.proxy.backend.BackendTls;
+import io.shardgate.proxy.mysql.client.BackendTls;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.yaml.ConfigException;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.shardgate.proxy.fuzz;
 
-import io.shardgate.proxy.frontend.ParameterChecks;
+import io.shardgate.proxy.mysql.server.ParameterChecks;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.catalog.ColumnSchema;
-import io.shardgate.routing.catalog.IndexSchema;
-import io.shardgate.routing.catalog.TableSchema;
-import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.List;

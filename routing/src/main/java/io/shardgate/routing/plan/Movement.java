@@ -1,6 +1,6 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.route.Key;
+import io.shardgate.routing.plan.route.VindexKey;
 import java.util.List;
 
 /** Which of an exchange's destination shards get a row. */
@@ -16,7 +16,7 @@ public sealed interface Movement {
      *
      * @param columns the key's positions in the copy
      */
-    record ByVindex(Key key, List<Integer> columns) implements Movement {}
+    record ByVindex(VindexKey key, List<Integer> columns) implements Movement {}
 
     /**
      * One chosen by a hash, which MySQL computes.

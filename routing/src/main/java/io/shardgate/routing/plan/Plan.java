@@ -1,8 +1,8 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.route.Location;
-import io.shardgate.routing.splice.Splice;
-import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.plan.route.Location;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Optional;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Plan {
     /**
      * Tier 1: the statement as written, when its values put everything on one shard. Otherwise the planner is asked
-     * again, for a {@link SpreadPlan}.
+     * again, for a {@link MultiShardPlan}.
      *
      * @param describedOn a shard that has all its tables' definitions, if it has tables and any shard does
      * @param notes what became of each vindex hint
@@ -25,8 +25,8 @@ public sealed interface Plan {
             Effects effects,
             @Nullable Shard describedOn,
             List<String> notes,
-            List<StagedPlan.HintNote> joinHints,
-            Footprint footprint,
+            List<ExchangePlan.HintNote> joinHints,
+            AccessedTables accessed,
             @Nullable PointRead pointRead)
             implements Plan {}
 
@@ -35,7 +35,8 @@ public sealed interface Plan {
      *
      * @param forUpdate whether it has a FOR UPDATE that the other may lack, as it locks nothing
      */
-    record Rewrite(SqlTemplate sql, String reason, List<Check> checks, boolean forUpdate) implements Plan, SpreadPlan {
+    record Rewrite(SqlTemplate sql, String reason, List<Check> checks, boolean forUpdate)
+            implements Plan, MultiShardPlan {
         /** SQL that a shard must be able to prepare, as the new statement would hide a mistake in it. */
         public record Check(Shard shard, SqlTemplate sql) {}
 

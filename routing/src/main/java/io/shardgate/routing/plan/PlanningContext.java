@@ -1,6 +1,6 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.vschema.Shard;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Span;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

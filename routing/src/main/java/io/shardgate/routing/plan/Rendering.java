@@ -3,17 +3,17 @@ package io.shardgate.routing.plan;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.lexer.TokenKind;
-import io.shardgate.routing.route.Arguments;
-import io.shardgate.routing.route.Narrowed;
-import io.shardgate.routing.route.Placed;
-import io.shardgate.routing.route.ProbedKey;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.splice.ShardSql;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.splice.SqlWriter;
-import io.shardgate.routing.syntax.Query;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.plan.route.Arguments;
+import io.shardgate.routing.plan.route.Narrowed;
+import io.shardgate.routing.plan.route.Placed;
+import io.shardgate.routing.plan.route.ProbedKey;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.splice.ShardSql;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.splice.SqlWriter;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a plan's templates for one execution. */
-public record Rendering(Arguments arguments, Execution execution) {
+public record Rendering(Arguments arguments, Execution context) {
     private static final BigInteger MOST_ROWS = BigInteger.TWO.pow(Long.SIZE).subtract(BigInteger.ONE);
 
     /** More digits than these overflow anyway. */
@@ -54,7 +54,7 @@ public record Rendering(Arguments arguments, Execution execution) {
     }
 
     public SqlWriter writer(Shard shard) {
-        return new SqlWriter(arguments.tokens(), execution.database(shard), (hole, out) -> fill(hole, shard, out));
+        return new SqlWriter(arguments.tokens(), context.database(shard), (hole, out) -> fill(hole, shard, out));
     }
 
     /** The value of a LIMIT's count or offset. */
@@ -63,7 +63,7 @@ public record Rendering(Arguments arguments, Execution execution) {
             return BigInteger.ZERO;
         }
         boolean isParameter = arguments.tokens().kind(token) == TokenKind.PARAMETER;
-        if (isParameter && execution.isDecimal(arguments.tokens().parametersBefore(token))) {
+        if (isParameter && context.isDecimal(arguments.tokens().parametersBefore(token))) {
             throw ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_execute");
         }
         return switch (arguments.value(Span.token(token))) {
@@ -92,25 +92,25 @@ public record Rendering(Arguments arguments, Execution execution) {
 
     private void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {
         switch (hole) {
-            case Holes.ShardValues(Route.Listing route) -> {
+            case Placeholders.ShardValues(Route.Listing route) -> {
                 out.text("(");
                 list(route.items(arguments), shard, out);
                 out.text(")");
             }
 
-            case Holes.RowsThrough(Query.Limit limit) ->
+            case Placeholders.RowsThrough(Query.Limit limit) ->
                 out.text(rowCount(limit.offset())
                         .add(rowCount(limit.count()))
                         .min(MOST_ROWS)
                         .toString());
-            case Holes.Cells(List<SqlTemplate> items) -> out.write(SqlTemplate.join(",", items));
-            case Holes.AllRows all -> {}
-            case Holes.KeyFilter filter -> out.text(keyFilter(filter, shard));
-            default -> execution.fill(hole, shard, out);
+            case Placeholders.Cells(List<SqlTemplate> items) -> out.write(SqlTemplate.join(",", items));
+            case Placeholders.AllRows all -> {}
+            case Placeholders.KeyFilter filter -> out.text(keyFilter(filter, shard));
+            default -> context.fill(hole, shard, out);
         }
     }
 
-    private String keyFilter(Holes.KeyFilter filter, Shard shard) {
+    private String keyFilter(Placeholders.KeyFilter filter, Shard shard) {
         List<ProbedKey> keys = arguments.probed(filter.probe());
         if (keys == null) {
             return "TRUE /* or " + filter.column().replace("*/", "") + " among the keys probed */";

@@ -1,6 +1,6 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.route.Route;
+import io.shardgate.routing.plan.route.Route;
 
 /** Where a fragment runs. */
 public sealed interface Site {

@@ -1,11 +1,11 @@
 package io.shardgate.routing.plan;
 
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.lexer.Dialect;
-import io.shardgate.routing.lexer.MysqlCharset;
-import io.shardgate.routing.lexer.MysqlCollation;
-import io.shardgate.routing.splice.Literals;
-import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.MysqlCharset;
+import io.shardgate.routing.sql.lexer.MysqlCollation;
+import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.Arrays;
 import java.util.Set;
 

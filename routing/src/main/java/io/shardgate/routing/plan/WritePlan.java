@@ -1,16 +1,16 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.catalog.ColumnSchema;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The plan of a write that one shard can't simply run. The kinds are listed from the cheapest to the dearest. */
-public sealed interface WritePlan extends SpreadPlan {
+public sealed interface WritePlan extends MultiShardPlan {
     /** An UPDATE or DELETE of which each shard does its own part. */
     record Scattered(Route route, SqlTemplate sql) implements WritePlan {}
 
@@ -22,7 +22,7 @@ public sealed interface WritePlan extends SpreadPlan {
     /**
      * An INSERT whose rows go to their shards as the client wrote them, when the text tells all that must be known.
      *
-     * @param sql with a {@link Holes.ShardRows} for the rows
+     * @param sql with a {@link Placeholders.ShardRows} for the rows
      * @param rows the rows after VALUES, or the assignments after SET
      * @param assigned the values of those assignments
      * @param columns those that the cells of a row are for
@@ -34,7 +34,7 @@ public sealed interface WritePlan extends SpreadPlan {
             Span rows,
             List<Span> assigned,
             List<ColumnSchema> columns,
-            Staged otherwise)
+            OnWorkingCopies otherwise)
             implements WritePlan {}
 
     /**
@@ -43,14 +43,15 @@ public sealed interface WritePlan extends SpreadPlan {
      *
      * @param source what follows FROM in the query that finds and locks the rows
      */
-    record Watched(WriteTarget target, Scattered write, SqlTemplate source, boolean deletes, Staged otherwise)
+    record OwnedVindex(
+            WriteTarget target, Scattered write, SqlTemplate source, boolean deletes, OnWorkingCopies otherwise)
             implements WritePlan {
         /** The keys of this many rows are held in memory. */
         public static final int MOST_ROWS = 500;
     }
 
     /** A write to tables of one shard, run there once what it reads has been brought to it. */
-    record Supplied(Keyspace home, Shard shard, List<Step> inputs, SqlTemplate sql, boolean ignores)
+    record WithInput(Keyspace home, Shard shard, List<Step> inputs, SqlTemplate sql, boolean ignores)
             implements WritePlan {}
 
     /**
@@ -62,7 +63,7 @@ public sealed interface WritePlan extends SpreadPlan {
      * @param rehearsal the statement in a form that shows, on copies without keys, which key values it tries to write
      * @param reason why no cheaper plan serves
      */
-    record Staged(
+    record OnWorkingCopies(
             Keyspace home,
             List<Step> inputs,
             List<Written> tables,

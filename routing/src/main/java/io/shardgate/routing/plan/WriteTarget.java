@@ -1,12 +1,12 @@
 package io.shardgate.routing.plan;
 
-import io.shardgate.routing.binding.StoredTable;
-import io.shardgate.routing.catalog.ColumnSchema;
-import io.shardgate.routing.catalog.ForeignKey;
-import io.shardgate.routing.catalog.IndexSchema;
-import io.shardgate.routing.catalog.TableSchema;
-import io.shardgate.routing.route.Key;
-import io.shardgate.routing.splice.SqlTemplate;
+import io.shardgate.routing.plan.route.VindexKey;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.ForeignKey;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Table;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public record WriteTarget(
         List<StoredTable> copies,
         @Nullable KeyMapper placement,
-        List<Key> secondary,
+        List<VindexKey> secondary,
         List<UniqueKey> uniqueKeys,
         @Nullable ColumnSchema id,
         List<ForeignKey> referencedBy,

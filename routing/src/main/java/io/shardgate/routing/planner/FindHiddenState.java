@@ -1,12 +1,12 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.catalog.TableSchema;
-import io.shardgate.routing.lexer.TokenKind;
-import io.shardgate.routing.lexer.Tokens;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.statement.ProgramBody;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.planner.statement.ProgramBody;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

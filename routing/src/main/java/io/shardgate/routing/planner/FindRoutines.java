@@ -1,13 +1,13 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.BuiltInFunctions;
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.catalog.TableSchema;
-import io.shardgate.routing.lexer.Tokens;
-import io.shardgate.routing.plan.Footprint;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.plan.AccessedTables;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BuiltInFunctions;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.vschema.TableName;
 import java.util.HashSet;
 import java.util.List;
@@ -21,20 +21,20 @@ import java.util.stream.Stream;
 final class FindRoutines {
     private FindRoutines() {}
 
-    static List<Footprint.Routine> in(BoundStatement statement) {
+    static List<AccessedTables.Routine> in(BoundStatement statement) {
         Tokens tokens = statement.tokens();
-        Stream<Footprint.Routine> functions = statement
+        Stream<AccessedTables.Routine> functions = statement
                 .bindings()
                 .nodes()
                 .flatMap(node -> node instanceof Expr.Call call
                         ? Stream.of(call.span().from() + (call.keyspace() == null ? 0 : 2))
                         : Stream.<Integer>empty())
                 .filter(name -> !BuiltInFunctions.isNamedAt(tokens, name))
-                .map(name -> new Footprint.Routine.Function(tokens.name(name)));
-        Stream<Footprint.Routine> views = statement.bindings().tables().stream()
+                .map(name -> new AccessedTables.Routine.Function(tokens.name(name)));
+        Stream<AccessedTables.Routine> views = statement.bindings().tables().stream()
                 .map(table -> table.schema().name())
                 .filter(name -> callsFunction(name, statement.catalog(), new HashSet<>()))
-                .map(Footprint.Routine.View::new);
+                .map(AccessedTables.Routine.View::new);
         return Stream.concat(functions, views).distinct().toList();
     }
 

@@ -1,10 +1,10 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.BaseTable;
-import io.shardgate.routing.route.Key;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.syntax.Source;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.plan.route.VindexKey;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.sql.syntax.Source;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,7 +29,7 @@ final class HintNotes {
     }
 
     private static String outcome(Source.VindexHint hint, BaseTable table, Optional<Route> route) {
-        Optional<Key> key = route.flatMap(found -> found.keys().stream().findFirst());
+        Optional<VindexKey> key = route.flatMap(found -> found.keys().stream().findFirst());
         if (!table.isSharded() || (hint.ignore() && hint.vindexes().isEmpty())) {
             return "no effect";
         }

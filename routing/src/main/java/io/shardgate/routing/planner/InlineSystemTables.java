@@ -1,16 +1,16 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.Conjuncts;
-import io.shardgate.routing.binding.SystemTable;
-import io.shardgate.routing.lexer.Tokens;
-import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.splice.Splice;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Expr;
-import io.shardgate.routing.syntax.Query;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.Conjuncts;
+import io.shardgate.routing.semantics.binding.SystemTable;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -40,12 +40,13 @@ final class InlineSystemTables {
             splice.replace(
                     statement.tokens().withBrackets(table.source().span()),
                     "(",
-                    new Holes.SystemRows(table.schema(), table.name(), mentionedNames(statement), filters(table)),
+                    new Placeholders.SystemRows(
+                            table.schema(), table.name(), mentionedNames(statement), filters(table)),
                     ") AS " + SqlTemplate.quote(table.source().exposedName()),
                     InlineViews.origin(
                             statement,
                             table.block(),
-                            new Holes.Origin(
+                            new Placeholders.Origin(
                                     table.source().exposedName(),
                                     table.schema().toLowerCase(Locale.ROOT),
                                     table.name())));
@@ -87,9 +88,9 @@ final class InlineSystemTables {
     }
 
     /** Each rejects NULL, so dropping the rows that fail it is safe on either side of an outer join. */
-    private static List<Holes.SystemRows.Filter> filters(SystemTable table) {
+    private static List<Placeholders.SystemRows.Filter> filters(SystemTable table) {
         Query.Clause where = table.block().select().where();
-        List<Holes.SystemRows.Filter> filters = new ArrayList<>();
+        List<Placeholders.SystemRows.Filter> filters = new ArrayList<>();
         for (Expr condition : where == null ? List.<Expr>of() : Conjuncts.of(where.condition())) {
             boolean like = condition instanceof Expr.Like;
             boolean equality =
@@ -101,7 +102,8 @@ final class InlineSystemTables {
                     && value.span().to() == condition.span().to()
                     && (column.table() == null
                             || column.table().equals(table.source().exposedName()))) {
-                filters.add(new Holes.SystemRows.Filter(column.name().toUpperCase(Locale.ROOT), like, value.span()));
+                filters.add(
+                        new Placeholders.SystemRows.Filter(column.name().toUpperCase(Locale.ROOT), like, value.span()));
             }
         }
         return filters;

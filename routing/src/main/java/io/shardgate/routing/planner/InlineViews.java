@@ -2,22 +2,22 @@ package io.shardgate.routing.planner;
 
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.BaseTable;
-import io.shardgate.routing.binding.Block;
-import io.shardgate.routing.binding.ColumnRef;
-import io.shardgate.routing.binding.OpaqueTable;
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.catalog.ViewDefinition;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
-import io.shardgate.routing.splice.Splice;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Expr;
-import io.shardgate.routing.syntax.Locking;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.OpaqueTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.ViewDefinition;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -56,7 +56,7 @@ final class InlineViews {
                     origin(
                             statement,
                             statement.bindings().blockOf(view),
-                            new Holes.Origin(
+                            new Placeholders.Origin(
                                     view.name(),
                                     view.keyspace().name(),
                                     view.schema().name().name())));
@@ -199,7 +199,7 @@ final class InlineViews {
     }
 
     /** Only the outermost query's tables name the result's columns. */
-    static SqlTemplate origin(BoundStatement statement, Block block, Holes.Origin origin) {
+    static SqlTemplate origin(BoundStatement statement, Block block, Placeholders.Origin origin) {
         return statement.bindings().root().arms().contains(block) ? SqlTemplate.of(origin) : SqlTemplate.EMPTY;
     }
 }

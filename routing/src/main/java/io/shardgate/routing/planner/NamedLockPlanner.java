@@ -1,14 +1,14 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.Functions;
-import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.route.Location;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.splice.Splice;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Expr;
+import io.shardgate.routing.plan.route.Location;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.Optional;
@@ -38,7 +38,7 @@ final class NamedLockPlanner {
                         "CAST(CASE",
                         holder,
                         "WHEN 0 THEN 0",
-                        new Holes.LockHolders(),
+                        new Placeholders.LockHolders(),
                         "ELSE",
                         holder,
                         "+ 4294967296 END AS UNSIGNED)");
@@ -61,7 +61,7 @@ final class NamedLockPlanner {
                 keyspace.shards().getFirst(),
                 List.of(),
                 List.of(),
-                Footprints.of(statement).withNamedLocks(),
+                FindAccessedTables.of(statement).withNamedLocks(),
                 null));
     }
 }

@@ -2,12 +2,12 @@ package io.shardgate.routing.planner;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.lexer.Shape;
-import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.ExchangePlan;
 import io.shardgate.routing.plan.PlanningContext;
-import io.shardgate.routing.plan.StagedPlan;
 import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.lexer.Shape;
+import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Set;
@@ -72,8 +72,8 @@ final class PlanCache<P> {
     /** No plan counts as less than its share, which bounds their number too. */
     private int weight(Key key, P plan) {
         long bytes = FIXED_PLAN_BYTES + PLAN_BYTES_PER_SHAPE_BYTE * key.shape().bytes();
-        if (plan instanceof StagedPlan staged) {
-            for (Step step : staged.steps()) {
+        if (plan instanceof ExchangePlan exchangePlan) {
+            for (Step step : exchangePlan.steps()) {
                 int columns = step instanceof Step.Exchange exchange
                         ? exchange.copy().columns().size()
                         : 0;

@@ -1,16 +1,16 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.exchange.Advice;
-import io.shardgate.routing.exchange.ExchangePlanner;
-import io.shardgate.routing.lexer.Tokens;
-import io.shardgate.routing.parser.DmlParser;
+import io.shardgate.routing.plan.ExchangePlan;
+import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
-import io.shardgate.routing.plan.SpreadPlan;
-import io.shardgate.routing.plan.StagedPlan;
-import io.shardgate.routing.syntax.Dml;
-import io.shardgate.routing.write.WritePlanner;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.planner.exchange.ExchangePlanner;
+import io.shardgate.routing.planner.exchange.PlannerInputs;
+import io.shardgate.routing.planner.write.WritePlanner;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.parser.DmlParser;
+import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
@@ -23,13 +23,13 @@ public final class Planner {
     private static final double COSTLY = 20_000;
 
     private final PlanCache<Plan> plans;
-    private final PlanCache<SpreadPlan> spreadPlans;
+    private final PlanCache<MultiShardPlan> multiShardPlans;
     private final PlanCache<List<TableName>> scatteredTables;
 
     /** @param capacity how many plans of ordinary size each of the caches holds */
     public Planner(long capacity) {
         this.plans = new PlanCache<>(capacity);
-        this.spreadPlans = new PlanCache<>(capacity);
+        this.multiShardPlans = new PlanCache<>(capacity);
         this.scatteredTables = new PlanCache<>(capacity);
     }
 
@@ -55,22 +55,22 @@ public final class Planner {
         return plan;
     }
 
-    /** As {@link #cached}, for {@link #spread}. */
-    public @Nullable SpreadPlan cachedSpread(Tokens tokens, PlanningContext context, Advice advice) {
-        return spreadPlans.get(tokens, context, variant(advice));
+    /** As {@link #cached}, for {@link #multiShard}. */
+    public @Nullable MultiShardPlan cachedMultiShard(Tokens tokens, PlanningContext context, PlannerInputs inputs) {
+        return multiShardPlans.get(tokens, context, variant(inputs));
     }
 
-    private static Object variant(Advice advice) {
-        return List.of(advice.settings(), advice.statisticsGeneration(), advice.mayFold());
+    private static Object variant(PlannerInputs inputs) {
+        return List.of(inputs.settings(), inputs.statisticsGeneration(), inputs.mayFold());
     }
 
     /** The plan for when {@link Plan.Routed}'s values lead to several shards. */
-    public SpreadPlan spread(Tokens tokens, PlanningContext context, Advice advice) {
-        SpreadPlan plan = cachedSpread(tokens, context, advice);
+    public MultiShardPlan multiShard(Tokens tokens, PlanningContext context, PlannerInputs inputs) {
+        MultiShardPlan plan = cachedMultiShard(tokens, context, inputs);
         if (plan == null) {
-            plan = spread(bind(tokens, context), advice);
-            if (!(plan instanceof StagedPlan staged && staged.cost() > COSTLY)) {
-                spreadPlans.put(tokens, context, variant(advice), plan);
+            plan = multiShard(bind(tokens, context), inputs);
+            if (!(plan instanceof ExchangePlan exchange && exchange.cost() > COSTLY)) {
+                multiShardPlans.put(tokens, context, variant(inputs), plan);
             }
         }
         return plan;
@@ -86,15 +86,15 @@ public final class Planner {
         return tables;
     }
 
-    private static SpreadPlan spread(BoundStatement statement, Advice advice) {
+    private static MultiShardPlan multiShard(BoundStatement statement, PlannerInputs inputs) {
         return switch (statement.dml()) {
             case Dml.Read read ->
-                ScatterPlanner.plan(statement, advice)
-                        .orElseGet(reason -> ExchangePlanner.plan(statement, advice, reason));
-            case Dml.Evaluate evaluate -> ExchangePlanner.plan(statement, advice, "DO");
-            case Dml.Insert insert -> WritePlanner.plan(statement, advice);
-            case Dml.Update update -> WritePlanner.plan(statement, advice);
-            case Dml.Delete delete -> WritePlanner.plan(statement, advice);
+                ScatterPlanner.plan(statement, inputs)
+                        .orElseGet(reason -> ExchangePlanner.plan(statement, inputs, reason));
+            case Dml.Evaluate evaluate -> ExchangePlanner.plan(statement, inputs, "DO");
+            case Dml.Insert insert -> WritePlanner.plan(statement, inputs);
+            case Dml.Update update -> WritePlanner.plan(statement, inputs);
+            case Dml.Delete delete -> WritePlanner.plan(statement, inputs);
         };
     }
 

@@ -1,14 +1,14 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.BaseTable;
-import io.shardgate.routing.binding.Bindings;
-import io.shardgate.routing.binding.ColumnRef;
-import io.shardgate.routing.binding.Condition;
-import io.shardgate.routing.binding.Functions;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.syntax.Expr;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Span;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

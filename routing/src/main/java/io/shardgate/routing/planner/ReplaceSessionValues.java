@@ -1,15 +1,15 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.Functions;
-import io.shardgate.routing.plan.Holes;
+import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SessionItem;
-import io.shardgate.routing.route.Variables;
-import io.shardgate.routing.splice.Splice;
-import io.shardgate.routing.syntax.Dml;
-import io.shardgate.routing.syntax.Expr;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.plan.route.Variables;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.syntax.Dml;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Span;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Optional;
@@ -51,7 +51,7 @@ final class ReplaceSessionValues {
                         .filter(item -> item != SessionItem.LAST_INSERT_ID
                                 || !statement.effects().setsInsertId())
                         .ifPresent(item -> splice.replace(
-                                node.span(), new Holes.SessionValue(item, compared.contains(node.span())))));
+                                node.span(), new Placeholders.SessionValue(item, compared.contains(node.span())))));
         return Plan.Rewrite.ifChanged(splice, "the session's own values");
     }
 

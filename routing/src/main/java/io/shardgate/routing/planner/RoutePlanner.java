@@ -1,22 +1,22 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.analysis.Colocation;
-import io.shardgate.routing.binding.BaseTable;
-import io.shardgate.routing.binding.Bindings;
-import io.shardgate.routing.binding.Block;
-import io.shardgate.routing.binding.BoundQuery;
-import io.shardgate.routing.binding.QueryTable;
-import io.shardgate.routing.binding.Relation;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.exchange.ExchangePlanner;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.route.Location;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.splice.Splice;
-import io.shardgate.routing.syntax.Dml;
-import io.shardgate.routing.write.WritePlanner;
+import io.shardgate.routing.plan.route.Location;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.planner.analysis.Colocation;
+import io.shardgate.routing.planner.exchange.ExchangePlanner;
+import io.shardgate.routing.planner.write.WritePlanner;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.BoundQuery;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
@@ -55,7 +55,7 @@ final class RoutePlanner {
                 describedOn,
                 HintNotes.of(statement),
                 ExchangePlanner.hintsWithoutExchange(statement),
-                Footprints.of(statement),
+                FindAccessedTables.of(statement),
                 FindPointRead.in(statement).orElse(null));
     }
 

@@ -1,9 +1,9 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
-import io.shardgate.routing.binding.BaseTable;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.vschema.TableName;
 import java.util.List;
 

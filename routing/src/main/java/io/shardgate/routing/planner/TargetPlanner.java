@@ -1,12 +1,12 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.analysis.BoundStatement;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.route.Location;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.syntax.Dml;
+import io.shardgate.routing.plan.route.Location;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.List;
@@ -43,7 +43,7 @@ final class TargetPlanner {
                 shard,
                 List.of("the session targets " + shard),
                 List.of(),
-                Footprints.of(statement),
+                FindAccessedTables.of(statement),
                 null);
     }
 }

@@ -1,11 +1,11 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.catalog.ViewDefinition;
-import io.shardgate.routing.lexer.TokenKind;
-import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.ViewLiteral;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.syntax.Span;
+import io.shardgate.routing.semantics.catalog.ViewDefinition;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

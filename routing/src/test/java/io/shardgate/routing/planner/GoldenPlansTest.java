@@ -4,21 +4,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.exchange.Advice;
-import io.shardgate.routing.exchange.JoinSettings;
-import io.shardgate.routing.explain.Outline;
-import io.shardgate.routing.explain.PlanOutline;
-import io.shardgate.routing.lexer.Dialect;
-import io.shardgate.routing.lexer.Lexer;
-import io.shardgate.routing.lexer.Tokens;
+import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.Rendering;
-import io.shardgate.routing.plan.SpreadPlan;
-import io.shardgate.routing.route.Arguments;
-import io.shardgate.routing.route.Location;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.splice.SqlWriter;
+import io.shardgate.routing.plan.explain.Outline;
+import io.shardgate.routing.plan.explain.PlanOutline;
+import io.shardgate.routing.plan.route.Arguments;
+import io.shardgate.routing.plan.route.Location;
+import io.shardgate.routing.planner.exchange.JoinSettings;
+import io.shardgate.routing.planner.exchange.PlannerInputs;
+import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.splice.SqlWriter;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import java.io.IOException;
@@ -39,8 +39,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class GoldenPlansTest {
     private static final SampleShop SHOP = new SampleShop();
     private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
-    private static final Advice ADVICE =
-            new Advice((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
+    private static final PlannerInputs ADVICE =
+            new PlannerInputs((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
 
     @ParameterizedTest
     @ValueSource(strings = {"route", "scatter", "exchange", "joins", "skew", "refusals"})
@@ -102,11 +102,11 @@ class GoldenPlansTest {
         if (shard != Location.SEVERAL_SHARDS) {
             return outline.routed(routed, shards.get(Math.max(0, shard)));
         }
-        SpreadPlan spread = planner.spread(tokens, CONTEXT, ADVICE);
-        return spread instanceof Plan.Rewrite rewrite
+        MultiShardPlan multiShard = planner.multiShard(tokens, CONTEXT, ADVICE);
+        return multiShard instanceof Plan.Rewrite rewrite
                 ? outline(lex(new String(
                         rendering.render(rewrite.sql(), shards.getFirst()).text(), UTF_8)))
-                : outline.spread(routed, spread);
+                : outline.multiShard(routed, multiShard);
     }
 
     private static final class NoSession implements Arguments.Environment, Rendering.Execution {

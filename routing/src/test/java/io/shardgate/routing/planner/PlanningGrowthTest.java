@@ -3,12 +3,12 @@ package io.shardgate.routing.planner;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import io.shardgate.routing.exchange.Advice;
-import io.shardgate.routing.exchange.JoinSettings;
-import io.shardgate.routing.lexer.Dialect;
-import io.shardgate.routing.lexer.Lexer;
-import io.shardgate.routing.lexer.Tokens;
 import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.planner.exchange.JoinSettings;
+import io.shardgate.routing.planner.exchange.PlannerInputs;
+import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.lexer.Tokens;
 import java.lang.management.ManagementFactory;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -22,8 +22,8 @@ class PlanningGrowthTest {
     private static final int USUAL = 50;
     private static final SampleShop SHOP = new SampleShop();
     private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
-    private static final Advice ADVICE =
-            new Advice((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
+    private static final PlannerInputs ADVICE =
+            new PlannerInputs((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
 
     /** The text in braces is repeated around the word after the bar, with a number for each {@code #}. */
     @ParameterizedTest
@@ -83,7 +83,7 @@ class PlanningGrowthTest {
         Tokens tokens = Lexer.lex(sql, Dialect.DEFAULT);
         Planner planner = new Planner(1);
         planner.plan(tokens, CONTEXT);
-        planner.spread(tokens, CONTEXT, ADVICE);
+        planner.multiShard(tokens, CONTEXT, ADVICE);
         return threads.getCurrentThreadAllocatedBytes() - before;
     }
 }

@@ -1,14 +1,14 @@
 package io.shardgate.routing.planner;
 
-import io.shardgate.routing.catalog.Catalog;
-import io.shardgate.routing.catalog.ColumnSchema;
-import io.shardgate.routing.catalog.IndexSchema;
-import io.shardgate.routing.catalog.TableSchema;
-import io.shardgate.routing.route.Route;
-import io.shardgate.routing.splice.SqlTemplate;
-import io.shardgate.routing.statistics.ColumnStatistics;
-import io.shardgate.routing.statistics.Statistics;
-import io.shardgate.routing.statistics.TableStatistics;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.statistics.ColumnStatistics;
+import io.shardgate.routing.planner.statistics.Statistics;
+import io.shardgate.routing.planner.statistics.TableStatistics;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.ColumnType;
 import io.shardgate.vschema.load.VSchemaLoader;

@@ -1,0 +1,94 @@
+package io.shardgate.proxy.app.admin;
+
+import io.shardgate.proxy.cluster.replica.Replicas;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.mysql.client.ShardPool;
+import io.shardgate.proxy.support.metrics.Monitor;
+import io.shardgate.proxy.support.metrics.Tier;
+import io.shardgate.vschema.Shard;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** The proxy's present state, as the metrics and the page read it. */
+final class StatusSource {
+    private final Supplier<Services> services;
+    private final Monitor monitor;
+    private final Health health;
+    private final Rate statements = new Rate();
+    private final Map<Shard, Rate> load = new ConcurrentHashMap<>();
+
+    record ShardStatus(
+            Shard shard,
+            Topology.Location location,
+            Health.State state,
+            Rate load,
+            double meanNanos,
+            ShardPool.Counters pool,
+            List<Replicas.State> replicas) {}
+
+    StatusSource(Supplier<Services> services, Monitor monitor) {
+        this.services = services;
+        this.monitor = monitor;
+        this.health = new Health(services);
+    }
+
+    void sample() {
+        statements.sample(Arrays.stream(Tier.values())
+                .mapToLong(tier -> monitor.latency(tier).count())
+                .sum());
+        health.topology()
+                .locations()
+                .keySet()
+                .forEach(shard ->
+                        load(shard).sample(monitor.traffic(shard).statements().sum()));
+        health.probe();
+    }
+
+    Services services() {
+        return services.get();
+    }
+
+    Monitor monitor() {
+        return monitor;
+    }
+
+    Health health() {
+        return health;
+    }
+
+    Rate statements() {
+        return statements;
+    }
+
+    /** By keyspace, in the order of their ranges. */
+    List<ShardStatus> shards() {
+        Services now = services();
+        Topology topology = now.config().topology();
+        Map<Shard, List<Replicas.State>> replicas =
+                now.replicas().states().stream().collect(Collectors.groupingBy(Replicas.State::shard));
+        return topology.vschema().keyspaces().values().stream()
+                .flatMap(keyspace -> keyspace.shards().stream())
+                .map(shard -> {
+                    Topology.Location location = topology.location(shard);
+                    Monitor.Traffic traffic = monitor.traffic(shard);
+                    return new ShardStatus(
+                            shard,
+                            location,
+                            health.of(location.primary()),
+                            load(shard),
+                            traffic.nanos().doubleValue() / traffic.statements().doubleValue(),
+                            now.shards().counters(shard),
+                            replicas.getOrDefault(shard, List.of()));
+                })
+                .toList();
+    }
+
+    private Rate load(Shard shard) {
+        return load.computeIfAbsent(shard, absent -> new Rate());
+    }
+}

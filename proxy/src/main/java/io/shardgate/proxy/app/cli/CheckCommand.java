@@ -1,0 +1,49 @@
+package io.shardgate.proxy.app.cli;
+
+import io.shardgate.proxy.cluster.check.BackendCheck;
+import io.shardgate.proxy.cluster.check.KeyCheck;
+import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.jdbc.Finding.Severity;
+import io.shardgate.proxy.cluster.placement.PlacementCheck;
+import io.shardgate.proxy.cluster.replica.Replicas;
+import io.shardgate.proxy.cluster.replica.ReplicationFilters;
+import io.shardgate.proxy.config.Config;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+
+@Command(
+        name = "check",
+        description =
+                "Validates the configuration, servers, privileges, schemas and the placement of rows. Changes nothing.",
+        exitCodeListHeading = "Exit status:%n",
+        exitCodeList = {
+            "0:No errors; there may be warnings",
+            "1:A server or schema has an error",
+            "2:The file has a mistake"
+        })
+final class CheckCommand implements Callable<Integer> {
+    @Mixin
+    private ConfigOption configOption = new ConfigOption();
+
+    @Override
+    public Integer call() {
+        Config config = configOption.load();
+        List<Finding> findings = new ArrayList<>(List.of(new Finding(Severity.OK, "the configuration is valid")));
+        findings.addAll(BackendCheck.run(config));
+        findings.addAll(Replicas.check(config));
+        findings.addAll(ReplicationFilters.check(config));
+        findings.addAll(PlacementCheck.run(config));
+        findings.addAll(KeyCheck.run(config));
+        for (Finding finding : findings) {
+            System.out.printf("%-8s %s%n", finding.severity().name().toLowerCase(Locale.ROOT), finding.message());
+        }
+        return findings.stream().anyMatch(finding -> finding.severity() == Severity.ERROR)
+                ? ExitCode.SOFTWARE
+                : ExitCode.OK;
+    }
+}

@@ -1,0 +1,56 @@
+package io.shardgate.proxy.app.cli;
+
+import io.shardgate.proxy.app.Proxy;
+import io.shardgate.proxy.config.Address;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.yaml.ConfigException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "serve", description = "Runs the proxy until Ctrl-C or SIGTERM. SIGHUP reloads the configuration.")
+final class ServeCommand implements Callable<Integer> {
+    @Mixin
+    private ConfigOption configOption = new ConfigOption();
+
+    @Override
+    public Integer call() throws InterruptedException, ReflectiveOperationException {
+        Logger log = LoggerFactory.getLogger(Proxy.class);
+        Config config = configOption.load();
+        // A signal that comes while the proxy starts must not end it.
+        CompletableFuture<Proxy> started = new CompletableFuture<>();
+        if (!Hangup.handle(() -> reload(started.join(), log))) {
+            log.warn("SIGHUP is ignored, as under nohup, so it can't reload. Start the proxy with setsid instead");
+        }
+        Proxy proxy = Proxy.start(config);
+        started.complete(proxy);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            proxy.drain();
+            proxy.close();
+            log.info("Stopped");
+        }));
+        log.info("Serving {} on {}", config.topology().vschema().keyspaces().keySet(), Address.of(proxy.address()));
+        // Waits for ever: a signal ends the JVM, by way of the hook.
+        Thread.currentThread().join();
+        return ExitCode.OK;
+    }
+
+    /** Synchronized, so that the file that is read last is the one that stays. */
+    private synchronized void reload(Proxy proxy, Logger log) {
+        try {
+            Config config = configOption.load();
+            proxy.reload(config).forEach(key -> log.warn("A change of '{}' takes a restart", key));
+            log.info(
+                    "Reloaded; serving {}",
+                    config.topology().vschema().keyspaces().keySet());
+        } catch (ConfigException | SqlError | UncheckedIOException e) {
+            log.error("Reload refused, so the old configuration stays: {}", e.getMessage());
+        }
+    }
+}

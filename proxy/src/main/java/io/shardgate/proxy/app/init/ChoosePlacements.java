@@ -1,0 +1,188 @@
+package io.shardgate.proxy.app.init;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.FunctionalVindex;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.vindex.VindexTypes;
+import io.shardgate.vschema.yaml.YamlNode;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Places tables so that the most rows share a shard with the rows that they refer to. */
+final class ChoosePlacements {
+    private static final long MOST_COPIED_ROWS = 10_000;
+    private static final long MOST_COPIED_BYTES = 32 << 20;
+    /** In a small database, a table is small only beside the largest. */
+    private static final int SMALL_SHARE = 10;
+    /** With fewer values of a key, the shards would be uneven. */
+    private static final int VALUES_PER_SHARD = 25;
+    /** A small table that so many large ones refer to is a table of tenants rather than of codes. */
+    private static final int TABLES_OF_A_TENANT = 3;
+
+    private final SortedMap<String, SourceSchema.SourceTable> tables;
+    private final Links links;
+    private final int shards;
+    private final long smallRows;
+    private final List<FunctionalVindex> vindexes;
+    private final Map<String, TablePlacement> homes = new LinkedHashMap<>();
+
+    /** Tables that one key can place, each by its own column for it. */
+    private record Group(
+            SourceSchema.SourceTable root, Links.Column key, Map<SourceSchema.SourceTable, ColumnSchema> members) {
+        long rows() {
+            return members.keySet().stream()
+                    .mapToLong(table -> table.rows() + 1)
+                    .sum();
+        }
+    }
+
+    private ChoosePlacements(SourceSchema survey, int shards) {
+        this.tables = survey.tables();
+        this.links = new Links(survey);
+        this.shards = shards;
+        long largest = tables.values().stream()
+                .mapToLong(SourceSchema.SourceTable::rows)
+                .max()
+                .orElse(0);
+        this.smallRows = Math.min(MOST_COPIED_ROWS, largest / SMALL_SHARE);
+        VindexTypes types = new VindexTypes();
+        this.vindexes = Stream.of("xxhash", "unicode_loose_xxhash")
+                .map(type -> {
+                    YamlNode node = YamlNode.parse(type, Path.of(type));
+                    return new FunctionalVindex(
+                            type,
+                            type,
+                            Map.of(),
+                            types.create(node, node.emptyMapping().map()));
+                })
+                .toList();
+    }
+
+    /** By table, with those that share a key together. */
+    static Map<String, TablePlacement> of(SourceSchema survey, int shards) {
+        return new ChoosePlacements(survey, shards).placeAll();
+    }
+
+    private Map<String, TablePlacement> placeAll() {
+        for (Optional<Group> group = bestGroup(); group.isPresent(); group = bestGroup()) {
+            place(group.get());
+        }
+        unplaced().stream().filter(table -> !isSmall(table)).forEach(table -> homes.put(table.name(), byOwnKey(table)));
+        List.copyOf(homes.keySet()).stream()
+                .filter(table -> homes.get(table) instanceof TablePlacement.Sharded)
+                .forEach(this::copyParents);
+        unplaced()
+                .forEach(table -> homes.put(
+                        table.name(), new TablePlacement.FirstShard("small, and no sharded table refers to it")));
+        return homes;
+    }
+
+    private Optional<Group> bestGroup() {
+        Map<Links.Column, Group> groups = new LinkedHashMap<>();
+        for (SourceSchema.SourceTable table : unplaced()) {
+            for (ColumnSchema column : table.schema().columns()) {
+                if (vindexFor(column).isPresent()) {
+                    groups.computeIfAbsent(
+                                    links.origin(new Links.Column(table.name(), column.name())),
+                                    key -> new Group(
+                                            requireNonNull(tables.get(key.table())), key, new LinkedHashMap<>()))
+                            .members()
+                            .putIfAbsent(table, column);
+                }
+            }
+        }
+        return groups.values().stream().filter(this::isWorthwhile).max(Comparator.comparingLong(Group::rows));
+    }
+
+    private boolean isWorthwhile(Group group) {
+        long large = group.members().keySet().stream()
+                .filter(table -> !isSmall(table))
+                .count();
+        return isSmall(group.root())
+                ? large >= TABLES_OF_A_TENANT && group.root().rows() >= (long) VALUES_PER_SHARD * shards
+                : group.members().size() > 1;
+    }
+
+    private void place(Group group) {
+        group.members().forEach((table, column) -> {
+            String others = group.members().keySet().stream()
+                    .map(SourceSchema.SourceTable::name)
+                    .filter(name -> !name.equals(table.name()))
+                    .collect(Collectors.joining(", "));
+            homes.put(
+                    table.name(),
+                    new TablePlacement.Sharded(
+                            column.name(),
+                            vindexFor(column).orElseThrow(),
+                            "rows with one " + group.key() + " share a shard with those of " + others));
+        });
+    }
+
+    private TablePlacement byOwnKey(SourceSchema.SourceTable table) {
+        TableSchema schema = table.schema();
+        Stream<ColumnSchema> keyColumns = schema.indexes().stream()
+                .filter(IndexSchema::unique)
+                .flatMap(index -> index.parts().stream())
+                .flatMap(part -> Stream.ofNullable(part.column()))
+                .map(name -> requireNonNull(schema.column(name)));
+        return keyColumns
+                .filter(column -> vindexFor(column).isPresent() && !hasFewValues(table, column))
+                .findFirst()
+                .<TablePlacement>map(column -> new TablePlacement.Sharded(
+                        column.name(), vindexFor(column).orElseThrow(), "spread by its own key"))
+                .orElseGet(
+                        () -> new TablePlacement.FirstShard(
+                                "no column of a unique key can place its rows. To spread it, list it with a NOT NULL column of many values"));
+    }
+
+    private boolean hasFewValues(SourceSchema.SourceTable table, ColumnSchema column) {
+        SourceSchema.SourceTable root = requireNonNull(tables.get(
+                links.origin(new Links.Column(table.name(), column.name())).table()));
+        return isSmall(root) && root.rows() < (long) VALUES_PER_SHARD * shards;
+    }
+
+    private void copyParents(String child) {
+        for (String parent : links.parentsOf(child).sorted().toList()) {
+            if (homes.putIfAbsent(parent, new TablePlacement.EveryShard("small, and " + child + " refers to it"))
+                    == null) {
+                copyParents(parent);
+            }
+        }
+    }
+
+    private Optional<String> vindexFor(ColumnSchema column) {
+        if (column.nullable() || column.generated() != null) {
+            return Optional.empty();
+        }
+        return vindexes.stream()
+                .filter(vindex -> {
+                    KeyMapper mapper = KeyMapper.of(
+                            new ColumnVindex(vindex, List.of(column.name()), true, false), List.of(column.type()));
+                    return mapper.keepsEqualValuesTogether() && mapper.advice().isEmpty();
+                })
+                .map(FunctionalVindex::type)
+                .findFirst();
+    }
+
+    private boolean isSmall(SourceSchema.SourceTable table) {
+        return table.rows() < smallRows && table.bytes() <= MOST_COPIED_BYTES;
+    }
+
+    private List<SourceSchema.SourceTable> unplaced() {
+        return tables.values().stream()
+                .filter(table -> !homes.containsKey(table.name()))
+                .toList();
+    }
+}

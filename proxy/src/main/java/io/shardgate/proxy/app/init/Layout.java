@@ -1,0 +1,47 @@
+package io.shardgate.proxy.app.init;
+
+import io.shardgate.proxy.config.Address;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * What the user has chosen for the new deployment.
+ *
+ * @param servers each gets a run of neighbouring shards
+ */
+public record Layout(String keyspace, int shardCount, List<Address> servers, String listen) {
+    private static final int MOST_SHARDS = 256;
+    /** Leaves room in a database's name for the shard's number. */
+    private static final String KEYSPACE_NAME = "[\\w-]{1,60}";
+
+    public Layout {
+        if (shardCount < 2 || shardCount > MOST_SHARDS) {
+            throw new IllegalArgumentException("--shards must be from 2 to " + MOST_SHARDS);
+        }
+        if (servers.size() > shardCount) {
+            throw new IllegalArgumentException(shardCount + " shards can't use " + servers.size() + " servers");
+        }
+        if (!keyspace.matches(KEYSPACE_NAME)) {
+            throw new IllegalArgumentException(
+                    "'" + keyspace + "' can't name a keyspace. Give --keyspace up to 60 letters, digits, _ and -");
+        }
+    }
+
+    List<String> shardNames() {
+        return IntStream.range(0, shardCount)
+                .mapToObj(index -> edge(index) + "-" + edge(index + 1))
+                .toList();
+    }
+
+    Address serverOf(int shard) {
+        return servers.get(shard * servers.size() / shardCount);
+    }
+
+    String vschemaFile() {
+        return keyspace + ".vschema.yaml";
+    }
+
+    private String edge(int index) {
+        return index == 0 || index == shardCount ? "" : "%02x".formatted(MOST_SHARDS * index / shardCount);
+    }
+}

@@ -1,0 +1,57 @@
+package io.shardgate.proxy.app.init;
+
+import io.shardgate.vschema.VSchema;
+import io.shardgate.vschema.load.VSchemaLoader;
+import io.shardgate.vschema.yaml.YamlNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A way to shard a source.
+ *
+ * @param files the text of each, by name
+ * @param homes a line for each table
+ * @param refusals what the proxy would refuse, and what the schema has in its place
+ */
+public record Proposal(Map<String, String> files, List<String> homes, List<String> refusals, List<String> cautions) {
+    public static Proposal of(SourceDatabase source, Layout layout) throws IOException {
+        SourceSchema survey = SourceSchema.of(source, layout.keyspace());
+        Map<String, TablePlacement> homes = ChoosePlacements.of(survey, layout.shardCount());
+        String vschema = ConfigText.vschema(survey, homes);
+        SchemaScript schema = new SchemaScript(survey, load(vschema, layout));
+        return new Proposal(
+                new TreeMap<>(Map.of(
+                        "shardgate.yaml",
+                        ConfigText.config(layout),
+                        layout.vschemaFile(),
+                        vschema,
+                        "schema.sql",
+                        schema.text())),
+                homes.entrySet().stream()
+                        .map(home -> home.getKey() + ": " + describe(home.getValue()))
+                        .toList(),
+                schema.refusals(),
+                schema.cautions());
+    }
+
+    private static VSchema load(String vschema, Layout layout) {
+        Path file = Path.of(layout.vschemaFile());
+        List<YamlNode> shards = layout.shardNames().stream()
+                .map(name -> YamlNode.parse(ConfigText.scalar(name), file))
+                .toList();
+        return new VSchemaLoader()
+                .addKeyspace(layout.keyspace(), YamlNode.parse(vschema, file), shards)
+                .load();
+    }
+
+    private static String describe(TablePlacement home) {
+        return switch (home) {
+            case TablePlacement.Sharded sharded -> "sharded by " + sharded.column();
+            case TablePlacement.EveryShard copied -> "copied to every shard";
+            case TablePlacement.FirstShard whole -> "whole on the first shard";
+        };
+    }
+}

@@ -1,0 +1,144 @@
+package io.shardgate.proxy.app.init;
+
+import io.shardgate.routing.planner.ddl.ForeignKeyRules;
+import io.shardgate.routing.planner.ddl.UniqueKeyChecks;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.ForeignKey;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.VSchema;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** The source's definitions without what the proxy would refuse, and the list of those differences. */
+final class SchemaScript {
+    private static final Pattern DEFINER = Pattern.compile(" DEFINER=`(?:[^`]|``)*`@`(?:[^`]|``)*`");
+
+    private final Catalog catalog;
+    private final List<String> statements = new ArrayList<>();
+    private final List<String> refusals = new ArrayList<>();
+    private final List<String> cautions = new ArrayList<>();
+
+    SchemaScript(SourceSchema survey, VSchema vschema) {
+        catalog = new Catalog(
+                vschema,
+                survey.tables().values().stream()
+                        .map(SourceSchema.SourceTable::schema)
+                        .collect(Collectors.toMap(TableSchema::name, schema -> schema)));
+        survey.tables().values().forEach(this::addTable);
+        addViews(survey);
+        survey.programs()
+                .forEach(
+                        program -> refusals.add(
+                                program
+                                        + " is left out: a shard would run it on its own rows alone. Move its work into the application"));
+        if (!survey.seesPrograms()) {
+            cautions.add(
+                    "the source's account lacks SELECT, TRIGGER, EVENT or EXECUTE on the database, so there may be more tables, triggers, events and routines than it sees");
+        }
+    }
+
+    List<String> refusals() {
+        return refusals;
+    }
+
+    List<String> cautions() {
+        return cautions;
+    }
+
+    String text() {
+        return "-- Proposed by `shardgate init`. Load it through the proxy.\n"
+                + refusals.stream()
+                        .map(refusal -> "-- " + ConfigText.oneLine(refusal) + ".\n")
+                        .collect(Collectors.joining())
+                + "\nSET NAMES utf8mb4;\nSET foreign_key_checks = 0, sql_mode = 'NO_ENGINE_SUBSTITUTION', time_zone = '+00:00';\n"
+                + statements.stream().map(statement -> "\n" + statement + ";\n").collect(Collectors.joining());
+    }
+
+    private void addTable(SourceSchema.SourceTable source) {
+        StoredTable table = StoredTable.of(source.schema().name(), catalog);
+        String definition = source.definition();
+        for (ForeignKey key : source.schema().foreignKeys()) {
+            definition = judge(table, key, definition);
+        }
+        String engine = source.schema().engine();
+        if (!engine.equals("InnoDB")) {
+            refusals.add("table %s becomes InnoDB: engine %s has no transactions".formatted(source.name(), engine));
+            definition = definition
+                    .replace("\n) ENGINE=" + engine, "\n) ENGINE=InnoDB")
+                    .replace(" ROW_FORMAT=FIXED", "");
+        }
+        statements.add(definition);
+        source.schema().indexes().stream()
+                .filter(index -> UniqueKeyChecks.spansShards(table, index))
+                .filter(index -> table.generatedIdColumn()
+                        .filter(id -> index.covers(List.of(id.name())))
+                        .isEmpty())
+                .forEach(index -> cautions.add(
+                        "unique key %s of %s lacks the vindex column, so each write to it asks every shard. A lookup vindex or guaranteed_unique avoids that"
+                                .formatted(index.name(), source.name())));
+        source.schema().columns().stream()
+                .filter(column -> column.type().definition().matches("float( .*)?"))
+                .forEach(column -> cautions.add(
+                        "%s.%s is a FLOAT, of which mysqldump keeps six digits; `verify` tells if values changed"
+                                .formatted(source.name(), column.name())));
+    }
+
+    /** SHOW CREATE TABLE gives each constraint a line of its own, and never the first. */
+    private String judge(StoredTable table, ForeignKey key, String definition) {
+        Optional<String> problem = problem(table, key);
+        if (problem.isEmpty()) {
+            return definition;
+        }
+        Matcher line = Pattern.compile(",\n  CONSTRAINT " + Pattern.quote(SqlTemplate.quote(key.name()))
+                        + " FOREIGN KEY (?:`[^`]*`|[^`\n])*?(?=,?\n)")
+                .matcher(definition);
+        ForeignKey restricting = new ForeignKey(
+                key.name(), key.columns(), key.parent(), key.parentColumns(), ForeignKey.Rule.RESTRICT, key.onDelete());
+        String name = "foreign key %s from %s to %s"
+                .formatted(key.name(), table.name().name(), key.parent().name());
+        if (problem(table, restricting).isEmpty()) {
+            refusals.add(
+                    name + " gets ON UPDATE RESTRICT, as it " + problem.get().replace(". Use RESTRICT", ""));
+            return line.replaceFirst(found ->
+                    Matcher.quoteReplacement(found.group().replaceFirst(" ON UPDATE [A-Z ]+$", " ON UPDATE RESTRICT")));
+        }
+        refusals.add(name + " is left out: it " + problem.get());
+        return line.replaceFirst("");
+    }
+
+    private Optional<String> problem(StoredTable table, ForeignKey key) {
+        return catalog.table(key.parent()) == null
+                ? Optional.of("refers to a table outside the database")
+                : ForeignKeyRules.problem(table, key, catalog);
+    }
+
+    /** Each comes after the views that it reads. */
+    private void addViews(SourceSchema survey) {
+        Set<String> defined = new HashSet<>(survey.tables().keySet());
+        int known;
+        do {
+            known = defined.size();
+            for (SourceSchema.View view : survey.views()) {
+                if (defined.containsAll(view.needs()) && defined.add(view.name())) {
+                    statements.add(DEFINER.matcher(view.definition()).replaceFirst(""));
+                }
+            }
+        } while (defined.size() > known);
+        survey.views().stream()
+                .filter(view -> !defined.contains(view.name()))
+                .forEach(view -> refusals.add("view %s is left out: it needs %s"
+                        .formatted(
+                                view.name(),
+                                view.needs().stream()
+                                        .filter(need -> !defined.contains(need))
+                                        .collect(Collectors.joining(", ")))));
+    }
+}

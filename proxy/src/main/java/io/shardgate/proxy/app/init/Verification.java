@@ -1,0 +1,122 @@
+package io.shardgate.proxy.app.init;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Compares each table of a source with its rows on the shards, which it reads directly. */
+public final class Verification {
+    private final SourceDatabase source;
+    private final Topology topology;
+    private final Keyspace keyspace;
+    private final ControlPools pools;
+
+    public record Outcome(String table, boolean same, String detail) {}
+
+    private Verification(SourceDatabase source, Topology topology, Keyspace keyspace, ControlPools pools) {
+        this.source = source;
+        this.topology = topology;
+        this.keyspace = keyspace;
+        this.pools = pools;
+    }
+
+    /** Tells of each table as soon as it is done. */
+    public static void run(SourceDatabase source, Topology topology, Keyspace keyspace, Consumer<Outcome> listener)
+            throws IOException {
+        try (ControlPools sourcePool = SourceDatabase.patientPools();
+                ControlPools pools = SourceDatabase.patientPools();
+                Connection connection = sourcePool.connect(source.server())) {
+            Verification verification = new Verification(source, topology, keyspace, pools);
+            for (TableSchema table :
+                    source.readTables(connection, keyspace.name()).values()) {
+                if (!table.isView()) {
+                    listener.accept(verification.compare(connection, table));
+                }
+            }
+        } catch (SQLException e) {
+            throw source.failure(e);
+        }
+    }
+
+    private Outcome compare(Connection connection, TableSchema schema) throws SQLException {
+        String name = schema.name().name();
+        Table table = keyspace.tableOrUnlisted(name);
+        List<Shard> shards = StoredTable.shardsOf(keyspace, table);
+        CompletableFuture<List<Part>> reading =
+                CompletableFuture.supplyAsync(() -> read(shards, schema), Thread::startVirtualThread);
+        Checksum expected = Checksum.of(connection, source.database(), schema);
+        List<Part> parts = reading.join();
+        List<String> problems = parts.stream()
+                .flatMap(part -> Stream.ofNullable(part.failure()))
+                .toList();
+        if (problems.isEmpty()) {
+            problems = table.kind() == Table.Kind.SHARDED
+                    ? difference(
+                                    expected,
+                                    parts.stream().map(Part::checksum).reduce(Checksum.EMPTY, Checksum::plus),
+                                    "the shards")
+                            .stream()
+                            .toList()
+                    : parts.stream()
+                            .flatMap(part -> difference(
+                                    expected, part.checksum(), part.shard().toString())
+                                    .stream())
+                            .toList();
+        }
+        return new Outcome(
+                name,
+                problems.isEmpty(),
+                problems.isEmpty()
+                        ? expected.rows() + (expected.rows() == 1 ? " row" : " rows")
+                        : String.join("; ", problems));
+    }
+
+    private record Part(
+            Shard shard, Checksum checksum, @Nullable String failure) {}
+
+    /** Servers work side by side, each on one of its shards at a time. */
+    private List<Part> read(List<Shard> shards, TableSchema table) {
+        List<CompletableFuture<List<Part>>> servers = topology.primaries().stream()
+                .map(server -> CompletableFuture.supplyAsync(
+                        () -> topology.shardsOn(server).stream()
+                                .filter(shards::contains)
+                                .map(shard -> read(shard, table))
+                                .toList(),
+                        Thread::startVirtualThread))
+                .toList();
+        return servers.stream().flatMap(server -> server.join().stream()).toList();
+    }
+
+    private Part read(Shard shard, TableSchema table) {
+        Topology.Location location = topology.location(shard);
+        try (Connection connection = pools.connect(location.primary())) {
+            return new Part(shard, Checksum.of(connection, location.database(), table), null);
+        } catch (SQLException e) {
+            return new Part(shard, Checksum.EMPTY, shard + ": " + Jdbc.reason(e));
+        }
+    }
+
+    private static Optional<String> difference(Checksum expected, Checksum found, String where) {
+        if (expected.rows() != found.rows()) {
+            return Optional.of("%d rows in the source, %d on %s".formatted(expected.rows(), found.rows(), where));
+        }
+        return expected.equals(found)
+                ? Optional.empty()
+                : Optional.of(
+                        "%d rows in the source and on %s, but their values differ".formatted(expected.rows(), where));
+    }
+}

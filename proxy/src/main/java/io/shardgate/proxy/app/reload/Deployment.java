@@ -1,0 +1,76 @@
+package io.shardgate.proxy.app.reload;
+
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.session.connections.Pools;
+import io.shardgate.proxy.session.state.Clients;
+import io.shardgate.proxy.support.metrics.Monitor;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The generation that new work starts on. A statement or transaction stays with the one that it started on, which is
+ * closed when the last has ended.
+ */
+public final class Deployment implements AutoCloseable {
+    private static final Duration RETIREMENT_POLL = Duration.ofMillis(250);
+
+    private final Pools pools;
+    private final Clients clients = new Clients();
+    private final Set<Generation> open = ConcurrentHashMap.newKeySet();
+    private volatile Generation current;
+
+    public Deployment(Config config, EventLoopGroup loops) {
+        pools = new Pools(loops);
+        Monitor monitor = config.admin() == null && config.slowQuery() == null ? null : new Monitor(config.slowQuery());
+        current = Generation.start(config, pools, clients, monitor, null);
+        open.add(current);
+    }
+
+    public Services services() {
+        return current.services();
+    }
+
+    public int borrowedConnections() {
+        return pools.borrowed();
+    }
+
+    public int borrowedControlConnections() {
+        return open.stream()
+                .mapToInt(generation -> generation.services().control().pools().borrowed())
+                .sum();
+    }
+
+    /** One call at a time. Changes nothing if it throws. */
+    public void replace(Config config) {
+        Generation old = current;
+        Generation next =
+                Generation.start(config, pools, clients, old.services().monitor(), old);
+        open.add(next);
+        current = next;
+        long replacedAt = System.nanoTime();
+        Thread.startVirtualThread(() -> {
+            do {
+                Pause.of(RETIREMENT_POLL);
+            } while (open.contains(old) && clients.all().anyMatch(client -> client.isOccupiedSince(replacedAt)));
+            close(old);
+        });
+    }
+
+    @Override
+    public void close() {
+        if (open.contains(current)) {
+            current.vetting().sightOnceMore();
+        }
+        open.forEach(this::close);
+    }
+
+    private void close(Generation generation) {
+        if (open.remove(generation)) {
+            generation.close();
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package io.shardgate.proxy.cluster.check;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Finds the values of one unique key that are on several shards. MySQL digests each, so that equal ones are alike. */
+final class DuplicateKeys {
+    private static final Pattern MULTI_VALUED = Pattern.compile("(?is)cast\\(.* array\\)");
+    private static final int EXAMPLES = 3;
+
+    private final Topology topology;
+    private final ControlPools pools;
+    private final StoredTable table;
+    private final IndexSchema index;
+
+    private interface RowConsumer {
+        void accept(ResultSet row) throws SQLException;
+    }
+
+    private record Holders(String value, List<String> shards) {}
+
+    DuplicateKeys(Topology topology, ControlPools pools, StoredTable table, IndexSchema index) {
+        this.topology = topology;
+        this.pools = pools;
+        this.table = table;
+        this.index = index;
+    }
+
+    Optional<Finding> find() {
+        String key = "key " + index.name() + " of " + table.name();
+        if (index.parts().stream()
+                .anyMatch(part ->
+                        MULTI_VALUED.matcher(String.valueOf(part.expression())).matches())) {
+            return Optional.of(Finding.warning(key + " is multi-valued, and was not checked for duplicates"));
+        }
+        try (RepeatedDigests digests = new RepeatedDigests()) {
+            for (Shard shard : table.shards()) {
+                read(shard, "SELECT " + digest() + " FROM " + nameOn(shard), row -> {
+                    byte[] digest = row.getBytes(1);
+                    // A key with a NULL in it equals no other.
+                    if (digest != null) {
+                        digests.add(digest);
+                    }
+                });
+            }
+            RepeatedDigests.Repeats repeats = digests.repeats();
+            List<Holders> confirmed = repeats.count() == 0 ? List.of() : confirm(repeats.some());
+            if (confirmed.isEmpty()) {
+                return Optional.empty();
+            }
+            long count = repeats.count() - repeats.some().size() + confirmed.size();
+            return Optional.of(Finding.error("%s has %d duplicate %s across shards: %s"
+                    .formatted(key, count, count == 1 ? "value" : "values", examples(confirmed))));
+        } catch (SQLException e) {
+            return Optional.of(Finding.error(key + " can't be read: " + Jdbc.reason(e)));
+        }
+    }
+
+    /** The shards are read one after another, so a row that moved meanwhile was seen twice. */
+    private List<Holders> confirm(List<String> digests) throws SQLException {
+        String shown = index.parts().stream().map(this::shown).collect(Collectors.joining(", "));
+        String sought = digests.stream().map(hex -> "X'" + hex + "'").collect(Collectors.joining(","));
+        Map<String, Holders> found = new LinkedHashMap<>();
+        for (Shard shard : table.shards()) {
+            read(
+                    shard,
+                    "SELECT HEX(%s), LEFT(CONCAT_WS('-', %s), 64) FROM %s WHERE %1$s IN (%4$s)"
+                            .formatted(digest(), shown, nameOn(shard), sought),
+                    row -> {
+                        String value = row.getString(2);
+                        found.computeIfAbsent(row.getString(1), digest -> new Holders(value, new ArrayList<>()))
+                                .shards()
+                                .add(shard.name());
+                    });
+        }
+        return found.values().stream()
+                .filter(holders -> holders.shards().stream().distinct().count() > 1)
+                .toList();
+    }
+
+    private static String examples(List<Holders> confirmed) {
+        return confirmed.stream()
+                .limit(EXAMPLES)
+                .map(holders -> "'" + holders.value() + "' on " + String.join(" and ", holders.shards()))
+                .collect(Collectors.joining("; "));
+    }
+
+    private void read(Shard shard, String sql, RowConsumer each) throws SQLException {
+        try (Connection connection = pools.connect(topology.location(shard).primary());
+                Statement statement = connection.createStatement()) {
+            // A search of a large table is silent for as long as it takes.
+            connection.setNetworkTimeout(Runnable::run, 0);
+            statement.setEscapeProcessing(false);
+            // Two moments have one local time when daylight saving ends, and MySQL prints expressions for this mode.
+            statement.execute("SET time_zone = '+00:00', sql_mode = ''");
+            // Connector/J's way to ask for a stream.
+            statement.setFetchSize(Integer.MIN_VALUE);
+            try (ResultSet row = statement.executeQuery(sql)) {
+                while (row.next()) {
+                    each.accept(row);
+                }
+            }
+        }
+    }
+
+    private String nameOn(Shard shard) {
+        return SqlTemplate.quote(topology.location(shard).database()) + "."
+                + SqlTemplate.quote(table.name().name());
+    }
+
+    private String digest() {
+        List<String> parts = index.parts().stream()
+                .map(part -> "SHA2(" + canonical(part) + ", 256)")
+                .toList();
+        String whole = parts.size() == 1 ? parts.getFirst() : "SHA2(CONCAT(" + String.join(", ", parts) + "), 256)";
+        return "UNHEX(LEFT(" + whole + ", " + 2 * RepeatedDigests.BYTES + "))";
+    }
+
+    /** Bytes that are the same just when the index finds two values equal. */
+    private String canonical(IndexSchema.Part part) {
+        String value = indexed(part);
+        return switch (kind(part)) {
+            case TEXT -> weights(value);
+            // A cast cuts a double's own text to 22 characters, where JSON keeps all. Adding zero turns -0 into 0.
+            case FLOATING -> "CAST(CAST(CAST(" + value + " AS DOUBLE) + 0e0 AS JSON) AS BINARY)";
+            case ENUMERATED, BIT -> value + " + 0";
+            case OTHER -> "IF(CHARSET(%s) = 'binary', CAST(%<s AS BINARY), %s)".formatted(value, weights(value));
+            default -> "CAST(" + value + " AS BINARY)";
+        };
+    }
+
+    /** Only a collation that pads finds nothing equal to a space, and its weights keep what it ignores. */
+    private static String weights(String text) {
+        return ("IF(LEFT(%s, 0) = ' ', TRIM(TRAILING WEIGHT_STRING(CONCAT(LEFT(%<s, 0), ' '))"
+                        + " FROM WEIGHT_STRING(RTRIM(%<s))), WEIGHT_STRING(%<s))")
+                .formatted(text);
+    }
+
+    private String shown(IndexSchema.Part part) {
+        ValueKind kind = kind(part);
+        return kind == ValueKind.BINARY || kind == ValueKind.BIT
+                ? "CONCAT('0x', HEX(" + indexed(part) + "))"
+                : "CONVERT(" + indexed(part) + " USING utf8mb4)";
+    }
+
+    private ValueKind kind(IndexSchema.Part part) {
+        ColumnSchema column = part.column() == null ? null : table.schema().column(part.column());
+        return column == null ? ValueKind.OTHER : ValueKind.of(column.type());
+    }
+
+    private static String indexed(IndexSchema.Part part) {
+        if (part.column() == null) {
+            return "(" + part.expression() + ")";
+        }
+        String column = SqlTemplate.quote(part.column());
+        return part.prefixLength() == 0 ? column : "LEFT(" + column + ", " + part.prefixLength() + ")";
+    }
+}

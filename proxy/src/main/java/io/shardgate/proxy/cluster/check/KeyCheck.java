@@ -1,0 +1,59 @@
+package io.shardgate.proxy.cluster.check;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The part of {@code check} that is about unique keys and ids. It changes nothing. */
+public final class KeyCheck {
+    private KeyCheck() {}
+
+    public static List<Finding> run(Config config) {
+        try (ControlPools pools = new ControlPools(config.control())) {
+            List<StoredTable> tables = StoredIds.tables(config.topology(), pools);
+            List<Finding> findings = new ArrayList<>();
+            for (StoredTable table : tables) {
+                for (IndexSchema index : table.schema().indexes()) {
+                    if (index.unique() && spansShards(table, index)) {
+                        new DuplicateKeys(config.topology(), pools, table, index)
+                                .find()
+                                .ifPresent(findings::add);
+                    }
+                }
+            }
+            if (findings.isEmpty()) {
+                findings.add(Finding.ok("no unique key has a duplicate across shards"));
+            }
+            findings.addAll(new StoredIds(config.topology(), pools, tables).check());
+            return findings;
+        } catch (SqlError error) {
+            return List.of(Finding.error("unique keys and ids can't be checked: " + error.getMessage()));
+        }
+    }
+
+    /** The first of these keys that has duplicates, or can't be read. */
+    public static Optional<Finding> firstBroken(Config config, StoredTable table, List<IndexSchema> keys) {
+        // The search changes the settings of its connections.
+        try (ControlPools pools = new ControlPools(config.control())) {
+            return keys.stream()
+                    .flatMap(key -> new DuplicateKeys(config.topology(), pools, table, key).find().stream())
+                    .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                    .findFirst();
+        }
+    }
+
+    /** Keys that the application vouches for count too. */
+    private static boolean spansShards(StoredTable table, IndexSchema index) {
+        try {
+            return !table.shardsEnforce(index);
+        } catch (SqlError unusableVindex) {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Notices servers that have stopped answering. */
+@NullMarked
+package io.shardgate.proxy.cluster.health;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,182 @@
+package io.shardgate.proxy.cluster.jdbc;
+
+import com.mysql.cj.jdbc.MysqlDataSource;
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.mysql.client.Census;
+import io.shardgate.proxy.mysql.client.ServerThread;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One small JDBC pool for each server, opened at its first use. Clients' statements never travel on these. */
+public final class ControlPools implements AutoCloseable {
+    /** What every control connection runs under. Whoever changes it sets it back to this. */
+    public static final String SQL_MODE = "'STRICT_TRANS_TABLES,NO_ENGINE_SUBSTITUTION'";
+
+    private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
+    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
+
+    private final Config.Control settings;
+    private final Gate gate;
+    private final Map<Server, LazyPool> pools = new ConcurrentHashMap<>();
+    private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
+    private final ControlConnector connector = new ControlConnector();
+    private volatile boolean closed;
+
+    /** Throws if a server must not be used. */
+    public interface Gate {
+        void pass(Server server) throws SQLException;
+
+        /** For a connection that has reached this {@linkplain Census#run run} at the server's address. */
+        default void pass(Server server, String run) throws SQLException {}
+    }
+
+    public ControlPools(Config.Control settings) {
+        this(settings, server -> {});
+    }
+
+    public ControlPools(Config.Control settings, Gate gate) {
+        this.settings = settings;
+        this.gate = gate;
+    }
+
+    /** Borrows a connection with no database selected. Closing it gives it back. */
+    public Connection connect(Server server) throws SQLException {
+        String outage = unreachable.get(server);
+        if (outage != null) {
+            // HikariCP would make every caller wait out its timeout, and with it whoever waits for that caller.
+            throw new SQLException(outage);
+        }
+        gate.pass(server);
+        Connection connection =
+                pools.computeIfAbsent(server, LazyPool::new).open().getConnection();
+        connection.setNetworkTimeout(
+                Runnable::run, (int) settings.queryTimeout().toMillis());
+        return connection;
+    }
+
+    /** A connection outside the pool, on which the login and each statement may take this long. */
+    public Connection connectUnpooled(Server server, Duration timeout) throws SQLException {
+        return connector.connect(server, timeout);
+    }
+
+    /** See {@link ControlConnector#orphans}. */
+    public Set<ServerThread> orphans(Server server) throws SQLException {
+        return connector.orphans(server);
+    }
+
+    /** After one connection has died. Finding out about each of the others would cost its next user a timeout. */
+    public void renew(Server server) {
+        LazyPool pool = pools.get(server);
+        HikariDataSource source = pool == null ? null : pool.source;
+        if (source != null) {
+            source.getHikariPoolMXBean().softEvictConnections();
+        }
+    }
+
+    public void markUnreachable(Server server, String reason) {
+        unreachable.put(server, reason);
+    }
+
+    public void markReachable(Server server) {
+        unreachable.remove(server);
+    }
+
+    public int borrowed() {
+        return pools.values().stream()
+                .map(pool -> pool.source)
+                .filter(Objects::nonNull)
+                .mapToInt(source -> source.getHikariPoolMXBean().getActiveConnections())
+                .sum();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        pools.values().forEach(LazyPool::close);
+    }
+
+    private HikariConfig configure(Server server) {
+        HikariConfig pool = new HikariConfig();
+        pool.setPoolName("control-" + server.address());
+        pool.setDataSource(new MysqlDataSource() {
+            private static final long serialVersionUID = 1L;
+
+            @Override
+            public Connection getConnection() throws SQLException {
+                return connector.connect(server, settings.connectTimeout());
+            }
+        });
+        pool.setMaximumPoolSize(settings.connections());
+        pool.setMinimumIdle(0);
+        pool.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
+        // HikariCP's own first attempt sleeps for a second when it fails.
+        pool.setInitializationFailTimeout(-1);
+        pool.setIdleTimeout(IDLE_TIMEOUT.toMillis());
+        pool.setConnectionTimeout(settings.connectTimeout().toMillis());
+        pool.setValidationTimeout(settings.connectTimeout().toMillis());
+        return pool;
+    }
+
+    /** Opening makes one connection attempt, so a server that is down fails at once and with the real cause. */
+    private final class LazyPool {
+        private final Server server;
+        private volatile @Nullable HikariDataSource source;
+
+        LazyPool(Server server) {
+            this.server = server;
+        }
+
+        HikariDataSource open() throws SQLException {
+            HikariDataSource opened = source;
+            if (opened != null) {
+                return opened;
+            }
+            // Outside the lock, so that nobody queues behind another's attempt on a silent server.
+            tryLogin();
+            return keep(new HikariDataSource(configure(server)));
+        }
+
+        /** A server that is full is waited for. */
+        private void tryLogin() throws SQLException {
+            long deadline = System.nanoTime() + settings.connectTimeout().toNanos();
+            while (true) {
+                try {
+                    connector.connect(server, settings.connectTimeout()).close();
+                    return;
+                } catch (SQLException e) {
+                    if (!Census.isOverLimit(e.getErrorCode()) || System.nanoTime() - deadline > 0) {
+                        throw e;
+                    }
+                    Pause.of(RETRY_INTERVAL);
+                }
+            }
+        }
+
+        private synchronized HikariDataSource keep(HikariDataSource opened) {
+            if (source != null) {
+                opened.close();
+                return source;
+            }
+            if (closed) {
+                opened.close();
+            }
+            source = opened;
+            return opened;
+        }
+
+        synchronized void close() {
+            if (source != null) {
+                source.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package io.shardgate.proxy.cluster.jdbc;
+
+import io.shardgate.proxy.config.Address;
+import io.shardgate.proxy.config.Server;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The settings that change answers and that no session can set, so that the servers must agree on them.
+ *
+ * @param systemOffsets what the zone {@code SYSTEM} makes of a winter and a summer noon, as one zone has many names
+ */
+public record FixedSettings(
+        Address server, int lowerCaseTableNames, boolean usesSystemZone, String systemZone, String systemOffsets) {
+    public static FixedSettings read(Server server, Connection connection) throws SQLException {
+        String sql = """
+                SELECT @@lower_case_table_names, @@global.time_zone = 'SYSTEM', @@system_time_zone,
+                       CONCAT(CONVERT_TZ('2025-01-15 12:00', '+00:00', 'SYSTEM'), CONVERT_TZ('2025-07-15 12:00', '+00:00', 'SYSTEM'))""";
+        return Jdbc.query(
+                        connection,
+                        sql,
+                        List.of(),
+                        row -> new FixedSettings(
+                                server.address(), row.getInt(1), row.getBoolean(2), row.getString(3), row.getString(4)))
+                .getFirst();
+    }
+
+    /** The model is the server whose defaults all connections get. */
+    public Optional<String> conflictWith(FixedSettings model) {
+        if (lowerCaseTableNames != model.lowerCaseTableNames) {
+            return Optional.of(
+                    "lower_case_table_names is %d on %s and %d on %s. Use servers that were initialized alike"
+                            .formatted(lowerCaseTableNames, server, model.lowerCaseTableNames, model.server));
+        }
+        return model.usesSystemZone && !systemOffsets.equals(model.systemOffsets)
+                ? Optional.of(
+                        "time_zone SYSTEM is %s on %s and %s on %s. Run on each: SET PERSIST time_zone = '+00:00', or name another zone"
+                                .formatted(systemZone, server, model.systemZone, model.server))
+                : Optional.empty();
+    }
+}

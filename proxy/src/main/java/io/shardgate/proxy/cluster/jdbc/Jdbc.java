@@ -1,0 +1,80 @@
+package io.shardgate.proxy.cluster.jdbc;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The few lines that every JDBC call repeats. */
+public final class Jdbc {
+    private Jdbc() {}
+
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    public static <T> List<T> query(Connection connection, String sql, List<String> parameters, RowReader<T> reader)
+            throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, parameters);
+            try (ResultSet rows = statement.executeQuery()) {
+                List<T> result = new ArrayList<>();
+                while (rows.next()) {
+                    result.add(reader.read(rows));
+                }
+                return result;
+            }
+        }
+    }
+
+    public static List<String> firstColumn(Connection connection, String sql, String... parameters)
+            throws SQLException {
+        return query(connection, sql, List.of(parameters), row -> row.getString(1));
+    }
+
+    public static boolean isReadOnly(Connection connection) throws SQLException {
+        return firstColumn(connection, "SELECT @@global.read_only OR @@global.innodb_read_only")
+                .contains("1");
+    }
+
+    public static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.execute(sql);
+        }
+    }
+
+    public static int update(Connection connection, String sql, List<String> parameters) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, parameters);
+            return statement.executeUpdate();
+        }
+    }
+
+    private static void bind(PreparedStatement statement, List<String> parameters) throws SQLException {
+        for (int index = 0; index < parameters.size(); index++) {
+            statement.setString(index + 1, parameters.get(index));
+        }
+    }
+
+    public static SqlError failure(Shard shard, SQLException cause) {
+        return ErrorCode.SHARD_UNAVAILABLE.error(shard, reason(cause));
+    }
+
+    /** The innermost cause, such as "Connection refused", which driver and pool wrap in vaguer words. */
+    public static String reason(Throwable failure) {
+        Throwable cause = rootCause(failure);
+        return cause.getMessage() != null ? cause.getMessage() : cause.toString();
+    }
+
+    public static Throwable rootCause(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return cause == null ? failure : rootCause(cause);
+    }
+}

@@ -1,0 +1,117 @@
+package io.shardgate.proxy.cluster.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.check.StoredIds;
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+
+/** Takes a configuration's databases as its shards, on the operator's word, if their rows are in place. */
+public final class Adoption {
+    private final Config config;
+    private final Topology topology;
+    private final ControlPools pools;
+
+    private Adoption(Config config, ControlPools pools) {
+        this.config = config;
+        this.topology = config.topology();
+        this.pools = pools;
+    }
+
+    public static void run(Config config) {
+        try (ControlPools pools = new ControlPools(config.control())) {
+            new Adoption(config, pools).adopt();
+        } catch (SQLException e) {
+            throw ErrorCode.NO_BACKEND.error(Jdbc.reason(e));
+        }
+    }
+
+    private void adopt() throws SQLException {
+        Survey survey = new Survey(config, null, pools);
+        refuseFor(describe(survey.unreachable()));
+        refuseFor(unusableSites(survey));
+        refuseFor(missingTables());
+        refuseFor(PlacementCheck.misplacedRows(topology, survey, pools));
+        // Starting creates the databases that are missing.
+        ControlPlane.start(config).close();
+        refuseFor(StoredIds.raiseAll(config).stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .map(Finding::message)
+                .toList());
+        Map<Holder.Seat, Holder> known = new Recognition(topology, survey, List.of(), pools).holders();
+        List<String> failures = describe(
+                new Sighting(topology, survey, known, pools).record(true).failures());
+        if (!failures.isEmpty()) {
+            throw ErrorCode.NO_BACKEND.error(String.join("; ", failures) + ". Run adopt again");
+        }
+        for (Shard shard : topology.locations().keySet()) {
+            DatabaseAddress site = DatabaseAddress.of(topology, shard);
+            try (Connection connection = pools.connect(site.server())) {
+                PlacementTable.write(connection, site.database(), Placement.of(topology, shard));
+            }
+        }
+    }
+
+    private List<String> unusableSites(Survey survey) throws SQLException {
+        List<String> found = new ArrayList<>();
+        for (Server server : topology.primaries()) {
+            try (Connection connection = pools.connect(server)) {
+                if (Jdbc.isReadOnly(connection)) {
+                    found.add(server.address() + " is read-only");
+                }
+            }
+        }
+        for (Shard shard : topology.locations().keySet()) {
+            survey.twinOf(shard)
+                    .ifPresent(twin -> found.add("shards " + shard + " and " + twin + " reach the same database"));
+        }
+        return found;
+    }
+
+    private List<String> missingTables() throws SQLException {
+        List<String> found = new ArrayList<>();
+        for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
+            Map<Shard, List<String>> tables = new HashMap<>();
+            for (Shard shard : keyspace.shards()) {
+                tables.put(shard, DatabaseAddress.of(topology, shard).tables(pools));
+            }
+            for (String table :
+                    new TreeSet<>(tables.values().stream().flatMap(List::stream).toList())) {
+                StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(table)).stream()
+                        .filter(shard -> !requireNonNull(tables.get(shard)).contains(table))
+                        .forEach(shard -> found.add("table " + table + " is missing from shard " + shard + ", "
+                                + DatabaseAddress.of(topology, shard)));
+            }
+        }
+        return found;
+    }
+
+    private static List<String> describe(Map<Server, String> failures) {
+        return failures.entrySet().stream()
+                .map(failure -> failure.getKey().address() + ": " + failure.getValue())
+                .sorted()
+                .toList();
+    }
+
+    private static void refuseFor(List<String> obstacles) {
+        if (!obstacles.isEmpty()) {
+            throw ErrorCode.ADOPTION_REFUSED.error(String.join("; ", obstacles));
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package io.shardgate.proxy.cluster.placement;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A database on a server. */
+record DatabaseAddress(Server server, String database) {
+    static DatabaseAddress of(Topology topology, Shard shard) {
+        Topology.Location location = topology.location(shard);
+        return new DatabaseAddress(location.primary(), location.database());
+    }
+
+    List<String> tables(ControlPools pools) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            return Jdbc.firstColumn(
+                    connection,
+                    "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE' ORDER BY 1",
+                    database);
+        }
+    }
+
+    /** Rows that an open transaction has inserted count too. */
+    boolean hasRows(ControlPools pools, String table) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+            return !Jdbc.firstColumn(connection, "SELECT 1 FROM " + nameOf(table) + " LIMIT 1")
+                    .isEmpty();
+        }
+    }
+
+    boolean hasRows(ControlPools pools) throws SQLException {
+        for (String table : tables(pools)) {
+            if (hasRows(pools, table)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** When each table was created, in seconds since 1970. */
+    Map<String, Long> creationTimes(ControlPools pools) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            return Jdbc.query(
+                            connection,
+                            "SELECT TABLE_NAME, UNIX_TIMESTAMP(CREATE_TIME) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'",
+                            List.of(database),
+                            row -> Map.entry(row.getString(1), row.getLong(2)))
+                    .stream()
+                    .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        }
+    }
+
+    String nameOf(String table) {
+        return SqlTemplate.quote(database) + "." + SqlTemplate.quote(table);
+    }
+
+    @Override
+    public String toString() {
+        return "database " + database + " on " + server.address();
+    }
+}

@@ -1,0 +1,136 @@
+package io.shardgate.proxy.cluster.placement;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.schema.SchemaTracker;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.FunctionalVindex;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.key.UnplaceableValueException;
+import io.shardgate.vschema.key.Value;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Reads a table's vindex columns on every shard, to find the rows that a statement routed by them would miss. */
+final class MisplacedRows {
+    static final long ALL = Long.MAX_VALUE;
+
+    private final Topology topology;
+    private final ControlPools pools;
+
+    MisplacedRows(Topology topology, ControlPools pools) {
+        this.topology = topology;
+        this.pools = pools;
+    }
+
+    /** Whether a function of the row's own values says on which of several shards it belongs. */
+    static boolean canJudge(StoredTable table) {
+        return table.table().kind() == Table.Kind.SHARDED
+                && table.shards().size() > 1
+                && table.table().primaryVindex().vindex() instanceof FunctionalVindex
+                && table.table().primaryVindex().columns().stream()
+                        .allMatch(name -> table.schema().column(name) != null);
+    }
+
+    /** A sentence for each of the shard's tables that has a misplaced row among its first {@code limit}. */
+    List<String> describe(Shard shard, long limit) throws SQLException {
+        Keyspace keyspace = topology.vschema().keyspace(shard.keyspace()).orElseThrow();
+        List<String> found = new ArrayList<>();
+        for (TableSchema schema : SchemaTracker.tablesOf(shard, topology, pools)) {
+            if (!schema.isView()) {
+                StoredTable table = new StoredTable(
+                        keyspace, keyspace.tableOrUnlisted(schema.name().name()), schema);
+                describe(table, shard, limit).ifPresent(found::add);
+            }
+        }
+        return found;
+    }
+
+    private Optional<String> describe(StoredTable table, Shard shard, long limit) throws SQLException {
+        if (!table.shards().contains(shard)
+                && DatabaseAddress.of(topology, shard)
+                        .hasRows(pools, table.name().name())) {
+            return Optional.of("table %s has misplaced rows on shard %s: it lives whole on %s"
+                    .formatted(table.name(), shard, table.shards().getFirst()));
+        }
+        long rows = canJudge(table) ? count(table, shard, limit) : 0;
+        return rows == 0
+                ? Optional.empty()
+                : Optional.of("table %s has %d misplaced rows on shard %s: vindex %s leads elsewhere"
+                        .formatted(
+                                table.name(),
+                                rows,
+                                shard,
+                                table.table().primaryVindex().name()));
+    }
+
+    long count(StoredTable table, Shard shard, long limit) throws SQLException {
+        ColumnVindex vindex = table.table().primaryVindex();
+        List<ColumnSchema> columns = table.vindexColumns(vindex);
+        KeyMapper mapper = table.mapper(vindex);
+        DatabaseAddress site = DatabaseAddress.of(topology, shard);
+        String sql = "SELECT %s FROM %s LIMIT %d"
+                .formatted(
+                        columns.stream().map(MisplacedRows::asStored).collect(Collectors.joining(", ")),
+                        site.nameOf(table.name().name()),
+                        limit);
+        long misplaced = 0;
+        try (Connection connection = pools.connect(site.server());
+                Statement statement = connection.createStatement()) {
+            // Connector/J's way to ask for a stream.
+            statement.setFetchSize(Integer.MIN_VALUE);
+            try (ResultSet row = statement.executeQuery(sql)) {
+                while (row.next()) {
+                    misplaced += belongs(values(row, columns), mapper, shard) ? 0 : 1;
+                }
+            }
+        }
+        return misplaced;
+    }
+
+    private static String asStored(ColumnSchema column) {
+        String name = SqlTemplate.quote(column.name());
+        // A cast cuts a double's own text to 22 characters. JSON keeps all its digits.
+        String value = ValueKind.of(column.type()) == ValueKind.FLOATING
+                ? "CAST(CAST(" + name + " AS DOUBLE) AS JSON)"
+                : column.type().definition().endsWith(" zerofill") ? name + " + 0" : name;
+        return "CAST(" + value + " AS BINARY)";
+    }
+
+    private static List<Value> values(ResultSet row, List<ColumnSchema> columns) throws SQLException {
+        List<Value> values = new ArrayList<>();
+        for (ColumnSchema column : columns) {
+            byte[] cell = row.getBytes(values.size() + 1);
+            values.add(
+                    cell == null
+                            ? new Value.Null()
+                            : new Value.Text(
+                                    cell,
+                                    Objects.requireNonNullElse(column.type().charset(), "binary")));
+        }
+        return values;
+    }
+
+    private static boolean belongs(List<Value> values, KeyMapper mapper, Shard shard) {
+        try {
+            return shard.range().contains(mapper.placeStored(values));
+        } catch (UnplaceableValueException belongsNowhere) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.shardgate.proxy.cluster.placement;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Shard;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The part of {@code check} that is about where rows are. It reads every row's key, and changes nothing. */
+public final class PlacementCheck {
+    private PlacementCheck() {}
+
+    public static List<Finding> run(Config config) {
+        Topology topology = config.topology();
+        try (ControlPools pools = new ControlPools(config.control())) {
+            Survey survey = new Survey(config, null, pools);
+            List<String> errors = new ArrayList<>(survey.conflicts());
+            try {
+                survey.requireNoneStranded(pools);
+                new Recognition(topology, survey, List.of(), pools)
+                        .refusals()
+                        .values()
+                        .forEach(refusal -> errors.add(String.valueOf(refusal.getMessage())));
+            } catch (SqlError refusal) {
+                errors.add(String.valueOf(refusal.getMessage()));
+            }
+            // The servers that are down have been reported already.
+            errors.addAll(misplacedRows(topology, survey, pools));
+            return errors.isEmpty() && survey.unreachable().isEmpty()
+                    ? List.of(Finding.ok("no shard holds a misplaced row"))
+                    : errors.stream().map(Finding::error).toList();
+        }
+    }
+
+    /** On the servers that answered. */
+    static List<String> misplacedRows(Topology topology, Survey survey, ControlPools pools) {
+        MisplacedRows rows = new MisplacedRows(topology, pools);
+        List<CompletableFuture<List<String>>> inspections = topology.primaries().stream()
+                .filter(survey.instances()::containsKey)
+                .map(server -> CompletableFuture.supplyAsync(
+                        () -> topology.shardsOn(server).stream()
+                                .flatMap(shard -> inspect(rows, shard).stream())
+                                .toList(),
+                        Thread::startVirtualThread))
+                .toList();
+        return inspections.stream()
+                .flatMap(inspection -> inspection.join().stream())
+                .toList();
+    }
+
+    private static List<String> inspect(MisplacedRows rows, Shard shard) {
+        try {
+            return rows.describe(shard, MisplacedRows.ALL);
+        } catch (SQLException e) {
+            return List.of("the rows of shard " + shard + " can't be read: " + Jdbc.reason(e));
+        }
+    }
+}

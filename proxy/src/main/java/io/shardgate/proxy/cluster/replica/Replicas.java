@@ -1,0 +1,156 @@
+package io.shardgate.proxy.cluster.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.cluster.sidecar.Heartbeats;
+import io.shardgate.proxy.config.Address;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Watches the replicas of all shards, and spreads work over the healthy ones. No method but {@link #start} blocks. */
+public final class Replicas {
+    private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+    private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(1);
+    private static final int BEATS_WITHIN_LIMIT = 8;
+    private static final Duration FIRST_BEAT_TRAVEL = Duration.ofMillis(200);
+    private static final long START_WAIT_SECONDS = 2;
+
+    private final Map<Shard, List<Replica>> groups = new LinkedHashMap<>();
+
+    /**
+     * One replica's health at one moment.
+     *
+     * @param lag at the last probe, if that found a heartbeat
+     * @param problem why it is not healthy
+     */
+    public record State(
+            Shard shard,
+            Address address,
+            boolean healthy,
+            @Nullable Duration lag,
+            @Nullable String problem) {}
+
+    private Replicas(Topology topology) {
+        topology.locations()
+                .forEach((shard, location) -> groups.put(
+                        shard,
+                        location.replicas().stream()
+                                .map(server -> new Replica(shard, server))
+                                .toList()));
+    }
+
+    /** Runs until the control plane closes. Returns after a first round on the servers that answer promptly. */
+    public static Replicas start(Config config, ControlPlane control) {
+        Replicas replicas = new Replicas(config.topology());
+        CompletableFuture.allOf(config.topology().locations().entrySet().stream()
+                        .filter(entry -> !entry.getValue().replicas().isEmpty())
+                        .map(entry -> CompletableFuture.runAsync(
+                                () -> replicas.watch(entry.getKey(), entry.getValue(), config.maxReplicaLag(), control),
+                                Thread::startVirtualThread))
+                        .toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, START_WAIT_SECONDS, TimeUnit.SECONDS)
+                .join();
+        return replicas;
+    }
+
+    /** One look at each replica, for {@code check}. Heartbeats come only while a proxy runs, so lag is no error. */
+    public static List<Finding> check(Config config) {
+        List<Finding> findings = new ArrayList<>();
+        try (ControlPools pools = new ControlPools(config.control())) {
+            new Replicas(config.topology())
+                    .groups.forEach((shard, group) -> group.forEach(replica -> {
+                        String name = "replica " + replica.server().address() + " of " + shard;
+                        try (Connection connection = pools.connect(replica.server())) {
+                            findings.add(Heartbeats.age(
+                                            connection,
+                                            config.topology().location(shard).database())
+                                    .map(age ->
+                                            Finding.ok(name + ": the last heartbeat is " + age.toSeconds() + " s old"))
+                                    .orElseGet(() ->
+                                            Finding.warning(name + " has had no heartbeat yet; serve writes them")));
+                        } catch (SQLException e) {
+                            findings.add(Finding.error(name + ": " + Jdbc.reason(e)));
+                        }
+                    }));
+        }
+        return findings;
+    }
+
+    public List<State> states() {
+        return groups.values().stream()
+                .flatMap(List::stream)
+                .map(Replica::state)
+                .toList();
+    }
+
+    public boolean canServe(Shard shard) {
+        return group(shard).stream().anyMatch(Replica::isHealthy);
+    }
+
+    /** A healthy replica, at random: strict turns would fall in step with statements that ask twice. */
+    public Optional<Replica> tryNext(Shard shard) {
+        List<Replica> group = group(shard);
+        List<Replica> healthy = group.stream().filter(Replica::isHealthy).toList();
+        return healthy.isEmpty()
+                ? Optional.empty()
+                : Optional.of(healthy.get(ThreadLocalRandom.current().nextInt(healthy.size())));
+    }
+
+    public Replica next(Shard shard) {
+        return tryNext(shard).orElseThrow(() -> {
+            String reasons = group(shard).stream()
+                    .map(Replica::state)
+                    .map(state -> state.address() + ": " + state.problem())
+                    .collect(Collectors.joining("; "));
+            return ErrorCode.NO_REPLICA.error(shard, reasons.isEmpty() ? "none is configured" : reasons);
+        });
+    }
+
+    private List<Replica> group(Shard shard) {
+        return requireNonNull(groups.get(shard));
+    }
+
+    private void watch(Shard shard, Topology.Location location, Duration maxLag, ControlPlane control) {
+        Duration interval = Collections.min(List.of(LONGEST_INTERVAL, maxLag.dividedBy(BEATS_WITHIN_LIMIT)));
+        Runnable beat = () -> beat(location, control.pools());
+        List<Runnable> probes = group(shard).stream()
+                .<Runnable>map(replica -> () -> replica.probe(control.pools(), location.database(), maxLag))
+                .toList();
+        control.repeat(interval, beat);
+        probes.forEach(probe -> control.repeat(interval, probe));
+        beat.run();
+        Pause.of(FIRST_BEAT_TRAVEL);
+        probes.forEach(Runnable::run);
+    }
+
+    private static void beat(Topology.Location location, ControlPools pools) {
+        try (Connection connection = pools.connect(location.primary())) {
+            Heartbeats.beat(connection, location.database());
+        } catch (SQLException e) {
+            LOG.debug("No heartbeat on {}: {}", location.primary().address(), Jdbc.reason(e));
+        }
+    }
+}

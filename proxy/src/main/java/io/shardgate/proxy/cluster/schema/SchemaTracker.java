@@ -1,0 +1,244 @@
+package io.shardgate.proxy.cluster.schema;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the catalog in step with the shards. A refresh returns a catalog read after the call began, or throws a
+ * {@code SqlError} when no shard of the keyspace answers. While nothing changes the catalog stays the same instance.
+ */
+public final class SchemaTracker {
+    private final Topology topology;
+    private final ControlPools pools;
+    private final ShardDatabases databases;
+    private final Map<String, Refresher> refreshers = new HashMap<>();
+    private volatile Catalog current;
+    private BiConsumer<Catalog, Catalog> watcher = (before, after) -> {};
+
+    public SchemaTracker(Topology topology, ControlPools pools, ShardDatabases databases) {
+        this.topology = topology;
+        this.pools = pools;
+        this.databases = databases;
+        current = new Catalog(topology.vschema(), Map.of());
+        topology.vschema().keyspaces().forEach((name, keyspace) -> refreshers.put(name, new Refresher(keyspace)));
+    }
+
+    /** What one shard holds now. */
+    public static Collection<TableSchema> tablesOf(Shard shard, Topology topology, ControlPools pools)
+            throws SQLException {
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+            return new SchemaReader(connection, topology, shard)
+                    .readAll()
+                    .tables()
+                    .values();
+        }
+    }
+
+    /** Sets who sees the old and the new catalog, before any statement sees the new one. */
+    public synchronized void beforeEachChange(BiConsumer<Catalog, Catalog> watcher) {
+        this.watcher = watcher;
+    }
+
+    public Catalog current() {
+        return current;
+    }
+
+    /** Reads all tables and functions. DDL needs this, as it can change other tables' foreign keys and views. */
+    public Catalog refresh(String keyspace) {
+        return refresher(keyspace).refresh(null);
+    }
+
+    /** Reads only these tables; one query is enough to learn that none exists. */
+    public Catalog refresh(String keyspace, Collection<String> tables) {
+        // MySQL's names are utf8mb3, and it refuses to compare them with other characters.
+        List<String> possible = tables.stream()
+                .filter(name -> name.codePoints().allMatch(Character::isBmpCodePoint))
+                .toList();
+        return possible.isEmpty() ? current : refresher(keyspace).refresh(possible);
+    }
+
+    /** One shard's definition of a table, which differs from the catalog's after a change that failed midway. */
+    public @Nullable TableSchema readFrom(Shard shard, TableName table) {
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+            return new SchemaReader(connection, topology, shard)
+                    .readTables(Set.of(table.name()))
+                    .get(table);
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    private Refresher refresher(String keyspace) {
+        Refresher refresher = refreshers.get(keyspace);
+        if (refresher == null) {
+            throw ErrorCode.UNKNOWN_DATABASE.error(keyspace);
+        }
+        return refresher;
+    }
+
+    private synchronized void publish(String keyspace, KeyspaceSchema schema) {
+        Map<TableName, TableSchema> tables = new HashMap<>(current.tables());
+        tables.keySet().removeIf(name -> name.keyspace().equals(keyspace));
+        tables.putAll(schema.tables());
+        Map<String, Set<String>> functions = new HashMap<>(current.functions());
+        functions.put(keyspace, schema.functions());
+        Catalog next = new Catalog(topology.vschema(), tables, functions);
+        watcher.accept(current, next);
+        current = next;
+    }
+
+    /** The calls that arrive during one read, which share the next. */
+    private static final class Batch {
+        final Set<String> tables = new HashSet<>();
+        boolean everything;
+        boolean done;
+
+        @Nullable
+        RuntimeException failure;
+    }
+
+    /** Reads one keyspace, one batch at a time, so an older read never overwrites a newer one. */
+    private final class Refresher {
+        private final Keyspace keyspace;
+        private final ReentrantLock reading = new ReentrantLock(true);
+        private Batch waiting = new Batch();
+        private @Nullable KeyspaceSchema known;
+        private @Nullable Shard lastToAnswer;
+
+        Refresher(Keyspace keyspace) {
+            this.keyspace = keyspace;
+        }
+
+        Catalog refresh(@Nullable List<String> tables) {
+            Batch batch = enlist(tables);
+            reading.lock();
+            try {
+                if (!batch.done) {
+                    run(batch);
+                }
+                if (batch.failure != null) {
+                    throw batch.failure;
+                }
+                return current;
+            } finally {
+                reading.unlock();
+            }
+        }
+
+        private synchronized Batch enlist(@Nullable List<String> tables) {
+            if (tables == null) {
+                waiting.everything = true;
+            } else {
+                waiting.tables.addAll(tables);
+            }
+            return waiting;
+        }
+
+        private void run(Batch batch) {
+            synchronized (this) {
+                waiting = new Batch();
+            }
+            batch.done = true;
+            try {
+                KeyspaceSchema schema = readFromAnyShard(batch);
+                if (!schema.equals(known)) {
+                    known = schema;
+                    publish(keyspace.name(), schema);
+                }
+            } catch (RuntimeException e) {
+                batch.failure = e;
+            }
+        }
+
+        private KeyspaceSchema readFromAnyShard(Batch batch) {
+            // A server that is down costs a timeout, so those known to answer go first.
+            List<Shard> shards = new ArrayList<>(keyspace.shards());
+            shards.sort(Comparator.comparing((Shard shard) -> !Objects.equals(shard, lastToAnswer))
+                    .thenComparing(shard ->
+                            !databases.isComplete(topology.location(shard).primary())));
+            Map<Server, String> failures = new HashMap<>();
+            for (Shard shard : shards) {
+                Server server = topology.location(shard).primary();
+                if (!failures.containsKey(server)) {
+                    try (Connection connection = pools.connect(server)) {
+                        KeyspaceSchema schema = read(new SchemaReader(connection, topology, shard), batch);
+                        lastToAnswer = shard;
+                        return withTablesOfOtherShards(schema, shard, batch);
+                    } catch (SQLException e) {
+                        failures.put(server, Jdbc.reason(e));
+                    }
+                }
+            }
+            Shard first = shards.getFirst();
+            throw ErrorCode.SHARD_UNAVAILABLE.error(
+                    first, String.valueOf(failures.get(topology.location(first).primary())));
+        }
+
+        /** A pinned or unlisted table is on one shard alone. While that is down, its last known definition stands. */
+        private KeyspaceSchema withTablesOfOtherShards(KeyspaceSchema read, Shard answering, Batch batch) {
+            Map<TableName, TableSchema> tables = new HashMap<>(read.tables());
+            tables.keySet().removeIf(name -> !holders(name).contains(answering));
+            Stream<Shard> pinned = keyspace.tables().values().stream()
+                    .map(table -> holders(table.name()).getFirst());
+            for (Shard holder : Stream.concat(Stream.of(keyspace.shards().getFirst()), pinned)
+                    .distinct()
+                    .toList()) {
+                if (!holder.equals(answering)) {
+                    tablesOf(holder, batch).forEach((name, table) -> {
+                        if (holders(name).equals(List.of(holder))) {
+                            tables.put(name, table);
+                        }
+                    });
+                }
+            }
+            return new KeyspaceSchema(tables, read.functions());
+        }
+
+        private Map<TableName, TableSchema> tablesOf(Shard holder, Batch batch) {
+            try (Connection connection = pools.connect(topology.location(holder).primary())) {
+                return read(new SchemaReader(connection, topology, holder), batch)
+                        .tables();
+            } catch (SQLException down) {
+                return known == null ? Map.of() : known.tables();
+            }
+        }
+
+        private List<Shard> holders(TableName name) {
+            return StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
+        }
+
+        private KeyspaceSchema read(SchemaReader reader, Batch batch) throws SQLException {
+            if (batch.everything || known == null) {
+                return reader.readAll();
+            }
+            Map<TableName, TableSchema> tables = new HashMap<>(known.tables());
+            tables.keySet().removeIf(table -> batch.tables.contains(table.name()));
+            tables.putAll(reader.readTables(batch.tables));
+            return new KeyspaceSchema(tables, known.functions());
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package io.shardgate.proxy.cluster.schema;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.planner.ddl.DdlPlanner;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** An empty table in the proxy's own database, on which MySQL can show what a definition does. One user at a time. */
+public final class ScratchTable implements AutoCloseable {
+    private static final String LOCK = "'" + DdlPlanner.SCRATCH_NAME + "'";
+    private static final int LOCK_SECONDS = 5;
+
+    private final Topology topology;
+    private final Shard shard;
+    private final Connection connection;
+
+    public ScratchTable(Topology topology, ControlPools pools, Shard shard) {
+        this.topology = topology;
+        this.shard = shard;
+        try {
+            connection = pools.connect(topology.location(shard).primary());
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    /** Waits its turn, and drops what a proxy that stopped midway has left. */
+    public ScratchTable take() {
+        try {
+            if (!Jdbc.firstColumn(connection, "SELECT GET_LOCK(" + LOCK + ", " + LOCK_SECONDS + ")")
+                    .contains("1")) {
+                throw new SQLException("other schema changes keep it busy");
+            }
+            // A definition that MySQL once accepted must be accepted again, without its parents.
+            Jdbc.execute(connection, "SET sql_mode = '', foreign_key_checks = 0");
+            Jdbc.execute(connection, "DROP TABLE IF EXISTS " + DdlPlanner.SCRATCH);
+            return this;
+        } catch (SQLException e) {
+            close();
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    /** Creates it with the definition of one of the shard's tables. */
+    public void copy(String table) {
+        try {
+            String text =
+                    definition(SqlTemplate.quote(topology.location(shard).database()) + "." + SqlTemplate.quote(table));
+            Jdbc.execute(connection, "CREATE TABLE " + DdlPlanner.SCRATCH + text);
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    /** Its definition, as if it were the named table. */
+    public TableSchema read(TableName name) {
+        try {
+            TableSchema read = new SchemaReader(connection, name.keyspace(), Topology.OWN_DATABASE)
+                    .readTables(Set.of(DdlPlanner.SCRATCH_NAME))
+                    .values()
+                    .iterator()
+                    .next();
+            return new TableSchema(
+                    name, read.engine(), read.columns(), read.indexes(), read.foreignKeys(), List.of(), null);
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    /** What follows the name in a CREATE TABLE that makes such a table, under the default quoting rules. */
+    public String definitionAs(String table) {
+        try {
+            String prefix = SqlTemplate.quote(table);
+            // MySQL names constraints after their table.
+            return definition(DdlPlanner.SCRATCH)
+                    .replace(
+                            "CONSTRAINT `" + DdlPlanner.SCRATCH_NAME,
+                            "CONSTRAINT " + prefix.substring(0, prefix.length() - 1));
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    private String definition(String table) throws SQLException {
+        String text = Jdbc.query(connection, "SHOW CREATE TABLE " + table, List.of(), row -> row.getString(2))
+                .getFirst();
+        return text.substring(text.indexOf(" (\n"));
+    }
+
+    @Override
+    public void close() {
+        try (connection) {
+            Jdbc.execute(connection, "SET foreign_key_checks = 1, sql_mode = " + ControlPools.SQL_MODE);
+            if (Jdbc.firstColumn(connection, "SELECT IS_USED_LOCK(" + LOCK + ") = CONNECTION_ID()")
+                    .contains("1")) {
+                try {
+                    Jdbc.execute(connection, "DROP TABLE IF EXISTS " + DdlPlanner.SCRATCH);
+                } finally {
+                    Jdbc.execute(connection, "DO RELEASE_LOCK(" + LOCK + ")");
+                }
+            }
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+package io.shardgate.proxy.cluster.schema;
+
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.xa.CommitLog;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates the databases that a server lacks, the first time it answers. */
+public final class ShardDatabases {
+    private static final Logger LOG = LoggerFactory.getLogger(ShardDatabases.class);
+
+    private final Topology topology;
+    private final Set<Server> complete = ConcurrentHashMap.newKeySet();
+
+    public ShardDatabases(Topology topology) {
+        this.topology = topology;
+    }
+
+    /** The server's shard databases and the proxy's own. */
+    static List<String> neededOn(Server server, Topology topology) {
+        return Stream.concat(
+                        topology.shardsOn(server).stream()
+                                .map(shard -> topology.location(shard).database()),
+                        Stream.of(Topology.OWN_DATABASE))
+                .toList();
+    }
+
+    public static boolean exists(Connection connection, String database) throws SQLException {
+        return !Jdbc.firstColumn(
+                        connection, "SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?", database)
+                .isEmpty();
+    }
+
+    public boolean isComplete(Server server) {
+        return complete.contains(server);
+    }
+
+    public void createMissing(Server server, Connection connection) throws SQLException {
+        for (String database : neededOn(server, topology)) {
+            // Looking first spares the binary log, and works on a server that is read-only for now.
+            if (!exists(connection, database)) {
+                Jdbc.execute(connection, "CREATE DATABASE IF NOT EXISTS " + SqlTemplate.quote(database));
+                LOG.info("Created database {} on {}", database, server.address());
+            }
+        }
+        CommitLog.createIfMissing(connection);
+        complete.add(server);
+    }
+}

@@ -1,0 +1,121 @@
+package io.shardgate.proxy.cluster.schema;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.shardgate.routing.sql.lexer.Constants;
+import io.shardgate.routing.sql.lexer.MysqlCharset;
+import io.shardgate.routing.sql.lexer.MysqlCollation;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.key.Value;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Turns the SQL that information_schema shows into SQL that can be run through the proxy. */
+public final class StoredSql {
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(.)", Pattern.DOTALL);
+    private static final String NAME = "`(?:[^`]++|``)*+`";
+    private static final Pattern QUALIFIED = Pattern.compile(NAME);
+
+    /** A string, matched only to step over it, or a name with the names that it qualifies. */
+    private static final Pattern STRING_OR_NAME =
+            Pattern.compile("'(?:[^'\\\\]++|\\\\.)*+'|(" + NAME + ")((?:\\." + NAME + ")*+)", Pattern.DOTALL);
+
+    private StoredSql() {}
+
+    /** Expressions of columns and indexes are shown escaped, as if inside a string, and with a character a byte. */
+    static String expression(String shown) {
+        return ESCAPE.matcher(new String(shown.getBytes(ISO_8859_1), UTF_8))
+                .replaceAll(escape -> Matcher.quoteReplacement(
+                        switch (escape.group(1)) {
+                            case "n" -> "\n";
+                            case "r" -> "\r";
+                            case "0" -> "\0";
+                            case "Z" -> "\032";
+                            default -> escape.group(1);
+                        }));
+    }
+
+    /**
+     * The query in what SHOW CREATE VIEW gave, with keyspaces for databases. MySQL shows bytes of several character
+     * sets there, so strings that aren't the client's text become hexadecimal.
+     */
+    static String viewQuery(Tokens shown, MysqlCollation collation, String database, Map<String, String> keyspaces) {
+        int from = 0;
+        while (!shown.is(from++, "AS")) {
+            if (from >= shown.count()) {
+                throw shown.syntaxError("expected AS", from);
+            }
+        }
+        int to = shown.is(shown.count() - 1, "OPTION") ? shown.count() - 4 : shown.count();
+        return renameDatabases(respell(shown, from, to, collation.charset(), database), keyspaces);
+    }
+
+    private static String respell(Tokens tokens, int from, int to, MysqlCharset connection, String database) {
+        StringBuilder sql = new StringBuilder();
+        for (int index = from; index < to; index++) {
+            if (index > from && tokens.start(index) > tokens.end(index - 1)) {
+                sql.append(' ');
+            }
+            if (tokens.kind(index).isFolded()) {
+                Tokens items = tokens.unfold(index);
+                sql.append(respell(items, 0, items.count(), connection, database));
+            } else if (tokens.kind(index) == TokenKind.STRING) {
+                sql.append(string(tokens, index, connection));
+            } else {
+                // A stored function is the view's database's, whichever the reader uses.
+                boolean isFunction = tokens.kind(index) == TokenKind.QUOTED_IDENTIFIER
+                        && tokens.is(index + 1, "(")
+                        && tokens.start(index + 1) == tokens.end(index)
+                        && !tokens.is(index - 1, ".");
+                sql.append(isFunction ? SqlTemplate.quote(database) + "." : "").append(tokens.text(index, index + 1));
+            }
+        }
+        return sql.toString();
+    }
+
+    private static String string(Tokens tokens, int index, MysqlCharset connection) {
+        byte[] bytes = ((Value.Text) Constants.read(tokens, index, index + 1, unused -> new Value.Opaque())).bytes();
+        if (tokens.kind(index - 1) == TokenKind.INTRODUCER) {
+            return " " + Literals.hex(bytes);
+        }
+        MysqlCharset client = tokens.dialect().charset();
+        String text = tokens.name(index);
+        if (!Arrays.equals(client.encode(text), bytes)) {
+            return Literals.hex(bytes, (connection == MysqlCharset.BINARY ? connection : client).mysqlName());
+        }
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'";
+    }
+
+    /** Of two names the first is a table's alias, unless they name a table or a function. */
+    private static boolean startsWithDatabase(String view, MatchResult name) {
+        long qualified = QUALIFIED.matcher(name.group(2)).results().count();
+        int before = name.start();
+        while (before > 0 && view.charAt(before - 1) == '(') {
+            before--;
+        }
+        return qualified > 1
+                || (qualified == 1
+                        && (view.startsWith("(", name.end())
+                                || view.startsWith("from ", before - 5)
+                                || view.startsWith("join ", before - 5)));
+    }
+
+    /** MySQL quotes every name in a stored view, and qualifies tables with their databases. */
+    public static String renameDatabases(String view, Map<String, String> newNames) {
+        return STRING_OR_NAME.matcher(view).replaceAll(match -> {
+            String first = match.group(1);
+            String renamed = first == null || !startsWithDatabase(view, match)
+                    ? null
+                    : newNames.get(first.substring(1, first.length() - 1).replace("``", "`"));
+            return Matcher.quoteReplacement(
+                    renamed == null ? match.group() : SqlTemplate.quote(renamed) + match.group(2));
+        });
+    }
+}

@@ -1,0 +1,81 @@
+package io.shardgate.proxy.cluster.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
+
+/** Reads sizes and samples of tables: the servers at once, but over one connection to each. */
+public final class TableSampler {
+    private static final int SAMPLE_ROWS = 8000;
+    private static final int SAMPLE_CELLS = 400_000;
+    private static final int FEWEST_ROWS_OF_A_SHARD = 200;
+
+    private final Topology topology;
+    private final ControlPools pools;
+
+    private interface Reading<T> {
+        T read(ShardSampler sampler, Shard shard) throws SQLException;
+    }
+
+    public TableSampler(Topology topology, ControlPools pools) {
+        this.topology = topology;
+        this.pools = pools;
+    }
+
+    /** The storage engine's running estimate for each shard, which costs no scan. */
+    public Map<Shard, Double> sizes(TableSchema table, List<Shard> shards) {
+        return onEach(table, shards, (sampler, shard) -> sampler.size());
+    }
+
+    public TableSample sample(TableSchema table, Map<Shard, Double> sizes) {
+        double total = sizes.values().stream().mapToDouble(size -> size).sum();
+        double share =
+                Math.min(SAMPLE_ROWS, (double) SAMPLE_CELLS / table.columns().size()) / Math.max(1, total);
+        return new TableSample(onEach(table, sizes.keySet(), (sampler, shard) -> {
+            double size = requireNonNull(sizes.get(shard));
+            return sampler.sample(size, (int) Math.max(FEWEST_ROWS_OF_A_SHARD, size * share));
+        }));
+    }
+
+    private <T> Map<Shard, T> onEach(TableSchema table, Collection<Shard> shards, Reading<T> reading) {
+        Map<Shard, T> results = new ConcurrentHashMap<>();
+        Map<Server, List<Shard>> byServer = shards.stream()
+                .collect(Collectors.groupingBy(shard -> topology.location(shard).primary()));
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            byServer.entrySet().stream()
+                    .map(server -> CompletableFuture.runAsync(
+                            () -> read(table, server.getKey(), server.getValue(), reading, results), threads))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+        }
+        return results;
+    }
+
+    private <T> void read(
+            TableSchema table, Server server, List<Shard> shards, Reading<T> reading, Map<Shard, T> results) {
+        try (Connection connection = pools.connect(server)) {
+            for (Shard shard : shards) {
+                String database = topology.location(shard).database();
+                results.put(shard, reading.read(new ShardSampler(connection, database, table), shard));
+            }
+        } catch (SQLException e) {
+            throw ErrorCode.SHARD_UNAVAILABLE.error(shards.getFirst(), Jdbc.reason(e));
+        }
+    }
+}

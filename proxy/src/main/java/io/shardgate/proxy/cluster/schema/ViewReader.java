@@ -1,0 +1,103 @@
+package io.shardgate.proxy.cluster.schema;
+
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.semantics.catalog.ViewDefinition;
+import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.lexer.MysqlCharset;
+import io.shardgate.routing.sql.lexer.MysqlCollation;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Reads views with SHOW CREATE VIEW. The text in information_schema is for people: it lacks introducers and characters
+ * beyond U+FFFF, and calls functions that only the optimizer has.
+ */
+final class ViewReader {
+    /** The backend user lacks SHOW VIEW, or the view has just gone, or MySQL itself can't read it. */
+    private static final Set<String> NOT_SHOWN = Set.of("42000", "42S02", "HY000");
+
+    private final Connection connection;
+    private final String database;
+    private final Map<String, String> keyspaceOfDatabase;
+
+    record Listed(String name, MysqlCharset client, MysqlCollation collation, boolean isCharsetDefault) {
+        static final String QUERY = """
+                SELECT TABLE_NAME, CHARACTER_SET_CLIENT, COLLATION_CONNECTION, IS_DEFAULT
+                FROM information_schema.VIEWS
+                JOIN information_schema.COLLATIONS ON COLLATION_NAME = COLLATION_CONNECTION WHERE %s""";
+
+        static Listed read(ResultSet row) throws SQLException {
+            MysqlCharset client =
+                    MysqlCharset.named(row.getString("CHARACTER_SET_CLIENT")).orElseThrow();
+            return new Listed(
+                    row.getString("TABLE_NAME"),
+                    client,
+                    MysqlCollation.named(row.getString("COLLATION_CONNECTION")).orElseThrow(),
+                    row.getString("IS_DEFAULT").equals("Yes"));
+        }
+    }
+
+    ViewReader(Connection connection, String database, Map<String, String> keyspaceOfDatabase) {
+        this.connection = connection;
+        this.database = database;
+        this.keyspaceOfDatabase = keyspaceOfDatabase;
+    }
+
+    Map<String, ViewDefinition> read(List<Listed> views) throws SQLException {
+        if (views.isEmpty()) {
+            return Map.of();
+        }
+        List<String> settings = Jdbc.query(
+                        connection,
+                        "SELECT @@sql_mode, IF(@@sql_quote_show_create, 'ON', 'OFF'), @@character_set_results",
+                        List.of(),
+                        row -> Arrays.asList(row.getString(1), row.getString(2), row.getString(3)))
+                .getFirst();
+        Jdbc.execute(connection, "SET sql_mode = '', sql_quote_show_create = ON, character_set_results = NULL");
+        try {
+            Map<String, ViewDefinition> definitions = new HashMap<>();
+            for (Listed view : views) {
+                definitions.put(view.name(), read(view));
+            }
+            return definitions;
+        } finally {
+            Jdbc.update(connection, "SET sql_mode = ?, sql_quote_show_create = ?, character_set_results = ?", settings);
+        }
+    }
+
+    private ViewDefinition read(Listed view) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            try (ResultSet row = statement.executeQuery(
+                    "SHOW CREATE VIEW " + SqlTemplate.quote(database) + "." + SqlTemplate.quote(view.name()))) {
+                row.next();
+                byte[] shown = row.getBytes(2);
+                Tokens tokens = Lexer.lex(shown, 0, shown.length, Dialect.DEFAULT.withCharset(view.client()));
+                String query = StoredSql.viewQuery(tokens, view.collation(), database, keyspaceOfDatabase);
+                return new ViewDefinition(query, view.collation(), view.isCharsetDefault(), tokens.is(3, "TEMPTABLE"));
+            }
+        } catch (SQLException e) {
+            if (!NOT_SHOWN.contains(String.valueOf(e.getSQLState()))) {
+                throw e;
+            }
+            return unreadable(view);
+        } catch (SqlError malformed) {
+            return unreadable(view);
+        }
+    }
+
+    private static ViewDefinition unreadable(Listed view) {
+        return new ViewDefinition("", view.collation(), view.isCharsetDefault(), false);
+    }
+}

@@ -1,0 +1,341 @@
+package io.shardgate.proxy.cluster.sidecar;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The rows that number tables: our own counters, and Vitess's sequence tables. */
+public final class IdCounters {
+    /** How long a proxy may rely on what it saw of a counter. */
+    public static final Duration LEASE = Duration.ofMillis(250);
+
+    private static final Logger LOG = LoggerFactory.getLogger(IdCounters.class);
+    private static final int NO_SUCH_TABLE = 1146;
+    private static final int NO_SUCH_DATABASE = 1049;
+
+    private final SidecarTable counters = new SidecarTable("id_counters", """
+            shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL, next_id DECIMAL(21),
+            generation BIGINT NOT NULL DEFAULT 0, token BIGINT NOT NULL DEFAULT 0,
+            generating_until DATETIME(6), known_until DATETIME(6),
+            PRIMARY KEY (shard_database, table_name)""");
+    private static final String ROW = " WHERE shard_database = ? AND table_name = ?";
+    private static final String LEASE_END = "UTC_TIMESTAMP(6) + INTERVAL " + LEASE.toNanos() / 1000 + " MICROSECOND";
+
+    /** By the clock, so that a reset outranks those before it even if the row has forgotten them. */
+    private static final String NEXT_GENERATION =
+            "GREATEST(generation + 1, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))";
+
+    private final Topology topology;
+    private final ControlPools pools;
+    private final ShardIds shards;
+
+    /**
+     * A counter as a visit finds it.
+     *
+     * @param next the lowest id that no proxy has reserved
+     * @param generation rises with each reset
+     * @param token that of the last visit
+     * @param generatingFor how much longer earlier visitors may hand out ids
+     */
+    public record Found(BigInteger next, long generation, long token, Duration generatingFor) {}
+
+    /**
+     * What a visitor knows without the counter.
+     *
+     * @param reached how far it has seen the counter get in this {@code generation}
+     * @param onShards the lowest id above those that the shards had before the visit
+     */
+    public record Evidence(long generation, BigInteger reached, BigInteger onShards) {
+        static final Evidence NONE = new Evidence(0, BigInteger.ZERO, BigInteger.ZERO);
+
+        private BigInteger reachedIn(long stored) {
+            return stored > generation ? BigInteger.ZERO : reached;
+        }
+    }
+
+    /** @param next 0 where the row has none */
+    private record Stored(BigInteger next, long generation, long token, Duration generatingFor, Duration knownFor) {
+        boolean isTrusted(Evidence evidence) {
+            return next.signum() > 0
+                    && !CounterToken.isBroken(token, next)
+                    && next.compareTo(evidence.onShards().max(evidence.reachedIn(generation))) >= 0;
+        }
+    }
+
+    /** The ids from {@code first} up to, but not including, {@code end}. */
+    public record Block(BigInteger first, BigInteger end) {}
+
+    public IdCounters(Topology topology, ControlPools pools) {
+        this.topology = topology;
+        this.pools = pools;
+        this.shards = new ShardIds(topology, pools);
+    }
+
+    public ShardIds shards() {
+        return shards;
+    }
+
+    /**
+     * Locks a table's counter, gives it the value that {@code advance} returns, and returns its new token. A counter
+     * that is missing or has gone back is rebuilt instead. That gives nothing, and the visit is to be tried again.
+     */
+    public Optional<Long> visit(
+            StoredTable table, Evidence evidence, boolean generating, Function<Found, BigInteger> advance) {
+        record Outcome(boolean trusted, long token) {}
+        Outcome outcome = locked(table.name(), (connection, stored) -> {
+            if (!stored.isTrusted(evidence)) {
+                return new Outcome(false, distrust(connection, table.name(), stored));
+            }
+            BigInteger next = advance.apply(
+                    new Found(stored.next(), stored.generation(), stored.token(), stored.generatingFor()));
+            String leases = ", known_until = " + LEASE_END + (generating ? ", generating_until = " + LEASE_END : "");
+            return new Outcome(true, store(connection, table.name(), next, leases));
+        });
+        if (outcome.trusted()) {
+            return Optional.of(outcome.token());
+        }
+        // The row no longer tells which blocks are out. None is given while it is distrusted, so a lease ends them all.
+        Pause.of(LEASE);
+        start(table, outcome.token(), evidence);
+        return Optional.empty();
+    }
+
+    private long distrust(Connection connection, TableName table, Stored stored) throws SQLException {
+        if (CounterToken.isBroken(stored.token(), stored.next())) {
+            return stored.token();
+        }
+        long token = CounterToken.broken(stored.next());
+        update(connection, table, "token = " + token);
+        return token;
+    }
+
+    /** The shards are asked with no lock held, so the token tells whether their answer is still good. */
+    private void start(StoredTable table, long token, Evidence evidence) {
+        BigInteger free = firstFreeId(table);
+        locked(table.name(), (connection, stored) -> {
+            if (stored.token() == token) {
+                BigInteger next = free.max(stored.next()).max(evidence.reachedIn(stored.generation()));
+                store(connection, table.name(), next, "");
+                if (stored.next().signum() > 0 && stored.next().compareTo(next) < 0) {
+                    LOG.warn(
+                            "The id counter of {} was behind: raised it from {} to {}",
+                            table.name(),
+                            stored.next(),
+                            next);
+                }
+            }
+            return true;
+        });
+    }
+
+    /** The highest of the shards' own counters, which every row written and {@code AUTO_INCREMENT=n} raise. */
+    public BigInteger firstFreeId(StoredTable table) {
+        return shards.firstFree(table, ShardIds.Witness.COUNTERS);
+    }
+
+    /** For a name that is about to stand for another table, whose rows have the ids below {@code free}. */
+    public void raise(TableName table, BigInteger free) {
+        locked(table, (connection, stored) -> {
+            if (stored.isTrusted(Evidence.NONE)) {
+                store(connection, table, stored.next().max(free), "");
+            }
+            Pause.of(stored.knownFor());
+            return true;
+        });
+    }
+
+    /** Waits until no proxy relies on the counter, and starts it afresh from the shards. */
+    public void reset(StoredTable table) {
+        long token = CounterToken.broken(BigInteger.ZERO);
+        locked(table.name(), (connection, stored) -> {
+            Pause.of(stored.knownFor());
+            update(connection, table.name(), "next_id = NULL, generation = " + NEXT_GENERATION + ", token = " + token);
+            return true;
+        });
+        start(table, token, Evidence.NONE);
+    }
+
+    /** Changes nothing. Empty for a table whose counter has yet to start. */
+    public Optional<BigInteger> read(TableName table) {
+        return peek(table).map(Stored::next).filter(next -> next.signum() > 0);
+    }
+
+    public long generation(TableName table) {
+        return peek(table).map(Stored::generation).orElse(0L);
+    }
+
+    private Optional<Stored> peek(TableName table) {
+        Shard home = home(table);
+        try (Connection connection = pools.connect(topology.location(home).primary())) {
+            return read(connection, table, "");
+        } catch (SQLException e) {
+            if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {
+                return Optional.empty();
+            }
+            throw Jdbc.failure(home, e);
+        }
+    }
+
+    /**
+     * Takes the smallest multiple of a sequence's {@code cache} that holds the count.
+     *
+     * @param reached the end of the caller's last block
+     * @param onShards the lowest id above the rows that the sequence numbers, as they were before this call
+     */
+    public Block takeFromSequence(StoredTable sequence, BigInteger count, BigInteger reached, BigInteger onShards) {
+        Shard shard = sequence.shards().getFirst();
+        String name = nameOf(sequence);
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+            connection.setAutoCommit(false);
+            Block block = Jdbc.query(
+                            connection,
+                            "SELECT next_id, cache FROM " + name
+                                    + " WHERE id = 0 AND next_id >= 0 AND cache > 0 FOR UPDATE",
+                            List.of(),
+                            row -> {
+                                BigInteger next = row.getBigDecimal(1).toBigInteger();
+                                BigInteger cache = row.getBigDecimal(2).toBigInteger();
+                                // The proxy that wrote the highest row may hold up to a cache of ids above it.
+                                boolean behind = onShards.compareTo(next.max(BigInteger.ONE)) > 0;
+                                return block((behind ? onShards.add(cache) : next).max(reached), cache, count);
+                            })
+                    .stream()
+                    .findFirst()
+                    .orElseThrow(() -> ErrorCode.SEQUENCE_NOT_SET_UP.error(sequence.name()));
+            Jdbc.execute(connection, "UPDATE " + name + " SET next_id = " + block.end() + " WHERE id = 0");
+            connection.commit();
+            return block;
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    /** Changes nothing. Empty for a sequence that has no row yet. */
+    public Optional<BigInteger> readSequence(StoredTable sequence) {
+        Shard shard = sequence.shards().getFirst();
+        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+            return Jdbc.firstColumn(
+                            connection, "SELECT next_id FROM " + nameOf(sequence) + " WHERE id = 0 AND next_id >= 0")
+                    .stream()
+                    .findFirst()
+                    .map(BigInteger::new);
+        } catch (SQLException e) {
+            throw Jdbc.failure(shard, e);
+        }
+    }
+
+    private String nameOf(StoredTable sequence) {
+        return SqlTemplate.quote(topology.location(sequence.shards().getFirst()).database()) + "."
+                + SqlTemplate.quote(sequence.name().name());
+    }
+
+    private static Block block(BigInteger first, BigInteger cache, BigInteger count) {
+        BigInteger caches = count.add(cache).subtract(BigInteger.ONE).divide(cache);
+        return new Block(first, first.add(caches.multiply(cache)));
+    }
+
+    private interface Work<T> {
+        T run(Connection connection, Stored stored) throws SQLException;
+    }
+
+    private <T> T locked(TableName table, Work<T> work) {
+        Shard home = home(table);
+        try (Connection connection = pools.connect(topology.location(home).primary())) {
+            counters.ensure(topology.location(home).primary(), connection);
+            connection.setAutoCommit(false);
+            T result = work.run(connection, lock(connection, table));
+            connection.commit();
+            return result;
+        } catch (SQLException e) {
+            throw Jdbc.failure(home, e);
+        }
+    }
+
+    private Stored lock(Connection connection, TableName table) throws SQLException {
+        try {
+            Optional<Stored> stored = read(connection, table, " FOR UPDATE");
+            if (stored.isPresent()) {
+                return stored.get();
+            }
+        } catch (SQLException e) {
+            if (e.getErrorCode() != NO_SUCH_TABLE) {
+                throw e;
+            }
+            Server server = location(table).primary();
+            counters.forget(server);
+            counters.ensure(server, connection);
+        }
+        Jdbc.update(
+                connection,
+                "INSERT INTO " + counters + " (shard_database, table_name) VALUES (?, ?)"
+                        + " ON DUPLICATE KEY UPDATE token = token",
+                key(table));
+        return read(connection, table, " FOR UPDATE").orElseThrow();
+    }
+
+    private Optional<Stored> read(Connection connection, TableName table, String locking) throws SQLException {
+        String sql = "SELECT IFNULL(next_id, 0), generation, token,"
+                + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), generating_until),"
+                + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), known_until) FROM " + counters + ROW + locking;
+        return Jdbc.query(
+                        connection,
+                        sql,
+                        key(table),
+                        row -> new Stored(
+                                row.getBigDecimal(1).toBigInteger(),
+                                row.getLong(2),
+                                row.getLong(3),
+                                left(row.getLong(4)),
+                                left(row.getLong(5))))
+                .stream()
+                .findFirst();
+    }
+
+    private static Duration left(long microseconds) {
+        return Duration.ofNanos(Math.clamp(microseconds, 0, LEASE.toNanos() / 1000) * 1000L);
+    }
+
+    private long store(Connection connection, TableName table, BigInteger next, String moreAssignments)
+            throws SQLException {
+        long token = CounterToken.sealing(next);
+        update(connection, table, "next_id = " + next + ", token = " + token + moreAssignments);
+        return token;
+    }
+
+    private void update(Connection connection, TableName table, String assignments) throws SQLException {
+        Jdbc.update(connection, "UPDATE " + counters + " SET " + assignments + ROW, key(table));
+    }
+
+    private List<String> key(TableName table) {
+        return List.of(location(table).database(), table.name());
+    }
+
+    /** Where a table's counter is. */
+    public Topology.Location location(TableName table) {
+        return topology.location(home(table));
+    }
+
+    private Shard home(TableName table) {
+        return topology.vschema()
+                .keyspace(table.keyspace())
+                .orElseThrow()
+                .shards()
+                .getFirst();
+    }
+}

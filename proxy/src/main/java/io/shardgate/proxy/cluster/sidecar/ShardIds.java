@@ -1,0 +1,166 @@
+package io.shardgate.proxy.cluster.sidecar;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+
+/** Asks a table's shards which ids have been used. Unlike a counter, they can't forget an id and keep its row. */
+public final class ShardIds {
+    private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+    private final Topology topology;
+    private final ControlPools pools;
+
+    /** Questions that ran out of patience and are still out. A frozen server so delays one insert, not each. */
+    private final Set<Asked> overdue = ConcurrentHashMap.newKeySet();
+
+    /** The lowest id above those of the shards that answered, and whether all did. */
+    public record Floor(BigInteger free, boolean complete) {}
+
+    public enum Witness {
+        /** The shards' own AUTO_INCREMENT, which also remembers deleted, uncommitted and rolled back rows. */
+        COUNTERS,
+        ROWS
+    }
+
+    private record Asked(Server server, String table, Witness witness) {}
+
+    ShardIds(Topology topology, ControlPools pools) {
+        this.topology = topology;
+        this.pools = pools;
+    }
+
+    /** Whether an index leads with the id, so that asking for {@link Witness#ROWS} scans nothing. */
+    public static boolean findsHighestRowAtOnce(StoredTable table) {
+        return table.generatedIdColumn().stream()
+                .anyMatch(id -> table.schema().indexes().stream()
+                        .anyMatch(index -> id.name()
+                                .equalsIgnoreCase(index.parts().getFirst().column())));
+    }
+
+    /** The lowest id above those of every shard. Throws unless all answer. */
+    public BigInteger firstFree(StoredTable table, Witness witness) {
+        List<CompletableFuture<BigInteger>> answers = new ArrayList<>();
+        byServer(table).forEach((server, shards) -> answers.add(ask(server, shards, table, witness)));
+        BigInteger free = BigInteger.ONE;
+        for (CompletableFuture<BigInteger> answer : answers) {
+            try {
+                free = free.max(answer.get());
+            } catch (ExecutionException e) {
+                throw e.getCause() instanceof SqlError error ? error : new IllegalStateException(e);
+            } catch (InterruptedException e) {
+                throw interrupted();
+            }
+        }
+        return free;
+    }
+
+    /** As {@link #firstFree}, of the shards that answer promptly. */
+    public Floor look(StoredTable table, Witness witness) {
+        Map<Server, List<Shard>> servers = byServer(table);
+        Map<Asked, CompletableFuture<BigInteger>> answers = new LinkedHashMap<>();
+        servers.forEach((server, shards) -> {
+            Asked asked = new Asked(server, table.name().toString(), witness);
+            if (!overdue.contains(asked)) {
+                answers.put(asked, ask(server, shards, table, witness));
+            }
+        });
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        BigInteger free = BigInteger.ONE;
+        boolean complete = answers.size() == servers.size();
+        for (Map.Entry<Asked, CompletableFuture<BigInteger>> answer : answers.entrySet()) {
+            try {
+                free = free.max(answer.getValue().get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS));
+            } catch (ExecutionException | TimeoutException e) {
+                complete = false;
+                overdue.add(answer.getKey());
+                answer.getValue().whenComplete((id, failure) -> overdue.remove(answer.getKey()));
+            } catch (InterruptedException e) {
+                throw interrupted();
+            }
+        }
+        return new Floor(free, complete);
+    }
+
+    private Map<Server, List<Shard>> byServer(StoredTable table) {
+        return table.shards().stream()
+                .collect(Collectors.groupingBy(shard -> topology.location(shard).primary()));
+    }
+
+    private CompletableFuture<BigInteger> ask(Server server, List<Shard> shards, StoredTable table, Witness witness) {
+        List<String> databases = shards.stream()
+                .map(shard -> topology.location(shard).database())
+                .toList();
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    try (Connection connection = pools.connect(server)) {
+                        List<BigDecimal> found = witness == Witness.COUNTERS
+                                ? counters(connection, databases, table)
+                                : aboveRows(connection, databases, table);
+                        return found.stream().map(BigDecimal::toBigInteger).reduce(BigInteger.ONE, BigInteger::max);
+                    } catch (SQLException e) {
+                        throw Jdbc.failure(shards.getFirst(), e);
+                    }
+                },
+                Thread::startVirtualThread);
+    }
+
+    private static List<BigDecimal> counters(Connection connection, List<String> databases, StoredTable table)
+            throws SQLException {
+        List<String> parameters = new ArrayList<>(databases);
+        parameters.add(table.name().name());
+        return Jdbc.query(
+                connection,
+                "SELECT IFNULL(AUTO_INCREMENT, 1) FROM information_schema.TABLES WHERE TABLE_SCHEMA IN (%s) AND TABLE_NAME = ?"
+                        .formatted(String.join(",", Collections.nCopies(databases.size(), "?"))),
+                parameters,
+                row -> row.getBigDecimal(1));
+    }
+
+    private static List<BigDecimal> aboveRows(Connection connection, List<String> databases, StoredTable table)
+            throws SQLException {
+        String column =
+                SqlTemplate.quote(table.generatedIdColumn().orElseThrow().name());
+        String sql = databases.stream()
+                .map(database -> "SELECT CAST(IFNULL(MAX(%s), 0) AS DECIMAL(65)) + 1 FROM %s.%s"
+                        .formatted(
+                                column,
+                                SqlTemplate.quote(database),
+                                SqlTemplate.quote(table.name().name())))
+                .collect(Collectors.joining(" UNION ALL "));
+        // The session that waits for this answer may itself hold LOCK TABLES.
+        return Jdbc.query(
+                connection,
+                sql.replaceFirst("SELECT", "SELECT /*+ SET_VAR(lock_wait_timeout = 2) */"),
+                List.of(),
+                row -> row.getBigDecimal(1));
+    }
+
+    private static SqlError interrupted() {
+        Thread.currentThread().interrupt();
+        return ErrorCode.QUERY_INTERRUPTED.error();
+    }
+}

@@ -1,0 +1,5 @@
+/** The sidecar database {@code _shardgate}: id counters, lookup states, heartbeats and row arrivals. */
+@NullMarked
+package io.shardgate.proxy.cluster.sidecar;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,93 @@
+package io.shardgate.proxy.cluster.trigger;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.semantics.catalog.Trigger;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads the triggers of every shard, as nothing makes the shards agree on them. */
+public final class TriggerReader {
+    private static final int REMEMBERED_DEFINITIONS = 10_000;
+
+    private final Topology topology;
+    private final Cache<Listed, String> definitions =
+            Caffeine.newBuilder().maximumSize(REMEMBERED_DEFINITIONS).build();
+
+    private record Listed(
+            String database,
+            String name,
+            String table,
+            String event,
+            String timing,
+            String sqlMode,
+            String created,
+            String body) {}
+
+    public TriggerReader(Topology topology) {
+        this.topology = topology;
+    }
+
+    public Map<Shard, List<Trigger>> read(Server server, Connection connection) throws SQLException {
+        List<Shard> shards = topology.shardsOn(server);
+        String sql = """
+            SELECT TRIGGER_SCHEMA, TRIGGER_NAME, EVENT_OBJECT_TABLE, EVENT_MANIPULATION, ACTION_TIMING, SQL_MODE, CREATED, ACTION_STATEMENT
+            FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA IN (%s) ORDER BY ACTION_TIMING, ACTION_ORDER, TRIGGER_NAME""".formatted(String.join(", ", Collections.nCopies(shards.size(), "?")));
+        List<Listed> listing = Jdbc.query(
+                connection,
+                sql,
+                shards.stream()
+                        .map(shard -> topology.location(shard).database())
+                        .toList(),
+                row -> new Listed(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getString(4),
+                        row.getString(5),
+                        row.getString(6),
+                        row.getString(7),
+                        row.getString(8)));
+        Map<Shard, List<Trigger>> found = new HashMap<>();
+        for (Shard shard : shards) {
+            List<Trigger> triggers = new ArrayList<>();
+            for (Listed listed : listing) {
+                if (listed.database().equalsIgnoreCase(topology.location(shard).database())) {
+                    triggers.add(new Trigger(
+                            listed.name(),
+                            new TableName(shard.keyspace(), listed.table()),
+                            Trigger.Event.valueOf(listed.event()),
+                            listed.timing().equals("BEFORE"),
+                            definition(listed, connection),
+                            listed.sqlMode()));
+                }
+            }
+            found.put(shard, triggers);
+        }
+        return found;
+    }
+
+    /** The listing's own text has lost the escapes of its strings. */
+    private String definition(Listed listed, Connection connection) throws SQLException {
+        String definition = definitions.getIfPresent(listed);
+        if (definition == null) {
+            String sql = "SHOW CREATE TRIGGER " + SqlTemplate.quote(listed.database()) + "."
+                    + SqlTemplate.quote(listed.name());
+            definition = Jdbc.query(connection, sql, List.of(), row -> row.getString("SQL Original Statement"))
+                    .getFirst();
+            definitions.put(listed, definition);
+        }
+        return definition;
+    }
+}

@@ -1,0 +1,171 @@
+package io.shardgate.proxy.cluster.xa;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.sidecar.RowArrivals;
+import io.shardgate.proxy.cluster.sidecar.SidecarTable;
+import io.shardgate.proxy.config.Server;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * The commit log. Each primary has a table of the transactions that have committed there, and that may still have
+ * prepared branches elsewhere.
+ */
+public final class CommitLog {
+    private static final SidecarTable TABLE =
+            new SidecarTable("decisions", "id VARBINARY(64) PRIMARY KEY, branches MEDIUMBLOB NOT NULL");
+
+    /**
+     * Decisions that recovery has acted on. MySQL can acknowledge its XA COMMIT without committing, and the branch then
+     * shows as prepared again only after a restart.
+     */
+    private static final SidecarTable KEPT =
+            new SidecarTable("kept_decisions", "id VARBINARY(64) PRIMARY KEY, kept_until DATETIME(6) NOT NULL");
+
+    /** Opens the snapshot of the transaction that runs it, and never waits for a lock. */
+    public static final String SNAPSHOT_PROBE = "SELECT 1 FROM " + TABLE + " WHERE id = '' LIMIT 1";
+
+    /** Changes nothing, and fails where the server takes no writes. */
+    public static final String WRITE_PROBE = "DELETE FROM " + TABLE + " WHERE FALSE LIMIT 1";
+
+    private static final int LOCK_NOT_FREE = 3572;
+    private static final int ROWS_PER_STATEMENT = 1000;
+    private static final int MOST_AT_ONCE = 200_000;
+    private static final int DAYS_KEPT = 30;
+
+    private final ControlPools pools;
+    private final PrimaryProof proof;
+
+    public enum Outcome {
+        COMMIT,
+        ROLLBACK,
+        /** The first shard's transaction is still open. */
+        PREPARE
+    }
+
+    /** {@code branches} are the {@link ShardKeys keys} of the shards that prepared. */
+    public record Decision(TransactionId id, List<Long> branches) {
+        /** For the first shard's own transaction, whose commit makes the row count. */
+        public String insert() {
+            String keys = branches.stream().map(HexFormat.of()::toHexDigits).collect(Collectors.joining(","));
+            return "INSERT INTO " + TABLE + " (id, branches) VALUES (_binary'" + id + "', _binary'" + keys + "')";
+        }
+    }
+
+    public CommitLog(ControlPools pools, PrimaryProof proof) {
+        this.pools = pools;
+        this.proof = proof;
+    }
+
+    /** The tables that commits use inside clients' transactions, where nothing could create them. */
+    public static void createIfMissing(Connection connection) throws SQLException {
+        for (SidecarTable table : List.of(TABLE, KEPT, RowArrivals.TABLE)) {
+            table.createIfMissing(connection);
+        }
+    }
+
+    /**
+     * Only valid once a branch is prepared: the row was inserted before that, so if it is neither there nor locked, it
+     * never will be. Throws if the server may not be the primary.
+     */
+    public Outcome outcome(Server server, TransactionId id) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            if (read(connection, id) == Outcome.PREPARE) {
+                return Outcome.PREPARE;
+            }
+            // A replica may have received the row, and been promoted, since that reading.
+            proof.require(server, connection);
+            return read(connection, id);
+        }
+    }
+
+    /**
+     * Comes before recovery commits a branch. Once this write is acknowledged, a semi-synchronous replica has the
+     * decision too.
+     */
+    public void keep(Server server, TransactionId id) throws SQLException {
+        try (Connection connection = pools.connect(server)) {
+            proof.require(server, connection);
+            Jdbc.update(
+                    connection,
+                    "REPLACE INTO %s VALUES (?, UTC_TIMESTAMP(6) + INTERVAL %d DAY)".formatted(KEPT, DAYS_KEPT),
+                    List.of(id.toString()));
+        }
+    }
+
+    /** The oldest wanted decisions that needn't be kept. */
+    public List<Decision> committed(Server server, Predicate<Decision> wanted) throws SQLException {
+        String page = "SELECT id, branches FROM %s WHERE id > ? AND %s ORDER BY id LIMIT %d"
+                .formatted(TABLE, isNotKept(), ROWS_PER_STATEMENT);
+        List<Decision> found = new ArrayList<>();
+        Map<String, List<Long>> sharedLists = new HashMap<>();
+        try (Connection connection = pools.connect(server)) {
+            for (String after = ""; found.size() < MOST_AT_ONCE; ) {
+                List<Map.Entry<String, String>> rows = Jdbc.query(
+                        connection, page, List.of(after), row -> Map.entry(row.getString(1), row.getString(2)));
+                rows.forEach(row -> TransactionId.parse(row.getKey())
+                        .map(id -> new Decision(id, sharedLists.computeIfAbsent(row.getValue(), CommitLog::keys)))
+                        .filter(wanted)
+                        .ifPresent(found::add));
+                if (rows.size() < ROWS_PER_STATEMENT) {
+                    break;
+                }
+                after = rows.getLast().getKey();
+            }
+        }
+        return found;
+    }
+
+    /** Spares those that recovery has come to keep meanwhile. Returns how many went. */
+    public int delete(Server server, List<TransactionId> ids) throws SQLException {
+        int deleted = 0;
+        for (int from = 0; from < ids.size(); from += ROWS_PER_STATEMENT) {
+            String listed = ids.subList(from, Math.min(ids.size(), from + ROWS_PER_STATEMENT)).stream()
+                    .map(id -> "'" + id + "'")
+                    .collect(Collectors.joining(","));
+            try (Connection connection = pools.connect(server)) {
+                // A scan would wait for the rows of commits in progress.
+                deleted += Jdbc.update(
+                        connection,
+                        "DELETE %s FROM %<s FORCE INDEX (PRIMARY) WHERE id IN (%s) AND %s"
+                                .formatted(TABLE, listed, isNotKept()),
+                        List.of());
+                Jdbc.execute(connection, "DELETE FROM " + KEPT + " WHERE kept_until <= UTC_TIMESTAMP()");
+            }
+        }
+        return deleted;
+    }
+
+    private static String isNotKept() {
+        return "NOT EXISTS (SELECT 1 FROM " + KEPT + " k WHERE k.id = " + TABLE
+                + ".id AND k.kept_until > UTC_TIMESTAMP())";
+    }
+
+    /** One statement in autocommit leaves no lock behind, even if this proxy freezes. */
+    private static Outcome read(Connection connection, TransactionId id) throws SQLException {
+        String lookUp = "SELECT 1 FROM " + TABLE + " WHERE id = ? FOR SHARE NOWAIT";
+        try {
+            return Jdbc.firstColumn(connection, lookUp, id.toString()).isEmpty() ? Outcome.ROLLBACK : Outcome.COMMIT;
+        } catch (SQLException e) {
+            if (e.getErrorCode() == LOCK_NOT_FREE) {
+                return Outcome.PREPARE;
+            }
+            throw e;
+        }
+    }
+
+    private static List<Long> keys(String listed) {
+        return Arrays.stream(listed.split(","))
+                .map(HexFormat::fromHexDigitsToLong)
+                .toList();
+    }
+}

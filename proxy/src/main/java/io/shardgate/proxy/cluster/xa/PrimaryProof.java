@@ -1,0 +1,106 @@
+package io.shardgate.proxy.cluster.xa;
+
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.sidecar.Heartbeats;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import java.net.SocketTimeoutException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Shows that a server is still a primary, before recovery acts on what it says. One that has been replaced goes on
+ * answering queries, and under semi-synchronous replication still calls itself writable. So the proof is a real write,
+ * acknowledged on the connection that asks the question.
+ */
+public final class PrimaryProof {
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    /** A write that hangs keeps a thread of the server, so the next attempt is put off. */
+    private static final Duration PAUSE_AFTER_HANG = Duration.ofSeconds(5);
+
+    private static final String RECEIVERS =
+            "SELECT 1 FROM performance_schema.replication_connection_status WHERE SERVICE_STATE <> 'OFF'";
+
+    private final Topology topology;
+    private final ControlPools pools;
+    private final Map<Server, Long> pausedUntil = new ConcurrentHashMap<>();
+
+    public PrimaryProof(Topology topology, ControlPools pools) {
+        this.topology = topology;
+        this.pools = pools;
+    }
+
+    /** Throws, with the reason, if the server may not be the primary. */
+    void require(Server server, Connection connection) throws SQLException {
+        if (Jdbc.isReadOnly(connection)) {
+            throw new SQLException(server.address() + " is read-only, so another server may have taken its place");
+        }
+        for (Server replica : replicasOf(server)) {
+            Optional<String> rival = uuidIfWritableAlone(replica);
+            if (rival.isPresent() && !rival.get().equals(uuid(connection))) {
+                throw new SQLException("%s may have taken the place of %s: it is writable, and replicates from nobody"
+                        .formatted(replica.address(), server.address()));
+            }
+        }
+        write(server, connection);
+    }
+
+    private void write(Server server, Connection connection) throws SQLException {
+        long start = System.nanoTime();
+        if (pausedUntil.getOrDefault(server, start) - start > 0) {
+            throw unacknowledged(server);
+        }
+        int usual = connection.getNetworkTimeout();
+        connection.setNetworkTimeout(Runnable::run, (int) PATIENCE.toMillis());
+        try {
+            Heartbeats.beat(
+                    connection,
+                    topology.location(topology.shardsOn(server).getFirst()).database());
+        } catch (SQLException e) {
+            if (!(Jdbc.rootCause(e) instanceof SocketTimeoutException)) {
+                throw e;
+            }
+            pausedUntil.put(server, System.nanoTime() + PAUSE_AFTER_HANG.toNanos());
+            throw unacknowledged(server);
+        }
+        connection.setNetworkTimeout(Runnable::run, usual);
+    }
+
+    private List<Server> replicasOf(Server server) {
+        return topology.shardsOn(server).stream()
+                .flatMap(shard -> topology.location(shard).replicas().stream())
+                .filter(replica -> !replica.address().equals(server.address()))
+                .distinct()
+                .toList();
+    }
+
+    /** An address among the replicas may lead to the primary itself, as a balancer's does when it has no other. */
+    private Optional<String> uuidIfWritableAlone(Server replica) {
+        try (Connection connection = pools.connect(replica)) {
+            connection.setNetworkTimeout(Runnable::run, (int) PATIENCE.toMillis());
+            return Jdbc.isReadOnly(connection)
+                            || !Jdbc.firstColumn(connection, RECEIVERS).isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(uuid(connection));
+        } catch (SQLException e) {
+            // A replica that is down must not stop recovery.
+            return Optional.empty();
+        }
+    }
+
+    private static String uuid(Connection connection) throws SQLException {
+        return Jdbc.firstColumn(connection, "SELECT @@server_uuid").getFirst();
+    }
+
+    private static SQLException unacknowledged(Server server) {
+        return new SQLException(
+                server.address() + " acknowledges no write, so another server may have taken its place");
+    }
+}

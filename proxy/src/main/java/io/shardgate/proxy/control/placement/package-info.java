@@ -1,5 +1,0 @@
-/** Keeps a configuration, or a change of schema, from hiding the rows that the shards already hold. */
-@NullMarked
-package io.shardgate.proxy.control.placement;
-
-import org.jspecify.annotations.NullMarked;

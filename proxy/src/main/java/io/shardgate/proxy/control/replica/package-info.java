@@ -1,5 +1,0 @@
-/** Knows which replicas are fit to be read. */
-@NullMarked
-package io.shardgate.proxy.control.replica;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Runs statements that define tables, and keeps ids and lookups in step with them. */
-@NullMarked
-package io.shardgate.proxy.ddl;
-
-import org.jspecify.annotations.NullMarked;

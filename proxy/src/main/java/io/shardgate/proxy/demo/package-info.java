@@ -1,5 +1,0 @@
-/** The demo: throwaway MySQL servers on this machine, and a sample shop. */
-@NullMarked
-package io.shardgate.proxy.demo;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Builds what a configuration describes, and replaces it while clients stay connected. */
-@NullMarked
-package io.shardgate.proxy.deployment;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Tells a statement's parameters and columns without running it. */
-@NullMarked
-package io.shardgate.proxy.describing;
-
-import org.jspecify.annotations.NullMarked;

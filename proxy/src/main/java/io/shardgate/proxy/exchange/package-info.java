@@ -1,5 +1,0 @@
-/** Moves rows between shards, unchanged, through temporary tables. */
-@NullMarked
-package io.shardgate.proxy.exchange;
-
-import org.jspecify.annotations.NullMarked;

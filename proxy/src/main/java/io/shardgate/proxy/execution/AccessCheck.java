@@ -1,0 +1,102 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.session.state.SystemVariables;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.AccessedTables;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.TableName;
+import io.shardgate.vschema.VSchema;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Decides whether a session may run a plan. Every plan passes here on its way out of the planner or its cache.
+ * Keyspaces that a user may not use need no check: they are not in the catalog that the user's names are resolved in.
+ */
+public final class AccessCheck {
+    private AccessCheck() {}
+
+    /** Never blocks. */
+    static void require(StatementContext context, Plan.Routed plan) {
+        Services.Access access = context.services().access();
+        boolean readsReplicas = context.session().readsReplicas();
+        if (readsReplicas && plan.accessed().namedLocks()) {
+            throw ErrorCode.READ_ONLY_TARGET.error("GET_LOCK and its kin");
+        }
+        if ((access.readOnly() || readsReplicas) && mayWrite(plan)) {
+            requireWriter(
+                    context,
+                    plan.effects().access() == Effects.Access.READ
+                            ? "a function that MySQL hasn't built in"
+                            : "a statement that writes or locks for writing");
+        }
+        requireOwnSources(context, plan.accessed().uses());
+        if (!plan.accessed().settingHints().isEmpty()) {
+            plan.accessed().settingHints().keySet().forEach(name -> requireSettable(context, name));
+        }
+    }
+
+    /** Throws if setting the system variable would borrow a privilege that the user isn't lent. */
+    public static void requireSettable(StatementContext context, String name) {
+        if (SystemVariables.isDenied(name, context.services().access().readOnly())) {
+            throw ErrorCode.NEEDS_PRIVILEGE.error(
+                    name, context.session().client().user());
+        }
+    }
+
+    /** Throws unless the session may change things. */
+    public static void requireWriter(StatementContext context, String what) {
+        if (context.services().access().readOnly()) {
+            throw ErrorCode.READ_ONLY_USER.error(context.session().client().user(), what);
+        }
+        if (context.session().readsReplicas()) {
+            throw ErrorCode.READ_ONLY_TARGET.error(what);
+        }
+    }
+
+    /** For a statement that names tables but has no plan, such as DDL or LOAD DATA. */
+    public static void requireTables(StatementContext context, Set<AccessedTables.Use> uses) {
+        requireOwnSources(context, uses);
+        if (context.session().targetShard() == null) {
+            uses.forEach(use -> context.services().checks().placements().require(use.table()));
+        }
+    }
+
+    /** A change to a reference table's copy is a change to its source. */
+    private static void requireOwnSources(StatementContext context, Set<AccessedTables.Use> uses) {
+        VSchema vschema = context.services().access().vschema();
+        if (!vschema.isLimited()) {
+            return;
+        }
+        for (AccessedTables.Use use : uses) {
+            TableName source = use.write() && vschema.find(use.table()) instanceof Resolution.Found found
+                    ? found.table().source()
+                    : null;
+            if (source != null && vschema.keyspace(source.keyspace()).isEmpty()) {
+                throw ErrorCode.KEYSPACE_DENIED.error(context.session().client().user(), source.keyspace());
+            }
+        }
+    }
+
+    /** For a statement that is about to run, under {@code no_scatter}. */
+    public static void requireNoScatter(Planning.Planned planned) {
+        StatementContext context = planned.context();
+        if (planned.shard() == null
+                && context.services().config().noScatter()
+                && !context.directives().allowScatter()) {
+            List<TableName> scattered =
+                    context.services().planner().scattered(context.tokens(), context.planningContext());
+            if (!scattered.isEmpty()) {
+                throw ErrorCode.SCATTER_REFUSED.error(scattered);
+            }
+        }
+    }
+
+    private static boolean mayWrite(Plan.Routed plan) {
+        return plan.effects().access().compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0
+                || plan.accessed().uses().stream().anyMatch(AccessedTables.Use::write)
+                || !plan.accessed().routines().isEmpty();
+    }
+}

@@ -1,0 +1,27 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * A statement that an event loop has sent to its shards.
+ *
+ * @param mayStay asked once the awaited replies have come whole and without warnings: whether {@code rest} won't block
+ */
+public record InFlightStatement(List<ShardConnection> awaited, BooleanSupplier mayStay, Supplier<OkPacket> rest) {
+    /** For a statement that has gone too far to start again, but must wait for something. */
+    public static InFlightStatement blocked(Supplier<OkPacket> rest) {
+        return new InFlightStatement(List.of(), () -> false, rest);
+    }
+
+    /** Whether this event loop can send the request on the connection, and await its reply. */
+    public static boolean canSend(ShardConnection connection, Request request) {
+        return connection.backend().eventLoop().inEventLoop()
+                && connection.canRelay(request)
+                && (request.parameters() == null || !connection.hasQueued());
+    }
+}

@@ -1,0 +1,213 @@
+package io.shardgate.proxy.execution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.RowSpool;
+import io.shardgate.proxy.mysql.protocol.ServerStatus;
+import io.shardgate.proxy.mysql.protocol.TextRows;
+import io.shardgate.proxy.mysql.server.ResultSink;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.proxy.support.metrics.Measurement;
+import io.shardgate.routing.error.SqlError;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a statement has given its client so far, besides the packet that ends it. */
+public final class ResultStream {
+    private final @Nullable ResultSink sink;
+    private final @Nullable Trace trace;
+    private @Nullable Measurement measurement;
+    private boolean hasRows;
+    private boolean keepsDiagnostics;
+    private boolean convertsRows;
+    private boolean hasSystemRows;
+    private List<UnaryOperator<List<ColumnDefinition>>> origins = List.of();
+    private List<ColumnDefinition> columns = List.of();
+    private long rowCount;
+    private long bytes;
+    private @Nullable RowSpool withheld;
+    private @Nullable Long foundRows;
+    private Diagnostics diagnostics = Diagnostics.NONE;
+
+    /** Without a sink, rows are counted and dropped. */
+    public ResultStream(@Nullable ResultSink sink, @Nullable Trace trace) {
+        this.sink = sink;
+        this.trace = trace;
+    }
+
+    public @Nullable Trace trace() {
+        return trace;
+    }
+
+    /** Null unless the admin port or the slow-query log is on, and for the proxy's own statements. */
+    public @Nullable Measurement measurement() {
+        return measurement;
+    }
+
+    public void measureWith(Measurement started) {
+        measurement = started;
+    }
+
+    /** Runs the rest of the statement, and ends its measurement. */
+    public OkPacket measured(Supplier<OkPacket> rest) {
+        if (measurement == null) {
+            return rest.get();
+        }
+        try {
+            OkPacket end = rest.get();
+            measurement.ended(rowCount + end.affectedRows(), 0);
+            return end;
+        } catch (RuntimeException e) {
+            measurement.ended(rowCount, e instanceof SqlError error ? error.code() : -1);
+            throw e;
+        }
+    }
+
+    public void columns(List<ColumnDefinition> columns) {
+        hasRows = true;
+        this.columns = columns;
+        if (sink != null && withheld == null) {
+            sink.columns(withOrigins(columns));
+        }
+    }
+
+    public void row(byte[] row) {
+        if (withheld != null) {
+            withheld.add(row);
+            return;
+        }
+        rowCount++;
+        bytes += row.length;
+        if (sink != null) {
+            sink.row(convertsRows ? TextRows.of(row, columns) : row);
+        }
+    }
+
+    /** Sends nothing until the attempt has succeeded, so that the statement can start again after a failure. */
+    public OkPacket allOrNothing(long maxBytes, Supplier<OkPacket> attempt) {
+        try (RowSpool rows = new RowSpool(maxBytes)) {
+            OkPacket end;
+            withheld = rows;
+            try {
+                end = attempt.get();
+            } catch (RuntimeException e) {
+                hasRows = false;
+                forgetDiagnostics();
+                throw e;
+            } finally {
+                withheld = null;
+            }
+            if (hasRows) {
+                columns(columns);
+                for (byte[] row = rows.next(); row != null; row = rows.next()) {
+                    row(row);
+                }
+            }
+            return end;
+        }
+    }
+
+    /** {@code restore} gives the columns of a rewritten statement the definitions that they have in the client's. */
+    public void addOrigin(UnaryOperator<List<ColumnDefinition>> restore) {
+        origins = Stream.concat(origins.stream(), Stream.of(restore)).toList();
+    }
+
+    /** The columns, with those of an inlined view or system table named as its own. */
+    public List<ColumnDefinition> withOrigins(List<ColumnDefinition> described) {
+        List<ColumnDefinition> named = described;
+        // The last rewrite is undone first.
+        for (UnaryOperator<List<ColumnDefinition>> origin : origins.reversed()) {
+            named = origin.apply(named);
+        }
+        return named;
+    }
+
+    /** The rows of system tables are declared as utf8mb3, which the client shouldn't be warned of. */
+    void expectSystemRows() {
+        hasSystemRows = true;
+    }
+
+    /** For SQL's EXECUTE, which the shards run with the binary protocol. */
+    public void sendBinaryRowsAsText() {
+        convertsRows = true;
+    }
+
+    /** Ends one of a procedure's results, which others follow. */
+    public void endResult(OkPacket end, int sessionStatus) {
+        hasRows = false;
+        int status = sessionStatus | ServerStatus.MORE_RESULTS | (end.status() & ServerStatus.OUTPUT_PARAMETERS);
+        requireNonNull(sink).end(end.withStatus(status));
+    }
+
+    public boolean hasRows() {
+        return hasRows;
+    }
+
+    long rowCount() {
+        return rowCount;
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    public void raise(Diagnostics more) {
+        diagnostics = more.count() == 0 ? diagnostics : diagnostics.plus(more);
+    }
+
+    /** Adds what an earlier fragment raised. A filter that it tested is tested again later, but warns only once. */
+    public void raiseEarlier(Diagnostics earlier) {
+        if (earlier.count() > 0) {
+            diagnostics = earlier.plus(diagnostics.without(Set.copyOf(earlier.warnings())::contains));
+        }
+    }
+
+    /** Asks the client for a file; the supplier gives its chunks, then null. */
+    public Supplier<byte @Nullable []> requestLocalFile(byte[] name) {
+        return requireNonNull(sink).requestLocalFile(name);
+    }
+
+    /** For a statement that starts again. */
+    public void forgetDiagnostics() {
+        diagnostics = Diagnostics.NONE;
+    }
+
+    /** For SQL_CALC_FOUND_ROWS. */
+    public void found(long rows) {
+        foundRows = rows;
+    }
+
+    /** For SHOW WARNINGS, which leaves the previous statement's conditions in place. */
+    public void keepDiagnostics() {
+        keepsDiagnostics = true;
+    }
+
+    public Diagnostics diagnostics() {
+        return hasSystemRows ? diagnostics.without(Warning::deprecatesUtf8mb3) : diagnostics;
+    }
+
+    /** Records the statement's outcome in the session, and sends its last packet. */
+    public void finish(OkPacket end, int status, SessionState session) {
+        diagnostics = diagnostics();
+        if ((hasRows && !keepsDiagnostics) || foundRows != null) {
+            session.setFoundRows(Objects.requireNonNullElse(foundRows, rowCount));
+        }
+        session.statementEnded(
+                keepsDiagnostics ? session.diagnostics() : diagnostics, hasRows ? -1 : end.affectedRows());
+        OkPacket last = new OkPacket(end.affectedRows(), end.lastInsertId(), status, diagnostics.count(), end.info());
+        if (hasRows) {
+            requireNonNull(sink).end(last);
+        } else {
+            requireNonNull(sink).ok(last);
+        }
+    }
+}

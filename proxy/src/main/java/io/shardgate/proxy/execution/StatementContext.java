@@ -1,0 +1,347 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.execution.lookup.Lookups;
+import io.shardgate.proxy.execution.statistics.StatementStatistics;
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.protocol.FieldType;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Parameter;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.proxy.support.metrics.Measurement;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.plan.Rendering;
+import io.shardgate.routing.plan.route.Arguments;
+import io.shardgate.routing.plan.route.Location;
+import io.shardgate.routing.planner.statistics.Statistics;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.lexer.Directives;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.ShardSql;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.splice.SqlWriter;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import io.shardgate.vschema.key.Value;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One run of one statement: its text and values, whose it is, and where its answer goes. */
+public final class StatementContext implements Arguments.Environment, Rendering.Execution {
+    public static final OkPacket DONE = OkPacket.of(0);
+
+    private static final int FIRST_WITH_HASHED_SET_OPERATIONS = 80_200;
+
+    private final Services services;
+    private final SessionState session;
+    private final TransactionManager transactions;
+    private final Input input;
+    private final ResultStream answer;
+    private final Rendering rendering;
+    private @Nullable Directives directives;
+
+    /**
+     * What the client has sent.
+     *
+     * @param keyspace where unqualified names are; a prepared statement keeps the one that it was prepared in
+     * @param parameters null for a text query
+     */
+    public record Input(
+            Tokens tokens,
+            @Nullable String keyspace,
+            @Nullable List<Parameter> parameters) {}
+
+    public StatementContext(
+            Services services,
+            SessionState session,
+            TransactionManager transactions,
+            Input input,
+            ResultStream answer) {
+        this.services = services;
+        this.session = session;
+        this.transactions = transactions;
+        this.input = input;
+        this.answer = answer;
+        this.rendering = new Rendering(new Arguments(input.tokens(), this), this);
+    }
+
+    /** The run of a statement made from this one's text, with those of its parameters that the new one keeps. */
+    public StatementContext derive(SqlTemplate template, ResultStream destination) {
+        ShardSql sql = new SqlWriter(tokens(), "", (hole, out) -> out.text(SessionPlaceholders.sql(this, hole)))
+                .write(template)
+                .finish();
+        Tokens derived = Lexer.lex(sql.text(), 0, sql.text().length, tokens().dialect(), tokens().memory());
+        List<Parameter> parameters = input.parameters();
+        // A statement that is only being prepared has no values yet.
+        List<Parameter> kept = parameters == null || parameters.isEmpty() ? parameters : sql.select(parameters);
+        tokens().memory().expectCopiesOf(kept == null ? 0 : Parameter.bytes(kept));
+        StatementContext context = of(new Input(derived, input.keyspace(), kept), destination);
+        context.directives = directives();
+        return context;
+    }
+
+    /** The run of another statement in the same session. */
+    public StatementContext of(Input other, ResultStream destination) {
+        return new StatementContext(services, session, transactions, other, destination);
+    }
+
+    /** Adds a note to the statement's warnings. */
+    public void note(SqlError condition) {
+        answer.raise(Diagnostics.of(List.of(Warning.of(Warning.NOTE, condition, session.resultCharset()))));
+    }
+
+    public void warn(SqlError condition) {
+        answer.raise(Diagnostics.of(List.of(Warning.of(Warning.WARNING, condition, session.resultCharset()))));
+    }
+
+    /** The keyspace of that name, or without one the statement's own. */
+    public Keyspace keyspace(@Nullable String named) {
+        String name = named != null ? named : input.keyspace();
+        if (name == null) {
+            throw ErrorCode.NO_DATABASE_SELECTED.error();
+        }
+        return services.catalog().vschema().keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name));
+    }
+
+    public Services services() {
+        return services;
+    }
+
+    public SessionState session() {
+        return session;
+    }
+
+    public TransactionManager transactions() {
+        return transactions;
+    }
+
+    public Lookups lookups() {
+        return new Lookups(services.control(), services.ids(), transactions, session, this::trace);
+    }
+
+    public Tokens tokens() {
+        return input.tokens();
+    }
+
+    /** Those of the client's statement, also in a run that is derived from it. */
+    public Directives directives() {
+        if (directives == null) {
+            directives = Directives.of(tokens());
+        }
+        return directives;
+    }
+
+    public ResultStream answer() {
+        return answer;
+    }
+
+    public Rendering rendering() {
+        return rendering;
+    }
+
+    public Arguments arguments() {
+        return rendering.arguments();
+    }
+
+    /** Whether the shards' rows come in the binary format. */
+    public boolean binary() {
+        return input.parameters() != null;
+    }
+
+    /** Estimates that use this run's literals, parameters and settings. */
+    public Statistics statistics() {
+        return new StatementStatistics(
+                services.statistics(), services.shards(), session, rendering, input.parameters());
+    }
+
+    public PlanningContext planningContext() {
+        Catalog catalog = session.readsReplicas() ? services.catalog().forReplicas() : services.catalog();
+        return new PlanningContext(
+                mayMeetTemporaryTable(catalog) ? catalog.withTemporary(session.temporaryTables()) : catalog,
+                input.keyspace(),
+                session.targetShard());
+    }
+
+    /** By its name, or by way of a view or of a stored table that it hides. The session's other statements keep sharing everyone's plans. */
+    private boolean mayMeetTemporaryTable(Catalog catalog) {
+        if (session.temporaryTables().isEmpty()) {
+            return false;
+        }
+        if (session.temporaryTables().keySet().stream().anyMatch(catalog.tables()::containsKey)) {
+            return true;
+        }
+        Stream<TableName> views =
+                catalog.tables().values().stream().filter(TableSchema::isView).map(TableSchema::name);
+        Set<String> names = Stream.concat(session.temporaryTables().keySet().stream(), views)
+                .map(TableName::name)
+                .collect(Collectors.toSet());
+        return IntStream.range(0, tokens().count())
+                .anyMatch(index -> tokens().isName(index) && names.contains(tokens().name(index)));
+    }
+
+    /** The statement's keyspace, or any when it has none. */
+    public Keyspace someKeyspace() {
+        Map<String, Keyspace> keyspaces = services.catalog().vschema().keyspaces();
+        return Optional.ofNullable(input.keyspace())
+                .map(keyspaces::get)
+                .orElseGet(() -> keyspaces.values().iterator().next());
+    }
+
+    /** The one shard that can serve a statement, or null when it takes several. */
+    public @Nullable Shard shardOf(Location location) {
+        int index = location.shard(arguments());
+        if (index == Location.SEVERAL_SHARDS) {
+            return null;
+        }
+        Keyspace keyspace = location.keyspace() != null ? location.keyspace() : someKeyspace();
+        return index == Location.ANY_SHARD
+                ? transactions.anyShard(keyspace)
+                : keyspace.shards().get(index);
+    }
+
+    public Request request(SqlTemplate template, Shard shard) {
+        ShardSql sql = rendering.render(template, shard);
+        trace(shard, sql.text());
+        List<Parameter> parameters = input.parameters();
+        return new Request(sql.text(), parameters == null ? null : sql.select(parameters));
+    }
+
+    /** As {@link #request}, for a statement without parameters that goes as text even if the client prepared it. */
+    public Request textRequest(SqlTemplate template, Shard shard) {
+        return new Request(request(template, shard).sql(), null);
+    }
+
+    /** Tells VEXPLAIN ANALYZE, if it is listening, what a shard has yielded for a step. */
+    public void measure(String step, Shard shard, long rows, long bytes, long startNanos) {
+        traced(trace -> trace.yielded(step, shard, rows, bytes, System.nanoTime() - startNanos));
+    }
+
+    /** Tells the metrics, if they are on, how the statement is about to run. */
+    public void measurePlan(Plan.Routed routed, @Nullable Shard shard, @Nullable MultiShardPlan multiShard) {
+        Measurement measurement = answer.measurement();
+        if (measurement != null) {
+            measurement.planned(new Measurement.Choice(arguments(), services.catalog(), routed, shard, multiShard));
+        }
+    }
+
+    public void measureArrival(String step, Map<Shard, Long> rows, long startNanos) {
+        traced(trace -> trace.arrived(step, rows, System.nanoTime() - startNanos));
+    }
+
+    public void replanned(MultiShardPlan plan) {
+        traced(trace -> trace.replanned(plan));
+    }
+
+    /** Tells VEXPLAIN QUERIES and the metrics, if they are listening, what a shard is sent. */
+    public void trace(Shard shard, byte[] sql) {
+        Measurement measurement = answer.measurement();
+        if (measurement != null) {
+            measurement.reached(shard);
+        }
+        Trace trace = answer.trace();
+        if (trace != null) {
+            trace.add(shard, sql);
+        }
+    }
+
+    /** Null for a text query. */
+    public @Nullable List<Parameter> parameters() {
+        return input.parameters();
+    }
+
+    private void traced(Consumer<Trace> note) {
+        Optional.ofNullable(answer.trace()).ifPresent(note);
+    }
+
+    /** Starts the statement on every connection before any is waited for. */
+    public void sendToAll(List<ShardConnection> connections, SqlTemplate template) {
+        connections.forEach(connection -> connection.send(request(template, connection.shard())));
+    }
+
+    /** The session's settings, for a statement on several shards: with one clock, and no dependence on rows' order. */
+    public Settings settingsFor(Effects effects) {
+        Settings settings = effects.readsClock() ? settingsWithStoppedClock() : session.settings();
+        boolean subtracts = IntStream.range(0, tokens().count())
+                .anyMatch(index -> tokens().is(index, "INTERSECT") || tokens().is(index, "EXCEPT"));
+        return subtracts && tokens().dialect().serverVersion() >= FIRST_WITH_HASHED_SET_OPERATIONS
+                ? settings.withoutHashedSetOperations()
+                : settings;
+    }
+
+    public Settings settingsWithStoppedClock() {
+        Settings settings = session.settings();
+        if (settings.get(Settings.TIMESTAMP).isPresent()) {
+            return settings;
+        }
+        Instant now = Instant.now();
+        return settings.with(
+                Settings.TIMESTAMP,
+                BigDecimal.valueOf(ChronoUnit.MICROS.between(Instant.EPOCH, now), 6)
+                        .toPlainString());
+    }
+
+    @Override
+    public Value parameter(int position) {
+        List<Parameter> parameters = input.parameters();
+        return parameters == null || position >= parameters.size()
+                ? new Value.Opaque()
+                : parameters.get(position).toValue(session.dialect().charset().mysqlName());
+    }
+
+    @Override
+    public boolean isDecimal(int position) {
+        List<Parameter> parameters = input.parameters();
+        return parameters != null
+                && position < parameters.size()
+                && parameters.get(position).value() != null
+                && parameters.get(position).type() == FieldType.NEWDECIMAL;
+    }
+
+    @Override
+    public Value userVariable(String name) {
+        // A string variable brings its own collation to a comparison, so only numbers are certain.
+        return session.settings()
+                .get(Settings.userVariable(name))
+                .map(sql -> sql.replaceFirst("^CAST\\((\\d+) AS UNSIGNED\\)$", "$1"))
+                .filter(sql -> sql.matches("-?\\d+"))
+                .<Value>map(digits -> new Value.Exact(new BigDecimal(digits)))
+                .orElseGet(Value.Opaque::new);
+    }
+
+    @Override
+    public boolean convertsLiterals() {
+        return session.convertsLiterals();
+    }
+
+    @Override
+    public String database(Shard shard) {
+        return services.shards().database(shard);
+    }
+
+    @Override
+    public void fill(SqlTemplate.Hole hole, Shard shard, SqlWriter out) {
+        out.text(SessionPlaceholders.sql(this, hole));
+    }
+}

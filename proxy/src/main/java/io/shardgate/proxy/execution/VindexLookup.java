@@ -1,0 +1,162 @@
+package io.shardgate.proxy.execution;
+
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.transaction.OptimisticRead;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.route.ByLookup;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Shard;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Runs a statement that a lookup vindex routes: reads the lookup, then the tables, as one read or one write. */
+public final class VindexLookup {
+    private VindexLookup() {}
+
+    /** The lookups worth reading for a statement that would otherwise take several shards. */
+    public static List<ByLookup> needed(Planning.Planned planned) {
+        if (planned.shard() != null) {
+            return List.of();
+        }
+        return usable(
+                planned.context(),
+                planned.routed().location().routes(),
+                planned.routed().effects().access());
+    }
+
+    /** Inside the statement's transaction: reads a route's lookups, after which its targets are the fewest. */
+    public static void narrow(StatementContext context, Route route, Effects.Access access) {
+        read(context, usable(context, List.of(route), access), access);
+    }
+
+    private static List<ByLookup> usable(StatementContext context, List<Route> routes, Effects.Access access) {
+        return routes.stream()
+                .flatMap(route -> route.lookups().stream())
+                .filter(route ->
+                        access == Effects.Access.READ || canLock(route.key().lookup(), context, access))
+                .filter(route -> context.lookups().isComplete(route.key(), access))
+                .toList();
+    }
+
+    /**
+     * A locking statement sees the latest rows, so only a locking read of the lookup agrees with it. That is no use
+     * where it mustn't wait, or where some of its tables are read from the snapshot. And without gap locks, one of a
+     * value's many entries can move to where the read has already been.
+     */
+    private static boolean canLock(LookupVindex lookup, StatementContext context, Effects.Access access) {
+        Tokens tokens = context.tokens();
+
+        return lookup.readLock() != LookupVindex.ReadLock.NONE
+                && (lookup.unique() || context.transactions().locksGaps())
+                && (selects(tokens) <= 1 || access == Effects.Access.WRITE)
+                && IntStream.range(0, tokens.count())
+                        .noneMatch(index ->
+                                tokens.is(index, "NOWAIT") || tokens.is(index, "LOCKED") || tokens.is(index, "OF"));
+    }
+
+    public static OkPacket run(
+            Planning.Planned planned, List<ByLookup> routes, Function<Planning.Planned, OkPacket> rest) {
+        StatementContext context = planned.context();
+        Effects.Access access = planned.routed().effects().access();
+        Supplier<OkPacket> steps = () -> {
+            read(context, routes, access);
+            return rest.apply(Planning.plan(context));
+        };
+        if (access == Effects.Access.WRITE) {
+            return context.transactions().atomically(steps);
+        }
+        List<Shard> possible = routes.stream()
+                .flatMap(route -> Stream.of(route.key().backing(), route.key().table()))
+                .flatMap(table -> table.shards().stream())
+                .distinct()
+                .toList();
+        return optimistically(planned, routes, possible)
+                .orElseGet(() -> context.transactions().acrossSteps(possible, access, steps));
+    }
+
+    /**
+     * Reads one unique value's entry, and then its shard, without a transaction. Only a cross-shard commit can give the
+     * value to a row on another shard in between.
+     */
+    private static Optional<OkPacket> optimistically(
+            Planning.Planned planned, List<ByLookup> routes, List<Shard> possible) {
+        StatementContext context = planned.context();
+        TransactionManager transactions = context.transactions();
+        Plan.Routed routed = planned.routed();
+        ByLookup route = routes.getFirst();
+        boolean simple = routed.effects().access() == Effects.Access.READ
+                && !routed.effects().leavesState()
+                && context.tokens().is(0, "SELECT")
+                && selects(context.tokens()) == 1
+                && routes.size() == 1
+                && route.key().lookup().unique()
+                && route.question(context.arguments()).values().size() == 1;
+        OptimisticRead optimistic = simple ? transactions.tryOptimisticRead(possible) : null;
+        if (optimistic == null) {
+            return Optional.empty();
+        }
+        read(context, routes, Effects.Access.READ);
+        // A lookup that had to be read on several shards has begun one.
+        transactions.commit();
+        Shard shard = context.shardOf(routed.location());
+        if (shard == null) {
+            return Optional.empty();
+        }
+        context.measurePlan(routed, shard, null);
+        ShardConnection connection = transactions.borrow(shard);
+        connection.send(context.request(routed.sql(), shard));
+        Reply.Rows rows = connection.readRows();
+        rows.awaitRow();
+        if (!optimistic.agreed()) {
+            transactions.abandonOptimisticRead(List.of(rows));
+            return Optional.empty();
+        }
+        return Optional.of(OneShard.run(
+                context,
+                connection,
+                routed.effects(),
+                () -> OneShard.relay(rows, context.answer(), connection.names()::columns)));
+    }
+
+    private static long selects(Tokens tokens) {
+        return IntStream.range(0, tokens.count())
+                .filter(index -> tokens.is(index, "SELECT"))
+                .count();
+    }
+
+    private static void read(StatementContext context, List<ByLookup> routes, Effects.Access access) {
+        Map<ByLookup.Question, List<BitSet>> answers = new HashMap<>();
+        for (ByLookup route : routes) {
+            ByLookup.Question question = route.question(context.arguments());
+            if (!answers.containsKey(question)) {
+                context.lookups()
+                        .find(route.key(), question.values(), lock(route.key().lookup(), access))
+                        .ifPresent(shards -> answers.put(question, shards));
+            }
+        }
+        context.arguments().setLookedUp(answers);
+    }
+
+    private static Effects.Access lock(LookupVindex lookup, Effects.Access access) {
+        return switch (access) {
+            case READ, SHARED_LOCK -> access;
+            case EXCLUSIVE_LOCK, WRITE ->
+                lookup.readLock() == LookupVindex.ReadLock.SHARED
+                        ? Effects.Access.SHARED_LOCK
+                        : Effects.Access.EXCLUSIVE_LOCK;
+        };
+    }
+}

@@ -1,0 +1,115 @@
+package io.shardgate.proxy.execution.exchange;
+
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.ScatterRead;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.ExchangePlan;
+import io.shardgate.routing.plan.Fragment;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.plan.Site;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.Planner;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Tier 3: runs a plan's exchanges, then the fragment whose rows are the answer. */
+public final class ExchangeExecutor {
+    private final StatementContext context;
+    private final ExchangePlan plan;
+    private final Effects effects;
+
+    private ExchangeExecutor(StatementContext context, ExchangePlan plan, Effects effects) {
+        this.context = context;
+        this.plan = plan;
+        this.effects = effects;
+    }
+
+    public static OkPacket run(StatementContext context, ExchangePlan plan, Effects effects) {
+        try {
+            return withinBroadcastLimits(context, plan, effects);
+        } catch (EarlyFault fault) {
+            return fault.runAgain(context, other -> new ExchangeExecutor(context, (ExchangePlan) other, effects).run());
+        }
+    }
+
+    private static OkPacket withinBroadcastLimits(StatementContext context, ExchangePlan plan, Effects effects) {
+        try {
+            return new ExchangeExecutor(context, plan, effects).run();
+        } catch (OversizedBroadcast estimateWasWrong) {
+            Planner.bind(context.tokens(), context.planningContext())
+                    .bindings()
+                    .tables()
+                    .forEach(table ->
+                            context.services().statistics().doubt(table.stored().name()));
+            ExchangePlan other = (ExchangePlan) Planning.multiShard(
+                    context, context.session().joinSettings().withoutBroadcasts());
+            context.replanned(other);
+            return new ExchangeExecutor(context, other, effects).run();
+        }
+    }
+
+    private OkPacket run() {
+        context.arguments().forgetSteps();
+        Stream<Fragment> fragments = Stream.concat(plan.steps().stream().map(Step::source), Stream.of(plan.last()));
+        Shard coordinator = ExchangeSteps.chooseCoordinator(context, plan.home(), fragments);
+        List<Shard> possible = ExchangeSteps.possibleShards(
+                context, coordinator, plan.steps(), plan.last().site());
+        Settings settings = relaxed(context.settingsFor(effects));
+        return context.transactions().acrossSteps(possible, effects.access(), () -> {
+            ExchangeSteps exchanges = new ExchangeSteps(context, coordinator, settings, effects.access());
+            OriginalColumns original = OriginalColumns.of(context, plan.original(), () -> {
+                Site site = plan.steps().isEmpty()
+                        ? plan.last().site()
+                        : plan.steps().getFirst().source().site();
+                ShardConnection first = exchanges.open(site).getFirst();
+                return first.shard().keyspace().equals(plan.home().name())
+                        ? first
+                        : exchanges.open(Site.COORDINATOR).getFirst();
+            });
+            try {
+                exchanges.run(plan.steps());
+            } catch (OversizedBroadcast | EarlyFault e) {
+                context.transactions().open(possible, effects.access()).forEach(ShardConnection::settle);
+                throw e;
+            }
+            OkPacket end = last(exchanges.open(plan.last().site()), original::inPlaceOf);
+            context.answer().raiseEarlier(exchanges.warnings());
+            return end;
+        });
+    }
+
+    private OkPacket last(List<ShardConnection> connections, UnaryOperator<List<ColumnDefinition>> asSeen) {
+        return plan.last().site() instanceof Site.Shards(Route route)
+                ? ScatterRead.run(
+                        context,
+                        connections,
+                        new MultiShardPlan.Scatter(route, plan.last().sql(), plan.combination(), plan.limit()),
+                        asSeen)
+                : OneShard.run(context, connections.getFirst(), plan.last().sql(), effects, asSeen);
+    }
+
+    /** The client's statement has passed ONLY_FULL_GROUP_BY by then, on tables that still have their keys. */
+    private Settings relaxed(Settings settings) {
+        String mode = context.session().sqlMode();
+        if (!plan.original().grouped() || !mode.contains("ONLY_FULL_GROUP_BY")) {
+            return settings;
+        }
+        // ANSI would bring it back.
+        String rest = Pattern.compile(",")
+                .splitAsStream(mode)
+                .filter(flag -> !flag.equals("ONLY_FULL_GROUP_BY") && !flag.equals("ANSI"))
+                .collect(Collectors.joining(","));
+        return settings.with(Settings.SQL_MODE, Settings.quote(rest));
+    }
+}

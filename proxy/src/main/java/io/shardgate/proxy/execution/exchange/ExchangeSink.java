@@ -1,0 +1,111 @@
+package io.shardgate.proxy.execution.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.vschema.Shard;
+import java.io.ByteArrayOutputStream;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** One run of an exchange: takes its source's rows and loads each on the shards that it is meant for. */
+final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
+    private final CopyLayout layout;
+    private final ValueKind[] kinds;
+    private final Partitioner partitioner;
+    private final Map<Shard, ShardConnection> sources = new HashMap<>();
+    private final Function<Shard, ShardConnection> connect;
+    private final Set<ShardConnection> busy;
+    private final LongConsumer moved;
+    private final Map<Shard, TempTableLoader> receivers = new HashMap<>();
+    private final ByteArrayOutputStream literals = new ByteArrayOutputStream();
+
+    /**
+     * @param connect gives the connection to a shard that is no source
+     * @param moved is told the size of each row, and may throw to stop the transfer
+     */
+    ExchangeSink(
+            CopyLayout layout,
+            Partitioner partitioner,
+            List<ShardConnection> sources,
+            Function<Shard, ShardConnection> connect,
+            LongConsumer moved) {
+        this.layout = layout;
+        this.kinds = layout.columns().stream()
+                .map(column -> ValueKind.of(requireNonNull(column.type())))
+                .toArray(ValueKind[]::new);
+        this.partitioner = partitioner;
+        this.busy = new HashSet<>(sources);
+        this.moved = moved;
+        this.connect = connect;
+        sources.forEach(connection -> this.sources.put(connection.shard(), connection));
+    }
+
+    @Override
+    public void row(byte[] @Nullable [] cells, int bytes) {
+        moved.accept(bytes);
+        List<Shard> shards = partitioner.shardsOf(cells);
+        if (shards.isEmpty()) {
+            return;
+        }
+        literals.reset();
+        for (int index = 0; index < kinds.length; index++) {
+            literals.write(index == 0 ? '(' : ',');
+            ExactValues.writeLiteral(cells[index], kinds[index], literals);
+        }
+        literals.write(')');
+        for (Shard shard : shards) {
+            receiver(shard).add(literals);
+        }
+    }
+
+    @Override
+    public void freed(ShardConnection connection) {
+        busy.remove(connection);
+        TempTableLoader receiver = receivers.get(connection.shard());
+        if (receiver != null) {
+            receiver.freed();
+        }
+    }
+
+    /** The shards that have been dealt a row. */
+    BitSet reached() {
+        BitSet shards = new BitSet();
+        receivers.keySet().forEach(shard -> shards.set(shard.index()));
+        return shards;
+    }
+
+    /** Gives each of these shards its table, and returns how many rows each has received. */
+    Map<Shard, Long> finish(List<Shard> shards) {
+        TempTableLoader.finish(shards.stream().map(this::receiver).toList());
+        Map<Shard, Long> received = new LinkedHashMap<>();
+        shards.forEach(shard -> received.put(shard, receiver(shard).rows()));
+        return received;
+    }
+
+    private TempTableLoader receiver(Shard shard) {
+        TempTableLoader receiver = receivers.get(shard);
+        if (receiver == null) {
+            ShardConnection connection =
+                    sources.containsKey(shard) ? requireNonNull(sources.get(shard)) : connect.apply(shard);
+            receiver = new TempTableLoader(connection, layout, busy.contains(connection));
+            receivers.put(shard, receiver);
+        }
+        return receiver;
+    }
+
+    @Override
+    public void close() {
+        receivers.values().forEach(TempTableLoader::close);
+    }
+}

@@ -1,0 +1,223 @@
+package io.shardgate.proxy.execution.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.support.metrics.Measurement;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Fragment;
+import io.shardgate.routing.plan.Movement;
+import io.shardgate.routing.plan.Site;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.plan.route.ProbedKey;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a plan's steps for one execution. Callers wrap it in {@link Transactions#acrossSteps} or {@code atomically}. */
+public final class ExchangeSteps {
+    /** A list of keys too long for the range optimizer, which then scans: our doing, so not the client's warning. */
+    private static final int RANGE_OPTIMIZER_GAVE_UP = 3170;
+
+    private final StatementContext context;
+    private final Shard coordinator;
+    private final Settings settings;
+    private final Effects.Access access;
+    private Diagnostics raised = Diagnostics.NONE;
+    private long movedBytes;
+
+    /**
+     * @param settings those under which the client's own SQL runs
+     * @param access how the fragments read; never WRITE
+     */
+    public ExchangeSteps(StatementContext context, Shard coordinator, Settings settings, Effects.Access access) {
+        this.context = context;
+        this.coordinator = coordinator;
+        this.settings = settings;
+        this.access = access;
+        context.arguments().forgetSteps();
+    }
+
+    /** A shard that the steps need anyway, if one fragment is on just one; otherwise any, so that none becomes hot. */
+    public static Shard chooseCoordinator(StatementContext context, Keyspace home, Stream<Fragment> fragments) {
+        return fragments
+                .flatMap(fragment -> fragment.site() instanceof Site.Shards(Route route)
+                                && route.keyspace().equals(home)
+                                && !(route instanceof Route.Fixed)
+                        ? Stream.of(route.targets(context.arguments()))
+                        : Stream.empty())
+                .filter(shards -> shards.size() == 1)
+                .map(List::getFirst)
+                .findFirst()
+                .orElseGet(() -> context.transactions().anyShard(home));
+    }
+
+    /** Every shard that the steps and a further site can come to need, in one order for all sessions. */
+    public static List<Shard> possibleShards(
+            StatementContext context, Shard coordinator, List<Step> steps, Site further) {
+        Stream<Site> sites = steps.stream()
+                .flatMap(step -> step instanceof Step.Exchange exchange
+                        ? Stream.of(step.source().site(), exchange.destination())
+                        : Stream.of(step.source().site()));
+        return Stream.concat(sites, Stream.of(further, Site.COORDINATOR))
+                .flatMap(site -> shardsOf(site, coordinator, context).stream())
+                .distinct()
+                .sorted(Shard.ORDER)
+                .toList();
+    }
+
+    private static List<Shard> shardsOf(Site site, Shard coordinator, StatementContext context) {
+        return site instanceof Site.Shards(Route route) ? route.targets(context.arguments()) : List.of(coordinator);
+    }
+
+    /** The site's connections, ready for the client's SQL. */
+    public List<ShardConnection> open(Site site) {
+        List<ShardConnection> connections = connections(site);
+        connections.forEach(connection -> connection.use(settings));
+        return connections;
+    }
+
+    private List<ShardConnection> connections(Site site) {
+        return context.transactions().open(shardsOf(site, coordinator, context), access);
+    }
+
+    /** What the client's filters and expressions have warned of so far. */
+    public Diagnostics warnings() {
+        return raised;
+    }
+
+    public void run(List<Step> steps) {
+        for (Step step : steps) {
+            try {
+                switch (step) {
+                    case Step.Exchange exchange -> exchange(exchange);
+                    case Step.KeyProbe probe -> probe(probe);
+                }
+            } catch (ServerError error) {
+                throw EarlyFault.ifOfValues(error);
+            }
+        }
+    }
+
+    private void probe(Step.KeyProbe probe) {
+        CopyLayout layout =
+                new CopyLayout("", List.of(new CopyLayout.Column("_key", probe.type(), true, false)), List.of());
+        Map<String, ProbedKey> keys = new LinkedHashMap<>();
+        List<ShardConnection> connections = open(probe.source().site());
+        long[] rows = {0};
+        boolean[] spellable = {true};
+        new FragmentReader(context, probe.name(), connections)
+                .read(FragmentReader.cellsOf(probe.source().sql(), layout, List.of()), (cells, bytes) -> {
+                    byte[] cell = cells[0];
+                    if (++rows[0] <= probe.most() && cell != null) {
+                        ProbedKey key = ExactValues.key(cell, probe.type());
+                        keys.put(key.sql(), key);
+                        spellable[0] &= ExactValues.hasLiteralInEveryMode(cell, probe.type());
+                    }
+                });
+        if (rows[0] <= probe.most() && spellable[0]) {
+            context.arguments().setProbed(probe.name(), List.copyOf(keys.values()));
+        }
+    }
+
+    private void exchange(Step.Exchange exchange) {
+        List<Shard> destinations = shardsOf(exchange.destination(), coordinator, context);
+        Map<Long, Boolean> hot = reachesFew(exchange, destinations)
+                ? Map.of()
+                : hotKeys(
+                        exchange.movement(), connections(exchange.destination()).getFirst());
+        List<ShardConnection> sources = open(exchange.source().site());
+        SqlTemplate fragment = exchange.source().sql();
+        ShardConnection first = sources.getFirst();
+        CopyLayout typed = ComputedTypes.complete(
+                exchange.copy(),
+                first,
+                () -> context.rendering().render(fragment, first.shard()).text());
+        CopyLayout layout = AskedDefaults.complete(
+                typed, new FragmentReader(context, "defaults of " + exchange.name(), List.of(first)));
+        List<ColumnType> types = layout.columns().stream()
+                .map(column -> requireNonNull(column.type()))
+                .toList();
+        Partitioner partitioner = new Partitioner(exchange.movement(), destinations, types, hot);
+        List<String> hash =
+                exchange.movement() instanceof Movement.ByHash byHash ? List.of(asCell(byHash.hash())) : List.of();
+        long movedBefore = movedBytes;
+        try (ExchangeSink transfer = new ExchangeSink(
+                layout, partitioner, sources, this::connection, bytes -> count(bytes, exchange, movedBefore))) {
+            Diagnostics warnings = new FragmentReader(context, exchange.name(), sources)
+                    .read(FragmentReader.cellsOf(fragment, layout, hash), transfer);
+            raised = raised.plus(warnings.without(warning -> warning.code() == RANGE_OPTIMIZER_GAVE_UP));
+            context.arguments().setReached(exchange.name(), transfer.reached());
+            long start = System.nanoTime();
+            Map<Shard, Long> received = transfer.finish(shardsOf(exchange.arrival(), coordinator, context));
+            context.measureArrival(exchange.name(), received, start);
+            Measurement measurement = context.answer().measurement();
+            if (measurement != null) {
+                measurement.moved(exchange.movement(), received.values(), movedBytes - movedBefore);
+            }
+        }
+    }
+
+    /** Such rows' shards join one by one as they are needed. Otherwise all join at once, in one round trip. */
+    private boolean reachesFew(Step.Exchange exchange, List<Shard> destinations) {
+        return access == Effects.Access.READ
+                && exchange.movement() instanceof Movement.ByVindex
+                && exchange.estimate().rows() * 2 <= destinations.size();
+    }
+
+    private ShardConnection connection(Shard shard) {
+        return context.transactions().open(List.of(shard), access).getFirst();
+    }
+
+    private void count(long bytes, Step.Exchange exchange, long movedBefore) {
+        movedBytes += bytes;
+        if (exchange.movement() instanceof Movement.Broadcast(long most) && movedBytes - movedBefore > most) {
+            throw new OversizedBroadcast();
+        }
+        long limit = context.services().exchange().maxBytes();
+        if (movedBytes > limit) {
+            throw ErrorCode.EXCHANGE_TOO_LARGE.error(limit);
+        }
+    }
+
+    /** MySQL hashes the hot values just as it hashes the rows' keys. */
+    private Map<Long, Boolean> hotKeys(Movement movement, ShardConnection connection) {
+        if (!(movement instanceof Movement.ByHash byHash) || byHash.hot().isEmpty()) {
+            return Map.of();
+        }
+        byte[] @Nullable [] hashes = connection
+                .use(settings)
+                .query(byHash.hot().stream()
+                        .map(key -> asCell(key.hash()))
+                        .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1")))
+                .getFirst();
+        Map<Long, Boolean> spread = new HashMap<>();
+        for (int index = 0; index < hashes.length; index++) {
+            byte[] hash = hashes[index];
+            if (hash != null) {
+                spread.putIfAbsent(
+                        Partitioner.parse(hash), byHash.hot().get(index).spread());
+            }
+        }
+        return spread;
+    }
+
+    private static String asCell(String hash) {
+        return "CAST(" + hash + " AS BINARY)";
+    }
+}

@@ -1,0 +1,165 @@
+package io.shardgate.proxy.execution.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.ShardWarnings;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Placeholders;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a fragment on its shards at once, and hands over their rows as exact cells. */
+public final class FragmentReader {
+    /** Shards are read in turn, so that none stalls for long on a full buffer. */
+    private static final int ROWS_PER_TURN = 512;
+
+    private static final int RESULT_TOO_LARGE = 1301;
+    private static final String ITEM = "<item>";
+
+    /** A row becomes cells, then hexadecimal literals, then part of a statement. */
+    private static final long COPIES_OF_A_ROW = 12;
+
+    private final StatementContext context;
+    private final String name;
+    private final List<ShardConnection> connections;
+    private int widestRowBytes;
+
+    /** Takes the rows. */
+    public interface Listener {
+        void row(byte[] @Nullable [] cells, int bytes);
+
+        /** The connection has given all its rows, and can do other work. */
+        default void freed(ShardConnection connection) {}
+    }
+
+    /** {@code name} is what VEXPLAIN ANALYZE files the measurements under. */
+    public FragmentReader(StatementContext context, String name, List<ShardConnection> connections) {
+        this.context = context;
+        this.name = name;
+        this.connections = connections;
+    }
+
+    /**
+     * A fragment with {@link Placeholders.Cells} as a query for exact cells, followed by any {@code further} items. A derived
+     * table around the fragment would not do: storing into one zeroes the dates that the session's sql_mode rejects.
+     */
+    public static SqlTemplate cellsOf(SqlTemplate fragment, CopyLayout layout, List<String> further) {
+        return SqlTemplate.of(fragment.parts().stream()
+                .map(part -> switch (part) {
+                    case Placeholders.Cells(List<SqlTemplate> items) -> {
+                        Stream<SqlTemplate> cells = IntStream.range(0, items.size())
+                                .mapToObj(index -> cell(
+                                        items.get(index),
+                                        requireNonNull(
+                                                layout.columns().get(index).type())));
+                        yield SqlTemplate.join(
+                                ",",
+                                Stream.concat(cells, further.stream().map(SqlTemplate::of))
+                                        .toList());
+                    }
+                    case Placeholders.AllRows all -> SqlTemplate.of("LIMIT " + Long.toUnsignedString(-1));
+                    default -> SqlTemplate.of(part);
+                })
+                .toArray());
+    }
+
+    private static SqlTemplate cell(SqlTemplate item, ColumnType type) {
+        String[] around = ExactValues.select(ITEM, type).split(ITEM, -1);
+        return Arrays.stream(around)
+                .map(SqlTemplate::of)
+                .reduce((before, after) -> SqlTemplate.of(before, item, after))
+                .orElseThrow();
+    }
+
+    /** Returns the warnings that the fragment raised. */
+    public Diagnostics read(SqlTemplate query, Listener listener) {
+        long start = System.nanoTime();
+        List<Source> sources = new ArrayList<>();
+        for (ShardConnection connection : connections) {
+            Request request = context.request(query, connection.shard());
+            // Without parameters there is nothing to gain from preparing it.
+            boolean binary =
+                    request.parameters() != null && !request.parameters().isEmpty();
+            connection.send(binary ? request : new Request(request.sql(), null));
+            sources.add(new Source(connection, binary));
+        }
+        List<Diagnostics> raised = new ArrayList<>();
+        while (!sources.isEmpty()) {
+            for (Iterator<Source> each = sources.iterator(); each.hasNext(); ) {
+                Source source = each.next();
+                if (!source.readTurn(listener)) {
+                    each.remove();
+                    context.measure(name, source.connection.shard(), source.rowCount, source.bytes, start);
+                    raised.add(source.connection.diagnostics(source.rows().end()));
+                    listener.freed(source.connection);
+                }
+            }
+        }
+        context.tokens().memory().expect(-COPIES_OF_A_ROW * widestRowBytes);
+        widestRowBytes = 0;
+        Diagnostics all = ShardWarnings.combine(context.tokens(), raised);
+        if (all.warnings().stream()
+                .anyMatch(warning ->
+                        warning.code() == RESULT_TOO_LARGE && warning.message().contains("cast_as_binary"))) {
+            throw ErrorCode.UNSUPPORTED.error("moving a value larger than max_allowed_packet between shards");
+        }
+        return all;
+    }
+
+    private void expectRow(int bytes) {
+        if (bytes > widestRowBytes) {
+            context.tokens().memory().expect(COPIES_OF_A_ROW * (bytes - widestRowBytes));
+            widestRowBytes = bytes;
+        }
+    }
+
+    private final class Source {
+        final ShardConnection connection;
+        final boolean binary;
+        private Reply.@Nullable Rows rows;
+        long rowCount;
+        long bytes;
+
+        Source(ShardConnection connection, boolean binary) {
+            this.connection = connection;
+            this.binary = binary;
+        }
+
+        Reply.Rows rows() {
+            if (rows == null) {
+                rows = connection.readRows();
+            }
+            return rows;
+        }
+
+        /** False once the rows have ended. */
+        boolean readTurn(Listener listener) {
+            Reply.Rows result = rows();
+            for (int count = 0; count < ROWS_PER_TURN; count++) {
+                byte[] row = result.next();
+                if (row == null) {
+                    return false;
+                }
+                rowCount++;
+                bytes += row.length;
+                expectRow(row.length);
+                listener.row(Row.cells(row, result.columns(), binary), row.length);
+            }
+            return true;
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.shardgate.proxy.execution.ids;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.vschema.key.ColumnType;
+import java.math.BigInteger;
+import java.util.List;
+
+/** Where a table's ids run out. */
+public final class IdLimits {
+    private IdLimits() {}
+
+    /** The largest id that the table's numbered column holds. */
+    public static BigInteger of(StoredTable table) {
+        ColumnType type = table.generatedIdColumn().orElseThrow().type();
+        int bits = switch (type.dataType()) {
+            case "tinyint" -> 8;
+            case "smallint" -> 16;
+            case "mediumint" -> 24;
+            case "int" -> 32;
+            default -> 64;
+        };
+        return BigInteger.ONE.shiftLeft(type.unsigned() ? bits : bits - 1).subtract(BigInteger.ONE);
+    }
+
+    /**
+     * The error for a statement that needs an id beyond the largest. If the counter had passed that before, MySQL hands
+     * it out again first, and so fails with a duplicate.
+     */
+    public static SqlError exhausted(StoredTable table, BigInteger start) {
+        BigInteger largest = of(table);
+        List<String> column = List.of(table.generatedIdColumn().orElseThrow().name());
+        return table.schema().indexes().stream()
+                .filter(index ->
+                        index.isWithin(column) && start.compareTo(largest) > 0 && largest.bitLength() < Long.SIZE)
+                .findFirst()
+                .map(index ->
+                        ErrorCode.DUPLICATE_ENTRY.error(largest, table.name().name() + "." + index.name()))
+                .orElseGet(ErrorCode.IDS_EXHAUSTED::error);
+    }
+
+    static SqlError outOfRange(StoredTable table, long row) {
+        return ErrorCode.OUT_OF_RANGE.error(
+                table.generatedIdColumn().orElseThrow().name(), row);
+    }
+}

@@ -1,0 +1,132 @@
+package io.shardgate.proxy.execution.ids;
+
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.sidecar.IdCounters;
+import io.shardgate.proxy.cluster.sidecar.ShardIds;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Hands out ids for tables that have a {@link StoredTable#generatedIdColumn}. */
+public final class Ids {
+    private final ControlPlane control;
+    private final Map<TableName, Counter> counters;
+    private final Map<TableName, Sequence> sequences;
+
+    /** Goes on from the {@code earlier} ids, those of the configuration before a reload. */
+    public Ids(ControlPlane control, @Nullable Ids earlier) {
+        this.control = control;
+        this.counters = earlier == null ? new ConcurrentHashMap<>() : earlier.counters;
+        this.sequences = earlier == null ? new ConcurrentHashMap<>() : earlier.sequences;
+        doubt();
+    }
+
+    /** For rows that all generate their ids. */
+    public IdRange reserve(StoredTable table, int count, SessionState session) {
+        IdRange range = reserve(table, count, null, session);
+        if (range.get(count - 1).compareTo(IdLimits.of(table)) > 0) {
+            throw IdLimits.exhausted(table, range.start());
+        }
+        return range;
+    }
+
+    /**
+     * Takes enough for so many generated ids, wherever among them the explicit ones come. Returns once no other proxy
+     * will generate any of those. A sequence pays no heed to them.
+     */
+    public IdRange reserve(StoredTable table, long count, @Nullable ExplicitIds explicit, SessionState session) {
+        Table.AutoIncrement sequenced = table.table().autoIncrement();
+        return sequenced != null
+                ? reserve(sequenced.sequence(), demand(count, null, session))
+                : counter(table).reserve(control.counters(), source(table), demand(count, explicit, session));
+    }
+
+    /** As {@link #reserve(StoredTable, long, ExplicitIds, SessionState)}, or null if that would block. */
+    public @Nullable IdRange tryReserve(
+            StoredTable table, long count, @Nullable ExplicitIds explicit, SessionState session) {
+        Table.AutoIncrement sequenced = table.table().autoIncrement();
+        return sequenced != null
+                ? sequence(sequenced.sequence()).tryReserve(demand(count, null, session))
+                : counter(table).tryReserve(control.counters(), source(table), demand(count, explicit, session));
+    }
+
+    private Demand demand(long count, @Nullable ExplicitIds explicit, SessionState session) {
+        return new Demand(count, count == 0 ? Stride.ONE : Stride.of(session, control.facts()), explicit);
+    }
+
+    /** The first of so many consecutive values of a sequence table. */
+    public BigInteger nextValues(TableName sequence, long count) {
+        return reserve(sequence, new Demand(count, Stride.ONE, null)).get(0);
+    }
+
+    private IdRange reserve(TableName name, Demand demand) {
+        Catalog catalog = control.schema().current();
+        if (catalog.table(name) == null) {
+            catalog = control.schema().refresh(name.keyspace(), List.of(name.name()));
+        }
+        return sequence(name)
+                .reserve(control.counters(), StoredTable.of(name, catalog), demand, () -> aboveRowsOf(name));
+    }
+
+    /** A shard that doesn't answer is left out, as a sequence's ids are probed anyway. */
+    private BigInteger aboveRowsOf(TableName sequence) {
+        Catalog catalog = control.schema().current();
+        return catalog.tables().keySet().stream()
+                .map(name -> StoredTable.of(name, catalog))
+                .filter(table -> table.table().autoIncrement() != null
+                        && table.table().autoIncrement().sequence().equals(sequence)
+                        && ShardIds.findsHighestRowAtOnce(table))
+                .map(table -> control.counters()
+                        .shards()
+                        .look(table, ShardIds.Witness.ROWS)
+                        .free())
+                .reduce(BigInteger.ZERO, BigInteger::max);
+    }
+
+    /** Never blocks. For when rows may have come without their ids being noted. */
+    public void doubt() {
+        counters.values().forEach(Counter::doubt);
+        sequences.values().forEach(Sequence::doubt);
+    }
+
+    /** The table's next id. The shards alone don't know of the ids that were used up without a row. */
+    public BigInteger firstFree(StoredTable table) {
+        IdCounters store = control.counters();
+        return store.firstFreeId(table)
+                .max(counter(table).reachedIn(store.generation(source(table).name())));
+    }
+
+    /** After DDL: the table's next id is what its shards now say. */
+    public void restart(TableName table) {
+        control.counters().reset(StoredTable.of(table, control.schema().current()));
+    }
+
+    /** After DDL, which may have made a sequence anew, or dropped a table. */
+    public void forgetSequence(TableName table) {
+        sequences.remove(table);
+        if (control.schema().current().table(table) == null) {
+            counters.remove(table);
+        }
+    }
+
+    /** Copies of a reference table in other keyspaces share their source's counter. */
+    private StoredTable source(StoredTable table) {
+        TableName source = table.table().source();
+        return source == null ? table : StoredTable.of(source, control.schema().current());
+    }
+
+    private Counter counter(StoredTable table) {
+        return counters.computeIfAbsent(source(table).name(), name -> new Counter());
+    }
+
+    private Sequence sequence(TableName name) {
+        return sequences.computeIfAbsent(name, unused -> new Sequence());
+    }
+}

@@ -1,0 +1,54 @@
+package io.shardgate.proxy.execution.infoschema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes rows as a query, with the types that their columns have in MySQL. */
+final class InlineRows {
+    private InlineRows() {}
+
+    /** {@code type} is as in a column's definition, with its collation. */
+    record Column(String name, String type) {}
+
+    static String query(List<Column> columns, List<Map<String, String>> rows) {
+        String json = rows.stream()
+                .map(row -> columns.stream()
+                        .map(column -> json(row.get(column.name()), column))
+                        .collect(Collectors.joining(",", "[", "]")))
+                .collect(Collectors.joining(",", "[", "]"));
+        String definitions = IntStream.range(0, columns.size())
+                .mapToObj(index -> "%s %s PATH _utf8mb4'$[%s]'"
+                        .formatted(
+                                SqlTemplate.quote(columns.get(index).name()),
+                                columns.get(index).type(),
+                                index))
+                .collect(Collectors.joining(", "));
+        // The LIMIT has MySQL read the rows once, into a table that it can index.
+        return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, _utf8mb4'$[*]' COLUMNS (%s)) AS `rows` LIMIT %s"
+                .formatted(Literals.hex(json.getBytes(UTF_8)), definitions, Long.MAX_VALUE);
+    }
+
+    private static String json(@Nullable String cell, Column column) {
+        if (cell == null || column.type().equals("json")) {
+            return String.valueOf(cell);
+        }
+        StringBuilder quoted = new StringBuilder("\"");
+        for (int index = 0; index < cell.length(); index++) {
+            char character = cell.charAt(index);
+            if (character < ' ' || character == '"' || character == '\\') {
+                quoted.append("\\u").append(HexFormat.of().toHexDigits(character));
+            } else {
+                quoted.append(character);
+            }
+        }
+        return quoted.append('"').toString();
+    }
+}

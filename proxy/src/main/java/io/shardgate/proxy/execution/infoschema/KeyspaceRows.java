@@ -1,0 +1,139 @@
+package io.shardgate.proxy.execution.infoschema;
+
+import io.shardgate.proxy.cluster.schema.StoredSql;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.ShardPools;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.plan.Placeholders;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.binding.SystemTable;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.VSchema;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Reads what the shards' information_schema says of their databases, and tells it of the keyspaces. */
+final class KeyspaceRows {
+    private static final List<String> TABLE_COLUMNS = List.of("EVENT_OBJECT_TABLE", "VIEW_NAME", "TABLE_NAME");
+    private static final List<String> SIZES = List.of("TABLE_ROWS", "DATA_LENGTH", "INDEX_LENGTH", "DATA_FREE");
+    private static final List<String> ROW_KEY = List.of("TABLE_NAME", "PARTITION_NAME", "SUBPARTITION_NAME");
+
+    private final ShardPools shards;
+    private final VSchema vschema;
+    private final TransactionManager transactions;
+
+    KeyspaceRows(ShardPools shards, VSchema vschema, TransactionManager transactions) {
+        this.shards = shards;
+        this.vschema = vschema;
+        this.transactions = transactions;
+    }
+
+    /** @param sql lacks only the database's name at its end */
+    private record Reading(String sql, List<String> schemaColumns, Optional<String> tableColumn, List<String> sizes) {}
+
+    List<Map<String, String>> read(
+            Placeholders.SystemRows use, List<String> columns, Filters filters, ShardConnection anyShard) {
+        List<String> schemaColumns = columns.stream()
+                .filter(name -> name.endsWith("_SCHEMA") || name.equals("SCHEMA_NAME"))
+                .toList();
+        String owner = columns.contains("TABLE_SCHEMA") && !columns.contains("VIEW_SCHEMA")
+                ? "TABLE_SCHEMA"
+                : schemaColumns.getFirst();
+        Optional<String> tableColumn =
+                TABLE_COLUMNS.stream().filter(columns::contains).findFirst();
+        String selected = columns.stream()
+                .filter(name -> use.needs(name)
+                        || name.equals(columns.getFirst())
+                        || ROW_KEY.contains(name)
+                        || TABLE_COLUMNS.contains(name))
+                .map(SqlTemplate::quote)
+                .collect(Collectors.joining(", "));
+        Reading reading = new Reading(
+                "SELECT %s FROM information_schema.%s WHERE %s AND %s = "
+                        .formatted(
+                                selected,
+                                use.table(),
+                                tableColumn.map(filters::sql).orElse("TRUE"),
+                                owner),
+                schemaColumns,
+                tableColumn,
+                SIZES.stream().filter(columns::contains).filter(use::needs).toList());
+        List<Map<String, String>> rows = new ArrayList<>();
+        if (filters.demand(owner, SystemTable.INFORMATION_SCHEMA)) {
+            rows.addAll(ShardText.query(anyShard, reading.sql() + ShardText.literal(SystemTable.INFORMATION_SCHEMA)));
+        }
+        for (Keyspace keyspace : vschema.keyspaces().values()) {
+            if (filters.allow(owner, keyspace.name())) {
+                rows.addAll(read(keyspace, reading));
+            }
+        }
+        return rows;
+    }
+
+    /** A table is described by the first shard that holds it; the others only add to its size. */
+    private List<Map<String, String>> read(Keyspace keyspace, Reading reading) {
+        Set<Shard> describing = new HashSet<>(Set.of(keyspace.shards().getFirst()));
+        keyspace.tables()
+                .values()
+                .forEach(table ->
+                        describing.add(StoredTable.shardsOf(keyspace, table).getFirst()));
+        List<Map<String, String>> rows = new ArrayList<>();
+        Map<List<String>, Map<String, String>> byKey = new HashMap<>();
+        for (Shard shard : keyspace.shards()) {
+            if (!describing.contains(shard) && reading.sizes().isEmpty()) {
+                continue;
+            }
+            for (Map<String, String> row : ShardText.query(
+                    transactions.borrow(shard), reading.sql() + ShardText.literal(shards.database(shard)))) {
+                Table table = keyspace.tableOrUnlisted(
+                        reading.tableColumn().map(row::get).orElse(""));
+                List<String> key = ROW_KEY.stream()
+                        .map(column -> row.getOrDefault(column, ""))
+                        .toList();
+                if (StoredTable.shardsOf(keyspace, table).getFirst().equals(shard)) {
+                    rows.add(renamed(row, shard, reading));
+                    byKey.put(key, row);
+                } else if (table.kind() == Table.Kind.SHARDED && byKey.containsKey(key)) {
+                    Map<String, String> total = byKey.get(key);
+                    reading.sizes()
+                            .forEach(size -> total.computeIfPresent(
+                                    size, (column, sum) -> add(sum, row.getOrDefault(column, "0"))));
+                }
+            }
+        }
+        return rows;
+    }
+
+    private static String add(String left, String right) {
+        return new BigInteger(left).add(new BigInteger(right)).toString();
+    }
+
+    private Map<String, String> renamed(Map<String, String> row, Shard shard, Reading reading) {
+        Map<String, String> own = Map.of(shards.database(shard), shard.keyspace());
+        reading.schemaColumns()
+                .forEach(column -> row.computeIfPresent(
+                        column, (name, database) -> own.getOrDefault(database, keyspaceOf(database))));
+        row.computeIfPresent("VIEW_DEFINITION", (name, definition) -> StoredSql.renameDatabases(definition, own));
+        return row;
+    }
+
+    /** For a reference to another database, which only a definition made directly on a shard can hold. */
+    private String keyspaceOf(String database) {
+        return vschema.keyspaces().values().stream()
+                .filter(keyspace ->
+                        keyspace.shards().stream().map(shards::database).anyMatch(database::equals))
+                .map(Keyspace::name)
+                .findFirst()
+                .orElse("");
+    }
+}

@@ -1,0 +1,61 @@
+package io.shardgate.proxy.execution.lookup;
+
+import io.shardgate.routing.plan.route.LookupKey;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.range.KeyspaceId;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the entries that a table's rows need in a lookup. */
+final class EntryReader {
+    private final StoredTable table;
+    private final ColumnVindex primary;
+    private final List<ColumnSchema> from;
+    private final List<ColumnSchema> placing;
+    private final Catalog catalog;
+    private final ShardQueries queries;
+
+    EntryReader(StoredTable table, ColumnVindex vindex, Catalog catalog, ShardQueries queries) {
+        this.table = table;
+        this.primary = table.table().primaryVindex();
+        this.from = table.vindexColumns(vindex);
+        this.placing = table.vindexColumns(primary);
+        this.catalog = catalog;
+        this.queries = queries;
+    }
+
+    /** The select list with which each row must begin. */
+    String items() {
+        return Stream.concat(from.stream(), placing.stream()).map(Cells::item).collect(Collectors.joining(", "));
+    }
+
+    /** Leaves out a row whose own place is missing from the lookup that is its primary vindex. */
+    List<LookupEntry> entries(List<byte[] @Nullable []> rows) {
+        List<Optional<KeyspaceId>> ids = place(
+                rows.stream().map(row -> Cells.read(placing, row, from.size())).toList());
+        return IntStream.range(0, rows.size())
+                .mapToObj(index -> ids.get(index).map(id -> new LookupEntry(Cells.read(from, rows.get(index), 0), id)))
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    private List<Optional<KeyspaceId>> place(List<List<LookupEntry.Cell>> keys) {
+        if (primary.vindex() instanceof LookupVindex) {
+            return new LookupTable(LookupKey.of(table, primary, catalog), queries).keyspaceIds(keys);
+        }
+        KeyMapper mapper = table.mapper(primary);
+        return keys.stream()
+                .map(key -> Optional.of(mapper.placeStored(
+                        key.stream().map(LookupEntry.Cell::value).toList())))
+                .toList();
+    }
+}

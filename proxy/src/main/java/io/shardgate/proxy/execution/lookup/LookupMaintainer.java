@@ -1,0 +1,197 @@
+package io.shardgate.proxy.execution.lookup;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.ids.IdRange;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.plan.route.LookupKey;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import io.shardgate.vschema.range.KeyspaceId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Keeps one lookup table in step with rows that have just been written. */
+final class LookupMaintainer {
+    private static final int DUPLICATE = ErrorCode.DUPLICATE_ENTRY.number();
+    private static final Set<String> ONE_TO_ONE_ON_INTEGERS = Set.of("hash", "numeric", "reverse_bits");
+    private static final Set<String> ONE_TO_ONE = Set.of("xxhash", "binary_md5");
+
+    private final LookupKey key;
+    private final Catalog catalog;
+    private final ShardQueries queries;
+    private final LookupTable table;
+    private final IntFunction<IdRange> ids;
+
+    LookupMaintainer(LookupKey key, Catalog catalog, ShardQueries queries, IntFunction<IdRange> ids) {
+        this.key = key;
+        this.catalog = catalog;
+        this.queries = queries;
+        this.table = new LookupTable(key, queries);
+        this.ids = ids;
+    }
+
+    /** No equality matches NULL, so a row with NULL in the column that routes needs no entry. */
+    private List<List<LookupEntry>> batches(List<LookupEntry> entries) {
+        int telling = key.lookup().has(LookupVindex.Flag.IGNORE_NULLS)
+                ? key.vindex().columns().size()
+                : 1;
+        return Matching.batches(entries.stream()
+                .filter(entry ->
+                        entry.from().stream().limit(telling).noneMatch(cell -> cell.value() instanceof Value.Null))
+                .distinct()
+                .toList());
+    }
+
+    List<LookupEntry> missing(List<LookupEntry> entries, Effects.Access access) {
+        return batches(entries).stream()
+                .flatMap(batch -> table.missing(batch, access).stream())
+                .toList();
+    }
+
+    void add(List<LookupEntry> entries) {
+        batches(entries).forEach(batch -> table.groups(batch).forEach(this::insert));
+    }
+
+    private void insert(List<LookupEntry> entries) {
+        try {
+            table.insert(entries, ids);
+        } catch (SqlError e) {
+            if (e.code() != DUPLICATE) {
+                throw e;
+            }
+            entries.forEach(this::insertBesideOthers);
+        }
+    }
+
+    /** What is in the way may be this very row, one that no table needs any more, or a true duplicate. */
+    private void insertBesideOthers(LookupEntry entry) {
+        List<KeyspaceId> present = table.find(List.of(table.from(entry)), Effects.Access.EXCLUSIVE_LOCK).stream()
+                .map(LookupTable.Hit::keyspaceId)
+                .toList();
+        if (present.contains(entry.keyspaceId())) {
+            return;
+        }
+        if (!present.isEmpty()
+                && key.backing().schema().indexes().stream()
+                        .anyMatch(index -> index.isWithin(key.lookup().from()))) {
+            List<LookupEntry> rivals = present.stream()
+                    .map(id -> new LookupEntry(entry.from(), id))
+                    .toList();
+            if (!stillNeeded(rivals, users()).isEmpty()) {
+                throw duplicate(entry);
+            }
+            table.deleteValues(entry);
+        }
+        table.insert(List.of(entry), ids);
+    }
+
+    private SqlError duplicate(LookupEntry entry) {
+        List<String> columns = key.vindex().columns();
+        Optional<IndexSchema> index = key.table().schema().indexes().stream()
+                .filter(unique -> unique.isWithin(columns))
+                .findFirst();
+        Map<String, String> shown = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        IntStream.range(0, columns.size())
+                .forEach(at ->
+                        shown.put(columns.get(at), Cells.shown(entry.from().get(at))));
+        List<String> parts = index.map(unique -> unique.parts().stream()
+                        .map(part -> requireNonNull(part.column()))
+                        .toList())
+                .orElse(columns);
+        return ErrorCode.DUPLICATE_ENTRY.error(
+                parts.stream().map(shown::get).collect(Collectors.joining("-")),
+                key.table().name().name() + "."
+                        + index.map(IndexSchema::name).orElse(key.vindex().name()));
+    }
+
+    void remove(List<LookupEntry> entries) {
+        List<StoredTable> others = users().stream()
+                .filter(user -> !(user.name().equals(key.table().name()) && hasOneRowPerEntry()))
+                .toList();
+        // Rows with other text of the same hash can't be searched for. An entry too many does no harm.
+        if (key.hashed() && !others.isEmpty()) {
+            return;
+        }
+        for (List<LookupEntry> batch : batches(entries)) {
+            table.delete(batch);
+            add(stillNeeded(batch, others));
+        }
+    }
+
+    private List<StoredTable> users() {
+        return key.table().keyspace().tablesUsing(key.lookup()).stream()
+                .filter(user -> catalog.table(user.name()) != null)
+                .map(user -> StoredTable.of(user.name(), catalog))
+                .toList();
+    }
+
+    /** Whether a unique key rules out a second row with the same values and keyspace id. */
+    private boolean hasOneRowPerEntry() {
+        ColumnVindex primary = key.table().table().primaryVindex();
+        String type = primary.vindex().type();
+        boolean onInteger =
+                ValueKind.of(key.table().vindexColumns(primary).getFirst().type()) == ValueKind.INTEGER;
+        List<String> fixed =
+                new ArrayList<>(key.hashed() ? List.of() : key.vindex().columns());
+        if (ONE_TO_ONE.contains(type) || (onInteger && ONE_TO_ONE_ON_INTEGERS.contains(type))) {
+            key.table().vindexColumns(primary).stream()
+                    .filter(column -> !column.nullable())
+                    .forEach(column -> fixed.add(column.name()));
+        }
+        return key.table().schema().indexes().stream().anyMatch(index -> index.isWithin(fixed));
+    }
+
+    /** The entries of those rows in these tables that have one of the given entries' values and keyspace id. */
+    private List<LookupEntry> stillNeeded(List<LookupEntry> entries, List<StoredTable> tables) {
+        Keyspace keyspace = key.table().keyspace();
+        Map<Integer, List<LookupEntry>> byShard = entries.stream()
+                .collect(Collectors.groupingBy(
+                        entry -> keyspace.shardOf(entry.keyspaceId()), TreeMap::new, Collectors.toList()));
+        Set<KeyspaceId> wanted = entries.stream().map(LookupEntry::keyspaceId).collect(Collectors.toSet());
+        List<LookupEntry> needed = new ArrayList<>();
+        for (StoredTable user : tables) {
+            ColumnVindex vindex = user.table().use(key.lookup());
+            EntryReader reader = new EntryReader(user, vindex, catalog, queries);
+            byShard.forEach((index, own) -> {
+                Shard shard = keyspace.shards().get(index);
+                Matching matching = new Matching(
+                        vindex.columns(), own.stream().map(LookupEntry::from).toList());
+                String rows = " FROM " + SqlTemplate.quote(user.name().name()) + " WHERE " + matching.condition()
+                        + ShardQueries.NO_LIMIT;
+                if (vindex.primary()) {
+                    // These rows have no keyspace id but the one that the entry gives them.
+                    queries.select(
+                                    Map.of(shard, "SELECT DISTINCT " + matching.position() + rows),
+                                    Effects.Access.SHARED_LOCK)
+                            .forEach(row -> needed.add(own.get(Matching.position(row[0]))));
+                } else {
+                    reader
+                            .entries(queries.select(
+                                    Map.of(shard, "SELECT " + reader.items() + rows), Effects.Access.SHARED_LOCK))
+                            .stream()
+                            .filter(entry -> wanted.contains(entry.keyspaceId()))
+                            .forEach(needed::add);
+                }
+            });
+        }
+        return needed;
+    }
+}

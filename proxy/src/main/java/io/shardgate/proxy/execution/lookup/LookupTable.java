@@ -1,0 +1,256 @@
+package io.shardgate.proxy.execution.lookup;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.ids.IdRange;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.route.LookupKey;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.key.Value;
+import io.shardgate.vschema.range.Destination;
+import io.shardgate.vschema.range.KeyspaceId;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of one lookup table, on whichever shards hold them. A row is its {@code from} cells, then its {@code to}.
+ */
+final class LookupTable {
+    private final LookupKey key;
+    private final LookupVindex lookup;
+    private final StoredTable backing;
+    private final ShardQueries queries;
+    private final List<String> columns;
+    private final @Nullable KeyMapper placing;
+
+    /** A row that has the {@code from} values at this position of those asked for. */
+    record Hit(int position, KeyspaceId keyspaceId) {}
+
+    LookupTable(LookupKey key, ShardQueries queries) {
+        this.key = key;
+        this.lookup = key.lookup();
+        this.backing = key.backing();
+        this.queries = queries;
+        this.columns =
+                Stream.concat(lookup.from().stream(), Stream.of(lookup.to())).toList();
+        this.placing = backing.table().kind() == Table.Kind.SHARDED
+                ? backing.mapper(backing.table().primaryVindex())
+                : null;
+    }
+
+    /** The {@code from} cells that stand for an entry's values. */
+    List<LookupEntry.Cell> from(LookupEntry entry) {
+        return from(entry.from());
+    }
+
+    private List<LookupEntry.Cell> from(List<LookupEntry.Cell> values) {
+        return IntStream.range(0, values.size())
+                .mapToObj(index -> {
+                    LookupEntry.Cell cell = values.get(index);
+                    return key.hashed() && !(cell.value() instanceof Value.Null)
+                            ? Cells.hash(key.hasher(index).placeStored(List.of(cell.value())))
+                            : cell;
+                })
+                .toList();
+    }
+
+    private List<LookupEntry.Cell> row(LookupEntry entry) {
+        byte[] to = lookup.storedTo(entry.keyspaceId());
+        LookupEntry.Cell cell = lookup.storage() == LookupVindex.Storage.KEYSPACE_ID
+                ? Cells.bytes(to)
+                : Cells.number(new BigDecimal(new String(to, US_ASCII)));
+        return Stream.concat(from(entry).stream(), Stream.of(cell)).toList();
+    }
+
+    /** Finds rows by their leading {@code from} columns. Of tuples that are equal, only the first gets the hits. */
+    List<Hit> find(List<List<LookupEntry.Cell>> tuples, Effects.Access access) {
+        Matching all = new Matching(columns.subList(0, tuples.getFirst().size()), tuples);
+        Map<Shard, String> statements = new LinkedHashMap<>();
+        byShard(tuples, tuple -> shardsToRead(tuple, access))
+                .forEach((shard, own) -> statements.put(
+                        shard,
+                        "SELECT %s, CAST(%s AS BINARY) FROM %s WHERE %s AND %2$s IS NOT NULL%s"
+                                .formatted(
+                                        all.position(),
+                                        SqlTemplate.quote(lookup.to()),
+                                        name(),
+                                        new Matching(all.columns(), own).condition(),
+                                        ShardQueries.NO_LIMIT)));
+        return queries.select(statements, access).stream()
+                .map(row -> new Hit(Matching.position(row[0]), lookup.keyspaceIdOf(requireNonNull(row[1]))))
+                .toList();
+    }
+
+    /** Where a unique lookup puts rows with these values. */
+    List<Optional<KeyspaceId>> keyspaceIds(List<List<LookupEntry.Cell>> rows) {
+        Map<List<LookupEntry.Cell>, KeyspaceId> found = new HashMap<>();
+        for (List<List<LookupEntry.Cell>> batch :
+                Matching.batches(rows.stream().distinct().toList())) {
+            List<List<LookupEntry.Cell>> open = batch;
+            // Of values that are equal but spelt differently, each round finds one.
+            while (!open.isEmpty()) {
+                List<List<LookupEntry.Cell>> asked = open;
+                List<Hit> hits = find(asked.stream().map(this::from).toList(), Effects.Access.SHARED_LOCK);
+                hits.forEach(hit -> found.put(asked.get(hit.position()), hit.keyspaceId()));
+                open = hits.isEmpty()
+                        ? List.of()
+                        : asked.stream().filter(row -> !found.containsKey(row)).toList();
+            }
+        }
+        return rows.stream().map(row -> Optional.ofNullable(found.get(row))).toList();
+    }
+
+    /** Those of the entries that have no row. */
+    List<LookupEntry> missing(List<LookupEntry> entries, Effects.Access access) {
+        Set<Hit> hits = new HashSet<>(find(entries.stream().map(this::from).toList(), access));
+        List<LookupEntry> unmatched = IntStream.range(0, entries.size())
+                .filter(index ->
+                        !hits.contains(new Hit(index, entries.get(index).keyspaceId())))
+                .mapToObj(entries::get)
+                .toList();
+        if (entries.size() == 1 || hits.isEmpty()) {
+            return unmatched;
+        }
+        // Their hits may have gone to an earlier entry with equal values.
+        Set<KeyspaceId> found = hits.stream().map(Hit::keyspaceId).collect(Collectors.toSet());
+        return unmatched.stream()
+                .filter(entry -> !found.contains(entry.keyspaceId())
+                        || !missing(List.of(entry), access).isEmpty())
+                .toList();
+    }
+
+    /** The entries that share a shard, or all when every shard has a copy. Each group goes in by one statement. */
+    Collection<List<LookupEntry>> groups(List<LookupEntry> entries) {
+        return entries.stream()
+                .collect(Collectors.groupingBy(
+                        entry -> shardsOf(columns, row(entry)).getFirst().index(), TreeMap::new, Collectors.toList()))
+                .values();
+    }
+
+    /** {@code ids} numbers the rows of a lookup table that has an id column of its own. */
+    void insert(List<LookupEntry> entries, IntFunction<IdRange> ids) {
+        Optional<String> numbered = backing.generatedIdColumn()
+                .map(ColumnSchema::name)
+                .filter(column -> columns.stream().noneMatch(column::equalsIgnoreCase));
+        List<String> names = Stream.concat(columns.stream(), numbered.stream()).toList();
+        List<List<LookupEntry.Cell>> rows = entries.stream()
+                .<List<LookupEntry.Cell>>map(entry -> new ArrayList<>(row(entry)))
+                .toList();
+        if (numbered.isPresent()) {
+            IdRange range = ids.apply(rows.size());
+            for (int index = 0; index < rows.size(); index++) {
+                rows.get(index).add(Cells.number(new BigDecimal(range.get(index))));
+            }
+        }
+        String head = names.stream()
+                .map(SqlTemplate::quote)
+                .collect(Collectors.joining(", ", "INSERT INTO " + name() + " (", ") VALUES "));
+        byShard(rows, row -> shardsToInsert(names, row))
+                .forEach((shard, own) -> queries.write(
+                        shard,
+                        own.stream()
+                                .map(row -> row.stream()
+                                        .map(LookupEntry.Cell::sql)
+                                        .collect(Collectors.joining(", ", "(", ")")))
+                                .collect(Collectors.joining(", ", head, "")),
+                        key));
+    }
+
+    void delete(List<LookupEntry> entries) {
+        deleteRows(entries.stream().map(this::row).toList());
+    }
+
+    /** Deletes the rows with an entry's {@code from} values, wherever they point. */
+    void deleteValues(LookupEntry entry) {
+        deleteRows(List.of(from(entry)));
+    }
+
+    private void deleteRows(List<List<LookupEntry.Cell>> rows) {
+        List<String> names = columns.subList(0, rows.getFirst().size());
+        byShard(rows, row -> shardsOf(names, row))
+                .forEach((shard, own) -> queries.write(
+                        shard,
+                        "DELETE FROM " + name() + " WHERE " + new Matching(names, own).condition()
+                                + ShardQueries.NO_LIMIT,
+                        key));
+    }
+
+    private String name() {
+        return SqlTemplate.quote(backing.name().name());
+    }
+
+    private List<Shard> shardsToRead(List<LookupEntry.Cell> tuple, Effects.Access access) {
+        if (placing != null) {
+            return shardsOf(columns.subList(0, tuple.size()), tuple);
+        }
+        // Locks exclude each other only if all take them on one copy.
+        return List.of(
+                backing.shards().size() > 1 && access == Effects.Access.READ
+                        ? queries.transactions().anyShard(backing.keyspace())
+                        : backing.shards().getFirst());
+    }
+
+    private List<Shard> shardsOf(List<String> names, List<LookupEntry.Cell> row) {
+        if (placing == null) {
+            return backing.shards();
+        }
+        List<Value> values = placingValues(names, row);
+        Destination destination = values.isEmpty() || values.stream().anyMatch(Value.Null.class::isInstance)
+                ? Destination.ALL
+                : placing.equalTo(values);
+        return backing.keyspace().shardsOf(destination).stream()
+                .mapToObj(backing.keyspace().shards()::get)
+                .toList();
+    }
+
+    private List<Shard> shardsToInsert(List<String> names, List<LookupEntry.Cell> row) {
+        return placing == null
+                ? backing.shards()
+                : List.of(backing.keyspace()
+                        .shards()
+                        .get(backing.keyspace().shardOf(placing.placeStored(placingValues(names, row)))));
+    }
+
+    /** As many of the leading columns of the lookup table's own vindex as the row has. */
+    private List<Value> placingValues(List<String> names, List<LookupEntry.Cell> row) {
+        Map<String, Value> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        IntStream.range(0, names.size())
+                .forEach(index -> byName.put(names.get(index), row.get(index).value()));
+        return backing.table().primaryVindex().columns().stream()
+                .takeWhile(byName::containsKey)
+                .map(byName::get)
+                .toList();
+    }
+
+    /** In shard order, so that writers take their locks in one order. */
+    private static <T> Map<Shard, List<T>> byShard(List<T> items, Function<T, List<Shard>> shards) {
+        Map<Shard, List<T>> grouped = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        items.forEach(item -> shards.apply(item)
+                .forEach(shard -> grouped.computeIfAbsent(shard, unused -> new ArrayList<>())
+                        .add(item)));
+        return grouped;
+    }
+}

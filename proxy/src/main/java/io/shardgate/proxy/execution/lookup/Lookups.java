@@ -1,0 +1,208 @@
+package io.shardgate.proxy.execution.lookup;
+
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.execution.ids.Ids;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.route.LookupKey;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.KeyspaceLookup;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import io.shardgate.vschema.key.Value;
+import io.shardgate.vschema.range.Destination;
+import io.shardgate.vschema.range.KeyspaceId;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One session's access to lookup vindexes. Upkeep belongs inside the statement's atomic write, after the table's own
+ * rows are written, and with all removals before any addition.
+ */
+public final class Lookups {
+    private static final Logger LOG = LoggerFactory.getLogger(Lookups.class);
+
+    private final ControlPlane control;
+    private final Ids ids;
+    private final SessionState session;
+    private final ShardQueries queries;
+
+    /** @param trace is told of each statement sent */
+    public Lookups(
+            ControlPlane control,
+            Ids ids,
+            TransactionManager transactions,
+            SessionState session,
+            BiConsumer<Shard, byte[]> trace) {
+        this.control = control;
+        this.ids = ids;
+        this.session = session;
+        this.queries = new ShardQueries(transactions, trace);
+    }
+
+    /** Fails with MySQL's duplicate-key error where a unique lookup has the values for a row elsewhere. */
+    public void add(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
+        upkeep(table, vindex).add(entries);
+    }
+
+    /** Keeps what other rows still need. An entry that isn't there is no error. */
+    public void remove(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
+        upkeep(table, vindex).remove(entries);
+    }
+
+    /** The entries of a table that doesn't own the vindex for which the lookup has no row. The rest stay locked. */
+    public List<LookupEntry> unmapped(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
+        return ((LookupVindex) vindex.vindex()).has(LookupVindex.Flag.NO_VERIFY)
+                ? List.of()
+                : upkeep(table, vindex).missing(entries, Effects.Access.SHARED_LOCK);
+    }
+
+    /** Where a unique lookup puts each row, for a table that it places. What is found stays locked. */
+    public List<Optional<KeyspaceId>> keyspaceIds(
+            StoredTable table, ColumnVindex vindex, List<List<LookupEntry.Cell>> rows) {
+        return new LookupTable(key(table, vindex), queries).keyspaceIds(rows);
+    }
+
+    /** Runs a client's write. If it changes the tables of these lookups, they stop routing before it can commit. */
+    public OkPacket modifying(List<KeyspaceLookup> modifiedLookups, Supplier<OkPacket> write) {
+        if (modifiedLookups.isEmpty()) {
+            return write.get();
+        }
+        return queries.transactions().atomically(() -> {
+            OkPacket end = write.get();
+            if (end.affectedRows() != 0) {
+                modifiedLookups.forEach(this::distrust);
+            }
+            return end;
+        });
+    }
+
+    private void distrust(KeyspaceLookup lookup) {
+        control.lookups().distrust(lookup.keyspace(), lookup.vindex());
+        LOG.warn(
+                "A client has changed rows of {}, so vindex {}.{} routes nothing until `lookup fill` has run",
+                lookup.vindex().table(),
+                lookup.keyspace().name(),
+                lookup.vindex().name());
+    }
+
+    /** Whether {@link #add} keeps a unique key unique across shards, so that it needs no probe. */
+    public boolean enforces(StoredTable table, IndexSchema index) {
+        return LookupKey.enforcing(table, index, control.schema().current())
+                .filter(key -> isComplete(key, Effects.Access.WRITE))
+                .isPresent();
+    }
+
+    /** Whether reading it, as this access does, finds every row. A snapshot may be from before it was filled. */
+    public boolean isComplete(LookupKey key, Effects.Access access) {
+        OptionalLong since = control.lookups().completeSince(key.table().keyspace(), key.lookup());
+        return since.isPresent()
+                && hiddenPart(key.table(), key.lookup()).isEmpty()
+                && !(access == Effects.Access.READ && queries.transactions().beganBefore(since.getAsLong()));
+    }
+
+    /** The shards that each value needs to be sent to; empty when the lookup can't be sure of them. */
+    public Optional<List<BitSet>> find(LookupKey key, List<Value> values, Effects.Access access) {
+        // A write makes rows visible beside the snapshot's, and the lookup can't show the entries of both.
+        if (access == Effects.Access.READ && queries.transactions().wrotePastSnapshot()) {
+            return Optional.empty();
+        }
+        List<Integer> asked = new ArrayList<>();
+        List<List<LookupEntry.Cell>> tuples = new ArrayList<>();
+        for (int index = 0; index < values.size(); index++) {
+            if (!(values.get(index) instanceof Value.Null)) {
+                Optional<LookupEntry.Cell> cell = fromCell(key, values.get(index));
+                if (cell.isEmpty()) {
+                    return Optional.empty();
+                }
+                asked.add(index);
+                tuples.add(List.of(cell.get()));
+            }
+        }
+        Keyspace keyspace = key.table().keyspace();
+        LookupTable table = new LookupTable(key, queries);
+        Map<List<LookupEntry.Cell>, BitSet> found = new HashMap<>();
+        for (List<List<LookupEntry.Cell>> batch :
+                Matching.batches(tuples.stream().distinct().toList())) {
+            for (LookupTable.Hit hit : table.find(batch, access)) {
+                found.computeIfAbsent(batch.get(hit.position()), unused -> new BitSet())
+                        .set(keyspace.shardOf(hit.keyspaceId()));
+            }
+        }
+        // Where the application keeps the table, or rows aren't checked against it, silence proves nothing.
+        boolean vouchesForAbsence = key.vindex().owned()
+                || (key.lookup().owner() != null && !key.lookup().has(LookupVindex.Flag.NO_VERIFY));
+        BitSet absent = vouchesForAbsence ? new BitSet() : keyspace.shardsOf(Destination.ALL);
+        List<BitSet> shards = new ArrayList<>(Collections.nCopies(values.size(), new BitSet()));
+        for (int index = 0; index < asked.size(); index++) {
+            shards.set(asked.get(index), found.getOrDefault(tuples.get(index), absent));
+        }
+        return Optional.of(shards);
+    }
+
+    private static Optional<LookupEntry.Cell> fromCell(LookupKey key, Value value) {
+        Optional<LookupEntry.Cell> cell = Cells.comparedWith(key.columns().getFirst(), value);
+        if (!key.hashed() || cell.isEmpty()) {
+            return cell;
+        }
+        return key.hasher(0).equalTo(List.of(value)) instanceof Destination.Id(KeyspaceId id)
+                ? Optional.of(Cells.hash(id))
+                : Optional.empty();
+    }
+
+    ShardQueries queries() {
+        return queries;
+    }
+
+    LookupKey key(StoredTable table, ColumnVindex vindex) {
+        LookupVindex lookup = (LookupVindex) vindex.vindex();
+        hiddenPart(table, lookup).ifPresent(hidden -> {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "keeping vindex %s while a temporary table hides %s".formatted(lookup.name(), hidden));
+        });
+        TableName backing = lookup.table();
+        Catalog catalog = control.schema().current();
+        if (catalog.table(backing) == null) {
+            catalog = control.schema().refresh(backing.keyspace(), List.of(backing.name()));
+        }
+        return LookupKey.of(table, vindex, catalog);
+    }
+
+    /** A table of the lookup's whose name, on this session's connection, means a temporary table. */
+    private Optional<TableName> hiddenPart(StoredTable table, LookupVindex lookup) {
+        if (session.temporaryTables().isEmpty()) {
+            return Optional.empty();
+        }
+        return Stream.concat(
+                        Stream.of(lookup.table()),
+                        table.keyspace().tablesUsing(lookup).stream().map(Table::name))
+                .filter(session.temporaryTables()::containsKey)
+                .findFirst();
+    }
+
+    LookupMaintainer upkeep(StoredTable table, ColumnVindex vindex) {
+        LookupKey key = key(table, vindex);
+        return new LookupMaintainer(
+                key, control.schema().current(), queries, count -> ids.reserve(key.backing(), count, session));
+    }
+}

@@ -1,0 +1,45 @@
+package io.shardgate.proxy.execution.lookup;
+
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.key.Value;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** SQL that finds the rows with any of several tuples of values, and tells which tuple each row has. */
+record Matching(List<String> columns, List<List<LookupEntry.Cell>> tuples) {
+    /** Keeps statements small, and the work of {@link #position} in bounds. */
+    static final int BATCH = 500;
+
+    static <T> List<List<T>> batches(List<T> items) {
+        return IntStream.iterate(0, from -> from < items.size(), from -> from + BATCH)
+                .mapToObj(from -> items.subList(from, Math.min(items.size(), from + BATCH)))
+                .toList();
+    }
+
+    String condition() {
+        return tuples.stream().map(this::equality).collect(Collectors.joining(" OR ", "(", ")"));
+    }
+
+    /** The index of the first tuple that a row equals; MySQL decides, as it knows the collations. */
+    String position() {
+        return IntStream.range(0, tuples.size())
+                .mapToObj(index -> " WHEN " + equality(tuples.get(index)) + " THEN " + index)
+                .collect(Collectors.joining("", "CAST(CASE", " END AS BINARY)"));
+    }
+
+    static int position(byte @Nullable [] cell) {
+        return Integer.parseInt(Row.ascii(cell));
+    }
+
+    private String equality(List<LookupEntry.Cell> tuple) {
+        return IntStream.range(0, columns.size())
+                .mapToObj(index -> SqlTemplate.quote(columns.get(index))
+                        + (tuple.get(index).value() instanceof Value.Null
+                                ? " IS NULL"
+                                : " = " + tuple.get(index).sql()))
+                .collect(Collectors.joining(" AND "));
+    }
+}

@@ -1,0 +1,54 @@
+package io.shardgate.proxy.execution.lookup;
+
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.route.LookupKey;
+import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Sends our own statements in a session's transaction. */
+record ShardQueries(TransactionManager transactions, BiConsumer<Shard, byte[]> trace) {
+    /** Overrides the session's sql_select_limit and sql_safe_updates. */
+    static final String NO_LIMIT = " LIMIT 18446744073709551615";
+
+    /** Asks all the shards at once. */
+    List<byte[] @Nullable []> select(Map<Shard, String> queries, Effects.Access access) {
+        List<ShardConnection> connections = transactions.open(List.copyOf(queries.keySet()), access);
+        String lock = switch (access) {
+            case READ -> "";
+            case SHARED_LOCK -> " " + Locking.FOR_SHARE.sql();
+            case EXCLUSIVE_LOCK, WRITE -> " " + Locking.FOR_UPDATE.sql();
+        };
+        connections.forEach(connection -> send(connection, queries.get(connection.shard()) + lock));
+        List<byte[] @Nullable []> cells = new ArrayList<>();
+        connections.forEach(connection -> connection.readRows().forEach(false, cells::add));
+        return cells;
+    }
+
+    /** A warning means that a value was changed to fit, which would make the lookup wrong, so it is an error. */
+    void write(Shard shard, String sql, LookupKey key) {
+        ShardConnection connection =
+                transactions.open(List.of(shard), Effects.Access.WRITE).getFirst();
+        send(connection, sql);
+        OkPacket end = connection.read().drain();
+        if (end.warnings() > 0) {
+            throw ErrorCode.LOOKUP_CANNOT_STORE.error(
+                    key.backing().name(), key.vindex().name());
+        }
+    }
+
+    private void send(ShardConnection connection, String sql) {
+        byte[] text = connection.encode(sql);
+        trace.accept(connection.shard(), text);
+        connection.send(new Request(text, null));
+    }
+}

@@ -1,0 +1,101 @@
+package io.shardgate.proxy.execution.statistics;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.mysql.protocol.Parameter;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.ShardPools;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Rendering;
+import io.shardgate.routing.plan.route.ByValues;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.statistics.Statistics;
+import io.shardgate.routing.planner.statistics.TableStatistics;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.util.Comparator;
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The figures as one run of a statement sees them, with its own values in its conditions. */
+public final class StatementStatistics implements Statistics {
+    /** Up to this many rows, a guess costs less than asking would. */
+    private static final double SMALL_TABLE = 1000;
+
+    private final StatisticsStore store;
+    private final ShardPools shards;
+    private final SessionState session;
+    private final Rendering rendering;
+    private final @Nullable List<Parameter> parameters;
+
+    public StatementStatistics(
+            StatisticsStore store,
+            ShardPools shards,
+            SessionState session,
+            Rendering rendering,
+            @Nullable List<Parameter> parameters) {
+        this.store = store;
+        this.shards = shards;
+        this.session = session;
+        this.rendering = rendering;
+        this.parameters = parameters;
+    }
+
+    @Override
+    public TableStatistics of(TableName table) {
+        return store.of(table);
+    }
+
+    @Override
+    public double matchingRows(TableName table, String alias, Route route, SqlTemplate condition) {
+        return store.profile(table)
+                .map(profile -> matchingRows(profile, alias, route, condition))
+                .orElse(0.0);
+    }
+
+    private double matchingRows(Profile profile, String alias, Route route, SqlTemplate condition) {
+        TableStatistics figures = profile.statistics();
+        if (condition.parts().isEmpty()) {
+            return figures.rows();
+        }
+        if (route instanceof ByValues values && route.rank() == Route.Rank.UNIQUE_VALUE) {
+            return figures.rows()
+                    * SelectivityGuess.ofKey(figures, values.key().vindex().columns());
+        }
+        // A reference table is sampled on one shard, which needn't be the one that the route names.
+        List<Shard> targets = profile.shards().size() == 1
+                ? List.copyOf(profile.shards().keySet())
+                : route.targets(rendering.arguments());
+        ToDoubleFunction<Shard> rowsOn =
+                shard -> requireNonNull(profile.shards().get(shard)).rows();
+        Shard fullest = targets.stream().max(Comparator.comparingDouble(rowsOn)).orElseThrow();
+        OptionalDouble share =
+                figures.rows() <= SMALL_TABLE ? OptionalDouble.empty() : probe(profile, alias, condition, fullest);
+        if (share.isPresent()) {
+            return targets.stream().mapToDouble(rowsOn).sum() * share.getAsDouble();
+        }
+        byte[] sql = rendering.render(condition, fullest).text();
+        return figures.rows() * SelectivityGuess.of(figures, Lexer.lex(sql, 0, sql.length, session.dialect()));
+    }
+
+    /** On a connection of its own, as even EXPLAIN may read a row, which would open the transaction's snapshot. */
+    private OptionalDouble probe(Profile profile, String alias, SqlTemplate condition, Shard shard) {
+        ShardConnection connection = null;
+        try {
+            connection = shards.acquire(shard, session, true).use(session.settings());
+            return OptionalDouble.of(
+                    new ConditionProbe(connection, rendering, parameters, profile, alias).share(condition));
+        } catch (SqlError | NumberFormatException leftToTheStatement) {
+            return OptionalDouble.empty();
+        } finally {
+            if (connection != null) {
+                connection.release();
+            }
+        }
+    }
+}

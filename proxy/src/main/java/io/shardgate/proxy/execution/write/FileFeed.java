@@ -1,0 +1,48 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.mysql.protocol.RowSpool;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.planner.statement.Load;
+import io.shardgate.routing.planner.write.LoadPlan;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Gives one server a file to load: as it is, or as INSERTs where local_infile is off. */
+record FileFeed(
+        StatementContext context,
+        Load load,
+        LoadPlan plan,
+        ShardConnection connection,
+        boolean localInfile,
+        String charset) {
+    static FileFeed to(ShardConnection connection, StatementContext context, Load load, LoadPlan plan) {
+        byte[] @Nullable [] server = connection
+                .query("SELECT CAST(@@local_infile AS BINARY), CAST(@@character_set_database AS BINARY) LIMIT 1")
+                .getFirst();
+        String charset = Objects.requireNonNullElse(load.charset(), Row.ascii(server[1]));
+        return new FileFeed(context, load, plan, connection, requireNonNull(server[0])[0] != '0', charset);
+    }
+
+    OkPacket run(RowSpool file, SqlTemplate sql) {
+        file.rewind();
+        if (!localInfile) {
+            return new LoadByInserts(context, load, plan, charset, connection)
+                    .run(new DelimitedFile(file::next, load.layout()));
+        }
+        try {
+            return connection
+                    .backend()
+                    .loadLocal(context.request(sql, connection.shard()), file::next)
+                    .drain();
+        } catch (ServerError error) {
+            throw connection.failed(error);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package io.shardgate.proxy.execution.write;
+
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.mysql.protocol.RowSpool;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Rows kept for as many readings as needed, on disk once they are many. */
+final class Images implements AutoCloseable {
+    private final RowSpool spool;
+    private int width;
+    private long count;
+
+    Images(StatementContext context) {
+        this.spool = new RowSpool(context.services().exchange().maxBytes());
+    }
+
+    void add(byte[] @Nullable [] cells) {
+        width = cells.length;
+        count++;
+        spool.add(Row.of(cells, List.of(), false));
+    }
+
+    long count() {
+        return count;
+    }
+
+    /** Starts again at the first row. */
+    Images rewind() {
+        spool.rewind();
+        return this;
+    }
+
+    @Nullable
+    RowImage next() {
+        byte[] row = spool.next();
+        return row == null ? null : new RowImage(Row.textCells(row, width));
+    }
+
+    void inBatches(Consumer<List<RowImage>> consumer) {
+        RowBatch<RowImage> batch = new RowBatch<>(consumer);
+        rewind();
+        for (RowImage row = next(); row != null; row = next()) {
+            batch.add(row, row.size());
+        }
+        batch.flush();
+    }
+
+    @Override
+    public void close() {
+        spool.close();
+    }
+}

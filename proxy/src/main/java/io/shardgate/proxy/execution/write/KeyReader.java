@@ -1,0 +1,65 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.execution.lookup.LookupEntry;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the {@link KeyValues} of a table's rows. */
+record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
+
+    /** The guarded columns, and those of these keys. */
+    static KeyReader of(WriteTarget target, List<WriteTarget.UniqueKey> keys) {
+        return new KeyReader(
+                Stream.concat(target.guardedColumns().stream(), keys.stream().flatMap(key -> key.columns().stream()))
+                        .distinct()
+                        .toList(),
+                keys.stream()
+                        .flatMap(key -> key.index().parts().stream())
+                        .flatMap(part -> Stream.ofNullable(part.expression()))
+                        .toList());
+    }
+
+    Stream<String> items() {
+        return Stream.concat(
+                columns.stream().map(KeyValues::select), expressions.stream().map(KeyReader::literalOf));
+    }
+
+    String selectList() {
+        return items().collect(Collectors.joining(", "));
+    }
+
+    /** {@code first} is the position of the first of {@link #items} among the cells. */
+    KeyValues read(byte[] @Nullable [] cells, int first, Shard shard) {
+        Map<String, LookupEntry.Cell> values = new HashMap<>();
+        int position = first;
+        for (ColumnSchema column : columns) {
+            values.put(column.name(), KeyValues.cell(cells[position++], column.type()));
+        }
+        for (String expression : expressions) {
+            byte[] literal = cells[position++];
+            values.put(
+                    expression,
+                    literal == null
+                            ? KeyValues.NULL
+                            : new LookupEntry.Cell(new String(literal, US_ASCII), new Value.Opaque()));
+        }
+        return new KeyValues(values, shard, null);
+    }
+
+    /** An expression's type is MySQL's secret, so MySQL spells the literal: a number, a date, or a string. */
+    private static String literalOf(String expression) {
+        return """
+            CAST(CAST(IF(COERCIBILITY(%1$s) = 5, IF(JSON_VALID(CONCAT(%1$s)), CONCAT(%1$s), CONCAT('''', %1$s, '''')), \
+            CONCAT('_', CHARSET(%1$s), ' x''', HEX(%1$s), '''')) AS CHAR CHARSET ascii) AS BINARY)""".formatted("(" + expression + ")");
+    }
+}

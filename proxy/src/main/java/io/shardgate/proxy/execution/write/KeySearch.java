@@ -1,0 +1,159 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.exchange.ExactValues;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Looks on shards for the rows that have given values in a unique key.
+ *
+ * <p>Under REPEATABLE READ a locking read that finds nothing locks a gap, and writers of different values then
+ * deadlock. So a search is first a peek from a READ COMMITTED connection outside the transaction. That never waits,
+ * as the lock in its way may be the transaction's own.
+ */
+final class KeySearch {
+    private static final int LOCKED = 3572;
+    private static final Set<ValueKind> SAME_IN_ANY_SESSION =
+            EnumSet.of(ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEXT, ValueKind.BINARY);
+
+    private final WriteContext write;
+    private final WriteTarget.UniqueKey key;
+    private final KeyReader reader;
+    private final String table;
+
+    KeySearch(WriteContext write, WriteTarget target, WriteTarget.UniqueKey key) {
+        this.write = write;
+        this.key = key;
+        List<IndexSchema.Part> parts = key.index().parts();
+        this.reader = new KeyReader(
+                parts.stream()
+                        .flatMap(part -> Stream.ofNullable(part.column()))
+                        .map(name -> requireNonNull(target.schema().column(name)))
+                        .toList(),
+                parts.stream()
+                        .flatMap(part -> Stream.ofNullable(part.expression()))
+                        .toList());
+        this.table = SqlTemplate.quote(target.stored().name().name());
+    }
+
+    /** For each shard the values found there; nothing for a shard where a lock hides the answer. */
+    Map<Shard, Optional<List<KeyValues>>> peek(Map<Shard, List<KeyValues>> sought) {
+        Map<Shard, ShardConnection> connections = new LinkedHashMap<>();
+        sought.keySet()
+                .forEach(shard -> connections.put(
+                        shard, ready(write.context().transactions().probe(shard))));
+        connections.forEach((shard, connection) -> write.send(
+                connection, query(reader.selectList(), requireNonNull(sought.get(shard)), Locking.FOR_SHARE_NOWAIT)));
+        Map<Shard, Optional<List<KeyValues>>> found = new LinkedHashMap<>();
+        connections.forEach((shard, connection) -> found.put(shard, unlessLocked(connection)));
+        return found;
+    }
+
+    /** Searches in the transaction, so past its own locks. Without waiting, another's lock gives no answer. */
+    Optional<List<KeyValues>> look(Shard shard, List<KeyValues> sought, boolean waits) {
+        ShardConnection connection = ready(write.open(shard, Effects.Access.SHARED_LOCK));
+        write.send(
+                connection, query(reader.selectList(), sought, waits ? Locking.FOR_SHARE : Locking.FOR_SHARE_NOWAIT));
+        return unlessLocked(connection);
+    }
+
+    /** The value as MySQL's messages show it, if a row of the shard has it. */
+    Optional<String> shown(Shard shard, KeyValues value) {
+        ShardConnection connection = write.forValues(shard);
+        String parts = key.index().parts().stream().map(KeySearch::indexed).collect(Collectors.joining(", "));
+        return connection
+                .query(query(
+                        "CAST(CONVERT(CONCAT_WS('-', " + parts + ") USING utf8mb4) AS BINARY)",
+                        List.of(value),
+                        Locking.FOR_SHARE))
+                .stream()
+                .findFirst()
+                .map(cells -> cells[0] == null ? "?" : new String(cells[0], UTF_8));
+    }
+
+    /** The hint keeps a small table from being scanned, which would meet the locks of all its rows. */
+    String query(String items, List<KeyValues> sought, Locking locking) {
+        return "SELECT /*+ INDEX(%s %s) */ %s FROM %1$s WHERE %s LIMIT %s %s"
+                .formatted(
+                        table,
+                        SqlTemplate.quote(key.index().name()),
+                        items,
+                        condition(sought),
+                        Long.MAX_VALUE,
+                        locking.sql());
+    }
+
+    private String condition(List<KeyValues> sought) {
+        List<IndexSchema.Part> parts = key.index().parts();
+        IndexSchema.Part first = parts.getFirst();
+        if (parts.size() == 1 && first.prefixLength() == 0 && first.column() != null) {
+            return sought.stream()
+                    .map(row -> row.of(first).sql())
+                    .distinct()
+                    .collect(Collectors.joining(",", indexed(first) + " IN (", ")"));
+        }
+        return sought.stream()
+                .map(row -> parts.stream()
+                        .map(part -> equality(part, row.of(part).sql()))
+                        .collect(Collectors.joining(" AND ")))
+                .distinct()
+                .collect(Collectors.joining(" OR "));
+    }
+
+    private static String equality(IndexSchema.Part part, String literal) {
+        if (part.prefixLength() == 0) {
+            return indexed(part) + " = " + literal;
+        }
+        // Only the first half can use the index, and only the second is exact.
+        String prefix = "LEFT(" + literal + ", " + part.prefixLength() + ")";
+        return "(%s = %s OR %1$s LIKE CONCAT(REPLACE(REPLACE(REPLACE(RTRIM(%s), '|', '||'), '%%', '|%%'), '_', '|_'), '%%') ESCAPE '|') AND %s = %3$s"
+                .formatted(SqlTemplate.quote(requireNonNull(part.column())), literal, prefix, indexed(part));
+    }
+
+    private static String indexed(IndexSchema.Part part) {
+        if (part.column() == null) {
+            return "(" + part.expression() + ")";
+        }
+        String column = SqlTemplate.quote(part.column());
+        return part.prefixLength() == 0 ? column : "LEFT(" + column + ", " + part.prefixLength() + ")";
+    }
+
+    /** Changing a connection's sql_mode costs it its prepared statements, so plain keys leave it alone. */
+    ShardConnection ready(ShardConnection connection) {
+        boolean plain = key.index().parts().stream().allMatch(part -> part.column() != null && part.prefixLength() == 0)
+                && key.columns().stream().allMatch(column -> SAME_IN_ANY_SESSION.contains(ValueKind.of(column.type())));
+        return plain ? connection : connection.use(ExactValues.forLoading(connection.settings()));
+    }
+
+    private Optional<List<KeyValues>> unlessLocked(ShardConnection connection) {
+        List<KeyValues> found = new ArrayList<>();
+        try {
+            WriteContext.read(connection, cells -> found.add(reader.read(cells, 0, connection.shard())));
+            return Optional.of(found);
+        } catch (ServerError error) {
+            if (error.code() != LOCKED) {
+                throw error;
+            }
+            return Optional.empty();
+        }
+    }
+}

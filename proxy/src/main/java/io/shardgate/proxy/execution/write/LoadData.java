@@ -1,0 +1,90 @@
+package io.shardgate.proxy.execution.write;
+
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.RowSpool;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.plan.AccessedTables;
+import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.planner.statement.Load;
+import io.shardgate.routing.planner.write.LoadPlan;
+import io.shardgate.routing.semantics.catalog.Trigger;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.KeyspaceLookup;
+import io.shardgate.vschema.TableName;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** LOAD DATA LOCAL. The file is spooled first, so that a slow client holds no locks and the statement can run again. */
+public final class LoadData {
+    private final StatementContext statementContext;
+    private final Load load;
+    private final LoadPlan plan;
+    private final RowSpool file;
+
+    private LoadData(StatementContext statementContext, Load load, LoadPlan plan, RowSpool file) {
+        this.statementContext = statementContext;
+        this.load = load;
+        this.plan = plan;
+        this.file = file;
+    }
+
+    public static OkPacket run(StatementContext statementContext, Load load) {
+        LoadPlan plan = Planning.withFreshTables(statementContext.services(), () -> {
+            PlanningContext context = statementContext.planningContext();
+            return LoadPlan.of(load, statementContext.tokens(), context.catalog(), context.keyspace());
+        });
+        TableName table = plan.target().stored().name();
+        if (statementContext.session().temporaryTables().containsKey(table)) {
+            statementContext.transactions().expectOnlyTemporaryWrites();
+        }
+        statementContext
+                .services()
+                .checks()
+                .triggers()
+                .require(Stream.of(Trigger.Event.INSERT, Trigger.Event.DELETE)
+                        .filter(event -> event == Trigger.Event.INSERT || load.replaces())
+                        .map(event -> new AccessedTables.Firing(table, event))
+                        .collect(Collectors.toSet()));
+        try (RowSpool file = new RowSpool(statementContext.services().exchange().maxBytes())) {
+            Supplier<byte @Nullable []> chunks = statementContext.answer().requestLocalFile(load.file());
+            for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
+                file.add(chunk);
+            }
+            List<KeyspaceLookup> modifiedLookups = load.replaces()
+                    ? plan.target()
+                            .stored()
+                            .ownedLookupsHeld(statementContext.planningContext().catalog())
+                    : List.of();
+            return statementContext
+                    .lookups()
+                    .modifying(modifiedLookups, new LoadData(statementContext, load, plan, file)::run);
+        }
+    }
+
+    private OkPacket run() {
+        WriteContext write = new WriteContext(statementContext, plan.effects());
+        WritePlan.OnWorkingCopies staged = plan.onWorkingCopies();
+        if (staged != null) {
+            return Optional.ofNullable(plan.split())
+                    .flatMap(split -> SplitLoad.run(write, load, split, file))
+                    .orElseGet(() -> WorkingCopyWrite.run(write, staged, this::feed));
+        }
+        return statementContext.transactions().atomically(() -> {
+            ShardConnection connection =
+                    write.forClient(plan.target().stored().shards().getFirst());
+            return OneShard.run(statementContext, connection, plan.effects(), () -> feed(connection, plan.sql()));
+        });
+    }
+
+    private OkPacket feed(ShardConnection connection, SqlTemplate sql) {
+        return FileFeed.to(connection, statementContext, load, plan).run(file, sql);
+    }
+}

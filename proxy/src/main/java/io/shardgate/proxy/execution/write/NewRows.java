@@ -1,0 +1,81 @@
+package io.shardgate.proxy.execution.write;
+
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Numbers and writes the rows that a plain INSERT has left in its working copy. It lasts for all tries. */
+final class NewRows {
+    private final WriteContext write;
+    private final WritePlan.OnWorkingCopies plan;
+
+    /** Set for the try that finds out which row fails, as that decides how many ids are used up. */
+    private boolean oneByOne;
+
+    NewRows(WriteContext write, WritePlan.OnWorkingCopies plan) {
+        this.write = write;
+        this.plan = plan;
+    }
+
+    Numbering write(WorkingCopy copy) {
+        Images rows = copy.read();
+        WriteTarget target = copy.table().target();
+        RowFormat format = copy.format();
+        Numbering numbering = new Numbering(write.context(), target, plan.bulk());
+        RowWriter writer = new RowWriter(write, copy.table(), format, numbering);
+        if (target.id() == null || rows.count() == 0) {
+            rows.inBatches(batch -> add(writer, batch));
+            return numbering;
+        }
+        boolean few = rows.count() <= RowFault.MOST_ROWS_SEARCHED;
+        List<@Nullable BigInteger> given = new ArrayList<>();
+        rows.rewind();
+        for (RowImage row = rows.next(); row != null; row = rows.next()) {
+            numbering.expect(format.id(row));
+            if (few) {
+                given.add(format.id(row));
+            }
+        }
+        numbering.reserve();
+        boolean singly = few && (oneByOne || rows.count() == 1);
+        int written = 0;
+        try {
+            if (singly) {
+                rows.rewind();
+                for (RowImage row = rows.next(); row != null; row = rows.next()) {
+                    add(writer, List.of(format.withId(row, numbering.next(format.id(row)))));
+                    written++;
+                }
+            } else {
+                rows.inBatches(batch -> add(
+                        writer,
+                        batch.stream()
+                                .map(row -> format.withId(row, numbering.next(format.id(row))))
+                                .toList()));
+            }
+        } catch (WriteContext.Yielded yielded) {
+            numbering.giveBack();
+            throw yielded;
+        } catch (SqlError error) {
+            RowFault fault = RowFault.of(error).filter(any -> few).orElseThrow(() -> error);
+            // A trigger may do what a rollback doesn't undo.
+            if (!singly && write.mayYield() && !target.schema().hasTriggers() && numbering.dependsOnFailure(given, 0)) {
+                oneByOne = true;
+                numbering.giveBack();
+                throw new WriteContext.Yielded(() -> {});
+            }
+            numbering.settle(numbering.freeAfterFailure(given, singly ? written : given.size() - 1, fault));
+            throw error;
+        }
+        numbering.settle();
+        return numbering;
+    }
+
+    private static void add(RowWriter writer, List<RowImage> rows) {
+        writer.add(rows.stream().map(row -> new Difference.Pair(null, row)).toList());
+    }
+}

@@ -1,0 +1,118 @@
+package io.shardgate.proxy.execution.write;
+
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.lookup.LookupEntry;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/**
+ * Lets the shards run an UPDATE or DELETE themselves, and learns what it did to the keys by looking before and after.
+ */
+final class OwnedVindexWrite {
+    /** A row that must move may have its parent on the other shard. */
+    private static final int NO_PARENT_ROW = 1452;
+
+    private final WriteContext write;
+    private final StatementContext context;
+    private final WritePlan.OwnedVindex plan;
+    private final WriteTarget target;
+    private final List<WriteTarget.UniqueKey> primaryKey;
+    private final KeyReader reader;
+
+    OwnedVindexWrite(WriteContext write, WritePlan.OwnedVindex plan) {
+        this.write = write;
+        this.context = write.context();
+        this.plan = plan;
+        this.target = plan.target();
+        this.primaryKey = target.uniqueKeys().stream()
+                .filter(key -> key.index().primary())
+                .toList();
+        this.reader = KeyReader.of(target, primaryKey);
+    }
+
+    /** Empty, with nothing changed, when it takes a working copy. */
+    Optional<OkPacket> run() {
+        return write.unlessDeclined(() -> {
+            List<Shard> shards = write.targets(plan.write().route());
+            List<KeyValues> before = lock(shards);
+            OkPacket end = write(shards);
+            // Under READ COMMITTED, rows can have come in between.
+            if ((plan.deletes() ? end.affectedRows() : ShardWrites.number(end, 0)) != before.size()) {
+                throw new WriteContext.Declined();
+            }
+            boolean unchanged = !plan.deletes() && ShardWrites.number(end, 1) == 0;
+            List<Change> changes = unchanged ? List.of() : changes(before);
+            List<Change> placed = new RowPlacer(write, target).place(changes);
+            UniqueKeyEnforcer enforcer = new UniqueKeyEnforcer(write, target, new Numbering(context, target));
+            enforcer.departed(placed);
+            enforcer.arrived(placed);
+            return end;
+        });
+    }
+
+    private List<KeyValues> lock(List<Shard> shards) {
+        List<KeyValues> rows = new ArrayList<>();
+        for (Shard shard : shards) {
+            ShardConnection connection = write.forClient(shard);
+            connection.send(
+                    context.request(SqlTemplate.of("SELECT " + reader.selectList() + " FROM", plan.source()), shard));
+            connection.readRows().forEach(context.binary(), cells -> rows.add(reader.read(cells, 0, shard)));
+            if (rows.size() > WritePlan.OwnedVindex.MOST_ROWS) {
+                throw new WriteContext.Declined();
+            }
+        }
+        return rows;
+    }
+
+    private OkPacket write(List<Shard> shards) {
+        try {
+            return ShardWrites.scatter(write, plan.write(), shards);
+        } catch (ServerError error) {
+            throw error.code() == NO_PARENT_ROW ? new WriteContext.Declined() : error;
+        }
+    }
+
+    private List<Change> changes(List<KeyValues> before) {
+        if (plan.deletes()) {
+            return before.stream().map(row -> new Change(row, null)).toList();
+        }
+        List<Change> changes = new ArrayList<>();
+        before.stream()
+                .collect(Collectors.groupingBy(KeyValues::shard, LinkedHashMap::new, Collectors.toList()))
+                .forEach((shard, rows) -> changes.addAll(lookAgain(shard, rows)));
+        return changes;
+    }
+
+    private List<Change> lookAgain(Shard shard, List<KeyValues> rows) {
+        WriteTarget.UniqueKey key = primaryKey.getFirst();
+        KeySearch search = new KeySearch(write, target, key);
+        ShardConnection connection = search.ready(write.open(shard, Effects.Access.WRITE));
+        write.send(connection, search.query(reader.selectList(), rows, Locking.FOR_UPDATE));
+        Map<List<LookupEntry.Cell>, KeyValues> byKey = new HashMap<>();
+        WriteContext.read(connection, cells -> {
+            KeyValues row = reader.read(cells, 0, shard);
+            byKey.put(row.of(key.columns()), row);
+        });
+        List<Change> changes = rows.stream()
+                .map(row -> new Change(row, byKey.get(row.of(key.columns()))))
+                .toList();
+        if (changes.stream().anyMatch(change -> change.touches(target.placingColumns()))) {
+            throw new WriteContext.Declined();
+        }
+        return changes;
+    }
+}

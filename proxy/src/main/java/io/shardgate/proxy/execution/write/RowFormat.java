@@ -1,0 +1,129 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.exchange.ExactValues;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.planner.write.TableDefinition;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's rows as {@link RowImage}s, and spells them for writing. */
+final class RowFormat {
+    private final WriteTarget target;
+    private final List<ColumnSchema> columns;
+    private final KeyReader keys;
+
+    RowFormat(WriteTarget target, List<ColumnSchema> columns, List<WriteTarget.UniqueKey> searched) {
+        this.target = target;
+        this.columns = columns;
+        this.keys = KeyReader.of(target, searched);
+    }
+
+    /** The select list for the table itself, which has no row numbers. Keys are left to the copy. */
+    String tableItems() {
+        return Stream.concat(Stream.of("NULL"), columnItems()).collect(Collectors.joining(", "));
+    }
+
+    String copyItems() {
+        return Stream.of(Stream.of(TableDefinition.ROW_NUMBER), columnItems(), keys.items())
+                .flatMap(Function.identity())
+                .collect(Collectors.joining(", "));
+    }
+
+    String names() {
+        return columns.stream().map(column -> SqlTemplate.quote(column.name())).collect(Collectors.joining(","));
+    }
+
+    String values(RowImage row) {
+        return positions().mapToObj(index -> literal(row, index)).collect(Collectors.joining(","));
+    }
+
+    KeyValues keys(RowImage row) {
+        int origin = (int) (Math.max(row.number(), 0) >> RowImage.PLACE_BITS);
+        return keys.read(
+                row.cells(),
+                columns.size() + 1,
+                target.stored().keyspace().shards().get(origin));
+    }
+
+    @Nullable
+    BigInteger id(RowImage row) {
+        byte[] cell = row.column(columns.indexOf(target.id()));
+        return cell == null ? null : new BigDecimal(Row.ascii(cell)).toBigInteger();
+    }
+
+    RowImage withId(RowImage row, BigInteger id) {
+        byte[] @Nullable [] cells = row.cells().clone();
+        byte[] digits = id.toString().getBytes(US_ASCII);
+        cells[1 + columns.indexOf(target.id())] = digits;
+        cells[1 + columns.size() + keys.columns().indexOf(target.id())] = digits;
+        return new RowImage(cells);
+    }
+
+    /** Naming a column that stamps the time keeps the shard from stamping it again. */
+    String assignments(RowImage before, RowImage after) {
+        return positions()
+                .filter(index ->
+                        columns.get(index).onUpdateNow() || !Arrays.equals(before.column(index), after.column(index)))
+                .mapToObj(index -> SqlTemplate.quote(columns.get(index).name()) + " = " + literal(after, index))
+                .collect(Collectors.joining(", "));
+    }
+
+    /** Finds the row; or, in a table without a primary key, it and the rows that are just like it. */
+    String condition(RowImage row) {
+        Optional<IndexSchema> primary = target.schema().primaryKey();
+        if (primary.isPresent()) {
+            KeyValues values = keys(row);
+            return primary.get().parts().stream()
+                    .map(part -> SqlTemplate.quote(requireNonNull(part.column())) + " = "
+                            + values.of(part).sql())
+                    .collect(Collectors.joining(" AND "));
+        }
+        return positions()
+                .mapToObj(index -> sameValue(columns.get(index), row.column(index)))
+                .collect(Collectors.joining(" AND "));
+    }
+
+    private static String sameValue(ColumnSchema column, byte @Nullable [] cell) {
+        String name = SqlTemplate.quote(column.name());
+        if (cell == null) {
+            return name + " <=> NULL";
+        }
+        String identical = ExactValues.select(name, column.type()) + " = " + Literals.hex(cell);
+        // The plain comparison lets an index find the row.
+        return switch (ValueKind.of(column.type())) {
+            case INTEGER, DECIMAL, TEMPORAL, TIMESTAMP, BINARY ->
+                name + " = " + KeyValues.cell(cell, column.type()).sql();
+            case TEXT -> name + " = " + KeyValues.cell(cell, column.type()).sql() + " AND " + identical;
+            default -> identical;
+        };
+    }
+
+    private Stream<String> columnItems() {
+        return columns.stream().map(column -> ExactValues.select(SqlTemplate.quote(column.name()), column.type()));
+    }
+
+    private IntStream positions() {
+        return IntStream.range(0, columns.size());
+    }
+
+    private String literal(RowImage row, int index) {
+        return ExactValues.literal(row.column(index), columns.get(index).type());
+    }
+}

@@ -1,0 +1,159 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.ForeignKey;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Makes in a table the changes that a statement made in its working copy. */
+final class RowWriter {
+
+    private final WriteContext write;
+    private final WriteTarget target;
+    private final WritePlan.Written table;
+    private final RowFormat format;
+    private final RowPlacer placement;
+    private final UniqueKeyEnforcer enforcer;
+
+    RowWriter(WriteContext write, WritePlan.Written table, RowFormat format, Numbering numbering) {
+        this.write = write;
+        this.target = table.target();
+        this.table = table;
+        this.format = format;
+        this.placement = new RowPlacer(write, target);
+        this.enforcer = new UniqueKeyEnforcer(write, target, numbering);
+    }
+
+    /** Updates the rows that stay on their shard, and deletes those that go or move. Comes before all {@link #add}s. */
+    void change(List<Difference.Pair> batch) {
+        List<Difference.Pair> pairs =
+                batch.stream().filter(pair -> pair.before() != null).toList();
+        List<Change> changes = place(pairs);
+        Map<Shard, List<UnaryOperator<String>>> statements = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        for (int index = 0; index < pairs.size(); index++) {
+            RowImage before = requireNonNull(pairs.get(index).before());
+            RowImage after = pairs.get(index).after();
+            Change change = changes.get(index);
+            String where = " WHERE " + format.condition(before) + " LIMIT 1";
+            if (after != null && !stays(change)) {
+                refuseHarmfulMove();
+                write.context()
+                        .transactions()
+                        .moveRow(
+                                target.stored().name(),
+                                requireNonNull(change.before()).shard(),
+                                requireNonNull(change.after()).shard());
+            }
+            statements
+                    .computeIfAbsent(requireNonNull(change.before()).shard(), shard -> new ArrayList<>())
+                    .add(
+                            after != null && stays(change)
+                                    ? name -> "UPDATE " + name + " " + table.partitions() + " SET "
+                                            + format.assignments(before, after) + where
+                                    : name -> "DELETE FROM " + name + where);
+        }
+        send(
+                statements.keySet(),
+                (shard, name) -> requireNonNull(statements.get(shard)).stream()
+                        .map(statement -> statement.apply(name))
+                        .toList());
+        enforcer.departed(changes);
+    }
+
+    /** Inserts the rows that are new or move, and proves the keys of all. */
+    void add(List<Difference.Pair> batch) {
+        List<Difference.Pair> pairs =
+                batch.stream().filter(pair -> pair.after() != null).toList();
+        List<Change> changes = place(pairs);
+        Map<Shard, StringJoiner> rows = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        for (int index = 0; index < pairs.size(); index++) {
+            if (!stays(changes.get(index))) {
+                rows.computeIfAbsent(
+                                requireNonNull(changes.get(index).after()).shard(),
+                                shard -> new StringJoiner("),(", "(", ")"))
+                        .add(format.values(requireNonNull(pairs.get(index).after())));
+            }
+        }
+        send(
+                rows.keySet(),
+                (shard, name) -> List.of("INSERT INTO " + name + " " + table.partitions() + " (" + format.names()
+                        + ") VALUES " + rows.get(shard)));
+        enforcer.arrived(changes);
+    }
+
+    private List<Change> place(List<Difference.Pair> pairs) {
+        return placement.place(pairs.stream()
+                .map(pair -> new Change(keys(pair.before()), keys(pair.after())))
+                .toList());
+    }
+
+    private @Nullable KeyValues keys(@Nullable RowImage row) {
+        if (row == null) {
+            return null;
+        }
+        KeyValues keys = format.keys(row);
+        return target.isSharded() ? keys : keys.at(target.stored().shards().getFirst(), null);
+    }
+
+    private static boolean stays(Change change) {
+        return change.before() != null
+                && change.after() != null
+                && change.before().shard().equals(change.after().shard());
+    }
+
+    /** A move is a DELETE and an INSERT, which must not set off what the client's statement wouldn't. */
+    private void refuseHarmfulMove() {
+        for (ForeignKey key : target.referencedBy()) {
+            if (!key.onDelete().isPassive() || !key.onUpdate().isPassive()) {
+                throw ErrorCode.UNSUPPORTED.error(
+                        "moving a row to another shard while foreign key " + key.name() + " cascades from it");
+            }
+        }
+    }
+
+    /** {@code sql} gives a shard's statements for a table's quoted name. */
+    private void send(Set<Shard> shards, BiFunction<Shard, String, List<String>> sql) {
+        List<ShardConnection> connections = new ArrayList<>();
+        for (Shard shard : shards) {
+            for (StoredTable copy : target.copies()) {
+                for (Shard holder : target.isSharded() ? List.of(shard) : copy.shards()) {
+                    ShardConnection connection = write.forValues(holder);
+                    write.send(
+                            connection,
+                            sql.apply(shard, SqlTemplate.quote(copy.name().name())));
+                    // Two writers of one row meet on the first copy, rather than each holding some of the copies.
+                    if (target.isSharded()) {
+                        connections.add(connection);
+                    } else {
+                        finish(connection);
+                    }
+                }
+            }
+        }
+        connections.forEach(RowWriter::finish);
+    }
+
+    private static void finish(ShardConnection connection) {
+        OkPacket end;
+        do {
+            end = connection.read().drain();
+        } while (end.hasMoreResults());
+    }
+}

@@ -1,0 +1,43 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.error.ErrorCode;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** A table that is written under two names has two working copies, and neither sees what happens in the other. */
+final class SelfJoins {
+    private SelfJoins() {}
+
+    /** On one server the outcome for such a row would depend on the order of the join. */
+    static void refuseSharedRows(List<WorkingCopy> copies, List<Difference> differences) {
+        IntStream.range(0, copies.size())
+                .boxed()
+                .collect(Collectors.groupingBy(
+                        index -> copies.get(index).table().target().stored().name()))
+                .forEach((table, positions) -> {
+                    if (positions.size() == 1) {
+                        return;
+                    }
+                    Set<String> written = new HashSet<>();
+                    for (int index : positions) {
+                        for (String row : changedRows(copies.get(index).format(), differences.get(index))) {
+                            if (!written.add(row)) {
+                                throw ErrorCode.UNSUPPORTED.error(
+                                        "writing one row of " + table.name() + " under two names across shards");
+                            }
+                        }
+                    }
+                });
+    }
+
+    private static Set<String> changedRows(RowFormat format, Difference difference) {
+        Set<String> rows = new HashSet<>();
+        difference.inBatches(pairs -> pairs.forEach(pair -> rows.add(format.condition(requireNonNull(pair.before())))));
+        return rows;
+    }
+}

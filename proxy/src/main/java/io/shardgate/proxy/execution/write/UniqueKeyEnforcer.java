@@ -1,0 +1,172 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.lookup.LookupEntry;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.plan.route.VindexKey;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.vschema.ColumnVindex;
+import io.shardgate.vschema.Shard;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps lookup vindexes in step with rows that have just been written, and proves their unique keys across shards. */
+final class UniqueKeyEnforcer {
+    private final WriteContext write;
+    private final WriteTarget target;
+    private final StoredTable table;
+    private final Numbering numbering;
+
+    UniqueKeyEnforcer(WriteContext write, WriteTarget target, Numbering numbering) {
+        this.write = write;
+        this.target = target;
+        this.table = target.stored();
+        this.numbering = numbering;
+    }
+
+    /** Forgets the values that rows no longer have. Comes before any {@link #arrived} of the statement. */
+    void departed(List<Change> changes) {
+        if (changes.stream().anyMatch(change -> change.alters(target.cascading()))) {
+            throw ErrorCode.UNSUPPORTED.error(
+                    "a change that a foreign key cascades into a vindex or a unique key across shards");
+        }
+        for (ColumnVindex vindex : target.ownedLookups()) {
+            List<LookupEntry> entries = entries(vindex, changes, Change::before);
+            if (!entries.isEmpty()) {
+                write.context().lookups().remove(table, vindex, entries);
+            }
+        }
+    }
+
+    void arrived(List<Change> changes) {
+        target.secondary().forEach(key -> verify(key, changes));
+        for (ColumnVindex vindex : target.borrowedLookups()) {
+            List<LookupEntry> entries = entries(vindex, changes, Change::after);
+            if (!entries.isEmpty()
+                    && !write.context()
+                            .lookups()
+                            .unmapped(table, vindex, entries)
+                            .isEmpty()) {
+                throw mismatch(vindex);
+            }
+        }
+        for (ColumnVindex vindex : target.ownedLookups()) {
+            List<LookupEntry> entries = entries(vindex, changes, Change::after);
+            if (!entries.isEmpty()) {
+                write.context().lookups().add(table, vindex, entries);
+            }
+        }
+        ColumnSchema id = target.id();
+        if (id != null) {
+            changes.stream()
+                    .filter(change -> change.before() == null || change.alters(List.of(id)))
+                    .flatMap(change -> Stream.ofNullable(change.after()))
+                    .flatMap(row -> idOf(row).stream())
+                    .forEach(numbering::written);
+            numbering.noteExplicit();
+        }
+        for (WriteTarget.UniqueKey key : target.checkedKeys()) {
+            List<KeyValues> rows = touching(key.columns(), changes, Change::after)
+                    .filter(row -> !row.hasNullIn(key.index()))
+                    .toList();
+            if (!rows.isEmpty() && !write.context().lookups().enforces(table, key.index())) {
+                probe(key, id != null && key.holdsWhole(id) ? withoutSafeIds(rows) : rows);
+            }
+        }
+    }
+
+    private List<KeyValues> withoutSafeIds(List<KeyValues> rows) {
+        List<KeyValues> explicit = rows.stream()
+                .filter(row -> idOf(row).filter(numbering::isGenerated).isEmpty())
+                .toList();
+        return explicit.size() < rows.size() && numbering.mayCollide() ? rows : explicit;
+    }
+
+    private Optional<BigInteger> idOf(KeyValues row) {
+        return Optional.of(row.of(requireNonNull(target.id())))
+                .filter(cell -> !cell.equals(KeyValues.NULL))
+                .map(cell -> new BigDecimal(cell.sql()).toBigInteger());
+    }
+
+    /** A secondary vindex routes reads, so its value must lead to where the row is. */
+    private void verify(VindexKey key, List<Change> changes) {
+        List<ColumnSchema> columns = table.vindexColumns(key.vindex());
+        touching(columns, changes, Change::after)
+                .filter(row -> !row.of(columns).contains(KeyValues.NULL))
+                .filter(row ->
+                        !RowPlacer.place(key.mapper(), row.values(columns)).equals(row.keyspaceId()))
+                .findAny()
+                .ifPresent(row -> {
+                    throw mismatch(key.vindex());
+                });
+    }
+
+    private static SqlError mismatch(ColumnVindex vindex) {
+        return ErrorCode.VINDEX_MISMATCH.error(String.join(", ", vindex.columns()), vindex.name());
+    }
+
+    /** Each shard has checked its own rows, so any row that another shard has is a duplicate. */
+    private void probe(WriteTarget.UniqueKey key, List<KeyValues> rows) {
+        Map<Shard, List<KeyValues>> sought = new LinkedHashMap<>();
+        for (Shard shard : table.shards()) {
+            List<KeyValues> foreign =
+                    rows.stream().filter(row -> !row.shard().equals(shard)).toList();
+            if (!foreign.isEmpty()) {
+                sought.put(shard, foreign);
+            }
+        }
+        KeySearch search = new KeySearch(write, target, key);
+        search.peek(sought).forEach((shard, seen) -> {
+            List<KeyValues> foreign = requireNonNull(sought.get(shard));
+            // Two writers of one value would wait for each other, so the one on the later shard steps back.
+            boolean waits = !write.mayYield()
+                    || foreign.stream().allMatch(row -> row.shard().index() < shard.index());
+            List<KeyValues> found = seen.or(() -> search.look(shard, foreign, waits))
+                    .orElseThrow(() -> new WriteContext.Yielded(() -> search.look(shard, foreign, true)));
+            if (seen.isEmpty() && found.isEmpty()) {
+                // The lock may be that of this transaction's own DELETE, and to one server this is the same row.
+                foreign.forEach(row -> write.context().transactions().moveRow(table.name(), shard, row.shard()));
+            }
+            if (!found.isEmpty()) {
+                String value = foreign.stream()
+                        .map(KeyValues::shard)
+                        .distinct()
+                        .flatMap(written -> search.shown(written, found.getFirst()).stream())
+                        .findFirst()
+                        .orElse("?");
+                throw ErrorCode.DUPLICATE_ENTRY.error(
+                        value, table.name().name() + "." + key.index().name());
+            }
+        });
+    }
+
+    private List<LookupEntry> entries(
+            ColumnVindex vindex, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
+        List<ColumnSchema> columns = table.vindexColumns(vindex);
+        return touching(
+                        Stream.concat(columns.stream(), target.walkedColumns().stream())
+                                .toList(),
+                        changes,
+                        side)
+                .map(row -> new LookupEntry(row.of(columns), requireNonNull(row.keyspaceId())))
+                .toList();
+    }
+
+    private static Stream<KeyValues> touching(
+            List<ColumnSchema> columns, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
+        return changes.stream()
+                .filter(change -> change.touches(columns))
+                .flatMap(change -> Stream.ofNullable(side.apply(change)));
+    }
+}

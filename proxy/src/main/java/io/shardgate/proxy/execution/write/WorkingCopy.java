@@ -1,0 +1,237 @@
+package io.shardgate.proxy.execution.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.ShardWarnings;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.exchange.ExactValues;
+import io.shardgate.proxy.execution.exchange.IntermediateTable;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.planner.write.TableDefinition;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.KeyMapper;
+import io.shardgate.vschema.key.UnplaceableValueException;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The temporary table on the coordinator that stands in for a written table, with the rows that it is given. */
+final class WorkingCopy implements AutoCloseable {
+    /** A server may insist on primary keys, or add them. */
+    private static final Map<String, String> ANY_KEYS =
+            Map.of("sql_require_primary_key", "0", "sql_generate_invisible_primary_key", "0");
+
+    /** A generated column, functional key, default or check may not name the column that a copy numbers. */
+    private static final Set<Integer> EXPRESSION_OVER_ID = Set.of(3109, 3754, 3773, 3818);
+
+    private static final Pattern COUNTER = Pattern.compile("\\n\\).* AUTO_INCREMENT=(\\d+)");
+
+    private final WriteContext write;
+    private final StatementContext context;
+    private final WritePlan.Written table;
+    private final WriteTarget target;
+    private final Shard coordinator;
+    private final RowFormat format;
+    private final TableDefinition definition;
+    private final Images originals;
+    private final List<Images> readings = new ArrayList<>();
+
+    /** @param searched the unique keys whose values are needed */
+    WorkingCopy(WriteContext write, WritePlan.Written table, Shard coordinator, List<WriteTarget.UniqueKey> searched) {
+        this.write = write;
+        this.context = write.context();
+        this.table = table;
+        this.target = table.target();
+        this.coordinator = coordinator;
+        // Refuses a type that the server can't print exactly.
+        target.schema().columns().stream().map(CopyLayout.Column::of).forEach(IntermediateTable::column);
+        List<Shard> holders = target.stored().shards();
+        byte[] shown = connectionTo(holders.contains(coordinator) ? coordinator : holders.getFirst())
+                .query("SHOW CREATE TABLE "
+                        + SqlTemplate.quote(target.stored().name().name()))
+                .getFirst()[1];
+        this.definition = new TableDefinition(new String(requireNonNull(shown), UTF_8), target, table.idle());
+        this.format = new RowFormat(target, definition.storedColumns(), searched);
+        this.originals = new Images(context);
+    }
+
+    WritePlan.Written table() {
+        return table;
+    }
+
+    RowFormat format() {
+        return format;
+    }
+
+    /**
+     * Reads and locks the rows that an UPDATE or DELETE can touch, shard after shard. Returns the filters' warnings.
+     */
+    Diagnostics gather(WritePlan.Candidates candidates) {
+        List<Diagnostics> raised = new ArrayList<>();
+        for (Shard shard : write.targets(candidates.route())) {
+            ShardConnection connection = write.forClient(shard);
+            connection.send(context.request(
+                    SqlTemplate.of("SELECT " + format.tableItems() + " FROM", candidates.source()), shard));
+            OkPacket end = connection.readRows().forEach(context.binary(), cells -> keep(cells, shard));
+            raised.add(connection.diagnostics(end));
+        }
+        return ShardWarnings.combine(context.tokens(), raised);
+    }
+
+    /** Reads and locks the rows that share a unique value with any of these. */
+    void gatherColliding(List<RowImage> tried) {
+        List<KeyValues> rows = tried.stream().map(format::keys).toList();
+        for (WriteTarget.UniqueKey key : target.uniqueKeys()) {
+            Map<Shard, List<KeyValues>> sought = new TreeMap<>(Comparator.comparingInt(Shard::index));
+            rows.stream()
+                    .filter(row -> !row.hasNullIn(key.index()))
+                    .forEach(row -> holders(key, row)
+                            .forEach(shard -> sought.computeIfAbsent(shard, any -> new ArrayList<>())
+                                    .add(row)));
+            KeySearch search = new KeySearch(write, target, key);
+            search.peek(sought).forEach((shard, seen) -> {
+                List<KeyValues> wanted = seen.orElseGet(() -> requireNonNull(sought.get(shard)));
+                if (!wanted.isEmpty()) {
+                    ShardConnection connection = write.forValues(shard);
+                    write.send(connection, search.query(format.tableItems(), wanted, Locking.FOR_UPDATE));
+                    WriteContext.read(connection, cells -> keep(cells, shard));
+                }
+            });
+        }
+    }
+
+    /** Reads and locks every row. */
+    void gatherAll() {
+        List<Shard> all = target.stored().shards();
+        for (Shard shard : target.isSharded() ? all : List.of(all.getFirst())) {
+            ShardConnection connection = write.forValues(shard);
+            write.send(
+                    connection,
+                    "SELECT %s FROM %s LIMIT %s %s"
+                            .formatted(
+                                    format.tableItems(),
+                                    SqlTemplate.quote(target.stored().name().name()),
+                                    Long.MAX_VALUE,
+                                    Locking.FOR_UPDATE.sql()));
+            WriteContext.read(connection, cells -> keep(cells, shard));
+        }
+    }
+
+    private List<Shard> holders(WriteTarget.UniqueKey key, KeyValues row) {
+        List<Shard> all = target.stored().shards();
+        KeyMapper mapper = target.placement();
+        if (mapper == null || key.guard() != WriteTarget.Guard.SHARD) {
+            return target.isSharded() ? all : List.of(all.getFirst());
+        }
+        try {
+            return List.of(all.get(
+                    target.stored().keyspace().shardOf(mapper.placeStored(row.values(target.placingColumns())))));
+        } catch (UnplaceableValueException leftToTheRealRun) {
+            return all;
+        }
+    }
+
+    private void keep(byte[] @Nullable [] cells, Shard shard) {
+        cells[0] = Long.toString((long) shard.index() << RowImage.PLACE_BITS | originals.count())
+                .getBytes(US_ASCII);
+        originals.add(cells);
+    }
+
+    /** The rows gathered so far. */
+    Images originals() {
+        return originals;
+    }
+
+    void createWithoutKeys() {
+        create(definition.withoutKeys(table.copy()), false);
+    }
+
+    /** @param repeats whether a row may have been gathered twice, by two keys */
+    void createWithKeys(@Nullable BigInteger firstId, boolean repeats) {
+        try {
+            create(definition.withKeys(table.copy(), firstId), repeats);
+        } catch (ServerError error) {
+            throw EXPRESSION_OVER_ID.contains(error.code())
+                    ? ErrorCode.UNSUPPORTED.error(
+                            "a sequence's ids in this statement, as the table has an expression over that column")
+                    : error;
+        }
+    }
+
+    private void create(String sql, boolean repeats) {
+        ShardConnection connection = connectionTo(coordinator);
+        String drop = "DROP TEMPORARY TABLE IF EXISTS " + table.copy();
+        connection.enqueue(drop);
+        connection.atStatementEnd(drop);
+        connection.execute(sql);
+        String insert =
+                "INSERT INTO %s (%s,%s) VALUES ".formatted(table.copy(), TableDefinition.ROW_NUMBER, format.names());
+        String onRepeat = repeats ? " ON DUPLICATE KEY UPDATE %s = %<s".formatted(TableDefinition.ROW_NUMBER) : "";
+        originals.inBatches(rows -> connection.execute(rows.stream()
+                .map(row -> "(" + row.number() + "," + format.values(row) + ")")
+                .collect(Collectors.joining(",", insert, onRepeat))));
+    }
+
+    /** The next id of a copy that numbers its rows. A statement that fails leaves it where it got. */
+    BigInteger counter() {
+        byte[] shown = connectionTo(coordinator)
+                .query("SHOW CREATE TABLE " + table.copy())
+                .getFirst()[1];
+        Matcher counter = COUNTER.matcher(new String(requireNonNull(shown), UTF_8));
+        return counter.find() ? new BigInteger(counter.group(1)) : BigInteger.ONE;
+    }
+
+    /** Makes the rows look new, so that REPLACE can find one identical to its own. */
+    void forgetRowNumbers() {
+        String unstamped = target.schema().columns().stream()
+                .filter(ColumnSchema::onUpdateNow)
+                .map(column -> ", %s = %<s".formatted(SqlTemplate.quote(column.name())))
+                .collect(Collectors.joining());
+        connectionTo(coordinator)
+                .execute("UPDATE %s SET %s = NULL%s LIMIT %s"
+                        .formatted(table.copy(), TableDefinition.ROW_NUMBER, unstamped, Long.MAX_VALUE));
+    }
+
+    /** The copy's rows by their numbers, after the new ones. They last as long as this object. */
+    Images read() {
+        Images rows = new Images(context);
+        readings.add(rows);
+        ShardConnection connection = connectionTo(coordinator);
+        connection.send("SELECT %s FROM %s FORCE INDEX (%s) ORDER BY %<s LIMIT %s"
+                .formatted(format.copyItems(), table.copy(), TableDefinition.ROW_NUMBER, Long.MAX_VALUE));
+        WriteContext.read(connection, rows::add);
+        return rows;
+    }
+
+    private ShardConnection connectionTo(Shard shard) {
+        return write.open(shard, Effects.Access.SHARED_LOCK)
+                .use(ExactValues.forLoading(write.settings()).with(ANY_KEYS));
+    }
+
+    @Override
+    public void close() {
+        originals.close();
+        readings.forEach(Images::close);
+    }
+}

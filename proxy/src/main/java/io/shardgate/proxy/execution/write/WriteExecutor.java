@@ -1,0 +1,86 @@
+package io.shardgate.proxy.execution.write;
+
+import io.shardgate.proxy.execution.InFlightStatement;
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.describe.Describer;
+import io.shardgate.proxy.execution.exchange.EarlyFault;
+import io.shardgate.proxy.execution.exchange.ExchangeSteps;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.WritePlan;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a write by whichever way its plan is. */
+public final class WriteExecutor {
+    private WriteExecutor() {}
+
+    public static OkPacket run(StatementContext context, WritePlan plan, Effects effects) {
+        try {
+            return runAsPlanned(context, plan, effects);
+        } catch (EarlyFault fault) {
+            return fault.runAgain(context, other -> runAsPlanned(context, (WritePlan) other, effects));
+        }
+    }
+
+    private static OkPacket runAsPlanned(StatementContext context, WritePlan plan, Effects effects) {
+        WriteContext writeContext = new WriteContext(context, effects);
+        return switch (plan) {
+            case WritePlan.Scattered write ->
+                context.transactions().atomically(() -> ShardWrites.scatter(writeContext, write));
+            case WritePlan.Replicated write ->
+                context.transactions().atomically(() -> ShardWrites.replicate(writeContext, write));
+            case WritePlan.SplitInsert insert ->
+                new SplitInsert(writeContext, insert)
+                        .run()
+                        .orElseGet(() -> onWorkingCopies(writeContext, insert.otherwise()));
+            case WritePlan.OwnedVindex write ->
+                new OwnedVindexWrite(writeContext, write)
+                        .run()
+                        .orElseGet(() -> onWorkingCopies(writeContext, write.otherwise()));
+            case WritePlan.WithInput write -> withInput(writeContext, write);
+            case WritePlan.OnWorkingCopies write -> onWorkingCopies(writeContext, write);
+        };
+    }
+
+    /** On the event loop: begins an INSERT, or gives null where that would block. */
+    public static @Nullable InFlightStatement tryBegin(
+            StatementContext context, WritePlan.SplitInsert plan, Effects effects) {
+        return plan.target().id() == null ? null : new SplitInsert(new WriteContext(context, effects), plan).tryBegin();
+    }
+
+    private static OkPacket onWorkingCopies(WriteContext write, WritePlan.OnWorkingCopies plan) {
+        if (!plan.inputs().isEmpty() || plan.tables().size() > 1) {
+            check(write);
+        }
+        boolean[] begun = {false};
+        try {
+            return WorkingCopyWrite.run(write, plan, (connection, sql) -> {
+                begun[0] = true;
+                connection.send(write.context().request(sql, connection.shard()));
+                return connection.read().drain();
+            });
+        } catch (ServerError error) {
+            throw begun[0] ? error : EarlyFault.ifOfValues(error);
+        }
+    }
+
+    private static OkPacket withInput(WriteContext write, WritePlan.WithInput plan) {
+        check(write);
+        return write.context().transactions().atomically(() -> {
+            ExchangeSteps exchanges = write.exchanges(plan.shard());
+            exchanges.run(plan.inputs());
+            write.failIfStrict(exchanges.warnings(), plan.ignores(), plan.shard());
+            OkPacket end = OneShard.run(write.context(), write.forClient(plan.shard()), plan.sql(), write.effects());
+            write.context().answer().raiseEarlier(exchanges.warnings());
+            return WriteContext.withWarningCount(
+                    end, write.context().answer().diagnostics().count());
+        });
+    }
+
+    /** Copies hide some of a statement's faults, such as a subquery on the table that it writes. */
+    private static void check(WriteContext write) {
+        Describer.describe(write.context());
+    }
+}

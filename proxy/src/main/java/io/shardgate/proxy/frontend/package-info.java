@@ -1,5 +1,0 @@
-/** The MySQL server that clients see: it listens, logs them in, and hands their commands to a session. */
-@NullMarked
-package io.shardgate.proxy.frontend;
-
-import org.jspecify.annotations.NullMarked;

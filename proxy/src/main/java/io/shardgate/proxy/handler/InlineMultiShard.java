@@ -1,0 +1,103 @@
+package io.shardgate.proxy.handler;
+
+import io.shardgate.proxy.execution.InFlightStatement;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.ScatterRead;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.write.WriteExecutor;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.server.InlineCommand;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.WritePlan;
+import java.util.List;
+
+/**
+ * Runs a small scatter read, or an INSERT of one numbered row, on the event loop. It waits until the replies have come
+ * whole, and then runs the code that would otherwise have blocked for them. Long replies, warnings and errors hand that
+ * code to a virtual thread.
+ */
+final class InlineMultiShard {
+    /** Combining more would hold up the loop's other clients. */
+    private static final int MOST_BYTES = 128 << 10;
+
+    private final Session session;
+    private final StatementContext context;
+    private final InlineCommand command;
+    private final InFlightStatement begun;
+    private int unanswered;
+    private boolean complete = true;
+
+    private InlineMultiShard(
+            Session session, StatementContext context, InlineCommand command, InFlightStatement begun) {
+        this.session = session;
+        this.context = context;
+        this.command = command;
+        this.begun = begun;
+    }
+
+    static boolean tryRun(Session session, StatementContext context, Plan.Routed routed, InlineCommand command) {
+        MultiShardPlan plan = Planning.cachedMultiShard(context, routed);
+        if (plan == null || !session.tryAdmit(routed.accessed())) {
+            return false;
+        }
+        context.measurePlan(routed, null, plan);
+        InFlightStatement begun;
+        try {
+            begun = switch (plan) {
+                case MultiShardPlan.Scatter scatter -> ScatterRead.tryBegin(context, scatter, routed.effects());
+                case WritePlan.SplitInsert insert -> WriteExecutor.tryBegin(context, insert, routed.effects());
+                default -> null;
+            };
+        } catch (SqlError leftToTheBlockingPath) {
+            return false;
+        }
+        if (begun != null) {
+            new InlineMultiShard(session, context, command, begun).await();
+        }
+        return begun != null;
+    }
+
+    private void await() {
+        List<ShardConnection> connections = begun.awaited();
+        // The extra one keeps a reply that is already here from ending the wait before all have begun.
+        unanswered = connections.size() + 1;
+        for (ShardConnection connection : connections) {
+            if (complete) {
+                connection.backend().readAhead(MOST_BYTES / connections.size(), this::answered);
+            } else {
+                answered(false);
+            }
+        }
+        answered(true);
+    }
+
+    private void answered(boolean whole) {
+        if (complete && !whole) {
+            complete = false;
+            begun.awaited().forEach(connection -> connection.backend().stopReadingAhead());
+        }
+        if (--unanswered == 0) {
+            finish();
+        }
+    }
+
+    private void finish() {
+        if (!complete || !begun.mayStay().getAsBoolean()) {
+            command.continueBlocking(() -> session.complete(context, false, begun.rest()));
+            return;
+        }
+        try {
+            OkPacket end = begun.rest().get();
+            session.complete(context, false, () -> end);
+        } catch (RuntimeException failure) {
+            command.continueBlocking(() -> session.complete(context, false, () -> {
+                throw failure;
+            }));
+            return;
+        }
+        command.finish();
+    }
+}

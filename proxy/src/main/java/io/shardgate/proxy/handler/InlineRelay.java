@@ -1,0 +1,147 @@
+package io.shardgate.proxy.handler;
+
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.client.RelayListener;
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.mysql.server.InlineCommand;
+import io.shardgate.proxy.mysql.server.ResultSink;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+
+/**
+ * The fast path: a statement with a cached plan, for one shard with a connection at hand, runs on the event loop from
+ * end to end. Whatever would block is handed to a virtual thread.
+ */
+final class InlineRelay implements RelayListener {
+    /** Lexing and routing a longer statement would hold up the loop's other clients. */
+    static final int LONGEST_STATEMENT = 16 << 10;
+
+    private final Session session;
+    private final StatementContext context;
+    private final Effects effects;
+    private final ShardConnection connection;
+    private final ResultSink sink;
+    private final InlineCommand command;
+
+    private InlineRelay(
+            Session session,
+            StatementContext context,
+            Effects effects,
+            ShardConnection connection,
+            ResultSink sink,
+            InlineCommand command) {
+        this.session = session;
+        this.context = context;
+        this.effects = effects;
+        this.connection = connection;
+        this.sink = sink;
+        this.command = command;
+    }
+
+    /** A connection taken before giving up stays with the statement, which the blocking path then runs. */
+    static boolean tryRun(Session session, StatementContext context, ResultSink sink, InlineCommand command) {
+        Plan cached = Planning.cached(context);
+        if (cached == null) {
+            return InlineControl.tryRun(session, context, command);
+        }
+        if (!(cached instanceof Plan.Routed plan)
+                || plan.effects().leavesState()
+                || !plan.joinHints().isEmpty()
+                || !plan.accessed().modifiedLookups().isEmpty()
+                || plan.accessed().touchesSession()
+                || plan.accessed().namedLocks()) {
+            return false;
+        }
+        ShardConnection connection;
+        try {
+            Shard shard = context.shardOf(plan.location());
+            if (shard == null) {
+                return plan.accessed().settingHints().isEmpty()
+                        && InlineMultiShard.tryRun(session, context, plan, command);
+            }
+            if (!session.tryAdmit(plan.accessed())) {
+                return false;
+            }
+            context.measurePlan(plan, shard, null);
+            if (MergedRead.tryQueue(session, context, plan, shard, command)) {
+                return true;
+            }
+            connection = context.transactions().tryOpen(shard, plan.effects());
+        } catch (SqlError leftToTheBlockingPath) {
+            return false;
+        }
+        if (connection == null || !connection.backend().eventLoop().inEventLoop()) {
+            return false;
+        }
+        Request request = context.request(plan.sql(), connection.shard());
+        if (!connection.canRelay(request)) {
+            return false;
+        }
+
+        InlineRelay listener = new InlineRelay(session, context, plan.effects(), connection, sink, command);
+        connection.relay(request, listener, listener::fail);
+        return true;
+    }
+
+    @Override
+    public void columns(List<ColumnDefinition> columns) {
+        context.answer().columns(connection.names().columns(columns));
+    }
+
+    @Override
+    public void row(byte[] row) {
+        context.answer().row(row);
+    }
+
+    @Override
+    public void readComplete() {
+        sink.flush();
+        if (!sink.isWritable()) {
+            connection.backend().pauseReading();
+            sink.whenWritable(connection.backend()::resumeReading);
+        }
+    }
+
+    @Override
+    public void ok(OkPacket ok) {
+        if (!connection.skipsReply(ok)) {
+            end(ok);
+        }
+    }
+
+    @Override
+    public void end(OkPacket end) {
+        Runnable rest =
+                () -> session.complete(context, false, () -> OneShard.finish(context, connection, effects, end));
+        if (end.warnings() > 0) {
+            command.continueBlocking(rest);
+        } else {
+            rest.run();
+            command.finish();
+        }
+    }
+
+    @Override
+    public void error(ServerError error) {
+        fail(connection.failed(error));
+    }
+
+    @Override
+    public void connectionLost(ShardUnavailable error) {
+        fail(error);
+    }
+
+    private void fail(SqlError error) {
+        session.failInline(context, command, error);
+    }
+}

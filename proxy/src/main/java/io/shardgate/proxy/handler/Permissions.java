@@ -1,0 +1,60 @@
+package io.shardgate.proxy.handler;
+
+import io.shardgate.proxy.execution.AccessCheck;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.planner.statement.ObjectStatement;
+import io.shardgate.routing.planner.statement.SessionStatement;
+import io.shardgate.routing.planner.statement.SetVariables;
+import io.shardgate.routing.planner.statement.Show;
+import io.shardgate.routing.planner.statement.Statement;
+import io.shardgate.routing.planner.statement.TransactionStatement;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.vschema.Shard;
+
+/**
+ * The kinds of statement that a session may run when it only reads, or targets a shard. What isn't listed is refused.
+ */
+final class Permissions {
+    private Permissions() {}
+
+    static void require(StatementContext context, Statement statement) {
+        Tokens tokens = context.tokens();
+        if (statement instanceof Statement.Data) {
+            // Its plan tells what it does.
+            return;
+        }
+        if (!onlyReads(statement, tokens)
+                || (context.session().readsReplicas() && statement instanceof SessionStatement.LockTables)) {
+            AccessCheck.requireWriter(
+                    context,
+                    tokens.word(0) + " "
+                            + (tokens.kind(1) == TokenKind.WORD && !tokens.isName(1) ? tokens.word(1) + " " : "")
+                            + "statements");
+        }
+        Shard target = context.session().targetShard();
+        if (target != null
+                && !onlyReads(statement, tokens)
+                && !(statement instanceof Statement.Definition || statement instanceof SessionStatement.LockTables)) {
+            throw ErrorCode.NOT_ON_ONE_SHARD.error(target, "this " + tokens.word(0) + " statement");
+        }
+    }
+
+    /** Whatever queries these hold or run are planned, and judged then. */
+    private static boolean onlyReads(Statement statement, Tokens tokens) {
+        return switch (statement) {
+            case Statement.Empty empty -> true;
+            case Statement.Use use -> true;
+            case Statement.Explain explain -> true;
+            case Statement.Vexplain vexplain -> true;
+            case TransactionStatement control -> true;
+            case SetVariables set -> true;
+            case Show show -> true;
+            case SessionStatement.LockTables lock -> lock.locks().stream().noneMatch(SessionStatement.TableLock::write);
+            case SessionStatement ofSession -> true;
+            case ObjectStatement.Maintenance maintenance -> tokens.is(0, "CHECK") || tokens.is(0, "CHECKSUM");
+            default -> false;
+        };
+    }
+}

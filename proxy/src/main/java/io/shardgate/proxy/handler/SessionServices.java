@@ -1,0 +1,49 @@
+package io.shardgate.proxy.handler;
+
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Rights;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.transaction.TransactionManager;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Follows reloads for one session: its user's rights change at once, and all else between transactions. */
+final class SessionServices {
+    private final Supplier<Services> source;
+    private final Function<Config, Rights> rightsUnder;
+    private final SessionState session;
+    private final TransactionManager transactions;
+    private Services generation;
+    private Services own;
+
+    SessionServices(
+            Supplier<Services> source,
+            Services first,
+            Function<Config, Rights> rightsUnder,
+            SessionState session,
+            TransactionManager transactions) {
+        this.rightsUnder = rightsUnder;
+        this.source = source;
+        this.session = session;
+        this.transactions = transactions;
+        generation = first;
+        own = first.limitedTo(rightsUnder.apply(first.config()));
+    }
+
+    /** Never blocks. */
+    @SuppressWarnings("ReferenceEquality") // A reload always makes a new instance.
+    Services forNextStatement() {
+        Services latest = source.get();
+        if (latest != generation) {
+            Rights rights = rightsUnder.apply(latest.config());
+            if (!transactions.isOpen()) {
+                generation = latest;
+                transactions.moveTo(latest.transactionServices());
+                session.configure(latest.exchange().joins());
+            }
+            own = generation.limitedTo(rights);
+        }
+        return own;
+    }
+}

@@ -1,0 +1,65 @@
+package io.shardgate.proxy.handler;
+
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.planner.ddl.Ddl;
+import io.shardgate.routing.planner.statement.Load;
+import io.shardgate.routing.planner.statement.ObjectStatement;
+import io.shardgate.routing.planner.statement.Statement;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.VSchema;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Finds the shards on which a statement that has no plan may run stored code. */
+final class UnplannedCode {
+    private UnplannedCode() {}
+
+    static List<Shard> of(StatementContext context, Statement statement) {
+        return switch (statement) {
+            case ObjectStatement.Call call ->
+                List.of(context.keyspace(call.procedure().keyspace()).shards().getFirst());
+            case Load load -> ofLoad(context, load);
+            case Statement.Definition(Ddl ddl) when ddl.kind() != Ddl.Kind.CREATE_VIEW -> ofQuery(context);
+            case ObjectStatement.Temporary temporary -> ofQuery(context);
+            default -> List.of();
+        };
+    }
+
+    private static List<Shard> ofLoad(StatementContext statementContext, Load load) {
+        PlanningContext context = statementContext.planningContext();
+        Resolution.Found target = StoredTable.locate(load.table(), context.catalog(), context.keyspace());
+        TableSchema schema = context.catalog().table(target.table().name());
+        boolean mayCall = !target.keyspace().sharded() && !load.assignments().isEmpty();
+        return mayCall || schema == null || schema.hasTriggers() || schema.isView()
+                ? StoredTable.shardsOf(target.keyspace(), target.table())
+                : List.of();
+    }
+
+    /** CREATE TABLE .. SELECT. Functions, and views that aren't written out, live in unsharded keyspaces. */
+    private static List<Shard> ofQuery(StatementContext context) {
+        Tokens tokens = context.tokens();
+        if (!tokens.is(0, "CREATE")
+                || IntStream.range(3, tokens.count())
+                        .noneMatch(index ->
+                                tokens.is(index, "SELECT") || tokens.is(index, "TABLE") || tokens.is(index, "ROW"))) {
+            return List.of();
+        }
+        VSchema vschema = context.services().catalog().vschema();
+        return Stream.concat(
+                        Stream.ofNullable(context.planningContext().keyspace()),
+                        IntStream.range(0, tokens.count())
+                                .filter(index -> tokens.is(index + 1, "."))
+                                .mapToObj(tokens::name))
+                .distinct()
+                .flatMap(name -> vschema.keyspace(name).stream())
+                .filter(keyspace -> !keyspace.sharded())
+                .map(keyspace -> keyspace.shards().getFirst())
+                .toList();
+    }
+}

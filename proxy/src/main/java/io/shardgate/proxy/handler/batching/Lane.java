@@ -1,0 +1,76 @@
+package io.shardgate.proxy.handler.batching;
+
+import io.netty.channel.EventLoop;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The reads of one event loop that can share a query. There is no timer: those that arrive together leave together at
+ * the end of the loop's turn, and those that arrive while a query is out leave when it returns.
+ */
+final class Lane {
+    private static final int MOST_MEMBERS = 128;
+    /** A query that has been out for this long is slow, and newcomers no longer wait for it. */
+    private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+
+    private final Plan.Routed plan;
+    private final Shard shard;
+    private final EventLoop loop;
+    private final Runnable idle;
+    private List<Member> waiting = new ArrayList<>();
+    private int queriesOut;
+    private long lastSentNanos;
+    private boolean due;
+
+    Lane(Plan.Routed plan, Shard shard, EventLoop loop, Runnable idle) {
+        this.plan = plan;
+        this.shard = shard;
+        this.loop = loop;
+        this.idle = idle;
+    }
+
+    void add(Member member) {
+        waiting.add(member);
+        if (!due
+                && (queriesOut == 0
+                        || waiting.size() >= MOST_MEMBERS
+                        || System.nanoTime() - lastSentNanos > PATIENCE_NANOS)) {
+            due = true;
+            loop.execute(() -> {
+                due = false;
+                sendWaiting();
+            });
+        }
+    }
+
+    private void sendWaiting() {
+        List<Member> members = waiting;
+        members.removeIf(Member::hasEnded);
+        if (members.isEmpty()) {
+            if (queriesOut == 0 && !due) {
+                idle.run();
+            }
+            return;
+        }
+        waiting = new ArrayList<>();
+        lastSentNanos = System.nanoTime();
+        queriesOut += Math.ceilDiv(members.size(), MOST_MEMBERS);
+        for (int from = 0; from < members.size(); from += MOST_MEMBERS) {
+            new Batch(
+                            plan,
+                            shard,
+                            members.subList(from, Math.min(members.size(), from + MOST_MEMBERS)),
+                            loop,
+                            this::returned)
+                    .send();
+        }
+    }
+
+    private void returned() {
+        queriesOut--;
+        sendWaiting();
+    }
+}

@@ -1,5 +1,0 @@
-/** Reads and keeps up the tables of lookup vindexes, inside a session's transaction. */
-@NullMarked
-package io.shardgate.proxy.lookup;
-
-import org.jspecify.annotations.NullMarked;

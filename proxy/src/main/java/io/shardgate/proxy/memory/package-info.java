@@ -1,5 +1,0 @@
-/** Counts what clients make the proxy hold, so that it refuses work rather than run out of heap. */
-@NullMarked
-package io.shardgate.proxy.memory;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Sends point reads that wait for the same shard as one query. */
-@NullMarked
-package io.shardgate.proxy.merging;
-
-import org.jspecify.annotations.NullMarked;

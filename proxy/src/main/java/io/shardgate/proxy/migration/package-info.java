@@ -1,5 +1,0 @@
-/** Moves one MySQL database onto shards: proposes a layout for it, and compares the copy with the source. */
-@NullMarked
-package io.shardgate.proxy.migration;
-
-import org.jspecify.annotations.NullMarked;

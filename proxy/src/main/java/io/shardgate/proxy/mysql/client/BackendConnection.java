@@ -1,0 +1,483 @@
+package io.shardgate.proxy.mysql.client;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import io.shardgate.proxy.mysql.net.ConnectionLost;
+import io.shardgate.proxy.mysql.net.PacketChannel;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.Command;
+import io.shardgate.proxy.mysql.protocol.ErrPacket;
+import io.shardgate.proxy.mysql.protocol.Greeting;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Parameter;
+import io.shardgate.proxy.mysql.protocol.PayloadReader;
+import io.shardgate.proxy.mysql.protocol.ReplyParser;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.mysql.protocol.ServerStatus;
+import io.shardgate.proxy.mysql.protocol.StatementDescription;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection to a shard, with one owner and one request at a time. A virtual thread calls {@link #send} and {@link
+ * #read}; its own event loop calls {@link #relay}. MySQL's errors are {@link ServerError}s, and a lost connection is
+ * {@link ShardUnavailable}.
+ */
+public final class BackendConnection {
+    public static final int LEAST_WAIT_TIMEOUT_SECONDS = 5;
+
+    static final String UNEXPECTED_FILE_REQUEST = "it asked for a local file that the statement didn't offer";
+
+    /** After these the server hangs up: shutdown, aborted, network errors, killed, idle for too long. */
+    private static final Set<Integer> FATAL_ERRORS = Set.of(1053, 1152, 1154, 1156, 1158, 1159, 1160, 1161, 3169, 4031);
+
+    private static final Set<Integer> READ_ONLY_ERRORS = Set.of(1290, 1836);
+
+    /** A reset goes back to the server's default character set rather than the handshake's. */
+    private static final String AFTER_RESET =
+            "SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci, autocommit = 1, wait_timeout = ";
+
+    /** Only a proxy that has stopped pinging meets it. It outlasts a pause, and frees a dead proxy's locks. */
+    private static final String FIRST_WAIT_TIMEOUT =
+            "CAST(LEAST(GREATEST(@@global.wait_timeout, " + LEAST_WAIT_TIMEOUT_SECONDS + "), 300) AS UNSIGNED)";
+
+    private final String shard;
+    private final PacketChannel channel;
+    private final Greeting greeting;
+    private final boolean foundRows;
+    private final StatementCache statements;
+    private final ReplyParser parser = new ReplyParser();
+    private final Relay relay;
+    private final ReadAhead readAhead;
+    private final Pipeline pipeline;
+
+    // Known once it has been set up, which is before any other thread has it.
+    private @Nullable Census census;
+    private @Nullable Liveness liveness;
+
+    private volatile @Nullable String closedBecause;
+    private @Nullable SqlError sendFailure;
+    private @Nullable Object attachment;
+
+    // The pool's bookkeeping, under its lock.
+    final long openedAtNanos = System.nanoTime();
+    long idleSinceNanos;
+    boolean lent = true;
+
+    BackendConnection(
+            String shard, PacketChannel channel, Greeting greeting, boolean foundRows, int statementCacheSize) {
+        this.shard = shard;
+        this.channel = channel;
+        this.greeting = greeting;
+        this.foundRows = foundRows;
+        this.statements = new StatementCache(channel, statementCacheSize);
+        this.relay = new Relay(this, channel, parser);
+        this.readAhead = new ReadAhead(this, channel);
+        this.pipeline = new Pipeline(channel, this::close);
+        channel.filterWith(pipeline::passes);
+        channel.whenClosed(relay::lose);
+        channel.whenClosed(reason -> readAhead.giveUp());
+    }
+
+    /** Undoes whatever the server's init_connect has done, and learns which server this is. */
+    void setUp(String database, Duration silenceTimeout) {
+        reset();
+        sendCommand(Command.encode(Command.INIT_DB, database.getBytes(UTF_8)));
+        read();
+        send(Request.text(Census.QUERY));
+        ((Reply.Rows) read()).forEach(false, cells -> census = Census.parse(Row.ascii(cells[0])));
+        liveness = new Liveness(
+                channel, pipeline, this::close, silenceTimeout, Duration.ofSeconds(census().waitTimeout()));
+        liveness.start();
+    }
+
+    /** As of its login. */
+    Census census() {
+        return requireNonNull(census);
+    }
+
+    Liveness liveness() {
+        return requireNonNull(liveness);
+    }
+
+    public ServerThread serverThread() {
+        return new ServerThread(census().run(), threadId());
+    }
+
+    public String shard() {
+        return shard;
+    }
+
+    /** The id that KILL takes. */
+    public long threadId() {
+        return Integer.toUnsignedLong(greeting.connectionId());
+    }
+
+    public EventLoop eventLoop() {
+        return channel.eventLoop();
+    }
+
+    /** Null on a new or reset connection. */
+    public <T> @Nullable T attachment(Class<T> type) {
+        return type.cast(attachment);
+    }
+
+    public void attach(@Nullable Object attachment) {
+        this.attachment = attachment;
+    }
+
+    /**
+     * Sends without waiting for the statement to run; an uncached prepare costs a round trip. {@link #read} throws any
+     * failure.
+     */
+    public void send(Request request) {
+        requireIdle();
+        try {
+            List<Parameter> parameters = request.parameters();
+            if (parameters != null && statements.find(request.sql(), parameters) == null) {
+                describe(request.sql());
+            }
+            start(request);
+        } catch (SqlError e) {
+            sendFailure = e;
+        }
+    }
+
+    /** Blocks for the next result of the request sent. */
+    public Reply read() {
+        return read(null);
+    }
+
+    /** Sends a request, discards any rows, and returns the end of its last result. */
+    public OkPacket execute(Request request) {
+        send(request);
+        OkPacket last;
+        do {
+            last = read().drain();
+        } while (last.hasMoreResults());
+        return last;
+    }
+
+    /** Runs a LOAD DATA LOCAL whose file is what {@code chunks} gives before null. No other call serves a file. */
+    public Reply loadLocal(Request request, Supplier<byte @Nullable []> chunks) {
+        send(request);
+        return read(chunks);
+    }
+
+    /** Prepares the statement afresh, and keeps it for later requests. */
+    public StatementDescription describe(byte[] sql) {
+        requireIdle();
+        pipeline.expectDescription();
+        try {
+            return prepare(sql);
+        } finally {
+            pipeline.expectNothing();
+        }
+    }
+
+    private StatementDescription prepare(byte[] sql) {
+        transmit(Command.encode(Command.STATEMENT_PREPARE, sql));
+        // MySQL may define fewer parameters than it announces, so the answer to a ping marks the end.
+        transmit(new byte[] {Command.PING});
+        byte[] first = receive();
+        if (ErrPacket.matches(first)) {
+            SqlError failure = failure(first);
+            if (isOpen()) {
+                receive();
+            }
+            throw failure;
+        }
+        PayloadReader header = new PayloadReader(first).skip(1);
+        int id = header.int4();
+        int columnCount = header.int2();
+        int parameterCount = header.int2();
+        int warnings = header.skip(1).int2();
+        List<ColumnDefinition> definitions = new ArrayList<>();
+        for (byte[] next = receive(); next[0] != OkPacket.HEADER; next = receive()) {
+            if (ErrPacket.matches(next)) {
+                throw lose(failure(next).getMessage());
+            }
+            definitions.add(ColumnDefinition.decode(next));
+        }
+        StatementDescription description = StatementDescription.of(definitions, parameterCount, columnCount, warnings);
+        statements.add(sql, id, description.parameters());
+        return description;
+    }
+
+    /** A prepared statement keeps the sql_mode and character set that it was prepared under, so only like ones reuse it. */
+    public void prepareUnder(Object settings) {
+        statements.setContext(settings);
+    }
+
+    /** Before sending a statement whose temporary tables were made since it last ran. */
+    public void expectNewTables(byte[] sql, List<Parameter> parameters) {
+        statements.expectNewTables(sql, parameters);
+    }
+
+    /** Makes the connection as new: rolls back, and drops settings, variables, temporary tables and locks. */
+    public void reset() {
+        requireIdle();
+        statements.clear();
+        attachment = null;
+        sendCommand(new byte[] {Command.RESET_CONNECTION});
+        read();
+        execute(Request.text(
+                AFTER_RESET + (census == null ? FIRST_WAIT_TIMEOUT : Integer.toString(census.waitTimeout()))));
+    }
+
+    /** Gives the connection up if a blocking read is still waiting this long from now. Null or release lifts it. */
+    public void setDeadline(@Nullable Duration fromNow) {
+        channel.setDeadline(fromNow);
+    }
+
+    /** False if the request needs a prepare first, which only the blocking calls do. */
+    public boolean canRelay(Request request) {
+        List<Parameter> parameters = request.parameters();
+        return parameters == null || statements.find(request.sql(), parameters) != null;
+    }
+
+    /** On this connection's event loop: sends a request that {@link #canRelay}, and passes the reply on as it comes. */
+    public void relay(Request request, RelayListener listener) {
+        requireIdle();
+        start(request);
+        relay.start(listener);
+    }
+
+    /**
+     * On the event loop, after {@link #send}: collects the reply for {@link #read}, and then tells whether it has come
+     * whole, without warnings or errors. Otherwise reading it may still block.
+     */
+    public void readAhead(int mostBytes, Consumer<Boolean> then) {
+        if (parser.isDone() || sendFailure != null) {
+            then.accept(false);
+        } else {
+            readAhead.start(mostBytes, then);
+        }
+    }
+
+    /** Ends any {@link #readAhead} as one whose reply hasn't come whole. */
+    public void stopReadingAhead() {
+        readAhead.giveUp();
+    }
+
+    /** On the event loop: holds a relayed reply back until {@link #resumeReading}. */
+    public void pauseReading() {
+        channel.setPaused(true);
+    }
+
+    public void resumeReading() {
+        channel.setPaused(false);
+    }
+
+    /** Whether the last request's reply has been read to its end. */
+    public boolean isIdle() {
+        return parser.isDone() && sendFailure == null;
+    }
+
+    /** As the last OK or end of rows has said. */
+    public boolean isInTransaction() {
+        return (lastOk().status() & ServerStatus.IN_TRANSACTION) != 0;
+    }
+
+    /** As the last OK or end of rows has said. */
+    public boolean isAutocommit() {
+        return (lastOk().status() & ServerStatus.AUTOCOMMIT) != 0;
+    }
+
+    public boolean isOpen() {
+        return channel.isOpen();
+    }
+
+    /** Hangs up, from any thread, which fails a read or relay in progress. The owner must still release it. */
+    public void close() {
+        channel.close();
+    }
+
+    /** As {@link #close()}, with the reason that its owner is given. */
+    public void close(String reason) {
+        closedBecause = reason;
+        close();
+    }
+
+    boolean foundRows() {
+        return foundRows;
+    }
+
+    /** A packet that nobody asked for is the server's goodbye. */
+    boolean isReusable() {
+        return isOpen() && isIdle() && !channel.hasUnreadPackets() && !isInTransaction();
+    }
+
+    void whenClosed(Runnable action) {
+        channel.whenClosed(reason -> action.run());
+    }
+
+    /** Says goodbye where it can, so that the server doesn't count an aborted client. */
+    void retire() {
+        boolean polite = isReusable();
+        eventLoop().execute(() -> {
+            if (polite) {
+                transmit(new byte[] {Command.QUIT});
+            }
+            close();
+        });
+    }
+
+    OkPacket lastOk() {
+        return parser.ok();
+    }
+
+    byte @Nullable [] readRow() {
+        if (!parser.isInRows()) {
+            throw new IllegalStateException("the rows have already ended with an error");
+        }
+        byte[] payload = receive();
+        return switch (parser.accept(payload)) {
+            case ROW -> payload;
+            case ERROR -> throw failure(payload);
+            default -> null;
+        };
+    }
+
+    /**
+     * An error with which the server hangs up is a lost connection: it doesn't say that the statement had no effect.
+     */
+    SqlError failure(byte[] payload) {
+        ServerError error = new ServerError(namingReadOnlyShard(ErrPacket.decode(payload)), shard);
+        if (error.code() == ErrorCode.PACKET_TOO_LARGE.number()) {
+            close();
+        }
+        return FATAL_ERRORS.contains(error.code()) ? lose(error.getMessage()) : error;
+    }
+
+    /** MySQL speaks of "the server", which leaves a client to guess among many. */
+    private ErrPacket namingReadOnlyShard(ErrPacket error) {
+        String message = new String(error.message(), ISO_8859_1);
+        return READ_ONLY_ERRORS.contains(error.code()) && message.contains("read-only")
+                ? new ErrPacket(
+                        error.code(), error.sqlState(), (message + " (shard " + shard + ")").getBytes(ISO_8859_1))
+                : error;
+    }
+
+    ShardUnavailable lose(@Nullable String reason) {
+        close();
+        String given = closedBecause;
+        return new ShardUnavailable(shard, given != null ? given : reason);
+    }
+
+    private Reply read(@Nullable Supplier<byte @Nullable []> localFile) {
+        SqlError failure = sendFailure;
+        if (failure != null) {
+            sendFailure = null;
+            throw failure;
+        }
+        if (parser.isDone() || parser.isInRows()) {
+            throw new IllegalStateException("no result is due from shard " + shard);
+        }
+        while (true) {
+            byte[] payload = receive();
+            switch (parser.accept(payload)) {
+                case OK -> {
+                    return new Reply.Ok(parser.ok());
+                }
+                case COLUMNS -> {
+                    return new Reply.Rows(this, parser.columns());
+                }
+                case ERROR -> throw failure(payload);
+                case LOCAL_INFILE -> sendFile(localFile);
+                default -> {}
+            }
+        }
+    }
+
+    private void sendFile(@Nullable Supplier<byte @Nullable []> chunks) {
+        // Any answer, even an empty or partial file, would let the statement succeed. Only hanging up fails it.
+        if (chunks == null) {
+            throw lose(UNEXPECTED_FILE_REQUEST);
+        }
+        try {
+            for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
+                if (chunk.length > 0) {
+                    channel.write(chunk);
+                }
+            }
+            channel.writeAndFlush(new byte[0]);
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    private byte[] encode(Request request) {
+        List<Parameter> parameters = request.parameters();
+        if (parameters == null) {
+            return Command.encode(Command.QUERY, request.sql());
+        }
+        StatementCache.Statement statement = statements.find(request.sql(), parameters);
+        if (statement == null) {
+            throw ErrorCode.WRONG_ARGUMENTS.error("mysqld_stmt_execute");
+        }
+        return statement.bind(parameters);
+    }
+
+    private void requireIdle() {
+        if (isOpen() && !isIdle()) {
+            throw new IllegalStateException("the last reply of shard " + shard + " is still unread");
+        }
+    }
+
+    private void start(Request request) {
+        if (request.ahead().isEmpty()) {
+            sendCommand(encode(request));
+            return;
+        }
+        parser.expectReply();
+        try {
+            pipeline.write(ComQuery.carrying(request));
+            channel.flush();
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        }
+    }
+
+    private void sendCommand(byte[] payload) {
+        parser.expectReply();
+        try {
+            pipeline.write(payload);
+            channel.flush();
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        }
+    }
+
+    private void transmit(byte[] payload) {
+        try {
+            channel.writeCommand(payload);
+            channel.flush();
+        } catch (ConnectionLost e) {
+            throw lose(e.getMessage());
+        }
+    }
+
+    private byte[] receive() {
+        try {
+            byte[] early = readAhead.poll();
+            return early != null ? early : channel.read();
+        } catch (ConnectionLost | SqlError e) {
+            throw lose(e.getMessage());
+        }
+    }
+}

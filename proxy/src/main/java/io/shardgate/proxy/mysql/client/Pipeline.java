@@ -1,0 +1,195 @@
+package io.shardgate.proxy.mysql.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.shardgate.proxy.mysql.net.PacketChannel;
+import io.shardgate.proxy.mysql.protocol.Command;
+import io.shardgate.proxy.mysql.protocol.ErrPacket;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.ServerStatus;
+import java.util.Deque;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds commands that a connection's owner doesn't see: pings, switches of the multi-statement option, and the later
+ * {@link ComQuery queries} of a request. For that it follows the replies on the event loop, ahead of their reader. The owner
+ * calls {@code write} and {@code expect} methods, while no reply is due; all else runs on the loop.
+ */
+final class Pipeline {
+    private static final byte[] PING = {Command.PING};
+    private static final byte[] MULTI_STATEMENTS_ON = {Command.SET_OPTION, 0, 0};
+    private static final byte[] MULTI_STATEMENTS_OFF = {Command.SET_OPTION, 1, 0};
+    private static final int END_HEADER = 0xFE;
+    private static final int LOCAL_INFILE_HEADER = 0xFB;
+    private static final int MIN_AMBIGUOUS_ROW_BYTES = 0xFFFFFF;
+    private static final int OLD_EOF_BYTES = 5;
+
+    private final PacketChannel channel;
+    private final Consumer<String> hangUp;
+
+    /** Set before the owner writes, so a ping that finds it IDLE is ahead of the owner's command. */
+    private volatile State state = State.IDLE;
+
+    private volatile boolean optionReplyDue;
+    private volatile @Nullable Deque<ComQuery> unsent;
+    private boolean multiStatements;
+    private int pingRepliesDue;
+    private volatile int commands;
+
+    private enum State {
+        IDLE,
+        FIRST_RESULT,
+        ROWS,
+        NEXT_RESULT,
+        DESCRIPTION
+    }
+
+    Pipeline(PacketChannel channel, Consumer<String> hangUp) {
+        this.channel = channel;
+        this.hangUp = hangUp;
+    }
+
+    /** Any command with an ordinary reply. A query then can't run more than one statement. */
+    void write(byte[] command) {
+        expect(State.FIRST_RESULT);
+        if (command[0] == Command.QUERY && switchTo(false)) {
+            channel.writeCommand(MULTI_STATEMENTS_OFF);
+        }
+        channel.writeCommand(command);
+    }
+
+    /** Each of the later ones is sent when the one before it has succeeded. */
+    void write(Deque<ComQuery> queries) {
+        ComQuery first = queries.remove();
+        unsent = queries.isEmpty() ? null : queries;
+        expect(State.FIRST_RESULT);
+        if (switchTo(first.joined())) {
+            channel.writeCommand(option());
+        }
+        channel.writeCommand(first.payload());
+    }
+
+    /** The reply to a prepare has its own form, so its reader says when it has ended. */
+    void expectDescription() {
+        expect(State.DESCRIPTION);
+    }
+
+    void expectNothing() {
+        state = State.IDLE;
+    }
+
+    /** Changes whenever the owner sends a command. */
+    int commands() {
+        return commands;
+    }
+
+    boolean awaitsServer() {
+        return state != State.IDLE || pingRepliesDue > 0;
+    }
+
+    /**
+     * Not while the server may still ask for a file, which the ping would become part of. Once rows have begun, the
+     * server may have finished long before their slow reader has.
+     */
+    boolean tryPing() {
+        State now = state;
+        boolean pings = now == State.ROWS || (now == State.IDLE && (pingRepliesDue == 0 || !channel.isReading()));
+        if (pings) {
+            pingRepliesDue++;
+            channel.interject(PING);
+        }
+        return pings;
+    }
+
+    /** Whether the packet is for the owner. */
+    boolean passes(byte[] payload) {
+        State now = state;
+        if (payload.length == 0) {
+            return true;
+        }
+        if (now != State.ROWS && now != State.NEXT_RESULT && (pingRepliesDue > 0 || optionReplyDue)) {
+            takeOwnReply(payload);
+            return false;
+        }
+        if (now != State.IDLE && now != State.DESCRIPTION) {
+            follow(payload, now);
+        }
+        return true;
+    }
+
+    private void takeOwnReply(byte[] payload) {
+        if (pingRepliesDue > 0) {
+            pingRepliesDue--;
+        } else {
+            optionReplyDue = false;
+        }
+        if (ErrPacket.matches(payload)) {
+            hangUp.accept(new String(ErrPacket.decode(payload).message(), UTF_8));
+        }
+    }
+
+    private void follow(byte[] payload, State now) {
+        int header = payload[0] & 0xFF;
+        if (ErrPacket.matches(payload)) {
+            unsent = null;
+            state = State.IDLE;
+        } else if (now == State.ROWS
+                ? header == END_HEADER && payload.length < MIN_AMBIGUOUS_ROW_BYTES
+                : header == OkPacket.HEADER) {
+            resultEnded(payload);
+        } else if (now != State.ROWS) {
+            state = header == LOCAL_INFILE_HEADER ? State.NEXT_RESULT : State.ROWS;
+        }
+    }
+
+    private void resultEnded(byte[] end) {
+        int status = end.length == OLD_EOF_BYTES ? 3 : afterNumber(end, afterNumber(end, 1));
+        Deque<ComQuery> queries = unsent;
+        if ((end[status] & ServerStatus.MORE_RESULTS) != 0) {
+            state = State.NEXT_RESULT;
+        } else if (queries == null) {
+            state = State.IDLE;
+        } else {
+            end[status] |= ServerStatus.MORE_RESULTS;
+            ComQuery next = queries.remove();
+            unsent = queries.isEmpty() ? null : queries;
+            state = State.FIRST_RESULT;
+            if (switchTo(next.joined())) {
+                channel.interject(option());
+            }
+            channel.interject(next.payload());
+        }
+    }
+
+    /** Steps over a length-encoded integer. */
+    private static int afterNumber(byte[] payload, int position) {
+        return position
+                + switch (payload[position] & 0xFF) {
+                    case 0xFC -> 3;
+                    case 0xFD -> 4;
+                    case 0xFE -> 9;
+                    default -> 1;
+                };
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the owner writes it.
+    private void expect(State next) {
+        commands++;
+        state = next;
+    }
+
+    /** Whether the option must be sent. */
+    private boolean switchTo(boolean wanted) {
+        if (multiStatements == wanted) {
+            return false;
+        }
+        multiStatements = wanted;
+        optionReplyDue = true;
+        return true;
+    }
+
+    private byte[] option() {
+        return multiStatements ? MULTI_STATEMENTS_ON : MULTI_STATEMENTS_OFF;
+    }
+}

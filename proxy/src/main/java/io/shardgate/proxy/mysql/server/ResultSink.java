@@ -1,0 +1,37 @@
+package io.shardgate.proxy.mysql.server;
+
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.routing.error.SqlError;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a command's results: each is {@link #ok}, or {@link #columns}, rows and {@link #end}. Another must follow
+ * exactly when the status has MORE_RESULTS, and {@link #error} ends them all. On a virtual thread, writes block while
+ * the client is slow and throw {@link ConnectionLost} once it is gone. The end of the command flushes.
+ */
+public interface ResultSink {
+    void columns(List<ColumnDefinition> columns);
+
+    void row(byte[] row);
+
+    void end(OkPacket end);
+
+    void ok(OkPacket ok);
+
+    void error(SqlError error);
+
+    void flush();
+
+    boolean isWritable();
+
+    /** On the event loop: runs the action as soon as the client has caught up or is gone. */
+    void whenWritable(Runnable action);
+
+    /**
+     * On a virtual thread: asks the client for a file. The supplier blocks for each chunk, and gives null at the end.
+     */
+    Supplier<byte @Nullable []> requestLocalFile(byte[] name);
+}

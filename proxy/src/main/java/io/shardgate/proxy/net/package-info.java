@@ -1,5 +1,0 @@
-/** Sockets that carry MySQL packets, usable both from an event loop and from virtual threads. */
-@NullMarked
-package io.shardgate.proxy.net;
-
-import org.jspecify.annotations.NullMarked;

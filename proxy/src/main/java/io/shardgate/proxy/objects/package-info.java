@@ -1,5 +1,0 @@
-/** Statements about what keyspaces hold besides rows: stored programs, defaults, and the upkeep of tables. */
-@NullMarked
-package io.shardgate.proxy.objects;
-
-import org.jspecify.annotations.NullMarked;

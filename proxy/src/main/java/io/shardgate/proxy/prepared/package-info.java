@@ -1,5 +1,0 @@
-/** Prepared statements, of the protocol and of SQL's PREPARE. */
-@NullMarked
-package io.shardgate.proxy.prepared;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Finishes the commits that a crash or a lost connection left half done. */
-@NullMarked
-package io.shardgate.proxy.recovery;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,41 @@
+package io.shardgate.proxy.session.state;
+
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The conditions that a statement raised. {@code count} can exceed those kept, as in MySQL. */
+public record Diagnostics(List<Warning> warnings, int count) {
+    public static final Diagnostics NONE = new Diagnostics(List.of(), 0);
+
+    /** MySQL's default max_error_count. */
+    private static final int MOST_KEPT = 1024;
+
+    public static Diagnostics of(List<Warning> warnings) {
+        return new Diagnostics(warnings, warnings.size());
+    }
+
+    public Diagnostics plus(Diagnostics more) {
+        return new Diagnostics(
+                Stream.concat(warnings.stream(), more.warnings.stream())
+                        .limit(MOST_KEPT)
+                        .toList(),
+                count + more.count);
+    }
+
+    /** Still counts them all. */
+    Diagnostics keeping(int most) {
+        return new Diagnostics(warnings.stream().limit(most).toList(), count);
+    }
+
+    public Diagnostics without(Predicate<Warning> unwanted) {
+        List<Warning> kept = warnings.stream().filter(unwanted.negate()).toList();
+        return new Diagnostics(kept, count - (warnings.size() - kept.size()));
+    }
+
+    public List<Warning> errors() {
+        return warnings.stream()
+                .filter(warning -> warning.level().equals(Warning.ERROR))
+                .toList();
+    }
+}

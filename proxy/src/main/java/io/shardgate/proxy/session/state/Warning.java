@@ -1,0 +1,28 @@
+package io.shardgate.proxy.session.state;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.shardgate.proxy.mysql.protocol.ErrPacket;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.sql.lexer.MysqlCharset;
+
+/** A line of SHOW WARNINGS. {@code message} has one character for each byte, in the client's character set. */
+public record Warning(String level, int code, String message) {
+    public static final String ERROR = "Error";
+    public static final String WARNING = "Warning";
+    public static final String NOTE = "Note";
+    private static final int DEPRECATED = 1287;
+    private static final int UTF8MB3_COLLATION = 3778;
+
+    public static Warning of(String level, SqlError condition, MysqlCharset charset) {
+        return new Warning(
+                level,
+                condition.code(),
+                new String(ErrPacket.of(condition, charset).message(), ISO_8859_1));
+    }
+
+    /** Whether it says that utf8mb3, or one of its collations, is deprecated. */
+    public boolean deprecatesUtf8mb3() {
+        return (code == DEPRECATED && message.contains("utf8mb3")) || code == UTF8MB3_COLLATION;
+    }
+}

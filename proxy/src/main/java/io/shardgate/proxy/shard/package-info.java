@@ -1,5 +1,0 @@
-/** Pooled connections to shards, made to look to each client like its own. */
-@NullMarked
-package io.shardgate.proxy.shard;
-
-import org.jspecify.annotations.NullMarked;

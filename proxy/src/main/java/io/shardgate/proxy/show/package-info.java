@@ -1,5 +1,0 @@
-/** SHOW and DESCRIBE, which tell of keyspaces and of the proxy. */
-@NullMarked
-package io.shardgate.proxy.show;
-
-import org.jspecify.annotations.NullMarked;

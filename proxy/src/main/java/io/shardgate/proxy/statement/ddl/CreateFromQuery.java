@@ -1,0 +1,73 @@
+package io.shardgate.proxy.statement.ddl;
+
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.ResultStream;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.dispatch.DataStatements;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.planner.ddl.Ddl;
+import io.shardgate.routing.planner.ddl.TableFromQuery;
+import io.shardgate.routing.sql.lexer.MysqlCharset;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.TableName;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** CREATE TABLE .. SELECT: MySQL derives the definition, and the rows go where an INSERT .. SELECT puts them. */
+final class CreateFromQuery {
+    private static final int TABLE_EXISTS = 1050;
+
+    private CreateFromQuery() {}
+
+    static OkPacket run(StatementContext context, Ddl ddl) {
+        TableFromQuery plan = Planning.withFreshTables(
+                context.services(), () -> TableFromQuery.plan(ddl, context.tokens(), context.planningContext()));
+        TableName table = plan.table().table().name();
+        Keyspace keyspace = plan.table().keyspace();
+        String name = SqlTemplate.quote(table.name());
+        ControlPlane control = context.services().control();
+        DerivedDefinition definition =
+                DerivedDefinition.ofQuery(context, plan, context.transactions().borrow(plan.shard()));
+        if (control.schema().refresh(table.keyspace(), List.of(table.name())).table(table) != null) {
+            return definition.create(context.answer(), Definitions::run);
+        }
+        if (context.session().temporaryTables().containsKey(table)) {
+            throw ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT of a table that a temporary table would hide");
+        }
+        SqlTemplate insert = SqlTemplate.of(
+                "%s INTO %s.%s (%s)"
+                        .formatted(plan.verb(), SqlTemplate.quote(table.keyspace()), name, columns(context, plan)),
+                plan.query());
+        try {
+            definition.create(new ResultStream(null, null), Definitions::run);
+            OkPacket end = DataStatements.run(context.derive(insert, context.answer()));
+            context.transactions().commit();
+            return end;
+        } catch (RuntimeException e) {
+            context.transactions().rollback();
+            // A table that another session has just created is not ours to drop.
+            if (!(e instanceof SqlError error && error.code() == TABLE_EXISTS)) {
+                OwnStatements.define(context, keyspace, "DROP TABLE IF EXISTS " + name, new ResultStream(null, null));
+            }
+            throw e;
+        }
+    }
+
+    private static String columns(StatementContext context, TableFromQuery plan) {
+        MysqlCharset charset = context.session().resultCharset();
+        return context
+                .transactions()
+                .borrow(plan.shard())
+                .describe(context.rendering()
+                        .render(plan.shardQuery(), plan.shard())
+                        .text())
+                .columns()
+                .stream()
+                .map(column -> SqlTemplate.quote(charset.decode(column.name(), 0, column.name().length)))
+                .collect(Collectors.joining(", "));
+    }
+}

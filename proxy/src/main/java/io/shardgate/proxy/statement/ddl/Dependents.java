@@ -1,0 +1,180 @@
+package io.shardgate.proxy.statement.ddl;
+
+import io.shardgate.proxy.cluster.sidecar.LookupStates;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.routing.planner.ddl.Ddl;
+import io.shardgate.routing.planner.ddl.DdlPlan;
+import io.shardgate.routing.planner.ddl.TableChange;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.KeyspaceLookup;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import java.math.BigInteger;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Keeps id counters, sequences and lookup vindexes in step with a schema change. */
+final class Dependents {
+    private static final Set<Ddl.Kind> EMPTYING = Set.of(Ddl.Kind.TRUNCATE_TABLE, Ddl.Kind.DROP_TABLE);
+
+    private final StatementContext context;
+    private final Services services;
+    private final Ddl ddl;
+    private final DdlPlan plan;
+    private final SchemaChange change;
+    private final Set<TableName> touched;
+
+    /** Whether it is CREATE TABLE IF NOT EXISTS of a table that all its shards have. */
+    private final boolean changesNothing;
+
+    /** The next id of each renamed table, by its new name. */
+    private final Map<TableName, BigInteger> nextIds = new HashMap<>();
+
+    private final Set<KeyspaceLookup> spoiled = new HashSet<>();
+
+    Dependents(StatementContext context, Ddl ddl, DdlPlan plan, SchemaChange change) {
+        this.context = context;
+        this.services = context.services();
+        this.ddl = ddl;
+        this.plan = plan;
+        this.change = change;
+        this.touched = plan.tables().stream().map(Table::name).collect(Collectors.toSet());
+        this.changesNothing =
+                ddl.kind() == Ddl.Kind.CREATE_TABLE && context.tokens().is(2, "IF") && change.findsTableEverywhere();
+    }
+
+    /** Does first whatever must not be left undone, should the change stop midway. */
+    void prepare(Optional<TableChange> judged) {
+        for (DdlPlan.Rename rename : plan.renames()) {
+            stored(rename.from().name())
+                    .filter(table -> table.generatedIdColumn().isPresent())
+                    .map(services.ids()::firstFree)
+                    .ifPresent(next -> {
+                        services.control().counters().raise(rename.to().name(), next);
+                        if (!ddl.mentionsAutoIncrement()) {
+                            nextIds.put(rename.to().name(), next);
+                        }
+                    });
+        }
+        for (KeyspaceLookup lookup : lookups()) {
+            if (spoils(lookup, judged)) {
+                spoiled.add(lookup);
+                if (!plan.renames().isEmpty() || isInUse(lookup)) {
+                    services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
+                }
+            }
+        }
+    }
+
+    /** Whether the lookup may lack entries afterwards. */
+    private boolean spoils(KeyspaceLookup lookup, Optional<TableChange> judged) {
+        LookupVindex vindex = lookup.vindex();
+        if (!plan.renames().isEmpty()) {
+            return true;
+        }
+        if (!touched.contains(vindex.table())) {
+            // A column that is added with a value has no entries.
+            return judged.filter(table -> table.before() != null
+                            && table.after().table().use(vindex).columns().stream()
+                                    .anyMatch(column -> !table.keeps(column)))
+                    .isPresent();
+        }
+        return switch (ddl.kind()) {
+            case ALTER_TABLE ->
+                ddl.dropsRows()
+                        || judged.filter(table -> table.keeps(vindex.to())
+                                        && vindex.from().stream().allMatch(table::keeps))
+                                .isEmpty();
+            case CREATE_TABLE -> stored(vindex.table()).isEmpty();
+            default -> true;
+        };
+    }
+
+    void follow() {
+        if (changesNothing) {
+            return;
+        }
+        boolean restartsIds = ddl.kind() != Ddl.Kind.ALTER_TABLE
+                || ddl.mentionsAutoIncrement()
+                || !plan.renames().isEmpty();
+        for (Table table : plan.tables()) {
+            services.ids().forgetSequence(table.name());
+            // A table that is dropped starts again when it is next created or renamed to.
+            if (restartsIds
+                    && stored(table.name())
+                            .flatMap(StoredTable::generatedIdColumn)
+                            .isPresent()) {
+                services.ids().restart(table.name());
+                Optional.ofNullable(nextIds.get(table.name()))
+                        .ifPresent(next -> services.control().counters().raise(table.name(), next));
+            }
+        }
+        for (KeyspaceLookup lookup : lookups()) {
+            if (!isInUse(lookup)) {
+                startAfresh(lookup);
+            } else if (spoiled.contains(lookup)) {
+                services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
+            }
+        }
+    }
+
+    /** No row needs an entry, so the lookup is complete. */
+    private void startAfresh(KeyspaceLookup lookup) {
+        LookupStates states = services.control().lookups();
+        LookupVindex vindex = lookup.vindex();
+        Optional<StoredTable> backing = stored(vindex.table());
+        boolean emptiesOwner = EMPTYING.contains(ddl.kind())
+                && plan.targets().stream()
+                        .anyMatch(table -> table.columnVindexes().stream()
+                                .anyMatch(use -> use.owned() && use.vindex().equals(vindex)));
+        if (emptiesOwner
+                && backing.isPresent()
+                && services.catalog()
+                                .vschema()
+                                .lookups()
+                                .filter(other -> other.vindex().table().equals(vindex.table()))
+                                .count()
+                        == 1) {
+            states.write(lookup.keyspace(), vindex, LookupStates.State.NEW);
+            OwnStatements.onEveryShard(
+                    context,
+                    backing.get(),
+                    "TRUNCATE TABLE " + SqlTemplate.quote(vindex.table().name()));
+            if (ddl.kind() == Ddl.Kind.TRUNCATE_TABLE) {
+                // A row written between the two has just lost its entry.
+                change.repeat();
+            }
+        }
+        states.write(lookup.keyspace(), vindex, LookupStates.State.COMPLETE);
+    }
+
+    private boolean isInUse(KeyspaceLookup lookup) {
+        return lookup.users().stream()
+                .anyMatch(user -> OwnStatements.hasRows(
+                        context, user.name(), lookup.keyspace().shards(), "TRUE"));
+    }
+
+    /** Those that the change touches, by their own table or by one that uses them. */
+    private List<KeyspaceLookup> lookups() {
+        return services.catalog()
+                .vschema()
+                .lookups()
+                .filter(lookup -> touched.contains(lookup.vindex().table())
+                        || lookup.users().stream().map(Table::name).anyMatch(touched::contains))
+                .toList();
+    }
+
+    private Optional<StoredTable> stored(TableName name) {
+        Catalog catalog = services.catalog();
+        return Optional.ofNullable(catalog.table(name)).map(schema -> StoredTable.of(name, catalog));
+    }
+}

@@ -1,0 +1,71 @@
+package io.shardgate.proxy.statement.ddl;
+
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.schema.ScratchTable;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.planner.ddl.Ddl;
+import io.shardgate.routing.planner.ddl.DdlPlan;
+import io.shardgate.routing.planner.ddl.DdlPlanner;
+import io.shardgate.routing.planner.ddl.TableChange;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import java.util.Optional;
+
+/** Has MySQL show what a definition does, by running it on an empty scratch table. */
+final class DryRun {
+    private DryRun() {}
+
+    /** Empty where there is nothing to judge, or the real statement will say that the table is or isn't there. */
+    static Optional<TableChange> of(StatementContext context, Ddl ddl, DdlPlan plan, Shard shard) {
+        SqlTemplate sql = plan.rehearsal();
+        if (sql == null) {
+            return Optional.empty();
+        }
+        Table table = plan.targets().getFirst();
+        ControlPlane control = context.services().control();
+        TableSchema before = control.schema().readFrom(shard, table.name());
+        if (ddl.kind() == Ddl.Kind.CREATE_TABLE ? before != null : before == null || before.isView()) {
+            return Optional.empty();
+        }
+        ShardConnection connection = context.transactions().borrow(shard);
+        try (ScratchTable scratch = control.scratchTable(shard)) {
+            if (before != null) {
+                scratch.copy(table.name().name());
+            }
+            run(context, connection, sql, table.name());
+            return Optional.of(new TableChange(
+                    before == null ? null : new StoredTable(plan.keyspace(), table, before),
+                    new StoredTable(plan.keyspace(), table, scratch.read(table.name())),
+                    ddl.columnMoves()));
+        }
+    }
+
+    /** Returns its warnings. A mistake in the statement is reported as MySQL would for the real table. */
+    static Diagnostics run(StatementContext context, ShardConnection connection, SqlTemplate sql, TableName table) {
+        connection.use(context.session().settings().with("foreign_key_checks", "0"));
+        connection.send(
+                context.tokens().parameterCount() == 0
+                        ? context.textRequest(sql, connection.shard())
+                        : context.request(sql, connection.shard()));
+        try {
+            return connection.diagnostics(connection.read().drain());
+        } catch (ServerError e) {
+            throw new SqlError(
+                    e.code(),
+                    e.sqlState(),
+                    e.getMessage()
+                            .replace(DdlPlanner.SCRATCH, SqlTemplate.quote(table.name()))
+                            .replace(Topology.OWN_DATABASE + "." + DdlPlanner.SCRATCH_NAME, table.toString())
+                            .replace(DdlPlanner.SCRATCH_NAME, table.name()));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.shardgate.proxy.statement.ddl;
+
+import io.shardgate.proxy.execution.ResultStream;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.util.List;
+import java.util.function.Function;
+
+/** The statements that the proxy itself needs around a schema change. */
+final class OwnStatements {
+    private OwnStatements() {}
+
+    /** A connection on which names mean stored tables, whatever temporary ones the session has. */
+    static ShardConnection connect(StatementContext context, Shard shard) {
+        return context.session().temporaryTables().isEmpty()
+                ? context.transactions().borrow(shard)
+                : context.transactions().probe(shard).use(context.session().settings());
+    }
+
+    static boolean hasRows(StatementContext context, TableName table, List<Shard> shards, String condition) {
+        String sql = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(SqlTemplate.quote(table.name()), condition);
+        return shards.stream().anyMatch(shard -> {
+            try {
+                return !connect(context, shard).query(sql).isEmpty();
+            } catch (ServerError e) {
+                if (e.code() != ErrorCode.NO_SUCH_TABLE.number()) {
+                    throw e;
+                }
+                return false;
+            }
+        });
+    }
+
+    static void onEveryShard(StatementContext context, StoredTable table, String sql) {
+        List<ShardConnection> connections =
+                table.shards().stream().map(shard -> connect(context, shard)).toList();
+        connections.forEach(connection -> connection.send(sql));
+        connections.forEach(connection -> connection.read().drain());
+    }
+
+    /** Runs text that MySQL wrote, or that holds such text, in UTF-8 and with the default quoting rules. */
+    static OkPacket run(
+            StatementContext outer,
+            Keyspace keyspace,
+            String sql,
+            ResultStream answer,
+            Function<StatementContext, OkPacket> runner) {
+        SessionState session = outer.session();
+        Settings settings = session.settings();
+        String mode = session.sqlMode().replaceAll("\\b(ANSI|ANSI_QUOTES|NO_BACKSLASH_ESCAPES)\\b,?", "");
+        session.setSettings(
+                settings.withNames("utf8mb4", "utf8mb4_0900_ai_ci").with(Settings.SQL_MODE, Settings.quote(mode)));
+        try {
+            StatementContext.Input input =
+                    new StatementContext.Input(Lexer.lex(sql, session.dialect()), keyspace.name(), null);
+            return runner.apply(new StatementContext(outer.services(), session, outer.transactions(), input, answer));
+        } finally {
+            session.setSettings(settings);
+        }
+    }
+
+    static OkPacket define(StatementContext outer, Keyspace keyspace, String sql, ResultStream answer) {
+        return run(outer, keyspace, sql, answer, Definitions::run);
+    }
+}

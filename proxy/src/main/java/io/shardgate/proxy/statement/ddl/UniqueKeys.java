@@ -1,0 +1,86 @@
+package io.shardgate.proxy.statement.ddl;
+
+import io.shardgate.proxy.execution.ResultStream;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.dispatch.DataStatements;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.planner.ddl.TableChange;
+import io.shardgate.routing.planner.ddl.UniqueKeyChecks;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a table's rows against the unique keys that a change adds, as no shard sees another's duplicates. */
+final class UniqueKeys {
+    private final StatementContext context;
+    private final @Nullable StoredTable table;
+    private final List<UniqueKeyChecks.Check> checks;
+    private final boolean resumes;
+
+    UniqueKeys(StatementContext context, Optional<TableChange> judged, SchemaChange change) {
+        this.context = context;
+        this.table = judged.map(TableChange::after).orElse(null);
+        this.checks = judged.map(UniqueKeyChecks::of).orElse(List.of());
+        this.resumes = change.resumes();
+    }
+
+    void checkBefore() {
+        if (table == null
+                || checks.isEmpty()
+                || resumes
+                || !OwnStatements.hasRows(context, table.name(), table.shards(), "TRUE")) {
+            return;
+        }
+        for (UniqueKeyChecks.Check check : checks) {
+            if (check.before() == null) {
+                throw ErrorCode.DEFINITION_REFUSED.error(
+                        table.name(),
+                        "unique key %s spans shards, and the values that this gives its columns can't be checked beforehand. Change the columns without the key, then add it"
+                                .formatted(check.index().name()));
+            }
+            duplicate(table, check, check.before()).ifPresent(error -> {
+                throw error;
+            });
+        }
+    }
+
+    /** Writes went on while the key was built. One that they broke is taken back, as a false key is worse than none. */
+    void checkAfter() {
+        if (table == null || context.services().catalog().table(table.name()) == null) {
+            return;
+        }
+        if (!checks.isEmpty()) {
+            // They let duplicates in until they know of the key.
+            context.services().control().awaitOtherProxies(table.keyspace());
+        }
+        for (UniqueKeyChecks.Check check : checks) {
+            duplicate(table, check, check.after()).ifPresent(error -> {
+                if (check.added()) {
+                    String drop = "DROP INDEX %s ON %s"
+                            .formatted(
+                                    SqlTemplate.quote(check.index().name()),
+                                    SqlTemplate.quote(table.name().name()));
+                    OwnStatements.define(context, table.keyspace(), drop, new ResultStream(null, null));
+                }
+                throw error;
+            });
+        }
+    }
+
+    private Optional<SqlError> duplicate(StoredTable table, UniqueKeyChecks.Check check, String query) {
+        FirstRow found = new FirstRow();
+        try {
+            OwnStatements.run(context, table.keyspace(), query, new ResultStream(found, null), DataStatements::run);
+        } finally {
+            // Its metadata locks would stand in the change's way.
+            context.transactions().rollback();
+        }
+        return found.cells()
+                .map(cells -> ErrorCode.DUPLICATE_ENTRY.error(
+                        String.join("-", cells),
+                        table.name().name() + "." + check.index().name()));
+    }
+}

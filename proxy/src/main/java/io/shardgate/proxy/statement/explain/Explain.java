@@ -1,0 +1,78 @@
+package io.shardgate.proxy.statement.explain;
+
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.ResultStream;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.Trace;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.planner.statement.Statement;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** EXPLAIN: MySQL's own plan where one shard's tells the story, and else the proxy's. */
+public final class Explain {
+    private Explain() {}
+
+    public static OkPacket run(StatementContext outer, Statement.Explain explain, LockingQueryRunner queries) {
+        Tokens tokens = outer.tokens();
+        Trace trace = new Trace();
+        StatementContext inner = outer.derive(
+                SqlTemplate.of(new SqlTemplate.Slice(new Span(explain.from(), tokens.count()))),
+                new ResultStream(null, trace));
+        Planning.Planned planned = Planning.plan(inner);
+        Plan.Routed routed = planned.routed();
+        if (explain.analyze()
+                && (routed.effects().access() == Effects.Access.WRITE
+                        || routed.effects().leavesState()
+                        || routed.accessed().namedLocks())) {
+            throw ErrorCode.UNSUPPORTED.error("EXPLAIN ANALYZE of a statement that changes something");
+        }
+        boolean sameOnEachShard = !explain.analyze() && planned.multiShard() instanceof MultiShardPlan.Scatter;
+        Shard shard = sameOnEachShard ? routed.describedOn() : planned.shard();
+        if (shard == null) {
+            if (explain.analyze()) {
+                queries.run(planned);
+            }
+            return Vexplain.sendPlan(outer, planned, trace);
+        }
+        queries.tableLocks().admit(routed.accessed().uses());
+        Supplier<OkPacket> question = () -> ask(outer, explain, planned, shard);
+        // While it plans, MySQL evaluates constant subqueries and deterministic functions.
+        return routed.accessed().touchesSession()
+                        || routed.accessed().namedLocks()
+                        || routed.effects().leavesState()
+                ? queries.hiddenState().follow(outer, List.of(shard), question)
+                : question.get();
+    }
+
+    private static OkPacket ask(
+            StatementContext outer, Statement.Explain explain, Planning.Planned planned, Shard shard) {
+        Tokens tokens = outer.tokens();
+        Plan.Routed routed = planned.routed();
+        ShardConnection connection = explain.analyze()
+                ? outer.transactions()
+                        .open(List.of(shard), routed.effects().access())
+                        .getFirst()
+                : outer.transactions().borrow(shard);
+        connection.send(planned.context().request(SqlTemplate.of(tokens.text(0, explain.from()), routed.sql()), shard));
+        Reply.Rows rows = connection.readRows();
+        outer.answer().columns(rows.columns());
+        rows.forEach(
+                outer.binary(),
+                cells -> outer.answer().row(Row.of(connection.names().cells(cells), rows.columns(), outer.binary())));
+        outer.answer().raise(connection.diagnostics(rows.end()));
+        return rows.end();
+    }
+}

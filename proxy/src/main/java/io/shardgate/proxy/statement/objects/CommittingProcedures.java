@@ -1,0 +1,58 @@
+package io.shardgate.proxy.statement.objects;
+
+import io.shardgate.proxy.execution.infoschema.ShardText;
+import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.planner.statement.ProcedureText;
+import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** The procedures of a shard that may commit, themselves or through those that they call. */
+final class CommittingProcedures {
+    private static final int NO_SUCH_PROCEDURE = 1305;
+
+    private final ShardConnection connection;
+    private final String database;
+    private final Set<String> seen = new HashSet<>();
+
+    CommittingProcedures(ShardConnection connection, String database) {
+        this.database = database;
+        this.connection = connection;
+    }
+
+    /** One that can't be read counts too. */
+    boolean include(String name) {
+        if (!seen.add(name)) {
+            return false;
+        }
+        Map<String, String> shown;
+        try {
+            shown = ShardText.query(connection, "SHOW CREATE PROCEDURE " + SqlTemplate.quote(name))
+                    .getFirst();
+        } catch (ServerError e) {
+            if (e.code() == NO_SUCH_PROCEDURE) {
+                return false;
+            }
+            throw e;
+        }
+        return read(shown)
+                .map(text -> text.mayCommit() || text.callees().stream().anyMatch(this::include))
+                .orElse(true);
+    }
+
+    private Optional<ProcedureText> read(Map<String, String> shown) {
+        Dialect dialect = Dialect.DEFAULT.withSqlMode(ShardText.cell(shown, "SQL_MODE"));
+        try {
+            return Optional.ofNullable(shown.get("CREATE PROCEDURE"))
+                    .map(sql -> ProcedureText.read(Lexer.lex(sql, dialect), database));
+        } catch (SqlError unreadable) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package io.shardgate.proxy.statement.objects;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.execution.OwnResult;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.planner.statement.ObjectStatement;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** ANALYZE, CHECK, CHECKSUM, OPTIMIZE and REPAIR, on every shard that holds a table, with one report for all. */
+public final class TableMaintenance {
+    private final StatementContext statementContext;
+    private final ObjectStatement.Maintenance statement;
+    private List<ColumnDefinition> columns = List.of();
+
+    private TableMaintenance(StatementContext statementContext, ObjectStatement.Maintenance statement) {
+        this.statementContext = statementContext;
+        this.statement = statement;
+    }
+
+    public static OkPacket run(StatementContext context, ObjectStatement.Maintenance statement) {
+        TableMaintenance maintenance = new TableMaintenance(context, statement);
+        if (!context.tokens().is(0, "CHECKSUM")) {
+            context.transactions().commit();
+        }
+        List<byte[] @Nullable []> rows = new ArrayList<>();
+        statement.tables().forEach(table -> rows.addAll(maintenance.report(table)));
+        OwnResult result = new OwnResult(context, maintenance.columns);
+        rows.forEach(result::row);
+        return StatementContext.DONE;
+    }
+
+    private List<byte[] @Nullable []> report(QualifiedName name) {
+        PlanningContext context = statementContext.planningContext();
+        Resolution.Found found = StoredTable.locate(name, context.catalog(), context.keyspace());
+        Table table = found.table();
+        SqlTemplate sql = SqlTemplate.of(
+                new SqlTemplate.Slice(statement.head()),
+                SqlTemplate.quote(table.name().name()),
+                new SqlTemplate.Slice(statement.options()));
+        List<Shard> shards = StoredTable.shardsOf(found.keyspace(), table);
+        boolean checksum = statementContext.tokens().is(0, "CHECKSUM");
+        List<ShardConnection> connections = checksum
+                ? statementContext
+                        .transactions()
+                        .open(table.kind() == Table.Kind.SHARDED ? shards : shards.subList(0, 1), Effects.Access.READ)
+                : shards.stream().map(statementContext.transactions()::borrow).toList();
+        connections.forEach(connection -> connection.send(statementContext.textRequest(sql, connection.shard())));
+        List<byte[] @Nullable []> rows = new ArrayList<>();
+        connections.forEach(connection -> rows.addAll(read(connection)));
+        if (statementContext.tokens().is(0, "ANALYZE")
+                && !context.catalog().temporary().contains(table.name())) {
+            statementContext.services().statistics().refresh(table.name());
+        }
+        return checksum ? List.<byte[] @Nullable []>of(sum(rows)) : distinct(rows);
+    }
+
+    private List<byte[] @Nullable []> read(ShardConnection connection) {
+        Reply.Rows reply = connection.readRows();
+        columns = reply.columns();
+        List<byte[] @Nullable []> rows = new ArrayList<>();
+        reply.forEach(false, cells -> rows.add(connection.names().cells(cells)));
+        return rows;
+    }
+
+    /** MySQL's checksum is the sum of its rows' own, in 32 bits, so the shards' add up. */
+    private static byte[] @Nullable [] sum(List<byte[] @Nullable []> rows) {
+        int total = 0;
+        for (byte[] @Nullable [] row : rows) {
+            if (row[1] == null) {
+                return row;
+            }
+            total += Integer.parseUnsignedInt(Row.ascii(row[1]));
+        }
+        return new byte[][] {rows.getFirst()[0], Integer.toUnsignedString(total).getBytes(US_ASCII)};
+    }
+
+    /** Clients take a table's last row for its verdict, so one shard's OK must not follow another's complaint. */
+    private static List<byte[] @Nullable []> distinct(List<byte[] @Nullable []> rows) {
+        Map<String, byte[] @Nullable []> unique = new LinkedHashMap<>();
+        rows.forEach(row -> unique.putIfAbsent(text(row[2]) + " " + text(row[3]), row));
+        if (unique.keySet().stream()
+                .anyMatch(
+                        line -> line.startsWith("error") || (line.startsWith("status") && !line.equals("status OK")))) {
+            unique.remove("status OK");
+        }
+        return List.copyOf(unique.values());
+    }
+
+    private static String text(byte @Nullable [] cell) {
+        return cell == null ? "" : new String(cell, ISO_8859_1);
+    }
+}

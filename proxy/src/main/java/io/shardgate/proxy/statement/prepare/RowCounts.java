@@ -1,0 +1,60 @@
+package io.shardgate.proxy.statement.prepare;
+
+import io.shardgate.proxy.mysql.protocol.FieldType;
+import io.shardgate.proxy.mysql.protocol.Parameter;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import java.util.List;
+import java.util.Set;
+
+/** The parameters that count rows. EXECUTE wants integers for them, while the binary protocol converts any value. */
+final class RowCounts {
+    private static final Set<String> COUNT_SECOND = Set.of("LAG", "LEAD", "NTH_VALUE");
+
+    private RowCounts() {}
+
+    static void requireIntegers(Tokens tokens, List<Parameter> parameters) {
+        for (int index = 0; index < tokens.count(); index++) {
+            if (tokens.kind(index) == TokenKind.PARAMETER) {
+                Parameter parameter = parameters.get(tokens.parametersBefore(index));
+                if (parameter.value() != null
+                        && !FieldType.isInteger(parameter.type())
+                        && (isOfLimit(tokens, index) || isOfWindow(tokens, index))) {
+                    throw ErrorCode.WRONG_ARGUMENTS.error("EXECUTE");
+                }
+                if (isOfLimit(tokens, index) && isNegative(parameter)) {
+                    throw ErrorCode.NEGATIVE_ROW_COUNT.error();
+                }
+            }
+        }
+    }
+
+    /** Integers are little-endian. */
+    private static boolean isNegative(Parameter parameter) {
+        byte[] value = parameter.value();
+        return value != null && !parameter.unsigned() && value[value.length - 1] < 0;
+    }
+
+    private static boolean isOfLimit(Tokens tokens, int index) {
+        return tokens.is(index - 1, "LIMIT")
+                || (tokens.is(index - 3, "LIMIT") && (tokens.is(index - 1, ",") || tokens.is(index - 1, "OFFSET")));
+    }
+
+    private static boolean isOfWindow(Tokens tokens, int index) {
+        boolean bound = tokens.is(index + 1, "PRECEDING") || tokens.is(index + 1, "FOLLOWING");
+        int commas = 0;
+        int depth = 0;
+        for (int before = index - 1; before > 0 && commas < 2; before--) {
+            if (depth == 0 && tokens.is(before, "(")) {
+                return commas == 0 ? tokens.is(before - 1, "NTILE") : COUNT_SECOND.contains(tokens.word(before - 1));
+            }
+            if (depth == 0 && bound && tokens.is(before, "ROWS")) {
+                return true;
+            }
+            depth += tokens.is(before, ")") ? 1 : tokens.is(before, "(") ? -1 : 0;
+            commas += depth == 0 && tokens.is(before, ",") ? 1 : 0;
+        }
+        return false;
+    }
+}

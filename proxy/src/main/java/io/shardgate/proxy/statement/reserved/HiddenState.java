@@ -1,0 +1,222 @@
+package io.shardgate.proxy.statement.reserved;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.Inspection;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.VariableCapture;
+import io.shardgate.proxy.session.state.Activity;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.session.state.SystemVariables;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.AccessedTables;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Follows what stored code does to a session, without reading that code. Each connection on which it may have run is
+ * inspected afterwards, and reset before another client gets it. Variables and settings become the session's.
+ * Temporary tables, prepared statements and named locks keep the connection with the session.
+ */
+public final class HiddenState {
+    private final ReservedConnections reserved;
+    private final Activity activity;
+
+    /** Those of the running statement, which may have others inside it. */
+    private final Map<Shard, Inspection> inspections = new LinkedHashMap<>();
+
+    /** Where earlier statements have left something. */
+    private final Set<Shard> kept = new HashSet<>();
+
+    public HiddenState(ReservedConnections reserved, Activity activity) {
+        this.reserved = reserved;
+        this.activity = activity;
+    }
+
+    /** Runs a statement by its plan. One that writes on several shards is undone if its state can't be followed. */
+    public OkPacket follow(Planning.Planned planned, Supplier<OkPacket> statement) {
+        StatementContext context = planned.context();
+        AccessedTables accessed = planned.routed().accessed();
+        if (!accessed.touchesSession()) {
+            return statement.get();
+        }
+        boolean writes = planned.routed().effects().access() == Effects.Access.WRITE;
+        Shard only = planned.shard();
+        if (only != null) {
+            return follow(context, List.of(only), () -> {
+                OkPacket end = statement.get();
+                if (!writes) {
+                    // A view may call LAST_INSERT_ID(expr).
+                    context.session()
+                            .setLastInsertId(
+                                    requireNonNull(inspections.get(only)).lastInsertId());
+                }
+                return end;
+            });
+        }
+        boolean anyOpaque = accessed.uses().stream().anyMatch(AccessedTables.Use::opaque);
+        List<Shard> shards = accessed.uses().stream()
+                .filter(use -> use.opaque() || !anyOpaque)
+                .map(use -> use.table().keyspace())
+                .distinct()
+                .sorted()
+                .flatMap(keyspace -> context.services().catalog().vschema().whole().keyspace(keyspace).stream())
+                .flatMap(keyspace -> keyspace.shards().stream())
+                .toList();
+        return writes
+                ? context.transactions().atomically(() -> follow(context, shards, statement))
+                : follow(context, shards, statement);
+    }
+
+    /** Runs a statement that may run stored code on these shards. */
+    public OkPacket follow(StatementContext context, List<Shard> shards, Supplier<OkPacket> statement) {
+        if (!inspections.isEmpty()) {
+            watch(context.session(), shards);
+            return statement.get();
+        }
+        try {
+            watch(context.session(), shards);
+            OkPacket end;
+            try {
+                end = statement.get();
+            } catch (SqlError failure) {
+                try {
+                    takeOver(context);
+                } catch (SqlError lesser) {
+                    failure.addSuppressed(lesser);
+                }
+                throw failure;
+            }
+            takeOver(context);
+            return end;
+        } finally {
+            Stream.concat(shards.stream(), inspections.keySet().stream())
+                    .filter(shard -> !kept.contains(shard))
+                    .forEach(shard -> reserved.unpin(shard, ReservedConnections.Reason.STORED_CODE));
+            inspections.clear();
+        }
+    }
+
+    /** For when the session has given up all its connections. */
+    public void forget() {
+        kept.clear();
+    }
+
+    private void watch(SessionState session, List<Shard> shards) {
+        for (Shard shard : shards) {
+            inspections.computeIfAbsent(
+                    shard,
+                    key -> new Inspection(
+                            reserved.pin(shard, ReservedConnections.Reason.STORED_CODE), session.lastInsertId()));
+        }
+    }
+
+    private void takeOver(StatementContext context) {
+        SessionState session = context.session();
+        Map<String, String> changes = new HashMap<>();
+        List<SqlError> refusals = new ArrayList<>();
+        for (Inspection inspection : inspections.values()) {
+            try {
+                inspection.statementEnded(session.settings());
+                Inspection.Possessions possessions = inspection.possessions();
+                changesOn(inspection, possessions, refusals).forEach((key, value) -> {
+                    String other = changes.put(key, value);
+                    if (other != null && (key.startsWith("@") || !other.equals(value))) {
+                        refusals.add(
+                                ErrorCode.UNSUPPORTED.error("stored code that assigns " + key + " on several shards"));
+                    }
+                });
+                keepOrFree(context, inspection, possessions).ifPresent(refusals::add);
+            } catch (SqlError unknownState) {
+                inspection.connection().backend().close();
+                refusals.add(unknownState);
+            }
+        }
+        if (!refusals.isEmpty()) {
+            throw refusals.getFirst();
+        }
+        session.setSettings(session.settings().with(changes));
+    }
+
+    private static Map<String, String> changesOn(
+            Inspection inspection, Inspection.Possessions possessions, List<SqlError> refusals) {
+        ShardConnection connection = inspection.connection();
+        Settings known = connection.settings();
+        Set<String> settings = new LinkedHashSet<>();
+        Map<String, String> shown = inspection.changedSettings();
+        shown.forEach((name, value) -> {
+            if (mayChange(name, value)) {
+                settings.addAll(SystemVariables.linkedTo(name));
+            } else {
+                inspection.restore(name);
+                refusals.add(ErrorCode.STORED_CODE_LEFT_STATE.error(name + " = " + value));
+            }
+        });
+        if (!settings.isEmpty()) {
+            // First, as the variables' names are to be spelled in the character set that it has now.
+            Settings changed = known.with(VariableCapture.read(connection, List.copyOf(settings)));
+            boolean clockRuns = "DEFAULT".equals(shown.get(Settings.TIMESTAMP));
+            connection.changed(clockRuns ? changed.with(Settings.TIMESTAMP, "DEFAULT") : changed);
+        }
+        Map<String, String> changes = new HashMap<>();
+        settings.forEach(key -> changes.put(key, connection.settings().get(key).orElse("DEFAULT")));
+        if (!possessions.variables().isEmpty()) {
+            Map<String, String> values = VariableCapture.read(connection, List.copyOf(possessions.variables()));
+            values.entrySet()
+                    .removeIf(entry ->
+                            entry.getValue().equals(known.get(entry.getKey()).orElse(Settings.NEVER_SET)));
+            connection.changed(connection.settings().with(values));
+            changes.putAll(values);
+        }
+        return changes;
+    }
+
+    private static boolean mayChange(String name, String value) {
+        return SystemVariables.canFollow(name, value)
+                && !SystemVariables.changesLogs(name)
+                && !SystemVariables.isDenied(name, false)
+                && SessionItem.ofVariable(name).isEmpty();
+    }
+
+    /** A named lock can stay only on the shard where the clients' own are. */
+    private Optional<SqlError> keepOrFree(
+            StatementContext context, Inspection inspection, Inspection.Possessions possessions) {
+        ShardConnection connection = inspection.connection();
+        Keyspace first = context.services()
+                .catalog()
+                .vschema()
+                .whole()
+                .keyspaces()
+                .values()
+                .iterator()
+                .next();
+        boolean keepsLocks = connection.shard().equals(first.shards().getFirst())
+                && (possessions.namedLocks() || activity.namedLockThread() != 0);
+        if (keepsLocks || possessions.preparedStatements() || inspection.mayHaveTemporaryTables()) {
+            kept.add(connection.shard());
+        } else {
+            kept.remove(connection.shard());
+        }
+        return !keepsLocks && inspection.releaseNamedLocks()
+                ? Optional.of(ErrorCode.STORED_CODE_LEFT_STATE.error("a named lock on shard " + connection.shard()))
+                : Optional.empty();
+    }
+}

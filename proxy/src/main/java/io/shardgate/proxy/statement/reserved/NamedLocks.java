@@ -1,0 +1,89 @@
+package io.shardgate.proxy.statement.reserved;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.Planning;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Activity;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.key.Value;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** A session's locks from GET_LOCK. They live on its own connection, which it gives up once it holds none. */
+public final class NamedLocks {
+    private final ReservedConnections reserved;
+    private final Activity activity;
+    /** The names that may be held, as SQL. */
+    private final Set<String> names = new HashSet<>();
+    /** Whether a name was computed, so that only RELEASE_ALL_LOCKS tells that it is free. */
+    private boolean hasUnknownName;
+
+    public NamedLocks(ReservedConnections reserved, Activity activity) {
+        this.reserved = reserved;
+        this.activity = activity;
+    }
+
+    public OkPacket run(Planning.Planned planned) {
+        StatementContext context = planned.context();
+        Shard shard = requireNonNull(planned.shard());
+        Tokens tokens = context.tokens();
+        List<Integer> takes = IntStream.range(0, tokens.count())
+                .filter(index -> tokens.name(index).equalsIgnoreCase("GET_LOCK"))
+                .boxed()
+                .toList();
+        boolean mayHold = !takes.isEmpty() || activity.namedLockThread() != 0;
+        ShardConnection connection = mayHold
+                ? reserved.pin(shard, ReservedConnections.Reason.NAMED_LOCKS)
+                : context.transactions().borrow(shard);
+        if (!mayHold) {
+            return OneShard.run(
+                    context,
+                    connection,
+                    planned.routed().sql(),
+                    planned.routed().effects());
+        }
+        activity.setNamedLockThread(connection.backend().threadId());
+        takes.forEach(call -> noteName(context, call + 2));
+        OkPacket end = OneShard.run(
+                context, connection, planned.routed().sql(), planned.routed().effects());
+        hasUnknownName &= !(tokens.is(1, "RELEASE_ALL_LOCKS") && tokens.count() == 4);
+        names.removeIf(name -> !isHeld(connection, name));
+        if (names.isEmpty() && !hasUnknownName) {
+            forget();
+            reserved.unpin(shard, ReservedConnections.Reason.NAMED_LOCKS);
+        }
+        return end;
+    }
+
+    public void forget() {
+        names.clear();
+        hasUnknownName = false;
+        activity.setNamedLockThread(0);
+    }
+
+    private void noteName(StatementContext context, int argument) {
+        if (context.tokens().is(argument + 1, ",")
+                && context.arguments().value(Span.token(argument)) instanceof Value.Text name
+                && new String(name.bytes(), ISO_8859_1).matches("[ -~]{1,64}")) {
+            names.add(Literals.string(name.bytes(), "ascii"));
+        } else {
+            hasUnknownName = true;
+        }
+    }
+
+    private static boolean isHeld(ShardConnection connection, String name) {
+        return !connection
+                .query("SELECT 1 FROM DUAL WHERE IS_USED_LOCK(" + name + ") = CONNECTION_ID() LIMIT 1")
+                .isEmpty();
+    }
+}

@@ -1,0 +1,77 @@
+package io.shardgate.proxy.statement.set;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.execution.ResultStream;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.routing.sql.lexer.MysqlCollation;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Has expressions evaluated as a query would, and gives their values as {@link Settings} spells them. */
+public final class ComputedValues {
+    private static final Pattern STRING = Pattern.compile("_\\w+ x'(\\p{XDigit}*+)'");
+
+    /** The coercibility of values that take the connection's collation when they become text. */
+    private static final int OF_NUMBERS_AND_DATES = 5;
+
+    private ComputedValues() {}
+
+    public static List<String> of(StatementContext context, List<SqlTemplate> expressions, LockingQueryRunner queries) {
+        ResultStream answer = new ResultStream(null, null);
+        List<String> values = evaluate(context, expressions, queries, answer);
+        context.answer().raise(answer.diagnostics());
+        return IntStream.range(0, values.size())
+                .mapToObj(index -> Settings.isNull(values.get(index))
+                                && STRING.matcher(values.get(index)).find()
+                        ? nullString(context, expressions.get(index), queries)
+                        : values.get(index))
+                .toList();
+    }
+
+    /** A scratch variable that gets NULL keeps the collation of its last use. COLLATION doesn't run its argument. */
+    private static String nullString(StatementContext context, SqlTemplate expression, LockingQueryRunner queries) {
+        SqlTemplate question = SqlTemplate.of(
+                "CAST(IF(COERCIBILITY(",
+                expression,
+                ") = " + OF_NUMBERS_AND_DATES + ", @@collation_connection, COLLATION(",
+                expression,
+                ")) AS BINARY)");
+        Matcher name = STRING.matcher(evaluate(context, List.of(question), queries, new ResultStream(null, null))
+                .getFirst());
+        return Optional.of(name)
+                .filter(Matcher::lookingAt)
+                .flatMap(found -> MysqlCollation.named(new String(HexFormat.of().parseHex(found.group(1)), US_ASCII)))
+                .map(collation -> Settings.nullLike(
+                        "_%s x'' COLLATE `%s`".formatted(collation.charset().mysqlName(), collation.name())))
+                .orElse("NULL");
+    }
+
+    private static List<String> evaluate(
+            StatementContext context, List<SqlTemplate> expressions, LockingQueryRunner queries, ResultStream answer) {
+        SessionState session = context.session();
+        List<String> scratch = IntStream.range(0, expressions.size())
+                .mapToObj(index -> Settings.userVariable("_shardgate_value" + index))
+                .toList();
+        SqlTemplate query = SqlTemplate.of(
+                SqlTemplate.clause("SELECT", ",", expressions), "LIMIT 1 INTO " + String.join(", ", scratch));
+        try {
+            queries.run(context.derive(query, answer));
+            return scratch.stream()
+                    .map(key -> session.settings().get(key).orElse("NULL"))
+                    .toList();
+        } finally {
+            session.setSettings(
+                    session.settings().with(scratch.stream().collect(Collectors.toMap(key -> key, key -> "NULL"))));
+        }
+    }
+}

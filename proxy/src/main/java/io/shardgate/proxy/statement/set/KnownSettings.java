@@ -1,0 +1,28 @@
+package io.shardgate.proxy.statement.set;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardgate.proxy.session.state.Settings;
+import java.util.Optional;
+
+/** Remembers what a SET of constants made of some settings, so that a driver's opening SETs need no shard. */
+public final class KnownSettings {
+    private static final int CAPACITY = 1000;
+    private static final int LONGEST_STATEMENT = 1024;
+
+    private final Cache<Key, Settings> outcomes =
+            Caffeine.newBuilder().maximumSize(CAPACITY).build();
+
+    private record Key(Settings before, String statement) {}
+
+    Optional<Settings> outcome(Settings before, String statement) {
+        return Optional.ofNullable(outcomes.getIfPresent(new Key(before, statement)));
+    }
+
+    /** User variables can be large, and belong to one client. */
+    void remember(Settings before, String statement, Settings after) {
+        if (statement.length() <= LONGEST_STATEMENT && !before.hasUserVariables() && !after.hasUserVariables()) {
+            outcomes.put(new Key(before, statement), after);
+        }
+    }
+}

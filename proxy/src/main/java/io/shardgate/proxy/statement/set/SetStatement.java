@@ -1,0 +1,187 @@
+package io.shardgate.proxy.statement.set;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardgate.proxy.execution.AccessCheck;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.VariableCapture;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.session.state.SystemVariables;
+import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.planner.statement.SetVariables;
+import io.shardgate.routing.sql.lexer.Constants;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** SET. MySQL checks and converts the values on some connection, and the session keeps what they became. */
+public final class SetStatement {
+    private final StatementContext context;
+    private final Tokens tokens;
+    private final SessionState session;
+
+    private final LockingQueryRunner queries;
+    private final KnownSettings known;
+
+    private SetStatement(StatementContext context, LockingQueryRunner queries, KnownSettings known) {
+        this.queries = queries;
+        this.known = known;
+        this.context = context;
+        this.tokens = context.tokens();
+        this.session = context.session();
+    }
+
+    public static OkPacket run(
+            StatementContext context, SetVariables statement, LockingQueryRunner queries, KnownSettings known) {
+        new SetStatement(context, queries, known).run(statement.assignments());
+        return StatementContext.DONE;
+    }
+
+    private void run(List<SetVariables.Assignment> assignments) {
+        assignments.forEach(this::requirePrivilege);
+        Map<SetVariables.Assignment, String> computed =
+                compute(assignments.stream().filter(this::needsPlanning).toList());
+        List<Runnable> held = new ArrayList<>();
+        List<SqlTemplate> forwarded = new ArrayList<>();
+        Set<String> keys = new LinkedHashSet<>();
+        boolean clockRuns = false;
+        for (SetVariables.Assignment assignment : assignments) {
+            boolean user = assignment.target() == SetVariables.Target.USER_VARIABLE;
+            String literal = computed.get(assignment);
+            if (!user && literal != null && Settings.isNull(literal)) {
+                literal = "NULL";
+            }
+            String value = literal != null
+                    ? literal
+                    : tokens.text(assignment.value().from(), assignment.value().to());
+            if (HeldVariables.holds(assignment)) {
+                held.add(HeldVariables.assignment(assignment, value, context));
+                continue;
+            }
+            if (!user && literal == null && value.equalsIgnoreCase("DEFAULT")) {
+                literal = session.settings().defaultOf(assignment.name()).orElse(null);
+            }
+            if (!user) {
+                refuseUnsupported(assignment.name(), value);
+                clockRuns |= assignment.name().equals(Settings.TIMESTAMP) && value.matches("(?i)0|DEFAULT");
+            }
+            SqlTemplate.Slice head = new SqlTemplate.Slice(
+                    new Span(assignment.span().from(), assignment.value().from()));
+            forwarded.add(SqlTemplate.of(head, literal != null ? literal : new SqlTemplate.Slice(assignment.value())));
+            keys.addAll(
+                    user
+                            ? List.of(Settings.userVariable(assignment.name()))
+                            : SystemVariables.linkedTo(assignment.name()));
+        }
+        if (!forwarded.isEmpty()) {
+            apply(SqlTemplate.clause("SET", ",", forwarded), List.copyOf(keys), clockRuns);
+        }
+        held.forEach(Runnable::run);
+    }
+
+    private void apply(SqlTemplate sql, List<String> keys, boolean clockRuns) {
+        Shard any = context.someKeyspace().shards().getFirst();
+        String text = new String(context.rendering().render(sql, any).text(), ISO_8859_1);
+        Settings before = session.settings();
+        Optional<Settings> outcome = known.outcome(before, text);
+        if (outcome.isPresent()) {
+            session.setSettings(outcome.get());
+            return;
+        }
+        forward(sql, keys, clockRuns);
+        // DEFAULT stands for a global value, which may change.
+        if (context.answer().diagnostics().count() == 0
+                && !text.toUpperCase(Locale.ROOT).contains("DEFAULT")) {
+            known.remember(before, text, session.settings());
+        }
+    }
+
+    private void forward(SqlTemplate sql, List<String> keys, boolean clockRuns) {
+        TransactionManager transactions = context.transactions();
+        ShardConnection connection = transactions.borrow(transactions.anyShard(context.someKeyspace()));
+        connection.send(context.textRequest(sql, connection.shard()));
+        OkPacket end = connection.read().drain();
+        try {
+            context.answer().raise(connection.diagnostics(end).without(this::isAboutOurSpelling));
+            // The names in the next query must be spelled in the character set that SET has just chosen.
+            if (keys.contains(Settings.CLIENT_CHARSET)
+                    && keys.stream().anyMatch(key -> !US_ASCII.newEncoder().canEncode(key))) {
+                connection.changed(connection
+                        .settings()
+                        .with(VariableCapture.read(connection, SystemVariables.linkedTo(Settings.CLIENT_CHARSET))));
+            }
+            Settings changed = connection.settings().with(VariableCapture.read(connection, keys));
+            changed = clockRuns ? changed.with(Settings.TIMESTAMP, "DEFAULT") : changed;
+            connection.changed(changed);
+            session.setSettings(changed);
+        } catch (RuntimeException e) {
+            // No other client may get a connection whose settings we don't know.
+            connection.backend().close();
+            throw e;
+        }
+    }
+
+    /** A computed value names its character set, which MySQL objects to if it is utf8mb3. */
+    private boolean isAboutOurSpelling(Warning warning) {
+        return warning.deprecatesUtf8mb3()
+                && !tokens.text(0, tokens.count()).toLowerCase(Locale.ROOT).contains("utf8");
+    }
+
+    /** Anything but a literal or a word may read tables or the session's own values, so it runs as a query would. */
+    private boolean needsPlanning(SetVariables.Assignment assignment) {
+        Span value = assignment.value();
+        boolean word = value.to() == value.from() + 1
+                && (tokens.kind(value.from()) == TokenKind.WORD || tokens.isName(value.from()))
+                && assignment.target() != SetVariables.Target.USER_VARIABLE;
+        boolean literal =
+                Constants.end(tokens, value.from()) == value.to() && tokens.kind(value.from()) != TokenKind.PARAMETER;
+        return assignment.target() != SetVariables.Target.CHARACTER_SETS && !word && !literal;
+    }
+
+    /** Evaluates all the values before any is assigned, as MySQL does. */
+    private Map<SetVariables.Assignment, String> compute(List<SetVariables.Assignment> assignments) {
+        if (assignments.isEmpty()) {
+            return Map.of();
+        }
+        List<String> values = ComputedValues.of(
+                context,
+                assignments.stream()
+                        .map(assignment -> SqlTemplate.of(new SqlTemplate.Slice(assignment.value())))
+                        .toList(),
+                queries);
+        return IntStream.range(0, assignments.size()).boxed().collect(Collectors.toMap(assignments::get, values::get));
+    }
+
+    private void requirePrivilege(SetVariables.Assignment assignment) {
+        if (assignment.target() == SetVariables.Target.SESSION_VARIABLE) {
+            AccessCheck.requireSettable(context, assignment.name());
+        }
+    }
+
+    private static void refuseUnsupported(String name, String value) {
+        if (SystemVariables.changesLogs(name)) {
+            throw ErrorCode.UNSUPPORTED.error("SET " + name + ", which changes what the shards log");
+        }
+        if (!SystemVariables.canFollow(name, value)) {
+            throw ErrorCode.UNSUPPORTED.error("SET " + name);
+        }
+    }
+}

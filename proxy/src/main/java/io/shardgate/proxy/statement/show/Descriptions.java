@@ -1,0 +1,86 @@
+package io.shardgate.proxy.statement.show;
+
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.OwnResult;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.infoschema.ShardText;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.planner.statement.Show;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.binding.SystemTable;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.Shard;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The SHOW statements about one table, program or keyspace, which the first shard that holds it answers. */
+public final class Descriptions {
+    private Descriptions() {}
+
+    public static OkPacket ofObject(StatementContext statementContext, Show.OfObject show) {
+        QualifiedName name = show.name();
+        PlanningContext context = statementContext.planningContext();
+        if (SystemTable.INFORMATION_SCHEMA.equalsIgnoreCase(
+                name.keyspace() != null ? name.keyspace() : context.keyspace())) {
+            return ask(
+                    statementContext,
+                    show,
+                    statementContext.someKeyspace().shards().getFirst(),
+                    SystemTable.INFORMATION_SCHEMA + "." + SqlTemplate.quote(name.name()));
+        }
+        if (!show.isTable()) {
+            return ask(
+                    statementContext,
+                    show,
+                    statementContext.keyspace(name.keyspace()).shards().getFirst(),
+                    SqlTemplate.quote(name.name()));
+        }
+        Resolution.Found found = StoredTable.locate(name, context.catalog(), context.keyspace());
+        return ask(
+                statementContext,
+                show,
+                StoredTable.shardsOf(found.keyspace(), found.table()).getFirst(),
+                SqlTemplate.quote(found.table().name().name()));
+    }
+
+    public static OkPacket ofKeyspace(StatementContext context, Show.CreateDatabase show) {
+        Shard shard = context.keyspace(show.keyspace()).shards().getFirst();
+        String database = context.database(shard);
+        String sql =
+                "SHOW CREATE DATABASE " + (show.ifNotExists() ? "IF NOT EXISTS " : "") + SqlTemplate.quote(database);
+        String definition = ShardText.cell(
+                ShardText.query(context.transactions().borrow(shard), sql).getFirst(), "CREATE DATABASE");
+        String renamed = definition.replaceFirst(
+                "(?<=[ `\"])" + Pattern.quote(database) + "(?=[ `\"])", Matcher.quoteReplacement(show.keyspace()));
+        return OwnResult.send(
+                context, List.of("Database", "Create Database"), List.of(List.of(show.keyspace(), renamed)));
+    }
+
+    public static OkPacket grants(StatementContext context) {
+        String user = context.session().client().user();
+        return OwnResult.send(
+                context,
+                List.of("Grants for " + user + "@%"),
+                context.services().catalog().vschema().keyspaces().keySet().stream()
+                        .map(keyspace -> List.of("GRANT %s ON %s.* TO %s@`%%`"
+                                .formatted(
+                                        context.services().access().readOnly()
+                                                ? "SELECT, LOCK TABLES, SHOW VIEW"
+                                                : "ALL PRIVILEGES",
+                                        SqlTemplate.quote(keyspace),
+                                        SqlTemplate.quote(user))))
+                        .toList());
+    }
+
+    private static OkPacket ask(StatementContext context, Show.OfObject show, Shard shard, String name) {
+        ShardConnection connection = context.transactions().borrow(shard);
+        connection.send(context.request(
+                SqlTemplate.of(new SqlTemplate.Slice(show.head()), name, new SqlTemplate.Slice(show.tail())), shard));
+        return OneShard.relay(connection, context.answer(), connection.names()::columns);
+    }
+}

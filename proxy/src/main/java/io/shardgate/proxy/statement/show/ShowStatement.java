@@ -1,0 +1,199 @@
+package io.shardgate.proxy.statement.show;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.shardgate.proxy.execution.OneShard;
+import io.shardgate.proxy.execution.OwnResult;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.FieldType;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.planner.statement.Show;
+import io.shardgate.routing.semantics.binding.BuiltInFunctions;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.VSchema;
+import io.shardgate.vschema.Vindex;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** SHOW. */
+public final class ShowStatement {
+    private final StatementContext context;
+    private final LockingQueryRunner queries;
+    private final Tokens tokens;
+    private final VSchema vschema;
+
+    private ShowStatement(StatementContext context, LockingQueryRunner queries) {
+        this.context = context;
+        this.queries = queries;
+        this.tokens = context.tokens();
+        this.vschema = context.services().catalog().vschema();
+    }
+
+    public static OkPacket run(StatementContext context, Show show, LockingQueryRunner queries) {
+        return new ShowStatement(context, queries).run(show);
+    }
+
+    private OkPacket run(Show show) {
+        if (show instanceof Show.OfObject || show instanceof Show.OfServer) {
+            refuseStoredFunctions();
+        }
+        return switch (show) {
+            case Show.Listing listing -> Listings.run(context, listing, queries);
+            case Show.OfObject object -> Descriptions.ofObject(context, object);
+            case Show.CreateDatabase database -> Descriptions.ofKeyspace(context, database);
+            case Show.Grants grants -> Descriptions.grants(context);
+            case Show.Conditions conditions -> conditions(conditions);
+            case Show.OfServer ofServer -> ofServer();
+            case Show.Shards(Span filter) ->
+                filtered(
+                        List.of("Shards"),
+                        keyspaces()
+                                .flatMap(keyspace -> keyspace.shards().stream())
+                                .map(shard -> List.of(shard.toString()))
+                                .toList(),
+                        filter);
+            case Show.VschemaKeyspaces all ->
+                OwnResult.send(
+                        context,
+                        List.of("Keyspace", "Sharded", "Foreign Key", "Comment"),
+                        keyspaces()
+                                .map(keyspace -> List.of(
+                                        keyspace.name(),
+                                        keyspace.sharded(),
+                                        keyspace.foreignKeyMode().toString().toLowerCase(Locale.ROOT),
+                                        ""))
+                                .toList());
+            case Show.VschemaTables tables ->
+                OwnResult.send(
+                        context,
+                        List.of("Tables"),
+                        context.keyspace(tables.keyspace()).tables().keySet().stream()
+                                .map(List::of)
+                                .toList());
+            case Show.VschemaVindexes vindexes -> vindexes(vindexes.table());
+            case Show.UnresolvedTransactions unresolved -> UnresolvedTransactions.show(context);
+        };
+    }
+
+    /** These statements reach a shard without a plan, which is what access limits are checked on. */
+    private void refuseStoredFunctions() {
+        Catalog catalog = context.services().catalog();
+        for (int index = 0; index < tokens.count(); index++) {
+            String name = tokens.name(index);
+            if (tokens.is(index + 1, "(")
+                    && (!BuiltInFunctions.isNamedAt(tokens, index)
+                            || catalog.functions().keySet().stream()
+                                    .anyMatch(keyspace -> catalog.hasFunction(keyspace, name)))) {
+                throw ErrorCode.UNSUPPORTED.error("a stored function in SHOW");
+            }
+        }
+    }
+
+    /** MySQL applies a LIKE or WHERE, to the rows written out as a query. */
+    private OkPacket filtered(List<String> columns, List<List<String>> rows, Span filter) {
+        if (filter.isEmpty()) {
+            return OwnResult.send(context, columns, rows);
+        }
+        List<String> names = columns.stream().map(SqlTemplate::quote).toList();
+        SqlTemplate condition = SqlTemplate.of(new SqlTemplate.Slice(new Span(filter.from() + 1, filter.to())));
+        String heading = names.getFirst();
+        if (tokens.is(filter.from(), "LIKE")) {
+            heading += " AS " + SqlTemplate.quote(columns.getFirst() + " (" + tokens.name(filter.from() + 1) + ")");
+            condition = SqlTemplate.of(names.getFirst() + " LIKE", condition);
+        }
+        String values = (rows.isEmpty() ? List.of(columns) : rows)
+                .stream()
+                        .map(row -> row.stream()
+                                .map(cell -> Literals.hex(cell.getBytes(UTF_8), "utf8mb4") + " COLLATE utf8mb4_bin")
+                                .collect(Collectors.joining(", ", "ROW(", ")")))
+                        .collect(Collectors.joining(", "));
+        String selected =
+                Stream.concat(Stream.of(heading), names.stream().skip(1)).collect(Collectors.joining(", "));
+        String query = "SELECT %s FROM (VALUES %s) AS shown (%s) WHERE %s AND ("
+                .formatted(selected, values, String.join(", ", names), !rows.isEmpty());
+        return queries.run(context.derive(SqlTemplate.of(query, condition, ")"), context.answer()));
+    }
+
+    private OkPacket conditions(Show.Conditions show) {
+        Diagnostics diagnostics = context.session().diagnostics();
+        context.answer().keepDiagnostics();
+        if (show.count()) {
+            String name = show.errorsOnly() ? "@@session.error_count" : "@@session.warning_count";
+            int count = show.errorsOnly() ? diagnostics.errors().size() : diagnostics.count();
+            new OwnResult(context, List.of(OwnResult.unsigned(name, FieldType.LONGLONG, 21))).row(digits(count));
+            return StatementContext.DONE;
+        }
+        OwnResult result = new OwnResult(
+                context,
+                List.of(
+                        OwnResult.text(context, "Level", 7),
+                        OwnResult.unsigned("Code", FieldType.LONG, 5),
+                        OwnResult.text(context, "Message", 512)));
+        (show.errorsOnly() ? diagnostics.errors() : diagnostics.warnings())
+                .stream()
+                        .skip(show.offset())
+                        .limit(show.limit())
+                        .forEach(warning -> result.row(
+                                warning.level().getBytes(US_ASCII),
+                                digits(warning.code()),
+                                warning.message().getBytes(ISO_8859_1)));
+        return StatementContext.DONE;
+    }
+
+    private static byte[] digits(int number) {
+        return Integer.toString(number).getBytes(US_ASCII);
+    }
+
+    private OkPacket ofServer() {
+        TransactionManager transactions = context.transactions();
+        ShardConnection connection = transactions.borrow(transactions.anyShard(context.someKeyspace()));
+        connection.send(context.request(SqlTemplate.UNCHANGED, connection.shard()));
+        return OneShard.relay(connection, context.answer(), connection.names()::columns);
+    }
+
+    private OkPacket vindexes(@Nullable QualifiedName table) {
+        if (table == null) {
+            return OwnResult.send(
+                    context,
+                    List.of("Keyspace", "Name", "Type", "Params", "Owner"),
+                    keyspaces()
+                            .flatMap(keyspace -> keyspace.vindexes().values().stream()
+                                    .map(vindex -> vindexRow(keyspace.name(), vindex)))
+                            .toList());
+        }
+        return OwnResult.send(
+                context,
+                List.of("Columns", "Name", "Type", "Params", "Owner"),
+                StoredTable.locate(table, vschema, context.session().keyspace()).table().columnVindexes().stream()
+                        .map(applied -> vindexRow(String.join(", ", applied.columns()), applied.vindex()))
+                        .toList());
+    }
+
+    private static List<String> vindexRow(String first, Vindex vindex) {
+        String parameters =
+                vindex.params().entrySet().stream().map(Object::toString).collect(Collectors.joining("; "));
+        return List.of(first, vindex.name(), vindex.type(), parameters, Objects.requireNonNullElse(vindex.owner(), ""));
+    }
+
+    private Stream<Keyspace> keyspaces() {
+        return vschema.keyspaces().values().stream();
+    }
+}

@@ -1,0 +1,54 @@
+package io.shardgate.proxy.statement.show;
+
+import io.shardgate.proxy.execution.OwnResult;
+import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.proxy.transaction.recovery.Recovery;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.VSchema;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** SHOW UNRESOLVED TRANSACTIONS. */
+final class UnresolvedTransactions {
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS").withZone(ZoneOffset.UTC);
+
+    private UnresolvedTransactions() {}
+
+    static OkPacket show(StatementContext context) {
+        Recovery.Report report =
+                context.services().transactionServices().recovery().unresolved();
+        VSchema vschema = context.services().access().vschema();
+        Set<String> visible = vschema.keyspaces().values().stream()
+                .flatMap(keyspace -> keyspace.shards().stream())
+                .map(Shard::toString)
+                .collect(Collectors.toSet());
+        for (Shard shard : report.unseen().stream()
+                .filter(shard -> visible.contains(shard.toString()))
+                .toList()) {
+            SqlError unseen = ErrorCode.SHARD_UNAVAILABLE.error(shard, "it may have more unresolved transactions");
+            context.answer().raise(Diagnostics.of(List.of(new Warning("Warning", unseen.code(), unseen.getMessage()))));
+        }
+        return OwnResult.send(
+                context,
+                List.of("id", "state", "record_time", "participants"),
+                report.transactions().stream()
+                        .filter(transaction -> !vschema.isLimited() || visible.containsAll(transaction.participants()))
+                        .map(transaction -> List.of(
+                                transaction.id(),
+                                transaction.state(),
+                                TIME.format(
+                                        Instant.ofEpochMilli(transaction.id().startedMillis())),
+                                String.join(",", transaction.participants())))
+                        .toList());
+    }
+}

@@ -1,0 +1,95 @@
+package io.shardgate.proxy.support.metrics;
+
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Movement;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.route.Arguments;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One statement, from its arrival to its last packet. */
+public final class Measurement {
+    /** Drawing the plan of a longer one would slow it noticeably. */
+    private static final int LONGEST_WITH_PLAN = 64 << 10;
+
+    private final Monitor monitor;
+    private final Tokens tokens;
+    private final @Nullable String keyspace;
+    private final String user;
+    private final long startNanos = System.nanoTime();
+    private final List<Shard> shards = new ArrayList<>(1);
+    private @Nullable StatementShape shape;
+    private Tier tier = Tier.OTHER;
+    private boolean planWasCached;
+
+    /** How a statement is about to run: on {@code shard}, or else by {@code multiShard}. */
+    public record Choice(
+            Arguments arguments,
+            Catalog catalog,
+            Plan.Routed routed,
+            @Nullable Shard shard,
+            @Nullable MultiShardPlan multiShard) {}
+
+    Measurement(Monitor monitor, Tokens tokens, @Nullable String keyspace, String user) {
+        this.monitor = monitor;
+        this.tokens = tokens;
+        this.keyspace = keyspace;
+        this.user = user;
+    }
+
+    /** Never blocks, and writes text only for a new plan and about once a minute after. */
+    @SuppressWarnings("ReferenceEquality") // A rewritten statement has tokens of its own.
+    public void planned(Choice choice) {
+        StatementShape found = shapeOf(choice.routed(), choice.arguments().tokens() == tokens);
+        shape = found;
+        tier = Tier.of(choice.multiShard());
+        Shard only = choice.shard();
+        if (only != null) {
+            reached(only);
+        }
+        if (tokens.textEnd() - tokens.textStart() <= LONGEST_WITH_PLAN && found.wantsPlan(tier, startNanos)) {
+            try {
+                found.keepPlan(ConcealedPlan.of(choice, tokens), tier, startNanos);
+            } catch (SqlError badValue) {
+                // The run itself reports that, and a later one gives the plan.
+            }
+        }
+    }
+
+    public void reached(Shard shard) {
+        if (!shards.contains(shard)) {
+            shards.add(shard);
+        }
+    }
+
+    public void moved(Movement movement, Collection<Long> rowsByShard, long bytes) {
+        monitor.moved(movement, rowsByShard.stream().mapToLong(Long::longValue).sum(), bytes);
+    }
+
+    /** Counts the statement, whose {@code errorCode} is 0 for success. */
+    public void ended(long rows, int errorCode) {
+        long nanos = System.nanoTime() - startNanos;
+        StatementShape known = shape != null ? shape : monitor.shapes().named(keyspace, ShapeText.command(tokens));
+        monitor.record(new Monitor.Run(known, user, tier, planWasCached, shards, nanos, rows, errorCode));
+    }
+
+    private StatementShape shapeOf(Plan.Routed plan, boolean asWritten) {
+        StatementShapes shapes = monitor.shapes();
+        StatementShape last = shapes.lastRunWith(plan);
+        planWasCached = last != null;
+        if (last != null && asWritten && !last.forgotten) {
+            return last;
+        }
+        StatementShape found = shapes.named(keyspace, ShapeText.of(tokens));
+        if (last == null || asWritten) {
+            shapes.remember(plan, found);
+        }
+        return found;
+    }
+}

@@ -1,0 +1,31 @@
+package io.shardgate.proxy.support.metrics;
+
+import io.shardgate.routing.plan.ExchangePlan;
+import io.shardgate.routing.plan.MultiShardPlan;
+import io.shardgate.routing.plan.WritePlan;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** How a statement was served, cheapest first. */
+public enum Tier {
+    /** It has no plan: SET, SHOW, COMMIT, DDL, or a statement that failed before it got one. */
+    OTHER,
+    ROUTE,
+    SCATTER,
+    EXCHANGE;
+
+    static Tier of(@Nullable MultiShardPlan multiShard) {
+        if (multiShard == null) {
+            return ROUTE;
+        }
+        return multiShard instanceof ExchangePlan
+                        || multiShard instanceof WritePlan.OnWorkingCopies
+                        || multiShard instanceof WritePlan.WithInput
+                ? EXCHANGE
+                : SCATTER;
+    }
+
+    public String label() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

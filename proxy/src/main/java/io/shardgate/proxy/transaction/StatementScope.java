@@ -1,0 +1,316 @@
+package io.shardgate.proxy.transaction;
+
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
+import io.shardgate.proxy.session.connections.SessionConnections;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.RowMovement;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fits a session's running statement into a transaction: the open one, or one of its own where it takes several shards
+ * or steps. {@link TransactionManager} says what each method promises.
+ */
+final class StatementScope {
+    private final SessionState session;
+    private final SessionConnections connections;
+    private final TransactionControl control;
+    private final ShardChoice choice;
+
+    private boolean usedTables;
+    private boolean mixesReads;
+    private boolean writesOnlyTemporary;
+    private RowMovement movement = RowMovement.NONE;
+
+    /** The tables in which it must miss no moving row, and whether an enclosing step will check that. */
+    private Set<TableName> searched = Set.of();
+
+    private boolean checksLater;
+    /** Why its transaction was rolled back. Any further step would run outside it, and so is refused. */
+    private @Nullable RuntimeException rolledBackBy;
+
+    private List<Shard> possible = List.of();
+
+    StatementScope(
+            SessionState session, SessionConnections connections, TransactionControl control, ShardChoice choice) {
+        this.session = session;
+        this.connections = connections;
+        this.control = control;
+        this.choice = choice;
+    }
+
+    List<ShardConnection> open(List<Shard> targets, Effects.Access access) {
+        Transaction current = enter(access);
+        if (current == null && targets.size() <= 1) {
+            return targets.stream()
+                    .map(shard -> inAutocommit(connections.acquire(shard)))
+                    .toList();
+        }
+        if (access == Effects.Access.WRITE && (current == null || current.kind() == Transaction.Kind.READ)) {
+            throw new IllegalStateException("a write on several shards must run inside atomically");
+        }
+        current = current != null ? current : beginAroundRead(access);
+        return current.open(targets, admit(current, targets, access));
+    }
+
+    @Nullable
+    ShardConnection tryOpen(Shard shard, Effects effects) {
+        expect(effects);
+        Transaction current = effects.usesTables() ? enter(effects.access()) : null;
+        if (current != null) {
+            return current.tryOpen(shard, admit(current, List.of(shard), effects.access()));
+        }
+        ShardConnection connection = connections.tryAcquire(shard);
+        return connection == null ? null : inAutocommit(connection);
+    }
+
+    void expect(Effects effects) {
+        mixesReads = effects.mixesReads();
+        movement = effects.movement();
+    }
+
+    void expectOnlyTemporaryWrites() {
+        writesOnlyTemporary = true;
+    }
+
+    <T> T searching(Set<TableName> tables, Supplier<T> statement) {
+        searched = tables;
+        try {
+            T result = statement.get();
+            requireNoRowMissed();
+            return result;
+        } finally {
+            searched = Set.of();
+        }
+    }
+
+    <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
+        if (access == Effects.Access.WRITE) {
+            return atomically(() -> acrossSteps(shards, Effects.Access.READ, steps));
+        }
+        List<Shard> outer = possible;
+        possible = shards;
+        try {
+            Transaction current = enter(access);
+            if (current != null) {
+                current.needSnapshots();
+                return steps.get();
+            }
+            return readInAutocommit(shards, access, steps);
+        } catch (RuntimeException e) {
+            // The caller may go on with another plan.
+            connections.quiesce(control::includes);
+            throw e;
+        } finally {
+            possible = outer;
+        }
+    }
+
+    <T> T atomically(Supplier<T> write) {
+        Transaction current = enter(Effects.Access.WRITE);
+        if (current == null) {
+            control.begin(Transaction.Kind.STATEMENT);
+            return committed(write);
+        }
+        Savepoints.Savepoint start = current.markStatement();
+        try {
+            return missingNoRow(write);
+        } catch (RuntimeException e) {
+            RuntimeException failure = survive(e);
+            if (control.current() == current) {
+                current.rollbackTo(start);
+            }
+            throw failure;
+        } finally {
+            current.savepoints().release(start);
+        }
+    }
+
+    void end() {
+        Transaction current = control.current();
+        if (current != null && current.kind() != Transaction.Kind.EXPLICIT) {
+            try {
+                control.commit();
+            } catch (SqlError tooLateToMatter) {
+                // It only read, and all its rows have arrived.
+            }
+        } else if (current != null) {
+            current.statementEnded();
+        } else if (usedTables) {
+            control.forgetCharacteristics();
+        }
+        usedTables = false;
+        rolledBackBy = null;
+        mixesReads = false;
+        writesOnlyTemporary = false;
+        movement = RowMovement.NONE;
+        choice.statementEnded();
+        connections.statementEnded(control::includes);
+    }
+
+    boolean tryAnotherShard(ShardUnavailable failure) {
+        Transaction current = control.current();
+        if (usedTables || (current != null && !current.participants().isEmpty()) || !choice.takeBack(failure)) {
+            return false;
+        }
+        connections.startAgain();
+        return true;
+    }
+
+    /** Rolls back, and lets the statement go on in a new transaction. */
+    void startAgain() {
+        control.rollback();
+        rolledBackBy = null;
+        connections.startAgain();
+    }
+
+    /** Rolls the transaction back if it can't go on after the failure. Returns what to tell the client. */
+    RuntimeException survive(RuntimeException failure) {
+        RuntimeException told = connections.lostDeadlock() ? ErrorCode.DEADLOCK.error() : failure;
+        Transaction current = control.current();
+        if (current == null) {
+            return told;
+        }
+        if (!(told instanceof Aborted
+                || (told instanceof SqlError error && error.code() == ErrorCode.DEADLOCK.number()))) {
+            if (current.kind() == Transaction.Kind.READ) {
+                return told;
+            }
+            // Waiting for the other shards' replies can end in a deadlock too.
+            Optional<SqlError> loss = current.inspect();
+            if (loss.isEmpty() && !connections.lostDeadlock()) {
+                return told;
+            }
+            told = connections.lostDeadlock()
+                    ? ErrorCode.DEADLOCK.error()
+                    : failure instanceof ShardUnavailable lost
+                            ? ErrorCode.TRANSACTION_ROLLED_BACK.error(lost.getMessage())
+                            : loss.orElseThrow();
+        }
+        control.rollback();
+        rolledBackBy = told;
+        return told;
+    }
+
+    /** The open transaction, which autocommit=0 starts here. */
+    private @Nullable Transaction enter(Effects.Access access) {
+        if (rolledBackBy != null) {
+            throw rolledBackBy;
+        }
+        Transaction earlier = control.current();
+        if (access == Effects.Access.WRITE
+                && earlier != null
+                && earlier.kind() == Transaction.Kind.READ
+                && possible.isEmpty()) {
+            control.commit();
+        }
+        if (control.current() == null && !session.autocommit()) {
+            control.begin(Transaction.Kind.EXPLICIT);
+        }
+        if (access.compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && control.isReadOnly() && !writesOnlyTemporary) {
+            throw ErrorCode.READ_ONLY_TRANSACTION.error();
+        }
+        // A refused write doesn't use up SET TRANSACTION READ ONLY.
+        usedTables = true;
+        return control.current();
+    }
+
+    private Transaction.Use admit(Transaction current, List<Shard> targets, Effects.Access access) {
+        // A read that any shard could have served doesn't tie the transaction to that shard.
+        boolean incidental = access == Effects.Access.READ && choice.isArbitrary(targets);
+        if (session.isSingleShardMode()
+                && !incidental
+                && (current.kind() == Transaction.Kind.EXPLICIT || access == Effects.Access.WRITE)) {
+            targets.forEach(current::confineTo);
+        }
+        choice.usedInTransaction(targets);
+        return new Transaction.Use(access, access == Effects.Access.READ || mixesReads, possible, movement, searched);
+    }
+
+    private ShardConnection inAutocommit(ShardConnection connection) {
+        String level = control.nextIsolation();
+        return connection.use(
+                level == null
+                        ? session.settings()
+                        : session.settings().with(Settings.ISOLATION, Settings.quote(level)));
+    }
+
+    private Transaction beginAroundRead(Effects.Access access) {
+        Transaction started =
+                control.begin(access == Effects.Access.READ ? Transaction.Kind.READ : Transaction.Kind.STATEMENT);
+        if (mixesReads || !possible.isEmpty()) {
+            started.needSnapshots();
+        }
+        return started;
+    }
+
+    private <T> T readInAutocommit(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
+        try {
+            beginAroundRead(access);
+            return committed(steps);
+        } catch (Aborted aborted) {
+            if (aborted.code() != ErrorCode.SNAPSHOT_MOVED.number()) {
+                throw aborted;
+            }
+        } catch (SqlError e) {
+            // Its snapshots took REPEATABLE READ, whose gap locks can deadlock with a moving row.
+            throw e.code() == ErrorCode.DEADLOCK.number() && !searched.isEmpty() ? new RowMayHaveMoved(Map.of()) : e;
+        }
+
+        beginAroundRead(access);
+        return committed(() -> {
+            open(shards, access);
+            return steps.get();
+        });
+    }
+
+    /** Checks at the end of the outermost step that can still be undone. */
+    private <T> T missingNoRow(Supplier<T> step) {
+        if (searched.isEmpty() || checksLater) {
+            return step.get();
+        }
+        checksLater = true;
+        try {
+            T result = step.get();
+            requireNoRowMissed();
+            return result;
+        } finally {
+            checksLater = false;
+        }
+    }
+
+    private void requireNoRowMissed() {
+        Transaction current = control.current();
+        if (current != null) {
+            current.movedRows().requireNoneMissed();
+        }
+    }
+
+    /** Ends the statement's own transaction with the work. After a failure the caller may try again. */
+    private <T> T committed(Supplier<T> work) {
+        try {
+            T result = missingNoRow(work);
+            if (rolledBackBy != null) {
+                throw rolledBackBy;
+            }
+            control.commit();
+            return result;
+        } catch (RuntimeException e) {
+            RuntimeException told =
+                    connections.lostDeadlock() && control.current() != null ? ErrorCode.DEADLOCK.error() : e;
+            startAgain();
+            throw told;
+        }
+    }
+}

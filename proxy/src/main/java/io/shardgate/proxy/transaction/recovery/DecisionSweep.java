@@ -1,0 +1,120 @@
+package io.shardgate.proxy.transaction.recovery;
+
+import io.shardgate.proxy.cluster.xa.BranchId;
+import io.shardgate.proxy.cluster.xa.CommitLog;
+import io.shardgate.proxy.cluster.xa.PreparedBranches;
+import io.shardgate.proxy.cluster.xa.ShardKeys;
+import io.shardgate.proxy.cluster.xa.TransactionId;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.vschema.Shard;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Deletes the decisions that no branch needs any more. A decision goes once two sweeps in a row have found none of its
+ * branches prepared, as one listing can leave a branch out. Only the word of a proven primary counts.
+ */
+final class DecisionSweep {
+    private static final Logger LOG = LoggerFactory.getLogger(DecisionSweep.class);
+
+    private final Topology topology;
+    private final ShardKeys keys;
+    private final InDoubtBranches inDoubtBranches;
+    private final CommitLog commitLog;
+    private final PreparedBranches branches;
+    private Set<TransactionId> foundFinished = Set.of();
+
+    DecisionSweep(
+            Topology topology,
+            ShardKeys keys,
+            InDoubtBranches inDoubtBranches,
+            CommitLog commitLog,
+            PreparedBranches branches) {
+        this.topology = topology;
+        this.keys = keys;
+        this.inDoubtBranches = inDoubtBranches;
+        this.commitLog = commitLog;
+        this.branches = branches;
+    }
+
+    private interface Question<T> {
+        T ask(Server server) throws SQLException;
+    }
+
+    /** A decision is read before its branches are listed, so each of them had been prepared by then. */
+    void run() {
+        Map<Server, List<CommitLog.Decision>> committed = askAll(topology.primaries(), this::ownDecisions);
+        Set<Server> concerned = new HashSet<>();
+        committed.forEach((server, found) -> found.forEach(decision -> concerned.addAll(servers(decision))));
+        Map<Server, List<BranchId>> listed = askAll(concerned, branches::listAsPrimary);
+        Set<TransactionId> prepared = listed.values().stream()
+                .flatMap(List::stream)
+                .map(BranchId::transaction)
+                .collect(Collectors.toSet());
+        Set<TransactionId> finished = committed.values().stream()
+                .flatMap(List::stream)
+                .filter(decision -> listed.keySet().containsAll(servers(decision)))
+                .map(CommitLog.Decision::id)
+                .filter(id -> !prepared.contains(id))
+                .collect(Collectors.toSet());
+        askAll(
+                committed.keySet(),
+                server -> commitLog.delete(
+                        server,
+                        committed.getOrDefault(server, List.of()).stream()
+                                .map(CommitLog.Decision::id)
+                                .filter(id -> finished.contains(id) && foundFinished.contains(id))
+                                .toList()));
+        foundFinished = finished;
+    }
+
+    /** Leaves out those of other deployments, and any with a shard that this proxy doesn't know. */
+    private List<CommitLog.Decision> ownDecisions(Server server) throws SQLException {
+        List<Shard> here = topology.shardsOn(server);
+        return commitLog.committed(
+                server,
+                decision -> keys.shard(decision.id().firstShard())
+                                .filter(here::contains)
+                                .isPresent()
+                        && decision.branches().stream()
+                                .allMatch(key -> keys.shard(key).isPresent()));
+    }
+
+    /** The deciding server too: a DELETE on one that has become a replica would set it apart from its source. */
+    private List<Server> servers(CommitLog.Decision decision) {
+        return Stream.concat(Stream.of(decision.id().firstShard()), decision.branches().stream())
+                .map(key -> topology.location(keys.shard(key).orElseThrow()).primary())
+                .toList();
+    }
+
+    /** Asks them all at once, and gives the answers that came. */
+    private <T> Map<Server, T> askAll(Collection<Server> servers, Question<T> question) {
+        Map<Server, T> answers = new ConcurrentHashMap<>();
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            for (Server server : servers) {
+                if (inDoubtBranches.isAnswering(topology.shardsOn(server).getFirst())) {
+                    threads.execute(() -> {
+                        try {
+                            answers.put(server, question.ask(server));
+                        } catch (SQLException e) {
+                            LOG.debug("Decisions that concern {} stay for now: {}", server.address(), e.getMessage());
+                        }
+                    });
+                }
+            }
+        }
+        return answers;
+    }
+}

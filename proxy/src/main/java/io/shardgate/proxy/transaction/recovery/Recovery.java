@@ -1,0 +1,219 @@
+package io.shardgate.proxy.transaction.recovery;
+
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.xa.BranchId;
+import io.shardgate.proxy.cluster.xa.CommitLog;
+import io.shardgate.proxy.cluster.xa.PreparedBranches;
+import io.shardgate.proxy.cluster.xa.PrimaryProof;
+import io.shardgate.proxy.cluster.xa.ShardKeys;
+import io.shardgate.proxy.cluster.xa.TransactionId;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.vschema.Shard;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps a {@link BranchResolver} going for each server, so that none holds up another, and one {@link DecisionSweep}. */
+public final class Recovery {
+    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
+    private static final Duration SCAN_INTERVAL = Duration.ofMillis(200);
+    private static final long START_WAIT_SECONDS = 2;
+
+    private final Topology topology;
+    private final ControlPlane control;
+    private final ShardKeys keys;
+    private final InDoubtBranches inDoubtBranches;
+    private final CommitLog commitLog;
+    private final PreparedBranches branches;
+    private volatile boolean replaced;
+
+    /**
+     * A transaction with a prepared branch.
+     *
+     * @param state a {@link CommitLog.Outcome}, or UNKNOWN while the first shard can't tell
+     * @param participants the first shard, then those with a prepared branch
+     */
+    public record Unresolved(TransactionId id, String state, List<String> participants) {}
+
+    /** {@code unseen} are the shards that couldn't be asked. */
+    public record Report(List<Unresolved> transactions, List<Shard> unseen) {}
+
+    private Recovery(Topology topology, ControlPlane control, ShardKeys keys, InDoubtBranches inDoubtBranches) {
+        this.topology = topology;
+        this.control = control;
+        this.keys = keys;
+        this.inDoubtBranches = inDoubtBranches;
+        PrimaryProof proof = new PrimaryProof(topology, control.pools());
+        commitLog = new CommitLog(control.pools(), proof);
+        branches = new PreparedBranches(control.pools(), proof);
+    }
+
+    /**
+     * Runs until the control plane closes or a later one takes its place. Returns after a first round on the servers
+     * that answer promptly.
+     */
+    public static Recovery start(Config config, ControlPlane control, ShardKeys keys, @Nullable Recovery earlier) {
+        Recovery recovery = new Recovery(
+                config.topology(),
+                control,
+                keys,
+                earlier == null ? new InDoubtBranches() : earlier.handOver(config.topology()));
+        CompletableFuture.allOf(config.topology().primaries().stream()
+                        .map(server -> CompletableFuture.runAsync(
+                                () -> recovery.watch(server, config.control().takeoverAfter()),
+                                Thread::startVirtualThread))
+                        .toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, START_WAIT_SECONDS, TimeUnit.SECONDS)
+                .join();
+        DecisionSweep sweep = new DecisionSweep(
+                config.topology(), keys, recovery.inDoubtBranches, recovery.commitLog, recovery.branches);
+        recovery.repeat(config.control().sweepInterval(), sweep::run);
+        return recovery;
+    }
+
+    public InDoubtBranches inDoubtBranches() {
+        return inDoubtBranches;
+    }
+
+    /** Looks twice, to leave out commits that are merely on their way. */
+    public Report unresolved() {
+        Set<Shard> unseen = new LinkedHashSet<>();
+        Map<TransactionId, String> states = new HashMap<>();
+        prepared(unseen).keySet().forEach(id -> states.put(id, state(id)));
+        List<Unresolved> found = new ArrayList<>();
+        prepared(unseen).forEach((id, shards) -> {
+            String state = states.get(id);
+            if (state != null) {
+                Stream<String> first = Stream.of(
+                        keys.shard(id.firstShard()).map(Shard::toString).orElse("?"));
+                found.add(new Unresolved(
+                        id,
+                        state,
+                        Stream.concat(first, shards.stream().map(Shard::toString))
+                                .toList()));
+            }
+        });
+        return new Report(found, List.copyOf(unseen));
+    }
+
+    PreparedBranches branches() {
+        return branches;
+    }
+
+    /** The shard's own among a server's prepared branches, which may be other deployments' too. */
+    List<BranchId> on(Shard shard, Collection<BranchId> prepared) {
+        return prepared.stream()
+                .filter(branch -> branch.shard() == keys.of(shard))
+                .toList();
+    }
+
+    Shard shardOf(BranchId branch) {
+        return keys.shard(branch.shard()).orElseThrow();
+    }
+
+    private Shard firstShard(TransactionId id) throws SQLException {
+        return keys.shard(id.firstShard())
+                .orElseThrow(() -> new SQLException("the shard that decides it is not in this proxy's configuration"));
+    }
+
+    Server decidingServer(TransactionId id) throws SQLException {
+        return topology.location(firstShard(id)).primary();
+    }
+
+    CommitLog.Outcome outcome(TransactionId id) throws SQLException {
+        Shard first = firstShard(id);
+        if (!inDoubtBranches.isAnswering(first)) {
+            throw new SQLException("shard " + first + ", which decides it, doesn't answer");
+        }
+        return commitLog.outcome(decidingServer(id), id);
+    }
+
+    void keepDecision(TransactionId id) throws SQLException {
+        commitLog.keep(decidingServer(id), id);
+    }
+
+    /** A server that is no longer a shard's primary must not be asked how a transaction ended. */
+    private InDoubtBranches handOver(Topology next) {
+        replaced = true;
+        topology.locations().forEach((shard, location) -> {
+            Topology.Location now = next.locations().get(shard);
+            if (now == null
+                    || !now.primary().address().equals(location.primary().address())) {
+                inDoubtBranches.startOver(shard);
+            }
+        });
+        return inDoubtBranches;
+    }
+
+    boolean isReplaced() {
+        return replaced;
+    }
+
+    private void repeat(Duration interval, Runnable task) {
+        control.repeat(interval, () -> {
+            if (!replaced) {
+                task.run();
+            }
+        });
+    }
+
+    private void watch(Server server, Duration takeoverAfter) {
+        if (topology.locations().size() == 1) {
+            // A lone shard has no branches, and its account may lack the right to list them.
+            inDoubtBranches.scanned(topology.shardsOn(server).getFirst(), System.nanoTime(), List.of());
+            repeat(Duration.ofSeconds(1), () -> topology.shardsOn(server).forEach(inDoubtBranches::answered));
+            return;
+        }
+        BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);
+        resolver.run();
+        repeat(SCAN_INTERVAL, resolver::run);
+    }
+
+    /** Adds the shards that can't be asked to {@code unseen}, and gives what was last known of them. */
+    private Map<TransactionId, List<Shard>> prepared(Set<Shard> unseen) {
+        Map<TransactionId, List<Shard>> found = new TreeMap<>(Comparator.comparing(TransactionId::toString));
+        BiConsumer<Shard, Collection<BranchId>> add = (shard, prepared) ->
+                prepared.forEach(branch -> found.computeIfAbsent(branch.transaction(), id -> new ArrayList<>())
+                        .add(shard));
+        for (Server server : topology.primaries()) {
+            List<Shard> shards = topology.shardsOn(server);
+            try {
+                if (inDoubtBranches.isAnswering(shards.getFirst())) {
+                    List<BranchId> listed = branches.list(server);
+                    shards.forEach(shard -> add.accept(shard, on(shard, listed)));
+                    continue;
+                }
+            } catch (SQLException e) {
+                LOG.debug("Cannot list the branches of {}: {}", server.address(), e.getMessage());
+            }
+            unseen.addAll(shards);
+            shards.forEach(shard -> add.accept(shard, inDoubtBranches.awaited(shard)));
+        }
+        return found;
+    }
+
+    private String state(TransactionId id) {
+        try {
+            return outcome(id).name();
+        } catch (SQLException e) {
+            return "UNKNOWN";
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** Statements that assign a session's system and user variables. */
-@NullMarked
-package io.shardgate.proxy.variables;
-
-import org.jspecify.annotations.NullMarked;

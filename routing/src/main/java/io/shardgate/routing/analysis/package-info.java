@@ -1,5 +1,0 @@
-/** Works out where a statement's rows are: which shards can matter, and whether its tables line up. */
-@NullMarked
-package io.shardgate.routing.analysis;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Resolves a statement's names to tables and columns, and notes which conditions filter which table. */
-@NullMarked
-package io.shardgate.routing.binding;
-
-import org.jspecify.annotations.NullMarked;

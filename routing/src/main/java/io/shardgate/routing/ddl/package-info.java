@@ -1,5 +1,0 @@
-/** Reads statements that define tables, and judges what they would do to a sharded keyspace. */
-@NullMarked
-package io.shardgate.routing.ddl;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Reads Shardgate's own hints out of optimizer hint comments. It resolves no names. */
-@NullMarked
-package io.shardgate.routing.hints;
-
-import org.jspecify.annotations.NullMarked;

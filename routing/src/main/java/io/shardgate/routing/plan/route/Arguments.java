@@ -1,0 +1,118 @@
+package io.shardgate.routing.plan.route;
+
+import io.shardgate.routing.sql.lexer.Constants;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.key.Value;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The values of one execution of a plan: the statement's literals and parameters, and the session's variables. */
+public final class Arguments {
+    private static final Value OPAQUE = new Value.Opaque();
+
+    private final Tokens tokens;
+    private final Environment environment;
+    private Map<String, List<ProbedKey>> probed = Map.of();
+    private Map<String, BitSet> reached = Map.of();
+    private @Nullable IdentityHashMap<Route, List<Placed>> placements;
+    private @Nullable Route lastPlaced;
+
+    private Map<ByLookup.Question, List<BitSet>> lookedUp = Map.of();
+
+    /** What lies outside the statement's text. */
+    public interface Environment {
+        Value parameter(int position);
+
+        /** {@code name} is in lower case, without its {@code @}. */
+        Value userVariable(String name);
+
+        /** Whether MySQL converts string literals to another character set, which may lose characters. */
+        boolean convertsLiterals();
+    }
+
+    public Arguments(Tokens tokens, Environment environment) {
+        this.tokens = tokens;
+        this.environment = environment;
+    }
+
+    public Tokens tokens() {
+        return tokens;
+    }
+
+    public Value value(Span span) {
+        return value(tokens, span);
+    }
+
+    /** {@code source} is the statement's tokens, or one of its folded tokens unfolded. */
+    public Value value(Tokens source, Span span) {
+        if (span.to() == span.from() + 1 && source.kind(span.from()) == TokenKind.USER_VARIABLE) {
+            return environment.userVariable(Variables.userName(source, span.from()));
+        }
+        Value value = Constants.read(source, span.from(), span.to(), environment::parameter);
+        return environment.convertsLiterals() && value instanceof Value.Text ? OPAQUE : value;
+    }
+
+    /** What a key probe has found; null before it has run, and when it found too many. */
+    public @Nullable List<ProbedKey> probed(String probe) {
+        return probed.get(probe);
+    }
+
+    public void setProbed(String probe, List<ProbedKey> keys) {
+        probed = with(probed, probe, keys);
+    }
+
+    /** The shards that an exchange has sent rows to; null before it has run. */
+    public @Nullable BitSet reached(String exchange) {
+        return reached.get(exchange);
+    }
+
+    public void setReached(String exchange, BitSet shards) {
+        reached = with(reached, exchange, shards);
+    }
+
+    /** For a plan that starts again. */
+    public void forgetSteps() {
+        probed = Map.of();
+        reached = Map.of();
+    }
+
+    private static <V> Map<String, V> with(Map<String, V> map, String key, V value) {
+        Map<String, V> larger = new HashMap<>(map);
+        larger.put(key, value);
+        return larger;
+    }
+
+    /** Remembers where a list's items go, as both choosing the shards and writing their SQL ask. */
+    List<Placed> placed(Route route, Supplier<List<Placed>> place) {
+        if (placements == null) {
+            placements = new IdentityHashMap<>();
+        }
+        List<Placed> placed = placements.get(route);
+        if (placed == null) {
+            // A statement's second plan has routes that equal its first plan's.
+            placed = route.equals(lastPlaced) ? placements.get(lastPlaced) : null;
+            placed = placed == null ? place.get() : placed;
+            placements.put(route, placed);
+            lastPlaced = route;
+        }
+        return placed;
+    }
+
+    /** Gives the shards of each value that has been looked up. */
+    public void setLookedUp(Map<ByLookup.Question, List<BitSet>> answers) {
+        lookedUp = answers;
+        placements = null;
+    }
+
+    @Nullable
+    List<BitSet> lookedUp(ByLookup route) {
+        return lookedUp.isEmpty() ? null : lookedUp.get(route.question(this));
+    }
+}

@@ -1,0 +1,81 @@
+package io.shardgate.routing.plan.route;
+
+import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.key.Value;
+import io.shardgate.vschema.range.Destination;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** An equality or a list on the first column of a lookup vindex. Until it has been looked up, it leads everywhere. */
+public record ByLookup(LookupKey key, Choice choice) implements Route.Listing {
+    /** What to look up. Every plan of a statement asks in the same words. */
+    public record Question(String keyspace, String vindex, List<Value> values) {}
+
+    public Question question(Arguments arguments) {
+        List<Value> values = switch (choice) {
+            case Choice.One one -> {
+                Value value = arguments.value(one.value());
+                // Lookup tables hold no NULLs.
+                yield List.of(one.matchesNull() && value instanceof Value.Null ? new Value.Opaque() : value);
+            }
+            case Choice.Null isNull -> List.of(new Value.Opaque());
+            case Choice.Listed listed -> listed.values(Items.ofList(arguments.tokens(), listed.list()), arguments);
+        };
+        return new Question(keyspace().name(), key.vindex().name(), values);
+    }
+
+    @Override
+    public Keyspace keyspace() {
+        return key.table().keyspace();
+    }
+
+    @Override
+    public BitSet shards(Arguments arguments) {
+        List<BitSet> found = arguments.lookedUp(this);
+        if (found == null) {
+            return keyspace().shardsOf(Destination.ALL);
+        }
+        BitSet shards = new BitSet();
+        found.forEach(shards::or);
+        return shards;
+    }
+
+    @Override
+    public Optional<Span> splittableList() {
+        return choice instanceof Choice.Listed listed ? Optional.of(listed.list()) : Optional.empty();
+    }
+
+    @Override
+    public List<Placed> items(Arguments arguments) {
+        return arguments.placed(this, () -> {
+            Items items = Items.ofList(arguments.tokens(), splittableList().orElseThrow());
+            List<BitSet> found = arguments.lookedUp(this);
+            BitSet all = keyspace().shardsOf(Destination.ALL);
+            return IntStream.range(0, items.spans().size())
+                    .mapToObj(index -> new Placed(
+                            items.tokens(), items.spans().get(index), found == null ? all : found.get(index)))
+                    .toList();
+        });
+    }
+
+    @Override
+    public Rank rank() {
+        if (choice instanceof Choice.Listed listed) {
+            return listed.position() == null ? Rank.LIST : Rank.TUPLES;
+        }
+        return key.lookup().unique() ? Rank.UNIQUE_VALUE : Rank.VALUE;
+    }
+
+    @Override
+    public int cost() {
+        return key.lookup().cost();
+    }
+
+    @Override
+    public List<ByLookup> lookups() {
+        return List.of(this);
+    }
+}

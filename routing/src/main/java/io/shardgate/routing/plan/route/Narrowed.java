@@ -1,0 +1,75 @@
+package io.shardgate.routing.plan.route;
+
+import io.shardgate.vschema.Keyspace;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A route that an earlier step of the same plan narrows. Until that has run, it is as wide as {@code within}. */
+public sealed interface Narrowed extends Route {
+    Route within();
+
+    /** The shards that the step points to, or null when it doesn't tell. */
+    @Nullable
+    BitSet found(Arguments arguments);
+
+    @Override
+    default Keyspace keyspace() {
+        return within().keyspace();
+    }
+
+    @Override
+    default BitSet shards(Arguments arguments) {
+        BitSet shards = within().shards(arguments);
+        BitSet found = found(arguments);
+        if (found != null) {
+            shards.and(found);
+        }
+        // Whichever shard answers for none must be one that has received the earlier copies.
+        if (shards.isEmpty()) {
+            shards.set(within().targets(arguments).getFirst().index());
+        }
+        return shards;
+    }
+
+    @Override
+    default Rank rank() {
+        return within().rank().compareTo(Rank.LIST) < 0 ? within().rank() : Rank.LIST;
+    }
+
+    /** The shards of the keys that a probe found. */
+    record ByProbe(VindexKey key, String probe, Route within) implements Narrowed {
+        @Override
+        public @Nullable BitSet found(Arguments arguments) {
+            List<ProbedKey> keys = arguments.probed(probe);
+            if (keys == null) {
+                return null;
+            }
+            BitSet shards = new BitSet();
+            keys.forEach(found -> shards.or(shardsOf(found)));
+            return shards;
+        }
+
+        public BitSet shardsOf(ProbedKey found) {
+            return key.shardsOf(key.mapper().equalTo(List.of(found.value())));
+        }
+
+        @Override
+        public List<VindexKey> keys() {
+            return List.of(key);
+        }
+    }
+
+    /** The shards that an exchange has sent rows to. */
+    record ByArrival(VindexKey key, String exchange, Route within) implements Narrowed {
+        @Override
+        public @Nullable BitSet found(Arguments arguments) {
+            return arguments.reached(exchange);
+        }
+
+        @Override
+        public List<VindexKey> keys() {
+            return List.of(key);
+        }
+    }
+}

@@ -1,0 +1,362 @@
+package io.shardgate.routing.planner.analysis;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.plan.route.LookupKey;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.BoundQuery;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.binding.OpaqueTable;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.semantics.binding.VindexHints;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Window;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what the shards can compute each on its own.
+ *
+ * <p>One idea serves joins, subqueries and derived tables alike. Table A is <i>tied</i> to B when a row of A matters
+ * only where its shard key equals B's. Then, for the rows of B on one shard, A's rows on other shards could be deleted
+ * without changing the answer. A block splits by shard when every sharded table under it is tied, directly or not, to
+ * one <i>driver</i> that no outer join pads.
+ */
+public final class Colocation {
+    private final Bindings bindings;
+    private final Catalog catalog;
+    private final Equalities equalities;
+    private final Restrictions restrictions;
+    private final IdentityHashMap<BoundQuery, Verdict<Partitioned>> queries = new IdentityHashMap<>();
+    private final Map<Relation, List<ShardKey>> keys = new HashMap<>();
+    private final Map<Relation, Optional<Route>> ownRoutes = new HashMap<>();
+
+    /** A query's partition, with each key given by its positions in the result. */
+    private record Partitioned(Route route, List<OutputKey> keys) {}
+
+    private record OutputKey(ShardKey inner, List<Integer> positions) {}
+
+    public Colocation(Bindings bindings, Catalog catalog, boolean variablesAreConstant) {
+        this.catalog = catalog;
+        this.bindings = bindings;
+        this.equalities = new Equalities(bindings);
+        this.restrictions = new Restrictions(bindings, equalities, variablesAreConstant);
+    }
+
+    public Equalities equalities() {
+        return equalities;
+    }
+
+    /** Where the rows that matter are, for a table that isn't on every shard or a query that splits by shard. */
+    public Optional<Route> route(Relation relation) {
+        return ownRoute(relation).map(own -> {
+            Set<Relation> reached = new LinkedHashSet<>(List.of(relation));
+            Deque<Relation> pending = new ArrayDeque<>(reached);
+            while (!pending.isEmpty()) {
+                tiedTo(pending.remove()).filter(reached::add).forEach(pending::add);
+            }
+            return reached.stream()
+                    .flatMap(other -> ownRoute(other).stream())
+                    .min(Route.BEST_FIRST)
+                    .orElse(own);
+        });
+    }
+
+    /** Whether a block's joined and filtered rows, before any grouping, split by shard. */
+    public Verdict<Partition> joinedRows(Block block) {
+        List<Relation> drivers = block.relations().stream()
+                .filter(relation -> isSpread(relation) && !block.isNullable(relation))
+                .sorted(Comparator.comparing(relation -> route(relation).orElseThrow(), Route.BEST_FIRST))
+                .toList();
+        Verdict<Partition> best = Verdict.no(noDriver(block));
+        for (Relation driver : drivers.reversed()) {
+            Verdict<Partition> verdict = drivenBy(driver, block);
+            best = verdict instanceof Verdict.Yes || best instanceof Verdict.No ? verdict : best;
+        }
+        return best;
+    }
+
+    private String noDriver(Block block) {
+        for (Relation relation : block.relations()) {
+            if (relation instanceof QueryTable table
+                    && !isReplicated(table, null)
+                    && spread(table.query()) instanceof Verdict.No<Partitioned>(String reason)) {
+                return reason + " in " + table.name();
+            }
+        }
+        return block.relations().stream().anyMatch(this::isSpread)
+                ? "an outer join whose preserved side is not sharded"
+                : "a subquery or join that no sharded table drives";
+    }
+
+    public Verdict<Partition> drivenBy(Relation driver, Block block) {
+        Route route = route(driver).orElseThrow();
+        Set<Relation> anchored = anchoredTo(driver, block);
+        Optional<Relation> loose =
+                looseInputs(block, anchored, route.keyspace()).findFirst();
+        if (loose.isPresent()) {
+            return Verdict.no(
+                    "a join or subquery across shards: %s is not co-located with %s".formatted(loose.get(), driver));
+        }
+        if (below(block).flatMap(Block::nodes).anyMatch(Functions::isVolatile)) {
+            return Verdict.no("a subquery that is not deterministic");
+        }
+        return Verdict.yes(new Partition(
+                route,
+                block.relations().stream()
+                        .filter(relation -> anchored.contains(relation) && !block.isNullable(relation))
+                        .flatMap(relation -> keysOf(relation).stream())
+                        .toList()));
+    }
+
+    /** The driver and all under its block that is tied to it. */
+    public Set<Relation> anchoredTo(Relation driver, Block block) {
+        List<Relation> candidates = Stream.concat(Stream.of(block), below(block))
+                .flatMap(Block::inputs)
+                .toList();
+        Set<Relation> anchored = new LinkedHashSet<>(List.of(driver));
+        boolean grew = true;
+        while (grew) {
+            grew = anchored.addAll(candidates.stream()
+                    .filter(candidate ->
+                            !anchored.contains(candidate) && tiedTo(candidate).anyMatch(anchored::contains))
+                    .toList());
+        }
+        return anchored;
+    }
+
+    /** The tables of which a shard lacks rows that its part of the block needs. */
+    private Stream<Relation> looseInputs(Block block, Set<Relation> anchored, Keyspace keyspace) {
+        return block.inputs()
+                .filter(input -> !anchored.contains(input) && !isReplicated(input, keyspace))
+                .flatMap(input -> input instanceof QueryTable table
+                        ? table.query().blocks().flatMap(inner -> looseInputs(inner, anchored, keyspace))
+                        : Stream.of(input));
+    }
+
+    /** Whether a block's grouping, windows and DISTINCT never bring rows of two shards together. */
+    public Verdict<Partition> resultRows(Block block, Partition joined) {
+        Query.Select select = block.select();
+        if (select.rollup()) {
+            return Verdict.no("WITH ROLLUP across shards");
+        }
+        if (block.sharesAggregates()) {
+            return Verdict.no("an aggregate over an outer query's columns across shards");
+        }
+        if (block.isGrouped() && !holdsKey(joined, select.groupBy().stream().map(bindings::column))) {
+            return Verdict.no(select.groupBy().isEmpty() ? "an aggregate across shards" : "GROUP BY across shards");
+        }
+        for (Window window : block.windows()) {
+            if (!holdsKey(joined, window.partitionBy().stream().map(bindings::column))) {
+                return Verdict.no("a window function across shards");
+            }
+        }
+        if (select.distinct()
+                && !holdsKey(joined, block.outputs().stream().map(output -> Optional.ofNullable(output.column())))) {
+            return Verdict.no("DISTINCT across shards");
+        }
+        if (block.nodes().anyMatch(Functions::isSequential)) {
+            return Verdict.no("a function whose value depends on the rows before, across shards");
+        }
+        return Verdict.yes(joined);
+    }
+
+    private static boolean holdsKey(Partition partition, Stream<Optional<ColumnRef>> columns) {
+        Set<ColumnRef> present = columns.flatMap(Optional::stream).collect(Collectors.toSet());
+        return partition.keys().stream().anyMatch(key -> key.groups() && present.containsAll(key.columns()));
+    }
+
+    /** Whether a whole query splits by shard, so that concatenating the shards' results gives its own. */
+    public Verdict<Route> query(BoundQuery query) {
+        return spread(query).then(partitioned -> Verdict.yes(partitioned.route()));
+    }
+
+    private Verdict<Partitioned> spread(BoundQuery query) {
+        Verdict<Partitioned> known = queries.get(query);
+        if (known == null) {
+            // Keeps a lateral or correlated query that leads back here from recursing.
+            queries.put(query, Verdict.no("a correlated subquery across shards"));
+            known = analyse(query);
+            queries.put(query, known);
+        }
+        return known;
+    }
+
+    private Verdict<Partitioned> analyse(BoundQuery query) {
+        if (query.blocks()
+                .anyMatch(block -> block.limit() != null || !block.orderBy().isEmpty())) {
+            return Verdict.no("ORDER BY or LIMIT in a subquery or set operation across shards");
+        }
+        List<Route> routes = new ArrayList<>();
+        List<OutputKey> shared = null;
+        for (Block arm : query.arms()) {
+            Verdict<Partition> verdict = joinedRows(arm).then(joined -> resultRows(arm, joined));
+            if (!(verdict instanceof Verdict.Yes<Partition>(Partition partition))) {
+                return verdict.then(unreachable -> Verdict.no(""));
+            }
+            routes.add(partition.route());
+            List<OutputKey> own = outputKeys(arm, partition);
+            shared = shared == null
+                    ? own
+                    : shared.stream().filter(key -> isMatched(key, own)).toList();
+        }
+        boolean appendsOnly = query.operations().stream()
+                .allMatch(operation -> operation.all() && operation.operator() == Query.SetOperator.UNION);
+        boolean oneKeyspace = routes.stream().map(Route::keyspace).distinct().count() == 1;
+        boolean recursive = query.arms().stream().anyMatch(bindings::recurses);
+        if (!oneKeyspace
+                || recursive
+                || !(appendsOnly
+                        || requireNonNull(shared).stream()
+                                .anyMatch(key -> key.inner().groups()))) {
+            return Verdict.no(recursive ? "a recursive query across shards" : "a set operation across shards");
+        }
+        return Verdict.yes(new Partitioned(
+                routes.size() == 1 ? routes.getFirst() : new Route.AnyOf(routes), requireNonNull(shared)));
+    }
+
+    private static List<OutputKey> outputKeys(Block block, Partition partition) {
+        List<@Nullable ColumnRef> outputs = new ArrayList<>();
+        block.outputs().forEach(output -> outputs.add(output.column()));
+        return partition.keys().stream()
+                .map(key -> new OutputKey(
+                        key, key.columns().stream().map(outputs::indexOf).toList()))
+                .filter(key -> !key.positions().contains(-1))
+                .toList();
+    }
+
+    private static boolean isMatched(OutputKey key, List<OutputKey> otherArm) {
+        return otherArm.stream()
+                .anyMatch(other -> other.positions().equals(key.positions())
+                        && other.inner().linesUpWith(key.inner())
+                        && definitions(other.inner()).equals(definitions(key.inner())));
+    }
+
+    private static List<Optional<ColumnType>> definitions(ShardKey key) {
+        return key.columns().stream().map(ColumnRef::type).toList();
+    }
+
+    public List<ShardKey> keysOf(Relation relation) {
+        List<ShardKey> known = keys.get(relation);
+        if (known == null) {
+            known = switch (relation) {
+                case BaseTable table -> ShardKey.of(table);
+                case QueryTable table ->
+                    spreadOf(table).stream()
+                            .flatMap(partitioned -> partitioned.keys().stream())
+                            .map(key -> new ShardKey(
+                                    key.inner().key(),
+                                    key.positions().stream()
+                                            .map(table.columns()::get)
+                                            .toList(),
+                                    key.inner().allowed()))
+                            .toList();
+                case OpaqueTable opaque -> List.of();
+            };
+            keys.put(relation, known);
+        }
+        return known;
+    }
+
+    /** A correlated query gives other rows for each outer row, so it is no table; its own tables are judged instead. */
+    private Optional<Partitioned> spreadOf(QueryTable table) {
+        return bindings.isCorrelated(table.query())
+                ? Optional.empty()
+                : spread(table.query()).optional();
+    }
+
+    public boolean isSpread(Relation relation) {
+        return relation instanceof BaseTable table
+                ? table.isSharded()
+                : relation instanceof QueryTable query && spreadOf(query).isPresent();
+    }
+
+    /** Whether every shard of the keyspace, or of any keyspace when none is given, has all of the relation. */
+    public static boolean isReplicated(Relation relation, @Nullable Keyspace keyspace) {
+        return switch (relation) {
+            case BaseTable table ->
+                table.isReference() && (keyspace == null || table.keyspace().equals(keyspace));
+            case QueryTable table -> table.query().baseTables().stream().allMatch(base -> isReplicated(base, keyspace));
+            case OpaqueTable opaque -> true;
+        };
+    }
+
+    private Optional<Route> ownRoute(Relation relation) {
+        Optional<Route> known = ownRoutes.get(relation);
+        if (known == null) {
+            Optional<Route> widest = switch (relation) {
+                case BaseTable table when table.isReference() -> Optional.empty();
+                case BaseTable table when table.isSharded() -> Optional.of(new Route.Everywhere(table.keyspace()));
+                case BaseTable table ->
+                    Optional.of(new Route.Fixed(
+                            table.keyspace(), table.stored().shards().getFirst()));
+                case QueryTable table -> spreadOf(table).map(Partitioned::route);
+                case OpaqueTable opaque -> Optional.empty();
+            };
+            // Of equally good vindexes the later wins, as in Vitess.
+            Stream<Route> narrowed = keysOf(relation).reversed().stream()
+                    .filter(ShardKey::allowed)
+                    .flatMap(key -> restrictions.route(key).stream());
+            known = Stream.of(narrowed, lookupRoutes(relation), widest.stream())
+                    .flatMap(routes -> routes)
+                    .min(Route.BEST_FIRST);
+            ownRoutes.put(relation, known);
+        }
+        return known;
+    }
+
+    private Stream<Route> lookupRoutes(Relation relation) {
+        if (!(relation instanceof BaseTable table)) {
+            return Stream.empty();
+        }
+        return LookupKey.routing(table.stored(), catalog).reversed().stream()
+                .filter(key -> VindexHints.allow(table.source(), key.vindex()))
+                .flatMap(key ->
+                        restrictions
+                                .route(
+                                        key,
+                                        table.column(key.vindex().columns().getFirst())
+                                                .orElseThrow())
+                                .stream());
+    }
+
+    /** The relations that this one is tied to. */
+    private Stream<Relation> tiedTo(Relation relation) {
+        return keysOf(relation).stream().flatMap(key -> {
+            List<Set<ColumnRef>> partners =
+                    key.columns().stream().map(equalities::equalTo).toList();
+            return partners.getFirst().stream()
+                    .map(ColumnRef::relation)
+                    .filter(other -> keysOf(other).stream()
+                            .anyMatch(otherKey -> key.linesUpWith(otherKey)
+                                    && IntStream.range(0, partners.size())
+                                            .allMatch(index -> partners.get(index)
+                                                    .contains(otherKey.columns().get(index)))));
+        });
+    }
+
+    private static Stream<Block> below(Block block) {
+        return block.queryTables().flatMap(table -> table.query().allBlocks().stream());
+    }
+}

@@ -1,0 +1,56 @@
+package io.shardgate.routing.planner.analysis;
+
+import io.shardgate.routing.plan.Combination;
+import io.shardgate.routing.plan.Placeholders;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.vschema.Keyspace;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Works out how the proxy makes one result of the rows that a statement's own block yields on each shard. */
+public final class Combining {
+    private final BoundStatement statement;
+    private final Block block;
+    private final Splice splice;
+    private final Function<ColumnRef, String> spelling;
+
+    public record Combined(SqlTemplate sql, Combination combination, Query.@Nullable Limit limit) {}
+
+    /** @param splice the text that the shards run, in which {@code spelling} gives the block's columns */
+    public Combining(BoundStatement statement, Block block, Splice splice, Function<ColumnRef, String> spelling) {
+        this.statement = statement;
+        this.block = block;
+        this.splice = splice;
+        this.spelling = spelling;
+    }
+
+    /** For a block of which no two shards have rows of one group. */
+    public Verdict<Combined> plan(Keyspace keyspace, TypeOracle oracle) {
+        Query.Limit limit = widenLimit();
+        if (block.orderBy().isEmpty()) {
+            return Verdict.yes(new Combined(splice.statement(), new Combination.Concatenate(), limit));
+        }
+        return new SortKeys(statement, block, statement.shardText(), ColumnRef::qualified)
+                .kinds(keyspace, oracle)
+                .then(kinds -> new SortKeys(statement, block, splice, spelling).spell(kinds))
+                .then(sorted -> Verdict.yes(new Combined(sorted.sql(), sorted.combination(), limit)));
+    }
+
+    public Combined fold(FinalAggregation groups) {
+        Query.Limit limit = widenLimit();
+        SortKeys.Sorted sorted = new SortKeys(statement, block, splice, spelling).spell(groups);
+        return new Combined(sorted.sql(), sorted.combination(), limit);
+    }
+
+    private Query.@Nullable Limit widenLimit() {
+        Query.Limit limit = block.limit();
+        if (limit != null && limit.offset() != null) {
+            splice.replace(limit.span(), "LIMIT", new Placeholders.RowsThrough(limit));
+        }
+        return limit;
+    }
+}

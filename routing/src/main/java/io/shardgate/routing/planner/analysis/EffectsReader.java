@@ -1,0 +1,148 @@
+package io.shardgate.routing.planner.analysis;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.RowMovement;
+import io.shardgate.routing.plan.route.Variables;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.syntax.Dml;
+import io.shardgate.vschema.LookupVindex;
+import io.shardgate.vschema.Table;
+import io.shardgate.vschema.TableName;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Finds what a statement does besides answering, and refuses what would act on a shard's server itself. */
+final class EffectsReader {
+
+    private EffectsReader() {}
+
+    static Effects read(Dml dml, Tokens tokens, Bindings bindings) {
+        refuseServerAccess(dml, bindings);
+        Set<String> assigned = new LinkedHashSet<>();
+        for (int index = 0; index < tokens.count(); index++) {
+            if (tokens.kind(index) == TokenKind.USER_VARIABLE && tokens.is(index + 1, ":=")) {
+                assigned.add(Variables.userName(tokens, index));
+            }
+        }
+        if (dml instanceof Dml.Read read && read.into() != null) {
+            read.into()
+                    .variables()
+                    .forEach(variable -> assigned.add(
+                            Variables.userName(tokens, variable.span().from())));
+        }
+        Effects.Access access = access(dml, bindings);
+        return new Effects(
+                access,
+                List.copyOf(assigned),
+                bindings.nodes()
+                        .anyMatch(node -> Functions.is(node, "LAST_INSERT_ID")
+                                && !node.children().isEmpty()),
+                generatesIds(dml, bindings),
+                bindings.root().arms().getFirst().select().options().contains("SQL_CALC_FOUND_ROWS"),
+                bindings.nodes().anyMatch(Functions::readsClock)
+                        || (access == Effects.Access.WRITE
+                                && bindings.tables().stream().anyMatch(EffectsReader::stampsRows)),
+                (access == Effects.Access.SHARED_LOCK || access == Effects.Access.EXCLUSIVE_LOCK)
+                        && bindings.tables().size() > 1,
+                !bindings.tables().isEmpty(),
+                access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings));
+    }
+
+    /** An UPDATE that moves a row says so when it runs, and so does the probe that meets a key deleted elsewhere. */
+    private static RowMovement movement(Dml dml, Bindings bindings) {
+        List<BaseTable> tables = bindings.tables();
+        if (dml instanceof Dml.Insert insert) {
+            Set<TableName> target = withUnprobedKey(tables.subList(0, 1));
+            return new RowMovement(
+                    sharded(tables.subList(1, tables.size())), insert.replace() ? target : Set.of(), target);
+        }
+        return new RowMovement(
+                sharded(tables), dml instanceof Dml.Delete ? withUnprobedKey(tables) : Set.of(), Set.of());
+    }
+
+    /** Those with a unique key that a lookup or the application keeps unique across shards. */
+    private static Set<TableName> withUnprobedKey(List<BaseTable> tables) {
+        return sharded(tables.stream()
+                .filter(table ->
+                        table.isSharded() && hasUnprobedKey(table.stored().table()))
+                .toList());
+    }
+
+    private static boolean hasUnprobedKey(Table table) {
+        return !table.guaranteedUnique().isEmpty()
+                || table.columnVindexes().stream()
+                        .anyMatch(vindex -> vindex.vindex() instanceof LookupVindex lookup && lookup.unique());
+    }
+
+    private static Set<TableName> sharded(List<BaseTable> tables) {
+        return tables.stream()
+                .filter(BaseTable::isSharded)
+                .map(table -> table.stored().name())
+                .collect(Collectors.toSet());
+    }
+
+    private static Effects.Access access(Dml dml, Bindings bindings) {
+        if (!(dml instanceof Dml.Read || dml instanceof Dml.Evaluate)) {
+            return Effects.Access.WRITE;
+        }
+        return bindings.blocks().stream()
+                .flatMap(block -> block.relations().stream()
+                        .filter(BaseTable.class::isInstance)
+                        .flatMap(table -> block.lockOn(table).stream()))
+                .map(lock -> lock.exclusive() ? Effects.Access.EXCLUSIVE_LOCK : Effects.Access.SHARED_LOCK)
+                .max(Comparator.naturalOrder())
+                .orElse(Effects.Access.READ);
+    }
+
+    private static Effects.Ids generatesIds(Dml dml, Bindings bindings) {
+        if (!(dml instanceof Dml.Insert insert)) {
+            return Effects.Ids.NEVER;
+        }
+        BaseTable table = bindings.tables().getFirst();
+        if (table.schema().isView()) {
+            return Effects.Ids.PERHAPS;
+        }
+        Optional<ColumnSchema> id = table.schema().columns().stream()
+                .filter(ColumnSchema::autoIncrement)
+                .findFirst();
+        if (id.isEmpty() || table.stored().shards().size() > 1) {
+            return Effects.Ids.NEVER;
+        }
+        boolean omitted = !insert.columns().isEmpty()
+                && insert.columns().stream()
+                        .noneMatch(column ->
+                                column.name().equalsIgnoreCase(id.get().name()));
+        return omitted && insert.onDuplicate().isEmpty() && !insert.ignore() ? Effects.Ids.ALWAYS : Effects.Ids.PERHAPS;
+    }
+
+    private static boolean stampsRows(BaseTable table) {
+        return table.schema().hasTriggers()
+                || table.schema().columns().stream()
+                        .anyMatch(column -> column.onUpdateNow()
+                                || (column.defaultValue() != null
+                                        && column.defaultValue().expression()));
+    }
+
+    private static void refuseServerAccess(Dml dml, Bindings bindings) {
+        if (dml instanceof Dml.Read read
+                && read.into() != null
+                && read.into().variables().isEmpty()) {
+            throw ErrorCode.SERVER_FILES.error("SELECT .. INTO OUTFILE or DUMPFILE");
+        }
+        bindings.nodes().forEach(node -> {
+            if (Functions.is(node, "LOAD_FILE")) {
+                throw ErrorCode.SERVER_FILES.error("LOAD_FILE()");
+            }
+        });
+    }
+}

@@ -1,0 +1,14 @@
+package io.shardgate.routing.planner.analysis;
+
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import java.util.List;
+import java.util.Optional;
+
+/** Asks MySQL for the types of a query's columns, without running it. We infer no types ourselves. */
+@FunctionalInterface
+public interface TypeOracle {
+    /** Empty when MySQL rejects the query. */
+    Optional<List<ValueKind>> describe(Keyspace keyspace, SqlTemplate query);
+}

@@ -1,0 +1,73 @@
+package io.shardgate.routing.planner.ddl;
+
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement that defines tables or views. Only its names are read; MySQL reads the rest.
+ *
+ * @param targets what it creates, changes or drops
+ * @param renames its old and new names
+ * @param references other tables that it names, after LIKE or REFERENCES
+ * @param query a view's query, or that of CREATE TABLE .. SELECT
+ * @param definer a view's DEFINER clause
+ * @param qualifiers the target's name where it stands before a column's
+ * @param dropsRows whether it drops, truncates or exchanges a partition
+ */
+public record Ddl(
+        Kind kind,
+        List<QualifiedName> targets,
+        List<Rename> renames,
+        List<QualifiedName> references,
+        List<QualifiedName> qualifiers,
+        @Nullable Span query,
+        @Nullable Span definer,
+        List<ColumnMove> columnMoves,
+        boolean mentionsAutoIncrement,
+        boolean dropsRows) {
+    public enum Kind {
+        CREATE_TABLE,
+        /** Also CREATE INDEX and DROP INDEX. */
+        ALTER_TABLE,
+        RENAME_TABLE,
+        TRUNCATE_TABLE,
+        DROP_TABLE,
+        /** Also ALTER VIEW. */
+        CREATE_VIEW,
+        DROP_VIEW
+    }
+
+    /** A column's new name, or none if it is dropped. Definitions alone can't tell these from a new column. */
+    public record ColumnMove(String from, @Nullable String to) {}
+
+    public record Rename(QualifiedName from, QualifiedName to) {}
+
+    /** The table after LIKE. */
+    public Optional<QualifiedName> model(Tokens tokens) {
+        return references.stream()
+                .filter(name -> tokens.is(name.span().from() - 1, "LIKE"))
+                .findFirst();
+    }
+
+    /** Has qualified columns name the table as a shard knows it. Under a wrong keyspace they stay, to be rejected. */
+    public void requalify(Splice splice, String keyspace, String table) {
+        qualifiers.stream()
+                .filter(name -> name.keyspace() == null || name.keyspace().equals(keyspace))
+                .forEach(name -> splice.replace(name.span(), SqlTemplate.quote(table)));
+    }
+
+    /** Every table name in its text, outside {@link #query}. */
+    public List<QualifiedName> names() {
+        return Stream.of(targets.stream(), renames.stream().map(Rename::to), references.stream())
+                .flatMap(Function.identity())
+                .toList();
+    }
+}

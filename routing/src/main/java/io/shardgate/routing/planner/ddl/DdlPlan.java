@@ -1,0 +1,38 @@
+package io.shardgate.routing.planner.ddl;
+
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.Table;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A definition's text for each shard.
+ *
+ * @param targets the tables that it creates, changes or drops
+ * @param renames old and new names
+ * @param rehearsal CREATE or ALTER TABLE on the scratch table, where the result has to be judged
+ */
+public record DdlPlan(
+        Keyspace keyspace,
+        Map<Shard, SqlTemplate> statements,
+        List<Table> targets,
+        List<Rename> renames,
+        @Nullable SqlTemplate rehearsal) {
+    public record Rename(Table from, Table to) {}
+
+    /** Every table whose name means something else afterwards. */
+    public List<Table> tables() {
+        return Stream.concat(targets.stream(), renames.stream().map(Rename::to))
+                .distinct()
+                .toList();
+    }
+
+    public boolean spansShards(Table table) {
+        return StoredTable.shardsOf(keyspace, table).size() > 1;
+    }
+}

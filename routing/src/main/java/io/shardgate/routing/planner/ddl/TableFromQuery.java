@@ -1,0 +1,70 @@
+package io.shardgate.routing.planner.ddl;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.Resolution;
+import io.shardgate.vschema.Shard;
+
+/**
+ * The steps of CREATE TABLE .. SELECT.
+ *
+ * @param shard one that has all the query's tables
+ * @param rehearsal creates the scratch table there, with no rows
+ * @param shardQuery the query as that shard knows it
+ * @param query the query as the client wrote it
+ * @param verb what inserts its rows
+ */
+public record TableFromQuery(
+        Resolution.Found table,
+        Shard shard,
+        SqlTemplate rehearsal,
+        SqlTemplate shardQuery,
+        SqlTemplate query,
+        String verb) {
+    public static TableFromQuery plan(Ddl ddl, Tokens tokens, PlanningContext context) {
+        QualifiedName name = ddl.targets().getFirst();
+        Resolution.Found table = StoredTable.locate(name, context.catalog().vschema(), context.keyspace());
+        Span query = requireNonNull(ddl.query());
+        BoundStatement bound = DdlPlanner.bind(query, tokens, context);
+        Shard shard = bound.shardWithAllTables(bound.homeKeyspace().orElse(table.keyspace()))
+                .orElseThrow(
+                        () -> ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT from tables that share no shard"));
+
+        Splice splice = bound.shardText();
+        // A rehearsal's parents needn't exist, and the finished definition must name them without a database.
+        ddl.references().forEach(parent -> splice.replace(parent.span(), SqlTemplate.quote(parent.name())));
+        ddl.requalify(splice, table.keyspace().name(), DdlPlanner.SCRATCH_NAME);
+        return new TableFromQuery(
+                table,
+                shard,
+                SqlTemplate.of(
+                        "CREATE TABLE " + DdlPlanner.SCRATCH,
+                        splice.text(name.span().to(), endOfDefinition(query, tokens)),
+                        "AS (",
+                        splice.text(query),
+                        ") LIMIT 0"),
+                splice.text(query),
+                SqlTemplate.of(new SqlTemplate.Slice(query)),
+                verb(query, tokens));
+    }
+
+    /** The statement that inserts the rows of a CREATE TABLE's query. */
+    public static String verb(Span query, Tokens tokens) {
+        int option = endOfDefinition(query, tokens) - 1;
+        return tokens.is(option, "REPLACE") ? "REPLACE" : tokens.is(option, "IGNORE") ? "INSERT IGNORE" : "INSERT";
+    }
+
+    /** Where the text before the query ends, without the optional AS. */
+    public static int endOfDefinition(Span query, Tokens tokens) {
+        return tokens.is(query.from() - 1, "AS") ? query.from() - 1 : query.from();
+    }
+}

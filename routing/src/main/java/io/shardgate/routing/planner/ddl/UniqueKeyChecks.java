@@ -1,0 +1,144 @@
+package io.shardgate.routing.planner.ddl;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the queries that find rows on different shards which a new or changed unique key would find equal. */
+public final class UniqueKeyChecks {
+    private UniqueKeyChecks() {}
+
+    /**
+     * Each query gives the parts of one duplicate value, or no row.
+     *
+     * @param before for the table as it is; absent when only the changed table can tell
+     */
+    public record Check(
+            IndexSchema index, boolean added, @Nullable String before, String after) {}
+
+    public static boolean spansShards(StoredTable table, IndexSchema index) {
+        return index.unique()
+                && table.table().guaranteedUnique().stream().noneMatch(index.name()::equalsIgnoreCase)
+                && !table.shardsEnforce(index);
+    }
+
+    public static List<Check> of(TableChange change) {
+        StoredTable before = change.before();
+        if (before == null) {
+            return List.of();
+        }
+        List<Check> checks = new ArrayList<>();
+        for (IndexSchema index : change.after().schema().indexes()) {
+            if (!spansShards(change.after(), index)
+                    || index.parts().stream().anyMatch(part -> startsNull(change, part))) {
+                continue;
+            }
+            List<Optional<String>> old = index.parts().stream()
+                    .map(part -> valueBefore(change, part))
+                    .toList();
+            List<Optional<String>> settled = old.stream()
+                    .map(value -> value.map(sql -> sql.toLowerCase(Locale.ROOT)))
+                    .toList();
+            boolean implied = before.schema().indexes().stream()
+                    .anyMatch(known -> known.unique()
+                            && known.parts().stream()
+                                    .allMatch(part -> settled.contains(
+                                            Optional.of(value(part).toLowerCase(Locale.ROOT)))));
+            if (!implied) {
+                checks.add(new Check(
+                        index,
+                        before.schema().indexes().stream()
+                                .noneMatch(known -> known.name().equalsIgnoreCase(index.name())),
+                        old.stream().allMatch(Optional::isPresent)
+                                ? query(
+                                        before,
+                                        old.stream().map(Optional::orElseThrow).toList())
+                                : null,
+                        query(
+                                before,
+                                index.parts().stream()
+                                        .map(UniqueKeyChecks::value)
+                                        .toList())));
+            }
+        }
+        return checks;
+    }
+
+    /** Rows with a NULL in the key are never duplicates. */
+    private static boolean startsNull(TableChange change, IndexSchema.Part part) {
+        ColumnSchema column =
+                part.column() == null ? null : change.after().schema().column(part.column());
+        return column != null
+                && change.origin(column).isEmpty()
+                && column.nullable()
+                && column.defaultValue() == null
+                && column.generated() == null;
+    }
+
+    /** What a part will hold, in terms of today's columns. */
+    private static Optional<String> valueBefore(TableChange change, IndexSchema.Part part) {
+        if (part.column() == null) {
+            String expression = value(part);
+            return Optional.of(expression)
+                    .filter(sql -> change.after().schema().columns().stream()
+                            .allMatch(column ->
+                                    !sql.contains(SqlTemplate.quote(column.name())) || change.keeps(column.name())));
+        }
+        ColumnSchema column = requireNonNull(change.after().schema().column(part.column()));
+        Optional<ColumnSchema> origin = change.origin(column);
+        if (origin.isEmpty()) {
+            ColumnSchema.Default initial = column.defaultValue();
+            boolean constant = column.generated() == null && (initial == null || !initial.expression());
+            String shown = initial != null ? initial.text() : column.type().charset() == null ? "0" : "";
+            return Optional.of(Literals.hex(shown.getBytes(UTF_8), "utf8mb4")).filter(sql -> constant);
+        }
+        ColumnSchema old = origin.get();
+        if (!TableChange.holdsAll(old.type(), column.type()) || !Objects.equals(old.generated(), column.generated())) {
+            return Optional.empty();
+        }
+        String name = SqlTemplate.quote(old.name());
+        return Optional.of(prefix(
+                TableChange.keepsValues(old, column)
+                        ? name
+                        : "CONVERT(%s USING %s) COLLATE %s"
+                                .formatted(
+                                        name,
+                                        column.type().charset(),
+                                        column.type().collation()),
+                part));
+    }
+
+    private static String value(IndexSchema.Part part) {
+        return part.column() == null ? "(" + part.expression() + ")" : prefix(SqlTemplate.quote(part.column()), part);
+    }
+
+    private static String prefix(String value, IndexSchema.Part part) {
+        return part.prefixLength() == 0 ? value : "LEFT(%s, %d)".formatted(value, part.prefixLength());
+    }
+
+    private static String query(StoredTable table, List<String> values) {
+        return "SELECT %s FROM %s WHERE %s GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1"
+                .formatted(
+                        IntStream.range(0, values.size())
+                                .mapToObj(at -> values.get(at) + " AS part_" + at)
+                                .collect(Collectors.joining(", ")),
+                        SqlTemplate.quote(table.name().name()),
+                        values.stream().map(value -> value + " IS NOT NULL").collect(Collectors.joining(" AND ")),
+                        IntStream.rangeClosed(1, values.size())
+                                .mapToObj(Integer::toString)
+                                .collect(Collectors.joining(", ")));
+    }
+}

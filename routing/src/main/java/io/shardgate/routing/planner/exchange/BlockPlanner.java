@@ -1,0 +1,292 @@
+package io.shardgate.routing.planner.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.plan.Combination;
+import io.shardgate.routing.plan.Fragment;
+import io.shardgate.routing.plan.Site;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.analysis.Colocation;
+import io.shardgate.routing.planner.analysis.Combining;
+import io.shardgate.routing.planner.analysis.FinalAggregation;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.BoundQuery;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.binding.Output;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans one block in two parts. Its joined and filtered rows are computed on the shards, and made as few as they can
+ * be. The rest of its text then runs unchanged over those rows, wherever they are or have been moved to.
+ */
+final class BlockPlanner {
+    /** With more rows than this to collapse, all shards share the work. */
+    private static final double MANY_ROWS = 50_000;
+
+    private final ExchangePlanningContext planning;
+    private final Bindings bindings;
+    private final Block block;
+    private final Splice text;
+
+    /** {@code text} receives the changes to the block. */
+    BlockPlanner(ExchangePlanningContext planning, Block block, Splice text) {
+        this.planning = planning;
+        this.bindings = planning.bindings;
+        this.block = block;
+        this.text = text;
+    }
+
+    /** Otherwise the block gets the floor, which moves none of its text. */
+    static boolean canReshape(Block block, ExchangePlanningContext planning) {
+        BoundQuery alone = new BoundQuery(planning.bindings.root().query(), List.of(block), List.of(), List.of());
+
+        return !planning.keepsBlocks
+                && planning.bindings.unresolved().isEmpty()
+                && !planning.statement.assignsPerRow()
+                && !block.outputs().isEmpty()
+                && block.outputs().stream()
+                        .noneMatch(output -> output.item().span().isEmpty())
+                && block.relations().stream().anyMatch(relation -> !Colocation.isReplicated(relation, planning.home))
+                && block.relations().stream()
+                        .allMatch(relation -> relation instanceof BaseTable
+                                || (relation instanceof QueryTable table && planning.queries.standsAlone(table)))
+                && !planning.bindings.isCorrelated(alone)
+                && !planning.bindings.recurses(block)
+                && !block.groupsFeedInnerAggregate()
+                && Relevance.onlyFiltersTables(block, planning)
+                && alone.allBlocks().stream()
+                        .noneMatch(inner ->
+                                inner.sharesAggregates() || !inner.locking().isEmpty())
+                && alone.allNodes()
+                        .noneMatch(node ->
+                                Functions.isVolatile(node) || Functions.isOneOf(node, Set.of("DEFAULT", "VALUES")));
+    }
+
+    /** Changes the block so that each shard of the target computes its whole result. */
+    List<Step> finishAt(Distribution target) {
+        return finish(joined(), target);
+    }
+
+    /** Leaves the result spread if the shards can each finish a part of it, and gathers it otherwise. */
+    PlannedQuery spreadOrGathered(Span query) {
+        SubPlan rows = joined();
+        Optional<SubPlan> spread =
+                block.limit() == null && block.orderBy().isEmpty() ? finishSpread(rows, text) : Optional.empty();
+        List<Step> steps = spread.map(SubPlan::steps).orElseGet(() -> finish(rows, Distribution.COORDINATOR));
+        Distribution distribution = spread.map(SubPlan::distribution).orElse(Distribution.COORDINATOR);
+        return new PlannedQuery(
+                text.text(query),
+                distribution,
+                PlannedQuery.placingsOf(block, distribution),
+                planning.queries.resultRows(block, rows.rows()),
+                steps);
+    }
+
+    /** The last fragment of a statement, and what it needs. */
+    record Last(List<Step> steps, Fragment fragment, Combination combination, Query.@Nullable Limit limit) {}
+
+    /** For the statement's own block, whose rows the proxy can combine as in tier 2. */
+    Last last() {
+        SubPlan rows = joined();
+        Splice spreadText = text.copy();
+        Optional<SubPlan> spread = finishSpread(rows, spreadText);
+        Optional<Last> combined = spread.isEmpty()
+                ? folded(rows)
+                : combining(spread.get(), spreadText)
+                        .plan(planning.home, planning.oracle)
+                        .optional()
+                        .map(result -> last(spread.get(), result));
+        return combined.orElseGet(() -> {
+            List<Step> steps = finish(rows, Distribution.COORDINATOR);
+            return new Last(
+                    steps, new Fragment(Site.COORDINATOR, text.statement()), new Combination.Concatenate(), null);
+        });
+    }
+
+    private Optional<Last> folded(SubPlan rows) {
+        if (!planning.mayFold || !(rows.distribution() instanceof Distribution.Partitioned)) {
+            return Optional.empty();
+        }
+        return FinalAggregation.of(planning.statement, block, planning.home, planning.oracle)
+                .map(groups -> {
+                    Splice foldedText = text.copy();
+                    SubPlan subPlan = read(rows, foldedText);
+                    return last(subPlan, combining(subPlan, foldedText).fold(groups));
+                });
+    }
+
+    private Combining combining(SubPlan subPlan, Splice into) {
+        return new Combining(planning.statement, block, into, subPlan::spell);
+    }
+
+    private Last last(SubPlan subPlan, Combining.Combined result) {
+        return new Last(
+                subPlan.steps(),
+                new Fragment(subPlan.distribution().site(planning.home), result.sql()),
+                result.combination(),
+                result.limit());
+    }
+
+    private SubPlan joined() {
+        return new JoinPlanner(planning, block, upperColumns(Set.of())).plan();
+    }
+
+    private Optional<SubPlan> finishSpread(SubPlan rows, Splice into) {
+        if (!(rows.distribution() instanceof Distribution.Partitioned partitioned)) {
+            return Optional.empty();
+        }
+        List<List<ColumnRef>> stages = GroupKeys.ofEveryStage(block, bindings);
+        boolean local = partitioned.route() instanceof Route.Fixed
+                || stages.stream()
+                        .allMatch(keys -> partitioned.partitionings().stream()
+                                .anyMatch(partitioning -> partitioning.groups(keys)));
+        return local ? Optional.of(read(rows, into)) : redistributed(rows, stages, into);
+    }
+
+    /** Many groups are finished on all shards, each taking those whose keys hash to it. */
+    private Optional<SubPlan> redistributed(SubPlan rows, List<List<ColumnRef>> stages, Splice into) {
+        List<ColumnRef> keys = stages.getFirst().stream()
+                .filter(key -> stages.stream().allMatch(stage -> stage.contains(key))
+                        && HashForm.of(key, key).isPresent())
+                .toList();
+        Optional<AggregateInTwoLevels> split = AggregateInTwoLevels.of(planning, block, rows);
+        Optional<Mover.Cargo> partial = split.map(levels -> levels.cargo(upperColumns(levels.merged())));
+        double toGather = partial.map(Mover.Cargo::rows).orElse(rows.rows());
+        List<JoinHints.Use> hints = planning.hints.redistributing(rows);
+        boolean many = toGather > MANY_ROWS
+                && planning.estimates.groups(keys, rows.rows()) > 10 * planning.estimates.homeShards();
+        if (keys.isEmpty() || !dependsNotOnOrder(split.isPresent()) || (!many && hints.isEmpty())) {
+            return Optional.empty();
+        }
+        planning.hints.used(hints);
+        Mover.Destination destination =
+                new Mover.ByKey(Partitioning.hashOf(keys), new Route.Everywhere(planning.home), List.of(), true, false);
+        // Collapsing on each shard first pays unless hardly any rows collapse, and it defuses a hot key.
+        boolean twoLevels =
+                split.isPresent() && (toGather < rows.rows() / 2 || new Skews(planning).inGrouping(rows, keys));
+        return Optional.of(
+                twoLevels
+                        ? inTwoLevels(rows, split.get(), destination, into)
+                        : read(
+                                planning.mover.move(
+                                        rows, upperColumns(Set.of()), List.of(), destination, "many groups"),
+                                into));
+    }
+
+    /** Aggregates that can't be merged, such as a sum of doubles, come out most like MySQL's in its own row order. */
+    private boolean dependsNotOnOrder(boolean mergeable) {
+        return mergeable || block.aggregates().isEmpty();
+    }
+
+    private List<Step> finish(SubPlan rows, Distribution target) {
+        if (rows.distribution().isWholeAt(target, planning.home)) {
+            return read(rows.at(target), text).steps();
+        }
+        Mover.Destination destination = new Mover.Whole(target, Long.MAX_VALUE);
+        Optional<AggregateInTwoLevels> split = AggregateInTwoLevels.of(planning, block, rows);
+        if (split.isPresent()) {
+            return inTwoLevels(rows, split.get(), destination, text).steps();
+        }
+        Optional<SqlTemplate> top = PushTopN.tail(block, rows, planning);
+        List<ColumnRef> columns = upperColumns(Set.of());
+        SubPlan moved = top.isPresent()
+                ? planning.mover.ship(
+                        rows,
+                        new Mover.Cargo(columns, List.of(), top.get(), Math.min(rows.rows(), PushTopN.TYPICAL_ROWS)),
+                        List.of(),
+                        destination,
+                        "each shard's first rows")
+                : planning.mover.move(rows, columns, List.of(), destination, "the rest of the query needs all rows");
+        return read(moved, text).steps();
+    }
+
+    private SubPlan inTwoLevels(SubPlan rows, AggregateInTwoLevels split, Mover.Destination destination, Splice into) {
+        Mover.Cargo cargo = split.cargo(upperColumns(split.merged()));
+        SubPlan shipped = planning.mover.ship(rows, cargo, List.of(), destination, "each shard's groups");
+        SubPlan result = read(shipped, into);
+        split.merge(shipped, cargo, into);
+        return result;
+    }
+
+    /** Makes the block's text read the unit in place of its own FROM and WHERE. */
+    private SubPlan read(SubPlan rows, Splice into) {
+        Query.Select select = block.select();
+        Span from = planning.statement
+                .tokens()
+                .withBrackets(requireNonNull(select.from()).span());
+        planning.spell(rows, into);
+        into.replace(
+                new Span(
+                        from.from(),
+                        select.where() == null
+                                ? from.to()
+                                : select.where().span().to()),
+                rows.fromAndWhere());
+        block.outputs().stream()
+                .filter(output -> output.item().expr() instanceof Expr.Star)
+                .collect(Collectors.groupingBy(output -> output.item().span()))
+                .forEach((star, outputs) -> into.replace(star, namedColumns(outputs, rows)));
+        Stream<QueryTable> subqueries =
+                upperExpressions().flatMap(expr -> Conjunct.subqueriesOf(expr, bindings).stream());
+        // Above a grouping, a column may be NULL or stand for rows of which the subquery's partners are elsewhere.
+        Distribution seen =
+                block.select().rollup() && rows.distribution() instanceof Distribution.Partitioned partitioned
+                        ? partitioned.with(List.of())
+                        : rows.distribution();
+        return rows.after(new BringInputs(planning, seen, into).all(subqueries).steps());
+    }
+
+    private static SqlTemplate namedColumns(List<Output> outputs, SubPlan rows) {
+        return SqlTemplate.join(
+                ",",
+                outputs.stream()
+                        .map(output -> SqlTemplate.of(
+                                rows.spell(requireNonNull(output.column())) + Mover.alias(output.name())))
+                        .toList());
+    }
+
+    private Stream<Expr> upperExpressions() {
+        Query.Select select = block.select();
+        return Stream.of(
+                        select.items().stream().map(Query.Item::expr),
+                        select.groupBy().stream(),
+                        Stream.ofNullable(select.having()).map(Query.Clause::condition),
+                        select.windows().stream()
+                                .flatMap(named -> named.window().expressions()),
+                        block.orderBy().stream().map(Query.Order::expr))
+                .flatMap(Function.identity());
+    }
+
+    /** The columns that the block needs after its FROM and WHERE, other than inside the given aggregates. */
+    private List<ColumnRef> upperColumns(Set<Expr.Call> merged) {
+        Set<ColumnRef> columns = new LinkedHashSet<>();
+        block.outputs().forEach(output -> Optional.ofNullable(output.column()).ifPresent(columns::add));
+        upperExpressions().forEach(expr -> collect(expr, merged, columns));
+        return List.copyOf(columns);
+    }
+
+    private void collect(Expr expr, Set<Expr.Call> merged, Set<ColumnRef> columns) {
+        if (expr.children().isEmpty()) {
+            columns.addAll(Conjunct.columnsOf(expr, block, bindings));
+        } else if (!(expr instanceof Expr.Call call && merged.contains(call))) {
+            expr.children().forEach(child -> collect(child, merged, columns));
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.Site;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.BoundQuery;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes relations readable where their query runs, by putting a copy in the place of each that isn't there. Done to a
+ * whole statement for the coordinator, this is the floor: it serves any query, and every other plan is a cheaper way to
+ * its answer.
+ */
+final class BringInputs {
+    private final ExchangePlanningContext planning;
+    private final Distribution target;
+    private final Splice text;
+    private final List<Step> steps = new ArrayList<>();
+
+    /**
+     * @param target the rows for which the relations are read; a relation tied to their key needs only to go with it
+     */
+    BringInputs(ExchangePlanningContext planning, Distribution target, Splice text) {
+        this.planning = planning;
+        this.target = target;
+        this.text = text;
+    }
+
+    List<Step> steps() {
+        return Lists.union(steps, List.of());
+    }
+
+    BringInputs all(Stream<? extends Relation> relations) {
+        relations.toList().forEach(relation -> {
+            if (relation instanceof BaseTable table) {
+                table(table);
+            } else if (relation instanceof QueryTable query) {
+                query(query);
+            }
+        });
+        return this;
+    }
+
+    private void table(BaseTable table) {
+        SubPlan leaf = planning.leaves.of(table);
+        if (isInPlace(leaf.distribution())) {
+            return;
+        }
+        // ON DUPLICATE KEY UPDATE can name the inserted query's columns, which binding leaves to MySQL.
+        List<ColumnRef> needed = Stream.concat(
+                        table.columns().stream().filter(planning.bindings::isUsed),
+                        planning.bindings.unresolved().stream().flatMap(name -> table.column(name.name()).stream()))
+                .toList();
+        List<Expr> matches = Relevance.searching(table, planning.bindings);
+        Map<String, Mover.Computed> scores = new LinkedHashMap<>();
+        matches.forEach(match -> scores.put(Relevance.columnName(match), score(match, leaf)));
+        SubPlan moved = planning.mover.move(
+                leaf, needed, scores, planning.searched(table), destination(leaf), "its query runs elsewhere");
+        steps.addAll(moved.steps());
+        text.replace(table.source().span(), moved.from());
+        groupBySorting(table);
+        List<Expr> pushed = new PushFilters(planning, table).own();
+        for (Expr match : matches) {
+            text.replace(match.span(), Relevance.value(match, table, planning.bindings.blockOf(table)));
+            // The copy holds only rows that passed such a filter.
+            pushed.stream()
+                    .filter(filter -> filter.span().contains(match.span()))
+                    .forEach(filter ->
+                            text.replace(filter.span(), "(" + Relevance.column(match, table) + " IS NOT NULL)"));
+        }
+    }
+
+    /** A subquery after AGAINST must be readable beside the table. */
+    private Mover.Computed score(Expr match, SubPlan leaf) {
+        Splice source = planning.text(leaf);
+        Distribution beside = leaf.distribution().site(planning.home) instanceof Site.Shards(Route route)
+                ? new Distribution.Partitioned(route, List.of())
+                : Distribution.COORDINATOR;
+        steps.addAll(new BringInputs(planning, beside, source)
+                .all(Conjunct.subqueriesOf(match, planning.bindings).stream())
+                .steps());
+        return new Mover.Computed(source.text(match.span()), Relevance.TYPE);
+    }
+
+    /**
+     * Where MySQL 8.4 groups in a temporary table, a subquery's aggregate sees the last row scanned in place of the
+     * group's. Without a primary key a copy has another last row than the table. Sorting gives it the group's own.
+     */
+    private void groupBySorting(BaseTable table) {
+        Block block = planning.bindings.blockOf(table);
+        if (block.groupsFeedInnerAggregate() && table.schema().primaryKey().isEmpty()) {
+            Span beforeItems =
+                    Span.token(block.select().items().getFirst().span().from() - 1);
+            text.replace(beforeItems, planning.text().text(beforeItems), "SQL_BIG_RESULT");
+        }
+    }
+
+    private void query(QueryTable table) {
+        BoundQuery query = table.query();
+        if (!planning.queries.isShared(table) && !planning.queries.standsAlone(table)) {
+            if (planning.bindings.isCorrelated(query) || planning.queries.isRecursive(table)) {
+                all(query.blocks().flatMap(Block::inputs));
+            } else if (!isInPlace(planning.queries.asWritten(table))) {
+                PlannedQuery whole = planning.queries.whole(query, withoutKeys());
+                steps.addAll(whole.steps());
+                text.replace(query.query().span(), whole.sql());
+            }
+            return;
+        }
+        SubPlan leaf = planning.leaves.of(table);
+        boolean hasItsCopies =
+                !(target instanceof Distribution.Partitioned partitioned) || leaf.runsOn(partitioned.route());
+        if (isInPlace(leaf.distribution()) && hasItsCopies && !planning.queries.isShared(table)) {
+            steps.addAll(leaf.steps());
+            text.replace(query.query().span(), planning.queries.inPlace(table).sql());
+            return;
+        }
+        Expr.Use use = table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery) ? subquery.use() : null;
+        List<ColumnRef> columns = use == Expr.Use.EXISTS ? List.of() : table.columns();
+        // One row shows that some exist, and a second that a scalar subquery has too many.
+        SqlTemplate tail = use == Expr.Use.EXISTS
+                ? SqlTemplate.of("LIMIT 1")
+                : use == Expr.Use.SCALAR ? SqlTemplate.of("LIMIT 2") : Mover.Cargo.ALL_ROWS;
+        double rows = use == Expr.Use.EXISTS || use == Expr.Use.SCALAR ? 1 : leaf.rows();
+        SubPlan moved = planning.mover.ship(
+                leaf,
+                new Mover.Cargo(columns, List.of(), tail, rows),
+                use == Expr.Use.SET ? columns : planning.searched(table),
+                destination(leaf),
+                "it runs first");
+        steps.addAll(moved.steps());
+        String items = columns.isEmpty()
+                ? "1"
+                : columns.stream()
+                        .map(column -> moved.spell(column) + (use == null ? Mover.alias(column.name()) : ""))
+                        .collect(Collectors.joining(", "));
+        SqlTemplate copy = SqlTemplate.of("SELECT " + items + " FROM", moved.from());
+        if (table.origin() instanceof QueryTable.Common) {
+            text.replace(
+                    planning.statement.tokens().withBrackets(table.span()),
+                    "(",
+                    copy,
+                    ") AS " + SqlTemplate.quote(table.name()));
+        } else {
+            text.replace(query.query().span(), copy);
+        }
+    }
+
+    private Distribution withoutKeys() {
+        return target instanceof Distribution.Partitioned partitioned ? partitioned.with(List.of()) : target;
+    }
+
+    private boolean isInPlace(@Nullable Distribution distribution) {
+        return distribution != null
+                && (distribution.isWholeAt(target, planning.home)
+                        || distribution.partitionings().stream().anyMatch(this::isTied));
+    }
+
+    private boolean isTied(Partitioning own) {
+        return target.partitionings().stream()
+                .anyMatch(other -> own.agreesWith(other)
+                        && IntStream.range(0, own.columns().size())
+                                .allMatch(index -> planning.equalities()
+                                        .equalTo(own.columns().get(index))
+                                        .contains(other.columns().get(index))));
+    }
+
+    private Mover.Destination destination(SubPlan leaf) {
+        List<ColumnRef> own = leaf.relations().getFirst().columns();
+        return target.partitionings().stream()
+                .flatMap(partitioning -> partitioning
+                        .translated(key -> own.stream()
+                                .filter(column ->
+                                        planning.equalities().equalTo(column).contains(key))
+                                .findFirst())
+                        .stream())
+                .<Mover.Destination>map(partitioning -> new Mover.ByKey(
+                        partitioning, ((Distribution.Partitioned) target).route(), List.of(), false, false))
+                .findFirst()
+                .orElseGet(() -> new Mover.Whole(target, Long.MAX_VALUE));
+    }
+}

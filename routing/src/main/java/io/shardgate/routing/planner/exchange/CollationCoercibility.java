@@ -1,0 +1,140 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Text that is computed from literals yields to the collation of a column that it meets, even from inside a derived
+ * table. Stored in a copy it would insist on its own.
+ */
+final class CollationCoercibility {
+    private static final Set<String> MAKE_TEXT = Set.of(
+            "BIN",
+            "CONCAT",
+            "CONCAT_WS",
+            "CONV",
+            "DAYNAME",
+            "FORMAT",
+            "GROUP_CONCAT",
+            "HEX",
+            "LEFT",
+            "LOWER",
+            "LPAD",
+            "MD5",
+            "MONTHNAME",
+            "OCT",
+            "RIGHT",
+            "RPAD",
+            "SHA1",
+            "SHA2",
+            "SUBSTR",
+            "SUBSTRING",
+            "TRIM",
+            "UPPER");
+    private static final Set<String> NEVER_YIELD = Set.of("AVG", "CAST", "CONVERT", "COUNT", "ROUND", "SUM");
+    /** Their first operand only chooses among the others. */
+    private static final Set<String> CHOOSE = Set.of("ELT", "IF");
+
+    private final BoundStatement statement;
+    private final Bindings bindings;
+
+    private CollationCoercibility(BoundStatement statement) {
+        this.statement = statement;
+        this.bindings = statement.bindings();
+    }
+
+    /** Whether a column of the table may be such text, and may meet other text. */
+    static boolean mattersIn(QueryTable table, BoundStatement statement) {
+        CollationCoercibility text = new CollationCoercibility(statement);
+        return table.columns().stream().anyMatch(column -> text.yields(column) && text.mayMeetText(column));
+    }
+
+    /** For a table that must be stored. Among utf8mb4's collations MySQL reports the conflict; across character sets not. */
+    static void refuseIfStoringChangesAnswers(QueryTable table, BoundStatement statement) {
+        boolean usesOtherCharset = statement.bindings().blocks().stream()
+                .flatMap(block -> block.columnsUsed().stream())
+                .flatMap(column -> column.type().stream())
+                .anyMatch(type -> ValueKind.of(type) == ValueKind.TEXT && !"utf8mb4".equals(type.charset()));
+        if (usesOtherCharset && mattersIn(table, statement)) {
+            throw ErrorCode.UNSUPPORTED.error("computed text of a common table that is stored across shards,"
+                    + " beside a column that isn't utf8mb4; CAST the text to that character set");
+        }
+    }
+
+    private boolean yields(ColumnRef column) {
+        return column.relation() instanceof QueryTable table
+                && table.query().arms().stream()
+                        .filter(arm -> column.index() < arm.outputs().size())
+                        .map(arm -> arm.outputs().get(column.index()))
+                        .allMatch(output -> output.column() != null
+                                ? yields(output.column())
+                                : yields(output.item().expr())
+                                        || isNull(output.item().expr()));
+    }
+
+    private boolean isNull(Expr expr) {
+        return expr instanceof Expr.Constant
+                && statement.tokens().is(expr.span().from(), "NULL");
+    }
+
+    private boolean yields(Expr expr) {
+        return switch (expr) {
+            case Expr.Column name -> bindings.column(name).filter(this::yields).isPresent();
+            case Expr.Constant constant ->
+                Set.of(TokenKind.STRING, TokenKind.NATIONAL_STRING, TokenKind.INTRODUCER, TokenKind.PARAMETER)
+                        .contains(statement.tokens().kind(constant.span().from()));
+            case Expr.Call call ->
+                !Functions.isOneOf(call, NEVER_YIELD)
+                        && (Functions.isOneOf(call, CHOOSE)
+                                || call.arguments().stream().noneMatch(this::isStoredText))
+                        && (Functions.isOneOf(call, MAKE_TEXT)
+                                || call.arguments().stream().anyMatch(this::yields));
+            case Expr.Other other -> other.children().stream().anyMatch(this::yields);
+            default -> false;
+        };
+    }
+
+    private boolean isStoredText(Expr expr) {
+        return bindings.column(expr).flatMap(ColumnRef::type).map(ValueKind::of).equals(Optional.of(ValueKind.TEXT));
+    }
+
+    /** Only in the statement's own block are all its uses in sight. */
+    private boolean mayMeetText(ColumnRef column) {
+        Block block = bindings.blockOf(column.relation());
+        if (!bindings.root().onlyBlock().equals(Optional.of(block))) {
+            return true;
+        }
+        return block.conditions().stream()
+                        .anyMatch(condition ->
+                                condition.test() instanceof Condition.Equates(ColumnRef left, ColumnRef right)
+                                        && (left.equals(column) || right.equals(column)))
+                || bindings.blocks().stream()
+                        .anyMatch(other ->
+                                !other.equals(block) && other.columnsUsed().contains(column))
+                || block.nodes()
+                        .filter(node -> !(node instanceof Expr.And || node instanceof Expr.Or))
+                        .anyMatch(node -> node.walk().anyMatch(part -> is(part, column))
+                                && node.walk().anyMatch(part -> !is(part, column) && mayBeText(part)));
+    }
+
+    private boolean is(Expr expr, ColumnRef column) {
+        return bindings.column(expr).equals(Optional.of(column));
+    }
+
+    private boolean mayBeText(Expr expr) {
+        return expr instanceof Expr.Subquery
+                || expr instanceof Expr.Variable
+                || (expr instanceof Expr.Column && !Materializability.isExactNumber(expr, statement));
+    }
+}

@@ -1,0 +1,71 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.semantics.binding.EqualColumns;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One part of a block's WHERE, ON or USING.
+ *
+ * @param expr absent for USING and NATURAL, which have only {@code equalities}
+ * @param columns those of the block's own relations that it needs, its subqueries' too
+ * @param equalities pairs of columns that are equal wherever it is true
+ */
+record Conjunct(
+        @Nullable Expr expr, Set<ColumnRef> columns, List<Condition.Equates> equalities, List<QueryTable> subqueries) {
+    static Conjunct of(Expr expr, Block block, Bindings bindings) {
+        return new Conjunct(
+                expr, columnsOf(expr, block, bindings), EqualColumns.of(expr, bindings), subqueriesOf(expr, bindings));
+    }
+
+    static Conjunct of(Condition.Equates shared) {
+        return new Conjunct(null, Set.of(shared.left(), shared.right()), List.of(shared), List.of());
+    }
+
+    static List<QueryTable> subqueriesOf(Expr expr, Bindings bindings) {
+        return expr.walk()
+                .flatMap(node -> node instanceof Expr.Subquery subquery
+                        ? Stream.of(bindings.subquery(subquery))
+                        : Stream.empty())
+                .toList();
+    }
+
+    /** The columns of a block's own relations that an expression names, also inside its subqueries. */
+    static Set<ColumnRef> columnsOf(Expr expr, Block block, Bindings bindings) {
+        return Stream.concat(
+                        expr.walk(),
+                        subqueriesOf(expr, bindings).stream()
+                                .flatMap(table -> table.query().allNodes()))
+                .filter(node -> bindings.alias(node).isEmpty())
+                .flatMap(node -> bindings.column(node).stream())
+                .filter(column -> block.relations().contains(column.relation()))
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    /** Its expression's nodes, and those inside its subqueries. */
+    Stream<Expr> nodes() {
+        return Stream.concat(
+                Stream.ofNullable(expr).flatMap(Expr::walk),
+                subqueries.stream().flatMap(table -> table.query().allNodes()));
+    }
+
+    boolean isWithin(Collection<Relation> relations) {
+        return columns.stream().allMatch(column -> relations.contains(column.relation()));
+    }
+
+    boolean touches(Collection<Relation> relations) {
+        return columns.stream().anyMatch(column -> relations.contains(column.relation()));
+    }
+}

@@ -1,0 +1,185 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.Fragment;
+import io.shardgate.routing.plan.Placeholders;
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.plan.route.Narrowed;
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.plan.route.VindexKey;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.OpaqueTable;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Lets the keys of a small input filter a large one before it moves, and route it where they are its vindex's. Inputs
+ * are taken from the smallest up, and each filters only larger ones, so no two wait for each other.
+ */
+final class DynamicFilters {
+    private static final int MOST_KEYS = 100_000;
+    /** So few keys are worth a round trip just for the shards that they spare. */
+    private static final double FEW_KEYS = 100;
+
+    private static final double PROBE_COST = 30;
+    private static final double KEY_COST = 0.4;
+
+    private final ExchangePlanningContext planning;
+    private final Map<ColumnRef, Step.KeyProbe> probes = new HashMap<>();
+    private final Map<Relation, SubPlan> reduced = new HashMap<>();
+    private final Set<Relation> reducing = new HashSet<>();
+
+    /** The keys of {@code provider} allow {@code selectivity} of the values of {@code column}. */
+    private record Filter(ColumnRef column, ColumnRef provider, SubPlan source, double keys, double selectivity) {}
+
+    DynamicFilters(ExchangePlanningContext planning) {
+        this.planning = planning;
+    }
+
+    /** The unit under each filter from outside it that saves more than it costs, should the unit move. */
+    SubPlan apply(SubPlan original) {
+        SubPlan subPlan = original;
+        for (Relation relation : original.relations()) {
+            if (relation instanceof BaseTable table && !original.padded().contains(table)) {
+                for (Filter filter : filtersOf(table, original)) {
+                    subPlan = applied(filter, subPlan);
+                }
+            }
+        }
+        return subPlan;
+    }
+
+    private List<Filter> filtersOf(BaseTable table, SubPlan subPlan) {
+        boolean inPlace = subPlan.copied().keySet().stream()
+                .noneMatch(column -> column.relation().equals(table));
+        boolean added = reducing.add(table);
+        try {
+            return table.columns().stream()
+                    .filter(column -> inPlace || subPlan.copied().containsKey(column))
+                    .flatMap(column -> planning.equalities().equalTo(column).stream()
+                            .filter(partner -> !subPlan.has(partner) && mayProvide(partner.relation(), table))
+                            .map(partner -> filter(column, partner))
+                            .min(Comparator.comparingDouble(Filter::selectivity))
+                            .stream())
+                    .sorted(Comparator.comparingDouble(Filter::selectivity))
+                    .toList();
+        } finally {
+            if (added) {
+                reducing.remove(table);
+            }
+        }
+    }
+
+    private boolean mayProvide(Relation provider, BaseTable table) {
+        if (reducing.contains(provider)) {
+            return false;
+        }
+        return switch (provider) {
+            case BaseTable other -> bySize().compare(planning.leaves.of(other), planning.leaves.of(table)) < 0;
+            case QueryTable query ->
+                planning.queries.standsAlone(query) && Materializability.isRepeatable(query.query());
+            case OpaqueTable opaque -> false;
+        };
+    }
+
+    /** Where statistics can't tell two tables apart, the better routed and then the filtered counts as smaller. */
+    private Comparator<SubPlan> bySize() {
+        return Comparator.<SubPlan>comparingDouble(subPlan -> Math.max(subPlan.rows(), FEW_KEYS))
+                .thenComparing(subPlan -> subPlan.distribution() instanceof Distribution.Partitioned partitioned
+                        ? partitioned.route().rank()
+                        : Route.Rank.SCATTER)
+                .thenComparing(subPlan -> subPlan.where().isEmpty())
+                .thenComparingDouble(SubPlan::rows)
+                .thenComparingInt(subPlan ->
+                        planning.bindings.tables().indexOf(subPlan.relations().getFirst()));
+    }
+
+    private Filter filter(ColumnRef column, ColumnRef provider) {
+        SubPlan source = reduced.get(provider.relation());
+        if (source == null) {
+            source = apply(planning.leaves.of(provider.relation()));
+            reduced.put(provider.relation(), source);
+        }
+        double keys = planning.estimates.groups(List.of(provider), source.rows());
+        double values = Math.max(planning.estimates.distinct(column, 1), planning.estimates.distinct(provider, 1));
+        return new Filter(column, provider, source, keys, Math.min(1, keys / values));
+    }
+
+    private SubPlan applied(Filter filter, SubPlan subPlan) {
+        Optional<VindexKey> vindex = subPlan.distribution().partitionings().stream()
+                .filter(partitioning -> partitioning.columns().equals(List.of(filter.column())))
+                .flatMap(partitioning -> partitioning.placer() instanceof Partitioning.ByVindex(VindexKey key)
+                        ? Stream.of(key)
+                        : Stream.empty())
+                .findFirst();
+        Relation provider = filter.provider().relation();
+        double scanned = provider instanceof BaseTable table && filter.source().rows() > FEW_KEYS
+                ? planning.estimates.rows(table)
+                : filter.source().rows();
+        double cost = PROBE_COST + scanned * Estimates.ROW_SCANNED + filter.keys() * KEY_COST;
+        boolean selective =
+                provider instanceof QueryTable || !filter.source().where().isEmpty();
+        boolean routes = vindex.isPresent()
+                && planning.settings.mayTestEarly()
+                && selective
+                && filter.keys() <= FEW_KEYS
+                && ((Distribution.Partitioned) subPlan.distribution())
+                                .route()
+                                .rank()
+                                .compareTo(Route.Rank.LIST)
+                        > 0;
+        boolean saves = filter.keys() <= MOST_KEYS
+                && (planning.settings.mayTestEarly() || PushFilters.leadsIndex(filter.column()))
+                && subPlan.rows() * (1 - filter.selectivity())
+                        > cost + filter.source().cost();
+        Step.KeyProbe probe = probes.computeIfAbsent(filter.provider(), ignored -> probe(filter, cost));
+        if (!(routes || saves) || subPlan.applied().contains(probe)) {
+            return subPlan;
+        }
+        Narrowed.ByProbe route = vindex.map(key -> new Narrowed.ByProbe(
+                        key, probe.name(), ((Distribution.Partitioned) subPlan.distribution()).route()))
+                .orElse(null);
+        SubPlan filtered = subPlan.filtered(
+                SqlTemplate.of(new Placeholders.KeyFilter(subPlan.spell(filter.column()), probe.name(), route)),
+                List.of(probe),
+                filter.selectivity(),
+                Lists.concat(filter.source().steps(), List.of(probe)));
+        return route == null
+                ? filtered
+                : filtered.at(new Distribution.Partitioned(
+                        route, subPlan.distribution().partitionings()));
+    }
+
+    private Step.KeyProbe probe(Filter filter, double cost) {
+        SubPlan source = filter.source();
+        ColumnRef column = filter.provider();
+        // With two rows a scalar subquery is an error, which the statement itself must get to raise.
+        boolean scalar = column.relation() instanceof QueryTable table
+                && table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
+                && subquery.use() == Expr.Use.SCALAR;
+        int most = scalar ? 1 : (int) Math.min(MOST_KEYS, Math.max(Estimates.FEW_ROWS, filter.keys() * 10));
+        SqlTemplate sql = SqlTemplate.of(
+                scalar ? "SELECT" : "SELECT DISTINCT",
+                new Placeholders.Cells(List.of(SqlTemplate.of(source.spell(column)))),
+                "FROM",
+                source.fromAndWhere(),
+                "LIMIT " + (most + 1),
+                planning.mover.lockingClause(source));
+        return new Step.KeyProbe(
+                "keys of " + column + (probes.isEmpty() ? "" : " #" + (probes.size() + 1)),
+                new Fragment(source.distribution().site(planning.home), sql),
+                column.type().orElseThrow(),
+                most,
+                new Step.Estimate(filter.keys(), filter.keys() * planning.estimates.width(List.of(column)), cost));
+    }
+}

@@ -1,0 +1,62 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Query;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What a block groups its rows by: its GROUP BY, or else the items of its DISTINCT. */
+final class GroupKeys {
+    private GroupKeys() {}
+
+    /** Positions and aliases are replaced by the items that they stand for. A star is left out. */
+    static List<Expr> expressions(Block block, Bindings bindings) {
+        Stream<Expr> keys = block.isGrouped()
+                ? block.select().groupBy().stream()
+                : block.select().items().stream().map(Query.Item::expr);
+        return keys.map(key ->
+                        bindings.alias(key).map(output -> output.item().expr()).orElse(key))
+                .filter(key -> !(key instanceof Expr.Star))
+                .toList();
+    }
+
+    /** The keys that are plain columns. */
+    static List<ColumnRef> columns(Block block, Bindings bindings) {
+        return block.isGrouped()
+                ? block.select().groupBy().stream()
+                        .flatMap(key -> bindings.column(key).stream())
+                        .distinct()
+                        .toList()
+                : block.outputColumns().distinct().toList();
+    }
+
+    /** Every column that the keys depend on. */
+    static List<ColumnRef> columnsNamed(Block block, Bindings bindings) {
+        Stream<ColumnRef> inside = expressions(block, bindings).stream()
+                .flatMap(Expr::walk)
+                .flatMap(node -> bindings.column(node).stream());
+        return Stream.concat(columns(block, bindings).stream(), inside)
+                .distinct()
+                .toList();
+    }
+
+    /** Lists of columns, in each of which some rows that the block brings together all agree. */
+    static List<List<ColumnRef>> ofEveryStage(Block block, Bindings bindings) {
+        List<List<ColumnRef>> stages = new ArrayList<>();
+        if (block.isGrouped()) {
+            stages.add(block.select().rollup() ? List.of() : columns(block, bindings));
+        }
+        block.windows()
+                .forEach(window -> stages.add(window.partitionBy().stream()
+                        .flatMap(key -> bindings.column(key).stream())
+                        .toList()));
+        if (block.select().distinct()) {
+            stages.add(block.outputColumns().toList());
+        }
+        return stages;
+    }
+}

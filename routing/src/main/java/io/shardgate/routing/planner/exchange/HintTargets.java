@@ -1,0 +1,94 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.planner.analysis.Verdict;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.hints.Hint;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the relations and columns that a hint names. */
+final class HintTargets {
+    private final BoundStatement statement;
+    private final Block written;
+
+    /** @param written the block in whose comment the hint stands */
+    HintTargets(BoundStatement statement, Block written) {
+        this.statement = statement;
+        this.written = written;
+    }
+
+    /** For each reference, its relation in each block that the hint addresses. */
+    Verdict<List<List<Relation>>> relations(List<Hint.TableReference> tables, @Nullable String block) {
+        List<List<Relation>> found = new ArrayList<>();
+        for (Hint.TableReference table : tables) {
+            String blockName = table.block() != null ? table.block() : block;
+            List<Block> blocks = blockName == null ? List.of(written) : BlockNames.find(blockName, statement);
+            if (blocks.isEmpty()) {
+                return Verdict.no("there is no query block " + blockName);
+            }
+            List<List<Relation>> matches =
+                    blocks.stream().map(candidate -> find(table, candidate)).toList();
+            if (matches.stream().anyMatch(match -> match.size() != 1)) {
+                return Verdict.no(
+                        matches.getFirst().isEmpty()
+                                ? "its block has no table " + table.name() + "; where a table has an alias, name that"
+                                : "several tables are called " + table.name());
+            }
+            found.add(matches.stream().map(List::getFirst).toList());
+        }
+        return Verdict.yes(found);
+    }
+
+    /** The block's own table, or else one of a derived table that could be merged into it. */
+    private static List<Relation> find(Hint.TableReference table, Block block) {
+        List<Relation> own = block.relations().stream()
+                .filter(relation -> isNamed(relation, table))
+                .toList();
+        return !own.isEmpty()
+                ? own
+                : block.relations().stream()
+                        .flatMap(relation -> relation instanceof QueryTable derived
+                                ? derived.query().blocks()
+                                : Stream.empty())
+                        .flatMap(inner -> find(table, inner).stream())
+                        .toList();
+    }
+
+    private static boolean isNamed(Relation relation, Hint.TableReference table) {
+        return relation.name().equalsIgnoreCase(table.name())
+                && (table.schema() == null
+                        || (relation instanceof BaseTable base
+                                && base.keyspace().name().equals(table.schema())));
+    }
+
+    /** A column of the relations, or one that their block selects under that alias. */
+    Verdict<List<ColumnRef>> columns(List<String> names, List<Relation> relations) {
+        List<ColumnRef> columns = new ArrayList<>();
+        for (String name : names) {
+            List<ColumnRef> found = relations.stream()
+                    .flatMap(relation -> relation.column(name).stream())
+                    .toList();
+            if (found.isEmpty()) {
+                found = statement.bindings().blockOf(relations.getFirst()).outputs().stream()
+                        .filter(output -> output.name().equalsIgnoreCase(name))
+                        .flatMap(output -> Stream.ofNullable(output.column()))
+                        .filter(column -> relations.contains(column.relation()))
+                        .distinct()
+                        .toList();
+            }
+            if (found.size() != 1) {
+                return Verdict.no(
+                        found.isEmpty() ? "its tables have no column " + name : "column " + name + " is ambiguous");
+            }
+            columns.add(found.getFirst());
+        }
+        return Verdict.yes(columns);
+    }
+}

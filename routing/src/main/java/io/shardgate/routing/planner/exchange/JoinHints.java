@@ -1,0 +1,178 @@
+package io.shardgate.routing.planner.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.plan.ExchangePlan;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.planner.analysis.Colocation;
+import io.shardgate.routing.planner.analysis.Verdict;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.hints.Hint;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/** A statement's MAPJOIN, BROADCAST, REDISTRIBUTE and skew hints: which apply where, and what became of each. */
+final class JoinHints {
+    private final JoinSettings settings;
+    private final List<Move> moves = new ArrayList<>();
+    private final List<Skewed> skews = new ArrayList<>();
+    /** By the hint's text, so that one in a common table is reported once for all its uses. */
+    private final Map<String, ExchangePlan.HintNote> notes = new LinkedHashMap<>();
+
+    /** A hint that a plan would obey. Unless it {@code choosesPlan}, it only shapes a plan that wins on cost. */
+    record Use(String hint, String outcome, boolean choosesPlan) {}
+
+    /** A skew hint that matches a redistribution; each group of {@code values} follows the order of its keys. */
+    record Skew(String hint, List<List<String>> values) {
+        Use inJoin() {
+            return new Use(hint, "hot rows are spread and their partners broadcast", false);
+        }
+
+        Use inGrouping() {
+            return new Use(hint, "each shard aggregates before rows are redistributed", false);
+        }
+    }
+
+    private record Move(String hint, boolean broadcast, Relation relation) {}
+
+    private record Skewed(Hint.Skew hint, List<Relation> relations, List<ColumnRef> columns) {}
+
+    JoinHints(BoundStatement statement, JoinSettings settings) {
+        this.settings = settings;
+        for (Block block : statement.bindings().blocks()) {
+            HintTargets targets = new HintTargets(statement, block);
+            for (Hint hint : BlockNames.hintsOf(block, statement.tokens())) {
+                switch (hint) {
+                    case Hint.Move move -> unused(hint, add(move, targets));
+                    case Hint.Skew skew -> unused(hint, add(skew, targets));
+                    case Hint.Malformed malformed -> unused(hint, malformed.reason());
+                    case Hint.BlockName name -> {}
+                }
+            }
+        }
+    }
+
+    /** Returns the reason to give, should the hint stay unused. */
+    private String add(Hint.Move hint, HintTargets targets) {
+        if (hint.kind() == Hint.Move.Kind.MAPJOIN && settings.ignoreMapjoinHint()) {
+            return "ignore_mapjoin_hint is on";
+        }
+        boolean broadcast = hint.kind() != Hint.Move.Kind.REDISTRIBUTE;
+        return targets.relations(hint.tables(), hint.block())
+                .then(found -> {
+                    found.stream()
+                            .flatMap(List::stream)
+                            .forEach(relation -> moves.add(new Move(hint.text(), broadcast, relation)));
+                    return Verdict.yes(
+                            broadcast
+                                    ? "its input need not move for a join, or is the preserved side of one"
+                                    : "its input need not move, or has no join or group key to be hashed by");
+                })
+                .orElseGet(Function.identity());
+    }
+
+    private String add(Hint.Skew hint, HintTargets targets) {
+        if (settings.skew() == JoinSettings.SkewOption.OFF) {
+            return "skew_option is off";
+        }
+        return targets.relations(hint.tables(), hint.block())
+                .then(found -> {
+                    for (int use = 0;
+                            use < found.stream().mapToInt(List::size).min().orElse(0);
+                            use++) {
+                        int index = use;
+                        List<Relation> relations =
+                                found.stream().map(each -> each.get(index)).toList();
+                        switch (targets.columns(hint.columns(), relations)) {
+                            case Verdict.Yes<List<ColumnRef>>(List<ColumnRef> columns) ->
+                                skews.add(new Skewed(hint, relations, columns));
+                            case Verdict.No<List<ColumnRef>>(String reason) -> {
+                                return Verdict.<String>no(reason);
+                            }
+                        }
+                    }
+                    return Verdict.yes("no rows are redistributed by just these columns"
+                            + (hint.values().isEmpty() ? " for a grouping, and a join needs values" : ""));
+                })
+                .orElseGet(Function.identity());
+    }
+
+    private void unused(Hint hint, String reason) {
+        notes.putIfAbsent(hint.text(), new ExchangePlan.HintNote(hint.text(), false, reason));
+    }
+
+    void used(List<Use> uses) {
+        uses.forEach(use -> notes.put(use.hint(), new ExchangePlan.HintNote(use.hint(), true, use.outcome())));
+    }
+
+    List<ExchangePlan.HintNote> notes() {
+        return List.copyOf(notes.values());
+    }
+
+    /** A unit is broadcast on request only if all that it holds is named, reference tables aside. */
+    List<Use> broadcasting(SubPlan subPlan) {
+        List<Move> named = moves.stream()
+                .filter(move -> move.broadcast() && holds(subPlan, move.relation()))
+                .toList();
+        boolean all = subPlan.relations().stream()
+                .allMatch(relation -> Colocation.isReplicated(relation, null)
+                        || named.stream().anyMatch(move -> holds(relation, move.relation())));
+        return all
+                ? named.stream()
+                        .map(move -> new Use(move.hint(), "broadcast", true))
+                        .toList()
+                : List.of();
+    }
+
+    /** A relation is redistributed on request once, not again with everything that it is joined to. */
+    List<Use> redistributing(SubPlan subPlan) {
+        return moves.stream()
+                .filter(move -> !move.broadcast() && holds(subPlan, move.relation()))
+                .filter(move -> subPlan.relations().size() == 1
+                        || !requireNonNull(notes.get(move.hint())).used())
+                .map(move -> new Use(move.hint(), "redistributed", true))
+                .toList();
+    }
+
+    List<Skew> skews(SubPlan subPlan, List<ColumnRef> keys) {
+        List<ColumnRef> origins = keys.stream().map(JoinHints::origin).toList();
+        List<Skew> matching = new ArrayList<>();
+        for (Skewed skew : skews) {
+            List<ColumnRef> hinted =
+                    skew.columns().stream().map(JoinHints::origin).toList();
+            boolean sameInput = skew.relations().size() == 1
+                    || skew.relations().stream().allMatch(relation -> holds(subPlan, relation));
+            if (sameInput && Set.copyOf(hinted).equals(Set.copyOf(origins))) {
+                matching.add(new Skew(
+                        skew.hint().text(),
+                        skew.hint().values().stream()
+                                .map(group -> origins.stream()
+                                        .map(key -> group.get(hinted.indexOf(key)))
+                                        .toList())
+                                .toList()));
+            }
+        }
+        return matching;
+    }
+
+    private static ColumnRef origin(ColumnRef column) {
+        return column.origin().orElse(column);
+    }
+
+    private static boolean holds(SubPlan subPlan, Relation named) {
+        return subPlan.relations().stream().anyMatch(relation -> holds(relation, named));
+    }
+
+    private static boolean holds(Relation relation, Relation named) {
+        return relation.equals(named)
+                || (relation instanceof QueryTable table
+                        && table.query().allRelations().contains(named));
+    }
+}

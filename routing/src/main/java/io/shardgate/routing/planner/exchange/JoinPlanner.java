@@ -1,0 +1,234 @@
+package io.shardgate.routing.planner.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Conjuncts;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Source;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Orders a block's joins and places its conditions. Inner joins are taken cheapest first, which starts with those that
+ * move nothing; an outer join stays where it is written.
+ */
+final class JoinPlanner {
+    /** What a row of a join's result weighs against a row moved, as it may have to move later. */
+    private static final double RESULT_ROW_COST = 0.05;
+
+    private final ExchangePlanningContext planning;
+    private final Block block;
+    private final List<ColumnRef> upperColumns;
+    private final IdentityHashMap<Source, List<Conjunct>> conditions = new IdentityHashMap<>();
+    private final List<Conjunct> all = new ArrayList<>();
+    private final JoinStrategies strategies;
+    private final PlaceSubqueries subqueries;
+
+    /** @param upperColumns what the block needs of the joined rows */
+    JoinPlanner(ExchangePlanningContext planning, Block block, List<ColumnRef> upperColumns) {
+        this.planning = planning;
+        this.block = block;
+        this.upperColumns = upperColumns;
+        this.strategies = new JoinStrategies(planning, this::neededFrom);
+        this.subqueries = new PlaceSubqueries(planning, strategies);
+    }
+
+    SubPlan plan() {
+        Source from = requireNonNull(block.select().from());
+        collect(from);
+        List<Conjunct> where = conjunctsOf(block.select().where());
+        all.addAll(where);
+        return plan(from, where);
+    }
+
+    private void collect(Source source) {
+        if (source instanceof Source.Join join) {
+            List<Conjunct> own = Lists.concat(
+                    conjunctsOf(join.on()),
+                    block.sharedColumns(join).stream().map(Conjunct::of).toList());
+            conditions.put(join, own);
+            all.addAll(own);
+            collect(join.left());
+            collect(join.right());
+        }
+    }
+
+    private List<Conjunct> conjunctsOf(Query.@Nullable Clause clause) {
+        return clause == null
+                ? List.of()
+                : Conjuncts.of(clause.condition()).stream()
+                        .map(expr -> Conjunct.of(expr, block, planning.bindings))
+                        .toList();
+    }
+
+    /** The columns of a unit that something not yet done with it needs. */
+    private List<ColumnRef> neededFrom(SubPlan subPlan) {
+        Stream<ColumnRef> pending = all.stream()
+                .filter(conjunct -> !subPlan.satisfies(conjunct))
+                .flatMap(conjunct -> conjunct.columns().stream());
+        return Stream.concat(upperColumns.stream(), pending)
+                .filter(subPlan::has)
+                .distinct()
+                .toList();
+    }
+
+    /** The source's rows that meet all the filters, which name nothing outside it. */
+    private SubPlan plan(Source source, List<Conjunct> filters) {
+        List<Source> operands = new ArrayList<>();
+        List<Conjunct> conjuncts = new ArrayList<>(filters);
+        flatten(source, operands, conjuncts);
+        List<SubPlan> subPlans = new ArrayList<>(operands.stream()
+                .map(operand -> filtered(operand(operand, conjuncts), conjuncts))
+                .toList());
+        SubPlan subPlan = joinAll(subPlans, conjuncts);
+        return subqueries.all(
+                subPlan,
+                conjuncts.stream()
+                        .filter(conjunct -> !subPlan.satisfies(conjunct))
+                        .toList());
+    }
+
+    private void flatten(Source source, List<Source> operands, List<Conjunct> conjuncts) {
+        if (source instanceof Source.Join join && join.kind() == Source.JoinKind.INNER) {
+            flatten(join.left(), operands, conjuncts);
+            flatten(join.right(), operands, conjuncts);
+            conjuncts.addAll(requireNonNull(conditions.get(join)));
+        } else {
+            operands.add(source);
+        }
+    }
+
+    private SubPlan operand(Source source, List<Conjunct> filters) {
+        if (!(source instanceof Source.Join join)) {
+            return planning.leaves.of(relationsOf(source).getFirst()).satisfyingOnly(filters);
+        }
+        Source preserved = join.kind() == Source.JoinKind.LEFT ? join.left() : join.right();
+        Source padded = join.kind() == Source.JoinKind.LEFT ? join.right() : join.left();
+        List<Conjunct> on = requireNonNull(conditions.get(join));
+        SubPlan left =
+                plan(preserved, filters.stream().filter(within(preserved)).toList());
+        SubPlan right = plan(padded, on.stream().filter(within(padded)).toList());
+        return strategies.outer(
+                left, right, on.stream().filter(within(padded).negate()).toList());
+    }
+
+    private Predicate<Conjunct> within(Source source) {
+        return within(relationsOf(source));
+    }
+
+    private static Predicate<Conjunct> within(List<Relation> relations) {
+        return conjunct -> conjunct.touches(relations) && conjunct.isWithin(relations);
+    }
+
+    private List<Relation> relationsOf(Source source) {
+        return block.relations().stream()
+                .filter(relation -> source.span()
+                        .contains(
+                                relation instanceof BaseTable table
+                                        ? table.source().span()
+                                        : ((QueryTable) relation).span()))
+                .toList();
+    }
+
+    /** Applies the conjuncts that the unit can test where it is, without anything being moved. */
+    private SubPlan filtered(SubPlan subPlan, List<Conjunct> conjuncts) {
+        return subqueries.allFree(
+                subPlan,
+                conjuncts.stream()
+                        .filter(conjunct -> !subPlan.satisfies(conjunct))
+                        .filter(within(subPlan.relations()))
+                        .toList());
+    }
+
+    /** Joins the cheapest pair until one unit is left. A pair is costed once, however many rounds it waits. */
+    private SubPlan joinAll(List<SubPlan> subPlans, List<Conjunct> conjuncts) {
+        List<Pairing> pairings = new ArrayList<>();
+        for (int right = 1; right < subPlans.size(); right++) {
+            for (int left = 0; left < right; left++) {
+                pairings.add(new Pairing(subPlans, left, right, conjuncts));
+            }
+        }
+        while (!pairings.isEmpty()) {
+            boolean anyConnected = pairings.stream().anyMatch(pairing -> !pairing.between.isEmpty());
+            Pairing best = pairings.stream()
+                    .filter(pairing -> !pairing.between.isEmpty() || !anyConnected)
+                    .min(Comparator.comparing(Pairing::price, Price.CHEAPEST_FIRST)
+                            .thenComparingInt(pairing -> pairing.left)
+                            .thenComparingInt(pairing -> pairing.right))
+                    .orElseThrow();
+            JoinStrategies.Joined joined = best.join();
+            joined.notes().run();
+            subPlans.set(best.left, filtered(joined.subPlan(), conjuncts));
+            pairings.removeIf(pairing -> pairing.has(best.right));
+            pairings.replaceAll(pairing ->
+                    pairing.has(best.left) ? new Pairing(subPlans, pairing.left, pairing.right, conjuncts) : pairing);
+        }
+        return subPlans.getFirst();
+    }
+
+    private record Price(boolean equi, boolean hinted, double cost) {
+        static final Comparator<Price> CHEAPEST_FIRST = Comparator.comparing((Price price) -> !price.equi())
+                .thenComparing(price -> price.cost() > 0 && !price.hinted())
+                .thenComparingDouble(Price::cost);
+    }
+
+    /** Two units, by their positions, that could be joined next. */
+    private final class Pairing {
+        final int left;
+        final int right;
+        final List<Conjunct> between;
+        private final SubPlan one;
+        private final SubPlan other;
+        private @Nullable Price price;
+
+        Pairing(List<SubPlan> subPlans, int left, int right, List<Conjunct> conjuncts) {
+            this.left = left;
+            this.right = right;
+            this.one = subPlans.get(left);
+            this.other = subPlans.get(right);
+            this.between = between(one, other, conjuncts);
+        }
+
+        boolean has(int position) {
+            return left == position || right == position;
+        }
+
+        JoinStrategies.Joined join() {
+            return strategies.inner(one, other, between);
+        }
+
+        Price price() {
+            if (price == null) {
+                JoinStrategies.Joined joined = join();
+                double added = joined.subPlan().cost() - SubPlan.costOf(Lists.union(one.steps(), other.steps()));
+                boolean equi = between.stream()
+                        .anyMatch(conjunct -> !conjunct.equalities().isEmpty());
+                price = new Price(
+                        equi,
+                        joined.hinted(),
+                        added + (added == 0 && equi ? 0 : joined.subPlan().rows() * RESULT_ROW_COST));
+            }
+            return price;
+        }
+    }
+
+    private static List<Conjunct> between(SubPlan one, SubPlan other, List<Conjunct> conjuncts) {
+        List<Relation> both = Lists.concat(one.relations(), other.relations());
+        return conjuncts.stream()
+                .filter(conjunct -> conjunct.subqueries().isEmpty()
+                        && conjunct.touches(one.relations())
+                        && conjunct.touches(other.relations())
+                        && conjunct.isWithin(both))
+                .toList();
+    }
+}

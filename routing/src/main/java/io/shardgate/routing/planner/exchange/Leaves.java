@@ -1,0 +1,93 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.planner.analysis.Colocation;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Makes the unit of a single relation: its rows where they are, under the filters that it can test alone. */
+final class Leaves {
+    /** For its unit, and the steps and fragments that come of it. */
+    private static final int BYTES_PER_RELATION = 8 << 10;
+
+    private final ExchangePlanningContext planning;
+    private final Map<Relation, SubPlan> subPlans = new HashMap<>();
+
+    Leaves(ExchangePlanningContext planning) {
+        this.planning = planning;
+    }
+
+    SubPlan of(Relation relation) {
+        SubPlan subPlan = subPlans.get(relation);
+        if (subPlan == null) {
+            planning.statement.tokens().memory().expect(BYTES_PER_RELATION);
+            subPlan = relation instanceof BaseTable table
+                    ? table(table)
+                    : unitOf((QueryTable) relation, planning.queries.inPlace((QueryTable) relation));
+            subPlans.put(relation, subPlan);
+        }
+        return subPlan;
+    }
+
+    private SubPlan table(BaseTable table) {
+        Colocation colocation = planning.statement.colocation();
+        Route route = colocation
+                .route(table)
+                .orElseGet(() -> new Route.Fixed(
+                        table.keyspace(), table.keyspace().shards().getFirst()));
+        Distribution distribution = table.isReference()
+                ? new Distribution.Everywhere(table.keyspace())
+                : new Distribution.Partitioned(route, Partitioning.of(colocation.keysOf(table)));
+        PushFilters filters = new PushFilters(planning, table);
+        SubPlan subPlan = SubPlan.of(
+                table,
+                planning.text().text(table.source().span()),
+                distribution,
+                planning.estimates.rows(table),
+                List.of());
+        Splice text = planning.text(subPlan);
+        List<Expr> own = filters.own();
+        List<SqlTemplate> conditions = Lists.concat(
+                own.stream()
+                        .map(conjunct -> SqlTemplate.of("(", text.text(conjunct.span()), ")"))
+                        .toList(),
+                filters.implied(text));
+        if (conditions.isEmpty()) {
+            return subPlan;
+        }
+        SqlTemplate condition = SqlTemplate.join("AND", conditions);
+        double selectivity = planning.estimates.matchingRows(table, route, condition) / subPlan.rows();
+        return subPlan.filtered(condition, own, Math.min(1, selectivity), List.of());
+    }
+
+    static SubPlan unitOf(QueryTable table, PlannedQuery planned) {
+        SqlTemplate from = SqlTemplate.of("(", planned.sql(), ") AS " + SqlTemplate.quote(table.name()));
+        List<ColumnRef> columns = table.columns();
+        // Names of our own serve also where the query's are missing, repeated or too long.
+        List<String> names =
+                IntStream.range(0, columns.size()).mapToObj(Mover::columnName).toList();
+        Map<ColumnRef, String> spelling = new HashMap<>();
+        columns.forEach(
+                column -> spelling.put(column, SqlTemplate.quote(table.name()) + "." + names.get(column.index())));
+        return new SubPlan(
+                List.of(table),
+                SqlTemplate.of(from, "(" + String.join(", ", names) + ")"),
+                List.of(),
+                spelling,
+                planned.distributionAs(table),
+                planned.rows(),
+                Set.of(),
+                Set.of(),
+                planned.steps());
+    }
+}

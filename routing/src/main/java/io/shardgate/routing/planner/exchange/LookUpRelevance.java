@@ -1,0 +1,77 @@
+package io.shardgate.routing.planner.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** A written table's working copy has no full-text index, so its rows look their MATCH up in a reading of the table. */
+final class LookUpRelevance {
+    private LookUpRelevance() {}
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        Splice text = statement.clientText();
+        for (BaseTable table : statement.writtenTables()) {
+            if (table.isSharded() || table.isReference()) {
+                Relevance.searching(table, statement.bindings()).stream()
+                        .filter(match -> !filtersAlone(match, table, statement.bindings()))
+                        .forEach(match -> text.replace(match.span(), lookUp(match, table, statement)));
+            }
+        }
+        return Plan.Rewrite.ifChanged(text, "MATCH on a written table, read beforehand");
+    }
+
+    /** Such a condition is tested as the working copy is filled. */
+    private static boolean filtersAlone(Expr match, BaseTable table, Bindings bindings) {
+        Block block = bindings.blockOf(table);
+        return block.conditions().stream()
+                .anyMatch(condition -> condition.test() instanceof Condition.Holds(Expr conjunct)
+                        && conjunct.span().contains(match.span())
+                        && condition.filters().contains(table)
+                        && Conjunct.subqueriesOf(conjunct, bindings).isEmpty()
+                        && Conjunct.of(conjunct, block, bindings).isWithin(List.of(table)));
+    }
+
+    private static SqlTemplate lookUp(Expr match, BaseTable table, BoundStatement statement) {
+        List<String> keys = new ArrayList<>();
+        List<String> sameRow = new ArrayList<>();
+        for (String column : keyOf(match, table, statement.bindings())) {
+            String name = "_shardgate_key_" + keys.size();
+            keys.add(column + " AS " + name);
+            sameRow.add(name + " <=> " + column);
+        }
+        Splice text = statement.clientText();
+        // With a LIMIT MySQL stores the derived table, and only then may a write read its own table.
+        return SqlTemplate.of(
+                "IFNULL((SELECT " + Relevance.columnName(match) + " FROM (SELECT " + String.join(", ", keys) + ",",
+                Relevance.item(match, table, text),
+                "FROM",
+                text.text(table.source().span()),
+                "LIMIT " + Long.MAX_VALUE + ") AS _shardgate_scores WHERE " + String.join(" AND ", sameRow)
+                        + " LIMIT 1), 0e0)");
+    }
+
+    /** Without a primary key the searched text serves, as rows with the same text have the same relevance. */
+    private static List<String> keyOf(Expr match, BaseTable table, Bindings bindings) {
+        return table.schema()
+                .primaryKey()
+                .map(key -> key.parts().stream()
+                        .map(part -> table.column(requireNonNull(part.column()))
+                                .orElseThrow()
+                                .qualified()))
+                .orElseGet(() -> Relevance.columnsOf(match).stream()
+                        .map(name ->
+                                "CAST(" + bindings.column(name).orElseThrow().qualified() + " AS BINARY)"))
+                .toList();
+    }
+}

@@ -1,0 +1,75 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.route.VindexKey;
+import io.shardgate.routing.planner.analysis.Equalities;
+import io.shardgate.routing.planner.analysis.ShardKey;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * Columns whose values tell the shard that a row is on. Unless it {@code coversNulls}, rows with a NULL are anywhere.
+ */
+record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls) {
+    Partitioning(Placer placer, List<ColumnRef> columns) {
+        this(placer, columns, true);
+    }
+
+    Partitioning withoutNulls() {
+        return new Partitioning(placer, columns, false);
+    }
+
+    /** Whether rows that agree in all of these columns are on one shard. */
+    boolean groups(List<ColumnRef> keys) {
+        return coversNulls && keys.containsAll(columns);
+    }
+
+    sealed interface Placer {}
+
+    record ByVindex(VindexKey key) implements Placer {}
+
+    /** Over all shards of the home keyspace. */
+    record ByHash(List<HashForm> forms) implements Placer {}
+
+    static List<Partitioning> of(List<ShardKey> keys) {
+        return keys.stream()
+                .filter(ShardKey::groups)
+                .map(key -> new Partitioning(new ByVindex(key.key()), key.columns()))
+                .toList();
+    }
+
+    /** For columns that each have a {@link HashForm}. */
+    static Partitioning hashOf(List<ColumnRef> keys) {
+        return new Partitioning(
+                new ByHash(keys.stream()
+                        .map(key -> HashForm.of(key, key).orElseThrow())
+                        .toList()),
+                keys);
+    }
+
+    /** Whether a value of {@code other} that equals one of this placing's columns is placed as that is. */
+    boolean carriesOver(ColumnRef own, ColumnRef other) {
+        return placer instanceof ByHash(List<HashForm> forms)
+                ? HashForm.of(own, other).equals(Optional.of(forms.get(columns.indexOf(own))))
+                        && HashForm.of(other, other).equals(HashForm.of(own, other))
+                : Equalities.compareAlike(own, other);
+    }
+
+    /** Whether rows with equal values, placed by this and by the other, are on one shard. */
+    boolean agreesWith(Partitioning other) {
+        return (placer instanceof ByVindex(VindexKey one) && other.placer instanceof ByVindex(VindexKey another))
+                ? (one.keyspace().equals(another.keyspace()) && one.mapper().colocatesWith(another.mapper()))
+                : placer.equals(other.placer);
+    }
+
+    /** The same placing on other columns, when {@code partner} gives one for each of these. */
+    Optional<Partitioning> translated(Function<ColumnRef, Optional<ColumnRef>> partner) {
+        List<ColumnRef> translated = columns.stream()
+                .flatMap(column -> partner.apply(column).stream())
+                .toList();
+        return translated.size() == columns.size()
+                ? Optional.of(new Partitioning(placer, translated))
+                : Optional.empty();
+    }
+}

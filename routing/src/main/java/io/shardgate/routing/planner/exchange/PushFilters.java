@@ -1,0 +1,210 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.semantics.binding.Conjuncts;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Finds the conditions that a table's own shards can test, so that only rows that can matter are moved. */
+final class PushFilters {
+    private final ExchangePlanningContext planning;
+    private final Bindings bindings;
+    private final BaseTable table;
+
+    PushFilters(ExchangePlanningContext planning, BaseTable table) {
+        this.planning = planning;
+        this.bindings = planning.bindings;
+        this.table = table;
+    }
+
+    /** The conjuncts that name this table alone. */
+    List<Expr> own() {
+        return conjunctsOn(table)
+                .filter(held -> isTestable(held.expr(), table, held.condition()))
+                .map(Held::expr)
+                .toList();
+    }
+
+    /** What follows for this table from conditions on others too, as SQL. */
+    List<SqlTemplate> implied(Splice text) {
+        Stream<SqlTemplate> ofDisjunctions = conjunctsOn(table)
+                .filter(held -> held.expr() instanceof Expr.Or && !isTestable(held.expr(), table, held.condition()))
+                .flatMap(held -> ownPart(held, text).stream());
+        Stream<SqlTemplate> carried = table.columns().stream()
+                .flatMap(column -> planning.equalities().equalTo(column).stream()
+                        .skip(1)
+                        .flatMap(partner -> carried(partner, column)));
+        return Stream.concat(ofDisjunctions, carried).distinct().toList();
+    }
+
+    private record Held(Expr expr, Condition condition) {}
+
+    private Stream<Held> conjunctsOn(Relation relation) {
+        int earlyUpTo = earlyUpTo(relation);
+        return bindings.blockOf(relation).conditions().stream()
+                .filter(condition -> condition.filters().contains(relation))
+                .flatMap(condition -> condition.test() instanceof Condition.Holds(Expr expr)
+                        ? Stream.of(new Held(expr, condition))
+                        : Stream.empty())
+                .filter(held -> held.expr().span().from() < earlyUpTo || choosesRowsByIndex(held.expr()));
+    }
+
+    /** The token from which conditions must wait, lest they hide a row on which an earlier one fails a strict write. */
+    private int earlyUpTo(Relation relation) {
+        if (!planning.settings.mayTestEarly()) {
+            return 0;
+        }
+        boolean writes = planning.statement.effects().access() == Effects.Access.WRITE;
+        return bindings.blockOf(relation).conditions().stream()
+                .flatMap(condition ->
+                        condition.test() instanceof Condition.Holds(Expr expr) ? Stream.of(expr) : Stream.empty())
+                .filter(expr -> writes && comparesTextWithNumericSubquery(expr, relation))
+                .mapToInt(expr -> expr.span().from())
+                .min()
+                .orElse(Integer.MAX_VALUE);
+    }
+
+    /** No shard can test this alone, and it fails on text that is no number. */
+    private boolean comparesTextWithNumericSubquery(Expr expr, Relation relation) {
+        return expr instanceof Expr.Comparison
+                && expr.children().stream()
+                        .anyMatch(operand -> bindings.column(operand)
+                                .filter(column -> column.relation().equals(relation))
+                                .flatMap(ColumnRef::type)
+                                .filter(type -> ValueKind.of(type) == ValueKind.TEXT)
+                                .isPresent())
+                && expr.children().stream()
+                        .anyMatch(operand -> operand instanceof Expr.Subquery subquery
+                                && bindings.subquery(subquery).columns().stream()
+                                        .anyMatch(
+                                                column -> Materializability.isExactNumber(column, planning.statement)));
+    }
+
+    /** MySQL itself tests nothing else on the rows that such a condition rules out. */
+    private boolean choosesRowsByIndex(Expr conjunct) {
+        if (conjunct.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
+            return true;
+        }
+        List<Expr> operands = conjunct.children();
+        return (conjunct instanceof Expr.Comparison || conjunct instanceof Expr.In || conjunct instanceof Expr.Between)
+                && bindings.column(operands.getFirst())
+                        .filter(column -> leadsIndex(column)
+                                && operands.stream()
+                                        .skip(1)
+                                        .flatMap(operand -> operand.cells().stream())
+                                        .allMatch(operand -> isKeyOf(operand, column)))
+                        .isPresent();
+    }
+
+    static boolean leadsIndex(ColumnRef column) {
+        return column.relation() instanceof BaseTable table
+                && table.schema().indexes().stream()
+                        .anyMatch(index -> column.name()
+                                .equalsIgnoreCase(index.parts().getFirst().column()));
+    }
+
+    /** A constant that is compared with the column without converting each row's value. */
+    private boolean isKeyOf(Expr operand, ColumnRef column) {
+        TokenKind kind = planning.statement.tokens().kind(operand.span().to() - 1);
+        return column.type().orElseThrow().isInteger()
+                ? operand instanceof Expr.Constant || operand instanceof Expr.ConstantList
+                : operand instanceof Expr.Constant
+                        && kind == TokenKind.STRING
+                        && ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
+    }
+
+    /** From (a AND x) OR (b AND y) follows a OR b. */
+    private Optional<SqlTemplate> ownPart(Held or, Splice text) {
+        List<SqlTemplate> arms = new ArrayList<>();
+        for (Expr arm : or.expr().children()) {
+            List<SqlTemplate> own = Conjuncts.of(arm).stream()
+                    .filter(conjunct -> isTestable(conjunct, table, or.condition()))
+                    .map(conjunct -> SqlTemplate.of("(", text.text(conjunct.span()), ")"))
+                    .toList();
+            if (own.isEmpty()) {
+                return Optional.empty();
+            }
+            arms.add(SqlTemplate.join("AND", own));
+        }
+        return Optional.of(SqlTemplate.of("(", SqlTemplate.join("OR", arms), ")"));
+    }
+
+    /** From a.x = b.y and b.y < 5 follows a.x < 5. */
+    private Stream<SqlTemplate> carried(ColumnRef partner, ColumnRef column) {
+        return conjunctsOn(partner.relation())
+                .map(Held::expr)
+                .filter(expr -> rejectsNull(expr) && expr.children().size() > 1)
+                .flatMap(expr -> {
+                    List<Expr> variable = expr.children().stream()
+                            .filter(child -> !(child instanceof Expr.Constant || child instanceof Expr.ConstantList))
+                            .toList();
+                    if (variable.size() != 1
+                            || !bindings.column(variable.getFirst()).equals(Optional.of(partner))
+                            || !comparesOnly(expr, partner)) {
+                        return Stream.empty();
+                    }
+                    Splice text = planning.text();
+                    text.replace(variable.getFirst().span(), column.qualified());
+                    return Stream.of(SqlTemplate.of("(", text.text(expr.span()), ")"));
+                });
+    }
+
+    /** Equal strings can differ under LIKE, or when compared as numbers or bytes. */
+    private boolean comparesOnly(Expr expr, ColumnRef column) {
+        boolean text = ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
+        return !(expr instanceof Expr.Like)
+                && (!text
+                        || expr.children().stream()
+                                .allMatch(child -> child instanceof Expr.Column
+                                        || planning.statement
+                                                        .tokens()
+                                                        .kind(child.span().from())
+                                                == TokenKind.STRING));
+    }
+
+    private boolean isTestable(Expr conjunct, Relation relation, Condition condition) {
+        boolean assigns = !planning.statement.effects().assignedVariables().isEmpty();
+        boolean alone = conjunct.walk().allMatch(node -> switch (node) {
+            case Expr.Column column ->
+                bindings.alias(column).isEmpty()
+                        && bindings.column(column)
+                                .filter(found -> found.relation().equals(relation))
+                                .isPresent();
+            case Expr.Subquery subquery -> false;
+            case Expr.Variable variable -> !assigns;
+            default -> !Functions.isVolatile(node) && !Functions.isAggregate(node);
+        });
+        // Taking rows from an outer join's inner side adds padded rows, which the conjunct must then reject.
+        return alone
+                && conjunct.walk().anyMatch(Expr.Column.class::isInstance)
+                && (!condition.nullable().contains(relation) || rejectsNull(conjunct));
+    }
+
+    private boolean rejectsNull(Expr expr) {
+        return switch (expr) {
+            case Expr.Comparison comparison ->
+                comparison.operator() != Expr.Operator.NULL_SAFE_EQUAL
+                        && (comparison.left() instanceof Expr.Column || comparison.right() instanceof Expr.Column);
+            case Expr.In in -> in.value() instanceof Expr.Column && !(in.candidates() instanceof Expr.Subquery);
+            case Expr.Between between -> between.value() instanceof Expr.Column;
+            case Expr.Like like -> like.value() instanceof Expr.Column;
+            case Expr.IsNull isNull -> isNull.negated() && isNull.value() instanceof Expr.Column;
+            case Expr.And and -> and.children().stream().anyMatch(this::rejectsNull);
+            case Expr.Or or -> or.children().stream().allMatch(this::rejectsNull);
+            default -> Functions.is(expr, "MATCH");
+        };
+    }
+}

@@ -1,0 +1,96 @@
+package io.shardgate.routing.planner.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Output;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Moves a MATCH on the columns of a derived table into that table's query, and so towards the table with the index. */
+final class PushRelevance {
+    private PushRelevance() {}
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        Bindings bindings = statement.bindings();
+        Splice text = statement.clientText();
+        for (QueryTable table :
+                bindings.blocks().stream().flatMap(Block::queryTables).toList()) {
+            if (table.origin() instanceof QueryTable.Derived(Source.Derived source)
+                    && table.query().onlyBlock().filter(PushRelevance::isMerged).isPresent()) {
+                List<Expr> matches = Relevance.searching(table, bindings).stream()
+                        .filter(match -> Relevance.columnsOf(match).stream()
+                                .allMatch(name -> origin(name, bindings).isPresent()))
+                        .toList();
+                if (!matches.isEmpty()) {
+                    push(matches, table, source, statement, text);
+                    break;
+                }
+            }
+        }
+        return Plan.Rewrite.ifChanged(text, "MATCH moved into the derived table that it searches");
+    }
+
+    /** MySQL rejects a MATCH on a derived table that it stores. */
+    private static boolean isMerged(Block block) {
+        return !block.isGrouped()
+                && !block.select().distinct()
+                && block.select().having() == null
+                && block.limit() == null
+                && block.windows().isEmpty();
+    }
+
+    private static Optional<ColumnRef> origin(Expr name, Bindings bindings) {
+        return bindings.column(name).flatMap(ColumnRef::origin);
+    }
+
+    private static void push(
+            List<Expr> matches, QueryTable table, Source.Derived source, BoundStatement statement, Splice text) {
+        Block outer = statement.bindings().blockOf(table);
+        Block inner = table.query().arms().getFirst();
+        List<SqlTemplate> items =
+                matches.stream().map(match -> item(match, inner, statement)).toList();
+        Span last = inner.select().items().getLast().span();
+        Span from = Span.token(last.isEmpty() ? inner.select().span().from() : last.to());
+        text.replace(from, last.isEmpty() ? "SELECT *," : ",", SqlTemplate.join(",", items), "FROM");
+        if (!source.columns().isEmpty()) {
+            text.replace(
+                    Span.token(source.span().to() - 1),
+                    matches.stream().map(Relevance::columnName).collect(Collectors.joining(", ", ", ", ")")));
+        }
+        matches.forEach(match -> text.replace(match.span(), Relevance.value(match, table, outer)));
+        // A star would take the new columns too.
+        outer.outputs().stream()
+                .filter(output -> output.item().expr() instanceof Expr.Star)
+                .collect(Collectors.groupingBy(
+                        output -> output.item().span(),
+                        Collectors.mapping(
+                                output -> requireNonNull(output.column()).qualified(), Collectors.joining(", "))))
+                .forEach((star, columns) -> text.replace(star, columns));
+    }
+
+    private static SqlTemplate item(Expr match, Block inner, BoundStatement statement) {
+        Bindings bindings = statement.bindings();
+        Splice text = statement.clientText();
+        for (Expr name : Relevance.columnsOf(match)) {
+            Output output =
+                    inner.outputs().get(bindings.column(name).orElseThrow().index());
+            text.replace(name.span(), requireNonNull(output.column()).qualified());
+        }
+        BaseTable searched = (BaseTable)
+                origin(match.children().getFirst(), bindings).orElseThrow().relation();
+        return Relevance.item(match, searched, text);
+    }
+}

@@ -1,0 +1,186 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.Step;
+import io.shardgate.routing.planner.analysis.ShardKey;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.BoundQuery;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Plans whole queries: the statement's own, and those that it uses as tables. */
+final class QueryPlanner {
+    private final ExchangePlanningContext planning;
+    private final IdentityHashMap<BoundQuery, PlannedQuery> planned = new IdentityHashMap<>();
+
+    QueryPlanner(ExchangePlanningContext planning) {
+        this.planning = planning;
+    }
+
+    /** Whether its result can be computed first, and stored. */
+    boolean standsAlone(QueryTable table) {
+        return !planning.keepsBlocks
+                && !planning.bindings.isCorrelated(table.query())
+                && !isRecursive(table)
+                && Materializability.isMovable(table, planning.statement);
+    }
+
+    boolean isRecursive(QueryTable table) {
+        return table.origin() instanceof QueryTable.Common common
+                && !planning.bindings.recursiveUses(common.definition()).isEmpty();
+    }
+
+    /** Other common tables have been inlined by now. This one isn't deterministic, so all its uses read one result. */
+    boolean isShared(QueryTable table) {
+        return table.origin() instanceof QueryTable.Common && !isRecursive(table);
+    }
+
+    /** Where its rows are if its text runs unchanged; null if that gives them nowhere. */
+    @Nullable
+    Distribution asWritten(QueryTable table) {
+        PlannedQuery query =
+                asWritten(table.query(), planning.statement.colocation().keysOf(table));
+        return query == null ? null : query.distributionAs(table);
+    }
+
+    /** The query's rows, left wherever they are cheapest to compute. */
+    PlannedQuery inPlace(QueryTable table) {
+        PlannedQuery query = planned.get(table.query());
+        if (query == null) {
+            query = isShared(table) ? stored(table) : compute(table);
+            planned.put(table.query(), query);
+        }
+        return query;
+    }
+
+    private PlannedQuery compute(QueryTable table) {
+        BoundQuery query = table.query();
+        PlannedQuery asWritten =
+                asWritten(query, planning.statement.colocation().keysOf(table));
+        if (asWritten != null) {
+            return asWritten;
+        }
+        return query.onlyBlock()
+                .filter(block -> BlockPlanner.canReshape(block, planning))
+                .map(block -> new BlockPlanner(planning, block, planning.text())
+                        .spreadOrGathered(query.query().span()))
+                .orElseGet(() -> whole(query, Distribution.COORDINATOR));
+    }
+
+    private PlannedQuery stored(QueryTable table) {
+        CollationCoercibility.refuseIfStoringChangesAnswers(table, planning.statement);
+        PlannedQuery once = whole(table.query(), Distribution.COORDINATOR);
+        SubPlan source = Leaves.unitOf(table, once);
+        Mover.Cargo cargo = new Mover.Cargo(table.columns(), List.of(), Mover.Cargo.ALL_ROWS, once.rows());
+        SubPlan copy = planning.mover.ship(
+                source,
+                cargo,
+                List.of(),
+                new Mover.Whole(Distribution.COORDINATOR, Long.MAX_VALUE),
+                "it is computed once for all its uses");
+        String columns = table.columns().stream().map(copy::spell).collect(Collectors.joining(", "));
+        return new PlannedQuery(
+                SqlTemplate.of("SELECT " + columns + " FROM", copy.from()),
+                Distribution.COORDINATOR,
+                List.of(),
+                once.rows(),
+                copy.steps());
+    }
+
+    private @Nullable PlannedQuery asWritten(BoundQuery query, List<ShardKey> keys) {
+        List<BaseTable> tables = query.baseTables();
+        boolean shares = query.allRelations().stream()
+                .anyMatch(relation -> relation instanceof QueryTable table && isShared(table));
+        Set<Distribution> whole = tables.stream()
+                .map(table -> planning.leaves.of(table).distribution())
+                .collect(Collectors.toSet());
+        SqlTemplate sql = planning.text().text(query.query().span());
+        if (shares) {
+            return null;
+        }
+        if (whole.size() <= 1 && whole.stream().allMatch(only -> only.isWholeAt(only, planning.home))) {
+            Distribution only = whole.stream().findFirst().orElse(new Distribution.Everywhere(null));
+            if (query.allNodes().noneMatch(Functions::isVolatile)) {
+                return new PlannedQuery(sql, only, List.of(), rows(query), List.of());
+            }
+        }
+        List<PlannedQuery.OutputPlacing> placings = Partitioning.of(keys).stream()
+                .map(partitioning -> new PlannedQuery.OutputPlacing(
+                        partitioning.placer(),
+                        partitioning.columns().stream().map(ColumnRef::index).toList()))
+                .toList();
+        return planning.statement
+                .colocation()
+                .query(query)
+                .optional()
+                .map(route -> new PlannedQuery(
+                        sql, new Distribution.Partitioned(route, List.of()), placings, rows(query), List.of()))
+                .orElse(null);
+    }
+
+    /** The query's whole result on each shard of the target. */
+    PlannedQuery whole(BoundQuery query, Distribution target) {
+        Splice text = planning.text();
+        List<Step> steps = bring(query, target, text);
+        return new PlannedQuery(text.text(query.query().span()), target, List.of(), rows(query), steps);
+    }
+
+    /** Changes the query's text so that it runs whole on the target, and returns what must be done first. */
+    List<Step> bring(BoundQuery query, Distribution target, Splice text) {
+        List<Step> steps = new ArrayList<>();
+        for (Block arm : query.arms()) {
+            steps.addAll(
+                    BlockPlanner.canReshape(arm, planning)
+                            ? new BlockPlanner(planning, arm, text).finishAt(target)
+                            : new BringInputs(planning, target, text)
+                                    .all(arm.inputs())
+                                    .steps());
+        }
+        return Lists.union(
+                steps,
+                new BringInputs(planning, target, text)
+                        .all(query.outer().stream().flatMap(Block::inputs))
+                        .steps());
+    }
+
+    /** A rough count, for a query that is not planned join by join. */
+    double rows(BoundQuery query) {
+        return query.arms().stream()
+                .mapToDouble(block -> resultRows(block, joinedRows(block)))
+                .sum();
+    }
+
+    /** Takes each join to follow a foreign key from the largest table, which the others only filter. */
+    double joinedRows(Block block) {
+        double largest = 1;
+        double selectivity = 1;
+        for (Relation relation : block.relations()) {
+            if (relation instanceof BaseTable table) {
+                largest = Math.max(largest, planning.estimates.rows(table));
+                selectivity *=
+                        block.isNullable(table) ? 1 : planning.leaves.of(table).rows() / planning.estimates.rows(table);
+            } else if (relation instanceof QueryTable table) {
+                largest = Math.max(largest, rows(table.query()));
+            }
+        }
+        return Math.max(1, largest * selectivity);
+    }
+
+    double resultRows(Block block, double joinedRows) {
+        double rows = block.isGrouped() || block.select().distinct()
+                ? planning.estimates.groups(GroupKeys.columnsNamed(block, planning.bindings), joinedRows)
+                : joinedRows;
+        rows *= block.select().having() == null ? 1 : Estimates.UNKNOWN_SELECTIVITY;
+        return Math.max(1, block.limit() == null ? rows : Math.min(rows, PushTopN.TYPICAL_ROWS));
+    }
+}

@@ -1,0 +1,78 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.binding.Relation;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.vschema.key.ColumnType;
+import java.util.List;
+
+/** MATCH needs a full-text index, which no copy has. So it is evaluated on the table, and moves as a column. */
+final class Relevance {
+    static final ColumnType TYPE = new ColumnType("double", "double", false, 0, 0, 0, null, null);
+
+    private Relevance() {}
+
+    /** The calls that search a relation. MySQL allows none in another block than the relation's own. */
+    static List<Expr> searching(Relation relation, Bindings bindings) {
+        return bindings.blockOf(relation)
+                .nodes()
+                .filter(node -> Functions.is(node, "MATCH")
+                        && columnsOf(node).stream()
+                                .allMatch(name -> bindings.column(name)
+                                        .filter(column -> column.relation().equals(relation))
+                                        .isPresent()))
+                .toList();
+    }
+
+    static List<Expr> columnsOf(Expr match) {
+        return match.children().subList(0, match.children().size() - 1);
+    }
+
+    /** Whether each MATCH of the block is over and done with before any of its rows move. */
+    static boolean onlyFiltersTables(Block block, ExchangePlanningContext planning) {
+        return block.nodes()
+                .filter(node -> Functions.is(node, "MATCH"))
+                .allMatch(match -> block.relations().stream()
+                        .anyMatch(relation -> relation instanceof BaseTable table
+                                && !block.isNullable(table)
+                                && new PushFilters(planning, table)
+                                        .own().stream()
+                                                .anyMatch(
+                                                        filter -> filter.span().contains(match.span()))));
+    }
+
+    static String columnName(Expr match) {
+        return "_shardgate_match_" + match.span().from();
+    }
+
+    /** The relation's column that holds the call's value, and NULL where an outer join has padded it. */
+    static String column(Expr match, Relation relation) {
+        return SqlTemplate.quote(relation.name()) + "." + columnName(match);
+    }
+
+    /** What takes the call's place once the relation has that column. */
+    static String value(Expr match, Relation relation, Block block) {
+        String column = column(match, relation);
+        Query.Clause having = block.select().having();
+        if (having != null
+                && having.span().contains(match.span())
+                && block.aggregates().stream().noneMatch(call -> call.span().contains(match.span()))) {
+            // HAVING sees a column that isn't selected only through an aggregate or a subquery.
+            column = block.isGrouped() ? "MAX(" + column + ")" : "(SELECT " + column + " FROM DUAL WHERE TRUE)";
+        }
+        // ONLY_FULL_GROUP_BY can't know that it depends on the columns searched.
+        return "ANY_VALUE(IF(%s IS NULL, 0e0, %<s))".formatted(column);
+    }
+
+    /** The call as a select item. A shard knows whether its rows match, but not how well. */
+    static SqlTemplate item(Expr match, BaseTable searched, Splice text) {
+        boolean filters = searched.isSharded() && searched.keyspace().shards().size() > 1;
+        return SqlTemplate.of(text.text(match.span()), (filters ? "AND TRUE AS " : "AS ") + columnName(match));
+    }
+}

@@ -1,0 +1,119 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.Movement;
+import io.shardgate.routing.planner.statistics.ColumnStatistics;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.ColumnRef;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Finds the hot values of a key that rows are to be redistributed by: from hints first, then from statistics. */
+final class Skews {
+    private static final int MOST_HOT_VALUES = 10;
+
+    private final ExchangePlanningContext planning;
+
+    /** What each side's exchange does with the hot keys. */
+    record InJoin(List<Movement.HotKey> left, List<Movement.HotKey> right, List<JoinHints.Use> hints) {}
+
+    /** {@code values} are literals, one for each column of the key. */
+    private record Hot(List<String> values, boolean onLeft, boolean hinted, double rows) {}
+
+    Skews(ExchangePlanningContext planning) {
+        this.planning = planning;
+    }
+
+    /**
+     * One side's hot rows are dealt round the shards, and every shard gets their partners. A preserved side can't be
+     * copied, as each copy would be padded.
+     */
+    InJoin inJoin(
+            SubPlan left,
+            List<ColumnRef> leftKeys,
+            SubPlan right,
+            List<ColumnRef> rightKeys,
+            List<HashForm> forms,
+            boolean outer) {
+        List<JoinHints.Use> hints = new ArrayList<>();
+        List<Hot> hot = Stream.concat(
+                        hot(left, leftKeys, true, hints).stream(),
+                        outer ? Stream.empty() : hot(right, rightKeys, false, hints).stream())
+                // Where a value is hot on both sides, the first entry decides.
+                .sorted(Comparator.comparing((Hot value) -> !value.hinted())
+                        .thenComparingDouble(value -> -value.rows()))
+                .toList();
+        Function<Boolean, List<Movement.HotKey>> forSide = isLeft -> hot.stream()
+                .filter(value -> !value.values().contains("NULL"))
+                .map(value -> new Movement.HotKey(
+                        String.join(" ", value.values()),
+                        HashForm.hash(forms, value.values(), false),
+                        isLeft == value.onLeft()))
+                .toList();
+        return new InJoin(forSide.apply(true), forSide.apply(false), hints);
+    }
+
+    boolean isHot(SubPlan subPlan, List<ColumnRef> keys) {
+        return !hot(subPlan, keys, true, new ArrayList<>()).isEmpty();
+    }
+
+    /** Whether redistributing raw rows by a grouping's keys would swamp one shard. */
+    boolean inGrouping(SubPlan subPlan, List<ColumnRef> keys) {
+        List<JoinHints.Skew> hinted = planning.hints.skews(subPlan, keys);
+        planning.hints.used(hinted.stream().map(JoinHints.Skew::inGrouping).toList());
+        return !hinted.isEmpty()
+                || !detected(subPlan, keys, true).isEmpty()
+                || (planning.settings.skew() != JoinSettings.SkewOption.OFF
+                        && keys.stream()
+                                .allMatch(key -> planning.estimates
+                                        .of(key)
+                                        .filter(column -> isHot(column.nullShare()))
+                                        .isPresent()));
+    }
+
+    private List<Hot> hot(SubPlan subPlan, List<ColumnRef> keys, boolean onLeft, List<JoinHints.Use> used) {
+        List<Hot> hot = new ArrayList<>();
+        for (JoinHints.Skew hint : planning.hints.skews(subPlan, keys)) {
+            hint.values().forEach(values -> hot.add(new Hot(values, onLeft, true, subPlan.rows())));
+            if (!hint.values().isEmpty()) {
+                used.add(hint.inJoin());
+            }
+        }
+        return hot.isEmpty() ? detected(subPlan, keys, onLeft) : hot;
+    }
+
+    /** Statistics are of single columns, so a key of several counts as hot only where each has one hot value. */
+    private List<Hot> detected(SubPlan subPlan, List<ColumnRef> keys, boolean onLeft) {
+        boolean baseTable =
+                subPlan.relations().size() == 1 && subPlan.relations().getFirst() instanceof BaseTable;
+        if (planning.settings.skew() == JoinSettings.SkewOption.OFF
+                || (planning.settings.skew() == JoinSettings.SkewOption.LAZY && !baseTable)) {
+            return List.of();
+        }
+        List<List<ColumnStatistics.Common>> common = keys.stream()
+                .map(key -> planning.estimates.of(key).stream()
+                        .flatMap(column -> column.common().stream())
+                        .filter(value -> isHot(value.share()))
+                        .limit(MOST_HOT_VALUES)
+                        .toList())
+                .toList();
+        if (common.stream().anyMatch(List::isEmpty)) {
+            return List.of();
+        }
+        List<String> rest = common.stream()
+                .skip(1)
+                .map(values -> values.getFirst().literal())
+                .toList();
+        return common.getFirst().stream()
+                .map(value -> new Hot(
+                        Lists.concat(List.of(value.literal()), rest), onLeft, false, subPlan.rows() * value.share()))
+                .toList();
+    }
+
+    /** Hot when its shard would get over three times the rows of any other. */
+    private boolean isHot(double share) {
+        return 1 + planning.estimates.homeShards() * share / (1 - share) > 3;
+    }
+}

@@ -1,0 +1,49 @@
+package io.shardgate.routing.planner.exchange;
+
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.Conjuncts;
+import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.Optional;
+
+/** MySQL returns the rows of a natural-language search most relevant first. Across shards that must be spelled out. */
+public final class SortByRelevance {
+    private SortByRelevance() {}
+
+    public static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        Splice text = statement.clientText();
+        for (Block block : statement.bindings().blocks()) {
+            boolean orderShows = block.limit() != null
+                    || statement.bindings().root().onlyBlock().equals(Optional.of(block));
+            if (orderShows && isUnsorted(block)) {
+                Span last = Span.token(block.select().span().to() - 1);
+                search(block, statement)
+                        .ifPresent(match ->
+                                text.replace(last, text.text(last), "ORDER BY", text.text(match.span()), "DESC"));
+            }
+        }
+        return Plan.Rewrite.ifChanged(text, "a full-text search sorted by relevance");
+    }
+
+    private static boolean isUnsorted(Block block) {
+        return !block.outputs().isEmpty()
+                && block.orderBy().isEmpty()
+                && !block.isGrouped()
+                && !block.select().distinct()
+                && block.windows().isEmpty();
+    }
+
+    /** The search that chooses the block's rows. A subquery in it might give other words the second time. */
+    private static Optional<Expr> search(Block block, BoundStatement statement) {
+        return Optional.ofNullable(block.select().where()).stream()
+                .flatMap(where -> Conjuncts.of(where.condition()).stream())
+                .filter(conjunct -> Functions.is(conjunct, "MATCH")
+                        && !statement.mentions(conjunct.span(), "BOOLEAN")
+                        && conjunct.walk().noneMatch(Expr.Subquery.class::isInstance))
+                .findFirst();
+    }
+}

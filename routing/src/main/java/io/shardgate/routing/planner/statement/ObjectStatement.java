@@ -1,0 +1,29 @@
+package io.shardgate.routing.planner.statement;
+
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A statement about something in a keyspace, other than the definition of a stored table or view. */
+public sealed interface ObjectStatement extends Statement {
+    /** CREATE or DROP, followed by TEMPORARY. */
+    record Temporary() implements ObjectStatement {}
+
+    /**
+     * CREATE, ALTER or DROP of a procedure, function or trigger.
+     *
+     * @param kindToken where the word PROCEDURE, FUNCTION or TRIGGER is; a DEFINER stands before it
+     */
+    record Program(int kindToken, QualifiedName name) implements ObjectStatement {}
+
+    record Call(QualifiedName procedure) implements ObjectStatement {}
+
+    record CreateDatabase(String name, boolean ifNotExists) implements ObjectStatement {}
+
+    /** {@code options} hold nothing but a character set and a collation. */
+    record AlterDatabase(@Nullable String name, Span options) implements ObjectStatement {}
+
+    /** ANALYZE, CHECK, CHECKSUM, OPTIMIZE or REPAIR, with the text before and after its tables. */
+    record Maintenance(Span head, List<QualifiedName> tables, Span options) implements ObjectStatement {}
+}

@@ -1,0 +1,67 @@
+package io.shardgate.routing.planner.write;
+
+import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.OpaqueTable;
+import io.shardgate.routing.sql.splice.Splice;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Makes a write's queries locking reads. Inside a write MySQL reads the latest rows and keeps them from changing, which
+ * a shard does for a query of its own only when told to.
+ */
+final class LockSources {
+    private LockSources() {}
+
+    static Optional<Plan.Rewrite> apply(BoundStatement statement) {
+        Bindings bindings = statement.bindings();
+        Splice splice = statement.clientText();
+        Stream.concat(bindings.insertedQuery().stream(), bindings.nestedQueries())
+                .forEach(query -> query.arms().stream()
+                        .filter(arm -> arm.locking().isEmpty()
+                                && arm.relations().stream().anyMatch(BaseTable.class::isInstance))
+                        .forEach(arm -> lock(statement, arm, query.onlyBlock().isPresent(), splice)));
+        return Plan.Rewrite.ifChanged(splice, "its queries as locking reads");
+    }
+
+    private static void lock(BoundStatement statement, Block block, boolean alone, Splice splice) {
+        Span select = block.select().span();
+        Query.Limit limit = block.limit();
+        Span end = limit != null
+                ? limit.span()
+                : block.orderBy().isEmpty() ? select : block.orderBy().getLast().span();
+        // An arm with an ORDER BY or LIMIT of its own already stands in parentheses.
+        boolean encloses = !alone && end.equals(select);
+        Span first = Span.token(select.from());
+        // MySQL counts HIGH_PRIORITY as a locking clause, and it means nothing to InnoDB.
+        IntStream.range(select.from(), block.select().items().getFirst().span().from())
+                .filter(index -> statement.tokens().is(index, "HIGH_PRIORITY"))
+                .forEach(index -> splice.remove(Span.token(index)));
+        Span last = Span.token(end.to() - 1);
+        if (encloses) {
+            splice.replace(first, "(", new SqlTemplate.Slice(first));
+        }
+        splice.replace(last, new SqlTemplate.Slice(last), clause(block) + (encloses ? ")" : ""));
+    }
+
+    /** Beside JSON_TABLE, MySQL takes only a clause that names its tables. */
+    private static String clause(Block block) {
+        if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
+            return Locking.FOR_SHARE.sql();
+        }
+        return block.relations().stream()
+                .filter(BaseTable.class::isInstance)
+                .map(table -> SqlTemplate.quote(table.name()))
+                .collect(Collectors.joining(", ", Locking.FOR_SHARE.sql() + " OF ", ""));
+    }
+}

@@ -1,0 +1,127 @@
+package io.shardgate.routing.planner.write;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.lexer.TokenCursor;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.sql.syntax.Span;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what SHOW CREATE TABLE says into working copies, which evaluate a write just as the table would. */
+public final class TableDefinition {
+    /** Tells a copy's rows from each other and from new ones, in which it is NULL. It is also the name of its index. */
+    public static final String ROW_NUMBER = "_shardgate_origin";
+
+    private static final Pattern COLLATION = Pattern.compile("DEFAULT CHARSET=\\w+( COLLATE=\\w+)?");
+
+    private final WriteTarget target;
+    private final Tokens tokens;
+    private final List<Span> items;
+    private final String collation;
+    private final List<ColumnSchema> omitted;
+
+    /** {@code shown} was printed under a sql_mode without ANSI_QUOTES or NO_BACKSLASH_ESCAPES. */
+    public TableDefinition(String shown, WriteTarget target, List<ColumnSchema> idle) {
+        this.target = target;
+        this.tokens = Lexer.lex(shown, Dialect.DEFAULT);
+        TokenCursor cursor = new TokenCursor(tokens);
+        while (!cursor.at("(")) {
+            cursor.next();
+        }
+        this.items = new TokenCursor(tokens, cursor.skipParentheses()).splitAtCommas();
+        Matcher found = COLLATION.matcher(tokens.text(cursor.position(), tokens.count()));
+        this.collation = found.find() ? found.group() : "";
+        this.omitted = idle.stream().filter(column -> mentions(column) == 1).toList();
+    }
+
+    /** Any beyond its own definition are by a key, a check, a default or a generated column. */
+    private long mentions(ColumnSchema column) {
+        return IntStream.range(items.getFirst().from(), items.getLast().to())
+                .filter(index -> tokens.isName(index) && tokens.name(index).equalsIgnoreCase(column.name()))
+                .count();
+    }
+
+    /** The columns of a copy that take values. */
+    public List<ColumnSchema> storedColumns() {
+        return target.schema().columns().stream()
+                .filter(column -> column.generated() == null && !omitted.contains(column))
+                .toList();
+    }
+
+    /** A copy that takes every row, keeps the rows in their order, and leaves ids NULL where none is given. */
+    public String withoutKeys(String name) {
+        Stream<String> columns = columns(column -> column.autoIncrement() || column.equals(target.id()), "NULL");
+        return create(name, Stream.concat(columns, checks()), "");
+    }
+
+    /**
+     * Defines a copy that has the table's keys.
+     *
+     * @param firstId where the copy starts to number the rows that it is given, if the proxy numbers the table's
+     */
+    public String withKeys(String name, @Nullable BigInteger firstId) {
+        ColumnSchema id = firstId == null ? null : target.id();
+        Stream<String> columns = columns(column -> column.equals(id), "NOT NULL AUTO_INCREMENT");
+        Stream<String> keys = items.stream()
+                .filter(item -> Set.of("PRIMARY", "UNIQUE", "KEY").contains(tokens.word(item.from())))
+                .map(this::text);
+        Stream<String> idKey = Stream.ofNullable(id)
+                .filter(column -> !column.autoIncrement())
+                .map(column -> "KEY _shardgate_id (" + SqlTemplate.quote(column.name()) + ")");
+        return create(
+                name,
+                Stream.of(columns, keys, idKey, checks()).flatMap(Function.identity()),
+                id == null ? "" : "AUTO_INCREMENT=" + firstId);
+    }
+
+    private Stream<String> columns(Predicate<ColumnSchema> redefined, String attributes) {
+        return items.stream().filter(this::definesKeptColumn).map(item -> {
+            ColumnSchema column = target.schema().column(tokens.name(item.from()));
+            if (column == null) {
+                throw ErrorCode.SCHEMA_CHANGED.error();
+            }
+            return redefined.test(column)
+                    ? "%s %s %s%s"
+                            .formatted(
+                                    SqlTemplate.quote(column.name()),
+                                    column.type().definition(),
+                                    attributes,
+                                    column.invisible() ? " INVISIBLE" : "")
+                    : text(item);
+        });
+    }
+
+    private boolean definesKeptColumn(Span item) {
+        return tokens.isName(item.from())
+                && omitted.stream().noneMatch(column -> column.name().equalsIgnoreCase(tokens.name(item.from())));
+    }
+
+    private Stream<String> checks() {
+        return items.stream()
+                .filter(item -> tokens.is(item.from(), "CONSTRAINT") && tokens.is(item.from() + 2, "CHECK"))
+                .map(this::text);
+    }
+
+    private String create(String name, Stream<String> parts, String options) {
+        return "CREATE TEMPORARY TABLE %s (%s, %s BIGINT INVISIBLE, KEY %<s (%<s)) ENGINE=InnoDB %s %s"
+                .formatted(name, parts.collect(Collectors.joining(", ")), ROW_NUMBER, collation, options);
+    }
+
+    private String text(Span item) {
+        return tokens.text(item.from(), item.to());
+    }
+}

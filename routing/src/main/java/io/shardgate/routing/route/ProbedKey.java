@@ -1,6 +1,0 @@
-package io.shardgate.routing.route;
-
-import io.shardgate.vschema.key.Value;
-
-/** A value that a probe found, with the SQL that spells it. */
-public record ProbedKey(Value value, String sql) {}

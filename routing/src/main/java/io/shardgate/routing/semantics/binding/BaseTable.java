@@ -1,0 +1,49 @@
+package io.shardgate.routing.semantics.binding;
+
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Table;
+
+/** A use of a stored table or view. */
+public final class BaseTable extends Relation {
+    private final Source.Table source;
+    private final StoredTable stored;
+
+    BaseTable(Source.Table source, StoredTable stored) {
+        super(
+                source.exposedName(),
+                stored.schema().columns().stream().map(ColumnSchema::name).toList());
+        this.source = source;
+        this.stored = stored;
+    }
+
+    public Source.Table source() {
+        return source;
+    }
+
+    public StoredTable stored() {
+        return stored;
+    }
+
+    public Keyspace keyspace() {
+        return stored.keyspace();
+    }
+
+    public Table table() {
+        return stored.table();
+    }
+
+    public TableSchema schema() {
+        return stored.schema();
+    }
+
+    public boolean isSharded() {
+        return table().kind() == Table.Kind.SHARDED;
+    }
+
+    public boolean isReference() {
+        return table().kind() == Table.Kind.REFERENCE;
+    }
+}

@@ -1,0 +1,167 @@
+package io.shardgate.routing.semantics.binding;
+
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.sql.syntax.Window;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One query block with its names resolved. The tables and WHERE of an UPDATE or DELETE are a block without outputs.
+ * Only the binder changes it.
+ */
+public final class Block {
+    private final Query.Select select;
+    private final List<Query.Order> orderBy;
+    private final Query.@Nullable Limit limit;
+    private final int depth;
+
+    final List<Relation> relations = new ArrayList<>();
+    final List<QueryTable> subqueries = new ArrayList<>();
+    final List<Output> outputs = new ArrayList<>();
+    final List<Condition> conditions = new ArrayList<>();
+    final List<Expr> expressions = new ArrayList<>();
+    final List<Expr.Call> aggregates = new ArrayList<>();
+    final Set<Relation> nullable = new HashSet<>();
+    final Set<ColumnRef> columnsUsed = new LinkedHashSet<>();
+    final List<Query.Lock> locking = new ArrayList<>();
+    final IdentityHashMap<Source.Join, List<Condition.Equates>> sharedColumns = new IdentityHashMap<>();
+    boolean sharesAggregates;
+    boolean feedsInnerAggregate;
+
+    Block(Query.Select select, List<Query.Order> orderBy, Query.@Nullable Limit limit, int depth) {
+        this.select = select;
+        this.orderBy = orderBy;
+        this.limit = limit;
+        this.depth = depth;
+    }
+
+    public Query.Select select() {
+        return select;
+    }
+
+    public List<Query.Order> orderBy() {
+        return orderBy;
+    }
+
+    public Query.@Nullable Limit limit() {
+        return limit;
+    }
+
+    int depth() {
+        return depth;
+    }
+
+    /** What FROM names, in text order. */
+    public List<Relation> relations() {
+        return Collections.unmodifiableList(relations);
+    }
+
+    public List<QueryTable> subqueries() {
+        return Collections.unmodifiableList(subqueries);
+    }
+
+    /** The relations of FROM, then the subqueries. */
+    public Stream<Relation> inputs() {
+        return Stream.concat(relations.stream(), subqueries.stream());
+    }
+
+    /** The derived tables, common tables and subqueries among its inputs. */
+    public Stream<QueryTable> queryTables() {
+        return inputs().filter(QueryTable.class::isInstance).map(QueryTable.class::cast);
+    }
+
+    /** The plain columns among its outputs. */
+    public Stream<ColumnRef> outputColumns() {
+        return outputs.stream().flatMap(output -> Stream.ofNullable(output.column()));
+    }
+
+    public List<Output> outputs() {
+        return Collections.unmodifiableList(outputs);
+    }
+
+    public List<Condition> conditions() {
+        return Collections.unmodifiableList(conditions);
+    }
+
+    /** What a join's USING or NATURAL equates. */
+    public List<Condition.Equates> sharedColumns(Source.Join join) {
+        return Collections.unmodifiableList(sharedColumns.getOrDefault(join, List.of()));
+    }
+
+    /** Every expression node of this block, outside its subqueries. */
+    public Stream<Expr> nodes() {
+        return expressions.stream().flatMap(Expr::walk);
+    }
+
+    /** The columns that this block's own text names or implies, those of outer blocks too. */
+    public Set<ColumnRef> columnsUsed() {
+        return Collections.unmodifiableSet(columnsUsed);
+    }
+
+    /** The aggregate calls that collapse this block's rows. */
+    public List<Expr.Call> aggregates() {
+        return Collections.unmodifiableList(aggregates);
+    }
+
+    /** Whether an aggregate is written in one block but takes its columns from another, this being either. */
+    public boolean sharesAggregates() {
+        return sharesAggregates;
+    }
+
+    /** Whether, after its GROUP BY, a subquery aggregates its own rows over one of this block's columns. */
+    public boolean groupsFeedInnerAggregate() {
+        return feedsInnerAggregate && !select.groupBy().isEmpty();
+    }
+
+    public boolean isGrouped() {
+        return !aggregates.isEmpty() || !select.groupBy().isEmpty();
+    }
+
+    /** The windows in use, each with the partitioning that it inherits. */
+    public List<Window> windows() {
+        return nodes().flatMap(node -> Stream.ofNullable(node instanceof Expr.Call call ? call.over() : null))
+                .map(this::inherit)
+                .toList();
+    }
+
+    private Window inherit(Window window) {
+        Window root = window;
+        for (int step = 0; step < select.windows().size() && root.base() != null; step++) {
+            String base = root.base();
+            root = select.windows().stream()
+                    .filter(named -> named.name().equalsIgnoreCase(base))
+                    .map(Query.NamedWindow::window)
+                    .findFirst()
+                    .orElse(root);
+        }
+        return new Window(null, root.partitionBy(), window.orderBy());
+    }
+
+    /** Whether an outer join may fill the relation's columns with NULLs. */
+    public boolean isNullable(Relation relation) {
+        return nullable.contains(relation);
+    }
+
+    public List<Query.Lock> locking() {
+        return Collections.unmodifiableList(locking);
+    }
+
+    /** How the block's clauses lock a relation. */
+    public Optional<Locking> lockOn(Relation relation) {
+        return locking.stream()
+                .filter(lock -> lock.of().isEmpty() || lock.of().contains(relation.name()))
+                .map(Query.Lock::locking)
+                .findFirst();
+    }
+}

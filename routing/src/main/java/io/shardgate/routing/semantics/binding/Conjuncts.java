@@ -1,0 +1,15 @@
+package io.shardgate.routing.semantics.binding;
+
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.List;
+
+/** Splits a condition at its ANDs. */
+public final class Conjuncts {
+    private Conjuncts() {}
+
+    public static List<Expr> of(Expr condition) {
+        return condition instanceof Expr.And and
+                ? and.children().stream().flatMap(child -> of(child).stream()).toList()
+                : List.of(condition);
+    }
+}

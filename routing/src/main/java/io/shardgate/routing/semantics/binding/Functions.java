@@ -1,0 +1,55 @@
+package io.shardgate.routing.semantics.binding;
+
+import io.shardgate.routing.sql.syntax.Expr;
+import java.util.Set;
+
+/** What planning must know about MySQL's built-in functions. */
+public final class Functions {
+    public static final Set<String> NAMED_LOCKS =
+            names("GET_LOCK RELEASE_LOCK RELEASE_ALL_LOCKS IS_FREE_LOCK IS_USED_LOCK");
+    private static final Set<String> AGGREGATES = names(
+            "AVG BIT_AND BIT_OR BIT_XOR COUNT GROUP_CONCAT JSON_ARRAYAGG JSON_OBJECTAGG MAX MIN ST_COLLECT STD STDDEV"
+                    + " STDDEV_POP STDDEV_SAMP SUM VAR_POP VAR_SAMP VARIANCE");
+    private static final Set<String> VOLATILE =
+            names("RAND UUID UUID_SHORT RANDOM_BYTES SYSDATE SLEEP BENCHMARK LAST_INSERT_ID");
+    private static final Set<String> CLOCK = names(
+            "NOW CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP CURDATE CURRENT_DATE CURTIME CURRENT_TIME UTC_DATE UTC_TIME"
+                    + " UTC_TIMESTAMP");
+
+    private Functions() {}
+
+    /** An aggregate that collapses rows, so not one with OVER. */
+    public static boolean isAggregate(Expr expr) {
+        return isOneOf(expr, AGGREGATES) && ((Expr.Call) expr).over() == null;
+    }
+
+    /** A call that may give another value, or have another effect, each time that it is evaluated. */
+    public static boolean isVolatile(Expr expr) {
+        return isOneOf(expr, VOLATILE);
+    }
+
+    /** A call whose value depends on the calls for the rows before. */
+    public static boolean isSequential(Expr expr) {
+        return is(expr, "UUID_SHORT")
+                || (isOneOf(expr, Set.of("RAND", "LAST_INSERT_ID"))
+                        && !expr.children().isEmpty());
+    }
+
+    /** A call that gives the time at which the statement began. */
+    public static boolean readsClock(Expr expr) {
+        return isOneOf(expr, CLOCK)
+                || (is(expr, "UNIX_TIMESTAMP") && expr.children().isEmpty());
+    }
+
+    public static boolean is(Expr expr, String name) {
+        return isOneOf(expr, Set.of(name));
+    }
+
+    public static boolean isOneOf(Expr expr, Set<String> names) {
+        return expr instanceof Expr.Call call && call.keyspace() == null && names.contains(call.name());
+    }
+
+    private static Set<String> names(String list) {
+        return Set.of(list.split(" "));
+    }
+}

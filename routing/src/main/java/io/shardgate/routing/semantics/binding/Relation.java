@@ -1,0 +1,42 @@
+package io.shardgate.routing.semantics.binding;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** One use of something that yields rows. Two uses of one table are two relations, so equality is identity. */
+public abstract sealed class Relation permits BaseTable, QueryTable, OpaqueTable {
+    private final String name;
+    private final List<String> columnNames;
+
+    Relation(String name, List<String> columnNames) {
+        this.name = name;
+        this.columnNames = List.copyOf(columnNames);
+    }
+
+    /** The alias, or the name as written. */
+    public String name() {
+        return name;
+    }
+
+    public List<ColumnRef> columns() {
+        return IntStream.range(0, columnNames.size())
+                .mapToObj(index -> new ColumnRef(this, index))
+                .toList();
+    }
+
+    public Optional<ColumnRef> column(String columnName) {
+        return columns().stream()
+                .filter(column -> column.name().equalsIgnoreCase(columnName))
+                .findFirst();
+    }
+
+    String columnName(int index) {
+        return columnNames.get(index);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,5 +1,0 @@
-/** Makes shard SQL from the client's own text, so that nothing is lost in printing a tree. */
-@NullMarked
-package io.shardgate.routing.splice;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,135 @@
+package io.shardgate.routing.sql.parser;
+
+import io.shardgate.routing.sql.lexer.TokenCursor;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Combines query blocks into query expressions, binding set operators and trailing clauses as MySQL does. */
+final class QueryParser {
+    private static final List<String> AFTER_PARENTHESISED_QUERY =
+            List.of(")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "FOR", "LOCK", "INTO");
+
+    private final Reading reading;
+    private final TokenCursor cursor;
+
+    QueryParser(Reading reading, TokenCursor cursor) {
+        this.reading = reading;
+        this.cursor = cursor;
+    }
+
+    /** Whether a parenthesis at this index holds a query, rather than an expression or join that starts with one. */
+    boolean opensAt(int index) {
+        Tokens tokens = reading.tokens;
+        int first = index + 1;
+        if (!tokens.is(index, "(")) {
+            return false;
+        }
+        if (!tokens.is(first, "(")) {
+            return tokens.is(first, "SELECT")
+                    || tokens.is(first, "WITH")
+                    || tokens.is(first, "TABLE")
+                    || (tokens.is(first, "VALUES") && tokens.is(first + 1, "ROW"));
+        }
+        if (!opensAt(first)) {
+            return false;
+        }
+        int after = tokens.closing(first) + 1;
+        return AFTER_PARENTHESISED_QUERY.stream().anyMatch(word -> tokens.is(after, word));
+    }
+
+    Expr.Subquery subquery(Expr.Use use) {
+        int from = cursor.position();
+        Query query = reading.parenthesised(this::queryWithoutInto);
+        return new Expr.Subquery(cursor.since(from), use, query);
+    }
+
+    Query queryWithoutInto() {
+        Query query = query();
+        reading.clauses.refuseIntoSince(query.span().from());
+        return query;
+    }
+
+    private Query query() {
+        int from = cursor.position();
+        return query(from, with());
+    }
+
+    /** The rest of a query that starts at {@code from}, after its WITH clause. */
+    Query query(int from, List<Query.CommonTable> with) {
+        Query.Body body = union();
+        List<Query.Order> orderBy = reading.clauses.sortedBy("ORDER");
+        Query.Limit limit = reading.clauses.limit(true);
+        int end = cursor.position();
+        reading.clauses.readInto();
+        List<Query.Lock> locks = reading.clauses.locks();
+        Span span = new Span(from, locks.isEmpty() ? end : cursor.position());
+        reading.clauses.readInto();
+        return new Query(span, with, body, orderBy, limit, locks);
+    }
+
+    List<Query.CommonTable> with() {
+        if (!cursor.accept("WITH")) {
+            return List.of();
+        }
+        boolean recursive = cursor.accept("RECURSIVE");
+        return reading.list(() -> commonTable(recursive));
+    }
+
+    private Query.CommonTable commonTable(boolean recursive) {
+        int from = cursor.position();
+        String name = cursor.name();
+        List<String> columns = reading.columnNames();
+        cursor.expect("AS");
+        Query query = reading.parenthesised(this::queryWithoutInto);
+        return new Query.CommonTable(cursor.since(from), name, recursive, columns, query);
+    }
+
+    private Query.Body union() {
+        Query.Body body = intersection();
+        while (cursor.at("UNION") || cursor.at("EXCEPT")) {
+            body = combine(body, this::intersection);
+        }
+        return body;
+    }
+
+    private Query.Body intersection() {
+        Query.Body body = primary();
+        while (cursor.at("INTERSECT")) {
+            body = combine(body, this::primary);
+        }
+        return body;
+    }
+
+    private Query.Body combine(Query.Body left, Supplier<Query.Body> operand) {
+        reading.clauses.refuseIntoSince(left.span().from());
+        Query.SetOperator operator = Query.SetOperator.valueOf(reading.tokens.word(cursor.next()));
+        boolean all = !cursor.acceptAny("DISTINCT", "DISTINCTROW") && cursor.accept("ALL");
+        Query.Body right = operand.get();
+        return new Query.SetOperation(cursor.since(left.span().from()), operator, all, left, right);
+    }
+
+    private Query.Body primary() {
+        int from = cursor.position();
+        if (cursor.at("(")) {
+            Query query = reading.parenthesised(this::query);
+            return new Query.Nested(cursor.since(from), query);
+        }
+        if (cursor.accept("VALUES")) {
+            List<Expr.Row> rows = reading.list(reading.operands::row);
+            return new Query.Values(cursor.since(from), rows);
+        }
+        if (cursor.accept("TABLE")) {
+            Span nothing = Span.before(cursor.position());
+            List<Query.Item> star = List.of(new Query.Item(nothing, new Expr.Star(nothing, null, null), null));
+            Source table = reading.tables.plainTable();
+            return new Query.Select(
+                    cursor.since(from), List.of(), star, table, null, List.of(), false, null, List.of());
+        }
+        return reading.blocks.select();
+    }
+}

@@ -1,0 +1,222 @@
+package io.shardgate.routing.sql.parser;
+
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.sql.lexer.Constants;
+import io.shardgate.routing.sql.lexer.TokenCursor;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads table references, and respells the joins between them for JSqlParser. */
+final class Tables {
+    private final Reading reading;
+    private final TokenCursor cursor;
+
+    Tables(Reading reading, TokenCursor cursor) {
+        this.reading = reading;
+        this.cursor = cursor;
+    }
+
+    /** The table references of UPDATE or DELETE, or of a pair of parentheses. */
+    Source references() {
+        Script script = new Script(cursor);
+        spell(script.add(Script.Word.SELECT).placeholder("*").add(Script.Word.FROM));
+        return new JoinTree(script, script.parseSelect()).source();
+    }
+
+    void spell(Script script) {
+        int count = 0;
+        do {
+            // This bounds the tree's depth. Binding counts the tables in parentheses too.
+            if (++count > Source.MOST_TABLES) {
+                throw ErrorCode.TOO_MANY_TABLES.error(Source.MOST_TABLES);
+            }
+            int from = cursor.position();
+            reading.descend();
+            Source source = factor();
+            reading.ascend();
+            script.placeholder(new JoinTree.Factor(cursor.since(from), source));
+            spellConditions(script);
+        } while (spellJoin(script));
+    }
+
+    private boolean spellJoin(Script script) {
+        if (cursor.accept(",")) {
+            script.add(Script.Word.COMMA);
+            return true;
+        }
+        int from = cursor.position();
+        if (cursor.accept("NATURAL")) {
+            script.add(Script.Word.NATURAL);
+        }
+        if (cursor.at("LEFT") || cursor.at("RIGHT")) {
+            script.add(reading.tokens.is(cursor.next(), "LEFT") ? Script.Word.LEFT : Script.Word.RIGHT);
+            cursor.accept("OUTER");
+        } else {
+            cursor.acceptAny("INNER", "CROSS");
+        }
+        if (cursor.position() > from) {
+            cursor.expect("JOIN");
+        } else if (!cursor.acceptAny("JOIN", "STRAIGHT_JOIN")) {
+            return false;
+        }
+        script.add(Script.Word.JOIN);
+        return true;
+    }
+
+    /** JSqlParser keeps the order of several ONs but not of a USING among them, so USING goes as ON. */
+    private void spellConditions(Script script) {
+        while (!cursor.at("ON", "DUPLICATE", "KEY")) {
+            if (cursor.accept("ON")) {
+                reading.conditions.spell(script.add(Script.Word.ON));
+            } else if (cursor.accept("USING")) {
+                List<String> columns = reading.parenthesisedList(cursor::name);
+                script.add(Script.Word.ON).placeholder(new JoinTree.Condition(cursor.position(), null, columns));
+            } else {
+                return;
+            }
+        }
+    }
+
+    private Source factor() {
+        int from = cursor.position();
+        if (atReservedTable()) {
+            return table();
+        }
+        boolean lateral = cursor.accept("LATERAL");
+        if (lateral || reading.queries.opensAt(from)) {
+            Query query = reading.queries.subquery(Expr.Use.SET).query();
+            String alias = alias();
+            if (alias == null) {
+                throw ErrorCode.DERIVED_TABLE_WITHOUT_ALIAS.error();
+            }
+            List<String> columns = reading.columnNames();
+            return new Source.Derived(cursor.since(from), lateral, query, alias, columns);
+        }
+        if (cursor.at("(")) {
+            return reading.parenthesised(this::references);
+        }
+        if (cursor.accept("{", "OJ")) {
+            Source escaped = references();
+            cursor.expect("}");
+            return escaped;
+        }
+        return cursor.at("JSON_TABLE") ? jsonTable() : table();
+    }
+
+    /** A table with its partitions, alias and hints. Single-table DELETE has the alias before the partitions. */
+    Source.Table table() {
+        int from = cursor.position();
+        QualifiedName name = atReservedTable()
+                ? new QualifiedName(Span.token(from), null, reading.tokens.name(cursor.next()))
+                : cursor.qualifiedName();
+        Span partitions = partitions();
+        String alias = alias();
+        partitions = partitions == null ? partitions() : partitions;
+
+        List<Source.VindexHint> vindexHints = new ArrayList<>();
+        while (cursor.at("USE") || cursor.at("IGNORE") || cursor.at("FORCE")) {
+            if (vindexHintAt(cursor.position())) {
+                vindexHints.add(vindexHint());
+            } else {
+                skipIndexHint();
+            }
+        }
+        return new Source.Table(cursor.since(from), name, partitions, alias, List.copyOf(vindexHints));
+    }
+
+    /** A table with its partitions alone, as after INSERT or TABLE. */
+    Source.Table plainTable() {
+        QualifiedName name = cursor.qualifiedName();
+        Span partitions = partitions();
+        return new Source.Table(cursor.since(name.span().from()), name, partitions, null, List.of());
+    }
+
+    /** Any word directly before a vindex hint is a table's name, even a reserved one. */
+    boolean atReservedTable() {
+        return cursor.kind() == TokenKind.WORD && vindexHintAt(cursor.position() + 1);
+    }
+
+    private boolean vindexHintAt(int index) {
+        Tokens tokens = reading.tokens;
+        return (tokens.is(index, "USE") || tokens.is(index, "IGNORE"))
+                && tokens.is(index + 1, "VINDEX")
+                && tokens.is(index + 2, "(");
+    }
+
+    private Source.VindexHint vindexHint() {
+        int from = cursor.next();
+        cursor.expect("VINDEX");
+        List<String> names = reading.possiblyEmptyList(this::anyName);
+        return new Source.VindexHint(cursor.since(from), reading.tokens.is(from, "IGNORE"), names);
+    }
+
+    private void skipIndexHint() {
+        cursor.next();
+        if (!cursor.accept("KEY")) {
+            cursor.expect("INDEX");
+        }
+        if (cursor.accept("FOR") && !cursor.accept("ORDER", "BY") && !cursor.accept("GROUP", "BY")) {
+            cursor.expect("JOIN");
+        }
+        reading.possiblyEmptyList(this::anyName);
+    }
+
+    /** An index may be PRIMARY, and a vindex is often named after its type, such as binary. */
+    private String anyName() {
+        return cursor.kind() == TokenKind.WORD ? reading.tokens.name(cursor.next()) : cursor.name();
+    }
+
+    private @Nullable Span partitions() {
+        int from = cursor.position();
+        if (!cursor.accept("PARTITION")) {
+            return null;
+        }
+        reading.parenthesisedList(cursor::name);
+        return cursor.since(from);
+    }
+
+    private @Nullable String alias() {
+        return cursor.accept("AS") || cursor.atName() ? cursor.name() : null;
+    }
+
+    private Source jsonTable() {
+        int from = cursor.next();
+        cursor.expect("(");
+        Expr argument = reading.conditions.expression().expr();
+        cursor.expect(",");
+        List<String> columns = jsonColumns();
+        cursor.expect(")");
+        cursor.accept("AS");
+        String alias = cursor.name();
+        return new Source.TableFunction(cursor.since(from), argument, alias, columns);
+    }
+
+    /** A path and the columns under it. */
+    private List<String> jsonColumns() {
+        cursor.moveTo(Constants.end(reading.tokens, cursor.position()));
+        cursor.expect("COLUMNS");
+        return reading.parenthesisedList(this::jsonColumn).stream()
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private List<String> jsonColumn() {
+        String name = cursor.name();
+        if (reading.tokens.is(cursor.position() - 1, "NESTED")
+                && (cursor.accept("PATH") || cursor.kind() == TokenKind.STRING)) {
+            return jsonColumns();
+        }
+        while (!cursor.at(",") && !cursor.at(")")) {
+            reading.skipOne();
+        }
+        return List.of(name);
+    }
+}

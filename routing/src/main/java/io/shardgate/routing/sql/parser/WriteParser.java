@@ -1,0 +1,111 @@
+package io.shardgate.routing.sql.parser;
+
+import io.shardgate.routing.sql.lexer.TokenCursor;
+import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.syntax.Dml;
+import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.List;
+
+/** Reads INSERT, REPLACE, UPDATE and DELETE from after their first word. */
+final class WriteParser {
+    private final Reading reading;
+    private final TokenCursor cursor;
+
+    WriteParser(Reading reading, TokenCursor cursor) {
+        this.reading = reading;
+        this.cursor = cursor;
+    }
+
+    Dml.Insert insert(boolean replace) {
+        cursor.acceptAny("LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY");
+        boolean ignore = !replace && cursor.accept("IGNORE");
+        cursor.accept("INTO");
+        Source.Table table = reading.tables.plainTable();
+        int from = cursor.position();
+        boolean listed = cursor.at("(") && !reading.queries.opensAt(from);
+        List<Expr.Column> columns = listed ? reading.possiblyEmptyList(reading.operands::column) : List.of();
+        Span columnList = cursor.since(from);
+        Dml.Rows rows = !listed && cursor.accept("SET") ? new Dml.AssignedRow(assignments()) : rows();
+        Dml.RowAlias rowAlias = !replace && cursor.at("AS") ? rowAlias() : null;
+        boolean updates = !replace && cursor.accept("ON", "DUPLICATE", "KEY");
+        if (updates && !reading.acceptHinted("UPDATE")) {
+            throw cursor.error("expected UPDATE");
+        }
+        return new Dml.Insert(
+                replace, ignore, table, columns, columnList, rows, rowAlias, updates ? assignments() : List.of());
+    }
+
+    private Dml.Rows rows() {
+        if (cursor.at("VALUES", "ROW") || !cursor.acceptAny("VALUES", "VALUE")) {
+            return new Dml.QueryRows(reading.queries.queryWithoutInto());
+        }
+        if (cursor.kind() == TokenKind.CONSTANT_ROWS) {
+            return new Dml.ValueRows(Span.token(cursor.next()), List.of());
+        }
+        int from = cursor.position();
+        List<List<Operand>> rows = reading.list(() -> reading.possiblyEmptyList(reading.conditions::value));
+        return new Dml.ValueRows(
+                cursor.since(from),
+                rows.stream().flatMap(List::stream).map(Operand::expr).toList());
+    }
+
+    private Dml.RowAlias rowAlias() {
+        int from = cursor.next();
+        String name = cursor.name();
+        List<String> columns = reading.columnNames();
+        return new Dml.RowAlias(cursor.since(from), name, columns);
+    }
+
+    private List<Dml.Assignment> assignments() {
+        return reading.list(() -> {
+            Expr.Column column = reading.operands.column();
+            if (!cursor.accept(":=")) {
+                cursor.expect("=");
+            }
+            Operand value = reading.conditions.value();
+            return new Dml.Assignment(column, value.outer(), value.expr());
+        });
+    }
+
+    Dml.Update update(List<Query.CommonTable> with) {
+        cursor.accept("LOW_PRIORITY");
+        boolean ignore = cursor.accept("IGNORE");
+        Source from = reading.tables.references();
+        cursor.expect("SET");
+        Clauses clauses = reading.clauses;
+        return new Dml.Update(
+                with, ignore, from, assignments(), clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
+    }
+
+    Dml.Delete delete(List<Query.CommonTable> with) {
+        boolean ignore = false;
+        while (cursor.acceptAny("LOW_PRIORITY", "QUICK", "IGNORE")) {
+            ignore |= reading.tokens.is(cursor.position() - 1, "IGNORE");
+        }
+        Clauses clauses = reading.clauses;
+        boolean targetsAfterFrom = cursor.accept("FROM");
+        if (targetsAfterFrom && !atTargets()) {
+            Source table = reading.tables.table();
+            return new Dml.Delete(
+                    with, ignore, List.of(), table, clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
+        }
+        List<QualifiedName> targets = reading.list(clauses::target);
+        cursor.expect(targetsAfterFrom ? "USING" : "FROM");
+        return new Dml.Delete(with, ignore, targets, reading.tables.references(), clauses.where(), List.of(), null);
+    }
+
+    private boolean atTargets() {
+        if (reading.tables.atReservedTable()) {
+            return false;
+        }
+        int from = cursor.position();
+        reading.clauses.target();
+        boolean found = cursor.at(",") || cursor.at("USING");
+        cursor.moveTo(from);
+        return found;
+    }
+}

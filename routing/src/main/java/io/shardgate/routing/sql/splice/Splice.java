@@ -1,0 +1,125 @@
+package io.shardgate.routing.sql.splice;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Replacements to make in one statement's text. Of two that overlap, the wider wins. */
+public final class Splice {
+    private final int tokenCount;
+    private final SpanMap<SqlTemplate> replacements;
+    /** What follows a changed select item, so that it keeps its name. */
+    private final SpanMap<SqlTemplate.Part> unnamedItems;
+
+    public Splice(int tokenCount) {
+        this(tokenCount, new SpanMap<>(), new SpanMap<>());
+    }
+
+    private Splice(int tokenCount, SpanMap<SqlTemplate> replacements, SpanMap<SqlTemplate.Part> unnamedItems) {
+        this.tokenCount = tokenCount;
+        this.replacements = replacements;
+        this.unnamedItems = unnamedItems;
+    }
+
+    public Splice copy() {
+        return new Splice(tokenCount, replacements.copy(), unnamedItems.copy());
+    }
+
+    /** Notes a select item that MySQL names after its text. It gets that name as an alias if its text is changed. */
+    public void keepName(Span item, boolean nested) {
+        unnamedItems.put(item, new SqlTemplate.DerivedName(item, nested));
+    }
+
+    /** Notes a select item that is a plain column, and so named after it. */
+    public void keepName(Span item, String column) {
+        unnamedItems.put(item, new SqlTemplate.Text("AS " + SqlTemplate.quote(column)));
+    }
+
+    public void replace(Span span, Object... pieces) {
+        replacements.put(span, SqlTemplate.of(pieces));
+    }
+
+    public void restore(Span span) {
+        replacements.remove(span);
+    }
+
+    public void remove(Span span) {
+        replacements.put(span, SqlTemplate.EMPTY);
+    }
+
+    /** The whole statement with its comments. */
+    public SqlTemplate statement() {
+        return replacements.isEmpty() ? SqlTemplate.UNCHANGED : commented(text(0, tokenCount));
+    }
+
+    /** Keeps the comments by which applications trace their statements. */
+    public static SqlTemplate commented(SqlTemplate sql) {
+        return SqlTemplate.of(SqlTemplate.Marker.LEADING_COMMENTS, sql, SqlTemplate.Marker.TRAILING_COMMENTS);
+    }
+
+    /** An expression, clause or query. A select item that is the whole of it gets no alias. */
+    public SqlTemplate text(Span span) {
+        List<SqlTemplate.Part> parts = new ArrayList<>();
+        int position = span.from();
+        for (Span item : survivingItems(span)) {
+            if (!item.equals(span) && item.from() >= position && isChanged(item)) {
+                append(new Span(position, item.from()), parts);
+                parts.addAll(item(item).parts());
+                position = item.to();
+            }
+        }
+        append(new Span(position, span.to()), parts);
+        return new SqlTemplate(parts);
+    }
+
+    public SqlTemplate text(int from, int to) {
+        return text(new Span(from, to));
+    }
+
+    /** A select item, under the name that it had. */
+    public SqlTemplate item(Span item) {
+        SqlTemplate.Part name = unnamedItems.get(item);
+        return name != null && isChanged(item) ? SqlTemplate.of(text(item), name) : text(item);
+    }
+
+    private void append(Span span, List<SqlTemplate.Part> parts) {
+        int position = span.from();
+        for (Span replaced : replacements.within(span)) {
+            if (replaced.from() >= position) {
+                slice(position, replaced.from(), parts);
+                parts.addAll(requireNonNull(replacements.get(replaced)).parts());
+                position = replaced.to();
+            }
+        }
+        slice(position, span.to(), parts);
+    }
+
+    private static void slice(int from, int to, List<SqlTemplate.Part> parts) {
+        if (from < to) {
+            parts.add(new SqlTemplate.Slice(new Span(from, to)));
+        }
+    }
+
+    private boolean isChanged(Span span) {
+        return !replacements.within(span).isEmpty();
+    }
+
+    /** The select items that no wider replacement swallows. */
+    private List<Span> survivingItems(Span span) {
+        List<Span> surviving = new ArrayList<>();
+        List<Span> replaced = replacements.within(span);
+        int passed = 0;
+        int replacedUpTo = 0;
+        for (Span item : unnamedItems.within(span)) {
+            while (passed < replaced.size() && SpanMap.WIDEST_FIRST.compare(replaced.get(passed), item) < 0) {
+                replacedUpTo = Math.max(replacedUpTo, replaced.get(passed++).to());
+            }
+            if (replacedUpTo < item.to()) {
+                surviving.add(item);
+            }
+        }
+        return surviving;
+    }
+}

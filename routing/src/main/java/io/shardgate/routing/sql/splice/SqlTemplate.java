@@ -1,0 +1,72 @@
+package io.shardgate.routing.sql.splice;
+
+import io.shardgate.routing.sql.syntax.Span;
+import java.util.ArrayList;
+import java.util.List;
+
+/** SQL with gaps, which fits every statement of one shape: it points at tokens and never holds their literals. */
+public record SqlTemplate(List<Part> parts) {
+    public static final SqlTemplate EMPTY = new SqlTemplate(List.of());
+
+    /** The client's statement, byte for byte. */
+    public static final SqlTemplate UNCHANGED = of(Marker.WHOLE_STATEMENT);
+
+    public sealed interface Part {}
+
+    /** Our own SQL; never anything that a user wrote, unless quoted. */
+    public record Text(String sql) implements Part {}
+
+    public record Slice(Span span) implements Part {}
+
+    /** {@code AS} and the name that MySQL derives from an item's text, for an item whose text we change. */
+    public record DerivedName(Span item, boolean nested) implements Part {}
+
+    public enum Marker implements Part {
+        WHOLE_STATEMENT,
+        LEADING_COMMENTS,
+        TRAILING_COMMENTS,
+        /** The name of the shard's database, with the dot after it. */
+        DATABASE_QUALIFIER
+    }
+
+    /** A gap that only execution can fill. */
+    public non-sealed interface Hole extends Part {}
+
+    public SqlTemplate {
+        parts = List.copyOf(parts);
+    }
+
+    /** Joins strings of our own SQL, parts and other templates. */
+    public static SqlTemplate of(Object... pieces) {
+        List<Part> parts = new ArrayList<>();
+        for (Object piece : pieces) {
+            switch (piece) {
+                case String sql -> parts.add(new Text(sql));
+                case Part part -> parts.add(part);
+                case SqlTemplate template -> parts.addAll(template.parts);
+                default -> throw new IllegalArgumentException(piece.getClass().getName());
+            }
+        }
+        return new SqlTemplate(parts);
+    }
+
+    public static SqlTemplate join(String separator, List<SqlTemplate> templates) {
+        List<Part> parts = new ArrayList<>();
+        for (SqlTemplate template : templates) {
+            if (!parts.isEmpty()) {
+                parts.add(new Text(separator));
+            }
+            parts.addAll(template.parts);
+        }
+        return new SqlTemplate(parts);
+    }
+
+    /** A clause such as WHERE with its items, or nothing when there are none. */
+    public static SqlTemplate clause(String keyword, String separator, List<SqlTemplate> items) {
+        return items.isEmpty() ? EMPTY : of(keyword, join(separator, items));
+    }
+
+    public static String quote(String identifier) {
+        return '`' + identifier.replace("`", "``") + '`';
+    }
+}

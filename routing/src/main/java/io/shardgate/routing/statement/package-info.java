@@ -1,5 +1,0 @@
-/** Reads the statements that the proxy acts on itself, most of which JSqlParser doesn't know. */
-@NullMarked
-package io.shardgate.routing.statement;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What the planner is told about the size and spread of the data. */
-@NullMarked
-package io.shardgate.routing.statistics;
-
-import org.jspecify.annotations.NullMarked;

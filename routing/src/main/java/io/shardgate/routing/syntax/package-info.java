@@ -1,5 +1,0 @@
-/** Statements as immutable trees whose nodes point at the client's tokens. */
-@NullMarked
-package io.shardgate.routing.syntax;
-
-import org.jspecify.annotations.NullMarked;

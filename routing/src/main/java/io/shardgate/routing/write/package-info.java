@@ -1,5 +1,0 @@
-/** Plans INSERT, REPLACE, UPDATE, DELETE and LOAD DATA where one shard can't simply run them. */
-@NullMarked
-package io.shardgate.routing.write;
-
-import org.jspecify.annotations.NullMarked;
