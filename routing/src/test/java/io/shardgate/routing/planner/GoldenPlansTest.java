@@ -43,7 +43,7 @@ class GoldenPlansTest {
             new PlannerInputs((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
 
     @ParameterizedTest
-    @ValueSource(strings = {"route", "scatter", "exchange", "joins", "skew", "refusals"})
+    @ValueSource(strings = {"route", "scatter", "exchange", "joins", "skew", "writes", "refusals"})
     void plansAreAsRecorded(String name) throws IOException {
         Path file = Path.of("src/test/resources/plans", name + ".txt");
         String recorded = Files.readString(file);
