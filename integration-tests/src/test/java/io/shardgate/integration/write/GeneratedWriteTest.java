@@ -42,6 +42,19 @@ class GeneratedWriteTest {
         }
     }
 
+    @Test
+    void aVariableTakesNullFromATemporaryTable(Twin twin) {
+        twin.assertAllSame("CREATE TEMPORARY TABLE scratch (s CHAR(2))", "SET @s = (SELECT MIN(s) FROM scratch)");
+        twin.assertSame("SELECT @s, COLLATION(@s)");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TEMPORARY TABLE", "TABLE"})
+    void aTableFromAQueryCountsTheWarningsOfItsDefinition(String kind, Twin twin) {
+        twin.assertAllSame(
+                "CREATE " + kind + " warned (s VARCHAR(8) CHARSET utf8mb3) SELECT s FROM one", "DROP TABLE warned");
+    }
+
     private static void assertSameWithTables(Twin twin, String write) {
         twin.assertSame(write);
         TABLES.forEach(table -> twin.assertSame("TABLE " + table));

@@ -53,8 +53,7 @@ final class ShardWrites {
         String info = NUMBER.matcher(ends.getFirst().info())
                 .replaceAll(number -> totals.next().toString());
         long affected = ends.stream().mapToLong(OkPacket::affectedRows).sum();
-        return WriteContext.withWarningCount(
-                StatementContext.DONE.withAffectedRows(affected).withInfo(info), warnings);
+        return StatementContext.DONE.withAffectedRows(affected).withInfo(info).withWarningsInInfo(warnings);
     }
 
     /** Every copy does the same, so the first speaks for all. */

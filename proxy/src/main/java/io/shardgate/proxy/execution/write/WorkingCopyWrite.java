@@ -104,7 +104,7 @@ final class WorkingCopyWrite implements AutoCloseable {
                 ? insert(copies.getFirst())
                 : change();
         context.answer().raiseEarlier(earlier);
-        return WriteContext.withWarningCount(end, context.answer().diagnostics().count());
+        return end.withWarningsInInfo(context.answer().diagnostics().count());
     }
 
     /** Writing a difference back is not the client's statement, and triggers could tell. */

@@ -146,10 +146,6 @@ final class WriteContext {
         }
     }
 
-    static OkPacket withWarningCount(OkPacket end, int count) {
-        return end.withInfo(end.info().replaceFirst("\\d+$", Integer.toString(count)));
-    }
-
     /** Sends SQL of our own, which VEXPLAIN QUERIES then lists. */
     void send(ShardConnection connection, String sql) {
         Request request = new Request(connection.encode(sql), null);

@@ -74,8 +74,7 @@ public final class WriteExecutor {
             write.failIfStrict(exchanges.warnings(), plan.ignores(), plan.shard());
             OkPacket end = OneShard.run(write.context(), write.forClient(plan.shard()), plan.sql(), write.effects());
             write.context().answer().raiseEarlier(exchanges.warnings());
-            return WriteContext.withWarningCount(
-                    end, write.context().answer().diagnostics().count());
+            return end.withWarningsInInfo(write.context().answer().diagnostics().count());
         });
     }
 

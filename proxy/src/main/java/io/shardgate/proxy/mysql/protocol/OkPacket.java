@@ -74,6 +74,11 @@ public record OkPacket(long affectedRows, long lastInsertId, int status, int war
         return new OkPacket(affectedRows, lastInsertId, status, warnings, info);
     }
 
+    /** Corrects the last number of a text such as "Records: 2  Duplicates: 0  Warnings: 0". */
+    public OkPacket withWarningsInInfo(int count) {
+        return withInfo(info.replaceFirst("\\d+$", Integer.toString(count)));
+    }
+
     public OkPacket withInfo(String info) {
         return new OkPacket(affectedRows, lastInsertId, status, warnings, info);
     }

@@ -46,7 +46,7 @@ final class CreateFromQuery {
             definition.create(new ResultStream(null, null), Definitions::run);
             OkPacket end = DataStatements.run(context.derive(insert, context.answer()));
             context.transactions().commit();
-            return end;
+            return end.withWarningsInInfo(context.answer().diagnostics().count());
         } catch (RuntimeException e) {
             context.transactions().rollback();
             // A table that another session has just created is not ours to drop.

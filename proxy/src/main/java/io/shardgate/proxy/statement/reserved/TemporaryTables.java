@@ -231,7 +231,7 @@ public final class TemporaryTables {
                 context.session().temporaryTables().remove(table);
                 context.session().temporaryTables().put(finalName, TemporarySchema.read(connection, finalName));
             }
-            return end;
+            return end.withWarningsInInfo(context.answer().diagnostics().count());
         } catch (SqlError e) {
             connectionTo(context, table).settle();
             drop(context, table);

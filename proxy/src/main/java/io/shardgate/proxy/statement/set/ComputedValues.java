@@ -21,9 +21,6 @@ import java.util.stream.IntStream;
 public final class ComputedValues {
     private static final Pattern STRING = Pattern.compile("_\\w+ x'(\\p{XDigit}*+)'");
 
-    /** The coercibility of values that take the connection's collation when they become text. */
-    private static final int OF_NUMBERS_AND_DATES = 5;
-
     private ComputedValues() {}
 
     public static List<String> of(StatementContext context, List<SqlTemplate> expressions, LockingQueryRunner queries) {
@@ -40,12 +37,8 @@ public final class ComputedValues {
 
     /** A scratch variable that gets NULL keeps the collation of its last use. COLLATION doesn't run its argument. */
     private static String nullString(StatementContext context, SqlTemplate expression, LockingQueryRunner queries) {
-        SqlTemplate question = SqlTemplate.of(
-                "CAST(IF(COERCIBILITY(",
-                expression,
-                ") = " + OF_NUMBERS_AND_DATES + ", @@collation_connection, COLLATION(",
-                expression,
-                ")) AS BINARY)");
+        // CONCAT gives a date the connection's collation, as a variable would.
+        SqlTemplate question = SqlTemplate.of("CAST(COLLATION(CONCAT(", expression, ")) AS BINARY)");
         Matcher name = STRING.matcher(evaluate(context, List.of(question), queries, new ResultStream(null, null))
                 .getFirst());
         return Optional.of(name)
