@@ -43,7 +43,7 @@ final class CreateFromQuery {
                         .formatted(plan.verb(), SqlTemplate.quote(table.keyspace()), name, columns(context, plan)),
                 plan.query());
         try {
-            definition.create(new ResultStream(null, null), Definitions::run);
+            definition.create(context.answer(), Definitions::run);
             OkPacket end = DataStatements.run(context.derive(insert, context.answer()));
             context.transactions().commit();
             return end.withWarningsInInfo(context.answer().diagnostics().count());
