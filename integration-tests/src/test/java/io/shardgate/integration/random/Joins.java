@@ -69,6 +69,9 @@ final class Joins {
         } else if (sharesNames && dice.percent(15)) {
             parts.add(
                     dice.percent(30)
+                                    && (queries.mayWarn()
+                                            || namesakesAreAlike(
+                                                    scope.inputs().getFirst().source(), input.source()))
                             ? format("NATURAL %s %s", kind, named(input))
                             : format("%s %s USING (%s)", kind, named(input), dice.of("id", "k", "k, s")));
         } else {
@@ -79,6 +82,17 @@ final class Joins {
             parts.add(Piece.words(kind, named(input), "ON", link, more).optional());
         }
         scope = joined;
+    }
+
+    /** Otherwise a natural join may compare text with a number, which warns. */
+    private static boolean namesakesAreAlike(Source left, Source right) {
+        return left.columns().stream()
+                .allMatch(one -> right.columns().stream()
+                        .filter(other -> other.name().equals(one.name()))
+                        .allMatch(other -> other.type().family().exact()
+                                        == one.type().family().exact()
+                                && one.type().family() != Family.OPAQUE
+                                && other.type().family() != Family.OPAQUE));
     }
 
     private void addLateral(int depth) {
@@ -92,8 +106,11 @@ final class Joins {
     private Source jsonTable() {
         List<Piece> documents = scope.columns(DataType.DOCUMENT::equals);
         Piece document = documents.isEmpty() ? format("JSON_ARRAY(%s, 2)", scope.key(dice)) : dice.of(documents);
+        // Under SET NAMES binary a plain path is an error, which could be the statement's second.
         return new Source(
-                format("JSON_TABLE(%s, '$[*]' COLUMNS (item INT PATH '$', place FOR ORDINALITY))", document),
+                format(
+                        "JSON_TABLE(%s, _utf8mb4'$[*]' COLUMNS (item INT PATH _utf8mb4'$', place FOR ORDINALITY))",
+                        document),
                 List.of(new Source.Column("item", Family.INTEGER), new Source.Column("place", Family.WIDE)),
                 2,
                 false);

@@ -14,7 +14,7 @@ final class Queries {
     static final String END_OF_WITH = "/* main */";
 
     /** After IN, ANY or ALL, MySQL 8.4 refuses these under some of its plans, or loses their rows under all. */
-    private static final Pattern UNSOUND_AS_SUBQUERY = Pattern.compile(" OVER \\(|INTERSECT|EXCEPT|UNION( ALL)? \\(");
+    private static final Pattern UNSOUND_AS_SUBQUERY = Pattern.compile(" OVER \\(|UNION( ALL)? \\(");
 
     private final Dice dice;
     private final Expressions expressions;
@@ -50,6 +50,10 @@ final class Queries {
     /** For writes, which strict mode fails for a warning, if MySQL's plan happens to test the row that raises it. */
     static Queries withoutWarnings(Dice dice, List<Source> sources, Map<Family, String> variables) {
         return new Queries(dice, sources, false, variables);
+    }
+
+    boolean mayWarn() {
+        return mayWarn;
     }
 
     Expressions expressions() {
@@ -167,8 +171,18 @@ final class Queries {
         List<Query> others = dice.several(1, 2, () -> block(exact(wanted), outer, 0, dice.of(Form.WEIGHTED), ""));
         List<Piece> arms = new ArrayList<>(List.of(first.sql()));
         for (Query other : others) {
-            String operator = dice.of(
-                    "UNION", "UNION", "UNION ALL", "UNION ALL", "EXCEPT", "EXCEPT ALL", "INTERSECT", "INTERSECT ALL");
+            // MySQL 8.4 can take a NULL for another value in INTERSECT and EXCEPT, and a write would store its mistake.
+            String operator = mayWarn
+                    ? dice.of(
+                            "UNION",
+                            "UNION",
+                            "UNION ALL",
+                            "UNION ALL",
+                            "EXCEPT",
+                            "EXCEPT ALL",
+                            "INTERSECT",
+                            "INTERSECT ALL")
+                    : dice.of("UNION", "UNION ALL");
             Piece arm = dice.percent(20)
                     ? format("(%s)", limited(other, dice.between(1, 5)).sql())
                     : other.sql();
