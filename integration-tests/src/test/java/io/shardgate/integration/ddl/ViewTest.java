@@ -73,6 +73,8 @@ class ViewTest {
                 "SELECT SQL_BUFFER_RESULT HIGH_PRIORITY id FROM task",
                 "SELECT GROUP_CONCAT(id ORDER BY id SEPARATOR '🙂') g, DATE '2020-01-02' d FROM task",
                 "SELECT id, x FROM task, JSON_TABLE('[\"é\"]', '$[*]' COLUMNS (x ENUM('é', 'b') PATH '$')) j",
+                "SELECT id, x FROM task, JSON_TABLE('[{\"é\": 1}]', _utf8mb4'$[*]' COLUMNS (x INT PATH _utf8mb4'$.\"é\"')) j",
+                "SELECT id, JSON_VALUE(JSON_ARRAY(stage), _latin1'$[0]') AS s FROM task",
                 "SELECT id FROM task WHERE stage > 1 WITH LOCAL CHECK OPTION"
             })
     void readsWhatMysqlHasStored(String query, Twin twin) {

@@ -31,6 +31,7 @@ class TransactionConditionsTest {
         twin.assertAllSame("ROLLBACK", "ROLLBACK", begin, "DROP TEMPORARY TABLE scratch");
         assertThat(twin.assertSame("ROLLBACK").warnings()).containsExactly("Warning 1752");
         twin.assertAllSame(begin, CREATE, "COMMIT", "ROLLBACK");
+        twin.assertAllSame(begin, "DROP TEMPORARY TABLE scratch", CREATE, "SET autocommit = 0", "ROLLBACK");
         twin.assertAllSame(begin, "CREATE TEMPORARY TABLE IF NOT EXISTS scratch (id INT)", "ROLLBACK");
         twin.assertAllSame(begin, "DROP TEMPORARY TABLE IF EXISTS absent", "ROLLBACK");
     }

@@ -94,6 +94,10 @@ final class TransactionControl {
         }
     }
 
+    void forgetIrreversible() {
+        irreversible.clear();
+    }
+
     /** Returns its warnings. */
     List<ErrorCode> execute(TransactionStatement statement) {
         boolean rollsBack = statement instanceof TransactionStatement.RollbackTo

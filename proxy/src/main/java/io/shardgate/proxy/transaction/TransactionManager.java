@@ -256,6 +256,11 @@ public final class TransactionManager {
         control.noteIrreversible(warning);
     }
 
+    /** As MySQL does when autocommit is turned off inside a transaction. */
+    public void forgetIrreversible() {
+        control.forgetIrreversible();
+    }
+
     /** Lets the running statement write in a READ ONLY transaction, as all that it writes is temporary. */
     public void expectOnlyTemporaryWrites() {
         running.expectOnlyTemporaryWrites();

@@ -18,8 +18,7 @@ final class ViewText {
     private static final Set<String> OUTERMOST_OPTIONS =
             Set.of("SQL_BUFFER_RESULT", "SQL_CALC_FOUND_ROWS", "SQL_NO_CACHE", "HIGH_PRIORITY");
 
-    private static final Set<String> BEFORE_BARE_STRINGS =
-            Set.of("SEPARATOR", "DATE", "TIME", "TIMESTAMP", "ZONE", "PATH");
+    private static final Set<String> BEFORE_BARE_STRINGS = Set.of("SEPARATOR", "DATE", "TIME", "TIMESTAMP", "ZONE");
 
     private final ViewDefinition view;
     private final Function<Span, Set<ViewLiteral.Use>> uses;
@@ -58,16 +57,11 @@ final class ViewText {
                         uses.apply(list != null ? list : Span.token(index)),
                         index < membersEnd
                                 || BEFORE_BARE_STRINGS.contains(tokens.word(index - 1))
-                                || isJsonPath(tokens, index)));
+                                || ViewDefinition.isJsonPath(tokens, index)));
             } else if (!OUTERMOST_OPTIONS.contains(tokens.word(index))) {
                 pending.append(tokens.text(index, index + 1));
             }
         }
-    }
-
-    /** That of JSON_TABLE or JSON_VALUE, whose text as MySQL stores it always has the RETURNING clause. */
-    private static boolean isJsonPath(Tokens tokens, int index) {
-        return tokens.is(index + 1, "COLUMNS") || tokens.is(index + 1, "RETURNING");
     }
 
     private void flush() {

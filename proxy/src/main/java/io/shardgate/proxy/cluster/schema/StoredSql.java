@@ -3,6 +3,7 @@ package io.shardgate.proxy.cluster.schema;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.shardgate.routing.semantics.catalog.ViewDefinition;
 import io.shardgate.routing.sql.lexer.Constants;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 import io.shardgate.routing.sql.lexer.MysqlCollation;
@@ -63,7 +64,14 @@ public final class StoredSql {
             if (index > from && tokens.start(index) > tokens.end(index - 1)) {
                 sql.append(' ');
             }
-            if (tokens.kind(index).isFolded()) {
+            if (tokens.kind(index) == TokenKind.INTRODUCER
+                    && (tokens.is(index - 1, "PATH") || ViewDefinition.isJsonPath(tokens, index + 1))) {
+                MysqlCharset charset = MysqlCharset.named(
+                                tokens.text(index, index + 1).substring(1))
+                        .orElseThrow();
+                byte[] path = bytes(tokens, ++index);
+                sql.append(quote(charset.decode(path, 0, path.length)));
+            } else if (tokens.kind(index).isFolded()) {
                 Tokens items = tokens.unfold(index);
                 sql.append(respell(items, 0, items.count(), connection, database));
             } else if (tokens.kind(index) == TokenKind.STRING) {
@@ -81,7 +89,7 @@ public final class StoredSql {
     }
 
     private static String string(Tokens tokens, int index, MysqlCharset connection) {
-        byte[] bytes = ((Value.Text) Constants.read(tokens, index, index + 1, unused -> new Value.Opaque())).bytes();
+        byte[] bytes = bytes(tokens, index);
         if (tokens.kind(index - 1) == TokenKind.INTRODUCER) {
             return " " + Literals.hex(bytes);
         }
@@ -90,6 +98,14 @@ public final class StoredSql {
         if (!Arrays.equals(client.encode(text), bytes)) {
             return Literals.hex(bytes, (connection == MysqlCharset.BINARY ? connection : client).mysqlName());
         }
+        return quote(text);
+    }
+
+    private static byte[] bytes(Tokens tokens, int index) {
+        return ((Value.Text) Constants.read(tokens, index, index + 1, unused -> new Value.Opaque())).bytes();
+    }
+
+    private static String quote(String text) {
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'";
     }
 

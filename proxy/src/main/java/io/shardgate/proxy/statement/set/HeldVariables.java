@@ -59,6 +59,8 @@ final class HeldVariables {
         return () -> {
             if (item == SessionItem.AUTOCOMMIT && checked.equals("1") && !session.autocommit()) {
                 transactions.commit();
+            } else if (item == SessionItem.AUTOCOMMIT && checked.equals("0") && session.autocommit()) {
+                transactions.forgetIrreversible();
             }
             if (item == SessionItem.LAST_INSERT_ID) {
                 session.setLastInsertId(new BigInteger(checked).longValue());

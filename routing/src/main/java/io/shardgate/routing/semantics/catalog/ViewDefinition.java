@@ -18,4 +18,12 @@ public record ViewDefinition(String query, MysqlCollation collation, boolean isC
     public Tokens tokens() {
         return Lexer.lex(query, Dialect.DEFAULT);
     }
+
+    /**
+     * Whether a string is the path of JSON_TABLE or JSON_VALUE, where the grammar takes no hexadecimal literal. The text
+     * that MySQL stores always has the RETURNING clause.
+     */
+    public static boolean isJsonPath(Tokens tokens, int index) {
+        return tokens.is(index - 1, "PATH") || tokens.is(index + 1, "COLUMNS") || tokens.is(index + 1, "RETURNING");
+    }
 }
