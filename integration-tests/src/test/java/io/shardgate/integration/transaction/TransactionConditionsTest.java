@@ -56,6 +56,9 @@ class TransactionConditionsTest {
         twin.assertSameError("DELETE item, scratch FROM item JOIN scratch USING (id)", 1792);
         twin.assertSameError("DELETE FROM item WHERE id = 1", 1792);
         twin.assertSameError("DELETE FROM item WHERE id IN (SELECT k FROM item)", 1792);
+        twin.assertSameError("PREPARE p FROM 'DELETE FROM item WHERE id IN (SELECT k FROM item)'", 1792);
+        twin.assertSameError("PREPARE p FROM 'DELETE FROM item WHERE id = ?'", 1792);
+        twin.assertSame("PREPARE p FROM 'DELETE FROM scratch WHERE id = ?'");
         twin.assertSameError("SELECT * FROM counted FOR UPDATE", 1792);
         twin.assertAllSame("COMMIT", "TABLE scratch");
     }

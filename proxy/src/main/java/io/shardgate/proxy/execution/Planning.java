@@ -70,8 +70,14 @@ public final class Planning {
             Planner.bind(original.tokens(), original.planningContext()).refuseReopenedTables();
         }
         boolean writesStored = spreads && !routed.accessed().firings().isEmpty();
-        if ((original.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0
-                && (writesStored || rewrites.stream().anyMatch(Plan.Rewrite::forUpdate))) {
+        if (writesStored || rewrites.stream().anyMatch(Plan.Rewrite::forUpdate)) {
+            refuseInReadOnlyTransaction(original);
+        }
+    }
+
+    /** For a statement that opens a stored table for writing, or defines a table. */
+    public static void refuseInReadOnlyTransaction(StatementContext context) {
+        if ((context.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
     }

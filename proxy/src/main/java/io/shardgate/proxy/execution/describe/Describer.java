@@ -25,6 +25,9 @@ public final class Describer {
     public static StatementDescription describe(StatementContext original) {
         StatementContext context = Planning.rewritten(original);
         Plan.Routed plan = Planning.routed(context);
+        if (!plan.accessed().firings().isEmpty()) {
+            Planning.refuseInReadOnlyTransaction(original);
+        }
         if (plan.describedOn() == null && plan.location().keyspace() != null) {
             return describeAcrossShards(context).orElseGet(() -> undescribed(original.tokens()));
         }

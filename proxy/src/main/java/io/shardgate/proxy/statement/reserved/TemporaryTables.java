@@ -72,9 +72,7 @@ public final class TemporaryTables {
         StatementContext context = outer.derive(
                 SqlTemplate.of(tokens.word(0), new SqlTemplate.Slice(new Span(2, tokens.count()))), outer.answer());
         Ddl ddl = DdlReader.read(new TokenCursor(context.tokens()));
-        if ((context.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0) {
-            throw ErrorCode.READ_ONLY_TRANSACTION.error();
-        }
+        Planning.refuseInReadOnlyTransaction(context);
         boolean drops = ddl.kind() == Ddl.Kind.DROP_TABLE;
         int before = context.session().temporaryTables().size();
         OkPacket end = drops ? drop(context, ddl) : create(context, ddl);
