@@ -141,21 +141,23 @@ final class Expressions {
                         "(%s (%s))",
                         dice.of("EXISTS", "EXISTS", "NOT EXISTS"), queries.nested(wanted, scope, 90, depth));
             case 2, 3, 4 ->
-                format("(%s %s (%s))", column, dice.of("IN", "IN", "NOT IN"), queries.nested(wanted, scope, 20, depth));
+                format(
+                        "(%s %s (%s))",
+                        column, dice.of("IN", "IN", "NOT IN"), queries.compared(wanted, scope, 20, depth));
             case 5 ->
                 format(
                         "(%s %s %s (%s))",
                         column,
                         dice.of("<", ">=", "<>", "="),
                         dice.of("ANY", "ANY", "ALL"),
-                        queries.nested(List.of(family), scope, 30, depth));
+                        queries.compared(List.of(family), scope, 30, depth));
             case 6 ->
                 format(
                         "((%s, %s) %s (%s))",
                         scope.key(dice),
                         column,
                         dice.of("IN", "NOT IN"),
-                        queries.nested(List.of(Family.INTEGER, family), scope, 15, depth));
+                        queries.compared(List.of(Family.INTEGER, family), scope, 15, depth));
             default -> format("(%s %s %s)", column, operator(), queries.scalar(wanted.getFirst(), scope, depth));
         };
     }

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Generates the query blocks of one statement. */
@@ -15,6 +16,9 @@ final class Queries {
 
     /** After IN, ANY or ALL, MySQL 8.4 refuses these under some of its plans, or loses their rows under all. */
     private static final Pattern UNSOUND_AS_SUBQUERY = Pattern.compile(" OVER \\(|UNION( ALL)? \\(");
+
+    private static final Pattern HAVING_BESIDE_COMPUTED_KEY =
+            Pattern.compile("GROUP BY (a\\d+\\.\\w+, )*+(?!a\\d+\\.\\w+ ).*HAVING");
 
     private final Dice dice;
     private final Expressions expressions;
@@ -131,6 +135,26 @@ final class Queries {
         return mayWarn || !UNSOUND_AS_SUBQUERY.matcher(query.text()).find()
                 ? query
                 : nested(wanted, outer, percentCorrelated, depth);
+    }
+
+    /**
+     * A subquery for IN, ANY or ALL. Whether MySQL notes a time that it looks up among dates depends on its plan, and its
+     * own rewrite of HAVING beside a computed key fails ONLY_FULL_GROUP_BY. A derived table keeps writes clear of both.
+     */
+    Piece compared(List<Family> wanted, Scope outer, int percentCorrelated, int depth) {
+        Piece query = nested(wanted, outer, percentCorrelated, depth);
+        if (mayWarn
+                || !(wanted.contains(Family.MOMENT)
+                        || HAVING_BESIDE_COMPUTED_KEY.matcher(query.text()).find())) {
+            return query;
+        }
+        List<String> columns =
+                IntStream.range(0, wanted.size()).mapToObj(index -> "w" + index).toList();
+        List<String> items = IntStream.range(0, wanted.size())
+                .mapToObj(index ->
+                        wanted.get(index) == Family.MOMENT ? "CAST(w" + index + " AS DATETIME(3))" : "w" + index)
+                .toList();
+        return format("SELECT %s FROM (%s) wrapped (%s)", String.join(", ", items), query, String.join(", ", columns));
     }
 
     Piece scalar(Family family, Scope scope, int depth) {
