@@ -27,6 +27,7 @@ final class OrderedAggregate implements RowSource {
     private final ShardRows shards;
     private final Combination.Fold fold;
     private final int visible;
+    private final int afterKeys;
     private final OrderedMerge merge;
     private byte @Nullable [] @Nullable [] ahead;
 
@@ -34,6 +35,7 @@ final class OrderedAggregate implements RowSource {
         this.shards = shards;
         this.fold = fold;
         this.visible = fold.parts().size();
+        this.afterKeys = visible + new Combination.Merge(fold.keys()).hiddenColumns();
         if (shards.columns().size() != visible + fold.hiddenColumns()) {
             throw ErrorCode.SCHEMA_CHANGED.error();
         }
@@ -61,7 +63,7 @@ final class OrderedAggregate implements RowSource {
     }
 
     private void absorb(byte[] @Nullable [] group, byte[] @Nullable [] other) {
-        int hidden = visible + new Combination.Merge(fold.keys()).hiddenColumns();
+        int hidden = afterKeys;
         for (int column = 0; column < visible; column++) {
             Combination.Part part = fold.parts().get(column);
             if (other[column] != null && !(part instanceof Combination.Part.Same)) {

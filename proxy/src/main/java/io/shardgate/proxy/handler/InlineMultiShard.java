@@ -93,9 +93,7 @@ final class InlineMultiShard {
             OkPacket end = begun.rest().get();
             session.complete(context, false, () -> end);
         } catch (RuntimeException failure) {
-            command.continueBlocking(() -> session.complete(context, false, () -> {
-                throw failure;
-            }));
+            session.failInline(context, command, failure);
             return;
         }
         command.finish();

@@ -249,7 +249,7 @@ public final class Session implements ClientSession {
     }
 
     /** Ends a statement that failed on the event loop, where its cleanup can't run. */
-    void failInline(StatementContext context, InlineCommand command, SqlError error) {
+    void failInline(StatementContext context, InlineCommand command, RuntimeException error) {
         command.continueBlocking(() -> complete(context, false, () -> {
             throw error;
         }));

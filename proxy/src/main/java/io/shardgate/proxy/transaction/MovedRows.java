@@ -5,6 +5,7 @@ import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
@@ -23,7 +24,6 @@ import java.util.Set;
  * {@link RowArrivals} before and after, and runs again if they differ.
  */
 final class MovedRows {
-    private static final int LOCK_NOT_FREE = 3572;
 
     private final ShardKeys keys;
     private final Map<TableName, Set<Shard>> losing = new HashMap<>();
@@ -104,7 +104,7 @@ final class MovedRows {
                 changed |= rows.next() != null;
                 rows.drain();
             } catch (ServerError e) {
-                if (e.code() != LOCK_NOT_FREE) {
+                if (e.code() != MysqlErrors.LOCK_NOT_FREE) {
                     throw e;
                 }
                 underWay.put(entry.getKey().shard(), entry.getValue());

@@ -4,6 +4,7 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.mysql.client.Census;
 import io.shardgate.proxy.mysql.client.Liveness;
 import io.shardgate.proxy.mysql.client.ServerThread;
+import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -17,7 +18,6 @@ import java.util.stream.Collectors;
  * an id that belongs to the run which it has found there can't be anyone else's.
  */
 public final class ServerThreads {
-    private static final int UNKNOWN_THREAD = 1094;
 
     private final Connection connection;
     private final Census census;
@@ -85,7 +85,7 @@ public final class ServerThreads {
                 Jdbc.execute(connection, "KILL " + what + " " + thread.id());
             }
         } catch (SQLException e) {
-            if (e.getErrorCode() != UNKNOWN_THREAD) {
+            if (e.getErrorCode() != MysqlErrors.UNKNOWN_THREAD) {
                 throw e;
             }
         }

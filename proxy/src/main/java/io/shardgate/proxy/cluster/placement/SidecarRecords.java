@@ -1,14 +1,13 @@
 package io.shardgate.proxy.cluster.placement;
 
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 
 /** Reads and writes those of the proxy's tables that come into being with their first row. */
 final class SidecarRecords {
-    private static final int NO_SUCH_DATABASE = 1049;
-    private static final int NO_SUCH_TABLE = 1146;
 
     private SidecarRecords() {}
 
@@ -16,7 +15,7 @@ final class SidecarRecords {
         try {
             return Jdbc.query(connection, sql, List.of(), reader);
         } catch (SQLException e) {
-            if (e.getErrorCode() == NO_SUCH_DATABASE || e.getErrorCode() == NO_SUCH_TABLE) {
+            if (e.getErrorCode() == MysqlErrors.NO_SUCH_DATABASE || e.getErrorCode() == MysqlErrors.NO_SUCH_TABLE) {
                 return List.of();
             }
             throw e;
@@ -28,7 +27,7 @@ final class SidecarRecords {
         try {
             Jdbc.update(connection, sql, values);
         } catch (SQLException e) {
-            if (e.getErrorCode() != NO_SUCH_TABLE) {
+            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE) {
                 throw e;
             }
             Jdbc.execute(connection, definition);

@@ -2,6 +2,7 @@ package io.shardgate.proxy.cluster.sidecar;
 
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -15,8 +16,6 @@ import java.util.Optional;
  */
 public final class Heartbeats {
     private static final String TABLE = Topology.OWN_DATABASE + ".heartbeats";
-    private static final int NO_SUCH_TABLE = 1146;
-    private static final int NO_SUCH_DATABASE = 1049;
 
     private Heartbeats() {}
 
@@ -24,7 +23,7 @@ public final class Heartbeats {
         try {
             write(primary, database);
         } catch (SQLException e) {
-            if (e.getErrorCode() != NO_SUCH_TABLE) {
+            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE) {
                 throw e;
             }
             Jdbc.execute(
@@ -44,7 +43,7 @@ public final class Heartbeats {
                     .stream()
                     .findFirst();
         } catch (SQLException e) {
-            if (e.getErrorCode() != NO_SUCH_TABLE && e.getErrorCode() != NO_SUCH_DATABASE) {
+            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE && e.getErrorCode() != MysqlErrors.NO_SUCH_DATABASE) {
                 throw e;
             }
             return Optional.empty();

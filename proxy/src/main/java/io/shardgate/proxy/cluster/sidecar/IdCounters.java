@@ -6,6 +6,7 @@ import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
@@ -26,8 +27,6 @@ public final class IdCounters {
     public static final Duration LEASE = Duration.ofMillis(250);
 
     private static final Logger LOG = LoggerFactory.getLogger(IdCounters.class);
-    private static final int NO_SUCH_TABLE = 1146;
-    private static final int NO_SUCH_DATABASE = 1049;
 
     private final SidecarTable counters = new SidecarTable("id_counters", """
             shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL, next_id DECIMAL(21),
@@ -185,7 +184,7 @@ public final class IdCounters {
         try (Connection connection = pools.connect(topology.location(home).primary())) {
             return read(connection, table, "");
         } catch (SQLException e) {
-            if (e.getErrorCode() == NO_SUCH_TABLE || e.getErrorCode() == NO_SUCH_DATABASE) {
+            if (e.getErrorCode() == MysqlErrors.NO_SUCH_TABLE || e.getErrorCode() == MysqlErrors.NO_SUCH_DATABASE) {
                 return Optional.empty();
             }
             throw Jdbc.failure(home, e);
@@ -274,7 +273,7 @@ public final class IdCounters {
                 return stored.get();
             }
         } catch (SQLException e) {
-            if (e.getErrorCode() != NO_SUCH_TABLE) {
+            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE) {
                 throw e;
             }
             Server server = location(table).primary();

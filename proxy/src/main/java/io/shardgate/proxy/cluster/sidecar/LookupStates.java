@@ -4,6 +4,7 @@ import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
@@ -24,7 +25,6 @@ public final class LookupStates {
     /** How long a proxy goes by what it last read. */
     private static final Duration LEASE = Duration.ofSeconds(1);
 
-    private static final int NO_SUCH_TABLE = 1146;
     private static final String ROW = " WHERE shard_database = ? AND vindex = ?";
 
     private final SidecarTable lookups = new SidecarTable("lookup_states", """
@@ -111,7 +111,7 @@ public final class LookupStates {
                 }
             }
         } catch (SQLException e) {
-            if (e.getErrorCode() != NO_SUCH_TABLE) {
+            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE) {
                 throw Jdbc.failure(keyspace.shards().getFirst(), e);
             }
         }

@@ -5,6 +5,7 @@ import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.sidecar.RowArrivals;
 import io.shardgate.proxy.cluster.sidecar.SidecarTable;
 import io.shardgate.proxy.config.Server;
+import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -37,7 +38,6 @@ public final class CommitLog {
     /** Changes nothing, and fails where the server takes no writes. */
     public static final String WRITE_PROBE = "DELETE FROM " + TABLE + " WHERE FALSE LIMIT 1";
 
-    private static final int LOCK_NOT_FREE = 3572;
     private static final int ROWS_PER_STATEMENT = 1000;
     private static final int MOST_AT_ONCE = 200_000;
     private static final int DAYS_KEPT = 30;
@@ -156,7 +156,7 @@ public final class CommitLog {
         try {
             return Jdbc.firstColumn(connection, lookUp, id.toString()).isEmpty() ? Outcome.ROLLBACK : Outcome.COMMIT;
         } catch (SQLException e) {
-            if (e.getErrorCode() == LOCK_NOT_FREE) {
+            if (e.getErrorCode() == MysqlErrors.LOCK_NOT_FREE) {
                 return Outcome.PREPARE;
             }
             throw e;

@@ -7,6 +7,7 @@ import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.ServerThreads;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.mysql.client.Census;
+import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,7 +18,6 @@ import java.util.stream.Collectors;
 
 /** Lists and finishes the servers' prepared XA branches. */
 public final class PreparedBranches {
-    private static final int UNKNOWN_XID = 1397;
 
     /** How a server ends a detached branch that turned out to have changed nothing. */
     private static final int ROLLED_BACK = 1402;
@@ -91,7 +91,7 @@ public final class PreparedBranches {
             Jdbc.execute(connection, (commit ? "XA COMMIT " : "XA ROLLBACK ") + branch.sql());
             return true;
         } catch (SQLException e) {
-            if (e.getErrorCode() != UNKNOWN_XID && e.getErrorCode() != ROLLED_BACK) {
+            if (e.getErrorCode() != MysqlErrors.XA_UNKNOWN_ID && e.getErrorCode() != ROLLED_BACK) {
                 throw e;
             }
             return e.getErrorCode() == ROLLED_BACK;

@@ -10,6 +10,7 @@ import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.sql.splice.SqlTemplate;
@@ -27,7 +28,6 @@ public final class FragmentReader {
     /** Shards are read in turn, so that none stalls for long on a full buffer. */
     private static final int ROWS_PER_TURN = 512;
 
-    private static final int RESULT_TOO_LARGE = 1301;
     private static final String ITEM = "<item>";
 
     /** A row becomes cells, then hexadecimal literals, then part of a statement. */
@@ -113,8 +113,8 @@ public final class FragmentReader {
         widestRowBytes = 0;
         Diagnostics all = ShardWarnings.combine(context.tokens(), raised);
         if (all.warnings().stream()
-                .anyMatch(warning ->
-                        warning.code() == RESULT_TOO_LARGE && warning.message().contains("cast_as_binary"))) {
+                .anyMatch(warning -> warning.code() == MysqlErrors.RESULT_TOO_LARGE
+                        && warning.message().contains("cast_as_binary"))) {
             throw ErrorCode.UNSUPPORTED.error("moving a value larger than max_allowed_packet between shards");
         }
         return all;

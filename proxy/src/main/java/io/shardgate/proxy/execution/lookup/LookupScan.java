@@ -8,6 +8,7 @@ import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -33,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * while its entries are checked, so no concurrent write can be overtaken.
  */
 public final class LookupScan {
-    private static final Set<Integer> LOCK_CONFLICTS = Set.of(1205, 1213);
+    private static final Set<Integer> LOCK_CONFLICTS =
+            Set.of(MysqlErrors.LOCK_WAIT_TIMEOUT, ErrorCode.DEADLOCK.number());
     private static final int MOST_ATTEMPTS = 20;
 
     private final ControlPlane control;

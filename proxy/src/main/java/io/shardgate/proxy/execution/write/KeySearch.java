@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.execution.exchange.ExactValues;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.plan.WriteTarget;
@@ -31,7 +32,6 @@ import java.util.stream.Stream;
  * as the lock in its way may be the transaction's own.
  */
 final class KeySearch {
-    private static final int LOCKED = 3572;
     private static final Set<ValueKind> SAME_IN_ANY_SESSION =
             EnumSet.of(ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEXT, ValueKind.BINARY);
 
@@ -147,10 +147,10 @@ final class KeySearch {
     private Optional<List<KeyValues>> unlessLocked(ShardConnection connection) {
         List<KeyValues> found = new ArrayList<>();
         try {
-            WriteContext.read(connection, cells -> found.add(reader.read(cells, 0, connection.shard())));
+            connection.readRows().forEach(false, cells -> found.add(reader.read(cells, 0, connection.shard())));
             return Optional.of(found);
         } catch (ServerError error) {
-            if (error.code() != LOCKED) {
+            if (error.code() != MysqlErrors.LOCK_NOT_FREE) {
                 throw error;
             }
             return Optional.empty();

@@ -103,7 +103,7 @@ final class OwnedVindexWrite {
         ShardConnection connection = search.ready(write.open(shard, Effects.Access.WRITE));
         write.send(connection, search.query(reader.selectList(), rows, Locking.FOR_UPDATE));
         Map<List<LookupEntry.Cell>, KeyValues> byKey = new HashMap<>();
-        WriteContext.read(connection, cells -> {
+        connection.readRows().forEach(false, cells -> {
             KeyValues row = reader.read(cells, 0, shard);
             byKey.put(row.of(key.columns()), row);
         });

@@ -8,6 +8,8 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.RowSpool;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WriteTarget;
@@ -35,7 +37,8 @@ import org.jspecify.annotations.Nullable;
 final class SplitLoad implements AutoCloseable {
     private static final int CHUNK_BYTES = 32 << 10;
     /** These say nothing of the file, and another way of loading would meet them too. */
-    private static final Set<Integer> LOCK_ERRORS = Set.of(1205, 1213, 1317);
+    private static final Set<Integer> LOCK_ERRORS =
+            Set.of(MysqlErrors.LOCK_WAIT_TIMEOUT, ErrorCode.DEADLOCK.number(), ErrorCode.QUERY_INTERRUPTED.number());
 
     private final WriteContext write;
     private final StatementContext context;

@@ -7,6 +7,7 @@ import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.routing.error.MysqlErrors;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -14,8 +15,6 @@ import java.util.List;
 
 /** Makes one reply of those that shards give to their parts of an INSERT. */
 final class SplitReplies {
-    private static final int NULL_IN_NOT_NULL_COLUMN = 1048;
-    private static final int CHECK_VIOLATED = 3819;
 
     private final StatementContext context;
     private final boolean ignores;
@@ -85,7 +84,7 @@ final class SplitReplies {
     private void failed(ServerError error, List<Integer> rows) {
         // Outside strict mode MySQL forgives this in a statement of several rows, but not in the one that the shard
         // saw.
-        if (error.code() == NULL_IN_NOT_NULL_COLUMN
+        if (error.code() == MysqlErrors.NULL_IN_NOT_NULL_COLUMN
                 && rows.size() == 1
                 && rowCount > 1
                 && !context.session().isStrict()) {
@@ -101,7 +100,7 @@ final class SplitReplies {
     /** MySQL's count of records leaves out the rows that IGNORE skips for failing a CHECK. */
     static long uncountedRows(Diagnostics raised) {
         return raised.warnings().stream()
-                .filter(warning -> warning.code() == CHECK_VIOLATED)
+                .filter(warning -> warning.code() == MysqlErrors.CHECK_VIOLATED)
                 .count();
     }
 

@@ -115,7 +115,7 @@ final class WorkingCopy implements AutoCloseable {
                 if (!wanted.isEmpty()) {
                     ShardConnection connection = write.forValues(shard);
                     write.send(connection, search.query(format.tableItems(), wanted, Locking.FOR_UPDATE));
-                    WriteContext.read(connection, cells -> keep(cells, shard));
+                    connection.readRows().forEach(false, cells -> keep(cells, shard));
                 }
             });
         }
@@ -134,7 +134,7 @@ final class WorkingCopy implements AutoCloseable {
                                     SqlTemplate.quote(target.stored().name().name()),
                                     Long.MAX_VALUE,
                                     Locking.FOR_UPDATE.sql()));
-            WriteContext.read(connection, cells -> keep(cells, shard));
+            connection.readRows().forEach(false, cells -> keep(cells, shard));
         }
     }
 
@@ -220,7 +220,7 @@ final class WorkingCopy implements AutoCloseable {
         ShardConnection connection = connectionTo(coordinator);
         connection.send("SELECT %s FROM %s FORCE INDEX (%s) ORDER BY %<s LIMIT %s"
                 .formatted(format.copyItems(), table.copy(), TableDefinition.ROW_NUMBER, Long.MAX_VALUE));
-        WriteContext.read(connection, rows::add);
+        connection.readRows().forEach(false, rows::add);
         return rows;
     }
 

@@ -25,9 +25,7 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** One execution of a write: its connections, with one time on all, and its tries. */
 final class WriteContext {
@@ -157,11 +155,6 @@ final class WriteContext {
     void send(ShardConnection connection, List<String> statements) {
         context.trace(connection.shard(), connection.encode(String.join(";", statements)));
         connection.send(statements);
-    }
-
-    /** Reads the rows of the query that was sent. */
-    static void read(ShardConnection connection, Consumer<byte[] @Nullable []> each) {
-        connection.readRows().forEach(false, each);
     }
 
     /** Runs a write all or nothing, and again where it lost a race that one server would have settled by waiting. */

@@ -7,6 +7,7 @@ import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.sql.splice.Literals;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -49,8 +50,6 @@ public final class Inspection {
 
     private static final Pattern VARIABLE =
             Pattern.compile("(?<![@\\w])@(?:([`'\"])(.{1,64}?)\\1|([\\w$.\\P{ASCII}]{1,64}))");
-    private static final int NO_SESSION_VALUE = 1238;
-    private static final int INSIDE_TRANSACTION = 1679;
 
     private final ShardConnection connection;
     private final Map<String, String> settingsBefore;
@@ -88,7 +87,7 @@ public final class Inspection {
         changed.entrySet()
                 .removeIf(entry -> RESTLESS.contains(entry.getKey())
                         || entry.getValue().equals(settingsBefore.get(entry.getKey()))
-                        || errorOf("DO " + Settings.reference(entry.getKey())) == NO_SESSION_VALUE);
+                        || errorOf("DO " + Settings.reference(entry.getKey())) == MysqlErrors.NO_SESSION_VALUE);
         // Only under SET timestamp do two statements see one time.
         boolean stopped = Double.parseDouble(time) == Double.parseDouble(value("@@session.timestamp"));
         if (stopped
@@ -133,7 +132,7 @@ public final class Inspection {
     /** Nothing lists a session's temporary tables, but MySQL names them as its first objection to this statement. */
     public boolean mayHaveTemporaryTables() {
         int error = errorOf("SET SESSION binlog_format = @@session.binlog_format");
-        return error != 0 && error != INSIDE_TRANSACTION;
+        return error != 0 && error != MysqlErrors.INSIDE_TRANSACTION;
     }
 
     /** Whether there were any. */

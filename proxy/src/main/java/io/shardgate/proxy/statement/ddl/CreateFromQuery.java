@@ -7,6 +7,7 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.dispatch.DataStatements;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.planner.ddl.Ddl;
 import io.shardgate.routing.planner.ddl.TableFromQuery;
@@ -19,7 +20,6 @@ import java.util.stream.Collectors;
 
 /** CREATE TABLE .. SELECT: MySQL derives the definition, and the rows go where an INSERT .. SELECT puts them. */
 final class CreateFromQuery {
-    private static final int TABLE_EXISTS = 1050;
 
     private CreateFromQuery() {}
 
@@ -50,7 +50,7 @@ final class CreateFromQuery {
         } catch (RuntimeException e) {
             context.transactions().rollback();
             // A table that another session has just created is not ours to drop.
-            if (!(e instanceof SqlError error && error.code() == TABLE_EXISTS)) {
+            if (!(e instanceof SqlError error && error.code() == MysqlErrors.TABLE_EXISTS)) {
                 OwnStatements.define(context, keyspace, "DROP TABLE IF EXISTS " + name, new ResultStream(null, null));
             }
             throw e;

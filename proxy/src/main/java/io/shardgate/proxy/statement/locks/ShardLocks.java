@@ -7,6 +7,7 @@ import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -31,7 +32,6 @@ import java.util.stream.Collectors;
  * table; a named lock then keeps out other proxies' LOCK TABLES.
  */
 final class ShardLocks {
-    private static final int LOCK_WAIT_TIMEOUT = 1205;
     /** Each attempt is short, so that the session notices when it is killed. */
     private static final Map<String, String> SETTINGS = Map.of("lock_wait_timeout", "1", "wait_timeout", "31536000");
 
@@ -110,7 +110,7 @@ final class ShardLocks {
             connection.execute(uses.isEmpty() ? "UNLOCK TABLES" : "LOCK TABLES " + tables);
             return true;
         } catch (ServerError e) {
-            if (e.code() != LOCK_WAIT_TIMEOUT && e.code() != ErrorCode.DEADLOCK.number()) {
+            if (e.code() != MysqlErrors.LOCK_WAIT_TIMEOUT && e.code() != ErrorCode.DEADLOCK.number()) {
                 throw e;
             }
             return false;

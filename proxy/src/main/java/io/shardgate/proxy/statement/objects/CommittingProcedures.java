@@ -3,6 +3,7 @@ package io.shardgate.proxy.statement.objects;
 import io.shardgate.proxy.execution.infoschema.ShardText;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.planner.statement.ProcedureText;
 import io.shardgate.routing.sql.lexer.Dialect;
@@ -15,7 +16,6 @@ import java.util.Set;
 
 /** The procedures of a shard that may commit, themselves or through those that they call. */
 final class CommittingProcedures {
-    private static final int NO_SUCH_PROCEDURE = 1305;
 
     private final ShardConnection connection;
     private final String database;
@@ -36,7 +36,7 @@ final class CommittingProcedures {
             shown = ShardText.query(connection, "SHOW CREATE PROCEDURE " + SqlTemplate.quote(name))
                     .getFirst();
         } catch (ServerError e) {
-            if (e.code() == NO_SUCH_PROCEDURE) {
+            if (e.code() == MysqlErrors.NO_SUCH_ROUTINE) {
                 return false;
             }
             throw e;
