@@ -150,9 +150,11 @@ final class Queries {
         }
         List<String> columns =
                 IntStream.range(0, wanted.size()).mapToObj(index -> "w" + index).toList();
+        // With bare columns MySQL searches an index, which loses rows of NOT IN where one column is NULL.
         List<String> items = IntStream.range(0, wanted.size())
-                .mapToObj(index ->
-                        wanted.get(index) == Family.MOMENT ? "CAST(w" + index + " AS DATETIME(3))" : "w" + index)
+                .mapToObj(index -> wanted.get(index) == Family.MOMENT
+                        ? "CAST(w" + index + " AS DATETIME(3))"
+                        : "COALESCE(w" + index + ")")
                 .toList();
         return format("SELECT %s FROM (%s) wrapped (%s)", String.join(", ", items), query, String.join(", ", columns));
     }
