@@ -18,7 +18,7 @@ sealed interface Distribution {
     /** All on each shard of a keyspace, or of any when none is given. */
     record Everywhere(@Nullable Keyspace keyspace) implements Distribution {}
 
-    /** Each on one of a route's shards. Any of {@code placings} tells which. */
+    /** Each on one of a route's shards. Any of {@code partitionings} tells which. */
     record Partitioned(Route route, List<Partitioning> partitionings) implements Distribution {
         Partitioned with(List<Partitioning> others) {
             return new Partitioned(route, others);

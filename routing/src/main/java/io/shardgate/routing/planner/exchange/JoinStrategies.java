@@ -71,7 +71,7 @@ final class JoinStrategies {
         Pair pair = pair(left, right, between, false);
         Placed placed = place(pair);
         Distribution distribution = placed.distribution() instanceof Distribution.Partitioned partitioned
-                ? partitioned.with(innerPlacings(placed, pair))
+                ? partitioned.with(innerPartitionings(placed, pair))
                 : placed.distribution();
         SubPlan joined = placed.left().join(placed.right(), null, List.of(), distribution, rows(pair, between));
         return new Joined(tested(joined, between, 1), placed.hinted(), () -> planning.hints.used(placed.hints()));
@@ -149,7 +149,7 @@ final class JoinStrategies {
     }
 
     /** A joined row is where both its halves are, and a column equal to a placing's tells that as well. */
-    private static List<Partitioning> innerPlacings(Placed placed, Pair pair) {
+    private static List<Partitioning> innerPartitionings(Placed placed, Pair pair) {
         List<Partitioning> own = Lists.concat(
                 placed.left().distribution().partitionings(),
                 placed.right().distribution().partitionings());

@@ -102,7 +102,7 @@ final class PlaceSubqueries {
                 .filter(leaf -> !tiedColumns(leaf, subPlan, conjunct).isEmpty())
                 .max(Comparator.comparingDouble(SubPlan::rows))
                 .stream()
-                .flatMap(leaf -> placings(leaf, tiedColumns(leaf, subPlan, conjunct)))
+                .flatMap(leaf -> partitionings(leaf, tiedColumns(leaf, subPlan, conjunct)))
                 .map(partitioning -> {
                     Keyspace keyspace = partitioning.placer() instanceof Partitioning.ByVindex(VindexKey key)
                             ? key.keyspace()
@@ -125,7 +125,7 @@ final class PlaceSubqueries {
         return tied;
     }
 
-    private Stream<Partitioning> placings(SubPlan leaf, Map<ColumnRef, ColumnRef> tied) {
+    private Stream<Partitioning> partitionings(SubPlan leaf, Map<ColumnRef, ColumnRef> tied) {
         Stream<Partitioning> own = leaf.distribution().partitionings().stream()
                 .flatMap(partitioning ->
                         partitioning.translated(column -> Optional.ofNullable(tied.get(column))).stream());

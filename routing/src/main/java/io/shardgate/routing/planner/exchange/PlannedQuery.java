@@ -14,7 +14,7 @@ import java.util.Optional;
  * @param partitionings what tells a row's shard, by positions in the result
  */
 record PlannedQuery(
-        SqlTemplate sql, Distribution distribution, List<OutputPlacing> placings, double rows, List<Step> steps) {
+        SqlTemplate sql, Distribution distribution, List<OutputPlacing> partitionings, double rows, List<Step> steps) {
     record OutputPlacing(Partitioning.Placer placer, List<Integer> positions) {}
 
     static List<OutputPlacing> placingsOf(Block block, Distribution distribution) {
@@ -37,7 +37,7 @@ record PlannedQuery(
         if (!(distribution instanceof Distribution.Partitioned partitioned)) {
             return distribution;
         }
-        return partitioned.with(placings.stream()
+        return partitioned.with(partitionings.stream()
                 .map(placing -> new Partitioning(
                         placing.placer(),
                         placing.positions().stream().map(table.columns()::get).toList()))

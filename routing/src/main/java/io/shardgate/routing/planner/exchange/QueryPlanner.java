@@ -114,7 +114,7 @@ final class QueryPlanner {
                 return new PlannedQuery(sql, only, List.of(), rows(query), List.of());
             }
         }
-        List<PlannedQuery.OutputPlacing> placings = Partitioning.of(keys).stream()
+        List<PlannedQuery.OutputPlacing> partitionings = Partitioning.of(keys).stream()
                 .map(partitioning -> new PlannedQuery.OutputPlacing(
                         partitioning.placer(),
                         partitioning.columns().stream().map(ColumnRef::index).toList()))
@@ -124,7 +124,7 @@ final class QueryPlanner {
                 .query(query)
                 .optional()
                 .map(route -> new PlannedQuery(
-                        sql, new Distribution.Partitioned(route, List.of()), placings, rows(query), List.of()))
+                        sql, new Distribution.Partitioned(route, List.of()), partitionings, rows(query), List.of()))
                 .orElse(null);
     }
 
