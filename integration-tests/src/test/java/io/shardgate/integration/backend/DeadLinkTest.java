@@ -95,9 +95,9 @@ class DeadLinkTest {
     void theSameIdAfterARestartIsLeftAlone() {
         Endpoint proxy = startProxy("10m");
         Client lost = client(proxy).run("BEGIN", LOCK);
-        long id = Long.parseLong(server.endpoint()
-                .column("", "SELECT trx_mysql_thread_id FROM information_schema.innodb_trx WHERE trx_rows_modified > 0")
-                .getFirst());
+        long id = Long.parseLong(server.endpoint().column("", """
+                        SELECT PROCESSLIST_ID FROM performance_schema.data_locks
+                        JOIN performance_schema.threads USING (THREAD_ID) WHERE OBJECT_NAME = 'item'""").getFirst());
         link.silence();
         link.refuseNew(true);
         server.restart();

@@ -22,7 +22,12 @@ INSERT INTO reading VALUES (1, '1', 1, '2020-01-01'), (2, '{', 0, '9999-12-31'),
                     "CREATE TABLE job (id INT PRIMARY KEY, reading_id INT, done INT)",
                     "INSERT INTO job VALUES (20, 1, 0)",
                     "CREATE TABLE whole_job (id INT PRIMARY KEY, reading_id INT, done INT)",
-                    "INSERT INTO whole_job VALUES (20, 1, 0)"));
+                    "INSERT INTO whole_job VALUES (20, 1, 0)",
+                    // With these rows and fresh statistics, MySQL always looks readings up, rather than scan them.
+                    """
+                    INSERT INTO reading WITH RECURSIVE more (n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM more WHERE n < 400)
+                    SELECT n, n, n, '2020-02-02' FROM more""",
+                    "ANALYZE TABLE reading, job, whole_job"));
 
     @ParameterizedTest
     @ValueSource(
