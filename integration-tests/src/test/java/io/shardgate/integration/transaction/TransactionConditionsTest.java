@@ -59,6 +59,8 @@ class TransactionConditionsTest {
         twin.assertSameError("PREPARE p FROM 'DELETE FROM item WHERE id IN (SELECT k FROM item)'", 1792);
         twin.assertSameError("PREPARE p FROM 'DELETE FROM item WHERE id = ?'", 1792);
         twin.assertSame("PREPARE p FROM 'DELETE FROM scratch WHERE id = ?'");
+        twin.assertSameError("INSERT INTO item SELECT k, absent FROM counted", 1792);
+        twin.assertSame("INSERT INTO scratch SELECT k FROM counted");
         twin.assertSameError("SELECT * FROM counted FOR UPDATE", 1792);
         twin.assertAllSame("COMMIT", "TABLE scratch");
     }

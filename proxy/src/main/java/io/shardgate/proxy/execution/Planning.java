@@ -77,9 +77,13 @@ public final class Planning {
 
     /** For a statement that opens a stored table for writing, or defines a table. */
     public static void refuseInReadOnlyTransaction(StatementContext context) {
-        if ((context.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0) {
+        if (isInReadOnlyTransaction(context)) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
         }
+    }
+
+    private static boolean isInReadOnlyTransaction(StatementContext context) {
+        return (context.transactions().statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0;
     }
 
     private static boolean copiesRows(@Nullable MultiShardPlan plan) {
@@ -146,6 +150,10 @@ public final class Planning {
         if (applied.size() > MOST_REWRITES) {
             throw ErrorCode.SELF_REFERRING_VIEW.error(MOST_REWRITES);
         }
+        if (!rewrite.checks().isEmpty() && isInReadOnlyTransaction(context) && writesStoredTable(context)) {
+            // MySQL reports this ahead of what the checks may find.
+            throw ErrorCode.READ_ONLY_TRANSACTION.error();
+        }
         for (Plan.Rewrite.Check check : rewrite.checks()) {
             context.transactions()
                     .borrow(check.shard())
@@ -154,6 +162,13 @@ public final class Planning {
                             .text());
         }
         return context.derive(rewrite.sql(), context.answer());
+    }
+
+    private static boolean writesStoredTable(StatementContext context) {
+        return Planner.bind(context.tokens(), context.planningContext()).writtenTables().stream()
+                .anyMatch(table -> !context.session()
+                        .temporaryTables()
+                        .containsKey(table.stored().name()));
     }
 
     private static Plan first(StatementContext context) {
