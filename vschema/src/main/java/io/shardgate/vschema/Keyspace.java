@@ -6,7 +6,6 @@ import io.shardgate.vschema.range.KeyspaceId;
 import io.shardgate.vschema.range.Tiling;
 import java.util.BitSet;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,18 +39,13 @@ public final class Keyspace {
             Map<String, Table> tables) {
         this.name = name;
         this.options = options;
-        this.tiling = new Tiling(shardNames.stream().map(KeyRange::parse).toList());
         this.shards = shardNames.stream()
-                .map(this::shardNamed)
-                .sorted(Comparator.comparingInt(Shard::index))
+                .map(shard -> new Shard(name, shard, KeyRange.parse(shard)))
+                .sorted(Shard.ORDER)
                 .toList();
+        this.tiling = new Tiling(shards.stream().map(Shard::range).toList());
         this.vindexes = Collections.unmodifiableMap(new TreeMap<>(vindexes));
         this.tables = Collections.unmodifiableMap(new TreeMap<>(tables));
-    }
-
-    private Shard shardNamed(String shardName) {
-        KeyRange range = KeyRange.parse(shardName);
-        return new Shard(name, shardName, tiling.indexOf(range.start()), range);
     }
 
     public String name() {
@@ -73,6 +67,11 @@ public final class Keyspace {
     /** The shards, ordered by range. */
     public List<Shard> shards() {
         return shards;
+    }
+
+    /** The position in {@link #shards()} of one of this keyspace's shards. */
+    public int indexOf(Shard shard) {
+        return shardOf(shard.range().start());
     }
 
     public int shardOf(KeyspaceId id) {

@@ -3,16 +3,19 @@ package io.shardgate.vschema;
 import io.shardgate.vschema.range.KeyRange;
 import java.util.Comparator;
 
-/** One shard; {@code index} is its position in {@link Keyspace#shards()}. */
-public record Shard(String keyspace, String name, int index, KeyRange range) {
-    /** Sessions that take connections in this order don't end up waiting for each other's. */
-    public static final Comparator<Shard> ORDER =
-            Comparator.comparing(Shard::keyspace).thenComparingInt(Shard::index);
+/**
+ * One shard. Its position ({@link Keyspace#indexOf}) is no part of its identity, so it stays the same key in a map when
+ * another shard is split.
+ */
+public record Shard(String keyspace, String name, KeyRange range) {
+    /** By key range. Sessions that take connections in this order don't end up waiting for each other's. */
+    public static final Comparator<Shard> ORDER = Comparator.comparing(Shard::keyspace)
+            .thenComparing(shard -> shard.range().start());
 
-    /** Rows are dealt by it, so it leaves out the range. */
+    /** Called for every statement, so it uses only the hashes that strings cache. The name implies the range. */
     @Override
     public int hashCode() {
-        return keyspace.hashCode() * 31 + index;
+        return keyspace.hashCode() * 31 + name.hashCode();
     }
 
     @Override

@@ -94,7 +94,7 @@ public record Rendering(Arguments arguments, Execution context) {
         switch (hole) {
             case Placeholders.ShardValues(Route.Listing route) -> {
                 out.text("(");
-                list(route.items(arguments), shard, out);
+                list(route.items(arguments), route.keyspace().indexOf(shard), out);
                 out.text(")");
             }
 
@@ -117,15 +117,16 @@ public record Rendering(Arguments arguments, Execution context) {
         }
         Narrowed.ByProbe route = filter.route();
         String list = keys.stream()
-                .filter(key -> route == null || route.shardsOf(key).get(shard.index()))
+                .filter(key -> route == null
+                        || route.shardsOf(key).get(route.keyspace().indexOf(shard)))
                 .map(ProbedKey::sql)
                 .collect(Collectors.joining(","));
         return list.isEmpty() ? "FALSE" : filter.column() + " IN (" + list + ")";
     }
 
-    private static void list(List<Placed> items, Shard shard, SqlWriter out) {
+    private static void list(List<Placed> items, int shardIndex, SqlWriter out) {
         List<Placed> wanted =
-                items.stream().filter(item -> item.shards().get(shard.index())).toList();
+                items.stream().filter(item -> item.shards().get(shardIndex)).toList();
         // A shard that no item leads to is still asked when none does, and a list can't be empty.
         List<Placed> written = wanted.isEmpty() ? items : padded(wanted);
         for (int index = 0; index < written.size(); index++) {

@@ -19,6 +19,7 @@ import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.splice.SqlWriter;
+import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import java.io.IOException;
@@ -127,7 +128,9 @@ class GoldenPlansTest {
 
         @Override
         public String database(Shard shard) {
-            return shard.keyspace() + "_" + shard.index();
+            Keyspace keyspace =
+                    SHOP.catalog().vschema().keyspace(shard.keyspace()).orElseThrow();
+            return keyspace + "_" + keyspace.indexOf(shard);
         }
 
         @Override

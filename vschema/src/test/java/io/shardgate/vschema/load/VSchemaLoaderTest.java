@@ -18,7 +18,9 @@ import io.shardgate.vschema.yaml.YamlNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +71,28 @@ class VSchemaLoaderTest {
         assertThat(customer.columnVindexes()).extracting(ColumnVindex::owned).containsExactly(false, true);
         assertThat(customer.autoIncrement()).isEqualTo(new Table.AutoIncrement("id", new TableName("main", "ids")));
         assertThat(customer.guaranteedUnique()).containsExactly("token");
+    }
+
+    @Test
+    void splittingAShardLeavesTheOthersTheSameKeys() {
+        Keyspace before = shopWith("[-40, 40-80, 80-]");
+        Keyspace after = shopWith("[80-, 40-80, 20-40, -20]");
+        Set<Shard> known = new HashSet<>(before.shards());
+        assertThat(after.shards())
+                .filteredOn(known::contains)
+                .extracting(Shard::name)
+                .containsExactly("40-80", "80-");
+        Shard last = before.shards().getLast();
+        assertThat(before.indexOf(last)).isEqualTo(2);
+        assertThat(after.indexOf(last)).isEqualTo(3);
+    }
+
+    private static Keyspace shopWith(String shards) {
+        return new VSchemaLoader()
+                .addKeyspace("shop", yaml("sharded: true"), yaml(shards).list())
+                .load()
+                .keyspace("shop")
+                .orElseThrow();
     }
 
     @Test

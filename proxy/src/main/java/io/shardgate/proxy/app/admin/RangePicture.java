@@ -55,7 +55,7 @@ final class RangePicture {
                 status.state() != Health.State.UP
                         ? status.state().label
                         : all == 0 ? "idle" : Figures.percent(load / all) + " of the load",
-                status.shard().index() == 0 ? "00" : range.start());
+                range.start().equals(KeyspaceId.FIRST) ? "00" : range.start());
     }
 
     /** From 0 to 1. */

@@ -26,7 +26,7 @@ record Placement(Map<String, String> tables, List<String> databases) {
     static Placement of(Topology topology, Shard shard) {
         Keyspace keyspace = topology.vschema().keyspace(shard.keyspace()).orElseThrow();
         Map<String, String> tables = new HashMap<>();
-        tables.put(UNLISTED, shard.index() == 0 ? ALL_ROWS : NO_ROWS);
+        tables.put(UNLISTED, keyspace.indexOf(shard) == 0 ? ALL_ROWS : NO_ROWS);
         keyspace.tables().forEach((name, table) -> tables.put(name, describe(keyspace, table, shard)));
         return new Placement(
                 tables,

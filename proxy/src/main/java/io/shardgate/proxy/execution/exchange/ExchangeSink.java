@@ -7,7 +7,6 @@ import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.vschema.Shard;
 import java.io.ByteArrayOutputStream;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -79,10 +78,8 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
     }
 
     /** The shards that have been dealt a row. */
-    BitSet reached() {
-        BitSet shards = new BitSet();
-        receivers.keySet().forEach(shard -> shards.set(shard.index()));
-        return shards;
+    Set<Shard> reached() {
+        return Set.copyOf(receivers.keySet());
     }
 
     /** Gives each of these shards its table, and returns how many rows each has received. */

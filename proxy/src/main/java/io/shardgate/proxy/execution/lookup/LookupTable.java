@@ -19,7 +19,6 @@ import io.shardgate.vschema.range.KeyspaceId;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -146,7 +145,9 @@ final class LookupTable {
     Collection<List<LookupEntry>> groups(List<LookupEntry> entries) {
         return entries.stream()
                 .collect(Collectors.groupingBy(
-                        entry -> shardsOf(columns, row(entry)).getFirst().index(), TreeMap::new, Collectors.toList()))
+                        entry -> shardsOf(columns, row(entry)).getFirst(),
+                        () -> new TreeMap<>(Shard.ORDER),
+                        Collectors.toList()))
                 .values();
     }
 
@@ -247,7 +248,7 @@ final class LookupTable {
 
     /** In shard order, so that writers take their locks in one order. */
     private static <T> Map<Shard, List<T>> byShard(List<T> items, Function<T, List<Shard>> shards) {
-        Map<Shard, List<T>> grouped = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        Map<Shard, List<T>> grouped = new TreeMap<>(Shard.ORDER);
         items.forEach(item -> shards.apply(item)
                 .forEach(shard -> grouped.computeIfAbsent(shard, unused -> new ArrayList<>())
                         .add(item)));

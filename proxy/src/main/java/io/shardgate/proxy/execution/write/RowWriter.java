@@ -12,7 +12,6 @@ import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,7 +45,7 @@ final class RowWriter {
         List<Difference.Pair> pairs =
                 batch.stream().filter(pair -> pair.before() != null).toList();
         List<Change> changes = place(pairs);
-        Map<Shard, List<UnaryOperator<String>>> statements = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        Map<Shard, List<UnaryOperator<String>>> statements = new TreeMap<>(Shard.ORDER);
         for (int index = 0; index < pairs.size(); index++) {
             RowImage before = requireNonNull(pairs.get(index).before());
             RowImage after = pairs.get(index).after();
@@ -82,7 +81,7 @@ final class RowWriter {
         List<Difference.Pair> pairs =
                 batch.stream().filter(pair -> pair.after() != null).toList();
         List<Change> changes = place(pairs);
-        Map<Shard, StringJoiner> rows = new TreeMap<>(Comparator.comparingInt(Shard::index));
+        Map<Shard, StringJoiner> rows = new TreeMap<>(Shard.ORDER);
         for (int index = 0; index < pairs.size(); index++) {
             if (!stays(changes.get(index))) {
                 rows.computeIfAbsent(

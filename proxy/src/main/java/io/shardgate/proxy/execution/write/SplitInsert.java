@@ -24,7 +24,6 @@ import java.math.BigInteger;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -52,7 +51,7 @@ final class SplitInsert {
     /** Those found while checking the rows, which generated ids leave as they are. */
     private final @Nullable KeyspaceId[] keyspaceIds;
 
-    private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Comparator.comparingInt(Shard::index));
+    private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Shard.ORDER);
     private final List<Change> changes = new ArrayList<>();
     private final List<@Nullable BigInteger> givenIds = new ArrayList<>();
 

@@ -22,7 +22,6 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.KeyspaceId;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +44,7 @@ final class SplitLoad implements AutoCloseable {
     private final Load load;
     private final LoadPlan.Split plan;
     private final WriteTarget target;
-    private final Map<Shard, Piece> pieces = new TreeMap<>(Comparator.comparingInt(Shard::index));
+    private final Map<Shard, Piece> pieces = new TreeMap<>(Shard.ORDER);
 
     private static final class Piece {
         final RowSpool file = new RowSpool(Long.MAX_VALUE);

@@ -130,8 +130,8 @@ final class UniqueKeyEnforcer {
         search.peek(sought).forEach((shard, seen) -> {
             List<KeyValues> foreign = requireNonNull(sought.get(shard));
             // Two writers of one value would wait for each other, so the one on the later shard steps back.
-            boolean waits = !write.mayYield()
-                    || foreign.stream().allMatch(row -> row.shard().index() < shard.index());
+            boolean waits =
+                    !write.mayYield() || foreign.stream().allMatch(row -> Shard.ORDER.compare(row.shard(), shard) < 0);
             List<KeyValues> found = seen.or(() -> search.look(shard, foreign, waits))
                     .orElseThrow(() -> new WriteContext.Yielded(() -> search.look(shard, foreign, true)));
             if (seen.isEmpty() && found.isEmpty()) {

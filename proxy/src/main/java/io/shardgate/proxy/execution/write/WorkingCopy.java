@@ -26,7 +26,6 @@ import io.shardgate.vschema.key.KeyMapper;
 import io.shardgate.vschema.key.UnplaceableValueException;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -103,7 +102,7 @@ final class WorkingCopy implements AutoCloseable {
     void gatherColliding(List<RowImage> tried) {
         List<KeyValues> rows = tried.stream().map(format::keys).toList();
         for (WriteTarget.UniqueKey key : target.uniqueKeys()) {
-            Map<Shard, List<KeyValues>> sought = new TreeMap<>(Comparator.comparingInt(Shard::index));
+            Map<Shard, List<KeyValues>> sought = new TreeMap<>(Shard.ORDER);
             rows.stream()
                     .filter(row -> !row.hasNullIn(key.index()))
                     .forEach(row -> holders(key, row)
@@ -153,7 +152,8 @@ final class WorkingCopy implements AutoCloseable {
     }
 
     private void keep(byte[] @Nullable [] cells, Shard shard) {
-        cells[0] = Long.toString((long) shard.index() << RowImage.PLACE_BITS | originals.count())
+        cells[0] = Long.toString(
+                        (long) target.stored().keyspace().indexOf(shard) << RowImage.PLACE_BITS | originals.count())
                 .getBytes(US_ASCII);
         originals.add(cells);
     }

@@ -54,7 +54,7 @@ public final class ReadMerger {
 
         @Override
         public int hashCode() {
-            return (System.identityHashCode(plan) * 31 + shard.index()) * 31
+            return (System.identityHashCode(plan) * 31 + shard.hashCode()) * 31
                     + settings.hashCode()
                     + Arrays.hashCode(text);
         }

@@ -21,7 +21,7 @@ final class EveryShard {
                 connection.settle();
                 throw ErrorCode.UNSUPPORTED.error("further statements after a definition whose end is unclear");
             }
-            if (shard.index() == 0) {
+            if (keyspace.indexOf(shard) == 0) {
                 context.answer().raise(connection.diagnostics(end));
             }
         }

@@ -4,12 +4,14 @@ import io.shardgate.routing.sql.lexer.Constants;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +22,7 @@ public final class Arguments {
     private final Tokens tokens;
     private final Environment environment;
     private Map<String, List<ProbedKey>> probed = Map.of();
-    private Map<String, BitSet> reached = Map.of();
+    private Map<String, Set<Shard>> reached = Map.of();
     private @Nullable IdentityHashMap<Route, List<Placed>> placements;
     private @Nullable Route lastPlaced;
 
@@ -69,11 +71,11 @@ public final class Arguments {
     }
 
     /** The shards that an exchange has sent rows to; null before it has run. */
-    public @Nullable BitSet reached(String exchange) {
+    public @Nullable Set<Shard> reached(String exchange) {
         return reached.get(exchange);
     }
 
-    public void setReached(String exchange, BitSet shards) {
+    public void setReached(String exchange, Set<Shard> shards) {
         reached = with(reached, exchange, shards);
     }
 

@@ -1,8 +1,10 @@
 package io.shardgate.routing.plan.route;
 
 import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.Shard;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A route that an earlier step of the same plan narrows. Until that has run, it is as wide as {@code within}. */
@@ -27,7 +29,7 @@ public sealed interface Narrowed extends Route {
         }
         // Whichever shard answers for none must be one that has received the earlier copies.
         if (shards.isEmpty()) {
-            shards.set(within().targets(arguments).getFirst().index());
+            shards.set(keyspace().indexOf(within().targets(arguments).getFirst()));
         }
         return shards;
     }
@@ -64,7 +66,13 @@ public sealed interface Narrowed extends Route {
     record ByArrival(VindexKey key, String exchange, Route within) implements Narrowed {
         @Override
         public @Nullable BitSet found(Arguments arguments) {
-            return arguments.reached(exchange);
+            Set<Shard> reached = arguments.reached(exchange);
+            if (reached == null) {
+                return null;
+            }
+            BitSet shards = new BitSet();
+            reached.forEach(shard -> shards.set(key.keyspace().indexOf(shard)));
+            return shards;
         }
 
         @Override

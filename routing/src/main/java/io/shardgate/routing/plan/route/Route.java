@@ -81,7 +81,7 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
         @Override
         public BitSet shards(Arguments arguments) {
             BitSet shards = new BitSet();
-            shards.set(shard.index());
+            shards.set(keyspace.indexOf(shard));
             return shards;
         }
 
