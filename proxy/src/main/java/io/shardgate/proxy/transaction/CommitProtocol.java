@@ -155,7 +155,7 @@ final class CommitProtocol {
         branch.connection().backend().close();
         transactionServices
                 .shards()
-                .owe(
+                .addPendingCommit(
                         branch.shard(),
                         transactionServices
                                 .recovery()

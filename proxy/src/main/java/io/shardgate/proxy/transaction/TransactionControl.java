@@ -179,7 +179,7 @@ final class TransactionControl {
                 throw e;
             }
             try {
-                connections.shielded(() ->
+                connections.runUncancellable(() ->
                         new CommitProtocol(transactionServices, ending.participants()).commit(ending.movedRows()));
             } finally {
                 ended();

@@ -39,16 +39,18 @@ public final class BackendConnection {
 
     static final String UNEXPECTED_FILE_REQUEST = "it asked for a local file that the statement didn't offer";
 
-    /** After these the server hangs up: shutdown, aborted, network errors, killed, idle for too long. */
+    /** Errors after which the server disconnects: shutdown, aborted, network errors, killed, idle timeout. */
     private static final Set<Integer> FATAL_ERRORS = Set.of(1053, 1152, 1154, 1156, 1158, 1159, 1160, 1161, 3169, 4031);
 
     private static final Set<Integer> READ_ONLY_ERRORS = Set.of(1290, 1836);
 
-    /** A reset goes back to the server's default character set rather than the handshake's. */
+    /** COM_RESET_CONNECTION restores the server's default character set, not the handshake's, so it is set again. */
     private static final String AFTER_RESET =
             "SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci, autocommit = 1, wait_timeout = ";
 
-    /** Only a proxy that has stopped pinging meets it. It outlasts a pause, and frees a dead proxy's locks. */
+    /**
+     * Live proxies ping, so this wait_timeout only frees a dead proxy's locks. It is long enough to outlast a pause.
+     */
     private static final String FIRST_WAIT_TIMEOUT =
             "CAST(LEAST(GREATEST(@@global.wait_timeout, " + LEAST_WAIT_TIMEOUT_SECONDS + "), 300) AS UNSIGNED)";
 
@@ -62,7 +64,7 @@ public final class BackendConnection {
     private final ReadAhead readAhead;
     private final Pipeline pipeline;
 
-    // Known once it has been set up, which is before any other thread has it.
+    // Set by {@link #setUp}, before any other thread sees the connection.
     private @Nullable Census census;
     private @Nullable Liveness liveness;
 
@@ -70,7 +72,7 @@ public final class BackendConnection {
     private @Nullable SqlError sendFailure;
     private @Nullable Object attachment;
 
-    // The pool's bookkeeping, under its lock.
+    // The pool's bookkeeping, guarded by the pool's lock.
     final long openedAtNanos = System.nanoTime();
     long idleSinceNanos;
     boolean lent = true;
@@ -102,7 +104,7 @@ public final class BackendConnection {
         liveness.start();
     }
 
-    /** As of its login. */
+    /** The server's identity and connection counts at the time of login. */
     Census census() {
         return requireNonNull(census);
     }
@@ -128,7 +130,7 @@ public final class BackendConnection {
         return channel.eventLoop();
     }
 
-    /** Null on a new or reset connection. */
+    /** What the owner last attached, such as session settings. Null on a new or reset connection. */
     public <T> @Nullable T attachment(Class<T> type) {
         return type.cast(attachment);
     }
@@ -159,7 +161,7 @@ public final class BackendConnection {
         return read(null);
     }
 
-    /** Sends a request, discards any rows, and returns the end of its last result. */
+    /** Sends a request, discards any rows, and returns the OK packet that ends its last result. */
     public OkPacket execute(Request request) {
         send(request);
         OkPacket last;
@@ -169,7 +171,7 @@ public final class BackendConnection {
         return last;
     }
 
-    /** Runs a LOAD DATA LOCAL whose file is what {@code chunks} gives before null. No other call serves a file. */
+    /** Runs LOAD DATA LOCAL, sending {@code chunks} as the file until it gives null. No other call sends a file. */
     public Reply loadLocal(Request request, Supplier<byte @Nullable []> chunks) {
         send(request);
         return read(chunks);
@@ -188,7 +190,7 @@ public final class BackendConnection {
 
     private StatementDescription prepare(byte[] sql) {
         transmit(Command.encode(Command.STATEMENT_PREPARE, sql));
-        // MySQL may define fewer parameters than it announces, so the answer to a ping marks the end.
+        // MySQL may send fewer parameter definitions than it announces, so the reply to a ping marks their end.
         transmit(new byte[] {Command.PING});
         byte[] first = receive();
         if (ErrPacket.matches(first)) {
@@ -215,17 +217,17 @@ public final class BackendConnection {
         return description;
     }
 
-    /** A prepared statement keeps the sql_mode and character set that it was prepared under, so only like ones reuse it. */
+    /** Keys the statement cache by these settings, as MySQL fixes sql_mode and character set when it prepares. */
     public void prepareUnder(Object settings) {
         statements.setContext(settings);
     }
 
-    /** Before sending a statement whose temporary tables were made since it last ran. */
+    /** Call before sending a prepared statement whose temporary tables were recreated since it last ran. */
     public void expectNewTables(byte[] sql, List<Parameter> parameters) {
         statements.expectNewTables(sql, parameters);
     }
 
-    /** Makes the connection as new: rolls back, and drops settings, variables, temporary tables and locks. */
+    /** Resets the connection: rolls back, and drops settings, variables, temporary tables and locks. */
     public void reset() {
         requireIdle();
         statements.clear();
@@ -236,7 +238,7 @@ public final class BackendConnection {
                 AFTER_RESET + (census == null ? FIRST_WAIT_TIMEOUT : Integer.toString(census.waitTimeout()))));
     }
 
-    /** Gives the connection up if a blocking read is still waiting this long from now. Null or release lifts it. */
+    /** Closes the connection if a blocking read is still waiting this long from now. Null or release clears it. */
     public void setDeadline(@Nullable Duration fromNow) {
         channel.setDeadline(fromNow);
     }
@@ -255,8 +257,8 @@ public final class BackendConnection {
     }
 
     /**
-     * On the event loop, after {@link #send}: collects the reply for {@link #read}, and then tells whether it has come
-     * whole, without warnings or errors. Otherwise reading it may still block.
+     * Buffers the reply on the event loop after {@link #send}. Calls back with true if the whole reply has arrived
+     * without warnings or errors; otherwise {@link #read} may still block.
      */
     public void readAhead(int mostBytes, Consumer<Boolean> then) {
         if (parser.isDone() || sendFailure != null) {
@@ -266,12 +268,12 @@ public final class BackendConnection {
         }
     }
 
-    /** Ends any {@link #readAhead} as one whose reply hasn't come whole. */
+    /** Ends any {@link #readAhead}, whose callback then gets false. */
     public void stopReadingAhead() {
         readAhead.giveUp();
     }
 
-    /** On the event loop: holds a relayed reply back until {@link #resumeReading}. */
+    /** Stops reading a relayed reply until {@link #resumeReading}, for backpressure. Call on the event loop. */
     public void pauseReading() {
         channel.setPaused(true);
     }
@@ -285,12 +287,12 @@ public final class BackendConnection {
         return parser.isDone() && sendFailure == null;
     }
 
-    /** As the last OK or end of rows has said. */
+    /** According to the server status in the last OK packet. */
     public boolean isInTransaction() {
         return (lastOk().status() & ServerStatus.IN_TRANSACTION) != 0;
     }
 
-    /** As the last OK or end of rows has said. */
+    /** According to the server status in the last OK packet. */
     public boolean isAutocommit() {
         return (lastOk().status() & ServerStatus.AUTOCOMMIT) != 0;
     }
@@ -299,12 +301,12 @@ public final class BackendConnection {
         return channel.isOpen();
     }
 
-    /** Hangs up, from any thread, which fails a read or relay in progress. The owner must still release it. */
+    /** Closes the socket from any thread, which fails a read or relay in progress. The owner must still release it. */
     public void close() {
         channel.close();
     }
 
-    /** As {@link #close()}, with the reason that its owner is given. */
+    /** As {@link #close()}, with a reason for the error that the owner gets. */
     public void close(String reason) {
         closedBecause = reason;
         close();
@@ -314,7 +316,7 @@ public final class BackendConnection {
         return foundRows;
     }
 
-    /** A packet that nobody asked for is the server's goodbye. */
+    /** An unsolicited packet rules out reuse: it is the error that MySQL sends before it disconnects. */
     boolean isReusable() {
         return isOpen() && isIdle() && !channel.hasUnreadPackets() && !isInTransaction();
     }
@@ -323,11 +325,11 @@ public final class BackendConnection {
         channel.whenClosed(reason -> action.run());
     }
 
-    /** Says goodbye where it can, so that the server doesn't count an aborted client. */
+    /** Closes the connection, with COM_QUIT where possible so that the server doesn't count an aborted client. */
     void retire() {
-        boolean polite = isReusable();
+        boolean sendsQuit = isReusable();
         eventLoop().execute(() -> {
-            if (polite) {
+            if (sendsQuit) {
                 transmit(new byte[] {Command.QUIT});
             }
             close();
@@ -350,9 +352,7 @@ public final class BackendConnection {
         };
     }
 
-    /**
-     * An error with which the server hangs up is a lost connection: it doesn't say that the statement had no effect.
-     */
+    /** Decodes an ERR packet. A fatal error becomes a lost connection, as the statement may still have taken effect. */
     SqlError failure(byte[] payload) {
         ServerError error = new ServerError(namingReadOnlyShard(ErrPacket.decode(payload)), shard);
         if (error.code() == ErrorCode.PACKET_TOO_LARGE.number()) {
@@ -361,7 +361,7 @@ public final class BackendConnection {
         return FATAL_ERRORS.contains(error.code()) ? lose(error.getMessage()) : error;
     }
 
-    /** MySQL speaks of "the server", which leaves a client to guess among many. */
+    /** Adds the shard's name to a read-only error, because MySQL's message says only "the server". */
     private ErrPacket namingReadOnlyShard(ErrPacket error) {
         String message = new String(error.message(), ISO_8859_1);
         return READ_ONLY_ERRORS.contains(error.code()) && message.contains("read-only")
@@ -402,7 +402,7 @@ public final class BackendConnection {
     }
 
     private void sendFile(@Nullable Supplier<byte @Nullable []> chunks) {
-        // Any answer, even an empty or partial file, would let the statement succeed. Only hanging up fails it.
+        // Any reply, even an empty or partial file, would let LOAD DATA succeed. Only disconnecting fails it.
         if (chunks == null) {
             throw lose(UNEXPECTED_FILE_REQUEST);
         }

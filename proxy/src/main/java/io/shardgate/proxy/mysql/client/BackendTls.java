@@ -21,7 +21,7 @@ public record BackendTls(
         @Nullable Path serverPublicKey) {
     public static final BackendTls DISABLED = new BackendTls(Mode.DISABLED, null);
 
-    /** Whoever is between us and the server could send a key of their own, and then read the password. */
+    /** Fetching the RSA key without TLS would let a man in the middle substitute a key and read the password. */
     public static final String KEY_UNVERIFIED =
             "its login needs the server's RSA key, which can't be fetched safely over a link without TLS."
                     + " Use TLS, or name a copy of the server's public_key.pem in backend.server_public_key";
@@ -39,12 +39,12 @@ public record BackendTls(
         this(mode, certificateAuthority, null);
     }
 
-    /** For a server whose configuration says nothing of TLS. */
+    /** The default for a server without TLS settings: DISABLED on loopback, otherwise PREFERRED. */
     public static BackendTls byDefault(String host) {
         return isLoopback(host) ? DISABLED : new BackendTls(Mode.PREFERRED, null);
     }
 
-    /** Goes by the text alone, as what another name resolves to can change between the question and the login. */
+    /** Doesn't use DNS, because what a name resolves to can change between this check and the login. */
     public static boolean isLoopback(String host) {
         InetAddress literal = NetUtil.createInetAddressFromIpAddressString(host);
         return literal != null ? literal.isLoopbackAddress() : host.equals("localhost");

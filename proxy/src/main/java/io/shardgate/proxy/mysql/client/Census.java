@@ -1,13 +1,13 @@
 package io.shardgate.proxy.mysql.client;
 
 /**
- * Which server a connection has reached, and how many connections that has and allows.
+ * A server's identity, connection counts and connection limits, as one of its connections sees them.
  *
- * @param run names the server and the second at which it started
- * @param accountLimit 0 if the account has no limit of its own, and its connections are then not counted
+ * @param run the server's identity and start time, so it changes when the server restarts
+ * @param accountLimit max_user_connections; if 0, the account has no limit and its connections aren't counted
  */
 public record Census(String run, int limit, int connected, int accountLimit, int accountConnected, int waitTimeout) {
-    /** Gives one cell. It needs no privilege, and works with performance_schema off and under any session settings. */
+    /** Returns one cell for {@link #parse}. Needs no privilege, and works with performance_schema off. */
     public static final String QUERY = """
             SELECT /*+ SET_VAR(sql_big_selects = ON) SET_VAR(max_execution_time = 0) */ CONCAT_WS(' ',
               @@max_connections, MAX(IF(VARIABLE_NAME = 'Threads_connected', VARIABLE_VALUE, NULL)),
@@ -24,7 +24,7 @@ public record Census(String run, int limit, int connected, int accountLimit, int
                 words[5], number(words[0]), number(words[1]), number(words[2]), number(words[3]), number(words[4]));
     }
 
-    /** Whether an error at login says that the server, or the account, has all the connections that it may. */
+    /** Whether a login error means that the server or the account has reached its connection limit. */
     public static boolean isOverLimit(int errorCode) {
         return errorCode == 1040 || errorCode == 1203 || errorCode == 1226;
     }

@@ -8,15 +8,15 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * One COM_QUERY. A server splits a query only at semicolons, so statements are joined only if they have no such byte,
- * not even in a string. However it reads them, it then can't find more statements than we joined.
+ * One COM_QUERY packet. Statements share a packet only if none contains a semicolon byte, even in a string. MySQL
+ * splits only at semicolons, so under any sql_mode or character set it can't find an extra statement.
  *
- * @param joined whether it needs the connection's multi-statement option
+ * @param joined whether it has several statements, and so needs the connection's multi-statement option
  */
 record ComQuery(byte[] payload, boolean joined) {
     private static final byte SEMICOLON = ';';
 
-    /** The fewest that carry the request's statements, in order. */
+    /** Packs the request's statements, in order, into as few packets as possible. */
     static Deque<ComQuery> carrying(Request request) {
         List<byte[]> statements = new ArrayList<>(request.ahead());
         statements.add(request.sql());

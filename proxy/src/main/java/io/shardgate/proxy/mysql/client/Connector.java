@@ -27,7 +27,7 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Opens connections to one shard and logs in. It blocks. */
+/** Opens connections to one shard and logs in, blocking the caller. */
 final class Connector {
     private static final Duration WRITE_TIMEOUT = Duration.ofSeconds(60);
     private static final int MAX_LOGIN_PACKET_BYTES = 64 * 1024;

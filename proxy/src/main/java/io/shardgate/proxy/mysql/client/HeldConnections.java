@@ -1,10 +1,10 @@
 package io.shardgate.proxy.mysql.client;
 
 /**
- * The connections that a caller has while it asks for another.
+ * The connections that a caller already holds while it asks for another.
  *
- * @param any whether it has one of any pool, and so may use the reserves
- * @param onServer how many of them go to the server that it asks
+ * @param any whether it holds any, from any pool, which lets it use the connections kept in reserve
+ * @param onServer how many of them are to the server in question
  */
 public record HeldConnections(boolean any, int onServer) {
     public static final HeldConnections NONE = new HeldConnections(false, 0);

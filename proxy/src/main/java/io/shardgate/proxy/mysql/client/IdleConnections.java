@@ -10,7 +10,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A pool's unused connections by event loop, the most recently used first. The pool's lock guards it. */
+/** A pool's idle connections by event loop, most recently used first. Guarded by the pool's lock. */
 final class IdleConnections {
     private final Map<EventLoop, Deque<BackendConnection>> byLoop = new HashMap<>();
     private int size;

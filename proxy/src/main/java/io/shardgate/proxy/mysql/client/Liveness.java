@@ -8,8 +8,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pings a connection that has nothing to do, so that only a dead proxy's connections meet {@code wait_timeout}, and gives
- * up one whose link has died. It counts turns of the event loop's timer, not time, so a pause of the proxy proves nothing.
+ * Pings an idle connection, so that {@code wait_timeout} closes only a dead proxy's connections, and closes a
+ * connection whose network path has died. It counts timer ticks, not time, so that a pause of the proxy doesn't look
+ * like a dead link.
  */
 public final class Liveness {
     private static final Duration TICK = Duration.ofMillis(500);
@@ -17,9 +18,9 @@ public final class Liveness {
 
     private final PacketChannel channel;
     private final Pipeline pipeline;
-    private final Consumer<String> hangUp;
+    private final Consumer<String> disconnect;
     private final Duration silenceTimeout;
-    private final long patience;
+    private final long silentTicksAllowed;
     private final long ticksBetweenPings;
 
     private int commands;
@@ -29,11 +30,11 @@ public final class Liveness {
     private volatile long deadTicks;
     private volatile @Nullable Silence silence;
 
-    /** A long wait for a reply. Only the server can tell a dead link from a long query, so it is asked over another. */
+    /** A long wait for a reply. The server is asked over another connection, to tell a dead link from a slow query. */
     public static final class Silence {
         private volatile boolean serverWaitsToo;
 
-        /** Says whether the server has the connection, and is busy with its statement. */
+        /** Records whether the server is running this connection's statement. If it isn't, the link is dead. */
         public void explain(boolean working) {
             serverWaitsToo = !working;
         }
@@ -42,15 +43,15 @@ public final class Liveness {
     Liveness(
             PacketChannel channel,
             Pipeline pipeline,
-            Consumer<String> hangUp,
+            Consumer<String> disconnect,
             Duration silenceTimeout,
             Duration waitTimeout) {
         this.channel = channel;
         this.pipeline = pipeline;
-        this.hangUp = hangUp;
+        this.disconnect = disconnect;
         this.silenceTimeout = silenceTimeout;
-        patience = Math.max(1, silenceTimeout.dividedBy(2).dividedBy(TICK));
-        ticksBetweenPings = Math.clamp(waitTimeout.dividedBy(4).dividedBy(TICK), 1, patience);
+        silentTicksAllowed = Math.max(1, silenceTimeout.dividedBy(2).dividedBy(TICK));
+        ticksBetweenPings = Math.clamp(waitTimeout.dividedBy(4).dividedBy(TICK), 1, silentTicksAllowed);
     }
 
     void start() {
@@ -64,12 +65,12 @@ public final class Liveness {
         return silence;
     }
 
-    /** Of an idle connection: whether its ping is late. */
+    /** Whether the reply to an idle connection's ping is overdue. */
     boolean isDoubtful() {
         return quietTicks >= TICKS_TO_DOUBT;
     }
 
-    /** Whether both ends are waiting for each other. */
+    /** Whether the proxy and the server are each waiting for the other. */
     boolean seemsDead() {
         return deadTicks >= TICKS_TO_DOUBT;
     }
@@ -80,12 +81,12 @@ public final class Liveness {
         boolean quiet = progress == before && pipeline.awaitsServer() && channel.isReading();
         long quietFor = quiet ? quietTicks + 1 : 0;
         quietTicks = quietFor;
-        Silence current = quietFor < patience ? null : silence != null ? silence : new Silence();
+        Silence current = quietFor < silentTicksAllowed ? null : silence != null ? silence : new Silence();
         silence = current;
         long deadFor = current != null && current.serverWaitsToo ? deadTicks + 1 : 0;
         deadTicks = deadFor;
-        if (deadFor >= Math.max(patience, TICKS_TO_DOUBT + 1)) {
-            hangUp.accept("a connection to it has been silent for over %d ms, though its server answers others"
+        if (deadFor >= Math.max(silentTicksAllowed, TICKS_TO_DOUBT + 1)) {
+            disconnect.accept("a connection to it has been silent for over %d ms, though its server answers others"
                     .formatted(silenceTimeout.toMillis()));
             return;
         }

@@ -12,9 +12,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds commands that a connection's owner doesn't see: pings, switches of the multi-statement option, and the later
- * {@link ComQuery queries} of a request. For that it follows the replies on the event loop, ahead of their reader. The owner
- * calls {@code write} and {@code expect} methods, while no reply is due; all else runs on the loop.
+ * Sends commands that the connection's owner never sees: pings, COM_SET_OPTION for multi-statements, and the later
+ * {@link ComQuery} packets of a request. To know when, it tracks replies on the event loop before the owner reads them.
+ * The owner calls {@code write} and {@code expect..} while no reply is due; all else runs on the loop.
  */
 final class Pipeline {
     private static final byte[] PING = {Command.PING};
@@ -26,9 +26,9 @@ final class Pipeline {
     private static final int OLD_EOF_BYTES = 5;
 
     private final PacketChannel channel;
-    private final Consumer<String> hangUp;
+    private final Consumer<String> disconnect;
 
-    /** Set before the owner writes, so a ping that finds it IDLE is ahead of the owner's command. */
+    /** Set before the owner writes, so a ping that sees IDLE reaches the server before the owner's command. */
     private volatile State state = State.IDLE;
 
     private volatile boolean optionReplyDue;
@@ -45,12 +45,12 @@ final class Pipeline {
         DESCRIPTION
     }
 
-    Pipeline(PacketChannel channel, Consumer<String> hangUp) {
+    Pipeline(PacketChannel channel, Consumer<String> disconnect) {
         this.channel = channel;
-        this.hangUp = hangUp;
+        this.disconnect = disconnect;
     }
 
-    /** Any command with an ordinary reply. A query then can't run more than one statement. */
+    /** Writes a command that has an ordinary reply. For COM_QUERY, multi-statements are switched off first. */
     void write(byte[] command) {
         expect(State.FIRST_RESULT);
         if (command[0] == Command.QUERY && switchTo(false)) {
@@ -59,7 +59,7 @@ final class Pipeline {
         channel.writeCommand(command);
     }
 
-    /** Each of the later ones is sent when the one before it has succeeded. */
+    /** Writes the first query. Each later query is sent once the previous one has succeeded. */
     void write(Deque<ComQuery> queries) {
         ComQuery first = queries.remove();
         unsent = queries.isEmpty() ? null : queries;
@@ -70,7 +70,7 @@ final class Pipeline {
         channel.writeCommand(first.payload());
     }
 
-    /** The reply to a prepare has its own form, so its reader says when it has ended. */
+    /** The reply to COM_STMT_PREPARE isn't tracked here. Its reader calls {@link #expectNothing} at its end. */
     void expectDescription() {
         expect(State.DESCRIPTION);
     }
@@ -89,8 +89,8 @@ final class Pipeline {
     }
 
     /**
-     * Not while the server may still ask for a file, which the ping would become part of. Once rows have begun, the
-     * server may have finished long before their slow reader has.
+     * Pings only when idle or amid rows. Earlier, LOAD DATA LOCAL could take the ping for file data. Amid rows, the
+     * server may have finished and started wait_timeout long before a slow reader catches up.
      */
     boolean tryPing() {
         State now = state;
@@ -102,7 +102,7 @@ final class Pipeline {
         return pings;
     }
 
-    /** Whether the packet is for the owner. */
+    /** Filters incoming packets: false for replies to this class's own commands, which the owner must not see. */
     boolean passes(byte[] payload) {
         State now = state;
         if (payload.length == 0) {
@@ -125,7 +125,7 @@ final class Pipeline {
             optionReplyDue = false;
         }
         if (ErrPacket.matches(payload)) {
-            hangUp.accept(new String(ErrPacket.decode(payload).message(), UTF_8));
+            disconnect.accept(new String(ErrPacket.decode(payload).message(), UTF_8));
         }
     }
 
@@ -179,7 +179,7 @@ final class Pipeline {
         state = next;
     }
 
-    /** Whether the option must be sent. */
+    /** Records the wanted multi-statement option, and returns whether COM_SET_OPTION must be sent. */
     private boolean switchTo(boolean wanted) {
         if (multiStatements == wanted) {
             return false;

@@ -6,7 +6,7 @@ import java.time.Duration;
  * The limits of one shard's pool.
  *
  * @param reserve how many of {@code maxSize} are only for callers that already hold a connection
- * @param silenceTimeout how long a connection may carry nothing while both its ends wait
+ * @param silenceTimeout how long proxy and server may wait for each other before the link counts as dead
  * @param statementCacheSize prepared statements kept on each connection
  */
 public record PoolSettings(

@@ -5,40 +5,40 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Lets other threads watch and stop a wait for a connection. */
+/** A wait for a pooled connection, which other threads can inspect and cancel. */
 public final class PoolWait {
     private volatile @Nullable SqlError stopped;
     private volatile @Nullable Turn turn;
 
-    /** Whose connections the waiter depends on. */
+    /** Whose connections the waiter depends on, for the deadlock detector. */
     public enum Awaited {
-        /** None of this proxy's: it isn't waiting, or will be served whatever they do. */
+        /** The caller isn't waiting, or will be served even if no session releases a connection. */
         NOBODY,
         POOL,
-        /** Those of all pools on the server. */
+        /** The connections of all pools on the server. */
         SERVER
     }
 
-    private record Turn(CompletableFuture<?> over, Supplier<Awaited> awaited) {}
+    private record Turn(CompletableFuture<?> done, Supplier<Awaited> awaited) {}
 
-    /** Makes the wait, and any later one, end with the error. */
+    /** Fails the current wait, and any later wait, with the error. */
     public void stop(SqlError error) {
         stopped = error;
         Turn current = turn;
         if (current != null) {
-            current.over().cancel(false);
+            current.done().cancel(false);
         }
     }
 
     public Awaited awaited() {
         Turn current = turn;
-        return current == null || current.over().isDone()
+        return current == null || current.done().isDone()
                 ? Awaited.NOBODY
                 : current.awaited().get();
     }
 
-    void begin(CompletableFuture<?> over, Supplier<Awaited> awaited) {
-        turn = new Turn(over, awaited);
+    void begin(CompletableFuture<?> done, Supplier<Awaited> awaited) {
+        turn = new Turn(done, awaited);
         throwIfStopped();
     }
 

@@ -9,7 +9,7 @@ import java.util.Deque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Collects a short reply on the event loop, so that code which reads it afterwards need not block. */
+/** Buffers a short reply on the event loop, so that reading it afterwards doesn't block. */
 final class ReadAhead implements PacketConsumer {
     private static final int PACKET_OVERHEAD_BYTES = 32;
 
@@ -35,7 +35,7 @@ final class ReadAhead implements PacketConsumer {
         }
     }
 
-    /** The next packet that was collected, or null. */
+    /** The next buffered packet, or null. */
     byte @Nullable [] poll() {
         return packets.poll();
     }
@@ -47,7 +47,7 @@ final class ReadAhead implements PacketConsumer {
         ReplyParser.Event event;
         try {
             event = parser.accept(payload);
-        } catch (SqlError metAgainByTheReader) {
+        } catch (SqlError rethrownOnRead) {
             event = ReplyParser.Event.ERROR;
         }
         if (roomBytes < 0 || event == ReplyParser.Event.ERROR || event == ReplyParser.Event.LOCAL_INFILE) {

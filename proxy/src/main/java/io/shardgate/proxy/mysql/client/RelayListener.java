@@ -6,15 +6,15 @@ import io.shardgate.proxy.mysql.protocol.ServerError;
 import java.util.List;
 
 /**
- * Takes a reply on the event loop. The last call is {@link #error}, {@link #connectionLost}, or an {@link #ok} or
- * {@link #end} without more results; the connection is free by then, and may be released from within it.
+ * Receives a reply on the event loop. The last call is {@link #error}, {@link #connectionLost}, or an {@link #ok} or
+ * {@link #end} without more results. The connection is idle by then, so that call may release it.
  */
 public interface RelayListener {
     void columns(List<ColumnDefinition> columns);
 
     void row(byte[] row);
 
-    /** The reply is unfinished and nothing more has arrived: the time to flush, and to pause if the client is slow. */
+    /** No more of the reply has arrived yet. The listener should flush, and pause reading if the client is slow. */
     void readComplete();
 
     void end(OkPacket end);

@@ -40,12 +40,12 @@ public sealed interface Reply {
             return columns;
         }
 
-        /** Sets who sees, and may reword, an error that comes in place of a row. */
+        /** Sets a function that observes, and may rewrite, an error that arrives in place of a row. */
         public void onError(UnaryOperator<ServerError> observer) {
             onError = observer;
         }
 
-        /** Blocks until {@link #next} won't. */
+        /** Blocks until the next row or the end has arrived, so that {@link #next} won't block. */
         public void awaitRow() {
             awaited = next();
         }
@@ -71,7 +71,7 @@ public sealed interface Reply {
             }
         }
 
-        /** Hands over the cells of each row that is left, and returns the packet that ends them. */
+        /** Passes the cells of each remaining row to {@code each}, and returns the final OK packet. */
         public OkPacket forEach(boolean binary, Consumer<byte[] @Nullable []> each) {
             for (byte[] row = next(); row != null; row = next()) {
                 each.accept(Row.cells(row, columns, binary));
@@ -79,7 +79,7 @@ public sealed interface Reply {
             return end();
         }
 
-        /** Known once {@link #next} has returned null. */
+        /** The final OK packet, available once {@link #next} has returned null. */
         public OkPacket end() {
             return requireNonNull(end, "rows are still unread");
         }

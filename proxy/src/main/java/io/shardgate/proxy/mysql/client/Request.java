@@ -7,9 +7,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement for a shard. With parameters, even none, it is prepared and executed, and its rows are binary.
+ * A statement for a shard. If {@code parameters} isn't null, it runs as a prepared statement, with binary rows.
  *
- * @param ahead statements that run before a text query. Each has a reply that says that more follow, and the first
+ * @param ahead statements to run before a text query. Each one's reply has SERVER_MORE_RESULTS_EXISTS, and the first
  *     error ends the request.
  */
 public record Request(byte[] sql, @Nullable List<Parameter> parameters, List<byte[]> ahead) {
@@ -22,7 +22,7 @@ public record Request(byte[] sql, @Nullable List<Parameter> parameters, List<byt
         return new Request(sql.getBytes(UTF_8), null);
     }
 
-    /** Text queries, of which there must be at least one. */
+    /** One request that runs the text queries in order. The list must not be empty. */
     public static Request inTurn(List<byte[]> statements) {
         return new Request(statements.getLast(), null, statements.subList(0, statements.size() - 1));
     }

@@ -6,16 +6,18 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
-/** The open connections to one server, and what may be left there of those that were closed. */
+/** The open connections to one server, and the server threads that closed connections may have left behind. */
 public final class ServerLinks {
-    /** The server keeps a dead connection's locks for a moment longer. */
-    private static final long AFTERMATH_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /**
+     * How long a dead connection still counts after it is closed, because the server frees its locks a little later.
+     */
+    private static final long LOCK_RELEASE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Set<BackendConnection> open = ConcurrentHashMap.newKeySet();
     private final Set<ServerThread> orphans = ConcurrentHashMap.newKeySet();
-    private volatile long diedAt = System.nanoTime() - AFTERMATH_NANOS;
+    private volatile long diedAt = System.nanoTime() - LOCK_RELEASE_NANOS;
 
-    /** The server may not have seen their end, and then keeps their locks. Whoever ends one removes it. */
+    /** Threads of closed connections, which may still hold locks. The caller removes each thread that it kills. */
     public Set<ServerThread> orphans() {
         return orphans;
     }
@@ -32,9 +34,9 @@ public final class ServerLinks {
         return silences;
     }
 
-    /** Whether a connection is about to be given up, or has just been, as nothing gets through it. */
+    /** Whether a connection is about to be closed as dead, or has just been. */
     public boolean anySeemsDead() {
-        return System.nanoTime() - diedAt < AFTERMATH_NANOS
+        return System.nanoTime() - diedAt < LOCK_RELEASE_NANOS
                 || open.stream().anyMatch(connection -> connection.liveness().seemsDead());
     }
 

@@ -11,14 +11,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * This proxy's share of one server's connections, and the one queue of all its pools there. Those who already hold the
- * most go first, and the others in order of arrival. Its lock guards those pools too. Nothing blocks under it, so event
- * loops may take it.
+ * This proxy's share of one server's connections, and the single wait queue of all its pools on that server. Callers
+ * that already hold the most connections go first, and the rest in order of arrival. This object's lock also guards the
+ * pools. Nothing blocks under the lock, so event loops may take it.
  */
 public final class ServerShare {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final long STUCK_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
-    private static final long WARY_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final long REFUSAL_BACKOFF_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final int LOGINS_AT_ONCE = 8;
 
     private final ServerLinks links = new ServerLinks();
@@ -33,14 +33,14 @@ public final class ServerShare {
 
     private int opening;
     private long movedAt = System.nanoTime();
-    private long refusedAt = movedAt - WARY_NANOS;
+    private long refusedAt = movedAt - REFUSAL_BACKOFF_NANOS;
     private boolean retryScheduled;
 
     public ServerLinks links() {
         return links;
     }
 
-    /** Takes note of what others use now, and closes idle connections to make room for them. */
+    /** Recomputes the allowance from the server's connection counts, and closes idle connections beyond it. */
     public synchronized void observe(Census census) {
         allowance = Allowance.of(census, links.size() + opening);
         for (int excess = open() - allowance.connections(); excess > 0 && retireIdle(); ) {
@@ -57,7 +57,7 @@ public final class ServerShare {
         pools.remove(pool);
         waitersOf(pool).toList().forEach(waiter -> {
             withdraw(waiter);
-            waiter.over.complete(false);
+            waiter.done.complete(false);
         });
     }
 
@@ -69,21 +69,23 @@ public final class ServerShare {
         return allowance.limit();
     }
 
-    /** Waiters are served as soon as they can be, so a caller that this admits overtakes nobody. */
+    /**
+     * Whether the caller may take a connection now. It can't jump the queue, as admissible waiters are served at once.
+     */
     boolean admits(HeldConnections holding) {
         return inUse == 0 || allowance.admits(holding, inUse, pools.size());
     }
 
-    /** Whether a connection that comes back should be closed, not kept. */
+    /** Whether the allowance is exceeded, so that a released connection should be closed. */
     boolean isOverdrawn() {
         return open() > allowance.connections() && holders.isEmpty();
     }
 
     boolean wasJustRefused() {
-        return System.nanoTime() - refusedAt < WARY_NANOS;
+        return System.nanoTime() - refusedAt < REFUSAL_BACKOFF_NANOS;
     }
 
-    /** @param again whether it has had its turn, and was refused by the server */
+    /** {@code again} keeps a waiter at the front: it has had its turn, but the server refused the login. */
     void enqueue(Waiter waiter, boolean again) {
         if (waiter.holding.any()) {
             holders.add(waiter);
@@ -125,7 +127,7 @@ public final class ServerShare {
         opening--;
     }
 
-    /** The server has turned a login down for its limit. */
+    /** Notes that the server has refused a login with "Too many connections". */
     void refused() {
         refusedAt = System.nanoTime();
         allowance = allowance.atMost(links.size());
@@ -163,7 +165,7 @@ public final class ServerShare {
         serveWaiters();
     }
 
-    /** Then nobody will give a connection back, so the first of them must go beyond the allowance. */
+    /** If every lent connection is held by a waiter, none will come back, so one waiter must exceed the allowance. */
     private boolean onlyWaitersHold() {
         int held = 0;
         for (Waiter holder : holders) {
@@ -194,11 +196,11 @@ public final class ServerShare {
         pool.lend(waiter.connection);
         movedAt = System.nanoTime();
         waiter.served = true;
-        waiter.over.complete(true);
+        waiter.done.complete(true);
         return true;
     }
 
-    /** Each login brings a census. Near the limit they go a few at a time, or two proxies' bursts would fill the server. */
+    /** Throttles concurrent logins near the limit. Otherwise bursts from two proxies could fill the server. */
     private boolean mayOpen() {
         return wasJustRefused()
                 ? opening == 0 && System.nanoTime() - refusedAt >= RETRY_NANOS

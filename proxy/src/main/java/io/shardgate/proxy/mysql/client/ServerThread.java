@@ -1,7 +1,7 @@
 package io.shardgate.proxy.mysql.client;
 
 /**
- * The server's side of a connection. A server that restarts gives the same ids again, so an id alone is not safe to KILL.
+ * A connection's thread on the server. Thread ids are reused after a restart, so an id alone isn't safe to KILL.
  *
  * @param run see {@link Census#run}
  */

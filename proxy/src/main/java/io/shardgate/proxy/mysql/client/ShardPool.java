@@ -33,11 +33,11 @@ public final class ShardPool implements AutoCloseable {
     /** A snapshot for metrics. */
     public record Counters(int open, int idle, int waiting) {}
 
-    /** Is asked on the acquiring thread about each new connection, and may block or throw. */
+    /** Hooks that run on the acquiring thread for each new connection. They may block, or throw to reject it. */
     public interface Admission {
         void beforeConnecting();
 
-        /** Comes after the login, with the {@linkplain Census#run run} that answered. */
+        /** Called after the login, with the server's {@linkplain Census#run identity and start time}. */
         default void reached(String run) {}
     }
 
@@ -66,7 +66,7 @@ public final class ShardPool implements AutoCloseable {
         return share;
     }
 
-    /** Never blocks: an idle connection of this loop, with the preferred attachment if one has it, or null. */
+    /** An idle connection of this event loop, with the preferred attachment if possible, or null. Never blocks. */
     public @Nullable BackendConnection tryAcquire(
             EventLoop loop, boolean foundRows, @Nullable Object preferredAttachment) {
         synchronized (share) {
@@ -99,7 +99,7 @@ public final class ShardPool implements AutoCloseable {
         }
     }
 
-    /** Takes a connection back, from any thread. One that is mid-reply or in a transaction is closed. */
+    /** Takes a connection back, from any thread. A connection that is mid-reply or in a transaction is closed. */
     public void release(BackendConnection connection) {
         synchronized (share) {
             if (!connection.lent) {
@@ -119,7 +119,7 @@ public final class ShardPool implements AutoCloseable {
         }
     }
 
-    /** For a server that hangs: fails all that waits for it, and each attempt to connect until {@link #resume}. */
+    /** For a server that hangs: closes all connections, and fails each attempt to connect until {@link #resume}. */
     public void suspend(String reason) {
         suspension = reason;
         connections.forEach(connection -> connection.close(reason));
@@ -129,7 +129,7 @@ public final class ShardPool implements AutoCloseable {
         suspension = null;
     }
 
-    /** Whether a caller that holds no connection would get one without waiting for another's. */
+    /** Whether a caller that holds no connection would get one without waiting for a release. */
     public boolean hasRoom() {
         synchronized (share) {
             return suspension == null && hasRoomFor(HeldConnections.NONE) && share.admits(HeldConnections.NONE);
@@ -174,14 +174,14 @@ public final class ShardPool implements AutoCloseable {
                 : connection;
     }
 
-    /** Closes the one that has been idle longest, if there is any. */
+    /** Closes one idle connection, the oldest of its event loop. Returns false if none is idle. */
     boolean retireIdle() {
         boolean any = idle.size() > 0;
         idle.retire(connection -> true, 1);
         return any;
     }
 
-    /** Null stands for one that is yet to be opened. */
+    /** Counts a connection as lent. Null claims a slot for a connection that the caller will open. */
     void lend(@Nullable BackendConnection connection) {
         busy++;
         share.taken();
@@ -191,7 +191,7 @@ public final class ShardPool implements AutoCloseable {
     }
 
     private void awaitTurn(Waiter waiter, boolean again, long deadline, PoolWait wait) {
-        wait.begin(waiter.over, () -> share.awaitedBy(waiter));
+        wait.begin(waiter.done, () -> share.awaitedBy(waiter));
         synchronized (share) {
             if (closed) {
                 throw unserved(waiter);
@@ -201,7 +201,7 @@ public final class ShardPool implements AutoCloseable {
                 return;
             }
         }
-        waiter.over
+        waiter.done
                 .completeOnTimeout(false, deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
                 .exceptionally(stopped -> false)
                 .join();
@@ -233,7 +233,7 @@ public final class ShardPool implements AutoCloseable {
         }
     }
 
-    /** Null if the server has no room. */
+    /** Opens a connection; null if the server has reached its connection limit. */
     private @Nullable BackendConnection open(EventLoop loop, boolean foundRows) {
         BackendConnection opened;
         try {
@@ -255,7 +255,7 @@ public final class ShardPool implements AutoCloseable {
             if (full) {
                 return null;
             }
-            // A refused login is the proxy's trouble, and must not look like the client's own.
+            // Passed on unchanged, a refused backend login would look like a refusal of the client's own login.
             throw e instanceof ServerError ? new ShardUnavailable(shard, e.getMessage()) : e;
         }
         connections.add(opened);

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The statements prepared on one connection. The least recently used is closed to make room. */
 final class StatementCache {
-    /** Idle connections keep their statements, so what each may hold is small, whatever the statements' length. */
-    private static final int MOST_BYTES = 128 << 10;
+    /** Caps the cache's memory for each connection, because idle connections keep their statements. */
+    private static final int MAX_BYTES = 128 << 10;
 
     private static final int LONGEST_KEY_BYTES = 4 << 10;
 
@@ -46,7 +46,9 @@ final class StatementCache {
         return statement != null && statement.suits(parameters) ? statement : null;
     }
 
-    /** MySQL prepares a statement again when a table is new, and then goes by the values' types, not their places'. */
+    /**
+     * A recreated table makes MySQL reprepare and take parameter types from the values, which may retype the statement.
+     */
     void expectNewTables(byte[] sql, List<Parameter> parameters) {
         Statement statement = find(sql, parameters);
         if (statement != null) {
@@ -61,7 +63,7 @@ final class StatementCache {
             close(replaced);
         }
         Iterator<Statement> oldestFirst = statements.values().iterator();
-        while (statements.size() > capacity || (statements.size() > 1 && bytes() > MOST_BYTES)) {
+        while (statements.size() > capacity || (statements.size() > 1 && bytes() > MAX_BYTES)) {
             close(oldestFirst.next());
             oldestFirst.remove();
         }
@@ -94,11 +96,11 @@ final class StatementCache {
         private final int id;
         private final int[] boundTypes;
 
-        // The places where MySQL expects an integer, and an unsigned one.
+        // The parameters for which MySQL expects an integer, and those for which it expects an unsigned value.
         private final BitSet integers = new BitSet();
         private final BitSet unsigned = new BitSet();
 
-        /** Once given another value in an integer's place, such as '1.5', MySQL expects that value's type for good. */
+        /** Set once MySQL has changed a parameter's type for good, as when an integer parameter is given '1.5'. */
         private boolean retyped;
 
         private Statement(int id, List<ColumnDefinition> parameters) {
@@ -148,7 +150,7 @@ final class StatementCache {
     }
 
     private record Sql(byte[] bytes, @Nullable Object context) {
-        /** A long text is known by its digest. */
+        /** A long statement is keyed by its SHA-256 digest, to bound memory. */
         static Sql of(byte[] text, @Nullable Object context) {
             try {
                 return new Sql(

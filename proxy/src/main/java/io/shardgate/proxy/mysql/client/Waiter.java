@@ -4,7 +4,7 @@ import io.netty.channel.EventLoop;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A caller's place in a server's queue. Its {@link ServerShare}'s lock guards it. */
+/** A caller's place in the queue for a server's connections. Guarded by the {@link ServerShare}'s lock. */
 final class Waiter {
     final ShardPool pool;
     final EventLoop loop;
@@ -12,12 +12,12 @@ final class Waiter {
     final @Nullable Object preferredAttachment;
     final HeldConnections holding;
 
-    /** Wakes the caller, for whatever reason. */
-    final CompletableFuture<Boolean> over = new CompletableFuture<>();
+    /** Completes when the waiter is served, times out or is cancelled. */
+    final CompletableFuture<Boolean> done = new CompletableFuture<>();
 
     boolean served;
 
-    /** Null if, being served, it is to open one. */
+    /** The idle connection that the waiter was given. If null once served, the waiter must open a new connection. */
     @Nullable
     BackendConnection connection;
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Awaits, on the event loop, the end of statements that return no rows, and passes on their failure or null. */
+/** Waits on the event loop for queued statements to finish, then calls back with their error, or null. */
 final class Acknowledgement implements RelayListener {
     private final ShardConnection connection;
     private final Consumer<@Nullable SqlError> then;

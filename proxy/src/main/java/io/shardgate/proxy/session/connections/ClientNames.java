@@ -14,9 +14,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Shows a shard's database under its keyspace's name. */
+/** Rewrites a shard's database name to its keyspace's name in column definitions, errors and warnings. */
 public final class ClientNames {
-    /** These quote the client's own values or text, which must come back as they were. */
+    /** Errors that quote the client's data or SQL, such as "Duplicate entry". Their text must not be rewritten. */
     private static final Set<Integer> QUOTING_VALUES = Set.of(1062, 1064, 1292, 1366, 1367, 1411, 1525, 1644);
 
     private final String database;
@@ -44,7 +44,7 @@ public final class ClientNames {
         return renamed;
     }
 
-    /** For the text cells of a report, in which the database qualifies names. */
+    /** Rewrites {@code database.table} to {@code keyspace.table} in a text row, such as a row of CHECK TABLE. */
     public byte[] @Nullable [] cells(byte[] @Nullable [] cells) {
         Pattern qualifier =
                 Pattern.compile("(?<![\\w$])" + Pattern.quote(new String(databaseBytes, ISO_8859_1)) + "(?=`?\\.)");
@@ -65,7 +65,7 @@ public final class ClientNames {
         return new ServerError(new ErrPacket(packet.code(), packet.sqlState(), message), error.shard());
     }
 
-    /** One character for each byte. */
+    /** Returns the rewritten message as ISO-8859-1, so that its bytes survive in any character set. */
     String message(int code, byte[] message) {
         String text = new String(message, ISO_8859_1);
         return QUOTING_VALUES.contains(code)

@@ -18,10 +18,10 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Asks a connection what a statement has done to it. The questions work under whatever settings it has been given. */
+/** Finds the session state that stored code has changed on a connection. Works under any session settings. */
 public final class Inspection {
-    /** These change by themselves, or are followed elsewhere. */
-    private static final Set<String> RESTLESS = Set.of(
+    /** Variables left out of the comparison: MySQL changes them by itself, or the proxy tracks them separately. */
+    private static final Set<String> UNTRACKED = Set.of(
             "autocommit",
             "error_count",
             "gtid_executed",
@@ -36,7 +36,7 @@ public final class Inspection {
             SELECT /*+ SET_VAR(sql_big_selects = ON) */ CAST(VARIABLE_NAME AS BINARY), CAST(VARIABLE_VALUE AS BINARY)
             FROM performance_schema.session_variables LIMIT 100000""";
 
-    private static final String POSSESSIONS = """
+    private static final String LOCAL_STATE = """
             SELECT /*+ SET_VAR(sql_big_selects = ON) */ _binary'variable', CAST(VARIABLE_NAME AS BINARY)
               FROM performance_schema.user_variables_by_thread WHERE THREAD_ID = PS_CURRENT_THREAD_ID()
             UNION ALL SELECT _binary'statement', NULL FROM performance_schema.prepared_statements_instances
@@ -45,7 +45,7 @@ public final class Inspection {
               WHERE OWNER_THREAD_ID = PS_CURRENT_THREAD_ID() AND OBJECT_TYPE = _ascii'USER LEVEL LOCK'
             LIMIT 100000000""";
 
-    /** A variable whose presence shows that the server lists those of this connection at all. */
+    /** A user variable set as a test: if performance_schema doesn't list it, that list can't be trusted. */
     private static final String MARKER = "_shardgate_inspected";
 
     private static final Pattern VARIABLE =
@@ -55,14 +55,14 @@ public final class Inspection {
     private final Map<String, String> settingsBefore;
 
     /**
-     * What lives on the connection alone.
+     * State that exists only on this connection.
      *
      * @param variables the keys of its user variables, and perhaps of some that were never set
-     * @param namedLocks false too where the server doesn't list them
+     * @param namedLocks whether it holds GET_LOCK() locks; also false if performance_schema can't tell
      */
-    public record Possessions(Set<String> variables, boolean preparedStatements, boolean namedLocks) {}
+    public record LocalState(Set<String> variables, boolean preparedStatements, boolean namedLocks) {}
 
-    /** Before the statement runs. */
+    /** Records the session variables for later comparison, so it must be called before the statement runs. */
     public Inspection(ShardConnection connection, long lastInsertId) {
         this.connection = connection;
         connection.enqueue("SET @%s = 1, last_insert_id = %s".formatted(MARKER, Long.toUnsignedString(lastInsertId)));
@@ -73,22 +73,22 @@ public final class Inspection {
         return connection;
     }
 
-    /** Takes away what the proxy itself has put on the connection for the statement. */
+    /** Undoes the proxy's own changes for the statement, so that they aren't blamed on the stored code. */
     public void statementEnded(Settings sessionSettings) {
         connection.settle();
         connection.cleanUpAfterStatement();
         connection.use(sessionSettings).flush();
     }
 
-    /** The session variables that have other values now, with those values as SHOW VARIABLES has them. */
+    /** The session variables that the statement changed, with their new values as SHOW VARIABLES prints them. */
     public Map<String, String> changedSettings() {
         Map<String, String> changed = settings();
         String time = requireNonNull(changed.get(Settings.TIMESTAMP));
         changed.entrySet()
-                .removeIf(entry -> RESTLESS.contains(entry.getKey())
+                .removeIf(entry -> UNTRACKED.contains(entry.getKey())
                         || entry.getValue().equals(settingsBefore.get(entry.getKey()))
                         || errorOf("DO " + Settings.reference(entry.getKey())) == MysqlErrors.NO_SESSION_VALUE);
-        // Only under SET timestamp do two statements see one time.
+        // Two statements read the same @@timestamp only if SET timestamp has frozen the clock.
         boolean stopped = Double.parseDouble(time) == Double.parseDouble(value("@@session.timestamp"));
         if (stopped
                 ? !time.equals(settingsBefore.get(Settings.TIMESTAMP))
@@ -111,11 +111,11 @@ public final class Inspection {
         return Long.parseUnsignedLong(value("LAST_INSERT_ID()"));
     }
 
-    public Possessions possessions() {
+    public LocalState localState() {
         Set<String> kinds = new HashSet<>();
         Set<String> variables = new HashSet<>();
         try {
-            for (byte[] @Nullable [] row : connection.query(POSSESSIONS)) {
+            for (byte[] @Nullable [] row : connection.query(LOCAL_STATE)) {
                 kinds.add(text(row[0]));
                 variables.add(Settings.userVariable(text(row[1]).toLowerCase(Locale.ROOT)));
             }
@@ -126,16 +126,16 @@ public final class Inspection {
             variables.addAll(variablesInPrograms());
         }
         variables.removeIf(key -> key.equals("@") || !Settings.isClientsVariable(key));
-        return new Possessions(variables, kinds.contains("statement"), kinds.contains("lock"));
+        return new LocalState(variables, kinds.contains("statement"), kinds.contains("lock"));
     }
 
-    /** Nothing lists a session's temporary tables, but MySQL names them as its first objection to this statement. */
+    /** MySQL can't list a session's temporary tables, but refuses to set binlog_format while there are any. */
     public boolean mayHaveTemporaryTables() {
         int error = errorOf("SET SESSION binlog_format = @@session.binlog_format");
         return error != 0 && error != MysqlErrors.INSIDE_TRANSACTION;
     }
 
-    /** Whether there were any. */
+    /** Returns whether the connection held any GET_LOCK() locks. */
     public boolean releaseNamedLocks() {
         return !value("RELEASE_ALL_LOCKS()").equals("0");
     }
@@ -162,7 +162,9 @@ public final class Inspection {
                 .getFirst()[0]);
     }
 
-    /** Bypasses the ShardConnection, for which an error would be news of the transaction. */
+    /**
+     * The error number, or 0. Bypasses {@link ShardConnection}, which would count the error against the transaction.
+     */
     private int errorOf(String sql) {
         try {
             connection.backend().execute(Request.text(sql));

@@ -8,30 +8,30 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The commits that clients have been told of, and that recovery has yet to deliver to a shard. Until it has, a read
- * there would miss an acknowledged write, so nobody gets a connection.
+ * Commits that were acknowledged to clients but that recovery has yet to apply on a shard. A read of that shard would
+ * miss an acknowledged write, so sessions wait for these commits before they get a connection.
  */
 final class PendingCommits {
-    private static final long PATIENCE_SECONDS = 5;
+    private static final long TIMEOUT_SECONDS = 5;
 
-    private final Map<Shard, CompletableFuture<?>> owed = new ConcurrentHashMap<>();
+    private final Map<Shard, CompletableFuture<?>> byShard = new ConcurrentHashMap<>();
 
     void add(Shard shard, CompletableFuture<?> delivered) {
         CompletableFuture<?> all =
-                owed.merge(shard, delivered, (earlier, next) -> CompletableFuture.allOf(earlier, next));
-        var unused = all.thenRun(() -> owed.remove(shard, all));
+                byShard.merge(shard, delivered, (earlier, next) -> CompletableFuture.allOf(earlier, next));
+        var unused = all.thenRun(() -> byShard.remove(shard, all));
     }
 
     boolean exist(Shard shard) {
-        return !owed.isEmpty() && owed.containsKey(shard);
+        return !byShard.isEmpty() && byShard.containsKey(shard);
     }
 
     void await(Shard shard) {
-        CompletableFuture<?> delivered = owed.get(shard);
+        CompletableFuture<?> delivered = byShard.get(shard);
         if (delivered != null
                 && !delivered
                         .thenApply(done -> true)
-                        .completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS)
+                        .completeOnTimeout(false, TIMEOUT_SECONDS, TimeUnit.SECONDS)
                         .join()) {
             throw ErrorCode.SHARD_UNAVAILABLE.error(
                     shard, "a commit on it is unfinished; see SHOW UNRESOLVED TRANSACTIONS");

@@ -16,26 +16,26 @@ import java.util.Map;
 import java.util.WeakHashMap;
 
 /**
- * The proxy's connection pools. A reload keeps those whose settings it leaves alone; the others close with their last
- * user.
+ * All connection pools of the proxy. A reload keeps each pool whose settings are unchanged. Any other pool closes when
+ * the last configuration that uses it does.
  */
 public final class Pools implements ServerWatch.Listener {
     private final EventLoopGroup loops;
     private final Map<Key, Shared> open = new HashMap<>();
 
     private final Map<Account, ServerShare> shares = new HashMap<>();
-    private final PendingCommits owedCommits = new PendingCommits();
+    private final PendingCommits pendingCommits = new PendingCommits();
 
-    /** Includes the closed pools from which a session still has a connection. */
+    /** Each pool's server. Weak, so that a closed pool stays listed while a session holds one of its connections. */
     private final Map<ShardPool, Address> inUse = new WeakHashMap<>();
 
-    /** A renewed file of certificate authorities takes new connections. */
+    /** A pool's identity. It includes the CA file's modification time, so that a renewed CA gets a new pool. */
     private record Key(BackendSettings backend, PoolSettings settings, long authorityModified) {}
 
-    /** An account may have a limit of its own. */
+    /** Connections are budgeted by server and user, because max_user_connections limits each account. */
     private record Account(Address server, String user) {}
 
-    /** A pool, and the server that its connections go to. */
+    /** A pool, reference-counted by the {@link ShardPools} that use it. */
     final class Shared implements ShardPool.Admission {
         private final Key key;
         private final Server server;
@@ -88,9 +88,9 @@ public final class Pools implements ServerWatch.Listener {
         this.loops = loops;
     }
 
-    /** They outlast a reload, as the pools do. */
-    PendingCommits owedCommits() {
-        return owedCommits;
+    /** Kept here, like the pools, so that pending commits survive a reload. */
+    PendingCommits pendingCommits() {
+        return pendingCommits;
     }
 
     public synchronized int borrowed() {
@@ -121,7 +121,7 @@ public final class Pools implements ServerWatch.Listener {
                 .toList();
     }
 
-    /** The caller must {@link Shared#leave} it. */
+    /** Finds or opens the pool with these settings. The caller must call {@link Shared#leave} when done. */
     synchronized Shared join(
             Shard shard, Server server, String database, PoolSettings settings, ShardPool.Admission admission) {
         Path authority = server.tls().certificateAuthority();

@@ -18,12 +18,12 @@ public final class ProgramTexts {
 
     private ProgramTexts() {}
 
-    /** Whether one has this text, which is in lower case, or is hidden from the backend account. */
+    /** Whether any body contains the lower-case {@code text}, or can't be read by the backend account. */
     public static boolean mayMention(ShardConnection connection, String text) {
         return !connection.query(SEARCH.formatted(text, 1)).isEmpty();
     }
 
-    /** Those that have this text; empty if any is hidden from the backend account. */
+    /** The bodies that contain {@code text}; empty if the backend account can't read every body. */
     static Optional<List<String>> mentioning(ShardConnection connection, String text) {
         List<byte[] @Nullable []> rows = connection.query(SEARCH.formatted(text, Long.MAX_VALUE));
         return rows.stream().anyMatch(row -> row[0] == null)

@@ -8,15 +8,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Statements that return no rows, such as SET and BEGIN. They travel ahead of the next request, which stops at its
- * first error, and their replies come before the request's own.
+ * Statements without rows, such as SET and BEGIN, that are sent in front of the next request to save a round trip.
+ * Their replies come first, and if one fails, the request doesn't run.
  */
 final class QueuedStatements {
     private @Nullable List<byte[]> statements;
     private boolean required;
 
     private int repliesToSkip;
-    /** Whether the request in flight has nothing but these statements. */
+    /** Whether the request in flight consists only of queued statements. */
     private boolean travelAlone;
 
     void add(byte[] sql) {
@@ -30,7 +30,7 @@ final class QueuedStatements {
         return statements == null;
     }
 
-    /** Those that wait now must run even if no request follows. */
+    /** Marks the queued statements as needing to run even if no request follows. */
     void markRequired() {
         required = true;
     }
@@ -39,7 +39,7 @@ final class QueuedStatements {
         return required;
     }
 
-    /** Takes the statements, and puts them ahead of the request. */
+    /** Empties the queue into the front of the request. */
     Request aheadOf(Request request) {
         travelAlone = false;
         if (statements == null) {
@@ -51,7 +51,7 @@ final class QueuedStatements {
         return new Request(request.sql(), null, ahead);
     }
 
-    /** Takes the statements as a request of their own, which the last one's reply answers. There must be some. */
+    /** Empties the queue, which must not be empty, into a request of its own. Only the last reply isn't skipped. */
     Request alone() {
         Request request = Request.inTurn(take());
         repliesToSkip = request.ahead().size();
@@ -66,12 +66,12 @@ final class QueuedStatements {
         return taken;
     }
 
-    /** Notes that a command goes out that can carry none of them. */
-    void passedOver() {
+    /** Notes that a prepare is being sent, so that its error isn't blamed on a queued statement. */
+    void bypassed() {
         travelAlone = false;
     }
 
-    /** Whether the next reply answers one of them. */
+    /** Whether the next reply belongs to a queued statement. */
     boolean awaitReply() {
         return repliesToSkip > 0;
     }
@@ -80,7 +80,7 @@ final class QueuedStatements {
         repliesToSkip--;
     }
 
-    /** After an error, which no further reply follows: whether it was one of these that failed. */
+    /** Called on an error, which ends the request. Returns whether a queued statement caused the error. */
     boolean failed() {
         boolean own = repliesToSkip > 0 || travelAlone;
         repliesToSkip = 0;

@@ -16,12 +16,12 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All the connections that one session holds. Methods are for the session's own thread unless they say otherwise. */
+/** The shard connections that one session holds. Methods run on the session's thread unless they say otherwise. */
 public final class SessionConnections {
     private volatile ShardPools shards;
     private final SessionState session;
     private final Map<Shard, ShardConnection> connections = new ConcurrentHashMap<>();
-    private final Map<Shard, ShardConnection> probes = new ConcurrentHashMap<>();
+    private final Map<Shard, ShardConnection> sideConnections = new ConcurrentHashMap<>();
 
     private volatile @Nullable TransactionId transaction;
     private volatile @Nullable Wait poolWait;
@@ -29,7 +29,7 @@ public final class SessionConnections {
     private volatile boolean running;
     private volatile long startedAt;
 
-    // Under this object's lock.
+    // Counts statements and restarts, so that a late cancellation can't hit the next. Guarded by {@code this}.
     private long statement;
     private boolean committing;
 
@@ -42,9 +42,9 @@ public final class SessionConnections {
     private record Wait(Shard shard, PoolWait turn) {}
 
     /**
-     * What the deadlock detector sees of a session.
+     * A snapshot of a session for the deadlock detector.
      *
-     * @param awaitsServer whether a connection to any shard on the awaited pool's server would make room for it
+     * @param awaitsServer whether the wait is for the server's connection limit, not only for {@code awaitedPool}
      */
     public record View(
             SessionConnections owner,
@@ -53,12 +53,12 @@ public final class SessionConnections {
             List<ShardConnection> connections,
             @Nullable Shard awaitedPool,
             boolean awaitsServer) {
-        /** Whether it can hold on one connection while it waits for, or on, another. */
+        /** Whether the session holds or awaits several connections, as a cross-shard deadlock requires. */
         public boolean spans() {
             return connections.size() + (awaitedPool == null ? 0 : 1) > 1;
         }
 
-        /** Stops the statement that was seen, if it still runs. */
+        /** Makes the statement in this snapshot the deadlock victim, if it is still running. */
         public void loseDeadlock() {
             owner.stop(Stop.DEADLOCKED, OptionalLong.of(statement)).forEach(owner.shards::interrupt);
         }
@@ -69,12 +69,15 @@ public final class SessionConnections {
         this.session = session;
     }
 
-    /** After a reload. A reserved connection to a server that has been replaced is closed, and its session ends. */
+    /**
+     * Switches to a reload's pools. Closes any connection to a replaced primary; losing a reserved one ends the
+     * session.
+     */
     public void moveTo(ShardPools next) {
         shards = next;
         connections.values().stream()
-                .filter(acquire -> !next.stillServes(acquire))
-                .forEach(acquire -> acquire.backend().close());
+                .filter(connection -> !next.stillServes(connection))
+                .forEach(connection -> connection.backend().close());
     }
 
     public int connectionId() {
@@ -98,34 +101,34 @@ public final class SessionConnections {
         return take(connections, shard);
     }
 
-    /** A second connection to the shard, until the statement ends. */
+    /** A second connection to the shard, outside the session's transaction. It is released when the statement ends. */
     public ShardConnection probe(Shard shard) {
-        return take(probes, shard);
+        return take(sideConnections, shard);
     }
 
     /** On the event loop: as {@link #acquire}, or null if that would block. */
     public @Nullable ShardConnection tryAcquire(Shard shard) {
         checkNotCancelled();
-        ShardConnection acquire = connections.get(shard);
-        if (acquire == null && (acquire = shards.tryAcquire(shard, session)) != null) {
-            connections.put(shard, acquire);
+        ShardConnection connection = connections.get(shard);
+        if (connection == null && (connection = shards.tryAcquire(shard, session)) != null) {
+            connections.put(shard, connection);
         }
-        return acquire;
+        return connection;
     }
 
     /** Gives a connection back before the statement's end. */
-    public void release(ShardConnection acquire) {
-        connections.remove(acquire.shard());
-        acquire.release();
+    public void release(ShardConnection connection) {
+        connections.remove(connection.shard());
+        connection.release();
     }
 
-    /** The name under which all proxies know these connections. */
+    /** Labels these connections with their transaction's id, which is how other proxies know them. */
     public void workFor(@Nullable TransactionId id) {
         transaction = id;
     }
 
-    /** Runs a commit, which nothing may stop: that could only leave its outcome in doubt. */
-    public void shielded(Runnable commit) {
+    /** Runs a commit with cancellation disabled, because a KILL could only leave the outcome in doubt. */
+    public void runUncancellable(Runnable commit) {
         synchronized (this) {
             committing = true;
         }
@@ -138,7 +141,7 @@ public final class SessionConnections {
         }
     }
 
-    /** Notes that a statement is running, and throws if it has been told to stop. */
+    /** Throws if the statement has been cancelled. The first call also marks the statement as running. */
     public void checkNotCancelled() {
         if (!running) {
             startedAt = System.nanoTime();
@@ -154,79 +157,81 @@ public final class SessionConnections {
         return stop == Stop.DEADLOCKED;
     }
 
-    /** Gives back all connections but the reserved ones and those of the transaction. Blocks only to drop copies. */
+    /** Releases every connection that is neither reserved nor in the transaction. Blocks only to run queued cleanup. */
     public void statementEnded(Predicate<Shard> inTransaction) {
         synchronized (this) {
             statement++;
             running = false;
             stop = stop == Stop.CLIENT_GONE ? stop : null;
         }
-        releaseProbes();
-        for (ShardConnection acquire : connections.values()) {
-            if (acquire.isReserved() || inTransaction.test(acquire.shard())) {
-                acquire.cleanUpAfterStatement();
+        releaseSideConnections();
+        for (ShardConnection connection : connections.values()) {
+            if (connection.isReserved() || inTransaction.test(connection.shard())) {
+                connection.cleanUpAfterStatement();
             } else {
-                release(acquire);
+                release(connection);
             }
         }
     }
 
-    /** After a failure: finishes the replies of connections that must survive, and stops the work of the others. */
+    /** After a failure: drains the reserved connections and the transaction's, and kills other busy connections. */
     public void quiesce(Predicate<Shard> inTransaction) {
-        probes.values().stream().filter(ShardConnection::isBusy).forEach(shards::abort);
-        for (ShardConnection acquire : connections.values()) {
-            if (acquire.isReserved() || inTransaction.test(acquire.shard())) {
-                acquire.settle();
-            } else if (acquire.isBusy()) {
-                shards.abort(acquire);
+        sideConnections.values().stream().filter(ShardConnection::isBusy).forEach(shards::abort);
+        for (ShardConnection connection : connections.values()) {
+            if (connection.isReserved() || inTransaction.test(connection.shard())) {
+                connection.settle();
+            } else if (connection.isBusy()) {
+                shards.abort(connection);
             }
         }
     }
 
-    /** Between two attempts at one statement: the first one's cleanup comes first, and its unusable connections go. */
+    /** Prepares to restart a statement: queues the failed attempt's cleanup, and releases unusable connections. */
     public void startAgain() {
         synchronized (this) {
             statement++;
             stop = stop == Stop.DEADLOCKED ? null : stop;
         }
-        releaseProbes();
-        for (ShardConnection acquire : connections.values()) {
-            acquire.statementEnded();
-            if (acquire.isUnusable() && !acquire.isReserved()) {
-                release(acquire);
+        releaseSideConnections();
+        for (ShardConnection connection : connections.values()) {
+            connection.statementEnded();
+            if (connection.isUnusable() && !connection.isReserved()) {
+                release(connection);
             }
         }
     }
 
-    /** Runs now the connections' required statements, such as the end of a read that still holds metadata locks. */
+    /** Runs each connection's queued statements now, such as a COMMIT that frees a read's metadata locks. */
     public void flush() {
-        connections.values().stream().filter(acquire -> !acquire.isUnusable()).forEach(ShardConnection::flush);
+        connections.values().stream()
+                .filter(connection -> !connection.isUnusable())
+                .forEach(ShardConnection::flush);
     }
 
     public void unreserveAll() {
         connections.values().forEach(ShardConnection::unreserve);
     }
 
-    /** From any thread that may block: makes the running statement fail. */
+    /** Cancels the running statement, like KILL QUERY. Call from any thread that may block. */
     public void interrupt() {
         stop(Stop.INTERRUPTED, OptionalLong.empty()).forEach(shards::interrupt);
     }
 
-    /** From any thread, without blocking: stops the session's work for good, which frees its locks. */
+    /** Kills a disconnected client's work on the shards, which frees its locks. Call from any thread; never blocks. */
     public void abort() {
         stop(Stop.CLIENT_GONE, OptionalLong.empty()).forEach(shards::abort);
     }
 
-    /** From any thread: how long the running statement has taken, or 0 unless it {@link View#spans}. */
+    /** How long the statement has been running, or 0 unless it {@link View#spans}. Call from any thread. */
     public long spanningNanos(long now) {
         return running
                         && !session.readsReplicas()
-                        && connections.size() + probes.size() + (poolWait == null ? 0 : 1) > 1
+                        && connections.size() + sideConnections.size() + (poolWait == null ? 0 : 1) > 1
                 ? now - startedAt
                 : 0;
     }
 
-    /** From any thread. */
+    /** Safe to call from any thread. */
     public synchronized View view() {
         Wait wait = poolWait;
         PoolWait.Awaited awaited = session.readsReplicas() || wait == null
@@ -236,7 +241,7 @@ public final class SessionConnections {
                 this,
                 statement,
                 transaction,
-                // The detector asks primaries, where a replica's connection ids belong to others.
+                // The detector queries primaries, where a replica's connection id would name an unrelated thread.
                 session.readsReplicas() ? List.of() : all(),
                 wait == null || awaited == PoolWait.Awaited.NOBODY ? null : wait.shard(),
                 awaited == PoolWait.Awaited.SERVER);
@@ -244,19 +249,19 @@ public final class SessionConnections {
 
     private ShardConnection take(Map<Shard, ShardConnection> held, Shard shard) {
         checkNotCancelled();
-        ShardConnection acquire = held.get(shard);
-        if (acquire != null) {
-            return acquire;
+        ShardConnection connection = held.get(shard);
+        if (connection != null) {
+            return connection;
         }
         Wait wait = new Wait(shard, new PoolWait());
         poolWait = wait;
         try {
-            // A stop may have come just too early to see the wait or the connection.
+            // Checked before and after: a cancellation may have come before the wait or connection was visible.
             checkNotCancelled();
-            acquire = shards.acquire(shard, session, this::holdingOn, wait.turn());
-            held.put(shard, acquire);
+            connection = shards.acquire(shard, session, this::holdingOn, wait.turn());
+            held.put(shard, connection);
             checkNotCancelled();
-            return acquire;
+            return connection;
         } finally {
             poolWait = null;
         }
@@ -265,12 +270,12 @@ public final class SessionConnections {
     private HeldConnections holdingOn(ServerShare share) {
         List<ShardConnection> held = all();
         return new HeldConnections(!held.isEmpty(), (int)
-                held.stream().filter(acquire -> acquire.shares(share)).count());
+                held.stream().filter(connection -> connection.shares(share)).count());
     }
 
-    /** Returns the connections on which work must be stopped. */
+    /** Cancels the statement, and returns the connections on which the caller must run KILL. */
     private synchronized List<ShardConnection> stop(Stop reason, OptionalLong onlyStatement) {
-        // Marking them as killed under the lock means that no later statement or attempt can overlook it.
+        // Connections are marked killed under the lock, so that no later statement or restart can reuse them.
         boolean gone = reason == Stop.CLIENT_GONE;
         if (stop == Stop.CLIENT_GONE
                 || (!gone && (!running || committing || onlyStatement.orElse(statement) != statement))) {
@@ -282,19 +287,19 @@ public final class SessionConnections {
             wait.turn().stop(error(reason));
         }
         return all().stream()
-                .filter(acquire -> !committing && (gone || acquire.isBusy()) && acquire.markKilled())
+                .filter(connection -> !committing && (gone || connection.isBusy()) && connection.markKilled())
                 .toList();
     }
 
-    private void releaseProbes() {
-        if (!probes.isEmpty()) {
-            probes.values().forEach(ShardConnection::release);
-            probes.clear();
+    private void releaseSideConnections() {
+        if (!sideConnections.isEmpty()) {
+            sideConnections.values().forEach(ShardConnection::release);
+            sideConnections.clear();
         }
     }
 
     private List<ShardConnection> all() {
-        return Stream.concat(connections.values().stream(), probes.values().stream())
+        return Stream.concat(connections.values().stream(), sideConnections.values().stream())
                 .toList();
     }
 

@@ -34,9 +34,9 @@ public final class ShardConnection {
     private final ClientNames names;
     private final Server server;
 
-    /** Those that the next statement is to run under. */
+    /** The settings that the next statement must run under. */
     private Settings settings;
-    /** What the connection will have once the queued statements have run. */
+    /** The settings that the connection will have once the queued statements have run. */
     private Settings queuedSettings;
 
     private final QueuedStatements queuedStatements = new QueuedStatements();
@@ -49,7 +49,7 @@ public final class ShardConnection {
     private boolean reserved;
     private boolean needsReset;
 
-    // Under this object's lock, as other threads stop a session's work.
+    // Guarded by {@code this}, like {@code killed}, because other threads cancel statements.
     private boolean released;
     private boolean killed;
 
@@ -71,7 +71,7 @@ public final class ShardConnection {
         return server;
     }
 
-    /** Whether it counts against the same server's limit. */
+    /** Whether this connection counts against the given share of a server's connections. */
     boolean shares(ServerShare share) {
         return pool.share().equals(share);
     }
@@ -101,7 +101,7 @@ public final class ShardConnection {
         backend.attach(actual);
     }
 
-    /** Put off until a statement needs it, as settings often change again first. */
+    /** Queues the SET only when a statement is about to follow, because settings often change again before then. */
     private void queueSettings() {
         if (!queuedSettings.equals(settings)) {
             queuedStatements.add(queuedSettings.clientCharset().encode(queuedSettings.changeTo(settings)));
@@ -129,18 +129,20 @@ public final class ShardConnection {
         queuedStatements.markRequired();
     }
 
-    /** Starts a fresh record of what the replies say, for a transaction that is about to begin. */
+    /** Starts a new {@link WriteDetector} for a transaction that is about to begin. */
     public WriteDetector watchTransaction() {
         writeDetector = new WriteDetector();
         return writeDetector;
     }
 
-    /** For a statement whose replies won't tell whether it has written. */
+    /** Counts the transaction as having written here, for a statement whose replies won't show that. */
     public void assumeWrite() {
         writeDetector.assumeWrite();
     }
 
-    /** Keeps it with its session between statements. What the session leaves on it is reset when it is released. */
+    /**
+     * Keeps the connection with its session between statements. It is reset on release, to clear the session's state.
+     */
     public void reserve() {
         reserved = true;
         needsReset = true;
@@ -158,14 +160,14 @@ public final class ShardConnection {
         return backend.isOpen() && !backend.isIdle();
     }
 
-    /** Puts the cleanup ahead of the next request. */
+    /** Queues the statement's cleanup in front of the next request. */
     void statementEnded() {
         cleanup.forEach(this::enqueueRequired);
         cleanup.clear();
         writeDetector.statementEnded();
     }
 
-    /** As {@link #statementEnded}, but runs the cleanup now, so that temporary tables don't wait on disk. */
+    /** As {@link #statementEnded}, but runs the cleanup now, so that temporary tables free their disk space. */
     void cleanUpAfterStatement() {
         boolean cleansNow = !cleanup.isEmpty() && !isUnusable() && !isBusy();
         statementEnded();
@@ -175,17 +177,17 @@ public final class ShardConnection {
         try {
             flush();
         } catch (SqlError e) {
-            // The statement has its answer. The connection is closed, which the next one will report.
+            // The statement has its result, so it must not fail. The next statement reports the closed connection.
             backend.close();
         }
     }
 
-    /** Our own SQL, in the character set that the connection expects by then. */
+    /** Encodes the proxy's own SQL in the character_set_client that the next statement runs under. */
     public byte[] encode(String sql) {
         return settings.clientCharset().encode(sql);
     }
 
-    /** Doesn't wait for the answer, and leaves any failure for {@link #read} to throw. */
+    /** Sends without waiting for the reply. Any failure is deferred until {@link #read}. */
     public void send(Request request) {
         try {
             List<Parameter> parameters = request.parameters();
@@ -206,7 +208,7 @@ public final class ShardConnection {
         send(new Request(encode(sql), null));
     }
 
-    /** One request, which stops at its first error. Each reply but the last says that more follow. */
+    /** Sends the statements as one multi-statement request, which stops at its first error. */
     public void send(List<String> statements) {
         send(Request.inTurn(statements.stream().map(this::encode).toList()));
     }
@@ -244,7 +246,7 @@ public final class ShardConnection {
         return read().drain();
     }
 
-    /** A small result of our own, as text cells. */
+    /** Runs a query of the proxy's own with a small result, and returns its rows as text cells. */
     public List<byte[] @Nullable []> query(String sql) {
         send(sql);
         List<byte[] @Nullable []> cells = new ArrayList<>();
@@ -254,7 +256,7 @@ public final class ShardConnection {
 
     public StatementDescription describe(byte[] sql) {
         flush();
-        queuedStatements.passedOver();
+        queuedStatements.bypassed();
         backend.prepareUnder(settings.atPrepare());
         try {
             return backend.describe(sql);
@@ -263,7 +265,7 @@ public final class ShardConnection {
         }
     }
 
-    /** The conditions of the statement that ended with this packet. */
+    /** Fetches SHOW WARNINGS for the statement that ended with this packet, if the packet reports any. */
     public Diagnostics diagnostics(OkPacket end) {
         if (end.warnings() == 0) {
             return Diagnostics.NONE;
@@ -280,7 +282,7 @@ public final class ShardConnection {
         return !queuedStatements.isEmpty() || !queuedSettings.equals(settings);
     }
 
-    /** As {@link #send}, for the queued statements alone. There must be some. */
+    /** As {@link #send}, for the queued statements alone. Requires {@link #hasQueued}. */
     public void sendQueued() {
         backend.send(takeQueued());
     }
@@ -302,8 +304,9 @@ public final class ShardConnection {
     }
 
     /**
-     * On the connection's event loop. The listener passes each OK to {@link #skipsReply} and errors to {@link #failed}.
-     * Nothing can travel with a prepared statement, so the waiting ones go first, and may fail on their own.
+     * Call on the connection's event loop. The listener must pass each OK to {@link #skipsReply} and each error to
+     * {@link #failed}. Before a prepared statement, queued statements run separately and fail to {@code
+     * onEarlyFailure}.
      */
     public void relay(Request request, RelayListener listener, Consumer<SqlError> onEarlyFailure) {
         if (request.parameters() != null && hasQueued()) {
@@ -323,7 +326,7 @@ public final class ShardConnection {
         }
     }
 
-    /** On the connection's event loop: runs the queued statements, and passes on their failure or null. */
+    /** Runs the queued statements, then calls back with their error, or null. Call on the connection's event loop. */
     public void relayQueued(Consumer<@Nullable SqlError> then) {
         try {
             backend.relay(takeQueued(), new Acknowledgement(this, then));
@@ -332,7 +335,7 @@ public final class ShardConnection {
         }
     }
 
-    /** Whether this OK answered a queued statement. */
+    /** Records an OK, and returns true if it answers a queued statement and so isn't for the client. */
     public boolean skipsReply(OkPacket ok) {
         writeDetector.answered(ok);
         boolean skips = queuedStatements.awaitReply();
@@ -342,7 +345,7 @@ public final class ShardConnection {
         return skips;
     }
 
-    /** The error as the client should see it. */
+    /** Records an error and rewrites it for the client. Closes the connection if a queued statement failed. */
     public ServerError failed(ServerError error) {
         writeDetector.failed(error);
         if (queuedStatements.failed()) {
@@ -368,22 +371,22 @@ public final class ShardConnection {
     }
 
     /**
-     * From any thread, ahead of a KILL: makes sure that no other session ever gets the connection. False if it is too
-     * late for that, or if it is closed, when its id may already be another's.
+     * Call before a KILL, from any thread: keeps the connection from being lent again. Returns false if the KILL must
+     * not be sent, because the connection is released or closed and its thread id may be another session's.
      */
     synchronized boolean markKilled() {
         killed |= !released;
         return !released && backend.isOpen();
     }
 
-    /** Whether it is closed, or a KILL may be on its way. */
+    /** Whether the connection is closed, or a KILL may be on its way to it. */
     synchronized boolean isUnusable() {
         return killed || !backend.isOpen();
     }
 
     /**
-     * Never blocks. The required statements run in the background, and other queued statements are dropped. The pool closes a
-     * connection that is mid-reply or in a transaction.
+     * Returns the connection to its pool without blocking. Required statements run in the background, and other queued
+     * statements are dropped. The pool closes a connection that is mid-reply or in a transaction.
      */
     public void release() {
         synchronized (this) {

@@ -30,16 +30,16 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The connection pools of one topology. A session gets connections to primaries or to replicas, as it has chosen. */
+/** The connection pools of one topology. A session gets primary or replica connections, according to its target. */
 public final class ShardPools implements AutoCloseable {
-    /** A statement's own time limit must hold on a server that hangs too. */
-    private static final long KILL_PATIENCE_SECONDS = 2;
+    /** Bounds the wait for KILL QUERY, so that a statement's timeout holds even when the server hangs. */
+    private static final long KILL_TIMEOUT_SECONDS = 2;
 
     private final Map<Shard, Pools.Shared> primaries = new HashMap<>();
     private final Map<Shard, Map<Server, Pools.Shared>> replicaPools = new HashMap<>();
     private final ControlPlane control;
     private final Replicas replicas;
-    private final PendingCommits owedCommits;
+    private final PendingCommits pendingCommits;
 
     private record PrimaryAdmission(ControlPlane control, Shard shard) implements ShardPool.Admission {
         @Override
@@ -56,7 +56,7 @@ public final class ShardPools implements AutoCloseable {
     public ShardPools(Config config, Pools pools, ControlPlane control, Replicas replicas) {
         this.control = control;
         this.replicas = replicas;
-        this.owedCommits = pools.owedCommits();
+        this.pendingCommits = pools.pendingCommits();
         config.topology().locations().forEach((shard, location) -> {
             primaries.put(
                     shard,
@@ -82,7 +82,7 @@ public final class ShardPools implements AutoCloseable {
         return primary(shard).names().database();
     }
 
-    /** Of the primary's pool. */
+    /** The counters of the primary's pool. */
     public ShardPool.Counters counters(Shard shard) {
         return primary(shard).pool().counters();
     }
@@ -91,7 +91,7 @@ public final class ShardPools implements AutoCloseable {
         return primary(shard).pool().hasRoom();
     }
 
-    /** Whether connections to the primary's server have gone silent, though it answers new ones. */
+    /** Whether a pooled connection to the primary seems dead, although the server answers on other connections. */
     public boolean hasDeadLinks(Shard shard) {
         return primary(shard).pool().share().links().anySeemsDead();
     }
@@ -100,37 +100,37 @@ public final class ShardPools implements AutoCloseable {
         return replicas.canServe(shard);
     }
 
-    /** Keeps new work off the shard's primary until it has a commit that its client is about to be told of. */
-    public void owe(Shard shard, CompletableFuture<?> delivered) {
-        owedCommits.add(shard, delivered);
+    /** Keeps new work off the shard's primary until recovery has applied a commit that is about to be acknowledged. */
+    public void addPendingCommit(Shard shard, CompletableFuture<?> delivered) {
+        pendingCommits.add(shard, delivered);
     }
 
-    /** Whether a connection from an earlier topology goes to a database that is still its shard's. */
-    boolean stillServes(ShardConnection acquire) {
-        Pools.Shared primary = primaries.get(acquire.shard());
+    /** Whether a connection taken before a reload still leads to its shard's primary and database. */
+    boolean stillServes(ShardConnection connection) {
+        Pools.Shared primary = primaries.get(connection.shard());
         return primary != null
-                && primary.server().address().equals(acquire.server().address())
-                && primary.names().database().equals(acquire.names().database());
+                && primary.server().address().equals(connection.server().address())
+                && primary.names().database().equals(connection.names().database());
     }
 
-    /** On the client's event loop: an idle connection of that loop, if there is one. */
+    /** An idle connection on the client's event loop, or null if getting one would block. Call on that loop. */
     public @Nullable ShardConnection tryAcquire(Shard shard, SessionState session) {
         Pools.Shared shared = session.readsReplicas()
                 ? replicas.tryNext(shard)
                         .map(replica -> replica(shard, replica))
                         .orElse(null)
                 : primary(shard);
-        if (shared == null || owedCommits.exist(shard)) {
+        if (shared == null || pendingCommits.exist(shard)) {
             return null;
         }
         ClientInfo client = session.client();
-        BackendConnection connection =
+        BackendConnection backend =
                 shared.pool().tryAcquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings());
-        if (connection != null && hasOthersVariables(connection, session)) {
-            shared.pool().release(connection);
+        if (backend != null && hasOthersVariables(backend, session)) {
+            shared.pool().release(backend);
             return null;
         }
-        return connection == null ? null : newConnection(shard, connection, shared, session);
+        return backend == null ? null : newConnection(shard, backend, shared, session);
     }
 
     /** A connection for work that belongs to no session's statement. The caller releases it. */
@@ -142,19 +142,19 @@ public final class ShardPools implements AutoCloseable {
                 new PoolWait());
     }
 
-    /** See {@link ShardPool#acquire}. */
+    /** Blocks as {@link ShardPool#acquire} does. A replica read tries the next replica if one is unavailable. */
     ShardConnection acquire(
             Shard shard, SessionState session, Function<ServerShare, HeldConnections> holding, PoolWait wait) {
         if (!session.readsReplicas()) {
-            // The connection comes first, so that a shard that is down says so at once.
-            ShardConnection acquire = acquire(shard, primary(shard), session, holding, wait);
+            // Connect before waiting for pending commits, so that a shard that is down fails at once.
+            ShardConnection connection = acquire(shard, primary(shard), session, holding, wait);
             try {
-                owedCommits.await(shard);
+                pendingCommits.await(shard);
             } catch (SqlError e) {
-                acquire.release();
+                connection.release();
                 throw e;
             }
-            return acquire;
+            return connection;
         }
         for (int others = requireNonNull(replicaPools.get(shard)).size() - 1; ; others--) {
             Replica replica = replicas.next(shard);
@@ -169,30 +169,28 @@ public final class ShardPools implements AutoCloseable {
         }
     }
 
-    private static boolean hasOthersVariables(BackendConnection connection, SessionState session) {
-        Settings left = connection.attachment(Settings.class);
+    private static boolean hasOthersVariables(BackendConnection backend, SessionState session) {
+        Settings left = backend.attachment(Settings.class);
         return left != null && left.definesMoreThan(session.settings());
     }
 
-    /**
-     * From any thread, without blocking: hangs up, and stops the work, as a server waiting for a lock wouldn't notice.
-     */
-    public void abort(ShardConnection acquire) {
-        if (acquire.markKilled()) {
-            acquire.backend().close();
-            Thread.startVirtualThread(() -> kill(acquire, ServerThreads.Kill.CONNECTION));
+    /** Closes the connection and kills its thread, which wouldn't notice the close in a lock wait. Never blocks. */
+    public void abort(ShardConnection connection) {
+        if (connection.markKilled()) {
+            connection.backend().close();
+            Thread.startVirtualThread(() -> kill(connection, ServerThreads.Kill.CONNECTION));
         }
     }
 
-    /** From any thread that may block: stops the statement that a connection marked as killed is running. */
-    void interrupt(ShardConnection acquire) {
+    /** Runs KILL QUERY for a connection that is already marked killed. Blocks. */
+    void interrupt(ShardConnection connection) {
         boolean answered = CompletableFuture.runAsync(
-                        () -> kill(acquire, ServerThreads.Kill.QUERY), Thread::startVirtualThread)
+                        () -> kill(connection, ServerThreads.Kill.QUERY), Thread::startVirtualThread)
                 .thenApply(done -> true)
-                .completeOnTimeout(false, KILL_PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .completeOnTimeout(false, KILL_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .join();
         if (!answered) {
-            acquire.backend().close("its server did not answer a KILL in time");
+            connection.backend().close("its server did not answer a KILL in time");
         }
     }
 
@@ -203,7 +201,7 @@ public final class ShardPools implements AutoCloseable {
             Function<ServerShare, HeldConnections> holding,
             PoolWait wait) {
         ClientInfo client = session.client();
-        BackendConnection connection = shared.pool()
+        BackendConnection backend = shared.pool()
                 .acquire(
                         client.eventLoop(),
                         client.has(Capability.FOUND_ROWS),
@@ -211,31 +209,34 @@ public final class ShardPools implements AutoCloseable {
                         holding.apply(shared.pool().share()),
                         wait);
         try {
-            if (hasOthersVariables(connection, session)) {
-                connection.reset();
+            if (hasOthersVariables(backend, session)) {
+                backend.reset();
             }
         } catch (RuntimeException e) {
-            connection.close();
-            shared.pool().release(connection);
+            backend.close();
+            shared.pool().release(backend);
             throw e;
         }
-        return newConnection(shard, connection, shared, session);
+        return newConnection(shard, backend, shared, session);
     }
 
-    /** Nothing may run under the server's own defaults, which are all that a new or reset connection has. */
+    /** A new or reset connection has the server's defaults, so it gets the session's settings before anything runs. */
     private static ShardConnection newConnection(
-            Shard shard, BackendConnection connection, Pools.Shared source, SessionState session) {
-        ShardConnection acquire = new ShardConnection(shard, connection, source);
-        return connection.attachment(Settings.class) == null ? acquire.use(session.settings()) : acquire;
+            Shard shard, BackendConnection backend, Pools.Shared source, SessionState session) {
+        ShardConnection connection = new ShardConnection(shard, backend, source);
+        return backend.attachment(Settings.class) == null ? connection.use(session.settings()) : connection;
     }
 
-    private void kill(ShardConnection acquire, ServerThreads.Kill what) {
+    private void kill(ShardConnection connection, ServerThreads.Kill what) {
         try {
             ServerThreads.kill(
-                    control.pools(), acquire.server(), what, acquire.backend().serverThread());
+                    control.pools(),
+                    connection.server(),
+                    what,
+                    connection.backend().serverThread());
         } catch (SQLException unreachable) {
-            // Its work has ended too, or is ended with the other orphans when the server answers again.
-            acquire.backend().close();
+            // If the server is down, the thread is gone. If not, it is killed as an orphan once the server answers.
+            connection.backend().close();
         }
     }
 

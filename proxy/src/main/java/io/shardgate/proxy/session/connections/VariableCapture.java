@@ -18,28 +18,28 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads variables off a connection, in a form that sets them again exactly on any other. */
+/** Reads variables from a connection as SQL literals that restore value and type exactly on another connection. */
 public final class VariableCapture {
     private static final Pattern PLAIN = Pattern.compile("[\\w,=+:./ -]*");
     private static final int COLUMNS_PER_VARIABLE = 4;
 
-    /** Its cells, and then a hexadecimal literal that is put together in several steps. */
+    /** Memory to reserve, in multiples of the row: its cells, and a hex literal that is built in several steps. */
     private static final long COPIES_OF_THE_ROW = 8;
 
     private VariableCapture() {}
 
-    /** {@code keys} are as {@link Settings} has them. */
+    /** Maps each of the {@link Settings} keys to a literal for its value. */
     public static Map<String, String> read(ShardConnection connection, List<String> keys) {
         return read(connection, "SELECT ", keys);
     }
 
-    /** As they are during a statement with this hint comment. */
+    /** As {@link #read}, under an optimizer hint comment such as SET_VAR. */
     public static Map<String, String> readUnder(String hints, ShardConnection connection, List<String> keys) {
         return read(connection, "SELECT " + hints + " ", keys);
     }
 
     private static Map<String, String> read(ShardConnection connection, String select, List<String> keys) {
-        // The first column is there for its type; the casts keep character_set_results from converting the rest.
+        // The first column gives the variable's type. The casts stop character_set_results from converting the others.
         connection.send(keys.stream()
                 .map(key -> "%s, CAST(%<s AS BINARY), CAST(CHARSET(%<s) AS BINARY), CAST(COLLATION(%<s) AS BINARY)"
                         .formatted(Settings.reference(key)))
@@ -62,12 +62,12 @@ public final class VariableCapture {
             if (key.equals(Settings.RESULTS_CHARSET)
                     && value != null
                     && !text(value).equals("binary")) {
-                // No variable tells the collation, but this very result has it.
+                // No variable holds the collation of results, but this result's column definition shows it.
                 values.put(key, Integer.toString(rows.columns().get(first).collationId()));
                 continue;
             }
             if (value != null && rows.columns().get(first).type() == FieldType.DOUBLE) {
-                // A cast cuts a double to 22 characters. The zeros are those of results in UTF-16 or UTF-32.
+                // CAST cuts a double to 22 characters, so use the uncast column, less the zero bytes of UTF-16 or 32.
                 value = text(cells[first]).replace("\0", "").getBytes(ISO_8859_1);
             }
             boolean user = key.startsWith("@");

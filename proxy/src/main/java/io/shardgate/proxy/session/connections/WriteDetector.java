@@ -7,7 +7,7 @@ import io.shardgate.proxy.mysql.protocol.ServerStatus;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 
-/** What a connection's replies say of its transaction: whether it has changed a row, and whether it lost a deadlock. */
+/** Infers from a connection's replies whether its transaction may have changed a row, or has lost a deadlock. */
 public final class WriteDetector {
     private static final String DELETE = "DELETE";
 
@@ -72,7 +72,7 @@ public final class WriteDetector {
         return deadlocked;
     }
 
-    /** A write counts unless it provably met no row: one that left a row as it was may still have fired a trigger. */
+    /** True unless every write provably matched no row. An UPDATE that changes nothing may still fire a trigger. */
     public boolean mayHaveWritten() {
         return changed || unexplained;
     }

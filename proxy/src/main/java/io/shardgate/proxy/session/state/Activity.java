@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What one client is doing, for other clients to see and to stop. */
+/** What one client is running, for SHOW PROCESSLIST and KILL. */
 public final class Activity {
     private final SessionState session;
     private final Runnable interruptShards;
@@ -17,7 +17,7 @@ public final class Activity {
     private volatile boolean occupied;
     private volatile long occupiedAtNanos;
 
-    // Only the session itself counts and reads these.
+    // Session status counters. Only the session's own thread touches them.
     long questions;
     long slowQueries;
 
@@ -40,12 +40,12 @@ public final class Activity {
         }
     }
 
-    /** Neither a statement nor a transaction is under way. */
+    /** Notes that neither a statement nor a transaction is in progress. */
     public void rested() {
         occupied = false;
     }
 
-    /** Whether a statement or transaction that began before this {@link System#nanoTime} goes on. */
+    /** Whether a statement or transaction that began by this {@link System#nanoTime} is still in progress. */
     public boolean isOccupiedSince(long time) {
         return occupied && occupiedAtNanos - time <= 0;
     }
@@ -55,13 +55,13 @@ public final class Activity {
         sinceNanos = System.nanoTime();
     }
 
-    /** The running statement. */
+    /** The running statement's SQL. */
     public Optional<String> text() {
         return Optional.ofNullable(statement)
                 .map(tokens -> tokens.dialect().charset().decode(tokens.text(), tokens.textStart(), tokens.textEnd()));
     }
 
-    /** How long it has been running, or the client idle. */
+    /** How long the statement has been running, or else how long the client has been idle. */
     public Duration age() {
         return Duration.ofNanos(System.nanoTime() - sinceNanos);
     }
@@ -71,7 +71,7 @@ public final class Activity {
         return statement != null && System.nanoTime() - sinceNanos > session.longQueryNanos();
     }
 
-    /** From any thread that may block: stops the running statement, if there is one. */
+    /** Cancels the running statement, if any. Call from any thread that may block. */
     public void interrupt() {
         if (statement != null) {
             interrupted = true;
@@ -79,7 +79,7 @@ public final class Activity {
         }
     }
 
-    /** Never blocks: the client is gone, so nothing of its should go on waiting inside the proxy. */
+    /** Notes that the client has disconnected, which ends its waits inside the proxy. Never blocks. */
     public void abandon() {
         abandoned = true;
     }
@@ -88,7 +88,7 @@ public final class Activity {
         return interrupted || abandoned;
     }
 
-    /** The shard's id for the connection that holds the client's named locks, or 0. */
+    /** The MySQL thread id of the shard connection that holds the client's GET_LOCK() locks, or 0. */
     public long namedLockThread() {
         return namedLockThread;
     }

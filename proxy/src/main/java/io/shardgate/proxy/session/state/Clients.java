@@ -30,7 +30,7 @@ public final class Clients {
         return activities.stream();
     }
 
-    /** Branches for a CASE over a shard's connection id, each giving the id of the client whose locks it holds. */
+    /** {@code WHEN thread THEN client} branches that map a lock holder's id on the shard to its client's id. */
     public String namedLockHolders() {
         return all().filter(activity -> activity.namedLockThread() != 0)
                 .map(activity -> "WHEN %s THEN %s"
@@ -40,7 +40,6 @@ public final class Clients {
                 .collect(Collectors.joining(" "));
     }
 
-    /** Counts a statement as it starts. */
     public void asked(Activity client) {
         client.questions++;
         questions.increment();
@@ -64,7 +63,7 @@ public final class Clients {
                 "Uptime", uptime().toSeconds());
     }
 
-    /** The figures that SHOW SESSION STATUS has of this session alone. */
+    /** The figures of SHOW SESSION STATUS that are counted for each session. */
     public Map<String, Long> statusOf(SessionState session) {
         return all().filter(activity -> activity.session().equals(session))
                 .findAny()

@@ -4,12 +4,12 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The conditions that a statement raised. {@code count} can exceed those kept, as in MySQL. */
+/** A statement's errors, warnings and notes. As in MySQL, {@code count} can exceed the number kept. */
 public record Diagnostics(List<Warning> warnings, int count) {
     public static final Diagnostics NONE = new Diagnostics(List.of(), 0);
 
     /** MySQL's default max_error_count. */
-    private static final int MOST_KEPT = 1024;
+    private static final int MAX_KEPT = 1024;
 
     public static Diagnostics of(List<Warning> warnings) {
         return new Diagnostics(warnings, warnings.size());
@@ -18,12 +18,12 @@ public record Diagnostics(List<Warning> warnings, int count) {
     public Diagnostics plus(Diagnostics more) {
         return new Diagnostics(
                 Stream.concat(warnings.stream(), more.warnings.stream())
-                        .limit(MOST_KEPT)
+                        .limit(MAX_KEPT)
                         .toList(),
                 count + more.count);
     }
 
-    /** Still counts them all. */
+    /** Keeps the first {@code most} conditions, but the full count. */
     Diagnostics keeping(int most) {
         return new Diagnostics(warnings.stream().limit(most).toList(), count);
     }

@@ -7,7 +7,7 @@ import io.shardgate.routing.sql.splice.Literals;
 import java.util.EnumSet;
 import java.util.Set;
 
-/** Spells a session's values as SQL of the type that MySQL gives them. */
+/** Renders session values, such as LAST_INSERT_ID() or DATABASE(), as SQL of the type that MySQL gives them. */
 public final class SessionLiterals {
     private static final Set<SessionItem> FLAGS = EnumSet.of(
             SessionItem.AUTOCOMMIT,
@@ -19,7 +19,7 @@ public final class SessionLiterals {
     private SessionLiterals() {}
 
     /**
-     * A branch that is never taken lends the value MySQL's own length, collation, nullability and warnings.
+     * In {@code IF(TRUE, value, USER())}, the unused branch gives the value the real function's type and warnings.
      *
      * @param bare whether a plain literal will do
      */
@@ -32,7 +32,7 @@ public final class SessionLiterals {
             case DATABASE -> text(value, "DATABASE()", bare);
             case USER, CURRENT_USER -> text(value, "USER()", bare);
             case TRANSACTION_MODE, SKEW_OPTION, GTID_MODE -> text(value, "@@global.sql_mode", bare);
-            // A comparison has a flag's type: one digit, and nullable.
+            // A comparison has the type of a boolean variable: one digit, and nullable.
             case AUTOCOMMIT, TRANSACTION_READ_ONLY, SQL_LOG_BIN, AUTO_CONVERT_JOIN, IGNORE_MAPJOIN_HINT ->
                 bare ? value : "((@@global.wait_timeout > 0) = " + value + ")";
             case ROW_COUNT -> bare ? value : "CAST(" + value + " AS SIGNED)";

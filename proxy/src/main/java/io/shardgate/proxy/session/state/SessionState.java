@@ -25,8 +25,8 @@ public final class SessionState {
     /** MySQL's greatest wait_timeout. */
     public static final int LONGEST_WAIT_SECONDS = 31_536_000;
     /**
-     * The proxy opens transactions itself, and may leave one shard's rows unread for as long as another's take. An XA
-     * branch can use temporary tables only if it stays attached to its connection.
+     * Forced on every shard connection. The proxy begins transactions itself, and may leave one shard's rows unread
+     * while it reads another's. An XA branch can use temporary tables only if it stays attached to its connection.
      */
     private static final Map<String, String> FOR_THE_PROXY = Map.of(
             "autocommit", "1", "completion_type", "0", "net_write_timeout", "86400", "xa_detach_on_prepare", "0");
@@ -39,7 +39,7 @@ public final class SessionState {
     private final ServerFacts server;
     private JoinSettings configuredJoins;
     private @Nullable Shard targetShard;
-    /** Read by the deadlock detector too. */
+    /** Volatile because the deadlock detector reads it. */
     private volatile boolean readsReplicas;
 
     private Settings settings = Settings.FRESH;
@@ -71,7 +71,7 @@ public final class SessionState {
         }
     }
 
-    /** Goes back to the server's defaults, in the same keyspace. As in MySQL, what the handshake asked for is lost. */
+    /** Restores the server's defaults but keeps the keyspace. As in MySQL, the handshake's character set is lost. */
     public void reset() {
         Settings initial =
                 Settings.FRESH.withDefaults(server.defaults().values()).with(FOR_THE_PROXY);
@@ -97,7 +97,7 @@ public final class SessionState {
         return settings;
     }
 
-    /** Gives back the memory of its variables. */
+    /** Releases the memory reserved for user variables. */
     public void close() {
         variables.close();
     }
@@ -130,12 +130,12 @@ public final class SessionState {
         return settings.plain(Settings.SQL_MODE).orElse(server.sqlMode());
     }
 
-    /** Whether a value that doesn't fit fails a write. */
+    /** Whether sql_mode is strict, so that a value that doesn't fit its column fails the write. */
     public boolean isStrict() {
         return sqlMode().contains("STRICT_");
     }
 
-    /** Spelled as in {@code REPEATABLE-READ}. */
+    /** The isolation level as transaction_isolation spells it, such as {@code REPEATABLE-READ}. */
     public String isolation() {
         return settings.plain(Settings.ISOLATION).orElse(server.isolation());
     }
@@ -160,7 +160,7 @@ public final class SessionState {
         return longQueryNanos;
     }
 
-    /** sql_select_limit. */
+    /** The session's sql_select_limit, or {@code Long.MAX_VALUE} if there is none. */
     public long selectLimit() {
         return selectLimit;
     }
@@ -173,7 +173,7 @@ public final class SessionState {
         this.keyspace = keyspace;
     }
 
-    /** The shard that USE has named. */
+    /** The shard that the session targets after {@code USE `keyspace:shard`}, or null. */
     public @Nullable Shard targetShard() {
         return targetShard;
     }
@@ -187,7 +187,7 @@ public final class SessionState {
         readsReplicas = replicas;
     }
 
-    /** After a reload. */
+    /** Takes the join settings of a reloaded configuration. */
     public void configure(JoinSettings joins) {
         configuredJoins = joins;
     }
@@ -227,7 +227,7 @@ public final class SessionState {
         this.foundRows = foundRows;
     }
 
-    /** Sets a variable that never reaches a shard. */
+    /** Sets a variable that the proxy keeps itself and never sends to a shard. Null restores the default. */
     public void hold(SessionItem variable, @Nullable String value) {
         held.compute(variable, (ignored, old) -> value);
         if (variable == SessionItem.WAIT_TIMEOUT) {
@@ -241,7 +241,7 @@ public final class SessionState {
         return waitTimeout;
     }
 
-    /** The session's temporary tables, for whoever creates and drops them to change. */
+    /** The live map of the session's temporary tables, which CREATE and DROP TEMPORARY TABLE update. */
     public Map<TableName, TableSchema> temporaryTables() {
         return temporaryTables;
     }
@@ -258,7 +258,7 @@ public final class SessionState {
         return "1".equals(held.get(SessionItem.TRANSACTION_READ_ONLY));
     }
 
-    /** The configured settings, with those that the session has set in their place. */
+    /** The configured join settings, overridden by any that the session has SET. */
     public JoinSettings joinSettings() {
         return new JoinSettings(
                 held(SessionItem.AUTO_CONVERT_JOIN, "1"::equals, configuredJoins.autoConvertJoin()),

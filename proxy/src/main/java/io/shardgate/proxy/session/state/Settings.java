@@ -14,12 +14,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The system and user variables that a connection has or should have. A value is ASCII SQL that gives it back exactly.
- * What isn't listed has its default: the one that the session started with, or else the server's.
+ * The system and user variables that a connection has or should have. Each value is an ASCII SQL literal. A variable
+ * that isn't listed has its default: the value pinned when the session started, or else the server's.
  */
 public final class Settings {
     public static final String CLIENT_CHARSET = "character_set_client";
-    /** Kept as a collation's number where it can be, as results name that collation. */
+    /** Stored as a collation id where possible, because column definitions report that collation. */
     public static final String RESULTS_CHARSET = "character_set_results";
 
     public static final String CONNECTION_COLLATION = "collation_connection";
@@ -31,7 +31,7 @@ public final class Settings {
     private static final String SELECT_LIMIT = "sql_select_limit";
     private static final String NO_LIMIT = Long.toUnsignedString(-1);
 
-    /** MySQL turns these two checks off when they are set to DEFAULT. */
+    /** {@code SET foreign_key_checks = DEFAULT} turns the check off in MySQL, and likewise for unique_checks. */
     private static final Set<String> OFF_BY_DEFAULT = Set.of("foreign_key_checks", "unique_checks");
 
     private static final String NULL_LIKE = "IF(TRUE, NULL, ";
@@ -39,13 +39,13 @@ public final class Settings {
     /** What a user variable reads as before it is first set. */
     public static final String NEVER_SET = nullLike("_binary x'' COLLATE `binary`");
 
-    /** What a connection has just after logging in. */
+    /** The settings of a connection that has just logged in. */
     public static final Settings FRESH = new Settings(Map.of(), Map.of()).withNames("utf8mb4", "utf8mb4_0900_ai_ci");
 
-    /** Changing these doesn't change what a prepared statement means. */
+    /** MySQL reads these variables at execution, so changing them doesn't invalidate a prepared statement. */
     private static final Set<String> READ_AT_EXECUTION = Set.of(TIMESTAMP, RESULTS_CHARSET, ISOLATION);
 
-    /** What a literal says beyond its type: a string's bytes, or a number's digits and signs. */
+    /** Matches a literal's value (a string's bytes, a number's digits and signs). Removing it leaves the type. */
     private static final Pattern CONTENT = Pattern.compile("x'\\p{XDigit}*+'|(?<![a-df-z_\\d])[-\\d]++");
 
     private static final int BYTES_PER_VARIABLE = 128;
@@ -53,7 +53,7 @@ public final class Settings {
     private final Map<String, String> values;
     private final Map<String, String> defaults;
     private final int hash;
-    /** Computed at first use. Threads that race for it compute equal values. */
+    /** Computed at first use. The race is benign, because all threads compute equal values. */
     private @Nullable Settings atPrepare;
 
     private Settings(Map<String, String> values, Map<String, String> defaults) {
@@ -62,25 +62,25 @@ public final class Settings {
         this.hash = this.values.hashCode();
     }
 
-    /** With defaults that every connection is given, in place of its server's. Sessions share the one map. */
+    /** Pins the defaults that each connection is given in place of its own server's. Sessions share the map. */
     public Settings withDefaults(Map<String, String> pinned) {
         String limit = pinned.getOrDefault(SELECT_LIMIT, NO_LIMIT);
         return new Settings(values, pinned).with(SELECT_LIMIT, limit.equals(NO_LIMIT) ? "DEFAULT" : limit);
     }
 
-    /** What DEFAULT stands for in a client's SET, unless that is left to the server. */
+    /** The value to substitute in {@code SET name = DEFAULT}; empty if the server should resolve DEFAULT. */
     public Optional<String> defaultOf(String name) {
         return OFF_BY_DEFAULT.contains(name)
                 ? Optional.empty()
                 : Optional.ofNullable(defaults.get(name)).map(Settings::inAscii);
     }
 
-    /** The key of a user variable; that of a system variable is its name. Both are in lower case. */
+    /** The key of a user variable, {@code @name}. A system variable's key is its name. Keys are in lower case. */
     public static String userVariable(String name) {
         return "@" + name;
     }
 
-    /** The value of a user variable that holds NULL. It still has a type, which is that of the literal. */
+    /** The value of a user variable that holds NULL. Such a variable still has a type, here that of the literal. */
     public static String nullLike(String literal) {
         return NULL_LIKE + literal + ")";
     }
@@ -99,7 +99,7 @@ public final class Settings {
                 quote(collation)));
     }
 
-    /** For a value made of letters, digits and plain punctuation. */
+    /** Quotes without escaping, so the value may have only letters, digits and plain punctuation. */
     public static String quote(String plain) {
         return "'" + plain + "'";
     }
@@ -115,7 +115,7 @@ public final class Settings {
         return changed.equals(values) ? this : new Settings(changed, defaults);
     }
 
-    /** With them, MySQL 8.4 lets a correlated INTERSECT or EXCEPT see the rows of its earlier runs. */
+    /** Avoids a MySQL 8.4 bug: with hashing, a correlated INTERSECT or EXCEPT sees rows from its earlier executions. */
     public Settings withoutHashedSetOperations() {
         String flags = plain(OPTIMIZER_SWITCH).orElse("default").replaceFirst(",?hash_set_operations=\\w+", "");
         return with(OPTIMIZER_SWITCH, quote(flags + ",hash_set_operations=off"));
@@ -134,26 +134,26 @@ public final class Settings {
         return plain(CLIENT_CHARSET).flatMap(MysqlCharset::named).orElse(MysqlCharset.UTF8MB4);
     }
 
-    /** The SET that turns these settings into the wanted ones, which must differ. */
+    /** The SET statement that turns these settings into the wanted ones, which must differ. */
     public String changeTo(Settings wanted) {
         return differences(wanted)
                 .map(key -> assignment(reference(key), wanted.values.getOrDefault(key, wanted.restored(key))))
                 .collect(Collectors.joining(", ", "SET ", ""));
     }
 
-    /** A variable that is given NULL keeps its collation, so it first gets a value that has the right one. */
+    /** Assigning NULL keeps a user variable's old collation, so a value with the wanted collation is assigned first. */
     private static String assignment(String variable, String value) {
         return isNull(value)
                 ? "%s = %s, %1$s = NULL".formatted(variable, value.substring(NULL_LIKE.length(), value.length() - 1))
                 : variable + " = " + inAscii(value);
     }
 
-    /** A bare string takes the connection's character set, and in UTF-16 MySQL knows no mode or time zone. */
+    /** Adds {@code _ascii}: on a UTF-16 connection, MySQL wouldn't recognize a bare sql_mode or time zone string. */
     private static String inAscii(String value) {
         return value.startsWith("'") ? "_ascii" + value : value;
     }
 
-    /** Empty when results aren't converted. */
+    /** The collation of results; empty if character_set_results is NULL or binary. */
     public Optional<MysqlCollation> resultCollation() {
         return get(RESULTS_CHARSET)
                 .filter(value -> value.matches("\\d+"))
@@ -161,7 +161,7 @@ public final class Settings {
                 .flatMap(MysqlCollation::byId);
     }
 
-    /** Roughly the memory that they take, here and in the SET that gives them to a connection. */
+    /** Estimates the memory that user variables take, here and in the SET that sends them to a connection. */
     long userVariableBytes() {
         long bytes = 0;
         for (Map.Entry<String, String> entry : values.entrySet()) {
@@ -177,18 +177,18 @@ public final class Settings {
         return values.keySet().stream().anyMatch(Settings::isClientsVariable);
     }
 
-    /** Whether a client's user variable is here that the other settings lack. Only a reset makes MySQL forget one. */
+    /** Whether these settings have a client's user variable that {@code other} lacks. Only a reset removes one. */
     public boolean definesMoreThan(Settings other) {
         return !equals(other)
                 && values.keySet().stream().anyMatch(key -> isClientsVariable(key) && !other.values.containsKey(key));
     }
 
-    /** As opposed to a system variable, or a user variable of the proxy's own. */
+    /** Whether the key is a client's user variable, not a system variable or the proxy's own {@code @_shardgate..}. */
     public static boolean isClientsVariable(String key) {
         return key.startsWith("@") && !key.startsWith("@_shardgate");
     }
 
-    /** What a prepared statement keeps of the settings from when it was prepared: of user variables, their types. */
+    /** The settings that MySQL fixes when it prepares a statement. Of user variables, only the types count. */
     public Settings atPrepare() {
         Settings known = atPrepare;
         if (known == null) {
@@ -208,7 +208,9 @@ public final class Settings {
         return key.startsWith("@") ? "@" + SqlTemplate.quote(key.substring(1)) : "@@session." + SqlTemplate.quote(key);
     }
 
-    /** Sorted, which puts a character set before its collation and max_join_size before sql_big_selects. */
+    /**
+     * The keys that differ. Sorting sets a character set before its collation, max_join_size before sql_big_selects.
+     */
     private Stream<String> differences(Settings other) {
         boolean anew = !defaults.equals(other.defaults);
         return Stream.of(values, other.values, anew ? other.defaults : Map.<String, String>of())
@@ -218,7 +220,7 @@ public final class Settings {
                 .sorted();
     }
 
-    /** The proxy's own reads must not be cut short, so a limit holds only where it is listed. */
+    /** An unlisted variable's value. sql_select_limit ignores the server's default, which could cut internal reads. */
     private String restored(String key) {
         return key.equals(SELECT_LIMIT) ? NO_LIMIT : defaults.getOrDefault(key, unset(key));
     }

@@ -5,28 +5,28 @@ import java.util.Set;
 
 /** Which of MySQL's session variables a client may change, by their names in lower case. */
 public final class SystemVariables {
-    /** Setting one of these can change the others of its group. */
+    /** Setting one variable of a group can change the others. */
     private static final List<List<String>> LINKED = List.of(
             List.of(Settings.CLIENT_CHARSET, Settings.RESULTS_CHARSET, Settings.CONNECTION_COLLATION),
             List.of("character_set_server", "collation_server"),
             List.of("character_set_database", "collation_database"),
             List.of("max_join_size", "sql_big_selects"));
 
-    /** These act on the connection's next statement or transaction, which may be another client's. */
-    private static final Set<String> CANNOT_FOLLOW =
+    /** These variables act on the connection's next statement or transaction, which may be another client's. */
+    private static final Set<String> NOT_REPLAYABLE =
             names("insert_id rand_seed1 rand_seed2 gtid_next pseudo_replica_mode pseudo_slave_mode xa_detach_on_prepare"
                     + " resultset_metadata require_row_format");
 
     private static final Set<String> MUST_STAY_OFF = names("completion_type sql_auto_is_null");
 
-    /** MySQL keeps these for administrators, and they reach past the session: to replicas, files, keys or memory. */
+    /** MySQL restricts these to administrators, and they affect replicas, files, keys or memory beyond the session. */
     private static final Set<String> FOR_ADMINISTRATORS = names(
             "original_commit_timestamp original_server_version immediate_server_version connection_memory_limit"
                     + " connection_memory_chunk_size global_connection_memory_tracking innodb_tmpdir"
                     + " default_table_encryption character_set_filesystem min_examined_row_limit"
                     + " group_replication_consistency debug debug_sync show_old_temporals transaction_write_set_extraction");
 
-    /** These take a privilege too, but dumps and migrations set them, and they shape only the session's own work. */
+    /** MySQL restricts these too, but dumps and migrations set them, and they affect only the session's own work. */
     private static final Set<String> FOR_WRITERS =
             names("bulk_insert_buffer_size character_set_database histogram_generation_max_mem_size innodb_strict_mode"
                     + " internal_tmp_mem_storage_engine low_priority_updates max_delayed_threads max_error_count"
@@ -41,19 +41,19 @@ public final class SystemVariables {
         return LINKED.stream().filter(group -> group.contains(key)).findFirst().orElse(List.of(key));
     }
 
-    /** Whether setting it would borrow a privilege of the backend account that such a user isn't to have. */
+    /** Whether the user may not set the variable. MySQL can't refuse it, as it sees only the backend account. */
     public static boolean isDenied(String name, boolean readOnlyUser) {
         return FOR_ADMINISTRATORS.contains(name) || (readOnlyUser && FOR_WRITERS.contains(name));
     }
 
-    /** Whether it decides what the servers' replicas and logs get to see. */
+    /** Whether the variable changes what goes to the binary log or the general log. */
     public static boolean changesLogs(String name) {
         return name.startsWith("binlog_") || name.equals("sql_log_off");
     }
 
-    /** Whether this value can go with its session from connection to connection. */
-    public static boolean canFollow(String name, String value) {
-        return !CANNOT_FOLLOW.contains(name)
+    /** Whether the setting can be replayed on whichever pooled connection the session uses next. */
+    public static boolean isReplayable(String name, String value) {
+        return !NOT_REPLAYABLE.contains(name)
                 && (!MUST_STAY_OFF.contains(name) || value.matches("(?i)'?(0|OFF|FALSE|NO_CHAIN)'?"));
     }
 

@@ -7,7 +7,7 @@ import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 
-/** A line of SHOW WARNINGS. {@code message} has one character for each byte, in the client's character set. */
+/** A row of SHOW WARNINGS. {@code message} holds bytes of the client's character set, read as ISO-8859-1. */
 public record Warning(String level, int code, String message) {
     public static final String ERROR = "Error";
     public static final String WARNING = "Warning";

@@ -1,4 +1,4 @@
-/** What a client's session remembers between statements, since its connections come and go. */
+/** The state of a client's session, which the proxy keeps because the session's shard connections keep changing. */
 @NullMarked
 package io.shardgate.proxy.session.state;
 

@@ -136,15 +136,15 @@ public final class HiddenState {
         for (Inspection inspection : inspections.values()) {
             try {
                 inspection.statementEnded(session.settings());
-                Inspection.Possessions possessions = inspection.possessions();
-                changesOn(inspection, possessions, refusals).forEach((key, value) -> {
+                Inspection.LocalState localState = inspection.localState();
+                changesOn(inspection, localState, refusals).forEach((key, value) -> {
                     String other = changes.put(key, value);
                     if (other != null && (key.startsWith("@") || !other.equals(value))) {
                         refusals.add(
                                 ErrorCode.UNSUPPORTED.error("stored code that assigns " + key + " on several shards"));
                     }
                 });
-                keepOrFree(context, inspection, possessions).ifPresent(refusals::add);
+                keepOrFree(context, inspection, localState).ifPresent(refusals::add);
             } catch (SqlError unknownState) {
                 inspection.connection().backend().close();
                 refusals.add(unknownState);
@@ -157,7 +157,7 @@ public final class HiddenState {
     }
 
     private static Map<String, String> changesOn(
-            Inspection inspection, Inspection.Possessions possessions, List<SqlError> refusals) {
+            Inspection inspection, Inspection.LocalState localState, List<SqlError> refusals) {
         ShardConnection connection = inspection.connection();
         Settings known = connection.settings();
         Set<String> settings = new LinkedHashSet<>();
@@ -178,8 +178,8 @@ public final class HiddenState {
         }
         Map<String, String> changes = new HashMap<>();
         settings.forEach(key -> changes.put(key, connection.settings().get(key).orElse("DEFAULT")));
-        if (!possessions.variables().isEmpty()) {
-            Map<String, String> values = VariableCapture.read(connection, List.copyOf(possessions.variables()));
+        if (!localState.variables().isEmpty()) {
+            Map<String, String> values = VariableCapture.read(connection, List.copyOf(localState.variables()));
             values.entrySet()
                     .removeIf(entry ->
                             entry.getValue().equals(known.get(entry.getKey()).orElse(Settings.NEVER_SET)));
@@ -190,7 +190,7 @@ public final class HiddenState {
     }
 
     private static boolean mayChange(String name, String value) {
-        return SystemVariables.canFollow(name, value)
+        return SystemVariables.isReplayable(name, value)
                 && !SystemVariables.changesLogs(name)
                 && !SystemVariables.isDenied(name, false)
                 && SessionItem.ofVariable(name).isEmpty();
@@ -198,7 +198,7 @@ public final class HiddenState {
 
     /** A named lock can stay only on the shard where the clients' own are. */
     private Optional<SqlError> keepOrFree(
-            StatementContext context, Inspection inspection, Inspection.Possessions possessions) {
+            StatementContext context, Inspection inspection, Inspection.LocalState localState) {
         ShardConnection connection = inspection.connection();
         Keyspace first = context.services()
                 .catalog()
@@ -209,8 +209,8 @@ public final class HiddenState {
                 .iterator()
                 .next();
         boolean keepsLocks = connection.shard().equals(first.shards().getFirst())
-                && (possessions.namedLocks() || activity.namedLockThread() != 0);
-        if (keepsLocks || possessions.preparedStatements() || inspection.mayHaveTemporaryTables()) {
+                && (localState.namedLocks() || activity.namedLockThread() != 0);
+        if (keepsLocks || localState.preparedStatements() || inspection.mayHaveTemporaryTables()) {
             kept.add(connection.shard());
         } else {
             kept.remove(connection.shard());

@@ -180,7 +180,7 @@ public final class SetStatement {
         if (SystemVariables.changesLogs(name)) {
             throw ErrorCode.UNSUPPORTED.error("SET " + name + ", which changes what the shards log");
         }
-        if (!SystemVariables.canFollow(name, value)) {
+        if (!SystemVariables.isReplayable(name, value)) {
             throw ErrorCode.UNSUPPORTED.error("SET " + name);
         }
     }
