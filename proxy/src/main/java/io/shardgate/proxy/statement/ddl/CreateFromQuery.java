@@ -49,7 +49,7 @@ final class CreateFromQuery {
             return end.withWarningsInInfo(context.answer().diagnostics().count());
         } catch (RuntimeException e) {
             context.transactions().rollback();
-            // A table that another session has just created is not ours to drop.
+            // On "table exists", another session has just created the table, so it must not be dropped.
             if (!(e instanceof SqlError error && error.code() == MysqlErrors.TABLE_EXISTS)) {
                 OwnStatements.define(context, keyspace, "DROP TABLE IF EXISTS " + name, new ResultStream(null, null));
             }

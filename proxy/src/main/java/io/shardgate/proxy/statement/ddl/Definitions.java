@@ -20,7 +20,7 @@ import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.util.Optional;
 
-/** Runs DDL: judges it, makes the change on the shards, and brings what depends on it up to date. */
+/** Runs DDL: validates it with a dry run, applies it on the shards, and updates id counters and lookup vindexes. */
 public final class Definitions {
     private Definitions() {}
 
@@ -46,11 +46,11 @@ public final class Definitions {
             return ShardDefinition.run(statementContext, plan, target);
         }
         SchemaChange change = new SchemaChange(statementContext, ddl, plan);
-        Optional<TableChange> judged =
+        Optional<TableChange> tableChange =
                 DryRun.of(statementContext, ddl, plan, change.shardsToChange().getFirst());
-        UniqueKeys uniqueKeys = new UniqueKeys(statementContext, judged, change);
+        UniqueKeys uniqueKeys = new UniqueKeys(statementContext, tableChange, change);
         Dependents dependents = new Dependents(statementContext, ddl, plan, change);
-        judged.ifPresent(table -> {
+        tableChange.ifPresent(table -> {
             TableRules.check(
                     table,
                     condition -> OwnStatements.hasRows(
@@ -58,7 +58,7 @@ public final class Definitions {
             ForeignKeyRules.check(table, statementContext.services().catalog());
         });
         uniqueKeys.checkBefore();
-        dependents.prepare(judged);
+        dependents.prepare(tableChange);
         OkPacket end;
         try {
             end = change.run();
@@ -71,17 +71,17 @@ public final class Definitions {
                         .refresh(plan.keyspace().name());
             }
         }
-        dependents.follow();
+        dependents.applyAfter();
         uniqueKeys.checkAfter();
         return end;
     }
 
-    /** Runs a statement that the proxy has made. */
+    /** Parses and runs a DDL statement that the proxy has generated. */
     public static OkPacket run(StatementContext context) {
         return run(context, DdlReader.read(new TokenCursor(context.tokens())));
     }
 
-    /** Only one connection to one shard has the temporary table. */
+    /** CREATE TABLE .. LIKE a temporary table, which only the session's reserved connection can see. */
     private static OkPacket createLike(StatementContext statementContext, Ddl ddl, TableName temporary) {
         PlanningContext context = statementContext.planningContext();
         Table table = StoredTable.locate(

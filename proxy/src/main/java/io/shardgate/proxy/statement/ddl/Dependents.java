@@ -33,13 +33,13 @@ final class Dependents {
     private final SchemaChange change;
     private final Set<TableName> touched;
 
-    /** Whether it is CREATE TABLE IF NOT EXISTS of a table that all its shards have. */
+    /** Whether the statement is CREATE TABLE IF NOT EXISTS for a table that all its shards already have. */
     private final boolean changesNothing;
 
     /** The next id of each renamed table, by its new name. */
     private final Map<TableName, BigInteger> nextIds = new HashMap<>();
 
-    private final Set<KeyspaceLookup> spoiled = new HashSet<>();
+    private final Set<KeyspaceLookup> damaged = new HashSet<>();
 
     Dependents(StatementContext context, Ddl ddl, DdlPlan plan, SchemaChange change) {
         this.context = context;
@@ -52,8 +52,8 @@ final class Dependents {
                 ddl.kind() == Ddl.Kind.CREATE_TABLE && context.tokens().is(2, "IF") && change.findsTableEverywhere();
     }
 
-    /** Does first whatever must not be left undone, should the change stop midway. */
-    void prepare(Optional<TableChange> judged) {
+    /** Runs before the DDL, so that ids stay unique and damaged lookups are distrusted even if the DDL stops midway. */
+    void prepare(Optional<TableChange> tableChange) {
         for (DdlPlan.Rename rename : plan.renames()) {
             stored(rename.from().name())
                     .filter(table -> table.generatedIdColumn().isPresent())
@@ -66,8 +66,8 @@ final class Dependents {
                     });
         }
         for (KeyspaceLookup lookup : lookups()) {
-            if (spoils(lookup, judged)) {
-                spoiled.add(lookup);
+            if (damages(lookup, tableChange)) {
+                damaged.add(lookup);
                 if (!plan.renames().isEmpty() || isInUse(lookup)) {
                     services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
                 }
@@ -75,15 +75,16 @@ final class Dependents {
         }
     }
 
-    /** Whether the lookup may lack entries afterwards. */
-    private boolean spoils(KeyspaceLookup lookup, Optional<TableChange> judged) {
+    /** Whether the lookup table may lack entries after the change. */
+    private boolean damages(KeyspaceLookup lookup, Optional<TableChange> tableChange) {
         LookupVindex vindex = lookup.vindex();
         if (!plan.renames().isEmpty()) {
             return true;
         }
         if (!touched.contains(vindex.table())) {
-            // A column that is added with a value has no entries.
-            return judged.filter(table -> table.before() != null
+            // The existing rows have no lookup entries for a vindex column that this change adds or redefines.
+            return tableChange
+                    .filter(table -> table.before() != null
                             && table.after().table().use(vindex).columns().stream()
                                     .anyMatch(column -> !table.keeps(column)))
                     .isPresent();
@@ -91,7 +92,8 @@ final class Dependents {
         return switch (ddl.kind()) {
             case ALTER_TABLE ->
                 ddl.dropsRows()
-                        || judged.filter(table -> table.keeps(vindex.to())
+                        || tableChange
+                                .filter(table -> table.keeps(vindex.to())
                                         && vindex.from().stream().allMatch(table::keeps))
                                 .isEmpty();
             case CREATE_TABLE -> stored(vindex.table()).isEmpty();
@@ -99,7 +101,7 @@ final class Dependents {
         };
     }
 
-    void follow() {
+    void applyAfter() {
         if (changesNothing) {
             return;
         }
@@ -108,7 +110,7 @@ final class Dependents {
                 || !plan.renames().isEmpty();
         for (Table table : plan.tables()) {
             services.ids().forgetSequence(table.name());
-            // A table that is dropped starts again when it is next created or renamed to.
+            // A dropped table is skipped: its counter restarts when a table of that name next appears.
             if (restartsIds
                     && stored(table.name())
                             .flatMap(StoredTable::generatedIdColumn)
@@ -120,15 +122,15 @@ final class Dependents {
         }
         for (KeyspaceLookup lookup : lookups()) {
             if (!isInUse(lookup)) {
-                startAfresh(lookup);
-            } else if (spoiled.contains(lookup)) {
+                markComplete(lookup);
+            } else if (damaged.contains(lookup)) {
                 services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
             }
         }
     }
 
-    /** No row needs an entry, so the lookup is complete. */
-    private void startAfresh(KeyspaceLookup lookup) {
+    /** Marks a lookup complete because no row needs an entry. Truncates its table if the owner was just emptied. */
+    private void markComplete(KeyspaceLookup lookup) {
         LookupStates states = services.control().lookups();
         LookupVindex vindex = lookup.vindex();
         Optional<StoredTable> backing = stored(vindex.table());
@@ -150,7 +152,7 @@ final class Dependents {
                     backing.get(),
                     "TRUNCATE TABLE " + SqlTemplate.quote(vindex.table().name()));
             if (ddl.kind() == Ddl.Kind.TRUNCATE_TABLE) {
-                // A row written between the two has just lost its entry.
+                // Truncate the owner again: a row inserted between the two TRUNCATEs has lost its lookup entry.
                 change.repeat();
             }
         }
@@ -163,7 +165,7 @@ final class Dependents {
                         context, user.name(), lookup.keyspace().shards(), "TRUE"));
     }
 
-    /** Those that the change touches, by their own table or by one that uses them. */
+    /** The lookup vindexes whose backing table, or any table that uses them, is part of the change. */
     private List<KeyspaceLookup> lookups() {
         return services.catalog()
                 .vschema()

@@ -13,12 +13,12 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.TableName;
 import java.util.function.Function;
 
-/** The definition that MySQL derives from LIKE or from a query, for shards that can't see what it is derived from. */
+/** Has MySQL expand CREATE TABLE .. LIKE or .. SELECT into a full definition, for shards that lack the source. */
 public final class DerivedDefinition {
     private final StatementContext context;
     private final TableName table;
     private final String definition;
-    /** Those of the client's own text. The definition names character sets that the client did not. */
+    /** The utf8mb3 warnings of the client's own text. The expanded definition would raise others, which are dropped. */
     private final Diagnostics deprecations;
 
     private DerivedDefinition(
@@ -32,7 +32,7 @@ public final class DerivedDefinition {
         }
     }
 
-    /** Commits whatever transaction the connection has. */
+    /** Expands CREATE TABLE .. LIKE. Implicitly commits any transaction on the connection. */
     public static DerivedDefinition like(
             StatementContext context, TableName table, ShardConnection connection, TableName model) {
         return new DerivedDefinition(
@@ -42,12 +42,12 @@ public final class DerivedDefinition {
                 SqlTemplate.of("CREATE TABLE " + DdlPlanner.SCRATCH + " LIKE " + SqlTemplate.quote(model.name())));
     }
 
-    /** Commits whatever transaction the connection has. */
+    /** Expands CREATE TABLE .. SELECT. Implicitly commits any transaction on the connection. */
     public static DerivedDefinition ofQuery(StatementContext context, TableFromQuery plan, ShardConnection connection) {
         return new DerivedDefinition(context, plan.table().table().name(), connection, plan.rehearsal());
     }
 
-    /** Gives the runner a plain CREATE TABLE in place of the client's. */
+    /** Passes {@code runner} a plain CREATE TABLE with the expanded definition, in place of the client's statement. */
     public OkPacket create(ResultStream answer, Function<StatementContext, OkPacket> runner) {
         String head = context.tokens().is(2, "IF") ? "CREATE TABLE IF NOT EXISTS " : "CREATE TABLE ";
         ResultStream derived = new ResultStream(null, null);

@@ -20,11 +20,11 @@ import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.util.Optional;
 
-/** Has MySQL show what a definition does, by running it on an empty scratch table. */
+/** Runs CREATE or ALTER TABLE on an empty scratch table, to learn the resulting definition from MySQL. */
 final class DryRun {
     private DryRun() {}
 
-    /** Empty where there is nothing to judge, or the real statement will say that the table is or isn't there. */
+    /** Empty if the DDL has no dry run, or if its target is a view, already exists (CREATE) or is missing (ALTER). */
     static Optional<TableChange> of(StatementContext context, Ddl ddl, DdlPlan plan, Shard shard) {
         SqlTemplate sql = plan.rehearsal();
         if (sql == null) {
@@ -49,7 +49,7 @@ final class DryRun {
         }
     }
 
-    /** Returns its warnings. A mistake in the statement is reported as MySQL would for the real table. */
+    /** Runs DDL on the scratch table and returns its warnings. Errors are reworded to name the real table. */
     static Diagnostics run(StatementContext context, ShardConnection connection, SqlTemplate sql, TableName table) {
         connection.use(context.session().settings().with("foreign_key_checks", "0"));
         connection.send(

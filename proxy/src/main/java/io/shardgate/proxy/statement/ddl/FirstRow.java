@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the one row of a query that the proxy asks itself, as UTF-8 text without NULLs. */
+/** Captures the single row of an internal query as UTF-8 text. The row must have no NULLs. */
 final class FirstRow implements ResultSink {
     private List<ColumnDefinition> columns = List.of();
     private @Nullable List<String> cells;

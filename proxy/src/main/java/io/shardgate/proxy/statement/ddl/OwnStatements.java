@@ -17,11 +17,11 @@ import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.function.Function;
 
-/** The statements that the proxy itself needs around a schema change. */
+/** Runs the internal statements that the proxy needs around a schema change. */
 final class OwnStatements {
     private OwnStatements() {}
 
-    /** A connection on which names mean stored tables, whatever temporary ones the session has. */
+    /** A connection on which none of the session's temporary tables hides a base table. */
     static ShardConnection connect(StatementContext context, Shard shard) {
         return context.session().temporaryTables().isEmpty()
                 ? context.transactions().borrow(shard)
@@ -49,7 +49,7 @@ final class OwnStatements {
         connections.forEach(connection -> connection.read().drain());
     }
 
-    /** Runs text that MySQL wrote, or that holds such text, in UTF-8 and with the default quoting rules. */
+    /** Runs SQL that contains MySQL's own output, such as SHOW CREATE TABLE, so in UTF-8 and with default quoting. */
     static OkPacket run(
             StatementContext outer,
             Keyspace keyspace,

@@ -24,8 +24,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Runs DDL on every shard that holds its tables. The first shard goes alone, so a plain mistake changes nothing. Shards
- * whose definitions then differ from the first's are the ones still to do, which is how a second run finishes the job.
+ * Runs DDL on every shard that holds its tables. The first shard runs it alone, so that an ordinary error changes
+ * nothing. After a partial failure, running the DDL again applies it to the shards that differ from the first.
  */
 final class SchemaChange {
     private static final Set<Integer> NO_SUCH_TABLE = Set.of(1146, 1356);
@@ -35,9 +35,9 @@ final class SchemaChange {
     private final DdlPlan plan;
     private final boolean definesView;
     private final List<Shard> shards;
-    private final List<Shard> behind;
+    private final List<Shard> lagging;
 
-    /** Every shard fills a new column with the same NOW(). */
+    /** These freeze the session's timestamp, so that every shard fills a new column with the same NOW(). */
     private final Settings settings;
 
     private final Map<Shard, OkPacket> done = new LinkedHashMap<>();
@@ -48,16 +48,16 @@ final class SchemaChange {
         this.context = context;
         this.plan = plan;
         this.shards = List.copyOf(plan.statements().keySet());
-        this.behind = differingFromFirst();
+        this.lagging = differingFromFirst();
         this.settings = context.settingsWithStoppedClock();
     }
 
     /** Whether an earlier change has reached only some of the shards. */
     boolean resumes() {
-        return !behind.isEmpty();
+        return !lagging.isEmpty();
     }
 
-    /** Before the change: whether its table exists, and alike on all its shards. */
+    /** Whether the target table exists with the same definition on all its shards. Call before the change. */
     boolean findsTableEverywhere() {
         ShardConnection connection = OwnStatements.connect(context, shards.getFirst());
         return !resumes()
@@ -66,7 +66,7 @@ final class SchemaChange {
     }
 
     List<Shard> shardsToChange() {
-        return resumes() ? behind : shards;
+        return resumes() ? lagging : shards;
     }
 
     boolean reachedAnyShard() {
@@ -74,18 +74,18 @@ final class SchemaChange {
     }
 
     OkPacket run() {
-        apply(behind);
+        apply(lagging);
         if (resumes() && differingFromFirst().isEmpty() && reachedAnyShard()) {
             return outcome();
         }
-        // Where the shards that were behind refuse it, the others must not run ahead, or run it a second time.
+        // If a lagging shard fails, stop: the others must not get further ahead, or run the DDL a second time.
         if (failed.isEmpty()) {
             apply(shards.subList(0, 1));
         }
         if (failed.isEmpty()) {
             apply(shards.stream()
                     .skip(1)
-                    .filter(shard -> !behind.contains(shard))
+                    .filter(shard -> !lagging.contains(shard))
                     .toList());
         }
         if (failed.isEmpty()) {
@@ -102,7 +102,7 @@ final class SchemaChange {
         throw new SqlError(cause.code(), cause.sqlState(), partial.getMessage());
     }
 
-    /** For a statement that is harmless to run again. */
+    /** Runs the DDL on all shards again. Only for idempotent statements, such as TRUNCATE. */
     void repeat() {
         apply(shards);
         if (!failed.isEmpty()) {
@@ -110,7 +110,7 @@ final class SchemaChange {
         }
     }
 
-    /** The shards of a sharded table each copied their own rows; those of a reference table all copied the same. */
+    /** Sums the shards' row counts for a sharded table. For other tables, every shard reports the same rows. */
     private OkPacket outcome() {
         OkPacket first = done.values().iterator().next();
         if (plan.targets().getFirst().kind() != Table.Kind.SHARDED) {
@@ -150,7 +150,7 @@ final class SchemaChange {
         }
     }
 
-    /** MySQL must see the session's temporary tables to reject a view of one. */
+    /** CREATE VIEW runs on the session's own connection, so that MySQL can reject a view of a temporary table. */
     private ShardConnection connect(Shard shard) {
         return definesView ? context.transactions().borrow(shard) : OwnStatements.connect(context, shard);
     }

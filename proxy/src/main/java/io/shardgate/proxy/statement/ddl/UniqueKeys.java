@@ -13,17 +13,17 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Checks a table's rows against the unique keys that a change adds, as no shard sees another's duplicates. */
+/** Checks existing rows against the unique keys that DDL adds, because no shard sees duplicates on another shard. */
 final class UniqueKeys {
     private final StatementContext context;
     private final @Nullable StoredTable table;
     private final List<UniqueKeyChecks.Check> checks;
     private final boolean resumes;
 
-    UniqueKeys(StatementContext context, Optional<TableChange> judged, SchemaChange change) {
+    UniqueKeys(StatementContext context, Optional<TableChange> tableChange, SchemaChange change) {
         this.context = context;
-        this.table = judged.map(TableChange::after).orElse(null);
-        this.checks = judged.map(UniqueKeyChecks::of).orElse(List.of());
+        this.table = tableChange.map(TableChange::after).orElse(null);
+        this.checks = tableChange.map(UniqueKeyChecks::of).orElse(List.of());
         this.resumes = change.resumes();
     }
 
@@ -47,13 +47,13 @@ final class UniqueKeys {
         }
     }
 
-    /** Writes went on while the key was built. One that they broke is taken back, as a false key is worse than none. */
+    /** Catches duplicates written while the key was being built. A new key that they violate is dropped again. */
     void checkAfter() {
         if (table == null || context.services().catalog().table(table.name()) == null) {
             return;
         }
         if (!checks.isEmpty()) {
-            // They let duplicates in until they know of the key.
+            // Other proxies admit duplicates until they have loaded the new key.
             context.services().control().awaitOtherProxies(table.keyspace());
         }
         for (UniqueKeyChecks.Check check : checks) {
@@ -75,7 +75,7 @@ final class UniqueKeys {
         try {
             OwnStatements.run(context, table.keyspace(), query, new ResultStream(found, null), DataStatements::run);
         } finally {
-            // Its metadata locks would stand in the change's way.
+            // Ends the query's transaction, whose metadata locks would block the DDL.
             context.transactions().rollback();
         }
         return found.cells()

@@ -21,7 +21,7 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** EXPLAIN: MySQL's own plan where one shard's tells the story, and else the proxy's. */
+/** EXPLAIN: MySQL's own plan for a single-shard statement or a plain scatter, and otherwise the proxy's plan. */
 public final class Explain {
     private Explain() {}
 
@@ -48,13 +48,13 @@ public final class Explain {
             return Vexplain.sendPlan(outer, planned, trace);
         }
         queries.tableLocks().admit(routed.accessed().uses());
-        Supplier<OkPacket> question = () -> ask(outer, explain, planned, shard);
-        // While it plans, MySQL evaluates constant subqueries and deterministic functions.
+        Supplier<OkPacket> explainQuery = () -> ask(outer, explain, planned, shard);
+        // Even a plain EXPLAIN can run stored code: MySQL evaluates constant subqueries and deterministic functions.
         return routed.accessed().touchesSession()
                         || routed.accessed().namedLocks()
                         || routed.effects().leavesState()
-                ? queries.hiddenState().follow(outer, List.of(shard), question)
-                : question.get();
+                ? queries.hiddenState().follow(outer, List.of(shard), explainQuery)
+                : explainQuery.get();
     }
 
     private static OkPacket ask(

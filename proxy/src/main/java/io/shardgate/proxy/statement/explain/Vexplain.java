@@ -21,7 +21,7 @@ import io.shardgate.routing.sql.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
 
-/** VEXPLAIN: what a statement would send to the shards, or did. */
+/** VEXPLAIN: shows the proxy's plan for a statement, or runs it and lists the queries sent to the shards. */
 public final class Vexplain {
     private Vexplain() {}
 

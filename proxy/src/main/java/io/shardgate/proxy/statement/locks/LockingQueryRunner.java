@@ -11,7 +11,7 @@ import io.shardgate.proxy.statement.reserved.NamedLocks;
 import io.shardgate.routing.plan.AccessedTables;
 import java.util.Set;
 
-/** Runs a client's own statement that reads or writes rows, once the locks on its tables allow. */
+/** Runs a client's query or DML once no other session's LOCK TABLES blocks its tables. */
 public record LockingQueryRunner(TableLocks tableLocks, NamedLocks namedLocks, HiddenState hiddenState) {
     public OkPacket run(StatementContext context) {
         Planning.Planned planned = Planning.plan(context);
@@ -19,7 +19,7 @@ public record LockingQueryRunner(TableLocks tableLocks, NamedLocks namedLocks, H
         if (tableLocks.tryAdmit(uses)) {
             return run(planned);
         }
-        // The wait may be long, so it holds no connection, and the tables may be different after it.
+        // The wait may be long, so release the connections first. Plan again after it, as DDL may have run.
         context.transactions().statementEnded();
         tableLocks.admit(uses);
         return run(Planning.plan(context));

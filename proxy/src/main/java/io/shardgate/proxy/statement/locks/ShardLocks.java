@@ -27,17 +27,17 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
- * The part of LOCK TABLES that other proxies and direct clients feel, on connections that do nothing else. A READ lock
- * is MySQL's own. A WRITE lock would shut out the session itself, so it is taken only to wait for those who use the
- * table; a named lock then keeps out other proxies' LOCK TABLES.
+ * Takes LOCK TABLES locks on the shards, over dedicated connections, so that other proxies and direct clients see them.
+ * A READ lock is MySQL's own. A WRITE lock would block the session's other connections, so it is held only until the
+ * table's current users finish. After that, a GET_LOCK() lock keeps out other proxies' LOCK TABLES.
  */
 final class ShardLocks {
-    /** Each attempt is short, so that the session notices when it is killed. */
+    /** Each lock attempt times out after a second, so that the session notices when it is killed. */
     private static final Map<String, String> SETTINGS = Map.of("lock_wait_timeout", "1", "wait_timeout", "31536000");
 
     private final Map<Shard, ShardConnection> connections = new LinkedHashMap<>();
 
-    /** @param retry repeats an attempt until it succeeds, or throws */
+    /** Takes the locks on their tables' shards. {@code retry} repeats an attempt until it succeeds, or throws. */
     void lock(StatementContext context, Set<AccessedTables.Use> locks, Consumer<BooleanSupplier> retry) {
         List<AccessedTables.Use> ordered = locks.stream()
                 .filter(use -> !use.table().name().isEmpty())
@@ -79,7 +79,7 @@ final class ShardLocks {
         connections.clear();
     }
 
-    /** A shard whose connection has gone, and its locks with it. */
+    /** A shard whose lock connection has closed, which has released its locks. */
     Optional<Shard> lost() {
         return connections.values().stream()
                 .filter(connection -> !connection.backend().isOpen())

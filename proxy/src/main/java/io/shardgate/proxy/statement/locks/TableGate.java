@@ -7,10 +7,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Knows which tables each of this proxy's clients uses or has locked. While nothing is locked, it takes no monitor. */
+/**
+ * Enforces LOCK TABLES among this proxy's sessions. While no table is locked, statements pass without synchronizing.
+ */
 public final class TableGate {
     private final Set<Member> members = ConcurrentHashMap.newKeySet();
-    /** Replaced under the monitor. */
+    /** Copy-on-write: replaced only while holding the gate's monitor. */
     private volatile List<Claim> claims = List.of();
 
     /** A LOCK TABLES, granted or waiting. */
@@ -26,14 +28,14 @@ public final class TableGate {
         return some.stream().anyMatch(use -> others.stream().anyMatch(use::conflictsWith));
     }
 
-    /** One session. */
+    /** One session's table uses and locks. */
     final class Member {
-        /** Of the running statement and the open transaction. */
+        /** The tables used by the running statement and the open transaction. */
         private volatile Set<AccessedTables.Use> uses = Set.of();
 
         /**
-         * Uses are published before claims are read, and a claim before uses are, so one side always sees the other. A
-         * waiting claim holds up new work only, as it may be waiting for this very transaction.
+         * A statement publishes its uses before it reads the claims, and LOCK TABLES does the reverse, so one always
+         * sees the other. A waiting claim blocks only new transactions, as it may be waiting for an open one to end.
          */
         boolean tryUse(Set<AccessedTables.Use> wanted) {
             Set<AccessedTables.Use> before = uses;
@@ -60,7 +62,7 @@ public final class TableGate {
             uses = Set.of();
         }
 
-        /** Leaves a waiting claim when it fails. */
+        /** Tries to take the locks. On failure the claim stays as waiting, which blocks new users of the tables. */
         boolean tryLock(Set<AccessedTables.Use> locks) {
             synchronized (TableGate.this) {
                 claim(new Claim(this, locks, false));

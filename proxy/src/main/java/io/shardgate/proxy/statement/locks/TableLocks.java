@@ -17,7 +17,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** One session's side of LOCK TABLES: the locks that it holds, and its waiting for those of others. */
+/** One session's LOCK TABLES state: the locks that it holds, and its waits for other sessions' locks. */
 public final class TableLocks {
     private static final long POLL_NANOS = Duration.ofMillis(5).toNanos();
     private static final String DEFAULT_WAIT_SECONDS = "31536000";
@@ -33,7 +33,7 @@ public final class TableLocks {
         this.activity = activity;
     }
 
-    /** Never blocks: whether a statement may use these tables now. */
+    /** Whether a statement may use these tables now. Never blocks. Under LOCK TABLES, throws for an unlocked table. */
     public boolean tryAdmit(Set<AccessedTables.Use> uses) {
         Map<TableName, AccessedTables.Use> locks = held;
         if (locks == null) {
@@ -56,7 +56,7 @@ public final class TableLocks {
         await(() -> tryAdmit(uses));
     }
 
-    /** When neither a statement nor a transaction is under way. */
+    /** Releases the session's table uses, once neither a statement nor a transaction is in progress. */
     public void endUses() {
         member.endUses();
     }
@@ -75,7 +75,7 @@ public final class TableLocks {
         unlock();
         Map<TableName, AccessedTables.Use> wanted = new HashMap<>();
         for (SessionStatement.TableLock lock : statement.locks()) {
-            // Planning a read resolves the name, passes over a temporary table, and finds a view's tables.
+            // Planning a SELECT resolves the name, skips a temporary table, and expands a view to its base tables.
             SqlTemplate read = SqlTemplate.of(
                     "SELECT 1 FROM", new SqlTemplate.Slice(lock.table().span()));
             for (AccessedTables.Use use : Planning.routed(context.derive(read, context.answer()))

@@ -1,4 +1,7 @@
-/** LOCK TABLES. MySQL allows no XA transaction or copy under it, so the proxy keeps clients apart itself. */
+/**
+ * LOCK TABLES, which the proxy emulates because MySQL allows no XA transaction under it. {@code TableGate} excludes
+ * this proxy's other sessions, and {@code ShardLocks} holds the locks that other proxies see.
+ */
 @NullMarked
 package io.shardgate.proxy.statement.locks;
 

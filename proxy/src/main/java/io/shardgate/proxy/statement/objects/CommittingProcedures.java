@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The procedures of a shard that may commit, themselves or through those that they call. */
+/** Finds out whether a stored procedure may commit, directly or through a procedure that it calls. */
 final class CommittingProcedures {
 
     private final ShardConnection connection;
@@ -26,8 +26,8 @@ final class CommittingProcedures {
         this.connection = connection;
     }
 
-    /** One that can't be read counts too. */
-    boolean include(String name) {
+    /** Whether the procedure may commit. A procedure whose body can't be read is assumed to. */
+    boolean mayCommit(String name) {
         if (!seen.add(name)) {
             return false;
         }
@@ -42,7 +42,7 @@ final class CommittingProcedures {
             throw e;
         }
         return read(shown)
-                .map(text -> text.mayCommit() || text.callees().stream().anyMatch(this::include))
+                .map(text -> text.mayCommit() || text.callees().stream().anyMatch(this::mayCommit))
                 .orElse(true);
     }
 

@@ -8,7 +8,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 
-/** Runs a definition that returns no rows on each shard of a keyspace in turn. */
+/** Runs a DDL statement on each shard of a keyspace in turn. */
 final class EveryShard {
     private EveryShard() {}
 

@@ -25,11 +25,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Procedures, functions and triggers. A shard runs them on its own rows, so they need an unsharded keyspace. */
+/** Stored procedures, functions and triggers. They see only one shard's rows, so they need an unsharded keyspace. */
 public final class StoredPrograms {
     private StoredPrograms() {}
 
-    /** The DEFINER is left out, so a program never has more rights than the backend account. */
+    /** Runs CREATE, ALTER or DROP without its DEFINER, so a program never has more rights than the backend account. */
     public static OkPacket define(StatementContext context, ObjectStatement.Program program) {
         Tokens tokens = context.tokens();
         Keyspace keyspace = context.keyspace(program.name().keyspace());
@@ -38,7 +38,7 @@ public final class StoredPrograms {
         }
         context.transactions().commitForDdl();
         Splice splice = new Splice(tokens.count());
-        // Without a database, DROP FUNCTION would first look among the server's loadable functions.
+        // Without a database qualifier, DROP FUNCTION would first look among the server's loadable functions.
         splice.replace(
                 program.name().span(),
                 tokens.is(0, "DROP") ? SqlTemplate.Marker.DATABASE_QUALIFIER : SqlTemplate.EMPTY,
@@ -71,7 +71,7 @@ public final class StoredPrograms {
                 .call(
                         connection,
                         () -> new CommittingProcedures(connection, context.database(connection.shard()))
-                                .include(call.procedure().name()),
+                                .mayCommit(call.procedure().name()),
                         () -> relayResults(context, connection, splice.statement()));
     }
 

@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** ANALYZE, CHECK, CHECKSUM, OPTIMIZE and REPAIR, on every shard that holds a table, with one report for all. */
+/** Runs ANALYZE, CHECK, CHECKSUM, OPTIMIZE or REPAIR TABLE on every shard of a table, and merges the reports. */
 public final class TableMaintenance {
     private final StatementContext statementContext;
     private final ObjectStatement.Maintenance statement;
@@ -81,7 +81,7 @@ public final class TableMaintenance {
         return rows;
     }
 
-    /** MySQL's checksum is the sum of its rows' own, in 32 bits, so the shards' add up. */
+    /** A table's checksum is the 32-bit sum of its rows' checksums, so the shards' checksums can be added. */
     private static byte[] @Nullable [] sum(List<byte[] @Nullable []> rows) {
         int total = 0;
         for (byte[] @Nullable [] row : rows) {
@@ -93,7 +93,7 @@ public final class TableMaintenance {
         return new byte[][] {rows.getFirst()[0], Integer.toUnsignedString(total).getBytes(US_ASCII)};
     }
 
-    /** Clients take a table's last row for its verdict, so one shard's OK must not follow another's complaint. */
+    /** Removes duplicates, and "status OK" if any shard failed, since clients take the last row as the verdict. */
     private static List<byte[] @Nullable []> distinct(List<byte[] @Nullable []> rows) {
         Map<String, byte[] @Nullable []> unique = new LinkedHashMap<>();
         rows.forEach(row -> unique.putIfAbsent(text(row[2]) + " " + text(row[3]), row));

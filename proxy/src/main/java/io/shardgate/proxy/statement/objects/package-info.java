@@ -1,4 +1,4 @@
-/** Statements about what keyspaces hold besides rows: stored programs, defaults, and the upkeep of tables. */
+/** Statements for stored programs, CREATE and ALTER DATABASE, and table maintenance such as ANALYZE TABLE. */
 @NullMarked
 package io.shardgate.proxy.statement.objects;
 

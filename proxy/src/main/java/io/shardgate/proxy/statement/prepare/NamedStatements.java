@@ -26,8 +26,8 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * PREPARE, EXECUTE and DEALLOCATE. The variables become parameters of the binary protocol, so that they route and
- * MySQL types them as parameters; the rows go back as text.
+ * SQL's PREPARE, EXECUTE and DEALLOCATE. The USING variables become binary-protocol parameters, so that they can route
+ * the statement and MySQL types them as parameters. The rows are converted back to text.
  */
 public final class NamedStatements {
     private final Reservation memory = new Reservation(HeapShare.SESSIONS, "prepared statements");
@@ -62,7 +62,7 @@ public final class NamedStatements {
         return StatementContext.DONE.withInfo("Statement prepared");
     }
 
-    /** The run of the statement that an EXECUTE names. */
+    /** Binds an EXECUTE's variables to its prepared statement, and returns the context in which to run that. */
     public StatementContext bind(StatementContext context, SessionStatement.Execute execute) {
         Named named = named(execute.name(), "EXECUTE");
         PreparedText prepared = named.text();
@@ -89,7 +89,7 @@ public final class NamedStatements {
         return named.widened().apply(context.of(input, context.answer()), parameters);
     }
 
-    /** A procedure may assign its arguments, so it gets the variables themselves. */
+    /** For CALL, substitutes the variables' names, because a procedure may assign to OUT arguments. */
     private static StatementContext call(StatementContext context, PreparedText prepared, List<String> variables) {
         Tokens tokens = prepared.tokensIn(context.session().dialect());
         Splice splice = new Splice(tokens.count());

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A statement as it was prepared, in the keyspace that it was prepared in. */
+/** A prepared statement's tokens and description, with the default keyspace at the time of the prepare. */
 public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDescription description)
         implements ClientSession.Prepared {
     private static final long FIXED_BYTES = 800;
@@ -60,7 +60,7 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
                         .sum();
     }
 
-    /** As in MySQL 8.4. Drivers answer the refusal by sending the statement as text. */
+    /** Follows MySQL 8.4's list. When a prepare is refused, drivers fall back to sending the statement as text. */
     private static boolean isPreparable(Statement statement, Tokens tokens) {
         return switch (statement) {
             case Statement.Empty empty -> false;
@@ -82,18 +82,22 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
         };
     }
 
-    /** The run with these values, typed as one MySQL would type them. */
+    /** The context for one execution, with any casts needed to type the parameters as a single MySQL would. */
     public StatementContext typed(StatementContext context, List<Parameter> parameters) {
         return newWidening().apply(context, parameters);
     }
 
     WidenedParameters newWidening() {
-        // A rewrite may have repeated or dropped parameters, and then the description isn't of the client's.
+        // A rewrite may have repeated or dropped parameters. The description then doesn't match the client's, so skip
+        // it.
         List<ColumnDefinition> described = description.parameters();
         return new WidenedParameters(described.size() == tokens.parameterCount() ? described : List.of());
     }
 
-    /** Shards prepare the text afresh, under today's settings, so it must still mean what it meant. */
+    /**
+     * Shards prepare the text again under the current sql_mode and character set. Throws if that could change its
+     * meaning.
+     */
     public Tokens tokensIn(Dialect dialect) {
         if (tokens.dialect().equals(dialect)) {
             Lexer.meterAgain(tokens);

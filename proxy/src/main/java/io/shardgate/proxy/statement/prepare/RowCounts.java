@@ -8,7 +8,9 @@ import io.shardgate.routing.sql.lexer.Tokens;
 import java.util.List;
 import java.util.Set;
 
-/** The parameters that count rows. EXECUTE wants integers for them, while the binary protocol converts any value. */
+/**
+ * Checks row-count parameters, as in {@code LIMIT ?}. EXECUTE requires integers, while the binary protocol converts.
+ */
 final class RowCounts {
     private static final Set<String> COUNT_SECOND = Set.of("LAG", "LEAD", "NTH_VALUE");
 
@@ -30,7 +32,7 @@ final class RowCounts {
         }
     }
 
-    /** Integers are little-endian. */
+    /** The sign is in the last byte, as the protocol's integers are little-endian. */
     private static boolean isNegative(Parameter parameter) {
         byte[] value = parameter.value();
         return value != null && !parameter.unsigned() && value[value.length - 1] < 0;

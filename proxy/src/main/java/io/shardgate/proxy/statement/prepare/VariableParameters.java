@@ -13,7 +13,7 @@ import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Turns a user variable, spelled as {@link Settings} keeps it, into a parameter of the same type and value. */
+/** Converts a user variable, stored in {@link Settings} as a literal, to a parameter of the same type and value. */
 final class VariableParameters {
     private static final Pattern STRING = Pattern.compile("_(\\w+) x'(\\p{XDigit}*+)'.*");
     private static final Pattern CAST = Pattern.compile("CAST\\((\\S+) AS (\\w+).*");
@@ -53,7 +53,7 @@ final class VariableParameters {
         return new Parameter(FieldType.NEWDECIMAL, false, digits.getBytes(US_ASCII));
     }
 
-    /** A text parameter is in the client's character set. */
+    /** Converts the string to the client's character set, which is how MySQL reads a text parameter. */
     private static Parameter text(byte[] bytes, String charsetName, MysqlCharset client) {
         if (charsetName.equals("binary") || charsetName.equals(client.mysqlName())) {
             return new Parameter(charsetName.equals("binary") ? FieldType.BLOB : FieldType.VAR_STRING, false, bytes);

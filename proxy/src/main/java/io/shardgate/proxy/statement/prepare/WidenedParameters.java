@@ -18,15 +18,15 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Types selected parameters by casts, where a shard would type them otherwise than one MySQL. MySQL remembers that a
- * parameter once got a DECIMAL or a DOUBLE, which a shard's connection forgets. And when one value doesn't suit its
- * parameter it types them all by their values, which a fragment without that one wouldn't do.
+ * Casts parameters in the select list, so that shards type them as a single MySQL would. MySQL remembers that a
+ * parameter once got a DECIMAL or DOUBLE, but a pooled connection doesn't. And when one value doesn't suit its
+ * parameter, MySQL retypes all parameters from their values, which a fragment without that parameter wouldn't do.
  */
 final class WidenedParameters {
     private static final List<String> TYPES = List.of("", "DECIMAL(65, 30)", "DOUBLE");
 
     private final List<ColumnDefinition> described;
-    /** For each parameter, an index into {@link #TYPES}. */
+    /** For each parameter, the widest type bound so far, as an index into {@link #TYPES}. */
     private final int[] widest;
 
     WidenedParameters(List<ColumnDefinition> described) {

@@ -1,4 +1,4 @@
-/** Prepared statements, of the protocol and of SQL's PREPARE. */
+/** Prepared statements, both COM_STMT_PREPARE and SQL's PREPARE. */
 @NullMarked
 package io.shardgate.proxy.statement.prepare;
 

@@ -32,18 +32,18 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Follows what stored code does to a session, without reading that code. Each connection on which it may have run is
- * inspected afterwards, and reset before another client gets it. Variables and settings become the session's.
- * Temporary tables, prepared statements and named locks keep the connection with the session.
+ * Tracks the session state that stored code changes, without parsing that code. Each connection on which it may have
+ * run is inspected afterwards, and reset before another client gets it. Changed variables are copied into the session.
+ * Temporary tables, prepared statements and named locks keep the connection reserved.
  */
 public final class HiddenState {
     private final ReservedConnections reserved;
     private final Activity activity;
 
-    /** Those of the running statement, which may have others inside it. */
+    /** The connections to inspect after the running statement. Statements nested inside it share them. */
     private final Map<Shard, Inspection> inspections = new LinkedHashMap<>();
 
-    /** Where earlier statements have left something. */
+    /** The shards whose connections stay reserved because earlier statements left state on them. */
     private final Set<Shard> kept = new HashSet<>();
 
     public HiddenState(ReservedConnections reserved, Activity activity) {
@@ -51,7 +51,7 @@ public final class HiddenState {
         this.activity = activity;
     }
 
-    /** Runs a statement by its plan. One that writes on several shards is undone if its state can't be followed. */
+    /** Runs a planned statement. A multi-shard write is rolled back if the state that it leaves can't be tracked. */
     public OkPacket follow(Planning.Planned planned, Supplier<OkPacket> statement) {
         StatementContext context = planned.context();
         AccessedTables accessed = planned.routed().accessed();
@@ -99,13 +99,13 @@ public final class HiddenState {
                 end = statement.get();
             } catch (SqlError failure) {
                 try {
-                    takeOver(context);
-                } catch (SqlError lesser) {
-                    failure.addSuppressed(lesser);
+                    captureState(context);
+                } catch (SqlError secondary) {
+                    failure.addSuppressed(secondary);
                 }
                 throw failure;
             }
-            takeOver(context);
+            captureState(context);
             return end;
         } finally {
             Stream.concat(shards.stream(), inspections.keySet().stream())
@@ -115,7 +115,7 @@ public final class HiddenState {
         }
     }
 
-    /** For when the session has given up all its connections. */
+    /** Call when the session has released all its connections. */
     public void forget() {
         kept.clear();
     }
@@ -129,7 +129,7 @@ public final class HiddenState {
         }
     }
 
-    private void takeOver(StatementContext context) {
+    private void captureState(StatementContext context) {
         SessionState session = context.session();
         Map<String, String> changes = new HashMap<>();
         List<SqlError> refusals = new ArrayList<>();
@@ -171,7 +171,7 @@ public final class HiddenState {
             }
         });
         if (!settings.isEmpty()) {
-            // First, as the variables' names are to be spelled in the character set that it has now.
+            // Settings come first, because user variables' names must be sent in the new client character set.
             Settings changed = known.with(VariableCapture.read(connection, List.copyOf(settings)));
             boolean clockRuns = "DEFAULT".equals(shown.get(Settings.TIMESTAMP));
             connection.changed(clockRuns ? changed.with(Settings.TIMESTAMP, "DEFAULT") : changed);
@@ -196,7 +196,7 @@ public final class HiddenState {
                 && SessionItem.ofVariable(name).isEmpty();
     }
 
-    /** A named lock can stay only on the shard where the clients' own are. */
+    /** Decides whether the connection stays reserved. Named locks may stay only on the shard that serves GET_LOCK(). */
     private Optional<SqlError> keepOrFree(
             StatementContext context, Inspection inspection, Inspection.LocalState localState) {
         ShardConnection connection = inspection.connection();

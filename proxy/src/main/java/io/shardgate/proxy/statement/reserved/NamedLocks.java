@@ -19,13 +19,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** A session's locks from GET_LOCK. They live on its own connection, which it gives up once it holds none. */
+/** A session's GET_LOCK() locks. They live on a reserved connection, which is released once no lock is held. */
 public final class NamedLocks {
     private final ReservedConnections reserved;
     private final Activity activity;
-    /** The names that may be held, as SQL. */
+    /** The names of the locks that may be held, as SQL literals. */
     private final Set<String> names = new HashSet<>();
-    /** Whether a name was computed, so that only RELEASE_ALL_LOCKS tells that it is free. */
+    /** Whether some lock name wasn't a plain literal. Then only RELEASE_ALL_LOCKS() proves that no lock is left. */
     private boolean hasUnknownName;
 
     public NamedLocks(ReservedConnections reserved, Activity activity) {

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a shard's connection for the session for as long as anything of the session's lives on it. */
+/** Keeps a shard connection reserved for a session as long as any of the session's state lives on it. */
 public final class ReservedConnections {
 
     private final TransactionManager transactions;
@@ -43,7 +43,7 @@ public final class ReservedConnections {
         }
     }
 
-    /** A shard whose connection has gone, and with it what the client believes it holds. */
+    /** A shard whose reserved connection has closed, taking the session's temporary tables or locks; or null. */
     public @Nullable Shard lost() {
         for (Pin pin : pins.values()) {
             if (!pin.connection().backend().isOpen()) {
@@ -53,7 +53,7 @@ public final class ReservedConnections {
         return null;
     }
 
-    /** For when the session has given up all its connections. */
+    /** Call when the session has released all its connections. */
     public void forget() {
         pins.clear();
     }

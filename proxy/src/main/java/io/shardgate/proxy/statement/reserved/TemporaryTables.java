@@ -40,22 +40,20 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/**
- * Defines a client's temporary tables. Each lives whole on the session's own connection to its keyspace's first shard.
- */
+/** DDL for temporary tables. Each is unsharded, and lives on a reserved connection to its keyspace's first shard. */
 public final class TemporaryTables {
     private static final String UNNAMED = "shardgate_unnamed";
 
     private final ReservedConnections reserved;
     private final Function<StatementContext, OkPacket> queries;
 
-    /** @param queries runs a statement that reads or writes rows */
+    /** {@code queries} runs the INSERT .. SELECT that fills a table. */
     public TemporaryTables(ReservedConnections reserved, Function<StatementContext, OkPacket> queries) {
         this.reserved = reserved;
         this.queries = queries;
     }
 
-    /** Whether DDL that doesn't say TEMPORARY is about a temporary table all the same. */
+    /** Whether an ALTER, TRUNCATE or DROP TABLE without the word TEMPORARY targets a temporary table. */
     public static boolean concern(StatementContext context, Ddl ddl) {
         return (ddl.kind() == Ddl.Kind.ALTER_TABLE
                         || ddl.kind() == Ddl.Kind.TRUNCATE_TABLE
@@ -82,11 +80,7 @@ public final class TemporaryTables {
         return end;
     }
 
-    /**
-     * ALTER, TRUNCATE or DROP of a temporary table.
-     *
-     * @param statements runs the part of a DROP that is about stored tables
-     */
+    /** ALTER, TRUNCATE or DROP of a temporary table. {@code statements} drops any base tables that a DROP names. */
     public OkPacket change(StatementContext context, Ddl ddl, Consumer<StatementContext> statements) {
         context.transactions().commitForDdl();
         if (ddl.kind() == Ddl.Kind.DROP_TABLE) {
@@ -138,7 +132,7 @@ public final class TemporaryTables {
         return end;
     }
 
-    /** Empty where the temporary table's own shard has the model. */
+    /** Expands {@code LIKE source} if the source table is on another shard than the temporary table. */
     private static Optional<DerivedDefinition> likeTableElsewhere(
             StatementContext statementContext, TableName table, QualifiedName name) {
         PlanningContext context = statementContext.planningContext();
@@ -169,7 +163,7 @@ public final class TemporaryTables {
                 !routed.effects().usesTables() || shardOf(context, table).equals(routed.describedOn());
         boolean inTransaction = !context.session().autocommit()
                 || (context.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) != 0;
-        // Such a table gets its name once it is filled, and renaming it commits.
+        // A table that hides its own source is filled under another name and then renamed, which commits.
         if (hidesSource && (inTransaction || !local)) {
             throw ErrorCode.UNSUPPORTED.error("CREATE TEMPORARY TABLE .. SELECT from the table that it will hide, "
                     + (local ? "in a transaction" : "on another shard"));
@@ -185,7 +179,7 @@ public final class TemporaryTables {
                     shardOf(context, table));
             end = define(context, filled, withColumnsOf(planned, definition, shardOf(context, table)));
         } else {
-            // Creating the scratch table commits, so that takes a second connection.
+            // Creating the scratch table commits implicitly, so it needs a second connection.
             TableFromQuery plan = TableFromQuery.plan(ddl, context.tokens(), context.planningContext());
             end = DerivedDefinition.ofQuery(
                             context, plan, context.transactions().probe(plan.shard()))
@@ -194,7 +188,7 @@ public final class TemporaryTables {
         return existed ? end : fill(context, filled, table, width, query);
     }
 
-    /** Has MySQL derive the columns from the query, without running it on this shard's rows alone. */
+    /** Appends {@code AS (query) LIMIT 0}, so that MySQL derives the columns without copying this shard's rows. */
     private static Request withColumnsOf(Planning.Planned query, Request definition, Shard shard) {
         Request select =
                 query.context().request(SqlTemplate.of(" AS (", query.routed().sql(), ") LIMIT 0"), shard);
@@ -204,7 +198,7 @@ public final class TemporaryTables {
         return new Request(sql.toByteArray(), select.parameters());
     }
 
-    /** The query's columns come last in the table. */
+    /** Fills the table with INSERT .. SELECT. The query supplies the table's last {@code width} columns. */
     private OkPacket fill(StatementContext context, TableName table, TableName finalName, int width, Span query) {
         List<ColumnSchema> all =
                 requireNonNull(context.session().temporaryTables().get(table)).columns();
@@ -237,7 +231,7 @@ public final class TemporaryTables {
         }
     }
 
-    /** The stored tables go first, as only that can fail, and then MySQL drops none. */
+    /** Drops the base tables first: only that step can fail, and a failed DROP TABLE must drop nothing. */
     private OkPacket dropBothKinds(StatementContext context, Ddl ddl, Consumer<StatementContext> statements) {
         refuseRepeats(context, ddl);
         List<SqlTemplate> stored = ddl.targets().stream()
@@ -261,7 +255,7 @@ public final class TemporaryTables {
         Set<TableName> seen = new HashSet<>();
         for (QualifiedName name : ddl.targets()) {
             if (!seen.add(nameOf(context, name))) {
-                // MySQL words the error.
+                // Let MySQL raise its own error for a table that is named twice.
                 context.transactions()
                         .borrow(shardOf(context, nameOf(context, name)))
                         .execute("DROP TEMPORARY TABLE %1$s, %1$s".formatted(SqlTemplate.quote(name.name())));
@@ -299,7 +293,7 @@ public final class TemporaryTables {
         return end;
     }
 
-    /** The statement without keyspace names, all of which must be the table's. */
+    /** The statement with its keyspace qualifiers removed. All of them must name the table's keyspace. */
     private static Splice localText(StatementContext context, Ddl ddl, TableName table) {
         Splice splice = new Splice(context.tokens().count());
         for (QualifiedName name : ddl.names()) {

@@ -1,4 +1,7 @@
-/** What a session keeps on a shard's connection, which is then its own: temporary tables and named locks. */
+/**
+ * Session state that lives on a shard connection and so reserves it: {@code TemporaryTables}, {@code NamedLocks}, and
+ * whatever stored code leaves ({@code HiddenState}). {@code ReservedConnections} tracks the reasons for each shard.
+ */
 @NullMarked
 package io.shardgate.proxy.statement.reserved;
 

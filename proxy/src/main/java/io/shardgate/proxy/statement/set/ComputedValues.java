@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Has expressions evaluated as a query would, and gives their values as {@link Settings} spells them. */
+/** Evaluates expressions with {@code SELECT .. INTO} scratch variables, and returns their values as SQL literals. */
 public final class ComputedValues {
     private static final Pattern STRING = Pattern.compile("_\\w+ x'(\\p{XDigit}*+)'");
 
@@ -35,11 +35,11 @@ public final class ComputedValues {
                 .toList();
     }
 
-    /** A scratch variable that gets NULL keeps the collation of its last use. COLLATION doesn't run its argument. */
+    /** Finds a NULL string's collation with a second query, as a variable that is assigned NULL keeps its old one. */
     private static String nullString(StatementContext context, SqlTemplate expression, LockingQueryRunner queries) {
-        // CONCAT gives a date the connection's collation, as a variable would.
-        SqlTemplate question = SqlTemplate.of("CAST(COLLATION(CONCAT(", expression, ")) AS BINARY)");
-        Matcher name = STRING.matcher(evaluate(context, List.of(question), queries, new ResultStream(null, null))
+        // COLLATION doesn't evaluate its argument. CONCAT gives a date the collation that a variable would.
+        SqlTemplate collationQuery = SqlTemplate.of("CAST(COLLATION(CONCAT(", expression, ")) AS BINARY)");
+        Matcher name = STRING.matcher(evaluate(context, List.of(collationQuery), queries, new ResultStream(null, null))
                 .getFirst());
         return Optional.of(name)
                 .filter(Matcher::lookingAt)

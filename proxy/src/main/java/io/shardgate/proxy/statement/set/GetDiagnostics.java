@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** GET DIAGNOSTICS, from what the session has kept of its last statement. */
+/** GET DIAGNOSTICS, answered from the conditions that the session has kept for its last statement. */
 public final class GetDiagnostics {
     private GetDiagnostics() {}
 

@@ -18,7 +18,7 @@ import java.math.BigInteger;
 import java.util.Locale;
 import java.util.Set;
 
-/** The variables that the proxy acts on itself, and so never sets on a shard. */
+/** Assigns the variables that the proxy implements itself, such as autocommit, and never sets on a shard. */
 final class HeldVariables {
     private static final Set<String> ISOLATION_LEVELS =
             Set.of("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
@@ -70,7 +70,7 @@ final class HeldVariables {
         };
     }
 
-    /** The text of a word, a literal or a captured value, in upper case. */
+    /** The unquoted text of a keyword or a literal, in upper case. */
     private static String plain(String sql, Dialect dialect) {
         Tokens tokens = Lexer.lex(
                 sql.replaceFirst("^CAST\\((\\d+) AS UNSIGNED\\)$", "$1").replaceFirst(" COLLATE `\\w+`$", ""), dialect);

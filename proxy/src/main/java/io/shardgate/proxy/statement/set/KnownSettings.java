@@ -5,7 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardgate.proxy.session.state.Settings;
 import java.util.Optional;
 
-/** Remembers what a SET of constants made of some settings, so that a driver's opening SETs need no shard. */
+/** Caches the result of a SET of constants, so that the SETs that drivers send on connecting need no shard. */
 public final class KnownSettings {
     private static final int CAPACITY = 1000;
     private static final int LONGEST_STATEMENT = 1024;
@@ -19,7 +19,7 @@ public final class KnownSettings {
         return Optional.ofNullable(outcomes.getIfPresent(new Key(before, statement)));
     }
 
-    /** User variables can be large, and belong to one client. */
+    /** Settings with user variables aren't cached: they can be large, and belong to one client. */
     void remember(Settings before, String statement, Settings after) {
         if (statement.length() <= LONGEST_STATEMENT && !before.hasUserVariables() && !after.hasUserVariables()) {
             outcomes.put(new Key(before, statement), after);

@@ -32,7 +32,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** SET. MySQL checks and converts the values on some connection, and the session keeps what they became. */
+/** SET. A shard validates and converts the values, and the session stores the results that are read back. */
 public final class SetStatement {
     private final StatementContext context;
     private final Tokens tokens;
@@ -107,7 +107,7 @@ public final class SetStatement {
             return;
         }
         forward(sql, keys, clockRuns);
-        // DEFAULT stands for a global value, which may change.
+        // A SET with DEFAULT isn't cached, because the global value may change.
         if (context.answer().diagnostics().count() == 0
                 && !text.toUpperCase(Locale.ROOT).contains("DEFAULT")) {
             known.remember(before, text, session.settings());
@@ -120,8 +120,8 @@ public final class SetStatement {
         connection.send(context.textRequest(sql, connection.shard()));
         OkPacket end = connection.read().drain();
         try {
-            context.answer().raise(connection.diagnostics(end).without(this::isAboutOurSpelling));
-            // The names in the next query must be spelled in the character set that SET has just chosen.
+            context.answer().raise(connection.diagnostics(end).without(this::isAboutProxyLiteral));
+            // Non-ASCII variable names in the next query must use the character set that this SET has just chosen.
             if (keys.contains(Settings.CLIENT_CHARSET)
                     && keys.stream().anyMatch(key -> !US_ASCII.newEncoder().canEncode(key))) {
                 connection.changed(connection
@@ -133,19 +133,19 @@ public final class SetStatement {
             connection.changed(changed);
             session.setSettings(changed);
         } catch (RuntimeException e) {
-            // No other client may get a connection whose settings we don't know.
+            // The connection's settings are now unknown, so no other client may get it.
             connection.backend().close();
             throw e;
         }
     }
 
-    /** A computed value names its character set, which MySQL objects to if it is utf8mb3. */
-    private boolean isAboutOurSpelling(Warning warning) {
+    /** Whether a utf8mb3 deprecation warning comes from a literal that the proxy wrote, not from the client's text. */
+    private boolean isAboutProxyLiteral(Warning warning) {
         return warning.deprecatesUtf8mb3()
                 && !tokens.text(0, tokens.count()).toLowerCase(Locale.ROOT).contains("utf8");
     }
 
-    /** Anything but a literal or a word may read tables or the session's own values, so it runs as a query would. */
+    /** Any value but a literal or a keyword may read tables or session values, so it is planned like a query. */
     private boolean needsPlanning(SetVariables.Assignment assignment) {
         Span value = assignment.value();
         boolean word = value.to() == value.from() + 1

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The SHOW statements about one table, program or keyspace, which the first shard that holds it answers. */
+/** SHOW statements about one table, program or keyspace, answered by the first of the shards that hold it. */
 public final class Descriptions {
     private Descriptions() {}
 

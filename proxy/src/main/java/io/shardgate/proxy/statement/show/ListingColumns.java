@@ -9,15 +9,15 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Gives a listing's columns the definitions that they have when MySQL makes the listing itself. */
+/** Gives an emulated SHOW listing the column definitions that MySQL's own SHOW has. */
 final class ListingColumns {
     private final List<ColumnDefinition> originals;
 
-    /** @param ofKeyspace whether the listing takes a FROM */
+    /** {@code ofKeyspace} says whether this SHOW takes a FROM clause. */
     ListingColumns(StatementContext context, Show.Listing listing, boolean ofKeyspace) {
         ShardConnection connection =
                 context.transactions().borrow(context.someKeyspace().shards().getFirst());
-        // Listing information_schema takes no privilege, and no name is empty.
+        // Only the columns are wanted: information_schema needs no privilege, and LIKE '' matches no row.
         connection.send("SHOW "
                 + (listing.full() && listing.subject() == Show.Subject.TABLES ? "FULL " : "")
                 + listing.subject().name().replace('_', ' ')
@@ -28,7 +28,7 @@ final class ListingColumns {
         originals = rows.columns();
     }
 
-    /** The first column's name can hold the keyspace and the pattern. An older server may lack a later column. */
+    /** Matches by name, as an older server may lack a column. The first column's name varies, as in Tables_in_shop. */
     List<ColumnDefinition> restore(List<ColumnDefinition> columns) {
         return Stream.concat(
                         Stream.of(like(originals.getFirst(), columns.getFirst())),
@@ -44,7 +44,7 @@ final class ListingColumns {
                 .orElse(column);
     }
 
-    /** The type says how the rows are encoded, so it must stay. */
+    /** Keeps the column's own type where the two differ, because the type says how the rows are encoded. */
     private static ColumnDefinition like(ColumnDefinition original, ColumnDefinition column) {
         ColumnDefinition typed = original.type() == column.type() ? original : column;
         return new ColumnDefinition(

@@ -11,13 +11,15 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Span;
 import org.jspecify.annotations.Nullable;
 
-/** The SHOW statements that are, here as in MySQL, queries of system tables. */
+/** SHOW TABLES, SHOW VARIABLES and other listings, which are rewritten as queries of system tables, as in MySQL. */
 public final class Listings {
     private Listings() {}
 
     /**
-     * @param columns the select list; a LIKE tests {@code nameColumn}
-     * @param schemaColumn holds the keyspace, if the listing is of one
+     * The system table behind a listing.
+     *
+     * @param nameColumn the column that LIKE tests
+     * @param schemaColumn the column that holds the keyspace, if the listing is of one keyspace
      */
     private record Source(
             String table,
@@ -41,7 +43,7 @@ public final class Listings {
         String ofKeyspace = source.schemaColumn() == null
                 ? ""
                 : " AND %s = %s".formatted(source.schemaColumn(), ShardText.literal(keyspace(context, listing)));
-        // The LIMIT keeps the order, and leaves sql_select_limit to the outer query.
+        // The huge LIMIT makes MySQL keep the derived table's order, and leaves sql_select_limit to the outer query.
         SqlTemplate query = SqlTemplate.of(
                 "SELECT * FROM (SELECT %s FROM %s WHERE %s%s"
                         .formatted(source.columns(), source.table(), source.condition(), ofKeyspace),
@@ -133,7 +135,7 @@ public final class Listings {
                 "ROUTINE_TYPE = '" + type + "'");
     }
 
-    /** A derived table's column can have no longer name. */
+    /** Cuts the heading to 64 characters, the limit for a derived table's column name. */
     private static String heading(String text) {
         return SqlTemplate.quote(text.substring(0, Math.min(text.length(), 64)).stripTrailing());
     }

@@ -33,7 +33,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** SHOW. */
+/** Dispatches SHOW statements, and answers those about the vschema, warnings and the server. */
 public final class ShowStatement {
     private final StatementContext context;
     private final LockingQueryRunner queries;
@@ -93,7 +93,7 @@ public final class ShowStatement {
         };
     }
 
-    /** These statements reach a shard without a plan, which is what access limits are checked on. */
+    /** These statements reach a shard unplanned, so a stored function in them would escape the access checks. */
     private void refuseStoredFunctions() {
         Catalog catalog = context.services().catalog();
         for (int index = 0; index < tokens.count(); index++) {
@@ -107,7 +107,7 @@ public final class ShowStatement {
         }
     }
 
-    /** MySQL applies a LIKE or WHERE, to the rows written out as a query. */
+    /** Has MySQL apply the LIKE or WHERE, by sending the rows as a VALUES table. */
     private OkPacket filtered(List<String> columns, List<List<String>> rows, Span filter) {
         if (filter.isEmpty()) {
             return OwnResult.send(context, columns, rows);

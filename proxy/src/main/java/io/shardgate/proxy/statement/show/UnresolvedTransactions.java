@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** SHOW UNRESOLVED TRANSACTIONS. */
+/** SHOW UNRESOLVED TRANSACTIONS: the two-phase commits that recovery has yet to finish. */
 final class UnresolvedTransactions {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss.SSS").withZone(ZoneOffset.UTC);

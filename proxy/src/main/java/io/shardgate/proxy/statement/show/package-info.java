@@ -1,4 +1,4 @@
-/** SHOW and DESCRIBE, which tell of keyspaces and of the proxy. */
+/** SHOW and DESCRIBE, answered in terms of keyspaces and the proxy instead of shards and servers. */
 @NullMarked
 package io.shardgate.proxy.statement.show;
 
