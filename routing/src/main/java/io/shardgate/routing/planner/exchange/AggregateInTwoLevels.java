@@ -21,11 +21,11 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Has each shard collapse its own rows first. It sends, for each of its groups, the partial aggregates and the other
- * columns of one member row. The block's own text then groups those rows again, by the same expressions.
+ * Two-phase aggregation. Each shard sends one row for each of its groups: the partial aggregates, and the other columns
+ * of any row of the group. The block's own SQL then groups those rows again by the same expressions.
  */
 final class AggregateInTwoLevels {
-    /** A sum has this many more digits than its argument. */
+    /** MySQL gives SUM(x) this many more digits of precision than x has. */
     private static final int SUM_DIGITS = 22;
 
     private static final int MOST_DIGITS = 65;
@@ -39,7 +39,7 @@ final class AggregateInTwoLevels {
     private final Set<ColumnRef> keyColumns = new LinkedHashSet<>();
     private final IdentityHashMap<Expr.Call, Merge> merges = new IdentityHashMap<>();
 
-    /** {@code format} takes the names of the partial columns from {@code first} on. */
+    /** How partial aggregates are merged: {@code format} is SQL over the partial columns from index {@code first}. */
     private record Merge(String format, int first) {}
 
     private AggregateInTwoLevels(ExchangePlanningContext planning, Block block, SubPlan rows) {
@@ -51,8 +51,8 @@ final class AggregateInTwoLevels {
 
     static Optional<AggregateInTwoLevels> of(ExchangePlanningContext planning, Block block, SubPlan rows) {
         if (!block.orderBy().isEmpty() && planning.bindings.isArmOfSetOperation(block)) {
-            // In a sorted arm of UNION ALL, MySQL 8.4 takes an expression over an aggregate for NULL, and a merge is
-            // one.
+            // In a sorted arm of UNION ALL, MySQL 8.4 wrongly evaluates an expression over an aggregate to NULL. A
+            // merge such as SUM(a) / SUM(b) is such an expression.
             return Optional.empty();
         }
         AggregateInTwoLevels split = new AggregateInTwoLevels(planning, block, rows);
@@ -65,33 +65,33 @@ final class AggregateInTwoLevels {
                 : Optional.empty();
     }
 
-    /** The aggregates whose arguments stay on the shards. */
+    /** The aggregates that shards compute partially, so that their arguments need not be sent. */
     Set<Expr.Call> merged() {
         return merges.keySet();
     }
 
-    /** {@code columns} are those that the block needs outside the merged aggregates. */
-    Mover.Cargo cargo(Collection<ColumnRef> columns) {
-        // A shard without rows must send none, or its NULLs could stand for the group.
+    /** What each shard sends: the partial aggregates, and the {@code columns} that the block uses outside them. */
+    Mover.Payload payload(Collection<ColumnRef> columns) {
+        // A shard with no input rows must send nothing, or MySQL could pick its NULLs as the group's columns.
         SqlTemplate tail = keys.isEmpty()
                 ? SqlTemplate.of(block.isGrouped() ? "HAVING COUNT(*) > 0 LIMIT 1" : "LIMIT 1")
-                : SqlTemplate.of(SqlTemplate.clause("GROUP BY", ",", keys), Mover.Cargo.ALL_ROWS);
+                : SqlTemplate.of(SqlTemplate.clause("GROUP BY", ",", keys), Mover.Payload.ALL_ROWS);
         double perShard =
                 rows.rows() / planning.estimates.shards(rows.distribution().site(planning.home));
         double sent = planning.estimates.groups(keyColumns, perShard) * (rows.rows() / perShard);
         List<Mover.Computed> computed =
                 partials.isEmpty() && block.isGrouped() ? List.of(count(SqlTemplate.of("COUNT(*)"))) : partials;
-        return new Mover.Cargo(List.copyOf(columns), computed, tail, Math.max(1, sent));
+        return new Mover.Payload(List.copyOf(columns), computed, tail, Math.max(1, sent));
     }
 
-    /** Puts the merging of the partials in each aggregate's place. */
-    void merge(SubPlan shipped, Mover.Cargo cargo, Splice upper) {
+    /** Replaces each aggregate in the block's SQL by the merge of its partials, as COUNT(x) by SUM(_c0). */
+    void merge(SubPlan shipped, Mover.Payload payload, Splice upper) {
         merges.forEach((call, merge) -> upper.replace(
                 call.span(),
                 merge.format()
                         .formatted(
-                                Mover.computed(shipped, cargo, merge.first()),
-                                Mover.computed(shipped, cargo, merge.first() + 1))));
+                                Mover.computed(shipped, payload, merge.first()),
+                                Mover.computed(shipped, payload, merge.first() + 1))));
     }
 
     private boolean addKeys() {
@@ -182,7 +182,7 @@ final class AggregateInTwoLevels {
                 opening, text.text(call.span().from() + 2, call.span().to()));
     }
 
-    /** Grouping by its columns as well sends each value at least once, which is all that such an aggregate needs. */
+    /** For COUNT(DISTINCT x) and the like: shards also group by x, so each value of x reaches the final phase. */
     private boolean addDistinct(Expr.Call call) {
         List<ColumnRef> columns = call.arguments().stream()
                 .flatMap(argument -> planning.bindings.column(argument).stream())
@@ -204,7 +204,7 @@ final class AggregateInTwoLevels {
                 .allMatch(argument -> Materializability.isExactNumber(argument, planning.statement));
     }
 
-    /** Doubles add up differently in another order. */
+    /** Only exact numbers can be summed in parts: a sum of doubles depends on the order of its terms. */
     private boolean addsExactly(Expr.Call call) {
         return isExact(call)
                 || (!Sums.mayHideDigits(call, planning.statement)

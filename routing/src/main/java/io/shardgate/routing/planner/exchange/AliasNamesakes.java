@@ -10,7 +10,7 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.Optional;
 
-/** Gives aliases to tables of one name from two keyspaces, which on one shard nothing else would tell apart. */
+/** Aliases {@code a.t} and {@code b.t} in one FROM: shard SQL has no keyspace names to tell the two apart. */
 final class AliasNamesakes {
     private AliasNamesakes() {}
 

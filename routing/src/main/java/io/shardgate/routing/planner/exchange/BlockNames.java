@@ -13,13 +13,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/** The names by which hints address query blocks: their own, or {@code sel$1}, {@code sel$2} .. in text order. */
+/** The names by which hints address query blocks: BLOCKNAME, or {@code sel$1}, {@code sel$2} .. in text order. */
 final class BlockNames {
     private static final String NUMBERED = "sel$";
 
     private BlockNames() {}
 
-    /** Our hints in the comment after a block's first word. */
+    /** The proxy's own hints in the hint comment that follows the block's SELECT. */
     static List<Hint> hintsOf(Block block, Tokens tokens) {
         int comment = block.select().span().from() + 1;
         return tokens.kind(comment) == TokenKind.HINT
@@ -27,7 +27,7 @@ final class BlockNames {
                 : List.of();
     }
 
-    /** Several, when the block is the body of a common table that has been written out at each use. */
+    /** The blocks with this name. There are several if a CTE with that block name was inlined at each use. */
     static List<Block> find(String name, BoundStatement statement) {
         List<Block> blocks = selects(statement);
         List<Block> named = blocks.stream()
@@ -43,7 +43,7 @@ final class BlockNames {
                         .toList();
     }
 
-    /** Writes the numbers into the text as names, ahead of a rewrite that reorders blocks. */
+    /** Adds a BLOCKNAME hint to each block, so that {@code sel$N} keeps its meaning when a rewrite reorders blocks. */
     static void keepNumbers(BoundStatement statement, Splice text) {
         Tokens tokens = statement.tokens();
         List<Block> blocks = selects(statement);

@@ -33,11 +33,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans one block in two parts. Its joined and filtered rows are computed on the shards, and made as few as they can
- * be. The rest of its text then runs unchanged over those rows, wherever they are or have been moved to.
+ * Plans one query block in two parts. The shards compute FROM and WHERE, and reduce the rows by partial aggregation or
+ * top-N where possible. The rest of the block's SQL then runs over those rows, in place or after an exchange.
  */
 final class BlockPlanner {
-    /** With more rows than this to collapse, all shards share the work. */
+    /** Above this many rows, grouping is redistributed over all shards in place of being gathered on one. */
     private static final double MANY_ROWS = 50_000;
 
     private final ExchangePlanningContext planning;
@@ -45,7 +45,7 @@ final class BlockPlanner {
     private final Block block;
     private final Splice text;
 
-    /** {@code text} receives the changes to the block. */
+    /** The planner writes its edits of the block's SQL into {@code text}. */
     BlockPlanner(ExchangePlanningContext planning, Block block, Splice text) {
         this.planning = planning;
         this.bindings = planning.bindings;
@@ -53,7 +53,7 @@ final class BlockPlanner {
         this.text = text;
     }
 
-    /** Otherwise the block gets the floor, which moves none of its text. */
+    /** Whether the block can be split. If not, it runs as written over copies of its tables: see BringInputs. */
     static boolean canReshape(Block block, ExchangePlanningContext planning) {
         BoundQuery alone = new BoundQuery(planning.bindings.root().query(), List.of(block), List.of(), List.of());
 
@@ -66,7 +66,7 @@ final class BlockPlanner {
                 && block.relations().stream().anyMatch(relation -> !Colocation.isReplicated(relation, planning.home))
                 && block.relations().stream()
                         .allMatch(relation -> relation instanceof BaseTable
-                                || (relation instanceof QueryTable table && planning.queries.standsAlone(table)))
+                                || (relation instanceof QueryTable table && planning.queries.canMaterialize(table)))
                 && !planning.bindings.isCorrelated(alone)
                 && !planning.bindings.recurses(block)
                 && !block.groupsFeedInnerAggregate()
@@ -79,40 +79,40 @@ final class BlockPlanner {
                                 Functions.isVolatile(node) || Functions.isOneOf(node, Set.of("DEFAULT", "VALUES")));
     }
 
-    /** Changes the block so that each shard of the target computes its whole result. */
+    /** Edits the block's SQL so that each shard of the target computes the block's whole result. */
     List<Step> finishAt(Distribution target) {
         return finish(joined(), target);
     }
 
-    /** Leaves the result spread if the shards can each finish a part of it, and gathers it otherwise. */
-    PlannedQuery spreadOrGathered(Span query) {
+    /** Leaves the result partitioned if each shard can compute its part alone, and gathers it otherwise. */
+    PlannedQuery partitionedOrGathered(Span query) {
         SubPlan rows = joined();
-        Optional<SubPlan> spread =
-                block.limit() == null && block.orderBy().isEmpty() ? finishSpread(rows, text) : Optional.empty();
-        List<Step> steps = spread.map(SubPlan::steps).orElseGet(() -> finish(rows, Distribution.COORDINATOR));
-        Distribution distribution = spread.map(SubPlan::distribution).orElse(Distribution.COORDINATOR);
+        Optional<SubPlan> onShards =
+                block.limit() == null && block.orderBy().isEmpty() ? finishOnShards(rows, text) : Optional.empty();
+        List<Step> steps = onShards.map(SubPlan::steps).orElseGet(() -> finish(rows, Distribution.COORDINATOR));
+        Distribution distribution = onShards.map(SubPlan::distribution).orElse(Distribution.COORDINATOR);
         return new PlannedQuery(
                 text.text(query),
                 distribution,
-                PlannedQuery.placingsOf(block, distribution),
+                PlannedQuery.partitioningsOf(block, distribution),
                 planning.queries.resultRows(block, rows.rows()),
                 steps);
     }
 
-    /** The last fragment of a statement, and what it needs. */
+    /** The fragment that yields the client's rows, the steps that run before it, and how its rows are combined. */
     record Last(List<Step> steps, Fragment fragment, Combination combination, Query.@Nullable Limit limit) {}
 
-    /** For the statement's own block, whose rows the proxy can combine as in tier 2. */
+    /** Plans the outermost block, whose rows the proxy can merge from several shards as it does for a scatter. */
     Last last() {
         SubPlan rows = joined();
-        Splice spreadText = text.copy();
-        Optional<SubPlan> spread = finishSpread(rows, spreadText);
-        Optional<Last> combined = spread.isEmpty()
+        Splice shardText = text.copy();
+        Optional<SubPlan> onShards = finishOnShards(rows, shardText);
+        Optional<Last> combined = onShards.isEmpty()
                 ? folded(rows)
-                : combining(spread.get(), spreadText)
+                : combining(onShards.get(), shardText)
                         .plan(planning.home, planning.oracle)
                         .optional()
-                        .map(result -> last(spread.get(), result));
+                        .map(result -> last(onShards.get(), result));
         return combined.orElseGet(() -> {
             List<Step> steps = finish(rows, Distribution.COORDINATOR);
             return new Last(
@@ -148,7 +148,7 @@ final class BlockPlanner {
         return new JoinPlanner(planning, block, upperColumns(Set.of())).plan();
     }
 
-    private Optional<SubPlan> finishSpread(SubPlan rows, Splice into) {
+    private Optional<SubPlan> finishOnShards(SubPlan rows, Splice into) {
         if (!(rows.distribution() instanceof Distribution.Partitioned partitioned)) {
             return Optional.empty();
         }
@@ -160,25 +160,25 @@ final class BlockPlanner {
         return local ? Optional.of(read(rows, into)) : redistributed(rows, stages, into);
     }
 
-    /** Many groups are finished on all shards, each taking those whose keys hash to it. */
+    /** Redistributes rows by a hash of the grouping keys, so that each shard finishes a share of the groups. */
     private Optional<SubPlan> redistributed(SubPlan rows, List<List<ColumnRef>> stages, Splice into) {
         List<ColumnRef> keys = stages.getFirst().stream()
                 .filter(key -> stages.stream().allMatch(stage -> stage.contains(key))
                         && HashForm.of(key, key).isPresent())
                 .toList();
         Optional<AggregateInTwoLevels> split = AggregateInTwoLevels.of(planning, block, rows);
-        Optional<Mover.Cargo> partial = split.map(levels -> levels.cargo(upperColumns(levels.merged())));
-        double toGather = partial.map(Mover.Cargo::rows).orElse(rows.rows());
+        Optional<Mover.Payload> partial = split.map(levels -> levels.payload(upperColumns(levels.merged())));
+        double toGather = partial.map(Mover.Payload::rows).orElse(rows.rows());
         List<JoinHints.Use> hints = planning.hints.redistributing(rows);
         boolean many = toGather > MANY_ROWS
                 && planning.estimates.groups(keys, rows.rows()) > 10 * planning.estimates.homeShards();
-        if (keys.isEmpty() || !dependsNotOnOrder(split.isPresent()) || (!many && hints.isEmpty())) {
+        if (keys.isEmpty() || !ignoresRowOrder(split.isPresent()) || (!many && hints.isEmpty())) {
             return Optional.empty();
         }
         planning.hints.used(hints);
         Mover.Destination destination =
                 new Mover.ByKey(Partitioning.hashOf(keys), new Route.Everywhere(planning.home), List.of(), true, false);
-        // Collapsing on each shard first pays unless hardly any rows collapse, and it defuses a hot key.
+        // Partial aggregation is worth doing if it halves the rows, or if a hot key would overload one shard.
         boolean twoLevels =
                 split.isPresent() && (toGather < rows.rows() / 2 || new Skews(planning).inGrouping(rows, keys));
         return Optional.of(
@@ -190,8 +190,8 @@ final class BlockPlanner {
                                 into));
     }
 
-    /** Aggregates that can't be merged, such as a sum of doubles, come out most like MySQL's in its own row order. */
-    private boolean dependsNotOnOrder(boolean mergeable) {
+    /** Aggregates that can't be merged, such as a sum of doubles, depend on row order, which redistribution mixes. */
+    private boolean ignoresRowOrder(boolean mergeable) {
         return mergeable || block.aggregates().isEmpty();
     }
 
@@ -209,7 +209,7 @@ final class BlockPlanner {
         SubPlan moved = top.isPresent()
                 ? planning.mover.ship(
                         rows,
-                        new Mover.Cargo(columns, List.of(), top.get(), Math.min(rows.rows(), PushTopN.TYPICAL_ROWS)),
+                        new Mover.Payload(columns, List.of(), top.get(), Math.min(rows.rows(), PushTopN.TYPICAL_ROWS)),
                         List.of(),
                         destination,
                         "each shard's first rows")
@@ -218,14 +218,14 @@ final class BlockPlanner {
     }
 
     private SubPlan inTwoLevels(SubPlan rows, AggregateInTwoLevels split, Mover.Destination destination, Splice into) {
-        Mover.Cargo cargo = split.cargo(upperColumns(split.merged()));
-        SubPlan shipped = planning.mover.ship(rows, cargo, List.of(), destination, "each shard's groups");
+        Mover.Payload payload = split.payload(upperColumns(split.merged()));
+        SubPlan shipped = planning.mover.ship(rows, payload, List.of(), destination, "each shard's groups");
         SubPlan result = read(shipped, into);
-        split.merge(shipped, cargo, into);
+        split.merge(shipped, payload, into);
         return result;
     }
 
-    /** Makes the block's text read the unit in place of its own FROM and WHERE. */
+    /** Replaces the block's FROM and WHERE by those of the sub-plan, and renames columns to match. */
     private SubPlan read(SubPlan rows, Splice into) {
         Query.Select select = block.select();
         Span from = planning.statement
@@ -245,7 +245,7 @@ final class BlockPlanner {
                 .forEach((star, outputs) -> into.replace(star, namedColumns(outputs, rows)));
         Stream<QueryTable> subqueries =
                 upperExpressions().flatMap(expr -> Conjunct.subqueriesOf(expr, bindings).stream());
-        // Above a grouping, a column may be NULL or stand for rows of which the subquery's partners are elsewhere.
+        // ROLLUP sets key columns to NULL, so a subquery above it can't count on being co-located by key.
         Distribution seen =
                 block.select().rollup() && rows.distribution() instanceof Distribution.Partitioned partitioned
                         ? partitioned.with(List.of())
@@ -274,7 +274,7 @@ final class BlockPlanner {
                 .flatMap(Function.identity());
     }
 
-    /** The columns that the block needs after its FROM and WHERE, other than inside the given aggregates. */
+    /** The columns that the block uses after its FROM and WHERE, except inside the {@code merged} aggregates. */
     private List<ColumnRef> upperColumns(Set<Expr.Call> merged) {
         Set<ColumnRef> columns = new LinkedHashSet<>();
         block.outputs().forEach(output -> Optional.ofNullable(output.column()).ifPresent(columns::add));

@@ -23,9 +23,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes relations readable where their query runs, by putting a copy in the place of each that isn't there. Done to a
- * whole statement for the coordinator, this is the floor: it serves any query, and every other plan is a cheaper way to
- * its answer.
+ * Makes relations readable on the shards where their query runs, by replacing each missing one with a temporary copy.
+ * Applied to a whole statement on the coordinator, this is the fallback plan: it serves any query, and every other plan
+ * is an optimisation of it.
  */
 final class BringInputs {
     private final ExchangePlanningContext planning;
@@ -33,9 +33,7 @@ final class BringInputs {
     private final Splice text;
     private final List<Step> steps = new ArrayList<>();
 
-    /**
-     * @param target the rows for which the relations are read; a relation tied to their key needs only to go with it
-     */
+    /** {@code target} is where the query runs. A relation joined on its partitioning key is sent by that key. */
     BringInputs(ExchangePlanningContext planning, Distribution target, Splice text) {
         this.planning = planning;
         this.target = target;
@@ -62,7 +60,7 @@ final class BringInputs {
         if (isInPlace(leaf.distribution())) {
             return;
         }
-        // ON DUPLICATE KEY UPDATE can name the inserted query's columns, which binding leaves to MySQL.
+        // ON DUPLICATE KEY UPDATE can name columns of the INSERT's SELECT, and the binder leaves those unresolved.
         List<ColumnRef> needed = Stream.concat(
                         table.columns().stream().filter(planning.bindings::isUsed),
                         planning.bindings.unresolved().stream().flatMap(name -> table.column(name.name()).stream()))
@@ -78,7 +76,7 @@ final class BringInputs {
         List<Expr> pushed = new PushFilters(planning, table).own();
         for (Expr match : matches) {
             text.replace(match.span(), Relevance.value(match, table, planning.bindings.blockOf(table)));
-            // The copy holds only rows that passed such a filter.
+            // The table's shards have applied this filter already, so it only has to reject NULL-extended rows.
             pushed.stream()
                     .filter(filter -> filter.span().contains(match.span()))
                     .forEach(filter ->
@@ -86,7 +84,7 @@ final class BringInputs {
         }
     }
 
-    /** A subquery after AGAINST must be readable beside the table. */
+    /** The MATCH as a computed column. Tables of a subquery in AGAINST are brought to the searched table's shards. */
     private Mover.Computed score(Expr match, SubPlan leaf) {
         Splice source = planning.text(leaf);
         Distribution beside = leaf.distribution().site(planning.home) instanceof Site.Shards(Route route)
@@ -99,8 +97,8 @@ final class BringInputs {
     }
 
     /**
-     * Where MySQL 8.4 groups in a temporary table, a subquery's aggregate sees the last row scanned in place of the
-     * group's. Without a primary key a copy has another last row than the table. Sorting gives it the group's own.
+     * Forces grouping by sort. When MySQL 8.4 groups in a temporary table, an outer aggregate in a subquery sees the
+     * last row scanned, not the group's row. Without a primary key, a copy and its table differ in their last row.
      */
     private void groupBySorting(BaseTable table) {
         Block block = planning.bindings.blockOf(table);
@@ -113,7 +111,7 @@ final class BringInputs {
 
     private void query(QueryTable table) {
         BoundQuery query = table.query();
-        if (!planning.queries.isShared(table) && !planning.queries.standsAlone(table)) {
+        if (!planning.queries.isShared(table) && !planning.queries.canMaterialize(table)) {
             if (planning.bindings.isCorrelated(query) || planning.queries.isRecursive(table)) {
                 all(query.blocks().flatMap(Block::inputs));
             } else if (!isInPlace(planning.queries.asWritten(table))) {
@@ -133,14 +131,14 @@ final class BringInputs {
         }
         Expr.Use use = table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery) ? subquery.use() : null;
         List<ColumnRef> columns = use == Expr.Use.EXISTS ? List.of() : table.columns();
-        // One row shows that some exist, and a second that a scalar subquery has too many.
+        // EXISTS needs one row. A scalar subquery needs two, so that MySQL can raise its too-many-rows error.
         SqlTemplate tail = use == Expr.Use.EXISTS
                 ? SqlTemplate.of("LIMIT 1")
-                : use == Expr.Use.SCALAR ? SqlTemplate.of("LIMIT 2") : Mover.Cargo.ALL_ROWS;
+                : use == Expr.Use.SCALAR ? SqlTemplate.of("LIMIT 2") : Mover.Payload.ALL_ROWS;
         double rows = use == Expr.Use.EXISTS || use == Expr.Use.SCALAR ? 1 : leaf.rows();
         SubPlan moved = planning.mover.ship(
                 leaf,
-                new Mover.Cargo(columns, List.of(), tail, rows),
+                new Mover.Payload(columns, List.of(), tail, rows),
                 use == Expr.Use.SET ? columns : planning.searched(table),
                 destination(leaf),
                 "it runs first");

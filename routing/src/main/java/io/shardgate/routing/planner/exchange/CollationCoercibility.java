@@ -15,8 +15,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Text that is computed from literals yields to the collation of a column that it meets, even from inside a derived
- * table. Stored in a copy it would insist on its own.
+ * Detects text whose collation coercibility a copy would change. Text computed from literals takes the collation of a
+ * column that it is compared with, even from inside a derived table. Stored in a copy, it keeps its own collation.
  */
 final class CollationCoercibility {
     private static final Set<String> MAKE_TEXT = Set.of(
@@ -42,8 +42,8 @@ final class CollationCoercibility {
             "SUBSTRING",
             "TRIM",
             "UPPER");
-    private static final Set<String> NEVER_YIELD = Set.of("AVG", "CAST", "CONVERT", "COUNT", "ROUND", "SUM");
-    /** Their first operand only chooses among the others. */
+    private static final Set<String> NEVER_COERCIBLE = Set.of("AVG", "CAST", "CONVERT", "COUNT", "ROUND", "SUM");
+    /** Functions whose first argument only selects among the others, and so doesn't affect the collation. */
     private static final Set<String> CHOOSE = Set.of("ELT", "IF");
 
     private final BoundStatement statement;
@@ -54,13 +54,13 @@ final class CollationCoercibility {
         this.bindings = statement.bindings();
     }
 
-    /** Whether a column of the table may be such text, and may meet other text. */
+    /** Whether the table has a column of coercible text that may be compared or combined with other text. */
     static boolean mattersIn(QueryTable table, BoundStatement statement) {
         CollationCoercibility text = new CollationCoercibility(statement);
-        return table.columns().stream().anyMatch(column -> text.yields(column) && text.mayMeetText(column));
+        return table.columns().stream().anyMatch(column -> text.isCoercible(column) && text.mayMeetText(column));
     }
 
-    /** For a table that must be stored. Among utf8mb4's collations MySQL reports the conflict; across character sets not. */
+    /** Refuses mixed character sets, where a changed coercibility is silent. Within utf8mb4, MySQL raises an error. */
     static void refuseIfStoringChangesAnswers(QueryTable table, BoundStatement statement) {
         boolean usesOtherCharset = statement.bindings().blocks().stream()
                 .flatMap(block -> block.columnsUsed().stream())
@@ -72,14 +72,14 @@ final class CollationCoercibility {
         }
     }
 
-    private boolean yields(ColumnRef column) {
+    private boolean isCoercible(ColumnRef column) {
         return column.relation() instanceof QueryTable table
                 && table.query().arms().stream()
                         .filter(arm -> column.index() < arm.outputs().size())
                         .map(arm -> arm.outputs().get(column.index()))
                         .allMatch(output -> output.column() != null
-                                ? yields(output.column())
-                                : yields(output.item().expr())
+                                ? isCoercible(output.column())
+                                : isCoercible(output.item().expr())
                                         || isNull(output.item().expr()));
     }
 
@@ -88,19 +88,20 @@ final class CollationCoercibility {
                 && statement.tokens().is(expr.span().from(), "NULL");
     }
 
-    private boolean yields(Expr expr) {
+    private boolean isCoercible(Expr expr) {
         return switch (expr) {
-            case Expr.Column name -> bindings.column(name).filter(this::yields).isPresent();
+            case Expr.Column name ->
+                bindings.column(name).filter(this::isCoercible).isPresent();
             case Expr.Constant constant ->
                 Set.of(TokenKind.STRING, TokenKind.NATIONAL_STRING, TokenKind.INTRODUCER, TokenKind.PARAMETER)
                         .contains(statement.tokens().kind(constant.span().from()));
             case Expr.Call call ->
-                !Functions.isOneOf(call, NEVER_YIELD)
+                !Functions.isOneOf(call, NEVER_COERCIBLE)
                         && (Functions.isOneOf(call, CHOOSE)
                                 || call.arguments().stream().noneMatch(this::isStoredText))
                         && (Functions.isOneOf(call, MAKE_TEXT)
-                                || call.arguments().stream().anyMatch(this::yields));
-            case Expr.Other other -> other.children().stream().anyMatch(this::yields);
+                                || call.arguments().stream().anyMatch(this::isCoercible));
+            case Expr.Other other -> other.children().stream().anyMatch(this::isCoercible);
             default -> false;
         };
     }
@@ -109,7 +110,7 @@ final class CollationCoercibility {
         return bindings.column(expr).flatMap(ColumnRef::type).map(ValueKind::of).equals(Optional.of(ValueKind.TEXT));
     }
 
-    /** Only in the statement's own block are all its uses in sight. */
+    /** Conservative: a column's uses are examined only in the outermost block, and elsewhere are assumed. */
     private boolean mayMeetText(ColumnRef column) {
         Block block = bindings.blockOf(column.relation());
         if (!bindings.root().onlyBlock().equals(Optional.of(block))) {

@@ -17,11 +17,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One part of a block's WHERE, ON or USING.
+ * One AND-ed term of a block's WHERE, ON or USING.
  *
- * @param expr absent for USING and NATURAL, which have only {@code equalities}
- * @param columns those of the block's own relations that it needs, its subqueries' too
- * @param equalities pairs of columns that are equal wherever it is true
+ * @param expr null for USING and NATURAL, which have only {@code equalities}
+ * @param columns the columns of the block's own relations that the term uses, also inside its subqueries
+ * @param equalities pairs of columns that are equal whenever the term is true
  */
 record Conjunct(
         @Nullable Expr expr, Set<ColumnRef> columns, List<Condition.Equates> equalities, List<QueryTable> subqueries) {
@@ -54,7 +54,7 @@ record Conjunct(
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
-    /** Its expression's nodes, and those inside its subqueries. */
+    /** Every node of the expression, including the nodes inside its subqueries. */
     Stream<Expr> nodes() {
         return Stream.concat(
                 Stream.ofNullable(expr).flatMap(Expr::walk),

@@ -23,7 +23,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a copy the defaults that the statement reads with {@code DEFAULT(column)}. */
+/** Gives a temporary copy the column defaults that the statement reads with {@code DEFAULT(column)}. */
 final class CopyDefaults {
     private final Set<ColumnRef> read = new HashSet<>();
 
@@ -35,7 +35,7 @@ final class CopyDefaults {
                 .forEach(this::add);
     }
 
-    /** ON DUPLICATE KEY UPDATE can name the inserted query's columns, which binding leaves to MySQL. */
+    /** ON DUPLICATE KEY UPDATE can name columns of the INSERT's SELECT, and the binder leaves those unresolved. */
     private static Stream<ColumnRef> meanings(Expr argument, Bindings bindings) {
         return argument instanceof Expr.Column name && bindings.unresolved().contains(name)
                 ? bindings.insertedQuery().stream()
@@ -56,14 +56,14 @@ final class CopyDefaults {
         }
     }
 
-    /** What a derived table's column has for a default depends on whether MySQL merges that table or stores it. */
+    /** Whether DEFAULT() names a derived table's column. The result then depends on whether MySQL merges the table. */
     boolean areReadThroughQueries() {
         return read.stream().anyMatch(column -> column.relation() instanceof QueryTable);
     }
 
-    /** For the copy of one of a unit's columns. information_schema rounds and recodes literals, so a shard is asked. */
+    /** The default for a copied column. A literal is read from a shard: information_schema rounds and recodes it. */
     CopyLayout.@Nullable Default of(ColumnRef column, SubPlan subPlan) {
-        // MySQL stores this derived table with the column's default, and it has one row even if the unit has none.
+        // LIMIT makes MySQL materialize the derived table, default included. RIGHT JOIN ensures that it has a row.
         return of(
                 column,
                 stored -> new CopyLayout.Default.Asked(SqlTemplate.of(
@@ -74,7 +74,7 @@ final class CopyDefaults {
                         "RIGHT JOIN (SELECT 1) AS _shardgate_one ON FALSE LIMIT 1) AS _shardgate_default LIMIT 1")));
     }
 
-    /** The column of a table that is only prepared against, where any value of the type will do. */
+    /** A column of a stand-in table. Statements are only prepared against it, so any default of the type will do. */
     CopyLayout.Column standIn(ColumnRef column) {
         ColumnSchema stored = column.stored().orElseThrow();
         // MySQL finds no default for a generated column, even a nullable one.
@@ -106,7 +106,7 @@ final class CopyDefaults {
         if (!declared.expression()) {
             return ofLiteral.apply(stored);
         }
-        // DEFAULT() evaluates no expression, and rejects all but this one.
+        // DEFAULT(column) rejects every expression default except CURRENT_TIMESTAMP, and evaluates none.
         boolean clock = declared.text().matches("CURRENT_TIMESTAMP(\\(\\d\\))?");
         return new CopyLayout.Default.Known(clock ? declared.text() : "(NULL)");
     }

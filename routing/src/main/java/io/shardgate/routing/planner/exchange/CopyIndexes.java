@@ -9,7 +9,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
 
-/** Chooses the index that a copy gets for the join that will search it. */
+/** Chooses the index that a temporary copy gets for the join that will search it. */
 final class CopyIndexes {
     private static final int MOST_INDEX_PARTS = 3;
     private static final int LONGEST_INDEXED_STRING = 255;
@@ -26,8 +26,8 @@ final class CopyIndexes {
     }
 
     /**
-     * MySQL costs a temporary table's pages as if none were in memory, so it scans a copy, and tests every row, where it
-     * would look rows of the table up. This hint, if any, makes up for that.
+     * A FORCE INDEX hint, or "". MySQL costs a temporary table as if no page were in memory, so without the hint it
+     * scans a copy, and evaluates conditions on every row, where it would use an index of the original table.
      */
     static String forced(List<IndexSchema> indexes, List<ColumnRef> searched) {
         List<String> names = indexes.stream()
@@ -39,7 +39,7 @@ final class CopyIndexes {
         return names.isEmpty() ? "" : " FORCE INDEX FOR JOIN (" + String.join(", ", names) + ")";
     }
 
-    /** One index or none. {@code layout} starts with {@code columns}. */
+    /** At most one index, on the {@code searched} columns. {@code layout} starts with {@code columns}. */
     List<IndexSchema> forSearch(List<ColumnRef> searched, List<ColumnRef> columns, List<CopyLayout.Column> layout) {
         List<IndexSchema.Part> parts = searched.stream()
                 .filter(column -> columns.contains(column)
@@ -54,8 +54,8 @@ final class CopyIndexes {
     }
 
     /**
-     * To search an index, MySQL converts the other side's value to the column's type. That misses text which differs in
-     * padding, and dates which the sql_mode rejects.
+     * Whether an index lookup finds every row that a scan would. A lookup converts the other side's value to the
+     * column's type, and so misses text that differs in trailing spaces, and dates that the sql_mode rejects.
      */
     private boolean searchFindsEveryMatch(ColumnRef column) {
         return ValueKind.of(column.type().orElseThrow()).isExactNumber() || !equalities.isComparedUnalike(column);

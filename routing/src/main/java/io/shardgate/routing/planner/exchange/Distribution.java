@@ -8,24 +8,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the rows of an intermediate result are. */
 sealed interface Distribution {
-    // The two could wait for each other only if a thread began with OnCoordinator, which is created nowhere else.
+    // A deadlock needs a thread that initializes OnCoordinator first, and that class is instantiated only here.
     @SuppressWarnings("ClassInitializationDeadlock")
     Distribution COORDINATOR = new OnCoordinator();
 
-    /** All on the coordinator. */
+    /** All rows are on the coordinator. */
     record OnCoordinator() implements Distribution {}
 
-    /** All on each shard of a keyspace, or of any when none is given. */
+    /** Every shard of the keyspace has all rows. Null means any keyspace, as for a query without tables. */
     record Everywhere(@Nullable Keyspace keyspace) implements Distribution {}
 
-    /** Each on one of a route's shards. Any of {@code partitionings} tells which. */
+    /** Each row is on one of the route's shards. Any one of {@code partitionings} determines which. */
     record Partitioned(Route route, List<Partitioning> partitionings) implements Distribution {
         Partitioned with(List<Partitioning> others) {
             return new Partitioned(route, others);
         }
     }
 
-    /** A site from which the rows can be read, each once. */
+    /** The shards to query in order to read every row exactly once. */
     default Site site(Keyspace home) {
         return switch (this) {
             case Partitioned partitioned -> new Site.Shards(partitioned.route());
@@ -40,7 +40,7 @@ sealed interface Distribution {
         return List.of();
     }
 
-    /** Whether each shard that holds {@code other}'s rows has all of these. */
+    /** Whether every shard that holds some of {@code other}'s rows has all the rows of this distribution. */
     default boolean isWholeAt(Distribution other, Keyspace home) {
         return switch (this) {
             case OnCoordinator self -> other instanceof OnCoordinator;

@@ -23,12 +23,12 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Lets the keys of a small input filter a large one before it moves, and route it where they are its vindex's. Inputs
- * are taken from the smallest up, and each filters only larger ones, so no two wait for each other.
+ * Semi-join reduction: the join keys of a small input filter a large input before it moves, and route it if they are
+ * values of its vindex. An input filters only larger inputs, so the filters form no cycle.
  */
 final class DynamicFilters {
     private static final int MOST_KEYS = 100_000;
-    /** So few keys are worth a round trip just for the shards that they spare. */
+    /** Up to this many keys, fetching them is worth a round trip just to narrow the route to fewer shards. */
     private static final double FEW_KEYS = 100;
 
     private static final double PROBE_COST = 30;
@@ -39,18 +39,18 @@ final class DynamicFilters {
     private final Map<Relation, SubPlan> reduced = new HashMap<>();
     private final Set<Relation> reducing = new HashSet<>();
 
-    /** The keys of {@code provider} allow {@code selectivity} of the values of {@code column}. */
+    /** A candidate filter: the keys in {@code provider} match the share {@code selectivity} of {@code column}. */
     private record Filter(ColumnRef column, ColumnRef provider, SubPlan source, double keys, double selectivity) {}
 
     DynamicFilters(ExchangePlanningContext planning) {
         this.planning = planning;
     }
 
-    /** The unit under each filter from outside it that saves more than it costs, should the unit move. */
+    /** Adds to a sub-plan that is about to move each dynamic filter that saves more than it costs. */
     SubPlan apply(SubPlan original) {
         SubPlan subPlan = original;
         for (Relation relation : original.relations()) {
-            if (relation instanceof BaseTable table && !original.padded().contains(table)) {
+            if (relation instanceof BaseTable table && !original.nullable().contains(table)) {
                 for (Filter filter : filtersOf(table, original)) {
                     subPlan = applied(filter, subPlan);
                 }
@@ -87,12 +87,12 @@ final class DynamicFilters {
         return switch (provider) {
             case BaseTable other -> bySize().compare(planning.leaves.of(other), planning.leaves.of(table)) < 0;
             case QueryTable query ->
-                planning.queries.standsAlone(query) && Materializability.isRepeatable(query.query());
+                planning.queries.canMaterialize(query) && Materializability.isRepeatable(query.query());
             case OpaqueTable opaque -> false;
         };
     }
 
-    /** Where statistics can't tell two tables apart, the better routed and then the filtered counts as smaller. */
+    /** Smallest first. Where row estimates tie, the narrower route and then the filtered table count as smaller. */
     private Comparator<SubPlan> bySize() {
         return Comparator.<SubPlan>comparingDouble(subPlan -> Math.max(subPlan.rows(), FEW_KEYS))
                 .thenComparing(subPlan -> subPlan.distribution() instanceof Distribution.Partitioned partitioned
@@ -163,7 +163,7 @@ final class DynamicFilters {
     private Step.KeyProbe probe(Filter filter, double cost) {
         SubPlan source = filter.source();
         ColumnRef column = filter.provider();
-        // With two rows a scalar subquery is an error, which the statement itself must get to raise.
+        // A scalar subquery with two rows gives no filter, so that the statement itself raises MySQL's error.
         boolean scalar = column.relation() instanceof QueryTable table
                 && table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
                 && subquery.use() == Expr.Use.SCALAR;

@@ -15,9 +15,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
-/** Guesses rows, bytes and costs. A cost of one is a narrow row loaded into a temporary table. */
+/** Estimates rows, bytes and costs. The unit of cost is one narrow row loaded into a temporary table. */
 final class Estimates {
-    /** Below this many rows in all, round trips outweigh rows, and gathering takes the fewest. */
+    /** Below this many rows, round trips cost more than rows do, so gathering wins: it takes the fewest trips. */
     static final double FEW_ROWS = 1000;
     /** The share of rows that pass a condition about which nothing is known. */
     static final double UNKNOWN_SELECTIVITY = 0.3;
@@ -26,7 +26,7 @@ final class Estimates {
     private static final double TABLE_CREATED = 150;
     private static final double BYTES_PER_COST = 100;
     private static final double UNKNOWN_WIDTH = 10;
-    /** What is gathered is then worked on by one shard, while the others idle. */
+    /** Gathered rows cost extra, because one shard then processes them while the others are idle. */
     private static final double GATHER_PENALTY = 1.5;
 
     private final Statistics statistics;
@@ -52,7 +52,7 @@ final class Estimates {
                         .column(origin.name()));
     }
 
-    /** The different values of a column in its whole table. */
+    /** The number of distinct values of a column in its whole table. */
     double distinct(ColumnRef column, double fallback) {
         return Math.max(1, of(column).map(ColumnStatistics::distinct).orElse(fallback));
     }
@@ -73,7 +73,7 @@ final class Estimates {
         return computedColumns * UNKNOWN_WIDTH;
     }
 
-    /** Several equalities between two tables are most often one composite key, so they aren't independent. */
+    /** The rows of a join. Several equalities count as one composite key, not as independent conditions. */
     double joined(SubPlan left, SubPlan right, List<Condition.Equates> equalities, int otherConditions) {
         double pairs = left.rows() * right.rows() * Math.pow(UNKNOWN_SELECTIVITY, otherConditions);
         double keys = Math.max(

@@ -31,13 +31,13 @@ public final class ExchangePlanner {
     private final BoundStatement statement;
     private final ExchangePlanningContext planning;
 
-    /** {@code home} is the keyspace of the shard that gathers. */
+    /** {@code home} is the keyspace that the coordinator belongs to. */
     public ExchangePlanner(BoundStatement statement, Keyspace home, PlannerInputs inputs) {
         this.statement = statement;
         this.planning = new ExchangePlanningContext(statement, home, inputs);
     }
 
-    /** What must be done to a statement's text before it can be planned here. */
+    /** The next rewrite of the statement's text that is due before exchanges can be planned, if any. */
     public static Optional<Plan.Rewrite> prepare(BoundStatement statement) {
         return InlineCommonTables.apply(statement)
                 .or(() -> AliasNamesakes.apply(statement))
@@ -60,27 +60,24 @@ public final class ExchangePlanner {
         return new JoinHints(statement, JoinSettings.DEFAULT).notes();
     }
 
-    /**
-     * Makes relations of the statement readable on the coordinator: edits {@code text}, and returns the steps due
-     * first.
-     */
+    /** Edits {@code text} so that the coordinator can read the relations, and returns the steps to run first. */
     public List<Step> bring(Stream<? extends Relation> relations, Splice text) {
         return new BringInputs(planning, Distribution.COORDINATOR, text)
                 .all(relations)
                 .steps();
     }
 
-    /** As the other {@code bring}, for a whole query, of which the shards then do as much as they can. */
+    /** Edits {@code text} so that the coordinator can run the query, with as much as possible pushed to shards. */
     public List<Step> bring(BoundQuery query, Splice text) {
         return planning.queries.bring(query, Distribution.COORDINATOR, text);
     }
 
-    /** The conjuncts that a table's own shards can test. */
+    /** The conjuncts that can be pushed down to the table's shards. */
     public List<Expr> ownFilters(BaseTable table) {
         return new PushFilters(planning, table).own();
     }
 
-    /** What follows the name of a written table's working copy, so that MySQL joins it as it would the table. */
+    /** The index hint, or "", that makes MySQL join a table's working copy as it would join the table. */
     public String indexHint(BaseTable table) {
         return planning.settings.mayTestEarly()
                         || planning.bindings.blockOf(table).relations().size() == 1
@@ -92,10 +89,7 @@ public final class ExchangePlanner {
                         planning.searched(table));
     }
 
-    /**
-     * All that narrows a sharded table to the rows that can matter: conditions, and a route, both good once the steps
-     * have run.
-     */
+    /** The route and conditions that select the rows of a table that matter. {@code steps} must run before them. */
     public record Narrowing(List<Step> steps, Route route, List<SqlTemplate> conditions) {}
 
     public Narrowing narrow(BaseTable table) {
@@ -129,7 +123,7 @@ public final class ExchangePlanner {
                 planning.hints.notes());
     }
 
-    /** The statement as any shard of the home keyspace can prepare it. */
+    /** The client's statement in a form that any shard of the home keyspace can prepare, for its result metadata. */
     public static ExchangePlan.Original original(BoundStatement statement, Keyspace home, List<Step> steps) {
         Splice text = statement.shardText();
         List<ExchangePlan.StandIn> standIns = StandIns.put(statement, home, text);
@@ -142,7 +136,7 @@ public final class ExchangePlanner {
                 text.statement(), standIns, reshaped, grouped, hasLiteralsOnlyInFilters(statement));
     }
 
-    /** Elsewhere a literal can name or type a column, or decide whether two expressions are the same. */
+    /** A literal outside the filters can set a column's name or type, or decide whether two expressions match. */
     private static boolean hasLiteralsOnlyInFilters(BoundStatement statement) {
         Tokens tokens = statement.tokens();
         return statement.bindings().blocks().stream().allMatch(block -> {

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** What the parts of the planner share while they work on one statement. */
+/** The state that the classes of the exchange planner share while they plan one statement. */
 final class ExchangePlanningContext {
     final BoundStatement statement;
     final Bindings bindings;
@@ -26,7 +26,7 @@ final class ExchangePlanningContext {
     final JoinSettings settings;
     final boolean mayFold;
 
-    /** Whether MySQL must see the statement's blocks as they are written, over copies of its tables. */
+    /** Whether no block may be split: MySQL must run the statement as written, over copies of its tables. */
     final boolean keepsBlocks;
 
     final CopyDefaults defaults;
@@ -56,12 +56,12 @@ final class ExchangePlanningContext {
         this.hints = new JoinHints(statement, inputs.settings());
     }
 
-    /** The statement as shards see it, to make further changes in. */
+    /** A fresh copy of the statement's shard SQL, for the caller to edit. */
     Splice text() {
         return text.copy();
     }
 
-    /** The statement with each reference to a unit's columns spelled as they now are, and whatever its scope. */
+    /** As {@link #text()}, with references to the sub-plan's columns renamed to match it, in subqueries too. */
     Splice text(SubPlan subPlan) {
         Splice splice = text();
         spell(subPlan, splice);

@@ -9,11 +9,11 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import java.util.Optional;
 
-/** Spells a block's keys over its joined rows, where the select list's names don't exist. */
+/** Rewrites a GROUP BY or ORDER BY key as SQL over the joined rows, where select-list aliases don't exist. */
 final class Expansion {
     private Expansion() {}
 
-    /** Empty when the key can't be evaluated a second time, or elsewhere, with the same result. */
+    /** Empty if the key has a subquery, an aggregate, a window function or an alias of an alias. */
     static Optional<SqlTemplate> of(Expr key, SubPlan rows, ExchangePlanningContext planning) {
         return expand(key, rows, planning, planning.text(), 0);
     }
@@ -44,7 +44,7 @@ final class Expansion {
         return Optional.of(SqlTemplate.of("(", text.text(key.span()), ")"));
     }
 
-    /** A constant orders and groups nothing, and an integer would be read as a position. */
+    /** Constant keys must be left out: they have no effect, and MySQL would read an integer as a position. */
     static boolean isConstant(Expr key, Bindings bindings) {
         Expr meant = bindings.alias(key).map(output -> output.item().expr()).orElse(key);
         return meant.walk()

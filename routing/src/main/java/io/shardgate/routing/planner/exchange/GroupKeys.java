@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 final class GroupKeys {
     private GroupKeys() {}
 
-    /** Positions and aliases are replaced by the items that they stand for. A star is left out. */
+    /** The key expressions, with positions and aliases replaced by their select items. A star is left out. */
     static List<Expr> expressions(Block block, Bindings bindings) {
         Stream<Expr> keys = block.isGrouped()
                 ? block.select().groupBy().stream()
@@ -44,7 +44,7 @@ final class GroupKeys {
                 .toList();
     }
 
-    /** Lists of columns, in each of which some rows that the block brings together all agree. */
+    /** The key columns of each stage that brings rows together: GROUP BY, each window's PARTITION BY, DISTINCT. */
     static List<List<ColumnRef>> ofEveryStage(Block block, Bindings bindings) {
         List<List<ColumnRef>> stages = new ArrayList<>();
         if (block.isGrouped()) {

@@ -22,11 +22,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps INTERSECT and EXCEPT clear of two faults of MySQL 8.4 that depend on the order of rows, which shards and copies
- * change. A derived table stores a NULL operand in a NOT NULL column, as whatever came before it. A reader that stops
- * amid the duplicates of an ALL gets the rest of them in its next run. One more operation, with no rows, avoids both.
- * After IN, ANY or ALL, MySQL also pushes the comparison into each operand, where a NULL matches rows that the operation
- * should have removed. A derived table keeps the comparison out.
+ * Works around three faults of MySQL 8.4 in INTERSECT and EXCEPT. Two depend on row order, which sharding changes: (1)
+ * a derived table stores a NULL operand in a NOT NULL column as the previous row's value; (2) a correlated ALL
+ * operation that is left amid duplicates returns the rest of them in its next execution. Appending a set operation with
+ * an empty operand avoids both. (3) IN, ANY and ALL push their comparison into each operand, where a NULL matches rows
+ * that the operation should remove. Wrapping the operation in a derived table prevents that.
  */
 public final class GuardSetOperations {
     private enum Nulls {
@@ -38,7 +38,7 @@ public final class GuardSetOperations {
     private GuardSetOperations() {}
 
     public static Optional<Plan.Rewrite> apply(BoundStatement statement) {
-        // One at a time, as they may lie within each other.
+        // Rewrite one operation in each pass, because operations may be nested.
         return statement.bindings().blocks().stream()
                 .flatMap(Block::queryTables)
                 .flatMap(table -> rewrite(table, statement).stream())
@@ -51,7 +51,7 @@ public final class GuardSetOperations {
                 : guard(table, statement.bindings()).map(operator -> append(operator, table, statement));
     }
 
-    /** MySQL refuses a LIMIT in this place. */
+    /** Whether IN, ANY or ALL pushes into the operands. One with a LIMIT is left alone, for MySQL to refuse. */
     private static boolean isComparedWithEachOperand(QueryTable table) {
         return table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
                 && subquery.use() == Expr.Use.SET
@@ -107,7 +107,7 @@ public final class GuardSetOperations {
         if (repeatsDuplicates && query.query().limit() != null) {
             throw ErrorCode.UNSUPPORTED.error("LIMIT on a correlated INTERSECT ALL or EXCEPT ALL across shards");
         }
-        // A scalar subquery is read to its end, and the others don't care for duplicates.
+        // A scalar subquery is always read to its end. IN and EXISTS ignore duplicates, so EXCEPT is harmless.
         return repeatsDuplicates && subquery.use() != Expr.Use.SCALAR ? Optional.of("EXCEPT") : Optional.empty();
     }
 

@@ -10,12 +10,12 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** How MySQL is asked to hash a value, so that values it finds equal hash alike whatever their types. */
+/** The SQL that hashes a value for redistribution, so that values that MySQL finds equal get the same hash. */
 record HashForm(
         ValueKind kind, @Nullable String charset, @Nullable String collation) {
     private static final HashForm NUMBER = new HashForm(ValueKind.FLOATING, null, null);
 
-    /** The form under which two columns' equal values meet; empty when we can't vouch for one. */
+    /** The form that gives equal values of the two columns the same hash; empty if none is known to. */
     static Optional<HashForm> of(ColumnRef left, ColumnRef right) {
         Optional<HashForm> one = left.type().flatMap(HashForm::of);
         Optional<HashForm> other = right.type().flatMap(HashForm::of);
@@ -47,7 +47,7 @@ record HashForm(
         };
     }
 
-    /** Whether MySQL compares two text columns under this one's collation. */
+    /** Whether MySQL uses this form's collation when it compares text of this form with text of the other. */
     private boolean prevailsOver(HashForm other) {
         String own = String.valueOf(charset);
         String theirs = String.valueOf(other.charset);
@@ -57,11 +57,11 @@ record HashForm(
                 : own.equals("utf8mb4") && Set.of("utf8mb3", "latin1", "ascii").contains(theirs);
     }
 
-    /** One number for a key of several values; NULL if any is, unless NULLs are to meet as they do in a group. */
-    static String hash(List<HashForm> forms, List<String> values, boolean nullsMeet) {
+    /** SQL for the hash of a composite key. A NULL part makes it NULL, unless NULLs are equal, as in GROUP BY. */
+    static String hash(List<HashForm> forms, List<String> values, boolean nullsEqual) {
         return IntStream.range(0, forms.size())
                 .mapToObj(index -> "CRC32(" + forms.get(index).canonical(values.get(index)) + ")")
-                .map(part -> nullsMeet ? "IFNULL(" + part + ", 0)" : part)
+                .map(part -> nullsEqual ? "IFNULL(" + part + ", 0)" : part)
                 .reduce("(%s * 31 + %s) %% 4294967291"::formatted)
                 .orElseThrow();
     }

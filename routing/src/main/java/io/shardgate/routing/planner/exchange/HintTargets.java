@@ -18,13 +18,13 @@ final class HintTargets {
     private final BoundStatement statement;
     private final Block written;
 
-    /** @param written the block in whose comment the hint stands */
+    /** {@code written} is the block whose hint comment contains the hint. */
     HintTargets(BoundStatement statement, Block written) {
         this.statement = statement;
         this.written = written;
     }
 
-    /** For each reference, its relation in each block that the hint addresses. */
+    /** For each table reference, the relation that it names in each block that the hint addresses. */
     Verdict<List<List<Relation>>> relations(List<Hint.TableReference> tables, @Nullable String block) {
         List<List<Relation>> found = new ArrayList<>();
         for (Hint.TableReference table : tables) {
@@ -46,7 +46,7 @@ final class HintTargets {
         return Verdict.yes(found);
     }
 
-    /** The block's own table, or else one of a derived table that could be merged into it. */
+    /** Looks among the block's own tables first, and then inside its derived tables. */
     private static List<Relation> find(Hint.TableReference table, Block block) {
         List<Relation> own = block.relations().stream()
                 .filter(relation -> isNamed(relation, table))
@@ -68,7 +68,7 @@ final class HintTargets {
                                 && base.keyspace().name().equals(table.schema())));
     }
 
-    /** A column of the relations, or one that their block selects under that alias. */
+    /** Resolves each name to a column of the relations, or else to a select-list alias of such a column. */
     Verdict<List<ColumnRef>> columns(List<String> names, List<Relation> relations) {
         List<ColumnRef> columns = new ArrayList<>();
         for (String name : names) {

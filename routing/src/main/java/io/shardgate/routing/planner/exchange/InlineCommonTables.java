@@ -27,11 +27,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Writes each common table out where it is used. A fragment can then be lifted out of the statement whole, and each use
- * gets its own copies, as MySQL opens a temporary table only once in a statement.
+ * Inlines each CTE at every use. A fragment can then be cut out of the statement without the WITH clause, and each use
+ * gets its own copies, which it needs because MySQL can open a temporary table only once in a statement.
  */
 final class InlineCommonTables {
-    /** Common tables that each use the one before twice double the text at every level. */
+    /** Bounds the SQL, which doubles at every level if each CTE uses the previous one twice. */
     private static final int MOST_PARTS = 100_000;
 
     private final BoundStatement statement;
@@ -66,7 +66,7 @@ final class InlineCommonTables {
         return Optional.of(new Plan.Rewrite(rewrite.text.statement(), "common tables written out at each use"));
     }
 
-    /** The form in which a recursive table is written out: {@code WITH RECURSIVE t AS (..) SELECT * FROM t}. */
+    /** Whether this is the inlined form of a recursive CTE: {@code WITH RECURSIVE t AS (..) SELECT * FROM t}. */
     private boolean isInlined(Query query) {
         return query.with().size() == 1
                 && isRecursive(query.with().getFirst())
@@ -87,7 +87,7 @@ final class InlineCommonTables {
         return !statement.bindings().recursiveUses(table).isEmpty();
     }
 
-    /** MySQL computes a table once, which shows when it is random. */
+    /** MySQL evaluates a CTE once, so a non-deterministic CTE with several uses can't be inlined. */
     private boolean mustBeShared(QueryTable use) {
         boolean shared = use.query().allNodes().anyMatch(Functions::isVolatile)
                 && uses(statement.bindings().blocks().stream())
@@ -136,7 +136,7 @@ final class InlineCommonTables {
         statement.respelling().spellOut(statement.bindings().blockOf(use), text);
     }
 
-    /** Where the text is written out, a common table that stays may have taken the stored table's name. */
+    /** Qualifies a table's name with its keyspace, so that a CTE of that name can't shadow it after inlining. */
     private void keepFromCapture(BaseTable table) {
         Span name = table.source().name().span();
         boolean hasNamesake = statement.bindings().queriesWithCommonTables().stream()
@@ -151,7 +151,7 @@ final class InlineCommonTables {
         }
     }
 
-    /** Written out in a subquery, a reference to an outer column would first meet the tables around that subquery. */
+    /** Refuses to inline a correlated CTE where a nearer table's column would shadow its outer reference. */
     private void refuseCapturedColumns(QueryTable use) {
         Bindings bindings = statement.bindings();
         List<Relation> between = bindings.queriesWithCommonTables().stream()

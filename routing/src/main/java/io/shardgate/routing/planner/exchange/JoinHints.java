@@ -23,10 +23,10 @@ final class JoinHints {
     private final JoinSettings settings;
     private final List<Move> moves = new ArrayList<>();
     private final List<Skewed> skews = new ArrayList<>();
-    /** By the hint's text, so that one in a common table is reported once for all its uses. */
+    /** Keyed by the hint's text, so that a hint in an inlined CTE is reported once for all its uses. */
     private final Map<String, ExchangePlan.HintNote> notes = new LinkedHashMap<>();
 
-    /** A hint that a plan would obey. Unless it {@code choosesPlan}, it only shapes a plan that wins on cost. */
+    /** A hint that a candidate plan obeys. If {@code choosesPlan}, that plan beats cheaper ones without a hint. */
     record Use(String hint, String outcome, boolean choosesPlan) {}
 
     /** A skew hint that matches a redistribution; each group of {@code values} follows the order of its keys. */
@@ -59,7 +59,7 @@ final class JoinHints {
         }
     }
 
-    /** Returns the reason to give, should the hint stay unused. */
+    /** Registers the hint, and returns the reason to report if no plan uses it. */
     private String add(Hint.Move hint, HintTargets targets) {
         if (hint.kind() == Hint.Move.Kind.MAPJOIN && settings.ignoreMapjoinHint()) {
             return "ignore_mapjoin_hint is on";
@@ -116,7 +116,7 @@ final class JoinHints {
         return List.copyOf(notes.values());
     }
 
-    /** A unit is broadcast on request only if all that it holds is named, reference tables aside. */
+    /** The hints that broadcast the sub-plan. They apply only if they name all its tables but reference tables. */
     List<Use> broadcasting(SubPlan subPlan) {
         List<Move> named = moves.stream()
                 .filter(move -> move.broadcast() && holds(subPlan, move.relation()))
@@ -131,7 +131,7 @@ final class JoinHints {
                 : List.of();
     }
 
-    /** A relation is redistributed on request once, not again with everything that it is joined to. */
+    /** The hints that redistribute the sub-plan. A used hint doesn't apply again to joins of its relation. */
     List<Use> redistributing(SubPlan subPlan) {
         return moves.stream()
                 .filter(move -> !move.broadcast() && holds(subPlan, move.relation()))

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * move nothing; an outer join stays where it is written.
  */
 final class JoinPlanner {
-    /** What a row of a join's result weighs against a row moved, as it may have to move later. */
+    /** The cost of a row of a join's result, which may have to move later. Moving a row costs 1. */
     private static final double RESULT_ROW_COST = 0.05;
 
     private final ExchangePlanningContext planning;
@@ -34,7 +34,7 @@ final class JoinPlanner {
     private final JoinStrategies strategies;
     private final PlaceSubqueries subqueries;
 
-    /** @param upperColumns what the block needs of the joined rows */
+    /** {@code upperColumns} are the columns that the block uses after its FROM and WHERE. */
     JoinPlanner(ExchangePlanningContext planning, Block block, List<ColumnRef> upperColumns) {
         this.planning = planning;
         this.block = block;
@@ -71,7 +71,7 @@ final class JoinPlanner {
                         .toList();
     }
 
-    /** The columns of a unit that something not yet done with it needs. */
+    /** The sub-plan's columns that are still needed, by a conjunct not yet applied or by the rest of the block. */
     private List<ColumnRef> neededFrom(SubPlan subPlan) {
         Stream<ColumnRef> pending = all.stream()
                 .filter(conjunct -> !subPlan.satisfies(conjunct))
@@ -82,7 +82,7 @@ final class JoinPlanner {
                 .toList();
     }
 
-    /** The source's rows that meet all the filters, which name nothing outside it. */
+    /** Plans a part of the FROM clause under {@code filters}, which refer only to relations of that part. */
     private SubPlan plan(Source source, List<Conjunct> filters) {
         List<Source> operands = new ArrayList<>();
         List<Conjunct> conjuncts = new ArrayList<>(filters);
@@ -113,13 +113,13 @@ final class JoinPlanner {
             return planning.leaves.of(relationsOf(source).getFirst()).satisfyingOnly(filters);
         }
         Source preserved = join.kind() == Source.JoinKind.LEFT ? join.left() : join.right();
-        Source padded = join.kind() == Source.JoinKind.LEFT ? join.right() : join.left();
+        Source nullable = join.kind() == Source.JoinKind.LEFT ? join.right() : join.left();
         List<Conjunct> on = requireNonNull(conditions.get(join));
         SubPlan left =
                 plan(preserved, filters.stream().filter(within(preserved)).toList());
-        SubPlan right = plan(padded, on.stream().filter(within(padded)).toList());
+        SubPlan right = plan(nullable, on.stream().filter(within(nullable)).toList());
         return strategies.outer(
-                left, right, on.stream().filter(within(padded).negate()).toList());
+                left, right, on.stream().filter(within(nullable).negate()).toList());
     }
 
     private Predicate<Conjunct> within(Source source) {
@@ -140,7 +140,7 @@ final class JoinPlanner {
                 .toList();
     }
 
-    /** Applies the conjuncts that the unit can test where it is, without anything being moved. */
+    /** Applies the conjuncts that can be evaluated where the sub-plan's rows are, with no exchange. */
     private SubPlan filtered(SubPlan subPlan, List<Conjunct> conjuncts) {
         return subqueries.allFree(
                 subPlan,
@@ -150,7 +150,7 @@ final class JoinPlanner {
                         .toList());
     }
 
-    /** Joins the cheapest pair until one unit is left. A pair is costed once, however many rounds it waits. */
+    /** Greedy join ordering: joins the cheapest pair until one sub-plan is left. Each pair is costed only once. */
     private SubPlan joinAll(List<SubPlan> subPlans, List<Conjunct> conjuncts) {
         List<Pairing> pairings = new ArrayList<>();
         for (int right = 1; right < subPlans.size(); right++) {
@@ -182,7 +182,7 @@ final class JoinPlanner {
                 .thenComparingDouble(Price::cost);
     }
 
-    /** Two units, by their positions, that could be joined next. */
+    /** A candidate for the next join: two sub-plans, identified by their positions in the list. */
     private final class Pairing {
         final int left;
         final int right;

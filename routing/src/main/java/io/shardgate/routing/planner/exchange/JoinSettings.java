@@ -1,13 +1,13 @@
 package io.shardgate.routing.planner.exchange;
 
 /**
- * How joins across shards are chosen.
+ * The settings that choose among join strategies.
  *
  * @param autoConvertJoin whether a small input is broadcast without a hint
- * @param smallTableBytes the most that one such input may hold
- * @param totalBytes the most that several may hold together, for one pass over the large input
- * @param mayBroadcast false once a broadcast of this statement has proved too large
- * @param mayTestEarly false once a shard has failed on a row of this statement, which one MySQL might never test
+ * @param smallTableBytes the largest input that counts as small
+ * @param totalBytes the limit on all the inputs that are broadcast beside one large input
+ * @param mayBroadcast false on a retry, after a broadcast of this statement proved too large
+ * @param mayTestEarly false on a retry, after a pushed-down condition failed on a row that MySQL might have skipped
  */
 public record JoinSettings(
         boolean autoConvertJoin,
@@ -21,11 +21,11 @@ public record JoinSettings(
             new JoinSettings(true, 25_000_000, 10_000_000, false, SkewOption.NORMAL, true);
 
     public enum SkewOption {
-        /** Neither hints nor detection. */
+        /** Skew is neither detected nor taken from hints. */
         OFF,
-        /** Hot values of a base table are taken to be hot in the joins above it too. */
+        /** A value that is hot in a base table is assumed to be hot in joins of that table too. */
         NORMAL,
-        /** Only a base table's own statistics count. */
+        /** Skew is detected only where the input is a base table. */
         LAZY
     }
 

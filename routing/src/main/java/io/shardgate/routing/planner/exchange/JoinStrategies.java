@@ -15,19 +15,19 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The ways to get two units' matching rows onto the same shards, and the choice among them. */
+/** Chooses how to bring a join's matching rows together: in place, or by gather, broadcast or redistribution. */
 final class JoinStrategies {
-    /** Past this, keeping up an index while loading costs more than the hash join that MySQL does without one. */
+    /** Above this many rows, maintaining an index during the load costs more than MySQL's hash join without one. */
     private static final double MOST_ROWS_INDEXED = 5000;
 
     private final ExchangePlanningContext planning;
 
     private final Function<SubPlan, List<ColumnRef>> needed;
 
-    /** {@code notes} records which hints the join obeyed, and is run only for a join that is kept. */
+    /** A planned join. The caller runs {@code notes}, which marks its hints as used, only if it keeps the join. */
     record Joined(SubPlan subPlan, boolean hinted, Runnable notes) {}
 
-    /** Two units to join; in each equality the left unit's column comes first. */
+    /** The two sides of a join. In each equality the left side's column comes first. */
     private record Pair(SubPlan left, SubPlan right, List<Condition.Equates> equalities, boolean outer) {
         Pair flipped() {
             return new Pair(
@@ -46,7 +46,7 @@ final class JoinStrategies {
         }
     }
 
-    /** Both units, ready to be joined where {@code distribution} says. */
+    /** Both sides after any exchanges, ready to be joined on the shards of {@code distribution}. */
     private record Placed(SubPlan left, SubPlan right, Distribution distribution, List<JoinHints.Use> hints) {
         Placed flipped() {
             return new Placed(/* left= */ right, /* right= */ left, distribution, hints);
@@ -74,13 +74,13 @@ final class JoinStrategies {
                 ? partitioned.with(innerPartitionings(placed, pair))
                 : placed.distribution();
         SubPlan joined = placed.left().join(placed.right(), null, List.of(), distribution, rows(pair, between));
-        return new Joined(tested(joined, between, 1), placed.hinted(), () -> planning.hints.used(placed.hints()));
+        return new Joined(filtered(joined, between, 1), placed.hinted(), () -> planning.hints.used(placed.hints()));
     }
 
-    SubPlan outer(SubPlan preserved, SubPlan padded, List<Conjunct> on) {
+    SubPlan outer(SubPlan preserved, SubPlan nullable, List<Conjunct> on) {
         boolean needsSubqueries =
                 on.stream().anyMatch(conjunct -> !conjunct.subqueries().isEmpty());
-        Pair pair = pair(needsSubqueries ? settled(preserved) : preserved, padded, on, true);
+        Pair pair = pair(needsSubqueries ? onOneShard(preserved) : preserved, nullable, on, true);
         Placed placed = place(pair);
         planning.hints.used(placed.hints());
         Distribution distribution = placed.distribution() instanceof Distribution.Partitioned partitioned
@@ -95,8 +95,8 @@ final class JoinStrategies {
                 .after(steps);
     }
 
-    /** The unit under more conditions, with their subqueries' tables brought to its rows. */
-    SubPlan tested(SubPlan subPlan, List<Conjunct> conjuncts, double selectivity) {
+    /** Filters the sub-plan by the conjuncts, and brings the tables of their subqueries to its shards. */
+    SubPlan filtered(SubPlan subPlan, List<Conjunct> conjuncts, double selectivity) {
         Splice text = textOf(conjuncts, subPlan);
         List<Step> steps = bringSubqueries(conjuncts, subPlan, text);
         return subPlan.filtered(conditions(conjuncts, subPlan, text), conjuncts, selectivity, steps);
@@ -120,8 +120,8 @@ final class JoinStrategies {
                 .toList();
     }
 
-    /** The unit at one site, should its rows be on every shard. */
-    SubPlan settled(SubPlan subPlan) {
+    /** Picks one shard for a sub-plan whose rows are on every shard. Any other sub-plan is returned as it is. */
+    SubPlan onOneShard(SubPlan subPlan) {
         if (!(subPlan.distribution() instanceof Distribution.Everywhere)) {
             return subPlan;
         }
@@ -148,7 +148,7 @@ final class JoinStrategies {
         return planning.estimates.joined(pair.left(), pair.right(), pair.equalities(), others);
     }
 
-    /** A joined row is where both its halves are, and a column equal to a placing's tells that as well. */
+    /** An inner join keeps the partitionings of both sides, also on the columns that the join equates with them. */
     private static List<Partitioning> innerPartitionings(Placed placed, Pair pair) {
         List<Partitioning> own = Lists.concat(
                 placed.left().distribution().partitionings(),
@@ -159,7 +159,7 @@ final class JoinStrategies {
         return Stream.concat(own.stream(), carried).distinct().toList();
     }
 
-    /** A placing of the left unit, on the right unit's columns that equal its own. */
+    /** Restates a partitioning of the left side on the right side's columns that the join equates with it. */
     private static Optional<Partitioning> across(Partitioning partitioning, Pair pair) {
         return partitioning.translated(column -> pair.equalities().stream()
                 .filter(equality ->
@@ -180,8 +180,8 @@ final class JoinStrategies {
                         pair.outer()
                                 ? Optional.<Placed>empty()
                                 : broadcast(pair.flipped()).map(Placed::flipped),
-                        toPartners(pair, false, hashed.isPresent()),
-                        toPartners(pair.flipped(), pair.outer(), hashed.isPresent())
+                        redistributeRight(pair, false, hashed.isPresent()),
+                        redistributeRight(pair.flipped(), pair.outer(), hashed.isPresent())
                                 .map(Placed::flipped),
                         hashed)
                 .flatMap(Optional::stream)
@@ -200,7 +200,7 @@ final class JoinStrategies {
         if (right.isWholeAt(left, planning.home)) {
             return Optional.of(new Placed(pair.left(), pair.right(), left, List.of()));
         }
-        // Each shard would pad the same preserved row.
+        // If the preserved side is on every shard and the other is partitioned, each shard would NULL-extend a row.
         boolean rightIsDivided = right instanceof Distribution.Partitioned && !right.isWholeAt(right, planning.home);
         if (left.isWholeAt(right, planning.home) && !(pair.outer() && rightIsDivided)) {
             return Optional.of(new Placed(pair.left(), pair.right(), right, List.of()));
@@ -243,7 +243,7 @@ final class JoinStrategies {
                         "joined on one shard");
     }
 
-    /** The map join: the right unit is copied whole to each shard of the left, which doesn't move. */
+    /** A broadcast join: the right side is copied whole to each shard of the left side, which doesn't move. */
     private Optional<Placed> broadcast(Pair pair) {
         SubPlan large = pair.left();
         if (!(large.distribution() instanceof Distribution.Partitioned partitioned)) {
@@ -276,8 +276,8 @@ final class JoinStrategies {
         return Optional.of(new Placed(large, copy, partitioned, hints));
     }
 
-    /** Each row of the right unit goes to the one shard on which the left unit keeps its partners. */
-    private Optional<Placed> toPartners(Pair pair, boolean rightIsPreserved, boolean canHashBoth) {
+    /** Redistributes only the right side, by the left side's partitioning, so that the left side doesn't move. */
+    private Optional<Placed> redistributeRight(Pair pair, boolean rightIsPreserved, boolean canHashBoth) {
         SubPlan staying = pair.left();
         if (!(staying.distribution() instanceof Distribution.Partitioned partitioned)) {
             return Optional.empty();
@@ -286,12 +286,12 @@ final class JoinStrategies {
                 rightIsPreserved ? new Route.Everywhere(partitioned.route().keyspace()) : partitioned.route();
         return partitioned.partitionings().stream()
                 .flatMap(partitioning -> across(partitioning, pair).stream())
-                // Only moving both sides can spread a hot key.
+                // Leave a hot key to the strategy that hashes both sides, which alone can split it over shards.
                 .filter(partitioning -> staying.runsOn(route)
                         && !(canHashBoth && new Skews(planning).isHot(pair.right(), partitioning.columns())))
                 .findFirst()
                 .map(partitioning -> {
-                    // Rows of a preserved side that stays are due also on the shards that receive nothing.
+                    // If the side that stays is preserved, shards that receive no rows must still run the join.
                     Mover.ByKey destination =
                             new Mover.ByKey(partitioning, route, List.of(), false, rightIsPreserved || !pair.outer());
                     SubPlan moved = byKey(pair.right(), destination, rightIsPreserved, "to its partners in " + staying);
@@ -335,7 +335,7 @@ final class JoinStrategies {
         return Optional.of(new Placed(left, right, new Distribution.Partitioned(all, List.of()), hints));
     }
 
-    /** A row with a NULL key has no partner: it stays behind, or goes to any shard if it is preserved. */
+    /** Redistributes one side. A row with a NULL key matches nothing, so it is sent only if its side is preserved. */
     SubPlan byKey(SubPlan original, Mover.ByKey destination, boolean preserved, String reason) {
         Partitioning partitioning = destination.partitioning();
         SubPlan subPlan = original;

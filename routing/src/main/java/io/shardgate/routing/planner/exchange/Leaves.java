@@ -15,9 +15,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Makes the unit of a single relation: its rows where they are, under the filters that it can test alone. */
+/** Makes the sub-plan of a single relation: its rows where they are stored, under its pushed-down filters. */
 final class Leaves {
-    /** For its unit, and the steps and fragments that come of it. */
+    /** The memory charged for a relation's sub-plan, and for the steps and fragments made from it. */
     private static final int BYTES_PER_RELATION = 8 << 10;
 
     private final ExchangePlanningContext planning;
@@ -33,7 +33,7 @@ final class Leaves {
             planning.statement.tokens().memory().expect(BYTES_PER_RELATION);
             subPlan = relation instanceof BaseTable table
                     ? table(table)
-                    : unitOf((QueryTable) relation, planning.queries.inPlace((QueryTable) relation));
+                    : subPlanOf((QueryTable) relation, planning.queries.inPlace((QueryTable) relation));
             subPlans.put(relation, subPlan);
         }
         return subPlan;
@@ -70,10 +70,10 @@ final class Leaves {
         return subPlan.filtered(condition, own, Math.min(1, selectivity), List.of());
     }
 
-    static SubPlan unitOf(QueryTable table, PlannedQuery planned) {
+    static SubPlan subPlanOf(QueryTable table, PlannedQuery planned) {
         SqlTemplate from = SqlTemplate.of("(", planned.sql(), ") AS " + SqlTemplate.quote(table.name()));
         List<ColumnRef> columns = table.columns();
-        // Names of our own serve also where the query's are missing, repeated or too long.
+        // Name the columns _c0, _c1 .., because the query's own names may be missing, repeated or too long.
         List<String> names =
                 IntStream.range(0, columns.size()).mapToObj(Mover::columnName).toList();
         Map<ColumnRef, String> spelling = new HashMap<>();

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Immutable lists, put together. */
+/** Concatenation of immutable lists. */
 final class Lists {
     private Lists() {}
 
@@ -14,7 +14,7 @@ final class Lists {
         return Stream.<T>concat(first.stream(), second.stream()).toList();
     }
 
-    /** In order, and each object once. */
+    /** Keeps the order, and drops repeats by identity. */
     static <T> List<T> union(List<? extends T> first, List<? extends T> second) {
         Set<T> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         return Stream.<T>concat(first.stream(), second.stream())

@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** A written table's working copy has no full-text index, so its rows look their MATCH up in a reading of the table. */
+/** Rewrites a MATCH on a written table as a subquery on that table, as its working copy has no full-text index. */
 final class LookUpRelevance {
     private LookUpRelevance() {}
 
@@ -31,7 +31,7 @@ final class LookUpRelevance {
         return Plan.Rewrite.ifChanged(text, "MATCH on a written table, read beforehand");
     }
 
-    /** Such a condition is tested as the working copy is filled. */
+    /** Whether the MATCH is in a single-table filter, which shards evaluate as they fill the working copy. */
     private static boolean filtersAlone(Expr match, BaseTable table, Bindings bindings) {
         Block block = bindings.blockOf(table);
         return block.conditions().stream()
@@ -51,7 +51,7 @@ final class LookUpRelevance {
             sameRow.add(name + " <=> " + column);
         }
         Splice text = statement.clientText();
-        // With a LIMIT MySQL stores the derived table, and only then may a write read its own table.
+        // The LIMIT makes MySQL materialize the derived table. Otherwise a write may not read its own table.
         return SqlTemplate.of(
                 "IFNULL((SELECT " + Relevance.columnName(match) + " FROM (SELECT " + String.join(", ", keys) + ",",
                 Relevance.item(match, table, text),
@@ -61,7 +61,7 @@ final class LookUpRelevance {
                         + " LIMIT 1), 0e0)");
     }
 
-    /** Without a primary key the searched text serves, as rows with the same text have the same relevance. */
+    /** The columns that identify a row: the primary key, or else the searched text, which fixes the relevance. */
     private static List<String> keyOf(Expr match, BaseTable table, Bindings bindings) {
         return table.schema()
                 .primaryKey()

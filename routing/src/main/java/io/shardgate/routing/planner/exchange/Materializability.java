@@ -17,8 +17,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Tells whether a query's result can be stored and read back without anything above it noticing. A quotient has more
- * digits than its type shows, and a computed string yields to a column's collation, which a stored one wouldn't.
+ * Decides whether storing a query's result in a temporary table leaves the outer query's answer unchanged. It may not:
+ * a quotient has more digits than its type shows, and computed text loses its collation coercibility.
  */
 final class Materializability {
     private static final Set<String> OF_NUMBERS = Set.of("SUM", "ABS", "FLOOR", "CEIL", "CEILING");
@@ -36,7 +36,7 @@ final class Materializability {
         }
         Optional<Block> only = query.onlyBlock();
         if (query.arms().stream().anyMatch(arm -> arm.select().rollup())) {
-            // MySQL ignores the column list by which we would name its columns.
+            // With ROLLUP, MySQL ignores the derived table's column list, by which the plan names the columns.
             return false;
         }
         boolean derived = !(table.origin() instanceof QueryTable.Subquery);
@@ -44,7 +44,7 @@ final class Materializability {
             return false;
         }
         if (only.isEmpty()) {
-            // MySQL stores the result of a set operation itself.
+            // MySQL materializes a derived set operation anyway, so a copy changes nothing.
             return !query.operations().isEmpty() && derived;
         }
         Block block = only.get();
@@ -55,7 +55,7 @@ final class Materializability {
                         || !block.windows().isEmpty())) {
             return true;
         }
-        // The query around a derived table can inherit its order.
+        // The outer query can inherit a derived table's ORDER BY, which a copy would lose.
         return (!derived || block.orderBy().isEmpty())
                 && block.outputs().stream()
                         .allMatch(output -> output.column() != null
@@ -92,7 +92,7 @@ final class Materializability {
                 .contains(kind);
     }
 
-    /** Certainly an integer or a decimal that shows all its digits. */
+    /** True only if the value is certain to be an integer, or a decimal with no digits beyond its type's scale. */
     static boolean isExactNumber(Expr expr, BoundStatement statement) {
         Tokens tokens = statement.tokens();
         return switch (expr) {

@@ -33,34 +33,33 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans the exchange that puts a unit's rows elsewhere, and gives the unit that reads them there. */
+/** Plans the exchange that moves a sub-plan's rows, and returns the sub-plan that reads the resulting copy. */
 final class Mover {
     static final ColumnType BIGINT = new ColumnType("bigint", "bigint", false, 0, 19, 0, null, null);
 
     private final ExchangePlanningContext planning;
     private final CopyIndexes indexes;
 
-    /** Where rows are to go. */
     sealed interface Destination {}
 
-    /** Whole, to each shard that has {@code beside}'s rows. */
+    /** Gather or broadcast: all rows go to each shard that holds rows of {@code beside}. */
     record Whole(Distribution beside, long mostBytes) implements Destination {}
 
     /**
-     * Each row to the shard that its values in {@code placing}'s columns give.
+     * Redistribution: each row goes to the shard that {@code partitioning} gives for its key.
      *
-     * @param nullsMeet for a grouping, where NULL is a key like any other
-     * @param narrows whether a shard that gets no row can yield none
+     * @param nullsEqual whether rows with NULL keys go to one shard, as a grouping needs
+     * @param narrows whether later steps may skip the shards that receive no row
      */
-    record ByKey(Partitioning partitioning, Route route, List<Movement.HotKey> hot, boolean nullsMeet, boolean narrows)
+    record ByKey(Partitioning partitioning, Route route, List<Movement.HotKey> hot, boolean nullsEqual, boolean narrows)
             implements Destination {}
 
-    /** A query over a unit: plain columns, then computed ones, and the clauses after WHERE, which end in a limit. */
-    record Cargo(List<ColumnRef> columns, List<Computed> computed, SqlTemplate tail, double rows) {
+    /** What an exchange selects: plain columns, then computed ones. {@code tail} is the SQL after WHERE. */
+    record Payload(List<ColumnRef> columns, List<Computed> computed, SqlTemplate tail, double rows) {
         static final SqlTemplate ALL_ROWS = SqlTemplate.of(new Placeholders.AllRows());
     }
 
-    /** Without a {@code type}, execution has to ask MySQL for it. */
+    /** A computed column. If {@code type} is null, the executor asks MySQL for the type. */
     record Computed(SqlTemplate sql, @Nullable ColumnType type) {}
 
     Mover(ExchangePlanningContext planning) {
@@ -72,12 +71,12 @@ final class Mover {
         return "_c" + position;
     }
 
-    /** A longer name is no legal column of a derived table, so nothing can refer to it. */
+    /** An AS clause, or "" if the name is too long for a derived table's column, so that nothing can refer to it. */
     static String alias(String name) {
         return name.length() <= SqlWriter.LONGEST_NESTED_NAME ? " AS " + SqlTemplate.quote(name) : "";
     }
 
-    /** {@code searched} are the columns by which the receiver will look rows up. */
+    /** Moves the {@code needed} columns. The copy is indexed on {@code searched}, by which a join looks rows up. */
     SubPlan move(
             SubPlan original,
             Collection<ColumnRef> needed,
@@ -87,7 +86,7 @@ final class Mover {
         return move(original, needed, Map.of(), searched, destination, reason);
     }
 
-    /** {@code hidden} are further columns for a stored table's copy, by their names, which no star includes. */
+    /** {@code hidden} are extra columns for a base table's copy. They are INVISIBLE, so that a star omits them. */
     SubPlan move(
             SubPlan original,
             Collection<ColumnRef> needed,
@@ -106,15 +105,19 @@ final class Mover {
             return moveTable(subPlan, table, columns, hidden, searched, destination, reason);
         }
         return ship(
-                subPlan, new Cargo(columns, List.of(), Cargo.ALL_ROWS, subPlan.rows()), searched, destination, reason);
+                subPlan,
+                new Payload(columns, List.of(), Payload.ALL_ROWS, subPlan.rows()),
+                searched,
+                destination,
+                reason);
     }
 
-    /** Moves the result of a query over the unit. Computed column i is then {@link #computed}. */
-    SubPlan ship(SubPlan subPlan, Cargo cargo, List<ColumnRef> searched, Destination destination, String reason) {
+    /** Moves the result of a query over the sub-plan. {@link #computed} gives the names of its computed columns. */
+    SubPlan ship(SubPlan subPlan, Payload payload, List<ColumnRef> searched, Destination destination, String reason) {
         String table = tableName(subPlan);
         List<CopyLayout.Column> layout = new ArrayList<>();
         Map<ColumnRef, String> spelling = new HashMap<>();
-        for (ColumnRef column : cargo.columns()) {
+        for (ColumnRef column : payload.columns()) {
             spelling.put(column, table + "." + columnName(layout.size()));
             boolean nullable = subPlan.mayBeNull(column);
             layout.add(new CopyLayout.Column(
@@ -124,22 +127,22 @@ final class Mover {
                     false,
                     planning.defaults.of(column, subPlan)));
         }
-        cargo.computed()
+        payload.computed()
                 .forEach(
                         item -> layout.add(new CopyLayout.Column(columnName(layout.size()), item.type(), true, false)));
-        List<IndexSchema> index = indexes.forSearch(searched, cargo.columns(), layout);
-        Step.Exchange exchange = exchange(subPlan, cargo, new CopyLayout(table, layout, index), destination, reason);
+        List<IndexSchema> index = indexes.forSearch(searched, payload.columns(), layout);
+        Step.Exchange exchange = exchange(subPlan, payload, new CopyLayout(table, layout, index), destination, reason);
         SubPlan moved = subPlan.readFrom(SqlTemplate.of(table), spelling, arrival(destination, exchange), exchange);
-        return cargo.rows() == subPlan.rows() ? moved : moved.resized(cargo.rows());
+        return payload.rows() == subPlan.rows() ? moved : moved.resized(payload.rows());
     }
 
-    /** How the copy that {@link #ship} made spells one of the cargo's computed columns. */
-    static String computed(SubPlan shipped, Cargo cargo, int index) {
+    /** The qualified name of a computed column in the copy that {@link #ship} made. */
+    static String computed(SubPlan shipped, Payload payload, int index) {
         return shipped.steps().getLast().name() + "."
-                + columnName(cargo.columns().size() + index);
+                + columnName(payload.columns().size() + index);
     }
 
-    /** A small copy keeps the table's keys, so that MySQL reads it in the order that it would have read the table. */
+    /** Moves a base table. A gathered copy keeps the table's indexes, so that MySQL reads it in the same order. */
     private SubPlan moveTable(
             SubPlan subPlan,
             BaseTable table,
@@ -148,10 +151,10 @@ final class Mover {
             List<ColumnRef> searched,
             Destination destination,
             String reason) {
-        boolean faithful = destination instanceof Whole(Distribution beside, long most)
+        boolean keepsIndexes = destination instanceof Whole(Distribution beside, long most)
                 && beside instanceof Distribution.OnCoordinator;
         Set<ColumnRef> kept = new HashSet<>(needed);
-        if (faithful) {
+        if (keepsIndexes) {
             table.schema().primaryKey().stream()
                     .flatMap(key -> key.parts().stream())
                     .forEach(part ->
@@ -163,9 +166,9 @@ final class Mover {
                 table.schema(),
                 tableName(subPlan),
                 columns.stream().map(column -> column.stored().orElseThrow()).toList());
-        boolean asTheTable = faithful && !planning.settings.mayTestEarly();
+        boolean asTheTable = keepsIndexes && !planning.settings.mayTestEarly();
         List<IndexSchema> added = asTheTable ? List.of() : indexes.forSearch(searched, columns, like.columns());
-        List<IndexSchema> all = faithful
+        List<IndexSchema> all = keepsIndexes
                 ? Lists.concat(
                         like.indexes(),
                         added.stream()
@@ -176,13 +179,13 @@ final class Mover {
         columns.forEach(column ->
                 layout.add(like.columns().get(layout.size()).withDefault(planning.defaults.of(column, subPlan))));
         hidden.forEach((name, item) -> layout.add(new CopyLayout.Column(name, item.type(), true, true)));
-        Cargo cargo = new Cargo(
+        Payload payload = new Payload(
                 columns,
                 List.copyOf(hidden.values()),
-                SqlTemplate.of(Cargo.ALL_ROWS, lockingClause(subPlan)),
+                SqlTemplate.of(Payload.ALL_ROWS, lockingClause(subPlan)),
                 subPlan.rows());
         Step.Exchange exchange =
-                exchange(subPlan, cargo, new CopyLayout(like.table(), layout, all), destination, reason);
+                exchange(subPlan, payload, new CopyLayout(like.table(), layout, all), destination, reason);
         SqlTemplate copy = SqlTemplate.of(like.table() + " AS " + SqlTemplate.quote(table.name())
                 + (asTheTable ? CopyIndexes.forced(all, searched) : ""));
         Map<ColumnRef, String> spelling =
@@ -190,7 +193,7 @@ final class Mover {
         return subPlan.readFrom(copy, spelling, arrival(destination, exchange), exchange);
     }
 
-    /** FOR UPDATE on a copy would lock nothing, so the rows are locked as they are read. */
+    /** FOR UPDATE on a copy would lock nothing, so the exchange locks the rows as it reads them from the table. */
     SqlTemplate lockingClause(SubPlan subPlan) {
         if (!(subPlan.relations().getFirst() instanceof BaseTable table)) {
             return SqlTemplate.EMPTY;
@@ -211,12 +214,12 @@ final class Mover {
     }
 
     private Step.Exchange exchange(
-            SubPlan subPlan, Cargo cargo, CopyLayout layout, Destination destination, String reason) {
+            SubPlan subPlan, Payload payload, CopyLayout layout, Destination destination, String reason) {
         List<SqlTemplate> items = Lists.concat(
-                cargo.columns().stream()
+                payload.columns().stream()
                         .map(column -> SqlTemplate.of(subPlan.spell(column)))
                         .toList(),
-                cargo.computed().stream().map(Computed::sql).toList());
+                payload.computed().stream().map(Computed::sql).toList());
         // Where only the number of rows matters, a table still needs a column.
         CopyLayout copy = !items.isEmpty()
                 ? layout
@@ -227,19 +230,19 @@ final class Mover {
                 new Placeholders.Cells(items.isEmpty() ? List.of(SqlTemplate.of("1")) : items),
                 "FROM",
                 subPlan.fromAndWhere(),
-                cargo.tail());
+                payload.tail());
         Site site = destination instanceof ByKey byKey
                 ? new Site.Shards(byKey.route())
                 : ((Whole) destination).beside().site(planning.home);
-        Movement movement = movement(destination, site, cargo.columns(), subPlan);
-        double width = planning.estimates.width(cargo.columns())
-                + Estimates.width(cargo.computed().size());
-        Step.Estimate estimate = planning.estimates.exchange(cargo.rows(), width, movement, site);
+        Movement movement = movement(destination, site, payload.columns(), subPlan);
+        double width = planning.estimates.width(payload.columns())
+                + Estimates.width(payload.computed().size());
+        Step.Estimate estimate = planning.estimates.exchange(payload.rows(), width, movement, site);
 
         Site arrival = destination instanceof ByKey byKey
                         && byKey.narrows()
                         && movement instanceof Movement.ByVindex byVindex
-                        && cargo.rows() < Estimates.FEW_ROWS
+                        && payload.rows() < Estimates.FEW_ROWS
                 ? new Site.Shards(new Narrowed.ByArrival(byVindex.key(), copy.table(), byKey.route()))
                 : site;
         return new Step.Exchange(
@@ -266,7 +269,7 @@ final class Mover {
                 List<String> names = byKey.partitioning().columns().stream()
                         .map(subPlan::spell)
                         .toList();
-                yield new Movement.ByHash(HashForm.hash(forms, names, byKey.nullsMeet()), byKey.hot());
+                yield new Movement.ByHash(HashForm.hash(forms, names, byKey.nullsEqual()), byKey.hot());
             }
         };
     }
@@ -288,7 +291,7 @@ final class Mover {
         return destination instanceof ByKey byKey ? byKey.partitioning().columns() : List.of();
     }
 
-    /** Unique in a plan: a unit that moves again has more steps behind it. */
+    /** The name is unique in a plan: if the same relations move again, their sub-plan has more steps by then. */
     private static String tableName(SubPlan subPlan) {
         int position = subPlan.relations().stream()
                 .mapToInt(relation -> relation instanceof BaseTable table

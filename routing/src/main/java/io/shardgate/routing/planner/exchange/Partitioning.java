@@ -8,9 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/**
- * Columns whose values tell the shard that a row is on. Unless it {@code coversNulls}, rows with a NULL are anywhere.
- */
+/** Columns whose values determine a row's shard. Unless {@code coversNulls}, a row with a NULL may be anywhere. */
 record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls) {
     Partitioning(Placer placer, List<ColumnRef> columns) {
         this(placer, columns, true);
@@ -20,7 +18,7 @@ record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls)
         return new Partitioning(placer, columns, false);
     }
 
-    /** Whether rows that agree in all of these columns are on one shard. */
+    /** Whether rows that are equal in all of {@code keys} are on the same shard. */
     boolean groups(List<ColumnRef> keys) {
         return coversNulls && keys.containsAll(columns);
     }
@@ -29,7 +27,7 @@ record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls)
 
     record ByVindex(VindexKey key) implements Placer {}
 
-    /** Over all shards of the home keyspace. */
+    /** Hash partitioning over all shards of the home keyspace. */
     record ByHash(List<HashForm> forms) implements Placer {}
 
     static List<Partitioning> of(List<ShardKey> keys) {
@@ -39,7 +37,7 @@ record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls)
                 .toList();
     }
 
-    /** For columns that each have a {@link HashForm}. */
+    /** Hash partitioning by the keys, each of which must have a {@link HashForm}. */
     static Partitioning hashOf(List<ColumnRef> keys) {
         return new Partitioning(
                 new ByHash(keys.stream()
@@ -48,7 +46,7 @@ record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls)
                 keys);
     }
 
-    /** Whether a value of {@code other} that equals one of this placing's columns is placed as that is. */
+    /** Whether equal values of {@code own}, a partitioning column, and of {@code other} map to the same shard. */
     boolean carriesOver(ColumnRef own, ColumnRef other) {
         return placer instanceof ByHash(List<HashForm> forms)
                 ? HashForm.of(own, other).equals(Optional.of(forms.get(columns.indexOf(own))))
@@ -56,14 +54,14 @@ record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls)
                 : Equalities.compareAlike(own, other);
     }
 
-    /** Whether rows with equal values, placed by this and by the other, are on one shard. */
+    /** Whether both partitionings map equal values to the same shard. */
     boolean agreesWith(Partitioning other) {
         return (placer instanceof ByVindex(VindexKey one) && other.placer instanceof ByVindex(VindexKey another))
                 ? (one.keyspace().equals(another.keyspace()) && one.mapper().colocatesWith(another.mapper()))
                 : placer.equals(other.placer);
     }
 
-    /** The same placing on other columns, when {@code partner} gives one for each of these. */
+    /** The same partitioning on other columns; empty unless {@code partner} maps every column. */
     Optional<Partitioning> translated(Function<ColumnRef, Optional<ColumnRef>> partner) {
         List<ColumnRef> translated = columns.stream()
                 .flatMap(column -> partner.apply(column).stream())

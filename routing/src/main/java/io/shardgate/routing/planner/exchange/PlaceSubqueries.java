@@ -17,9 +17,9 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Tests a condition with subqueries on a unit's rows, moving whichever is less: their tables, or those rows. */
+/** Applies conjuncts that have subqueries, moving whichever is cheaper: the subqueries' tables or the outer rows. */
 final class PlaceSubqueries {
-    /** Each level tries a few ways, so deeper nests get only the first. */
+    /** Each level of nesting multiplies the candidate plans, so subqueries nested deeper are simply gathered. */
     private static final int DEEPEST_SEARCHED = 3;
 
     private final ExchangePlanningContext planning;
@@ -30,19 +30,19 @@ final class PlaceSubqueries {
         this.strategies = strategies;
     }
 
-    /** Tests those of the conjuncts for which nothing has to move. */
+    /** Applies only the conjuncts that need no exchange. */
     SubPlan allFree(SubPlan subPlan, List<Conjunct> conjuncts) {
         return inTurn(
                 subPlan,
                 conjuncts,
-                (tested, conjunct) -> ifFree(tested, conjunct).orElse(tested));
+                (filtered, conjunct) -> ifFree(filtered, conjunct).orElse(filtered));
     }
 
     SubPlan all(SubPlan subPlan, List<Conjunct> conjuncts) {
-        return conjuncts.isEmpty() ? subPlan : inTurn(strategies.settled(subPlan), conjuncts, this::cheapest);
+        return conjuncts.isEmpty() ? subPlan : inTurn(strategies.onOneShard(subPlan), conjuncts, this::cheapest);
     }
 
-    /** Each step copies the unit, so a run of conjuncts without subqueries, which may be long, is one step. */
+    /** Applies conjuncts in order. Those without subqueries go in batches, as each call copies the sub-plan. */
     private SubPlan inTurn(
             SubPlan original, List<Conjunct> conjuncts, BiFunction<SubPlan, Conjunct, SubPlan> withSubqueries) {
         SubPlan subPlan = original;
@@ -61,14 +61,14 @@ final class PlaceSubqueries {
         return depth(conjunct) > DEEPEST_SEARCHED
                 ? Optional.empty()
                 : Optional.of(inPlace(subPlan, List.of(conjunct)))
-                        .filter(tested ->
-                                tested.steps().size() == subPlan.steps().size() && hasNoCopies(conjunct));
+                        .filter(filtered ->
+                                filtered.steps().size() == subPlan.steps().size() && hasNoCopies(conjunct));
     }
 
-    /** A subquery whose copies the unit's key filters already need would pass for free. */
+    /** A subquery's exchange adds no step if a dynamic filter has already planned it, but it isn't free. */
     private boolean hasNoCopies(Conjunct conjunct) {
         return conjunct.subqueries().stream()
-                .allMatch(table -> !planning.queries.standsAlone(table)
+                .allMatch(table -> !planning.queries.canMaterialize(table)
                         || planning.leaves.of(table).steps().isEmpty());
     }
 
@@ -78,7 +78,7 @@ final class PlaceSubqueries {
         }
         Stream<SubPlan> places = Stream.of(strategies.gathered(subPlan, List.of()));
         if (depth(conjunct) <= DEEPEST_SEARCHED) {
-            places = Stream.of(places, Stream.of(subPlan), besideLargest(subPlan, conjunct))
+            places = Stream.of(places, Stream.of(subPlan), movedToLargest(subPlan, conjunct))
                     .flatMap(Function.identity());
         }
         return places.map(place -> inPlace(place, List.of(conjunct)))
@@ -89,13 +89,13 @@ final class PlaceSubqueries {
     private SubPlan inPlace(SubPlan subPlan, List<Conjunct> conjuncts) {
         return conjuncts.isEmpty()
                 ? subPlan
-                : strategies.tested(subPlan, conjuncts, Math.pow(Estimates.UNKNOWN_SELECTIVITY, conjuncts.size()));
+                : strategies.filtered(subPlan, conjuncts, Math.pow(Estimates.UNKNOWN_SELECTIVITY, conjuncts.size()));
     }
 
-    /** The unit moved by its key to the largest table that the subqueries tie to it: to its shards, or by a hash. */
-    private Stream<SubPlan> besideLargest(SubPlan subPlan, Conjunct conjunct) {
+    /** Candidates that redistribute the outer rows by their join key to the subqueries' largest table. */
+    private Stream<SubPlan> movedToLargest(SubPlan subPlan, Conjunct conjunct) {
         return conjunct.subqueries().stream()
-                .flatMap(table -> planning.queries.standsAlone(table)
+                .flatMap(table -> planning.queries.canMaterialize(table)
                         ? Stream.<Relation>of(table)
                         : table.query().baseTables().stream().filter(BaseTable::isSharded))
                 .map(planning.leaves::of)

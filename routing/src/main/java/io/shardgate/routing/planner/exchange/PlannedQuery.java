@@ -9,38 +9,42 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A whole query as SQL that yields its rows where they are.
+ * A whole query as SQL, to be run on the shards of {@code distribution} after {@code steps}.
  *
- * @param partitionings what tells a row's shard, by positions in the result
+ * @param partitionings the result columns, by position, that determine a row's shard
  */
 record PlannedQuery(
-        SqlTemplate sql, Distribution distribution, List<OutputPlacing> partitionings, double rows, List<Step> steps) {
-    record OutputPlacing(Partitioning.Placer placer, List<Integer> positions) {}
+        SqlTemplate sql,
+        Distribution distribution,
+        List<OutputPartitioning> partitionings,
+        double rows,
+        List<Step> steps) {
+    record OutputPartitioning(Partitioning.Placer placer, List<Integer> positions) {}
 
-    static List<OutputPlacing> placingsOf(Block block, Distribution distribution) {
+    static List<OutputPartitioning> partitioningsOf(Block block, Distribution distribution) {
         List<Optional<ColumnRef>> outputs = block.outputs().stream()
                 .map(output -> Optional.ofNullable(output.column()))
                 .toList();
         return distribution.partitionings().stream()
                 .filter(Partitioning::coversNulls)
-                .map(partitioning -> new OutputPlacing(
+                .map(partitioning -> new OutputPartitioning(
                         partitioning.placer(),
                         partitioning.columns().stream()
                                 .map(column -> outputs.indexOf(Optional.of(column)))
                                 .toList()))
-                .filter(placing -> !placing.positions().contains(-1))
+                .filter(output -> !output.positions().contains(-1))
                 .toList();
     }
 
-    /** The distribution in terms of the relation by which the query is used. */
+    /** The distribution, restated on the columns of the derived table or subquery that wraps this query. */
     Distribution distributionAs(QueryTable table) {
         if (!(distribution instanceof Distribution.Partitioned partitioned)) {
             return distribution;
         }
         return partitioned.with(partitionings.stream()
-                .map(placing -> new Partitioning(
-                        placing.placer(),
-                        placing.positions().stream().map(table.columns()::get).toList()))
+                .map(output -> new Partitioning(
+                        output.placer(),
+                        output.positions().stream().map(table.columns()::get).toList()))
                 .toList());
     }
 }

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Finds the conditions that a table's own shards can test, so that only rows that can matter are moved. */
+/** Predicate pushdown: finds the conditions that a table's shards can evaluate before its rows are moved. */
 final class PushFilters {
     private final ExchangePlanningContext planning;
     private final Bindings bindings;
@@ -30,18 +30,18 @@ final class PushFilters {
         this.table = table;
     }
 
-    /** The conjuncts that name this table alone. */
+    /** The conjuncts that refer only to this table and are safe to push down. */
     List<Expr> own() {
         return conjunctsOn(table)
-                .filter(held -> isTestable(held.expr(), table, held.condition()))
+                .filter(held -> isPushable(held.expr(), table, held.condition()))
                 .map(Held::expr)
                 .toList();
     }
 
-    /** What follows for this table from conditions on others too, as SQL. */
+    /** SQL for the filters on this table that are implied by conditions that involve other tables. */
     List<SqlTemplate> implied(Splice text) {
         Stream<SqlTemplate> ofDisjunctions = conjunctsOn(table)
-                .filter(held -> held.expr() instanceof Expr.Or && !isTestable(held.expr(), table, held.condition()))
+                .filter(held -> held.expr() instanceof Expr.Or && !isPushable(held.expr(), table, held.condition()))
                 .flatMap(held -> ownPart(held, text).stream());
         Stream<SqlTemplate> carried = table.columns().stream()
                 .flatMap(column -> planning.equalities().equalTo(column).stream()
@@ -53,17 +53,17 @@ final class PushFilters {
     private record Held(Expr expr, Condition condition) {}
 
     private Stream<Held> conjunctsOn(Relation relation) {
-        int earlyUpTo = earlyUpTo(relation);
+        int pushdownEnd = pushdownEnd(relation);
         return bindings.blockOf(relation).conditions().stream()
                 .filter(condition -> condition.filters().contains(relation))
                 .flatMap(condition -> condition.test() instanceof Condition.Holds(Expr expr)
                         ? Stream.of(new Held(expr, condition))
                         : Stream.empty())
-                .filter(held -> held.expr().span().from() < earlyUpTo || choosesRowsByIndex(held.expr()));
+                .filter(held -> held.expr().span().from() < pushdownEnd || choosesRowsByIndex(held.expr()));
     }
 
-    /** The token from which conditions must wait, lest they hide a row on which an earlier one fails a strict write. */
-    private int earlyUpTo(Relation relation) {
+    /** The token at which pushdown stops: a later filter could hide a row on which a strict write must fail. */
+    private int pushdownEnd(Relation relation) {
         if (!planning.settings.mayTestEarly()) {
             return 0;
         }
@@ -77,7 +77,7 @@ final class PushFilters {
                 .orElse(Integer.MAX_VALUE);
     }
 
-    /** No shard can test this alone, and it fails on text that is no number. */
+    /** Such a comparison can't be pushed down, and fails a strict write on text that is not a number. */
     private boolean comparesTextWithNumericSubquery(Expr expr, Relation relation) {
         return expr instanceof Expr.Comparison
                 && expr.children().stream()
@@ -93,7 +93,7 @@ final class PushFilters {
                                                 column -> Materializability.isExactNumber(column, planning.statement)));
     }
 
-    /** MySQL itself tests nothing else on the rows that such a condition rules out. */
+    /** Whether MySQL would use an index for the conjunct, and so evaluate nothing on the rows that it rejects. */
     private boolean choosesRowsByIndex(Expr conjunct) {
         if (conjunct.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
             return true;
@@ -116,7 +116,7 @@ final class PushFilters {
                                 .equalsIgnoreCase(index.parts().getFirst().column()));
     }
 
-    /** A constant that is compared with the column without converting each row's value. */
+    /** Whether the operand is a constant that the column's index can look up without converting stored values. */
     private boolean isKeyOf(Expr operand, ColumnRef column) {
         TokenKind kind = planning.statement.tokens().kind(operand.span().to() - 1);
         return column.type().orElseThrow().isInteger()
@@ -126,12 +126,12 @@ final class PushFilters {
                         && ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
     }
 
-    /** From (a AND x) OR (b AND y) follows a OR b. */
+    /** This table's part of an OR: {@code (t.a AND u.x) OR (t.b AND u.y)} implies {@code t.a OR t.b}. */
     private Optional<SqlTemplate> ownPart(Held or, Splice text) {
         List<SqlTemplate> arms = new ArrayList<>();
         for (Expr arm : or.expr().children()) {
             List<SqlTemplate> own = Conjuncts.of(arm).stream()
-                    .filter(conjunct -> isTestable(conjunct, table, or.condition()))
+                    .filter(conjunct -> isPushable(conjunct, table, or.condition()))
                     .map(conjunct -> SqlTemplate.of("(", text.text(conjunct.span()), ")"))
                     .toList();
             if (own.isEmpty()) {
@@ -142,7 +142,7 @@ final class PushFilters {
         return Optional.of(SqlTemplate.of("(", SqlTemplate.join("OR", arms), ")"));
     }
 
-    /** From a.x = b.y and b.y < 5 follows a.x < 5. */
+    /** Transitive filters: {@code a.x = b.y AND b.y < 5} implies {@code a.x < 5}. */
     private Stream<SqlTemplate> carried(ColumnRef partner, ColumnRef column) {
         return conjunctsOn(partner.relation())
                 .map(Held::expr)
@@ -162,7 +162,7 @@ final class PushFilters {
                 });
     }
 
-    /** Equal strings can differ under LIKE, or when compared as numbers or bytes. */
+    /** Whether a filter carries over an equality. Equal strings can differ under LIKE, or as numbers or bytes. */
     private boolean comparesOnly(Expr expr, ColumnRef column) {
         boolean text = ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
         return !(expr instanceof Expr.Like)
@@ -175,7 +175,7 @@ final class PushFilters {
                                                 == TokenKind.STRING));
     }
 
-    private boolean isTestable(Expr conjunct, Relation relation, Condition condition) {
+    private boolean isPushable(Expr conjunct, Relation relation, Condition condition) {
         boolean assigns = !planning.statement.effects().assignedVariables().isEmpty();
         boolean alone = conjunct.walk().allMatch(node -> switch (node) {
             case Expr.Column column ->
@@ -187,7 +187,7 @@ final class PushFilters {
             case Expr.Variable variable -> !assigns;
             default -> !Functions.isVolatile(node) && !Functions.isAggregate(node);
         });
-        // Taking rows from an outer join's inner side adds padded rows, which the conjunct must then reject.
+        // Filtering an outer join's inner side adds NULL-extended rows, so the conjunct must reject those.
         return alone
                 && conjunct.walk().anyMatch(Expr.Column.class::isInstance)
                 && (!condition.nullable().contains(relation) || rejectsNull(conjunct));

@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Moves a MATCH on the columns of a derived table into that table's query, and so towards the table with the index. */
+/** Pushes a MATCH on a derived table's columns into its query, towards the table with the full-text index. */
 final class PushRelevance {
     private PushRelevance() {}
 
@@ -43,7 +43,7 @@ final class PushRelevance {
         return Plan.Rewrite.ifChanged(text, "MATCH moved into the derived table that it searches");
     }
 
-    /** MySQL rejects a MATCH on a derived table that it stores. */
+    /** Whether MySQL merges the derived table. MySQL rejects a MATCH on a materialized one. */
     private static boolean isMerged(Block block) {
         return !block.isGrouped()
                 && !block.select().distinct()
@@ -71,7 +71,7 @@ final class PushRelevance {
                     matches.stream().map(Relevance::columnName).collect(Collectors.joining(", ", ", ", ")")));
         }
         matches.forEach(match -> text.replace(match.span(), Relevance.value(match, table, outer)));
-        // A star would take the new columns too.
+        // Expand stars, which would otherwise select the added columns too.
         outer.outputs().stream()
                 .filter(output -> output.item().expr() instanceof Expr.Star)
                 .collect(Collectors.groupingBy(

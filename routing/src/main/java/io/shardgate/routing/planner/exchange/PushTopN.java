@@ -8,9 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Has each shard send only its first rows, when no later row can reach the result. */
+/** Pushes ORDER BY and LIMIT down to the shards, when no row beyond the limit can reach the result. */
 final class PushTopN {
-    /** A LIMIT's value differs between statements of one shape. */
+    /** The estimate for any LIMIT. The real value is a literal, so it varies among statements that share a plan. */
     static final double TYPICAL_ROWS = 100;
 
     private PushTopN() {}

@@ -27,8 +27,8 @@ final class QueryPlanner {
         this.planning = planning;
     }
 
-    /** Whether its result can be computed first, and stored. */
-    boolean standsAlone(QueryTable table) {
+    /** Whether the query's result can be computed first, and stored in a temporary table. */
+    boolean canMaterialize(QueryTable table) {
         return !planning.keepsBlocks
                 && !planning.bindings.isCorrelated(table.query())
                 && !isRecursive(table)
@@ -40,12 +40,12 @@ final class QueryPlanner {
                 && !planning.bindings.recursiveUses(common.definition()).isEmpty();
     }
 
-    /** Other common tables have been inlined by now. This one isn't deterministic, so all its uses read one result. */
+    /** Whether this is a non-deterministic CTE, whose uses must read one result. Other CTEs are inlined by now. */
     boolean isShared(QueryTable table) {
         return table.origin() instanceof QueryTable.Common && !isRecursive(table);
     }
 
-    /** Where its rows are if its text runs unchanged; null if that gives them nowhere. */
+    /** The distribution of the query's rows if its SQL runs unchanged on shards; null if it can't run that way. */
     @Nullable
     Distribution asWritten(QueryTable table) {
         PlannedQuery query =
@@ -53,7 +53,7 @@ final class QueryPlanner {
         return query == null ? null : query.distributionAs(table);
     }
 
-    /** The query's rows, left wherever they are cheapest to compute. */
+    /** Plans the query, and leaves its rows wherever they are cheapest to compute. */
     PlannedQuery inPlace(QueryTable table) {
         PlannedQuery query = planned.get(table.query());
         if (query == null) {
@@ -73,18 +73,18 @@ final class QueryPlanner {
         return query.onlyBlock()
                 .filter(block -> BlockPlanner.canReshape(block, planning))
                 .map(block -> new BlockPlanner(planning, block, planning.text())
-                        .spreadOrGathered(query.query().span()))
+                        .partitionedOrGathered(query.query().span()))
                 .orElseGet(() -> whole(query, Distribution.COORDINATOR));
     }
 
     private PlannedQuery stored(QueryTable table) {
         CollationCoercibility.refuseIfStoringChangesAnswers(table, planning.statement);
         PlannedQuery once = whole(table.query(), Distribution.COORDINATOR);
-        SubPlan source = Leaves.unitOf(table, once);
-        Mover.Cargo cargo = new Mover.Cargo(table.columns(), List.of(), Mover.Cargo.ALL_ROWS, once.rows());
+        SubPlan source = Leaves.subPlanOf(table, once);
+        Mover.Payload payload = new Mover.Payload(table.columns(), List.of(), Mover.Payload.ALL_ROWS, once.rows());
         SubPlan copy = planning.mover.ship(
                 source,
-                cargo,
+                payload,
                 List.of(),
                 new Mover.Whole(Distribution.COORDINATOR, Long.MAX_VALUE),
                 "it is computed once for all its uses");
@@ -114,8 +114,8 @@ final class QueryPlanner {
                 return new PlannedQuery(sql, only, List.of(), rows(query), List.of());
             }
         }
-        List<PlannedQuery.OutputPlacing> partitionings = Partitioning.of(keys).stream()
-                .map(partitioning -> new PlannedQuery.OutputPlacing(
+        List<PlannedQuery.OutputPartitioning> partitionings = Partitioning.of(keys).stream()
+                .map(partitioning -> new PlannedQuery.OutputPartitioning(
                         partitioning.placer(),
                         partitioning.columns().stream().map(ColumnRef::index).toList()))
                 .toList();
@@ -128,14 +128,14 @@ final class QueryPlanner {
                 .orElse(null);
     }
 
-    /** The query's whole result on each shard of the target. */
+    /** Plans the query so that each shard of the target computes its whole result. */
     PlannedQuery whole(BoundQuery query, Distribution target) {
         Splice text = planning.text();
         List<Step> steps = bring(query, target, text);
         return new PlannedQuery(text.text(query.query().span()), target, List.of(), rows(query), steps);
     }
 
-    /** Changes the query's text so that it runs whole on the target, and returns what must be done first. */
+    /** Edits {@code text} so that each shard of the target can run the query, and returns the steps to run first. */
     List<Step> bring(BoundQuery query, Distribution target, Splice text) {
         List<Step> steps = new ArrayList<>();
         for (Block arm : query.arms()) {
@@ -153,14 +153,14 @@ final class QueryPlanner {
                         .steps());
     }
 
-    /** A rough count, for a query that is not planned join by join. */
+    /** A rough estimate of the result's rows, for a query that is not planned join by join. */
     double rows(BoundQuery query) {
         return query.arms().stream()
                 .mapToDouble(block -> resultRows(block, joinedRows(block)))
                 .sum();
     }
 
-    /** Takes each join to follow a foreign key from the largest table, which the others only filter. */
+    /** Assumes that each join follows a foreign key from the largest table, so the other tables only filter it. */
     double joinedRows(Block block) {
         double largest = 1;
         double selectivity = 1;

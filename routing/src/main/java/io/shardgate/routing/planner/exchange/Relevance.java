@@ -12,13 +12,13 @@ import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
 
-/** MATCH needs a full-text index, which no copy has. So it is evaluated on the table, and moves as a column. */
+/** MATCH needs a full-text index, which copies lack. So shards evaluate it on the table, and send it as a column. */
 final class Relevance {
     static final ColumnType TYPE = new ColumnType("double", "double", false, 0, 0, 0, null, null);
 
     private Relevance() {}
 
-    /** The calls that search a relation. MySQL allows none in another block than the relation's own. */
+    /** The MATCH calls on a relation. MySQL allows them only in the relation's own block. */
     static List<Expr> searching(Relation relation, Bindings bindings) {
         return bindings.blockOf(relation)
                 .nodes()
@@ -34,7 +34,7 @@ final class Relevance {
         return match.children().subList(0, match.children().size() - 1);
     }
 
-    /** Whether each MATCH of the block is over and done with before any of its rows move. */
+    /** Whether every MATCH of the block is in a pushed-down filter, and so is evaluated before any rows move. */
     static boolean onlyFiltersTables(Block block, ExchangePlanningContext planning) {
         return block.nodes()
                 .filter(node -> Functions.is(node, "MATCH"))
@@ -51,12 +51,12 @@ final class Relevance {
         return "_shardgate_match_" + match.span().from();
     }
 
-    /** The relation's column that holds the call's value, and NULL where an outer join has padded it. */
+    /** The name of the column that carries the MATCH's value. It is NULL in a NULL-extended row. */
     static String column(Expr match, Relation relation) {
         return SqlTemplate.quote(relation.name()) + "." + columnName(match);
     }
 
-    /** What takes the call's place once the relation has that column. */
+    /** The SQL that replaces the MATCH once the relation has the column that carries its value. */
     static String value(Expr match, Relation relation, Block block) {
         String column = column(match, relation);
         Query.Clause having = block.select().having();
@@ -66,11 +66,11 @@ final class Relevance {
             // HAVING sees a column that isn't selected only through an aggregate or a subquery.
             column = block.isGrouped() ? "MAX(" + column + ")" : "(SELECT " + column + " FROM DUAL WHERE TRUE)";
         }
-        // ONLY_FULL_GROUP_BY can't know that it depends on the columns searched.
+        // ANY_VALUE satisfies ONLY_FULL_GROUP_BY, which can't know that the column depends on the searched text.
         return "ANY_VALUE(IF(%s IS NULL, 0e0, %<s))".formatted(column);
     }
 
-    /** The call as a select item. A shard knows whether its rows match, but not how well. */
+    /** The MATCH as a select item. Relevance isn't comparable across shards, so a sharded table gives only 0 or 1. */
     static SqlTemplate item(Expr match, BaseTable searched, Splice text) {
         boolean filters = searched.isSharded() && searched.keyspace().shards().size() > 1;
         return SqlTemplate.of(text.text(match.span()), (filters ? "AND TRUE AS " : "AS ") + columnName(match));

@@ -16,10 +16,10 @@ final class Skews {
 
     private final ExchangePlanningContext planning;
 
-    /** What each side's exchange does with the hot keys. */
+    /** The hot keys for each side's exchange, and the skew hints that supplied them. */
     record InJoin(List<Movement.HotKey> left, List<Movement.HotKey> right, List<JoinHints.Use> hints) {}
 
-    /** {@code values} are literals, one for each column of the key. */
+    /** A hot key. {@code values} are SQL literals, one for each column of the key. */
     private record Hot(List<String> values, boolean onLeft, boolean hinted, double rows) {}
 
     Skews(ExchangePlanningContext planning) {
@@ -27,8 +27,8 @@ final class Skews {
     }
 
     /**
-     * One side's hot rows are dealt round the shards, and every shard gets their partners. A preserved side can't be
-     * copied, as each copy would be padded.
+     * A hot key's rows on one side are sent round-robin, and the other side's matching rows are broadcast. The
+     * preserved side of an outer join is never broadcast, because each shard could NULL-extend its rows.
      */
     InJoin inJoin(
             SubPlan left,
@@ -59,7 +59,7 @@ final class Skews {
         return !hot(subPlan, keys, true, new ArrayList<>()).isEmpty();
     }
 
-    /** Whether redistributing raw rows by a grouping's keys would swamp one shard. */
+    /** Whether redistributing unaggregated rows by the grouping keys would overload one shard. */
     boolean inGrouping(SubPlan subPlan, List<ColumnRef> keys) {
         List<JoinHints.Skew> hinted = planning.hints.skews(subPlan, keys);
         planning.hints.used(hinted.stream().map(JoinHints.Skew::inGrouping).toList());
@@ -84,7 +84,7 @@ final class Skews {
         return hot.isEmpty() ? detected(subPlan, keys, onLeft) : hot;
     }
 
-    /** Statistics are of single columns, so a key of several counts as hot only where each has one hot value. */
+    /** Hot keys from statistics, which are for single columns: a composite key needs a hot value in each column. */
     private List<Hot> detected(SubPlan subPlan, List<ColumnRef> keys, boolean onLeft) {
         boolean baseTable =
                 subPlan.relations().size() == 1 && subPlan.relations().getFirst() instanceof BaseTable;
@@ -112,7 +112,7 @@ final class Skews {
                 .toList();
     }
 
-    /** Hot when its shard would get over three times the rows of any other. */
+    /** A value with this share of the rows is hot if its shard would get over three times the rows of any other. */
     private boolean isHot(double share) {
         return 1 + planning.estimates.homeShards() * share / (1 - share) > 3;
     }

@@ -10,7 +10,7 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.Optional;
 
-/** MySQL returns the rows of a natural-language search most relevant first. Across shards that must be spelled out. */
+/** Adds an ORDER BY for the order in which MySQL returns a natural-language search: most relevant first. */
 public final class SortByRelevance {
     private SortByRelevance() {}
 
@@ -37,7 +37,7 @@ public final class SortByRelevance {
                 && block.windows().isEmpty();
     }
 
-    /** The search that chooses the block's rows. A subquery in it might give other words the second time. */
+    /** The MATCH in WHERE to sort by. One with a subquery is skipped, as its repeat might search for other words. */
     private static Optional<Expr> search(Block block, BoundStatement statement) {
         return Optional.ofNullable(block.select().where()).stream()
                 .flatMap(where -> Conjuncts.of(where.condition()).stream())

@@ -17,9 +17,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Puts empty temporary tables in the place of those that some shard of the home keyspace lacks. */
+/** Replaces tables that some shard of the home keyspace lacks by empty temporary ones, so any shard can prepare. */
 final class StandIns {
-    /** Common tables that each use the one before twice double the count at every level. */
+    /** Bounds the stand-ins, which double at every level if each CTE uses the previous one twice. */
     private static final int MOST_RENEWALS = 200;
 
     private final BoundStatement statement;
@@ -54,7 +54,7 @@ final class StandIns {
         return rewrite.standIns;
     }
 
-    /** MySQL opens a temporary table only once in a statement, so each use of a common table needs its own. */
+    /** Gives each use of a CTE its own stand-ins, as MySQL can open a temporary table only once in a statement. */
     private void renew(Relation relation) {
         if (relation instanceof BaseTable table) {
             replace(table);

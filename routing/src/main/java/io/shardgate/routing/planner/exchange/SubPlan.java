@@ -21,11 +21,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some of a block's relations, joined and filtered, as SQL that can be read where its rows are.
+ * Some of a block's relations, joined and filtered, as FROM and WHERE clauses for the shards that hold the rows.
  *
- * @param copied the spelling of each column that is now in a copy under another name
- * @param applied the conjuncts and key filters that its rows already satisfy
- * @param steps what must have run before its SQL can
+ * @param copied the new name of each column that has moved to a temporary copy
+ * @param applied the conjuncts and dynamic filters that the rows already satisfy
+ * @param steps the steps that must run before this SQL can
  */
 record SubPlan(
         List<Relation> relations,
@@ -35,7 +35,7 @@ record SubPlan(
         Distribution distribution,
         double rows,
         Set<Object> applied,
-        Set<Relation> padded,
+        Set<Relation> nullable,
         List<Step> steps) {
     static SubPlan of(Relation relation, SqlTemplate from, Distribution distribution, double rows, List<Step> steps) {
         return new SubPlan(List.of(relation), from, List.of(), Map.of(), distribution, rows, Set.of(), Set.of(), steps);
@@ -48,7 +48,7 @@ record SubPlan(
 
     boolean mayBeNull(ColumnRef column) {
         return column.relation() instanceof QueryTable
-                || padded.contains(column.relation())
+                || nullable.contains(column.relation())
                 || column.stored().orElseThrow().nullable();
     }
 
@@ -60,10 +60,10 @@ record SubPlan(
     SubPlan satisfyingOnly(List<Conjunct> conjuncts) {
         Set<Object> kept =
                 union(Set.of(), conjuncts.stream().filter(this::satisfies).toList());
-        return new SubPlan(relations, from, where, copied, distribution, rows, kept, padded, steps);
+        return new SubPlan(relations, from, where, copied, distribution, rows, kept, nullable, steps);
     }
 
-    /** Whether each shard of a route has the copies that its SQL reads. */
+    /** Whether each shard of the route has the temporary copies that this sub-plan reads. */
     boolean runsOn(Route route) {
         return steps.stream().noneMatch(Step.Exchange.class::isInstance)
                 || (distribution instanceof Distribution.Partitioned partitioned
@@ -72,11 +72,11 @@ record SubPlan(
 
     SubPlan after(List<Step> more) {
         return new SubPlan(
-                relations, from, where, copied, distribution, rows, applied, padded, Lists.union(steps, more));
+                relations, from, where, copied, distribution, rows, applied, nullable, Lists.union(steps, more));
     }
 
     SubPlan resized(double otherRows) {
-        return new SubPlan(relations, from, where, copied, distribution, otherRows, applied, padded, steps);
+        return new SubPlan(relations, from, where, copied, distribution, otherRows, applied, nullable, steps);
     }
 
     boolean has(ColumnRef column) {
@@ -87,7 +87,7 @@ record SubPlan(
         return SqlTemplate.of(from, SqlTemplate.clause("WHERE", "AND", where));
     }
 
-    /** Spells each reference to its columns among the nodes as they now are. */
+    /** Renames each reference among {@code nodes} to a column of this sub-plan to that column's current name. */
     void spellIn(Stream<Expr> nodes, Bindings bindings, Splice text) {
         nodes.filter(node -> bindings.alias(node).isEmpty())
                 .forEach(node -> bindings.column(node)
@@ -108,12 +108,12 @@ record SubPlan(
                 distribution,
                 rows * selectivity,
                 union(applied, satisfied),
-                padded,
+                nullable,
                 Lists.union(steps, needed));
     }
 
     SubPlan at(Distribution other) {
-        return new SubPlan(relations, from, where, copied, other, rows, applied, padded, steps);
+        return new SubPlan(relations, from, where, copied, other, rows, applied, nullable, steps);
     }
 
     /** The same rows, read from a copy. */
@@ -126,11 +126,11 @@ record SubPlan(
                 placed,
                 rows,
                 applied,
-                padded,
+                nullable,
                 Lists.concat(steps, List.of(exchange)));
     }
 
-    /** Both units' rows must be in place. Without {@code on} it is an inner join, whose conditions are filters. */
+    /** Joins two co-located sub-plans: a LEFT JOIN with {@code on}, or else an inner join that the caller filters. */
     SubPlan join(
             SubPlan right,
             @Nullable List<SqlTemplate> on,
@@ -140,7 +140,7 @@ record SubPlan(
         Map<ColumnRef, String> both = new HashMap<>(copied);
         both.putAll(right.copied);
         SqlTemplate operand = right.relations.size() > 1 ? SqlTemplate.of("(", right.from, ")") : right.from;
-        // The padded side's filters decide what matches, not what is kept.
+        // Filters of an outer join's inner side go into ON. In WHERE they would drop the NULL-extended rows.
         SqlTemplate joined = on == null
                 ? SqlTemplate.of(from, "JOIN", operand, "ON TRUE")
                 : SqlTemplate.of(
@@ -158,7 +158,8 @@ record SubPlan(
                 placed,
                 joinedRows,
                 union(union(applied, right.applied), satisfied),
-                Set.copyOf(Lists.union(List.copyOf(padded), List.copyOf(on == null ? right.padded : right.relations))),
+                Set.copyOf(
+                        Lists.union(List.copyOf(nullable), List.copyOf(on == null ? right.nullable : right.relations))),
                 Lists.union(steps, right.steps));
     }
 
