@@ -16,6 +16,8 @@ import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
+import io.shardgate.proxy.support.time.Clock;
+import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -28,8 +30,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,7 +50,7 @@ public final class ControlPlane implements AutoCloseable {
     private final Duration schemaRefresh;
     private final Duration silenceTimeout;
     private final Set<Keyspace> unreadable = ConcurrentHashMap.newKeySet();
-    private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
+    private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
 
     private ControlPlane(Config config, ControlPools pools, ControlPools.Gate gate) {
         this.gate = gate;
@@ -67,9 +67,9 @@ public final class ControlPlane implements AutoCloseable {
             if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(primary(shard)))) {
                 refreshQuietly(keyspace);
             }
-            repeatWhile(() -> refreshInterval(keyspace), () -> {
+            scheduler.repeatWhile("schema of " + keyspace, () -> refreshInterval(keyspace), () -> {
                 refreshQuietly(keyspace);
-                return !background.isShutdown();
+                return true;
             });
         }
     }
@@ -123,6 +123,11 @@ public final class ControlPlane implements AutoCloseable {
         return lookups;
     }
 
+    /** Closes with the control plane. */
+    public Scheduler scheduler() {
+        return scheduler;
+    }
+
     public ControlPools pools() {
         return pools;
     }
@@ -152,13 +157,7 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Watches whether the server answers, until this closes. */
     public void watch(Server server, ServerWatch.Listener listener) {
-        background.execute(() -> {
-            try {
-                new ServerWatch(server, pools, silenceTimeout, listener).run();
-            } catch (InterruptedException closed) {
-                Thread.currentThread().interrupt();
-            }
-        });
+        new ServerWatch(server, pools, silenceTimeout, listener, scheduler).start();
     }
 
     /** Asks the server itself, and throws if it doesn't answer. */
@@ -170,7 +169,7 @@ public final class ControlPlane implements AutoCloseable {
 
     @Override
     public void close() {
-        background.shutdownNow();
+        scheduler.close();
         pools.close();
     }
 
@@ -196,7 +195,8 @@ public final class ControlPlane implements AutoCloseable {
         }
         failures.forEach((server, reason) -> {
             LOG.warn("Cannot use {} for shards {} yet: {}", server.address(), topology.shardsOn(server), reason);
-            repeatWhile(() -> RETRY_INTERVAL, () -> !tryToInitialize(server));
+            scheduler.repeatWhile(
+                    "initialize " + server.address(), () -> RETRY_INTERVAL, () -> !tryToInitialize(server));
         });
         ServerFacts.differingSettings(found).forEach(finding -> LOG.warn("{}", finding.message()));
         return topology.primaries().stream()
@@ -242,37 +242,10 @@ public final class ControlPlane implements AutoCloseable {
             }
             unreadable.remove(keyspace);
         } catch (RuntimeException e) {
-            if (!background.isShutdown() && unreadable.add(keyspace)) {
+            if (!scheduler.isClosed() && unreadable.add(keyspace)) {
                 LOG.warn("Cannot read the schema of {}: {}", keyspace, e.getMessage());
             }
         }
-    }
-
-    /** Runs the task after each interval until this closes, even if it fails. */
-    public void repeat(Duration interval, Runnable task) {
-        repeatWhile(() -> interval, () -> {
-            try {
-                task.run();
-            } catch (RuntimeException e) {
-                if (!background.isShutdown()) {
-                    LOG.error("A background task failed", e);
-                }
-            }
-            return !background.isShutdown();
-        });
-    }
-
-    /** Runs the task after each interval, for as long as it returns true. */
-    private void repeatWhile(Supplier<Duration> interval, BooleanSupplier task) {
-        background.execute(() -> {
-            try {
-                do {
-                    Thread.sleep(interval.get());
-                } while (task.getAsBoolean());
-            } catch (InterruptedException closed) {
-                Thread.currentThread().interrupt();
-            }
-        });
     }
 
     private Server primary(Shard shard) {

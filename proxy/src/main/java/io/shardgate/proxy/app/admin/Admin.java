@@ -8,16 +8,16 @@ import com.sun.net.httpserver.HttpServer;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.support.metrics.Monitor;
+import io.shardgate.proxy.support.time.Clock;
+import io.shardgate.proxy.support.time.Scheduler;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
@@ -30,7 +30,7 @@ public final class Admin implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Admin.class);
     private static final Pattern SHAPE = Pattern.compile("shape=(\\d{1,18})");
     private static final String TEXT = "text/plain; charset=utf-8";
-    private static final long SAMPLE_SECONDS = 1;
+    private static final Duration SAMPLE_INTERVAL = Duration.ofSeconds(1);
 
     private final Address address;
     private final Supplier<Services> services;
@@ -39,8 +39,7 @@ public final class Admin implements AutoCloseable {
     private final Exposition exposition;
     private final StatusPage page;
     private final HttpServer server;
-    private final ScheduledExecutorService sampler =
-            Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().factory());
+    private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
 
     private record Response(int status, String type, String body) {}
 
@@ -59,7 +58,7 @@ public final class Admin implements AutoCloseable {
             throw new IOException("can't listen on " + address + " for 'admin': " + e.getMessage(), e);
         }
         statusSource.sample();
-        sampler.scheduleWithFixedDelay(this::sample, SAMPLE_SECONDS, SAMPLE_SECONDS, TimeUnit.SECONDS);
+        scheduler.repeat("sample the status", SAMPLE_INTERVAL, statusSource::sample);
         server.setExecutor(Thread::startVirtualThread);
         server.start();
         LOG.info("The status page is at http://{}/", Address.of(server.getAddress()));
@@ -67,19 +66,8 @@ public final class Admin implements AutoCloseable {
 
     @Override
     public void close() {
-        sampler.shutdownNow();
+        scheduler.close();
         server.stop(0);
-    }
-
-    /** An exception would end the schedule, and health would stand still. */
-    private void sample() {
-        try {
-            statusSource.sample();
-        } catch (RuntimeException e) {
-            if (!sampler.isShutdown()) {
-                LOG.error("Cannot probe the shards", e);
-            }
-        }
     }
 
     private void handle(HttpExchange exchange) throws IOException {

@@ -1,15 +1,17 @@
 package io.shardgate.proxy.app.reload;
 
 import io.netty.channel.EventLoopGroup;
-import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.session.connections.Pools;
 import io.shardgate.proxy.session.state.Clients;
 import io.shardgate.proxy.support.metrics.Monitor;
+import io.shardgate.proxy.support.time.Clock;
+import io.shardgate.proxy.support.time.Scheduler;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 
 /**
  * The generation that new work starts on. A statement or transaction stays with the one that it started on, which is
@@ -19,6 +21,7 @@ public final class Deployment implements AutoCloseable {
     private static final Duration RETIREMENT_POLL = Duration.ofMillis(250);
 
     private final Pools pools;
+    private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
     private final Clients clients = new Clients();
     private final Set<Generation> open = ConcurrentHashMap.newKeySet();
     private volatile Generation current;
@@ -52,12 +55,10 @@ public final class Deployment implements AutoCloseable {
         open.add(next);
         current = next;
         long replacedAt = System.nanoTime();
-        Thread.startVirtualThread(() -> {
-            do {
-                Pause.of(RETIREMENT_POLL);
-            } while (open.contains(old) && clients.all().anyMatch(client -> client.isOccupiedSince(replacedAt)));
-            close(old);
-        });
+        BooleanSupplier inUse = () -> clients.all().anyMatch(client -> client.isOccupiedSince(replacedAt));
+        scheduler
+                .repeatWhile("retire a generation", () -> RETIREMENT_POLL, inUse)
+                .thenRun(() -> close(old));
     }
 
     @Override
@@ -66,6 +67,7 @@ public final class Deployment implements AutoCloseable {
             current.vetting().sightOnceMore();
         }
         open.forEach(this::close);
+        scheduler.close();
     }
 
     private void close(Generation generation) {

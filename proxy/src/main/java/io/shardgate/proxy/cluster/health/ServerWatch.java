@@ -6,6 +6,7 @@ import io.shardgate.proxy.cluster.jdbc.ServerThreads;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.mysql.client.ServerShare;
+import io.shardgate.proxy.support.time.Scheduler;
 import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
@@ -28,6 +29,9 @@ public final class ServerWatch {
     private final ControlPools pools;
     private final Duration silenceTimeout;
     private final Listener listener;
+    private final Scheduler scheduler;
+    private @Nullable Connection connection;
+    private Duration pause = Duration.ZERO;
     private @Nullable Long firstTimeoutNanos;
     private boolean silent;
 
@@ -40,25 +44,42 @@ public final class ServerWatch {
         ServerShare shareOf(Server server);
     }
 
-    public ServerWatch(Server server, ControlPools pools, Duration silenceTimeout, Listener listener) {
+    public ServerWatch(
+            Server server, ControlPools pools, Duration silenceTimeout, Listener listener, Scheduler scheduler) {
         this.server = server;
         this.pools = pools;
         this.silenceTimeout = silenceTimeout;
         this.listener = listener;
+        this.scheduler = scheduler;
     }
 
-    /** Runs until its thread is interrupted. */
-    public void run() throws InterruptedException {
-        while (true) {
-            try (Connection connection = pools.connectUnpooled(server, patience())) {
-                while (true) {
-                    look(connection);
-                    Thread.sleep(INTERVAL);
-                }
-            } catch (SQLException e) {
-                failed(e);
+    /** Runs until the scheduler closes. */
+    public void start() {
+        scheduler
+                .repeatWhile("watch " + server.address(), () -> pause, this::probe)
+                .thenRun(this::disconnect);
+    }
+
+    private boolean probe() {
+        pause = INTERVAL;
+        try {
+            if (connection == null) {
+                connection = pools.connectUnpooled(server, patience());
             }
-            Thread.sleep(firstTimeoutNanos != null && !silent ? INTERVAL.dividedBy(10) : INTERVAL);
+            look(connection);
+        } catch (SQLException e) {
+            disconnect();
+            failed(e);
+            pause = firstTimeoutNanos != null && !silent ? INTERVAL.dividedBy(10) : INTERVAL;
+        }
+        return true;
+    }
+
+    private void disconnect() {
+        try (Connection unused = connection) {
+            connection = null;
+        } catch (SQLException e) {
+            LOG.debug("Cannot close the connection to {}: {}", server.address(), Jdbc.reason(e));
         }
     }
 
@@ -98,12 +119,12 @@ public final class ServerWatch {
             // "Too many connections" is an answer too.
             answered();
         } else if (firstTimeoutNanos != null
-                && System.nanoTime() - firstTimeoutNanos >= patience().toNanos()) {
+                && scheduler.clock().nanos() - firstTimeoutNanos >= patience().toNanos()) {
             fellSilent();
         } else if (cause instanceof ConnectException) {
             pools.markUnreachable(server, Jdbc.reason(failure));
         } else if (cause instanceof SocketTimeoutException && firstTimeoutNanos == null) {
-            firstTimeoutNanos = System.nanoTime();
+            firstTimeoutNanos = scheduler.clock().nanos();
         }
     }
 

@@ -5,6 +5,7 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.mysql.client.BackendConnection;
 import io.shardgate.proxy.mysql.client.BackendTls;
 import io.shardgate.proxy.mysql.client.ServerThread;
+import io.shardgate.proxy.mysql.net.Transport;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -47,6 +48,7 @@ final class ControlConnector {
 
     /** The login and each statement may take this long. */
     Connection connect(Server server, Duration timeout) throws SQLException {
+        Transport.requireOffEventLoop("a JDBC login");
         Connection connection = logIn(server, timeout);
         try {
             DatabaseMetaData product = connection.getMetaData();

@@ -7,6 +7,7 @@ import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.mysql.client.Census;
 import io.shardgate.proxy.mysql.client.ServerThread;
+import io.shardgate.proxy.mysql.net.Transport;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -50,6 +51,7 @@ public final class ControlPools implements AutoCloseable {
 
     /** Borrows a connection with no database selected. Closing it gives it back. */
     public Connection connect(Server server) throws SQLException {
+        Transport.requireOffEventLoop("a JDBC call");
         String outage = unreachable.get(server);
         if (outage != null) {
             // HikariCP would make every caller wait out its timeout, and with it whoever waits for that caller.

@@ -58,7 +58,8 @@ public final class Placements {
         });
         placements.confirm(survey);
         for (Server server : topology.primaries()) {
-            control.repeat(WATCH_INTERVAL, () -> placements.watch(server));
+            control.scheduler()
+                    .repeat("placements on " + server.address(), WATCH_INTERVAL, () -> placements.watch(server));
         }
         return placements;
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.check.Requirements;
 import io.shardgate.proxy.cluster.health.ServerWatch;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
@@ -110,14 +111,14 @@ public final class Vetting implements ControlPools.Gate {
     /** Runs until the control plane closes. */
     public void watch(ControlPlane control, Replicas replicas) {
         for (Server server : primaries) {
-            control.repeat(WATCH_INTERVAL, () -> watch(server, control.pools()));
+            control.scheduler().repeat("vet " + server.address(), WATCH_INTERVAL, () -> watch(server, control.pools()));
             ReplicaNotes notes = new ReplicaNotes(topology, server, control.pools(), replicas);
             if (hasPassed(server)) {
                 notes.run();
             }
-            control.repeat(WATCH_INTERVAL, notes);
+            control.scheduler().repeat("replicas of " + server.address(), WATCH_INTERVAL, notes);
         }
-        control.repeat(SIGHTING_INTERVAL, this::review);
+        control.scheduler().repeat("vet all servers", SIGHTING_INTERVAL, this::review);
     }
 
     /** Leaves behind the copies that were made while this proxy ran. A server that hangs doesn't hold it up. */

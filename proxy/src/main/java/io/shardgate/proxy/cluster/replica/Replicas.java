@@ -22,9 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,7 +34,7 @@ public final class Replicas {
     private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(1);
     private static final int BEATS_WITHIN_LIMIT = 8;
     private static final Duration FIRST_BEAT_TRAVEL = Duration.ofMillis(200);
-    private static final long START_WAIT_SECONDS = 2;
+    private static final Duration START_WAIT = Duration.ofSeconds(2);
 
     private final Map<Shard, List<Replica>> groups = new LinkedHashMap<>();
 
@@ -65,14 +63,11 @@ public final class Replicas {
     /** Runs until the control plane closes. Returns after a first round on the servers that answer promptly. */
     public static Replicas start(Config config, ControlPlane control) {
         Replicas replicas = new Replicas(config.topology());
-        CompletableFuture.allOf(config.topology().locations().entrySet().stream()
-                        .filter(entry -> !entry.getValue().replicas().isEmpty())
-                        .map(entry -> CompletableFuture.runAsync(
-                                () -> replicas.watch(entry.getKey(), entry.getValue(), config.maxReplicaLag(), control),
-                                Thread::startVirtualThread))
-                        .toArray(CompletableFuture<?>[]::new))
-                .completeOnTimeout(null, START_WAIT_SECONDS, TimeUnit.SECONDS)
-                .join();
+        List<Shard> replicated = replicas.groups.keySet().stream()
+                .filter(shard -> !replicas.group(shard).isEmpty())
+                .toList();
+        control.scheduler()
+                .runForEach("start replicas", replicated, START_WAIT, shard -> replicas.watch(shard, config, control));
         return replicas;
     }
 
@@ -133,14 +128,16 @@ public final class Replicas {
         return requireNonNull(groups.get(shard));
     }
 
-    private void watch(Shard shard, Topology.Location location, Duration maxLag, ControlPlane control) {
+    private void watch(Shard shard, Config config, ControlPlane control) {
+        Topology.Location location = config.topology().location(shard);
+        Duration maxLag = config.maxReplicaLag();
         Duration interval = Collections.min(List.of(LONGEST_INTERVAL, maxLag.dividedBy(BEATS_WITHIN_LIMIT)));
         Runnable beat = () -> beat(location, control.pools());
         List<Runnable> probes = group(shard).stream()
                 .<Runnable>map(replica -> () -> replica.probe(control.pools(), location.database(), maxLag))
                 .toList();
-        control.repeat(interval, beat);
-        probes.forEach(probe -> control.repeat(interval, probe));
+        control.scheduler().repeat("heartbeat of " + shard, interval, beat);
+        probes.forEach(probe -> control.scheduler().repeat("replica of " + shard, interval, probe));
         beat.run();
         Pause.of(FIRST_BEAT_TRAVEL);
         probes.forEach(Runnable::run);

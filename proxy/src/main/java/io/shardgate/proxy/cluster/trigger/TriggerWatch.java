@@ -18,6 +18,7 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,8 +62,10 @@ public final class TriggerWatch {
         verdicts = new Verdicts(schema.current(), Map.of(), false);
         if (topology.locations().size() > 1) {
             topology.primaries().stream().filter(answering).forEach(server -> read(server, false));
-            topology.primaries()
-                    .forEach(server -> control.repeat(config.control().schemaRefresh(), () -> read(server, true)));
+            Duration interval = config.control().schemaRefresh();
+            for (Server server : topology.primaries()) {
+                control.scheduler().repeat("triggers on " + server.address(), interval, () -> read(server, true));
+            }
         }
     }
 

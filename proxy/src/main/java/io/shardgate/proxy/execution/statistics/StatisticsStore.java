@@ -2,6 +2,8 @@ package io.shardgate.proxy.execution.statistics;
 
 import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.cluster.schema.TableSampler;
+import io.shardgate.proxy.support.time.Clock;
+import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.routing.planner.statistics.TableStatistics;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.TableSchema;
@@ -16,8 +18,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -40,7 +40,8 @@ public final class StatisticsStore implements AutoCloseable {
     private final Map<TableName, Watched> tables = new ConcurrentHashMap<>();
     private final AtomicLong generation = new AtomicLong();
     private final AtomicBoolean sweeping = new AtomicBoolean();
-    private final ExecutorService background = Executors.newVirtualThreadPerTaskExecutor();
+    private final Clock clock = Clock.SYSTEM;
+    private final Scheduler scheduler = new Scheduler(clock);
 
     public StatisticsStore(SchemaTracker schema, TableSampler sampler) {
         this.schema = schema;
@@ -50,7 +51,7 @@ public final class StatisticsStore implements AutoCloseable {
     /** Changes when plans should be made again. Never blocks, but has the tables' sizes checked in the background. */
     public long generation() {
         if (!sweeping.get() && sweeping.compareAndSet(false, true)) {
-            background.execute(this::sweep);
+            scheduler.run("table sizes", this::sweep);
         }
         return generation.get();
     }
@@ -68,15 +69,15 @@ public final class StatisticsStore implements AutoCloseable {
     /** For an estimate that proved far off: samples the table in the background, unless that was just done. */
     public void doubt(TableName table) {
         Watched watched = watched(table);
-        if (System.nanoTime() - watched.nextDoubt >= 0) {
+        if (clock.nanos() - watched.nextDoubt >= 0) {
             watched.nextDoubt = after(PAUSE_BETWEEN_DOUBTS);
-            background.execute(() -> watched.update(true));
+            scheduler.run("sample " + table, () -> watched.update(true));
         }
     }
 
     @Override
     public void close() {
-        background.shutdownNow();
+        scheduler.close();
     }
 
     Optional<Profile> profile(TableName table) {
@@ -96,22 +97,19 @@ public final class StatisticsStore implements AutoCloseable {
     }
 
     private void sweep() {
+        long started = clock.nanos();
         try {
-            long started = System.nanoTime();
             tables.keySet().removeIf(table -> schema.current().table(table) == null);
             tables.values().forEach(watched -> watched.update(false));
-            // However many tables there are, watching them takes a small part of the time.
-            Thread.sleep(SIZE_CHECK_INTERVAL.plusNanos(
-                    Math.min(20 * (System.nanoTime() - started), PAUSE_AFTER_FAILURE.toNanos())));
-        } catch (InterruptedException closed) {
-            Thread.currentThread().interrupt();
         } finally {
-            sweeping.set(false);
+            // However many tables there are, watching them takes a small part of the time.
+            long extra = Math.min(20 * (clock.nanos() - started), PAUSE_AFTER_FAILURE.toNanos());
+            scheduler.after("table sizes", SIZE_CHECK_INTERVAL.plusNanos(extra), () -> sweeping.set(false));
         }
     }
 
-    private static long after(Duration duration) {
-        return System.nanoTime() + duration.toNanos();
+    private long after(Duration duration) {
+        return clock.nanos() + duration.toNanos();
     }
 
     private final class Watched {
@@ -122,30 +120,25 @@ public final class StatisticsStore implements AutoCloseable {
         private volatile @Nullable TableStatistics announced;
 
         private volatile @Nullable TableSchema checkedSchema;
-        private volatile long nextCheck = System.nanoTime();
-        private volatile long nextDoubt = System.nanoTime();
-        private @Nullable CompletableFuture<Boolean> running;
-        private CompletableFuture<Boolean> awaited = CompletableFuture.completedFuture(true);
+        private volatile long nextCheck = clock.nanos();
+        private volatile long nextDoubt = clock.nanos();
+        private @Nullable CompletableFuture<Void> running;
+        private CompletableFuture<Void> awaited = CompletableFuture.completedFuture(null);
 
         Watched(TableName name) {
             this.name = name;
         }
 
         boolean isDue() {
-            return System.nanoTime() - nextCheck >= 0
+            return clock.nanos() - nextCheck >= 0
                     || !Objects.equals(checkedSchema, schema.current().table(name));
         }
 
         /** Statements share one check, and one deadline for it. */
-        synchronized CompletableFuture<Boolean> check() {
+        synchronized CompletableFuture<Void> check() {
             if (running == null || running.isDone()) {
-                running = CompletableFuture.supplyAsync(
-                        () -> {
-                            update(false);
-                            return true;
-                        },
-                        background);
-                awaited = running.copy().completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+                running = scheduler.run("sample " + name, () -> update(false));
+                awaited = running.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
             }
             return awaited;
         }

@@ -16,6 +16,7 @@ import io.netty.channel.socket.nio.NioChannelOption;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.FastThreadLocalThread;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import jdk.net.ExtendedSocketOptions;
@@ -33,6 +34,13 @@ public final class Transport {
                 threads,
                 new DefaultThreadFactory("shardgate-io", true),
                 EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    }
+
+    /** Comes before a call that may block, which would stall all connections of an event loop. */
+    public static void requireOffEventLoop(String call) {
+        if (Thread.currentThread() instanceof FastThreadLocalThread) {
+            throw new IllegalStateException(call + " on an event loop");
+        }
     }
 
     public static Class<? extends ServerChannel> serverChannelType() {

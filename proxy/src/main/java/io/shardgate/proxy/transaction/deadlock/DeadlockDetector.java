@@ -80,7 +80,7 @@ public final class DeadlockDetector {
     /** Runs until the control plane closes. */
     public static DeadlockDetector start(Topology topology, ControlPlane control, ShardKeys keys) {
         DeadlockDetector detector = new DeadlockDetector(topology, control.pools(), keys);
-        control.repeat(TICK, detector::tick);
+        control.scheduler().repeat("deadlock detector", TICK, detector::tick);
         return detector;
     }
 

@@ -22,8 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +32,7 @@ import org.slf4j.LoggerFactory;
 public final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
     private static final Duration SCAN_INTERVAL = Duration.ofMillis(200);
-    private static final long START_WAIT_SECONDS = 2;
+    private static final Duration START_WAIT = Duration.ofSeconds(2);
 
     private final Topology topology;
     private final ControlPlane control;
@@ -75,16 +73,15 @@ public final class Recovery {
                 control,
                 keys,
                 earlier == null ? new InDoubtBranches() : earlier.handOver(config.topology()));
-        CompletableFuture.allOf(config.topology().primaries().stream()
-                        .map(server -> CompletableFuture.runAsync(
-                                () -> recovery.watch(server, config.control().takeoverAfter()),
-                                Thread::startVirtualThread))
-                        .toArray(CompletableFuture<?>[]::new))
-                .completeOnTimeout(null, START_WAIT_SECONDS, TimeUnit.SECONDS)
-                .join();
+        control.scheduler()
+                .runForEach(
+                        "start recovery",
+                        config.topology().primaries(),
+                        START_WAIT,
+                        server -> recovery.watch(server, config.control().takeoverAfter()));
         DecisionSweep sweep = new DecisionSweep(
                 config.topology(), keys, recovery.inDoubtBranches, recovery.commitLog, recovery.branches);
-        recovery.repeat(config.control().sweepInterval(), sweep::run);
+        recovery.repeat("sweep the commit log", config.control().sweepInterval(), sweep::run);
         return recovery;
     }
 
@@ -166,24 +163,26 @@ public final class Recovery {
         return replaced;
     }
 
-    private void repeat(Duration interval, Runnable task) {
-        control.repeat(interval, () -> {
+    private void repeat(String name, Duration interval, Runnable task) {
+        control.scheduler().repeatWhile(name, () -> interval, () -> {
             if (!replaced) {
                 task.run();
             }
+            return !replaced;
         });
     }
 
     private void watch(Server server, Duration takeoverAfter) {
+        String name = "recovery on " + server.address();
         if (topology.locations().size() == 1) {
             // A lone shard has no branches, and its account may lack the right to list them.
             inDoubtBranches.scanned(topology.shardsOn(server).getFirst(), System.nanoTime(), List.of());
-            repeat(Duration.ofSeconds(1), () -> topology.shardsOn(server).forEach(inDoubtBranches::answered));
+            repeat(name, Duration.ofSeconds(1), () -> topology.shardsOn(server).forEach(inDoubtBranches::answered));
             return;
         }
         BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);
-        resolver.run();
-        repeat(SCAN_INTERVAL, resolver::run);
+        control.scheduler().run(name, resolver::run).join();
+        repeat(name, SCAN_INTERVAL, resolver::run);
     }
 
     /** Adds the shards that can't be asked to {@code unseen}, and gives what was last known of them. */
