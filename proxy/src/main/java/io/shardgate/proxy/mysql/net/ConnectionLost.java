@@ -1,6 +1,6 @@
 package io.shardgate.proxy.mysql.net;
 
-/** A blocking read or write can't go on, because the connection has closed or run out of time. */
+/** A blocking read or write failed because the connection closed or timed out. */
 public final class ConnectionLost extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -4,7 +4,7 @@ import io.netty.channel.Channel;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** Hangs up on a peer that stops in the middle of a large packet, whose memory nobody else can use meanwhile. */
+/** Disconnects a peer that stalls in the middle of a large packet, because the packet's memory stays reserved. */
 final class HalfSentPackets {
     private final Channel socket;
     private final PacketFramer framer;
@@ -17,7 +17,7 @@ final class HalfSentPackets {
         this.timeout = timeout;
     }
 
-    /** On the event loop, after bytes have come. */
+    /** Call on the event loop after each read. */
     void watch() {
         if (!watching && framer.isInLargePacket() && socket.isOpen()) {
             watching = true;

@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A whole payload, however many frames carried it.
  *
- * @param payload empty when it was refused
- * @param sequence that of its last frame
- * @param reservedBytes what the framer has reserved for it
+ * @param payload empty if the packet was refused
+ * @param sequence the sequence id of its last frame
+ * @param reservedBytes the memory that the framer has reserved for it
  */
 record Packet(
         byte[] payload,

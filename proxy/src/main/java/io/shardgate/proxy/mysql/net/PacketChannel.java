@@ -26,9 +26,9 @@ import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A socket that carries MySQL packets. They go to a {@link PacketConsumer} on the event loop while one is set, and
+ * A socket that carries MySQL packets. Packets go to a {@link PacketConsumer} on the event loop while one is set, and
  * otherwise wait in a bounded queue for {@link #read}. One owner at a time, the loop or a virtual thread, reads and
- * writes. Taking a packet makes the next write its answer, as far as sequence ids go.
+ * writes. Each write continues the sequence ids of the packet last taken.
  */
 public final class PacketChannel extends ChannelInboundHandlerAdapter {
     /** Every pooled connection may have this much queued at once, so a small heap allows less. */
@@ -37,7 +37,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
 
     private static final int LOW_WATER_BYTES = HIGH_WATER_BYTES / 4;
 
-    /** A refused packet ends its connection, so those of a dump, of about 1 MB and counted twice, are ordinary. */
+    /** Refusing a packet closes its connection, so mysqldump's 1 MB packets, reserved twice, count as ordinary. */
     private static final int ORDINARY_RESERVED_BYTES = 5 << 19;
 
     private final Channel socket;
@@ -58,7 +58,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     private long deadlineNanos;
     private long reservedForTaken;
 
-    // Touched on the event loop only.
+    // This field and those below are used on the event loop only.
     private @Nullable PacketConsumer consumer;
     private @Nullable ByteBuf held;
     private boolean draining;
@@ -86,7 +86,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         return socket.eventLoop();
     }
 
-    /** Null on a connection in the clear. */
+    /** Null on a connection without TLS. */
     public @Nullable SSLSession tlsSession() {
         SslHandler tls = socket.pipeline().get(SslHandler.class);
         return tls == null ? null : tls.engine().getSession();
@@ -96,12 +96,12 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         this.maxPacketBytes = maxPacketBytes;
     }
 
-    /** On the event loop, and for clients only: MySQL may keep the end of a row until it has found the next. */
+    /** Call on the event loop, and only for clients: MySQL may hold back the end of a row until it finds the next. */
     public void limitPausesWithinPackets(Duration timeout) {
         halfSent = new HalfSentPackets(socket, framer, timeout);
     }
 
-    /** Blocks for the next payload. Throws {@link ConnectionLost}, or the error with which it was refused. */
+    /** Blocks for the next payload. Throws {@link ConnectionLost}, or the error for a packet that was refused. */
     public byte[] read() {
         Packet packet = poll();
         if (packet == null) {
@@ -114,7 +114,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         return packet.payload();
     }
 
-    /** The packet last taken is no longer in use. Taking the next one says so too. */
+    /** Releases the memory reserved for the packet last taken. Taking the next packet does this too. */
     public void releaseTaken() {
         if (reservedForTaken > 0) {
             memory.add(-reservedForTaken);
@@ -137,22 +137,22 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** The filter sees each later payload first, on the event loop. Those that it rejects, which must be small, are dropped. */
+    /** Drops each later payload that the filter rejects, on the event loop. Rejected payloads must be small. */
     public void filterWith(Predicate<byte[]> filter) {
         this.filter = filter;
     }
 
-    /** On the event loop: whether what the peer sends would be taken in now. */
+    /** Whether the socket is being read, rather than paused by backpressure. Call on the event loop. */
     public boolean isReading() {
         return socket.config().isAutoRead();
     }
 
-    /** On the event loop: a number that changes when bytes arrive, or when a backlog of writes moves. */
+    /** A number that changes when bytes arrive or a backlog of writes drains. Call on the event loop. */
     public long progress() {
         return bytesRead + (socket.bytesBeforeWritable() << 32);
     }
 
-    /** On the event loop, while the owner isn't writing: sends a command, and leaves the owner's buffer alone. */
+    /** Sends a command through a separate buffer. Call on the event loop, while the owner isn't writing. */
     public void interject(byte[] payload) {
         if (interjections == null) {
             interjections = output.sibling();
@@ -167,7 +167,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         return !queue.isEmpty();
     }
 
-    /** On the event loop: sends packets to the consumer, the queued ones first, or with null to the queue. */
+    /** Delivers queued and later packets to the consumer, or queues them if it is null. Call on the event loop. */
     public void consumeWith(@Nullable PacketConsumer next) {
         consumer = next;
         if (draining) {
@@ -203,12 +203,12 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         output.write(payload);
     }
 
-    /** Off the event loop this blocks while the peer is behind, and throws {@link ConnectionLost} if it is gone. */
+    /** Off the event loop, blocks while the peer is slow, and throws {@link ConnectionLost} if the peer is gone. */
     public void flush() {
         output.flush();
     }
 
-    /** As {@link #flush}, for a connection that may now be idle for long. */
+    /** As {@link #flush}, and shrinks the buffer, for a connection that may now stay idle. */
     public void flushAndShrink() {
         output.flush();
         output.shrink();
@@ -233,14 +233,14 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         holdAfterPacket = true;
     }
 
-    /** Carries on, from the held bytes if any, through TLS or with null in the clear. */
+    /** Resumes framing, starting with any held bytes: through TLS, or in plain text if {@code tls} is null. */
     public void continueWith(@Nullable SslHandler tls) {
-        Runnable proceed = () -> {
+        Runnable resume = () -> {
             ByteBuf early = held;
             held = null;
             holdAfterPacket = false;
             if (tls != null) {
-                // The handler closes the socket before it reports why.
+                // SslHandler closes the socket before it reports the cause, so take the cause from the handshake.
                 tls.handshakeFuture().addListener(handshake -> {
                     if (!handshake.isSuccess()) {
                         fail(handshake.cause());
@@ -253,7 +253,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
             }
             updateAutoRead();
         };
-        CompletableFuture.runAsync(proceed, eventLoop().inEventLoop() ? Runnable::run : eventLoop())
+        CompletableFuture.runAsync(resume, eventLoop().inEventLoop() ? Runnable::run : eventLoop())
                 .join();
     }
 
@@ -271,7 +271,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         return output.sequence() == payload.length / PacketFramer.MAX_FRAME_BYTES + 1;
     }
 
-    /** On the event loop: delivers no more packets, and closes once all that was written has left. */
+    /** Stops delivering packets, and closes once everything written has been sent. Call on the event loop. */
     public void closeWhenSent() {
         consumer = null;
         noteClosed("the connection was closed");
@@ -380,7 +380,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
     }
 
     private void updateAutoRead() {
-        // Raised before the count is read, so that a reader draining the queue meanwhile can't miss it.
+        // Set before the count is read, so that a reader that drains the queue meanwhile can't miss the flag.
         backlogged.set(true);
         boolean full = queuedBytes.get() > HIGH_WATER_BYTES;
         if (!full) {
@@ -393,7 +393,7 @@ public final class PacketChannel extends ChannelInboundHandlerAdapter {
         reader = Thread.currentThread();
         try {
             while (true) {
-                // Read first: packets that came before the close are still delivered.
+                // Read the reason before polling, so that packets that arrived before the close are still delivered.
                 String reason = closeReason;
                 Packet packet = poll();
                 if (packet != null) {

@@ -6,9 +6,9 @@ import io.shardgate.routing.error.SqlError;
 public interface PacketConsumer {
     void packet(byte[] payload);
 
-    /** A packet was skipped, as it was over the limit or there was no memory for it. */
+    /** A packet was skipped, because it exceeded max_allowed_packet or there was no memory for it. */
     void refused(SqlError reason);
 
-    /** Everything that the socket held has been delivered. */
+    /** All bytes that have arrived so far have been delivered. */
     default void readComplete() {}
 }

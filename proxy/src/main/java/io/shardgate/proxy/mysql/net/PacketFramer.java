@@ -14,7 +14,7 @@ final class PacketFramer {
     static final int MAX_FRAME_BYTES = 0xFFFFFF;
     private static final byte[] EMPTY = {};
 
-    /** Smaller packets are never refused, so that a COMMIT and its answer get through when memory is short. */
+    /** Packets up to this size reserve no memory, so that a COMMIT and its reply get through when memory is short. */
     private static final int LARGEST_UNCOUNTED_BYTES = 4096;
 
     private final Reservation memory;
@@ -29,17 +29,17 @@ final class PacketFramer {
     private long reservedBytes;
     private @Nullable SqlError refusal;
 
-    /** Each packet's part of the reservation is for its reader to give back. */
+    /** The framer reserves each packet's memory, and the packet's reader must release it. */
     PacketFramer(Reservation memory) {
         this.memory = memory;
     }
 
-    /** Whether memory is reserved for a packet that is still coming. */
+    /** Whether memory is reserved for a packet that hasn't fully arrived. */
     boolean isInLargePacket() {
         return reservedBytes > 0;
     }
 
-    /** Of payloads, since the start. */
+    /** The total payload bytes read, without frame headers. */
     long bytesRead() {
         return bytesRead;
     }
@@ -87,7 +87,7 @@ final class PacketFramer {
         if (refusal == null || packetBytes > maxPacketBytes) {
             admit(length, maxPacketBytes);
         }
-        // A peer reads our refusal only once it has written everything, so the excess is skipped rather than cut off.
+        // A peer reads the error only after writing its whole packet, so a refused packet is skipped, not cut off.
         frame = refusal != null ? EMPTY : new byte[length];
         frameBytes = 0;
         return true;
@@ -99,7 +99,7 @@ final class PacketFramer {
                 throw ErrorCode.PACKET_TOO_LARGE.error();
             }
             if (packetBytes > LARGEST_UNCOUNTED_BYTES) {
-                // Joining the frames makes a copy, and so does taking a payload apart.
+                // Twice the length, because joining the frames or parsing the payload makes a copy.
                 memory.add(2L * length);
                 reservedBytes += 2L * length;
             }

@@ -13,7 +13,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers frames into one socket write, and holds a writer back while the peer is slow. */
+/** Batches frames into one socket write, and blocks the writer while the peer is slow. */
 final class PacketOutput {
     private static final int INITIAL_BYTES = 1024;
     private static final int FLUSH_BYTES = 64 * 1024;
@@ -22,7 +22,7 @@ final class PacketOutput {
     private final Duration timeout;
     private final byte[] header = new byte[PacketFramer.HEADER_BYTES];
 
-    // On the heap, so that a connection can close under its writer with nothing to release.
+    // A heap array, not a ByteBuf, so that nothing leaks if the connection closes during a write.
     private byte[] buffer = new byte[INITIAL_BYTES];
     private int size;
     private int sequence;
@@ -82,7 +82,7 @@ final class PacketOutput {
         if (size == 0) {
             return;
         }
-        // A peer may answer and hang up before this write returns, and its answer must still be read.
+        // Checked first: a peer may reply and disconnect before this write returns, and its reply must be read.
         boolean wasOpen = socket.isOpen();
         ByteBuf bytes = socket.alloc().ioBuffer(size).writeBytes(buffer, 0, size);
         size = 0;
@@ -95,7 +95,7 @@ final class PacketOutput {
         }
     }
 
-    /** Netty's close fails the writes that are still queued, flushed or not. */
+    /** Closes after the last write or a timeout, because Netty's close() fails any writes that are still queued. */
     void closeWhenSent() {
         flush();
         ScheduledFuture<?> limit =
@@ -104,7 +104,7 @@ final class PacketOutput {
         socket.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
     }
 
-    /** After a flush. Thousands of idle clients mustn't each keep the buffer of their largest result. */
+    /** Call after a flush, so that idle clients don't each keep a buffer sized for their largest result. */
     void shrink() {
         if (buffer.length > 2 * INITIAL_BYTES) {
             buffer = new byte[INITIAL_BYTES];
@@ -130,7 +130,7 @@ final class PacketOutput {
         }
     }
 
-    /** A peer that stops reading would otherwise hold its writer, and all that the writer holds, for ever. */
+    /** Closes the connection if the peer stops reading, or the writer would hold its locks and connections forever. */
     private void watchForStall() {
         long backlog = socket.bytesBeforeWritable();
         Runnable check = () -> {
@@ -143,7 +143,7 @@ final class PacketOutput {
         stallCheck = socket.eventLoop().schedule(check, timeout.toNanos(), TimeUnit.NANOSECONDS);
     }
 
-    /** The socket has room again, or has closed. */
+    /** Call when the socket becomes writable again, or closes. */
     void wakeWriters() {
         if (stallCheck == null) {
             return;

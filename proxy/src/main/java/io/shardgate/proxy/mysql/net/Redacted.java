@@ -2,7 +2,7 @@ package io.shardgate.proxy.mysql.net;
 
 import io.shardgate.routing.error.SqlError;
 
-/** A failure as the log may show it. Its message may quote a client's values, so only its kind and place are kept. */
+/** An exception for the log, with only the class, code and stack trace: the message may quote a client's data. */
 public final class Redacted extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

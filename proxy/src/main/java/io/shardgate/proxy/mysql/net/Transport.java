@@ -51,7 +51,7 @@ public final class Transport {
     public static PacketChannel connect(
             EventLoop loop, InetSocketAddress address, int maxPacketBytes, Duration writeTimeout) {
         Channel socket = EPOLL ? new EpollSocketChannel() : new NioSocketChannel();
-        // The reader's deadline is the limit; Netty's own would cut it to 30 seconds.
+        // The reader's deadline bounds the connect, so Netty's default limit of 30 seconds is switched off.
         socket.config().setConnectTimeoutMillis(0);
         keepAlive(socket);
         PacketChannel channel = new PacketChannel(socket, maxPacketBytes, writeTimeout);
@@ -64,10 +64,7 @@ public final class Transport {
         return channel;
     }
 
-    /**
-     * A connection that waits for a reply sends nothing, so it would miss for two hours that its server has rebooted or
-     * a firewall has forgotten it.
-     */
+    /** By default, TCP takes two hours to notice a rebooted server or a firewall that has dropped the connection. */
     private static void keepAlive(Channel socket) {
         ChannelConfig config = socket.config();
         config.setOption(

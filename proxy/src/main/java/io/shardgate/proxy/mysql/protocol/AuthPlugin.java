@@ -6,8 +6,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two challenge-response schemes. In both the server knows H(H(password)), and the client proves that it knows
- * H(password) by sending it masked with a hash of that and a nonce.
+ * MySQL's two challenge-response plugins. In both, the server stores H(H(password)), and the client sends H(password)
+ * XORed with a hash of that stored value and a nonce.
  */
 public enum AuthPlugin {
     NATIVE("mysql_native_password", "SHA-1"),

@@ -21,7 +21,7 @@ public final class Capability {
     public static final int LENGTH_ENCODED_AUTH = 1 << 21;
     public static final int DEPRECATE_EOF = 1 << 24;
 
-    /** What Shardgate speaks both to clients and to shards. */
+    /** The capabilities that Shardgate supports towards both clients and shards. */
     public static final int COMMON = LONG_PASSWORD
             | LONG_FLAG
             | CONNECT_WITH_DB

@@ -3,9 +3,7 @@ package io.shardgate.proxy.mysql.protocol;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /**
- * A column of a result, or a parameter. Names are bytes in the connection's result character set.
- *
- * @param type a {@link FieldType}
+ * A column of a result, or a parameter. Names are bytes in character_set_results; {@code type} is a {@link FieldType}.
  */
 public record ColumnDefinition(
         byte[] schema,
@@ -68,7 +66,7 @@ public record ColumnDefinition(
                 .toBytes();
     }
 
-    /** The answer to a field list adds the column's default, which is given as NULL. */
+    /** The reply to COM_FIELD_LIST adds the column's default value, which is always sent as NULL. */
     public byte[] encodeForFieldList() {
         return new PayloadWriter()
                 .bytes(encode())

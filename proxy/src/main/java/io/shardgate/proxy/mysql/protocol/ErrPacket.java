@@ -23,14 +23,14 @@ public record ErrPacket(int code, String sqlState, byte[] message) {
         return new ErrPacket(code, sqlState, reader.rest());
     }
 
-    /** A shard's error keeps its bytes; any other is encoded in the given character set. */
+    /** A shard's error keeps its original bytes; the proxy's own errors are encoded in the given character set. */
     public static ErrPacket of(SqlError error, MysqlCharset charset) {
         return error instanceof ServerError fromShard
                 ? fromShard.packet()
                 : new ErrPacket(error.code(), error.sqlState(), charset.encode(error.getMessage()));
     }
 
-    /** In place of the greeting, when the client doesn't yet expect an SQL state. */
+    /** Encodes an error that replaces the greeting, and so has no SQL state. */
     public static byte[] beforeGreeting(SqlError error) {
         return new PayloadWriter()
                 .int1(HEADER)

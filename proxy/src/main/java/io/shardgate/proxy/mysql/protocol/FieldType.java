@@ -1,6 +1,6 @@
 package io.shardgate.proxy.mysql.protocol;
 
-/** The type codes of columns and parameters, and how their values lie in binary packets. */
+/** The type codes of columns and parameters, and the layout of their values in the binary protocol. */
 public final class FieldType {
     public static final int DECIMAL = 0;
     public static final int TINY = 1;

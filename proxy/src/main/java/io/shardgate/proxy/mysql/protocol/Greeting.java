@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.shardgate.routing.error.ErrorCode;
 import java.util.Arrays;
 
-/** The server's first packet. */
+/** The initial handshake packet, Protocol::HandshakeV10. */
 public record Greeting(String serverVersion, int connectionId, byte[] nonce, int capabilities, String plugin) {
     /** utf8mb4_0900_ai_ci. */
     public static final int DEFAULT_COLLATION = 255;

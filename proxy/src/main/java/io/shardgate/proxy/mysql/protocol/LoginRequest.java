@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.routing.error.ErrorCode;
 
-/** A client's answer to the greeting, or its change of user. Names are bytes in its collation's character set. */
+/** Protocol::HandshakeResponse41 or COM_CHANGE_USER. Names are bytes in the character set of its collation. */
 public record LoginRequest(
         int capabilities, int collationId, byte[] user, byte[] proof, byte[] database, String plugin) {
     /** The largest packet that MySQL can be configured for. */
@@ -42,7 +42,7 @@ public record LoginRequest(
         return new LoginRequest(capabilities, collationId, user, proof, database, readPlugin(reader, capabilities));
     }
 
-    /** Reads a change of user on the connection that this request opened. */
+    /** Decodes COM_CHANGE_USER, using the capabilities of this original login. */
     public LoginRequest decodeChangeUser(byte[] payload) {
         PayloadReader reader = new PayloadReader(payload).skip(1);
         byte[] newUser = reader.terminated();
@@ -59,7 +59,7 @@ public record LoginRequest(
                 : AuthPlugin.NATIVE.pluginName();
     }
 
-    /** Encodes for {@link Capability#COMMON}. */
+    /** Assumes the {@link Capability#COMMON} capabilities. */
     public byte[] encode() {
         return new PayloadWriter()
                 .bytes(encodeTlsRequest(capabilities, collationId))

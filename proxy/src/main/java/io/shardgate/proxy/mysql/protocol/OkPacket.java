@@ -37,7 +37,7 @@ public record OkPacket(long affectedRows, long lastInsertId, int status, int war
         return encode(HEADER);
     }
 
-    /** As the end of rows, in the form that the client's capabilities call for. */
+    /** Encodes the packet that ends a result set: an OK packet under CLIENT_DEPRECATE_EOF, or else an EOF packet. */
     public byte[] encodeAsEnd(boolean deprecateEof) {
         return deprecateEof
                 ? encode(END_HEADER)

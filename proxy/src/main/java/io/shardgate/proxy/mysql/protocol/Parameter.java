@@ -39,7 +39,7 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
         return new Parameter(typeField & 0xFF, (typeField & UNSIGNED_BIT) != 0, value);
     }
 
-    /** The length of all the values. */
+    /** The total length of the values. */
     public static long bytes(List<Parameter> parameters) {
         long bytes = 0;
         for (Parameter parameter : parameters) {
@@ -52,7 +52,7 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
         return type | (unsigned ? UNSIGNED_BIT : 0);
     }
 
-    /** Whether MySQL takes this string or integer for something wider than a BIGINT. A string with a minus is one. */
+    /** Whether MySQL would widen a BIGINT parameter to fit this value. Any string that isn't all digits widens it. */
     public boolean exceedsInteger(boolean ofUnsigned) {
         if (value != null && FieldType.isStringOrBlob(type)) {
             String text = new String(value, ISO_8859_1);
@@ -66,7 +66,7 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
                 && value[value.length - 1] < 0;
     }
 
-    /** The command that runs a statement once, without a cursor. */
+    /** Encodes COM_STMT_EXECUTE, without a cursor. */
     public static byte[] encodeExecute(int statementId, List<Parameter> parameters) {
         PayloadWriter writer = new PayloadWriter()
                 .int1(Command.STATEMENT_EXECUTE)
@@ -88,7 +88,7 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
         return writer.toBytes();
     }
 
-    /** The value as MySQL takes it, given the name of the session's character_set_client. */
+    /** The value as MySQL interprets it. {@code charset} is the session's character_set_client. */
     public Value toValue(String charset) {
         if (value == null || type == FieldType.NULL) {
             return new Value.Null();
@@ -121,12 +121,12 @@ public record Parameter(int type, boolean unsigned, byte @Nullable [] value) {
         return Double.isFinite(number) ? new Value.Approximate(number) : new Value.Opaque();
     }
 
-    /** MySQL rounds or truncates other spellings by rules of its own. */
+    /** Only plain decimals are interpreted, because MySQL rounds or truncates other forms by its own rules. */
     private static Value decimal(String text) {
         return PLAIN_DECIMAL.matcher(text).matches() ? new Value.Exact(new BigDecimal(text)) : new Value.Opaque();
     }
 
-    /** Trailing fields that are zero are left out; a longer value carries a time zone. */
+    /** The protocol omits trailing zero fields. A value of any other length, as with a time zone, is opaque. */
     private static Value dateTime(byte[] value, boolean dateOnly) {
         if (value.length != 0 && value.length != 4 && value.length != 7 && value.length != 11) {
             return new Value.Opaque();

@@ -3,7 +3,7 @@ package io.shardgate.proxy.mysql.protocol;
 import io.shardgate.routing.error.ErrorCode;
 import java.util.Arrays;
 
-/** Reads the protocol's little-endian fields. Running off the end is error 1835. */
+/** Reads the protocol's little-endian fields. Reading past the end throws ER_MALFORMED_PACKET. */
 public final class PayloadReader {
     static final int NULL_MARKER = 0xFB;
 

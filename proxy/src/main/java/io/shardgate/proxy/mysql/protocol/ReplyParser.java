@@ -4,9 +4,8 @@ import io.shardgate.routing.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Follows a server's reply to a query or an execute, one packet at a time. The server must omit EOF packets. */
+/** Parses the reply to COM_QUERY or COM_STMT_EXECUTE, one packet at a time. Requires CLIENT_DEPRECATE_EOF. */
 public final class ReplyParser {
-    /** What a packet turned out to be. */
     public enum Event {
         /** Part of the column definitions, with more to come. */
         METADATA,
@@ -29,10 +28,12 @@ public final class ReplyParser {
     }
 
     private static final int LOCAL_INFILE_HEADER = 0xFB;
-    /** A row starts with the end marker only when its first cell has 16 MB or more. */
+    /** A row starts with the end marker 0xFE only if its first cell has 16 MB or more. */
     private static final int MIN_AMBIGUOUS_ROW_BYTES = 0xFFFFFF;
 
-    /** When a handler catches the error of a procedure's query, its rows end in the old way, whatever was agreed. */
+    /**
+     * MySQL sends an old EOF packet, despite CLIENT_DEPRECATE_EOF, if a procedure's handler catches a query's error.
+     */
     private static final int EOF_BYTES = 5;
 
     private State state = State.DONE;
@@ -40,7 +41,7 @@ public final class ReplyParser {
     private long columnCount;
     private OkPacket ok = OkPacket.of(0);
 
-    /** A command has been sent. */
+    /** Call when a command has been sent. */
     public void expectReply() {
         state = State.RESULT;
     }

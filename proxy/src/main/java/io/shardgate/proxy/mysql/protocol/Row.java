@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Takes row payloads apart and builds them. A cell is a value's bytes without a length prefix, or null for NULL. */
+/** Decodes and encodes row payloads. A cell is a value's bytes without a length prefix, or null for NULL. */
 public final class Row {
     /** A binary row's NULL bitmap leaves its first two bits unused. */
     private static final int BITMAP_OFFSET = 2;
@@ -23,7 +23,7 @@ public final class Row {
         return textCells(new PayloadReader(row), count);
     }
 
-    /** A text cell that can't be NULL, and holds a number or one of MySQL's own words. */
+    /** Decodes a text cell that is known to be ASCII and not NULL, such as a number. */
     public static String ascii(byte @Nullable [] cell) {
         return new String(requireNonNull(cell), US_ASCII);
     }
@@ -59,7 +59,7 @@ public final class Row {
         return writer.toBytes();
     }
 
-    /** Builds a row from cells as the text protocol spells them. A binary row can't take temporal ones. */
+    /** Builds a row from text-protocol cells. For a binary row, temporal cells aren't supported. */
     public static byte[] fromText(byte[] @Nullable [] cells, List<ColumnDefinition> columns, boolean binary) {
         byte[] @Nullable [] converted = cells.clone();
         for (int i = 0; binary && i < cells.length; i++) {

@@ -16,10 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Rows written once and then read in order: in memory while they are few, then in a temporary file. It does
- * file I/O, so it is not for an event loop.
- */
+/** Buffers rows in memory, and spills to a temporary file. File I/O blocks, so don't use it on an event loop. */
 public final class RowSpool implements AutoCloseable {
     public static final int MEMORY_BYTES = 256 * 1024;
     private static final int ROW_OVERHEAD_BYTES = 16;
@@ -48,7 +45,7 @@ public final class RowSpool implements AutoCloseable {
         }
         try {
             if (output == null) {
-                // Only its owner may read the file, and on Unix it loses its name at once, so a crash leaves nothing.
+                // The file is private to its owner, and on Unix is unlinked at once, so a crash leaves nothing behind.
                 file = FileChannel.open(
                         Files.createTempFile("shardgate-", ".rows"),
                         StandardOpenOption.READ,
@@ -68,7 +65,7 @@ public final class RowSpool implements AutoCloseable {
         }
     }
 
-    /** The next row, or null after the last. Adding a row ends a reading. */
+    /** The next row, or null after the last. After adding more rows, call {@link #rewind} before reading again. */
     public byte @Nullable [] next() {
         if (rowsRead < firstRows.size()) {
             return firstRows.get((int) rowsRead++);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.routing.error.SqlError;
 
-/** An error that a shard's MySQL answered with. */
+/** An error that a shard's MySQL server returned. */
 public final class ServerError extends SqlError {
     private static final long serialVersionUID = 1L;
 

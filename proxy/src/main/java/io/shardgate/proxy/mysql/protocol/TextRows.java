@@ -9,15 +9,15 @@ import java.math.RoundingMode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Spells a binary row as MySQL would have sent it as text. */
+/** Converts a binary-protocol row to the text that MySQL would have sent. */
 public final class TextRows {
     private static final int ZEROFILL_FLAG = 1 << 6;
-    /** Stands in a column's decimals for "as many as it takes". */
+    /** MySQL's NOT_FIXED_DEC: the column has no fixed number of decimals. */
     private static final int ANY_DECIMALS = 31;
 
     private static final int FLOAT_DIGITS = 6;
     /** Beyond this many places from the point, MySQL writes an exponent. */
-    private static final int MOST_PLAIN_PLACES = 15;
+    private static final int MAX_PLAIN_PLACES = 15;
 
     private static final int MICROSECOND_DIGITS = 6;
 
@@ -64,12 +64,12 @@ public final class TextRows {
                         .stripTrailingZeros()
                 : shortest;
         int point = shown.precision() - shown.scale();
-        return point > -MOST_PLAIN_PLACES && (point <= MOST_PLAIN_PLACES || shown.scale() > 0)
+        return point > -MAX_PLAIN_PLACES && (point <= MAX_PLAIN_PLACES || shown.scale() > 0)
                 ? sign + shown.toPlainString()
                 : sign + shown.movePointLeft(point - 1).stripTrailingZeros().toPlainString() + "e" + (point - 1);
     }
 
-    /** A parameter's spelling has a fraction only when it isn't zero; a column has as many digits as it declares. */
+    /** Pads or cuts the fraction of a second to the number of digits that the column declares. */
     private static String temporal(byte[] cell, ColumnDefinition column) {
         String text = ((Value.Temporal) new Parameter(column.type(), false, cell).toValue("ascii")).text();
         if (column.type() == FieldType.DATE) {

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Checks a client's password. An unknown user goes through the same steps as some real one, and is then refused. */
+/** Checks a client's password. An unknown user goes through a real user's steps, so names can't be discovered. */
 final class Authenticator {
     private static final SecureRandom RANDOM = new SecureRandom();
     private static final int RSA_BITS = 2048;
@@ -46,9 +46,9 @@ final class Authenticator {
     }
 
     /**
-     * Talks with the client up to, but not including, the final OK or error, which is thrown.
+     * Runs the authentication exchange and throws on failure. The caller sends the final OK or error.
      *
-     * @param greetingNonce what the request's proof answers; null to challenge the client afresh
+     * @param greetingNonce the nonce that the request's proof answers; null to send a new challenge
      */
     void authenticate(PacketChannel channel, LoginRequest request, ClientInfo client, byte @Nullable [] greetingNonce) {
         Credential standIn = standInFor(request.user());
@@ -59,7 +59,7 @@ final class Authenticator {
         AuthPlugin plugin = credential.choosePlugin(offered);
         byte[] nonce = greetingNonce;
         byte[] proof = request.proof();
-        // A client that prefers another plugin than the greeting's sends no proof, and waits to be switched to it.
+        // A client whose plugin differs from the greeting's sends an empty proof, and waits for an auth switch.
         boolean awaitsSwitch = plugin == AuthPlugin.NATIVE && proof.length == 0 && request.has(Capability.PLUGIN_AUTH);
         if (nonce == null || plugin != offered || awaitsSwitch) {
             if (!request.has(Capability.PLUGIN_AUTH)) {
@@ -90,7 +90,7 @@ final class Authenticator {
         }
     }
 
-    /** Always the same one for a name, so that trying again tells nothing. */
+    /** The credential that an unknown user is checked against. Fixed for each name, so that retries reveal nothing. */
     private Credential standInFor(byte[] user) {
         int choice = new PayloadReader(AuthPlugin.CACHING_SHA2.hash(standInSecret, user)).int4();
         return standIns.get(Math.floorMod(choice, standIns.size()));
@@ -110,7 +110,7 @@ final class Authenticator {
         try {
             return new PayloadReader(RsaPassword.decrypt(answer, nonce, keys.getPrivate())).terminated();
         } catch (GeneralSecurityException undecipherable) {
-            // Checked like any wrong password, so that the answer and its timing don't reveal bad padding.
+            // Treated as a wrong password, so that neither the reply nor its timing is a padding oracle.
             return newNonce();
         }
     }

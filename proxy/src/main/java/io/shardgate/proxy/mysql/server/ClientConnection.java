@@ -22,9 +22,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * One client, from its login to its last command. Commands run one at a time, in order; later ones wait in the channel.
- */
+/** One client, from login to disconnect. Commands run one at a time; pipelined commands wait in the channel. */
 final class ClientConnection implements PacketConsumer, InlineCommand, ConnectionControl {
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
 
@@ -36,10 +34,10 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     private final IdleTimer idleTimer;
     private volatile boolean closing;
 
-    /** Null until login. Written by the running command, and also read by the loop when the client vanishes. */
+    /** Null until login. Written by the running command, and read by the event loop when the client disconnects. */
     private volatile @Nullable User user;
 
-    // Touched on the event loop only.
+    // This flag and the next two are used on the event loop only.
     private boolean running;
     private boolean disconnected;
     private boolean draining;
@@ -47,7 +45,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
     private record User(
             LoginRequest request, ClientSession session, ResultWriter writer, StatementCommands statements) {}
 
-    /** @param onEnd run when the socket and the session have both closed */
+    /** {@code onEnd} runs once the socket and the session have both closed. */
     ClientConnection(PacketChannel channel, Login login, FrontendSettings settings, Runnable onEnd) {
         this.channel = channel;
         this.login = login;
@@ -61,7 +59,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
         };
     }
 
-    /** On the event loop, before anything has been read. */
+    /** Starts the handshake. Call on the event loop, before anything has been read. */
     void start() {
         running = true;
         channel.holdAfterNextPacket();
@@ -75,7 +73,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
         channel.close();
     }
 
-    /** From any thread: hangs up as soon as that interrupts nothing. */
+    /** Disconnects the client as soon as it has no command or transaction in progress. Call from any thread. */
     void drain() {
         channel.eventLoop().execute(() -> {
             draining = true;
@@ -247,7 +245,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
         }
         if (channel.isOpen()) {
             channel.flushAndShrink();
-            // A client that sends commands without reading their answers must not fill our memory.
+            // Backpressure: a client that sends commands without reading the replies must not fill the heap.
             channel.whenWritable(takeNextCommand);
         }
     }
@@ -267,7 +265,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
                 : ErrorCode.INTERNAL.error(failure.getClass().getName());
         try {
             if (tooLate) {
-                // The answer written is no longer true, and hanging up is the only way to take it back.
+                // A complete reply has already been written, and disconnecting is the only way to retract it.
                 channel.close();
             } else if (current == null) {
                 refuse(error);

@@ -4,9 +4,9 @@ import io.netty.channel.EventLoop;
 import io.shardgate.proxy.mysql.protocol.Capability;
 
 /**
- * Who has logged in, and how.
+ * A logged-in client and its handshake.
  *
- * @param collationId as the client sent it, so perhaps unknown
+ * @param collationId as the client sent it, so possibly not a valid id
  * @param capabilities the {@link Capability} flags agreed on
  */
 public record ClientInfo(

@@ -7,8 +7,8 @@ import io.shardgate.routing.sql.lexer.MysqlCharset;
 import java.util.List;
 
 /**
- * What answers one client's commands, one at a time. Methods run on a virtual thread and may block, unless they say
- * otherwise. A thrown {@link SqlError} is the client's answer, also in the middle of rows.
+ * Executes one client's commands, one at a time. Methods run on a virtual thread and may block, unless they say
+ * otherwise. A thrown {@link SqlError} is sent to the client, even in the middle of a result set.
  */
 public interface ClientSession {
     /** Opens a session, on a virtual thread, for a client whose password has been checked. */
@@ -16,19 +16,19 @@ public interface ClientSession {
         ClientSession open(ClientInfo client);
     }
 
-    /** A prepared statement. The frontend simply drops it when the client closes it. */
+    /** A prepared statement. It needs no closing: the frontend just drops the reference. */
     interface Prepared {
         StatementDescription description();
 
-        /** Roughly the memory that it keeps. */
+        /** An estimate of the memory that the statement retains. */
         long bytes();
     }
 
     void useDatabase(String name);
 
     /**
-     * On the event loop: takes the query on and later ends it through {@code command}, or returns false, having
-     * written nothing, to have {@link #query} called. The session may keep {@code bytes}.
+     * Tries to run the query on the event loop, ending it later through {@code command}. Returns false, with nothing
+     * written, if {@link #query} must run it instead. The session may keep {@code bytes}.
      */
     boolean tryQueryInline(byte[] bytes, int from, int to, ResultSink sink, InlineCommand command);
 
@@ -36,37 +36,37 @@ public interface ClientSession {
 
     Prepared prepare(byte[] sql);
 
-    /** On the event loop: as {@link #tryQueryInline}. */
+    /** As {@link #tryQueryInline}, for a prepared statement. */
     boolean tryExecuteInline(Prepared statement, List<Parameter> parameters, ResultSink sink, InlineCommand command);
 
     void execute(Prepared statement, List<Parameter> parameters, ResultSink sink);
 
-    /** The columns of a table that match a LIKE pattern; all of them if it is empty. */
+    /** COM_FIELD_LIST: a table's columns that match a LIKE pattern, or all of them if the pattern is empty. */
     List<ColumnDefinition> fieldList(String table, String pattern);
 
-    /** Never blocks: the {@link ServerStatus} flags that last between statements. */
+    /** The {@link ServerStatus} flags that persist between statements. Never blocks. */
     int statusFlags();
 
-    /** Never blocks: character_set_client. */
+    /** The session's character_set_client. Never blocks. */
     MysqlCharset clientCharset();
 
-    /** Never blocks: the character set of error messages. */
+    /** The character set of error messages. Never blocks. */
     MysqlCharset resultCharset();
 
-    /** Never blocks: the answer to COM_STATISTICS. */
+    /** The reply to COM_STATISTICS. Never blocks. */
     String statistics();
 
-    /** Never blocks: wait_timeout. */
+    /** The session's wait_timeout. Never blocks. */
     long idleLimitSeconds();
 
     void setMultiStatements(boolean enabled);
 
-    /** Rolls back and returns to the state after login, keeping the database. */
+    /** COM_RESET_CONNECTION: rolls back and returns to the state after login, keeping the database. */
     void reset();
 
-    /** On the event loop, while a command runs: its client is gone. The command must still end. */
+    /** Called on the event loop if the client disconnects during a command. The command must still end normally. */
     void clientVanished();
 
-    /** Called once, when no command runs. */
+    /** Called once, when no command is running. */
     void close();
 }

@@ -3,9 +3,9 @@ package io.shardgate.proxy.mysql.server;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a session look at and end a client's connection. Any thread may call it. */
+/** Lets a session inspect and close its client's connection. Any thread may call it. */
 public interface ConnectionControl {
-    /** For a session of the program's own. */
+    /** For an internal session, which has no client. */
     ConnectionControl NONE = new ConnectionControl() {
         @Override
         public void close() {}
@@ -16,11 +16,11 @@ public interface ConnectionControl {
 
     void close();
 
-    /** Null for a connection in the clear. */
+    /** Null for a connection without TLS. */
     default @Nullable SSLSession tlsSession() {
         return null;
     }
 
-    /** Hangs up once the running command's answer is out. */
+    /** Disconnects once the running command's reply has been sent. */
     void closeAfterCommand();
 }

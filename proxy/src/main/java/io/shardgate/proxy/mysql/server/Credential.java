@@ -10,7 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What is known of a user's password. It never prints it. */
+/** A user's password, kept only as hashes. */
 public final class Credential {
     private static final Pattern NATIVE_HASH = Pattern.compile("\\*\\p{XDigit}{40}");
 
@@ -44,7 +44,7 @@ public final class Credential {
         return new Credential(Map.of(), Sha2Hash.parse(hash));
     }
 
-    /** The client's plugin if this credential can serve it, else the one to switch to. */
+    /** The client's plugin if this credential supports it, or else the plugin to switch the client to. */
     AuthPlugin choosePlugin(@Nullable AuthPlugin offered) {
         if (storedHash != null) {
             return AuthPlugin.CACHING_SHA2;
@@ -58,7 +58,7 @@ public final class Credential {
         return verifier != null && plugin.verify(proof, verifier, nonce);
     }
 
-    /** A salted hash can check a proof only after it has seen the whole password once. */
+    /** A stored caching_sha2_password hash allows fast authentication only after one login with the full password. */
     boolean needsFullAuthentication() {
         return storedHash != null;
     }

@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a result for the client to fetch, so that it holds no shard connection meanwhile. */
+/** A server-side cursor. It spools the result, so that no shard connection is held between the client's fetches. */
 final class Cursor implements ResultSink, AutoCloseable {
     private final ResultWriter client;
     private final RowSpool rows;
     private List<ColumnDefinition> columns = List.of();
     private boolean open;
-    /** A procedure's several results can't be a cursor, and are sent as usual. */
+    /** Set for a CALL, whose several results can't be a cursor and are sent to the client directly. */
     private boolean passingThrough;
 
     Cursor(ResultWriter client, long maxBytes) {
@@ -23,7 +23,7 @@ final class Cursor implements ResultSink, AutoCloseable {
         this.rows = new RowSpool(maxBytes);
     }
 
-    /** Whether there is anything to fetch, if only the end. */
+    /** Whether the client has anything left to fetch, even just the end of the rows. */
     boolean isOpen() {
         return open;
     }

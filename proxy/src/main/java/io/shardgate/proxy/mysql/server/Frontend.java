@@ -30,7 +30,7 @@ public final class Frontend implements AutoCloseable {
     private static final Duration CLOSE_WAIT = Duration.ofSeconds(5);
     private static final Duration POLL = Duration.ofMillis(10);
 
-    /** What an idle client's socket, buffers and session take. */
+    /** An estimate of the memory that an idle client's socket, buffers and session take. */
     private static final int CONNECTION_BYTES = 6 << 10;
 
     private volatile Login.Server server;
@@ -68,8 +68,8 @@ public final class Frontend implements AutoCloseable {
     /**
      * Starts listening.
      *
-     * @param loops from {@link Transport#newEventLoops}; they stay the caller's
-     * @param serverVersion asked on a virtual thread, for each greeting
+     * @param loops from {@link Transport#newEventLoops}; the caller shuts them down
+     * @param serverVersion called on a virtual thread for each greeting
      */
     public static Frontend bind(
             FrontendSettings settings,
@@ -91,14 +91,14 @@ public final class Frontend implements AutoCloseable {
                 sessions);
     }
 
-    /** Gives later logins these settings, but for the address, if they are usable and {@code first} doesn't throw. */
+    /** Validates the settings, runs {@code first}, and then applies them to later logins. The address can't change. */
     public void reconfigure(FrontendSettings settings, Runnable first) throws IOException {
         Login.Server next = serverFor(settings, server.version(), server.sessions());
         first.run();
         server = next;
     }
 
-    /** Stops listening, and hangs up on each client once it has neither a command nor a transaction under way. */
+    /** Stops listening, and disconnects each client once it has no command or transaction in progress. */
     public void drain(Duration limit) {
         stopListening();
         connections.values().forEach(ClientConnection::drain);
@@ -115,7 +115,7 @@ public final class Frontend implements AutoCloseable {
         return clients.size();
     }
 
-    /** Stops listening, hangs up on every client, and gives their sessions a few seconds to close. */
+    /** Stops listening, disconnects every client, and gives their sessions a few seconds to close. */
     @Override
     public void close() {
         stopListening();

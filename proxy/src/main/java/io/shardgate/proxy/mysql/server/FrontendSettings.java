@@ -10,10 +10,10 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where and for whom the proxy listens.
+ * The listener's address, users and limits.
  *
  * @param writeTimeout how long a client may leave a result unread
- * @param maxPreparedStatements for each connection
+ * @param maxPreparedStatements the limit for each connection
  * @param maxCursorBytes the largest result that a cursor may hold
  */
 public record FrontendSettings(

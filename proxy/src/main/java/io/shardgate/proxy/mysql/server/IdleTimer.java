@@ -5,7 +5,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Ends a client that sends no command for wait_timeout. It runs on the event loop, and costs a command no timer. */
+/** Disconnects a client after wait_timeout. One timer rechecks the idle time, so commands needn't reschedule it. */
 final class IdleTimer {
     private final EventLoop loop;
     private final Runnable onExpiry;

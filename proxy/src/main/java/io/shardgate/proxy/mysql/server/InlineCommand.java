@@ -1,8 +1,8 @@
 package io.shardgate.proxy.mysql.server;
 
-/** A command that a session runs on the event loop. It ends with one call, on that loop, of either method. */
+/** A command that a session runs on the event loop. The session must call exactly one method, on that loop. */
 public interface InlineCommand {
-    /** The sink has the whole answer: flushes it and takes the next command. */
+    /** Ends the command after its whole reply is written: flushes the reply and takes the next command. */
     void finish();
 
     /** Runs the rest on a virtual thread, like a blocking command. */

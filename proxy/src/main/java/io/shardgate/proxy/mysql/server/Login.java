@@ -14,7 +14,7 @@ import io.shardgate.routing.sql.lexer.MysqlCollation;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one client from the greeting, or from a change of user, to an open session. It blocks. */
+/** Runs the handshake or COM_CHANGE_USER for one client and opens its session, blocking the caller. */
 final class Login {
     static final int MAX_PACKET_BYTES = 128 * 1024;
 
@@ -67,7 +67,7 @@ final class Login {
         if (tlsSettings != null && tlsSettings.required()) {
             throw ErrorCode.TLS_REQUIRED.error();
         }
-        // Without the flag, whatever the client claims, so that nobody takes this connection for an encrypted one.
+        // Decoded without CLIENT_SSL, whatever the client claims, so that this connection never passes for encrypted.
         return accept(decode(answer, OFFERED), nonce, connection);
     }
 
@@ -82,7 +82,7 @@ final class Login {
                 .map(MysqlCollation::charset)
                 .orElse(MysqlCharset.UTF8MB4);
         if (charset.encode("a").length > 1) {
-            // As in MySQL, a client must write ASCII as ASCII.
+            // As in MySQL, UCS-2, UTF-16 and UTF-32 can't be the client character set.
             throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error("character_set_client", charset.mysqlName());
         }
         ClientInfo client = new ClientInfo(

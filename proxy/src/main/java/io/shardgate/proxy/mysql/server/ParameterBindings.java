@@ -15,13 +15,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a prepared statement remembers of its parameters: their types between executes, and long data until the next.
- */
+/** A prepared statement's parameter types, kept between executions, and the long data for its next execution. */
 final class ParameterBindings {
     private static final String EXECUTE = "mysqld_stmt_execute";
 
-    /** Its buffer doubles, and an execute copies it. */
+    /** Memory to reserve for each byte of long data: the buffer doubles as it grows, and execution copies it. */
     private static final long COPIES_OF_LONG_DATA = 3;
 
     private final int count;
@@ -29,7 +27,7 @@ final class ParameterBindings {
     private int @Nullable [] typeFields;
     private final Map<Integer, PayloadWriter> longData = new HashMap<>();
     private long longDataBytes;
-    /** Long data gets no reply, so its error waits for the execute. */
+    /** COM_STMT_SEND_LONG_DATA has no reply, so its error is reported by the next COM_STMT_EXECUTE. */
     private @Nullable SqlError longDataError;
 
     ParameterBindings(int count, Reservation memory) {

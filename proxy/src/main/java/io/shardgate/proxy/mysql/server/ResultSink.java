@@ -8,9 +8,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a command's results: each is {@link #ok}, or {@link #columns}, rows and {@link #end}. Another must follow
- * exactly when the status has MORE_RESULTS, and {@link #error} ends them all. On a virtual thread, writes block while
- * the client is slow and throw {@link ConnectionLost} once it is gone. The end of the command flushes.
+ * Receives a command's results. Each result is {@link #ok}, or {@link #columns}, rows and {@link #end}. Another must
+ * follow exactly when the status has MORE_RESULTS, and {@link #error} ends the command. On a virtual thread, writes
+ * block while the client is slow and throw {@link ConnectionLost} once it is gone. Ending the command flushes.
  */
 public interface ResultSink {
     void columns(List<ColumnDefinition> columns);
@@ -30,8 +30,6 @@ public interface ResultSink {
     /** On the event loop: runs the action as soon as the client has caught up or is gone. */
     void whenWritable(Runnable action);
 
-    /**
-     * On a virtual thread: asks the client for a file. The supplier blocks for each chunk, and gives null at the end.
-     */
+    /** Asks the client for a LOAD DATA LOCAL file. The supplier blocks for each chunk, and gives null at the end. */
     Supplier<byte @Nullable []> requestLocalFile(byte[] name);
 }

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Writes results to a client, and knows whether the current command has had its whole answer. */
+/** Writes results to a client, and tracks whether the current command's reply is complete. */
 final class ResultWriter implements ResultSink {
     private final PacketChannel channel;
     private final ClientSession session;
@@ -29,7 +29,7 @@ final class ResultWriter implements ResultSink {
     private boolean answered;
     private boolean receivingFile;
 
-    // Only its end tells that a result, of one row, holds a procedure's OUT parameters. Some clients must know earlier.
+    // Held back with the first row: only the end packet marks OUT parameters, but some clients must know earlier.
     private @Nullable List<ColumnDefinition> heldColumns;
     private byte @Nullable [] heldRow;
 
@@ -51,7 +51,7 @@ final class ResultWriter implements ResultSink {
         return answered;
     }
 
-    /** For the commands that get no reply. */
+    /** For commands without a reply, such as COM_STMT_CLOSE. */
     void answerWithNothing() {
         answered = true;
     }
@@ -84,7 +84,7 @@ final class ResultWriter implements ResultSink {
         answered = true;
     }
 
-    /** One end packet follows the columns, whatever the client's capabilities. */
+    /** Sends a cursor's columns and exactly one end packet, with or without CLIENT_DEPRECATE_EOF. */
     void cursorOpened(List<ColumnDefinition> columns, OkPacket end) {
         columnCount(columns);
         columns.forEach(column -> write(column.encode()));
@@ -163,7 +163,7 @@ final class ResultWriter implements ResultSink {
         if (!receivingFile) {
             return null;
         }
-        // The statement holds connections and locks while it waits.
+        // The wait is bounded because the statement holds connections and locks meanwhile.
         channel.setDeadline(uploadTimeout);
         byte[] chunk = channel.read();
         channel.setDeadline(null);

@@ -17,7 +17,7 @@ final class Sha2Hash {
     private static final Pattern HEX = Pattern.compile("0x(\\p{XDigit}{2}){70}");
     private static final String ALPHABET = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     private static final int ROUNDS_UNIT = 1000;
-    /** MySQL's limit. The work grows with the square of the length. */
+    /** MySQL's limit. It matters because hashing time grows with the square of the password's length. */
     private static final int MAX_PASSWORD_BYTES = 256;
 
     private static final byte[] NOTHING = {};

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One client's prepared statements and the commands on them. Each method starts on the event loop. */
+/** One client's prepared statements, and the COM_STMT_* commands. Each command starts on the event loop. */
 final class StatementCommands {
     private static final int READ_ONLY_CURSOR = 1;
 
@@ -23,7 +23,7 @@ final class StatementCommands {
     private final Reservation memory =
             new Reservation(HeapShare.SESSIONS, "prepared statements, their long data and cursors");
     private int lastId;
-    /** Of all statements together, so that many statements can't multiply the limit. */
+    /** The total over all statements, so that many statements can't multiply the limit. */
     private long longDataBytes;
 
     private final class Statement {
@@ -138,7 +138,7 @@ final class StatementCommands {
         }
     }
 
-    /** On a virtual thread. */
+    /** Call on a virtual thread, because closing a cursor may do file I/O. */
     void closeAll() {
         statements.values().forEach(Statement::closeCursor);
         statements.clear();

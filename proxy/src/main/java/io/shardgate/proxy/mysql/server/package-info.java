@@ -1,4 +1,7 @@
-/** The MySQL server that clients see: it listens, logs them in, and hands their commands to a session. */
+/**
+ * The MySQL server that clients see. {@code Frontend} listens, {@code Login} authenticates, and a {@code
+ * ClientConnection} passes commands to a {@code ClientSession}, which replies through a {@code ResultSink}.
+ */
 @NullMarked
 package io.shardgate.proxy.mysql.server;
 

@@ -2,7 +2,7 @@ package io.shardgate.proxy.support.memory;
 
 import io.shardgate.routing.error.SqlError;
 
-/** The work would fit the heap, if others didn't hold so much of it now. */
+/** An out-of-memory refusal that is worth retrying: the work would fit if other holders released their memory. */
 final class HeapInUse extends SqlError {
     private static final long serialVersionUID = 1L;
 

@@ -2,12 +2,12 @@ package io.shardgate.proxy.support.memory;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** A part of the heap. The parts belong to the JVM, as the heap does, so all its proxies count against the same. */
+/** A budget within the heap. Budgets are static, so all proxies in one JVM share them. */
 public enum HeapShare {
-    /** Packets, and what running statements make of them. */
+    /** Packets, and the memory that running statements use to process them. */
     STATEMENTS(40, 1 << 20),
 
-    /** Connections, and what they keep between statements. */
+    /** Client connections, and the state that they keep between statements. */
     SESSIONS(20, 64 << 10);
 
     @SuppressWarnings("ImmutableEnumChecker") // Counting is its job.
@@ -21,7 +21,7 @@ public enum HeapShare {
         this.ordinaryBytes = ordinaryBytes;
     }
 
-    /** The last quarter is for holders of ordinary size, so that a few greedy clients can't shut out the rest. */
+    /** The last quarter is kept for reservations of ordinary size, so that a few large ones can't starve the rest. */
     long ceilingFor(long heldBytes, long mostOrdinaryBytes) {
         return heldBytes > mostOrdinaryBytes ? capacity / 4 * 3 : capacity;
     }

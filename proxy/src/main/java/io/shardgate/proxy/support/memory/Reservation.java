@@ -10,19 +10,19 @@ public final class Reservation implements AutoCloseable {
     private long held;
     private boolean closed;
 
-    /** @param purpose completes "no memory for .." */
+    /** {@code purpose} completes the error message "no memory for ..". */
     public Reservation(HeapShare share, String purpose) {
         this(share, purpose, share.ordinaryBytes());
     }
 
-    /** @param ordinaryBytes up to this size it may use the part of the share that is kept from large holders */
+    /** Up to {@code ordinaryBytes}, the reservation may also use the quarter that large reservations can't. */
     public Reservation(HeapShare share, String purpose, long ordinaryBytes) {
         this.ordinaryBytes = ordinaryBytes;
         this.share = share;
         this.purpose = purpose;
     }
 
-    /** Takes more, or with a negative number gives some back. Throws error 1041 if there isn't enough. */
+    /** Reserves more, or releases some if {@code bytes} is negative. Throws ER_OUT_OF_RESOURCES if there is no room. */
     public synchronized void add(long bytes) {
         resize(held + bytes);
     }
@@ -42,7 +42,7 @@ public final class Reservation implements AutoCloseable {
         held = bytes;
     }
 
-    /** Gives all back. Later changes are ignored, as another thread may still be winding up. */
+    /** Releases everything. Later changes are ignored, because another thread may still be using the reservation. */
     @Override
     public synchronized void close() {
         resize(0);

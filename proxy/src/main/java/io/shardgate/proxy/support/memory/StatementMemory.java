@@ -9,20 +9,20 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 
-/** Adds up what a session's running statement takes. An ordinary statement touches nothing that is shared. */
+/** Accounts for the running statement's memory in steps of 64 KB, so a small statement touches no shared counter. */
 public final class StatementMemory implements MemoryMeter, AutoCloseable {
     private static final long STEP_BYTES = 64 << 10;
 
-    /** For planning and sending a statement that was admitted, so that it isn't then refused for want of a little. */
+    /** Reserved at admission for planning and sending, so that an admitted statement isn't refused a little later. */
     private static final long SPARE_BYTES = 256 << 10;
 
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration MAX_WAIT = Duration.ofSeconds(10);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(20);
 
-    /** Held by the first of the statements that wait for memory. Fair, or later ones could starve it. */
+    /** Held by the first statement in the queue for memory. Fair, so that later statements can't starve a waiter. */
     private static final ReentrantLock TURN = new ReentrantLock(true);
 
-    /** The long statements that are running. Without any, there is nothing to wait for. */
+    /** The large statements that are running. If there are none, waiting can't free any memory. */
     private static final Set<StatementMemory> RUNNING = ConcurrentHashMap.newKeySet();
 
     private final Reservation reservation = new Reservation(HeapShare.STATEMENTS, "this statement");
@@ -31,8 +31,8 @@ public final class StatementMemory implements MemoryMeter, AutoCloseable {
     private boolean admitted;
 
     /**
-     * Does the first step of a statement with so many bytes of text and values. While other statements have the memory,
-     * it gives back what it took and repeats the step, so those that wait can't block each other.
+     * Runs the first step of a statement whose text and values total {@code bytes}. While other statements hold the
+     * memory, releases its own and retries the step, so that waiting statements can't deadlock.
      */
     public <T> T admit(long bytes, Supplier<T> step) {
         if (bytes < STEP_BYTES) {
@@ -54,8 +54,8 @@ public final class StatementMemory implements MemoryMeter, AutoCloseable {
     }
 
     private <T> T inTurn(Supplier<T> step) throws InterruptedException {
-        long deadlineNanos = System.nanoTime() + PATIENCE.toNanos();
-        if (!TURN.tryLock(PATIENCE.toNanos(), TimeUnit.NANOSECONDS)) {
+        long deadlineNanos = System.nanoTime() + MAX_WAIT.toNanos();
+        if (!TURN.tryLock(MAX_WAIT.toNanos(), TimeUnit.NANOSECONDS)) {
             return attempt(step);
         }
         try {

@@ -1,4 +1,4 @@
-/** Counts what clients make the proxy hold, so that it refuses work rather than run out of heap. */
+/** Accounts for the memory that clients use, so that the proxy refuses work instead of running out of heap. */
 @NullMarked
 package io.shardgate.proxy.support.memory;
 

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The outline of VEXPLAIN without the statement's values, or values from its tables. */
+/** A plan's VEXPLAIN outline with all literals and table data masked, for the admin page. */
 final class ConcealedPlan implements Rendering.Execution {
     private static final String SQL = "SQL: ";
     private static final Pattern OWN_NAME = Pattern.compile("_(shardgate_\\d+_\\d+|c\\d+)");
@@ -40,7 +40,7 @@ final class ConcealedPlan implements Rendering.Execution {
         names.addAll(catalog.vschema().keyspaces().keySet());
     }
 
-    /** @param original the statement as the client wrote it */
+    /** {@code original} is the statement as the client wrote it, before any rewrite. */
     static Outline of(Measurement.Choice choice, Tokens original) {
         ConcealedPlan concealed = new ConcealedPlan(choice.arguments().tokens(), choice.catalog(), original);
         PlanOutline plans = new PlanOutline(new Rendering(choice.arguments(), concealed), step -> List.of());
@@ -73,7 +73,7 @@ final class ConcealedPlan implements Rendering.Execution {
                         .toList());
     }
 
-    /** A fragment names a computed column after its expression, literals and all, so only known names are shown. */
+    /** Masks unknown quoted names too, because a computed column is named after its expression, literals included. */
     private String sql(String fragment) {
         return ShapeText.of(
                 Lexer.lex(fragment, statement.dialect()),

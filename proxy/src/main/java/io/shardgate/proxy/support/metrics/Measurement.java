@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One statement, from its arrival to its last packet. */
 public final class Measurement {
-    /** Drawing the plan of a longer one would slow it noticeably. */
+    /** Longer statements get no plan outline, because rendering it would slow them noticeably. */
     private static final int LONGEST_WITH_PLAN = 64 << 10;
 
     private final Monitor monitor;
@@ -43,7 +43,7 @@ public final class Measurement {
         this.user = user;
     }
 
-    /** Never blocks, and writes text only for a new plan and about once a minute after. */
+    /** Records the chosen plan without blocking. Its outline is rendered only when new, or about once a minute. */
     @SuppressWarnings("ReferenceEquality") // A rewritten statement has tokens of its own.
     public void planned(Choice choice) {
         StatementShape found = shapeOf(choice.routed(), choice.arguments().tokens() == tokens);
@@ -57,7 +57,7 @@ public final class Measurement {
             try {
                 found.keepPlan(ConcealedPlan.of(choice, tokens), tier, startNanos);
             } catch (SqlError badValue) {
-                // The run itself reports that, and a later one gives the plan.
+                // Execution reports the error, and a later execution supplies the outline.
             }
         }
     }
@@ -83,7 +83,7 @@ public final class Measurement {
         StatementShapes shapes = monitor.shapes();
         StatementShape last = shapes.lastRunWith(plan);
         planWasCached = last != null;
-        if (last != null && asWritten && !last.forgotten) {
+        if (last != null && asWritten && !last.evicted) {
             return last;
         }
         StatementShape found = shapes.named(keyspace, ShapeText.of(tokens));

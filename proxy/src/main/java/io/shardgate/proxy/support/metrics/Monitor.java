@@ -21,7 +21,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** What all sessions' statements add up to, since the proxy started. */
+/** The statement metrics of all sessions since the proxy started. */
 public final class Monitor {
     private static final Duration[] BUCKETS = LongStream.of(
                     100,
@@ -64,10 +64,10 @@ public final class Monitor {
             long rows,
             int errorCode) {}
 
-    /** The statements that reached a shard, and their whole time. */
+    /** The number and total duration of the statements that reached a shard. */
     public record Traffic(LongAdder statements, LongAdder nanos) {}
 
-    /** @param slowThreshold null for no slow-query log */
+    /** A null {@code slowThreshold} turns the slow-query log off. */
     public Monitor(@Nullable Duration slowThreshold) {
         slowNanos = slowThreshold == null ? Long.MAX_VALUE : slowThreshold.toNanos();
         for (Tier tier : Tier.values()) {
@@ -147,7 +147,7 @@ public final class Monitor {
                 .increment((double) bytes);
     }
 
-    /** A stored program may signal any number, so only those in MySQL's own range get a series each. */
+    /** A stored program can SIGNAL any number, so only MySQL's own error range gets a time series for each code. */
     private static String errorLabel(int code) {
         return code >= 1000 && code < 5000 ? Integer.toString(code) : "other";
     }

@@ -48,7 +48,7 @@ final class ShapeText {
         return of(tokens, name -> true);
     }
 
-    /** @param showsName whether a name in quotes may be shown */
+    /** A quoted identifier that {@code showsName} rejects is masked as {@code ?}. */
     static String of(Tokens tokens, Predicate<String> showsName) {
         StringBuilder text = new StringBuilder();
         for (int index = 0; index < tokens.count() && text.length() <= LONGEST; index++) {
@@ -60,7 +60,7 @@ final class ShapeText {
         return oneLine(text.length() > LONGEST ? text.substring(0, LONGEST) + "..." : text.toString());
     }
 
-    /** For a statement that the parser has not read, in which any word might be a password or a value. */
+    /** Shows only the first keyword, for an unparsed statement in which any word might be a password or a value. */
     static String command(Tokens tokens) {
         for (String command : COMMANDS) {
             if (tokens.is(0, command)) {

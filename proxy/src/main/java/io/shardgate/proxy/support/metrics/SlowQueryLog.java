@@ -6,17 +6,17 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A line for each statement that took too long. Another thread writes it, as an event loop must not wait for a log. */
+/** Logs each slow statement. A separate thread writes the lines, because an event loop must not block on I/O. */
 final class SlowQueryLog {
     private static final Logger LOG = LoggerFactory.getLogger("slow-query");
-    private static final int MOST_WAITING = 1000;
+    private static final int MAX_QUEUED = 1000;
 
     private final ThreadPoolExecutor writer = new ThreadPoolExecutor(
             0,
             1,
             1,
             TimeUnit.MINUTES,
-            new ArrayBlockingQueue<>(MOST_WAITING),
+            new ArrayBlockingQueue<>(MAX_QUEUED),
             Thread.ofVirtual().factory(),
             new ThreadPoolExecutor.DiscardPolicy());
 

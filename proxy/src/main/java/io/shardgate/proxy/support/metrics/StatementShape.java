@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
-/** All runs of the statements that differ only in their literals. */
+/** Statistics for all statements that differ only in their literals, like a performance_schema digest. */
 public final class StatementShape {
     private static final long PLAN_LIFE_NANOS = Duration.ofMinutes(1).toNanos();
 
@@ -22,14 +22,14 @@ public final class StatementShape {
     private final LongAdder shards = new LongAdder();
     private final LongAdder errors = new LongAdder();
     private volatile @Nullable KeptPlan plan;
-    volatile boolean forgotten;
+    volatile boolean evicted;
 
     /** {@code keyspace} is empty for a session without one. */
     record Key(String keyspace, String text) {}
 
     private record KeptPlan(Outline outline, Tier tier, long atNanos) {}
 
-    /** {@code shards} counts those that each run reached. */
+    /** {@code shards} is the number of shards reached, summed over all executions. */
     public record Totals(
             long id,
             String keyspace,
@@ -65,7 +65,7 @@ public final class StatementShape {
         }
     }
 
-    /** Of recent runs, the one at the costliest tier is worth showing. */
+    /** The outline is replaced when it is a minute old, or when an execution uses a costlier tier. */
     boolean wantsPlan(Tier tier, long now) {
         KeptPlan kept = plan;
         return kept == null || tier.compareTo(kept.tier()) > 0 || now - kept.atNanos() > PLAN_LIFE_NANOS;

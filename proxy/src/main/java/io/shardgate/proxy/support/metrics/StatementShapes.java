@@ -10,13 +10,13 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A bounded set of shapes. When it is full, those that have cost the least make room. */
+/** A bounded set of statement shapes. When it is full, the shapes with the least total time are evicted. */
 final class StatementShapes {
     static final int MOST = 1000;
-    private static final int FORGOTTEN_AT_ONCE = MOST / 5;
+    private static final int EVICTED_AT_ONCE = MOST / 5;
 
     private final Map<StatementShape.Key, StatementShape> byText = new ConcurrentHashMap<>();
-    /** By identity. A cached plan stands for its shape, which spares most statements the writing of their text. */
+    /** Keyed by identity. Finding the shape by its cached plan saves normalizing most statements' text. */
     private final Cache<Plan.Routed, StatementShape> byPlan =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
@@ -47,14 +47,14 @@ final class StatementShapes {
 
     private synchronized StatementShape add(StatementShape.Key key) {
         if (byText.size() >= MOST) {
-            // The costs are read once, as they grow while they are sorted.
+            // Each total is read once, because totals keep growing during the sort.
             byText.values().stream()
                     .map(shape -> Map.entry(shape, shape.nanos()))
                     .sorted(Map.Entry.comparingByValue())
-                    .limit(FORGOTTEN_AT_ONCE)
+                    .limit(EVICTED_AT_ONCE)
                     .map(Map.Entry::getKey)
                     .forEach(cheap -> {
-                        cheap.forgotten = true;
+                        cheap.evicted = true;
                         byText.remove(cheap.key());
                     });
         }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How a statement was served, cheapest first. */
 public enum Tier {
-    /** It has no plan: SET, SHOW, COMMIT, DDL, or a statement that failed before it got one. */
+    /** A statement without a plan: SET, SHOW, COMMIT, DDL, or any statement that failed before planning. */
     OTHER,
     ROUTE,
     SCATTER,

@@ -1,4 +1,4 @@
-/** Measures statements, for the admin port and the slow-query log. Without either, none of it is loaded. */
+/** Measures statements for the admin port and the slow-query log. If both are off, these classes aren't loaded. */
 @NullMarked
 package io.shardgate.proxy.support.metrics;
 
