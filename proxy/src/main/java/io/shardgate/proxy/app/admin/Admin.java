@@ -43,7 +43,7 @@ public final class Admin implements AutoCloseable {
 
     private record Response(int status, String type, String body) {}
 
-    /** @param services gives those in force, which a reload replaces */
+    /** {@code services} supplies the current services, which a reload replaces. */
     public Admin(Address address, Monitor monitor, Supplier<Services> services, BooleanSupplier draining)
             throws IOException {
         this.address = address;

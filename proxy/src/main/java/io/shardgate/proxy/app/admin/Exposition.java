@@ -22,7 +22,7 @@ import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
-/** Adds the metrics that are read when Prometheus asks, rather than counted by statements. */
+/** Adds the gauges that are read at each Prometheus scrape, as opposed to counters that statements update. */
 final class Exposition {
     private final StatusSource statusSource;
     private final PrometheusMeterRegistry registry;

@@ -3,7 +3,7 @@ package io.shardgate.proxy.app.admin;
 import java.time.Duration;
 import java.util.Locale;
 
-/** Numbers as the page shows them. */
+/** Formats numbers for the status page. */
 final class Figures {
     private static final String UNKNOWN = "–";
 
@@ -29,7 +29,7 @@ final class Figures {
         return Double.isNaN(share) ? UNKNOWN : String.format(Locale.ROOT, "%.0f%%", 100 * share);
     }
 
-    /** For a style or a drawing. */
+    /** A number for a CSS or SVG attribute. */
     static String plain(double number) {
         return String.format(Locale.ROOT, "%.2f", Double.isFinite(number) ? number : 0);
     }

@@ -8,8 +8,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names by which the admin port may be addressed. A web page whose own name has been pointed at this port could
- * otherwise read it through a visitor's browser, so those that anybody can register have to be listed.
+ * Checks the Host header against DNS rebinding, in which a web page points its own name at this port to read it through
+ * a visitor's browser. Any name that the public can register must be listed in {@code admin_hosts}.
  */
 final class HostNames {
     private static final Pattern HOST = Pattern.compile("(\\[[^]]+]|[^:]+?)\\.?(?::\\d*)?");
@@ -19,7 +19,7 @@ final class HostNames {
 
     private HostNames() {}
 
-    /** A browser always sends the header. Some load balancers' probes don't. */
+    /** A missing Host header is allowed: browsers always send it, but some load balancers' health checks don't. */
     static boolean allow(@Nullable String header, Address listener, Set<String> listed) {
         if (header == null || header.isEmpty()) {
             return true;

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Markup. Whatever else is put into it is escaped, so text stays text. */
+/** Trusted markup. Any other value that is put into a template is HTML-escaped. */
 record Html(String markup) {
     static final Html NONE = new Html("");
 

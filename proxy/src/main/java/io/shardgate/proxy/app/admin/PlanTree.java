@@ -21,7 +21,7 @@ final class PlanTree {
                 node(new Outline(plan.text(), nested(plan.children()))));
     }
 
-    /** The outline lists steps as they run, so a table's reader comes after the step that fills it. */
+    /** Nests each step under the first later step that reads its temporary table. The outline is in execution order. */
     private static List<Outline> nested(List<Outline> inOrder) {
         List<Outline> rest = new ArrayList<>(inOrder);
         List<Outline> tops = new ArrayList<>();
@@ -56,7 +56,7 @@ final class PlanTree {
                         : Html.of("<ul>%s</ul>", Html.join(inputs.stream().map(PlanTree::node))));
     }
 
-    /** A remark, or where a step's SQL runs. */
+    /** Whether the line is a note on its step, such as where the SQL runs, rather than an input to the step. */
     private static boolean isDetail(Outline line) {
         return line.children().isEmpty()
                 || line.text().startsWith("On the coordinator")

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A keyspace's shards side by side, each as wide as its key range and as full as its load. */
+/** Draws a keyspace's shards as bars: width shows the key range, and height shows the load. */
 final class RangePicture {
     private static final double BYTE_VALUES = 256;
     private static final int SPARK_WIDTH = 140;
@@ -58,7 +58,7 @@ final class RangePicture {
                 range.start().equals(KeyspaceId.FIRST) ? "00" : range.start());
     }
 
-    /** From 0 to 1. */
+    /** The keyspace id's position in the whole key range, from 0 to 1. */
     private static double position(KeyspaceId id) {
         byte[] bytes = id.bytes();
         return IntStream.range(0, bytes.length)

@@ -6,7 +6,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The last minute of a count that only grows. */
+/** The rate of a counter over the last minute. */
 final class Rate {
     private static final long WINDOW_NANOS = Duration.ofMinutes(1).toNanos();
     private static final double NANOS_PER_SECOND = 1e9;
@@ -29,7 +29,7 @@ final class Rate {
         return samples.size() < 2 ? 0 : samples.getLast().perSecondSince(samples.getFirst());
     }
 
-    /** Per second, between each sample and the next. */
+    /** The rate per second between each sample and the next. */
     synchronized List<Double> history() {
         List<Sample> all = List.copyOf(samples);
         return IntStream.range(1, all.size())

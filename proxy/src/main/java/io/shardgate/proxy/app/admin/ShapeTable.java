@@ -15,7 +15,7 @@ final class ShapeTable {
 
     private ShapeTable() {}
 
-    /** @param chosen the id of the shape whose plan is wanted; without one, the costliest that has a plan */
+    /** Shows the plan of the shape with the id {@code chosen}, or else of the costliest shape that has a plan. */
     static Html of(List<StatementShape.Totals> shapes, OptionalLong chosen) {
         Optional<StatementShape.Totals> shown = shapes.stream()
                 .filter(shape -> chosen.isPresent() ? shape.id() == chosen.getAsLong() : shape.plan() != null)

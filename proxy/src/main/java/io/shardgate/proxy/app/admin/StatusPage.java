@@ -32,7 +32,7 @@ final class StatusPage {
         }
     }
 
-    /** The overview reloads itself. A page with a chosen shape holds still, to be read. */
+    /** The overview refreshes itself. A page for a chosen shape doesn't, so that its plan can be read. */
     String render(OptionalLong shape) {
         List<String> troubles = statusSource.health().troubles();
         Map<String, List<StatusSource.ShardStatus>> keyspaces = statusSource.shards().stream()

@@ -65,7 +65,7 @@ final class StatusSource {
         return statements;
     }
 
-    /** By keyspace, in the order of their ranges. */
+    /** All shards, by keyspace and then by key range. */
     List<ShardStatus> shards() {
         Services now = services();
         Topology topology = now.config().topology();

@@ -128,7 +128,7 @@ public final class Demo {
         }
     }
 
-    /** The usual one, unless something such as another demo has it. */
+    /** The default admin port, or any free port if that is taken, as by another demo. */
     private static int adminPort() throws IOException {
         try {
             return LocalMysql.tryPort(ADMIN_PORT);
@@ -137,7 +137,7 @@ public final class Demo {
         }
     }
 
-    /** Fails before the slow steps rather than after them. */
+    /** Checks the port up front, so that a conflict is reported before the slow steps. */
     private static int requireFree(int port) throws IOException {
         try {
             return LocalMysql.tryPort(port);

@@ -19,7 +19,7 @@ final class DockerMysql {
 
     private DockerMysql() {}
 
-    /** Returns once root can log in. The container goes when {@code scratch} closes. */
+    /** Returns once root can log in. The container is removed when {@code scratch} closes. */
     static Address start(Scratch scratch, String rootPassword, List<String> flags)
             throws IOException, InterruptedException {
         if (MysqlInstallation.onPath("docker").isEmpty()) {
@@ -41,7 +41,7 @@ final class DockerMysql {
                 IMAGE));
         command.addAll(flags);
         scratch.onClose(() -> remove(name));
-        // As one step, or the removal could come before the container exists.
+        // Under the scratch lock, or a shutdown could remove the container before it exists.
         scratch.run(() -> scratch.execute(command));
         awaitLogin(address, rootPassword);
         return address;

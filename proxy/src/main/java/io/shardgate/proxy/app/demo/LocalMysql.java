@@ -87,7 +87,7 @@ public final class LocalMysql implements AutoCloseable {
 
     private void awaitReady() throws IOException {
         Instant deadline = Instant.now().plus(START_TIMEOUT);
-        // The log, unlike an answer on the port, can't come from some other server.
+        // Watch the log rather than the port, on which some other server could be answering.
         while (!Scratch.read(log).contains(": ready for connections")) {
             if (!process.isAlive() || Instant.now().isAfter(deadline)) {
                 throw new IOException("mysqld did not start:\n" + Scratch.tail(log));
@@ -102,8 +102,8 @@ public final class LocalMysql implements AutoCloseable {
 
     /** Binds the port for a moment and returns it; 0 stands for any free one. */
     static int tryPort(int port) throws IOException {
-        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getAllByName(HOST)[0])) {
-            return probe.getLocalPort();
+        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getAllByName(HOST)[0])) {
+            return socket.getLocalPort();
         }
     }
 

@@ -22,7 +22,7 @@ public record MysqlInstallation(Path server) {
             Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")), ".cache", "shardgate");
     private static final Path PREFIX = CACHE.resolve("mysql-8.4");
     private static final Path CACHED_SERVER = PREFIX.resolve("bin/mysqld");
-    /** Present while an installation runs, so that an interrupted one is never taken for a whole one. */
+    /** A marker file that exists during installation, so that an interrupted installation is never used. */
     private static final Path UNFINISHED = CACHE.resolve("mysql-8.4.unfinished");
 
     private static final Pattern MAJOR_VERSION = Pattern.compile(" Ver (\\d+)\\.");
@@ -94,7 +94,7 @@ public record MysqlInstallation(Path server) {
                         "--loose-innodb-redo-log-capacity=8M",
                         "--tmpdir=" + data.getParent()));
                 scratch.execute(command);
-                // Each copy must make up its own server UUID.
+                // Without auto.cnf, each copy generates its own server UUID.
                 Files.delete(data.resolve("auto.cnf"));
                 scratch.run(() -> Files.move(data, template));
             }
@@ -149,7 +149,7 @@ public record MysqlInstallation(Path server) {
         });
     }
 
-    /** Keeps other threads and other processes out of the cache meanwhile. */
+    /** Runs the step while other threads and processes are locked out of the cache directory. */
     private static synchronized void exclusively(Scratch.Step step) throws IOException {
         Files.createDirectories(CACHE);
         try (FileChannel lockFile = FileChannel.open(CACHE.resolve("lock"), CREATE, WRITE)) {

@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
 /**
- * Processes and directories that must not outlive this JVM. Making one and registering its removal is a single step,
- * so a signal at any moment leaves nothing behind.
+ * Processes and directories that must not outlive this JVM. Each is created and registered for removal under one lock,
+ * so a shutdown at any moment leaves nothing behind.
  */
 final class Scratch implements AutoCloseable {
     private final Deque<Step> cleanUps = new ArrayDeque<>();
@@ -30,13 +30,13 @@ final class Scratch implements AutoCloseable {
         void run() throws IOException;
     }
 
-    /** Runs a short step that the clean-up must not overtake, such as filling a scratch directory. */
+    /** Runs a short step that must not overlap the clean-up, such as filling a scratch directory. */
     synchronized void run(Step step) throws IOException {
         requireOpen();
         step.run();
     }
 
-    /** Clean-ups run last first. */
+    /** Registers a clean-up. Clean-ups run in reverse order of registration. */
     synchronized void onClose(Step cleanUp) throws IOException {
         requireOpen();
         cleanUps.push(cleanUp);
@@ -100,7 +100,7 @@ final class Scratch implements AutoCloseable {
         }
     }
 
-    /** Whether the JVM has begun to exit, after which failures are only the clean-up's side effects. */
+    /** Whether the JVM is shutting down, in which case failures are only side effects of the clean-up. */
     static boolean exiting() {
         try {
             Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
@@ -116,7 +116,7 @@ final class Scratch implements AutoCloseable {
         try {
             Runtime.getRuntime().removeShutdownHook(shutdownHook);
         } catch (IllegalStateException shutdownInProgress) {
-            // The hook finds nothing left to do.
+            // The hook can't be removed now, but it will find nothing left to do.
         }
     }
 

@@ -20,15 +20,15 @@ import java.util.SortedMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Places tables so that the most rows share a shard with the rows that they refer to. */
+/** Chooses each table's placement, so that as many rows as possible share a shard with the rows they refer to. */
 final class ChoosePlacements {
     private static final long MOST_COPIED_ROWS = 10_000;
     private static final long MOST_COPIED_BYTES = 32 << 20;
-    /** In a small database, a table is small only beside the largest. */
+    /** A table counts as small only if it also has under a tenth of the largest table's rows. */
     private static final int SMALL_SHARE = 10;
-    /** With fewer values of a key, the shards would be uneven. */
+    /** A sharding key needs this many distinct values for each shard, or the shards would be uneven. */
     private static final int VALUES_PER_SHARD = 25;
-    /** A small table that so many large ones refer to is a table of tenants rather than of codes. */
+    /** A small table that this many large tables refer to is taken for a tenant table, not a table of codes. */
     private static final int TABLES_OF_A_TENANT = 3;
 
     private final SortedMap<String, SourceSchema.SourceTable> tables;
@@ -36,9 +36,9 @@ final class ChoosePlacements {
     private final int shards;
     private final long smallRows;
     private final List<FunctionalVindex> vindexes;
-    private final Map<String, TablePlacement> homes = new LinkedHashMap<>();
+    private final Map<String, TablePlacement> placements = new LinkedHashMap<>();
 
-    /** Tables that one key can place, each by its own column for it. */
+    /** Tables that can be sharded by one key, each with its own column that refers to that key. */
     private record Group(
             SourceSchema.SourceTable root, Links.Column key, Map<SourceSchema.SourceTable, ColumnSchema> members) {
         long rows() {
@@ -48,9 +48,9 @@ final class ChoosePlacements {
         }
     }
 
-    private ChoosePlacements(SourceSchema survey, int shards) {
-        this.tables = survey.tables();
-        this.links = new Links(survey);
+    private ChoosePlacements(SourceSchema source, int shards) {
+        this.tables = source.tables();
+        this.links = new Links(source);
         this.shards = shards;
         long largest = tables.values().stream()
                 .mapToLong(SourceSchema.SourceTable::rows)
@@ -70,23 +70,25 @@ final class ChoosePlacements {
                 .toList();
     }
 
-    /** By table, with those that share a key together. */
-    static Map<String, TablePlacement> of(SourceSchema survey, int shards) {
-        return new ChoosePlacements(survey, shards).placeAll();
+    /** The placement of each table, ordered so that tables that share a key are adjacent. */
+    static Map<String, TablePlacement> of(SourceSchema source, int shards) {
+        return new ChoosePlacements(source, shards).placeAll();
     }
 
     private Map<String, TablePlacement> placeAll() {
         for (Optional<Group> group = bestGroup(); group.isPresent(); group = bestGroup()) {
             place(group.get());
         }
-        unplaced().stream().filter(table -> !isSmall(table)).forEach(table -> homes.put(table.name(), byOwnKey(table)));
-        List.copyOf(homes.keySet()).stream()
-                .filter(table -> homes.get(table) instanceof TablePlacement.Sharded)
+        unplaced().stream()
+                .filter(table -> !isSmall(table))
+                .forEach(table -> placements.put(table.name(), byOwnKey(table)));
+        List.copyOf(placements.keySet()).stream()
+                .filter(table -> placements.get(table) instanceof TablePlacement.Sharded)
                 .forEach(this::copyParents);
         unplaced()
-                .forEach(table -> homes.put(
+                .forEach(table -> placements.put(
                         table.name(), new TablePlacement.FirstShard("small, and no sharded table refers to it")));
-        return homes;
+        return placements;
     }
 
     private Optional<Group> bestGroup() {
@@ -121,7 +123,7 @@ final class ChoosePlacements {
                     .map(SourceSchema.SourceTable::name)
                     .filter(name -> !name.equals(table.name()))
                     .collect(Collectors.joining(", "));
-            homes.put(
+            placements.put(
                     table.name(),
                     new TablePlacement.Sharded(
                             column.name(),
@@ -155,7 +157,7 @@ final class ChoosePlacements {
 
     private void copyParents(String child) {
         for (String parent : links.parentsOf(child).sorted().toList()) {
-            if (homes.putIfAbsent(parent, new TablePlacement.EveryShard("small, and " + child + " refers to it"))
+            if (placements.putIfAbsent(parent, new TablePlacement.EveryShard("small, and " + child + " refers to it"))
                     == null) {
                 copyParents(parent);
             }
@@ -182,7 +184,7 @@ final class ChoosePlacements {
 
     private List<SourceSchema.SourceTable> unplaced() {
         return tables.values().stream()
-                .filter(table -> !homes.containsKey(table.name()))
+                .filter(table -> !placements.containsKey(table.name()))
                 .toList();
     }
 }

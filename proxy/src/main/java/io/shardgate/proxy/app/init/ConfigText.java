@@ -50,17 +50,17 @@ final class ConfigText {
                 %s""".formatted(scalar(layout.listen()), scalar(layout.keyspace()), scalar(layout.vschemaFile()), shards);
     }
 
-    static String vschema(SourceSchema survey, Map<String, TablePlacement> homes) {
+    static String vschema(SourceSchema source, Map<String, TablePlacement> placements) {
         Set<String> vindexes = new TreeSet<>();
         StringBuilder tables = new StringBuilder();
-        homes.forEach((name, home) -> {
+        placements.forEach((name, placement) -> {
             String note = String.format(
                     Locale.ROOT,
                     "About %,d rows: %s.",
-                    requireNonNull(survey.tables().get(name)).rows(),
-                    home.reason());
+                    requireNonNull(source.tables().get(name)).rows(),
+                    placement.reason());
             tables.append(
-                    switch (home) {
+                    switch (placement) {
                         case TablePlacement.Sharded sharded -> {
                             vindexes.add(sharded.vindex());
                             yield "  # %s\n  %s:\n    column_vindexes: [{column: %s, name: %s}]\n"
@@ -88,7 +88,7 @@ final class ConfigText {
                         tables);
     }
 
-    /** A name may hold a line break, which would end a comment. */
+    /** Replaces line breaks, which a table's name may contain and which would end a comment. */
     static String oneLine(String text) {
         return text.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " ");
     }

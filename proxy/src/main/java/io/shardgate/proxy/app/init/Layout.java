@@ -4,14 +4,10 @@ import io.shardgate.proxy.config.Address;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/**
- * What the user has chosen for the new deployment.
- *
- * @param servers each gets a run of neighbouring shards
- */
+/** The user's choices for the new deployment. Each of the {@code servers} gets a run of adjacent shards. */
 public record Layout(String keyspace, int shardCount, List<Address> servers, String listen) {
     private static final int MOST_SHARDS = 256;
-    /** Leaves room in a database's name for the shard's number. */
+    /** At most 60 characters, which leaves room for the shard's number in a database name. */
     private static final String KEYSPACE_NAME = "[\\w-]{1,60}";
 
     public Layout {

@@ -24,11 +24,11 @@ final class Links {
         }
     }
 
-    Links(SourceSchema survey) {
-        for (SourceSchema.SourceTable child : survey.tables().values()) {
+    Links(SourceSchema source) {
+        for (SourceSchema.SourceTable child : source.tables().values()) {
             for (ForeignKey key : child.schema().foreignKeys()) {
                 if (key.parent().keyspace().equals(child.schema().name().keyspace())
-                        && survey.tables().containsKey(key.parent().name())) {
+                        && source.tables().containsKey(key.parent().name())) {
                     for (int index = 0; index < key.columns().size(); index++) {
                         link(
                                 new Column(child.name(), key.columns().get(index)),
@@ -39,7 +39,7 @@ final class Links {
             }
         }
         Map<String, Column> byName = new HashMap<>();
-        for (SourceSchema.SourceTable parent : survey.tables().values()) {
+        for (SourceSchema.SourceTable parent : source.tables().values()) {
             parent.schema()
                     .primaryKey()
                     .filter(key -> key.parts().size() == 1)
@@ -47,7 +47,7 @@ final class Links {
                     .ifPresent(id -> referringNames(parent.name())
                             .forEach(name -> byName.putIfAbsent(name, new Column(parent.name(), id.name()))));
         }
-        for (SourceSchema.SourceTable child : survey.tables().values()) {
+        for (SourceSchema.SourceTable child : source.tables().values()) {
             for (ColumnSchema column : child.schema().columns()) {
                 Column own = new Column(child.name(), column.name());
                 Optional.ofNullable(byName.get(own.name().replace("_", ""))).ifPresent(parent -> link(own, parent));

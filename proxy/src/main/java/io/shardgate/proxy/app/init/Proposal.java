@@ -10,18 +10,18 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A way to shard a source.
+ * A proposal for sharding a source database.
  *
- * @param files the text of each, by name
- * @param homes a line for each table
- * @param refusals what the proxy would refuse, and what the schema has in its place
+ * @param files the text of each generated file, by name
+ * @param homes one line for each table, saying where it is placed
+ * @param refusals what the proxy would refuse, and what the generated schema has instead
  */
 public record Proposal(Map<String, String> files, List<String> homes, List<String> refusals, List<String> cautions) {
     public static Proposal of(SourceDatabase source, Layout layout) throws IOException {
-        SourceSchema survey = SourceSchema.of(source, layout.keyspace());
-        Map<String, TablePlacement> homes = ChoosePlacements.of(survey, layout.shardCount());
-        String vschema = ConfigText.vschema(survey, homes);
-        SchemaScript schema = new SchemaScript(survey, load(vschema, layout));
+        SourceSchema sourceSchema = SourceSchema.of(source, layout.keyspace());
+        Map<String, TablePlacement> homes = ChoosePlacements.of(sourceSchema, layout.shardCount());
+        String vschema = ConfigText.vschema(sourceSchema, homes);
+        SchemaScript schema = new SchemaScript(sourceSchema, load(vschema, layout));
         return new Proposal(
                 new TreeMap<>(Map.of(
                         "shardgate.yaml",

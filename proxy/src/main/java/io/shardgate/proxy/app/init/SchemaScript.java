@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The source's definitions without what the proxy would refuse, and the list of those differences. */
+/** Builds schema.sql: the source's DDL without what the proxy would refuse, and a list of those changes. */
 final class SchemaScript {
     private static final Pattern DEFINER = Pattern.compile(" DEFINER=`(?:[^`]|``)*`@`(?:[^`]|``)*`");
 
@@ -26,20 +26,21 @@ final class SchemaScript {
     private final List<String> refusals = new ArrayList<>();
     private final List<String> cautions = new ArrayList<>();
 
-    SchemaScript(SourceSchema survey, VSchema vschema) {
+    SchemaScript(SourceSchema sourceSchema, VSchema vschema) {
         catalog = new Catalog(
                 vschema,
-                survey.tables().values().stream()
+                sourceSchema.tables().values().stream()
                         .map(SourceSchema.SourceTable::schema)
                         .collect(Collectors.toMap(TableSchema::name, schema -> schema)));
-        survey.tables().values().forEach(this::addTable);
-        addViews(survey);
-        survey.programs()
+        sourceSchema.tables().values().forEach(this::addTable);
+        addViews(sourceSchema);
+        sourceSchema
+                .programs()
                 .forEach(
                         program -> refusals.add(
                                 program
                                         + " is left out: a shard would run it on its own rows alone. Move its work into the application"));
-        if (!survey.seesPrograms()) {
+        if (!sourceSchema.seesPrograms()) {
             cautions.add(
                     "the source's account lacks SELECT, TRIGGER, EVENT or EXECUTE on the database, so there may be more tables, triggers, events and routines than it sees");
         }
@@ -66,7 +67,7 @@ final class SchemaScript {
         StoredTable table = StoredTable.of(source.schema().name(), catalog);
         String definition = source.definition();
         for (ForeignKey key : source.schema().foreignKeys()) {
-            definition = judge(table, key, definition);
+            definition = adaptForeignKey(table, key, definition);
         }
         String engine = source.schema().engine();
         if (!engine.equals("InnoDB")) {
@@ -91,8 +92,8 @@ final class SchemaScript {
                                 .formatted(source.name(), column.name())));
     }
 
-    /** SHOW CREATE TABLE gives each constraint a line of its own, and never the first. */
-    private String judge(StoredTable table, ForeignKey key, String definition) {
+    /** Drops or weakens an unsupported foreign key. SHOW CREATE TABLE puts each constraint on a line of its own. */
+    private String adaptForeignKey(StoredTable table, ForeignKey key, String definition) {
         Optional<String> problem = problem(table, key);
         if (problem.isEmpty()) {
             return definition;
@@ -120,19 +121,19 @@ final class SchemaScript {
                 : ForeignKeyRules.problem(table, key, catalog);
     }
 
-    /** Each comes after the views that it reads. */
-    private void addViews(SourceSchema survey) {
-        Set<String> defined = new HashSet<>(survey.tables().keySet());
+    /** Adds the views in dependency order, and leaves out any whose dependencies are missing. */
+    private void addViews(SourceSchema sourceSchema) {
+        Set<String> defined = new HashSet<>(sourceSchema.tables().keySet());
         int known;
         do {
             known = defined.size();
-            for (SourceSchema.View view : survey.views()) {
+            for (SourceSchema.View view : sourceSchema.views()) {
                 if (defined.containsAll(view.needs()) && defined.add(view.name())) {
                     statements.add(DEFINER.matcher(view.definition()).replaceFirst(""));
                 }
             }
         } while (defined.size() > known);
-        survey.views().stream()
+        sourceSchema.views().stream()
                 .filter(view -> !defined.contains(view.name()))
                 .forEach(view -> refusals.add("view %s is left out: it needs %s"
                         .formatted(

@@ -25,10 +25,7 @@ public record SourceDatabase(Server server, String database) {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
     private static final Duration QUERY_TIMEOUT = Duration.ofDays(20);
 
-    /**
-     * Reads {@code user@host:port/database}. The message of a mistake never repeats the text, which may hold a
-     * password.
-     */
+    /** Parses {@code user@host:port/database}. Errors never quote the text, which may contain a password. */
     public static SourceDatabase parse(String text, String password, BackendTls tls) {
         Matcher parts = FORMAT.matcher(text);
         if (!parts.matches()) {
@@ -42,11 +39,11 @@ public record SourceDatabase(Server server, String database) {
     }
 
     /** For queries that read whole tables, and so may take hours. */
-    static ControlPools patientPools() {
+    static ControlPools longQueryPools() {
         return new ControlPools(new Config.Control(1, TIMEOUT, QUERY_TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT));
     }
 
-    /** Its tables and views by name, as those of the keyspace. */
+    /** The database's tables and views by name, as if they belonged to the keyspace. */
     SortedMap<String, TableSchema> readTables(Connection connection, String keyspace) throws SQLException {
         connection.setCatalog(database);
         SortedMap<String, TableSchema> tables = new TreeMap<>();

@@ -16,10 +16,10 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * What a source holds.
+ * The schema of the source database.
  *
  * @param programs its triggers, routines and events, each as its kind and name
- * @param seesPrograms false when the account lacks a privilege without which MySQL silently hides some
+ * @param seesPrograms false if the account lacks a privilege without which MySQL silently hides programs
  */
 record SourceSchema(
         SortedMap<String, SourceTable> tables, List<View> views, List<String> programs, boolean seesPrograms) {
@@ -46,17 +46,15 @@ record SourceSchema(
         }
     }
 
-    /**
-     * {@code needs} names tables and views; those of other databases are qualified, and functions end in {@code ()}.
-     */
+    /** {@code needs} lists what the view depends on: tables and views, and functions with a trailing {@code ()}. */
     record View(String name, String definition, List<String> needs) {}
 
     private record Size(String table, long rows, long bytes) {}
 
     static SourceSchema of(SourceDatabase source, String keyspace) throws IOException {
-        try (ControlPools pools = SourceDatabase.patientPools();
+        try (ControlPools pools = SourceDatabase.longQueryPools();
                 Connection connection = pools.connect(source.server())) {
-            // The server's own sql_mode may make SHOW CREATE write another dialect.
+            // The server's sql_mode, such as ANSI_QUOTES, could change the output of SHOW CREATE.
             Jdbc.execute(
                     connection,
                     "SET information_schema_stats_expiry = 0, sql_mode = '', sql_quote_show_create = 1, time_zone = '+00:00'");

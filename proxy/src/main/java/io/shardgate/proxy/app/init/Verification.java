@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Compares each table of a source with its rows on the shards, which it reads directly. */
+/** Compares checksums of each source table and its rows on the shards, which are read without the proxy. */
 public final class Verification {
     private final SourceDatabase source;
     private final Topology topology;
@@ -34,11 +34,11 @@ public final class Verification {
         this.pools = pools;
     }
 
-    /** Tells of each table as soon as it is done. */
+    /** Reports each table to the listener as soon as it has been compared. */
     public static void run(SourceDatabase source, Topology topology, Keyspace keyspace, Consumer<Outcome> listener)
             throws IOException {
-        try (ControlPools sourcePool = SourceDatabase.patientPools();
-                ControlPools pools = SourceDatabase.patientPools();
+        try (ControlPools sourcePool = SourceDatabase.longQueryPools();
+                ControlPools pools = SourceDatabase.longQueryPools();
                 Connection connection = sourcePool.connect(source.server())) {
             Verification verification = new Verification(source, topology, keyspace, pools);
             for (TableSchema table :
@@ -88,7 +88,7 @@ public final class Verification {
     private record Part(
             Shard shard, Checksum checksum, @Nullable String failure) {}
 
-    /** Servers work side by side, each on one of its shards at a time. */
+    /** Reads the servers in parallel, and each server's shards one at a time. */
     private List<Part> read(List<Shard> shards, TableSchema table) {
         List<CompletableFuture<List<Part>>> servers = topology.primaries().stream()
                 .map(server -> CompletableFuture.supplyAsync(

@@ -19,7 +19,7 @@ record Account(Server server, String name, Grants grants) {
                 new Grants(Jdbc.firstColumn(connection, "SHOW GRANTS")));
     }
 
-    /** The GRANT that would give those of the privileges that it lacks. */
+    /** If the account lacks any of the privileges, a message with the GRANT statement that would add them. */
     Optional<String> lacks(String database, List<String> privileges, String purpose) {
         List<String> missing = grants.missing(database, privileges);
         String scope = database.equals(Grants.GLOBAL) ? "*" : SqlTemplate.quote(database);

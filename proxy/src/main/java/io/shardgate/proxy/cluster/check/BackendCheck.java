@@ -127,16 +127,17 @@ public final class BackendCheck {
 
     private void inspectPrivileges(Server server, Connection connection, List<Finding> findings) throws SQLException {
         Account account = Account.of(server, connection);
-        List<Optional<String>> wishes = new ArrayList<>();
+        List<Optional<String>> missingGrants = new ArrayList<>();
         for (Shard shard : topology.shardsOn(server)) {
             String database = topology.location(shard).database();
-            wishes.add(account.lacks(database, DDL_PRIVILEGES, "DDL on shard " + shard + " needs"));
-            wishes.add(
+            missingGrants.add(account.lacks(database, DDL_PRIVILEGES, "DDL on shard " + shard + " needs"));
+            missingGrants.add(
                     account.lacks(database, List.of("LOCK TABLES"), "loading a dump into shard " + shard + " needs"));
         }
-        wishes.add(account.lacks(Topology.OWN_DATABASE, SCRATCH_PRIVILEGES, "trying out DDL needs"));
-        wishes.add(account.lacks("performance_schema", List.of("SELECT"), "finding deadlocks and replicas needs"));
-        wishes.stream().flatMap(Optional::stream).map(Finding::warning).forEach(findings::add);
+        missingGrants.add(account.lacks(Topology.OWN_DATABASE, SCRATCH_PRIVILEGES, "trying out DDL needs"));
+        missingGrants.add(
+                account.lacks("performance_schema", List.of("SELECT"), "finding deadlocks and replicas needs"));
+        missingGrants.stream().flatMap(Optional::stream).map(Finding::warning).forEach(findings::add);
         List<String> needless = new ArrayList<>(SERVER_PRIVILEGES);
         needless.removeAll(account.grants().missing(Grants.GLOBAL, SERVER_PRIVILEGES));
         if (!needless.isEmpty()) {

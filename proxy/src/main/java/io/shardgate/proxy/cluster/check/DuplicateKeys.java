@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Finds the values of one unique key that are on several shards. MySQL digests each, so that equal ones are alike. */
+/** Finds values of a unique key that occur on several shards, by comparing digests that MySQL computes for them. */
 final class DuplicateKeys {
     private static final Pattern MULTI_VALUED = Pattern.compile("(?is)cast\\(.* array\\)");
     private static final int EXAMPLES = 3;
@@ -56,7 +56,7 @@ final class DuplicateKeys {
             for (Shard shard : table.shards()) {
                 read(shard, "SELECT " + digest() + " FROM " + nameOn(shard), row -> {
                     byte[] digest = row.getBytes(1);
-                    // A key with a NULL in it equals no other.
+                    // A key that contains NULL never duplicates another.
                     if (digest != null) {
                         digests.add(digest);
                     }
@@ -75,7 +75,7 @@ final class DuplicateKeys {
         }
     }
 
-    /** The shards are read one after another, so a row that moved meanwhile was seen twice. */
+    /** Rereads the candidates, because a row that moved between shards during the scan was seen twice. */
     private List<Holders> confirm(List<String> digests) throws SQLException {
         String shown = index.parts().stream().map(this::shown).collect(Collectors.joining(", "));
         String sought = digests.stream().map(hex -> "X'" + hex + "'").collect(Collectors.joining(","));
@@ -107,12 +107,12 @@ final class DuplicateKeys {
     private void read(Shard shard, String sql, RowConsumer each) throws SQLException {
         try (Connection connection = pools.connect(topology.location(shard).primary());
                 Statement statement = connection.createStatement()) {
-            // A search of a large table is silent for as long as it takes.
+            // No timeout: a scan of a large table may send nothing for a long time.
             connection.setNetworkTimeout(Runnable::run, 0);
             statement.setEscapeProcessing(false);
-            // Two moments have one local time when daylight saving ends, and MySQL prints expressions for this mode.
+            // UTC avoids ambiguous daylight-saving times. Stored index expressions assume an empty sql_mode.
             statement.execute("SET time_zone = '+00:00', sql_mode = ''");
-            // Connector/J's way to ask for a stream.
+            // Makes Connector/J stream the rows instead of buffering them.
             statement.setFetchSize(Integer.MIN_VALUE);
             try (ResultSet row = statement.executeQuery(sql)) {
                 while (row.next()) {
@@ -135,7 +135,7 @@ final class DuplicateKeys {
         return "UNHEX(LEFT(" + whole + ", " + 2 * RepeatedDigests.BYTES + "))";
     }
 
-    /** Bytes that are the same just when the index finds two values equal. */
+    /** SQL for bytes that are equal exactly when the index considers two values equal. */
     private String canonical(IndexSchema.Part part) {
         String value = indexed(part);
         return switch (kind(part)) {
@@ -148,7 +148,9 @@ final class DuplicateKeys {
         };
     }
 
-    /** Only a collation that pads finds nothing equal to a space, and its weights keep what it ignores. */
+    /**
+     * The collation weights. A PAD SPACE collation, in which '' = ' ', ignores trailing spaces, so trim their weights.
+     */
     private static String weights(String text) {
         return ("IF(LEFT(%s, 0) = ' ', TRIM(TRAILING WEIGHT_STRING(CONCAT(LEFT(%<s, 0), ' '))"
                         + " FROM WEIGHT_STRING(RTRIM(%<s))), WEIGHT_STRING(%<s))")

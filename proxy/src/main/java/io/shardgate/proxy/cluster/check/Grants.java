@@ -7,7 +7,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** An account's global and database privileges, from SHOW GRANTS, which alone counts those of its active roles. */
+/** An account's privileges, parsed from SHOW GRANTS, the only source that includes those of active roles. */
 public final class Grants {
     static final String GLOBAL = "*";
 
@@ -39,7 +39,7 @@ public final class Grants {
                         line.group(1).contains(privilege) || line.group(1).equals("ALL PRIVILEGES"));
     }
 
-    /** Those of the privileges that the account lacks on a database, or on {@link #GLOBAL}. */
+    /** The privileges from the list that the account lacks on a database, or on {@link #GLOBAL}. */
     public List<String> missing(String database, List<String> privileges) {
         return privileges.stream()
                 .filter(privilege -> !says("GRANT", privilege, database) || says("REVOKE", privilege, database))
@@ -54,7 +54,7 @@ public final class Grants {
                 .anyMatch(listed -> listed.contains(privilege) || listed.contains("ALL PRIVILEGES"));
     }
 
-    /** A grant names its databases with the wildcards of LIKE. */
+    /** A grant's database name may contain the LIKE wildcards % and _. */
     private static boolean matches(String pattern, String database) {
         return database.matches(WILDCARD_TOKEN
                 .matcher(pattern.replace("``", "`"))

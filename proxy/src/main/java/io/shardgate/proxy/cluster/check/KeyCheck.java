@@ -10,7 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The part of {@code check} that is about unique keys and ids. It changes nothing. */
+/** The part of {@code shardgate check} that verifies unique keys and id counters. It changes nothing. */
 public final class KeyCheck {
     private KeyCheck() {}
 
@@ -37,9 +37,9 @@ public final class KeyCheck {
         }
     }
 
-    /** The first of these keys that has duplicates, or can't be read. */
+    /** The finding for the first of these keys that has cross-shard duplicates or can't be read. */
     public static Optional<Finding> firstBroken(Config config, StoredTable table, List<IndexSchema> keys) {
-        // The search changes the settings of its connections.
+        // Separate pools, because the search changes its connections' settings.
         try (ControlPools pools = new ControlPools(config.control())) {
             return keys.stream()
                     .flatMap(key -> new DuplicateKeys(config.topology(), pools, table, key).find().stream())
@@ -48,7 +48,7 @@ public final class KeyCheck {
         }
     }
 
-    /** Keys that the application vouches for count too. */
+    /** Whether no single shard can enforce the key. Keys declared {@code guaranteed_unique} are included. */
     private static boolean spansShards(StoredTable table, IndexSchema index) {
         try {
             return !table.shardsEnforce(index);

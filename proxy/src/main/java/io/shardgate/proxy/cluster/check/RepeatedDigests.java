@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Finds the digests that were added more than once, in bounded memory: by hash partitioning, in temporary files. */
+/** Finds digests that were added more than once. Hash partitions in temporary files keep the memory bounded. */
 final class RepeatedDigests implements AutoCloseable {
     static final int BYTES = 16;
 
@@ -25,7 +25,7 @@ final class RepeatedDigests implements AutoCloseable {
             .toList();
     private final long[] sizes = new long[PARTITIONS];
 
-    /** @param some the first of them, in hexadecimal */
+    /** {@code some} lists up to {@link #MOST_LISTED} of the repeated digests, in hexadecimal. */
     record Repeats(long count, List<String> some) {}
 
     RepeatedDigests() {

@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What one deployment needs of a primary. An error keeps the server from being used, and a warning doesn't. */
+/** Checks a primary's privileges and settings. An error keeps the server from being used; a warning doesn't. */
 public final class Requirements {
     private static final List<String> WRITING = List.of("INSERT", "UPDATE", "DELETE");
     private static final List<String> OWN_TABLES = List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE");
@@ -38,7 +38,7 @@ public final class Requirements {
         writers = !config.rights().values().stream().allMatch(Rights::readOnly);
     }
 
-    /** Each finding names its cure. */
+    /** The requirements that the server fails, each with its remedy. */
     public static List<Finding> unmet(Config config, Server server, Connection connection) throws SQLException {
         Optional<String> unfit = ServerFacts.unfitness(connection);
         if (unfit.isPresent()) {
@@ -58,7 +58,7 @@ public final class Requirements {
             if (writers) {
                 privileges.addAll(WRITING);
             }
-            // An account that is confined to some tables gets MySQL's own error for the others.
+            // Table-level grants are accepted: MySQL itself then refuses access to the other tables.
             privileges.removeIf(privilege -> account.grants().hasOnSomeTable(database, privilege));
             if (severalShards) {
                 // Without SHOW VIEW and TRIGGER, information_schema silently hides what the planner must know.
@@ -100,7 +100,7 @@ public final class Requirements {
         warnIf("@@global.log_bin AND @@global.sync_binlog <> 1", "sync_binlog");
     }
 
-    /** Ids, exchanges, commits and heartbeats write under READ COMMITTED, which statements can't log. */
+    /** Ids, exchanges, commits and heartbeats write under READ COMMITTED, which binlog_format=STATEMENT refuses. */
     private boolean needsRowLogging() {
         return severalShards
                 || topology.locations().values().stream()

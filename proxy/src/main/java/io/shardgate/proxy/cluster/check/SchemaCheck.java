@@ -38,7 +38,7 @@ final class SchemaCheck {
         this.shards = shards;
     }
 
-    /** {@code shards} holds those that answered. */
+    /** {@code shards} has only the shards that could be read. */
     static List<Finding> run(Keyspace keyspace, Map<Shard, KeyspaceSchema> shards) {
         return shards.isEmpty() ? List.of() : new SchemaCheck(keyspace, shards).inspectAll();
     }

@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Compares every id counter and sequence with the rows that it numbers, and raises those that are behind. */
+/** Compares each id counter and sequence with its table's highest id, and can raise any that lag behind. */
 public final class StoredIds {
     private final IdCounters counters;
     private final List<StoredTable> tables;
@@ -32,7 +32,7 @@ public final class StoredIds {
         this.tables = tables;
     }
 
-    /** Needs every shard, and is safe while proxies run. What fails is an error among the findings. */
+    /** Needs every shard to be up, and is safe while proxies run. Failures are returned as error findings. */
     public static List<Finding> raiseAll(Config config) {
         try (ControlPools pools = new ControlPools(config.control())) {
             StoredIds ids = new StoredIds(config.topology(), pools, tables(config.topology(), pools));
@@ -62,7 +62,7 @@ public final class StoredIds {
         return tables;
     }
 
-    /** Changes nothing. */
+    /** Reports lagging counters without raising them. */
     List<Finding> check() {
         return forEachNumbered(this::check);
     }
@@ -82,7 +82,7 @@ public final class StoredIds {
         return findings;
     }
 
-    /** The rows are read first, as a counter in use only rises. */
+    /** Reads the rows before the counter. Counters only rise, so concurrent inserts can't cause a false alarm. */
     private Optional<Finding> check(StoredTable table) {
         BigInteger highest =
                 counters.shards().firstFree(table, ShardIds.Witness.ROWS).subtract(BigInteger.ONE);
@@ -110,7 +110,7 @@ public final class StoredIds {
                     .map(block -> raised(table, block.first()));
         }
         BigInteger free = counters.firstFreeId(table);
-        // A missing counter starts from the shards anyway, and a visit rebuilds one that is behind them.
+        // A missing counter will start from the shards' rows anyway. An existing one is rebuilt if it lags them.
         if (counters.read(table.name()).isPresent()) {
             counters.visit(table, new IdCounters.Evidence(0, BigInteger.ZERO, free), false, IdCounters.Found::next);
         }

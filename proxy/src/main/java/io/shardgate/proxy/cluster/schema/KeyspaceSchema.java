@@ -5,5 +5,5 @@ import io.shardgate.vschema.TableName;
 import java.util.Map;
 import java.util.Set;
 
-/** What one shard's database holds, in keyspace names, so that equal shards give equal values. */
+/** One shard's tables and functions. Names use keyspaces, not databases, so identical shards give equal values. */
 public record KeyspaceSchema(Map<TableName, TableSchema> tables, Set<String> functions) {}

@@ -13,14 +13,14 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Set;
 
-/** Asks MySQL whether stored code writes, by preparing its use in a READ ONLY transaction. Nothing runs. */
+/** Asks MySQL whether a function or view writes, by preparing a use of it in a READ ONLY transaction. Nothing runs. */
 public final class ReadOnlyProbe {
-    /** No such function, a wrong number of arguments, no such table, or a broken view: the statement itself will tell. */
+    /** Unknown function or table, wrong argument count, or invalid view. The client's statement will report these. */
     private static final Set<Integer> HARMLESS = Set.of(1305, 1630, 1318, 1146, 1356);
 
     private ReadOnlyProbe() {}
 
-    /** MySQL opens all the tables that a function may use before it counts the arguments. */
+    /** Calls a function without arguments: MySQL opens all the tables that it may use before it counts them. */
     public static boolean writes(AccessedTables.Routine routine, Shard shard, Topology topology, ControlPools pools) {
         Topology.Location location = topology.location(shard);
         String database = SqlTemplate.quote(location.database()) + ".";
@@ -30,7 +30,7 @@ public final class ReadOnlyProbe {
                 "SELECT * FROM " + database + SqlTemplate.quote(view.name());
         };
         try (Connection connection = pools.connect(location.primary())) {
-            // The pool restores this when the connection is given back.
+            // The pool resets the read-only flag when the connection is returned.
             connection.setReadOnly(true);
             return isRefusedAsWrite(connection, use);
         } catch (SQLException e) {

@@ -30,9 +30,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Reads one shard's tables from information_schema, with one query for each kind of thing however many there are. */
+/** Reads a shard's table definitions from information_schema, with one query for all columns, one for indexes, etc. */
 public final class SchemaReader {
-    // Each query gives the table's name first. Its %s takes the condition that chooses the tables.
+    // Each query selects the table's name first, and its %s is replaced by the condition that chooses the tables.
     private static final String TABLES = "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE %s";
     private static final String COLUMNS = """
             SELECT TABLE_NAME, COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION,
@@ -69,7 +69,7 @@ public final class SchemaReader {
         }
     }
 
-    /** Reads another database as if it were a shard of the keyspace. */
+    /** Reads a database outside the topology as if it were a shard of the keyspace. */
     public SchemaReader(Connection connection, String keyspace, String database) {
         this.connection = connection;
         this.keyspace = keyspace;
@@ -84,7 +84,7 @@ public final class SchemaReader {
         return new KeyspaceSchema(readTables(Set.of()), functions);
     }
 
-    /** Those of the named tables that exist, or every table when none is named. */
+    /** The named tables that exist, or every table if {@code names} is empty. */
     public Map<TableName, TableSchema> readTables(Set<String> names) throws SQLException {
         Map<String, List<String>> engines = byTable(TABLES, names, row -> text(row, "ENGINE"));
         if (engines.isEmpty()) {
@@ -100,7 +100,7 @@ public final class SchemaReader {
                         .toList());
         Map<TableName, TableSchema> tables = new HashMap<>();
         engines.forEach((table, engine) -> {
-            // Without columns it is a table dropped a moment ago, or a view whose tables are gone.
+            // A table without columns has just been dropped. A view has none if its base tables are gone.
             if (columns.containsKey(table) || views.containsKey(table)) {
                 TableName name = new TableName(keyspace, table);
                 tables.put(
@@ -221,7 +221,7 @@ public final class SchemaReader {
         return ForeignKey.Rule.valueOf(text.replace(' ', '_'));
     }
 
-    /** A key comes as one row for each of its columns; this joins the rows of each name. */
+    /** Merges the parts of each key, which information_schema lists as one row for each column. */
     private static <T> List<T> join(List<T> parts, Function<T, String> name, Function<List<T>, T> whole) {
         return parts.stream().collect(groupingBy(name, LinkedHashMap::new, toList())).values().stream()
                 .map(whole)

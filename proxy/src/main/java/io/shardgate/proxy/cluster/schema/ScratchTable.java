@@ -13,7 +13,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 
-/** An empty table in the proxy's own database, on which MySQL can show what a definition does. One user at a time. */
+/** An empty table in the sidecar database, for dry runs of DDL. A named lock admits one user at a time. */
 public final class ScratchTable implements AutoCloseable {
     private static final String LOCK = "'" + DdlPlanner.SCRATCH_NAME + "'";
     private static final int LOCK_SECONDS = 5;
@@ -32,14 +32,14 @@ public final class ScratchTable implements AutoCloseable {
         }
     }
 
-    /** Waits its turn, and drops what a proxy that stopped midway has left. */
+    /** Takes the named lock, and drops any scratch table that a crashed proxy has left. */
     public ScratchTable take() {
         try {
             if (!Jdbc.firstColumn(connection, "SELECT GET_LOCK(" + LOCK + ", " + LOCK_SECONDS + ")")
                     .contains("1")) {
                 throw new SQLException("other schema changes keep it busy");
             }
-            // A definition that MySQL once accepted must be accepted again, without its parents.
+            // Copying a table must work under any sql_mode that created it, and without its parent tables.
             Jdbc.execute(connection, "SET sql_mode = '', foreign_key_checks = 0");
             Jdbc.execute(connection, "DROP TABLE IF EXISTS " + DdlPlanner.SCRATCH);
             return this;
@@ -49,7 +49,7 @@ public final class ScratchTable implements AutoCloseable {
         }
     }
 
-    /** Creates it with the definition of one of the shard's tables. */
+    /** Creates the scratch table with the definition of one of the shard's tables. */
     public void copy(String table) {
         try {
             String text =
@@ -60,7 +60,7 @@ public final class ScratchTable implements AutoCloseable {
         }
     }
 
-    /** Its definition, as if it were the named table. */
+    /** The scratch table's definition, under the given name. */
     public TableSchema read(TableName name) {
         try {
             TableSchema read = new SchemaReader(connection, name.keyspace(), Topology.OWN_DATABASE)
@@ -75,11 +75,11 @@ public final class ScratchTable implements AutoCloseable {
         }
     }
 
-    /** What follows the name in a CREATE TABLE that makes such a table, under the default quoting rules. */
+    /** SHOW CREATE TABLE from the opening parenthesis on, for creating {@code table} with this definition. */
     public String definitionAs(String table) {
         try {
             String prefix = SqlTemplate.quote(table);
-            // MySQL names constraints after their table.
+            // MySQL generates constraint names from the table's name, so those are renamed too.
             return definition(DdlPlanner.SCRATCH)
                     .replace(
                             "CONSTRAINT `" + DdlPlanner.SCRATCH_NAME,

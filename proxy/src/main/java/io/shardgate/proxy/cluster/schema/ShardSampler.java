@@ -23,14 +23,14 @@ import java.util.stream.Collectors;
 final class ShardSampler {
     private static final int MOST_SCANNED = 100_000;
     private static final int RANGES = 48;
-    /** Never queue long behind DDL, which may itself be waiting for the client that needs the figures. */
+    /** Never wait long for a metadata lock: the DDL ahead may be waiting for the client that needs the sample. */
     private static final String SELECT = "SELECT /*+ SET_VAR(lock_wait_timeout = 1) */ ";
 
     private final Connection connection;
     private final TableSchema table;
     private final String from;
 
-    /** Both ends belong to it. */
+    /** A range of primary key values, inclusive at both ends, with its estimated row count. */
     private record KeyRange(BigInteger low, BigInteger high, double rows) {}
 
     ShardSampler(Connection connection, String database, TableSchema table) {
@@ -45,7 +45,7 @@ final class ShardSampler {
     }
 
     Part sample(double size, int wanted) throws SQLException {
-        // The size counts rows that a transaction is still loading, so the sample must see them too.
+        // InnoDB's row estimate includes uncommitted rows, so the sample must see them too.
         connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
         Optional<ColumnSchema> key = table.leadingKeyColumn();
         if (size <= MOST_SCANNED) {
@@ -56,13 +56,14 @@ final class ShardSampler {
                 : ends(size, wanted, key);
     }
 
-    /** Gives every row the same chance. The limit only matters where the size is far too low. */
+    /** A uniform random sample from a full scan. The LIMIT matters only if the size estimate is far too low. */
     private Part scan(double size, int wanted, Optional<ColumnSchema> key) throws SQLException {
         double chance = Math.min(1, wanted / Math.max(1, size));
-        return apart(rows(" WHERE RAND(1) < " + chance + order(key, "") + " LIMIT " + wanted * 4), 1 / chance);
+        return independentRows(
+                rows(" WHERE RAND(1) < " + chance + order(key, "") + " LIMIT " + wanted * 4), 1 / chance);
     }
 
-    /** A key that can't be halved leaves only the two ends of the table within cheap reach. */
+    /** Samples only the start and end of a large table whose key isn't an integer, and so can't be bisected. */
     private Part ends(double size, int wanted, Optional<ColumnSchema> key) throws SQLException {
         String where = " WHERE RAND(1) < " + (double) wanted / MOST_SCANNED;
         List<List<Cell>> rows = new ArrayList<>(rows(where + order(key, "") + " LIMIT " + wanted / 2));
@@ -70,10 +71,10 @@ final class ShardSampler {
             rows.addAll(
                     rows(where + order(key, " DESC") + " LIMIT " + wanted / 2).reversed());
         }
-        return apart(rows, size / Math.max(1, rows.size()));
+        return independentRows(rows, size / Math.max(1, rows.size()));
     }
 
-    /** Reads the start of each of many key ranges. */
+    /** A stratified sample: the first rows of each of many key ranges, in proportion to the range's size. */
     private Part ranges(double size, int wanted, String key) throws SQLException {
         List<KeyRange> ranges = uncapped(evenRanges(size, key), size, key);
         double total = ranges.stream().mapToDouble(KeyRange::rows).sum();
@@ -90,7 +91,7 @@ final class ShardSampler {
         return new Part(runs);
     }
 
-    /** Halves the fullest range again and again, so that a key with many rows ends up in a range of its own. */
+    /** Repeatedly bisects the range with the most rows, so that a hot key ends up in a range of its own. */
     private List<KeyRange> evenRanges(double size, String key) throws SQLException {
         List<KeyRange> ranges = new ArrayList<>(Jdbc.query(
                 connection,
@@ -115,8 +116,8 @@ final class ShardSampler {
     }
 
     /**
-     * InnoDB inflates its estimate of a long range, and caps it at half the table. So a range at the cap is given all
-     * that the others don't hold, after one of those has been counted to learn the inflation.
+     * Corrects InnoDB's range estimates, which are inflated for long ranges and capped at half the table. One uncapped
+     * range is counted to measure the inflation, and the capped ranges share the rows that remain.
      */
     private List<KeyRange> uncapped(List<KeyRange> ranges, double size, String key) throws SQLException {
         List<KeyRange> capped =
@@ -145,7 +146,7 @@ final class ShardSampler {
     }
 
     private KeyRange measure(String key, BigInteger low, BigInteger high) throws SQLException {
-        // Without the ORDER BY, a table scan may look cheaper, and its estimate is the whole table.
+        // Without ORDER BY, the optimizer may choose a table scan, whose row estimate is the whole table.
         return new KeyRange(low, high, estimate(" USE INDEX (PRIMARY)" + between(key, low, high) + " ORDER BY " + key));
     }
 
@@ -176,7 +177,7 @@ final class ShardSampler {
         return cells;
     }
 
-    private static Part apart(List<List<Cell>> rows, double weight) {
+    private static Part independentRows(List<List<Cell>> rows, double weight) {
         return new Part(rows.stream().map(row -> new Run(weight, List.of(row))).toList());
     }
 

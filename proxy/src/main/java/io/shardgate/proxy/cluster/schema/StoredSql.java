@@ -24,13 +24,13 @@ public final class StoredSql {
     private static final String NAME = "`(?:[^`]++|``)*+`";
     private static final Pattern QUALIFIED = Pattern.compile(NAME);
 
-    /** A string, matched only to step over it, or a name with the names that it qualifies. */
+    /** Matches a string literal, only to skip it, or a dotted name such as {@code `db`.`table`}. */
     private static final Pattern STRING_OR_NAME =
             Pattern.compile("'(?:[^'\\\\]++|\\\\.)*+'|(" + NAME + ")((?:\\." + NAME + ")*+)", Pattern.DOTALL);
 
     private StoredSql() {}
 
-    /** Expressions of columns and indexes are shown escaped, as if inside a string, and with a character a byte. */
+    /** Decodes a column's or index's expression, which information_schema escapes and shows as one character a byte. */
     static String expression(String shown) {
         return ESCAPE.matcher(new String(shown.getBytes(ISO_8859_1), UTF_8))
                 .replaceAll(escape -> Matcher.quoteReplacement(
@@ -44,8 +44,8 @@ public final class StoredSql {
     }
 
     /**
-     * The query in what SHOW CREATE VIEW gave, with keyspaces for databases. MySQL shows bytes of several character
-     * sets there, so strings that aren't the client's text become hexadecimal.
+     * Extracts the query from SHOW CREATE VIEW, and replaces database names with keyspaces. That output mixes character
+     * sets, so string literals that aren't valid in the client's character set become hexadecimal.
      */
     static String viewQuery(Tokens shown, MysqlCollation collation, String database, Map<String, String> keyspaces) {
         int from = 0;
@@ -77,7 +77,7 @@ public final class StoredSql {
             } else if (tokens.kind(index) == TokenKind.STRING) {
                 sql.append(string(tokens, index, connection));
             } else {
-                // A stored function is the view's database's, whichever the reader uses.
+                // Qualify a stored function: it belongs to the view's database, not to the reader's default.
                 boolean isFunction = tokens.kind(index) == TokenKind.QUOTED_IDENTIFIER
                         && tokens.is(index + 1, "(")
                         && tokens.start(index + 1) == tokens.end(index)
@@ -109,7 +109,7 @@ public final class StoredSql {
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'";
     }
 
-    /** Of two names the first is a table's alias, unless they name a table or a function. */
+    /** Whether a dotted name starts with a database. In {@code a.b}, it does only if b is a table or a function. */
     private static boolean startsWithDatabase(String view, MatchResult name) {
         long qualified = QUALIFIED.matcher(name.group(2)).results().count();
         int before = name.start();
@@ -123,7 +123,7 @@ public final class StoredSql {
                                 || view.startsWith("join ", before - 5)));
     }
 
-    /** MySQL quotes every name in a stored view, and qualifies tables with their databases. */
+    /** Renames database qualifiers. Relies on MySQL quoting every name in a stored view and qualifying its tables. */
     public static String renameDatabases(String view, Map<String, String> newNames) {
         return STRING_OR_NAME.matcher(view).replaceAll(match -> {
             String first = match.group(1);

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Rows from all over a table, with a part for each shard that was read. Cells follow the table's columns. */
+/** A sample of a table's rows, with one part for each shard that was read. Cells are in column order. */
 public record TableSample(Map<Shard, Part> parts) {
     /** A longer value is represented by its checksum. */
     public static final int LONGEST_VALUE = 64;
@@ -17,14 +17,14 @@ public record TableSample(Map<Shard, Part> parts) {
         }
     }
 
-    /** Rows that are stored side by side, and so may be alike. Each stands for {@code weight} rows of the table. */
+    /** Adjacent sampled rows, which may therefore be correlated. Each represents {@code weight} rows of the table. */
     public record Run(double weight, List<List<Cell>> rows) {
         public double represented() {
             return weight * rows.size();
         }
     }
 
-    /** {@code bytes} holds one byte in each character, and is null for NULL. Text is in UTF-8. */
+    /** {@code bytes} is the value's bytes read as ISO-8859-1, or null for NULL. Text values are UTF-8. */
     public record Cell(long length, @Nullable String bytes) {}
 
     public List<Run> runs() {

@@ -20,7 +20,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
 
-/** Reads sizes and samples of tables: the servers at once, but over one connection to each. */
+/** Reads tables' sizes and samples from all servers in parallel, over one connection to each. */
 public final class TableSampler {
     private static final int SAMPLE_ROWS = 8000;
     private static final int SAMPLE_CELLS = 400_000;
@@ -38,7 +38,7 @@ public final class TableSampler {
         this.pools = pools;
     }
 
-    /** The storage engine's running estimate for each shard, which costs no scan. */
+    /** The storage engine's row estimate on each shard, which needs no scan. */
     public Map<Shard, Double> sizes(TableSchema table, List<Shard> shards) {
         return onEach(table, shards, (sampler, shard) -> sampler.size());
     }

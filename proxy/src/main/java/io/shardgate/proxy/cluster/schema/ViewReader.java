@@ -20,11 +20,11 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Reads views with SHOW CREATE VIEW. The text in information_schema is for people: it lacks introducers and characters
- * beyond U+FFFF, and calls functions that only the optimizer has.
+ * Reads views with SHOW CREATE VIEW. The text in information_schema can't be executed: it lacks character set
+ * introducers and characters beyond U+FFFF, and calls functions that are internal to the optimizer.
  */
 final class ViewReader {
-    /** The backend user lacks SHOW VIEW, or the view has just gone, or MySQL itself can't read it. */
+    /** SQL states meaning that SHOW VIEW is denied, the view was just dropped, or MySQL itself can't read it. */
     private static final Set<String> NOT_SHOWN = Set.of("42000", "42S02", "HY000");
 
     private final Connection connection;

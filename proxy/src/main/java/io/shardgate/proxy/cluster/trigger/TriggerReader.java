@@ -17,7 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads the triggers of every shard, as nothing makes the shards agree on them. */
+/** Reads the triggers of every shard, because triggers created directly on the servers can differ between shards. */
 public final class TriggerReader {
     private static final int REMEMBERED_DEFINITIONS = 10_000;
 
@@ -78,7 +78,7 @@ public final class TriggerReader {
         return found;
     }
 
-    /** The listing's own text has lost the escapes of its strings. */
+    /** Uses SHOW CREATE TRIGGER, because information_schema drops the escapes in string literals. */
     private String definition(Listed listed, Connection connection) throws SQLException {
         String definition = definitions.getIfPresent(listed);
         if (definition == null) {

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows the shards' triggers, and refuses the writes that they would make wrong. */
+/** Polls the shards' triggers, and refuses writes whose triggers would give a wrong result on a sharded table. */
 public final class TriggerWatch {
     private static final Logger LOG = LoggerFactory.getLogger(TriggerWatch.class);
 
@@ -52,7 +52,7 @@ public final class TriggerWatch {
         }
     }
 
-    /** Tells {@code suspect} of each table whose rows a trigger may have misplaced or duplicated before it was noticed. */
+    /** Calls {@code suspect} for each table whose rows a new trigger may already have misplaced or duplicated. */
     public TriggerWatch(Config config, ControlPlane control, Predicate<Server> answering, Consumer<TableName> suspect) {
         this.suspect = suspect;
         topology = config.topology();
@@ -69,7 +69,7 @@ public final class TriggerWatch {
         }
     }
 
-    /** For {@code check}. */
+    /** The hazards as warnings for {@code shardgate check}. */
     public static List<Finding> findings(Topology topology, Catalog catalog, Map<Shard, List<Trigger>> triggers) {
         return hazards(topology, catalog, triggers).entrySet().stream()
                 .map(hazard -> describe(hazard.getKey(), hazard.getValue()))
@@ -78,7 +78,7 @@ public final class TriggerWatch {
                 .toList();
     }
 
-    /** Never blocks: whether {@link #require} is sure to pass without asking the shards. */
+    /** Whether {@link #require} is sure to pass without asking the shards. Never blocks. */
     public boolean isHarmless(Set<AccessedTables.Firing> firings) {
         Verdicts known = verdicts;
         if (firings.isEmpty() || topology.locations().size() == 1) {
@@ -91,13 +91,13 @@ public final class TriggerWatch {
         return firings.stream().allMatch(firing -> isSettled(firing, known, catalog));
     }
 
-    /** Looks again before it refuses, as the trigger may just have been dropped. */
+    /** Throws if a write would fire a hazardous trigger. Rereads first, as the trigger may just have been dropped. */
     public void require(Set<AccessedTables.Firing> firings) {
         if (isHarmless(firings)) {
             return;
         }
         firings.stream().flatMap(firing -> serversOf(firing.table())).distinct().forEach(server -> read(server, true));
-        Verdicts known = judge();
+        Verdicts known = findHazards();
         for (AccessedTables.Firing firing : firings) {
             String hazard = known.hazards().get(firing);
             if (hazard != null) {
@@ -119,7 +119,7 @@ public final class TriggerWatch {
     }
 
     private void read(Server server, boolean wasServing) {
-        // An older reading must not overwrite a newer one.
+        // One read at a time for each server, so that an older result can't overwrite a newer one.
         ReentrantLock turn = reading.computeIfAbsent(server, unused -> new ReentrantLock());
         turn.lock();
         try (Connection connection = pools.connect(server)) {
@@ -140,11 +140,11 @@ public final class TriggerWatch {
                     .filter(trigger -> TriggerHazards.mayBreakKeys(trigger, catalog))
                     .forEach(trigger -> suspect.accept(trigger.table())));
             triggers.putAll(read);
-            judge();
+            findHazards();
         }
     }
 
-    private synchronized Verdicts judge() {
+    private synchronized Verdicts findHazards() {
         Catalog catalog = schema.current();
         verdicts = new Verdicts(
                 catalog,
