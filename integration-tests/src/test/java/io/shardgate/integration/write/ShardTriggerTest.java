@@ -222,6 +222,12 @@ class ShardTriggerTest {
             twin.assertSame("UPDATE stamped SET n = -n WHERE at = '2020-01-0%d'".formatted(n));
         }
         twin.assertSame("SELECT n FROM stamped WHERE at = '2023-11-14 22:13:20'");
+        // Another test drops a trigger of this table behind the proxy's back, which takes a refresh to be noticed.
+        assertThat(Polling.until(
+                        () -> failure("VEXPLAIN UPDATE derived SET base = base + 1")
+                                .isEmpty(),
+                        SOON))
+                .isTrue();
         twin.assertSame("INSERT INTO derived (base) VALUES (1), (2), (3)");
         twin.assertSame("UPDATE derived SET base = base + 1");
         for (int twice = 2; twice <= 8; twice += 2) {

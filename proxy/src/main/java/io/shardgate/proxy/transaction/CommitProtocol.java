@@ -4,15 +4,16 @@ import io.shardgate.proxy.cluster.xa.CommitLog;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.mysql.protocol.ServerError;
-import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -20,12 +21,12 @@ import java.util.stream.Stream;
  * each connection is closed, free, or has its COMMIT or ROLLBACK queued.
  */
 final class CommitProtocol {
-    private final TransactionServices transactionServices;
-    /** Those that have yet to end, the first shard first. */
+    private final TransactionServices services;
+    /** The participants that have yet to end. The commit point is the first. */
     private final List<Participant> remaining;
 
-    CommitProtocol(TransactionServices transactionServices, Collection<Participant> participants) {
-        this.transactionServices = transactionServices;
+    CommitProtocol(TransactionServices services, Collection<Participant> participants) {
+        this.services = services;
         remaining = new ArrayList<>(participants);
     }
 
@@ -41,18 +42,18 @@ final class CommitProtocol {
                 remaining.stream().filter(Participant::wrote).toList();
         try {
             if (writers.size() > 1) {
-                movedRows.announce(writers, transactionServices.stepTimeout());
-                commitInTwoPhases(remaining.getFirst(), writers);
-                transactionServices.commits().twoPhase().increment();
+                movedRows.announce(writers, services.stepTimeout());
+                commitInTwoPhases(writers);
+                services.commits().twoPhase().increment();
             } else if (writers.size() == 1) {
                 commitInOnePhase(writers.getFirst());
-                transactionServices.commits().onePhase().increment();
+                services.commits().onePhase().increment();
             } else {
-                // Locks that were lost early may have let the client read what it should not have.
+                // A shard that lost its locks early no longer protected what the client read, so its failure counts.
                 require(endRemaining(Participant::queueCommit, List.of()));
             }
         } catch (RuntimeException e) {
-            transactionServices.commits().failed().increment();
+            services.commits().failed().increment();
             rollback();
             throw e;
         }
@@ -80,58 +81,81 @@ final class CommitProtocol {
         endRemaining(Participant::queueCommit, List.of());
     }
 
-    private void commitInTwoPhases(Participant first, List<Participant> writers) {
+    private void commitInTwoPhases(List<Participant> writers) {
+        Participant commitPoint = remaining.getFirst();
         List<Participant> branches =
                 writers.stream().filter(Participant::isBranch).toList();
         TransactionId id = branches.getFirst().branch().transaction();
-        CommitLog.Decision decision = new CommitLog.Decision(
-                id, branches.stream().map(branch -> branch.branch().shard()).toList());
-        InDoubtBranches inDoubtBranches = transactionServices.recovery().inDoubtBranches();
-        inDoubtBranches.commitStarted(id);
-        try {
-            // Recovery takes a prepared branch without a decision, even an uncommitted one, for aborted.
-            require(step(List.of(first), participant -> participant.connection().send(decision.insert())));
-            prepare(first, branches);
-            try (SnapshotGate.Pass pass = transactionServices
-                    .gate()
-                    .enterToCommit(writers.stream().map(Participant::shard).toList())) {
-                deliver(first, branches);
+        new TwoPhaseCommit(services.gate(), services.recovery().inDoubtBranches(), services.shards()::addPendingCommit)
+                .run(
+                        id,
+                        commitPoint.shard(),
+                        branches.stream().collect(Collectors.toMap(Participant::shard, Participant::branch)),
+                        writers.stream().map(Participant::shard).toList(),
+                        new XaSteps(id, commitPoint, branches));
+    }
+
+    private final class XaSteps implements TwoPhaseCommit.Steps {
+        private final TransactionId id;
+        private final Participant commitPoint;
+        private final List<Participant> branches;
+
+        XaSteps(TransactionId id, Participant commitPoint, List<Participant> branches) {
+            this.id = id;
+            this.commitPoint = commitPoint;
+            this.branches = branches;
+        }
+
+        @Override
+        public void insertDecision() {
+            CommitLog.Decision decision = new CommitLog.Decision(
+                    id, branches.stream().map(branch -> branch.branch().shard()).toList());
+            require(step(List.of(commitPoint), only -> only.connection().send(decision.insert())));
+        }
+
+        @Override
+        public void prepareBranches() {
+            require(Participant.inParallel(
+                    remaining.stream()
+                            .filter(other -> other != commitPoint && other.holdsLocks())
+                            .toList(),
+                    services.stepTimeout(),
+                    participant -> {
+                        if (branches.contains(participant)) {
+                            participant.sendPrepare();
+                        } else {
+                            confirmAlive(participant);
+                        }
+                    },
+                    Participant::requireWritable));
+        }
+
+        @Override
+        public void commitDecision() {
+            remaining.remove(commitPoint);
+            remaining.removeAll(branches);
+            SqlError failure = step(
+                            List.of(commitPoint), only -> only.connection().send("COMMIT"))
+                    .get(commitPoint);
+            if (failure != null) {
+                throw failure;
             }
-        } finally {
-            inDoubtBranches.commitEnded(id);
         }
-    }
 
-    private void prepare(Participant first, List<Participant> branches) {
-        require(Participant.inParallel(
-                remaining.stream()
-                        .filter(participant -> participant != first && participant.holdsLocks())
-                        .toList(),
-                transactionServices.stepTimeout(),
-                participant -> {
-                    if (branches.contains(participant)) {
-                        participant.sendPrepare();
-                    } else {
-                        confirmAlive(participant);
-                    }
-                },
-                Participant::requireWritable));
-    }
-
-    private void deliver(Participant first, List<Participant> branches) {
-        remaining.remove(first);
-        remaining.removeAll(branches);
-        SqlError failure = step(
-                        List.of(first), participant -> participant.connection().send("COMMIT"))
-                .get(first);
-        if (failure != null) {
-            first.connection().backend().close();
-            branches.forEach(this::leaveToRecovery);
-            throw ErrorCode.COMMIT_OUTCOME_UNKNOWN.error(first.shard(), failure.getMessage());
+        @Override
+        public Set<Shard> commitBranches() {
+            return endRemaining(Participant::queueCommit, branches).keySet().stream()
+                    .filter(branches::contains)
+                    .map(Participant::shard)
+                    .collect(Collectors.toSet());
         }
-        Set<Participant> failed =
-                endRemaining(Participant::queueCommit, branches).keySet();
-        branches.stream().filter(failed::contains).forEach(this::oweCommit);
+
+        @Override
+        public void disconnect(Shard shard) {
+            Stream.concat(Stream.of(commitPoint), branches.stream())
+                    .filter(participant -> participant.shard().equals(shard))
+                    .forEach(participant -> participant.connection().backend().close());
+        }
     }
 
     /** Ends the remaining participants and commits the prepared ones, all at once. */
@@ -145,26 +169,8 @@ final class CommitProtocol {
         return step(awaited, participant -> participant.connection().sendQueued());
     }
 
-    /** Nobody else can finish a branch while its connection lives. */
-    private void leaveToRecovery(Participant branch) {
-        branch.connection().backend().close();
-        transactionServices.recovery().inDoubtBranches().abandon(branch.shard(), branch.branch());
-    }
-
-    private void oweCommit(Participant branch) {
-        branch.connection().backend().close();
-        transactionServices
-                .shards()
-                .addPendingCommit(
-                        branch.shard(),
-                        transactionServices
-                                .recovery()
-                                .inDoubtBranches()
-                                .abandonCommitted(branch.shard(), branch.branch()));
-    }
-
     private Map<Participant, SqlError> step(List<Participant> participants, Consumer<Participant> send) {
-        return Participant.inParallel(participants, transactionServices.stepTimeout(), send);
+        return Participant.inParallel(participants, services.stepTimeout(), send);
     }
 
     private static void confirmAlive(Participant participant) {

@@ -45,7 +45,7 @@ final class MovedRows {
         note(gaining, table, to);
     }
 
-    /** Raises the counts in the order of the shards and tables, so that two commits never wait for each other. */
+    /** Raises the arrival counts, in the order of shards and tables so that two commits can't deadlock. */
     void announce(List<Participant> writers, Duration timeout) {
         if (losing.isEmpty()) {
             return;
@@ -71,9 +71,9 @@ final class MovedRows {
     }
 
     /**
-     * Before a statement's first visit to a shard.
+     * Notes the shard's arrival counts, before a statement first searches there.
      *
-     * @param readsDirty whether the count that it reads may include a commit whose rows it would still pass over
+     * @param readsDirty under READ UNCOMMITTED, a count may include a commit whose rows a locking search would still skip
      */
     void willSearch(Participant participant, Set<TableName> tables, boolean readsDirty) {
         List<String> here = namesIn(tables, participant.shard());
@@ -87,7 +87,7 @@ final class MovedRows {
         }
     }
 
-    /** After the statement's last visit. */
+    /** Compares the arrival counts, after the statement's last search. */
     void requireNoneMissed() {
         Map<Participant, RowArrivals> asked = searched.size() > 1 ? new LinkedHashMap<>(searched) : Map.of();
         forgetSearches();

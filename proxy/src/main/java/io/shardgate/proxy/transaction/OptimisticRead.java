@@ -9,20 +9,20 @@ import org.jspecify.annotations.Nullable;
  * cross-shard commit was on its way meanwhile, which is checked before any row goes to the client.
  */
 public final class OptimisticRead {
-    private final TransactionServices transactionServices;
+    private final TransactionServices services;
     private final List<Shard> shards;
     private final long since = System.nanoTime();
     private @Nullable Boolean agreed;
 
-    private OptimisticRead(TransactionServices transactionServices, List<Shard> shards) {
-        this.transactionServices = transactionServices;
+    private OptimisticRead(TransactionServices services, List<Shard> shards) {
+        this.services = services;
         this.shards = shards;
     }
 
     /** Null where commits are frequent enough that it would often have to be repeated. */
-    static @Nullable OptimisticRead at(List<Shard> shards, TransactionServices transactionServices) {
-        OptimisticRead optimistic = new OptimisticRead(transactionServices, shards);
-        return transactionServices.eagerSnapshots().favoursOptimisticReads(shards) && optimistic.isUndisturbed()
+    static @Nullable OptimisticRead at(List<Shard> shards, TransactionServices services) {
+        OptimisticRead optimistic = new OptimisticRead(services, shards);
+        return services.eagerSnapshots().favoursOptimisticReads(shards) && optimistic.isUndisturbed()
                 ? optimistic
                 : null;
     }
@@ -32,20 +32,13 @@ public final class OptimisticRead {
         if (agreed == null) {
             agreed = isUndisturbed();
             if (!agreed) {
-                transactionServices.eagerSnapshots().optimisticReadFailed(System.nanoTime() - since);
+                services.eagerSnapshots().optimisticReadFailed(System.nanoTime() - since);
             }
         }
         return agreed;
     }
 
     private boolean isUndisturbed() {
-        int moved = 0;
-        for (Shard shard : shards) {
-            if (!transactionServices.recovery().inDoubtBranches().isSettledSince(shard, since)) {
-                return false;
-            }
-            moved += transactionServices.gate().hasMovedSince(shard, since) ? 1 : 0;
-        }
-        return moved < 2;
+        return services.gate().agreeSince(shards, shards, since);
     }
 }

@@ -27,7 +27,7 @@ final class Participant {
     private final WriteDetector writeDetector;
     private final @Nullable BranchId branch;
     private final boolean beginOpensSnapshot;
-    /** Until a statement uses it, it is only there for its snapshot, and can be lost without harm. */
+    /** False while the participant only holds a snapshot opened ahead of need, and so can be lost without harm. */
     private boolean used;
 
     private boolean locks;
@@ -44,7 +44,7 @@ final class Participant {
         writeDetector = connection.watchTransaction();
     }
 
-    /** Queues the statement that begins it. */
+    /** Queues BEGIN or XA START, which then travels with the first statement. */
     static Participant begin(ShardConnection connection, @Nullable BranchId branch, boolean withSnapshot) {
         Participant participant = new Participant(connection, branch, withSnapshot);
         connection.enqueue(branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
@@ -58,7 +58,7 @@ final class Participant {
         return participant;
     }
 
-    /** Sends to all before waiting for any. Returns the failures, in order. */
+    /** Sends to every participant before waiting for any reply. Returns the failures, in order. */
     static Map<Participant, SqlError> inParallel(
             Collection<Participant> all, Duration timeout, Consumer<Participant> send) {
         return inParallel(all, timeout, send, (participant, reply) -> reply.drain());
@@ -167,7 +167,7 @@ final class Participant {
                         "Shard %s is unavailable: it lost its part of the transaction".formatted(shard()));
     }
 
-    /** Until the transaction ends. What a procedure writes after a COMMIT or a rollback then waits for the client's. */
+    /** Lasts until the transaction ends. What a procedure writes after its own COMMIT then waits for the client's COMMIT. */
     void turnAutocommitOff() {
         if (!autocommitOff) {
             autocommitOff = true;
@@ -179,14 +179,14 @@ final class Participant {
         return autocommitOff;
     }
 
-    /** Once its end has been queued, as this would commit. */
+    /** Call it after the COMMIT or ROLLBACK has been queued, since turning autocommit on commits. */
     void restoreAutocommit() {
         if (autocommitOff) {
             connection.enqueueRequired("SET autocommit = 1");
         }
     }
 
-    void sendSnapshotProbe() {
+    void sendOpenSnapshot() {
         if (beginOpensSnapshot && connection.hasQueued()) {
             connection.sendQueued();
         } else {
@@ -203,7 +203,8 @@ final class Participant {
 
     /**
      * Reads the reply to {@link #sendPrepare}. MySQL refuses a COMMIT once it is read-only, but not an XA PREPARE, and a
-     * replica promoted by then would lack the rows. The probe ahead keeps the usual case out of the binary log.
+     * replica promoted by then would lack the rows. The no-op write ahead of XA PREPARE usually fails first, which keeps the
+     * branch out of the binary log.
      */
     void requireWritable(Reply reply) {
         boolean readOnly = reply instanceof Reply.Rows rows && rows.next() != null;

@@ -20,10 +20,10 @@ final class ProcedureCall {
     private final TransactionControl control;
     private final ShardConnection connection;
 
-    /** Whether the mark was set, which is gone afterwards if the transaction is another by then. */
+    /** Whether the savepoint {@link #MARK} was set. If it is gone after the CALL, the procedure ended the transaction. */
     private boolean marked;
 
-    /** Whether an earlier CALL may have left a savepoint, going back to which would undo only this shard's writes. */
+    /** Whether an earlier CALL may have left a savepoint. A rollback to it would undo only this shard's writes. */
     private boolean maySplit;
 
     private boolean hadAutocommit;
@@ -101,7 +101,7 @@ final class ProcedureCall {
         }
     }
 
-    /** What the procedure has set is the session's from now on. Between transactions a connection is in autocommit. */
+    /** The session takes over the procedure's autocommit setting. A pooled connection must have autocommit on. */
     private void followAutocommit() {
         if (connection.backend().isAutocommit() == hadAutocommit) {
             return;

@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A transaction's savepoints. A shard hears of one only when it is next used, and one mark there stands for all the
+ * A transaction's savepoints. A shard gets a SAVEPOINT, its <i>mark</i>, only when it is next used. One mark stands for all the
  * savepoints since its last use. So a savepoint costs idle shards nothing, and covers those that join later.
  */
 final class Savepoints {
@@ -35,12 +35,12 @@ final class Savepoints {
                 .orElseThrow(() -> ErrorCode.NO_SUCH_SAVEPOINT.error(name));
     }
 
-    /** Forgets it and all later ones. */
+    /** Forgets this savepoint and all later ones. */
     void release(Savepoint savepoint) {
         live.removeIf(other -> other.number() >= savepoint.number());
     }
 
-    /** Before a participant does any work. */
+    /** Queues a SAVEPOINT if the participant lacks the newest one. Call it before the participant does any work. */
     void catchUp(Participant participant) {
         if (live.isEmpty()) {
             return;

@@ -2,6 +2,8 @@ package io.shardgate.proxy.transaction;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.mysql.net.Transport;
+import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
@@ -14,11 +16,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps readers from opening snapshots while a two-phase commit has reached only some of their shards. Readers and
- * commits that share two shards pass in alternating batches. Times are those of {@link System#nanoTime}.
+ * commits that share two shards pass in alternating batches.
  */
 public final class SnapshotGate {
     private static final long RECHECK_MILLIS = 25;
@@ -30,16 +33,17 @@ public final class SnapshotGate {
     /** A commit waits no longer than this for a reader, whose snapshots are then void. */
     private static final long OVERRUN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
+    private final Clock clock;
     private final InDoubtBranches inDoubtBranches;
     private final Map<Shard, Traffic> traffic = new ConcurrentHashMap<>();
     private final AtomicInteger shardsSeen = new AtomicInteger();
     private final List<Pass> inside = new ArrayList<>();
     private final List<Pass> waiting = new ArrayList<>();
 
-    private static final class Traffic {
+    private final class Traffic {
         final int number;
         final AtomicInteger delivering = new AtomicInteger();
-        volatile long lastDelivered = System.nanoTime() - TimeUnit.DAYS.toNanos(1);
+        volatile long lastDelivered = clock.nanos() - TimeUnit.DAYS.toNanos(1);
 
         Traffic(int number) {
             this.number = number;
@@ -58,6 +62,10 @@ public final class SnapshotGate {
             this.commit = commit;
             this.shards = shards;
             shards.forEach(shard -> numbers.set(on(shard).number));
+        }
+
+        boolean isAdmitted() {
+            return admitted.isDone();
         }
 
         boolean wasOverrun() {
@@ -79,18 +87,19 @@ public final class SnapshotGate {
         }
     }
 
-    SnapshotGate(InDoubtBranches inDoubtBranches) {
+    SnapshotGate(Clock clock, InDoubtBranches inDoubtBranches) {
+        this.clock = clock;
         this.inDoubtBranches = inDoubtBranches;
     }
 
     Pass enterToCommit(List<Shard> writers) {
-        return requireNonNull(enter(new Pass(true, writers), Long.MAX_VALUE));
+        return requireNonNull(await(enqueue(true, writers), Long.MAX_VALUE));
     }
 
-    /** Null if a commit stays half delivered for too long. */
+    /** Null if a commit has reached only some of the shards for longer than {@code patience}. */
     @Nullable
     Pass enterToRead(List<Shard> shards, Duration patience) {
-        return enter(new Pass(false, shards), patience.toNanos());
+        return await(enqueue(false, shards), patience.toNanos());
     }
 
     /** Whether a cross-shard commit has been on its way to the shard at any time since then. */
@@ -101,21 +110,39 @@ public final class SnapshotGate {
 
     /** Whether a snapshot could be opened there without waiting for a server or for recovery. */
     boolean isReady(Shard shard) {
-        return inDoubtBranches.isAnswering(shard) && inDoubtBranches.isSettledSince(shard, System.nanoTime());
+        return inDoubtBranches.isAnswering(shard) && inDoubtBranches.isSettledSince(shard, clock.nanos());
     }
 
-    private @Nullable Pass enter(Pass pass, long patienceNanos) {
-        long start = System.nanoTime();
-        synchronized (this) {
-            waiting.add(pass);
-            admit();
-        }
+    /**
+     * Whether snapshots that were opened on these shards since {@code time}, without a pass, agree. A commit can be
+     * seen by half only if it reached both a shard of {@code some} and another shard of {@code others}.
+     */
+    boolean agreeSince(List<Shard> some, List<Shard> others, long time) {
+        return Stream.concat(some.stream(), others.stream())
+                        .allMatch(shard -> inDoubtBranches.isSettledSince(shard, time))
+                && some.stream()
+                        .filter(shard -> hasMovedSince(shard, time))
+                        .noneMatch(moved ->
+                                others.stream().anyMatch(other -> !other.equals(moved) && hasMovedSince(other, time)));
+    }
+
+    /** Never blocks. The pass may not be admitted yet. */
+    synchronized Pass enqueue(boolean commit, List<Shard> shards) {
+        Pass pass = new Pass(commit, shards);
+        waiting.add(pass);
+        admit();
+        return pass;
+    }
+
+    private @Nullable Pass await(Pass pass, long patienceNanos) {
+        Transport.requireOffEventLoop("waiting at the snapshot gate");
+        long start = clock.nanos();
         while (!pass.admitted
                 .copy()
                 .completeOnTimeout(false, RECHECK_MILLIS, TimeUnit.MILLISECONDS)
                 .join()) {
             synchronized (this) {
-                boolean gaveUp = System.nanoTime() - start > patienceNanos && waiting.remove(pass);
+                boolean gaveUp = clock.nanos() - start > patienceNanos && waiting.remove(pass);
                 admit();
                 if (gaveUp) {
                     return null;
@@ -130,7 +157,7 @@ public final class SnapshotGate {
         if (pass.commit) {
             for (Shard shard : pass.shards) {
                 Traffic seen = on(shard);
-                seen.lastDelivered = System.nanoTime();
+                seen.lastDelivered = clock.nanos();
                 seen.delivering.decrementAndGet();
             }
         }
@@ -138,17 +165,17 @@ public final class SnapshotGate {
     }
 
     /**
-     * Admits the waiters that nothing blocks. Later ones overtake only along with the longest waiter, so none starves.
+     * Admits the waiters that nothing blocks. A waiter overtakes others only together with the longest waiter, so nobody
+     * starves.
      */
-    private void admit() {
-        long now = System.nanoTime();
+    synchronized void admit() {
+        long now = clock.nanos();
         List<Pass> ahead = new ArrayList<>();
         Pass leader = null;
         for (Iterator<Pass> queue = waiting.iterator(); queue.hasNext(); ) {
             Pass pass = queue.next();
             if (!pass.commit
-                    && !pass.shards.stream()
-                            .allMatch(shard -> inDoubtBranches.isSettledSince(shard, System.nanoTime()))) {
+                    && !pass.shards.stream().allMatch(shard -> inDoubtBranches.isSettledSince(shard, clock.nanos()))) {
                 continue;
             }
             long blockedFor = blockedFor(pass, now);
@@ -166,7 +193,7 @@ public final class SnapshotGate {
         }
     }
 
-    /** The age of the oldest pass in the way, or -1. */
+    /** The age of the oldest admitted pass that conflicts with this one, or -1 if none does. */
     private long blockedFor(Pass pass, long now) {
         long longest = -1;
         for (Pass other : inside) {

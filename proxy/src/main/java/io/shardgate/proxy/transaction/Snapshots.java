@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,17 +16,17 @@ final class Snapshots {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration PATIENCE_FOR_SPARES = Duration.ofMillis(500);
 
-    private final TransactionServices transactionServices;
-    /** Those whose snapshot may be open, from some time after {@link #since}. */
+    private final TransactionServices services;
+    /** The participants whose snapshot may be open. None was opened before {@link #since}. */
     private final Set<Participant> reading = new HashSet<>();
     /** The one shard read so far, if nothing proves its snapshot open: a query may get by without reading a row. */
-    private @Nullable Participant unprobed;
+    private @Nullable Participant maybeUnopened;
 
     private long since;
     private boolean complete;
 
-    Snapshots(TransactionServices transactionServices) {
-        this.transactionServices = transactionServices;
+    Snapshots(TransactionServices services) {
+        this.services = services;
     }
 
     boolean isEmpty() {
@@ -38,13 +37,13 @@ final class Snapshots {
         return reading.contains(participant);
     }
 
-    /** After WITH CONSISTENT SNAPSHOT, a snapshot opened later would show another moment, so none may be. */
+    /** After WITH CONSISTENT SNAPSHOT, a snapshot opened later would show another moment, so that is refused. */
     void admitNoMore() {
         complete = true;
     }
 
     /**
-     * Blocks only if this makes it a transaction on several snapshots, or {@code prove} is set.
+     * Blocks only if the transaction then has several snapshots, or if {@code prove} is set.
      *
      * @param spares shards to open too if that is easy; one that fails is closed
      * @param prove whether a lone snapshot must be opened now, as its connection may be busy when the next one is
@@ -56,13 +55,13 @@ final class Snapshots {
                 .toList();
         if (reading.isEmpty() && fresh.size() == 1) {
             since = System.nanoTime();
-            unprobed = fresh.getFirst();
-            reading.add(unprobed);
+            maybeUnopened = fresh.getFirst();
+            reading.add(maybeUnopened);
             fresh = List.of();
         }
         if (fresh.isEmpty()) {
             if (prove) {
-                probe(List.of(), spares);
+                openNow(List.of(), spares);
             }
             return;
         }
@@ -71,20 +70,18 @@ final class Snapshots {
         }
         try (SnapshotGate.Pass pass = fresh.size() == 1
                 ? null
-                : transactionServices
-                        .gate()
-                        .enterToRead(shards(fresh), spares.isEmpty() ? PATIENCE : PATIENCE_FOR_SPARES)) {
+                : services.gate().enterToRead(shards(fresh), spares.isEmpty() ? PATIENCE : PATIENCE_FOR_SPARES)) {
             if (pass == null && fresh.size() > 1) {
                 giveUp(targets, spares, prove);
                 return;
             }
             since = reading.isEmpty() ? System.nanoTime() : since;
-            probe(fresh, spares);
+            openNow(fresh, spares);
             if (pass != null && pass.wasOverrun()) {
                 throw moved(fresh);
             }
         }
-        if (!reading.isEmpty() && mayDisagree(fresh)) {
+        if (!reading.isEmpty() && !services.gate().agreeSince(shards(List.copyOf(reading)), shards(fresh), since)) {
             throw moved(fresh);
         }
         reading.addAll(fresh);
@@ -97,37 +94,25 @@ final class Snapshots {
         open(targets, List.of(), prove);
     }
 
-    private void probe(List<Participant> fresh, List<Participant> spares) {
+    private void openNow(List<Participant> fresh, List<Participant> spares) {
         List<Participant> all = new ArrayList<>(fresh);
-        if (unprobed != null && !unprobed.connection().isBusy()) {
-            all.add(unprobed);
-            unprobed = null;
+        if (maybeUnopened != null && !maybeUnopened.connection().isBusy()) {
+            all.add(maybeUnopened);
+            maybeUnopened = null;
         }
-        Participant.inParallel(all, PATIENCE, Participant::sendSnapshotProbe).forEach((participant, failure) -> {
+        Participant.inParallel(all, PATIENCE, Participant::sendOpenSnapshot).forEach((participant, failure) -> {
             if (spares.contains(participant)
                     && !participant.isUsed()
                     && !participant.connection().isReserved()) {
                 participant.connection().backend().close();
             } else {
-                // Snapshots that did open would later pass for new ones.
+                // The transaction can't go on: a later statement would take the snapshots that did open for new ones.
                 throw new Aborted(
                         fresh.size() > 1 || failure instanceof ShardUnavailable
                                 ? ErrorCode.TRANSACTION_ROLLED_BACK.error(failure.getMessage())
                                 : failure);
             }
         });
-    }
-
-    /** A commit can be seen by half only if it reached both an old snapshot's shard and a new one's. */
-    private boolean mayDisagree(List<Participant> fresh) {
-        Predicate<Participant> moved =
-                participant -> transactionServices.gate().hasMovedSince(participant.shard(), since);
-        return (reading.stream().anyMatch(moved) && fresh.stream().anyMatch(moved))
-                || !Stream.concat(reading.stream(), fresh.stream())
-                        .allMatch(participant -> transactionServices
-                                .recovery()
-                                .inDoubtBranches()
-                                .isSettledSince(participant.shard(), since));
     }
 
     private static Aborted moved(List<Participant> fresh) {

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Transaction {
     static final String REPEATABLE_READ = "REPEATABLE-READ";
 
-    private final TransactionServices transactionServices;
+    private final TransactionServices services;
     private final SessionConnections connections;
     private final SessionState session;
     private final Kind kind;
@@ -38,7 +38,7 @@ final class Transaction {
     private final long beganAt = System.nanoTime();
     private String isolation;
 
-    /** The first shard first. */
+    /** In the order of joining. The first is the commit point. */
     private final Map<Shard, Participant> participants = new LinkedHashMap<>();
 
     private final Savepoints savepoints = new Savepoints();
@@ -61,7 +61,7 @@ final class Transaction {
      * What a statement is about to do on some shards.
      *
      * @param possible where the statement may go on to read, if it has several steps
-     * @param searched the tables in which it must miss no row that moves meanwhile
+     * @param searched the tables in which the statement must not miss a row that changes shards meanwhile
      */
     record Use(
             Effects.Access access,
@@ -71,20 +71,20 @@ final class Transaction {
             Set<TableName> searched) {}
 
     Transaction(
-            TransactionServices transactionServices,
+            TransactionServices services,
             SessionConnections connections,
             SessionState session,
             Kind kind,
             String isolation,
             boolean readOnly) {
-        this.transactionServices = transactionServices;
+        this.services = services;
         this.connections = connections;
         this.session = session;
         this.kind = kind;
         this.isolation = isolation;
         this.readOnly = readOnly;
-        snapshots = new Snapshots(transactionServices);
-        movedRows = new MovedRows(transactionServices.keys());
+        snapshots = new Snapshots(services);
+        movedRows = new MovedRows(services.keys());
     }
 
     Kind kind() {
@@ -152,14 +152,14 @@ final class Transaction {
         onlyShard = shard;
     }
 
-    /** Absent until a shard has joined. */
+    /** Null until a shard has joined. */
     @Nullable
     TransactionId id() {
         if (id == null && !participants.isEmpty()) {
             ShardConnection first = participants().iterator().next().connection();
             id = TransactionId.next(
                     startedMillis,
-                    transactionServices.keys().of(first.shard()),
+                    services.keys().of(first.shard()),
                     first.backend().threadId());
             connections.workFor(id);
         }
@@ -210,8 +210,8 @@ final class Transaction {
     /** WITH CONSISTENT SNAPSHOT. A shard that is unavailable is left out, and can't be read later. */
     void openAllSnapshots() {
         if (session.readsReplicas()) {
-            List<Shard> served = transactionServices.eagerSnapshots().allShards().stream()
-                    .filter(transactionServices.shards()::hasHealthyReplica)
+            List<Shard> served = services.eagerSnapshots().allShards().stream()
+                    .filter(services.shards()::hasHealthyReplica)
                     .toList();
             acquire(served, List.of());
             served.stream()
@@ -219,8 +219,8 @@ final class Transaction {
                     .forEach(participant -> participant.connection().flush());
             return;
         }
-        List<Shard> ready = transactionServices.eagerSnapshots().allShards().stream()
-                .filter(transactionServices.gate()::isReady)
+        List<Shard> ready = services.eagerSnapshots().allShards().stream()
+                .filter(services.gate()::isReady)
                 .toList();
         acquire(ready, List.of());
         snapshots.open(ready.stream().map(this::join).toList(), List.of(), true);
@@ -244,7 +244,7 @@ final class Transaction {
     }
 
     /**
-     * After a failure, which may have cost a shard more than the statement. Returns why the transaction is lost, if so.
+     * Asks the shards whether a failed statement has rolled back their whole transaction. Returns the error if so.
      */
     Optional<SqlError> inspect() {
         connections.quiesce(this::includes);
@@ -265,7 +265,7 @@ final class Transaction {
         movedRows.forgetSearches();
     }
 
-    /** Drops lost shards that no statement has used. The first shard is needed for the decision. */
+    /** Drops lost shards that no statement has used. The commit point can't be dropped, as it will store the decision. */
     private Optional<SqlError> loss() {
         for (Iterator<Participant> all = participants().iterator(); all.hasNext(); ) {
             Participant participant = all.next();
@@ -293,7 +293,7 @@ final class Transaction {
         if (!snapshots.isEmpty() || (kind == Kind.EXPLICIT && session.isSingleShardMode())) {
             return List.of();
         }
-        EagerSnapshotPolicy eagerSnapshots = transactionServices.eagerSnapshots();
+        EagerSnapshotPolicy eagerSnapshots = services.eagerSnapshots();
         List<Shard> likely = kind == Kind.EXPLICIT ? eagerSnapshots.likelyAfter(targets.getFirst()) : List.of();
         List<Shard> possible =
                 eagerSnapshots.expectsCommitsOn(use.possible(), kind == Kind.READ) ? use.possible() : List.of();
@@ -301,12 +301,12 @@ final class Transaction {
                 ? List.of()
                 : Stream.concat(likely.stream(), possible.stream())
                         .distinct()
-                        .filter(shard -> !targets.contains(shard)
-                                && transactionServices.gate().isReady(shard))
+                        .filter(shard ->
+                                !targets.contains(shard) && services.gate().isReady(shard))
                         .toList();
     }
 
-    /** Returns the spares that could be had. */
+    /** Returns the spares for which a connection could be had. */
     private List<Shard> acquire(List<Shard> targets, List<Shard> spares) {
         List<Shard> acquired = new ArrayList<>(spares);
         for (Shard shard : Stream.concat(targets.stream(), spares.stream())
@@ -329,19 +329,17 @@ final class Transaction {
         if (participant != null) {
             return participant;
         }
-        ShardConnection acquire = requireNonNull(connections.held(shard)).use(session.settings());
+        ShardConnection connection = requireNonNull(connections.held(shard)).use(session.settings());
         if (!isolation.equals(session.isolation())) {
-            acquire.enqueue("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
+            connection.enqueue("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
         }
         boolean onlyReads = kind == Kind.READ || session.readsReplicas();
         TransactionId global = onlyReads ? null : id();
         BranchId branch = global == null
                 ? null
                 : new BranchId(
-                        global,
-                        transactionServices.keys().of(shard),
-                        acquire.backend().threadId());
-        participant = Participant.begin(acquire, branch, onlyReads && isolation.equals(REPEATABLE_READ));
+                        global, services.keys().of(shard), connection.backend().threadId());
+        participant = Participant.begin(connection, branch, onlyReads && isolation.equals(REPEATABLE_READ));
         participants.put(shard, participant);
         return participant;
     }
@@ -355,7 +353,8 @@ final class Transaction {
         }
         wrotePastSnapshot |= access == Effects.Access.WRITE && !snapshots.isEmpty();
         if (!use.searched().isEmpty() && !locksGaps(isolation)) {
-            // Ahead of the savepoint: InnoDB frees its locks on a rollback to one that is older than its first read.
+            // This goes before the savepoint, as InnoDB frees all locks on a rollback to a savepoint set before any
+            // read.
             movedRows.willSearch(participant, use.searched(), isolation.equals("READ-UNCOMMITTED"));
         }
         savepoints.catchUp(participant);
@@ -367,7 +366,7 @@ final class Transaction {
 
     private void noteRead(Participant participant) {
         if (shardsRead.add(participant.shard()) && shardsRead.size() > 1) {
-            transactionServices.eagerSnapshots().readLate(shardsRead.iterator().next(), participant.shard());
+            services.eagerSnapshots().readLate(shardsRead.iterator().next(), participant.shard());
         }
     }
 }

@@ -30,7 +30,9 @@ public record TransactionServices(
         Topology topology = config.topology();
         ShardKeys keys = new ShardKeys(topology);
         Recovery recovery = Recovery.start(config, control, keys, earlier == null ? null : earlier.recovery());
-        SnapshotGate gate = earlier == null ? new SnapshotGate(recovery.inDoubtBranches()) : earlier.gate();
+        SnapshotGate gate = earlier == null
+                ? new SnapshotGate(control.scheduler().clock(), recovery.inDoubtBranches())
+                : earlier.gate();
         return new TransactionServices(
                 shards,
                 keys,

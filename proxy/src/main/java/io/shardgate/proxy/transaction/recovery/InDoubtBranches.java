@@ -2,6 +2,7 @@ package io.shardgate.proxy.transaction.recovery;
 
 import io.shardgate.proxy.cluster.xa.BranchId;
 import io.shardgate.proxy.cluster.xa.TransactionId;
+import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.vschema.Shard;
 import java.util.HashMap;
 import java.util.List;
@@ -11,18 +12,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
-/**
- * The in-doubt XA branches that this proxy knows of, which snapshots must wait for. Times are those of {@link
- * System#nanoTime}.
- */
+/** The in-doubt XA branches that this proxy knows of, which snapshots must wait for. */
 public final class InDoubtBranches {
     /** A server that takes longer than this to answer recovery counts as unavailable. */
     private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
 
+    private final Clock clock;
     private final Map<Shard, OnShard> shards = new ConcurrentHashMap<>();
     private final Set<TransactionId> committing = ConcurrentHashMap.newKeySet();
 
-    private static final class OnShard {
+    private final class OnShard {
         /** Branches that snapshots must wait for, and since when. */
         final Map<BranchId, Long> awaited = new HashMap<>();
 
@@ -31,7 +30,11 @@ public final class InDoubtBranches {
         boolean everScanned;
         volatile boolean settled;
         volatile long settledAt;
-        volatile long answeringUntil = System.nanoTime();
+        volatile long answeringUntil = clock.nanos();
+    }
+
+    public InDoubtBranches(Clock clock) {
+        this.clock = clock;
     }
 
     /** For a shard that is on another server from now on: nothing is known of it until the next scan. */
@@ -54,7 +57,7 @@ public final class InDoubtBranches {
     public synchronized void abandon(Shard shard, BranchId branch) {
         OnShard known = on(shard);
         known.settled = false;
-        known.awaited.put(branch, System.nanoTime());
+        known.awaited.put(branch, clock.nanos());
     }
 
     /** As {@link #abandon}, for a transaction that has committed. The result is done when the branch has too. */
@@ -70,7 +73,7 @@ public final class InDoubtBranches {
     }
 
     public boolean isAnswering(Shard shard) {
-        return on(shard).answeringUntil - System.nanoTime() > 0;
+        return on(shard).answeringUntil - clock.nanos() > 0;
     }
 
     boolean isCommitting(TransactionId id) {
@@ -81,8 +84,8 @@ public final class InDoubtBranches {
         return Set.copyOf(on(shard).awaited.keySet());
     }
 
-    /** What the first scan finds may have been left by this proxy's last run. */
-    synchronized void scanned(Shard shard, long startedAt, List<BranchId> prepared) {
+    /** Takes in a listing of prepared branches. All in the first listing are awaited, as a dead proxy may have left them. */
+    public synchronized void scanned(Shard shard, long startedAt, List<BranchId> prepared) {
         OnShard known = on(shard);
         if (!known.everScanned) {
             known.everScanned = true;
@@ -92,7 +95,7 @@ public final class InDoubtBranches {
                 .entrySet()
                 .removeIf(entry -> entry.getValue() - startedAt < 0 && !prepared.contains(entry.getKey()));
         if (!known.settled && known.awaited.isEmpty()) {
-            known.settledAt = System.nanoTime();
+            known.settledAt = clock.nanos();
             known.settled = true;
         }
         answered(shard);
@@ -103,11 +106,11 @@ public final class InDoubtBranches {
     }
 
     void answered(Shard shard) {
-        on(shard).answeringUntil = System.nanoTime() + SILENCE_NANOS;
+        on(shard).answeringUntil = clock.nanos() + SILENCE_NANOS;
     }
 
     void scanFailed(Shard shard) {
-        on(shard).answeringUntil = System.nanoTime();
+        on(shard).answeringUntil = clock.nanos();
     }
 
     private OnShard on(Shard shard) {

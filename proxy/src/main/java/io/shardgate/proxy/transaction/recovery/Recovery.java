@@ -72,7 +72,9 @@ public final class Recovery {
                 config.topology(),
                 control,
                 keys,
-                earlier == null ? new InDoubtBranches() : earlier.handOver(config.topology()));
+                earlier == null
+                        ? new InDoubtBranches(control.scheduler().clock())
+                        : earlier.handOver(config.topology()));
         control.scheduler()
                 .runForEach(
                         "start recovery",
