@@ -8,12 +8,12 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What a statement touches, as far as locks and lookups care.
+ * The tables and other state that a statement uses, for the checks of locks, lookups and triggers.
  *
- * @param namedLocks whether it calls GET_LOCK or one of its kin
- * @param modifiedLookups the owned lookups whose entries it may change or delete
- * @param routines where it may run stored code
- * @param touchesSession whether it may read or change its connection's state in ways that its own text doesn't show
+ * @param namedLocks whether the statement calls GET_LOCK or another named-lock function
+ * @param modifiedLookups the owned lookups whose entries the statement may change or delete
+ * @param routines the stored functions and views through which it may run stored code
+ * @param touchesSession whether it may read or change connection state in ways that its text doesn't show
  * @param settingHints the variables that its SET_VAR hints name, each with the hint comment
  */
 public record AccessedTables(
@@ -24,23 +24,23 @@ public record AccessedTables(
         boolean touchesSession,
         Set<Firing> firings,
         Map<String, String> settingHints) {
-    /** A kind of change that it may make to a table's rows, which would fire the triggers for it. */
+    /** An INSERT, UPDATE or DELETE that the statement may perform on a table, firing that event's triggers. */
     public record Firing(TableName table, Trigger.Event event) {}
 
     public sealed interface Routine {
-        /** One that MySQL hasn't built in. */
+        /** A function that is not built into MySQL. */
         record Function(String name) implements Routine {}
 
-        /** One that calls such a function, itself or through other views. */
+        /** A view that calls a stored function, directly or through other views. */
         record View(TableName name) implements Routine {}
     }
     /**
      * A read or write of one table.
      *
-     * @param opaque whether a view, trigger or routine may lead on to any other table of the keyspace
+     * @param opaque whether a view, trigger or routine may also use any other table of the keyspace
      */
     public record Use(TableName table, boolean write, boolean opaque) {
-        /** The use that a routine makes of its keyspace. */
+        /** A stored routine is assumed to write every table of its keyspace. */
         public static Use ofRoutine(String keyspace) {
             return new Use(new TableName(keyspace, ""), true, true);
         }

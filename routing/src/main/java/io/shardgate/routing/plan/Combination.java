@@ -2,9 +2,9 @@ package io.shardgate.routing.plan;
 
 import java.util.List;
 
-/** How the shards' rows become one result. */
+/** How the proxy combines the rows of several shards into one result. */
 public sealed interface Combination {
-    /** How many columns at the end of the shards' rows are not the client's. */
+    /** The number of trailing columns in the shards' rows that only the proxy uses. */
     default int hiddenColumns() {
         return 0;
     }
@@ -12,9 +12,9 @@ public sealed interface Combination {
     record Concatenate() implements Combination {}
 
     /**
-     * Each shard's rows are its own groups, sorted by their keys. Those with equal keys become one row.
+     * Final aggregation: each shard sends its groups sorted by key, and rows with equal keys are merged into one.
      *
-     * @param parts one for each visible column; their hidden columns follow those of the keys
+     * @param parts how each visible column is merged; their hidden columns follow those of the keys
      */
     record Fold(List<SortKey> keys, List<Part> parts) implements Combination {
         @Override
@@ -24,18 +24,18 @@ public sealed interface Combination {
         }
     }
 
-    /** How a column's values from two shards become one. */
+    /** How one column's values from two shards are merged. */
     sealed interface Part {
         default int hiddenColumns() {
             return 0;
         }
 
-        /** Either will do. */
+        /** A group key, or a column that is not aggregated: either shard's value will do. */
         record Same() implements Part {}
 
         record Sum() implements Part {}
 
-        /** Hidden columns hold the sum and the count. */
+        /** AVG, computed from two hidden columns: the sum and the count. */
         record Average() implements Part {
             @Override
             public int hiddenColumns() {
@@ -43,7 +43,7 @@ public sealed interface Combination {
             }
         }
 
-        /** The value that sorts first, other than NULL. */
+        /** MIN or MAX: the non-NULL value that sorts first. */
         record First(SortKey key) implements Part {
             @Override
             public int hiddenColumns() {
@@ -52,7 +52,7 @@ public sealed interface Combination {
         }
     }
 
-    /** Each shard's rows are sorted, and end in hidden columns: those of each key in turn. */
+    /** Merge sort. Each shard's rows are sorted, and end in the hidden columns of each key in turn. */
     record Merge(List<SortKey> keys) implements Combination {
         @Override
         public int hiddenColumns() {
@@ -62,15 +62,15 @@ public sealed interface Combination {
 
     record SortKey(Form form, boolean descending) {}
 
-    /** How MySQL was asked to spell a sort key. All are binary strings, in either protocol. */
+    /** The form in which MySQL returns a sort key. Each is a binary string, in the text and binary protocols. */
     enum Form {
         /** The digits of an integer or a decimal. */
         EXACT,
         /** The digits of a double. */
         APPROXIMATE,
-        /** Bytes or collation weights. */
+        /** Raw bytes, or the result of WEIGHT_STRING. */
         WEIGHTS,
-        /** Weights, then a column with the weight that pads the shorter of two strings, empty for NO PAD. */
+        /** Weights, then a second column with the weight of a space for PAD SPACE comparison; empty for NO PAD. */
         PADDED_WEIGHTS;
 
         public int columns() {

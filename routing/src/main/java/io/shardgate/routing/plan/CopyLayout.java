@@ -11,13 +11,13 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The temporary table in which a shard receives rows. */
+/** The definition of a copy: the temporary table in which a shard receives an exchange's rows. */
 public record CopyLayout(String table, List<Column> columns, List<IndexSchema> indexes) {
     /**
      * A column of the copy.
      *
-     * @param type absent for a computed column, of which only MySQL knows it
-     * @param defaultValue set only where the statement reads it
+     * @param type null for a computed column, whose type the executor must ask MySQL for
+     * @param defaultValue set only if the statement reads it with DEFAULT(column)
      */
     public record Column(
             String name,
@@ -39,10 +39,10 @@ public record CopyLayout(String table, List<Column> columns, List<IndexSchema> i
     }
 
     public sealed interface Default {
-        /** What follows DEFAULT in a column's definition. */
+        /** {@code sql} follows DEFAULT in the column's definition. */
         record Known(String sql) implements Default {}
 
-        /** A fragment of one cell, for a shard that the rows come from. */
+        /** {@code query} returns the default as one cell, when run on a shard that has the source table. */
         record Asked(SqlTemplate query) implements Default {}
     }
 
@@ -50,7 +50,7 @@ public record CopyLayout(String table, List<Column> columns, List<IndexSchema> i
         return new CopyLayout(table, others, indexes);
     }
 
-    /** Some columns of a table, with as much of its indexes as they allow, so that MySQL treats the copy alike. */
+    /** A copy of some of a table's columns, with the index prefixes that they cover, so MySQL plans both alike. */
     public static CopyLayout like(TableSchema original, String table, List<ColumnSchema> columns) {
         Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         columns.forEach(column -> names.add(column.name()));

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
  * Tier 3: fragments linked by exchanges.
  *
  * @param home the keyspace of the coordinator
- * @param steps in an order in which each finds what it depends on done
- * @param combination how the rows of {@code last} become the result, when its site has several shards
- * @param declined why tier 2 can't serve
- * @param notes what became of each join hint
+ * @param steps in execution order: each step depends only on earlier steps
+ * @param combination how the rows of {@code last} become the result, when it runs on several shards
+ * @param declined why a scatter (tier 2) can't serve the statement
+ * @param notes for each join hint, whether the plan uses it
  */
 public record ExchangePlan(
         Keyspace home,
@@ -27,12 +27,12 @@ public record ExchangePlan(
         List<HintNote> notes)
         implements MultiShardPlan {
     /**
-     * The client's statement, for MySQL to check and to describe without running it.
+     * The client's statement, which a shard prepares to give MySQL's own errors and result metadata.
      *
-     * @param standIns empty tables in the place of those that the coordinator lacks
+     * @param standIns empty tables that replace the tables that the coordinator lacks
      * @param reshaped whether the plan computes the result's columns from other tables than the client named
-     * @param grouped whether the plan may select columns that MySQL can no longer prove to be one for each group
-     * @param sameForAllValues whether MySQL's answer to preparing it can't depend on its literals
+     * @param grouped whether it has GROUP BY or DISTINCT, so that ONLY_FULL_GROUP_BY could reject the fragments
+     * @param sameForAllValues whether the outcome of preparing it is independent of its literals
      */
     public record Original(
             SqlTemplate sql, List<StandIn> standIns, boolean reshaped, boolean grouped, boolean sameForAllValues) {}

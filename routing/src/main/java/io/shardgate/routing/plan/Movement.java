@@ -5,27 +5,27 @@ import java.util.List;
 
 /** Which of an exchange's destination shards get a row. */
 public sealed interface Movement {
-    /** The one there is. */
+    /** The only destination, the coordinator. */
     record Gather() implements Movement {}
 
-    /** All. Past {@code mostBytes} the plan is abandoned for one without this broadcast. */
+    /** Every shard. Above {@code mostBytes} the statement is planned again without broadcasts. */
     record Broadcast(long mostBytes) implements Movement {}
 
     /**
-     * The one on which a table's rows with that key are.
+     * The shard that the vindex maps the row's key to.
      *
-     * @param columns the key's positions in the copy
+     * @param columns the positions of the key's columns in the copy
      */
     record ByVindex(VindexKey key, List<Integer> columns) implements Movement {}
 
     /**
-     * One chosen by a hash, which MySQL computes.
+     * The shard chosen by a hash that MySQL computes.
      *
-     * @param hash over the source's columns; NULL where no partner can exist
-     * @param hot exceptions, of which the first that matches counts
+     * @param hash SQL over the source's columns; it gives NULL for a row that can match nothing
+     * @param hot keys that are sent another way; the first entry that matches a row applies
      */
     record ByHash(String hash, List<HotKey> hot) implements Movement {}
 
-    /** A key whose rows are dealt round all shards if {@code spread}, and else copied to each. {@code hash} is SQL. */
+    /** A skewed key. Its rows go round-robin if {@code spread}, and else to every shard. {@code hash} is SQL. */
     record HotKey(String value, String hash, boolean spread) {}
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * All that a plan depends on besides the statement.
  *
- * @param target the shard that the session has named, if it has
+ * @param target the shard that the session has targeted explicitly, if any
  */
 public record PlanningContext(
         Catalog catalog,

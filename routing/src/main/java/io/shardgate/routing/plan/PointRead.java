@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * A read of at most one row by a unique key, whose result depends on that row alone. Several can share one query.
  *
  * @param select the statement up to the end of its select list
- * @param from its FROM and WHERE, with TRUE in place of the key's conditions
- * @param limit the token of its LIMIT's count
+ * @param from the FROM and WHERE clauses, with TRUE in place of the key's conditions
+ * @param limit the token index of the LIMIT's count, if any
  */
 public record PointRead(
         SqlTemplate select,
@@ -20,7 +20,7 @@ public record PointRead(
     /** {@code column} is SQL, and {@code value} the constant that it must equal. */
     public record KeyPart(String column, ValueKind kind, Span value) {}
 
-    /** Integers are equal only when their digits are, so the proxy can tell whose row is whose by itself. */
+    /** Integers compare without a collation, so the proxy can itself match each returned row to its read. */
     public boolean hasIntegerKey() {
         for (KeyPart part : key) {
             if (part.kind() != ValueKind.INTEGER) {

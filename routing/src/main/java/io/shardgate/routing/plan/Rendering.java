@@ -30,16 +30,16 @@ import org.jspecify.annotations.Nullable;
 public record Rendering(Arguments arguments, Execution context) {
     private static final BigInteger MOST_ROWS = BigInteger.TWO.pow(Long.SIZE).subtract(BigInteger.ONE);
 
-    /** More digits than these overflow anyway. */
+    /** The number at the start of a string. More than 21 digits would overflow 64 bits anyway. */
     private static final Pattern LEADING_NUMBER = Pattern.compile("[ \\t]*+([-+]?)0*(\\d{1,21})");
 
     private static final int LENGTHS_PER_DOUBLING = 8;
-    /** Leaves room for the padding below MySQL's 65,535. */
+    /** Lists are padded only up to here, to stay below MySQL's limit of 65,535 parameters. */
     private static final int MOST_PADDED_PARAMETERS = 50_000;
 
-    /** What only the one who runs the plan knows. */
+    /** What the executor supplies: the shards' database names, and the holes that depend on the session. */
     public interface Execution {
-        /** Whether a parameter was sent as a DECIMAL, which its value doesn't tell if it is whole. */
+        /** Whether a parameter was sent as a DECIMAL. A whole number's value alone doesn't show that. */
         default boolean isDecimal(int position) {
             return false;
         }
@@ -80,7 +80,7 @@ public record Rendering(Arguments arguments, Execution context) {
         };
     }
 
-    /** As MySQL reads a string for a LIMIT: up to the first other character, and without a sign. */
+    /** Parses a string parameter of LIMIT as MySQL does: its leading number, as an unsigned 64-bit value. */
     private static BigInteger leadingNumber(String text) {
         Matcher number = LEADING_NUMBER.matcher(text);
         return number.lookingAt()
@@ -127,7 +127,7 @@ public record Rendering(Arguments arguments, Execution context) {
     private static void list(List<Placed> items, int shardIndex, SqlWriter out) {
         List<Placed> wanted =
                 items.stream().filter(item -> item.shards().get(shardIndex)).toList();
-        // A shard that no item leads to is still asked when none does, and a list can't be empty.
+        // If no item routes anywhere, one shard still runs the query. It gets all items, as IN () is invalid.
         List<Placed> written = wanted.isEmpty() ? items : padded(wanted);
         for (int index = 0; index < written.size(); index++) {
             if (index > 0) {
@@ -138,8 +138,8 @@ public record Rendering(Arguments arguments, Execution context) {
     }
 
     /**
-     * A shard's share of a long list differs each time, and each length is another statement to prepare. Repeating a
-     * parameter leaves few lengths. One that routes to a single shard raises no warning that could be repeated with it.
+     * Rounds a long list's length up by repeating its last parameter, because each distinct length is another statement
+     * for the shard to prepare. A parameter that routes to one shard raises no warning, so repeating it is harmless.
      */
     private static List<Placed> padded(List<Placed> items) {
         Placed last = items.getLast();

@@ -4,11 +4,11 @@ import io.shardgate.vschema.TableName;
 import java.util.Set;
 
 /**
- * The sharded tables through which a statement can take part in a row's move between shards.
+ * The sharded tables in which a statement can move a row between shards, or miss a row that is being moved.
  *
- * @param searched those in which it looks for rows, and so could miss one that is moving
- * @param losing those from which it may delete rows, if nothing would tell when the same key is inserted again
- * @param gaining those of that kind into which it may insert rows
+ * @param searched tables in which the statement looks for rows, and so could miss a row in mid-move
+ * @param losing tables that it may delete from, where nothing else would detect a re-insert on another shard
+ * @param gaining tables of that kind that it may insert into
  */
 public record RowMovement(Set<TableName> searched, Set<TableName> losing, Set<TableName> gaining) {
     public static final RowMovement NONE = new RowMovement(Set.of(), Set.of(), Set.of());

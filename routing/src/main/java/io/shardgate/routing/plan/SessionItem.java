@@ -21,7 +21,7 @@ public enum SessionItem {
     TRANSACTION_MODE("transaction_mode"),
     TRANSACTION_READ_ONLY("transaction_read_only"),
     SQL_LOG_BIN("sql_log_bin"),
-    /** Always OFF: no one binary log, and so no GTID set, describes a keyspace. */
+    /** Always OFF, because no single binary log, and so no GTID set, describes a keyspace. */
     GTID_MODE("gtid_mode global.gtid_mode"),
     WAIT_TIMEOUT("wait_timeout"),
     NET_WRITE_TIMEOUT("net_write_timeout"),

@@ -4,7 +4,7 @@ import io.shardgate.routing.plan.route.Route;
 
 /** Where a fragment runs. */
 public sealed interface Site {
-    /** The one shard that gathers for this execution. Which it is varies, so that none becomes hot. */
+    /** The shard that gathers rows. It varies between executions, to balance the load. */
     Site COORDINATOR = new Coordinator();
 
     record Coordinator() implements Site {}

@@ -2,7 +2,7 @@ package io.shardgate.routing.plan;
 
 import io.shardgate.vschema.key.ColumnType;
 
-/** Something that must be done before the fragments that depend on it can run. */
+/** A step of an exchange plan or write plan, which must finish before the fragments that use its result run. */
 public sealed interface Step {
     String name();
 
@@ -13,8 +13,8 @@ public sealed interface Step {
     /**
      * Streams a fragment's rows into a temporary table on other shards.
      *
-     * @param destination the shards that may get rows
-     * @param arrival those that read the table, which may be just the ones that did get some
+     * @param destination the shards that may receive rows
+     * @param arrival the shards that then read the table, which may be only those that did receive rows
      */
     record Exchange(
             Fragment source,
@@ -31,9 +31,7 @@ public sealed interface Step {
         }
     }
 
-    /**
-     * Fetches the values of one column, to filter and route another table by. Past {@code most} of them it gives up.
-     */
+    /** Fetches the keys for a dynamic filter. With more than {@code most} keys, the filter is dropped. */
     record KeyProbe(String name, Fragment source, ColumnType type, int most, Estimate estimate) implements Step {}
 
     /** {@code cost} is in units of one narrow row loaded into a temporary table. */

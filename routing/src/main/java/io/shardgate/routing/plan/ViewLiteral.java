@@ -10,10 +10,10 @@ import java.util.Arrays;
 import java.util.Set;
 
 /**
- * A string of a view's, whose spelling depends on the collation of the session that reads the view.
+ * A string literal in a view's definition. Its SQL depends on the collation of the session that reads the view.
  *
- * @param uses empty where an introducer gives it the view's collation anyway
- * @param bare whether it stands where MySQL's grammar allows no introducer
+ * @param uses how its collation matters; empty if an introducer already gives it the view's collation
+ * @param bare whether MySQL's grammar forbids an introducer at its position, as after SEPARATOR
  */
 public record ViewLiteral(String text, MysqlCollation collation, Set<Use> uses, boolean bare)
         implements SqlTemplate.Hole {
@@ -26,11 +26,11 @@ public record ViewLiteral(String text, MysqlCollation collation, Set<Use> uses, 
             MysqlCharset.UTF32);
 
     public enum Use {
-        /** It meets a column, whose collation prevails. */
+        /** The literal is compared or combined with a column, whose collation wins. */
         YIELDS,
-        /** It is compared, sorted or grouped by its own collation. */
+        /** The literal is compared, sorted or grouped under its own collation. */
         DECIDES,
-        /** It is compared with text of the reading session's. */
+        /** The literal is compared with text in the collation of the session that reads the view. */
         COMPETES
     }
 

@@ -9,23 +9,23 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The plan of a write that one shard can't simply run. The kinds are listed from the cheapest to the dearest. */
+/** The plan of a write that one shard can't simply run. The kinds are listed from the cheapest to the costliest. */
 public sealed interface WritePlan extends MultiShardPlan {
-    /** An UPDATE or DELETE of which each shard does its own part. */
+    /** An UPDATE or DELETE that each shard runs on its own rows. */
     record Scattered(Route route, SqlTemplate sql) implements WritePlan {}
 
-    /** A write that every copy of a reference table gets whole. */
+    /** A write that runs unchanged on every copy of a reference table. */
     record Replicated(List<Copy> copies) implements WritePlan {
         public record Copy(List<Shard> shards, SqlTemplate sql) {}
     }
 
     /**
-     * An INSERT whose rows go to their shards as the client wrote them, when the text tells all that must be known.
+     * An INSERT whose rows are divided among their shards as written. Its text must give the value of every key.
      *
-     * @param sql with a {@link Placeholders.ShardRows} for the rows
+     * @param sql the statement, with a {@link Placeholders.ShardRows} for the rows
      * @param rows the rows after VALUES, or the assignments after SET
      * @param assigned the values of those assignments
-     * @param columns those that the cells of a row are for
+     * @param columns the column of each cell of a row
      */
     record SplitInsert(
             WriteTarget target,
@@ -38,29 +38,29 @@ public sealed interface WritePlan extends MultiShardPlan {
             implements WritePlan {}
 
     /**
-     * An UPDATE or DELETE that the shards run between two looks at the guarded columns of its rows. It serves
-     * unless a row turns out to have changed its primary key or its shard.
+     * An UPDATE or DELETE that the shards run, while the proxy reads the rows' keys before and after it to maintain
+     * lookups and unique keys. It falls back to {@code otherwise} if a row changes its primary key or its shard.
      *
      * @param source what follows FROM in the query that finds and locks the rows
      */
     record OwnedVindex(
             WriteTarget target, Scattered write, SqlTemplate source, boolean deletes, OnWorkingCopies otherwise)
             implements WritePlan {
-        /** The keys of this many rows are held in memory. */
+        /** With more rows the write falls back too, because their keys are held in memory. */
         public static final int MOST_ROWS = 500;
     }
 
-    /** A write to tables of one shard, run there once what it reads has been brought to it. */
+    /** A write to tables of one shard, run there after exchanges have brought in the other tables that it reads. */
     record WithInput(Keyspace home, Shard shard, List<Step> inputs, SqlTemplate sql, boolean ignores)
             implements WritePlan {}
 
     /**
-     * The floor, which serves any write: MySQL runs it on working copies, and the difference is written back.
+     * The fallback plan for any write: MySQL runs it on working copies, and the difference is applied to the shards.
      *
-     * @param inputs bring what it reads to the coordinator, a shard of {@code home}
-     * @param bulk whether a query or a file gives the new rows, so that MySQL can't count them beforehand
-     * @param computesKeys whether ON DUPLICATE KEY UPDATE can give a unique key a value that the rehearsal doesn't show
-     * @param rehearsal the statement in a form that shows, on copies without keys, which key values it tries to write
+     * @param inputs the steps that bring the tables that it reads to the coordinator, a shard of {@code home}
+     * @param bulk whether the new rows come from a query or a file, so that MySQL can't count them beforehand
+     * @param computesKeys whether ON DUPLICATE KEY UPDATE can give a unique key a value that the dry run doesn't show
+     * @param rehearsal a dry run for copies without keys, which shows the key values that the statement would write
      * @param reason why no cheaper plan serves
      */
     record OnWorkingCopies(
@@ -81,8 +81,8 @@ public sealed interface WritePlan extends MultiShardPlan {
      * A table that the statement changes, and its working copy.
      *
      * @param copy the name of the working copy
-     * @param partitions the PARTITION clause that new rows must satisfy, or nothing
-     * @param idle large columns that the statement neither reads, changes nor moves
+     * @param partitions the PARTITION clause that new rows must satisfy, or ""
+     * @param idle large columns that the statement neither reads, changes nor moves, which the copy can omit
      */
     record Written(
             WriteTarget target,
@@ -92,10 +92,10 @@ public sealed interface WritePlan extends MultiShardPlan {
             @Nullable Candidates candidates) {}
 
     /**
-     * The rows that an UPDATE or DELETE can touch.
+     * The rows that an UPDATE or DELETE may change, which are loaded into the working copy.
      *
-     * @param probes fetch the keys of other tables that narrow them
-     * @param source what follows FROM in the query that finds and locks them
+     * @param probes the steps that fetch keys from other tables, for dynamic filters on these rows
+     * @param source what follows FROM in the query that finds and locks the rows
      */
     record Candidates(List<Step> probes, Route route, SqlTemplate source) {}
 
@@ -105,7 +105,7 @@ public sealed interface WritePlan extends MultiShardPlan {
         DELETE
     }
 
-    /** What becomes of a row whose unique key is taken. */
+    /** What happens to a row that duplicates a unique key. */
     enum Conflicts {
         FAIL,
         IGNORE,

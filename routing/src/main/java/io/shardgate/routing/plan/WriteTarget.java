@@ -17,13 +17,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table as writes see it: where its rows go, and what must be kept in step with them.
+ * What a write must know of a table: where its rows go, and which keys, lookups and copies to keep consistent.
  *
  * @param copies the table itself, or a reference table's source and then its copies in other keyspaces
- * @param placement maps the primary vindex, when the table is sharded by a functional one
+ * @param placement maps the primary vindex, if that is a functional vindex
  * @param secondary the functional vindexes besides the primary
- * @param id the column that the proxy numbers
- * @param cascading the columns from which a foreign key would carry a change into another table's {@link #keyColumns}
+ * @param id the auto-increment column whose values the proxy generates
+ * @param cascading the columns whose change a foreign key would cascade into another table's {@link #keyColumns}
  */
 public record WriteTarget(
         List<StoredTable> copies,
@@ -36,15 +36,15 @@ public record WriteTarget(
 
     /** What keeps a unique key unique across shards. */
     public enum Guard {
-        /** Equal values are always on one shard. */
+        /** Equal values are always on the same shard, whose own index enforces the key. */
         SHARD,
         APPLICATION,
-        /** A unique lookup vindex once it is filled, and a probe until then. */
+        /** A unique lookup vindex. Until its backfill is complete, the other shards are searched as for PROBE. */
         LOOKUP,
         PROBE
     }
 
-    /** A unique key, with the {@code columns} whose values decide its own. */
+    /** A unique key. {@code columns} are its columns, and those that its expressions use. */
     public record UniqueKey(IndexSchema index, List<ColumnSchema> columns, Guard guard) {
         public boolean isChecked() {
             return guard == Guard.LOOKUP || guard == Guard.PROBE;
@@ -54,7 +54,7 @@ public record WriteTarget(
             return index.parts().stream().anyMatch(part -> part.column() == null);
         }
 
-        /** Whether rows that differ in this column differ in the key. */
+        /** Whether the key contains the whole column, not just a prefix or an expression of it. */
         public boolean holdsWhole(ColumnSchema column) {
             return index.covers(List.of(column.name()));
         }
@@ -85,7 +85,7 @@ public record WriteTarget(
         return vindexes().stream().filter(ColumnVindex::owned).toList();
     }
 
-    /** The secondary lookup vindexes that another table, or the application, keeps. */
+    /** The secondary lookup vindexes that this table doesn't own: another table or the application writes them. */
     public List<ColumnVindex> borrowedLookups() {
         return vindexes().stream()
                 .filter(vindex -> vindex.vindex() instanceof LookupVindex && !vindex.owned() && !vindex.primary())
@@ -96,7 +96,7 @@ public record WriteTarget(
         return uniqueKeys.stream().filter(UniqueKey::isChecked).toList();
     }
 
-    /** Whether a new row takes more than its own shard's checks. */
+    /** Whether inserting a row needs work beyond its own shard: secondary vindexes or cross-shard unique keys. */
     public boolean needsUpkeep() {
         return vindexes().size() > 1 || !checkedKeys().isEmpty();
     }
@@ -105,7 +105,7 @@ public record WriteTarget(
         return isSharded() ? stored().vindexColumns(stored().table().primaryVindex()) : List.of();
     }
 
-    /** Filling a lookup vindex walks its owner by these, so a row that changes them is entered anew. */
+    /** The primary key of a lookup's owner. A backfill scans by it, so a row that changes it needs its entries anew. */
     public List<ColumnSchema> walkedColumns() {
         return uniqueKeys.stream()
                 .filter(key -> key.index().primary() && !ownedLookups().isEmpty())
@@ -113,7 +113,7 @@ public record WriteTarget(
                 .toList();
     }
 
-    /** The columns that a shard can't be left to change on its own. */
+    /** The columns whose change needs work by the proxy, so that a shard can't simply update them. */
     public List<ColumnSchema> guardedColumns() {
         return Stream.of(keyColumns(), walkedColumns(), cascading)
                 .flatMap(List::stream)
@@ -121,7 +121,7 @@ public record WriteTarget(
                 .toList();
     }
 
-    /** The columns whose values must be known of a new row. */
+    /** The columns whose values the proxy must know for a new row: vindex columns, checked unique keys and the id. */
     public List<ColumnSchema> keyColumns() {
         return Stream.of(
                         vindexes().stream().flatMap(vindex -> stored().vindexColumns(vindex).stream()),

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A line of text with the lines that belong under it. */
+/** A node of the tree that EXPLAIN prints: a line of text, and the nodes indented under it. */
 public record Outline(String text, List<Outline> children) {
     public Outline(String text, Outline... children) {
         this(text, List.of(children));

@@ -30,7 +30,7 @@ public final class PlanOutline {
     private final Rendering rendering;
     private final Function<String, List<Outline>> measured;
 
-    /** @param measured what a run of the plan showed for the step of that name */
+    /** {@code measured} gives, for a step's name, the lines that report a real run of that step. */
     public PlanOutline(Rendering rendering, Function<String, List<Outline>> measured) {
         this.measured = measured;
         this.rendering = rendering;

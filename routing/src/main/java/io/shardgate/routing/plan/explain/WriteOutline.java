@@ -7,7 +7,7 @@ import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Describes a write across shards, and what keeping its keys costs. */
+/** Describes a multi-shard write, with the work that its lookups and unique keys need. */
 final class WriteOutline {
     private final PlanOutline plans;
     private final ExchangeOutline exchanges;

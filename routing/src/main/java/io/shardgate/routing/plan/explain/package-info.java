@@ -1,4 +1,4 @@
-/** Prints plans for people. */
+/** Prints plans for EXPLAIN. */
 @NullMarked
 package io.shardgate.routing.plan.explain;
 

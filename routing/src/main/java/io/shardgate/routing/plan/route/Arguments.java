@@ -28,7 +28,7 @@ public final class Arguments {
 
     private Map<ByLookup.Question, List<BitSet>> lookedUp = Map.of();
 
-    /** What lies outside the statement's text. */
+    /** The values that are not in the statement's text: parameters and user variables. */
     public interface Environment {
         Value parameter(int position);
 
@@ -52,7 +52,7 @@ public final class Arguments {
         return value(tokens, span);
     }
 
-    /** {@code source} is the statement's tokens, or one of its folded tokens unfolded. */
+    /** {@code source} is the statement's tokens, or the unfolded tokens of one of its constant lists. */
     public Value value(Tokens source, Span span) {
         if (span.to() == span.from() + 1 && source.kind(span.from()) == TokenKind.USER_VARIABLE) {
             return environment.userVariable(Variables.userName(source, span.from()));
@@ -61,7 +61,7 @@ public final class Arguments {
         return environment.convertsLiterals() && value instanceof Value.Text ? OPAQUE : value;
     }
 
-    /** What a key probe has found; null before it has run, and when it found too many. */
+    /** The keys fetched for a dynamic filter; null before its step has run, or if there were too many. */
     public @Nullable List<ProbedKey> probed(String probe) {
         return probed.get(probe);
     }
@@ -79,7 +79,7 @@ public final class Arguments {
         reached = with(reached, exchange, shards);
     }
 
-    /** For a plan that starts again. */
+    /** Discards the results of earlier steps, before the statement is retried. */
     public void forgetSteps() {
         probed = Map.of();
         reached = Map.of();
@@ -91,14 +91,14 @@ public final class Arguments {
         return larger;
     }
 
-    /** Remembers where a list's items go, as both choosing the shards and writing their SQL ask. */
+    /** Caches the shards of each item of an IN list, which both routing and rendering need. */
     List<Placed> placed(Route route, Supplier<List<Placed>> place) {
         if (placements == null) {
             placements = new IdentityHashMap<>();
         }
         List<Placed> placed = placements.get(route);
         if (placed == null) {
-            // A statement's second plan has routes that equal its first plan's.
+            // The multi-shard plan's routes equal those of the first plan, so their result can be reused.
             placed = route.equals(lastPlaced) ? placements.get(lastPlaced) : null;
             placed = placed == null ? place.get() : placed;
             placements.put(route, placed);
@@ -107,7 +107,7 @@ public final class Arguments {
         return placed;
     }
 
-    /** Gives the shards of each value that has been looked up. */
+    /** Records the result of lookup vindex queries: the shards of each value. */
     public void setLookedUp(Map<ByLookup.Question, List<BitSet>> answers) {
         lookedUp = answers;
         placements = null;

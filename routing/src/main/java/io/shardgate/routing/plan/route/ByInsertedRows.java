@@ -10,10 +10,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of an INSERT, by the primary vindex. A row whose stored key only MySQL can tell counts as on every shard.
+ * Routes the rows of an INSERT by the primary vindex. A row whose key only MySQL can compute goes to every shard.
  *
- * @param rows the rows after VALUES; absent for {@code INSERT .. SET}, whose one row is {@code assigned}
- * @param positions where each of the vindex's columns stands in a row
+ * @param rows the rows after VALUES; null for {@code INSERT .. SET}, whose one row is {@code assigned}
+ * @param positions the position in a row of each of the vindex's columns
  */
 public record ByInsertedRows(VindexKey key, @Nullable Span rows, List<Span> assigned, List<Integer> positions)
         implements Route.ByKey {

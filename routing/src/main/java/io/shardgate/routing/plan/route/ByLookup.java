@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** An equality or a list on the first column of a lookup vindex. Until it has been looked up, it leads everywhere. */
+/** Routes by = or IN on the first column of a lookup vindex. Before the lookup has run, it covers all shards. */
 public record ByLookup(LookupKey key, Choice choice) implements Route.Listing {
-    /** What to look up. Every plan of a statement asks in the same words. */
+    /** The values to look up. All plans of a statement make equal questions, and so share the answer. */
     public record Question(String keyspace, String vindex, List<Value> values) {}
 
     public Question question(Arguments arguments) {

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Equalities or lists on the leading columns of a vindex. */
+/** Routes by = or IN on the leading columns of a functional vindex. */
 public record ByValues(VindexKey key, List<Choice> columns) implements Route.ByKey, Route.Listing {
     /** Past this many combinations of several columns' values, asking every shard is quicker than mapping them. */
     private static final int MOST_COMBINATIONS = 10_000;
@@ -59,7 +59,7 @@ public record ByValues(VindexKey key, List<Choice> columns) implements Route.ByK
         });
     }
 
-    /** A secondary vindex doesn't vouch for where its NULLs are. */
+    /** Only the primary vindex determines the shard of a row with a NULL. */
     private Destination whereNull() {
         return key.vindex().primary() ? key.mapper().isNull() : Destination.ALL;
     }

@@ -6,9 +6,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The values that a condition allows one column. */
+/** The values that a condition allows for one column. */
 public sealed interface Choice {
-    /** {@code =}, or {@code <=>} when it can match NULL. */
+    /** {@code column = value}, or {@code column <=> value} if {@code matchesNull}. */
     record One(Span value, boolean matchesNull) implements Choice {}
 
     record Null() implements Choice {}

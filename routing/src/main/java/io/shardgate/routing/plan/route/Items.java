@@ -6,7 +6,7 @@ import io.shardgate.routing.sql.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The comma-separated items of a list, folded or not. */
+/** The comma-separated items of a list. A list that the lexer folded into one token is unfolded first. */
 public record Items(Tokens tokens, List<Span> spans) {
     /** The items between a list's parentheses. */
     public static Items ofList(Tokens statement, Span list) {

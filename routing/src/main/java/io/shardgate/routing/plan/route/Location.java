@@ -6,11 +6,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether all that a statement touches is on one shard.
+ * Decides, from a statement's values, whether all the rows that it uses are on one shard.
  *
- * @param keyspace absent when the statement names no table and the session has no keyspace
- * @param routes one for each table that isn't on every shard
- * @param obstacle why no one shard can do, whatever the values
+ * @param keyspace null when the statement names no table and the session has no keyspace
+ * @param routes one route for each table that isn't on every shard
+ * @param obstacle why no single shard can run the statement, whatever its values
  */
 public record Location(
         @Nullable Keyspace keyspace,
@@ -19,7 +19,7 @@ public record Location(
     public static final int ANY_SHARD = -1;
     public static final int SEVERAL_SHARDS = -2;
 
-    /** The shard's index in the keyspace, or one of the two constants. */
+    /** The shard's index in the keyspace, or {@link #ANY_SHARD} or {@link #SEVERAL_SHARDS}. */
     public int shard(Arguments arguments) {
         if (obstacle != null) {
             return SEVERAL_SHARDS;

@@ -17,9 +17,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A lookup vindex on a table's columns, with the table that stores it.
+ * A lookup vindex on a table's columns, with {@code backing}, the lookup table that stores it.
  *
- * @param table the owner, or another table that lists the vindex
+ * @param table the vindex's owner, or another table that uses the vindex
  */
 public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex lookup, StoredTable backing) {
     /** Throws MySQL's error when the lookup table doesn't exist. */
@@ -28,7 +28,7 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
         return new LookupKey(table, vindex, lookup, StoredTable.of(lookup.table(), catalog));
     }
 
-    /** Those of a table's lookups that can tell where every row with a value is, once they are filled. */
+    /** The table's lookup vindexes that can route queries once their backfill is complete. */
     public static List<LookupKey> routing(StoredTable table, Catalog catalog) {
         return table.table().columnVindexes().stream()
                 .filter(vindex ->
@@ -38,7 +38,7 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
                 .toList();
     }
 
-    /** The lookup that, once filled, admits each value of a unique key on one shard only. */
+    /** The lookup vindex that, once backfilled, keeps a unique key unique across shards. */
     public static Optional<LookupKey> enforcing(StoredTable table, IndexSchema index, Catalog catalog) {
         return routing(table, catalog).stream()
                 .filter(key -> key.enforces(index))
@@ -58,7 +58,7 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
         return lookup.storage() == LookupVindex.Storage.NUMBER_BY_HASHED_TEXT;
     }
 
-    /** Why the lookup can't route, even when filled. */
+    /** Why the lookup can't route, even after its backfill. */
     public Optional<String> obstacle() {
         if (lookup.has(LookupVindex.Flag.WRITE_ONLY)) {
             return Optional.of("it is write_only");
@@ -103,7 +103,7 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
                 .type();
     }
 
-    /** A value too large for the lookup's column is refused when written, so sizes needn't match. */
+    /** Whether the lookup's column compares as the table's does. Sizes may differ: an oversize value is refused. */
     private boolean storesAlike(int position) {
         ColumnType own = columns().get(position).type();
         ColumnType stored = fromType(position);

@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A route that an earlier step of the same plan narrows. Until that has run, it is as wide as {@code within}. */
+/** A route that an earlier step of the plan narrows at run time. Before that step, it equals {@code within}. */
 public sealed interface Narrowed extends Route {
     Route within();
 
-    /** The shards that the step points to, or null when it doesn't tell. */
+    /** The shards that the step has selected; null if it hasn't run or has given up. */
     @Nullable
     BitSet found(Arguments arguments);
 
@@ -27,7 +27,7 @@ public sealed interface Narrowed extends Route {
         if (found != null) {
             shards.and(found);
         }
-        // Whichever shard answers for none must be one that has received the earlier copies.
+        // One shard must run the query even if none can match. Pick one that has the earlier steps' copies.
         if (shards.isEmpty()) {
             shards.set(keyspace().indexOf(within().targets(arguments).getFirst()));
         }
@@ -39,7 +39,7 @@ public sealed interface Narrowed extends Route {
         return within().rank().compareTo(Rank.LIST) < 0 ? within().rank() : Rank.LIST;
     }
 
-    /** The shards of the keys that a probe found. */
+    /** The shards that the keys of a dynamic filter map to. */
     record ByProbe(VindexKey key, String probe, Route within) implements Narrowed {
         @Override
         public @Nullable BitSet found(Arguments arguments) {

@@ -2,5 +2,5 @@ package io.shardgate.routing.plan.route;
 
 import io.shardgate.vschema.key.Value;
 
-/** A value that a probe found, with the SQL that spells it. */
+/** A key fetched for a dynamic filter, and its SQL literal. */
 public record ProbedKey(Value value, String sql) {}

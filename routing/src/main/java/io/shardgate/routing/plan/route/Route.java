@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How to find the shards that hold every row of a table that can matter to a statement. */
+/** How to find, from a statement's values, the shards that may hold the rows of a table that it needs. */
 public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fixed, Route.ByKey, Route.AnyOf, Narrowed {
     Comparator<Route> BEST_FIRST = Comparator.comparing(Route::rank).thenComparingInt(Route::cost);
 
@@ -39,12 +39,12 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
 
     Rank rank();
 
-    /** The vindexes that it consults. */
+    /** The functional vindexes that the route uses. */
     default List<VindexKey> keys() {
         return List.of();
     }
 
-    /** The lookups that can narrow it. */
+    /** The routes by lookup vindex within this route, which must be looked up before it narrows. */
     default List<ByLookup> lookups() {
         return List.of();
     }
@@ -56,7 +56,7 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
                 .orElse(0);
     }
 
-    /** The shards to run on. With none that can match, one still answers, for the columns and any empty aggregate. */
+    /** The shards to run on. If none can match, the first still runs, to give the columns and any aggregate's row. */
     default List<Shard> targets(Arguments arguments) {
         BitSet shards = shards(arguments);
         return shards.isEmpty()
@@ -93,10 +93,10 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
 
     /** A route that may come from an IN list. */
     sealed interface Listing extends Route permits ByValues, ByLookup {
-        /** The IN list of which each shard needs only a part. */
+        /** The IN list, if each shard can be sent just its own part of it. */
         Optional<Span> splittableList();
 
-        /** The items of {@link #splittableList}. */
+        /** The items of {@link #splittableList}, each with its shards. */
         List<Placed> items(Arguments arguments);
     }
 
@@ -115,7 +115,7 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
         }
     }
 
-    /** Bounds on an ordered vindex. The lower is taken as inclusive, as a shard's range includes its start. */
+    /** A range of an ordered vindex. The lower bound counts as inclusive, as a shard's range includes its start. */
     record ByRange(
             VindexKey key, @Nullable Span low, @Nullable Span high, boolean excludesHigh) implements ByKey {
         @Override
@@ -146,7 +146,7 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
         }
     }
 
-    /** The arms of an OR or a UNION. */
+    /** The union of the routes of the arms of an OR or a UNION. */
     record AnyOf(List<Route> routes) implements Route {
         @Override
         public Keyspace keyspace() {

@@ -22,7 +22,7 @@ public final class Variables {
                 .filter(name -> tokens.kind(index) == TokenKind.SYSTEM_VARIABLE && !name.contains("."));
     }
 
-    /** Every user variable that a statement names, any of which may be one that it sets. */
+    /** Every user variable that the statement names, and therefore might set. */
     public static List<String> userNames(Tokens tokens) {
         return IntStream.range(0, tokens.count())
                 .filter(index -> tokens.kind(index) == TokenKind.USER_VARIABLE)

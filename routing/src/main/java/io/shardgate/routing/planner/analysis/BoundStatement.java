@@ -86,7 +86,7 @@ public final class BoundStatement {
         return colocation;
     }
 
-    /** Whether an expression assigns a variable, which an INTO clause does only once. */
+    /** Whether an expression assigns a variable with {@code :=}, which unlike INTO happens for each row. */
     public boolean assignsPerRow() {
         return assignsPerRow;
     }
@@ -103,12 +103,12 @@ public final class BoundStatement {
                         .anyMatch(index -> tokens.kind(index) == TokenKind.USER_VARIABLE);
     }
 
-    /** No changes yet, but ready to keep the name of each select item that gets one. */
+    /** The client's text, for editing. A select item that is edited keeps its original column name. */
     public Splice clientText() {
         return respelling.clientText();
     }
 
-    /** The statement as a shard must see it: without our hints, and with its own names for keyspace and tables. */
+    /** The text for a shard, for editing: without the proxy's hints, and with the shard's database and table names. */
     public Splice shardText() {
         return respelling.shardText();
     }
@@ -117,7 +117,7 @@ public final class BoundStatement {
         return respelling;
     }
 
-    /** The keyspace in which the statement runs: that of the table it writes, else of a sharded one, else of any. */
+    /** The keyspace in which the statement runs: that of its written table, else of a sharded table, else of any. */
     public Optional<Keyspace> homeKeyspace() {
         List<BaseTable> written = writtenTables();
         return bindings.tables().stream()
@@ -127,7 +127,7 @@ public final class BoundStatement {
                 .map(BaseTable::keyspace);
     }
 
-    /** A shard on which MySQL can prepare the statement as it stands. */
+    /** A shard that has all the statement's tables, so that MySQL can prepare the statement there. */
     public Optional<Shard> shardWithAllTables(Keyspace keyspace) {
         return keyspace.shards().stream()
                 .filter(shard -> bindings.tables().stream()
@@ -135,7 +135,7 @@ public final class BoundStatement {
                 .findFirst();
     }
 
-    /** What READ ONLY asks. An UPDATE opens all the tables that it joins before it knows which it will write. */
+    /** Whether READ ONLY allows the statement. MySQL opens every table that an UPDATE joins for writing. */
     public boolean opensNoStoredTableToWrite() {
         List<Relation> joined =
                 dml instanceof Dml.Update ? bindings.root().arms().getFirst().relations() : List.of();
@@ -151,7 +151,7 @@ public final class BoundStatement {
 
     /** MySQL can use a temporary table only once in a statement. */
     public void refuseReopenedTables() {
-        // A common table opens its tables for each of its uses.
+        // Each use of a CTE opens the CTE's tables again.
         Set<Query.CommonTable> used = Collections.newSetFromMap(new IdentityHashMap<>());
         Stream<BaseTable> usedAgain = bindings.blocks().stream()
                 .flatMap(Block::queryTables)
@@ -167,7 +167,7 @@ public final class BoundStatement {
         }
     }
 
-    /** The keyspaces of the stored functions that it calls. */
+    /** The keyspaces of the stored functions that the statement calls. */
     public Set<String> functionKeyspaces() {
         List<String> hosts = possibleHosts();
         Set<String> keyspaces = new HashSet<>();
@@ -179,7 +179,7 @@ public final class BoundStatement {
                 if (sessionKeyspace != null && catalog.hasFunction(sessionKeyspace, name)) {
                     keyspaces.add(sessionKeyspace);
                 } else if (hosts.stream().anyMatch(host -> catalog.hasFunction(host, name))) {
-                    // A shard would look in its own database, where MySQL looks in the session's.
+                    // MySQL looks for the function in the session's database, but a shard would find its own.
                     throw sessionKeyspace == null
                             ? ErrorCode.NO_DATABASE_SELECTED.error()
                             : ErrorCode.NO_SUCH_FUNCTION.error(sessionKeyspace, name);
@@ -189,7 +189,7 @@ public final class BoundStatement {
         return keyspaces;
     }
 
-    /** The keyspaces on whose shards it may run. */
+    /** The keyspaces on whose shards the statement may run. */
     private List<String> possibleHosts() {
         if (!bindings.tables().isEmpty()) {
             return bindings.tables().stream()
@@ -203,7 +203,7 @@ public final class BoundStatement {
         return staysHome ? List.of() : List.copyOf(catalog.functions().keySet());
     }
 
-    /** The tables whose rows it may change. */
+    /** The tables whose rows the statement may change. */
     public List<BaseTable> writtenTables() {
         List<Relation> candidates = bindings.root().arms().getFirst().relations();
         Stream<Relation> written = switch (dml) {

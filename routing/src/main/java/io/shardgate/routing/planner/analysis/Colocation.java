@@ -36,12 +36,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides what the shards can compute each on its own.
+ * Decides whether tables are co-located, so that each shard can compute its part of a query alone.
  *
- * <p>One idea serves joins, subqueries and derived tables alike. Table A is <i>tied</i> to B when a row of A matters
- * only where its shard key equals B's. Then, for the rows of B on one shard, A's rows on other shards could be deleted
- * without changing the answer. A block splits by shard when every sharded table under it is tied, directly or not, to
- * one <i>driver</i> that no outer join pads.
+ * <p>One rule serves joins, subqueries and derived tables. Table A is <i>tied</i> to B when a row of A matters only if
+ * its sharding key equals B's, as in {@code a.user_id = b.user_id}. The rows of B on a shard then need only A's rows on
+ * that shard. A block <i>splits by shard</i> when every sharded table in it is tied, directly or not, to one
+ * <i>driver</i>: a sharded relation that is not on the inner side of an outer join.
  */
 public final class Colocation {
     private final Bindings bindings;
@@ -52,7 +52,7 @@ public final class Colocation {
     private final Map<Relation, List<ShardKey>> keys = new HashMap<>();
     private final Map<Relation, Optional<Route>> ownRoutes = new HashMap<>();
 
-    /** A query's partition, with each key given by its positions in the result. */
+    /** The route of a query that splits by shard, and its sharding keys by their positions in the result. */
     private record Partitioned(Route route, List<OutputKey> keys) {}
 
     private record OutputKey(ShardKey inner, List<Integer> positions) {}
@@ -68,15 +68,15 @@ public final class Colocation {
         return equalities;
     }
 
-    /** Where the rows that matter are, for a table that isn't on every shard or a query that splits by shard. */
+    /** The best route of the relation or of any that it is tied to. Empty for a reference table or unsplit query. */
     public Optional<Route> route(Relation relation) {
         return ownRoute(relation).map(own -> {
-            Set<Relation> reached = new LinkedHashSet<>(List.of(relation));
-            Deque<Relation> pending = new ArrayDeque<>(reached);
+            Set<Relation> tied = new LinkedHashSet<>(List.of(relation));
+            Deque<Relation> pending = new ArrayDeque<>(tied);
             while (!pending.isEmpty()) {
-                tiedTo(pending.remove()).filter(reached::add).forEach(pending::add);
+                tiedTo(pending.remove()).filter(tied::add).forEach(pending::add);
             }
-            return reached.stream()
+            return tied.stream()
                     .flatMap(other -> ownRoute(other).stream())
                     .min(Route.BEST_FIRST)
                     .orElse(own);
@@ -86,7 +86,7 @@ public final class Colocation {
     /** Whether a block's joined and filtered rows, before any grouping, split by shard. */
     public Verdict<Partition> joinedRows(Block block) {
         List<Relation> drivers = block.relations().stream()
-                .filter(relation -> isSpread(relation) && !block.isNullable(relation))
+                .filter(relation -> splitsByShard(relation) && !block.isNullable(relation))
                 .sorted(Comparator.comparing(relation -> route(relation).orElseThrow(), Route.BEST_FIRST))
                 .toList();
         Verdict<Partition> best = Verdict.no(noDriver(block));
@@ -101,11 +101,11 @@ public final class Colocation {
         for (Relation relation : block.relations()) {
             if (relation instanceof QueryTable table
                     && !isReplicated(table, null)
-                    && spread(table.query()) instanceof Verdict.No<Partitioned>(String reason)) {
+                    && split(table.query()) instanceof Verdict.No<Partitioned>(String reason)) {
                 return reason + " in " + table.name();
             }
         }
-        return block.relations().stream().anyMatch(this::isSpread)
+        return block.relations().stream().anyMatch(this::splitsByShard)
                 ? "an outer join whose preserved side is not sharded"
                 : "a subquery or join that no sharded table drives";
     }
@@ -130,7 +130,7 @@ public final class Colocation {
                         .toList()));
     }
 
-    /** The driver and all under its block that is tied to it. */
+    /** The driver, and every relation in or below the block that is tied to the driver. */
     public Set<Relation> anchoredTo(Relation driver, Block block) {
         List<Relation> candidates = Stream.concat(Stream.of(block), below(block))
                 .flatMap(Block::inputs)
@@ -146,7 +146,7 @@ public final class Colocation {
         return anchored;
     }
 
-    /** The tables of which a shard lacks rows that its part of the block needs. */
+    /** The tables that are neither co-located with the driver nor replicated, so that a shard lacks rows it needs. */
     private Stream<Relation> looseInputs(Block block, Set<Relation> anchored, Keyspace keyspace) {
         return block.inputs()
                 .filter(input -> !anchored.contains(input) && !isReplicated(input, keyspace))
@@ -189,13 +189,13 @@ public final class Colocation {
 
     /** Whether a whole query splits by shard, so that concatenating the shards' results gives its own. */
     public Verdict<Route> query(BoundQuery query) {
-        return spread(query).then(partitioned -> Verdict.yes(partitioned.route()));
+        return split(query).then(partitioned -> Verdict.yes(partitioned.route()));
     }
 
-    private Verdict<Partitioned> spread(BoundQuery query) {
+    private Verdict<Partitioned> split(BoundQuery query) {
         Verdict<Partitioned> known = queries.get(query);
         if (known == null) {
-            // Keeps a lateral or correlated query that leads back here from recursing.
+            // A provisional answer, which ends the recursion if a lateral or correlated query leads back here.
             queries.put(query, Verdict.no("a correlated subquery across shards"));
             known = analyse(query);
             queries.put(query, known);
@@ -263,7 +263,7 @@ public final class Colocation {
             known = switch (relation) {
                 case BaseTable table -> ShardKey.of(table);
                 case QueryTable table ->
-                    spreadOf(table).stream()
+                    splitOf(table).stream()
                             .flatMap(partitioned -> partitioned.keys().stream())
                             .map(key -> new ShardKey(
                                     key.inner().key(),
@@ -279,20 +279,20 @@ public final class Colocation {
         return known;
     }
 
-    /** A correlated query gives other rows for each outer row, so it is no table; its own tables are judged instead. */
-    private Optional<Partitioned> spreadOf(QueryTable table) {
+    /** Empty for a correlated query, whose rows vary with the outer row. Its tables are checked one by one. */
+    private Optional<Partitioned> splitOf(QueryTable table) {
         return bindings.isCorrelated(table.query())
                 ? Optional.empty()
-                : spread(table.query()).optional();
+                : split(table.query()).optional();
     }
 
-    public boolean isSpread(Relation relation) {
+    public boolean splitsByShard(Relation relation) {
         return relation instanceof BaseTable table
                 ? table.isSharded()
-                : relation instanceof QueryTable query && spreadOf(query).isPresent();
+                : relation instanceof QueryTable query && splitOf(query).isPresent();
     }
 
-    /** Whether every shard of the keyspace, or of any keyspace when none is given, has all of the relation. */
+    /** Whether every shard of the keyspace has all the relation's rows. Null means each table's own keyspace. */
     public static boolean isReplicated(Relation relation, @Nullable Keyspace keyspace) {
         return switch (relation) {
             case BaseTable table ->
@@ -311,7 +311,7 @@ public final class Colocation {
                 case BaseTable table ->
                     Optional.of(new Route.Fixed(
                             table.keyspace(), table.stored().shards().getFirst()));
-                case QueryTable table -> spreadOf(table).map(Partitioned::route);
+                case QueryTable table -> splitOf(table).map(Partitioned::route);
                 case OpaqueTable opaque -> Optional.empty();
             };
             // Of equally good vindexes the later wins, as in Vitess.

@@ -11,7 +11,7 @@ import io.shardgate.vschema.Keyspace;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Works out how the proxy makes one result of the rows that a statement's own block yields on each shard. */
+/** Plans how the proxy combines the shards' rows for the outermost block: by concatenating, merging or aggregating. */
 public final class Combining {
     private final BoundStatement statement;
     private final Block block;
@@ -20,7 +20,7 @@ public final class Combining {
 
     public record Combined(SqlTemplate sql, Combination combination, Query.@Nullable Limit limit) {}
 
-    /** @param splice the text that the shards run, in which {@code spelling} gives the block's columns */
+    /** {@code splice} is the SQL that shards run, and {@code spelling} gives a column's name in that SQL. */
     public Combining(BoundStatement statement, Block block, Splice splice, Function<ColumnRef, String> spelling) {
         this.statement = statement;
         this.block = block;
@@ -28,7 +28,7 @@ public final class Combining {
         this.spelling = spelling;
     }
 
-    /** For a block of which no two shards have rows of one group. */
+    /** Concatenates or merge-sorts. No group of the block may have rows on two shards. */
     public Verdict<Combined> plan(Keyspace keyspace, TypeOracle oracle) {
         Query.Limit limit = widenLimit();
         if (block.orderBy().isEmpty()) {

@@ -18,7 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
-/** Follows equalities between columns, in the direction in which they let one table's rows rule out another's. */
+/** The transitive closure of column equalities. It is directed, as an outer join's ON filters only the inner side. */
 public final class Equalities {
     private final Map<ColumnRef, List<ColumnRef>> partners = new HashMap<>();
 
@@ -40,7 +40,7 @@ public final class Equalities {
         }
     }
 
-    /** The column itself, then every column that it must equal for its row to matter. */
+    /** The column itself, then every column that it must equal for its row to affect the result. */
     public Set<ColumnRef> equalTo(ColumnRef column) {
         Set<ColumnRef> found = new LinkedHashSet<>(List.of(column));
         Deque<ColumnRef> pending = new ArrayDeque<>(found);

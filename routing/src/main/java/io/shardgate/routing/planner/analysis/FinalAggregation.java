@@ -18,22 +18,22 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether the proxy can finish a block's groups or DISTINCT. The shards send their own groups in order, and the
- * proxy folds those that are equal into one.
+ * The plan by which the proxy itself finishes a GROUP BY, aggregate or DISTINCT. Each shard sends its partial groups
+ * sorted by key, and the proxy merges the rows that have equal keys.
  */
 public record FinalAggregation(List<ColumnRef> keys, List<Column> columns) {
-    /** Longer strings may sort by a prefix of their weights, which would leave equal ones apart. */
+    /** MySQL may sort longer strings by a prefix of their weights, so equal strings might not be adjacent. */
     private static final int LONGEST_STRING = 255;
-    /** For PAD SPACE collations in which one character can have eight weights. */
+    /** The same limit for PAD SPACE collations in which one character can expand to eight weights. */
     private static final int LONGEST_EXPANDING_STRING = 64;
 
     private static final Set<String> DATES = Set.of("date", "datetime", "timestamp");
-    /** Wider rows are cheaper to hash than to sort. */
+    /** With more keys, hash aggregation in MySQL is cheaper than sorting. */
     private static final int MOST_KEYS = 16;
-    /** MySQL shortens the quotients of sums that come near its 65 digits. */
+    /** Above this precision a sum nears MySQL's limit of 65 digits, and MySQL gives AVG fewer decimal places. */
     private static final int MOST_AVERAGED_DIGITS = 38;
 
-    /** How one column of the result comes from the shards' values. {@code argument} is an aggregate's plain column. */
+    /** How a result column is merged from the shards' values. {@code argument} is the column in AVG, MIN or MAX. */
     record Column(Way way, Expr expr, @Nullable ColumnRef argument) {}
 
     enum Way {
@@ -86,7 +86,7 @@ public record FinalAggregation(List<ColumnRef> keys, List<Column> columns) {
     private static Optional<Column> column(Output output, boolean hasKeys, BoundStatement statement) {
         Expr expr = output.item().expr();
         if (output.column() != null) {
-            // Without keys, a shard that has no rows would offer NULL.
+            // Without GROUP BY, a shard that has no rows would send NULL for this column.
             return hasKeys ? Optional.of(new Column(Way.SAME, expr, null)) : Optional.empty();
         }
         if (!Functions.isAggregate(expr) || !(expr instanceof Expr.Call call) || call.distinct()) {
@@ -128,8 +128,8 @@ public record FinalAggregation(List<ColumnRef> keys, List<Column> columns) {
     }
 
     /**
-     * Some of MySQL's plans group a TIMESTAMP by its local time and others by its instant. Some zero the dates that
-     * sql_mode rejects, which the sort keys wouldn't show.
+     * Whether values that MySQL groups together have equal sort keys. Dates are excluded: depending on its plan, MySQL
+     * groups a TIMESTAMP by local time or by instant, and may zero the dates that the sql_mode rejects.
      */
     private static boolean groupsAsItSorts(ColumnRef column) {
         return column.stored()
@@ -150,7 +150,7 @@ public record FinalAggregation(List<ColumnRef> keys, List<Column> columns) {
                 .map(ColumnSchema::type)
                 .filter(type -> switch (ValueKind.of(type)) {
                     case INTEGER, DECIMAL, TEMPORAL, TIMESTAMP -> true;
-                    // Weights of several levels can outgrow the column that MySQL gives them in a temporary table.
+                    // Multi-level weights, as in _as_cs collations, can overflow their column in a temporary table.
                     case TEXT, BINARY ->
                         type.dataType().matches("(var)?(char|binary)")
                                 && type.length() <= longestString(type)

@@ -4,9 +4,9 @@ import io.shardgate.routing.plan.route.Route;
 import java.util.List;
 
 /**
- * Says that some rows are exactly those that the shards yield, each from its own data, taken together.
+ * Describes a result that is the union of what each shard computes from its own data.
  *
- * @param route the shards that can yield any
- * @param keys columns of the block's relations that tell a row's shard
+ * @param route the shards that can yield rows
+ * @param keys columns of the block's relations that determine a row's shard
  */
 public record Partition(Route route, List<ShardKey> keys) {}

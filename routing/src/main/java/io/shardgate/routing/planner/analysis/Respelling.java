@@ -22,7 +22,7 @@ import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
 
-/** Makes the edits to a statement's text that every plan needs. */
+/** Turns the client's text into shard SQL: removes the proxy's hints, and replaces keyspace and table names. */
 public final class Respelling {
     private final Dml dml;
     private final Tokens tokens;
@@ -110,7 +110,7 @@ public final class Respelling {
         }
     }
 
-    /** A name under a wrong keyspace stays as it is, for MySQL to reject. */
+    /** A name qualified by a wrong keyspace is left as it is, so that MySQL rejects it. */
     private boolean isQualifiedByItsKeyspace(Expr node) {
         return (node instanceof Expr.Column column
                         && column.keyspace() != null
@@ -125,7 +125,7 @@ public final class Respelling {
                 new Span(name.span().from() + 2, name.span().to())));
     }
 
-    /** Points a table reference at a stored table of the shard that the text is sent to. */
+    /** Rewrites a table reference so that it names {@code target} in the shard's database. */
     public void rename(BaseTable table, StoredTable target, Splice splice) {
         Source.Table source = table.source();
         QualifiedName written = source.name();

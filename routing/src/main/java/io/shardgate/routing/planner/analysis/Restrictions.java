@@ -22,13 +22,13 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Reads what conditions say about the values of a vindex's columns, and makes routes of it. */
+/** Turns conditions on a vindex's columns (equality, IN, range, LIKE, IS NULL and ORs of them) into routes. */
 final class Restrictions {
     private final Bindings bindings;
     private final Equalities equalities;
     private final boolean variablesAreConstant;
 
-    /** A conjunct that holds for every row that matters, on the columns that stand for each of the key's. */
+    /** A conjunct that may restrict the vindex, and the condition that says which relations it filters. */
     private record Fact(Expr conjunct, Condition condition) {}
 
     Restrictions(Bindings bindings, Equalities equalities, boolean variablesAreConstant) {
@@ -206,7 +206,7 @@ final class Restrictions {
                 .contains(bindings.column(name).orElseThrow().relation());
     }
 
-    /** IS NULL also finds an outer join's padding and, in a NOT NULL column, zero dates or the last generated id. */
+    /** IS NULL also matches NULL-extended rows and, in a NOT NULL column, zero dates or the last generated id. */
     private boolean nullIsStored(Expr name, Fact fact) {
         return !isNullable(name, fact)
                 && bindings.column(name)

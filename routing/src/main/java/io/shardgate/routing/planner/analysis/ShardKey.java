@@ -7,11 +7,7 @@ import io.shardgate.routing.semantics.binding.VindexHints;
 import io.shardgate.vschema.FunctionalVindex;
 import java.util.List;
 
-/**
- * A vindex on columns of a relation.
- *
- * @param allowed whether the table's hints let it route
- */
+/** A vindex on columns of a relation. {@code allowed} is false if a vindex hint forbids routing by it. */
 public record ShardKey(VindexKey key, List<ColumnRef> columns, boolean allowed) {
     /** The functional vindexes of a sharded table, the primary first. */
     static List<ShardKey> of(BaseTable table) {

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Has MySQL spell a block's ORDER BY keys in hidden columns, in forms that compare without knowing any collation. */
+/** Adds hidden columns in which MySQL returns the ORDER BY keys in a form that the proxy can compare as is. */
 final class SortKeys {
     private final BoundStatement statement;
     private final Bindings bindings;
@@ -49,7 +49,7 @@ final class SortKeys {
         return keys().then(keys -> spell(keys, kinds));
     }
 
-    /** Has the shards sort their groups by the block's ORDER BY and then by the other keys. */
+    /** For a final aggregation: shards sort their groups by the ORDER BY, and then by the remaining group keys. */
     Sorted spell(FinalAggregation groups) {
         List<ColumnRef> unordered = new ArrayList<>(groups.keys());
         block.orderBy().forEach(order -> bindings.column(order.expr()).ifPresent(unordered::remove));
@@ -114,7 +114,7 @@ final class SortKeys {
                 || block.outputs().stream()
                         .anyMatch(other -> column.equals(Optional.ofNullable(other.column())) && column.isPresent());
         if (block.select().distinct() && !selected) {
-            // A hidden column would hide MySQL's error for this.
+            // MySQL rejects DISTINCT with ORDER BY on an unselected column. A hidden column would mask that.
             return Optional.empty();
         }
         Expr expr = output.map(found -> found.item().expr()).orElse(order.expr());
@@ -170,14 +170,14 @@ final class SortKeys {
                 if (!stored) {
                     return Optional.empty();
                 }
-                // A TIMESTAMP's text repeats itself when daylight saving ends.
+                // Sort a TIMESTAMP by its instant, as local times repeat when daylight saving ends.
                 hidden.add(
                         kind == ValueKind.TIMESTAMP
                                 ? SqlTemplate.of("CAST(UNIX_TIMESTAMP(", value, ") AS BINARY)")
                                 : SqlTemplate.of("CAST(CAST(", value, "AS UNSIGNED) AS BINARY)"));
             }
             case FLOATING -> {
-                // A double's own text is cut to 22 characters, its last digits with it.
+                // Cast through JSON, as a double cast straight to text is cut to 22 characters and loses digits.
                 hidden.add(SqlTemplate.of("CAST(CAST(CAST(", value, "AS DOUBLE) AS JSON) AS BINARY)"));
                 return Optional.of(Combination.Form.APPROXIMATE);
             }
@@ -205,7 +205,8 @@ final class SortKeys {
             return Combination.Form.WEIGHTS;
         }
         SqlTemplate nothing = SqlTemplate.of("LEFT(", key.sql(), ", 0)");
-        // Computed text may not yield to a literal's collation, but a time's text yields to any.
+        // A space in the key's collation. A literal ' ' can conflict with the collation of computed text, so that space
+        // is cut from a timestamp's text, which is coercible to any collation.
         SqlTemplate space = key.type().isPresent()
                 ? SqlTemplate.of("' '")
                 : SqlTemplate.of("SUBSTR(CONCAT(", nothing, ", TIMESTAMP '2000-01-01 00:00:00'), 11, 1)");
@@ -224,7 +225,7 @@ final class SortKeys {
         int end = block.select().items().getLast().span().to();
         List<SqlTemplate> columns = new ArrayList<>(List.of(splice.text(0, end)));
         for (SqlTemplate column : hidden) {
-            // MySQL doesn't see that a function of a grouping expression has one value per group.
+            // ANY_VALUE, as ONLY_FULL_GROUP_BY rejects a function of a grouping expression.
             columns.add(SqlTemplate.of(
                     block.isGrouped() ? SqlTemplate.of("ANY_VALUE(", column, ")") : column,
                     "AS _shardgate_sort" + columns.size()));

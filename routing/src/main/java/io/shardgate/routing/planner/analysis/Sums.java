@@ -10,9 +10,9 @@ import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.stream.IntStream;
 
-/** Tells which sums can be added up in parts without changing a digit. */
+/** Decides whether a sum of per-shard sums has exactly the digits of MySQL's single sum. */
 public final class Sums {
-    /** The most decimal places that a type shows. A product keeps more until it is printed. */
+    /** MySQL's maximum DECIMAL scale. A product keeps more places internally, until it is stored or printed. */
     private static final int MOST_PLACES = 30;
 
     private Sums() {}
@@ -27,9 +27,7 @@ public final class Sums {
                         .isPresent();
     }
 
-    /**
-     * A quotient or a long product carries more digits than its type shows, and a parameter's type isn't known ahead.
-     */
+    /** Whether the value may have digits beyond its type's scale: a quotient, a long product or a parameter. */
     public static boolean mayHideDigits(Expr expr, BoundStatement statement) {
         boolean readsComputed = expr.walk()
                 .anyMatch(node -> node instanceof Expr.Column
@@ -49,7 +47,7 @@ public final class Sums {
         return places(expr, statement) > MOST_PLACES;
     }
 
-    /** Errs on the high side, by taking all the operands of a list that holds a {@code *} for factors. */
+    /** An upper bound on the decimal places. If an expression has a {@code *}, all its operands count as factors. */
     private static int places(Expr expr, BoundStatement statement) {
         if (expr instanceof Expr.Constant) {
             int last = expr.span().to() - 1;

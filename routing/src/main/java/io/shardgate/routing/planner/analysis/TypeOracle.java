@@ -6,7 +6,7 @@ import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.Optional;
 
-/** Asks MySQL for the types of a query's columns, without running it. We infer no types ourselves. */
+/** Asks MySQL for the types of a query's columns, without running it. The planner infers no types itself. */
 @FunctionalInterface
 public interface TypeOracle {
     /** Empty when MySQL rejects the query. */

@@ -3,7 +3,7 @@ package io.shardgate.routing.planner.analysis;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The outcome of a check that, when it declines, says why. */
+/** The outcome of a planning check: a value, or the reason for declining, which EXPLAIN shows. */
 public sealed interface Verdict<T> {
     record Yes<T>(T value) implements Verdict<T> {}
 

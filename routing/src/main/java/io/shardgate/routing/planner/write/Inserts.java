@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Plans an INSERT whose rows are written out, so that its text may tell where they go. */
+/** Plans an INSERT with VALUES or SET, whose rows can often be routed from the statement's text alone. */
 final class Inserts {
     private Inserts() {}
 
@@ -94,7 +94,7 @@ final class Inserts {
                 : ((Dml.ValueRows) insert.rows()).span();
     }
 
-    /** Each shard is sent its rows just as the client wrote them. */
+    /** Whether the rows need edits for a shard, which rules out a split: it sends them as the client wrote them. */
     private static boolean needsRespelling(Write write, Span rows) {
         Splice untouched = new Splice(write.statement.tokens().count());
         return !write.statement.shardText().text(rows).equals(untouched.text(rows));

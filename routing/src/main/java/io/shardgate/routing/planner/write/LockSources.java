@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Makes a write's queries locking reads. Inside a write MySQL reads the latest rows and keeps them from changing, which
- * a shard does for a query of its own only when told to.
+ * Adds FOR SHARE to the queries inside a write. MySQL runs such a query as a locking read of the latest rows, but an
+ * exchange sends it to a shard as a SELECT of its own, which would read a snapshot.
  */
 final class LockSources {
     private LockSources() {}
@@ -40,10 +40,10 @@ final class LockSources {
         Span end = limit != null
                 ? limit.span()
                 : block.orderBy().isEmpty() ? select : block.orderBy().getLast().span();
-        // An arm with an ORDER BY or LIMIT of its own already stands in parentheses.
+        // An arm of a set operation needs parentheses for the clause. One with ORDER BY or LIMIT has them already.
         boolean encloses = !alone && end.equals(select);
         Span first = Span.token(select.from());
-        // MySQL counts HIGH_PRIORITY as a locking clause, and it means nothing to InnoDB.
+        // Drop HIGH_PRIORITY: MySQL counts it as a second locking clause, and InnoDB ignores it.
         IntStream.range(select.from(), block.select().items().getFirst().span().from())
                 .filter(index -> statement.tokens().is(index, "HIGH_PRIORITY"))
                 .forEach(index -> splice.remove(Span.token(index)));
@@ -54,7 +54,7 @@ final class LockSources {
         splice.replace(last, new SqlTemplate.Slice(last), clause(block) + (encloses ? ")" : ""));
     }
 
-    /** Beside JSON_TABLE, MySQL takes only a clause that names its tables. */
+    /** In a block with JSON_TABLE, MySQL accepts only {@code FOR SHARE OF t}, naming the stored tables. */
     private static String clause(Block block) {
         if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
             return Locking.FOR_SHARE.sql();

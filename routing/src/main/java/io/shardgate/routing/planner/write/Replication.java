@@ -20,10 +20,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Plans a write that each copy of a reference table runs for itself, which takes one that can end only one way. */
+/** Plans a write that every copy of a reference table runs separately. Only a deterministic write qualifies. */
 final class Replication {
-    /** Their values depend on a server's version, its statistics, its own state or its time zone tables. */
-    private static final Set<String> OF_THE_SERVER = Set.of(
+    /** Functions whose result depends on a server's version, statistics, state or time zone tables. */
+    private static final Set<String> SERVER_DEPENDENT = Set.of(
             "COMPRESS",
             "CONVERT_TZ",
             "CURRENT_ROLE",
@@ -84,10 +84,10 @@ final class Replication {
         return isWritten(table) || (target.copies().size() == 1 && Colocation.isReplicated(table, written.keyspace()));
     }
 
-    /** Each server chooses its own order of rows. */
+    /** Whether the result may depend on the order of rows, which can differ between servers. */
     private boolean dependsOnOrder() {
         return write.bindings.blocks().stream().anyMatch(this::mayChooseAmongRows)
-                || (!write.isAlone() && write.action() != WritePlan.Action.DELETE)
+                || (!write.isSingleTable() && write.action() != WritePlan.Action.DELETE)
                 || write.bindings.insertedQuery().isPresent()
                 || (write.action() != WritePlan.Action.INSERT && write.conflicts() == WritePlan.Conflicts.IGNORE);
     }
@@ -115,7 +115,7 @@ final class Replication {
             case Expr.Variable variable -> statement.tokens().kind(first) == TokenKind.SYSTEM_VARIABLE;
             case Expr.Call call ->
                 Functions.isVolatile(call)
-                        || Functions.isOneOf(call, OF_THE_SERVER)
+                        || Functions.isOneOf(call, SERVER_DEPENDENT)
                         || !BuiltInFunctions.isNamedAt(statement.tokens(), first);
             default -> false;
         };

@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Tells which literals a column stores just as they are written, in any sql_mode. */
+/** Tells which literals a column stores unchanged in any sql_mode, so that the proxy knows the stored value. */
 public final class StoredLiterals {
     private static final Map<String, Integer> INTEGER_BITS =
             Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
@@ -44,7 +44,7 @@ public final class StoredLiterals {
         return fits ? Optional.of(number) : Optional.empty();
     }
 
-    /** What reading the column back as bytes would give. Empty where only MySQL can tell, and for NULL. */
+    /** The bytes that reading the column back would give. Empty for NULL, and where only MySQL can tell. */
     public static Optional<byte[]> stored(Value value, ColumnType type) {
         if (value instanceof Value.Text text && isKept(text, type)) {
             return Optional.of(text.bytes());

@@ -21,9 +21,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what SHOW CREATE TABLE says into working copies, which evaluate a write just as the table would. */
+/** Turns the output of SHOW CREATE TABLE into DDL for working copies, which evaluate a write as the table would. */
 public final class TableDefinition {
-    /** Tells a copy's rows from each other and from new ones, in which it is NULL. It is also the name of its index. */
+    /** A hidden column, and its index, that numbers the rows loaded into a working copy. New rows have NULL. */
     public static final String ROW_NUMBER = "_shardgate_origin";
 
     private static final Pattern COLLATION = Pattern.compile("DEFAULT CHARSET=\\w+( COLLATE=\\w+)?");
@@ -34,7 +34,7 @@ public final class TableDefinition {
     private final String collation;
     private final List<ColumnSchema> omitted;
 
-    /** {@code shown} was printed under a sql_mode without ANSI_QUOTES or NO_BACKSLASH_ESCAPES. */
+    /** {@code shown} must have been printed under a sql_mode without ANSI_QUOTES or NO_BACKSLASH_ESCAPES. */
     public TableDefinition(String shown, WriteTarget target, List<ColumnSchema> idle) {
         this.target = target;
         this.tokens = Lexer.lex(shown, Dialect.DEFAULT);
@@ -48,30 +48,30 @@ public final class TableDefinition {
         this.omitted = idle.stream().filter(column -> mentions(column) == 1).toList();
     }
 
-    /** Any beyond its own definition are by a key, a check, a default or a generated column. */
+    /** How often the DDL names a column. More than once means that a key, check or expression uses the column. */
     private long mentions(ColumnSchema column) {
         return IntStream.range(items.getFirst().from(), items.getLast().to())
                 .filter(index -> tokens.isName(index) && tokens.name(index).equalsIgnoreCase(column.name()))
                 .count();
     }
 
-    /** The columns of a copy that take values. */
+    /** The working copy's columns that can be inserted into: neither generated nor omitted. */
     public List<ColumnSchema> storedColumns() {
         return target.schema().columns().stream()
                 .filter(column -> column.generated() == null && !omitted.contains(column))
                 .toList();
     }
 
-    /** A copy that takes every row, keeps the rows in their order, and leaves ids NULL where none is given. */
+    /** DDL for a copy without the table's keys: it accepts duplicates, keeps row order, and generates no ids. */
     public String withoutKeys(String name) {
         Stream<String> columns = columns(column -> column.autoIncrement() || column.equals(target.id()), "NULL");
         return create(name, Stream.concat(columns, checks()), "");
     }
 
     /**
-     * Defines a copy that has the table's keys.
+     * DDL for a working copy that has the table's keys.
      *
-     * @param firstId where the copy starts to number the rows that it is given, if the proxy numbers the table's
+     * @param firstId the copy's first AUTO_INCREMENT value, if the proxy generates the table's ids
      */
     public String withKeys(String name, @Nullable BigInteger firstId) {
         ColumnSchema id = firstId == null ? null : target.id();

@@ -26,8 +26,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Finds the writes that the shards' triggers would make wrong. A shard runs a trigger on its own rows, after the proxy
- * has placed the row, numbered it, checked its keys and entered it in its lookups.
+ * Finds the writes that must be refused because of triggers on the shards. A trigger sees only its own shard, and runs
+ * after the proxy has routed the row, generated its id, checked its unique keys and written its lookup entries.
  */
 public final class TriggerHazards {
     private static final Set<String> UNREPEATABLE = Set.of("RAND", "RANDOM_BYTES", "SYSDATE", "UUID", "UUID_SHORT");
@@ -36,7 +36,7 @@ public final class TriggerHazards {
     private final Map<Shard, List<Trigger>> triggers;
     private final Map<Shard, String> databases;
     private final Map<Trigger, TriggerBody> bodies = new HashMap<>();
-    private final Set<Trigger> judging = new HashSet<>();
+    private final Set<Trigger> visiting = new HashSet<>();
 
     private TriggerHazards(Catalog catalog, Map<Shard, List<Trigger>> triggers, Map<Shard, String> databases) {
         this.catalog = catalog;
@@ -45,9 +45,9 @@ public final class TriggerHazards {
     }
 
     /**
-     * Why each of the changes that can't be allowed is refused.
+     * Maps each table and event that must be refused to the reason.
      *
-     * @param triggers those of each shard that has answered, in the order in which they run
+     * @param triggers the triggers of each shard that has answered, in firing order
      */
     public static Map<AccessedTables.Firing, String> find(
             Catalog catalog, Map<Shard, List<Trigger>> triggers, Map<Shard, String> databases) {
@@ -65,7 +65,7 @@ public final class TriggerHazards {
         return found;
     }
 
-    /** Whether a row may end up on another shard than its primary vindex says, or repeat another shard's unique key. */
+    /** Whether the trigger may leave a row on the wrong shard, or duplicate a unique key of another shard. */
     public static boolean mayBreakKeys(Trigger trigger, Catalog catalog) {
         try {
             WriteTarget target = WriteTargets.of(StoredTable.of(trigger.table(), catalog), catalog);
@@ -79,7 +79,7 @@ public final class TriggerHazards {
         }
     }
 
-    /** The unique keys that hold only as long as the proxy knows each row's values. */
+    /** The unique keys that the proxy enforces across shards, which a trigger could break unnoticed. */
     public static List<IndexSchema> checkedKeys(StoredTable table, Catalog catalog) {
         return WriteTargets.of(table, catalog).checkedKeys().stream()
                 .map(WriteTarget.UniqueKey::index)
@@ -129,7 +129,7 @@ public final class TriggerHazards {
         return changesToRows.size() > 1 ? Optional.of("its copies have different triggers") : Optional.empty();
     }
 
-    /** The proxy writes a lookup's entries along with its owner's rows. */
+    /** A write also writes the table's owned lookups, so triggers on the lookup tables count too. */
     private Optional<String> ofLookupTables(StoredTable table) {
         List<TableName> lookups = table.table().columnVindexes().stream()
                 .filter(ColumnVindex::owned)
@@ -148,8 +148,8 @@ public final class TriggerHazards {
     }
 
     private Optional<String> of(Trigger trigger, StoredTable table, Shard shard) {
-        // Triggers may lead back to each other's tables.
-        if (!judging.add(trigger)) {
+        // Stop at a cycle: triggers may write to each other's tables.
+        if (!visiting.add(trigger)) {
             return Optional.empty();
         }
         try {
@@ -161,7 +161,7 @@ public final class TriggerHazards {
                             .flatMap(name -> ofOtherTable(name, body, table, shard).stream())
                             .findFirst());
         } finally {
-            judging.remove(trigger);
+            visiting.remove(trigger);
         }
     }
 
@@ -212,7 +212,7 @@ public final class TriggerHazards {
         }
         TableName otherName = new TableName(table.keyspace().name(), name.name());
         if (catalog.table(otherName) == null) {
-            // An alias or a character set, unless a table that only this shard has.
+            // The name may be an alias or a character set, but may also be a table that only this shard has.
             return body.writes() && !onOneShard ? Optional.of(refusal) : Optional.empty();
         }
         StoredTable other = StoredTable.of(otherName, catalog);

@@ -25,8 +25,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Refuses a write that MySQL would carry, through a view or a foreign key, into a reference table of one keyspace, when
- * the copies in other keyspaces would not follow.
+ * Refuses a write that would reach a reference table through a view or a cascading foreign key, if that table has
+ * copies in other keyspaces that would miss the change.
  */
 final class UncopiedChanges {
     private final Catalog catalog;

@@ -31,7 +31,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Plans a write that the coordinator runs whole: on its own tables, or on working copies of those written. */
+/** Plans a write that one shard runs whole: on that shard's own tables, or on working copies of the written tables. */
 final class WorkingCopyPlanner {
     /** Keeps sql_select_limit from cutting a query short. */
     private static final SqlTemplate NO_LIMIT = SqlTemplate.of("LIMIT " + Long.MAX_VALUE);
@@ -52,14 +52,14 @@ final class WorkingCopyPlanner {
         this.text = statement.shardText();
     }
 
-    WritePlan.WithInput supplied(Shard shard) {
+    WritePlan.WithInput withInput(Shard shard) {
         List<Step> inputs = inputs();
         return new WritePlan.WithInput(home, shard, inputs, text.statement(), write.ignores());
     }
 
     WritePlan.OnWorkingCopies onWorkingCopies(String reason) {
         List<Step> inputs = inputs();
-        boolean rehearses = rehearses();
+        boolean needsDryRun = needsDryRun();
         List<WritePlan.Written> tables = new ArrayList<>();
         Set<String> names = new HashSet<>();
         for (BaseTable table : write.tables) {
@@ -76,7 +76,7 @@ final class WorkingCopyPlanner {
                     copy,
                     partitions == null ? "" : statement.tokens().text(partitions.from(), partitions.to()),
                     inserts ? List.of() : idle(table),
-                    inserts ? null : candidates(table, rehearses)));
+                    inserts ? null : candidates(table, needsDryRun)));
             text.replace(
                     table.source().span(),
                     copy,
@@ -92,7 +92,7 @@ final class WorkingCopyPlanner {
                 write.bindings.insertedQuery().isPresent(),
                 write.computesKeysOnDuplicate(),
                 text.statement(),
-                rehearses ? rehearsal() : null,
+                needsDryRun ? rehearsal() : null,
                 reason);
     }
 
@@ -119,14 +119,14 @@ final class WorkingCopyPlanner {
         return Stream.concat(ofBlock, ofQuery).distinct().toList();
     }
 
-    /** ON DUPLICATE KEY UPDATE may name the query's tables, so they must stay as they are named. */
+    /** ON DUPLICATE KEY UPDATE may refer to the SELECT's tables, so each is then copied under its own name. */
     private List<Step> inserted(BoundQuery query) {
         return write.assignments().isEmpty()
                 ? exchanges.bring(query, text)
                 : exchanges.bring(query.blocks().flatMap(Block::inputs), text);
     }
 
-    private boolean rehearses() {
+    private boolean needsDryRun() {
         if (write.action() == WritePlan.Action.INSERT) {
             return write.conflicts() != WritePlan.Conflicts.FAIL
                     || computesFromId(write.target(write.tables.getFirst()));
@@ -138,7 +138,7 @@ final class WorkingCopyPlanner {
                                 .anyMatch(write.changed(table, write.assignments().stream())::contains));
     }
 
-    /** Whether ids must be known before the rows are evaluated, rather than filled in afterwards. */
+    /** Whether a generated key depends on the id, which must then be known before the rows are evaluated. */
     private static boolean computesFromId(WriteTarget target) {
         ColumnSchema id = target.id();
         if (id == null) {
@@ -150,7 +150,7 @@ final class WorkingCopyPlanner {
                         .anyMatch(key -> key.isFunctional() && key.columns().contains(id));
     }
 
-    /** IGNORE leaves every error to the real run, which meets them in MySQL's order. */
+    /** The SQL for the dry run. IGNORE leaves all errors to the real run, which raises them in MySQL's order. */
     private SqlTemplate rehearsal() {
         Splice lenient = text.copy();
         if (statement.dml() instanceof Dml.Insert insert) {
@@ -159,14 +159,14 @@ final class WorkingCopyPlanner {
         return lenient.statement();
     }
 
-    private WritePlan.Candidates candidates(BaseTable table, boolean rehearses) {
+    private WritePlan.Candidates candidates(BaseTable table, boolean needsDryRun) {
         WriteTarget target = write.target(table);
         Splice source = statement.shardText();
         statement.respelling().rename(table, target.stored(), source);
         List<Expr> filters = exchanges.ownFilters(table);
         for (Expr filter : filters) {
             if (filter.walk().anyMatch(node -> Functions.is(node, "MATCH"))) {
-                // The copy has no full-text index, and holds only rows that matched.
+                // The working copy has no full-text index, and holds only rows that passed this filter.
                 text.replace(filter.span(), "TRUE");
             }
         }
@@ -176,7 +176,7 @@ final class WorkingCopyPlanner {
         Route first = new Route.Fixed(
                 target.stored().keyspace(), target.stored().shards().getFirst());
         Route own = target.isSharded() ? statement.colocation().route(table).orElseThrow() : first;
-        ExchangePlanner.Narrowing narrowing = target.isSharded() && !write.isAlone() && !write.isSequential()
+        ExchangePlanner.Narrowing narrowing = target.isSharded() && !write.isSingleTable() && !write.isSequential()
                 ? exchanges.narrow(table)
                 : new ExchangePlanner.Narrowing(List.of(), own, conditions);
         return new WritePlan.Candidates(
@@ -185,14 +185,12 @@ final class WorkingCopyPlanner {
                 SqlTemplate.of(
                         source.text(table.source().span()),
                         SqlTemplate.clause("WHERE", "AND", narrowing.conditions()),
-                        orderAndLimit(source, filters, rehearses),
+                        orderAndLimit(source, filters, needsDryRun),
                         Locking.FOR_UPDATE.sql()));
     }
 
-    /**
-     * Rows are written back in the order in which they were read, which decides whether {@code id = id + 1} collides.
-     */
-    private SqlTemplate orderAndLimit(Splice source, List<Expr> filters, boolean rehearses) {
+    /** Rows are written back in the order read, which decides whether {@code id = id + 1} hits a duplicate key. */
+    private SqlTemplate orderAndLimit(Splice source, List<Expr> filters, boolean needsDryRun) {
         Block block = write.block;
         boolean plain = block.orderBy().stream()
                 .flatMap(order -> order.expr().walk())
@@ -203,8 +201,9 @@ final class WorkingCopyPlanner {
         }
         Query.Clause where = block.select().where();
         Query.Limit limit = block.limit();
-        boolean limits =
-                limit != null && !rehearses && (where == null || filters.containsAll(Conjuncts.of(where.condition())));
+        boolean limits = limit != null
+                && !needsDryRun
+                && (where == null || filters.containsAll(Conjuncts.of(where.condition())));
         List<SqlTemplate> keys = block.orderBy().stream()
                 .filter(order -> !(order.expr() instanceof Expr.Constant))
                 .map(order -> source.text(order.span()))

@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A bound INSERT, REPLACE, UPDATE or DELETE, with the facts that each way of running it asks for. */
+/** A bound INSERT, REPLACE, UPDATE or DELETE, with the facts that the write planners need about it. */
 final class Write {
     final BoundStatement statement;
     final Bindings bindings;
@@ -73,7 +73,7 @@ final class Write {
         };
     }
 
-    /** Those of SET in an UPDATE, or of ON DUPLICATE KEY UPDATE. */
+    /** The assignments of an UPDATE's SET, or of ON DUPLICATE KEY UPDATE. */
     List<Dml.Assignment> assignments() {
         return switch (statement.dml()) {
             case Dml.Update update -> update.assignments();
@@ -92,14 +92,14 @@ final class Write {
         return WriteTargets.affectedBy(assigned, table.schema());
     }
 
-    /** The first guarded column of a table that these assignments may change. */
+    /** The first of the table's {@link WriteTarget#guardedColumns} that these assignments may change. */
     Optional<ColumnSchema> guardedChange(BaseTable table, Stream<Dml.Assignment> assignments) {
         return target(table).guardedColumns().stream()
                 .filter(changed(table, assignments)::contains)
                 .findFirst();
     }
 
-    /** Why a table's shards can't be left to run the statement on their own rows. */
+    /** Why the table's shards can't simply run the statement on their own rows; empty if they can. */
     Optional<String> obstacle(BaseTable table) {
         WriteTarget target = target(table);
         if (target.isReplicated()) {
@@ -130,7 +130,7 @@ final class Write {
         return guarded.map(column -> "it may change column " + column.name());
     }
 
-    /** Whether ON DUPLICATE KEY UPDATE can give a unique key a value that neither of the two rows had. */
+    /** Whether ON DUPLICATE KEY UPDATE can give a unique key a value that neither the old nor the new row had. */
     boolean computesKeysOnDuplicate() {
         if (action() != WritePlan.Action.INSERT) {
             return false;
@@ -147,7 +147,7 @@ final class Write {
                                         .allMatch(column -> changed.contains(column) && column.generated() == null)));
     }
 
-    /** {@code k = VALUES(k)} or {@code k = new.k}. */
+    /** Whether the assignment is {@code k = VALUES(k)} or {@code k = new.k}. */
     private boolean takesInsertedValue(Dml.Assignment assignment) {
         Expr value = assignment.expr();
         boolean call = Functions.is(value, "VALUES") && value.children().size() == 1;
@@ -160,7 +160,7 @@ final class Write {
                                 && alias.name().equals(source.table())));
     }
 
-    /** {@code k = k}, {@code k = LAST_INSERT_ID(k)}, or the inserted row's value for the whole sharding key. */
+    /** True for {@code k = k}, {@code k = LAST_INSERT_ID(k)}, and some {@code k = VALUES(k)}: no change to k. */
     private boolean keepsKey(Dml.Assignment assignment, BaseTable table) {
         Expr value = assignment.expr();
         boolean call = Functions.isOneOf(value, Set.of("VALUES", "LAST_INSERT_ID"))
@@ -173,7 +173,7 @@ final class Write {
             return bindings.column(source).isPresent()
                     && bindings.insertedQuery().isEmpty();
         }
-        // Rows that collide on a key with the sharding key in it agree on that.
+        // If every unique key contains this sharding column, two rows that collide have the same value in it.
         WriteTarget target = target(table);
         ColumnSchema column = table.schema().column(source.name());
         return column != null
@@ -181,15 +181,12 @@ final class Write {
                 && target.uniqueKeys().stream().allMatch(key -> key.holdsWhole(column));
     }
 
-    /**
-     * Whether it carries something from row to row, or leaves something in the session, so that one server must run it
-     * all.
-     */
+    /** Whether the statement carries state from row to row or into the session, so one server must run it all. */
     boolean isSequential() {
         return statement.effects().leavesState() || bindings.nodes().anyMatch(Functions::isSequential);
     }
 
-    /** A written table that a subquery reads, with no derived table between them to hold the rows as they were. */
+    /** A written table that a subquery reads with no derived table in between, for which MySQL gives error 1093. */
     Optional<BaseTable> readBySubquery() {
         if (bindings.insertedQuery().isPresent()) {
             return Optional.empty();
@@ -203,7 +200,7 @@ final class Write {
                 .findFirst();
     }
 
-    /** Whether an INSERT first evaluates a subquery on its own table when it may already have written a row. */
+    /** Whether an INSERT may first evaluate a subquery on its own table after it has written a row. */
     boolean readsItsNewRows() {
         if (!(statement.dml() instanceof Dml.Insert insert) || insert.rows() instanceof Dml.AssignedRow) {
             return false;
@@ -217,7 +214,7 @@ final class Write {
                 .anyMatch(read -> isSameTable(read, tables.getFirst()));
     }
 
-    /** The end of the statement if there is only one row. Constant rows are one token, and then several. */
+    /** The token after the first row, or the statement's end if it has one row. Folded rows count as several. */
     private int afterFirstRow(Span rows) {
         TokenCursor cursor = new TokenCursor(statement.tokens(), rows);
         if (!cursor.at("(")) {
@@ -241,8 +238,8 @@ final class Write {
                         tablesOfSubqueries(inner)));
     }
 
-    /** Whether it names no table but its one target. */
-    boolean isAlone() {
+    /** Whether the statement has one table, and no subquery. */
+    boolean isSingleTable() {
         return tables.size() == 1
                 && bindings.tables().size() == 1
                 && block.relations().size() == 1

@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Chooses the cheapest way to run a write that keeps MySQL's answer and every key. */
+/** Chooses the cheapest plan for a write that gives MySQL's result and keeps keys and lookups consistent. */
 public final class WritePlanner {
 
     private final Write write;
@@ -38,12 +38,12 @@ public final class WritePlanner {
         this.inputs = inputs;
     }
 
-    /** Why a write can't go to one shard as it is, even where its own rows are all there. */
+    /** Why a write can't be sent unchanged to one shard, even if all its rows are on that shard. */
     public static Optional<String> obstacleToOneShard(BoundStatement statement) {
         return obstacle(new Write(statement));
     }
 
-    /** Where an INSERT's rows go. A route to every shard stands for rows that its text doesn't place. */
+    /** The route of an INSERT's rows. It covers every shard if the text doesn't show their sharding keys. */
     public static Route routeOf(BoundStatement statement, Dml.Insert insert) {
         return Inserts.route(new Write(statement), insert);
     }
@@ -63,11 +63,11 @@ public final class WritePlanner {
             return withoutTarget();
         }
         if (write.tables.stream().anyMatch(table -> write.target(table).isReplicated())) {
-            return Replication.plan(write).orElseGet(this::floor);
+            return Replication.plan(write).orElseGet(this::fallback);
         }
         if (statement.dml() instanceof Dml.Insert insert) {
             return Inserts.whyNotSplit(write, insert)
-                    .map(this::floor)
+                    .map(this::fallback)
                     .orElseGet(() -> Inserts.split(
                             write, insert, onWorkingCopies("only MySQL can tell what some key's value is")));
         }
@@ -75,19 +75,19 @@ public final class WritePlanner {
         return scattered()
                 .then(scattered -> obstacle.isEmpty()
                         ? Verdict.<MultiShardPlan>yes(scattered)
-                        : watched(scattered, obstacle.get()))
-                .orElseGet(this::floor);
+                        : ownedVindex(scattered, obstacle.get()))
+                .orElseGet(this::fallback);
     }
 
-    /** The statement is wrong, and MySQL says how. */
+    /** The statement writes no known table, so it is sent to any shard for MySQL's own error. */
     private MultiShardPlan withoutTarget() {
         Keyspace home = statement.homeKeyspace().orElseThrow();
         return new WorkingCopyPlanner(write, home, inputs)
-                .supplied(home.shards().getFirst());
+                .withInput(home.shards().getFirst());
     }
 
-    private MultiShardPlan floor(String reason) {
-        // Copies hide this fault.
+    private MultiShardPlan fallback(String reason) {
+        // MySQL would not raise this error once the subquery reads a copy.
         write.readBySubquery().ifPresent(table -> {
             throw ErrorCode.UPDATE_TABLE_USED.error(table.name());
         });
@@ -96,7 +96,7 @@ public final class WritePlanner {
                     "a subquery that would see the rows that its own INSERT has written so far, across shards");
         }
         Optional<Plan.Rewrite> rewrite = ExchangePlanner.prepare(statement)
-                .or(() -> write.isAlone() ? Optional.empty() : LockSources.apply(statement));
+                .or(() -> write.isSingleTable() ? Optional.empty() : LockSources.apply(statement));
         if (rewrite.isPresent()) {
             return rewrite.get();
         }
@@ -105,7 +105,7 @@ public final class WritePlanner {
                 .distinct()
                 .toList();
         return shards.size() == 1 && obstacle(write).isEmpty()
-                ? new WorkingCopyPlanner(write, write.tables.getFirst().keyspace(), inputs).supplied(shards.getFirst())
+                ? new WorkingCopyPlanner(write, write.tables.getFirst().keyspace(), inputs).withInput(shards.getFirst())
                 : onWorkingCopies(reason);
     }
 
@@ -130,14 +130,14 @@ public final class WritePlanner {
         });
     }
 
-    /** Constants give every row the same key values, so the order in which shards take their rows can't matter. */
-    private Verdict<MultiShardPlan> watched(WritePlan.Scattered scattered, String obstacle) {
+    /** Only constants may be assigned to guarded columns, so that the order in which shards run can't matter. */
+    private Verdict<MultiShardPlan> ownedVindex(WritePlan.Scattered scattered, String obstacle) {
         BaseTable table = write.tables.getFirst();
         WriteTarget target = write.target(table);
         boolean deletes = write.action() == WritePlan.Action.DELETE;
         Stream<Dml.Assignment> computed =
                 write.assignments().stream().filter(assignment -> !(assignment.expr() instanceof Expr.Constant));
-        if (!write.isAlone()
+        if (!write.isSingleTable()
                 || write.conflicts() != WritePlan.Conflicts.FAIL
                 || write.bindings.nodes().anyMatch(Functions::isVolatile)
                 || write.guardedChange(table, computed).isPresent()

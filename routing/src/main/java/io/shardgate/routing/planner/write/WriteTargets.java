@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out what writing a table involves. */
+/** Builds a table's {@link WriteTarget} from the catalog: its vindexes, unique keys and foreign keys. */
 final class WriteTargets {
     private static final Pattern MULTI_VALUED = Pattern.compile("(?is)cast\\(.* array\\)");
 
@@ -55,7 +55,7 @@ final class WriteTargets {
         return of(copies, referencedBy, cascading, catalog);
     }
 
-    /** The parent's columns whose change a shard would carry into columns that it can't be left to change. */
+    /** The parent's columns whose change would cascade into {@link WriteTarget#keyColumns} of a sharded child. */
     private static Stream<String> cascaded(ForeignKey key, TableSchema child, Catalog catalog) {
         StoredTable stored = StoredTable.of(child.name(), catalog);
         if (key.onUpdate().isPassive() || stored.table().kind() != Table.Kind.SHARDED) {
@@ -94,13 +94,13 @@ final class WriteTargets {
                 List.copyOf(cascading));
     }
 
-    /** The columns that may change when these are assigned. */
+    /** The assigned columns, and those that change with them: ON UPDATE CURRENT_TIMESTAMP and generated columns. */
     static Set<ColumnSchema> affectedBy(Collection<ColumnSchema> assigned, TableSchema schema) {
         Set<ColumnSchema> affected = new HashSet<>(assigned);
         if (!assigned.isEmpty()) {
             schema.columns().stream().filter(ColumnSchema::onUpdateNow).forEach(affected::add);
         }
-        // A generated column can name only the generated columns before it.
+        // One pass is enough, as a generated column can refer only to earlier generated columns.
         for (ColumnSchema column : schema.columns()) {
             ColumnSchema.Generated generated = column.generated();
             if (generated != null && namedIn(generated.expression(), schema).anyMatch(affected::contains)) {
@@ -127,7 +127,7 @@ final class WriteTargets {
     private static WriteTarget.Guard guard(
             IndexSchema index, StoredTable stored, @Nullable KeyMapper placement, Catalog catalog) {
         Table table = stored.table();
-        // A unique lookup gives equal values one keyspace id.
+        // A primary vindex that is a lookup is unique, so it also puts equal values on one shard.
         if (stored.shardsEnforce(index)
                 || (placement == null && index.covers(table.primaryVindex().columns()))) {
             return WriteTarget.Guard.SHARD;
@@ -149,7 +149,7 @@ final class WriteTargets {
                 .toList();
     }
 
-    /** MySQL quotes every column name in a stored expression. */
+    /** The columns in a stored expression. A text search finds them, because MySQL quotes every column name. */
     private static Stream<ColumnSchema> namedIn(String expression, TableSchema schema) {
         String lowerCase = expression.toLowerCase(Locale.ROOT);
         return schema.columns().stream()

@@ -60,7 +60,7 @@ public final class WrittenRows {
         generated.put(row, id);
     }
 
-    /** The value given for a column: NULL also where that is its default, and opaque where only MySQL can tell. */
+    /** A cell's value, or NULL if that is the column's default. It is opaque where only MySQL can tell. */
     public Value value(int row, ColumnSchema column) {
         BigInteger id = column.equals(plan.target().id()) ? generated.get(row) : null;
         if (id != null) {
@@ -85,8 +85,8 @@ public final class WrittenRows {
     }
 
     /**
-     * The statement for some of the rows. In a prepared statement a generated id is a parameter, so that the text
-     * repeats: that of row {@code n} follows the client's own parameters at a distance of {@code n}.
+     * The INSERT for the chosen rows. In a prepared statement generated ids are parameters, so that the text can be
+     * reused. The id of row {@code n} has the parameter index {@code n} plus the number of the client's parameters.
      */
     public ShardSql render(List<Integer> chosen, String database, boolean prepared) {
         return new SqlWriter(arguments.tokens(), database, (hole, out) -> {
