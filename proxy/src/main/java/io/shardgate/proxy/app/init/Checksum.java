@@ -1,7 +1,7 @@
 package io.shardgate.proxy.app.init;
 
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.execution.exchange.ExactValues;
+import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;

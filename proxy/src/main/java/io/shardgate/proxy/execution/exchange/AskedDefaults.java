@@ -2,6 +2,7 @@ package io.shardgate.proxy.execution.exchange;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.sql.splice.SqlTemplate;
@@ -27,10 +28,9 @@ final class AskedDefaults {
     private static CopyLayout.Default ask(SqlTemplate query, ColumnType declared, FragmentReader source) {
         // A definition takes a member's text, and not its number.
         ColumnType type = ValueKind.of(declared) == ValueKind.ENUMERATED ? BYTES : declared;
-        CopyLayout cell = new CopyLayout("", List.of(new CopyLayout.Column("_value", type, true, false)), List.of());
         List<String> literals = new ArrayList<>();
         source.read(
-                FragmentReader.cellsOf(query, cell, List.of()),
+                FragmentReader.cellOf(query, type),
                 (cells, bytes) -> literals.add(ExactValues.literal(cells[0], type)));
         return new CopyLayout.Default.Known(literals.getFirst());
     }

@@ -2,6 +2,8 @@ package io.shardgate.proxy.execution.exchange;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.execution.rows.ExactValues;
+import io.shardgate.proxy.execution.rows.TempTableLoader;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.ValueKind;
@@ -26,7 +28,7 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
     private final Function<Shard, ShardConnection> connect;
     private final Set<ShardConnection> busy;
     private final LongConsumer moved;
-    private final Map<Shard, TempTableLoader> receivers = new HashMap<>();
+    private final Map<Shard, TempTableLoader> loaders = new HashMap<>();
     private final ByteArrayOutputStream literals = new ByteArrayOutputStream();
 
     /**
@@ -59,50 +61,52 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
         }
         literals.reset();
         for (int index = 0; index < kinds.length; index++) {
-            literals.write(index == 0 ? '(' : ',');
+            if (index > 0) {
+                literals.write(',');
+            }
             ExactValues.writeLiteral(cells[index], kinds[index], literals);
         }
-        literals.write(')');
+        byte[] row = literals.toByteArray();
         for (Shard shard : shards) {
-            receiver(shard).add(literals);
+            loader(shard).add(row);
         }
     }
 
     @Override
     public void freed(ShardConnection connection) {
         busy.remove(connection);
-        TempTableLoader receiver = receivers.get(connection.shard());
-        if (receiver != null) {
-            receiver.freed();
+        TempTableLoader loader = loaders.get(connection.shard());
+        if (loader != null) {
+            loader.freed();
         }
     }
 
     /** The shards that have been dealt a row. */
     Set<Shard> reached() {
-        return Set.copyOf(receivers.keySet());
+        return Set.copyOf(loaders.keySet());
     }
 
     /** Gives each of these shards its table, and returns how many rows each has received. */
     Map<Shard, Long> finish(List<Shard> shards) {
-        TempTableLoader.finish(shards.stream().map(this::receiver).toList());
+        TempTableLoader.finish(shards.stream().map(this::loader).toList());
         Map<Shard, Long> received = new LinkedHashMap<>();
-        shards.forEach(shard -> received.put(shard, receiver(shard).rows()));
+        shards.forEach(shard -> received.put(shard, loader(shard).rows()));
         return received;
     }
 
-    private TempTableLoader receiver(Shard shard) {
-        TempTableLoader receiver = receivers.get(shard);
-        if (receiver == null) {
+    private TempTableLoader loader(Shard shard) {
+        TempTableLoader loader = loaders.get(shard);
+        if (loader == null) {
             ShardConnection connection =
                     sources.containsKey(shard) ? requireNonNull(sources.get(shard)) : connect.apply(shard);
-            receiver = new TempTableLoader(connection, layout, busy.contains(connection));
-            receivers.put(shard, receiver);
+            loader = new TempTableLoader(connection, layout, busy.contains(connection));
+            loaders.put(shard, loader);
         }
-        return receiver;
+        return loader;
     }
 
     @Override
     public void close() {
-        receivers.values().forEach(TempTableLoader::close);
+        loaders.values().forEach(TempTableLoader::close);
     }
 }

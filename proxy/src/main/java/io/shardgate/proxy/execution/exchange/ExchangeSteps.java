@@ -15,14 +15,12 @@ import io.shardgate.routing.plan.Fragment;
 import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
-import io.shardgate.routing.plan.route.ProbedKey;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -53,14 +51,21 @@ public final class ExchangeSteps {
         context.arguments().forgetSteps();
     }
 
-    /** A shard that the steps need anyway, if one fragment is on just one; otherwise any, so that none becomes hot. */
+    /** A fixed route, as to a reference table, says nothing about where the statement's rows are. */
     public static Shard chooseCoordinator(StatementContext context, Keyspace home, Stream<Fragment> fragments) {
-        return fragments
-                .flatMap(fragment -> fragment.site() instanceof Site.Shards(Route route)
-                                && route.keyspace().equals(home)
-                                && !(route instanceof Route.Fixed)
-                        ? Stream.of(route.targets(context.arguments()))
-                        : Stream.empty())
+        return coordinatorFor(
+                context,
+                home,
+                fragments.flatMap(fragment ->
+                        fragment.site() instanceof Site.Shards(Route route) && !(route instanceof Route.Fixed)
+                                ? Stream.of(route)
+                                : Stream.empty()));
+    }
+
+    /** Prefers a shard that one of the routes selects alone. Otherwise any shard will do, so that none becomes hot. */
+    public static Shard coordinatorFor(StatementContext context, Keyspace home, Stream<Route> routes) {
+        return routes.filter(route -> route.keyspace().equals(home))
+                .map(route -> route.targets(context.arguments()))
                 .filter(shards -> shards.size() == 1)
                 .map(List::getFirst)
                 .findFirst()
@@ -87,13 +92,9 @@ public final class ExchangeSteps {
 
     /** The site's connections, ready for the client's SQL. */
     public List<ShardConnection> open(Site site) {
-        List<ShardConnection> connections = connections(site);
+        List<ShardConnection> connections = context.transactions().open(shardsOf(site, coordinator, context), access);
         connections.forEach(connection -> connection.use(settings));
         return connections;
-    }
-
-    private List<ShardConnection> connections(Site site) {
-        return context.transactions().open(shardsOf(site, coordinator, context), access);
     }
 
     /** What the client's filters and expressions have warned of so far. */
@@ -106,7 +107,7 @@ public final class ExchangeSteps {
             try {
                 switch (step) {
                     case Step.Exchange exchange -> exchange(exchange);
-                    case Step.KeyProbe probe -> probe(probe);
+                    case Step.KeyProbe filter -> readFilterKeys(filter);
                 }
             } catch (ServerError error) {
                 throw EarlyFault.ifOfValues(error);
@@ -114,33 +115,20 @@ public final class ExchangeSteps {
         }
     }
 
-    private void probe(Step.KeyProbe probe) {
-        CopyLayout layout =
-                new CopyLayout("", List.of(new CopyLayout.Column("_key", probe.type(), true, false)), List.of());
-        Map<String, ProbedKey> keys = new LinkedHashMap<>();
-        List<ShardConnection> connections = open(probe.source().site());
-        long[] rows = {0};
-        boolean[] spellable = {true};
-        new FragmentReader(context, probe.name(), connections)
-                .read(FragmentReader.cellsOf(probe.source().sql(), layout, List.of()), (cells, bytes) -> {
-                    byte[] cell = cells[0];
-                    if (++rows[0] <= probe.most() && cell != null) {
-                        ProbedKey key = ExactValues.key(cell, probe.type());
-                        keys.put(key.sql(), key);
-                        spellable[0] &= ExactValues.hasLiteralInEveryMode(cell, probe.type());
-                    }
-                });
-        if (rows[0] <= probe.most() && spellable[0]) {
-            context.arguments().setProbed(probe.name(), List.copyOf(keys.values()));
-        }
+    private void readFilterKeys(Step.KeyProbe step) {
+        DynamicFilterKeys keys = new DynamicFilterKeys(step);
+        new FragmentReader(context, step.name(), open(step.source().site()))
+                .read(FragmentReader.cellOf(step.source().sql(), step.type()), keys);
+        keys.keys().ifPresent(found -> context.arguments().setProbed(step.name(), found));
     }
 
     private void exchange(Step.Exchange exchange) {
         List<Shard> destinations = shardsOf(exchange.destination(), coordinator, context);
-        Map<Long, Boolean> hot = reachesFew(exchange, destinations)
-                ? Map.of()
-                : hotKeys(
-                        exchange.movement(), connections(exchange.destination()).getFirst());
+        if (!reachesFew(exchange, destinations)) {
+            // Opening all the destinations together takes one round trip.
+            context.transactions().open(destinations, access);
+        }
+        Map<Long, Boolean> hot = hotKeys(exchange.movement(), destinations);
         List<ShardConnection> sources = open(exchange.source().site());
         SqlTemplate fragment = exchange.source().sql();
         ShardConnection first = sources.getFirst();
@@ -157,14 +145,14 @@ public final class ExchangeSteps {
         List<String> hash =
                 exchange.movement() instanceof Movement.ByHash byHash ? List.of(asCell(byHash.hash())) : List.of();
         long movedBefore = movedBytes;
-        try (ExchangeSink transfer = new ExchangeSink(
+        try (ExchangeSink sink = new ExchangeSink(
                 layout, partitioner, sources, this::connection, bytes -> count(bytes, exchange, movedBefore))) {
             Diagnostics warnings = new FragmentReader(context, exchange.name(), sources)
-                    .read(FragmentReader.cellsOf(fragment, layout, hash), transfer);
+                    .read(FragmentReader.cellsOf(fragment, types, hash), sink);
             raised = raised.plus(warnings.without(warning -> warning.code() == RANGE_OPTIMIZER_GAVE_UP));
-            context.arguments().setReached(exchange.name(), transfer.reached());
+            context.arguments().setReached(exchange.name(), sink.reached());
             long start = System.nanoTime();
-            Map<Shard, Long> received = transfer.finish(shardsOf(exchange.arrival(), coordinator, context));
+            Map<Shard, Long> received = sink.finish(shardsOf(exchange.arrival(), coordinator, context));
             context.measureArrival(exchange.name(), received, start);
             Measurement measurement = context.answer().measurement();
             if (measurement != null) {
@@ -173,7 +161,7 @@ public final class ExchangeSteps {
         }
     }
 
-    /** Such rows' shards join one by one as they are needed. Otherwise all join at once, in one round trip. */
+    /** Whether so few rows are expected that it is cheaper to open each destination when its first row comes. */
     private boolean reachesFew(Step.Exchange exchange, List<Shard> destinations) {
         return access == Effects.Access.READ
                 && exchange.movement() instanceof Movement.ByVindex
@@ -196,11 +184,11 @@ public final class ExchangeSteps {
     }
 
     /** MySQL hashes the hot values just as it hashes the rows' keys. */
-    private Map<Long, Boolean> hotKeys(Movement movement, ShardConnection connection) {
+    private Map<Long, Boolean> hotKeys(Movement movement, List<Shard> destinations) {
         if (!(movement instanceof Movement.ByHash byHash) || byHash.hot().isEmpty()) {
             return Map.of();
         }
-        byte[] @Nullable [] hashes = connection
+        byte[] @Nullable [] hashes = connection(destinations.getFirst())
                 .use(settings)
                 .query(byHash.hot().stream()
                         .map(key -> asCell(key.hash()))

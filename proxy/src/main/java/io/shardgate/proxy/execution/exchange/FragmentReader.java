@@ -1,9 +1,8 @@
 package io.shardgate.proxy.execution.exchange;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.proxy.execution.ShardWarnings;
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.Row;
@@ -11,7 +10,6 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.MysqlErrors;
-import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
@@ -57,24 +55,26 @@ public final class FragmentReader {
      * A fragment with {@link Placeholders.Cells} as a query for exact cells, followed by any {@code further} items. A derived
      * table around the fragment would not do: storing into one zeroes the dates that the session's sql_mode rejects.
      */
-    public static SqlTemplate cellsOf(SqlTemplate fragment, CopyLayout layout, List<String> further) {
+    public static SqlTemplate cellsOf(SqlTemplate fragment, List<ColumnType> types, List<String> further) {
         return SqlTemplate.of(fragment.parts().stream()
                 .map(part -> switch (part) {
                     case Placeholders.Cells(List<SqlTemplate> items) -> {
                         Stream<SqlTemplate> cells = IntStream.range(0, items.size())
-                                .mapToObj(index -> cell(
-                                        items.get(index),
-                                        requireNonNull(
-                                                layout.columns().get(index).type())));
+                                .mapToObj(index -> cell(items.get(index), types.get(index)));
                         yield SqlTemplate.join(
                                 ",",
                                 Stream.concat(cells, further.stream().map(SqlTemplate::of))
                                         .toList());
                     }
-                    case Placeholders.AllRows all -> SqlTemplate.of("LIMIT " + Long.toUnsignedString(-1));
+                    case Placeholders.AllRows all -> SqlTemplate.of(SqlTemplate.NO_LIMIT);
                     default -> SqlTemplate.of(part);
                 })
                 .toArray());
+    }
+
+    /** As {@link #cellsOf}, for a fragment with one column. */
+    static SqlTemplate cellOf(SqlTemplate fragment, ColumnType type) {
+        return cellsOf(fragment, List.of(type), List.of());
     }
 
     private static SqlTemplate cell(SqlTemplate item, ColumnType type) {

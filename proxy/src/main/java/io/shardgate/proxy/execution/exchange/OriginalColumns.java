@@ -1,6 +1,7 @@
 package io.shardgate.proxy.execution.exchange;
 
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.rows.IntermediateTable;
 import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.proxy.mysql.protocol.StatementDescription;

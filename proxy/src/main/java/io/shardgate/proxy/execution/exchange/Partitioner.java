@@ -2,6 +2,7 @@ package io.shardgate.proxy.execution.exchange;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.routing.plan.Movement;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.ColumnType;

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.execution.lookup;
 
+import io.shardgate.proxy.execution.rows.ExactValues;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.routing.plan.route.LookupKey;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
@@ -35,27 +37,31 @@ final class EntryReader {
 
     /** The select list with which each row must begin. */
     String items() {
-        return Stream.concat(from.stream(), placing.stream()).map(Cells::item).collect(Collectors.joining(", "));
+        return Stream.concat(from.stream(), placing.stream())
+                .map(ExactValues::selectKey)
+                .collect(Collectors.joining(", "));
     }
 
     /** Leaves out a row whose own place is missing from the lookup that is its primary vindex. */
     List<LookupEntry> entries(List<byte[] @Nullable []> rows) {
-        List<Optional<KeyspaceId>> ids = place(
-                rows.stream().map(row -> Cells.read(placing, row, from.size())).toList());
+        List<Optional<KeyspaceId>> ids = place(rows.stream()
+                .map(row -> ExactValues.keys(placing, row, from.size()))
+                .toList());
         return IntStream.range(0, rows.size())
-                .mapToObj(index -> ids.get(index).map(id -> new LookupEntry(Cells.read(from, rows.get(index), 0), id)))
+                .mapToObj(index ->
+                        ids.get(index).map(id -> new LookupEntry(ExactValues.keys(from, rows.get(index), 0), id)))
                 .flatMap(Optional::stream)
                 .toList();
     }
 
-    private List<Optional<KeyspaceId>> place(List<List<LookupEntry.Cell>> keys) {
+    private List<Optional<KeyspaceId>> place(List<List<KeyLiteral>> keys) {
         if (primary.vindex() instanceof LookupVindex) {
             return new LookupTable(LookupKey.of(table, primary, catalog), queries).keyspaceIds(keys);
         }
         KeyMapper mapper = table.mapper(primary);
         return keys.stream()
-                .map(key -> Optional.of(mapper.placeStored(
-                        key.stream().map(LookupEntry.Cell::value).toList())))
+                .map(key -> Optional.of(
+                        mapper.placeStored(key.stream().map(KeyLiteral::value).toList())))
                 .toList();
     }
 }

@@ -3,6 +3,7 @@ package io.shardgate.proxy.execution.lookup;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.ids.IdRange;
+import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
@@ -53,7 +54,7 @@ final class LookupMaintainer {
         int telling = key.lookup().has(LookupVindex.Flag.IGNORE_NULLS)
                 ? key.vindex().columns().size()
                 : 1;
-        return Matching.batches(entries.stream()
+        return RowBatch.split(entries.stream()
                 .filter(entry ->
                         entry.from().stream().limit(telling).noneMatch(cell -> cell.value() instanceof Value.Null))
                 .distinct()
@@ -110,8 +111,8 @@ final class LookupMaintainer {
                 .findFirst();
         Map<String, String> shown = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         IntStream.range(0, columns.size())
-                .forEach(at ->
-                        shown.put(columns.get(at), Cells.shown(entry.from().get(at))));
+                .forEach(at -> shown.put(
+                        columns.get(at), LookupValues.shown(entry.from().get(at))));
         List<String> parts = index.map(unique -> unique.parts().stream()
                         .map(part -> requireNonNull(part.column()))
                         .toList())
@@ -174,8 +175,8 @@ final class LookupMaintainer {
                 Shard shard = keyspace.shards().get(index);
                 Matching matching = new Matching(
                         vindex.columns(), own.stream().map(LookupEntry::from).toList());
-                String rows = " FROM " + SqlTemplate.quote(user.name().name()) + " WHERE " + matching.condition()
-                        + ShardQueries.NO_LIMIT;
+                String rows = " FROM " + SqlTemplate.quote(user.name().name()) + " WHERE " + matching.condition() + " "
+                        + SqlTemplate.NO_LIMIT;
                 if (vindex.primary()) {
                     // These rows have no keyspace id but the one that the entry gives them.
                     queries.select(

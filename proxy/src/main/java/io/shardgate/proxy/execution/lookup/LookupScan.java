@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.sidecar.LookupStates;
 import io.shardgate.proxy.execution.ids.Ids;
+import io.shardgate.proxy.execution.rows.ChunkReader;
+import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
@@ -13,6 +15,7 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.LookupVindex;
@@ -37,6 +40,7 @@ public final class LookupScan {
     private static final Set<Integer> LOCK_CONFLICTS =
             Set.of(MysqlErrors.LOCK_WAIT_TIMEOUT, ErrorCode.DEADLOCK.number());
     private static final int MOST_ATTEMPTS = 20;
+    private static final int CHUNK_ROWS = 200;
 
     private final ControlPlane control;
     private final Lookups lookups;
@@ -144,8 +148,8 @@ public final class LookupScan {
         long missing = 0;
         for (int index = first; index < parts.size(); index++) {
             Part part = parts.get(index);
-            Optional<String> rest =
-                    Optional.of(start.startsWith(part + "\n") ? start.substring((part + "\n").length()) : "TRUE");
+            Optional<String> rest = Optional.of(
+                    start.startsWith(part + "\n") ? start.substring((part + "\n").length()) : ChunkReader.START);
             while (rest.isPresent()) {
                 reached.accept(part + "\n" + rest.get());
                 Batch batch = withRetries(part, rest.get(), fills);
@@ -178,12 +182,13 @@ public final class LookupScan {
     private Batch batch(Part part, String condition, boolean fills) {
         StoredTable table = part.table();
         ColumnVindex vindex = table.table().use(lookup);
-        PrimaryKeyPages pages = PrimaryKeyPages.of(table)
+        ChunkReader chunks = ChunkReader.of(table.schema(), CHUNK_ROWS)
                 .orElseThrow(
                         () -> failure("table " + table.name() + " needs a primary key of numbers, strings or dates"));
         EntryReader reader = new EntryReader(table, vindex, control.schema().current(), lookups.queries());
-        List<byte[] @Nullable []> rows = lookups.queries()
-                .select(Map.of(part.shard(), pages.query(reader.items(), condition)), Effects.Access.SHARED_LOCK);
+        ShardConnection connection = lookups.queries().open(part.shard(), Effects.Access.SHARED_LOCK);
+        ChunkReader.Chunk chunk = chunks.read(connection, reader.items(), condition, Locking.FOR_SHARE);
+        List<byte[] @Nullable []> rows = chunk.rows();
         List<LookupEntry> entries = reader.entries(rows);
         LookupMaintainer maintainer = lookups.upkeep(table, vindex);
         List<LookupEntry> missing = maintainer.missing(entries, Effects.Access.SHARED_LOCK);
@@ -193,7 +198,7 @@ public final class LookupScan {
             }
             maintainer.add(missing);
         }
-        return new Batch(rows.size(), missing.size() + rows.size() - entries.size(), pages.after(rows));
+        return new Batch(rows.size(), missing.size() + rows.size() - entries.size(), chunk.next());
     }
 
     private SqlError failure(String reason) {

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.ids.IdRange;
+import io.shardgate.proxy.execution.rows.BatchWriter;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
+import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.route.LookupKey;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -61,57 +64,57 @@ final class LookupTable {
     }
 
     /** The {@code from} cells that stand for an entry's values. */
-    List<LookupEntry.Cell> from(LookupEntry entry) {
+    List<KeyLiteral> from(LookupEntry entry) {
         return from(entry.from());
     }
 
-    private List<LookupEntry.Cell> from(List<LookupEntry.Cell> values) {
+    private List<KeyLiteral> from(List<KeyLiteral> values) {
         return IntStream.range(0, values.size())
                 .mapToObj(index -> {
-                    LookupEntry.Cell cell = values.get(index);
+                    KeyLiteral cell = values.get(index);
                     return key.hashed() && !(cell.value() instanceof Value.Null)
-                            ? Cells.hash(key.hasher(index).placeStored(List.of(cell.value())))
+                            ? LookupValues.hash(key.hasher(index).placeStored(List.of(cell.value())))
                             : cell;
                 })
                 .toList();
     }
 
-    private List<LookupEntry.Cell> row(LookupEntry entry) {
+    private List<KeyLiteral> row(LookupEntry entry) {
         byte[] to = lookup.storedTo(entry.keyspaceId());
-        LookupEntry.Cell cell = lookup.storage() == LookupVindex.Storage.KEYSPACE_ID
-                ? Cells.bytes(to)
-                : Cells.number(new BigDecimal(new String(to, US_ASCII)));
+        KeyLiteral cell = lookup.storage() == LookupVindex.Storage.KEYSPACE_ID
+                ? LookupValues.bytes(to)
+                : LookupValues.number(new BigDecimal(new String(to, US_ASCII)));
         return Stream.concat(from(entry).stream(), Stream.of(cell)).toList();
     }
 
     /** Finds rows by their leading {@code from} columns. Of tuples that are equal, only the first gets the hits. */
-    List<Hit> find(List<List<LookupEntry.Cell>> tuples, Effects.Access access) {
+    List<Hit> find(List<List<KeyLiteral>> tuples, Effects.Access access) {
         Matching all = new Matching(columns.subList(0, tuples.getFirst().size()), tuples);
         Map<Shard, String> statements = new LinkedHashMap<>();
         byShard(tuples, tuple -> shardsToRead(tuple, access))
                 .forEach((shard, own) -> statements.put(
                         shard,
-                        "SELECT %s, CAST(%s AS BINARY) FROM %s WHERE %s AND %2$s IS NOT NULL%s"
+                        "SELECT %s, CAST(%s AS BINARY) FROM %s WHERE %s AND %2$s IS NOT NULL %s"
                                 .formatted(
                                         all.position(),
                                         SqlTemplate.quote(lookup.to()),
                                         name(),
                                         new Matching(all.columns(), own).condition(),
-                                        ShardQueries.NO_LIMIT)));
+                                        SqlTemplate.NO_LIMIT)));
         return queries.select(statements, access).stream()
                 .map(row -> new Hit(Matching.position(row[0]), lookup.keyspaceIdOf(requireNonNull(row[1]))))
                 .toList();
     }
 
     /** Where a unique lookup puts rows with these values. */
-    List<Optional<KeyspaceId>> keyspaceIds(List<List<LookupEntry.Cell>> rows) {
-        Map<List<LookupEntry.Cell>, KeyspaceId> found = new HashMap<>();
-        for (List<List<LookupEntry.Cell>> batch :
-                Matching.batches(rows.stream().distinct().toList())) {
-            List<List<LookupEntry.Cell>> open = batch;
+    List<Optional<KeyspaceId>> keyspaceIds(List<List<KeyLiteral>> rows) {
+        Map<List<KeyLiteral>, KeyspaceId> found = new HashMap<>();
+        for (List<List<KeyLiteral>> batch :
+                RowBatch.split(rows.stream().distinct().toList())) {
+            List<List<KeyLiteral>> open = batch;
             // Of values that are equal but spelt differently, each round finds one.
             while (!open.isEmpty()) {
-                List<List<LookupEntry.Cell>> asked = open;
+                List<List<KeyLiteral>> asked = open;
                 List<Hit> hits = find(asked.stream().map(this::from).toList(), Effects.Access.SHARED_LOCK);
                 hits.forEach(hit -> found.put(asked.get(hit.position()), hit.keyspaceId()));
                 open = hits.isEmpty()
@@ -141,7 +144,7 @@ final class LookupTable {
                 .toList();
     }
 
-    /** The entries that share a shard, or all when every shard has a copy. Each group goes in by one statement. */
+    /** The entries that share a shard, or all when every shard has a copy. */
     Collection<List<LookupEntry>> groups(List<LookupEntry> entries) {
         return entries.stream()
                 .collect(Collectors.groupingBy(
@@ -157,27 +160,17 @@ final class LookupTable {
                 .map(ColumnSchema::name)
                 .filter(column -> columns.stream().noneMatch(column::equalsIgnoreCase));
         List<String> names = Stream.concat(columns.stream(), numbered.stream()).toList();
-        List<List<LookupEntry.Cell>> rows = entries.stream()
-                .<List<LookupEntry.Cell>>map(entry -> new ArrayList<>(row(entry)))
+        List<List<KeyLiteral>> rows = entries.stream()
+                .<List<KeyLiteral>>map(entry -> new ArrayList<>(row(entry)))
                 .toList();
         if (numbered.isPresent()) {
             IdRange range = ids.apply(rows.size());
             for (int index = 0; index < rows.size(); index++) {
-                rows.get(index).add(Cells.number(new BigDecimal(range.get(index))));
+                rows.get(index).add(LookupValues.number(new BigDecimal(range.get(index))));
             }
         }
-        String head = names.stream()
-                .map(SqlTemplate::quote)
-                .collect(Collectors.joining(", ", "INSERT INTO " + name() + " (", ") VALUES "));
-        byShard(rows, row -> shardsToInsert(names, row))
-                .forEach((shard, own) -> queries.write(
-                        shard,
-                        own.stream()
-                                .map(row -> row.stream()
-                                        .map(LookupEntry.Cell::sql)
-                                        .collect(Collectors.joining(", ", "(", ")")))
-                                .collect(Collectors.joining(", ", head, "")),
-                        key));
+        String head = BatchWriter.insertInto(name(), names);
+        byShard(rows, row -> shardsToInsert(names, row)).forEach((shard, own) -> queries.insert(shard, head, own, key));
     }
 
     void delete(List<LookupEntry> entries) {
@@ -189,13 +182,13 @@ final class LookupTable {
         deleteRows(List.of(from(entry)));
     }
 
-    private void deleteRows(List<List<LookupEntry.Cell>> rows) {
+    private void deleteRows(List<List<KeyLiteral>> rows) {
         List<String> names = columns.subList(0, rows.getFirst().size());
         byShard(rows, row -> shardsOf(names, row))
-                .forEach((shard, own) -> queries.write(
+                .forEach((shard, own) -> queries.delete(
                         shard,
-                        "DELETE FROM " + name() + " WHERE " + new Matching(names, own).condition()
-                                + ShardQueries.NO_LIMIT,
+                        "DELETE FROM " + name() + " WHERE " + new Matching(names, own).condition() + " "
+                                + SqlTemplate.NO_LIMIT,
                         key));
     }
 
@@ -203,7 +196,7 @@ final class LookupTable {
         return SqlTemplate.quote(backing.name().name());
     }
 
-    private List<Shard> shardsToRead(List<LookupEntry.Cell> tuple, Effects.Access access) {
+    private List<Shard> shardsToRead(List<KeyLiteral> tuple, Effects.Access access) {
         if (placing != null) {
             return shardsOf(columns.subList(0, tuple.size()), tuple);
         }
@@ -214,7 +207,7 @@ final class LookupTable {
                         : backing.shards().getFirst());
     }
 
-    private List<Shard> shardsOf(List<String> names, List<LookupEntry.Cell> row) {
+    private List<Shard> shardsOf(List<String> names, List<KeyLiteral> row) {
         if (placing == null) {
             return backing.shards();
         }
@@ -227,7 +220,7 @@ final class LookupTable {
                 .toList();
     }
 
-    private List<Shard> shardsToInsert(List<String> names, List<LookupEntry.Cell> row) {
+    private List<Shard> shardsToInsert(List<String> names, List<KeyLiteral> row) {
         return placing == null
                 ? backing.shards()
                 : List.of(backing.keyspace()
@@ -236,7 +229,7 @@ final class LookupTable {
     }
 
     /** As many of the leading columns of the lookup table's own vindex as the row has. */
-    private List<Value> placingValues(List<String> names, List<LookupEntry.Cell> row) {
+    private List<Value> placingValues(List<String> names, List<KeyLiteral> row) {
         Map<String, Value> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         IntStream.range(0, names.size())
                 .forEach(index -> byName.put(names.get(index), row.get(index).value()));

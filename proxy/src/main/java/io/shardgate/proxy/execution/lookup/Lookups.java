@@ -2,6 +2,8 @@ package io.shardgate.proxy.execution.lookup;
 
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.execution.ids.Ids;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
+import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.transaction.TransactionManager;
@@ -78,8 +80,7 @@ public final class Lookups {
     }
 
     /** Where a unique lookup puts each row, for a table that it places. What is found stays locked. */
-    public List<Optional<KeyspaceId>> keyspaceIds(
-            StoredTable table, ColumnVindex vindex, List<List<LookupEntry.Cell>> rows) {
+    public List<Optional<KeyspaceId>> keyspaceIds(StoredTable table, ColumnVindex vindex, List<List<KeyLiteral>> rows) {
         return new LookupTable(key(table, vindex), queries).keyspaceIds(rows);
     }
 
@@ -128,10 +129,10 @@ public final class Lookups {
             return Optional.empty();
         }
         List<Integer> asked = new ArrayList<>();
-        List<List<LookupEntry.Cell>> tuples = new ArrayList<>();
+        List<List<KeyLiteral>> tuples = new ArrayList<>();
         for (int index = 0; index < values.size(); index++) {
             if (!(values.get(index) instanceof Value.Null)) {
-                Optional<LookupEntry.Cell> cell = fromCell(key, values.get(index));
+                Optional<KeyLiteral> cell = fromCell(key, values.get(index));
                 if (cell.isEmpty()) {
                     return Optional.empty();
                 }
@@ -141,9 +142,9 @@ public final class Lookups {
         }
         Keyspace keyspace = key.table().keyspace();
         LookupTable table = new LookupTable(key, queries);
-        Map<List<LookupEntry.Cell>, BitSet> found = new HashMap<>();
-        for (List<List<LookupEntry.Cell>> batch :
-                Matching.batches(tuples.stream().distinct().toList())) {
+        Map<List<KeyLiteral>, BitSet> found = new HashMap<>();
+        for (List<List<KeyLiteral>> batch :
+                RowBatch.split(tuples.stream().distinct().toList())) {
             for (LookupTable.Hit hit : table.find(batch, access)) {
                 found.computeIfAbsent(batch.get(hit.position()), unused -> new BitSet())
                         .set(keyspace.shardOf(hit.keyspaceId()));
@@ -160,13 +161,13 @@ public final class Lookups {
         return Optional.of(shards);
     }
 
-    private static Optional<LookupEntry.Cell> fromCell(LookupKey key, Value value) {
-        Optional<LookupEntry.Cell> cell = Cells.comparedWith(key.columns().getFirst(), value);
+    private static Optional<KeyLiteral> fromCell(LookupKey key, Value value) {
+        Optional<KeyLiteral> cell = LookupValues.comparedWith(key.columns().getFirst(), value);
         if (!key.hashed() || cell.isEmpty()) {
             return cell;
         }
         return key.hasher(0).equalTo(List.of(value)) instanceof Destination.Id(KeyspaceId id)
-                ? Optional.of(Cells.hash(id))
+                ? Optional.of(LookupValues.hash(id))
                 : Optional.empty();
     }
 

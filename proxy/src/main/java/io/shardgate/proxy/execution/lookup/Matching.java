@@ -1,5 +1,6 @@
 package io.shardgate.proxy.execution.lookup;
 
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.Value;
@@ -9,16 +10,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** SQL that finds the rows with any of several tuples of values, and tells which tuple each row has. */
-record Matching(List<String> columns, List<List<LookupEntry.Cell>> tuples) {
-    /** Keeps statements small, and the work of {@link #position} in bounds. */
-    static final int BATCH = 500;
-
-    static <T> List<List<T>> batches(List<T> items) {
-        return IntStream.iterate(0, from -> from < items.size(), from -> from + BATCH)
-                .mapToObj(from -> items.subList(from, Math.min(items.size(), from + BATCH)))
-                .toList();
-    }
-
+record Matching(List<String> columns, List<List<KeyLiteral>> tuples) {
     String condition() {
         return tuples.stream().map(this::equality).collect(Collectors.joining(" OR ", "(", ")"));
     }
@@ -34,7 +26,7 @@ record Matching(List<String> columns, List<List<LookupEntry.Cell>> tuples) {
         return Integer.parseInt(Row.ascii(cell));
     }
 
-    private String equality(List<LookupEntry.Cell> tuple) {
+    private String equality(List<KeyLiteral> tuple) {
         return IntStream.range(0, columns.size())
                 .mapToObj(index -> SqlTemplate.quote(columns.get(index))
                         + (tuple.get(index).value() instanceof Value.Null

@@ -1,7 +1,8 @@
 package io.shardgate.proxy.execution.lookup;
 
+import io.shardgate.proxy.execution.rows.BatchWriter;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.proxy.mysql.client.Request;
-import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
@@ -13,13 +14,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Sends our own statements in a session's transaction. */
 record ShardQueries(TransactionManager transactions, BiConsumer<Shard, byte[]> trace) {
-    /** Overrides the session's sql_select_limit and sql_safe_updates. */
-    static final String NO_LIMIT = " LIMIT 18446744073709551615";
-
     /** Asks all the shards at once. */
     List<byte[] @Nullable []> select(Map<Shard, String> queries, Effects.Access access) {
         List<ShardConnection> connections = transactions.open(List.copyOf(queries.keySet()), access);
@@ -34,13 +33,25 @@ record ShardQueries(TransactionManager transactions, BiConsumer<Shard, byte[]> t
         return cells;
     }
 
-    /** A warning means that a value was changed to fit, which would make the lookup wrong, so it is an error. */
-    void write(Shard shard, String sql, LookupKey key) {
-        ShardConnection connection =
-                transactions.open(List.of(shard), Effects.Access.WRITE).getFirst();
+    void insert(Shard shard, String head, List<List<KeyLiteral>> rows, LookupKey key) {
+        BatchWriter writer = new BatchWriter(open(shard, Effects.Access.WRITE), head, "", trace);
+        rows.forEach(row -> writer.add(row.stream().map(KeyLiteral::sql).collect(Collectors.joining(","))));
+        requireNoWarnings(writer.finish(), key);
+    }
+
+    void delete(Shard shard, String sql, LookupKey key) {
+        ShardConnection connection = open(shard, Effects.Access.WRITE);
         send(connection, sql);
-        OkPacket end = connection.read().drain();
-        if (end.warnings() > 0) {
+        requireNoWarnings(connection.read().drain().warnings(), key);
+    }
+
+    ShardConnection open(Shard shard, Effects.Access access) {
+        return transactions.open(List.of(shard), access).getFirst();
+    }
+
+    /** A warning means that a value was changed to fit its column, which would make the lookup wrong. */
+    private static void requireNoWarnings(int warnings, LookupKey key) {
+        if (warnings > 0) {
             throw ErrorCode.LOOKUP_CANNOT_STORE.error(
                     key.backing().name(), key.vindex().name());
         }

@@ -2,6 +2,7 @@ package io.shardgate.proxy.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.execution.rows.RowBatch;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.execution.write;
 
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.mysql.protocol.RowSpool;
 import java.util.List;
@@ -39,12 +40,16 @@ final class Images implements AutoCloseable {
         return row == null ? null : new RowImage(Row.textCells(row, width));
     }
 
-    void inBatches(Consumer<List<RowImage>> consumer) {
-        RowBatch<RowImage> batch = new RowBatch<>(consumer);
+    void forEach(Consumer<RowImage> consumer) {
         rewind();
         for (RowImage row = next(); row != null; row = next()) {
-            batch.add(row, row.size());
+            consumer.accept(row);
         }
+    }
+
+    void inBatches(Consumer<List<RowImage>> consumer) {
+        RowBatch<RowImage> batch = new RowBatch<>(consumer);
+        forEach(row -> batch.add(row, row.size()));
         batch.flush();
     }
 

@@ -2,7 +2,8 @@ package io.shardgate.proxy.execution.write;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardgate.proxy.execution.lookup.LookupEntry;
+import io.shardgate.proxy.execution.rows.ExactValues;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.vschema.Shard;
@@ -31,7 +32,8 @@ record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
 
     Stream<String> items() {
         return Stream.concat(
-                columns.stream().map(KeyValues::select), expressions.stream().map(KeyReader::literalOf));
+                columns.stream().map(ExactValues::selectKey),
+                expressions.stream().map(KeyReader::literalOf));
     }
 
     String selectList() {
@@ -40,18 +42,18 @@ record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
 
     /** {@code first} is the position of the first of {@link #items} among the cells. */
     KeyValues read(byte[] @Nullable [] cells, int first, Shard shard) {
-        Map<String, LookupEntry.Cell> values = new HashMap<>();
+        Map<String, KeyLiteral> values = new HashMap<>();
         int position = first;
         for (ColumnSchema column : columns) {
-            values.put(column.name(), KeyValues.cell(cells[position++], column.type()));
+            values.put(column.name(), ExactValues.key(cells[position++], column.type()));
         }
         for (String expression : expressions) {
             byte[] literal = cells[position++];
             values.put(
                     expression,
                     literal == null
-                            ? KeyValues.NULL
-                            : new LookupEntry.Cell(new String(literal, US_ASCII), new Value.Opaque()));
+                            ? KeyLiteral.NULL
+                            : new KeyLiteral(new String(literal, US_ASCII), new Value.Opaque()));
         }
         return new KeyValues(values, shard, null);
     }

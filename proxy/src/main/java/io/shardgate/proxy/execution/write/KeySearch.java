@@ -3,7 +3,7 @@ package io.shardgate.proxy.execution.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.execution.exchange.ExactValues;
+import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.MysqlErrors;
@@ -92,13 +92,13 @@ final class KeySearch {
 
     /** The hint keeps a small table from being scanned, which would meet the locks of all its rows. */
     String query(String items, List<KeyValues> sought, Locking locking) {
-        return "SELECT /*+ INDEX(%s %s) */ %s FROM %1$s WHERE %s LIMIT %s %s"
+        return "SELECT /*+ INDEX(%s %s) */ %s FROM %1$s WHERE %s %s %s"
                 .formatted(
                         table,
                         SqlTemplate.quote(key.index().name()),
                         items,
                         condition(sought),
-                        Long.MAX_VALUE,
+                        SqlTemplate.NO_LIMIT,
                         locking.sql());
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;

@@ -1,7 +1,7 @@
 package io.shardgate.proxy.execution.write;
 
 import io.shardgate.proxy.execution.StatementContext;
-import io.shardgate.proxy.execution.lookup.LookupEntry;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -102,7 +102,7 @@ final class OwnedVindexWrite {
         KeySearch search = new KeySearch(write, target, key);
         ShardConnection connection = search.ready(write.open(shard, Effects.Access.WRITE));
         write.send(connection, search.query(reader.selectList(), rows, Locking.FOR_UPDATE));
-        Map<List<LookupEntry.Cell>, KeyValues> byKey = new HashMap<>();
+        Map<List<KeyLiteral>, KeyValues> byKey = new HashMap<>();
         connection.readRows().forEach(false, cells -> {
             KeyValues row = reader.read(cells, 0, shard);
             byKey.put(row.of(key.columns()), row);

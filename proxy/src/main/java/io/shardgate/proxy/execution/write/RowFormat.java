@@ -3,7 +3,7 @@ package io.shardgate.proxy.execution.write;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.execution.exchange.ExactValues;
+import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.plan.WriteTarget;
@@ -46,8 +46,8 @@ final class RowFormat {
                 .collect(Collectors.joining(", "));
     }
 
-    String names() {
-        return columns.stream().map(column -> SqlTemplate.quote(column.name())).collect(Collectors.joining(","));
+    List<String> names() {
+        return columns.stream().map(ColumnSchema::name).toList();
     }
 
     String values(RowImage row) {
@@ -109,8 +109,8 @@ final class RowFormat {
         // The plain comparison lets an index find the row.
         return switch (ValueKind.of(column.type())) {
             case INTEGER, DECIMAL, TEMPORAL, TIMESTAMP, BINARY ->
-                name + " = " + KeyValues.cell(cell, column.type()).sql();
-            case TEXT -> name + " = " + KeyValues.cell(cell, column.type()).sql() + " AND " + identical;
+                name + " = " + ExactValues.key(cell, column.type()).sql();
+            case TEXT -> name + " = " + ExactValues.key(cell, column.type()).sql() + " AND " + identical;
             default -> identical;
         };
     }

@@ -2,6 +2,7 @@ package io.shardgate.proxy.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.execution.rows.BatchWriter;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.ErrorCode;
@@ -14,10 +15,7 @@ import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +28,11 @@ final class RowWriter {
     private final RowFormat format;
     private final RowPlacer placement;
     private final UniqueKeyEnforcer enforcer;
+
+    private interface Sender<T> {
+        /** Returns the action that waits for the reply. */
+        Runnable send(ShardConnection connection, String quotedTable, List<T> items);
+    }
 
     RowWriter(WriteContext write, WritePlan.Written table, RowFormat format, Numbering numbering) {
         this.write = write;
@@ -68,11 +71,12 @@ final class RowWriter {
                                             + format.assignments(before, after) + where
                                     : name -> "DELETE FROM " + name + where);
         }
-        send(
-                statements.keySet(),
-                (shard, name) -> requireNonNull(statements.get(shard)).stream()
-                        .map(statement -> statement.apply(name))
-                        .toList());
+        onEachHolder(statements, (connection, name, own) -> {
+            write.send(
+                    connection,
+                    own.stream().map(statement -> statement.apply(name)).toList());
+            return () -> readAllReplies(connection);
+        });
         enforcer.departed(changes);
     }
 
@@ -81,19 +85,20 @@ final class RowWriter {
         List<Difference.Pair> pairs =
                 batch.stream().filter(pair -> pair.after() != null).toList();
         List<Change> changes = place(pairs);
-        Map<Shard, StringJoiner> rows = new TreeMap<>(Shard.ORDER);
+        Map<Shard, List<RowImage>> rows = new TreeMap<>(Shard.ORDER);
         for (int index = 0; index < pairs.size(); index++) {
             if (!stays(changes.get(index))) {
-                rows.computeIfAbsent(
-                                requireNonNull(changes.get(index).after()).shard(),
-                                shard -> new StringJoiner("),(", "(", ")"))
-                        .add(format.values(requireNonNull(pairs.get(index).after())));
+                rows.computeIfAbsent(requireNonNull(changes.get(index).after()).shard(), shard -> new ArrayList<>())
+                        .add(requireNonNull(pairs.get(index).after()));
             }
         }
-        send(
-                rows.keySet(),
-                (shard, name) -> List.of("INSERT INTO " + name + " " + table.partitions() + " (" + format.names()
-                        + ") VALUES " + rows.get(shard)));
+        onEachHolder(rows, (connection, name, own) -> {
+            String insert = BatchWriter.insertInto(name + " " + table.partitions(), format.names());
+            BatchWriter writer = new BatchWriter(connection, insert, "", write.context()::trace);
+            own.forEach(row -> writer.add(format.values(row)));
+            writer.send();
+            return writer::finish;
+        });
         enforcer.arrived(changes);
     }
 
@@ -127,29 +132,29 @@ final class RowWriter {
         }
     }
 
-    /** {@code sql} gives a shard's statements for a table's quoted name. */
-    private void send(Set<Shard> shards, BiFunction<Shard, String, List<String>> sql) {
-        List<ShardConnection> connections = new ArrayList<>();
-        for (Shard shard : shards) {
+    /** Sends each shard's items to that shard, or for a reference table to every shard with a copy. */
+    private <T> void onEachHolder(Map<Shard, List<T>> items, Sender<T> sender) {
+        List<Runnable> replies = new ArrayList<>();
+        items.forEach((shard, own) -> {
             for (StoredTable copy : target.copies()) {
                 for (Shard holder : target.isSharded() ? List.of(shard) : copy.shards()) {
-                    ShardConnection connection = write.forValues(holder);
-                    write.send(
-                            connection,
-                            sql.apply(shard, SqlTemplate.quote(copy.name().name())));
-                    // Two writers of one row meet on the first copy, rather than each holding some of the copies.
+                    Runnable reply = sender.send(
+                            write.forValues(holder),
+                            SqlTemplate.quote(copy.name().name()),
+                            own);
+                    // Copies are written one at a time, so two writers of a row queue on the first and can't deadlock.
                     if (target.isSharded()) {
-                        connections.add(connection);
+                        replies.add(reply);
                     } else {
-                        finish(connection);
+                        reply.run();
                     }
                 }
             }
-        }
-        connections.forEach(RowWriter::finish);
+        });
+        replies.forEach(Runnable::run);
     }
 
-    private static void finish(ShardConnection connection) {
+    private static void readAllReplies(ShardConnection connection) {
         OkPacket end;
         do {
             end = connection.read().drain();

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.InFlightStatement;
 import io.shardgate.proxy.execution.StatementContext;
-import io.shardgate.proxy.execution.lookup.LookupEntry;
+import io.shardgate.proxy.execution.rows.ExactValues;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
+import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.Parameter;
@@ -93,7 +95,7 @@ final class SplitInsert {
         }
         return writeContext.unlessDeclined(() -> {
             OkPacket written = send();
-            RowBatch.each(changes, new UniqueKeyEnforcer(writeContext, target, numbering)::arrived);
+            RowBatch.split(changes).forEach(new UniqueKeyEnforcer(writeContext, target, numbering)::arrived);
             return written;
         });
     }
@@ -262,7 +264,7 @@ final class SplitInsert {
                 id.map(target.stored().keyspace()::shardOf).map(shards::get).orElseGet(shards::getFirst);
         rowsByShard.computeIfAbsent(shard, key -> new ArrayList<>()).add(row);
         if (needsUpkeep) {
-            Map<String, LookupEntry.Cell> cells = new HashMap<>();
+            Map<String, KeyLiteral> cells = new HashMap<>();
             for (ColumnSchema column : target.keyColumns()) {
                 cell(row, column).ifPresent(cell -> cells.put(column.name(), cell));
             }
@@ -281,11 +283,11 @@ final class SplitInsert {
         return Optional.ofNullable(keyspaceIds[row]);
     }
 
-    private Optional<LookupEntry.Cell> cell(int row, ColumnSchema column) {
+    private Optional<KeyLiteral> cell(int row, ColumnSchema column) {
         Value value = rows.value(row, column);
         return value instanceof Value.Null && column.nullable()
-                ? Optional.of(KeyValues.NULL)
-                : StoredLiterals.stored(value, column.type()).map(bytes -> KeyValues.cell(bytes, column.type()));
+                ? Optional.of(KeyLiteral.NULL)
+                : StoredLiterals.stored(value, column.type()).map(bytes -> ExactValues.key(bytes, column.type()));
     }
 
     private OkPacket send() {

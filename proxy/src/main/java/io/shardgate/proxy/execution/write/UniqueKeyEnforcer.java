@@ -3,6 +3,7 @@ package io.shardgate.proxy.execution.write;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.lookup.LookupEntry;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.WriteTarget;
@@ -95,7 +96,7 @@ final class UniqueKeyEnforcer {
 
     private Optional<BigInteger> idOf(KeyValues row) {
         return Optional.of(row.of(requireNonNull(target.id())))
-                .filter(cell -> !cell.equals(KeyValues.NULL))
+                .filter(cell -> !cell.equals(KeyLiteral.NULL))
                 .map(cell -> new BigDecimal(cell.sql()).toBigInteger());
     }
 
@@ -103,7 +104,7 @@ final class UniqueKeyEnforcer {
     private void verify(VindexKey key, List<Change> changes) {
         List<ColumnSchema> columns = table.vindexColumns(key.vindex());
         touching(columns, changes, Change::after)
-                .filter(row -> !row.of(columns).contains(KeyValues.NULL))
+                .filter(row -> !row.of(columns).contains(KeyLiteral.NULL))
                 .filter(row ->
                         !RowPlacer.place(key.mapper(), row.values(columns)).equals(row.keyspaceId()))
                 .findAny()

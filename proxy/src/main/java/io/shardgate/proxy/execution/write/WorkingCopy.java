@@ -6,8 +6,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.ShardWarnings;
 import io.shardgate.proxy.execution.StatementContext;
-import io.shardgate.proxy.execution.exchange.ExactValues;
-import io.shardgate.proxy.execution.exchange.IntermediateTable;
+import io.shardgate.proxy.execution.rows.BatchWriter;
+import io.shardgate.proxy.execution.rows.ExactValues;
+import io.shardgate.proxy.execution.rows.IntermediateTable;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -33,6 +34,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The temporary table on the coordinator that stands in for a written table, with the rows that it is given. */
@@ -127,11 +129,11 @@ final class WorkingCopy implements AutoCloseable {
             ShardConnection connection = write.forValues(shard);
             write.send(
                     connection,
-                    "SELECT %s FROM %s LIMIT %s %s"
+                    "SELECT %s FROM %s %s %s"
                             .formatted(
                                     format.tableItems(),
                                     SqlTemplate.quote(target.stored().name().name()),
-                                    Long.MAX_VALUE,
+                                    SqlTemplate.NO_LIMIT,
                                     Locking.FOR_UPDATE.sql()));
             connection.readRows().forEach(false, cells -> keep(cells, shard));
         }
@@ -181,16 +183,15 @@ final class WorkingCopy implements AutoCloseable {
 
     private void create(String sql, boolean repeats) {
         ShardConnection connection = connectionTo(coordinator);
-        String drop = "DROP TEMPORARY TABLE IF EXISTS " + table.copy();
-        connection.enqueue(drop);
-        connection.atStatementEnd(drop);
+        IntermediateTable.dropBeforeAndAfter(connection, table.copy());
+        // Not queued, as the caller expects some errors, and a queued statement that fails closes the connection.
         connection.execute(sql);
-        String insert =
-                "INSERT INTO %s (%s,%s) VALUES ".formatted(table.copy(), TableDefinition.ROW_NUMBER, format.names());
+        List<String> columns = Stream.concat(Stream.of(TableDefinition.ROW_NUMBER), format.names().stream())
+                .toList();
         String onRepeat = repeats ? " ON DUPLICATE KEY UPDATE %s = %<s".formatted(TableDefinition.ROW_NUMBER) : "";
-        originals.inBatches(rows -> connection.execute(rows.stream()
-                .map(row -> "(" + row.number() + "," + format.values(row) + ")")
-                .collect(Collectors.joining(",", insert, onRepeat))));
+        BatchWriter writer = new BatchWriter(connection, BatchWriter.insertInto(table.copy(), columns), onRepeat);
+        originals.forEach(row -> writer.add(row.number() + "," + format.values(row)));
+        writer.finish();
     }
 
     /** The next id of a copy that numbers its rows. A statement that fails leaves it where it got. */
@@ -209,8 +210,8 @@ final class WorkingCopy implements AutoCloseable {
                 .map(column -> ", %s = %<s".formatted(SqlTemplate.quote(column.name())))
                 .collect(Collectors.joining());
         connectionTo(coordinator)
-                .execute("UPDATE %s SET %s = NULL%s LIMIT %s"
-                        .formatted(table.copy(), TableDefinition.ROW_NUMBER, unstamped, Long.MAX_VALUE));
+                .execute("UPDATE %s SET %s = NULL%s %s"
+                        .formatted(table.copy(), TableDefinition.ROW_NUMBER, unstamped, SqlTemplate.NO_LIMIT));
     }
 
     /** The copy's rows by their numbers, after the new ones. They last as long as this object. */
@@ -218,8 +219,8 @@ final class WorkingCopy implements AutoCloseable {
         Images rows = new Images(context);
         readings.add(rows);
         ShardConnection connection = connectionTo(coordinator);
-        connection.send("SELECT %s FROM %s FORCE INDEX (%s) ORDER BY %<s LIMIT %s"
-                .formatted(format.copyItems(), table.copy(), TableDefinition.ROW_NUMBER, Long.MAX_VALUE));
+        connection.send("SELECT %s FROM %s FORCE INDEX (%s) ORDER BY %<s %s"
+                .formatted(format.copyItems(), table.copy(), TableDefinition.ROW_NUMBER, SqlTemplate.NO_LIMIT));
         connection.readRows().forEach(false, rows::add);
         return rows;
     }

@@ -15,6 +15,7 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import java.math.BigInteger;
@@ -63,14 +64,10 @@ final class WorkingCopyWrite implements AutoCloseable {
         this.context = writeContext.context();
         this.plan = plan;
         this.runner = runner;
-        this.coordinator = plan.tables().stream()
+        Stream<Route> routes = plan.tables().stream()
                 .flatMap(table -> Stream.ofNullable(table.candidates()))
-                .filter(candidates -> candidates.route().keyspace().equals(plan.home()))
-                .map(candidates -> candidates.route().targets(context.arguments()))
-                .filter(shards -> shards.size() == 1)
-                .map(List::getFirst)
-                .findFirst()
-                .orElseGet(() -> context.transactions().anyShard(plan.home()));
+                .map(WritePlan.Candidates::route);
+        this.coordinator = ExchangeSteps.coordinatorFor(context, plan.home(), routes);
     }
 
     static OkPacket run(WriteContext writeContext, WritePlan.OnWorkingCopies plan, Runner runner) {
@@ -253,7 +250,7 @@ final class WorkingCopyWrite implements AutoCloseable {
     /** Where the copy's counter starts, or null if the statement generates no id. */
     private @Nullable BigInteger firstId(WorkingCopy copy, Images tried, Numbering numbering) {
         RowFormat format = copy.format();
-        tried.inBatches(batch -> batch.forEach(row -> numbering.expect(format.id(row))));
+        tried.forEach(row -> numbering.expect(format.id(row)));
         if (!numbering.generatesAny()) {
             numbering.expectNothing();
             return null;

@@ -11,6 +11,9 @@ public record SqlTemplate(List<Part> parts) {
     /** The client's statement, byte for byte. */
     public static final SqlTemplate UNCHANGED = of(Marker.WHOLE_STATEMENT);
 
+    /** Overrides sql_select_limit and sql_safe_updates. MySQL would take a LIMIT of 2^64 - 1 for no LIMIT at all. */
+    public static final String NO_LIMIT = "LIMIT " + Long.MAX_VALUE;
+
     public sealed interface Part {}
 
     /** Our own SQL; never anything that a user wrote, unless quoted. */

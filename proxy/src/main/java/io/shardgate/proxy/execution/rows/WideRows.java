@@ -1,4 +1,4 @@
-package io.shardgate.proxy.execution.exchange;
+package io.shardgate.proxy.execution.rows;
 
 import static java.util.Objects.requireNonNull;
 
@@ -6,7 +6,7 @@ import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
 
-/** The columns of several tables can be too wide for one. A copy then keeps its strings outside the row. */
+/** A join's columns can exceed MySQL's row size limit. Its temporary table then stores long strings off the page. */
 final class WideRows {
     /** MySQL allows 65,535 bytes in a row, and InnoDB 8,126 of them in its page. */
     private static final long MOST_ROW_BYTES = 60_000;
@@ -14,7 +14,7 @@ final class WideRows {
     private static final long MOST_PAGE_BYTES = 7_500;
     /** InnoDB moves only columns that can be longer than this out of the page. */
     private static final long LONGEST_INLINE = 255;
-    /** The most that such a column leaves in the page, and more than any number or date takes. */
+    /** The most that an off-page column leaves in the page. No number or date takes more. */
     private static final long SMALL_BYTES = 41;
 
     private static final int MOST_BYTES_PER_CHARACTER = 4;

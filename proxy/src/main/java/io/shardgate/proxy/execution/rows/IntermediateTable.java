@@ -1,4 +1,4 @@
-package io.shardgate.proxy.execution.exchange;
+package io.shardgate.proxy.execution.rows;
 
 import static java.util.Objects.requireNonNull;
 
@@ -13,34 +13,31 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Creates the temporary table of a copy. */
+/** Defines and drops the temporary tables that receive moved rows. */
 public final class IntermediateTable {
     private static final String ROW_NUMBER = "_shardgate_row";
 
     private IntermediateTable() {}
 
-    /** Queues its creation on the connection, and its removal at the statement's end. All columns must have types. */
+    /** Queues the CREATE on the connection, which is left with the settings for loading. All columns must have types. */
     public static void create(ShardConnection connection, CopyLayout layout) {
-        String drop = "DROP TEMPORARY TABLE IF EXISTS " + layout.table();
         connection.use(ExactValues.forLoading(connection.settings()));
-        // A statement that starts again meets the tables of its first try.
-        connection.enqueue(drop);
+        dropBeforeAndAfter(connection, layout.table());
         connection.enqueue(definition(layout));
-        connection.atStatementEnd(drop);
     }
 
-    /** The start of an INSERT, up to the first row. */
-    public static String insertInto(CopyLayout layout) {
-        return layout.columns().stream()
-                .map(column -> SqlTemplate.quote(column.name()))
-                .collect(Collectors.joining(",", "INSERT INTO " + layout.table() + " (", ") VALUES "));
+    /** Queues a DROP now, as a restarted statement finds the table of its first attempt, and one at the statement's end. */
+    public static void dropBeforeAndAfter(ShardConnection connection, String table) {
+        String drop = "DROP TEMPORARY TABLE IF EXISTS " + table;
+        connection.enqueue(drop);
+        connection.atStatementEnd(drop);
     }
 
     private static String definition(CopyLayout layout) {
         List<String> parts = new ArrayList<>(
                 WideRows.fitted(layout).stream().map(IntermediateTable::column).toList());
         layout.indexes().forEach(index -> parts.add(index(index)));
-        // A server may insist on a primary key, and every table needs a visible column.
+        // sql_require_primary_key may be on, and every table needs a visible column.
         boolean hasKey = layout.indexes().stream().anyMatch(IndexSchema::primary);
         boolean hasVisible = layout.columns().stream().anyMatch(column -> !column.invisible());
         if (!hasKey || !hasVisible) {
@@ -56,7 +53,7 @@ public final class IntermediateTable {
         if (ValueKind.of(type) == ValueKind.ENUMERATED
                 && type.definition().contains("?")
                 && "utf8mb4".equals(type.charset())) {
-            // information_schema shows such a member with a question mark in its place.
+            // information_schema shows a character beyond U+FFFF in a member as a question mark.
             throw ErrorCode.UNSUPPORTED.error(
                     "moving an ENUM or SET between shards whose members hold ? or characters beyond U+FFFF");
         }

@@ -3,75 +3,45 @@ package io.shardgate.proxy.execution.lookup;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardgate.proxy.mysql.protocol.Row;
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 import io.shardgate.routing.sql.splice.Literals;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.KeyspaceId;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
-/** Spells values for our own statements on lookup tables. */
-final class Cells {
+/** Literals for values that were not read from a row: a client's search values, hashes and keyspace ids. */
+final class LookupValues {
 
     private static final Pattern SHORT_INTEGER = Pattern.compile("-?\\d{1,15}");
     private static final Pattern DATE = Pattern.compile("[1-9]\\d{3}-\\d\\d-\\d\\d( \\d\\d:\\d\\d:\\d\\d)?");
 
-    private Cells() {}
+    private LookupValues() {}
 
-    static LookupEntry.Cell number(BigDecimal number) {
-        return new LookupEntry.Cell(number.toPlainString(), new Value.Exact(number));
+    static KeyLiteral number(BigDecimal number) {
+        return new KeyLiteral(number.toPlainString(), new Value.Exact(number));
     }
 
-    static LookupEntry.Cell bytes(byte[] bytes) {
-        return new LookupEntry.Cell(Literals.hex(bytes), new Value.Text(bytes, "binary"));
+    static KeyLiteral bytes(byte[] bytes) {
+        return new KeyLiteral(Literals.hex(bytes), new Value.Text(bytes, "binary"));
     }
 
-    private static LookupEntry.Cell text(Value.Text text) {
-        return new LookupEntry.Cell(Literals.columnText(text.bytes(), text.charset()), text);
+    private static KeyLiteral text(Value.Text text) {
+        return new KeyLiteral(Literals.columnText(text.bytes(), text.charset()), text);
     }
 
     /** What a hashed lookup stores for text with this id. */
-    static LookupEntry.Cell hash(KeyspaceId id) {
+    static KeyLiteral hash(KeyspaceId id) {
         return number(new BigDecimal(new BigInteger(1, id.bytes(), 0, Long.BYTES)));
     }
 
-    /** The select item that {@link #read} understands, whatever the session's character set. */
-    static String item(ColumnSchema column) {
-        return "CAST(" + SqlTemplate.quote(column.name()) + " AS BINARY)";
-    }
-
-    static List<LookupEntry.Cell> read(List<ColumnSchema> columns, byte[] @Nullable [] row, int offset) {
-        return IntStream.range(0, columns.size())
-                .mapToObj(index -> read(columns.get(index), row[offset + index]))
-                .toList();
-    }
-
-    private static LookupEntry.Cell read(ColumnSchema column, byte @Nullable [] cell) {
-        if (cell == null) {
-            return new LookupEntry.Cell("NULL", new Value.Null());
-        }
-        return switch (ValueKind.of(column.type())) {
-            case INTEGER, DECIMAL, FLOATING -> number(new BigDecimal(Row.ascii(cell)));
-            case TEXT, ENUMERATED ->
-                text(new Value.Text(
-                        cell, Objects.requireNonNullElse(column.type().charset(), "binary")));
-            case TEMPORAL, TIMESTAMP, JSON -> text(new Value.Text(cell, "utf8mb4"));
-            case BINARY, BIT, OTHER -> bytes(cell);
-        };
-    }
-
-    /** Empty unless the column compares with the value as it does with its own kind, in a list too. */
-    static Optional<LookupEntry.Cell> comparedWith(ColumnSchema column, Value value) {
+    /** Empty if MySQL would convert the column to compare it with the value, alone or in an IN list. */
+    static Optional<KeyLiteral> comparedWith(ColumnSchema column, Value value) {
         ValueKind kind = ValueKind.of(column.type());
         boolean isDate = column.type().dataType().startsWith("date");
         return Optional.ofNullable(
@@ -96,7 +66,7 @@ final class Cells {
     }
 
     /** As an error message shows it. */
-    static String shown(LookupEntry.Cell cell) {
+    static String shown(KeyLiteral cell) {
         return switch (cell.value()) {
             case Value.Exact(BigDecimal number) -> number.toPlainString();
             case Value.Text text ->

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.execution.exchange;
+package io.shardgate.proxy.execution.rows;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
@@ -6,21 +6,24 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.ValueKind;
-import io.shardgate.routing.plan.route.ProbedKey;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
+import io.shardgate.vschema.key.KeyMapper;
 import io.shardgate.vschema.key.Value;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
-import java.time.LocalDate;
-import java.time.format.DateTimeParseException;
+import java.math.BigInteger;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a column's values out of one server and puts them into another as they were, whatever the session's character
- * sets, time zone and sql_mode. A cell is a binary string in either protocol.
+ * Reads values from one server and writes them to another unchanged, whatever the session's character sets, time zone
+ * and sql_mode. In between a value is a <i>cell</i>: a binary string, which is the same in both protocols.
  */
 public final class ExactValues {
     private static final byte[] NULL = "NULL".getBytes(US_ASCII);
@@ -29,7 +32,7 @@ public final class ExactValues {
 
     private ExactValues() {}
 
-    /** The session's settings, changed to those under which {@link #literal}s and our DDL mean what they should. */
+    /** The session's settings, with the character set, sql_mode and time zone that {@link #literal}s are written for. */
     public static Settings forLoading(Settings session) {
         return session.withNames("utf8mb4", "utf8mb4_0900_ai_ci")
                 .with(Map.of(
@@ -41,7 +44,7 @@ public final class ExactValues {
         String value = switch (ValueKind.of(type)) {
             // Without ZEROFILL's padding.
             case INTEGER, DECIMAL -> type.definition().contains("zerofill") ? column + " + 0" : column;
-            // FLOAT prints only six digits, and a cast cuts a double's text to 22 characters. JSON keeps all.
+            // FLOAT prints only six digits, and a cast cuts a double's text to 22 characters. JSON keeps every digit.
             case FLOATING -> "CAST(CAST(" + column + " AS DOUBLE) AS JSON)";
             case ENUMERATED -> "CAST(" + column + " AS UNSIGNED)";
             // Local time repeats itself when daylight saving ends.
@@ -56,7 +59,7 @@ public final class ExactValues {
         return "CAST(" + value + " AS BINARY)";
     }
 
-    /** JSON text loses the types of decimals, dates and blobs. A value that doesn't survive it comes as no text. */
+    /** JSON text loses the types of decimals, dates and blobs. Such a value is read as '', and refused later. */
     private static String jsonOrEmpty(String column) {
         String text = "CAST(" + column + " AS CHAR CHARSET utf8mb4)";
         String again = "CAST(" + text + " AS JSON)";
@@ -107,37 +110,42 @@ public final class ExactValues {
 
     /** The cell as {@link KeyMapper#placeStored} takes it. */
     public static Value stored(byte @Nullable [] cell, ColumnType type) {
-        return cell == null
-                ? new Value.Null()
-                : new Value.Text(cell, Objects.requireNonNullElse(type.charset(), "binary"));
+        return cell == null ? new Value.Null() : new Value.Text(cell, charsetOf(type));
     }
 
-    /** The cell as a literal to compare with a like column, under any settings. For numbers, dates and strings. */
-    public static ProbedKey key(byte[] cell, ColumnType type) {
+    /** As {@link #select}, for {@link #key}. Vindexes and lookups know an ENUM by its label, not its number. */
+    public static String selectKey(ColumnSchema column) {
+        String name = SqlTemplate.quote(column.name());
+        return ValueKind.of(column.type()) == ValueKind.ENUMERATED
+                ? "CAST(" + name + " AS BINARY)"
+                : select(name, column.type());
+    }
+
+    /** The cell as a literal to search for. Exact numbers, strings and valid dates match under any settings. */
+    public static KeyLiteral key(byte @Nullable [] cell, ColumnType type) {
+        if (cell == null) {
+            return KeyLiteral.NULL;
+        }
         String text = new String(cell, ISO_8859_1);
         return switch (ValueKind.of(type)) {
-            case INTEGER, DECIMAL -> new ProbedKey(new Value.Exact(new BigDecimal(text)), text);
-            case TEMPORAL -> new ProbedKey(new Value.Text(cell, "ascii"), "'" + text + "'");
-            default -> {
-                String charset = Objects.requireNonNullElse(type.charset(), "binary");
-                yield new ProbedKey(new Value.Text(cell, charset), Literals.columnText(cell, charset));
-            }
+            case INTEGER, DECIMAL -> new KeyLiteral(text, new Value.Exact(new BigDecimal(text)));
+            case FLOATING -> new KeyLiteral(text.contains("e") ? text : text + "e0", stored(cell, type));
+            case BIT -> new KeyLiteral(new BigInteger(1, cell).toString(), stored(cell, type));
+            case TEMPORAL, TIMESTAMP -> new KeyLiteral("'" + text + "'", new Value.Text(cell, "ascii"));
+            case TEXT, ENUMERATED, BINARY, JSON, OTHER ->
+                new KeyLiteral(Literals.columnText(cell, charsetOf(type)), stored(cell, type));
         };
     }
 
-    /** A table can hold dates such as 0000-00-00 or 2024-02-31, which most sql_modes reject in a comparison. */
-    static boolean hasLiteralInEveryMode(byte[] cell, ColumnType type) {
-        if (!type.dataType().startsWith("date")) {
-            return true;
-        }
-        try {
-            // Unlike the ISO calendar, MySQL has no leap day in the year 0.
-            return LocalDate.parse(new String(cell, 0, "2000-01-01".length(), US_ASCII))
-                            .getYear()
-                    > 0;
-        } catch (DateTimeParseException notInTheCalendar) {
-            return false;
-        }
+    /** The keys of these columns, whose cells begin at {@code offset} in the row. */
+    public static List<KeyLiteral> keys(List<ColumnSchema> columns, byte[] @Nullable [] row, int offset) {
+        return IntStream.range(0, columns.size())
+                .mapToObj(index -> key(row[offset + index], columns.get(index).type()))
+                .toList();
+    }
+
+    private static String charsetOf(ColumnType type) {
+        return Objects.requireNonNullElse(type.charset(), "binary");
     }
 
     private static boolean isPlain(byte[] cell) {
