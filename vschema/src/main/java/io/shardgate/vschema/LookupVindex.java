@@ -32,7 +32,7 @@ public record LookupVindex(
         ReadLock readLock)
         implements Vindex {
 
-    /** The first eight bytes of its keyspace id, as a number, are what a hashed lookup stores for a text. */
+    /** A hashed lookup stores a text as the first eight bytes of this vindex's keyspace id, read as a number. */
     public static final FunctionalVindex TEXT_HASH =
             new FunctionalVindex("unicode_loose_md5", "unicode_loose_md5", Map.of(), PlainFunction.UNICODE_LOOSE_MD5);
 
@@ -57,7 +57,7 @@ public record LookupVindex(
         MULTI_SHARD_AUTOCOMMIT
     }
 
-    /** How a write inside a transaction locks the lookup rows that it reads. */
+    /** The {@code read_lock} parameter: how a write in a transaction locks the lookup rows that it reads. */
     public enum ReadLock {
         EXCLUSIVE,
         SHARED,

@@ -7,7 +7,6 @@ public sealed interface Resolution {
     /** The table, which a routing rule may have put in another keyspace or given another name. */
     record Found(Keyspace keyspace, Table table) implements Resolution {}
 
-    /** The keyspace does not exist. */
     record UnknownKeyspace(String keyspace) implements Resolution {}
 
     /** A sharded keyspace does not list the table. */

@@ -5,10 +5,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one table is spread over its keyspace.
+ * How one table is distributed over its keyspace.
  *
  * @param columnVindexes the primary vindex first; empty unless the kind is {@code SHARDED}
- * @param pinned where a pinned table, or a sequence in a sharded keyspace, lives
+ * @param pinned the keyspace id at which a pinned table, or a sequence in a sharded keyspace, lives
  * @param source the table that takes a reference table's writes
  * @param guaranteedUnique names of unique keys that the application keeps unique across shards
  */
@@ -21,7 +21,6 @@ public record Table(
         @Nullable TableName source,
         List<String> guaranteedUnique) {
 
-    /** Where a table's rows are. */
     public enum Kind {
         SHARDED,
         REFERENCE,
@@ -48,7 +47,7 @@ public record Table(
         return columnVindexes.getFirst();
     }
 
-    /** How the table uses a vindex that it lists. */
+    /** The table's {@code column_vindexes} entry for this vindex, which must exist. */
     public ColumnVindex use(Vindex vindex) {
         return columnVindexes.stream()
                 .filter(use -> use.name().equals(vindex.name()))

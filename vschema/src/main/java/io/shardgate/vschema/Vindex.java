@@ -3,7 +3,7 @@ package io.shardgate.vschema;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A named way from column values to keyspace ids, as the vschema declares it. */
+/** A named mapping from column values to keyspace ids, as the vschema declares it. */
 public sealed interface Vindex permits FunctionalVindex, LookupVindex {
     String name();
 

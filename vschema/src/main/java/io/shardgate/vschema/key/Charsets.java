@@ -35,7 +35,7 @@ final class Charsets {
 
     private Charsets() {}
 
-    /** MySQL's latin1 is Windows-1252, with the five unassigned bytes standing for themselves. */
+    /** MySQL's latin1 is Windows-1252, with the five unassigned bytes mapped to the same code points. */
     private static String latin1() {
         Charset windows = Charset.forName("windows-1252");
         StringBuilder characters = new StringBuilder();
@@ -50,7 +50,7 @@ final class Charsets {
         return EXACT.containsKey(charset) || charset.equals("latin1");
     }
 
-    /** The text; null if the bytes are invalid, or go beyond ASCII in a set that isn't known. */
+    /** The text; null if the bytes are invalid, or are non-ASCII in a character set that this class doesn't know. */
     static @Nullable String decode(byte[] bytes, String charset) {
         if (!UNLIKE_ASCII.contains(charset) && isAscii(bytes)) {
             return new String(bytes, ISO_8859_1);
@@ -90,7 +90,7 @@ final class Charsets {
         };
     }
 
-    /** The string for matching numbers and dates against; empty if its digits aren't ASCII. */
+    /** The bytes as a string for matching numbers and dates; empty if the character set isn't ASCII-compatible. */
     static String asciiView(Value.Text text) {
         return UNLIKE_ASCII.contains(text.charset()) ? "" : new String(text.bytes(), ISO_8859_1);
     }

@@ -35,7 +35,7 @@ record DateColumn(boolean hasTime, int scale, boolean ordered) implements KeyCol
         return time == null || excessNanos(time) != 0 ? null : keyOf(time);
     }
 
-    /** An sql_mode chooses between rounding and truncating, so they must agree. */
+    /** Null if rounding and truncating the fraction would differ, since TIME_TRUNCATE_FRACTIONAL picks between them. */
     @Override
     public @Nullable Key inserted(Value value) {
         LocalDateTime time = parse(value);
@@ -62,13 +62,13 @@ record DateColumn(boolean hasTime, int scale, boolean ordered) implements KeyCol
     @Override
     public @Nullable Key below(Value value) {
         LocalDateTime time = parse(value);
-        // The earliest dates have no day before them but the zero date.
+        // Dates in the first year aren't stepped back, because only the zero date precedes the earliest of them.
         return time == null || time.getYear() < 2 ? bound(value, RoundingMode.CEILING) : keyOf(time.minusNanos(1));
     }
 
     @Override
     public boolean comparesAlike(List<Value> values) {
-        // Numbers among them can make MySQL compare them all as numbers.
+        // A number in an IN list can make MySQL compare all the items as numbers instead of dates.
         return values.stream()
                 .allMatch(value -> value instanceof Value.Null
                         || (parse(value) != null && (values.size() == 1 || !(value instanceof Value.Exact))));
@@ -89,7 +89,7 @@ record DateColumn(boolean hasTime, int scale, boolean ordered) implements KeyCol
         return ordered ? "date or datetime" : "date of length " + printedLength();
     }
 
-    /** Only real dates in unambiguous spellings; what becomes of the others depends on sql_mode. */
+    /** Parses only valid dates in unambiguous formats, because MySQL's handling of others depends on sql_mode. */
     private static @Nullable LocalDateTime parse(Value value) {
         String text = switch (Numbers.asText(value)) {
             case Value.Temporal temporal -> temporal.text();

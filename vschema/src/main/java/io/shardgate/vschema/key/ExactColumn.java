@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Integers and DECIMAL. A function that reads numbers gets the number; any other gets it as MySQL
- * prints it, with the column's scale and without ZEROFILL's zeros.
+ * Integers and DECIMAL. A vindex function that reads numbers gets the number. Any other gets the text that MySQL
+ * prints, with the column's scale and without ZEROFILL padding.
  */
 record ExactColumn(BigDecimal minimum, BigDecimal maximum, int scale, boolean integer, boolean readAsNumber)
         implements KeyColumn {
@@ -35,12 +35,12 @@ record ExactColumn(BigDecimal minimum, BigDecimal maximum, int scale, boolean in
         if (number == null) {
             return null;
         }
-        // MySQL matches no row for a value that the column can't hold, or rounds it in an index.
+        // For a value that the column can't hold, MySQL either matches no row or rounds it for an index lookup.
         BigDecimal held = number.setScale(scale, RoundingMode.DOWN);
         return held.compareTo(number) == 0 && held.compareTo(clamp(held)) == 0 ? keyOf(held) : null;
     }
 
-    /** The number, unless MySQL compares it as a double that several of the column's values share. */
+    /** The number; null if MySQL would compare it as a double, to which several column values could be equal. */
     private @Nullable BigDecimal comparable(Value value) {
         BigDecimal number = Numbers.of(value);
         return number != null && (value instanceof Value.Exact || survivesDouble(number)) ? number : null;
@@ -54,7 +54,7 @@ record ExactColumn(BigDecimal minimum, BigDecimal maximum, int scale, boolean in
 
     @Override
     public boolean comparesAlike(List<Value> values) {
-        // One string or double among them makes MySQL compare them all as doubles.
+        // A single string or double in the list makes MySQL compare all the items as doubles.
         boolean exact = values.stream().allMatch(value -> value instanceof Value.Exact || value instanceof Value.Null);
         return exact
                 || values.stream()
@@ -66,7 +66,7 @@ record ExactColumn(BigDecimal minimum, BigDecimal maximum, int scale, boolean in
     @Override
     public @Nullable Key inserted(Value value) {
         BigDecimal number = Numbers.of(value);
-        // Only a plain integer string is converted exactly however long it is.
+        // Of strings and doubles with over 15 digits, only plain integers are sure to be converted exactly.
         if (number == null
                 || (number.scale() != 0 && !(value instanceof Value.Exact) && number.precision() > DOUBLE_DIGITS)) {
             return null;

@@ -18,7 +18,7 @@ record FloatingColumn(boolean single, boolean fixedDecimals, boolean unsigned, S
         this(type.dataType().equals("float"), type.definition().contains("("), type.unsigned(), type.definition());
     }
 
-    /** With (M,D), MySQL rounds what it stores and compares within a tolerance. */
+    /** Null for FLOAT(M,D) and DOUBLE(M,D), which MySQL rounds on storing and compares within a tolerance. */
     @Override
     public @Nullable Key compared(Value value) {
         BigDecimal number = fixedDecimals || value instanceof Value.Bits ? null : Numbers.of(value);
@@ -32,7 +32,7 @@ record FloatingColumn(boolean single, boolean fixedDecimals, boolean unsigned, S
 
     @Override
     public @Nullable Key stored(Value.Text value) {
-        // ZEROFILL pads even in front of the sign of a negative zero.
+        // The pattern skips leading zeros, which ZEROFILL puts even before the sign of a negative zero.
         Matcher printed = PRINTED.matcher(Charsets.asciiView(value));
         return printed.matches() ? keyOf(Double.parseDouble(printed.group(1))) : null;
     }

@@ -10,14 +10,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /**
- * Respells text so that strings which a collation finds equal have the same {@link LooseKey}.
+ * Normalizes text so that strings that are equal under a MySQL collation have the same {@link LooseKey}.
  *
- * <p>A table spells each of a character's MySQL 8.4 primary weights with the usual character of
- * that weight, so the result depends on the weights alone. It leaves out characters for which that
- * can never change the key. The tables place rows: they are a stored format, and must not change.
+ * <p>A mapping table replaces each of a character's MySQL 8.4 primary weights with the usual character of that weight,
+ * so the result depends on the weights alone. It omits characters whose key could never change. The tables decide where
+ * rows are stored, so they are a stored format and must not change.
  */
 final class Fold {
-    /** For collations under which equal strings have the same characters. */
+    /** For collations under which equal strings need no normalizing, such as the binary ones. */
     static final Fold NONE = new Fold("none", Map.of());
 
     private static final Map<String, Fold> LOADED = new ConcurrentHashMap<>();
@@ -32,7 +32,7 @@ final class Fold {
         this.mergesSupplementary = name.equals("general") || name.equals("unicode");
     }
 
-    /** Empty for a collation that has not been measured. */
+    /** Empty for a collation that has no mapping table. */
     static Optional<Fold> of(String collation) {
         if (collation.endsWith("_bin")) {
             return Optional.of(NONE);
@@ -43,7 +43,7 @@ final class Fold {
             case "unicode_ci" -> "unicode";
             case "unicode_520_ci" -> "unicode_520";
             case "latin1_swedish_ci" -> "swedish";
-            // It equates only the two cases of a letter, as the loose key does.
+            // This collation equates only upper and lower case, as the loose key already does.
             case "ascii_general_ci" -> "none";
             default -> null;
         };
@@ -64,7 +64,7 @@ final class Fold {
         return name;
     }
 
-    /** The text respelt if that changes its key, and otherwise the text itself. */
+    /** The normalized text if normalizing changes its loose key, and otherwise the original text. */
     String apply(String text) {
         if (spellings.isEmpty() || isPrintableAscii(text)) {
             return text;

@@ -7,15 +7,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one column's values become vindex keys. Stored values that MySQL finds equal get keys with
- * the same id, unless there is a {@link #problem}. A null key means that only MySQL can tell.
+ * Converts one column's values to vindex keys. Stored values that are equal in MySQL get the same keyspace id, unless
+ * there is a {@link #problem}. A null key means that the proxy can't predict what MySQL would do.
  */
 interface KeyColumn {
-    /** The key of every row where the column equals the value. */
+    /** The key of every row that matches {@code column = value}. */
     @Nullable
     Key compared(Value value);
 
-    /** The key of what an INSERT of the value stores in every sql_mode in which it succeeds. */
+    /** The key of the value that an INSERT would store, if that is the same in every sql_mode in which it succeeds. */
     @Nullable
     Key inserted(Value value);
 
@@ -23,7 +23,7 @@ interface KeyColumn {
     @Nullable
     Key stored(Value.Text value);
 
-    /** Columns of one family give the same key to values that are equal between them. */
+    /** Columns of the same family give equal values the same key, so their tables can be co-located. */
     String family();
 
     /** Why equal values may get different ids, and what to do about it. */
@@ -36,7 +36,7 @@ interface KeyColumn {
         return problem();
     }
 
-    /** Whether MySQL compares the column with these values together as it does with each alone. */
+    /** Whether MySQL compares {@code column IN (values)} as it does {@code column = value} for each value. */
     default boolean comparesAlike(List<Value> values) {
         return values.stream().allMatch(value -> value instanceof Value.Null || compared(value) != null);
     }
@@ -51,7 +51,7 @@ interface KeyColumn {
         return null;
     }
 
-    /** A key at or above every value of the column that is less than this one. */
+    /** An upper bound for the keys of rows that match {@code column < value}. */
     default @Nullable Key below(Value value) {
         return bound(value, RoundingMode.CEILING);
     }

@@ -3,7 +3,7 @@ package io.shardgate.vschema.key;
 import io.shardgate.vschema.vindex.Input;
 import java.util.Optional;
 
-/** Chooses the {@link KeyColumn} for a column type and what a vindex reads of it. */
+/** Chooses the {@link KeyColumn} for a column's type and the {@link Input} that a vindex function wants. */
 final class KeyColumns {
     private KeyColumns() {}
 

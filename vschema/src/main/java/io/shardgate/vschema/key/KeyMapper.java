@@ -21,12 +21,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Maps values to keyspace ids for one functional vindex on columns of known types, so that values
- * that are equal in MySQL meet. Immutable; build it when planning, as that may load tables.
+ * Maps values to keyspace ids for one functional vindex on columns of known types, so that values that are equal in
+ * MySQL get the same id. Immutable. Build it while planning, because that may load collation tables.
  *
- * <p>A string must be given in the connection's character set, and be compared under the column's
- * own collation. What belongs to the statement is the caller's: COLLATE, ESCAPE, AUTO_INCREMENT's
- * zero and triggers.
+ * <p>A string must be given in the connection's character set, and be compared under the column's own collation. The
+ * caller must handle COLLATE, ESCAPE, a zero in an AUTO_INCREMENT column, and triggers.
  */
 public final class KeyMapper {
     private final ColumnVindex vindex;
@@ -43,7 +42,7 @@ public final class KeyMapper {
                 .mapToObj(i -> KeyColumns.of(types.get(i), inputs.get(i)))
                 .toList();
         if (inputs.contains(Input.LOOSE_TEXT)) {
-            // Loads the weights here, and not on an event loop.
+            // Loads the collation weights now, so that an event loop never has to.
             LooseKey.load();
         }
     }
@@ -58,7 +57,7 @@ public final class KeyMapper {
         return new KeyMapper(vindex, functional.function(), types);
     }
 
-    /** Where the rows can be whose leading columns equal these values. */
+    /** The destination of {@code a = ? AND b = ? ..} on the vindex's leading columns. */
     public Destination equalTo(List<Value> leadingColumns) {
         for (Value value : leadingColumns) {
             if (value instanceof Value.Null) {
@@ -69,38 +68,38 @@ public final class KeyMapper {
         if (keys.size() < function.minimumColumns()) {
             return Destination.ALL;
         }
-        // A value with no id of its own, such as full-width digits, can still equal one that has.
+        // A value without a keyspace id, such as full-width digits, can still equal a stored value, so scatter.
         Destination destination = function.map(keys);
         return destination instanceof Destination.None ? Destination.ALL : destination;
     }
 
-    /** Where the rows can be whose first column IS NULL. */
+    /** The destination of {@code column IS NULL} on the vindex's first column. */
     public Destination isNull() {
         KeyColumn first = columns.getFirst();
         if (function.minimumColumns() > 1 || first instanceof UnusableColumn) {
             return Destination.ALL;
         }
-        return first.zeroIsNull() && !nullMeetsDefault() ? Destination.ALL : function.map(List.of(Key.NULL));
+        return first.zeroIsNull() && !nullHasDefaultsId() ? Destination.ALL : function.map(List.of(Key.NULL));
     }
 
-    /** Whether each shard may be sent just its own items of an IN list on the first column. */
+    /** Whether an IN list on the first column may be split, so that each shard gets only its own items. */
     public boolean splitsList(List<Value> items) {
         return columns.getFirst().comparesAlike(items);
     }
 
-    /** Whether {@link #between} can narrow anything. */
+    /** Whether the vindex preserves order, so that {@link #between} can rule out shards. */
     public boolean ordered() {
         return function instanceof SingleColumnFunction single
                 && single.ordered()
                 && columns.getFirst().ordered();
     }
 
-    /** Where the rows can be with {@code low <= column <= high}; a null bound is absent. */
+    /** The destination of {@code low <= column AND column <= high}. A null bound is unbounded. */
     public Destination between(@Nullable Value low, @Nullable Value high) {
         return range(low, high, bound(high, RoundingMode.CEILING));
     }
 
-    /** As {@link #between}, without the rows at {@code high} itself. */
+    /** As {@link #between}, for {@code column < high}. */
     public Destination below(@Nullable Value low, Value high) {
         Key last = columns.getFirst().below(high);
         return range(low, high, last == null ? null : idOf(List.of(last)));
@@ -126,7 +125,7 @@ public final class KeyMapper {
         return key == null ? null : idOf(List.of(key));
     }
 
-    /** Whether {@link #like} can narrow anything. */
+    /** Whether {@link #like} can rule out shards. */
     public boolean routesPrefixes() {
         return function instanceof SingleColumnFunction single
                 && single.routesPrefixes()
@@ -134,7 +133,7 @@ public final class KeyMapper {
                 && keepsEqualValuesTogether();
     }
 
-    /** Where the rows can be that match LIKE with this pattern and no ESCAPE clause. */
+    /** The destination of {@code column LIKE pattern}, without an ESCAPE clause. */
     public Destination like(Value pattern) {
         if (pattern instanceof Value.Null) {
             return Destination.NONE;
@@ -145,7 +144,7 @@ public final class KeyMapper {
                 : new Destination.Range(((SingleColumnFunction) function).startingWith(prefix));
     }
 
-    /** The fewest leading columns with which {@link #equalTo} can narrow anything. */
+    /** The fewest leading columns with which {@link #equalTo} can rule out shards. */
     public int minimumColumns() {
         return function.minimumColumns();
     }
@@ -155,13 +154,13 @@ public final class KeyMapper {
     }
 
     /**
-     * The id of the row that an INSERT of these values stores, in any sql_mode in which it succeeds.
-     * Empty when only MySQL can tell what it stores, or when the vindex has no id for that.
+     * The keyspace id of the row that an INSERT of these values stores, in any sql_mode in which it succeeds. Empty if
+     * the proxy can't predict the stored values, or if the vindex has no id for them.
      */
     public Optional<KeyspaceId> placeLiteral(List<Value> values) {
         for (Value value : values) {
             // A NOT NULL column may store its implicit default in place of NULL.
-            if (value instanceof Value.Null && !nullMeetsDefault()) {
+            if (value instanceof Value.Null && !nullHasDefaultsId()) {
                 return Optional.empty();
             }
         }
@@ -169,9 +168,9 @@ public final class KeyMapper {
     }
 
     /**
-     * The id of a row with these values, read back from the columns as text or NULL.
+     * The keyspace id of a row whose values were read back from MySQL, as text or NULL.
      *
-     * @throws UnplaceableValueException when the vindex has no id for them
+     * @throws UnplaceableValueException if the vindex has no id for them
      */
     public KeyspaceId placeStored(List<Value> values) {
         KeyspaceId id = idOf(leadingKeys(
@@ -194,7 +193,7 @@ public final class KeyMapper {
         return columns.stream().allMatch(column -> column.problem().isEmpty());
     }
 
-    /** Whether rows that are equal in this vindex's columns and the other's share a keyspace id. */
+    /** Whether a join on this vindex's columns and the other's always matches rows with the same keyspace id. */
     public boolean colocatesWith(KeyMapper other) {
         return function.equals(other.function)
                 && keepsEqualValuesTogether()
@@ -202,7 +201,7 @@ public final class KeyMapper {
                 && families().equals(other.families());
     }
 
-    /** Why the vindex cannot route by one of its columns, and a better choice. */
+    /** Why the vindex can't route by one of its columns, and what to use instead. */
     public Optional<String> advice() {
         for (int i = 0; i < columns.size(); i++) {
             Optional<String> problem = columns.get(i).advice();
@@ -214,7 +213,7 @@ public final class KeyMapper {
         return Optional.empty();
     }
 
-    /** The keys of the values before the first that has none. */
+    /** The keys of the leading values, stopping at the first value that has no key. */
     private List<Key> leadingKeys(List<Value> values, BiFunction<KeyColumn, Value, @Nullable Key> keyOf) {
         List<Key> keys = new ArrayList<>(columns.size());
         for (int i = 0; i < values.size(); i++) {
@@ -231,7 +230,7 @@ public final class KeyMapper {
         return keys.size() == columns.size() && function.map(keys) instanceof Destination.Id(KeyspaceId id) ? id : null;
     }
 
-    private boolean nullMeetsDefault() {
+    private boolean nullHasDefaultsId() {
         Key zero = columns.size() == 1 ? columns.getFirst().implicitDefault() : null;
         return zero != null && function.map(List.of(zero)).equals(function.map(List.of(Key.NULL)));
     }

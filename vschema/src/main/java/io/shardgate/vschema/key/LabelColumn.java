@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** ENUM and SET. The key is the stored label; only a literal that spells one exactly is read. */
+/** ENUM and SET. The key is the stored label, and only a literal that exactly matches a label can route. */
 final class LabelColumn implements KeyColumn {
     private static final Pattern LABEL = Pattern.compile("'((?:[^']++|'')*+)'");
 
@@ -20,9 +20,9 @@ final class LabelColumn implements KeyColumn {
     LabelColumn(ColumnType type, Input input) {
         this.type = type;
         this.input = input;
-        // information_schema gives no character set for the binary one.
+        // information_schema reports NULL for CHARACTER SET binary.
         this.charset = Objects.requireNonNullElse(type.charset(), "binary");
-        // COLUMN_TYPE escapes some characters, and shows others as question marks.
+        // COLUMN_TYPE escapes some characters and shows others as '?', so such labels can't be trusted.
         this.labels = LABEL.matcher(type.definition())
                 .results()
                 .map(label -> label.group(1).replace("''", "'"))

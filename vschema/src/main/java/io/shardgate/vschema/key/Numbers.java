@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads values as numbers, where that is what MySQL does without a warning. */
+/** Converts values to numbers, but only where MySQL would do so without a warning. */
 final class Numbers {
     // The limits keep arithmetic cheap, and the number within what MySQL's decimals hold.
     private static final int MAXIMUM_DIGITS = 65;
@@ -45,7 +45,7 @@ final class Numbers {
         return matcher.matches() ? new BigDecimal(matcher.group(1)) : null;
     }
 
-    /** The common case in a loaded file, where the pattern would cost more than all else. */
+    /** A fast path for plain integers, because the regular expression would dominate the cost of LOAD DATA. */
     private static boolean isShortInteger(String text) {
         for (int index = 0; index < text.length(); index++) {
             if (text.charAt(index) < '0' || text.charAt(index) > '9') {
@@ -55,7 +55,7 @@ final class Numbers {
         return !text.isEmpty() && text.length() < 19;
     }
 
-    /** An integer of 64 bits as such; any other number as its digits. */
+    /** A {@link Key.Whole} for an integer that fits 64 bits, and otherwise the number's digits. */
     static Key keyOf(BigDecimal number) {
         if (number.scale() == 0) {
             boolean negative = number.signum() < 0;

@@ -3,7 +3,7 @@ package io.shardgate.vschema.key;
 import io.shardgate.vschema.vindex.Key;
 import java.util.Optional;
 
-/** TIME and BIT: rows are placed by the bytes that MySQL returns, one spelling for each value. */
+/** TIME and BIT. The key is the bytes that MySQL returns, which are canonical for each value. */
 record PrintedColumn(String family) implements UnreadColumn {
     @Override
     public Optional<String> advice() {

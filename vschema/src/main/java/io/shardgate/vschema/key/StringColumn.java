@@ -8,7 +8,7 @@ interface StringColumn extends KeyColumn {
     /** The bytes that begin the key of every value matching the pattern; null if not known. */
     byte @Nullable [] prefixOf(Value pattern);
 
-    /** What precedes the first wildcard, or the first backslash, whose meaning sql_mode decides. */
+    /** The pattern up to its first wildcard or backslash. A backslash's meaning depends on NO_BACKSLASH_ESCAPES. */
     static byte[] beforeWildcards(byte[] pattern) {
         int end = 0;
         while (end < pattern.length && "%_\\".indexOf(pattern[end]) < 0) {

@@ -32,14 +32,14 @@ final class TextColumn implements StringColumn {
         boolean needsKnownCollation = input == Input.LOOSE_TEXT || input == Input.CODE;
         Optional<Fold> known = needsKnownCollation ? Fold.of(collation) : Optional.empty();
         this.fold = input == Input.LOOSE_TEXT ? known.orElse(Fold.NONE) : Fold.NONE;
-        // Under INTEGER every stored value is digits, which no collation confuses.
+        // For an integer vindex, every stored value is digits, and no collation equates different digits.
         this.keepsEqualValuesTogether = input == Input.INTEGER
                 || known.isPresent()
                 || comparesBytes()
                 || (padded && collation.endsWith("_bin"));
     }
 
-    /** The one text collation that minds both case and trailing spaces, and orders by bytes. */
+    /** utf8mb4_0900_bin is the only text collation that is NO PAD and compares plain bytes. */
     private boolean comparesBytes() {
         return collation.equals("utf8mb4_0900_bin");
     }
@@ -50,7 +50,7 @@ final class TextColumn implements StringColumn {
         if (text == null || !fits(text)) {
             return null;
         }
-        // Rows that Vitess placed are under the unfolded key, so a folded value asks every shard.
+        // If folding changes the value, scatter: Vitess would have placed its rows under the unfolded key.
         String held = unpadded(text);
         return fold.apply(held).equals(held) ? utf8(held) : null;
     }
@@ -72,7 +72,7 @@ final class TextColumn implements StringColumn {
         return storedKey(value, charset, input, this::keyOf);
     }
 
-    /** Text in a character set that is not known is placed by its bytes, as if each were a letter. */
+    /** The key of stored text. In an unknown character set, each byte is treated as one character. */
     static @Nullable Key storedKey(Value.Text value, String charset, Input input, Function<String, Key> keyOf) {
         String text = Charsets.decode(value, charset);
         if (text != null) {

@@ -4,7 +4,7 @@ import io.shardgate.vschema.vindex.Key;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A column by which the vindex cannot even place rows. */
+/** A column that the vindex can use neither to route nor to place rows. */
 record UnusableColumn(String reason) implements UnreadColumn {
     @Override
     public @Nullable Key stored(Value.Text value) {

@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A literal or a parameter, typed as MySQL types it. Byte arrays are never changed once given. */
 public sealed interface Value {
-    /** SQL's NULL. */
     record Null() implements Value {}
 
     /** An integer or a decimal. */
@@ -28,7 +27,7 @@ public sealed interface Value {
         }
     }
 
-    /** A hex or bit literal, which is a string or a number depending on what it meets. */
+    /** A hex or bit literal, which MySQL treats as a string or a number depending on its context. */
     record Bits(byte[] bytes) implements Value {
         @Override
         public boolean equals(@Nullable Object other) {
@@ -41,9 +40,9 @@ public sealed interface Value {
         }
     }
 
-    /** {@code DATE '..'} and its kin, or a date or time parameter of the binary protocol. */
+    /** A DATE, TIME or TIMESTAMP literal, or a date or time parameter of the binary protocol. */
     record Temporal(String text) implements Value {}
 
-    /** Anything that only MySQL can read. */
+    /** A value that the proxy can't interpret. */
     record Opaque() implements Value {}
 }

@@ -4,7 +4,7 @@ import io.shardgate.vschema.vindex.Key;
 import java.math.RoundingMode;
 import org.jspecify.annotations.Nullable;
 
-/** YEAR: an integer, but MySQL reads other than four-digit years by rules of their own. */
+/** YEAR. Only literals from 1901 to 2155 route, because MySQL converts others, such as 24 to 2024. */
 record YearColumn(ExactColumn number) implements KeyColumn {
     private static final int FIRST = 1901;
     private static final int LAST = 2155;

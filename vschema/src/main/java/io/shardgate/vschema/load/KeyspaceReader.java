@@ -28,7 +28,7 @@ record KeyspaceReader(VindexReader vindexReader, TableNames tableNames) {
 
     Keyspace read(KeyspaceSource source) {
         YamlMap fields = source.fields();
-        // Only Vitess's own migrations read this key; it changes no answer.
+        // Only Vitess's own migrations use this key, so it is checked for typos and ignored.
         fields.optional("multi_tenant_spec")
                 .ifPresent(spec -> spec.fields("tenant_id_column_name", "tenant_id_column_type"));
         checkShards(source);

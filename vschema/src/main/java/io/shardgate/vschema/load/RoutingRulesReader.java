@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Reads routing rules. */
 record RoutingRulesReader(TableNames tableNames) {
     private static final Pattern FROM = Pattern.compile("([^.@]+\\.)?[^.@]+(@(primary|replica|rdonly))?");
 

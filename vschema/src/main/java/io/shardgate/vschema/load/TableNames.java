@@ -40,7 +40,7 @@ final class TableNames {
         return resolve(written, home, null);
     }
 
-    /** Resolves a name that must be in some other keyspace than {@code excluded}. */
+    /** Resolves a name that must be in a keyspace other than {@code excluded}. */
     TableName resolveElsewhere(YamlNode written, String excluded) {
         TableName table = resolve(written, null, excluded);
         if (table.keyspace().equals(excluded)) {
@@ -71,7 +71,7 @@ final class TableNames {
         return new TableName(keyspace, table);
     }
 
-    /** What the vschema says of the table under a key, such as {@code type}; empty if nothing. */
+    /** The value of a key, such as {@code type}, in the table's vschema entry; empty if it isn't set. */
     String setting(TableName table, String key) {
         YamlNode definition = listed.getOrDefault(table.keyspace(), Map.of()).get(table.name());
         return definition == null ? "" : TableReader.fields(definition).text(key, "");

@@ -72,7 +72,7 @@ record TableReader(KeyspaceSource keyspace, Map<String, Vindex> vindexes, TableN
         return fields.optional(key).filter(value -> !value.text().isEmpty());
     }
 
-    /** Columns are read from the shards, so a declared list is checked for typos and not used. */
+    /** The proxy reads columns from the shards, so a declared list is only checked for typos. */
     private static void checkDeclaredColumns(YamlMap fields) {
         fields.bool("column_list_authoritative", false);
         for (YamlNode column : fields.list("columns")) {
@@ -119,7 +119,7 @@ record TableReader(KeyspaceSource keyspace, Map<String, Vindex> vindexes, TableN
     }
 
     private ColumnVindex columnVindex(YamlNode item, String table, boolean primary) {
-        // Files that Vitess has dumped carry 'type' and 'vindex' here, where they have no effect.
+        // Vitess's dumps have 'type' and 'vindex' here. They are accepted and ignored.
         YamlMap fields = item.fields("name", "column", "columns", "type", "vindex");
         YamlNode name = fields.written("name").orElseThrow(() -> fields.missing("name"));
         Vindex vindex = vindexes.get(name.text());
@@ -146,7 +146,7 @@ record TableReader(KeyspaceSource keyspace, Map<String, Vindex> vindexes, TableN
                     "vindex '" + vindex.name() + "' takes " + needed + " columns, not " + columns.size(),
                     "List them under 'columns'.");
         }
-        // As in Vitess, columns past those that the vindex reads play no part.
+        // As in Vitess, any columns beyond those that the vindex reads are ignored.
         return new ColumnVindex(vindex, columns.subList(0, needed), primary, owned);
     }
 

@@ -48,7 +48,7 @@ public final class VSchemaLoader {
         return node.isScalar() && !node.isNull() ? node.readFile() : node;
     }
 
-    /** Vitess also keeps all keyspaces in one document, with the routing rules. */
+    /** Extracts one keyspace and the routing rules from Vitess's all-keyspaces document (SrvVSchema). */
     private YamlNode takeFromCluster(String name, YamlNode cluster) {
         YamlMap fields = cluster.fields(Stream.concat(Stream.of("keyspaces", "routing_rules"), MIGRATION_RULES.stream())
                 .toArray(String[]::new));

@@ -74,7 +74,7 @@ final class VindexReader {
         Set<Flag> flags = EnumSet.complementOf(EnumSet.of(Flag.CONSISTENT));
         flags.removeIf(flag -> !params.bool(flag.name().toLowerCase(Locale.ROOT), false));
         if (type.startsWith("consistent_")) {
-            // As in Vitess, a consistent lookup has no such modes.
+            // As in Vitess, a consistent lookup ignores these parameters.
             flags.removeAll(Set.of(Flag.AUTOCOMMIT, Flag.MULTI_SHARD_AUTOCOMMIT, Flag.NO_VERIFY));
             flags.add(Flag.CONSISTENT);
         }

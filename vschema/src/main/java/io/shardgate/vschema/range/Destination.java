@@ -1,6 +1,6 @@
 package io.shardgate.vschema.range;
 
-/** The keyspace ids at which rows can be. {@link Tiling} turns it into shards. */
+/** The keyspace ids that matching rows can have. {@link Tiling} turns them into shards. */
 public sealed interface Destination {
     Destination ALL = new All();
     Destination NONE = new None();
@@ -11,7 +11,6 @@ public sealed interface Destination {
     /** No row can match. */
     record None() implements Destination {}
 
-    /** One keyspace id. */
     record Id(KeyspaceId id) implements Destination {}
 
     /** A key range, such as the ids with one prefix. */

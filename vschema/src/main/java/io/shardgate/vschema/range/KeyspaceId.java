@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A row's position in its keyspace: bytes that compare unsigned, ignoring trailing zero bytes. */
 public final class KeyspaceId implements Comparable<KeyspaceId> {
-    /** The lowest id. */
     public static final KeyspaceId FIRST = new KeyspaceId(new byte[0]);
 
     private final byte[] bytes;
@@ -57,7 +56,6 @@ public final class KeyspaceId implements Comparable<KeyspaceId> {
         return ByteBuffer.wrap(bytes, 0, significantLength).hashCode();
     }
 
-    /** The bytes in hex. */
     @Override
     public String toString() {
         return HexFormat.of().formatHex(bytes);

@@ -6,14 +6,14 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Optional;
 
-/** Key ranges, in order, that hold every keyspace id exactly once. */
+/** Sorted key ranges that cover every keyspace id exactly once, as a keyspace's shards must. */
 public final class Tiling {
     /** A gap or an overlap, and a range that borders on it. */
     public record Flaw(KeyRange near, String description) {}
 
     private final KeyspaceId[] starts;
 
-    /** Sorts the ranges; throws {@link IllegalArgumentException} if they have a flaw. */
+    /** Sorts the ranges; throws {@link IllegalArgumentException} if they leave a gap or overlap. */
     public Tiling(Collection<KeyRange> ranges) {
         flawOf(ranges).ifPresent(flaw -> {
             throw new IllegalArgumentException(flaw.description());

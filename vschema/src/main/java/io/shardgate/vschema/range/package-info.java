@@ -1,4 +1,4 @@
-/** Keyspace ids, the ranges of them that shards own, and the places a statement can go. */
+/** Keyspace ids, the key ranges that shards own, and the destinations that statements are routed to. */
 @NullMarked
 package io.shardgate.vschema.range;
 

@@ -19,7 +19,7 @@ public final class CodePointTable {
 
     private CodePointTable() {}
 
-    /** Gives each line of a resource beside {@code owner} to {@code row}. */
+    /** Passes the two halves of each line to {@code row}. The resource is in {@code owner}'s package. */
     public static void read(Class<?> owner, String name, BiConsumer<int[], int[]> row) {
         try (InputStream resource = requireNonNull(owner.getResourceAsStream(name + ".tsv.gz"), name);
                 BufferedReader lines =

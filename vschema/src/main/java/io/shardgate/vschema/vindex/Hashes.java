@@ -9,7 +9,7 @@ import java.security.NoSuchAlgorithmException;
 import javax.crypto.Cipher;
 import javax.crypto.spec.SecretKeySpec;
 
-/** The hash functions that vindexes are made of. They spread rows, and protect nothing. */
+/** The hash functions behind vindexes. They only distribute rows, and have no security role. */
 public final class Hashes {
     private static final Hasher64 XXH64 = Hashing.xxh64();
     private static final ThreadLocal<Cipher> DES = ThreadLocal.withInitial(Hashes::newDes);

@@ -1,8 +1,8 @@
 package io.shardgate.vschema.vindex;
 
-/** What a function reads of a column. It decides which column types the function can route. */
+/** How a vindex function interprets a column's key, which decides the column types that it can route. */
 public enum Input {
-    /** The integer that the key spells, whatever spaces or leading zeros it has. */
+    /** The key as an integer, ignoring surrounding spaces and leading zeros. */
     INTEGER,
     /** The key's exact bytes. */
     BYTES,
@@ -14,6 +14,6 @@ public enum Input {
     NUMBER,
     /** The key as {@code YYYY-MM-DD[ hh:mm:ss[.ffffff]]}. */
     DATE_TIME,
-    /** Nothing at all. */
+    /** The function ignores the column, as the {@code null} vindex does. */
     NOTHING
 }

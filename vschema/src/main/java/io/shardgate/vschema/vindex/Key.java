@@ -8,17 +8,16 @@ import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One column's value in the single spelling that a vindex function is given for it. */
+/** One column's value in the canonical form that a vindex function is given. */
 public sealed interface Key {
     Key NULL = new Null();
 
-    /** Strings as they are, numbers as decimal digits, NULL as no bytes. Not to be changed. */
+    /** A string's own bytes, a number's decimal digits, or no bytes for NULL. Callers must not modify the array. */
     byte[] bytes();
 
     /** The value as an unsigned 64-bit integer, if it is one. */
     OptionalLong unsigned();
 
-    /** SQL's NULL. */
     record Null() implements Key {
         @Override
         public byte[] bytes() {
@@ -31,7 +30,7 @@ public sealed interface Key {
         }
     }
 
-    /** An integer; unless it is negative, its 64 bits are unsigned. */
+    /** An integer. {@code bits} is read as signed if {@code negative}, and otherwise as unsigned. */
     record Whole(long bits, boolean negative) implements Key {
         @Override
         public byte[] bytes() {

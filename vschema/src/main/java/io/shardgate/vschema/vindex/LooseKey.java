@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * CLDR 23, so that case, accents and trailing spaces don't count. The tables load on first use.
  */
 public final class LooseKey {
-    /** A character or contraction, and the contractions that continue it. */
+    /** A trie node: a character or contraction, and the longer contractions that start with it. */
     private static final class Entry {
         byte @Nullable [] weights;
         Map<Integer, Entry> longer = Map.of();
@@ -84,7 +84,9 @@ public final class LooseKey {
         }
     }
 
-    /** A contraction may reach over combining marks of lower class, which then follow it. */
+    /**
+     * As in UCA's discontiguous matching, a contraction may skip combining marks of lower class, which move after it.
+     */
     private Entry longestContraction(Entry first) {
         Entry matched = first;
         int skippedClass = 0;
@@ -107,7 +109,7 @@ public final class LooseKey {
         return matched;
     }
 
-    /** A few Tibetan contractions of three characters have none for their first two. */
+    /** Looks ahead, because a few three-character Tibetan contractions have no entry for their first two. */
     private boolean completes(Entry entry, int next) {
         return entry.weights != null || (next < text.length && entry.longer.containsKey(text[next]));
     }

@@ -42,7 +42,7 @@ record PiecewiseFunction(PlainFunction hash, List<Integer> offsets) implements S
         return true;
     }
 
-    /** Leaves out a hashed piece that the prefix only begins: longer keys hash it differently. */
+    /** Omits a piece that the prefix covers only partly, because longer keys hash that piece differently. */
     @Override
     public KeyRange startingWith(byte[] prefix) {
         return KeyRange.ofPrefix(hashPieces(prefix, hash == PlainFunction.BINARY));

@@ -83,7 +83,7 @@ record RangeFunction(Input input, List<BigDecimal> boundaries, List<KeyspaceId> 
         }
     }
 
-    /** The starts of that many even shards. */
+    /** The first keyspace id of each of {@code intervals} equal key ranges. */
     private static List<KeyspaceId> evenSpread(int intervals) {
         int bits = intervals <= 256 ? 8 : 16;
         return LongStream.range(0, intervals)

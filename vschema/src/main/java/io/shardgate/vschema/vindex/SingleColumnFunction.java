@@ -6,7 +6,6 @@ import io.shardgate.vschema.range.KeyspaceId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A function of one column. */
 public interface SingleColumnFunction extends VindexFunction {
     Input input();
 
@@ -19,7 +18,7 @@ public interface SingleColumnFunction extends VindexFunction {
         return false;
     }
 
-    /** Whether {@link #startingWith} can narrow anything. */
+    /** Whether {@link #startingWith} can return less than the whole key range. */
     default boolean routesPrefixes() {
         return false;
     }

@@ -9,10 +9,10 @@ import java.util.List;
  * equals}, so implement it as a record.
  */
 public interface VindexFunction {
-    /** What it reads of each of its columns. */
+    /** How the function interprets each of its columns. */
     List<Input> inputs();
 
-    /** An id for all columns, a range for leading ones, or none for keys that no row can have. */
+    /** One id if all columns are given, a range if only leading ones are, or NONE for keys that have no id. */
     Destination map(List<Key> leadingKeys);
 
     int cost(int columnsGiven);

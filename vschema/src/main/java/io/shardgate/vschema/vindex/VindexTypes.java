@@ -44,7 +44,7 @@ public final class VindexTypes {
         return requireNonNull(factories.get(type.oneOf(factories.keySet()))).apply(params);
     }
 
-    /** A function inside a vindex of type {@code whole}, whose parameters it shares. */
+    /** Creates a function nested in a vindex of type {@code whole}, such as multicol, with the same parameters. */
     SingleColumnFunction createPart(YamlNode type, YamlMap params, String whole) {
         boolean nests = type.text().equals(whole) || type.text().equals("multicol");
         if (!nests && create(type, params) instanceof SingleColumnFunction part) {

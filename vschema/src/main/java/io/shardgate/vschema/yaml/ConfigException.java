@@ -12,7 +12,7 @@ public final class ConfigException extends RuntimeException {
         super(location + ": " + visible(cause) + ". " + fix);
     }
 
-    /** A name that differs from the right one by what can't be seen would otherwise look right. */
+    /** Shows invisible characters as code points. Otherwise a name that contains one would look correct. */
     private static String visible(String text) {
         return INVISIBLE
                 .matcher(text)

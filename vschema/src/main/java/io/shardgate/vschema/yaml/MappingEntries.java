@@ -18,7 +18,7 @@ import org.yaml.snakeyaml.nodes.Tag;
 final class MappingEntries {
     private final YamlNode owner;
     private final Map<String, YamlMap.Entry> entries = new LinkedHashMap<>();
-    // Visiting each mapping once ends cycles, and keeps nested merges linear.
+    // Visiting each mapping only once breaks cycles, and keeps the cost of nested merges linear.
     private final Set<Node> visited = Collections.newSetFromMap(new IdentityHashMap<>());
 
     private MappingEntries(YamlNode owner) {

@@ -5,7 +5,7 @@ import java.util.Comparator;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** Words the likely fix for a name that is not known. */
+/** Suggests the likely fix for an unknown name. */
 public final class Suggestions {
     private static final int LONGEST_NAME = 256;
 

@@ -28,13 +28,14 @@ final class YamlFiles {
 
     private static final int DEEPEST_NESTING = 50;
 
-    /** Slips that SnakeYAML notices only some lines later, and then misnames. */
-    private static final List<Slip> SLIPS = List.of(
-            new Slip("^[^#\"']*\u00A0", "a no-break space", "Replace it with a plain one."),
-            new Slip("^\\s*(//|/\\*)", "a comment in the style of JavaScript", "Remove it, or start it with '#'."),
-            new Slip("^```", "a Markdown code fence", "Remove it, and the one at the end."));
+    /** Common mistakes that SnakeYAML reports only some lines later, with a misleading message. */
+    private static final List<CommonMistake> COMMON_MISTAKES = List.of(
+            new CommonMistake("^[^#\"']*\u00A0", "a no-break space", "Replace it with a plain one."),
+            new CommonMistake(
+                    "^\\s*(//|/\\*)", "a comment in the style of JavaScript", "Remove it, or start it with '#'."),
+            new CommonMistake("^```", "a Markdown code fence", "Remove it, and the one at the end."));
 
-    private record Slip(String pattern, String cause, String fix) {}
+    private record CommonMistake(String pattern, String cause, String fix) {}
 
     private YamlFiles() {}
 
@@ -88,16 +89,17 @@ final class YamlFiles {
         }
     }
 
-    /** SnakeYAML's own message quotes the line, which may hold a password. */
+    /** Writes a new message, because SnakeYAML's own quotes the line, which may contain a password. */
     private static ConfigException syntaxError(MarkedYAMLException error, String text, Path file) {
         Mark mark = error.getProblemMark();
         int line = mark == null ? 1 : mark.getLine() + 1;
         List<String> lines = text.lines().limit(line).toList();
-        for (Slip slip : SLIPS) {
-            Predicate<String> shows = Pattern.compile(slip.pattern()).asPredicate();
+        for (CommonMistake mistake : COMMON_MISTAKES) {
+            Predicate<String> shows = Pattern.compile(mistake.pattern()).asPredicate();
             for (int index = 0; index < lines.size(); index++) {
                 if (shows.test(lines.get(index))) {
-                    return new ConfigException(file + ":" + (index + 1), "invalid YAML: " + slip.cause(), slip.fix());
+                    return new ConfigException(
+                            file + ":" + (index + 1), "invalid YAML: " + mistake.cause(), mistake.fix());
                 }
             }
         }
@@ -117,7 +119,7 @@ final class YamlFiles {
                 "Indent with spaces, close every bracket and quote, and put single quotes around values that hold ': ', '#', braces or backslashes.");
     }
 
-    /** JSON is YAML but for tabs, which it has only between tokens, and the escape of a slash. */
+    /** Makes JSON valid YAML, by replacing its tabs (only ever between tokens) and unescaping its slashes. */
     private static String asYaml(String text) {
         boolean json = text.stripLeading().startsWith("{");
         return json ? text.replace('\t', ' ').replaceAll("(\\\\\\\\)|\\\\(/)", "$1$2") : text;

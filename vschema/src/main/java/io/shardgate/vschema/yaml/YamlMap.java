@@ -36,7 +36,7 @@ public final class YamlMap {
         return written(key).filter(value -> !value.isNull());
     }
 
-    /** The key's value even if it is null, for values where the word {@code null} is a name. */
+    /** The key's value even if YAML reads it as null, for settings where {@code null} is a name, as of a vindex. */
     public Optional<YamlNode> written(String key) {
         return Optional.ofNullable(entries.get(key)).map(Entry::value);
     }

@@ -16,8 +16,8 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * A value in a YAML or JSON file that knows where it stands. Scalars are text until an accessor
- * types them, so {@code -08} stays {@code -08}. Accessors throw {@link ConfigException}.
+ * A value in a YAML or JSON file, with its location. Scalars stay text until an accessor converts them, so the shard
+ * name {@code -08} doesn't become a number. Accessors throw {@link ConfigException}.
  */
 public final class YamlNode {
     private final Node node;
@@ -64,7 +64,7 @@ public final class YamlNode {
 
     public String text() {
         if (!node.getTag().startsWith(Tag.PREFIX)) {
-            // The tag would silently drop out of a password.
+            // Otherwise a password that starts with '!' would silently lose its first word.
             throw error(name + " starts with '!', which YAML takes for a tag", "Put it in quotes.");
         }
         if (node instanceof ScalarNode scalar) {
@@ -160,7 +160,7 @@ public final class YamlNode {
         return map().restrictedTo(List.of(known));
     }
 
-    /** An empty mapping at this value's place, to stand for one that was left out. */
+    /** An empty mapping at this value's location, to stand in for an omitted mapping. */
     public YamlNode emptyMapping() {
         return child(scalarHere(Tag.NULL, ""), name);
     }
