@@ -84,9 +84,7 @@ public final class LooseKey {
         }
     }
 
-    /**
-     * As in UCA's discontiguous matching, a contraction may skip combining marks of lower class, which move after it.
-     */
+    /** UCA's discontiguous match: a contraction may skip combining marks of lower class, which move after it. */
     private Entry longestContraction(Entry first) {
         Entry matched = first;
         int skippedClass = 0;

@@ -148,9 +148,7 @@ final class DuplicateKeys {
         };
     }
 
-    /**
-     * The collation weights. A PAD SPACE collation, in which '' = ' ', ignores trailing spaces, so trim their weights.
-     */
+    /** The collation weights, less those of trailing spaces under a PAD SPACE collation (where '' = ' '). */
     private static String weights(String text) {
         return ("IF(LEFT(%s, 0) = ' ', TRIM(TRAILING WEIGHT_STRING(CONCAT(LEFT(%<s, 0), ' '))"
                         + " FROM WEIGHT_STRING(RTRIM(%<s))), WEIGHT_STRING(%<s))")

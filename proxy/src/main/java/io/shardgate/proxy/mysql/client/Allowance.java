@@ -52,9 +52,7 @@ record Allowance(int connections, int ceiling, int limit) {
                 && (holding.any() || admitsStuck(holding, inUse));
     }
 
-    /**
-     * The looser rule for a stalled queue, whose connections are held by idle sessions or by sessions in lock waits.
-     */
+    /** The looser rule for a stalled queue, whose connections are all with idle or lock-waiting sessions. */
     boolean admitsStuck(HeldConnections holding, int inUse) {
         return inUse < (holding.any() ? ceiling : connections - connections / 4);
     }

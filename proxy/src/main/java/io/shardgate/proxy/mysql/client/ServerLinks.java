@@ -8,9 +8,7 @@ import java.util.concurrent.TimeUnit;
 
 /** The open connections to one server, and the server threads that closed connections may have left behind. */
 public final class ServerLinks {
-    /**
-     * How long a dead connection still counts after it is closed, because the server frees its locks a little later.
-     */
+    /** How long a dead connection still counts once closed, as the server frees its locks a little later. */
     private static final long LOCK_RELEASE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Set<BackendConnection> open = ConcurrentHashMap.newKeySet();

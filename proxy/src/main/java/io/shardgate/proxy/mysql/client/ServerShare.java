@@ -69,9 +69,7 @@ public final class ServerShare {
         return allowance.limit();
     }
 
-    /**
-     * Whether the caller may take a connection now. It can't jump the queue, as admissible waiters are served at once.
-     */
+    /** Whether the caller may take a connection now. This is fair, as admissible waiters are served at once. */
     boolean admits(HeldConnections holding) {
         return inUse == 0 || allowance.admits(holding, inUse, pools.size());
     }

@@ -2,9 +2,7 @@ package io.shardgate.proxy.mysql.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-/**
- * A column of a result, or a parameter. Names are bytes in character_set_results; {@code type} is a {@link FieldType}.
- */
+/** A column of a result, or a parameter. Names are bytes in the connection's character_set_results. */
 public record ColumnDefinition(
         byte[] schema,
         byte[] table,

@@ -31,9 +31,7 @@ public final class ReplyParser {
     /** A row starts with the end marker 0xFE only if its first cell has 16 MB or more. */
     private static final int MIN_AMBIGUOUS_ROW_BYTES = 0xFFFFFF;
 
-    /**
-     * MySQL sends an old EOF packet, despite CLIENT_DEPRECATE_EOF, if a procedure's handler catches a query's error.
-     */
+    /** Despite CLIENT_DEPRECATE_EOF, MySQL sends an EOF packet if a procedure's handler catches a query's error. */
     private static final int EOF_BYTES = 5;
 
     private State state = State.DONE;

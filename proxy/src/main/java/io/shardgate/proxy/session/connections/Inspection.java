@@ -162,9 +162,7 @@ public final class Inspection {
                 .getFirst()[0]);
     }
 
-    /**
-     * The error number, or 0. Bypasses {@link ShardConnection}, which would count the error against the transaction.
-     */
+    /** The error number, or 0. Bypasses ShardConnection, which would count the error against the transaction. */
     private int errorOf(String sql) {
         try {
             connection.backend().execute(Request.text(sql));

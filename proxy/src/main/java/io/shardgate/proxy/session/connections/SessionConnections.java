@@ -69,10 +69,7 @@ public final class SessionConnections {
         this.session = session;
     }
 
-    /**
-     * Switches to a reload's pools. Closes any connection to a replaced primary; losing a reserved one ends the
-     * session.
-     */
+    /** Switches to a reload's pools. A reserved connection to a replaced primary is closed, ending the session. */
     public void moveTo(ShardPools next) {
         shards = next;
         connections.values().stream()

@@ -140,9 +140,7 @@ public final class ShardConnection {
         writeDetector.assumeWrite();
     }
 
-    /**
-     * Keeps the connection with its session between statements. It is reset on release, to clear the session's state.
-     */
+    /** Keeps the connection with its session between statements. On release, it is reset to clear its state. */
     public void reserve() {
         reserved = true;
         needsReset = true;

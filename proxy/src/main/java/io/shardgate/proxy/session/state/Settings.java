@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The system and user variables that a connection has or should have. Each value is an ASCII SQL literal. A variable
- * that isn't listed has its default: the value pinned when the session started, or else the server's.
+ * that isn't listed has its default: the value captured when the session started, or else the server's.
  */
 public final class Settings {
     public static final String CLIENT_CHARSET = "character_set_client";
@@ -62,10 +62,10 @@ public final class Settings {
         this.hash = this.values.hashCode();
     }
 
-    /** Pins the defaults that each connection is given in place of its own server's. Sessions share the map. */
-    public Settings withDefaults(Map<String, String> pinned) {
-        String limit = pinned.getOrDefault(SELECT_LIMIT, NO_LIMIT);
-        return new Settings(values, pinned).with(SELECT_LIMIT, limit.equals(NO_LIMIT) ? "DEFAULT" : limit);
+    /** Sets the defaults that each connection is given in place of its own server's. Sessions share the map. */
+    public Settings withDefaults(Map<String, String> sessionDefaults) {
+        String limit = sessionDefaults.getOrDefault(SELECT_LIMIT, NO_LIMIT);
+        return new Settings(values, sessionDefaults).with(SELECT_LIMIT, limit.equals(NO_LIMIT) ? "DEFAULT" : limit);
     }
 
     /** The value to substitute in {@code SET name = DEFAULT}; empty if the server should resolve DEFAULT. */
@@ -208,9 +208,7 @@ public final class Settings {
         return key.startsWith("@") ? "@" + SqlTemplate.quote(key.substring(1)) : "@@session." + SqlTemplate.quote(key);
     }
 
-    /**
-     * The keys that differ. Sorting sets a character set before its collation, max_join_size before sql_big_selects.
-     */
+    /** Sorted, so that SET assigns a character set before its collation, max_join_size before sql_big_selects. */
     private Stream<String> differences(Settings other) {
         boolean anew = !defaults.equals(other.defaults);
         return Stream.of(values, other.values, anew ? other.defaults : Map.<String, String>of())

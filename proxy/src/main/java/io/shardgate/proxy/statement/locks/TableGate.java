@@ -7,9 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * Enforces LOCK TABLES among this proxy's sessions. While no table is locked, statements pass without synchronizing.
- */
+/** Enforces LOCK TABLES among this proxy's sessions. While no table is locked, statements take no monitor. */
 public final class TableGate {
     private final Set<Member> members = ConcurrentHashMap.newKeySet();
     /** Copy-on-write: replaced only while holding the gate's monitor. */

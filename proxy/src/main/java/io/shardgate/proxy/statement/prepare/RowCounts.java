@@ -8,9 +8,7 @@ import io.shardgate.routing.sql.lexer.Tokens;
 import java.util.List;
 import java.util.Set;
 
-/**
- * Checks row-count parameters, as in {@code LIMIT ?}. EXECUTE requires integers, while the binary protocol converts.
- */
+/** Checks row-count parameters, as in {@code LIMIT ?}: EXECUTE, unlike the binary protocol, requires integers. */
 final class RowCounts {
     private static final Set<String> COUNT_SECOND = Set.of("LAG", "LEAD", "NTH_VALUE");
 
