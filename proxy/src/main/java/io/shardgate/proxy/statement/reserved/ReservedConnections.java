@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReservedConnections {
 
     private final TransactionManager transactions;
-    private final Map<Shard, Pin> pins = new HashMap<>();
+    private final Map<Shard, Reserved> byShard = new HashMap<>();
 
     enum Reason {
         TEMPORARY_TABLES,
@@ -21,7 +21,7 @@ public final class ReservedConnections {
         STORED_CODE
     }
 
-    private record Pin(ShardConnection connection, Set<Reason> reasons) {}
+    private record Reserved(ShardConnection connection, Set<Reason> reasons) {}
 
     public ReservedConnections(TransactionManager transactions) {
         this.transactions = transactions;
@@ -29,25 +29,25 @@ public final class ReservedConnections {
 
     ShardConnection pin(Shard shard, Reason reason) {
         ShardConnection connection = transactions.reserve(shard);
-        pins.computeIfAbsent(shard, key -> new Pin(connection, EnumSet.noneOf(Reason.class)))
+        byShard.computeIfAbsent(shard, key -> new Reserved(connection, EnumSet.noneOf(Reason.class)))
                 .reasons()
                 .add(reason);
         return connection;
     }
 
     void unpin(Shard shard, Reason reason) {
-        Pin pin = pins.get(shard);
-        if (pin != null && pin.reasons().remove(reason) && pin.reasons().isEmpty()) {
-            pins.remove(shard);
+        Reserved entry = byShard.get(shard);
+        if (entry != null && entry.reasons().remove(reason) && entry.reasons().isEmpty()) {
+            byShard.remove(shard);
             transactions.unreserve(shard);
         }
     }
 
     /** A shard whose reserved connection has closed, taking the session's temporary tables or locks; or null. */
     public @Nullable Shard lost() {
-        for (Pin pin : pins.values()) {
-            if (!pin.connection().backend().isOpen()) {
-                return pin.connection().shard();
+        for (Reserved entry : byShard.values()) {
+            if (!entry.connection().backend().isOpen()) {
+                return entry.connection().shard();
             }
         }
         return null;
@@ -55,6 +55,6 @@ public final class ReservedConnections {
 
     /** Call when the session has released all its connections. */
     public void forget() {
-        pins.clear();
+        byShard.clear();
     }
 }
