@@ -111,10 +111,6 @@ public final class Frontend implements AutoCloseable {
         return (InetSocketAddress) listener.localAddress();
     }
 
-    public int connectionCount() {
-        return clients.size();
-    }
-
     /** Stops listening, disconnects every client, and gives their sessions a few seconds to close. */
     @Override
     public void close() {
