@@ -35,8 +35,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Follows text that is made of literals to the places where its collation matters. A view's literal keeps the collation
- * of its creation, yet yields to any column's. SQL can spell one or the other, so each literal's uses must choose.
+ * Finds how the collation of each string literal in a view matters. Such a literal keeps the collation from the view's
+ * creation, yet is coercible to a column's. Inlined SQL can express only one of the two, so the uses decide.
  */
 final class CollationUses {
     private static final Set<String> PASS_ON = names(
@@ -47,8 +47,8 @@ final class CollationUses {
             names("GREATEST LEAST MAX MIN NULLIF REGEXP_REPLACE REGEXP_SUBSTR");
     private static final Set<String> COMPARE = names(
             "COLLATION COUNT FIELD FIND_IN_SET INSTR LOCATE POSITION REGEXP_INSTR REGEXP_LIKE STRCMP WEIGHT_STRING");
-    /** Even in a view, their text has the collation of the session that reads it. */
-    private static final Set<String> OF_THE_READER = names(
+    /** Functions whose text has the collation of the session that runs them, even inside a view. */
+    private static final Set<String> USE_SESSION_COLLATION = names(
             "BIN CONV DATE_FORMAT DAYNAME FORMAT HEX MD5 MONTHNAME OCT SHA SHA1 SHA2 SPACE TIME_FORMAT TO_BASE64");
 
     private final BoundStatement statement;
@@ -63,9 +63,9 @@ final class CollationUses {
     /**
      * Where an expression's collation comes from.
      *
-     * @param firm from a column or the like, to which literals yield
-     * @param readers whether text of the reading session has a part in it
-     * @param origins the spans of a view's literals, and views' columns that are made of literals
+     * @param firm whether it comes from a column, a cast or COLLATE, and so overrides a literal's collation
+     * @param readers whether it involves text in the collation of the session that reads the view
+     * @param origins the view's literals (as spans) and the view columns made of literals that it is computed from
      */
     private record Text(boolean firm, boolean readers, Set<Object> origins) {
         static final Text NONE = new Text(false, false, Set.of());
@@ -78,8 +78,9 @@ final class CollationUses {
     }
 
     /**
-     * @param isView whether the statement is a view's query, rather than one that reads views
-     * @param collation that of the view's literals
+     * @param isView whether the statement is a view's own query, not a statement that reads views
+     *
+     * @param collation the collation of the view's literals
      */
     CollationUses(
             BoundStatement statement, boolean isView, MysqlCollation collation, Predicate<ColumnRef> viewColumnIsFirm) {
@@ -109,7 +110,7 @@ final class CollationUses {
         return output(bindings.root(), position).firm();
     }
 
-    /** Adds what the reading statement does with one of the view's columns. */
+    /** Records how the outer statement uses one of the view's columns. */
     void useOutput(int position, Set<Use> outside) {
         Text text = output(bindings.root(), position);
         outside.forEach(use -> note(text, use == Use.DECIDES && text.readers() ? Use.COMPETES : use));
@@ -231,7 +232,7 @@ final class CollationUses {
             }
             return Text.NONE;
         }
-        if (Functions.isOneOf(call, OF_THE_READER)) {
+        if (Functions.isOneOf(call, USE_SESSION_COLLATION)) {
             return Text.READERS;
         }
         boolean converts = Functions.isOneOf(call, Set.of("CAST", "CONVERT"))
@@ -254,12 +255,12 @@ final class CollationUses {
         if (operands.size() == 1
                 && tokens.is(span.to() - 2, "COLLATE")
                 && tokens.name(span.to() - 1).equals(collation.name())) {
-            // An outer view's literal looks like this, and agrees with this view's however they are spelled.
+            // This is how an already inlined view's literal is written. Treat it as a literal of this view.
             return Text.from(span);
         }
-        boolean insists =
+        boolean explicit =
                 operands.size() == 1 && (tokens.is(span.from(), "BINARY") || tokens.is(span.to() - 2, "COLLATE"));
-        return insists || tokens.is(span.to() - 2, "->>") ? Text.FIRM : comparison(operands);
+        return explicit || tokens.is(span.to() - 2, "->>") ? Text.FIRM : comparison(operands);
     }
 
     private boolean isCaseResult(Expr operand) {
@@ -267,7 +268,7 @@ final class CollationUses {
         return tokens.is(before, "THEN") || tokens.is(before, "ELSE");
     }
 
-    /** Beside a number or a date, text is compared as one. */
+    /** Collation matters only if two operands are text. Text beside a number or date is converted to that type. */
     private Text comparison(List<Expr> operands) {
         if (operands.stream().filter(operand -> !of(operand).equals(Text.NONE)).count() > 1) {
             compare(meet(operands));

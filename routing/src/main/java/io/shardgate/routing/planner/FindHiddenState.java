@@ -14,14 +14,14 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Finds whether a statement may read or change its connection's state in ways that the proxy can't follow by its text. */
+/** Decides whether a statement may use its connection's state unseen, as through a routine, a trigger or a view. */
 final class FindHiddenState {
-    /** As MySQL spells them in a view's text, which can have no variables. */
+    /** Session functions as MySQL stores them in a view's text. A view can't contain variables. */
     private static final Pattern SESSION_FUNCTION = Pattern.compile(
             "\\b(found_rows|row_count|last_insert_id|get_lock|release_lock|release_all_locks)\\(",
             Pattern.CASE_INSENSITIVE);
 
-    /** After these hints MySQL leaves the clock stopped, and sql_big_selects changed. */
+    /** MySQL doesn't fully undo these hints: the connection keeps a fixed timestamp or a changed sql_big_selects. */
     private static final Pattern LASTING_HINT =
             Pattern.compile("SET_VAR\\W+(timestamp|max_join_size)", Pattern.CASE_INSENSITIVE);
 
@@ -30,10 +30,10 @@ final class FindHiddenState {
     static boolean in(BoundStatement statement) {
         Catalog catalog = statement.catalog();
         Tokens tokens = statement.tokens();
-        // A stored function may be named like one of MySQL's, and then "sum (1)" calls it and "sum(1)" doesn't.
+        // Both checks are needed: if a stored function is named sum, "sum (1)" calls it but "sum(1)" doesn't.
         return !FindRoutines.in(statement).isEmpty()
                 || !statement.functionKeyspaces().isEmpty()
-                || statement.writtenTables().stream().anyMatch(table -> firesTouchingTrigger(table.schema(), catalog))
+                || statement.writtenTables().stream().anyMatch(table -> firesSessionTrigger(table.schema(), catalog))
                 || statement.bindings().tables().stream()
                         .flatMap(table -> withUnderlying(table.schema(), catalog))
                         .map(TableSchema::viewDefinition)
@@ -46,12 +46,12 @@ final class FindHiddenState {
                                 .find());
     }
 
-    /** Triggers that keep to tables are common, and their writes stay on the fast path. */
-    private static boolean firesTouchingTrigger(TableSchema written, Catalog catalog) {
-        List<TableSchema> reached =
+    /** Whether a trigger, direct or not, may use session state. Triggers that use only tables keep the fast path. */
+    private static boolean firesSessionTrigger(TableSchema written, Catalog catalog) {
+        List<TableSchema> tables =
                 new ArrayList<>(withUnderlying(written, catalog).toList());
-        for (int index = 0; index < reached.size(); index++) {
-            for (String body : reached.get(index).triggerBodies()) {
+        for (int index = 0; index < tables.size(); index++) {
+            for (String body : tables.get(index).triggerBodies()) {
                 String text = body.toLowerCase(Locale.ROOT);
                 List<TableSchema> named = catalog.tables().values().stream()
                         .filter(other ->
@@ -59,17 +59,17 @@ final class FindHiddenState {
                         .filter(other -> text.contains(
                                 other.name().name().toLowerCase(Locale.ROOT).replace("`", "``")))
                         .toList();
-                if (!ProgramBody.keepsToTables(body) || named.stream().anyMatch(TableSchema::isView)) {
+                if (!ProgramBody.usesOnlyTables(body) || named.stream().anyMatch(TableSchema::isView)) {
                     return true;
                 }
-                reached.addAll(
-                        named.stream().filter(other -> !reached.contains(other)).toList());
+                tables.addAll(
+                        named.stream().filter(other -> !tables.contains(other)).toList());
             }
         }
         return false;
     }
 
-    /** The table, and for a view all that its text may name, through any number of other views. */
+    /** The table and, for a view, every table that its text may name, through any depth of views. */
     private static Stream<TableSchema> withUnderlying(TableSchema table, Catalog catalog) {
         List<TableSchema> found = new ArrayList<>(List.of(table));
         for (int index = 0; index < found.size(); index++) {

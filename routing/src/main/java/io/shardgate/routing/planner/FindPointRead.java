@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Recognises the reads that can be merged with others of their shape. */
+/** Recognises single-row reads by a unique key, which the proxy can merge into one query. */
 final class FindPointRead {
     private static final Set<ValueKind> KEY_KINDS =
             Set.of(ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEMPORAL, ValueKind.TEXT, ValueKind.BINARY);
@@ -96,7 +96,7 @@ final class FindPointRead {
                     column.get().qualified(), ValueKind.of(column.get().type().orElseThrow()), value.span()));
             text.replace(equality.get().span(), "TRUE");
         }
-        // Members differ only in their keys, so a parameter anywhere else would have to be compared too.
+        // Merged reads may differ only in their keys and LIMIT, so no other parameter is allowed.
         Tokens tokens = statement.tokens();
         long keyParameters = key.stream()
                 .filter(part -> tokens.kind(part.value().from()) == TokenKind.PARAMETER)

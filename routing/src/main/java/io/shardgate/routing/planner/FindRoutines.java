@@ -15,8 +15,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Finds where a statement may run stored code. That goes by the text and not by the catalog's functions, which lack
- * one that another proxy has just created.
+ * Finds the stored functions, and the views that call them, that a statement may run. Any function that is not built in
+ * counts, because the catalog may lack a function that another proxy has just created.
  */
 final class FindRoutines {
     private FindRoutines() {}
@@ -38,7 +38,7 @@ final class FindRoutines {
         return Stream.concat(functions, views).distinct().toList();
     }
 
-    /** MySQL keeps a view's text with every name in backquotes, but for those of its own functions. */
+    /** In a view's stored text, a stored function's name is in backquotes and a built-in function's is not. */
     private static boolean callsFunction(TableName view, Catalog catalog, Set<TableName> seen) {
         TableSchema schema = catalog.table(view);
         String definition = schema == null ? null : schema.viewDefinition();

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Says what became of each vindex hint, for VEXPLAIN. */
+/** Reports the effect of each vindex hint, for VEXPLAIN. */
 final class HintNotes {
     private HintNotes() {}
 

@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts rows that describe the keyspaces in place of information_schema's tables, which would describe a shard. */
+/** Replaces system tables by derived tables that describe the keyspaces. A shard would describe only itself. */
 final class InlineSystemTables {
     private InlineSystemTables() {}
 
@@ -51,7 +51,7 @@ final class InlineSystemTables {
                                     table.schema().toLowerCase(Locale.ROOT),
                                     table.name())));
             statement.respelling().spellOut(table.block(), splice);
-            // MySQL's views name a selected column as they define it, however the query spells it.
+            // MySQL names a result column as the information_schema view defines it, in upper case.
             for (Query.Item item : table.block().select().items()) {
                 if (item.expr() instanceof Expr.Column column
                         && item.alias() == null
@@ -74,7 +74,7 @@ final class InlineSystemTables {
                 || (node instanceof Expr.Star star && SystemTable.INFORMATION_SCHEMA.equalsIgnoreCase(star.keyspace()));
     }
 
-    /** The names that a needed column may have, or null when any may be needed. */
+    /** Every name in the statement, as any may be a column. Null if a star or NATURAL needs all columns. */
     private static @Nullable Set<String> mentionedNames(BoundStatement statement) {
         Tokens tokens = statement.tokens();
         if (statement.mentions(new Span(0, tokens.count()), "NATURAL")
@@ -87,7 +87,7 @@ final class InlineSystemTables {
                 .collect(Collectors.toUnmodifiableSet());
     }
 
-    /** Each rejects NULL, so dropping the rows that fail it is safe on either side of an outer join. */
+    /** The = and LIKE filters in WHERE. They reject NULL, so they can be applied early even under an outer join. */
     private static List<Placeholders.SystemRows.Filter> filters(SystemTable table) {
         Query.Clause where = table.block().select().where();
         List<Placeholders.SystemRows.Filter> filters = new ArrayList<>();

@@ -29,7 +29,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Puts a view's query in place of its name. Left to a shard, the view would read that shard's rows alone. */
+/** Replaces a view of a sharded keyspace by its query. On a shard, the view would read only that shard's rows. */
 final class InlineViews {
     private InlineViews() {}
 
@@ -100,8 +100,8 @@ final class InlineViews {
     }
 
     /**
-     * MySQL rejects some uses of a view that it allows a derived table: an index hint, in some versions a partition, and reading the
-     * table that the statement writes. A view without columns is one whose tables have changed under it.
+     * Checks for the errors that inlining would hide. MySQL rejects an index hint or PARTITION on a view, a view of the
+     * table being written, and a view that is invalid, which is how a view comes to have no columns in the catalog.
      */
     private static List<Plan.Rewrite.Check> checks(BoundStatement statement, List<BaseTable> views) {
         List<Plan.Rewrite.Check> checks = new ArrayList<>();
@@ -135,13 +135,13 @@ final class InlineViews {
         return ViewText.of(definition, inside::usesOf);
     }
 
-    /** Tells the views' columns that take their collation from a stored column. */
+    /** A test of whether a view's column takes its collation from a stored column, not from literals. */
     private static Predicate<ColumnRef> firmColumns(Catalog catalog, Map<TableName, Optional<CollationUses>> known) {
         return column -> {
             BaseTable view = (BaseTable) column.relation();
             TableName name = view.schema().name();
             ViewDefinition definition = requireNonNull(view.schema().view());
-            // The empty entry ends the descent into a view that refers to itself.
+            // The empty entry stops the recursion if a view refers to itself.
             if (known.putIfAbsent(name, Optional.empty()) == null
                     && !definition.query().isEmpty()) {
                 known.put(
@@ -161,7 +161,7 @@ final class InlineViews {
                 new PlanningContext(catalog, view.keyspace().name()));
     }
 
-    /** A locking clause reaches the tables of a view that MySQL merges, but never those of a derived table. */
+    /** The locking clause for the inlined query. An outer clause locks a merged view's tables, not a subquery's. */
     private static String lock(BoundStatement statement, BaseTable view, ViewDefinition definition) {
         return statement
                 .bindings()
@@ -172,7 +172,7 @@ final class InlineViews {
                 .orElse("");
     }
 
-    /** MySQL rejects a clause that covers a JSON_TABLE. */
+    /** MySQL rejects a locking clause that covers a JSON_TABLE, so the clause then names the stored tables. */
     private static String lock(Locking locking, Block block) {
         if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
             return " " + locking.sql();
@@ -198,7 +198,7 @@ final class InlineViews {
                         && block.windows().isEmpty());
     }
 
-    /** Only the outermost query's tables name the result's columns. */
+    /** Needed only in the outermost query, whose tables appear in the result's column metadata. */
     static SqlTemplate origin(BoundStatement statement, Block block, Placeholders.Origin origin) {
         return statement.bindings().root().arms().contains(block) ? SqlTemplate.of(origin) : SqlTemplate.EMPTY;
     }

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A full-text score weighs each word by how rare it is in the whole table, which no shard knows. */
+/** Refuses full-text relevance on a sharded table: it depends on word frequencies over all shards. */
 final class RefuseRelevance {
     private RefuseRelevance() {}
 

@@ -7,13 +7,13 @@ import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.vschema.TableName;
 import java.util.List;
 
-/** Finds the tables that a statement would look for on every shard, for want of a condition on a vindex. */
+/** Finds the tables that a statement reads on every shard, because it has no condition on a vindex. */
 final class ScatteredTables {
     private ScatteredTables() {}
 
     static List<TableName> of(BoundStatement statement) {
         List<BaseTable> tables = statement.bindings().tables();
-        // The rows of an INSERT say where they go.
+        // Skip an INSERT's target, whose rows are routed by their own values.
         return tables.stream()
                 .skip(statement.dml() instanceof Dml.Insert ? 1 : 0)
                 .filter(table -> table.stored().shards().size() > 1)

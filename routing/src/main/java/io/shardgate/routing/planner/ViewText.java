@@ -12,9 +12,9 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a view's query so that it means the same inside any session's statement. */
+/** Writes a view's query so that it means the same under any session's character set and sql_mode. */
 final class ViewText {
-    /** Only an outermost query may have these, and none changes a result. */
+    /** Options that only an outermost SELECT may have. None changes the result, so they are dropped. */
     private static final Set<String> OUTERMOST_OPTIONS =
             Set.of("SQL_BUFFER_RESULT", "SQL_CALC_FOUND_ROWS", "SQL_NO_CACHE", "HIGH_PRIORITY");
 
@@ -30,7 +30,7 @@ final class ViewText {
         this.uses = uses;
     }
 
-    /** @param uses those of the constant, or folded list of constants, at a span of the view's tokens */
+    /** {@code uses} tells how the collation matters for the constant or folded list at a span of the view. */
     static SqlTemplate of(ViewDefinition view, Function<Span, Set<ViewLiteral.Use>> uses) {
         ViewText text = new ViewText(view, uses);
         text.write(view.tokens(), null);

@@ -11,11 +11,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A definition's text for each shard.
+ * The SQL that each shard runs for a DDL statement.
  *
  * @param targets the tables that it creates, changes or drops
  * @param renames old and new names
- * @param rehearsal CREATE or ALTER TABLE on the scratch table, where the result has to be judged
+ * @param rehearsal a dry run of CREATE or ALTER TABLE on the scratch table, if the result must be validated
  */
 public record DdlPlan(
         Keyspace keyspace,
@@ -25,7 +25,7 @@ public record DdlPlan(
         @Nullable SqlTemplate rehearsal) {
     public record Rename(Table from, Table to) {}
 
-    /** Every table whose name means something else afterwards. */
+    /** Every table that the DDL affects, under its old and its new name. */
     public List<Table> tables() {
         return Stream.concat(targets.stream(), renames.stream().map(Rename::to))
                 .distinct()

@@ -24,11 +24,11 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the shards that a definition belongs on, and its text for each. */
+/** Finds the shards that a DDL statement must run on, and its SQL for each. */
 public final class DdlPlanner {
     public static final String SCRATCH_NAME = "shardgate_scratch";
 
-    /** The table on which definitions are rehearsed. */
+    /** The table on which DDL has its dry run. */
     public static final String SCRATCH = "`_shardgate`.`" + SCRATCH_NAME + "`";
 
     private final Ddl ddl;
@@ -48,7 +48,7 @@ public final class DdlPlanner {
     }
 
     private Resolution.Found locate(QualifiedName name) {
-        // An unqualified parent is in the database of the table that refers to it.
+        // An unqualified name after REFERENCES is in the child table's database, not the session's.
         String keyspace =
                 isParent(name) ? table(ddl.targets().getFirst()).keyspace().name() : context.keyspace();
         return StoredTable.locate(name, context.catalog().vschema(), keyspace);
@@ -69,7 +69,7 @@ public final class DdlPlanner {
         }
         Splice splice = body(keyspace);
         if (ddl.definer() != null) {
-            // The account is one of another server's, and the backend user mustn't act as any but itself.
+            // Drop DEFINER: it names an account of another server, and the backend user must act only as itself.
             splice.remove(ddl.definer());
         }
         tables.forEach((name, table) -> {

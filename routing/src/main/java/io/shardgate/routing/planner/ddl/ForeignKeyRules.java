@@ -33,7 +33,7 @@ public final class ForeignKeyRules {
         this.tables = tables;
     }
 
-    /** Judges the keys from and to the changed table. What was wrong before doesn't stand in the change's way. */
+    /** Validates the foreign keys from and to the changed table. Only problems that the change adds are refused. */
     public static void check(TableChange change, Catalog catalog) {
         StoredTable after = change.after();
         StoredTable before = change.before();
@@ -49,7 +49,7 @@ public final class ForeignKeyRules {
         }
     }
 
-    /** Why one key of a table would be refused, as a clause that follows its name. */
+    /** Why a foreign key would be refused, worded to follow the key's name in a sentence. */
     public static Optional<String> problem(StoredTable child, ForeignKey key, Catalog catalog) {
         return new ForeignKeyRules(child.keyspace(), catalog.tables()).problem(child, key);
     }
@@ -113,7 +113,7 @@ public final class ForeignKeyRules {
         if (own.vindex() instanceof LookupVindex || theirs.vindex() instanceof LookupVindex) {
             return own.vindex().equals(theirs.vindex());
         }
-        // A parent that comes later, as in a dump, is judged again when it is created.
+        // The parent may not exist yet, as in a dump. The key is validated again when the parent is created.
         TableSchema schema = tables.get(parent.name());
         KeyMapper mapper = schema == null
                 ? KeyMapper.of(
@@ -125,7 +125,7 @@ public final class ForeignKeyRules {
         return theirs.primary() && child.mapper(own).colocatesWith(mapper);
     }
 
-    /** MySQL runs a cascade without the proxy's knowing. */
+    /** A shard runs a cascade without the proxy, so it must not affect vindexes or cross-shard unique keys. */
     private static Optional<String> cascadeProblem(StoredTable child, ForeignKey key) {
         boolean changes = key.onUpdate() == ForeignKey.Rule.CASCADE;
         boolean clears = key.onUpdate() == ForeignKey.Rule.SET_NULL || key.onDelete() == ForeignKey.Rule.SET_NULL;

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record TableChange(@Nullable StoredTable before, StoredTable after, List<Ddl.ColumnMove> moves) {
     private static final List<String> INTEGERS = List.of("tinyint", "smallint", "mediumint", "int", "bigint");
 
-    /** The column that holds this one's values now; empty for a new column. */
+    /** The column of the old table that this column's values come from; empty for a new column. */
     public Optional<ColumnSchema> origin(ColumnSchema column) {
         Optional<String> renamedFrom = moves.stream()
                 .filter(move -> column.name().equalsIgnoreCase(move.to()))

@@ -17,11 +17,11 @@ import io.shardgate.vschema.Shard;
 /**
  * The steps of CREATE TABLE .. SELECT.
  *
- * @param shard one that has all the query's tables
- * @param rehearsal creates the scratch table there, with no rows
- * @param shardQuery the query as that shard knows it
+ * @param shard a shard that has all the query's tables
+ * @param rehearsal a dry run that creates the scratch table on that shard, with no rows
+ * @param shardQuery the query with that shard's names
  * @param query the query as the client wrote it
- * @param verb what inserts its rows
+ * @param verb INSERT, INSERT IGNORE or REPLACE, for loading the rows
  */
 public record TableFromQuery(
         Resolution.Found table,
@@ -40,7 +40,7 @@ public record TableFromQuery(
                         () -> ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT from tables that share no shard"));
 
         Splice splice = bound.shardText();
-        // A rehearsal's parents needn't exist, and the finished definition must name them without a database.
+        // Unqualify foreign key parents: the dry run doesn't need them, and its DDL is reused on every shard.
         ddl.references().forEach(parent -> splice.replace(parent.span(), SqlTemplate.quote(parent.name())));
         ddl.requalify(splice, table.keyspace().name(), DdlPlanner.SCRATCH_NAME);
         return new TableFromQuery(
@@ -57,7 +57,7 @@ public record TableFromQuery(
                 verb(query, tokens));
     }
 
-    /** The statement that inserts the rows of a CREATE TABLE's query. */
+    /** The verb that loads the rows of CREATE TABLE .. SELECT: INSERT, INSERT IGNORE or REPLACE. */
     public static String verb(Span query, Tokens tokens) {
         int option = endOfDefinition(query, tokens) - 1;
         return tokens.is(option, "REPLACE") ? "REPLACE" : tokens.is(option, "IGNORE") ? "INSERT IGNORE" : "INSERT";

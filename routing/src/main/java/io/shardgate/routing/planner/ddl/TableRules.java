@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Refuses a definition that would strand rows, make copies differ, or put a table outside transactions. */
+/** Refuses DDL that would leave rows on the wrong shard, make copies differ, or use a non-transactional engine. */
 public final class TableRules {
 
     private static final String ANY_ROW = "TRUE";
@@ -32,7 +32,7 @@ public final class TableRules {
     /**
      * Throws if the shards couldn't hold the changed table as one MySQL would.
      *
-     * @param hasRowsWhere tells whether the table, as it is now, has a row that meets a condition
+     * @param hasRowsWhere tells whether the table, before the change, has a row that meets a condition
      */
     public static void check(TableChange change, Predicate<String> hasRowsWhere) {
         if (change.after().shards().size() > 1) {
@@ -71,7 +71,7 @@ public final class TableRules {
         }
     }
 
-    /** Each shard would work out the values of the rows that it has. */
+    /** Refuses a column whose values for existing rows would be wrong if each shard filled them in separately. */
     private void checkFilledIn(ColumnSchema column) {
         Optional<ColumnSchema> origin = change.origin(column);
         if (column.autoIncrement()

@@ -17,14 +17,14 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the queries that find rows on different shards which a new or changed unique key would find equal. */
+/** Writes the queries that look for duplicates across shards in a unique key that DDL adds or changes. */
 public final class UniqueKeyChecks {
     private UniqueKeyChecks() {}
 
     /**
-     * Each query gives the parts of one duplicate value, or no row.
+     * Two queries, each of which returns one duplicate key value, or no row.
      *
-     * @param before for the table as it is; absent when only the changed table can tell
+     * @param before runs before the DDL; null if the key's values can't be computed from the old columns
      */
     public record Check(
             IndexSchema index, boolean added, @Nullable String before, String after) {}
@@ -77,7 +77,7 @@ public final class UniqueKeyChecks {
         return checks;
     }
 
-    /** Rows with a NULL in the key are never duplicates. */
+    /** Whether the key part is a new column that is NULL in every row, so that no duplicates are possible. */
     private static boolean startsNull(TableChange change, IndexSchema.Part part) {
         ColumnSchema column =
                 part.column() == null ? null : change.after().schema().column(part.column());
@@ -88,7 +88,7 @@ public final class UniqueKeyChecks {
                 && column.generated() == null;
     }
 
-    /** What a part will hold, in terms of today's columns. */
+    /** SQL over the old columns for the value that a key part will have; empty if that is unknown. */
     private static Optional<String> valueBefore(TableChange change, IndexSchema.Part part) {
         if (part.column() == null) {
             String expression = value(part);

@@ -1,4 +1,4 @@
-/** Reads statements that define tables, and judges what they would do to a sharded keyspace. */
+/** Parses DDL, plans it for each shard, and refuses changes that a sharded keyspace could not hold. */
 @NullMarked
 package io.shardgate.routing.planner.ddl;
 

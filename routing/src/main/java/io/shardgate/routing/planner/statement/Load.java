@@ -31,7 +31,7 @@ public record Load(
         Span assignments)
         implements Statement {
 
-    /** How the file is divided. Each string has one character for each byte. */
+    /** The FIELDS and LINES options. The strings hold raw bytes, one in each character. */
     public record Layout(
             String fieldEnd, String quote, String escape, String lineStart, String lineEnd, long skippedLines) {}
 

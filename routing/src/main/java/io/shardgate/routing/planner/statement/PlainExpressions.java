@@ -9,7 +9,7 @@ import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.Locale;
 
-/** Guards expressions that reach a shard without passing the planner. */
+/** Checks expressions that go to a shard unplanned, such as the arguments of CALL or the filter of SHOW. */
 final class PlainExpressions {
     private PlainExpressions() {}
 

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What a procedure's definition says about its caller's transaction.
+ * Whether a stored procedure may commit its caller's transaction, as far as its text shows.
  *
  * @param mayCommit whether it has a statement that can commit, or calls a procedure of another database
  * @param callees the procedures of its own database that it calls
@@ -15,7 +15,7 @@ public record ProcedureText(boolean mayCommit, List<String> callees) {
     private static final Set<String> NEVER_COMMIT =
             ProgramBody.words("DESC DESCRIBE DUMPFILE EXPLAIN OUTFILE PREPARE RELEASE SAVEPOINT SHOW");
 
-    /** {@code tokens} are those of its CREATE statement. */
+    /** {@code tokens} are the procedure's CREATE statement. */
     public static ProcedureText read(Tokens tokens, String database) {
         boolean mayCommit = tokens.nextStatement() >= 0;
         List<String> callees = new ArrayList<>();

@@ -17,13 +17,13 @@ import java.util.stream.IntStream;
 
 /**
  * Checks the text of a stored program. It will run with the backend account's rights on a pooled connection, so it may
- * only read and write its own keyspace's tables, and must leave nothing behind.
+ * only read and write its own keyspace's tables, and must leave no state on the connection.
  */
 public final class ProgramBody {
-    private static final Set<String> BEYOND_THE_KEYSPACE = words(
+    private static final Set<String> RESERVED_COMMANDS = words(
             "ALTER ANALYZE CHANGE CREATE DESCRIBE DROP DUMPFILE EXECUTE EXPLAIN FLUSH GRANT KILL LOAD OPTIMIZE OUTFILE"
                     + " PREPARE PURGE RENAME REVOKE SHOW SONAME UNLOCK");
-    /** Also legal as names, so they count only where a statement can start. */
+    /** Words that start a forbidden statement but are also legal names, so their context decides. */
     private static final Set<String> COMMANDS = words(
             "BINLOG CACHE CHECK CHECKSUM CLONE COMMIT DESC HELP IMPORT INSTALL LOCK RELEASE REPAIR RESET RESTART ROLLBACK"
                     + " SAVEPOINT SHUTDOWN START STOP TRUNCATE UNINSTALL XA");
@@ -36,7 +36,7 @@ public final class ProgramBody {
     private static final Set<String> SETTING_WORDS = words(
             "CHAR CHARACTER CHARSET DEFAULT GLOBAL LOCAL NAMES PASSWORD PERSIST PERSIST_ONLY RESOURCE ROLE SESSION"
                     + " TRANSACTION");
-    /** These describe the program's own last statement, which the shard knows best. */
+    /** Session functions that a program may use: they describe its own last statement, which ran on the shard. */
     private static final Set<String> ABOUT_THE_LAST_STATEMENT = words("LAST_INSERT_ID ROW_COUNT FOUND_ROWS");
 
     private final Tokens tokens;
@@ -48,11 +48,11 @@ public final class ProgramBody {
     private boolean inSet;
 
     /**
-     * The names that a program must stay away from.
+     * The names that a stored program must not use.
      *
-     * @param otherDatabases in lower case, those of the shard's server and the other keyspaces
+     * @param otherDatabases the other databases on the shard's server, and the other keyspaces, in lower case
      * @param systemVariables in lower case
-     * @param copiedTables the keyspace's tables of which other keyspaces hold copies
+     * @param copiedTables the keyspace's tables that have copies in other keyspaces
      */
     public record Surroundings(
             String keyspace, Set<String> otherDatabases, Set<String> systemVariables, Set<String> copiedTables) {}
@@ -64,7 +64,7 @@ public final class ProgramBody {
         this.positions = new TablePositions(tokens);
     }
 
-    /** Checks the tokens from {@code from} on, and takes the keyspace's name out of them. */
+    /** Checks the tokens from {@code from} on, and removes the keyspace qualifier from names. */
     public static void check(Tokens tokens, int from, Surroundings surroundings, Splice splice) {
         refuseExternalLanguage(tokens);
         ProgramBody body = new ProgramBody(tokens, surroundings, splice);
@@ -76,17 +76,17 @@ public final class ProgramBody {
     }
 
     /**
-     * Whether a trigger's body surely neither changes nor asks about its session, leaving aside the triggers and views
-     * of the tables that it names.
+     * True only if a trigger's body is certain not to read or change session state. The triggers and views of the
+     * tables that it names are not examined.
      */
-    public static boolean keepsToTables(String body) {
+    public static boolean usesOnlyTables(String body) {
         if (body.isEmpty() || body.contains("\\") || body.contains("\"") || body.contains("/*")) {
-            // It is hidden, or its reading depends on the settings that it was made under.
+            // The body is hidden from the backend user, or how it lexes depends on the sql_mode or server version.
             return false;
         }
         try {
             Tokens tokens = Lexer.lex("CREATE TRIGGER t AFTER INSERT ON t FOR EACH ROW " + body, Dialect.DEFAULT);
-            // Any bare name that it assigns is taken for a system variable.
+            // To be safe, treat every bare name that the body assigns as a system variable.
             Set<String> names = IntStream.range(0, tokens.count())
                     .mapToObj(index -> tokens.name(index).toLowerCase(Locale.ROOT))
                     .collect(Collectors.toSet());
@@ -115,12 +115,12 @@ public final class ProgramBody {
                                 || !BuiltInFunctions.isNamedAt(tokens, index)));
     }
 
-    /** With a space before its parenthesis, SUM and its like name a stored function. */
+    /** With a space before the parenthesis, as in {@code SUM (x)}, a built-in name can mean a stored function. */
     private boolean isSpacedName(int index) {
         return tokens.isName(index) && tokens.start(index + 1) > tokens.end(index);
     }
 
-    /** Its body is a string after AS, which in SQL could only be an alias in a select list. */
+    /** Such a program ends in AS and a string. In an SQL body, that could only be an alias in a select list. */
     private static void refuseExternalLanguage(Tokens tokens) {
         int last = tokens.count() - 1;
         if (tokens.is(last - 1, "AS")
@@ -140,7 +140,7 @@ public final class ProgramBody {
             throw refusal(tokens.word(index), "only a shard would see it");
         }
         if (BEFORE_STATEMENT.contains(word)) {
-            // THEN and ELSE also stand inside expressions, so they end a write but not the watch over a SET or CALL.
+            // THEN and ELSE also occur in CASE expressions, so only a semicolon ends a SET or CALL.
             inWrite = false;
             inCall &= !word.equals(";");
             inSet &= !word.equals(";");
@@ -159,7 +159,7 @@ public final class ProgramBody {
                 || (word.equals("TRUNCATE") && tokens.is(index + 1, "("))
                 || (word.equals("LOCK") && tokens.is(index + 1, "IN"))
                 || (word.equals("DESC") && !tokens.isName(index + 1));
-        return BEYOND_THE_KEYSPACE.contains(word) || (COMMANDS.contains(word) && !harmless);
+        return RESERVED_COMMANDS.contains(word) || (COMMANDS.contains(word) && !harmless);
     }
 
     private void checkAssignment(int index) {
@@ -205,7 +205,7 @@ public final class ProgramBody {
         }
         boolean isDatabase = positions.isTable(index) || tokens.is(index + 3, ".") || tokens.is(index + 3, "(");
         if (isDatabase && name.equals(surroundings.keyspace())) {
-            // Only a column has three parts. Elsewhere, the two that are left would name another database.
+            // Only a column has three parts. In db.a.b as a table or function, dropping db would leave database a.
             if (tokens.is(index + 3, ".") && (positions.isTable(index) || tokens.is(index + 5, "("))) {
                 throw tokens.syntaxError("a name has at most two parts", index + 3);
             }

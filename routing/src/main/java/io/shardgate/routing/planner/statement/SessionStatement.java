@@ -24,12 +24,12 @@ public sealed interface SessionStatement extends Statement {
 
     record FlushTables() implements SessionStatement {}
 
-    /** COMMIT or ROLLBACK with RELEASE, which then hangs up. */
+    /** COMMIT or ROLLBACK with RELEASE, which then closes the connection. */
     record EndAndRelease(TransactionStatement.End end) implements SessionStatement {}
 
-    /** {@code items} has, for each user variable, what it gets; {@code condition} is empty for the statement's. */
+    /** {@code items} maps user variables to the items they get. {@code condition} is empty without CONDITION. */
     record GetDiagnostics(Span condition, Map<String, String> items) implements SessionStatement {}
 
-    /** A dump's SET of gtid_purged, which describes its source's binary log and means nothing to the shards. */
+    /** A dump's SET of gtid_purged, which describes the source's binary log and is irrelevant to the shards. */
     record PurgeGtids() implements SessionStatement {}
 }

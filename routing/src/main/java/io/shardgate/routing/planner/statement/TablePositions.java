@@ -42,7 +42,7 @@ final class TablePositions {
                 boolean opensList = BEFORE_TABLE_LIST.contains(word)
                         && !(ignoresFrom && word.equals("FROM"))
                         && !(word.equals("UPDATE") && tokens.is(index - 1, "KEY"));
-                // In an index hint, ORDER BY and GROUP BY follow FOR and end nothing.
+                // FOR ORDER BY and FOR GROUP BY belong to an index hint, and don't end the table list.
                 boolean endsList = AFTER_TABLE_LIST.contains(word) && !tokens.is(index - 1, "FOR");
                 inList = opensList || (inList && !endsList);
                 tableDue = opensList

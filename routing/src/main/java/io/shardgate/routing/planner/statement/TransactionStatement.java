@@ -2,7 +2,7 @@ package io.shardgate.routing.planner.statement;
 
 import org.jspecify.annotations.Nullable;
 
-/** A statement that starts, ends or shapes a transaction. */
+/** A statement that starts or ends a transaction, or sets its savepoints or characteristics. */
 public sealed interface TransactionStatement extends Statement {
     /** {@code readOnly} is absent unless the statement says READ ONLY or READ WRITE. */
     record Begin(@Nullable Boolean readOnly, boolean consistentSnapshot) implements TransactionStatement {}

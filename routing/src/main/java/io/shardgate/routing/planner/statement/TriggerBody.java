@@ -14,15 +14,15 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * What a trigger's text shows of its doings. Where the text is unclear, it shows too much rather than too little.
+ * What a trigger may do, judging by its text. Where the text is unclear, the sets err on the side of too much.
  *
- * @param text the body, token by token
- * @param assigned the columns of NEW that it sets
+ * @param text the body, with its spacing and keyword case normalized
+ * @param assigned the columns of NEW that the trigger sets
  * @param mentioned the columns of NEW that it reads or sets
- * @param tables the names that stand where a table does
+ * @param tables the names in positions where a table can stand
  * @param writes whether it has a statement that changes a table
  * @param calls the names of the functions that it may call, built in or not
- * @param sessionUse something that it reads of the client's session, or leaves there
+ * @param sessionUse the first function or variable by which it reads or changes session state
  */
 public record TriggerBody(
         String text,
@@ -88,7 +88,7 @@ public record TriggerBody(
                 : new Name("", tokens.name(index));
     }
 
-    /** No target of a SET is in parentheses, where a comparison after a comma would look like one. */
+    /** Whether the tokens are the target of a SET. Inside parentheses, {@code , x = ..} is a comparison. */
     private static boolean isAssigned(Tokens tokens, int from, int to) {
         int depth = IntStream.range(0, from)
                 .map(index -> tokens.is(index, "(") ? 1 : tokens.is(index, ")") ? -1 : 0)

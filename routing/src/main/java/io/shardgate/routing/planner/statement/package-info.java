@@ -1,4 +1,4 @@
-/** Reads the statements that the proxy acts on itself, most of which JSqlParser doesn't know. */
+/** Classifies statements, and parses those that the proxy handles itself. {@code StatementReader} is the entry. */
 @NullMarked
 package io.shardgate.routing.planner.statement;
 

@@ -3,10 +3,10 @@ package io.shardgate.routing.planner.statistics;
 import java.util.List;
 
 /**
- * One column over all shards.
+ * The statistics of one column over all shards.
  *
- * @param distinct the number of different values, NULL aside
- * @param width the mean bytes of a value as text
+ * @param distinct the number of distinct values other than NULL
+ * @param width the mean length of a value as text, in bytes
  * @param common the most common values, most common first
  */
 public record ColumnStatistics(double distinct, double nullShare, double width, List<Common> common) {

@@ -1,4 +1,4 @@
-/** What the planner is told about the size and spread of the data. */
+/** The statistics that the planner is given: the sizes of tables and the distribution of their values. */
 @NullMarked
 package io.shardgate.routing.planner.statistics;
 

@@ -6,7 +6,7 @@ import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Table;
 
-/** A use of a stored table or view. */
+/** One reference in a statement to a stored table or view. */
 public final class BaseTable extends Relation {
     private final Source.Table source;
     private final StoredTable stored;

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Walks a statement's queries and resolves their names as MySQL does. */
 public final class Binder {
-    /** MySQL's own limit, which counts the outermost query too. */
+    /** MySQL's limit on the nesting of queries, counting the outermost. */
     private static final int DEEPEST_QUERY = 64;
 
     final Tokens tokens;
@@ -27,12 +27,12 @@ public final class Binder {
     final @Nullable String keyspace;
     final Bindings bindings = new Bindings();
 
-    /** Those whose arguments are being bound, innermost first. */
+    /** The aggregate calls whose arguments are being bound, innermost first. */
     final Deque<Aggregate> aggregates = new ArrayDeque<>();
 
     private int depth;
 
-    /** {@code named} collects the blocks in which the names among its arguments are found. */
+    /** An aggregate call. {@code named} collects the blocks whose columns its arguments refer to. */
     record Aggregate(Block writtenIn, Set<Block> named) {}
 
     private Binder(Tokens tokens, Catalog catalog, @Nullable String keyspace) {
@@ -101,7 +101,7 @@ public final class Binder {
         bindings.roots.add(new BoundQuery(query, List.of(block.bind(expressions)), List.of(), List.of()));
     }
 
-    /** {@code arms} is filled as the blocks are bound. */
+    /** Binds a query. {@code arms} is filled block by block, so that a recursive CTE can see its first arm. */
     BoundQuery query(Query query, @Nullable Scope outer, @Nullable CommonTables common, List<Block> arms) {
         BoundQuery bound = new BoundQuery(query, arms, new ArrayList<>(), new ArrayList<>());
         if (++depth > DEEPEST_QUERY) {
@@ -141,7 +141,7 @@ public final class Binder {
     }
 
     private void addBody(Query.Body body, @Nullable Scope outer, @Nullable CommonTables common, BoundQuery into) {
-        // Long unions lean left, so that side is walked without recursion.
+        // A long UNION is a left-deep tree, so walk its left side in a loop to spare the stack.
         Deque<Query.Body> operands = new ArrayDeque<>();
         Query.Body leftmost = body;
         while (leftmost instanceof Query.SetOperation operation) {

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What the names of one statement stand for. */
+/** The result of binding one statement: the table, column or select item that each name refers to. */
 public final class Bindings {
     final List<Block> blocks = new ArrayList<>();
     final List<BaseTable> tables = new ArrayList<>();
@@ -37,12 +37,12 @@ public final class Bindings {
 
     Bindings() {}
 
-    /** The query of a read, or the block of an UPDATE or DELETE, or an INSERT's target with its expressions. */
+    /** The outermost query. For a write, it is one block with the target tables and the write's expressions. */
     public BoundQuery root() {
         return roots.getFirst();
     }
 
-    /** The query whose rows an INSERT takes. */
+    /** The query of INSERT .. SELECT. */
     public Optional<BoundQuery> insertedQuery() {
         return roots.stream().skip(1).findFirst();
     }
@@ -51,7 +51,7 @@ public final class Bindings {
         return Collections.unmodifiableList(blocks);
     }
 
-    /** The query of every derived table, use of a common table, and subquery. */
+    /** The query of every derived table, CTE reference and subquery. */
     public Stream<BoundQuery> nestedQueries() {
         return blocks.stream().flatMap(Block::queryTables).map(QueryTable::query);
     }
@@ -60,7 +60,7 @@ public final class Bindings {
         return armsOfSetOperations.contains(block);
     }
 
-    /** Whether any block names or implies the column. */
+    /** Whether any block uses the column, by name or through a star, USING or NATURAL. */
     public boolean isUsed(ColumnRef column) {
         return columnsUsed.contains(column);
     }
@@ -69,7 +69,7 @@ public final class Bindings {
         return Collections.unmodifiableList(tables);
     }
 
-    /** Their columns stay unresolved, as a rewrite replaces them before anything else is planned. */
+    /** References to system tables. Their columns stay unresolved, as a rewrite replaces these tables first. */
     public List<SystemTable> systemTables() {
         return Collections.unmodifiableList(systemTables);
     }
@@ -83,7 +83,7 @@ public final class Bindings {
         return requireNonNull(owners.get(relation));
     }
 
-    /** The column that an expression is, directly or by way of a select item's name. */
+    /** The column that an expression refers to, directly or through a select-list alias or position. */
     public Optional<ColumnRef> column(Expr expr) {
         return Optional.ofNullable(expr instanceof Expr.Column ? columns.get(expr.span()) : null)
                 .or(() -> alias(expr).map(Output::column));
@@ -99,7 +99,7 @@ public final class Bindings {
         return Collections.unmodifiableList(withCommonTables);
     }
 
-    /** Whether a block reads the common table that it helps to define. */
+    /** Whether the block is the recursive part of a CTE. */
     public boolean recurses(Block block) {
         return recursiveUses.values().stream()
                 .flatMap(List::stream)
@@ -111,17 +111,17 @@ public final class Bindings {
         return requireNonNull(subqueries.get(subquery.span()));
     }
 
-    /** Names that are unknown or ambiguous. MySQL words the error, so the text that holds them must reach it. */
+    /** Names that are unknown or ambiguous. They must reach a shard as written, so that MySQL reports the error. */
     public Set<Expr.Column> unresolved() {
         return Collections.unmodifiableSet(unresolved);
     }
 
-    /** Where a common table names itself. */
+    /** The references that a recursive CTE makes to itself. */
     public List<Source.Table> recursiveUses(Query.CommonTable table) {
         return recursiveUses.getOrDefault(table.span(), List.of());
     }
 
-    /** Whether a query takes anything from the blocks around it, so that it can't run alone. */
+    /** Whether a query refers to anything in the blocks around it, so that it can't run alone. */
     public boolean isCorrelated(BoundQuery query) {
         Set<Block> inside = query.allBlocks();
         Set<Output> outputs = Collections.newSetFromMap(new IdentityHashMap<>());

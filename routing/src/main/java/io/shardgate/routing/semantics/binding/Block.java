@@ -62,7 +62,7 @@ public final class Block {
         return depth;
     }
 
-    /** What FROM names, in text order. */
+    /** The relations of the FROM clause, in text order. */
     public List<Relation> relations() {
         return Collections.unmodifiableList(relations);
     }
@@ -76,12 +76,12 @@ public final class Block {
         return Stream.concat(relations.stream(), subqueries.stream());
     }
 
-    /** The derived tables, common tables and subqueries among its inputs. */
+    /** The derived tables, CTE references and subqueries among {@link #inputs}. */
     public Stream<QueryTable> queryTables() {
         return inputs().filter(QueryTable.class::isInstance).map(QueryTable.class::cast);
     }
 
-    /** The plain columns among its outputs. */
+    /** The result columns that are plain column references. */
     public Stream<ColumnRef> outputColumns() {
         return outputs.stream().flatMap(output -> Stream.ofNullable(output.column()));
     }
@@ -104,22 +104,22 @@ public final class Block {
         return expressions.stream().flatMap(Expr::walk);
     }
 
-    /** The columns that this block's own text names or implies, those of outer blocks too. */
+    /** The columns that this block uses, by name or through a star or USING. Outer references are included. */
     public Set<ColumnRef> columnsUsed() {
         return Collections.unmodifiableSet(columnsUsed);
     }
 
-    /** The aggregate calls that collapse this block's rows. */
+    /** The aggregate calls that are computed over this block's rows, wherever they are written. */
     public List<Expr.Call> aggregates() {
         return Collections.unmodifiableList(aggregates);
     }
 
-    /** Whether an aggregate is written in one block but takes its columns from another, this being either. */
+    /** Whether an aggregate is written in a subquery but computed in an outer block, and this is either block. */
     public boolean sharesAggregates() {
         return sharesAggregates;
     }
 
-    /** Whether, after its GROUP BY, a subquery aggregates its own rows over one of this block's columns. */
+    /** Whether the block has GROUP BY, and a subquery evaluated after it has an aggregate that uses its columns. */
     public boolean groupsFeedInnerAggregate() {
         return feedsInnerAggregate && !select.groupBy().isEmpty();
     }
@@ -128,7 +128,7 @@ public final class Block {
         return !aggregates.isEmpty() || !select.groupBy().isEmpty();
     }
 
-    /** The windows in use, each with the partitioning that it inherits. */
+    /** The windows in use, each with the PARTITION BY that it inherits from a named window. */
     public List<Window> windows() {
         return nodes().flatMap(node -> Stream.ofNullable(node instanceof Expr.Call call ? call.over() : null))
                 .map(this::inherit)
@@ -157,7 +157,7 @@ public final class Block {
         return Collections.unmodifiableList(locking);
     }
 
-    /** How the block's clauses lock a relation. */
+    /** The locking clause, such as FOR UPDATE, that applies to the relation. */
     public Optional<Locking> lockOn(Relation relation) {
         return locking.stream()
                 .filter(lock -> lock.of().isEmpty() || lock.of().contains(relation.name()))

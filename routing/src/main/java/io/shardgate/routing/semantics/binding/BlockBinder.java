@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds one block: its FROM clause, then its expressions clause by clause. */
 final class BlockBinder {
-    /** Four of MySQL's widest tables. */
+    /** A cap on the columns that stars expand to: four times MySQL's limit of 4,096 for a table. */
     private static final int MOST_OUTPUTS = 16_384;
 
-    /** A star costs no text, but each of its columns may get a place in several fragments and a copy. */
+    /** The memory charged for each column of a star, which may be written out in several fragments and a copy. */
     private static final int BYTES_PER_STAR_COLUMN = 300;
 
     private final Binder binder;
@@ -134,7 +134,7 @@ final class BlockBinder {
         block.outputs.add(output);
     }
 
-    /** {@code before} is what a lateral table may see to its left. */
+    /** Binds a part of FROM. {@code before} has the tables to its left, which a LATERAL table may refer to. */
     private Namespace source(Source source, Namespace before) {
         return switch (source) {
             case Source.Table table -> add(table(table));
@@ -253,7 +253,8 @@ final class BlockBinder {
             } else if (conjunct instanceof Expr.Comparison comparison
                     && comparison.operator() == Expr.Operator.EQUAL
                     && comparison.right() instanceof Expr.Subquery scalar) {
-                // The subquery itself isn't filtered: a second row of it is an error, whatever its value.
+                // The equality filters only the outer rows: a second row of the subquery is an error, whatever its
+                // value.
                 EqualColumns.of(comparison.left(), bindings.subquery(scalar), bindings)
                         .forEach(equality -> require(equality, filtered, scope.names()));
             }

@@ -12,8 +12,8 @@ import java.util.stream.Stream;
  * A query expression with its names resolved.
  *
  * @param arms the blocks whose rows make up the result, left to right
- * @param operations what combines the arms
- * @param outer stand-ins for each ORDER BY or LIMIT that applies to more than a block's own rows
+ * @param operations the set operations that combine the arms
+ * @param outer a block without tables for each ORDER BY or LIMIT on a set operation or a parenthesised query
  */
 public record BoundQuery(Query query, List<Block> arms, List<Query.SetOperation> operations, List<Block> outer) {
     /** The block, when the query is nothing more than that block. */
@@ -29,7 +29,7 @@ public record BoundQuery(Query query, List<Block> arms, List<Query.SetOperation>
         return Stream.concat(arms.stream(), outer.stream());
     }
 
-    /** Its own blocks and all below them, each once. */
+    /** The query's blocks and all blocks nested in them, each once. */
     public Set<Block> allBlocks() {
         Set<Block> found = new LinkedHashSet<>();
         collect(found);

@@ -4,9 +4,9 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import java.util.Set;
 
-/** Tells MySQL 8.4's own functions from those that someone may have defined. */
+/** Tells MySQL 8.4's built-in functions from stored and loadable functions. */
 public final class BuiltInFunctions {
-    /** Besides those whose names are reserved words. */
+    /** Omits the functions whose names are reserved words, which no user's function can have unquoted. */
     private static final Set<String> NAMES = Set.of("""
             ABS ACOS ADDDATE ADDTIME AES_DECRYPT AES_ENCRYPT ANY_VALUE ASCII ASIN ATAN ATAN2 AVG BENCHMARK BIN
             BIN_TO_UUID BIT_AND BIT_COUNT BIT_LENGTH BIT_OR BIT_XOR CAST CEIL CEILING CHARACTER_LENGTH CHARSET
@@ -54,7 +54,7 @@ public final class BuiltInFunctions {
 
     private BuiltInFunctions() {}
 
-    /** Whether the token names one. A quoted name may be a stored function's even if MySQL has one like it. */
+    /** Whether the token names a built-in function. A quoted or qualified name may mean a stored function. */
     public static boolean isNamedAt(Tokens tokens, int index) {
         return tokens.kind(index) != TokenKind.QUOTED_IDENTIFIER
                 && !tokens.is(index - 1, ".")

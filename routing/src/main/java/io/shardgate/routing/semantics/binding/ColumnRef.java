@@ -11,7 +11,7 @@ public record ColumnRef(Relation relation, int index) {
         return relation.columnName(index);
     }
 
-    /** The base table's column whose values these are, unchanged, seen through any derived tables. */
+    /** The base table's column that this column passes on unchanged, through any derived tables. */
     public Optional<ColumnRef> origin() {
         return switch (relation) {
             case BaseTable table -> Optional.of(this);
@@ -30,7 +30,7 @@ public record ColumnRef(Relation relation, int index) {
                 ((BaseTable) column.relation).schema().columns().get(column.index));
     }
 
-    /** Known for a stored column, and for the MIN or MAX of an integer one. */
+    /** The type, which is known for a stored column and for the MIN or MAX of an integer column. */
     public Optional<ColumnType> type() {
         return stored().map(ColumnSchema::type)
                 .or(() -> relation instanceof QueryTable table
@@ -42,7 +42,7 @@ public record ColumnRef(Relation relation, int index) {
                         : Optional.empty());
     }
 
-    /** As SQL. */
+    /** The quoted name, qualified by its relation, for use in SQL. */
     public String qualified() {
         return SqlTemplate.quote(relation.name()) + "." + SqlTemplate.quote(name());
     }

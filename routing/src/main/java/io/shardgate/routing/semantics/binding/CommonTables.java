@@ -5,7 +5,7 @@ import io.shardgate.routing.sql.syntax.Query;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The common tables in sight: a chain from the latest defined outwards. Each is bound once, at its first use. */
+/** The CTEs in scope, as a chain from the last defined outwards. Each is bound once, at its first use. */
 final class CommonTables {
     final Query.CommonTable definition;
     final @Nullable Scope outer;
@@ -14,7 +14,7 @@ final class CommonTables {
     @Nullable
     BoundQuery bound;
 
-    /** While its body is being bound: the arms so far, of which the first names a recursive table's columns. */
+    /** The arms bound so far, while the body is being bound. The first arm names a recursive CTE's columns. */
     @Nullable
     List<Block> armsSoFar;
 

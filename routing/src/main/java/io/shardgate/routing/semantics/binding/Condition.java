@@ -4,10 +4,10 @@ import io.shardgate.routing.sql.syntax.Expr;
 import java.util.Set;
 
 /**
- * Something that must be true of a joined row.
+ * A condition that a joined row must meet.
  *
- * @param filters the relations whose rows matter only where it is true; not the preserved side of an outer join
- * @param nullable the relations that an outer join may have filled with NULLs by the time it is tested
+ * @param filters the relations whose failing rows can be dropped; for an outer join's ON, not the preserved side
+ * @param nullable the relations that an outer join may have NULL-extended before the condition is evaluated
  */
 public record Condition(Test test, Set<Relation> filters, Set<Relation> nullable) {
     public sealed interface Test {}

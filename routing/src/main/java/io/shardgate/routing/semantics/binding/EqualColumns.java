@@ -29,7 +29,7 @@ public final class EqualColumns {
         };
     }
 
-    /** Each column of {@code value} with the subquery's column that it is compared to. */
+    /** Pairs each column of {@code value} with the subquery's column that it is compared to. */
     static List<Condition.Equates> of(Expr value, QueryTable subquery, Bindings bindings) {
         return pairs(
                 columnsOf(value, bindings),

@@ -18,7 +18,7 @@ public final class Functions {
 
     private Functions() {}
 
-    /** An aggregate that collapses rows, so not one with OVER. */
+    /** A call of an aggregate function, other than as a window function. */
     public static boolean isAggregate(Expr expr) {
         return isOneOf(expr, AGGREGATES) && ((Expr.Call) expr).over() == null;
     }
@@ -28,7 +28,7 @@ public final class Functions {
         return isOneOf(expr, VOLATILE);
     }
 
-    /** A call whose value depends on the calls for the rows before. */
+    /** A call whose value depends on its calls for earlier rows, such as RAND(seed). */
     public static boolean isSequential(Expr expr) {
         return is(expr, "UUID_SHORT")
                 || (isOneOf(expr, Set.of("RAND", "LAST_INSERT_ID"))

@@ -4,7 +4,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.TableName;
 
-/** The catalog lacks a table. It may have been created since the catalog was read, so callers look once more. */
+/** The catalog lacks a table. The table may be newer than the catalog, so callers refresh it and retry. */
 public final class MissingTable extends SqlError {
     private static final long serialVersionUID = 1L;
 

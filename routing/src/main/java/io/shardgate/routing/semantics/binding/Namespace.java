@@ -8,9 +8,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The columns that a FROM clause, or a part of one, offers.
+ * The columns that a FROM clause, or a part of one, brings into scope.
  *
- * @param columns those that an unqualified name or a star can mean, in the star's order
+ * @param columns the columns that an unqualified name or a star can mean, in the star's order
  * @param nullable the relations on the inner side of an outer join
  */
 record Namespace(List<Relation> relations, List<ColumnRef> columns, Set<Relation> nullable) {

@@ -6,7 +6,7 @@ import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.List;
 
-/** The rows of a derived table, of one use of a common table, or of a subquery in an expression. */
+/** A query used as a relation: a derived table, one reference to a CTE, or a subquery in an expression. */
 public final class QueryTable extends Relation {
     private final BoundQuery query;
     private final Span span;
@@ -21,7 +21,7 @@ public final class QueryTable extends Relation {
     public record Subquery(Expr.Subquery expr) implements Origin {}
 
     QueryTable(String name, List<String> renamed, BoundQuery query, Span span, Origin origin) {
-        // A list of the wrong length is MySQL's error to report.
+        // Ignore a column list of the wrong length: MySQL will report that error.
         super(name, renamed.size() == query.columnNames().size() ? renamed : query.columnNames());
         this.query = query;
         this.span = span;
@@ -32,7 +32,7 @@ public final class QueryTable extends Relation {
         return query;
     }
 
-    /** Where it is used, with its alias. */
+    /** The tokens of this reference, including its alias. */
     public Span span() {
         return span;
     }

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** One use of something that yields rows. Two uses of one table are two relations, so equality is identity. */
+/** One reference to a source of rows. A table that is named twice is two relations, so equality is identity. */
 public abstract sealed class Relation permits BaseTable, QueryTable, OpaqueTable {
     private final String name;
     private final List<String> columnNames;

@@ -9,22 +9,22 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where a name is looked for, from one place in a block. */
+/** The names that are visible from one clause of a block, following MySQL's rules of name resolution. */
 record Scope(
         Block block, Namespace names, Place place, @Nullable Scope outer) {
-    /** Decides how the block's select items compete with its tables' columns, and whether it can aggregate there. */
+    /** The kind of clause. It decides whether an alias or a column wins a name, and if aggregates are allowed. */
     enum Place {
-        /** FROM, WHERE and a write's clauses, which see no items. */
+        /** FROM, WHERE and a write's clauses, where select-list aliases are not visible. */
         ROWS,
-        /** The select list, which sees none either. */
+        /** The select list, where aliases are not visible either. */
         ITEM,
-        /** A column beats an item. */
+        /** A column wins over an alias of the same name. */
         GROUP_BY,
-        /** As GROUP BY: expressions in ORDER BY, windows, aggregates in HAVING, and subqueries in the select list. */
+        /** Resolves as GROUP BY does: ORDER BY expressions, windows, aggregates in HAVING, select-list subqueries. */
         RESULT,
-        /** A bare name in ORDER BY, where an item beats a column. */
+        /** A bare name in ORDER BY, where an alias wins over a column. */
         SORT_KEY,
-        /** Sees only the items and the grouping columns. */
+        /** Only the select items and the grouping columns are visible. */
         HAVING;
 
         boolean seesItems() {
@@ -41,9 +41,9 @@ record Scope(
     }
 
     /**
-     * Records what a name means, and returns the block in which it was found.
+     * Records what a name refers to, and returns the block in which it was found.
      *
-     * @param aggregate the block in which the innermost aggregate around the name is written
+     * @param aggregate the block that contains the innermost aggregate call around the name, if any
      */
     Optional<Block> resolve(Expr.Column name, @Nullable Block aggregate, Bindings bindings) {
         if (place == Place.HAVING) {
@@ -53,7 +53,7 @@ record Scope(
             List<ColumnRef> columns = scope.names.find(name);
             boolean aggregated = aggregate != null && aggregate.depth() >= scope.block.depth();
             if (scope.place == Place.HAVING && !aggregated && columns.size() == 1) {
-                // MySQL starts again, as if the name were written in a HAVING itself.
+                // MySQL then resolves the name again, as if it were written directly in a HAVING.
                 return resolveAfterGrouping(name, bindings);
             }
             Optional<Output> item = scope.place.seesItems() ? scope.itemNamed(name) : Optional.empty();
@@ -68,7 +68,7 @@ record Scope(
         return bind(name, List.of(), bindings);
     }
 
-    /** A grouping column beats an item, and an item any other column, which only the blocks around this one offer. */
+    /** Resolves as in HAVING: a grouping column first, then a select item, then a column of an outer block. */
     private Optional<Block> resolveAfterGrouping(Expr.Column name, Bindings bindings) {
         for (Scope scope = this; scope != null; scope = scope.outer) {
             List<ColumnRef> columns = scope.names.find(name);
@@ -94,7 +94,7 @@ record Scope(
             if (!own && !columns.isEmpty() && !(scope.place == Place.HAVING && scope.block.isGrouped())) {
                 return bind(name, columns, bindings);
             }
-            // A copy without a column that is passed over could send MySQL's search another way.
+            // Count skipped columns as used: if a temporary copy lacked one, MySQL could resolve the name differently.
             scope.block.columnsUsed.addAll(columns);
         }
         return bind(name, List.of(), bindings);
@@ -111,7 +111,7 @@ record Scope(
     }
 
     private Optional<Output> itemNamed(Expr.Column name) {
-        // MySQL takes the first expression of that name, and a plain column only when there is none.
+        // Among select items of one name, MySQL prefers the first expression to any plain column.
         return block.outputs.stream()
                 .filter(output -> name.table() == null && output.name().equalsIgnoreCase(name.name()))
                 .min(Comparator.comparing(output -> output.column() != null));
@@ -126,8 +126,8 @@ record Scope(
     }
 
     /**
-     * The block that an aggregate written here collapses: the outermost that can aggregate, up to the nearest whose
-     * names it uses. One without names stays here if it may.
+     * The block that computes an aggregate written in this scope: the outermost that allows aggregates, no further out
+     * than the nearest block whose columns the aggregate uses. COUNT(*) stays in this block if allowed here.
      */
     Block aggregating(Set<Block> named) {
         if (place.allowsAggregates() && outwards().noneMatch(scope -> named.contains(scope.block))) {

@@ -55,7 +55,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
             throw new MissingTable(found.table().name());
         }
         StoredTable table = in(catalog, found.keyspace(), found.table(), schema);
-        // A routing rule or a reference table's copy can lead to a name that means another table on the shard.
+        // A routing rule or a reference table's copy can lead to a table that a temporary table hides on its shard.
         if (!catalog.hidden().isEmpty()
                 && catalog.temporaryTable(name, sessionKeyspace).isEmpty()
                 && table.withCopies(catalog).stream().map(StoredTable::name).anyMatch(catalog.hidden()::containsKey)) {
@@ -75,7 +75,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
         return in(catalog, keyspace, keyspace.tableOrUnlisted(name.name()), schema);
     }
 
-    /** Where a name leads for a session, whose temporary tables come first. */
+    /** Finds the table that a name means for a session, looking at its temporary tables first. */
     public static Resolution.Found locate(QualifiedName name, Catalog catalog, @Nullable String sessionKeyspace) {
         return catalog.temporaryTable(name, sessionKeyspace)
                 .map(table -> new Resolution.Found(
@@ -83,7 +83,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
                 .orElseGet(() -> found(name, catalog.vschema(), sessionKeyspace, catalog.onReplicas()));
     }
 
-    /** Where a table is or would be. One that a sharded keyspace doesn't list lives whole on the first shard. */
+    /** Where a table is, or would be created. In a sharded keyspace, an unlisted table is on the first shard. */
     public static Resolution.Found locate(QualifiedName name, VSchema vschema, @Nullable String sessionKeyspace) {
         return found(name, vschema, sessionKeyspace, false);
     }
@@ -123,7 +123,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
         return table.name();
     }
 
-    /** The lookup vindexes with an owner whose entries are this table's rows. */
+    /** The owned lookup vindexes for which this table is the lookup table. */
     public List<KeyspaceLookup> ownedLookupsHeld(Catalog catalog) {
         List<TableName> names = withCopies(catalog).stream()
                 .map(StoredTable::name)
@@ -136,7 +136,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
                 .toList();
     }
 
-    /** A table and its reference copies in other keyspaces hold the same rows; this lists them, the source first. */
+    /** This table and its reference copies in other keyspaces, with the source first. */
     public List<StoredTable> withCopies(Catalog catalog) {
         if (catalog.temporary().contains(name())) {
             return List.of(this);
@@ -160,19 +160,19 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
         return all.isEmpty() ? List.of(this) : all;
     }
 
-    /** The column that the proxy numbers: a sequence's, or an AUTO_INCREMENT column that no one MySQL can number. */
+    /** The column whose ids the proxy generates: a sequence's, or AUTO_INCREMENT in a table on several shards. */
     public Optional<ColumnSchema> generatedIdColumn() {
         Table.AutoIncrement sequenced = table.autoIncrement();
         if (sequenced != null) {
             return Optional.ofNullable(schema.column(sequenced.column()));
         }
-        boolean spread = table.kind() == Table.Kind.SHARDED || table.kind() == Table.Kind.REFERENCE || sharesIds;
+        boolean multiShard = table.kind() == Table.Kind.SHARDED || table.kind() == Table.Kind.REFERENCE || sharesIds;
         return schema.columns().stream()
-                .filter(column -> spread && column.autoIncrement())
+                .filter(column -> multiShard && column.autoIncrement())
                 .findFirst();
     }
 
-    /** Whether rows that are equal in a unique key always meet on one shard, which then refuses the second. */
+    /** Whether duplicates in this unique key always land on one shard, whose own index then rejects them. */
     public boolean shardsEnforce(IndexSchema index) {
         return table.kind() != Table.Kind.SHARDED
                 || keyspace.shards().size() == 1

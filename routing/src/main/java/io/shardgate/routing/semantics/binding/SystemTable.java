@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A use of one of MySQL's tables about itself, whose rows the proxy supplies. Names are in upper case. */
+/** A reference to information_schema or performance_schema, whose rows the proxy supplies. Names are upper case. */
 public record SystemTable(String schema, String name, Source.Table source, Block block) {
     public static final String INFORMATION_SCHEMA = "information_schema";
 

@@ -28,7 +28,7 @@ public record ColumnSchema(
         private static final Pattern VOLATILE = Pattern.compile(
                 "(?i)\\b(rand|uuid|uuid_short|random_bytes|sysdate|connection_id|database|schema|user|session_user|system_user)\\(");
 
-        /** Whether two shards that evaluate it for the same row may get different values. */
+        /** Whether two shards that evaluate this default for the same row may get different values. */
         public boolean differsByShard() {
             return expression && VOLATILE.matcher(text).find();
         }

@@ -3,7 +3,7 @@ package io.shardgate.routing.semantics.catalog;
 import io.shardgate.vschema.TableName;
 import java.util.List;
 
-/** A foreign key. A parent outside every keyspace has its database's name as keyspace. */
+/** A foreign key. If the parent is outside every keyspace, its database's name stands in for the keyspace. */
 public record ForeignKey(
         String name, List<String> columns, TableName parent, List<String> parentColumns, Rule onUpdate, Rule onDelete) {
     public ForeignKey {
@@ -18,7 +18,7 @@ public record ForeignKey(
         SET_NULL,
         SET_DEFAULT;
 
-        /** Whether it can only refuse a change to the parent, and never changes the child. */
+        /** Whether the rule only refuses changes to the parent, and never changes the child. */
         public boolean isPassive() {
             return this == RESTRICT || this == NO_ACTION;
         }

@@ -17,14 +17,14 @@ public record IndexSchema(String name, Kind kind, List<Part> parts) {
         return kind == Kind.PRIMARY || kind == Kind.UNIQUE;
     }
 
-    /** Whether rows that are equal in this index are equal in all these columns. */
+    /** Whether the index contains each of these columns whole, not as a prefix. */
     public boolean covers(List<String> columns) {
         return columns.stream()
                 .allMatch(column -> parts.stream()
                         .anyMatch(part -> part.prefixLength() == 0 && column.equalsIgnoreCase(part.column())));
     }
 
-    /** Whether it is unique, and rows that are equal in these columns are equal in it. */
+    /** Whether the index is unique and uses only these columns, which makes them unique too. */
     public boolean isWithin(List<String> columns) {
         return unique()
                 && parts.stream()

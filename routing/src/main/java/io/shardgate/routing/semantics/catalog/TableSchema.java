@@ -50,7 +50,7 @@ public record TableSchema(
         return indexes.stream().filter(IndexSchema::primary).findFirst();
     }
 
-    /** The column in whose order the rows are stored, if an index can be walked in that order. */
+    /** The first column of the primary key, by which InnoDB orders rows; empty if only a prefix is indexed. */
     public Optional<ColumnSchema> leadingKeyColumn() {
         return primaryKey()
                 .map(key -> key.parts().getFirst())

@@ -6,13 +6,13 @@ import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.routing.sql.lexer.Tokens;
 
 /**
- * What a view stands for.
+ * A view's definition.
  *
- * @param query as MySQL rewrote it, under the default quoting rules and with keyspaces in place of databases; empty
- *     when MySQL won't show it
- * @param collation that of its strings without an introducer: the connection's, when the view was created
- * @param isCharsetDefault whether an introducer alone gives a string that collation
- * @param materialized whether it says ALGORITHM = TEMPTABLE
+ * @param query as MySQL rewrote it, under the default quoting rules and with keyspaces in place of databases; empty if
+ *     the backend user may not see it
+ * @param collation the collation of its string literals: the connection's, when the view was created
+ * @param isCharsetDefault whether that is the default collation of its character set, which an introducer gives
+ * @param materialized whether the view has ALGORITHM = TEMPTABLE
  */
 public record ViewDefinition(String query, MysqlCollation collation, boolean isCharsetDefault, boolean materialized) {
     public Tokens tokens() {
@@ -20,8 +20,8 @@ public record ViewDefinition(String query, MysqlCollation collation, boolean isC
     }
 
     /**
-     * Whether a string is the path of JSON_TABLE or JSON_VALUE, where the grammar takes no hexadecimal literal. The text
-     * that MySQL stores always has the RETURNING clause.
+     * Whether a string is the path of JSON_TABLE or JSON_VALUE, where MySQL's grammar takes no hexadecimal literal. In
+     * a view's stored text, JSON_VALUE always has a RETURNING clause.
      */
     public static boolean isJsonPath(Tokens tokens, int index) {
         return tokens.is(index - 1, "PATH") || tokens.is(index + 1, "COLUMNS") || tokens.is(index + 1, "RETURNING");
