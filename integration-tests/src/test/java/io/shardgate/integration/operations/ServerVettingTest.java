@@ -83,6 +83,24 @@ class ServerVettingTest {
     }
 
     @Test
+    void aLoneShardIsRecordedUnderStatementLogging() {
+        Endpoint server = own.endpoint();
+        try (Ledger ledger = new Ledger(server)) {
+            server.execute("", "SET GLOBAL binlog_format = STATEMENT");
+            ConfigFile single = new ConfigFile(server);
+            single.setVschema("ledger", "sharded: false");
+            single.addShard("ledger", "-", server, ledger.low);
+            Ledger.start(single).close();
+            assertThat(server.column(
+                            "_shardgate",
+                            "SELECT CAST(shard_database AS CHAR) FROM placements JOIN rosters USING (shard_database)"))
+                    .contains(ledger.low);
+        } finally {
+            server.execute("", "SET GLOBAL binlog_format = ROW");
+        }
+    }
+
+    @Test
     void statementLoggingIsRefusedAndWeakDurabilityIsNot() {
         try (Ledger ledger = new Ledger(shared, own.endpoint())) {
             own.endpoint().execute("", "SET GLOBAL binlog_format = STATEMENT");

@@ -13,6 +13,7 @@ public final class MysqlErrors {
     public static final int RESULT_TOO_LARGE = 1301;
     public static final int NO_SUCH_ROUTINE = 1305;
     public static final int XA_UNKNOWN_ID = 1397;
+    public static final int NEEDS_ROW_LOGGING = 1665;
     public static final int INSIDE_TRANSACTION = 1679;
     public static final int LOCK_NOT_FREE = 3572;
     public static final int CHECK_VIOLATED = 3819;

@@ -1,7 +1,8 @@
 package io.shardgate.proxy.cluster.placement;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.REPLICAS;
+
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.config.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -12,10 +13,6 @@ import java.util.Set;
  * from it, and replication carries that note to them.
  */
 final class Lineage {
-    private static final String NAME = Topology.OWN_DATABASE + ".replicas";
-    private static final String DEFINITION = "CREATE TABLE IF NOT EXISTS " + NAME + """
-             (source_uuid CHAR(36) NOT NULL, replica_uuid CHAR(36) NOT NULL,
-              PRIMARY KEY (source_uuid, replica_uuid)) ENGINE = InnoDB CHARSET = ascii""";
     private static final Set<Integer> DENIED = Set.of(1044, 1142);
     /** A replica tells its uuid in a user variable of the connection that reads the binary log. */
     private static final String ATTACHED = """
@@ -38,13 +35,14 @@ final class Lineage {
     }
 
     static void note(Connection source, String replica) throws SQLException {
-        SidecarRecords.write(
-                source, DEFINITION, "INSERT IGNORE INTO " + NAME + " VALUES (@@server_uuid, ?)", List.of(replica));
+        REPLICAS.write(source, "INSERT IGNORE INTO " + REPLICAS + " VALUES (@@server_uuid, ?)", List.of(replica));
     }
 
     static boolean hasReplicatedFrom(Connection connection, String source) throws SQLException {
-        String noted = "SELECT source_uuid FROM " + NAME + " WHERE replica_uuid = CONVERT(@@server_uuid USING ascii)";
-        return SidecarRecords.read(connection, noted, row -> row.getString(1)).contains(source)
+        String noted =
+                "SELECT source_uuid FROM " + REPLICAS + " WHERE replica_uuid = CONVERT(@@server_uuid USING ascii)";
+        return REPLICAS.read(connection, noted, List.of(), row -> row.getString(1))
+                        .contains(source)
                 || ifAllowed(connection, SOURCES).contains(source);
     }
 

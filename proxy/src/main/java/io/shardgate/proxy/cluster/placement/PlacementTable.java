@@ -1,9 +1,9 @@
 package io.shardgate.proxy.cluster.placement;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.PLACEMENTS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.config.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -13,21 +13,16 @@ import java.util.stream.Collectors;
 
 /** The table on each primary that records the {@link Placement} of its databases. docs/operations.md has the format. */
 final class PlacementTable {
-    static final String NAME = Topology.OWN_DATABASE + ".placements";
-    private static final String DEFINITION = "CREATE TABLE IF NOT EXISTS " + NAME + """
-             (shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(1024) NOT NULL,
-              placement MEDIUMTEXT NOT NULL, keyspace_databases MEDIUMTEXT NOT NULL,
-              PRIMARY KEY (shard_database, table_name)) ENGINE = InnoDB CHARSET = utf8mb4""";
-
     private PlacementTable() {}
 
     private record Line(String database, String table, String placement, String databases) {}
 
     /** By database. */
     static Map<String, Placement> read(Connection connection) throws SQLException {
-        List<Line> lines = SidecarRecords.read(
+        List<Line> lines = PLACEMENTS.read(
                 connection,
-                "SELECT shard_database, table_name, placement, keyspace_databases FROM " + NAME,
+                "SELECT shard_database, table_name, placement, keyspace_databases FROM " + PLACEMENTS,
+                List.of(),
                 row -> new Line(
                         new String(row.getBytes(1), UTF_8),
                         new String(row.getBytes(2), UTF_8),
@@ -39,17 +34,15 @@ final class PlacementTable {
     }
 
     static void write(Connection connection, String database, Placement placement) throws SQLException {
-        Jdbc.execute(connection, DEFINITION);
-        SidecarRecords.allowStatementLogging(connection);
         // The pool rolls back and restores autocommit when the connection is given back.
         connection.setAutoCommit(false);
-        Jdbc.update(connection, "DELETE FROM " + NAME + " WHERE shard_database = ?", List.of(database));
+        PLACEMENTS.write(connection, "DELETE FROM " + PLACEMENTS + " WHERE shard_database = ?", List.of(database));
         for (Map.Entry<String, String> table : new TreeMap<>(placement.tables()).entrySet()) {
             String databases =
                     table.getKey().equals(Placement.UNLISTED) ? String.join("\n", placement.databases()) : "";
             Jdbc.update(
                     connection,
-                    "REPLACE INTO " + NAME + " VALUES (?, ?, ?, ?)",
+                    "REPLACE INTO " + PLACEMENTS + " VALUES (?, ?, ?, ?)",
                     List.of(database, table.getKey(), table.getValue(), databases));
         }
         connection.setAutoCommit(true);

@@ -1,9 +1,9 @@
 package io.shardgate.proxy.cluster.placement;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.ROSTERS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.shardgate.proxy.config.Topology;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -16,19 +16,13 @@ import java.util.stream.Stream;
 
 /** The table on each primary that keeps the {@link Roster} of its databases. docs/operations.md has the format. */
 final class RosterTable {
-    private static final String NAME = Topology.OWN_DATABASE + ".rosters";
-    private static final String DEFINITION = "CREATE TABLE IF NOT EXISTS " + NAME + """
-             (shard_database VARBINARY(256) NOT NULL, keyspace_name VARBINARY(256) NOT NULL, shard_range VARBINARY(256) NOT NULL,
-              own BOOL NOT NULL, holder_database TEXT NOT NULL, server_uuid TEXT NOT NULL, server_home TEXT NOT NULL,
-              address TEXT NOT NULL, tenure BIGINT NOT NULL, sighting BIGINT NOT NULL, newest_table BIGINT NOT NULL,
-              PRIMARY KEY (shard_database, keyspace_name, shard_range)) ENGINE = InnoDB CHARSET = utf8mb4""";
     /** A proxy that was paused must not undo what another has recorded since. The tenure is assigned last. */
     private static final String UNLESS_OUTDATED = Stream.of(
                     "holder_database", "server_uuid", "server_home", "address", "newest_table", "tenure")
-            .map(column -> "%s = IF(fresh.tenure >= %s.tenure, fresh.%1$s, %2$s.%1$s)".formatted(column, NAME))
+            .map(column -> "%s = IF(fresh.tenure >= %s.tenure, fresh.%1$s, %2$s.%1$s)".formatted(column, ROSTERS))
             .collect(joining(
                     ", ",
-                    " AS fresh ON DUPLICATE KEY UPDATE own = fresh.own, sighting = GREATEST(fresh.sighting, " + NAME
+                    " AS fresh ON DUPLICATE KEY UPDATE own = fresh.own, sighting = GREATEST(fresh.sighting, " + ROSTERS
                             + ".sighting), ",
                     ""));
 
@@ -38,7 +32,7 @@ final class RosterTable {
 
     /** By database. */
     static Map<String, Roster> read(Connection connection) throws SQLException {
-        return SidecarRecords.read(connection, "SELECT * FROM " + NAME, RosterTable::line).stream()
+        return ROSTERS.read(connection, "SELECT * FROM " + ROSTERS, List.of(), RosterTable::line).stream()
                 .collect(Collectors.groupingBy(
                         Line::database, Collectors.collectingAndThen(Collectors.toList(), RosterTable::roster)));
     }
@@ -68,14 +62,12 @@ final class RosterTable {
                 .toList();
         String rows = String.join(", ", Collections.nCopies(holders.size(), "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"));
         for (Holder.Seat seat : voided) {
-            SidecarRecords.write(
+            ROSTERS.write(
                     connection,
-                    DEFINITION,
-                    "DELETE FROM " + NAME + " WHERE shard_database = ? AND keyspace_name = ? AND shard_range = ?",
+                    "DELETE FROM " + ROSTERS + " WHERE shard_database = ? AND keyspace_name = ? AND shard_range = ?",
                     List.of(database, seat.keyspace(), seat.range()));
         }
-        SidecarRecords.write(
-                connection, DEFINITION, "INSERT INTO " + NAME + " VALUES " + rows + UNLESS_OUTDATED, values);
+        ROSTERS.write(connection, "INSERT INTO " + ROSTERS + " VALUES " + rows + UNLESS_OUTDATED, values);
     }
 
     private static Line line(ResultSet row) throws SQLException {

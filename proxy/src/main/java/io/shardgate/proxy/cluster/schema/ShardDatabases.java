@@ -1,7 +1,7 @@
 package io.shardgate.proxy.cluster.schema;
 
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.cluster.xa.CommitLog;
+import io.shardgate.proxy.cluster.sidecar.SidecarSchema;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.sql.splice.SqlTemplate;
@@ -52,7 +52,7 @@ public final class ShardDatabases {
                 LOG.info("Created database {} on {}", database, server.address());
             }
         }
-        CommitLog.createIfMissing(connection);
+        SidecarSchema.migrate(connection);
         complete.add(server);
     }
 }

@@ -1,8 +1,7 @@
 package io.shardgate.proxy.cluster.sidecar;
 
-import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.config.Topology;
-import io.shardgate.routing.error.MysqlErrors;
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.HEARTBEATS;
+
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -15,42 +14,19 @@ import java.util.Optional;
  * a replica receives nothing, and it never arrives on a server that replicates some other one.
  */
 public final class Heartbeats {
-    private static final String TABLE = Topology.OWN_DATABASE + ".heartbeats";
-
     private Heartbeats() {}
 
     public static void beat(Connection primary, String database) throws SQLException {
-        try {
-            write(primary, database);
-        } catch (SQLException e) {
-            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE) {
-                throw e;
-            }
-            Jdbc.execute(
-                    primary,
-                    "CREATE TABLE IF NOT EXISTS " + TABLE
-                            + " (shard_database VARBINARY(256) PRIMARY KEY, beat DATETIME(6) NOT NULL) ENGINE = InnoDB");
-            write(primary, database);
-        }
+        HEARTBEATS.write(primary, "REPLACE INTO " + HEARTBEATS + " VALUES (?, UTC_TIMESTAMP(6))", List.of(database));
     }
 
     /** Empty until the first has arrived. */
     public static Optional<Duration> age(Connection replica, String database) throws SQLException {
-        String sql = "SELECT GREATEST(0, TIMESTAMPDIFF(MICROSECOND, beat, UTC_TIMESTAMP(6))) FROM " + TABLE
+        String sql = "SELECT GREATEST(0, TIMESTAMPDIFF(MICROSECOND, beat, UTC_TIMESTAMP(6))) FROM " + HEARTBEATS
                 + " WHERE shard_database = ?";
-        try {
-            return Jdbc.query(replica, sql, List.of(database), row -> Duration.of(row.getLong(1), ChronoUnit.MICROS))
-                    .stream()
-                    .findFirst();
-        } catch (SQLException e) {
-            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE && e.getErrorCode() != MysqlErrors.NO_SUCH_DATABASE) {
-                throw e;
-            }
-            return Optional.empty();
-        }
-    }
-
-    private static void write(Connection primary, String database) throws SQLException {
-        Jdbc.update(primary, "REPLACE INTO " + TABLE + " VALUES (?, UTC_TIMESTAMP(6))", List.of(database));
+        return HEARTBEATS
+                .read(replica, sql, List.of(database), row -> Duration.of(row.getLong(1), ChronoUnit.MICROS))
+                .stream()
+                .findFirst();
     }
 }

@@ -1,12 +1,12 @@
 package io.shardgate.proxy.cluster.sidecar;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.ID_COUNTERS;
+
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.Pause;
-import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
@@ -28,11 +28,6 @@ public final class IdCounters {
 
     private static final Logger LOG = LoggerFactory.getLogger(IdCounters.class);
 
-    private final SidecarTable counters = new SidecarTable("id_counters", """
-            shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL, next_id DECIMAL(21),
-            generation BIGINT NOT NULL DEFAULT 0, token BIGINT NOT NULL DEFAULT 0,
-            generating_until DATETIME(6), known_until DATETIME(6),
-            PRIMARY KEY (shard_database, table_name)""");
     private static final String ROW = " WHERE shard_database = ? AND table_name = ?";
     private static final String LEASE_END = "UTC_TIMESTAMP(6) + INTERVAL " + LEASE.toNanos() / 1000 + " MICROSECOND";
 
@@ -184,9 +179,6 @@ public final class IdCounters {
         try (Connection connection = pools.connect(topology.location(home).primary())) {
             return read(connection, table, "");
         } catch (SQLException e) {
-            if (e.getErrorCode() == MysqlErrors.NO_SUCH_TABLE || e.getErrorCode() == MysqlErrors.NO_SUCH_DATABASE) {
-                return Optional.empty();
-            }
             throw Jdbc.failure(home, e);
         }
     }
@@ -256,7 +248,6 @@ public final class IdCounters {
     private <T> T locked(TableName table, Work<T> work) {
         Shard home = home(table);
         try (Connection connection = pools.connect(topology.location(home).primary())) {
-            counters.ensure(topology.location(home).primary(), connection);
             connection.setAutoCommit(false);
             T result = work.run(connection, lock(connection, table));
             connection.commit();
@@ -267,22 +258,13 @@ public final class IdCounters {
     }
 
     private Stored lock(Connection connection, TableName table) throws SQLException {
-        try {
-            Optional<Stored> stored = read(connection, table, " FOR UPDATE");
-            if (stored.isPresent()) {
-                return stored.get();
-            }
-        } catch (SQLException e) {
-            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE) {
-                throw e;
-            }
-            Server server = location(table).primary();
-            counters.forget(server);
-            counters.ensure(server, connection);
+        Optional<Stored> stored = read(connection, table, " FOR UPDATE");
+        if (stored.isPresent()) {
+            return stored.get();
         }
-        Jdbc.update(
+        ID_COUNTERS.write(
                 connection,
-                "INSERT INTO " + counters + " (shard_database, table_name) VALUES (?, ?)"
+                "INSERT INTO " + ID_COUNTERS + " (shard_database, table_name) VALUES (?, ?)"
                         + " ON DUPLICATE KEY UPDATE token = token",
                 key(table));
         return read(connection, table, " FOR UPDATE").orElseThrow();
@@ -291,8 +273,9 @@ public final class IdCounters {
     private Optional<Stored> read(Connection connection, TableName table, String locking) throws SQLException {
         String sql = "SELECT IFNULL(next_id, 0), generation, token,"
                 + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), generating_until),"
-                + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), known_until) FROM " + counters + ROW + locking;
-        return Jdbc.query(
+                + " TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), known_until) FROM " + ID_COUNTERS + ROW + locking;
+        return ID_COUNTERS
+                .read(
                         connection,
                         sql,
                         key(table),
@@ -318,7 +301,7 @@ public final class IdCounters {
     }
 
     private void update(Connection connection, TableName table, String assignments) throws SQLException {
-        Jdbc.update(connection, "UPDATE " + counters + " SET " + assignments + ROW, key(table));
+        Jdbc.update(connection, "UPDATE " + ID_COUNTERS + " SET " + assignments + ROW, key(table));
     }
 
     private List<String> key(TableName table) {

@@ -1,10 +1,11 @@
 package io.shardgate.proxy.cluster.sidecar;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.LOOKUP_STATES;
+
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.config.Topology;
-import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
@@ -27,9 +28,6 @@ public final class LookupStates {
 
     private static final String ROW = " WHERE shard_database = ? AND vindex = ?";
 
-    private final SidecarTable lookups = new SidecarTable("lookup_states", """
-            shard_database VARBINARY(256) NOT NULL, vindex VARBINARY(1024) NOT NULL, definition BLOB NOT NULL,
-            complete BOOLEAN NOT NULL, progress MEDIUMBLOB NOT NULL, PRIMARY KEY (shard_database, vindex)""");
     private final Topology topology;
     private final ControlPools pools;
     private final Map<List<String>, Seen> seen = new ConcurrentHashMap<>();
@@ -68,9 +66,10 @@ public final class LookupStates {
     public State read(Keyspace keyspace, LookupVindex lookup) {
         return onHome(
                 keyspace,
-                (connection, database) -> Jdbc.query(
+                (connection, database) -> LOOKUP_STATES
+                        .read(
                                 connection,
-                                "SELECT complete, progress FROM " + lookups + ROW + " AND definition = ?",
+                                "SELECT complete, progress FROM " + LOOKUP_STATES + ROW + " AND definition = ?",
                                 List.of(database, lookup.name(), definition(keyspace, lookup)),
                                 row -> new State(row.getBoolean(1), row.getString(2)))
                         .stream()
@@ -81,9 +80,9 @@ public final class LookupStates {
     public void write(Keyspace keyspace, LookupVindex lookup, State state) {
         onHome(
                 keyspace,
-                (connection, database) -> Jdbc.update(
+                (connection, database) -> LOOKUP_STATES.write(
                         connection,
-                        "REPLACE INTO " + lookups + " VALUES (?, ?, ?, " + state.complete() + ", ?)",
+                        "REPLACE INTO " + LOOKUP_STATES + " VALUES (?, ?, ?, " + state.complete() + ", ?)",
                         List.of(database, lookup.name(), definition(keyspace, lookup), state.progress())));
         seen.remove(List.of(keyspace.name(), lookup.name()));
         completeSince(keyspace, lookup);
@@ -102,18 +101,19 @@ public final class LookupStates {
     public void forgetUnmaintained(Keyspace keyspace) {
         Topology.Location home = topology.location(keyspace.shards().getFirst());
         try (Connection connection = pools.connect(home.primary())) {
-            String sql = "SELECT vindex, definition FROM " + lookups + " WHERE shard_database = ?";
-            for (Map.Entry<String, String> stored : Jdbc.query(
+            String sql = "SELECT vindex, definition FROM " + LOOKUP_STATES + " WHERE shard_database = ?";
+            for (Map.Entry<String, String> stored : LOOKUP_STATES.read(
                     connection, sql, List.of(home.database()), row -> Map.entry(row.getString(1), row.getString(2)))) {
                 if (!(keyspace.vindexes().get(stored.getKey()) instanceof LookupVindex lookup
                         && definition(keyspace, lookup).equals(stored.getValue()))) {
-                    Jdbc.update(connection, "DELETE FROM " + lookups + ROW, List.of(home.database(), stored.getKey()));
+                    Jdbc.update(
+                            connection,
+                            "DELETE FROM " + LOOKUP_STATES + ROW,
+                            List.of(home.database(), stored.getKey()));
                 }
             }
         } catch (SQLException e) {
-            if (e.getErrorCode() != MysqlErrors.NO_SUCH_TABLE) {
-                throw Jdbc.failure(keyspace.shards().getFirst(), e);
-            }
+            throw Jdbc.failure(keyspace.shards().getFirst(), e);
         }
     }
 
@@ -141,7 +141,6 @@ public final class LookupStates {
         Shard shard = keyspace.shards().getFirst();
         Topology.Location home = topology.location(shard);
         try (Connection connection = pools.connect(home.primary())) {
-            lookups.ensure(home.primary(), connection);
             return work.run(connection, home.database());
         } catch (SQLException e) {
             throw Jdbc.failure(shard, e);

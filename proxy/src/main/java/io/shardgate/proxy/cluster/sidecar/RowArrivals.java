@@ -1,5 +1,6 @@
 package io.shardgate.proxy.cluster.sidecar;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.ROW_ARRIVALS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -13,11 +14,6 @@ import java.util.Collection;
  * visible here.
  */
 public final class RowArrivals {
-    public static final SidecarTable TABLE = new SidecarTable(
-            "row_arrivals",
-            "shard BIGINT NOT NULL, table_name VARBINARY(256) NOT NULL, slot SMALLINT NOT NULL,"
-                    + " arrivals BIGINT NOT NULL, PRIMARY KEY (shard, table_name, slot)");
-
     /** A count is the sum of several rows, so that commits seldom wait for each other. */
     private static final int SLOTS = 32;
 
@@ -32,12 +28,14 @@ public final class RowArrivals {
     public RowArrivals(long shard, Collection<String> tables) {
         rows = "FROM %s WHERE shard = %d AND table_name IN (%s)"
                 .formatted(
-                        TABLE, shard, tables.stream().map(RowArrivals::literal).collect(joining(",")));
+                        ROW_ARRIVALS,
+                        shard,
+                        tables.stream().map(RowArrivals::literal).collect(joining(",")));
     }
 
     public static String raise(long shard, String table, long connection) {
         return "INSERT INTO %s VALUES (%d, %s, %d, 1) ON DUPLICATE KEY UPDATE arrivals = arrivals + 1"
-                .formatted(TABLE, shard, literal(table), connection % SLOTS);
+                .formatted(ROW_ARRIVALS, shard, literal(table), connection % SLOTS);
     }
 
     /** Returns no rows, so it can travel ahead of a statement. */

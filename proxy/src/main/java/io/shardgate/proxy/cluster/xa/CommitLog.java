@@ -1,9 +1,10 @@
 package io.shardgate.proxy.cluster.xa;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.DECISIONS;
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.KEPT_DECISIONS;
+
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.cluster.sidecar.RowArrivals;
-import io.shardgate.proxy.cluster.sidecar.SidecarTable;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
@@ -22,21 +23,11 @@ import java.util.stream.Collectors;
  * prepared branches elsewhere.
  */
 public final class CommitLog {
-    private static final SidecarTable TABLE =
-            new SidecarTable("decisions", "id VARBINARY(64) PRIMARY KEY, branches MEDIUMBLOB NOT NULL");
-
-    /**
-     * Decisions that recovery has acted on. MySQL can acknowledge its XA COMMIT without committing, and the branch then
-     * shows as prepared again only after a restart.
-     */
-    private static final SidecarTable KEPT =
-            new SidecarTable("kept_decisions", "id VARBINARY(64) PRIMARY KEY, kept_until DATETIME(6) NOT NULL");
-
     /** Opens the snapshot of the transaction that runs it, and never waits for a lock. */
-    public static final String SNAPSHOT_PROBE = "SELECT 1 FROM " + TABLE + " WHERE id = '' LIMIT 1";
+    public static final String SNAPSHOT_PROBE = "SELECT 1 FROM " + DECISIONS + " WHERE id = '' LIMIT 1";
 
     /** Changes nothing, and fails where the server takes no writes. */
-    public static final String WRITE_PROBE = "DELETE FROM " + TABLE + " WHERE FALSE LIMIT 1";
+    public static final String WRITE_PROBE = "DELETE FROM " + DECISIONS + " WHERE FALSE LIMIT 1";
 
     private static final int ROWS_PER_STATEMENT = 1000;
     private static final int MOST_AT_ONCE = 200_000;
@@ -57,20 +48,13 @@ public final class CommitLog {
         /** For the first shard's own transaction, whose commit makes the row count. */
         public String insert() {
             String keys = branches.stream().map(HexFormat.of()::toHexDigits).collect(Collectors.joining(","));
-            return "INSERT INTO " + TABLE + " (id, branches) VALUES (_binary'" + id + "', _binary'" + keys + "')";
+            return "INSERT INTO " + DECISIONS + " (id, branches) VALUES (_binary'" + id + "', _binary'" + keys + "')";
         }
     }
 
     public CommitLog(ControlPools pools, PrimaryProof proof) {
         this.pools = pools;
         this.proof = proof;
-    }
-
-    /** The tables that commits use inside clients' transactions, where nothing could create them. */
-    public static void createIfMissing(Connection connection) throws SQLException {
-        for (SidecarTable table : List.of(TABLE, KEPT, RowArrivals.TABLE)) {
-            table.createIfMissing(connection);
-        }
     }
 
     /**
@@ -97,7 +81,8 @@ public final class CommitLog {
             proof.require(server, connection);
             Jdbc.update(
                     connection,
-                    "REPLACE INTO %s VALUES (?, UTC_TIMESTAMP(6) + INTERVAL %d DAY)".formatted(KEPT, DAYS_KEPT),
+                    "REPLACE INTO %s VALUES (?, UTC_TIMESTAMP(6) + INTERVAL %d DAY)"
+                            .formatted(KEPT_DECISIONS, DAYS_KEPT),
                     List.of(id.toString()));
         }
     }
@@ -105,7 +90,7 @@ public final class CommitLog {
     /** The oldest wanted decisions that needn't be kept. */
     public List<Decision> committed(Server server, Predicate<Decision> wanted) throws SQLException {
         String page = "SELECT id, branches FROM %s WHERE id > ? AND %s ORDER BY id LIMIT %d"
-                .formatted(TABLE, isNotKept(), ROWS_PER_STATEMENT);
+                .formatted(DECISIONS, isNotKept(), ROWS_PER_STATEMENT);
         List<Decision> found = new ArrayList<>();
         Map<String, List<Long>> sharedLists = new HashMap<>();
         try (Connection connection = pools.connect(server)) {
@@ -137,22 +122,22 @@ public final class CommitLog {
                 deleted += Jdbc.update(
                         connection,
                         "DELETE %s FROM %<s FORCE INDEX (PRIMARY) WHERE id IN (%s) AND %s"
-                                .formatted(TABLE, listed, isNotKept()),
+                                .formatted(DECISIONS, listed, isNotKept()),
                         List.of());
-                Jdbc.execute(connection, "DELETE FROM " + KEPT + " WHERE kept_until <= UTC_TIMESTAMP()");
+                Jdbc.execute(connection, "DELETE FROM " + KEPT_DECISIONS + " WHERE kept_until <= UTC_TIMESTAMP()");
             }
         }
         return deleted;
     }
 
     private static String isNotKept() {
-        return "NOT EXISTS (SELECT 1 FROM " + KEPT + " k WHERE k.id = " + TABLE
+        return "NOT EXISTS (SELECT 1 FROM " + KEPT_DECISIONS + " k WHERE k.id = " + DECISIONS
                 + ".id AND k.kept_until > UTC_TIMESTAMP())";
     }
 
     /** One statement in autocommit leaves no lock behind, even if this proxy freezes. */
     private static Outcome read(Connection connection, TransactionId id) throws SQLException {
-        String lookUp = "SELECT 1 FROM " + TABLE + " WHERE id = ? FOR SHARE NOWAIT";
+        String lookUp = "SELECT 1 FROM " + DECISIONS + " WHERE id = ? FOR SHARE NOWAIT";
         try {
             return Jdbc.firstColumn(connection, lookUp, id.toString()).isEmpty() ? Outcome.ROLLBACK : Outcome.COMMIT;
         } catch (SQLException e) {
