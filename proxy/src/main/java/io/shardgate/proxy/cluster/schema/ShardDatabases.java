@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Creates the databases that a server lacks, the first time it answers. */
+/** Creates the shard and sidecar databases that a server lacks, the first time that the server answers. */
 public final class ShardDatabases {
     private static final Logger LOG = LoggerFactory.getLogger(ShardDatabases.class);
 
@@ -25,7 +25,7 @@ public final class ShardDatabases {
         this.topology = topology;
     }
 
-    /** The server's shard databases and the proxy's own. */
+    /** The server's shard databases and the sidecar database. */
     static List<String> neededOn(Server server, Topology topology) {
         return Stream.concat(
                         topology.shardsOn(server).stream()
@@ -46,7 +46,7 @@ public final class ShardDatabases {
 
     public void createMissing(Server server, Connection connection) throws SQLException {
         for (String database : neededOn(server, topology)) {
-            // Looking first spares the binary log, and works on a server that is read-only for now.
+            // Checking first keeps no-op DDL out of the binary log, and works on a read-only server.
             if (!exists(connection, database)) {
                 Jdbc.execute(connection, "CREATE DATABASE IF NOT EXISTS " + SqlTemplate.quote(database));
                 LOG.info("Created database {} on {}", database, server.address());
