@@ -5,14 +5,14 @@ import org.jspecify.annotations.Nullable;
 
 /** One of Shardgate's hints. Names are as written, without their quotes. */
 public sealed interface Hint {
-    /** As the client wrote it. */
+    /** The hint as the client wrote it. */
     String text();
 
     /** {@code [schema.]name[@block]} */
     record TableReference(
             @Nullable String schema, String name, @Nullable String block) {}
 
-    /** {@code block} is null for the block in which the hint is written. */
+    /** A hint on how to move a join's input. {@code block} is null for the block that contains the hint. */
     record Move(String text, Kind kind, @Nullable String block, List<TableReference> tables) implements Hint {
         public enum Kind {
             MAPJOIN,
@@ -24,10 +24,10 @@ public sealed interface Hint {
     record BlockName(String text, String name) implements Hint {}
 
     /**
-     * Some keys are hot.
+     * The SKEW hint, which names hot join or group keys.
      *
      * @param tables one input, or several for the result of their join
-     * @param values groups without repeats, each with a literal for every column. A literal is {@code NULL}, or ASCII
+     * @param values the distinct hot keys, each with a literal for every column. A literal is {@code NULL}, or ASCII
      *     SQL that reads the same in every character set and sql_mode.
      */
     record Skew(

@@ -2,8 +2,5 @@ package io.shardgate.routing.sql.hints;
 
 import java.util.List;
 
-/**
- * A hint comment taken apart. {@code forMysql} is the comment, with its markers, without our hints; empty when nothing
- * else was in it.
- */
+/** A hint comment split into the proxy's hints and {@code forMysql}, the comment without them, or "" if empty. */
 public record HintComment(List<Hint> ours, String forMysql) {}

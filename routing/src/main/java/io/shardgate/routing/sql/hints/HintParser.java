@@ -8,17 +8,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/**
- * Splits a hint comment into our hints and the rest. MySQL stops reading at a hint it doesn't know, so it gets none of
- * ours.
- */
+/** Splits the proxy's hints from a hint comment. MySQL must not see them: it stops reading at an unknown hint. */
 public final class HintParser {
     private static final String OPENING = "/*+";
     private static final String CLOSING = "*/";
 
     private HintParser() {}
 
-    /** {@code index} is that of a HINT token. Never fails: what can't be read becomes {@link Hint.Malformed}. */
+    /** Parses the HINT token at {@code index}. Never fails: an unreadable hint becomes {@link Hint.Malformed}. */
     public static HintComment parse(Tokens tokens, int index) {
         String comment = tokens.text(index, index + 1);
         String body = body(comment);
@@ -43,7 +40,7 @@ public final class HintParser {
                 : new HintComment(List.copyOf(ours), rest.isEmpty() ? "" : OPENING + " " + rest + " " + CLOSING);
     }
 
-    /** The variables that SET_VAR hints name, in lower case, each with its first such comment as MySQL gets it. */
+    /** Maps each variable that a SET_VAR hint names, in lower case, to the first hint comment that names it. */
     public static Map<String, String> settings(Tokens tokens) {
         Map<String, String> settings = new HashMap<>();
         for (int index = 0; index < tokens.count(); index++) {
@@ -65,7 +62,7 @@ public final class HintParser {
         return comment.substring(OPENING.length(), comment.length() - CLOSING.length());
     }
 
-    /** A hint is a word and the parentheses after it. Unclosed ones take all that is left. */
+    /** The end of the hint at {@code from}: a word and its parentheses. Unclosed parentheses run to the end. */
     private static int end(List<HintWord> words, int from) {
         int position = from + 1;
         for (int depth = 0;

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The grammar of one hint. */
+/** Parses one of the proxy's hints. */
 final class HintReader {
     private static final List<String> NAMES = List.of("MAPJOIN", "BROADCAST", "REDISTRIBUTE", "BLOCKNAME", "SKEW");
     private static final int MOST_GROUPS = 10;

@@ -45,7 +45,7 @@ record HintWord(Kind kind, String value, int start, int end) {
         return words;
     }
 
-    /** Whether it is this symbol, or this word in any case. */
+    /** Whether the token is this symbol, or this word in any case. */
     boolean is(String expected) {
         return (kind == Kind.SYMBOL || kind == Kind.WORD) && value.equalsIgnoreCase(expected);
     }

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Skips white space and comments, and notes the parts of versioned comments that MySQL drops. */
 final class Comments {
-    /** {@code closing} marks the end of a comment whose content counts. */
+    /** A range of bytes that MySQL drops. {@code closing} marks the end marker of a comment that it executes. */
     record Dropped(int from, int to, boolean closing) {}
 
     private static final int VERSION_DIGITS = 5;
@@ -37,7 +37,7 @@ final class Comments {
         return position;
     }
 
-    /** The end of the block comment at {@code start}. Only one for a later version may hold another, one deep. */
+    /** The end of the block comment at {@code start}. A skipped versioned comment may contain one level of others. */
     int blockEnd(int start, boolean nests) {
         int position = start + 2;
         while (position < text.to) {
@@ -50,7 +50,7 @@ final class Comments {
         throw text.syntaxError("unterminated comment", start);
     }
 
-    /** {@code start} itself where no comment starts. */
+    /** The end of the comment at {@code start}, or {@code start} itself if no comment starts there. */
     int commentEnd(int start) {
         return switch (text.at(start)) {
             case '#' -> lineEnd(start);
@@ -87,7 +87,7 @@ final class Comments {
         if (digits < VERSION_DIGITS) {
             digits = 0;
         } else if (!text.isSpace(first + digits)) {
-            // A sixth digit belongs to the version only before a space.
+            // MySQL reads a sixth digit as part of the version only if a space follows it.
             digits = VERSION_DIGITS;
         }
         int end = first + digits;

@@ -10,7 +10,7 @@ import java.util.function.IntFunction;
 public final class Constants {
     /** MySQL truncates a number with more digits than this. */
     private static final int MAX_DECIMAL_DIGITS = 65;
-    /** Any number this long fits a long. */
+    /** Any integer of up to this many digits fits a long. */
     private static final int LONG_DIGITS = 18;
 
     private static final Value OPAQUE = new Value.Opaque();
@@ -118,7 +118,7 @@ public final class Constants {
         return joined.toByteArray();
     }
 
-    /** Missing digits are zeros on the left. */
+    /** The bytes of a hex or bit literal, padded with zeros on the left to whole bytes. */
     private static byte[] binary(Tokens tokens, int index) {
         byte[] text = tokens.text();
         int digitsEnd = tokens.end(index) - (text[tokens.start(index)] == '0' ? 0 : 1);

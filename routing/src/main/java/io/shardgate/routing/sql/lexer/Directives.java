@@ -6,8 +6,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a statement's {@code /*vt+ .. *}{@code /} comments ask for. They are no part of its shape, so they are read anew
- * for each run. As in Vitess, keys may be in any case, and unknown ones are ignored.
+ * The Vitess comment directives, {@code /*vt+ .. *}{@code /}, of a statement. They are not part of its shape, so they
+ * are read again for each execution. As in Vitess, keys may be in any case, and unknown keys are ignored.
  *
  * @param timeoutMillis 0 for none
  */
@@ -18,7 +18,7 @@ public record Directives(long timeoutMillis, boolean scatterErrorsAsWarnings, bo
     private static final int CLOSING_LENGTH = 2;
     private static final Pattern ITEM = Pattern.compile("\\S+");
 
-    /** Looks only at the gaps between tokens that are long enough to hold one. */
+    /** Scans only the gaps between tokens that are long enough to hold a directive. */
     public static Directives of(Tokens tokens) {
         Directives found = NONE;
         int from = tokens.textStart();

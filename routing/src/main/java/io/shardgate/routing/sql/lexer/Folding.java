@@ -1,6 +1,6 @@
 package io.shardgate.routing.sql.lexer;
 
-/** Turns long runs of constants into single tokens, so that one plan serves any number of them. */
+/** Folds a constant IN list, or an INSERT's constant rows, into one token, so that one plan serves any length. */
 final class Folding {
     private static final int NO_MATCH = -1;
 
@@ -40,7 +40,7 @@ final class Folding {
         return copy;
     }
 
-    /** Where the rows of an INSERT or REPLACE start, also of one being explained. */
+    /** The index of the first row after VALUES in an INSERT or REPLACE, which may follow EXPLAIN. */
     private int firstRow() {
         boolean explained =
                 tokens.is(0, "EXPLAIN") || tokens.is(0, "VEXPLAIN") || tokens.is(0, "DESCRIBE") || tokens.is(0, "DESC");
@@ -65,7 +65,7 @@ final class Folding {
         return NO_MATCH;
     }
 
-    /** VALUE is not reserved, so it may be the table's name. */
+    /** The index of the table's name. It must be skipped, as VALUE is not reserved and could be that name. */
     private int tableAfter(int verb) {
         int index = verb + 1;
         while (index < tokens.count() && !tokens.isName(index)) {
@@ -76,7 +76,7 @@ final class Folding {
 
     private int rowsEnd(int first) {
         int end = rowEnd(first);
-        // A subquery in ON DUPLICATE KEY UPDATE can see earlier rows, so its plan must know that there are none.
+        // Leave a single row unfolded if a subquery follows: the planner must see that it can't read earlier rows.
         if (end != NO_MATCH && !tokens.is(end, ",") && hasQueryFrom(end)) {
             return NO_MATCH;
         }

@@ -35,7 +35,7 @@ public final class Keywords {
         return RESERVED.contains(upperCase(word));
     }
 
-    /** Keywords are ASCII, so a letter such as the dotless i must not become part of one. */
+    /** Upper-cases ASCII letters only, so that a letter such as the dotless i can't turn a name into a keyword. */
     static String upperCase(String word) {
         char[] letters = word.toCharArray();
         for (int i = 0; i < letters.length; i++) {

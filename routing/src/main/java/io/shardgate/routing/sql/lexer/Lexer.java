@@ -2,35 +2,32 @@ package io.shardgate.routing.sql.lexer;
 
 /** Splits a client's bytes into statements and tokens. */
 public final class Lexer {
-    /** The deepest nesting that is accepted, of parentheses and of other expressions that hold expressions. */
+    /** The deepest nesting that is accepted, of parentheses and of expressions such as CASE. */
     public static final int MAX_DEPTH = 200;
 
-    /** For a token's place in the table, and for routing it as a value of a list or a row. */
+    /** The memory charged for a token: its entry in the table, and routing it as a value of a list or row. */
     private static final long BYTES_PER_TOKEN = 80;
 
     private static final int TOKENS_METERED_AT_ONCE = 512;
 
     private Lexer() {}
 
-    /**
-     * The first statement in a range of bytes. The tokens keep the array, which must not change while they are used.
-     */
+    /** Lexes the first statement in the range. The tokens share the array, which must not change while in use. */
     public static Tokens lex(byte[] bytes, int from, int to, Dialect dialect) {
         return lex(bytes, from, to, dialect, MemoryMeter.NONE);
     }
 
-    /** The meter hears of the tokens as they are found, and later of what is made of them. */
+    /** As above, and charges {@code memory} for the tokens, and later for the parse tree and the plan. */
     public static Tokens lex(byte[] bytes, int from, int to, Dialect dialect, MemoryMeter memory) {
         return Folding.fold(statement(trim(bytes, from, to, dialect), -1, memory));
     }
 
-    /** Tells the meter what lexing told it, for another run of the same tokens. */
+    /** Charges the memory of lexing again, when the same tokens are executed once more. */
     public static void meterAgain(Tokens tokens) {
         tokens.memory().expect(tokens.unfoldedCount() * BYTES_PER_TOKEN);
         tokens.memory().expectCopiesOf(tokens.textEnd() - tokens.textStart());
     }
 
-    /** The first statement in a text. */
     public static Tokens lex(String sql, Dialect dialect) {
         byte[] bytes = dialect.charset().encode(sql);
         return lex(bytes, 0, bytes.length, dialect);

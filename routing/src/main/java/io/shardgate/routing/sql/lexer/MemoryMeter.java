@@ -1,14 +1,14 @@
 package io.shardgate.routing.sql.lexer;
 
-/** Hears how much memory the work on one statement is about to take, and throws if there isn't that much. */
+/** Accounts for the memory that one statement is about to use, and throws if that much isn't available. */
 public interface MemoryMeter {
-    /** For text of our own, whose size no client decides. */
+    /** For SQL that the proxy generates, whose size no client controls. */
     MemoryMeter NONE = bytes -> {};
 
-    /** A negative number takes back what was expected before. */
+    /** Charges the bytes. A negative number releases an earlier charge. */
     void expect(long bytes);
 
-    /** Text or a value for a shard is copied into a buffer that doubles, and from there into a packet. */
+    /** Charges text for a shard three times: twice for a buffer that grows by doubling, and once for the packet. */
     default void expectCopiesOf(long bytes) {
         expect(3 * bytes);
     }

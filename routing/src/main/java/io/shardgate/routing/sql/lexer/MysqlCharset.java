@@ -84,7 +84,7 @@ public enum MysqlCharset {
         return new String(bytes, from, to - from, javaCharset);
     }
 
-    /** Whether {@link #encode} loses nothing. What {@link #decode} could not read is lost already. */
+    /** Whether {@link #encode} loses nothing. U+FFFD is ignored, as {@link #decode} has already lost that byte. */
     public boolean canSpell(String text) {
         return javaCharset.equals(UTF_8) || javaCharset.newEncoder().canEncode(text.replace('\uFFFD', '?'));
     }
@@ -93,10 +93,7 @@ public enum MysqlCharset {
         return text.getBytes(javaCharset);
     }
 
-    /**
-     * How far to step so as not to mistake the second byte of a character for ASCII, such as a backslash or backtick.
-     * In the other character sets no such byte exists, so single steps are right.
-     */
+    /** 2 for a two-byte character whose second byte could be mistaken for ASCII, such as a backslash; otherwise 1. */
     int step(byte[] bytes, int at, int limit) {
         if (bytes[at] >= 0 || at + 1 >= limit) {
             return 1;
@@ -129,7 +126,7 @@ public enum MysqlCharset {
         };
     }
 
-    /** A control character after two dashes makes them a comment. */
+    /** Whether MySQL counts this as a control character, which after {@code --} starts a comment as a space does. */
     boolean isControl(int character) {
         String above = switch (this) {
             case CP1251, CP1257, CP852, CP866, KEYBCS2, LATIN2, MACCE -> "";

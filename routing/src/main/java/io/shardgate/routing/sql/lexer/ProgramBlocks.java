@@ -2,7 +2,7 @@ package io.shardgate.routing.sql.lexer;
 
 import java.util.Set;
 
-/** Follows the blocks of a stored program's definition, inside which a semicolon ends no statement. */
+/** Tracks the nesting of blocks in CREATE PROCEDURE and the like, inside which a semicolon doesn't end the CREATE. */
 final class ProgramBlocks {
     private static final Set<String> PROGRAMS = Set.of("PROCEDURE", "FUNCTION", "TRIGGER", "EVENT");
     private static final Set<String> OTHER_OBJECTS = Set.of("TABLE", "VIEW", "INDEX", "DATABASE", "SCHEMA", "USER");
@@ -11,14 +11,14 @@ final class ProgramBlocks {
     private boolean isProgram;
     private String previous = "";
     private int depth;
-    /** The WHENs and ELSEIFs that wait for their THEN. Any other THEN opens an IF. */
+    /** The number of WHEN and ELSEIF still waiting for their THEN. Any other THEN opens an IF block. */
     private int branches;
 
     boolean isOpen() {
         return depth > 0;
     }
 
-    /** Takes each token after CREATE: a word in upper case, a symbol, or an empty text for the rest. */
+    /** Takes each token after CREATE: a word in upper case, a symbol, or "" for any other token. */
     void add(String token) {
         if (inHeading) {
             isProgram = PROGRAMS.contains(token);
@@ -41,9 +41,9 @@ final class ProgramBlocks {
                 depth += branches == 0 ? 1 : 0;
                 branches = Math.max(0, branches - 1);
             }
-            // These can be names too, and END ends a CASE expression, but neither then starts a statement.
+            // These close a block only at the start of a statement. Elsewhere they are names, or end a CASE.
             case "END", "UNTIL" -> depth -= previous.equals(";") || previous.equals("BEGIN") ? 1 : 0;
-            // A CASE statement starts just like the expression, so it isn't counted, and neither is its END.
+            // A CASE statement can't be told from the expression, so it isn't counted: undo the END of END CASE.
             case "CASE" -> depth += afterEnd ? 1 : 0;
             default -> {}
         }

@@ -15,7 +15,7 @@ final class Scanner {
     private TokenKind kind = TokenKind.END;
     private int start;
     private int end;
-    /** Present in a CREATE statement. */
+    /** Non-null only in a CREATE statement, which may define a stored program. */
     private @Nullable ProgramBlocks blocks;
 
     Scanner(SourceText text) {
@@ -63,7 +63,7 @@ final class Scanner {
         int previousEnd = end;
         start = comments.skip(end);
         if (afterQualifier) {
-            // The dot of t.1a starts no number.
+            // In t.1a the dot is a qualifier, not the start of the number .1.
             kind = token(TokenKind.SYMBOL, start + 1);
         } else if (afterDot && start == previousEnd && text.isNamePart(start)) {
             kind = token(TokenKind.IDENTIFIER, nameEnd(start));
@@ -249,7 +249,7 @@ final class Scanner {
             return token(TokenKind.USER_VARIABLE, quotedEnd(position));
         }
         while (text.isNamePart(position) || text.at(position) == '.') {
-            // Here MySQL goes byte by byte, and whether it takes a second byte for a backtick depends on the first.
+            // MySQL reads this name byte by byte, and may take a character's second byte for a backtick.
             if (!text.isNamePart(text.nextCharacter(position) - 1) && text.at(position) != '.') {
                 throw text.syntaxError("variable name that needs quotes", start);
             }

@@ -6,8 +6,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement without its white space, comments and literal values, in its dialect: the key of the plan cache.
- * Literals that name something stay: a position in ORDER BY or GROUP BY, and a string that may be an alias.
+ * The key of the plan cache: a statement's dialect, and its tokens without their literal values. Literals that name
+ * something are kept: a position in ORDER BY or GROUP BY, and a string that may be an alias.
  */
 public final class Shape {
     /** After these words a string is a value. */
@@ -78,7 +78,7 @@ public final class Shape {
         return new Shape(key, length, tokens.dialect());
     }
 
-    /** The most decimal places that a decimal literal has in any statement of this shape. */
+    /** A decimal literal's places, rounded up to a multiple of ten. The shape includes this upper bound. */
     public static int mostPlaces(Tokens tokens, int decimal) {
         int places = 0;
         for (int at = tokens.end(decimal) - 1; at >= tokens.start(decimal) && tokens.text()[at] != '.'; at--) {
@@ -106,7 +106,7 @@ public final class Shape {
         int previous = string - 1;
         return switch (tokens.kind(previous)) {
             case SYMBOL -> tokens.is(previous, ")") || tokens.is(previous, "}");
-            // A JSON path, date or collation is one string, so a second one is an alias.
+            // Adjacent strings concatenate, but a JSON path, date or collation is one string: the next is an alias.
             case STRING ->
                 tokens.is(previous - 1, "->")
                         || tokens.is(previous - 1, "->>")

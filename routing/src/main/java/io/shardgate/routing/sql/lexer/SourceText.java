@@ -3,7 +3,7 @@ package io.shardgate.routing.sql.lexer;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 
-/** A range of a client's bytes, with what MySQL makes of each byte. */
+/** A range of a client's bytes, with MySQL's classification of each byte in the session's character set. */
 final class SourceText {
     private static final int QUOTED_IN_ERRORS = 80;
 
@@ -19,7 +19,7 @@ final class SourceText {
         this.dialect = dialect;
     }
 
-    /** Past the end lies a zero byte, as in MySQL's buffer. */
+    /** The byte at an offset. Past the end it is zero, as in MySQL's own buffer. */
     int at(int offset) {
         return offset < to ? bytes[offset] & 0xff : 0;
     }

@@ -30,7 +30,6 @@ public final class TokenCursor {
         return tokens;
     }
 
-    /** The index of the next token. */
     public int position() {
         return position;
     }
@@ -47,7 +46,6 @@ public final class TokenCursor {
         return atEnd() ? TokenKind.END : tokens.kind(position);
     }
 
-    /** The tokens not yet read. */
     public Span rest() {
         return new Span(position, end);
     }
@@ -144,7 +142,7 @@ public final class TokenCursor {
             return new QualifiedName(since(from), null, first);
         }
         String second = name();
-        // With the keyspace taken out, a third part would make the second a database's name.
+        // Reject k.a.b here: once the keyspace is removed, a shard would take a for a database.
         if (at(".") && !at(".", "*")) {
             throw error("a name has at most two parts");
         }

@@ -1,6 +1,5 @@
 package io.shardgate.routing.sql.lexer;
 
-/** What a token is. */
 public enum TokenKind {
     /** A keyword or an unquoted name. */
     WORD,

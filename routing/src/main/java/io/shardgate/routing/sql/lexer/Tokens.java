@@ -26,7 +26,7 @@ public final class Tokens {
         this.count = table.size();
     }
 
-    /** Another view of the same statement. */
+    /** A folded or unfolded view of the same statement. */
     Tokens(Tokens statement, TokenTable table, int first, int count) {
         this.text = statement.text;
         this.unfolded = statement.unfolded;
@@ -70,7 +70,7 @@ public final class Tokens {
         return count;
     }
 
-    /** Counts those inside folded tokens too. */
+    /** The number of tokens, counting each token inside a folded list. */
     public int unfoldedCount() {
         return unfolded.size();
     }
@@ -79,7 +79,7 @@ public final class Tokens {
         return has(index) ? table.kind(first + index) : TokenKind.END;
     }
 
-    /** END stands directly after the last token. */
+    /** The byte offset of a token. For an index past the end, the offset just after the last token. */
     public int start(int index) {
         return has(index) ? table.start(first + index) : end(index);
     }
@@ -186,9 +186,7 @@ public final class Tokens {
         return dialect().charset().decode(content, 0, content.length);
     }
 
-    /**
-     * A table's span with the parentheses and ODBC braces around it, where no WHERE or lone derived table can stand.
-     */
+    /** Widens a table's span over the parentheses and ODBC braces around it, which its replacement must drop. */
     public Span withBrackets(Span source) {
         if (is(source.from() - 1, "(") && is(source.to(), ")")) {
             return withBrackets(new Span(source.from() - 1, source.to() + 1));

@@ -5,15 +5,15 @@ import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 
-/** Copies a statement without the markers of its versioned comments, so that any range of tokens stands alone. */
+/** Copies a statement without the markers of its versioned comments, so that any range of tokens can be cut out. */
 final class VersionedComments {
     private static final byte[] EMPTY_COMMENT = "/**/".getBytes(StandardCharsets.US_ASCII);
 
     private VersionedComments() {}
 
     /**
-     * MySQL names result columns after its own such copy, so ours is the same. MySQL never reads that copy again,
-     * though. Where closing a gap would join two tokens or start a comment, empty comments keep the gaps open.
+     * MySQL names result columns from its own stripped copy, so this copy must match it. MySQL never lexes that copy,
+     * but the proxy does: where removing a marker would join two tokens or start a comment, empty comments are left.
      */
     static SourceText resolve(SourceText text, List<Comments.Dropped> dropped, TokenTable tokens) {
         SourceText closed = copy(text, dropped, false);

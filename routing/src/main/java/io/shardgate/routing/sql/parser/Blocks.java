@@ -13,7 +13,7 @@ import net.sf.jsqlparser.statement.select.PlainSelect;
 import net.sf.jsqlparser.statement.select.SelectItem;
 import org.jspecify.annotations.Nullable;
 
-/** Respells one query block for JSqlParser, and converts its tree into ours. */
+/** Parses one query block: builds its {@link Skeleton} for JSqlParser, and converts the resulting tree. */
 final class Blocks {
     private static final Set<String> OPTIONS = Set.of(
             "ALL",
@@ -30,42 +30,45 @@ final class Blocks {
     /** An alias, which ends before the token {@code end}. */
     private record Alias(String name, int end) {}
 
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
 
-    Blocks(Reading reading, TokenCursor cursor) {
+    Blocks(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }
 
     Query.Select select() {
         int from = cursor.position();
-        Script script = new Script(cursor);
+        Skeleton skeleton = new Skeleton(cursor);
         if (!reading.acceptHinted("SELECT")) {
             throw cursor.error("expected SELECT");
         }
         List<String> options = options();
-        spellItems(script.add(Script.Word.SELECT));
+        spellItems(skeleton.add(Skeleton.Word.SELECT));
         reading.clauses.readInto();
         if (cursor.accept("FROM") && !cursor.accept("DUAL")) {
-            reading.tables.spell(script.add(Script.Word.FROM));
+            reading.tables.spell(skeleton.add(Skeleton.Word.FROM));
         }
         if (cursor.accept("WHERE")) {
-            reading.conditions.spell(script.add(Script.Word.WHERE));
+            reading.conditions.spell(skeleton.add(Skeleton.Word.WHERE));
         }
-        boolean rollup = cursor.accept("GROUP", "BY") && spellGroups(script.add(Script.Word.GROUP, Script.Word.BY));
+        boolean rollup =
+                cursor.accept("GROUP", "BY") && spellGroups(skeleton.add(Skeleton.Word.GROUP, Skeleton.Word.BY));
         if (cursor.accept("HAVING")) {
-            reading.conditions.spell(script.add(Script.Word.HAVING));
+            reading.conditions.spell(skeleton.add(Skeleton.Word.HAVING));
         }
         List<Query.NamedWindow> windows = cursor.accept("WINDOW") ? reading.list(this::namedWindow) : List.of();
 
-        PlainSelect select = script.parseSelect();
-        ExpressionTree expressions = new ExpressionTree(script);
+        PlainSelect select = skeleton.parseSelect();
+        ExpressionTree expressions = new ExpressionTree(skeleton);
         return new Query.Select(
                 cursor.since(from),
                 options,
-                select.getSelectItems().stream().map(item -> item(script, item)).toList(),
-                select.getFromItem() == null ? null : new JoinTree(script, select).source(),
+                select.getSelectItems().stream()
+                        .map(item -> item(skeleton, item))
+                        .toList(),
+                select.getFromItem() == null ? null : new JoinTree(skeleton, select).source(),
                 select.getWhere() == null
                         ? null
                         : expressions.convert(select.getWhere()).clause(),
@@ -100,37 +103,37 @@ final class Blocks {
         return List.copyOf(options);
     }
 
-    private void spellItems(Script script) {
+    private void spellItems(Skeleton skeleton) {
         do {
             Expr.Star star = reading.operands.star();
             if (star != null) {
-                script.placeholder(Operand.of(star));
+                skeleton.placeholder(Operand.of(star));
             } else {
-                reading.conditions.spell(script);
+                reading.conditions.spell(skeleton);
                 Alias alias = alias();
                 if (alias != null) {
-                    script.add(Script.Word.AS).placeholder(alias);
+                    skeleton.add(Skeleton.Word.AS).placeholder(alias);
                 }
             }
-        } while (spellComma(script));
+        } while (spellComma(skeleton));
     }
 
-    /** Returns whether the groups roll up. */
-    private boolean spellGroups(Script script) {
+    /** Adds the GROUP BY keys to the skeleton, and returns whether there is a ROLLUP. */
+    private boolean spellGroups(Skeleton skeleton) {
         boolean enclosed = cursor.accept("ROLLUP", "(");
         do {
-            reading.conditions.spell(script);
-        } while (spellComma(script));
+            reading.conditions.spell(skeleton);
+        } while (spellComma(skeleton));
         if (enclosed) {
             cursor.expect(")");
         }
         return enclosed || cursor.accept("WITH", "ROLLUP");
     }
 
-    private boolean spellComma(Script script) {
+    private boolean spellComma(Skeleton skeleton) {
         boolean found = cursor.accept(",");
         if (found) {
-            script.add(Script.Word.COMMA);
+            skeleton.add(Skeleton.Word.COMMA);
         }
         return found;
     }
@@ -141,12 +144,12 @@ final class Blocks {
         return new Query.NamedWindow(name, reading.calls.window());
     }
 
-    private static Query.Item item(Script script, SelectItem<?> item) {
-        Operand operand = new ExpressionTree(script).convert(item.getExpression());
+    private static Query.Item item(Skeleton skeleton, SelectItem<?> item) {
+        Operand operand = new ExpressionTree(skeleton).convert(item.getExpression());
         if (item.getAlias() == null) {
             return new Query.Item(operand.outer(), operand.expr(), null);
         }
-        Alias alias = (Alias) script.part(item.getAlias().getName());
+        Alias alias = (Alias) skeleton.part(item.getAlias().getName());
         return new Query.Item(new Span(operand.outer().from(), alias.end()), operand.expr(), alias.name());
     }
 

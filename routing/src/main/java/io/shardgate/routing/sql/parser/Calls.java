@@ -12,7 +12,7 @@ import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads function calls, whatever their own syntax, as a name and the expressions among its arguments. */
+/** Parses function calls, even those with special syntax, into a name and the expressions among the arguments. */
 final class Calls {
     private static final Set<String> WITHOUT_PARENTHESES = Set.of(
             "CURRENT_DATE",
@@ -53,10 +53,10 @@ final class Calls {
             "SCHEMA",
             "VALUES");
 
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
 
-    Calls(Reading reading, TokenCursor cursor) {
+    Calls(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }
@@ -72,7 +72,7 @@ final class Calls {
 
     Expr.Call call() {
         int from = cursor.position();
-        // A quoted or qualified name has no syntax of its own.
+        // A quoted or qualified function name never has special syntax, as CAST or TRIM do.
         String keyword = reading.tokens.is(from + 1, ".") ? "" : reading.peek();
         String keyspace = null;
         String name = keyword;

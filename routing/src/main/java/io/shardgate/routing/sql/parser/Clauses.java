@@ -18,11 +18,11 @@ final class Clauses {
     private static final Set<String> FILE_OPTIONS =
             Set.of("BY", "COLUMNS", "ENCLOSED", "ESCAPED", "FIELDS", "LINES", "OPTIONALLY", "STARTING", "TERMINATED");
 
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
     private Dml.@Nullable Into into;
 
-    Clauses(Reading reading, TokenCursor cursor) {
+    Clauses(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }
@@ -100,7 +100,7 @@ final class Clauses {
         return name;
     }
 
-    /** The statement's INTO clause, as far as it has been read. */
+    /** The statement's INTO clause, if one has been read so far. */
     Dml.@Nullable Into into() {
         return into;
     }

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Respells the logical and comparison operators of an expression for JSqlParser. */
+/** Parses the logical and comparison operators of an expression, by way of a {@link Skeleton} for JSqlParser. */
 final class Conditions {
     static final Map<String, Expr.Operator> COMPARISONS = Map.of(
             "=", Expr.Operator.EQUAL,
@@ -22,29 +22,29 @@ final class Conditions {
             ">", Expr.Operator.GREATER,
             ">=", Expr.Operator.GREATER_OR_EQUAL);
 
-    /** An operator with the operands after it; {@code spelling} is null where the tree has no node for it. */
+    /** An operator and its right operands. {@code spelling} adds it to a skeleton; null if planning ignores it. */
     private record Predicate(
-            List<Operand> operands, @Nullable Consumer<Script> spelling) {}
+            List<Operand> operands, @Nullable Consumer<Skeleton> spelling) {}
 
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
 
-    Conditions(Reading reading, TokenCursor cursor) {
+    Conditions(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }
 
     Operand expression() {
-        Script script = new Script(cursor);
-        spell(script);
-        return new ExpressionTree(script).convert(script.parseExpression());
+        Skeleton skeleton = new Skeleton(cursor);
+        spell(skeleton);
+        return new ExpressionTree(skeleton).convert(skeleton.parseExpression());
     }
 
     /** An expression up to the first AND, OR or XOR. */
     Operand factor() {
-        Script script = new Script(cursor);
-        spellFactor(script);
-        return new ExpressionTree(script).convert(script.parseExpression());
+        Skeleton skeleton = new Skeleton(cursor);
+        spellFactor(skeleton);
+        return new ExpressionTree(skeleton).convert(skeleton.parseExpression());
     }
 
     /** An expression, or DEFAULT. */
@@ -54,48 +54,48 @@ final class Conditions {
                 : expression();
     }
 
-    void spell(Script script) {
-        spellFactor(script);
-        for (Script.Word connective = connective(); connective != null; connective = connective()) {
-            spellFactor(script.add(connective));
+    void spell(Skeleton skeleton) {
+        spellFactor(skeleton);
+        for (Skeleton.Word connective = connective(); connective != null; connective = connective()) {
+            spellFactor(skeleton.add(connective));
         }
     }
 
-    /** JSqlParser binds XOR too loosely, so it goes as OR, and {@link ExpressionTree} regroups it. */
-    private Script.@Nullable Word connective() {
+    /** JSqlParser gives XOR too low a precedence, so XOR is sent as OR and {@link ExpressionTree} regroups it. */
+    private Skeleton.@Nullable Word connective() {
         if (cursor.acceptAny("AND", "&&")) {
-            return Script.Word.AND;
+            return Skeleton.Word.AND;
         }
         boolean pipesAsOr = !reading.tokens.dialect().pipesAsConcat();
-        return cursor.acceptAny("OR", "XOR") || (pipesAsOr && cursor.accept("||")) ? Script.Word.OR : null;
+        return cursor.acceptAny("OR", "XOR") || (pipesAsOr && cursor.accept("||")) ? Skeleton.Word.OR : null;
     }
 
-    private void spellFactor(Script script) {
+    private void spellFactor(Skeleton skeleton) {
         if (!reading.tokens.dialect().highNotPrecedence() && cursor.at("NOT")) {
-            script.add(Script.Word.NOT);
+            skeleton.add(Skeleton.Word.NOT);
             while (cursor.at("NOT")) {
                 cursor.next();
             }
         }
         Operand first = reading.operands.operand();
         List<Predicate> predicates = predicates();
-        Consumer<Script> spelling =
+        Consumer<Skeleton> spelling =
                 predicates.size() == 1 ? predicates.getFirst().spelling() : null;
         if (spelling != null) {
-            spelling.accept(script.placeholder(first));
+            spelling.accept(skeleton.placeholder(first));
         } else if (predicates.isEmpty()) {
-            script.placeholder(first);
+            skeleton.placeholder(first);
         } else {
-            // No link of a chain such as a = b = 1 holds by itself.
+            // A chain such as a = b = 1 doesn't imply a = b, so it becomes one opaque node.
             List<Operand> operands = new ArrayList<>(List.of(first));
             predicates.forEach(predicate -> operands.addAll(predicate.operands()));
-            script.placeholder(Operand.other(cursor.since(first.outer().from()), operands));
+            skeleton.placeholder(Operand.other(cursor.since(first.outer().from()), operands));
         }
     }
 
     /**
-     * Stops exactly where MySQL's grammar does. That matters inside an assignment: in {@code a AND @x := b IN (1) IN
-     * (2) OR c} the second IN ends the assignment, so the OR is outermost.
+     * Reads the predicates after an operand, and stops exactly where MySQL's grammar does. That matters in {@code a AND
+     * @x := b IN (1) IN (2) OR c}, where the second IN ends the assignment, so that the OR is outermost.
      */
     private List<Predicate> predicates() {
         List<Predicate> predicates = new ArrayList<>();
@@ -138,10 +138,10 @@ final class Conditions {
             Operand candidates = Operand.of(candidates());
             return new Predicate(
                     List.of(candidates),
-                    script -> not(script, negated)
-                            .add(Script.Word.IN, Script.Word.OPEN)
+                    skeleton -> not(skeleton, negated)
+                            .add(Skeleton.Word.IN, Skeleton.Word.OPEN)
                             .placeholder(candidates)
-                            .add(Script.Word.CLOSE));
+                            .add(Skeleton.Word.CLOSE));
         }
         if (cursor.accept("BETWEEN")) {
             return between(negated);
@@ -161,13 +161,14 @@ final class Conditions {
     private Predicate comparison() {
         Operand right = reading.operands.operand();
         return new Predicate(
-                List.of(right), script -> script.add(Script.Word.EQUALS).placeholder(right));
+                List.of(right), skeleton -> skeleton.add(Skeleton.Word.EQUALS).placeholder(right));
     }
 
     private Predicate isNull(boolean negated) {
         cursor.expect("NULL");
         return new Predicate(
-                List.of(), script -> not(script.add(Script.Word.IS), negated).add(Script.Word.NULL));
+                List.of(),
+                skeleton -> not(skeleton.add(Skeleton.Word.IS), negated).add(Skeleton.Word.NULL));
     }
 
     private Expr candidates() {
@@ -188,10 +189,10 @@ final class Conditions {
         Operand high = reading.operands.operand();
         return new Predicate(
                 List.of(low, high),
-                script -> not(script, negated)
-                        .add(Script.Word.BETWEEN)
+                skeleton -> not(skeleton, negated)
+                        .add(Skeleton.Word.BETWEEN)
                         .placeholder(low)
-                        .add(Script.Word.AND)
+                        .add(Skeleton.Word.AND)
                         .placeholder(high));
     }
 
@@ -203,14 +204,15 @@ final class Conditions {
         return negated
                 ? opaque(pattern)
                 : new Predicate(
-                        List.of(pattern), script -> script.add(Script.Word.LIKE).placeholder(pattern));
+                        List.of(pattern),
+                        skeleton -> skeleton.add(Skeleton.Word.LIKE).placeholder(pattern));
     }
 
     private static Predicate opaque(Operand... operands) {
         return new Predicate(List.of(operands), null);
     }
 
-    private static Script not(Script script, boolean negated) {
-        return negated ? script.add(Script.Word.NOT) : script;
+    private static Skeleton not(Skeleton skeleton, boolean negated) {
+        return negated ? skeleton.add(Skeleton.Word.NOT) : skeleton;
     }
 }

@@ -16,7 +16,7 @@ public final class DmlParser {
 
     /** The statement that runs from a token to the end, as after EXPLAIN. */
     public static Dml parse(Tokens tokens, int from) {
-        Reading reading = new Reading(tokens, from, tokens.count());
+        ParseContext reading = new ParseContext(tokens, from, tokens.count());
         Dml statement = statement(reading);
         reading.cursor.expectEnd();
         return statement;
@@ -24,13 +24,13 @@ public final class DmlParser {
 
     /** The query that fills the tokens from {@code from} up to but excluding {@code to}, as in CREATE VIEW. */
     public static Query parseQuery(Tokens tokens, int from, int to) {
-        Reading reading = new Reading(tokens, from, to);
+        ParseContext reading = new ParseContext(tokens, from, to);
         Query query = reading.queries.queryWithoutInto();
         reading.cursor.expectEnd();
         return query;
     }
 
-    private static Dml statement(Reading reading) {
+    private static Dml statement(ParseContext reading) {
         int from = reading.cursor.position();
         WriteParser writes = new WriteParser(reading, reading.cursor);
         if (reading.acceptHinted("INSERT") || reading.acceptHinted("REPLACE")) {

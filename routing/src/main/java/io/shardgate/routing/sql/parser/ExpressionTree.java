@@ -22,19 +22,19 @@ import net.sf.jsqlparser.expression.operators.relational.IsNullExpression;
 import net.sf.jsqlparser.expression.operators.relational.LikeExpression;
 import net.sf.jsqlparser.schema.Column;
 
-/** Converts JSqlParser's tree of a respelled expression into ours. Spans come from the placeholders. */
+/** Converts JSqlParser's tree of a {@link Skeleton} into an {@link Expr}. Spans come from the placeholders. */
 final class ExpressionTree {
-    private final Script script;
+    private final Skeleton skeleton;
     private final Tokens tokens;
 
-    ExpressionTree(Script script) {
-        this.script = script;
-        this.tokens = script.tokens();
+    ExpressionTree(Skeleton skeleton) {
+        this.skeleton = skeleton;
+        this.tokens = skeleton.tokens();
     }
 
     Operand convert(Expression expression) {
         return switch (expression) {
-            case Column placeholder -> (Operand) script.part(placeholder.getColumnName());
+            case Column placeholder -> (Operand) skeleton.part(placeholder.getColumnName());
             case OrExpression or -> disjunction(flatten(or));
             case AndExpression and -> {
                 List<Operand> operands = flatten(and);
@@ -71,7 +71,7 @@ final class ExpressionTree {
         };
     }
 
-    /** A long chain is a deep tree, so this doesn't recurse along it. */
+    /** The operands of a chain of AND or OR. A long chain is a deep tree, so this loops to spare the stack. */
     private List<Operand> flatten(BinaryExpression chain) {
         List<Operand> operands = new ArrayList<>();
         Deque<Expression> pending = new ArrayDeque<>(List.of(chain));
@@ -87,7 +87,7 @@ final class ExpressionTree {
         return operands;
     }
 
-    /** Operands that XOR separates bind more tightly than the rest. */
+    /** Restores XOR, which was sent as OR, and which binds more tightly than OR. */
     private Operand disjunction(List<Operand> operands) {
         List<Operand> alternatives = new ArrayList<>();
         int first = 0;
@@ -104,7 +104,7 @@ final class ExpressionTree {
                 : Operand.of(new Expr.Or(span(alternatives), Operand.expressions(alternatives)));
     }
 
-    /** One NOT in the script stands for a run of them. */
+    /** One NOT in the skeleton stands for any number of consecutive NOTs. */
     private Operand negation(Operand operand) {
         int from = operand.outer().from();
         while (tokens.is(from - 1, "NOT")) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class JoinTree {
     sealed interface Node {}
 
-    /** A table, or anything in parentheses, which {@code outer} includes. */
+    /** A table, or a parenthesised join or query. {@code outer} includes the parentheses. */
     record Factor(Span outer, Source source) implements Node {}
 
     /** ON or USING, which ends before the token {@code end}. */
@@ -28,15 +28,15 @@ final class JoinTree {
     private record Pair(
             Node left, Join operator, Node right, @Nullable Condition condition) implements Node {}
 
-    private final Script script;
+    private final Skeleton skeleton;
     private final Factor first;
     private final Deque<Join> joins = new ArrayDeque<>();
-    /** The conditions that follow the factor last taken. Each closes the innermost join that has none. */
+    /** The ON and USING clauses after the last table read. Each belongs to the innermost join that has none yet. */
     private final Deque<Condition> conditions = new ArrayDeque<>();
 
-    JoinTree(Script script, PlainSelect select) {
-        this.script = script;
-        this.first = factor(script, select.getFromItem());
+    JoinTree(Skeleton skeleton, PlainSelect select) {
+        this.skeleton = skeleton;
+        this.first = factor(skeleton, select.getFromItem());
         joins.addAll(Objects.requireNonNullElse(select.getJoins(), List.of()));
     }
 
@@ -47,7 +47,7 @@ final class JoinTree {
             tree = new Pair(tree, comma, reference(take(comma)), null);
         }
         if (!conditions.isEmpty()) {
-            throw script.tokens()
+            throw skeleton.tokens()
                     .syntaxError(
                             "condition without a join", conditions.getFirst().end());
         }
@@ -69,13 +69,13 @@ final class JoinTree {
             return new Pair(left, operator, right, conditions.pop());
         }
         if (kind(operator) != Source.JoinKind.INNER) {
-            throw script.tokens()
+            throw skeleton.tokens()
                     .syntaxError("expected ON or USING", convert(right).outer().to());
         }
         return crossJoin(left, operator, right);
     }
 
-    /** A join without a condition takes only the first factor of what follows it. */
+    /** A join without a condition binds only the leftmost table of what follows it. */
     private static Node crossJoin(Node left, Join operator, Node right) {
         return right instanceof Pair pair
                 ? new Pair(crossJoin(left, operator, pair.left()), pair.operator(), pair.right(), pair.condition())
@@ -84,20 +84,20 @@ final class JoinTree {
 
     private Factor take(Join join) {
         join.getOnExpressions().forEach(expression -> conditions.add(condition(expression)));
-        return factor(script, join.getFromItem());
+        return factor(skeleton, join.getFromItem());
     }
 
     private Condition condition(Expression expression) {
         if (expression instanceof Column placeholder
-                && script.part(placeholder.getColumnName()) instanceof Condition using) {
+                && skeleton.part(placeholder.getColumnName()) instanceof Condition using) {
             return using;
         }
-        Query.Clause on = new ExpressionTree(script).convert(expression).clause();
+        Query.Clause on = new ExpressionTree(skeleton).convert(expression).clause();
         return new Condition(on.span().to(), on, List.of());
     }
 
-    private static Factor factor(Script script, FromItem placeholder) {
-        return (Factor) script.part(((Table) placeholder).getName());
+    private static Factor factor(Skeleton skeleton, FromItem placeholder) {
+        return (Factor) skeleton.part(((Table) placeholder).getName());
     }
 
     private static Factor convert(Node node) {

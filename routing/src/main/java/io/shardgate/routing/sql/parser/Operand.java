@@ -15,7 +15,7 @@ record Operand(Span outer, Expr expr) {
         return operands.stream().map(Operand::expr).toList();
     }
 
-    /** An expression that only MySQL needs to understand. */
+    /** An expression that planning treats as opaque, apart from its operands. */
     static Operand other(Span span, List<Operand> operands) {
         return of(new Expr.Other(span, expressions(operands)));
     }
@@ -24,7 +24,7 @@ record Operand(Span outer, Expr expr) {
         return new Span(outer.from(), last.outer.to());
     }
 
-    /** As the condition of the keyword before it. */
+    /** This expression as the condition of the WHERE, HAVING or ON directly before it. */
     Query.Clause clause() {
         return new Query.Clause(new Span(outer.from() - 1, outer.to()), expr);
     }

@@ -16,10 +16,10 @@ final class Operands {
     private static final Set<String> PREFIXES = Set.of("+", "-", "~", "!", "BINARY");
     private static final Set<String> INFIXES = Set.of("+", "-", "*", "/", "%", "DIV", "MOD", "|", "&", "^", "<<", ">>");
 
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
 
-    Operands(Reading reading, TokenCursor cursor) {
+    Operands(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }
@@ -113,7 +113,7 @@ final class Operands {
         }
         return switch (cursor.kind()) {
             case USER_VARIABLE, SYSTEM_VARIABLE -> variable();
-            // As in POSITION('a' IN ('abc')).
+            // The lexer also folds the parentheses in POSITION('a' IN ('abc')), which are no IN list.
             case CONSTANT_LIST -> Operand.of(new Expr.ConstantList(Span.token(cursor.next())));
             default -> {
                 if (cursor.at("(")) {
@@ -178,7 +178,7 @@ final class Operands {
         if (system || !cursor.accept(":=")) {
             return variable;
         }
-        // An assignment takes all that follows, even OR.
+        // The right side of := extends as far as it can, even over OR.
         Operand value = reading.conditions.expression();
         return Operand.other(cursor.since(from), List.of(variable, value));
     }
@@ -202,7 +202,7 @@ final class Operands {
         return new Expr.Row(cursor.since(from), Operand.expressions(items));
     }
 
-    /** With several arguments, INTERVAL is a function. */
+    /** Whether INTERVAL starts a time interval. With several arguments in parentheses, it is a function. */
     private boolean atInterval() {
         if (!cursor.at("INTERVAL", "(")) {
             return cursor.at("INTERVAL");

@@ -14,10 +14,10 @@ final class QueryParser {
     private static final List<String> AFTER_PARENTHESISED_QUERY =
             List.of(")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "FOR", "LOCK", "INTO");
 
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
 
-    QueryParser(Reading reading, TokenCursor cursor) {
+    QueryParser(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }

@@ -14,27 +14,27 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads table references, and respells the joins between them for JSqlParser. */
+/** Parses table references, and adds the joins between them to a {@link Skeleton} for JSqlParser. */
 final class Tables {
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
 
-    Tables(Reading reading, TokenCursor cursor) {
+    Tables(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }
 
     /** The table references of UPDATE or DELETE, or of a pair of parentheses. */
     Source references() {
-        Script script = new Script(cursor);
-        spell(script.add(Script.Word.SELECT).placeholder("*").add(Script.Word.FROM));
-        return new JoinTree(script, script.parseSelect()).source();
+        Skeleton skeleton = new Skeleton(cursor);
+        spell(skeleton.add(Skeleton.Word.SELECT).placeholder("*").add(Skeleton.Word.FROM));
+        return new JoinTree(skeleton, skeleton.parseSelect()).source();
     }
 
-    void spell(Script script) {
+    void spell(Skeleton skeleton) {
         int count = 0;
         do {
-            // This bounds the tree's depth. Binding counts the tables in parentheses too.
+            // This check bounds the tree's depth. The binder checks again, counting tables in parentheses too.
             if (++count > Source.MOST_TABLES) {
                 throw ErrorCode.TOO_MANY_TABLES.error(Source.MOST_TABLES);
             }
@@ -42,22 +42,22 @@ final class Tables {
             reading.descend();
             Source source = factor();
             reading.ascend();
-            script.placeholder(new JoinTree.Factor(cursor.since(from), source));
-            spellConditions(script);
-        } while (spellJoin(script));
+            skeleton.placeholder(new JoinTree.Factor(cursor.since(from), source));
+            spellConditions(skeleton);
+        } while (spellJoin(skeleton));
     }
 
-    private boolean spellJoin(Script script) {
+    private boolean spellJoin(Skeleton skeleton) {
         if (cursor.accept(",")) {
-            script.add(Script.Word.COMMA);
+            skeleton.add(Skeleton.Word.COMMA);
             return true;
         }
         int from = cursor.position();
         if (cursor.accept("NATURAL")) {
-            script.add(Script.Word.NATURAL);
+            skeleton.add(Skeleton.Word.NATURAL);
         }
         if (cursor.at("LEFT") || cursor.at("RIGHT")) {
-            script.add(reading.tokens.is(cursor.next(), "LEFT") ? Script.Word.LEFT : Script.Word.RIGHT);
+            skeleton.add(reading.tokens.is(cursor.next(), "LEFT") ? Skeleton.Word.LEFT : Skeleton.Word.RIGHT);
             cursor.accept("OUTER");
         } else {
             cursor.acceptAny("INNER", "CROSS");
@@ -67,18 +67,18 @@ final class Tables {
         } else if (!cursor.acceptAny("JOIN", "STRAIGHT_JOIN")) {
             return false;
         }
-        script.add(Script.Word.JOIN);
+        skeleton.add(Skeleton.Word.JOIN);
         return true;
     }
 
-    /** JSqlParser keeps the order of several ONs but not of a USING among them, so USING goes as ON. */
-    private void spellConditions(Script script) {
+    /** JSqlParser keeps the order of several ONs but not of a USING among them, so USING is sent as ON. */
+    private void spellConditions(Skeleton skeleton) {
         while (!cursor.at("ON", "DUPLICATE", "KEY")) {
             if (cursor.accept("ON")) {
-                reading.conditions.spell(script.add(Script.Word.ON));
+                reading.conditions.spell(skeleton.add(Skeleton.Word.ON));
             } else if (cursor.accept("USING")) {
                 List<String> columns = reading.parenthesisedList(cursor::name);
-                script.add(Script.Word.ON).placeholder(new JoinTree.Condition(cursor.position(), null, columns));
+                skeleton.add(Skeleton.Word.ON).placeholder(new JoinTree.Condition(cursor.position(), null, columns));
             } else {
                 return;
             }
@@ -169,7 +169,7 @@ final class Tables {
         reading.possiblyEmptyList(this::anyName);
     }
 
-    /** An index may be PRIMARY, and a vindex is often named after its type, such as binary. */
+    /** A name that may be a reserved word: the index PRIMARY, or a vindex named after its type, such as binary. */
     private String anyName() {
         return cursor.kind() == TokenKind.WORD ? reading.tokens.name(cursor.next()) : cursor.name();
     }

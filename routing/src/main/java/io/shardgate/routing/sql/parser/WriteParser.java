@@ -12,10 +12,10 @@ import java.util.List;
 
 /** Reads INSERT, REPLACE, UPDATE and DELETE from after their first word. */
 final class WriteParser {
-    private final Reading reading;
+    private final ParseContext reading;
     private final TokenCursor cursor;
 
-    WriteParser(Reading reading, TokenCursor cursor) {
+    WriteParser(ParseContext reading, TokenCursor cursor) {
         this.reading = reading;
         this.cursor = cursor;
     }

@@ -1,10 +1,9 @@
 /**
- * Turns tokens into statement trees with JSqlParser, whose types stay inside this package.
+ * Turns tokens into statement trees, by recursive descent from {@code DmlParser}. JSqlParser's types stay in here.
  *
- * <p>JSqlParser misreads much of MySQL's own spelling, so it is given each query block, list of tables and condition
- * respelled in a small vocabulary that it gets right (see {@code Script}). Whatever stands in parentheses is parsed
- * first and appears as a single placeholder name. Clauses that JSqlParser lacks or misplaces are lifted out and read
- * from the tokens: statement heads, WITH, set operators, ORDER BY, LIMIT, locks, INTO, hints and windows.
+ * <p>JSqlParser misreads much of MySQL's syntax, so it gets only a {@code Skeleton} of each query block, table list and
+ * condition, from which it decides the precedence of AND and OR and builds the list of joins. Everything else is read
+ * from the tokens here: operands, statement heads, WITH, set operators, ORDER BY, LIMIT, locks, INTO and windows.
  */
 @NullMarked
 package io.shardgate.routing.sql.parser;

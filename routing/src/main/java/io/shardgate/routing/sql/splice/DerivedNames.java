@@ -7,19 +7,18 @@ import io.shardgate.routing.sql.lexer.Dialect;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 
-/** Spells the name that MySQL derives from a select item's text. */
+/** Computes the column name that MySQL derives from the text of a select item without an alias. */
 final class DerivedNames {
-    /** MySQL cuts derived column names here. */
+    /** MySQL truncates such names to this many bytes. */
     private static final int LONGEST_BYTES = 255;
 
     private DerivedNames() {}
 
-    /** The alias, in quotes. */
+    /** The name, quoted for use as an alias. */
     static String quoted(String itemText, Dialect dialect) {
         String name =
                 cut(itemText.replaceFirst("(?s)\0.*", "").replaceAll("[^\\x{1}-\\x{D7FF}\\x{E000}-\\x{FFFF}]", "?"));
-        // Having met a doubled backtick, MySQL takes even the second byte of a character for one. In strings it
-        // doesn't.
+        // After a doubled backtick, MySQL mistakes a 0x60 byte inside a character for a backtick. Not so in a string.
         if (name.contains("`") && hasBacktickByte(name.replace("`", ""), dialect)) {
             return "'" + (dialect.noBackslashEscapes() ? name : name.replace("\\", "\\\\")).replace("'", "''") + "'";
         }

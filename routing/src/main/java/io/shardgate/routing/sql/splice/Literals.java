@@ -23,15 +23,15 @@ public final class Literals {
         return "x'" + HexFormat.of().formatHex(bytes) + "'";
     }
 
-    /** A string of that character set, whatever the connection's. */
+    /** A string literal in the given character set, whatever the connection's character set is. */
     public static String hex(byte[] bytes, String charset) {
         return "_" + charset + " " + hex(bytes);
     }
 
-    /** The same for text that meets a column, whose character set prevails. Naming a deprecated one would warn. */
+    /** A literal to compare with or store in a column. It avoids deprecated character sets, which raise warnings. */
     public static String columnText(byte[] bytes, String charset) {
         String superset = switch (charset) {
-            // A four-byte character is for MySQL to reject.
+            // Keep utf8mb3 if there is a four-byte character, so that MySQL rejects it.
             case "utf8mb3" ->
                 IntStream.range(0, bytes.length).anyMatch(at -> (bytes[at] & 0xF0) == 0xF0) ? charset : "utf8mb4";
             case "ucs2" -> "utf16";

@@ -11,14 +11,14 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values by span, in text order with the widest first. A copy shares what was put in before it, as planning makes one
- * for each part of a statement.
+ * A map from spans to values, in text order with the widest span first. A copy shares the existing entries, because
+ * planning makes a copy for each part of a statement.
  */
 final class SpanMap<V> {
     static final Comparator<Span> WIDEST_FIRST =
             Comparator.comparingInt(Span::from).thenComparing(Span::to, Comparator.reverseOrder());
 
-    /** The newest first. Only that one is ever changed, and it is never shared. */
+    /** Newest first. Only the newest layer is ever changed, and it is never shared with a copy. */
     private final Deque<NavigableMap<Span, V>> layers = new ArrayDeque<>(2);
 
     SpanMap() {

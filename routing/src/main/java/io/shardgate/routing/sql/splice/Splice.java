@@ -6,11 +6,11 @@ import io.shardgate.routing.sql.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Replacements to make in one statement's text. Of two that overlap, the wider wins. */
+/** A set of edits to one statement's text, each replacing a span of tokens. Of two that overlap, the wider wins. */
 public final class Splice {
     private final int tokenCount;
     private final SpanMap<SqlTemplate> replacements;
-    /** What follows a changed select item, so that it keeps its name. */
+    /** For each select item without an alias, the AS clause that keeps its column name if its text is edited. */
     private final SpanMap<SqlTemplate.Part> unnamedItems;
 
     public Splice(int tokenCount) {
@@ -27,12 +27,12 @@ public final class Splice {
         return new Splice(tokenCount, replacements.copy(), unnamedItems.copy());
     }
 
-    /** Notes a select item that MySQL names after its text. It gets that name as an alias if its text is changed. */
+    /** Registers a select item that MySQL names after its text. If edited, it gets that name as an alias. */
     public void keepName(Span item, boolean nested) {
         unnamedItems.put(item, new SqlTemplate.DerivedName(item, nested));
     }
 
-    /** Notes a select item that is a plain column, and so named after it. */
+    /** Registers a select item that is a plain column. If edited, it gets the column's name as an alias. */
     public void keepName(Span item, String column) {
         unnamedItems.put(item, new SqlTemplate.Text("AS " + SqlTemplate.quote(column)));
     }
@@ -54,12 +54,12 @@ public final class Splice {
         return replacements.isEmpty() ? SqlTemplate.UNCHANGED : commented(text(0, tokenCount));
     }
 
-    /** Keeps the comments by which applications trace their statements. */
+    /** Adds the statement's leading and trailing comments, which applications use for tracing. */
     public static SqlTemplate commented(SqlTemplate sql) {
         return SqlTemplate.of(SqlTemplate.Marker.LEADING_COMMENTS, sql, SqlTemplate.Marker.TRAILING_COMMENTS);
     }
 
-    /** An expression, clause or query. A select item that is the whole of it gets no alias. */
+    /** The edited text of a span. Edited select items inside it get their aliases, unless one is the whole span. */
     public SqlTemplate text(Span span) {
         List<SqlTemplate.Part> parts = new ArrayList<>();
         int position = span.from();
@@ -78,7 +78,7 @@ public final class Splice {
         return text(new Span(from, to));
     }
 
-    /** A select item, under the name that it had. */
+    /** The edited text of a select item, with an alias if it needs one to keep its name. */
     public SqlTemplate item(Span item) {
         SqlTemplate.Part name = unnamedItems.get(item);
         return name != null && isChanged(item) ? SqlTemplate.of(text(item), name) : text(item);
@@ -106,7 +106,7 @@ public final class Splice {
         return !replacements.within(span).isEmpty();
     }
 
-    /** The select items that no wider replacement swallows. */
+    /** The registered select items in the span that are not inside a wider replacement. */
     private List<Span> survivingItems(Span span) {
         List<Span> surviving = new ArrayList<>();
         List<Span> replaced = replacements.within(span);

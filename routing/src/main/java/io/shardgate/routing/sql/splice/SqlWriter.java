@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 /** Fills templates from one statement's text, in the client's character set. */
 public final class SqlWriter {
 
-    /** A longer name is no legal column of a derived table, so nothing can refer to it. */
+    /** MySQL's limit on the name of a derived table's column. Nothing can refer to a longer name. */
     public static final int LONGEST_NESTED_NAME = 64;
 
     private final Tokens tokens;
@@ -56,14 +56,14 @@ public final class SqlWriter {
         return this;
     }
 
-    /** {@code source} is the statement's tokens, or one of its folded tokens unfolded. */
+    /** {@code source} is the statement's tokens, or the unfolded tokens of one of its constant lists. */
     public SqlWriter slice(Tokens source, Span span) {
         append(source.text(), source.start(span.from()), source.end(span.to() - 1));
         addParameters(source.parametersBefore(span.from()), source.parametersBefore(span.to()));
         return this;
     }
 
-    /** A {@code ?} for the value at that position, past the client's own. */
+    /** Writes a {@code ?} for a value that the proxy appends to the client's parameters, at that position. */
     public SqlWriter parameter(int position) {
         parameters.add(position);
         return text("?");
@@ -84,7 +84,7 @@ public final class SqlWriter {
             case TRAILING_COMMENTS -> append(tokens.text(), tokens.end(tokens.count() - 1), tokens.textEnd());
             case DATABASE_QUALIFIER -> {
                 text(SqlTemplate.quote(database) + ".");
-                // A reserved word is a name only directly after the dot.
+                // No space may follow: a reserved word is a valid name only directly after the dot.
                 spaceDue = false;
             }
         }
@@ -107,7 +107,7 @@ public final class SqlWriter {
         if (from == to) {
             return;
         }
-        // The lexer has metered the client's own length, but a plan may repeat parts of the text.
+        // The lexer has charged for the client's text. Charge for any more, as a plan may repeat parts of it.
         long excess = (long) out.size() + (to - from) - (tokens.textEnd() - tokens.textStart()) - meteredBytes;
         if (excess > 0) {
             tokens.memory().expectCopiesOf(excess);

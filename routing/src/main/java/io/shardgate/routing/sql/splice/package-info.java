@@ -1,4 +1,8 @@
-/** Makes shard SQL from the client's own text, so that nothing is lost in printing a tree. */
+/**
+ * Makes shard SQL by editing the client's own text, as printing a parse tree could change its meaning. A planner
+ * records edits in a {@code Splice}, which yields a {@code SqlTemplate} that {@code SqlWriter} fills for each
+ * execution.
+ */
 @NullMarked
 package io.shardgate.routing.sql.splice;
 

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A statement that reads or writes rows. */
 public sealed interface Dml {
-    /** {@code into} is the INTO clause, wherever it stands. */
+    /** A query. {@code into} is its INTO clause, wherever in the text that stands. */
     record Read(Query query, @Nullable Into into) implements Dml {}
 
     /** DO. */
@@ -50,7 +50,7 @@ public sealed interface Dml {
             Query.@Nullable Limit limit)
             implements Dml {}
 
-    /** The span includes the word INTO. With no variables it names a file. */
+    /** An INTO clause, including the word INTO. Without variables it is INTO OUTFILE or DUMPFILE. */
     record Into(Span span, List<Expr.Variable> variables) {}
 
     /** {@code value} spans the right side with any parentheses. DEFAULT is an {@link Expr.Other} without children. */

@@ -5,14 +5,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An expression, as far as planning must understand it. MySQL does the evaluating, so most operators are just {@link
- * Other}. Every column, variable, call and subquery in the text appears in the tree. Parentheses around one expression
- * leave no node: a node's span excludes those around it, and its parent's span includes them.
+ * An expression, parsed only as far as planning needs. MySQL evaluates it, so most operators are just {@link Other}.
+ * Every column, variable, call and subquery in the text appears in the tree. Parentheses around one expression have no
+ * node: they are outside that expression's span, and inside its parent's.
  */
 public sealed interface Expr {
     Span span();
 
-    /** Direct operands in text order. A subquery has none: its inside is another scope. */
+    /** The direct operands in text order. A subquery has none, as its contents are another scope. */
     default List<Expr> children() {
         return List.of();
     }
@@ -125,7 +125,7 @@ public sealed interface Expr {
     }
 
     enum Use {
-        /** One row at most. */
+        /** A subquery used as a value, which may return at most one row. */
         SCALAR,
         EXISTS,
         /** After IN, ANY, SOME or ALL. */

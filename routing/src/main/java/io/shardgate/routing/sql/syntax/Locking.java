@@ -1,6 +1,6 @@
 package io.shardgate.routing.sql.syntax;
 
-/** How a locking read locks. */
+/** A locking clause: FOR UPDATE if {@code exclusive}, and else FOR SHARE. */
 public record Locking(boolean exclusive, Wait waiting) {
     public static final Locking FOR_SHARE = new Locking(false, Wait.WAIT);
     public static final Locking FOR_SHARE_NOWAIT = new Locking(false, Wait.NOWAIT);

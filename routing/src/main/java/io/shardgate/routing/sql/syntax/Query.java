@@ -41,7 +41,7 @@ public record Query(
         }
     }
 
-    /** Nested as MySQL binds it: INTERSECT first, then from the left. */
+    /** A set operation, nested by MySQL's precedence: INTERSECT first, and otherwise from the left. */
     public record SetOperation(Span span, SetOperator operator, boolean all, Body left, Body right) implements Body {}
 
     /** {@code VALUES ROW(..), ..} */

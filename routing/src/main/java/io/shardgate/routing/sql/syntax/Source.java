@@ -3,15 +3,15 @@ package io.shardgate.routing.sql.syntax;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a FROM clause reads. Joins nest as MySQL binds them, with the comma loosest. */
+/** What a FROM clause reads. Joins nest by MySQL's precedence, in which the comma is lowest. */
 public sealed interface Source {
-    /** MySQL joins no more in one block. */
+    /** MySQL's limit on the tables joined in one block. */
     int MOST_TABLES = 61;
 
     Span span();
 
     /**
-     * A base table, view or common table. The span includes partition list, alias and hints. FROM DUAL is no source.
+     * A base table, view or CTE by name. The span includes partition list, alias and hints. DUAL is not a source.
      *
      * @param partitions the PARTITION (..) clause
      */

@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** One pass over a statement: the cursor that the grammar's parts share, and their way to each other. */
-final class Reading {
-    /** For the tree, its bindings and a plan. A statement that needs two plans is read twice. */
+/** The state of one parse: the token cursor, and the parsers of the grammar's parts, which call each other. */
+final class ParseContext {
+    /** The memory charged for the tree, bindings and plan. A statement that needs two plans is charged twice. */
     private static final long BYTES_PER_TOKEN = 200;
 
     final TokenCursor cursor;
@@ -26,7 +26,7 @@ final class Reading {
     final Clauses clauses;
     private int depth;
 
-    Reading(Tokens tokens, int from, int to) {
+    ParseContext(Tokens tokens, int from, int to) {
         tokens.memory().expect((to - from) * BYTES_PER_TOKEN);
         this.tokens = tokens;
         this.cursor = new TokenCursor(tokens, from, to);
@@ -39,7 +39,7 @@ final class Reading {
         this.clauses = new Clauses(this, cursor);
     }
 
-    /** The lexer bounds parentheses; this also bounds what nests without them, such as CASE. */
+    /** Limits nesting. The lexer limits only parentheses, and CASE, for example, nests without them. */
     void descend() {
         if (depth++ > Lexer.MAX_DEPTH) {
             throw cursor.error("more than " + Lexer.MAX_DEPTH + " levels of nesting");
@@ -109,7 +109,7 @@ final class Reading {
         return found;
     }
 
-    /** Steps up to the closing parenthesis, over text that holds nothing for the tree, such as a type. */
+    /** Skips to the closing parenthesis, over text that planning doesn't need, such as a type. */
     void skipToClosing() {
         while (!cursor.at(")")) {
             skipOne();

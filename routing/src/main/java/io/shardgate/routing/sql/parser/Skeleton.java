@@ -16,10 +16,10 @@ import net.sf.jsqlparser.schema.Column;
 import net.sf.jsqlparser.statement.select.PlainSelect;
 
 /**
- * A piece of a statement, respelled for JSqlParser: words of a small vocabulary, and placeholder names that stand for
- * parts already read. For example, {@code t.a + 1 <=> (SELECT 2) && b} becomes {@code p0 = p1 AND p2}.
+ * A part of a statement, simplified for JSqlParser: words of a small vocabulary, and placeholder names for the parts
+ * already parsed. For example, {@code t.a + 1 <=> (SELECT 2) && b} becomes {@code p0 = p1 AND p2}.
  */
-final class Script {
+final class Skeleton {
     /** All that JSqlParser ever sees, apart from placeholders. */
     enum Word {
         SELECT,
@@ -60,7 +60,7 @@ final class Script {
             this.kind = kindOf(image);
         }
 
-        /** Most punctuation has no named constant, so JSqlParser's own lexer is asked. */
+        /** Asks JSqlParser's own lexer for the token kind, as most punctuation has no named constant. */
         private static int kindOf(String image) {
             try {
                 return new CCJSqlParser(image).getNextToken().kind;
@@ -82,7 +82,7 @@ final class Script {
     private final List<Token> words = new ArrayList<>();
     private final List<Object> parts = new ArrayList<>();
 
-    Script(TokenCursor cursor) {
+    Skeleton(TokenCursor cursor) {
         this.cursor = cursor;
         this.from = cursor.position();
     }
@@ -91,14 +91,14 @@ final class Script {
         return cursor.tokens();
     }
 
-    Script add(Word... added) {
+    Skeleton add(Word... added) {
         for (Word word : added) {
             words.add(new Token(word.kind, word.image));
         }
         return this;
     }
 
-    Script placeholder(Object part) {
+    Skeleton placeholder(Object part) {
         words.add(new Token(CCJSqlParserConstants.S_IDENTIFIER, "p" + parts.size()));
         parts.add(part);
         return this;
