@@ -158,23 +158,19 @@ class LimitsTest {
     @Test
     void manyLargeStatementsAtOnceAreServedOrRefused() throws Exception {
         String sql = "SELECT SLEEP(0.3) FROM t WHERE id = 1 AND s <> " + text(5 * MEGABYTE);
-        List<Twin> clients =
-                Stream.generate(() -> CLUSTER.twin(KEYSPACE)).limit(30).toList();
-        List<Future<Integer>> outcomes;
-        try (ExecutorService threads = Executors.newCachedThreadPool()) {
-            outcomes = clients.stream()
-                    .map(client -> threads.submit(
-                            () -> errorOf(() -> client.proxy().createStatement().execute(sql))))
-                    .toList();
-        }
-        assertThat(outcomes.stream().map(Future::resultNow)).contains(NO_MEMORY).isSubsetOf(0, NO_MEMORY);
+        assertThat(errorsOfConcurrentRuns(sql, 30)).contains(NO_MEMORY).isSubsetOf(0, NO_MEMORY);
     }
 
     @Test
     void theInsertsOfAParallelRestoreTakeTurns() {
         String sql = "INSERT IGNORE INTO t VALUES " + chain(",", "(1,#,'a') /* as wide as a usual row */", 24_000);
+        assertThat(errorsOfConcurrentRuns(sql, 4)).containsOnly(0);
+    }
+
+    /** Each client's error number, or 0. */
+    private static List<Integer> errorsOfConcurrentRuns(String sql, int count) {
         List<Twin> clients =
-                Stream.generate(() -> CLUSTER.twin(KEYSPACE)).limit(4).toList();
+                Stream.generate(() -> CLUSTER.twin(KEYSPACE)).limit(count).toList();
         List<Future<Integer>> outcomes;
         try (ExecutorService threads = Executors.newCachedThreadPool()) {
             outcomes = clients.stream()
@@ -182,7 +178,7 @@ class LimitsTest {
                             () -> errorOf(() -> client.proxy().createStatement().execute(sql))))
                     .toList();
         }
-        assertThat(outcomes.stream().map(Future::resultNow)).containsOnly(0);
+        return outcomes.stream().map(Future::resultNow).toList();
     }
 
     @Test

@@ -36,6 +36,8 @@ record FileFeed(
             return new LoadByInserts(context, load, plan, charset, connection)
                     .run(new DelimitedFile(file::next, load.layout()));
         }
+        // Loading goes straight to the backend, past the queue of SET and SAVEPOINT statements.
+        connection.flush();
         try {
             return connection
                     .backend()

@@ -22,6 +22,7 @@ import java.util.stream.IntStream;
 /** Runs the client's own statement on several shards, as one. */
 final class ShardWrites {
     private static final Pattern NUMBER = Pattern.compile("\\d+");
+    private static final Pattern NUMBER_NOT_LAST = Pattern.compile("\\d++(?!$)");
 
     private ShardWrites() {}
 
@@ -41,19 +42,20 @@ final class ShardWrites {
             ends.add(connection.read().drain());
         }
         context.answer().raise(ShardWarnings.combine(context.tokens(), connections, ends));
-        return total(ends, context.answer().diagnostics().count());
+        return total(ends).withWarningsInInfo(context.answer().diagnostics().count());
     }
 
-    /** Adds up the affected rows and the numbers in the replies' texts, of which the last counts the warnings. */
-    static OkPacket total(List<OkPacket> ends, int warnings) {
+    /** Adds up the affected rows and the counts in the info texts, except the warnings, which several shards may repeat. */
+    static OkPacket total(List<OkPacket> ends) {
         Iterator<Long> totals = IntStream.iterate(0, position -> position + 1)
                 .mapToObj(position ->
                         ends.stream().mapToLong(end -> number(end, position)).sum())
                 .iterator();
-        String info = NUMBER.matcher(ends.getFirst().info())
+        String info = NUMBER_NOT_LAST
+                .matcher(ends.getFirst().info())
                 .replaceAll(number -> totals.next().toString());
         long affected = ends.stream().mapToLong(OkPacket::affectedRows).sum();
-        return StatementContext.DONE.withAffectedRows(affected).withInfo(info).withWarningsInInfo(warnings);
+        return StatementContext.DONE.withAffectedRows(affected).withInfo(info);
     }
 
     /** Every copy does the same, so the first speaks for all. */

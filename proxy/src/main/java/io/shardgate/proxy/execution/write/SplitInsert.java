@@ -100,11 +100,10 @@ final class SplitInsert {
         });
     }
 
-    /** On the event loop: numbers and sends a lone row, or gives null with nothing written. */
+    /** On the event loop, for one row that needs an id and no other writes: sends it, or returns null with nothing written. */
     @Nullable
     InFlightStatement tryBegin() {
-        boolean lone = rows.count() == 1 && !needsUpkeep && target.id() != null;
-        if (!lone || !rows.isComplete() || !isReadable(0)) {
+        if (!rows.isComplete() || !isReadable(0)) {
             return null;
         }
         expectIds();

@@ -88,7 +88,8 @@ final class SplitLoad implements AutoCloseable {
     private OkPacket run(RowSpool file) {
         ShardConnection any =
                 write.open(context.transactions().anyShard(target.stored().keyspace()), Effects.Access.SHARED_LOCK);
-        String charset = FileFeed.to(any, context, load, plan.onShard()).charset();
+        FileFeed asked = FileFeed.to(any, context, load, plan.onShard());
+        String charset = asked.charset();
         file.rewind();
         cut(new DelimitedFile(file::next, load.layout()), LoadByInserts.readable(charset));
         if (pieces.isEmpty()) {
@@ -98,7 +99,8 @@ final class SplitLoad implements AutoCloseable {
         List<OkPacket> ends = new ArrayList<>();
         pieces.forEach((shard, piece) -> {
             piece.flush();
-            FileFeed feed = FileFeed.to(write.forClient(shard), context, load, plan.onShard());
+            ShardConnection connection = write.forClient(shard);
+            FileFeed feed = connection.equals(any) ? asked : FileFeed.to(connection, context, load, plan.onShard());
             OkPacket end = feed.run(piece.file, plan.onShard().sql());
             boolean warned =
                     end.warnings() > 0 || context.answer().diagnostics().count() > 0;
@@ -109,7 +111,7 @@ final class SplitLoad implements AutoCloseable {
             }
             ends.add(end);
         });
-        return ShardWrites.total(ends, 0);
+        return ShardWrites.total(ends);
     }
 
     private void cut(DelimitedFile file, MysqlCharset charset) {

@@ -10,6 +10,7 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WritePlan;
+import io.shardgate.routing.plan.route.Items;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a write by whichever way its plan is. */
@@ -47,7 +48,11 @@ public final class WriteExecutor {
     /** On the event loop: begins an INSERT, or gives null where that would block. */
     public static @Nullable InFlightStatement tryBegin(
             StatementContext context, WritePlan.SplitInsert plan, Effects effects) {
-        return plan.target().id() == null ? null : new SplitInsert(new WriteContext(context, effects), plan).tryBegin();
+        boolean simple = plan.target().id() != null
+                && !plan.target().needsUpkeep()
+                && (!plan.assigned().isEmpty()
+                        || Items.isOneRow(context.arguments().tokens(), plan.rows()));
+        return simple ? new SplitInsert(new WriteContext(context, effects), plan).tryBegin() : null;
     }
 
     private static OkPacket onWorkingCopies(WriteContext write, WritePlan.OnWorkingCopies plan) {

@@ -7,13 +7,11 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.EventLoop;
 import io.shardgate.proxy.mysql.net.ConnectionLost;
 import io.shardgate.proxy.mysql.net.PacketChannel;
-import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.Command;
 import io.shardgate.proxy.mysql.protocol.ErrPacket;
 import io.shardgate.proxy.mysql.protocol.Greeting;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.Parameter;
-import io.shardgate.proxy.mysql.protocol.PayloadReader;
 import io.shardgate.proxy.mysql.protocol.ReplyParser;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.mysql.protocol.ServerError;
@@ -22,7 +20,6 @@ import io.shardgate.proxy.mysql.protocol.StatementDescription;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -182,39 +179,10 @@ public final class BackendConnection {
         requireIdle();
         pipeline.expectDescription();
         try {
-            return prepare(sql);
+            return StatementPreparer.prepare(this, sql, statements);
         } finally {
             pipeline.expectNothing();
         }
-    }
-
-    private StatementDescription prepare(byte[] sql) {
-        transmit(Command.encode(Command.STATEMENT_PREPARE, sql));
-        // MySQL may send fewer parameter definitions than it announces, so the reply to a ping marks their end.
-        transmit(new byte[] {Command.PING});
-        byte[] first = receive();
-        if (ErrPacket.matches(first)) {
-            SqlError failure = failure(first);
-            if (isOpen()) {
-                receive();
-            }
-            throw failure;
-        }
-        PayloadReader header = new PayloadReader(first).skip(1);
-        int id = header.int4();
-        int columnCount = header.int2();
-        int parameterCount = header.int2();
-        int warnings = header.skip(1).int2();
-        List<ColumnDefinition> definitions = new ArrayList<>();
-        for (byte[] next = receive(); next[0] != OkPacket.HEADER; next = receive()) {
-            if (ErrPacket.matches(next)) {
-                throw lose(failure(next).getMessage());
-            }
-            definitions.add(ColumnDefinition.decode(next));
-        }
-        StatementDescription description = StatementDescription.of(definitions, parameterCount, columnCount, warnings);
-        statements.add(sql, id, description.parameters());
-        return description;
     }
 
     /** Keys the statement cache by these settings, as MySQL fixes sql_mode and character set when it prepares. */
@@ -463,7 +431,7 @@ public final class BackendConnection {
         }
     }
 
-    private void transmit(byte[] payload) {
+    void transmit(byte[] payload) {
         try {
             channel.writeCommand(payload);
             channel.flush();
@@ -472,7 +440,7 @@ public final class BackendConnection {
         }
     }
 
-    private byte[] receive() {
+    byte[] receive() {
         try {
             byte[] early = readAhead.poll();
             return early != null ? early : channel.read();

@@ -56,25 +56,24 @@ final class StatementCache {
         }
     }
 
-    Statement add(byte[] sql, int id, List<ColumnDefinition> parameters) {
-        Statement statement = new Statement(id, parameters);
-        Statement replaced = statements.put(Sql.of(sql.clone(), context), statement);
+    void add(byte[] sql, int id, List<ColumnDefinition> parameters) {
+        Statement replaced = statements.put(Sql.of(sql.clone(), context), new Statement(id, parameters));
         if (replaced != null) {
             close(replaced);
         }
-        Iterator<Statement> oldestFirst = statements.values().iterator();
-        while (statements.size() > capacity || (statements.size() > 1 && bytes() > MAX_BYTES)) {
-            close(oldestFirst.next());
+        long bytes =
+                statements.entrySet().stream().mapToLong(StatementCache::bytes).sum();
+        Iterator<Map.Entry<Sql, Statement>> oldestFirst = statements.entrySet().iterator();
+        while (statements.size() > capacity || (statements.size() > 1 && bytes > MAX_BYTES)) {
+            Map.Entry<Sql, Statement> oldest = oldestFirst.next();
+            bytes -= bytes(oldest);
+            close(oldest.getValue());
             oldestFirst.remove();
         }
-        return statement;
     }
 
-    private long bytes() {
-        return statements.entrySet().stream()
-                .mapToLong(entry ->
-                        entry.getKey().bytes().length + (long) Integer.BYTES * entry.getValue().boundTypes.length)
-                .sum();
+    private static long bytes(Map.Entry<Sql, Statement> entry) {
+        return entry.getKey().bytes().length + (long) Integer.BYTES * entry.getValue().boundTypes.length;
     }
 
     void clear() {

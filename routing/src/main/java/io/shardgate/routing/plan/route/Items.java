@@ -26,6 +26,15 @@ public record Items(Tokens tokens, List<Span> spans) {
         return new Items(unfolded, split(unfolded, 0, unfolded.count()));
     }
 
+    /** Whether there is just one row after VALUES. It scans only the first. */
+    public static boolean isOneRow(Tokens statement, Span rows) {
+        if (statement.kind(rows.from()) == TokenKind.CONSTANT_ROWS) {
+            Tokens unfolded = statement.unfold(rows.from());
+            return unfolded.closing(0) == unfolded.count() - 1;
+        }
+        return statement.closing(statement.is(rows.from(), "ROW") ? rows.from() + 1 : rows.from()) == rows.to() - 1;
+    }
+
     /** The cells of an item that is {@code (..)} or {@code ROW(..)}; none for any other. */
     public List<Span> cells(Span item) {
         return inside(tokens, item);
