@@ -56,21 +56,21 @@ final class CollationUses {
     private final Tokens tokens;
     private final boolean isView;
     private final MysqlCollation collation;
-    private final Predicate<ColumnRef> viewColumnIsFirm;
+    private final Predicate<ColumnRef> viewColumnIsFixed;
     private final Map<Span, Text> texts = new HashMap<>();
     private final Map<Object, Set<Use>> uses = new HashMap<>();
 
     /**
      * Where an expression's collation comes from.
      *
-     * @param firm whether it comes from a column, a cast or COLLATE, and so overrides a literal's collation
-     * @param readers whether it involves text in the collation of the session that reads the view
+     * @param fixed whether it comes from a column, a cast or COLLATE, and so overrides a literal's collation
+     * @param session whether it involves text in the collation of the session that reads the view
      * @param origins the view's literals (as spans) and the view columns made of literals that it is computed from
      */
-    private record Text(boolean firm, boolean readers, Set<Object> origins) {
+    private record Text(boolean fixed, boolean session, Set<Object> origins) {
         static final Text NONE = new Text(false, false, Set.of());
-        static final Text FIRM = new Text(true, false, Set.of());
-        static final Text READERS = new Text(false, true, Set.of());
+        static final Text FIXED = new Text(true, false, Set.of());
+        static final Text SESSION = new Text(false, true, Set.of());
 
         static Text from(Object origin) {
             return new Text(false, false, Set.of(origin));
@@ -83,13 +83,16 @@ final class CollationUses {
      * @param collation the collation of the view's literals
      */
     CollationUses(
-            BoundStatement statement, boolean isView, MysqlCollation collation, Predicate<ColumnRef> viewColumnIsFirm) {
+            BoundStatement statement,
+            boolean isView,
+            MysqlCollation collation,
+            Predicate<ColumnRef> viewColumnIsFixed) {
         this.statement = statement;
         this.bindings = statement.bindings();
         this.tokens = statement.tokens();
         this.isView = isView;
         this.collation = collation;
-        this.viewColumnIsFirm = viewColumnIsFirm;
+        this.viewColumnIsFixed = viewColumnIsFixed;
         bindings.nodes().forEach(this::of);
         bindings.blocks().forEach(this::visit);
         Stream.of(Stream.of(bindings.root()), bindings.insertedQuery().stream(), bindings.nestedQueries())
@@ -106,14 +109,14 @@ final class CollationUses {
         return Set.copyOf(uses.getOrDefault(literal, Set.of()));
     }
 
-    boolean outputIsFirm(int position) {
-        return output(bindings.root(), position).firm();
+    boolean outputIsFixed(int position) {
+        return output(bindings.root(), position).fixed();
     }
 
     /** Records how the outer statement uses one of the view's columns. */
     void useOutput(int position, Set<Use> outside) {
         Text text = output(bindings.root(), position);
-        outside.forEach(use -> note(text, use == Use.DECIDES && text.readers() ? Use.COMPETES : use));
+        outside.forEach(use -> note(text, use == Use.DECIDES && text.session() ? Use.COMPETES : use));
     }
 
     private void visit(Block block) {
@@ -128,7 +131,7 @@ final class CollationUses {
         }
         for (Condition condition : block.conditions()) {
             if (condition.test() instanceof Condition.Equates(ColumnRef left, ColumnRef right)) {
-                compare(meet(Stream.of(of(left), of(right))));
+                compare(combine(Stream.of(of(left), of(right))));
             }
         }
     }
@@ -147,7 +150,7 @@ final class CollationUses {
     }
 
     private Text output(BoundQuery query, int position) {
-        return meet(query.arms().stream()
+        return combine(query.arms().stream()
                 .filter(arm -> position < arm.outputs().size())
                 .map(arm -> of(arm.outputs().get(position))));
     }
@@ -164,9 +167,9 @@ final class CollationUses {
                 if (type.charset() == null && !type.dataType().matches(".*(binary|blob|json)")) {
                     yield Text.NONE;
                 }
-                yield !table.schema().isView() || viewColumnIsFirm.test(column) ? Text.FIRM : Text.from(column);
+                yield !table.schema().isView() || viewColumnIsFixed.test(column) ? Text.FIXED : Text.from(column);
             }
-            case OpaqueTable table -> Text.FIRM;
+            case OpaqueTable table -> Text.FIXED;
         };
     }
 
@@ -182,22 +185,22 @@ final class CollationUses {
 
     private Text derive(Expr expr) {
         return switch (expr) {
-            case Expr.Column name -> bindings.column(name).map(this::of).orElse(Text.FIRM);
-            case Expr.Variable variable -> Text.FIRM;
+            case Expr.Column name -> bindings.column(name).map(this::of).orElse(Text.FIXED);
+            case Expr.Variable variable -> Text.FIXED;
             case Expr.Constant constant ->
                 literal(constant.span(), tokens.kind(constant.span().from()));
             case Expr.ConstantList list -> {
                 Tokens items = tokens.unfold(list.span().from());
-                yield meet(IntStream.range(0, items.count())
+                yield combine(IntStream.range(0, items.count())
                         .filter(index -> items.kind(index - 1) != TokenKind.INTRODUCER)
                         .mapToObj(index -> literal(list.span(), items.kind(index))));
             }
-            case Expr.Row row -> meet(row.children());
+            case Expr.Row row -> combine(row.children());
             case Expr.Subquery subquery -> {
                 BoundQuery query = bindings.subquery(subquery).query();
                 yield subquery.use() == Expr.Use.EXISTS
                         ? Text.NONE
-                        : meet(IntStream.range(0, query.columnNames().size()).mapToObj(at -> output(query, at)));
+                        : combine(IntStream.range(0, query.columnNames().size()).mapToObj(at -> output(query, at)));
             }
             case Expr.Call call -> call(call);
             case Expr.Other other -> other(other);
@@ -208,8 +211,8 @@ final class CollationUses {
 
     private Text literal(Span span, TokenKind kind) {
         return switch (kind) {
-            case STRING -> isView ? Text.from(span) : Text.READERS;
-            case NATIONAL_STRING, INTRODUCER, PARAMETER -> Text.READERS;
+            case STRING -> isView ? Text.from(span) : Text.SESSION;
+            case NATIONAL_STRING, INTRODUCER, PARAMETER -> Text.SESSION;
             default -> Text.NONE;
         };
     }
@@ -218,7 +221,7 @@ final class CollationUses {
         List<Expr> arguments = call.arguments();
         if (Functions.isOneOf(call, PASS_ON) || Functions.isOneOf(call, COMPARE_AND_PASS_ON)) {
             boolean firstChooses = Functions.is(call, "IF") || Functions.is(call, "ELT");
-            Text text = meet(arguments.stream().skip(firstChooses ? 1 : 0).toList());
+            Text text = combine(arguments.stream().skip(firstChooses ? 1 : 0).toList());
             if (call.distinct() || Functions.isOneOf(call, COMPARE_AND_PASS_ON)) {
                 compare(text);
             }
@@ -228,19 +231,19 @@ final class CollationUses {
             if (Functions.is(call, "COUNT")) {
                 arguments.stream().filter(argument -> call.distinct()).forEach(argument -> compare(of(argument)));
             } else {
-                compare(meet(arguments));
+                compare(combine(arguments));
             }
             return Text.NONE;
         }
         if (Functions.isOneOf(call, USE_SESSION_COLLATION)) {
-            return Text.READERS;
+            return Text.SESSION;
         }
         boolean converts = Functions.isOneOf(call, Set.of("CAST", "CONVERT"))
                 && Stream.of("CHAR", "BINARY", "USING").anyMatch(word -> statement.mentions(call.span(), word));
         return converts
                         || call.name().startsWith("JSON_")
                         || !BuiltInFunctions.isNamedAt(tokens, call.span().from())
-                ? Text.FIRM
+                ? Text.FIXED
                 : Text.NONE;
     }
 
@@ -250,7 +253,7 @@ final class CollationUses {
         if (tokens.is(span.from(), "CASE") && operands.getFirst().span().from() > span.from()) {
             Map<Boolean, List<Expr>> parts = operands.stream().collect(Collectors.partitioningBy(this::isCaseResult));
             comparison(requireNonNull(parts.get(false)));
-            return meet(requireNonNull(parts.get(true)));
+            return combine(requireNonNull(parts.get(true)));
         }
         if (operands.size() == 1
                 && tokens.is(span.to() - 2, "COLLATE")
@@ -260,7 +263,7 @@ final class CollationUses {
         }
         boolean explicit =
                 operands.size() == 1 && (tokens.is(span.from(), "BINARY") || tokens.is(span.to() - 2, "COLLATE"));
-        return explicit || tokens.is(span.to() - 2, "->>") ? Text.FIRM : comparison(operands);
+        return explicit || tokens.is(span.to() - 2, "->>") ? Text.FIXED : comparison(operands);
     }
 
     private boolean isCaseResult(Expr operand) {
@@ -271,29 +274,29 @@ final class CollationUses {
     /** Collation matters only if two operands are text. Text beside a number or date is converted to that type. */
     private Text comparison(List<Expr> operands) {
         if (operands.stream().filter(operand -> !of(operand).equals(Text.NONE)).count() > 1) {
-            compare(meet(operands));
+            compare(combine(operands));
         }
         return Text.NONE;
     }
 
-    private Text meet(List<Expr> operands) {
-        return meet(operands.stream().map(this::of));
+    private Text combine(List<Expr> operands) {
+        return combine(operands.stream().map(this::of));
     }
 
-    private Text meet(Stream<Text> operands) {
+    private Text combine(Stream<Text> operands) {
         List<Text> all = operands.toList();
-        if (all.stream().anyMatch(Text::firm)) {
+        if (all.stream().anyMatch(Text::fixed)) {
             all.forEach(text -> note(text, Use.YIELDS));
-            return Text.FIRM;
+            return Text.FIXED;
         }
         return new Text(
                 false,
-                all.stream().anyMatch(Text::readers),
+                all.stream().anyMatch(Text::session),
                 all.stream().flatMap(text -> text.origins().stream()).collect(Collectors.toSet()));
     }
 
     private void compare(Text text) {
-        note(text, text.readers() ? Use.COMPETES : Use.DECIDES);
+        note(text, text.session() ? Use.COMPETES : Use.DECIDES);
     }
 
     private void note(Text text, Use use) {

@@ -128,15 +128,16 @@ final class InlineViews {
         if (definition.isCharsetDefault() || view.columns().isEmpty()) {
             return ViewText.of(definition, literal -> Set.of());
         }
-        Predicate<ColumnRef> isFirm = firmColumns(statement.catalog(), new HashMap<>());
-        CollationUses outside = new CollationUses(statement, false, definition.collation(), isFirm);
-        CollationUses inside = new CollationUses(bind(view, statement.catalog()), true, definition.collation(), isFirm);
+        Predicate<ColumnRef> isFixed = fixedColumns(statement.catalog(), new HashMap<>());
+        CollationUses outside = new CollationUses(statement, false, definition.collation(), isFixed);
+        CollationUses inside =
+                new CollationUses(bind(view, statement.catalog()), true, definition.collation(), isFixed);
         view.columns().forEach(column -> inside.useOutput(column.index(), outside.usesOf(column)));
         return ViewText.of(definition, inside::usesOf);
     }
 
     /** A test of whether a view's column takes its collation from a stored column, not from literals. */
-    private static Predicate<ColumnRef> firmColumns(Catalog catalog, Map<TableName, Optional<CollationUses>> known) {
+    private static Predicate<ColumnRef> fixedColumns(Catalog catalog, Map<TableName, Optional<CollationUses>> known) {
         return column -> {
             BaseTable view = (BaseTable) column.relation();
             TableName name = view.schema().name();
@@ -147,10 +148,10 @@ final class InlineViews {
                 known.put(
                         name,
                         Optional.of(new CollationUses(
-                                bind(view, catalog), true, definition.collation(), firmColumns(catalog, known))));
+                                bind(view, catalog), true, definition.collation(), fixedColumns(catalog, known))));
             }
             return requireNonNull(known.get(name))
-                    .map(uses -> uses.outputIsFirm(column.index()))
+                    .map(uses -> uses.outputIsFixed(column.index()))
                     .orElse(true);
         };
     }

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * What a trigger may do, judging by its text. Where the text is unclear, the sets err on the side of too much.
+ * What a trigger may do, as its text shows. Where the text is unclear, the sets include too much, never too little.
  *
  * @param text the body, with its spacing and keyword case normalized
  * @param assigned the columns of NEW that the trigger sets

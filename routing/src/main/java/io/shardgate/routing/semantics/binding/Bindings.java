@@ -94,7 +94,6 @@ public final class Bindings {
         return Optional.ofNullable(aliases.get(expr.span()));
     }
 
-    /** The queries that have a WITH clause. */
     public List<Query> queriesWithCommonTables() {
         return Collections.unmodifiableList(withCommonTables);
     }

@@ -50,7 +50,6 @@ public final class TokenCursor {
         return new Span(position, end);
     }
 
-    /** The tokens read since a position. */
     public Span since(int from) {
         return new Span(from, position);
     }

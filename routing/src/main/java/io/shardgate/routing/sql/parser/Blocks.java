@@ -30,35 +30,35 @@ final class Blocks {
     /** An alias, which ends before the token {@code end}. */
     private record Alias(String name, int end) {}
 
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
 
-    Blocks(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    Blocks(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
     Query.Select select() {
         int from = cursor.position();
         Skeleton skeleton = new Skeleton(cursor);
-        if (!reading.acceptHinted("SELECT")) {
+        if (!context.acceptHinted("SELECT")) {
             throw cursor.error("expected SELECT");
         }
         List<String> options = options();
         spellItems(skeleton.add(Skeleton.Word.SELECT));
-        reading.clauses.readInto();
+        context.clauses.readInto();
         if (cursor.accept("FROM") && !cursor.accept("DUAL")) {
-            reading.tables.spell(skeleton.add(Skeleton.Word.FROM));
+            context.tables.spell(skeleton.add(Skeleton.Word.FROM));
         }
         if (cursor.accept("WHERE")) {
-            reading.conditions.spell(skeleton.add(Skeleton.Word.WHERE));
+            context.conditions.spell(skeleton.add(Skeleton.Word.WHERE));
         }
         boolean rollup =
                 cursor.accept("GROUP", "BY") && spellGroups(skeleton.add(Skeleton.Word.GROUP, Skeleton.Word.BY));
         if (cursor.accept("HAVING")) {
-            reading.conditions.spell(skeleton.add(Skeleton.Word.HAVING));
+            context.conditions.spell(skeleton.add(Skeleton.Word.HAVING));
         }
-        List<Query.NamedWindow> windows = cursor.accept("WINDOW") ? reading.list(this::namedWindow) : List.of();
+        List<Query.NamedWindow> windows = cursor.accept("WINDOW") ? context.list(this::namedWindow) : List.of();
 
         PlainSelect select = skeleton.parseSelect();
         ExpressionTree expressions = new ExpressionTree(skeleton);
@@ -82,7 +82,7 @@ final class Blocks {
 
     /** The expressions of DO and a loadable function's arguments may have aliases, which nothing refers to. */
     Expr expressionIgnoringAlias() {
-        Expr expr = reading.conditions.expression().expr();
+        Expr expr = context.conditions.expression().expr();
         alias();
         return expr;
     }
@@ -97,7 +97,7 @@ final class Blocks {
 
     private List<String> options() {
         List<String> options = new ArrayList<>();
-        for (String word = reading.peek(); reading.acceptAny(OPTIONS); word = reading.peek()) {
+        for (String word = context.peek(); context.acceptAny(OPTIONS); word = context.peek()) {
             options.add(word.equals("DISTINCTROW") ? "DISTINCT" : word);
         }
         return List.copyOf(options);
@@ -105,11 +105,11 @@ final class Blocks {
 
     private void spellItems(Skeleton skeleton) {
         do {
-            Expr.Star star = reading.operands.star();
+            Expr.Star star = context.operands.star();
             if (star != null) {
                 skeleton.placeholder(Operand.of(star));
             } else {
-                reading.conditions.spell(skeleton);
+                context.conditions.spell(skeleton);
                 Alias alias = alias();
                 if (alias != null) {
                     skeleton.add(Skeleton.Word.AS).placeholder(alias);
@@ -122,7 +122,7 @@ final class Blocks {
     private boolean spellGroups(Skeleton skeleton) {
         boolean enclosed = cursor.accept("ROLLUP", "(");
         do {
-            reading.conditions.spell(skeleton);
+            context.conditions.spell(skeleton);
         } while (spellComma(skeleton));
         if (enclosed) {
             cursor.expect(")");
@@ -141,7 +141,7 @@ final class Blocks {
     private Query.NamedWindow namedWindow() {
         String name = cursor.name();
         cursor.expect("AS");
-        return new Query.NamedWindow(name, reading.calls.window());
+        return new Query.NamedWindow(name, context.calls.window());
     }
 
     private static Query.Item item(Skeleton skeleton, SelectItem<?> item) {

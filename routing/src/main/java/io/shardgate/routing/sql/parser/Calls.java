@@ -53,34 +53,34 @@ final class Calls {
             "SCHEMA",
             "VALUES");
 
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
 
-    Calls(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    Calls(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
     boolean comesNext() {
-        String word = reading.peek();
+        String word = context.peek();
         if (WITHOUT_PARENTHESES.contains(word) || RESERVED_FUNCTIONS.contains(word) || word.equals("MATCH")) {
             return true;
         }
         int next = cursor.position() + 1;
-        return cursor.atName() && reading.tokens.is(reading.tokens.is(next, ".") ? next + 2 : next, "(");
+        return cursor.atName() && context.tokens.is(context.tokens.is(next, ".") ? next + 2 : next, "(");
     }
 
     Expr.Call call() {
         int from = cursor.position();
         // A quoted or qualified function name never has special syntax, as CAST or TRIM do.
-        String keyword = reading.tokens.is(from + 1, ".") ? "" : reading.peek();
+        String keyword = context.tokens.is(from + 1, ".") ? "" : context.peek();
         String keyspace = null;
         String name = keyword;
         if (keyword.isEmpty()) {
             QualifiedName qualified = cursor.qualifiedName();
             keyspace = qualified.keyspace();
             name = qualified.name().toUpperCase(Locale.ROOT);
-        } else if (!reading.acceptHinted("INSERT") && !reading.acceptHinted("REPLACE")) {
+        } else if (!context.acceptHinted("INSERT") && !context.acceptHinted("REPLACE")) {
             cursor.next();
         }
         List<Expr> arguments = new ArrayList<>();
@@ -107,25 +107,25 @@ final class Calls {
                 if (!cursor.acceptAny("AS", "AT", "USING", ",")) {
                     throw cursor.error("expected a type");
                 }
-                reading.skipToClosing();
+                context.skipToClosing();
             }
             case "JSON_VALUE" -> {
-                arguments.addAll(reading.list(this::expression));
-                reading.skipToClosing();
+                arguments.addAll(context.list(this::expression));
+                context.skipToClosing();
             }
             case "CHAR", "CHARACTER", "WEIGHT_STRING" -> {
-                arguments.addAll(reading.list(this::expression));
+                arguments.addAll(context.list(this::expression));
                 if (cursor.acceptAny("USING", "AS")) {
-                    reading.skipToClosing();
+                    context.skipToClosing();
                 }
             }
             case "EXTRACT", "GET_FORMAT", "TIMESTAMPADD", "TIMESTAMPDIFF" -> {
-                reading.expect(TokenKind.WORD, "a unit of time");
+                context.expect(TokenKind.WORD, "a unit of time");
                 cursor.expect(keyword.equals("EXTRACT") ? "FROM" : ",");
-                arguments.addAll(reading.list(this::expression));
+                arguments.addAll(context.list(this::expression));
             }
             case "POSITION" -> {
-                arguments.add(reading.operands.operand().expr());
+                arguments.add(context.operands.operand().expr());
                 cursor.expect("IN");
                 arguments.add(expression());
             }
@@ -138,27 +138,27 @@ final class Calls {
                 } while (cursor.acceptAny(",", "FROM", "FOR"));
             }
             case "GROUP_CONCAT" -> {
-                arguments.addAll(reading.list(this::expression));
+                arguments.addAll(context.list(this::expression));
                 arguments.addAll(sortKeys("ORDER"));
                 if (cursor.accept("SEPARATOR")) {
                     arguments.add(expression());
                 }
             }
-            default -> arguments.addAll(reading.list(reading.blocks::expressionIgnoringAlias));
+            default -> arguments.addAll(context.list(context.blocks::expressionIgnoringAlias));
         }
     }
 
     private Expr expression() {
-        return reading.conditions.expression().expr();
+        return context.conditions.expression().expr();
     }
 
     private void readMatch(List<Expr> arguments) {
         arguments.addAll(
                 cursor.at("(")
-                        ? reading.parenthesisedList(reading.operands::column)
-                        : reading.list(reading.operands::column));
+                        ? context.parenthesisedList(context.operands::column)
+                        : context.list(context.operands::column));
         cursor.expect("AGAINST", "(");
-        arguments.add(reading.operands.operand().expr());
+        arguments.add(context.operands.operand().expr());
         if (!cursor.accept("IN", "BOOLEAN", "MODE")) {
             cursor.accept("IN", "NATURAL", "LANGUAGE", "MODE");
             cursor.accept("WITH", "QUERY", "EXPANSION");
@@ -184,13 +184,13 @@ final class Calls {
         String base = cursor.atName() ? cursor.name() : null;
         Window window = new Window(base, sortKeys("PARTITION"), sortKeys("ORDER"));
         if (cursor.acceptAny("ROWS", "RANGE", "GROUPS")) {
-            reading.skipToClosing();
+            context.skipToClosing();
         }
         cursor.expect(")");
         return window;
     }
 
     private List<Expr> sortKeys(String keyword) {
-        return reading.clauses.sortedBy(keyword).stream().map(Query.Order::expr).toList();
+        return context.clauses.sortedBy(keyword).stream().map(Query.Order::expr).toList();
     }
 }

@@ -18,26 +18,26 @@ final class Clauses {
     private static final Set<String> FILE_OPTIONS =
             Set.of("BY", "COLUMNS", "ENCLOSED", "ESCAPED", "FIELDS", "LINES", "OPTIONALLY", "STARTING", "TERMINATED");
 
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
     private Dml.@Nullable Into into;
 
-    Clauses(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    Clauses(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
     Query.@Nullable Clause where() {
-        return cursor.accept("WHERE") ? reading.conditions.expression().clause() : null;
+        return cursor.accept("WHERE") ? context.conditions.expression().clause() : null;
     }
 
     /** ORDER BY or PARTITION BY. */
     List<Query.Order> sortedBy(String keyword) {
-        return cursor.accept(keyword, "BY") ? reading.list(this::order) : List.of();
+        return cursor.accept(keyword, "BY") ? context.list(this::order) : List.of();
     }
 
     private Query.Order order() {
-        Operand key = reading.conditions.expression();
+        Operand key = context.conditions.expression();
         boolean descending = !cursor.accept("ASC") && cursor.accept("DESC");
         return new Query.Order(cursor.since(key.outer().from()), key.expr(), descending);
     }
@@ -52,7 +52,7 @@ final class Clauses {
             return new Query.Limit(cursor.since(from), first, null);
         }
         int second = rowCount();
-        return reading.tokens.is(first + 1, ",")
+        return context.tokens.is(first + 1, ",")
                 ? new Query.Limit(cursor.since(from), second, first)
                 : new Query.Limit(cursor.since(from), first, second);
     }
@@ -60,7 +60,7 @@ final class Clauses {
     private int rowCount() {
         return cursor.kind() == TokenKind.PARAMETER
                 ? cursor.next()
-                : reading.expect(TokenKind.INTEGER, "a number of rows");
+                : context.expect(TokenKind.INTEGER, "a number of rows");
     }
 
     List<Query.Lock> locks() {
@@ -76,11 +76,11 @@ final class Clauses {
             cursor.expect("LOCK", "IN", "SHARE", "MODE");
             return new Query.Lock(Locking.FOR_SHARE, List.of());
         }
-        boolean exclusive = reading.acceptHinted("UPDATE");
+        boolean exclusive = context.acceptHinted("UPDATE");
         if (!exclusive) {
             cursor.expect("SHARE");
         }
-        List<String> of = cursor.accept("OF") ? reading.list(() -> target().name()) : List.of();
+        List<String> of = cursor.accept("OF") ? context.list(() -> target().name()) : List.of();
         Locking.Wait waiting = Locking.Wait.WAIT;
         if (cursor.accept("NOWAIT")) {
             waiting = Locking.Wait.NOWAIT;
@@ -93,7 +93,7 @@ final class Clauses {
     /** A table to lock or delete from, which may end in {@code .*}; the span leaves that out. */
     QualifiedName target() {
         int from = cursor.position();
-        QualifiedName name = reading.tokens.is(from + 2, "*")
+        QualifiedName name = context.tokens.is(from + 2, "*")
                 ? new QualifiedName(Span.token(from), null, cursor.name())
                 : cursor.qualifiedName();
         cursor.accept(".", "*");
@@ -108,7 +108,7 @@ final class Clauses {
     /** Fails if an INTO was read at or after a token. */
     void refuseIntoSince(int from) {
         if (into != null && into.span().from() >= from) {
-            throw reading.tokens.syntaxError("misplaced INTO", into.span().from());
+            throw context.tokens.syntaxError("misplaced INTO", into.span().from());
         }
     }
 
@@ -122,18 +122,18 @@ final class Clauses {
         if (cursor.acceptAny("OUTFILE", "DUMPFILE")) {
             skipFile();
         } else {
-            variables = reading.list(
-                    () -> new Expr.Variable(Span.token(reading.expect(TokenKind.USER_VARIABLE, "a variable"))));
+            variables = context.list(
+                    () -> new Expr.Variable(Span.token(context.expect(TokenKind.USER_VARIABLE, "a variable"))));
         }
         into = new Dml.Into(cursor.since(from), variables);
     }
 
     private void skipFile() {
-        reading.expect(TokenKind.STRING, "a file name");
+        context.expect(TokenKind.STRING, "a file name");
         if (cursor.acceptCharacterSet()) {
             cursor.next();
         }
-        while (FILE_OPTIONS.contains(reading.peek()) || cursor.kind().isLiteral()) {
+        while (FILE_OPTIONS.contains(context.peek()) || cursor.kind().isLiteral()) {
             cursor.next();
         }
     }

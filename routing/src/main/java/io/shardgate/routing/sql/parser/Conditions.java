@@ -26,11 +26,11 @@ final class Conditions {
     private record Predicate(
             List<Operand> operands, @Nullable Consumer<Skeleton> spelling) {}
 
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
 
-    Conditions(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    Conditions(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
@@ -66,18 +66,18 @@ final class Conditions {
         if (cursor.acceptAny("AND", "&&")) {
             return Skeleton.Word.AND;
         }
-        boolean pipesAsOr = !reading.tokens.dialect().pipesAsConcat();
+        boolean pipesAsOr = !context.tokens.dialect().pipesAsConcat();
         return cursor.acceptAny("OR", "XOR") || (pipesAsOr && cursor.accept("||")) ? Skeleton.Word.OR : null;
     }
 
     private void spellFactor(Skeleton skeleton) {
-        if (!reading.tokens.dialect().highNotPrecedence() && cursor.at("NOT")) {
+        if (!context.tokens.dialect().highNotPrecedence() && cursor.at("NOT")) {
             skeleton.add(Skeleton.Word.NOT);
             while (cursor.at("NOT")) {
                 cursor.next();
             }
         }
-        Operand first = reading.operands.operand();
+        Operand first = context.operands.operand();
         List<Predicate> predicates = predicates();
         Consumer<Skeleton> spelling =
                 predicates.size() == 1 ? predicates.getFirst().spelling() : null;
@@ -109,11 +109,11 @@ final class Conditions {
                 }
                 predicates.add(isNull(negated));
                 afterOperand = false;
-            } else if (reading.acceptAny(COMPARISONS.keySet())) {
+            } else if (context.acceptAny(COMPARISONS.keySet())) {
                 afterOperand =
-                        !(reading.queries.opensAt(cursor.position() + 1) && cursor.acceptAny("ANY", "SOME", "ALL"));
+                        !(context.queries.opensAt(cursor.position() + 1) && cursor.acceptAny("ANY", "SOME", "ALL"));
                 predicates.add(
-                        afterOperand ? comparison() : opaque(Operand.of(reading.queries.subquery(Expr.Use.SET))));
+                        afterOperand ? comparison() : opaque(Operand.of(context.queries.subquery(Expr.Use.SET))));
             } else {
                 boolean between = cursor.at("BETWEEN") || cursor.at("NOT", "BETWEEN");
                 Predicate predicate = afterOperand ? predicate() : null;
@@ -128,10 +128,10 @@ final class Conditions {
 
     private @Nullable Predicate predicate() {
         if (cursor.accept("SOUNDS", "LIKE")) {
-            return opaque(reading.operands.operand());
+            return opaque(context.operands.operand());
         }
         if (cursor.accept("MEMBER", "OF") || (cursor.at("MEMBER", "(") && cursor.accept("MEMBER"))) {
-            return opaque(reading.parenthesised(this::expression));
+            return opaque(context.parenthesised(this::expression));
         }
         boolean negated = cursor.accept("NOT");
         if (cursor.accept("IN")) {
@@ -150,7 +150,7 @@ final class Conditions {
             return like(negated);
         }
         if (cursor.acceptAny("REGEXP", "RLIKE")) {
-            return opaque(reading.operands.operand());
+            return opaque(context.operands.operand());
         }
         if (negated) {
             throw cursor.error("expected IN, BETWEEN, LIKE or REGEXP");
@@ -159,7 +159,7 @@ final class Conditions {
     }
 
     private Predicate comparison() {
-        Operand right = reading.operands.operand();
+        Operand right = context.operands.operand();
         return new Predicate(
                 List.of(right), skeleton -> skeleton.add(Skeleton.Word.EQUALS).placeholder(right));
     }
@@ -176,17 +176,17 @@ final class Conditions {
         if (cursor.kind() == TokenKind.CONSTANT_LIST) {
             return new Expr.ConstantList(Span.token(cursor.next()));
         }
-        if (reading.queries.opensAt(from)) {
-            return reading.queries.subquery(Expr.Use.SET);
+        if (context.queries.opensAt(from)) {
+            return context.queries.subquery(Expr.Use.SET);
         }
-        List<Operand> items = reading.parenthesisedList(this::expression);
+        List<Operand> items = context.parenthesisedList(this::expression);
         return new Expr.Row(cursor.since(from), Operand.expressions(items));
     }
 
     private Predicate between(boolean negated) {
-        Operand low = reading.operands.operand();
+        Operand low = context.operands.operand();
         cursor.expect("AND");
-        Operand high = reading.operands.operand();
+        Operand high = context.operands.operand();
         return new Predicate(
                 List.of(low, high),
                 skeleton -> not(skeleton, negated)
@@ -197,9 +197,9 @@ final class Conditions {
     }
 
     private Predicate like(boolean negated) {
-        Operand pattern = reading.operands.concatenation();
+        Operand pattern = context.operands.concatenation();
         if (cursor.accept("ESCAPE")) {
-            return opaque(pattern, reading.operands.concatenation());
+            return opaque(pattern, context.operands.concatenation());
         }
         return negated
                 ? opaque(pattern)

@@ -16,37 +16,37 @@ public final class DmlParser {
 
     /** The statement that runs from a token to the end, as after EXPLAIN. */
     public static Dml parse(Tokens tokens, int from) {
-        ParseContext reading = new ParseContext(tokens, from, tokens.count());
-        Dml statement = statement(reading);
-        reading.cursor.expectEnd();
+        ParseContext context = new ParseContext(tokens, from, tokens.count());
+        Dml statement = statement(context);
+        context.cursor.expectEnd();
         return statement;
     }
 
     /** The query that fills the tokens from {@code from} up to but excluding {@code to}, as in CREATE VIEW. */
     public static Query parseQuery(Tokens tokens, int from, int to) {
-        ParseContext reading = new ParseContext(tokens, from, to);
-        Query query = reading.queries.queryWithoutInto();
-        reading.cursor.expectEnd();
+        ParseContext context = new ParseContext(tokens, from, to);
+        Query query = context.queries.queryWithoutInto();
+        context.cursor.expectEnd();
         return query;
     }
 
-    private static Dml statement(ParseContext reading) {
-        int from = reading.cursor.position();
-        WriteParser writes = new WriteParser(reading, reading.cursor);
-        if (reading.acceptHinted("INSERT") || reading.acceptHinted("REPLACE")) {
-            return writes.insert(reading.tokens.is(from, "REPLACE"));
+    private static Dml statement(ParseContext context) {
+        int from = context.cursor.position();
+        WriteParser writes = new WriteParser(context, context.cursor);
+        if (context.acceptHinted("INSERT") || context.acceptHinted("REPLACE")) {
+            return writes.insert(context.tokens.is(from, "REPLACE"));
         }
-        if (reading.cursor.accept("DO")) {
-            return new Dml.Evaluate(reading.list(reading.blocks::expressionIgnoringAlias));
+        if (context.cursor.accept("DO")) {
+            return new Dml.Evaluate(context.list(context.blocks::expressionIgnoringAlias));
         }
-        List<Query.CommonTable> with = reading.queries.with();
-        if (reading.acceptHinted("UPDATE")) {
+        List<Query.CommonTable> with = context.queries.with();
+        if (context.acceptHinted("UPDATE")) {
             return writes.update(with);
         }
-        if (reading.acceptHinted("DELETE")) {
+        if (context.acceptHinted("DELETE")) {
             return writes.delete(with);
         }
-        Query query = reading.queries.query(from, with);
-        return new Dml.Read(query, reading.clauses.into());
+        Query query = context.queries.query(from, with);
+        return new Dml.Read(query, context.clauses.into());
     }
 }

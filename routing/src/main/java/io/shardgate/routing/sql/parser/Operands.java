@@ -16,11 +16,11 @@ final class Operands {
     private static final Set<String> PREFIXES = Set.of("+", "-", "~", "!", "BINARY");
     private static final Set<String> INFIXES = Set.of("+", "-", "*", "/", "%", "DIV", "MOD", "|", "&", "^", "<<", ">>");
 
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
 
-    Operands(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    Operands(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
@@ -34,14 +34,14 @@ final class Operands {
     }
 
     private Operand joinedBy(Set<String> infixes) {
-        reading.descend();
+        context.descend();
         int from = cursor.position();
         List<Operand> terms = new ArrayList<>();
         do {
             boolean added = !terms.isEmpty() && (previousIs("+") || previousIs("-"));
             terms.add(added && atInterval() ? interval() : term());
-        } while (reading.acceptAny(infixes) || (reading.tokens.dialect().pipesAsConcat() && cursor.accept("||")));
-        reading.ascend();
+        } while (context.acceptAny(infixes) || (context.tokens.dialect().pipesAsConcat() && cursor.accept("||")));
+        context.ascend();
         return terms.size() == 1 ? terms.getFirst() : Operand.other(cursor.since(from), terms);
     }
 
@@ -58,7 +58,7 @@ final class Operands {
     Expr.@Nullable Star star() {
         int from = cursor.position();
         List<String> names = new ArrayList<>();
-        while (names.size() < 2 && reading.tokens.is(cursor.position() + 1, ".") && cursor.atName()) {
+        while (names.size() < 2 && context.tokens.is(cursor.position() + 1, ".") && cursor.atName()) {
             names.add(cursor.name());
             cursor.next();
         }
@@ -74,25 +74,25 @@ final class Operands {
     }
 
     private boolean previousIs(String symbol) {
-        return reading.tokens.is(cursor.position() - 1, symbol);
+        return context.tokens.is(cursor.position() - 1, symbol);
     }
 
     private boolean atConstant() {
-        return !cursor.atEnd() && Constants.end(reading.tokens, cursor.position()) > cursor.position();
+        return !cursor.atEnd() && Constants.end(context.tokens, cursor.position()) > cursor.position();
     }
 
     private Operand term() {
         int from = cursor.position();
         while (!atConstant()
-                && (PREFIXES.contains(reading.peek())
-                        || (reading.tokens.dialect().highNotPrecedence() && cursor.at("NOT")))) {
+                && (PREFIXES.contains(context.peek())
+                        || (context.tokens.dialect().highNotPrecedence() && cursor.at("NOT")))) {
             cursor.next();
         }
         int primaryStart = cursor.position();
         Operand primary = primary();
         // MySQL drops a unary plus, so that in ORDER BY what follows it is still an alias or a position.
         if ((primary.expr() instanceof Expr.Column || primary.expr() instanceof Expr.Constant)
-                && IntStream.range(from, primaryStart).allMatch(index -> reading.tokens.is(index, "+"))) {
+                && IntStream.range(from, primaryStart).allMatch(index -> context.tokens.is(index, "+"))) {
             primary = new Operand(cursor.since(from), primary.expr());
         }
         while (cursor.accept("COLLATE")) {
@@ -108,7 +108,7 @@ final class Operands {
     private Operand primary() {
         int from = cursor.position();
         if (atConstant()) {
-            cursor.moveTo(Constants.end(reading.tokens, from));
+            cursor.moveTo(Constants.end(context.tokens, from));
             return Operand.of(new Expr.Constant(cursor.since(from)));
         }
         return switch (cursor.kind()) {
@@ -133,13 +133,13 @@ final class Operands {
         if (cursor.accept("CASE")) {
             readCase(operands);
         } else if (cursor.accept("EXISTS")) {
-            operands.add(Operand.of(reading.queries.subquery(Expr.Use.EXISTS)));
+            operands.add(Operand.of(context.queries.subquery(Expr.Use.EXISTS)));
         } else if (cursor.accept("{")) {
             cursor.name();
-            operands.add(reading.conditions.expression());
+            operands.add(context.conditions.expression());
             cursor.expect("}");
-        } else if (reading.calls.comesNext()) {
-            return Operand.of(reading.calls.call());
+        } else if (context.calls.comesNext()) {
+            return Operand.of(context.calls.call());
         } else if (!cursor.atName()) {
             throw cursor.error("expected an expression");
         } else {
@@ -147,30 +147,30 @@ final class Operands {
             if (!cursor.acceptAny("->", "->>")) {
                 return operands.getFirst();
             }
-            operands.add(Operand.of(new Expr.Constant(Span.token(reading.expect(TokenKind.STRING, "a JSON path")))));
+            operands.add(Operand.of(new Expr.Constant(Span.token(context.expect(TokenKind.STRING, "a JSON path")))));
         }
         return Operand.other(cursor.since(from), operands);
     }
 
     private void readCase(List<Operand> operands) {
         if (!cursor.at("WHEN")) {
-            operands.add(reading.conditions.expression());
+            operands.add(context.conditions.expression());
         }
         do {
             cursor.expect("WHEN");
-            operands.add(reading.conditions.expression());
+            operands.add(context.conditions.expression());
             cursor.expect("THEN");
-            operands.add(reading.conditions.expression());
+            operands.add(context.conditions.expression());
         } while (cursor.at("WHEN"));
         if (cursor.accept("ELSE")) {
-            operands.add(reading.conditions.expression());
+            operands.add(context.conditions.expression());
         }
         cursor.expect("END");
     }
 
     private Operand variable() {
         int from = cursor.next();
-        boolean system = reading.tokens.kind(from) == TokenKind.SYSTEM_VARIABLE;
+        boolean system = context.tokens.kind(from) == TokenKind.SYSTEM_VARIABLE;
         while (system && cursor.accept(".")) {
             cursor.nameOrString();
         }
@@ -179,16 +179,16 @@ final class Operands {
             return variable;
         }
         // The right side of := extends as far as it can, even over OR.
-        Operand value = reading.conditions.expression();
+        Operand value = context.conditions.expression();
         return Operand.other(cursor.since(from), List.of(variable, value));
     }
 
     private Operand group() {
         int from = cursor.position();
-        if (reading.queries.opensAt(from)) {
-            return Operand.of(reading.queries.subquery(Expr.Use.SCALAR));
+        if (context.queries.opensAt(from)) {
+            return Operand.of(context.queries.subquery(Expr.Use.SCALAR));
         }
-        List<Operand> items = reading.parenthesisedList(reading.conditions::expression);
+        List<Operand> items = context.parenthesisedList(context.conditions::expression);
         Span span = cursor.since(from);
         return new Operand(
                 span, items.size() == 1 ? items.getFirst().expr() : new Expr.Row(span, Operand.expressions(items)));
@@ -198,7 +198,7 @@ final class Operands {
     Expr.Row row() {
         int from = cursor.position();
         cursor.expect("ROW");
-        List<Operand> items = reading.possiblyEmptyList(reading.conditions::value);
+        List<Operand> items = context.possiblyEmptyList(context.conditions::value);
         return new Expr.Row(cursor.since(from), Operand.expressions(items));
     }
 
@@ -208,8 +208,8 @@ final class Operands {
             return cursor.at("INTERVAL");
         }
         int opening = cursor.position() + 1;
-        return reading.queries.opensAt(opening)
-                || new TokenCursor(reading.tokens, opening + 1, reading.tokens.closing(opening))
+        return context.queries.opensAt(opening)
+                || new TokenCursor(context.tokens, opening + 1, context.tokens.closing(opening))
                                 .splitAtCommas()
                                 .size()
                         < 2;
@@ -217,8 +217,8 @@ final class Operands {
 
     private Operand interval() {
         int from = cursor.next();
-        Operand amount = reading.conditions.expression();
-        reading.expect(TokenKind.WORD, "a unit of time");
+        Operand amount = context.conditions.expression();
+        context.expect(TokenKind.WORD, "a unit of time");
         return Operand.other(cursor.since(from), List.of(amount));
     }
 
@@ -228,7 +228,7 @@ final class Operands {
         if (!cursor.accept("+")) {
             return interval;
         }
-        Operand date = reading.conditions.factor();
+        Operand date = context.conditions.factor();
         return Operand.other(interval.through(date), List.of(interval, date));
     }
 }

@@ -14,17 +14,17 @@ final class QueryParser {
     private static final List<String> AFTER_PARENTHESISED_QUERY =
             List.of(")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "FOR", "LOCK", "INTO");
 
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
 
-    QueryParser(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    QueryParser(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
     /** Whether a parenthesis at this index holds a query, rather than an expression or join that starts with one. */
     boolean opensAt(int index) {
-        Tokens tokens = reading.tokens;
+        Tokens tokens = context.tokens;
         int first = index + 1;
         if (!tokens.is(index, "(")) {
             return false;
@@ -44,13 +44,13 @@ final class QueryParser {
 
     Expr.Subquery subquery(Expr.Use use) {
         int from = cursor.position();
-        Query query = reading.parenthesised(this::queryWithoutInto);
+        Query query = context.parenthesised(this::queryWithoutInto);
         return new Expr.Subquery(cursor.since(from), use, query);
     }
 
     Query queryWithoutInto() {
         Query query = query();
-        reading.clauses.refuseIntoSince(query.span().from());
+        context.clauses.refuseIntoSince(query.span().from());
         return query;
     }
 
@@ -62,13 +62,13 @@ final class QueryParser {
     /** The rest of a query that starts at {@code from}, after its WITH clause. */
     Query query(int from, List<Query.CommonTable> with) {
         Query.Body body = union();
-        List<Query.Order> orderBy = reading.clauses.sortedBy("ORDER");
-        Query.Limit limit = reading.clauses.limit(true);
+        List<Query.Order> orderBy = context.clauses.sortedBy("ORDER");
+        Query.Limit limit = context.clauses.limit(true);
         int end = cursor.position();
-        reading.clauses.readInto();
-        List<Query.Lock> locks = reading.clauses.locks();
+        context.clauses.readInto();
+        List<Query.Lock> locks = context.clauses.locks();
         Span span = new Span(from, locks.isEmpty() ? end : cursor.position());
-        reading.clauses.readInto();
+        context.clauses.readInto();
         return new Query(span, with, body, orderBy, limit, locks);
     }
 
@@ -77,15 +77,15 @@ final class QueryParser {
             return List.of();
         }
         boolean recursive = cursor.accept("RECURSIVE");
-        return reading.list(() -> commonTable(recursive));
+        return context.list(() -> commonTable(recursive));
     }
 
     private Query.CommonTable commonTable(boolean recursive) {
         int from = cursor.position();
         String name = cursor.name();
-        List<String> columns = reading.columnNames();
+        List<String> columns = context.columnNames();
         cursor.expect("AS");
-        Query query = reading.parenthesised(this::queryWithoutInto);
+        Query query = context.parenthesised(this::queryWithoutInto);
         return new Query.CommonTable(cursor.since(from), name, recursive, columns, query);
     }
 
@@ -106,8 +106,8 @@ final class QueryParser {
     }
 
     private Query.Body combine(Query.Body left, Supplier<Query.Body> operand) {
-        reading.clauses.refuseIntoSince(left.span().from());
-        Query.SetOperator operator = Query.SetOperator.valueOf(reading.tokens.word(cursor.next()));
+        context.clauses.refuseIntoSince(left.span().from());
+        Query.SetOperator operator = Query.SetOperator.valueOf(context.tokens.word(cursor.next()));
         boolean all = !cursor.acceptAny("DISTINCT", "DISTINCTROW") && cursor.accept("ALL");
         Query.Body right = operand.get();
         return new Query.SetOperation(cursor.since(left.span().from()), operator, all, left, right);
@@ -116,20 +116,20 @@ final class QueryParser {
     private Query.Body primary() {
         int from = cursor.position();
         if (cursor.at("(")) {
-            Query query = reading.parenthesised(this::query);
+            Query query = context.parenthesised(this::query);
             return new Query.Nested(cursor.since(from), query);
         }
         if (cursor.accept("VALUES")) {
-            List<Expr.Row> rows = reading.list(reading.operands::row);
+            List<Expr.Row> rows = context.list(context.operands::row);
             return new Query.Values(cursor.since(from), rows);
         }
         if (cursor.accept("TABLE")) {
             Span nothing = Span.before(cursor.position());
             List<Query.Item> star = List.of(new Query.Item(nothing, new Expr.Star(nothing, null, null), null));
-            Source table = reading.tables.plainTable();
+            Source table = context.tables.plainTable();
             return new Query.Select(
                     cursor.since(from), List.of(), star, table, null, List.of(), false, null, List.of());
         }
-        return reading.blocks.select();
+        return context.blocks.select();
     }
 }

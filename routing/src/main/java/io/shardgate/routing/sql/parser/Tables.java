@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Parses table references, and adds the joins between them to a {@link Skeleton} for JSqlParser. */
 final class Tables {
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
 
-    Tables(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    Tables(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
@@ -39,9 +39,9 @@ final class Tables {
                 throw ErrorCode.TOO_MANY_TABLES.error(Source.MOST_TABLES);
             }
             int from = cursor.position();
-            reading.descend();
+            context.descend();
             Source source = factor();
-            reading.ascend();
+            context.ascend();
             skeleton.placeholder(new JoinTree.Factor(cursor.since(from), source));
             spellConditions(skeleton);
         } while (spellJoin(skeleton));
@@ -57,7 +57,7 @@ final class Tables {
             skeleton.add(Skeleton.Word.NATURAL);
         }
         if (cursor.at("LEFT") || cursor.at("RIGHT")) {
-            skeleton.add(reading.tokens.is(cursor.next(), "LEFT") ? Skeleton.Word.LEFT : Skeleton.Word.RIGHT);
+            skeleton.add(context.tokens.is(cursor.next(), "LEFT") ? Skeleton.Word.LEFT : Skeleton.Word.RIGHT);
             cursor.accept("OUTER");
         } else {
             cursor.acceptAny("INNER", "CROSS");
@@ -75,9 +75,9 @@ final class Tables {
     private void spellConditions(Skeleton skeleton) {
         while (!cursor.at("ON", "DUPLICATE", "KEY")) {
             if (cursor.accept("ON")) {
-                reading.conditions.spell(skeleton.add(Skeleton.Word.ON));
+                context.conditions.spell(skeleton.add(Skeleton.Word.ON));
             } else if (cursor.accept("USING")) {
-                List<String> columns = reading.parenthesisedList(cursor::name);
+                List<String> columns = context.parenthesisedList(cursor::name);
                 skeleton.add(Skeleton.Word.ON).placeholder(new JoinTree.Condition(cursor.position(), null, columns));
             } else {
                 return;
@@ -91,17 +91,17 @@ final class Tables {
             return table();
         }
         boolean lateral = cursor.accept("LATERAL");
-        if (lateral || reading.queries.opensAt(from)) {
-            Query query = reading.queries.subquery(Expr.Use.SET).query();
+        if (lateral || context.queries.opensAt(from)) {
+            Query query = context.queries.subquery(Expr.Use.SET).query();
             String alias = alias();
             if (alias == null) {
                 throw ErrorCode.DERIVED_TABLE_WITHOUT_ALIAS.error();
             }
-            List<String> columns = reading.columnNames();
+            List<String> columns = context.columnNames();
             return new Source.Derived(cursor.since(from), lateral, query, alias, columns);
         }
         if (cursor.at("(")) {
-            return reading.parenthesised(this::references);
+            return context.parenthesised(this::references);
         }
         if (cursor.accept("{", "OJ")) {
             Source escaped = references();
@@ -115,7 +115,7 @@ final class Tables {
     Source.Table table() {
         int from = cursor.position();
         QualifiedName name = atReservedTable()
-                ? new QualifiedName(Span.token(from), null, reading.tokens.name(cursor.next()))
+                ? new QualifiedName(Span.token(from), null, context.tokens.name(cursor.next()))
                 : cursor.qualifiedName();
         Span partitions = partitions();
         String alias = alias();
@@ -145,7 +145,7 @@ final class Tables {
     }
 
     private boolean vindexHintAt(int index) {
-        Tokens tokens = reading.tokens;
+        Tokens tokens = context.tokens;
         return (tokens.is(index, "USE") || tokens.is(index, "IGNORE"))
                 && tokens.is(index + 1, "VINDEX")
                 && tokens.is(index + 2, "(");
@@ -154,8 +154,8 @@ final class Tables {
     private Source.VindexHint vindexHint() {
         int from = cursor.next();
         cursor.expect("VINDEX");
-        List<String> names = reading.possiblyEmptyList(this::anyName);
-        return new Source.VindexHint(cursor.since(from), reading.tokens.is(from, "IGNORE"), names);
+        List<String> names = context.possiblyEmptyList(this::anyName);
+        return new Source.VindexHint(cursor.since(from), context.tokens.is(from, "IGNORE"), names);
     }
 
     private void skipIndexHint() {
@@ -166,12 +166,12 @@ final class Tables {
         if (cursor.accept("FOR") && !cursor.accept("ORDER", "BY") && !cursor.accept("GROUP", "BY")) {
             cursor.expect("JOIN");
         }
-        reading.possiblyEmptyList(this::anyName);
+        context.possiblyEmptyList(this::anyName);
     }
 
     /** A name that may be a reserved word: the index PRIMARY, or a vindex named after its type, such as binary. */
     private String anyName() {
-        return cursor.kind() == TokenKind.WORD ? reading.tokens.name(cursor.next()) : cursor.name();
+        return cursor.kind() == TokenKind.WORD ? context.tokens.name(cursor.next()) : cursor.name();
     }
 
     private @Nullable Span partitions() {
@@ -179,7 +179,7 @@ final class Tables {
         if (!cursor.accept("PARTITION")) {
             return null;
         }
-        reading.parenthesisedList(cursor::name);
+        context.parenthesisedList(cursor::name);
         return cursor.since(from);
     }
 
@@ -190,7 +190,7 @@ final class Tables {
     private Source jsonTable() {
         int from = cursor.next();
         cursor.expect("(");
-        Expr argument = reading.conditions.expression().expr();
+        Expr argument = context.conditions.expression().expr();
         cursor.expect(",");
         List<String> columns = jsonColumns();
         cursor.expect(")");
@@ -201,21 +201,21 @@ final class Tables {
 
     /** A path and the columns under it. */
     private List<String> jsonColumns() {
-        cursor.moveTo(Constants.end(reading.tokens, cursor.position()));
+        cursor.moveTo(Constants.end(context.tokens, cursor.position()));
         cursor.expect("COLUMNS");
-        return reading.parenthesisedList(this::jsonColumn).stream()
+        return context.parenthesisedList(this::jsonColumn).stream()
                 .flatMap(List::stream)
                 .toList();
     }
 
     private List<String> jsonColumn() {
         String name = cursor.name();
-        if (reading.tokens.is(cursor.position() - 1, "NESTED")
+        if (context.tokens.is(cursor.position() - 1, "NESTED")
                 && (cursor.accept("PATH") || cursor.kind() == TokenKind.STRING)) {
             return jsonColumns();
         }
         while (!cursor.at(",") && !cursor.at(")")) {
-            reading.skipOne();
+            context.skipOne();
         }
         return List.of(name);
     }

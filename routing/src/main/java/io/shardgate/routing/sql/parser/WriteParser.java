@@ -12,11 +12,11 @@ import java.util.List;
 
 /** Reads INSERT, REPLACE, UPDATE and DELETE from after their first word. */
 final class WriteParser {
-    private final ParseContext reading;
+    private final ParseContext context;
     private final TokenCursor cursor;
 
-    WriteParser(ParseContext reading, TokenCursor cursor) {
-        this.reading = reading;
+    WriteParser(ParseContext context, TokenCursor cursor) {
+        this.context = context;
         this.cursor = cursor;
     }
 
@@ -24,15 +24,15 @@ final class WriteParser {
         cursor.acceptAny("LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY");
         boolean ignore = !replace && cursor.accept("IGNORE");
         cursor.accept("INTO");
-        Source.Table table = reading.tables.plainTable();
+        Source.Table table = context.tables.plainTable();
         int from = cursor.position();
-        boolean listed = cursor.at("(") && !reading.queries.opensAt(from);
-        List<Expr.Column> columns = listed ? reading.possiblyEmptyList(reading.operands::column) : List.of();
+        boolean listed = cursor.at("(") && !context.queries.opensAt(from);
+        List<Expr.Column> columns = listed ? context.possiblyEmptyList(context.operands::column) : List.of();
         Span columnList = cursor.since(from);
         Dml.Rows rows = !listed && cursor.accept("SET") ? new Dml.AssignedRow(assignments()) : rows();
         Dml.RowAlias rowAlias = !replace && cursor.at("AS") ? rowAlias() : null;
         boolean updates = !replace && cursor.accept("ON", "DUPLICATE", "KEY");
-        if (updates && !reading.acceptHinted("UPDATE")) {
+        if (updates && !context.acceptHinted("UPDATE")) {
             throw cursor.error("expected UPDATE");
         }
         return new Dml.Insert(
@@ -41,13 +41,13 @@ final class WriteParser {
 
     private Dml.Rows rows() {
         if (cursor.at("VALUES", "ROW") || !cursor.acceptAny("VALUES", "VALUE")) {
-            return new Dml.QueryRows(reading.queries.queryWithoutInto());
+            return new Dml.QueryRows(context.queries.queryWithoutInto());
         }
         if (cursor.kind() == TokenKind.CONSTANT_ROWS) {
             return new Dml.ValueRows(Span.token(cursor.next()), List.of());
         }
         int from = cursor.position();
-        List<List<Operand>> rows = reading.list(() -> reading.possiblyEmptyList(reading.conditions::value));
+        List<List<Operand>> rows = context.list(() -> context.possiblyEmptyList(context.conditions::value));
         return new Dml.ValueRows(
                 cursor.since(from),
                 rows.stream().flatMap(List::stream).map(Operand::expr).toList());
@@ -56,17 +56,17 @@ final class WriteParser {
     private Dml.RowAlias rowAlias() {
         int from = cursor.next();
         String name = cursor.name();
-        List<String> columns = reading.columnNames();
+        List<String> columns = context.columnNames();
         return new Dml.RowAlias(cursor.since(from), name, columns);
     }
 
     private List<Dml.Assignment> assignments() {
-        return reading.list(() -> {
-            Expr.Column column = reading.operands.column();
+        return context.list(() -> {
+            Expr.Column column = context.operands.column();
             if (!cursor.accept(":=")) {
                 cursor.expect("=");
             }
-            Operand value = reading.conditions.value();
+            Operand value = context.conditions.value();
             return new Dml.Assignment(column, value.outer(), value.expr());
         });
     }
@@ -74,9 +74,9 @@ final class WriteParser {
     Dml.Update update(List<Query.CommonTable> with) {
         cursor.accept("LOW_PRIORITY");
         boolean ignore = cursor.accept("IGNORE");
-        Source from = reading.tables.references();
+        Source from = context.tables.references();
         cursor.expect("SET");
-        Clauses clauses = reading.clauses;
+        Clauses clauses = context.clauses;
         return new Dml.Update(
                 with, ignore, from, assignments(), clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
     }
@@ -84,26 +84,26 @@ final class WriteParser {
     Dml.Delete delete(List<Query.CommonTable> with) {
         boolean ignore = false;
         while (cursor.acceptAny("LOW_PRIORITY", "QUICK", "IGNORE")) {
-            ignore |= reading.tokens.is(cursor.position() - 1, "IGNORE");
+            ignore |= context.tokens.is(cursor.position() - 1, "IGNORE");
         }
-        Clauses clauses = reading.clauses;
+        Clauses clauses = context.clauses;
         boolean targetsAfterFrom = cursor.accept("FROM");
         if (targetsAfterFrom && !atTargets()) {
-            Source table = reading.tables.table();
+            Source table = context.tables.table();
             return new Dml.Delete(
                     with, ignore, List.of(), table, clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
         }
-        List<QualifiedName> targets = reading.list(clauses::target);
+        List<QualifiedName> targets = context.list(clauses::target);
         cursor.expect(targetsAfterFrom ? "USING" : "FROM");
-        return new Dml.Delete(with, ignore, targets, reading.tables.references(), clauses.where(), List.of(), null);
+        return new Dml.Delete(with, ignore, targets, context.tables.references(), clauses.where(), List.of(), null);
     }
 
     private boolean atTargets() {
-        if (reading.tables.atReservedTable()) {
+        if (context.tables.atReservedTable()) {
             return false;
         }
         int from = cursor.position();
-        reading.clauses.target();
+        context.clauses.target();
         boolean found = cursor.at(",") || cursor.at("USING");
         cursor.moveTo(from);
         return found;
