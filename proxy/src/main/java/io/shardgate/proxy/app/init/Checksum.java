@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 record Checksum(long rows, BigInteger sum) {
     static final Checksum EMPTY = new Checksum(0, BigInteger.ZERO);
 
-    /** MySQL does the work, so no row travels. */
+    /** Computed inside MySQL, so no rows cross the network. */
     static Checksum of(Connection connection, String database, TableSchema table) throws SQLException {
         Jdbc.execute(connection, "SET time_zone = '+00:00', sql_mode = ''");
         String cells = table.columns().stream().map(Checksum::cell).collect(Collectors.joining(", "));
@@ -38,15 +38,15 @@ record Checksum(long rows, BigInteger sum) {
         return new Checksum(row.getLong(1), row.getBigDecimal(2).toBigInteger());
     }
 
-    /** Hex digits, so that neither NULL nor the end of a cell can be mistaken for a value. */
+    /** Hex-encodes the cell, so that no value can be confused with the NULL marker or the separator. */
     private static String cell(ColumnSchema column) {
         String name = SqlTemplate.quote(column.name());
         String type = column.type().dataType();
-        // A FLOAT prints six digits and holds more, and a cast cuts a DOUBLE's text short.
+        // Plain text would lose precision: FLOAT prints only six digits, and CAST truncates a DOUBLE.
         String bytes = ValueKind.of(column.type()) == ValueKind.FLOATING
                 ? ExactValues.select(name, column.type())
                 : "CAST(" + name + " AS BINARY)";
-        // Past max_allowed_packet, a function of strings gives NULL.
+        // Long values are hashed, because HEX() returns NULL if its result exceeds max_allowed_packet.
         boolean mayBeLong = type.matches(".*(text|blob|json|geom|polygon|linestring|multipoint).*");
         return (mayBeLong ? "IFNULL(SHA2(%s, 256), '-')" : "IFNULL(HEX(%s), '-')").formatted(bytes);
     }

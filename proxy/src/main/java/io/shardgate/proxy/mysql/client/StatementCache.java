@@ -46,9 +46,7 @@ final class StatementCache {
         return statement != null && statement.suits(parameters) ? statement : null;
     }
 
-    /**
-     * A recreated table makes MySQL reprepare and take parameter types from the values, which may retype the statement.
-     */
+    /** A recreated table makes MySQL reprepare the statement and take parameter types from the values. */
     void expectNewTables(byte[] sql, List<Parameter> parameters) {
         Statement statement = find(sql, parameters);
         if (statement != null) {
