@@ -10,13 +10,12 @@ import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Asks a shard for the defaults that a copy needs. */
+/** Reads from a shard the column defaults that a copy needs, as when the statement calls DEFAULT(column). */
 final class AskedDefaults {
     private static final ColumnType BYTES = new ColumnType("longblob", "longblob", false, 0, 0, 0, null, null);
 
     private AskedDefaults() {}
 
-    /** The layout with every default known. */
     static CopyLayout complete(CopyLayout layout, FragmentReader source) {
         return layout.withColumns(layout.columns().stream()
                 .map(column -> column.defaultValue() instanceof CopyLayout.Default.Asked(SqlTemplate query)
@@ -26,7 +25,7 @@ final class AskedDefaults {
     }
 
     private static CopyLayout.Default ask(SqlTemplate query, ColumnType declared, FragmentReader source) {
-        // A definition takes a member's text, and not its number.
+        // An ENUM's default in CREATE TABLE must be its label, not its number.
         ColumnType type = ValueKind.of(declared) == ValueKind.ENUMERATED ? BYTES : declared;
         List<String> literals = new ArrayList<>();
         source.read(

@@ -16,12 +16,12 @@ import java.util.function.Supplier;
 
 /** Asks MySQL for the types of a fragment's computed columns. */
 final class ComputedTypes {
-    /** MySQL stores longer computed strings as BLOBs itself. */
+    /** MySQL's own temporary tables also store longer computed strings as BLOBs. */
     private static final long LONGEST_VARCHAR = 512;
 
-    private static final int MOST_DIGITS = 65;
-    private static final int MOST_DECIMALS = 30;
-    private static final int MOST_SECOND_DIGITS = 6;
+    private static final int MAX_DIGITS = 65;
+    private static final int MAX_DECIMALS = 30;
+    private static final int MAX_SECOND_DIGITS = 6;
 
     private ComputedTypes() {}
 
@@ -38,7 +38,7 @@ final class ComputedTypes {
                     && FieldType.isStringOrBlob(described.get(index).type());
         }
         if (hasText) {
-            // Only unconverted results name their own collations.
+            // MySQL reports a column's own collation only when character_set_results is NULL.
             Settings settings = connection.settings();
             described = connection
                     .use(settings.with(Settings.RESULTS_CHARSET, "NULL"))
@@ -59,8 +59,8 @@ final class ComputedTypes {
     private static ColumnType typeOf(ColumnDefinition column) {
         String sign = column.isUnsigned() ? " unsigned" : "";
         int scale = column.decimals();
-        String seconds = "(" + Math.min(scale, MOST_SECOND_DIGITS) + ")";
-        String fixed = scale > MOST_DECIMALS ? "" : "(255," + scale + ")";
+        String seconds = "(" + Math.min(scale, MAX_SECOND_DIGITS) + ")";
+        String fixed = scale > MAX_DECIMALS ? "" : "(255," + scale + ")";
         return switch (column.type()) {
             case FieldType.TINY -> plain("tinyint", sign);
             case FieldType.SHORT -> plain("smallint", sign);
@@ -69,7 +69,7 @@ final class ComputedTypes {
             case FieldType.LONGLONG -> plain("bigint", sign);
             case FieldType.NEWDECIMAL -> {
                 long digits = column.length() - (scale > 0 ? 1 : 0) - (column.isUnsigned() ? 0 : 1);
-                yield plain("decimal", "(" + Math.clamp(digits, Math.max(1, scale), MOST_DIGITS) + "," + scale + ")");
+                yield plain("decimal", "(" + Math.clamp(digits, Math.max(1, scale), MAX_DIGITS) + "," + scale + ")");
             }
             case FieldType.FLOAT -> plain("float", fixed);
             case FieldType.DOUBLE -> plain("double", fixed);

@@ -19,7 +19,7 @@ import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** One run of an exchange: takes its source's rows and loads each on the shards that it is meant for. */
+/** The receiving end of one exchange: loads each source row on the shards that the partitioner picks for it. */
 final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
     private final CopyLayout layout;
     private final ValueKind[] kinds;
@@ -32,8 +32,8 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
     private final ByteArrayOutputStream literals = new ByteArrayOutputStream();
 
     /**
-     * @param connect gives the connection to a shard that is no source
-     * @param moved is told the size of each row, and may throw to stop the transfer
+     * @param connect opens the connection to a destination that is not also a source
+     * @param moved is told the size of each row, and may throw to stop the exchange
      */
     ExchangeSink(
             CopyLayout layout,
@@ -81,12 +81,12 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
         }
     }
 
-    /** The shards that have been dealt a row. */
+    /** The positions of the shards that have received a row. */
     Set<Shard> reached() {
         return Set.copyOf(loaders.keySet());
     }
 
-    /** Gives each of these shards its table, and returns how many rows each has received. */
+    /** Completes the temporary table on each of these shards, even if it is empty, and returns their row counts. */
     Map<Shard, Long> finish(List<Shard> shards) {
         TempTableLoader.finish(shards.stream().map(this::loader).toList());
         Map<Shard, Long> received = new LinkedHashMap<>();

@@ -23,12 +23,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a fragment on its shards at once, and hands over their rows as exact cells. */
 public final class FragmentReader {
-    /** Shards are read in turn, so that none stalls for long on a full buffer. */
+    /** Shards are read round-robin, so that none blocks for long on a full socket buffer. */
     private static final int ROWS_PER_TURN = 512;
 
     private static final String ITEM = "<item>";
 
-    /** A row becomes cells, then hexadecimal literals, then part of a statement. */
+    /** Heap use as a multiple of a row's size: the row is copied to cells, to hexadecimal literals and to an INSERT. */
     private static final long COPIES_OF_A_ROW = 12;
 
     private final StatementContext context;
@@ -36,15 +36,14 @@ public final class FragmentReader {
     private final List<ShardConnection> connections;
     private int widestRowBytes;
 
-    /** Takes the rows. */
     public interface Listener {
         void row(byte[] @Nullable [] cells, int bytes);
 
-        /** The connection has given all its rows, and can do other work. */
+        /** The connection's result has been read to its end, so the connection can take other statements. */
         default void freed(ShardConnection connection) {}
     }
 
-    /** {@code name} is what VEXPLAIN ANALYZE files the measurements under. */
+    /** {@code name} is the step for which VEXPLAIN ANALYZE reports the measurements. */
     public FragmentReader(StatementContext context, String name, List<ShardConnection> connections) {
         this.context = context;
         this.name = name;
@@ -52,8 +51,8 @@ public final class FragmentReader {
     }
 
     /**
-     * A fragment with {@link Placeholders.Cells} as a query for exact cells, followed by any {@code further} items. A derived
-     * table around the fragment would not do: storing into one zeroes the dates that the session's sql_mode rejects.
+     * Rewrites a fragment's select list to read exact cells, followed by any {@code further} items. Wrapping the
+     * fragment in a derived table would not do: materializing it zeroes the dates that the session's sql_mode rejects.
      */
     public static SqlTemplate cellsOf(SqlTemplate fragment, List<ColumnType> types, List<String> further) {
         return SqlTemplate.of(fragment.parts().stream()
@@ -91,7 +90,7 @@ public final class FragmentReader {
         List<Source> sources = new ArrayList<>();
         for (ShardConnection connection : connections) {
             Request request = context.request(query, connection.shard());
-            // Without parameters there is nothing to gain from preparing it.
+            // Without parameters, the text protocol saves the round trip of a prepare.
             boolean binary =
                     request.parameters() != null && !request.parameters().isEmpty();
             connection.send(binary ? request : new Request(request.sql(), null));

@@ -15,8 +15,8 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Has MySQL prepare the client's own statement. That gives the errors of one MySQL before any row moves, and the
- * result's columns as they would be without copies.
+ * Has MySQL prepare the client's original statement. That raises the errors of an unsharded server before any row
+ * moves, and gives the result's column metadata as it would be without temporary tables.
  */
 public final class OriginalColumns {
     private final ExchangePlan.Original original;
@@ -27,7 +27,9 @@ public final class OriginalColumns {
         this.description = description;
     }
 
-    /** {@code home} gives a connection to a shard of the plan's home keyspace, should MySQL have to be asked. */
+    /**
+     * {@code home} supplies a connection in the plan's home keyspace. It is called only if no description is cached.
+     */
     public static OriginalColumns of(
             StatementContext context, ExchangePlan.Original original, Supplier<ShardConnection> home) {
         return new OriginalColumns(
@@ -63,7 +65,7 @@ public final class OriginalColumns {
         return new StatementDescription(described.parameters(), columns, 0);
     }
 
-    /** The columns to show for a result that has come with these. */
+    /** The column definitions for the client, given those with which the last fragment's result arrived. */
     List<ColumnDefinition> inPlaceOf(List<ColumnDefinition> actual) {
         if (actual.size() != description.columns().size()) {
             throw ErrorCode.SCHEMA_CHANGED.error();
@@ -74,10 +76,10 @@ public final class OriginalColumns {
     }
 
     private ColumnDefinition merge(ColumnDefinition described, ColumnDefinition actual) {
-        // Where MySQL stores a column on the way it may narrow its type, and a parameter's is known only with a value.
+        // MySQL may narrow a type when it materializes a column, and knows a parameter's type only at execution.
         boolean sameType = described.type() == actual.type();
         boolean stored = described.originalTable().length > 0;
-        // A wide copy holds a VARCHAR as TEXT.
+        // WideRows turns a VARCHAR into TEXT.
         boolean widened = stored && described.type() == FieldType.VAR_STRING && actual.type() == FieldType.BLOB;
         ColumnDefinition typed = widened || (sameType && (original.reshaped() || stored)) ? described : actual;
         return new ColumnDefinition(
@@ -85,7 +87,7 @@ public final class OriginalColumns {
                 described.table(),
                 described.originalTable(),
                 described.name(),
-                // A column that has been through one of MySQL's own temporary tables is named after itself.
+                // A column that passes through an internal temporary table gets its alias as its original name.
                 described.originalName().length == 0 && actual.originalName().length > 0
                         ? described.name()
                         : described.originalName(),

@@ -15,24 +15,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Picks the shards that get each row of an exchange. */
 final class Partitioner {
-    /** Spreads hashes that differ in few bits. */
+    /** The multiplier of Fibonacci hashing, which separates hashes that differ in few bits. */
     private static final long MIXER = 0x9E3779B97F4A7C15L;
 
     private final Movement movement;
     private final List<Shard> destinations;
     private final List<ColumnType> types;
-    private final Map<Long, Boolean> spreadByHash;
+    private final Map<Long, Boolean> roundRobinByHash;
     private int turn;
 
-    /** @param spreadByHash for each hot key's hash, whether its rows are spread rather than copied */
-    Partitioner(Movement movement, List<Shard> destinations, List<ColumnType> types, Map<Long, Boolean> spreadByHash) {
+    /** @param roundRobinByHash for each hot key's hash, whether its rows go round-robin rather than to all shards */
+    Partitioner(
+            Movement movement, List<Shard> destinations, List<ColumnType> types, Map<Long, Boolean> roundRobinByHash) {
         this.movement = movement;
         this.destinations = destinations;
         this.types = types;
-        this.spreadByHash = spreadByHash;
+        this.roundRobinByHash = roundRobinByHash;
     }
 
-    /** A hash comes in the cell after the row's own. */
+    /** For a redistribution by hash, the hash is an extra cell at the end of the row. */
     List<Shard> shardsOf(byte[] @Nullable [] cells) {
         return switch (movement) {
             case Movement.Gather gather -> destinations;
@@ -62,9 +63,9 @@ final class Partitioner {
             return nextInTurn();
         }
         long hash = parse(cell);
-        Boolean spread = spreadByHash.get(hash);
-        if (spread != null) {
-            return spread ? nextInTurn() : destinations;
+        Boolean roundRobin = roundRobinByHash.get(hash);
+        if (roundRobin != null) {
+            return roundRobin ? nextInTurn() : destinations;
         }
         return List.of(destinations.get((int) (((hash * MIXER) >>> Integer.SIZE) % destinations.size())));
     }

@@ -1,4 +1,4 @@
-/** Moves rows between shards, unchanged, through temporary tables. */
+/** Runs the steps of an exchange plan: reads each fragment, and gathers, broadcasts or redistributes its rows. */
 @NullMarked
 package io.shardgate.proxy.execution.exchange;
 

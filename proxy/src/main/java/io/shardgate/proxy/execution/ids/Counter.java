@@ -13,13 +13,15 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This proxy's share of one table's AUTO_INCREMENT ids. It outlives reloads, so that it never goes back.
+ * This proxy's block of one table's AUTO_INCREMENT ids. It survives reloads, so that ids never go backwards.
  *
- * <p>Each visit to the stored counter gives a block and a short lease on it. The last visitor goes on where it was, so
- * one proxy leaves no gaps. Any other gives up what it had left, so every id below its new block is out of other
- * proxies' hands once their leases end. An explicit id below the block waits for that.
+ * <p>Each visit to the stored counter returns a block of ids and a short lease on it. If no other proxy has visited in
+ * between, the old block is extended, so a single proxy leaves no gaps. Otherwise the rest of the old block is
+ * abandoned. So once the earlier leases have expired, no other proxy generates an id below the new block. An INSERT
+ * with an explicit id below the block waits for that.
  *
- * <p>The stored counter may have gone back, and rows may have come another way. So a visit for ids asks the shards too.
+ * <p>The stored counter may have been restored from a backup, and rows may have been written past the proxy. So a visit
+ * for new ids also reads the shards' own counters.
  */
 final class Counter {
     private static final long LEASE = IdCounters.LEASE.toNanos();
@@ -39,43 +41,43 @@ final class Counter {
     private long knownUntil = System.nanoTime();
     private volatile long generatingUntil = knownUntil;
 
-    /** Other proxies may hand out ids from {@code settledBelow} up to {@code ownFrom}, until {@code settlesAt}. */
+    /** Until {@code settlesAt}, other proxies may generate ids from {@code settledBelow} up to {@code ownFrom}. */
     private BigInteger settledBelow = BigInteger.ZERO;
 
     private BigInteger ownFrom = BigInteger.ZERO;
     private long settlesAt = knownUntil;
 
-    /** That of the last statement that generated ids, by which InnoDB rounds its counter up. */
+    /** The stride of the last statement that generated ids. InnoDB rounds its counter up by it. */
     private Stride stride = Stride.UNSET;
 
-    /** The one range that may still move {@code next}. */
+    /** The most recent reservation. Only that one may still give unused ids back. */
     private @Nullable Range latest;
 
-    /** Rows that were rolled back may have raised the shards' own counters this far. */
+    /** Rolled-back rows, whose ids were given back, may have raised the shards' own counters this far. */
     private BigInteger givenBackBelow = BigInteger.ZERO;
 
-    /** Where the counter was kept when every shard last bore it out. */
+    /** The counter's location when it was last checked against all shards. */
     private Topology.@Nullable Location confirmedAt;
 
     private boolean confirmed;
-    private volatile boolean doubted;
+    private volatile boolean needsCheck;
 
-    /** Counts the events after which an id that is already handed out may collide. */
-    private final AtomicLong disturbances = new AtomicLong();
+    /** Counts the events, such as an explicit id or a new block, after which a reserved id may be a duplicate. */
+    private final AtomicLong collisionRisks = new AtomicLong();
 
-    /** Returns once no other proxy will generate any of the demand's explicit ids. */
-    IdRange reserve(IdCounters store, StoredTable table, Demand demand) {
-        return reserve(store, table, demand, null);
+    /** Blocks until no other proxy can generate any of the request's explicit ids. */
+    IdRange reserve(IdCounters store, StoredTable table, IdRequest request) {
+        return reserve(store, table, request, null);
     }
 
     /** As {@link #reserve}, or null if that would block. */
     @Nullable
-    IdRange tryReserve(IdCounters store, StoredTable table, Demand demand) {
-        return Unlocked.tryGet(
-                lock, () -> suffices(demand) && !mayBeHeldElsewhere(demand) ? take(store, table, demand) : null);
+    IdRange tryReserve(IdCounters store, StoredTable table, IdRequest request) {
+        return TryLock.call(
+                lock, () -> suffices(request) && !mayBeHeldElsewhere(request) ? take(store, table, request) : null);
     }
 
-    /** The lowest id that this proxy has not used, if its last visit to the counter was in this generation. */
+    /** The lowest id that this proxy has not used, or 0 if the counter has been reset since its last visit. */
     BigInteger reachedIn(long current) {
         lock.lock();
         try {
@@ -85,24 +87,24 @@ final class Counter {
         }
     }
 
-    /** Never blocks. The next id is generated only after a look at the shards. */
+    /** Never blocks. Forces a check against the shards before the next id is generated. */
     void doubt() {
-        doubted = true;
+        needsCheck = true;
     }
 
-    /** @param writer the range of the statement that asks, if it has one already */
-    private IdRange reserve(IdCounters store, StoredTable table, Demand demand, @Nullable Range writer) {
+    /** @param writer the calling statement's earlier reservation, if it has one */
+    private IdRange reserve(IdCounters store, StoredTable table, IdRequest request, @Nullable Range writer) {
         IdRange range;
         long wait;
         lock.lock();
         try {
-            if (!suffices(demand)) {
-                visit(store, table, demand);
+            if (!suffices(request)) {
+                visit(store, table, request);
             }
             boolean staysLatest = writer != null && writer.equals(latest);
-            range = take(store, table, demand);
+            range = take(store, table, request);
             latest = staysLatest ? writer : latest;
-            wait = mayBeHeldElsewhere(demand) ? settlesAt - System.nanoTime() : 0;
+            wait = mayBeHeldElsewhere(request) ? settlesAt - System.nanoTime() : 0;
         } finally {
             lock.unlock();
         }
@@ -112,67 +114,67 @@ final class Counter {
         return range;
     }
 
-    private boolean suffices(Demand demand) {
-        ExplicitIds explicit = demand.explicit();
-        return demand.count() > 0
-                ? !doubted && isBefore(generatingUntil) && needed(demand).compareTo(end) <= 0
+    private boolean suffices(IdRequest request) {
+        ExplicitIds explicit = request.explicit();
+        return request.count() > 0
+                ? !needsCheck && isBefore(generatingUntil) && needed(request).compareTo(end) <= 0
                 : explicit == null
                         || (isBefore(knownUntil) && explicit.highest().compareTo(end) < 0);
     }
 
-    /** InnoDB takes back its rounding when the increment falls. */
-    private BigInteger start(Demand demand) {
-        return demand.count() > 0 && demand.stride().step() >= stride.step() ? stride.first(next) : next;
+    /** InnoDB undoes its rounding up when auto_increment_increment is lowered. */
+    private BigInteger start(IdRequest request) {
+        return request.count() > 0 && request.stride().step() >= stride.step() ? stride.first(next) : next;
     }
 
-    private BigInteger needed(Demand demand) {
-        return demand.end(start(demand));
+    private BigInteger needed(IdRequest request) {
+        return request.end(start(request));
     }
 
-    private Range take(IdCounters store, StoredTable table, Demand demand) {
-        Range range = new Range(store, table, demand);
-        if (demand.explicit() != null) {
-            disturbances.incrementAndGet();
+    private Range take(IdCounters store, StoredTable table, IdRequest request) {
+        Range range = new Range(store, table, request);
+        if (request.explicit() != null) {
+            collisionRisks.incrementAndGet();
         }
         next = next.max(range.past);
-        stride = demand.count() > 0 ? demand.stride() : stride;
+        stride = request.count() > 0 ? request.stride() : stride;
         latest = range;
         return range;
     }
 
-    private boolean mayBeHeldElsewhere(Demand demand) {
-        ExplicitIds ids = demand.explicit();
+    private boolean mayBeHeldElsewhere(IdRequest request) {
+        ExplicitIds ids = request.explicit();
         return ids != null
                 && isBefore(settlesAt)
                 && ids.lowest().compareTo(ownFrom) < 0
                 && ids.highest().compareTo(settledBelow) >= 0;
     }
 
-    private void visit(IdCounters store, StoredTable table, Demand demand) {
-        boolean generating = demand.count() > 0 || isBefore(generatingUntil);
-        boolean ranOut = isBefore(knownUntil) && needed(demand).compareTo(end) > 0;
+    private void visit(IdCounters store, StoredTable table, IdRequest request) {
+        boolean generating = request.count() > 0 || isBefore(generatingUntil);
+        boolean ranOut = isBefore(knownUntil) && needed(request).compareTo(end) > 0;
         BigInteger used = spare.subtract(end.subtract(next)).max(BigInteger.ZERO);
         BigInteger wanted = ranOut ? spare.shiftLeft(GROWTH_BITS).max(FEWEST_SPARE) : spare.min(used.shiftLeft(1));
         Long previous = token;
 
-        // Should the visit fail, no lease is left and the next visit starts a new block.
+        // If the visit fails, no lease remains, and the next visit starts a new block.
         knownUntil = System.nanoTime();
         generatingUntil = knownUntil;
         token = null;
-        for (boolean looks = generating; token == null; looks = false) {
-            // A second try follows a rebuilding, which has asked every shard.
-            BigInteger onShards = looks ? firstFreeOnShards(store, table, demand) : BigInteger.ZERO;
+        for (boolean checksShards = generating; token == null; checksShards = false) {
+            // A visit is repeated only after rebuilding the stored counter, which has read every shard.
+            BigInteger onShards = checksShards ? firstFreeOnShards(store, table, request) : BigInteger.ZERO;
             long started = System.nanoTime();
             IdCounters.Evidence evidence = new IdCounters.Evidence(generation, next.min(end), onShards);
             Optional<Long> granted = store.visit(table, evidence, generating, found -> {
                 if (previous == null || found.token() != previous) {
                     startBlock(found);
                 } else if (onShards.compareTo(next) > 0) {
-                    disturbances.incrementAndGet();
+                    collisionRisks.incrementAndGet();
                     latest = null;
                     next = onShards;
                 }
-                BigInteger past = needed(demand);
+                BigInteger past = needed(request);
                 BigInteger limit = IdLimits.of(table).add(BigInteger.ONE);
                 spare = wanted.min(limit.subtract(past).shiftRight(SHARE_BITS)).max(BigInteger.ZERO);
                 end = past.add(spare).min(limit).max(next).max(givenBackBelow);
@@ -186,16 +188,16 @@ final class Counter {
         }
     }
 
-    private BigInteger firstFreeOnShards(IdCounters store, StoredTable table, Demand demand) {
-        doubted = false;
+    private BigInteger firstFreeOnShards(IdCounters store, StoredTable table, IdRequest request) {
+        needsCheck = false;
         ShardIds.Floor counters = store.shards().look(table, ShardIds.Witness.COUNTERS);
         Topology.Location location = store.location(table.name());
         confirmedAt = counters.complete() ? location : confirmedAt;
         confirmed = location.equals(confirmedAt);
-        if (demand.count() == 0
-                && counters.free().compareTo(demand.end(BigInteger.ZERO)) <= 0
+        if (request.count() == 0
+                && counters.free().compareTo(request.end(BigInteger.ZERO)) <= 0
                 && counters.free().compareTo(end) > 0) {
-            // The statement may have written that row already, and the counter is about to pass it.
+            // The shard's counter may reflect this statement's own explicit id, which the visit covers anyway.
             return BigInteger.ZERO;
         }
         if (counters.free().compareTo(next) <= 0 || counters.free().compareTo(givenBackBelow) > 0) {
@@ -206,11 +208,11 @@ final class Counter {
     }
 
     private void startBlock(IdCounters.Found found) {
-        disturbances.incrementAndGet();
+        collisionRisks.incrementAndGet();
         if (!isBefore(settlesAt)) {
             settledBelow = ownFrom;
         }
-        // Only a reset lowers the counter, and what was settled before it no longer is.
+        // After a reset the counter may be lower, so other proxies may again generate any id.
         if (found.generation() > generation) {
             generation = found.generation();
             settledBelow = BigInteger.ZERO;
@@ -227,36 +229,36 @@ final class Counter {
         return System.nanoTime() - deadline < 0;
     }
 
-    /** Made under the lock, before the counter has moved past it. */
+    /** Must be constructed under the lock, before {@code next} is advanced. */
     private final class Range extends IdRange {
         private final IdCounters store;
         private final StoredTable table;
         private final BigInteger before = next;
         private final Stride strideBefore = stride;
-        private final long disturbed = disturbances.get();
+        private final long risksAtStart = collisionRisks.get();
         private final BigInteger past;
         private final boolean unproven;
 
-        Range(IdCounters store, StoredTable table, Demand demand) {
-            this(store, table, demand, Counter.this.start(demand), needed(demand));
+        Range(IdCounters store, StoredTable table, IdRequest request) {
+            this(store, table, request, Counter.this.start(request), needed(request));
         }
 
-        private Range(IdCounters store, StoredTable table, Demand demand, BigInteger start, BigInteger needed) {
-            super(start, needed, demand.stride(), Counter.this.stride);
+        private Range(IdCounters store, StoredTable table, IdRequest request, BigInteger start, BigInteger needed) {
+            super(start, needed, request.stride(), Counter.this.stride);
             BigInteger limit = IdLimits.of(table).add(BigInteger.ONE);
             this.store = store;
             this.table = table;
             this.past = needed.min(limit);
-            // The largest id is handed out again and again, and a shard that hasn't answered may have any.
+            // MySQL generates the largest id repeatedly, and a shard that wasn't reached may hold any id.
             this.unproven = past.equals(limit) || !confirmed;
         }
 
         @Override
         public boolean mayCollide() {
-            if (!unproven && isBefore(generatingUntil) && disturbances.get() == disturbed) {
+            if (!unproven && isBefore(generatingUntil) && collisionRisks.get() == risksAtStart) {
                 return false;
             }
-            // The counter may even have been reset meanwhile.
+            // Treats the ids as explicit ones from here on, as the lease may have expired or the counter been reset.
             BigInteger last = past.subtract(BigInteger.ONE);
             noteWritten(new ExplicitIds(start().min(last), last));
             return true;
@@ -264,7 +266,7 @@ final class Counter {
 
         @Override
         public void noteWritten(ExplicitIds ids) {
-            reserve(store, table, new Demand(0, Stride.ONE, ids), this);
+            reserve(store, table, new IdRequest(0, Stride.ONE, ids), this);
         }
 
         @Override
@@ -272,7 +274,7 @@ final class Counter {
             if (before.max(free).equals(past)) {
                 return;
             }
-            Unlocked.tryGet(lock, () -> {
+            TryLock.call(lock, () -> {
                 if (this.equals(latest)) {
                     givenBackBelow = givenBackBelow.max(next.min(end));
                     next = before.max(free.min(IdLimits.of(table).add(BigInteger.ONE)));

@@ -7,7 +7,7 @@ import io.shardgate.vschema.key.ColumnType;
 import java.math.BigInteger;
 import java.util.List;
 
-/** Where a table's ids run out. */
+/** The largest id of a table, and MySQL's errors for going past it. */
 public final class IdLimits {
     private IdLimits() {}
 
@@ -25,8 +25,8 @@ public final class IdLimits {
     }
 
     /**
-     * The error for a statement that needs an id beyond the largest. If the counter had passed that before, MySQL hands
-     * it out again first, and so fails with a duplicate.
+     * The error for a statement that needs an id beyond the largest. If the counter was already exhausted, MySQL
+     * generates the largest id again, and so fails with a duplicate key.
      */
     public static SqlError exhausted(StoredTable table, BigInteger start) {
         BigInteger largest = of(table);

@@ -3,7 +3,7 @@ package io.shardgate.proxy.execution.ids;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import java.math.BigInteger;
 
-/** The ids that one statement has to itself. It takes all that it may need, and afterwards says where it stopped. */
+/** The ids reserved for one statement. It reserves all that it may need, and afterwards gives back the unused ones. */
 public abstract class IdRange {
     private final BigInteger start;
     private final BigInteger end;
@@ -18,12 +18,12 @@ public abstract class IdRange {
         this.stride = stride;
     }
 
-    /** For rows that all generate their ids. */
+    /** The id of the row at this index, in a statement whose rows all generate their ids. */
     public BigInteger get(int index) {
         return stride.plus(stride.first(start), index);
     }
 
-    /** What InnoDB's counter would be before the statement, were there no largest id. */
+    /** InnoDB's counter before the statement, not capped at the column's largest id. */
     public BigInteger start() {
         return start;
     }
@@ -37,12 +37,12 @@ public abstract class IdRange {
         return start.compareTo(id) <= 0 && id.compareTo(end) < 0;
     }
 
-    /** For a statement of so many rows, or of 0 if MySQL couldn't count them beforehand. */
+    /** {@code rows} is 0 for a bulk insert, whose row count MySQL doesn't know in advance. */
     public Intervals intervals(StoredTable table, long rows) {
         return new Intervals(table, start, stride, earlier, rows);
     }
 
-    /** The lowest free id, given InnoDB's counter after the statement: a whole step beyond a generated id. */
+    /** The lowest free id, given InnoDB's counter after the statement, which is one increment past a generated id. */
     public BigInteger freeAt(StoredTable table, BigInteger counter) {
         if (counter.compareTo(start) <= 0) {
             return BigInteger.ZERO;
@@ -52,17 +52,14 @@ public abstract class IdRange {
     }
 
     /**
-     * Whether another row may have one of these ids, unseen by that row's own probe. To be asked after the rows are
-     * written and before they are committed. May block.
+     * Whether a row on another shard may have one of these ids, so that they need a uniqueness probe. Call after the
+     * rows are written and before the commit. May block.
      */
     public abstract boolean mayCollide();
 
-    /** As {@link Ids#reserve} of no more than these, which the statement has written. */
+    /** Raises the counter past explicit ids that the statement has written, as {@link Ids#reserve} does. */
     public abstract void noteWritten(ExplicitIds ids);
 
-    /**
-     * Never blocks. Lets the next statement go on from {@code free}, or from where this one began if that is higher. It
-     * does nothing once another has come in between.
-     */
+    /** Never blocks. Gives back the ids from {@code free} on, unless another statement has reserved ids since. */
     public abstract void settle(BigInteger free);
 }

@@ -20,7 +20,7 @@ public final class Ids {
     private final Map<TableName, Counter> counters;
     private final Map<TableName, Sequence> sequences;
 
-    /** Goes on from the {@code earlier} ids, those of the configuration before a reload. */
+    /** After a reload, takes over the blocks of the {@code earlier} instance. */
     public Ids(ControlPlane control, @Nullable Ids earlier) {
         this.control = control;
         this.counters = earlier == null ? new ConcurrentHashMap<>() : earlier.counters;
@@ -38,14 +38,14 @@ public final class Ids {
     }
 
     /**
-     * Takes enough for so many generated ids, wherever among them the explicit ones come. Returns once no other proxy
-     * will generate any of those. A sequence pays no heed to them.
+     * Reserves {@code count} ids, and room for the explicit ids to come anywhere among them. Blocks until no other
+     * proxy can generate one of the explicit ids. A sequence ignores explicit ids.
      */
     public IdRange reserve(StoredTable table, long count, @Nullable ExplicitIds explicit, SessionState session) {
         Table.AutoIncrement sequenced = table.table().autoIncrement();
         return sequenced != null
-                ? reserve(sequenced.sequence(), demand(count, null, session))
-                : counter(table).reserve(control.counters(), source(table), demand(count, explicit, session));
+                ? reserve(sequenced.sequence(), request(count, null, session))
+                : counter(table).reserve(control.counters(), source(table), request(count, explicit, session));
     }
 
     /** As {@link #reserve(StoredTable, long, ExplicitIds, SessionState)}, or null if that would block. */
@@ -53,29 +53,29 @@ public final class Ids {
             StoredTable table, long count, @Nullable ExplicitIds explicit, SessionState session) {
         Table.AutoIncrement sequenced = table.table().autoIncrement();
         return sequenced != null
-                ? sequence(sequenced.sequence()).tryReserve(demand(count, null, session))
-                : counter(table).tryReserve(control.counters(), source(table), demand(count, explicit, session));
+                ? sequence(sequenced.sequence()).tryReserve(request(count, null, session))
+                : counter(table).tryReserve(control.counters(), source(table), request(count, explicit, session));
     }
 
-    private Demand demand(long count, @Nullable ExplicitIds explicit, SessionState session) {
-        return new Demand(count, count == 0 ? Stride.ONE : Stride.of(session, control.facts()), explicit);
+    private IdRequest request(long count, @Nullable ExplicitIds explicit, SessionState session) {
+        return new IdRequest(count, count == 0 ? Stride.ONE : Stride.of(session, control.facts()), explicit);
     }
 
-    /** The first of so many consecutive values of a sequence table. */
+    /** Reserves {@code count} consecutive values of a sequence table, and returns the first. */
     public BigInteger nextValues(TableName sequence, long count) {
-        return reserve(sequence, new Demand(count, Stride.ONE, null)).get(0);
+        return reserve(sequence, new IdRequest(count, Stride.ONE, null)).get(0);
     }
 
-    private IdRange reserve(TableName name, Demand demand) {
+    private IdRange reserve(TableName name, IdRequest request) {
         Catalog catalog = control.schema().current();
         if (catalog.table(name) == null) {
             catalog = control.schema().refresh(name.keyspace(), List.of(name.name()));
         }
         return sequence(name)
-                .reserve(control.counters(), StoredTable.of(name, catalog), demand, () -> aboveRowsOf(name));
+                .reserve(control.counters(), StoredTable.of(name, catalog), request, () -> aboveRowsOf(name));
     }
 
-    /** A shard that doesn't answer is left out, as a sequence's ids are probed anyway. */
+    /** The lowest id above all rows that use the sequence. An unreachable shard is skipped, as such ids are probed. */
     private BigInteger aboveRowsOf(TableName sequence) {
         Catalog catalog = control.schema().current();
         return catalog.tables().keySet().stream()
@@ -90,25 +90,25 @@ public final class Ids {
                 .reduce(BigInteger.ZERO, BigInteger::max);
     }
 
-    /** Never blocks. For when rows may have come without their ids being noted. */
+    /** Never blocks. Call when rows may have been inserted with ids that the proxy didn't see. */
     public void doubt() {
         counters.values().forEach(Counter::doubt);
         sequences.values().forEach(Sequence::doubt);
     }
 
-    /** The table's next id. The shards alone don't know of the ids that were used up without a row. */
+    /** The table's next id. The shards' own counters miss the ids that were used up without a row. */
     public BigInteger firstFree(StoredTable table) {
         IdCounters store = control.counters();
         return store.firstFreeId(table)
                 .max(counter(table).reachedIn(store.generation(source(table).name())));
     }
 
-    /** After DDL: the table's next id is what its shards now say. */
+    /** After DDL: restarts the table's counter from the shards' own counters. */
     public void restart(TableName table) {
         control.counters().reset(StoredTable.of(table, control.schema().current()));
     }
 
-    /** After DDL, which may have made a sequence anew, or dropped a table. */
+    /** After DDL, which may have recreated a sequence table or dropped a table. */
     public void forgetSequence(TableName table) {
         sequences.remove(table);
         if (control.schema().current().table(table) == null) {

@@ -5,8 +5,8 @@ import io.shardgate.routing.semantics.binding.StoredTable;
 import java.math.BigInteger;
 
 /**
- * Numbers one statement's rows as MySQL does. It reserves an interval at the first row that needs an id, and again
- * when that is used up or an explicit id has overtaken it. What is left of an interval is lost.
+ * Numbers one statement's rows as MySQL's handler::update_auto_increment does. An interval of ids is reserved at the
+ * first row that needs one, and again when it is used up or an explicit id has passed it. Its unused ids are lost.
  */
 public final class Intervals {
     private static final int LARGEST_INTERVAL = 65_535;
@@ -38,7 +38,7 @@ public final class Intervals {
         return free;
     }
 
-    /** For a row that is written with an id of its own. */
+    /** Accounts for a row with an explicit id. */
     public void pass(BigInteger id) {
         if (id.compareTo(free) >= 0 && (intervals > 0 ? stride : earlier).nearsTop(id, 1, largest)) {
             free = largest;
@@ -79,7 +79,7 @@ public final class Intervals {
         BigInteger from = intervals == 0 ? start.max(earlier.first(free)).min(largest) : next;
         next = stride.first(from);
         intervalEnd = stride.plus(next, rowsLeft);
-        // It counts the interval from the last step that its counter has reached.
+        // InnoDB counts the interval from the last multiple of the increment that its counter has reached.
         boolean betweenSteps = !next.equals(from) && from.compareTo(BigInteger.valueOf(stride.offset())) > 0;
         free = free.max(stride.plus(intervalEnd, betweenSteps ? -2 : -1).add(BigInteger.ONE));
         free = stride.nearsTop(from, rowsLeft, largest) ? free.max(largest) : free;

@@ -7,37 +7,38 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** This proxy's block of one sequence table. It outlives reloads, so that it never goes back. */
+/** This proxy's block of one sequence table. It survives reloads, so that ids never go backwards. */
 final class Sequence {
     private final ReentrantLock lock = new ReentrantLock();
     private BigInteger next = BigInteger.ZERO;
     private BigInteger end = BigInteger.ZERO;
-    private long nextLook = System.nanoTime();
-    private volatile boolean doubted;
+    private long nextCheck = System.nanoTime();
+    private volatile boolean needsCheck;
 
     /** @param onShards gives the lowest id above the rows that the sequence numbers */
-    IdRange reserve(IdCounters store, StoredTable sequence, Demand demand, Supplier<BigInteger> onShards) {
+    IdRange reserve(IdCounters store, StoredTable sequence, IdRequest request, Supplier<BigInteger> onShards) {
         lock.lock();
         try {
-            if (doubted) {
-                doubted = false;
-                nextLook = System.nanoTime();
+            if (needsCheck) {
+                needsCheck = false;
+                nextCheck = System.nanoTime();
                 next = onShards.get().compareTo(next) > 0 ? end : next;
             }
-            while (!suffices(demand)) {
-                // A small cache must not cost a look at the shards for each row.
-                boolean looks = System.nanoTime() - nextLook >= 0;
-                // Enough for the whole demand, as the new block may not follow on from the old.
+            while (!suffices(request)) {
+                // Reads the shards at most once per lease period, or a sequence with a small cache would do so for each
+                // row.
+                boolean checksShards = System.nanoTime() - nextCheck >= 0;
+                // Takes enough for the whole request, as the new block may not be adjacent to the old one.
                 IdCounters.Block block = store.takeFromSequence(
                         sequence,
-                        BigInteger.valueOf(demand.count() * demand.stride().step()),
+                        BigInteger.valueOf(request.count() * request.stride().step()),
                         end,
-                        looks ? onShards.get() : BigInteger.ZERO);
-                nextLook = looks ? System.nanoTime() + IdCounters.LEASE.toNanos() : nextLook;
+                        checksShards ? onShards.get() : BigInteger.ZERO);
+                nextCheck = checksShards ? System.nanoTime() + IdCounters.LEASE.toNanos() : nextCheck;
                 next = block.first().equals(end) ? next : block.first();
                 end = block.end();
             }
-            return take(demand);
+            return take(request);
         } finally {
             lock.unlock();
         }
@@ -45,26 +46,26 @@ final class Sequence {
 
     /** As {@link #reserve}, or null if that would block. */
     @Nullable
-    IdRange tryReserve(Demand demand) {
-        return Unlocked.tryGet(lock, () -> !doubted && suffices(demand) ? take(demand) : null);
+    IdRange tryReserve(IdRequest request) {
+        return TryLock.call(lock, () -> !needsCheck && suffices(request) ? take(request) : null);
     }
 
-    /** Never blocks. The next id is handed out only after a look at the shards. */
+    /** Never blocks. Forces a check against the shards before the next id is generated. */
     void doubt() {
-        doubted = true;
+        needsCheck = true;
     }
 
-    private boolean suffices(Demand demand) {
-        return demand.end(next).compareTo(end) <= 0;
+    private boolean suffices(IdRequest request) {
+        return request.end(next).compareTo(end) <= 0;
     }
 
-    private IdRange take(Demand demand) {
-        BigInteger first = demand.stride().first(next);
-        next = demand.end(next);
-        return new Values(first, next, demand.stride());
+    private IdRange take(IdRequest request) {
+        BigInteger first = request.stride().first(next);
+        next = request.end(next);
+        return new Values(first, next, request.stride());
     }
 
-    /** An explicit id doesn't advance a block, so any of its values may be taken. None is given back. */
+    /** Explicit ids don't advance a sequence, so any of these values may be a duplicate. None is given back. */
     private static final class Values extends IdRange {
         Values(BigInteger first, BigInteger end, Stride stride) {
             super(first, end, stride, stride);

@@ -10,7 +10,7 @@ import java.math.BigInteger;
 record Stride(long step, long offset) {
     static final Stride ONE = new Stride(1, 1);
 
-    /** What InnoDB assumes of a table until it has generated an id. */
+    /** InnoDB's increment and offset for a table that has not yet generated an id. */
     static final Stride UNSET = new Stride(1, 0);
 
     static Stride of(SessionState session, ServerFacts server) {
@@ -20,7 +20,7 @@ record Stride(long step, long offset) {
         long offset =
                 settings.plain("auto_increment_offset").map(Long::parseLong).orElse(server.autoIncrementOffset());
         if (offset > step) {
-            // MySQL's manual says that it is ignored, but the ids then follow no rule.
+            // MySQL's manual says that such an offset is ignored, but the ids that it generates then follow no rule.
             throw ErrorCode.UNSUPPORTED.error("an auto_increment_offset above auto_increment_increment");
         }
         return step == 1 ? ONE : new Stride(step, offset);
@@ -33,7 +33,7 @@ record Stride(long step, long offset) {
                 : free.add(BigInteger.valueOf(offset).subtract(free).mod(BigInteger.valueOf(step)));
     }
 
-    /** Whether InnoDB, wary of overflow, would put its counter at the largest id rather than so many steps on. */
+    /** Whether InnoDB's overflow check would set its counter to the largest id, rather than this many steps on. */
     boolean nearsTop(BigInteger id, long steps, BigInteger largest) {
         return id.add(BigInteger.valueOf(steps * step + offset)).compareTo(largest) >= 0;
     }

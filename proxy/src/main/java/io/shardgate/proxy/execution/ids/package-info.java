@@ -1,4 +1,4 @@
-/** Numbers the rows of tables that no one MySQL can number. */
+/** Generates ids for tables that span shards, from AUTO_INCREMENT counters and from Vitess's sequence tables. */
 @NullMarked
 package io.shardgate.proxy.execution.ids;
 

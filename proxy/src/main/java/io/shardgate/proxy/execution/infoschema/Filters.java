@@ -13,9 +13,9 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The conditions on a system table's columns, with one execution's values. Using them only saves work. */
+/** A statement's conditions on a system table, pushed down to read fewer rows. MySQL still applies them afterwards. */
 record Filters(List<Placeholders.SystemRows.Filter> all, Arguments arguments) {
-    /** Whether a row with this text in the column may be wanted. */
+    /** Whether a row with this text in the column can satisfy the conditions. */
     boolean allow(String column, String text) {
         return on(column)
                 .filter(filter -> !filter.like())
@@ -28,7 +28,7 @@ record Filters(List<Placeholders.SystemRows.Filter> all, Arguments arguments) {
         return on(column).flatMap(filter -> plainValue(filter).stream()).anyMatch(text::equalsIgnoreCase);
     }
 
-    /** A condition for the shard. */
+    /** The conditions on this column, as SQL for a shard. */
     String sql(String column) {
         return on(column)
                 .flatMap(filter -> plainValue(filter).stream()

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes rows as a query, with the types that their columns have in MySQL. */
+/** Turns rows held in the proxy into a JSON_TABLE query that returns them with the right column types. */
 final class InlineRows {
     private InlineRows() {}
 
@@ -31,9 +31,9 @@ final class InlineRows {
                                 columns.get(index).type(),
                                 index))
                 .collect(Collectors.joining(", "));
-        // The LIMIT has MySQL read the rows once, into a table that it can index.
-        return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, _utf8mb4'$[*]' COLUMNS (%s)) AS `rows` LIMIT %s"
-                .formatted(Literals.hex(json.getBytes(UTF_8)), definitions, Long.MAX_VALUE);
+        // The LIMIT makes MySQL materialize the rows once, in a table that it can index.
+        return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, _utf8mb4'$[*]' COLUMNS (%s)) AS `rows` %s"
+                .formatted(Literals.hex(json.getBytes(UTF_8)), definitions, SqlTemplate.NO_LIMIT);
     }
 
     private static String json(@Nullable String cell, Column column) {

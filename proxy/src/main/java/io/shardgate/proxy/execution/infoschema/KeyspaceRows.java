@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Reads what the shards' information_schema says of their databases, and tells it of the keyspaces. */
+/** Reads the shards' information_schema, and rewrites its rows to describe keyspaces instead of databases. */
 final class KeyspaceRows {
     private static final List<String> TABLE_COLUMNS = List.of("EVENT_OBJECT_TABLE", "VIEW_NAME", "TABLE_NAME");
     private static final List<String> SIZES = List.of("TABLE_ROWS", "DATA_LENGTH", "INDEX_LENGTH", "DATA_FREE");
@@ -38,7 +38,7 @@ final class KeyspaceRows {
         this.transactions = transactions;
     }
 
-    /** @param sql lacks only the database's name at its end */
+    /** @param sql the query, to which the database's name is appended */
     private record Reading(String sql, List<String> schemaColumns, Optional<String> tableColumn, List<String> sizes) {}
 
     List<Map<String, String>> read(
@@ -127,7 +127,7 @@ final class KeyspaceRows {
         return row;
     }
 
-    /** For a reference to another database, which only a definition made directly on a shard can hold. */
+    /** For a reference to another database, which only an object created directly on a shard can have. */
     private String keyspaceOf(String database) {
         return vschema.keyspaces().values().stream()
                 .filter(keyspace ->

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import javax.net.ssl.SSLSession;
 
-/** The rows about clients and their variables, which the proxy knows better than any shard. */
+/** The process list, variables and status, which describe the proxy's sessions rather than the shards'. */
 record SessionRows(Clients clients, SessionState session) {
     private static final int LONGEST_INFO = 65_535;
 
@@ -65,7 +65,7 @@ record SessionRows(Clients clients, SessionState session) {
             }
         });
         if (!global) {
-            // The query above ran with values of its own for these.
+            // ShardText overrides these two variables for its query, so the session's values are put back.
             values.put(
                     Settings.RESULTS_CHARSET,
                     session.settings()
@@ -84,7 +84,7 @@ record SessionRows(Clients clients, SessionState session) {
         return digit.equals("1") ? "ON" : "OFF";
     }
 
-    /** The proxy opens no tables, so the figures about them are those of the connection's server. */
+    /** The proxy opens no tables, so the status variables about tables come from the connection's server. */
     List<Map<String, String>> status(ShardConnection connection, boolean global) {
         Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         ShardText.query(
@@ -101,7 +101,7 @@ record SessionRows(Clients clients, SessionState session) {
         return rows(values);
     }
 
-    /** The suites of TLS 1.3 have only one. */
+    /** MySQL shows OpenSSL's names of cipher suites. Those of TLS 1.3 are the same as Java's. */
     private static String inOpenSslSpelling(String suite) {
         return suite.contains("_WITH_")
                 ? Objects.requireNonNullElse(CipherSuiteConverter.toOpenSsl(suite, false), suite)

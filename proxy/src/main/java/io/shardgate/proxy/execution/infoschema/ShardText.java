@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Runs the proxy's own small queries on a session's connection, whatever limit and character set it has chosen. */
+/** Runs the proxy's small queries on a session's connection, overriding its sql_select_limit and result charset. */
 public final class ShardText {
     private static final Map<String, String> READABLE = Map.of(
             Settings.RESULTS_CHARSET,
@@ -23,7 +23,7 @@ public final class ShardText {
 
     private ShardText() {}
 
-    /** Each row by its columns' names in upper case, without its NULLs. */
+    /** Each row is a map from upper-case column name to value. NULLs are left out. */
     public static List<Map<String, String>> query(ShardConnection connection, String sql) {
         Settings own = connection.settings();
         connection.use(own.with(READABLE)).send(sql);

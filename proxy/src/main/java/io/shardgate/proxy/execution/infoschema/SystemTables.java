@@ -17,7 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** Turns a use of a system table into a query that holds its rows. */
+/** Replaces a reference to a system table with a query that has the table's rows inline. */
 public final class SystemTables {
     private static final Set<String> OF_KEYSPACES = names(
             "CHECK_CONSTRAINTS COLUMNS COLUMNS_EXTENSIONS COLUMN_STATISTICS EVENTS KEY_COLUMN_USAGE PARAMETERS PARTITIONS"
@@ -53,7 +53,7 @@ public final class SystemTables {
         this.sessions = new SessionRows(clients, session);
     }
 
-    /** A statement that is only being prepared goes without rows. */
+    /** {@code withRows} is false for a statement that is only being prepared. */
     public String query(Placeholders.SystemRows use, Arguments arguments, boolean withRows) {
         Filters filters = new Filters(use.filters(), arguments);
         if (!use.schema().equalsIgnoreCase(SystemTable.INFORMATION_SCHEMA)) {

@@ -1,4 +1,4 @@
-/** Supplies the rows of information_schema and its kin, as one MySQL holding all the keyspaces would have them. */
+/** Answers queries on information_schema and performance_schema as one MySQL holding all the keyspaces would. */
 @NullMarked
 package io.shardgate.proxy.execution.infoschema;
 

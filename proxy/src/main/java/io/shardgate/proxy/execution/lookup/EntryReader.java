@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the entries that a table's rows need in a lookup. */
+/** Derives from a table's rows the entries that a lookup vindex must have for them. */
 final class EntryReader {
     private final StoredTable table;
     private final ColumnVindex primary;
@@ -42,7 +42,7 @@ final class EntryReader {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Leaves out a row whose own place is missing from the lookup that is its primary vindex. */
+    /** If the table's primary vindex is a lookup too, rows that are missing from that lookup are left out. */
     List<LookupEntry> entries(List<byte[] @Nullable []> rows) {
         List<Optional<KeyspaceId>> ids = place(rows.stream()
                 .map(row -> ExactValues.keys(placing, row, from.size()))

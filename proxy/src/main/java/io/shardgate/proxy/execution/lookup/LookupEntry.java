@@ -4,5 +4,5 @@ import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.vschema.range.KeyspaceId;
 import java.util.List;
 
-/** What a row means to a lookup vindex: its stored values of the vindex's columns, and where it is. */
+/** One entry of a lookup vindex: a row's values in the vindex's columns, and the row's keyspace id. */
 public record LookupEntry(List<KeyLiteral> from, KeyspaceId keyspaceId) {}

@@ -48,7 +48,7 @@ final class LookupTable {
     private final List<String> columns;
     private final @Nullable KeyMapper placing;
 
-    /** A row that has the {@code from} values at this position of those asked for. */
+    /** A lookup row that matched. {@code position} is the index of the searched tuple that the row equals. */
     record Hit(int position, KeyspaceId keyspaceId) {}
 
     LookupTable(LookupKey key, ShardQueries queries) {
@@ -63,7 +63,7 @@ final class LookupTable {
                 : null;
     }
 
-    /** The {@code from} cells that stand for an entry's values. */
+    /** The {@code from} values as the lookup table stores them, which for a hashed lookup are hashes. */
     List<KeyLiteral> from(LookupEntry entry) {
         return from(entry.from());
     }
@@ -87,7 +87,7 @@ final class LookupTable {
         return Stream.concat(from(entry).stream(), Stream.of(cell)).toList();
     }
 
-    /** Finds rows by their leading {@code from} columns. Of tuples that are equal, only the first gets the hits. */
+    /** Finds rows by their leading {@code from} columns. If tuples compare equal, only the first gets the hits. */
     List<Hit> find(List<List<KeyLiteral>> tuples, Effects.Access access) {
         Matching all = new Matching(columns.subList(0, tuples.getFirst().size()), tuples);
         Map<Shard, String> statements = new LinkedHashMap<>();
@@ -106,13 +106,13 @@ final class LookupTable {
                 .toList();
     }
 
-    /** Where a unique lookup puts rows with these values. */
+    /** The keyspace id that a unique lookup has for each of these tuples. */
     List<Optional<KeyspaceId>> keyspaceIds(List<List<KeyLiteral>> rows) {
         Map<List<KeyLiteral>, KeyspaceId> found = new HashMap<>();
         for (List<List<KeyLiteral>> batch :
                 RowBatch.split(rows.stream().distinct().toList())) {
             List<List<KeyLiteral>> open = batch;
-            // Of values that are equal but spelt differently, each round finds one.
+            // Of values that are equal under the collation, such as 'a' and 'A', each query finds only the first.
             while (!open.isEmpty()) {
                 List<List<KeyLiteral>> asked = open;
                 List<Hit> hits = find(asked.stream().map(this::from).toList(), Effects.Access.SHARED_LOCK);
@@ -125,7 +125,7 @@ final class LookupTable {
         return rows.stream().map(row -> Optional.ofNullable(found.get(row))).toList();
     }
 
-    /** Those of the entries that have no row. */
+    /** The entries that have no row in the lookup table. */
     List<LookupEntry> missing(List<LookupEntry> entries, Effects.Access access) {
         Set<Hit> hits = new HashSet<>(find(entries.stream().map(this::from).toList(), access));
         List<LookupEntry> unmatched = IntStream.range(0, entries.size())
@@ -136,7 +136,7 @@ final class LookupTable {
         if (entries.size() == 1 || hits.isEmpty()) {
             return unmatched;
         }
-        // Their hits may have gone to an earlier entry with equal values.
+        // An entry's hit may have gone to an earlier entry that compares equal, so such entries are checked singly.
         Set<KeyspaceId> found = hits.stream().map(Hit::keyspaceId).collect(Collectors.toSet());
         return unmatched.stream()
                 .filter(entry -> !found.contains(entry.keyspaceId())
@@ -144,7 +144,7 @@ final class LookupTable {
                 .toList();
     }
 
-    /** The entries that share a shard, or all when every shard has a copy. */
+    /** Groups entries by the shard that stores them. For a reference table they form one group. */
     Collection<List<LookupEntry>> groups(List<LookupEntry> entries) {
         return entries.stream()
                 .collect(Collectors.groupingBy(
@@ -154,7 +154,7 @@ final class LookupTable {
                 .values();
     }
 
-    /** {@code ids} numbers the rows of a lookup table that has an id column of its own. */
+    /** {@code ids} generates ids if the lookup table has an AUTO_INCREMENT column of its own. */
     void insert(List<LookupEntry> entries, IntFunction<IdRange> ids) {
         Optional<String> numbered = backing.generatedIdColumn()
                 .map(ColumnSchema::name)
@@ -200,7 +200,7 @@ final class LookupTable {
         if (placing != null) {
             return shardsOf(columns.subList(0, tuple.size()), tuple);
         }
-        // Locks exclude each other only if all take them on one copy.
+        // Locking reads of a reference table all use the first shard's copy, or their locks would not conflict.
         return List.of(
                 backing.shards().size() > 1 && access == Effects.Access.READ
                         ? queries.transactions().anyShard(backing.keyspace())
@@ -228,7 +228,7 @@ final class LookupTable {
                         .get(backing.keyspace().shardOf(placing.placeStored(placingValues(names, row)))));
     }
 
-    /** As many of the leading columns of the lookup table's own vindex as the row has. */
+    /** The row's values for the lookup table's own primary vindex, up to the first column that the row lacks. */
     private List<Value> placingValues(List<String> names, List<KeyLiteral> row) {
         Map<String, Value> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         IntStream.range(0, names.size())

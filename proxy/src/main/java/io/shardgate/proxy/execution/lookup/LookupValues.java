@@ -35,7 +35,7 @@ final class LookupValues {
         return new KeyLiteral(Literals.columnText(text.bytes(), text.charset()), text);
     }
 
-    /** What a hashed lookup stores for text with this id. */
+    /** A hashed lookup stores text as the first eight bytes of the text's keyspace id. */
     static KeyLiteral hash(KeyspaceId id) {
         return number(new BigDecimal(new BigInteger(1, id.bytes(), 0, Long.BYTES)));
     }
@@ -65,7 +65,7 @@ final class LookupValues {
                 });
     }
 
-    /** As an error message shows it. */
+    /** The value as a duplicate-key error prints it. */
     static String shown(KeyLiteral cell) {
         return switch (cell.value()) {
             case Value.Exact(BigDecimal number) -> number.toPlainString();

@@ -9,13 +9,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** SQL that finds the rows with any of several tuples of values, and tells which tuple each row has. */
+/** Builds SQL that finds the rows equal to any of several tuples, and tells which tuple each row matched. */
 record Matching(List<String> columns, List<List<KeyLiteral>> tuples) {
     String condition() {
         return tuples.stream().map(this::equality).collect(Collectors.joining(" OR ", "(", ")"));
     }
 
-    /** The index of the first tuple that a row equals; MySQL decides, as it knows the collations. */
+    /** A select item for the index of the first tuple that a row equals. MySQL compares, as it knows the collations. */
     String position() {
         return IntStream.range(0, tuples.size())
                 .mapToObj(index -> " WHEN " + equality(tuples.get(index)) + " THEN " + index)

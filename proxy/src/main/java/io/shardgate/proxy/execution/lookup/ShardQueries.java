@@ -17,9 +17,9 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Sends our own statements in a session's transaction. */
+/** Runs the proxy's statements on lookup tables, inside a session's transaction. */
 record ShardQueries(TransactionManager transactions, BiConsumer<Shard, byte[]> trace) {
-    /** Asks all the shards at once. */
+    /** Runs the queries on their shards in parallel. */
     List<byte[] @Nullable []> select(Map<Shard, String> queries, Effects.Access access) {
         List<ShardConnection> connections = transactions.open(List.copyOf(queries.keySet()), access);
         String lock = switch (access) {

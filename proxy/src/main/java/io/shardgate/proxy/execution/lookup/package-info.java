@@ -1,4 +1,4 @@
-/** Reads and keeps up the tables of lookup vindexes, inside a session's transaction. */
+/** Reads, maintains and fills the tables of lookup vindexes, inside a transaction. */
 @NullMarked
 package io.shardgate.proxy.execution.lookup;
 

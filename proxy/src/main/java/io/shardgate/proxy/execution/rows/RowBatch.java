@@ -7,8 +7,8 @@ import java.util.stream.IntStream;
 
 /** Groups rows into batches that are large enough to save round trips, and small enough to search for in one query. */
 public final class RowBatch<T> {
-    private static final int MOST_ITEMS = 500;
-    private static final long MOST_BYTES = 512 << 10;
+    private static final int MAX_ITEMS = 500;
+    private static final long MAX_BYTES = 512 << 10;
 
     private final Consumer<List<T>> consumer;
     private List<T> items = new ArrayList<>();
@@ -20,15 +20,15 @@ public final class RowBatch<T> {
 
     /** Splits by count alone, so the items must be small. */
     public static <T> List<List<T>> split(List<T> items) {
-        return IntStream.iterate(0, from -> from < items.size(), from -> from + MOST_ITEMS)
-                .mapToObj(from -> items.subList(from, Math.min(items.size(), from + MOST_ITEMS)))
+        return IntStream.iterate(0, from -> from < items.size(), from -> from + MAX_ITEMS)
+                .mapToObj(from -> items.subList(from, Math.min(items.size(), from + MAX_ITEMS)))
                 .toList();
     }
 
     public void add(T item, long size) {
         items.add(item);
         bytes += size;
-        if (items.size() >= MOST_ITEMS || bytes >= MOST_BYTES) {
+        if (items.size() >= MAX_ITEMS || bytes >= MAX_BYTES) {
             flush();
         }
     }

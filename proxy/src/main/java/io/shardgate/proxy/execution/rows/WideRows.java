@@ -9,15 +9,15 @@ import java.util.List;
 /** A join's columns can exceed MySQL's row size limit. Its temporary table then stores long strings off the page. */
 final class WideRows {
     /** MySQL allows 65,535 bytes in a row, and InnoDB 8,126 of them in its page. */
-    private static final long MOST_ROW_BYTES = 60_000;
+    private static final long MAX_ROW_BYTES = 60_000;
 
-    private static final long MOST_PAGE_BYTES = 7_500;
+    private static final long MAX_PAGE_BYTES = 7_500;
     /** InnoDB moves only columns that can be longer than this out of the page. */
     private static final long LONGEST_INLINE = 255;
     /** The most that an off-page column leaves in the page. No number or date takes more. */
     private static final long SMALL_BYTES = 41;
 
-    private static final int MOST_BYTES_PER_CHARACTER = 4;
+    private static final int MAX_BYTES_PER_CHARACTER = 4;
 
     private WideRows() {}
 
@@ -28,7 +28,7 @@ final class WideRows {
                 .mapToLong(WideRows::bytes)
                 .map(bytes -> bytes > LONGEST_INLINE ? SMALL_BYTES : bytes)
                 .sum();
-        if (row <= MOST_ROW_BYTES && page <= MOST_PAGE_BYTES) {
+        if (row <= MAX_ROW_BYTES && page <= MAX_PAGE_BYTES) {
             return layout.columns();
         }
         return layout.columns().stream()
@@ -44,7 +44,7 @@ final class WideRows {
     private static long bytes(CopyLayout.Column column) {
         ColumnType type = requireNonNull(column.type());
         return switch (type.dataType()) {
-            case "char", "varchar" -> type.length() * MOST_BYTES_PER_CHARACTER;
+            case "char", "varchar" -> type.length() * MAX_BYTES_PER_CHARACTER;
             case "binary", "varbinary" -> type.length();
             default -> SMALL_BYTES;
         };

@@ -18,7 +18,7 @@ import java.util.Set;
 
 /** Works out one column's statistics from a sample. */
 final class ColumnSummary {
-    private static final int MOST_COMMON = 10;
+    private static final int MAX_COMMON_VALUES = 10;
     private static final double COMMON_SHARE = 0.01;
     private static final Set<String> NUMBERS =
             Set.of("tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "double", "year");
@@ -80,8 +80,9 @@ final class ColumnSummary {
     }
 
     /**
-     * Haas and Stokes's first-order jackknife. Common values are set aside, as they would hide the many rare ones, and
-     * a value counts once in a run, as repeats among neighbours say nothing about the rest of the table.
+     * Estimates the number of distinct values by Haas and Stokes's first-order jackknife. Common values are left out,
+     * as they would mask the many rare ones. A value counts once in each run of adjacent rows, as repeats among
+     * neighbours say nothing about the rest of the table.
      */
     private double distinct() {
         List<Tally> rare =
@@ -105,7 +106,7 @@ final class ColumnSummary {
                 .sorted(Comparator.comparingDouble(ColumnStatistics.Common::share)
                         .reversed()
                         .thenComparing(ColumnStatistics.Common::literal))
-                .limit(MOST_COMMON)
+                .limit(MAX_COMMON_VALUES)
                 .toList();
     }
 

@@ -22,9 +22,9 @@ import java.util.OptionalDouble;
 import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The figures as one run of a statement sees them, with its own values in its conditions. */
+/** The statistics for planning one execution of a statement. Conditions are estimated with its actual values. */
 public final class StatementStatistics implements Statistics {
-    /** Up to this many rows, a guess costs less than asking would. */
+    /** For a table of at most this many rows, a bad guess costs less than a query to measure selectivity. */
     private static final double SMALL_TABLE = 1000;
 
     private final StatisticsStore store;
@@ -58,14 +58,14 @@ public final class StatementStatistics implements Statistics {
                 .orElse(0.0);
     }
 
-    private double matchingRows(Profile profile, String alias, Route route, SqlTemplate condition) {
-        TableStatistics figures = profile.statistics();
+    private double matchingRows(TableProfile profile, String alias, Route route, SqlTemplate condition) {
+        TableStatistics statistics = profile.statistics();
         if (condition.parts().isEmpty()) {
-            return figures.rows();
+            return statistics.rows();
         }
         if (route instanceof ByValues values && route.rank() == Route.Rank.UNIQUE_VALUE) {
-            return figures.rows()
-                    * SelectivityGuess.ofKey(figures, values.key().vindex().columns());
+            return statistics.rows()
+                    * SelectivityGuess.ofKey(statistics, values.key().vindex().columns());
         }
         // A reference table is sampled on one shard, which needn't be the one that the route names.
         List<Shard> targets = profile.shards().size() == 1
@@ -75,21 +75,21 @@ public final class StatementStatistics implements Statistics {
                 shard -> requireNonNull(profile.shards().get(shard)).rows();
         Shard fullest = targets.stream().max(Comparator.comparingDouble(rowsOn)).orElseThrow();
         OptionalDouble share =
-                figures.rows() <= SMALL_TABLE ? OptionalDouble.empty() : probe(profile, alias, condition, fullest);
+                statistics.rows() <= SMALL_TABLE ? OptionalDouble.empty() : measure(profile, alias, condition, fullest);
         if (share.isPresent()) {
             return targets.stream().mapToDouble(rowsOn).sum() * share.getAsDouble();
         }
         byte[] sql = rendering.render(condition, fullest).text();
-        return figures.rows() * SelectivityGuess.of(figures, Lexer.lex(sql, 0, sql.length, session.dialect()));
+        return statistics.rows() * SelectivityGuess.of(statistics, Lexer.lex(sql, 0, sql.length, session.dialect()));
     }
 
-    /** On a connection of its own, as even EXPLAIN may read a row, which would open the transaction's snapshot. */
-    private OptionalDouble probe(Profile profile, String alias, SqlTemplate condition, Shard shard) {
+    /** Uses a separate connection, as even EXPLAIN may read a row, which would open the transaction's snapshot. */
+    private OptionalDouble measure(TableProfile profile, String alias, SqlTemplate condition, Shard shard) {
         ShardConnection connection = null;
         try {
             connection = shards.acquire(shard, session, true).use(session.settings());
             return OptionalDouble.of(
-                    new ConditionProbe(connection, rendering, parameters, profile, alias).share(condition));
+                    new SelectivityMeter(connection, rendering, parameters, profile, alias).share(condition));
         } catch (SqlError | NumberFormatException leftToTheStatement) {
             return OptionalDouble.empty();
         } finally {

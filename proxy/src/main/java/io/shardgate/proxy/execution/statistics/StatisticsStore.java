@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the figures of the tables that plans have asked about. It does nothing while no statement needs them. */
+/** Caches the statistics of the tables that plans have needed, and samples them again as they change. */
 public final class StatisticsStore implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(StatisticsStore.class);
     private static final Duration SIZE_CHECK_INTERVAL = Duration.ofSeconds(1);
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(10);
-    private static final Duration PAUSE_BETWEEN_DOUBTS = Duration.ofMinutes(1);
-    /** A statement that has waited this long is planned with the figures at hand. */
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration PAUSE_BETWEEN_RESAMPLES = Duration.ofMinutes(1);
+    /** A statement that has waited this long for a sample is planned with the existing statistics. */
+    private static final Duration MAX_WAIT = Duration.ofSeconds(3);
 
     private final SchemaTracker schema;
     private final TableSampler sampler;
@@ -48,7 +48,7 @@ public final class StatisticsStore implements AutoCloseable {
         this.sampler = sampler;
     }
 
-    /** Changes when plans should be made again. Never blocks, but has the tables' sizes checked in the background. */
+    /** Changes when cached plans are outdated. Never blocks, but starts a check of table sizes in the background. */
     public long generation() {
         if (!sweeping.get() && sweeping.compareAndSet(false, true)) {
             scheduler.run("table sizes", this::sweep);
@@ -58,19 +58,19 @@ public final class StatisticsStore implements AutoCloseable {
 
     /** Waits for a sample if there is none, or if the table has changed much since the last. */
     public TableStatistics of(TableName table) {
-        return profile(table).map(Profile::statistics).orElse(TableStatistics.UNKNOWN);
+        return profile(table).map(TableProfile::statistics).orElse(TableStatistics.UNKNOWN);
     }
 
-    /** Samples the table now. If that fails, the old figures stay. */
+    /** Samples the table now. If that fails, the old statistics stay. */
     public void refresh(TableName table) {
         watched(table).update(true);
     }
 
-    /** For an estimate that proved far off: samples the table in the background, unless that was just done. */
+    /** After an estimate proved far off: samples the table in the background, at most once a minute. */
     public void doubt(TableName table) {
         Watched watched = watched(table);
-        if (clock.nanos() - watched.nextDoubt >= 0) {
-            watched.nextDoubt = after(PAUSE_BETWEEN_DOUBTS);
+        if (clock.nanos() - watched.nextResample >= 0) {
+            watched.nextResample = after(PAUSE_BETWEEN_RESAMPLES);
             scheduler.run("sample " + table, () -> watched.update(true));
         }
     }
@@ -80,14 +80,14 @@ public final class StatisticsStore implements AutoCloseable {
         scheduler.close();
     }
 
-    Optional<Profile> profile(TableName table) {
+    Optional<TableProfile> profile(TableName table) {
         Watched watched = watched(table);
         if (watched.isDue()) {
             watched.check().join();
         }
-        Profile profile = watched.profile;
+        TableProfile profile = watched.profile;
         if (profile == null) {
-            watched.announced = TableStatistics.UNKNOWN;
+            watched.inPlans = TableStatistics.UNKNOWN;
         }
         return Optional.ofNullable(profile);
     }
@@ -102,7 +102,7 @@ public final class StatisticsStore implements AutoCloseable {
             tables.keySet().removeIf(table -> schema.current().table(table) == null);
             tables.values().forEach(watched -> watched.update(false));
         } finally {
-            // However many tables there are, watching them takes a small part of the time.
+            // The pause grows with the time that the checks took, which bounds their load when there are many tables.
             long extra = Math.min(20 * (clock.nanos() - started), PAUSE_AFTER_FAILURE.toNanos());
             scheduler.after("table sizes", SIZE_CHECK_INTERVAL.plusNanos(extra), () -> sweeping.set(false));
         }
@@ -115,13 +115,13 @@ public final class StatisticsStore implements AutoCloseable {
     private final class Watched {
         private final TableName name;
         private final ReentrantLock updating = new ReentrantLock();
-        private volatile @Nullable Profile profile;
-        /** The figures that cached plans rest on; null while there can be no such plan. */
-        private volatile @Nullable TableStatistics announced;
+        private volatile @Nullable TableProfile profile;
+        /** The statistics that cached plans were made with; null if no plan has used this table. */
+        private volatile @Nullable TableStatistics inPlans;
 
         private volatile @Nullable TableSchema checkedSchema;
         private volatile long nextCheck = clock.nanos();
-        private volatile long nextDoubt = clock.nanos();
+        private volatile long nextResample = clock.nanos();
         private @Nullable CompletableFuture<Void> running;
         private CompletableFuture<Void> awaited = CompletableFuture.completedFuture(null);
 
@@ -134,11 +134,11 @@ public final class StatisticsStore implements AutoCloseable {
                     || !Objects.equals(checkedSchema, schema.current().table(name));
         }
 
-        /** Statements share one check, and one deadline for it. */
+        /** Concurrent statements wait for the same check, with the same deadline. */
         synchronized CompletableFuture<Void> check() {
             if (running == null || running.isDone()) {
                 running = scheduler.run("sample " + name, () -> update(false));
-                awaited = running.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+                awaited = running.copy().completeOnTimeout(null, MAX_WAIT.toMillis(), TimeUnit.MILLISECONDS);
             }
             return awaited;
         }
@@ -163,17 +163,17 @@ public final class StatisticsStore implements AutoCloseable {
         private void read(TableSchema definition, boolean forced) {
             Map<Shard, Double> sizes = sampler.sizes(definition, shards());
             double size = sizes.values().stream().mapToDouble(rows -> rows).sum();
-            Profile old = profile;
+            TableProfile old = profile;
             if (!forced && old != null && old.describes(definition, size)) {
                 return;
             }
-            Profile fresh = Profile.of(definition, size, sampler.sample(definition, sizes));
+            TableProfile fresh = TableProfile.of(definition, size, sampler.sample(definition, sizes));
             profile = fresh;
-            TableStatistics planned = announced;
+            TableStatistics planned = inPlans;
             if (planned == null) {
-                announced = fresh.statistics();
-            } else if (!Profile.alike(planned, fresh.statistics())) {
-                announced = fresh.statistics();
+                inPlans = fresh.statistics();
+            } else if (!TableProfile.alike(planned, fresh.statistics())) {
+                inPlans = fresh.statistics();
                 generation.incrementAndGet();
             }
         }

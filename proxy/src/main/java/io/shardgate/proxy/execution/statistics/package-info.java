@@ -1,4 +1,4 @@
-/** Estimates of tables' sizes and values, from samples of the shards. They steer plans, never answers. */
+/** Estimates of table sizes and value distributions, from samples of the shards. They affect plans, never results. */
 @NullMarked
 package io.shardgate.proxy.execution.statistics;
 

@@ -5,9 +5,9 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a statement does to one row's keys: it has no {@code before} if it is new, and no {@code after} if deleted. */
+/** One row's key values before and after a statement. An INSERT has no {@code before}, a DELETE no {@code after}. */
 record Change(@Nullable KeyValues before, @Nullable KeyValues after) {
-    /** Whether the row comes, goes, changes its keyspace id, or has other values in these columns. */
+    /** Whether the row is inserted, deleted, given another keyspace id, or updated in these columns. */
     boolean touches(List<ColumnSchema> columns) {
         return before == null
                 || after == null
@@ -15,7 +15,7 @@ record Change(@Nullable KeyValues before, @Nullable KeyValues after) {
                 || alters(columns);
     }
 
-    /** Whether the row remains, with other values in these columns. */
+    /** Whether the row is updated in these columns. */
     boolean alters(List<ColumnSchema> columns) {
         return before != null && after != null && !before.of(columns).equals(after.of(columns));
     }

@@ -6,8 +6,9 @@ import io.shardgate.routing.plan.WritePlan;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
- * ON DUPLICATE KEY UPDATE can compute a unique value that is held by a row which the working copy lacks. Mostly writing
- * back then fails as MySQL would. Where it can't, the next try works on the whole table. It lasts for all tries.
+ * Handles an ON DUPLICATE KEY UPDATE that assigns to a unique key. The new value may belong to a row that is not in the
+ * working copy. Usually the write-back then fails with MySQL's error. Where that would be wrong, the next attempt
+ * copies the whole table. One instance serves all the attempts of a statement.
  */
 final class ComputedKeys {
     private final WriteContext write;
@@ -23,12 +24,12 @@ final class ComputedKeys {
         return needsAllRows;
     }
 
-    /** IGNORE would have skipped that one update. */
+    /** Under IGNORE, MySQL would skip the conflicting update rather than fail, which needs the conflicting row. */
     void keyWasTaken() {
         needsAllRows |= plan.computesKeys() && plan.ignores();
     }
 
-    /** Starts again if a row was written twice, as its values in between are never written back. */
+    /** Retries if a row was updated twice: its intermediate values are not written back, so would go unchecked. */
     void requireOneWriteOfEachRow(Difference difference, OkPacket end) {
         if (!plan.computesKeys() || needsAllRows) {
             return;
@@ -36,7 +37,7 @@ final class ComputedKeys {
         LongAdder added = new LongAdder();
         LongAdder changed = new LongAdder();
         difference.inBatches(pairs -> pairs.forEach(pair -> (pair.before() == null ? added : changed).increment()));
-        // An insert affects one row and an update two. One that changes nothing affects one if found rows count.
+        // An insert counts as one affected row and an update as two. With CLIENT_FOUND_ROWS, a no-op counts as one.
         boolean countsFound = write.context().session().client().has(Capability.FOUND_ROWS);
         long records = Math.max(1, ShardWrites.number(end, 0));
         long updates =

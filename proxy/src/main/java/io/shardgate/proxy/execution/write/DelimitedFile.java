@@ -16,11 +16,13 @@ final class DelimitedFile {
 
     private final Supplier<byte @Nullable []> chunks;
     private final Load.Layout layout;
-    /** One character for each byte; those before {@link #position} are done with. */
+    /** The buffered input, one character for each byte. The text before {@link #position} has been parsed. */
     private String text = "";
 
     private int position;
-    /** What has been read since {@link #takeText}: this, and then {@link #text} from {@link #taken}. */
+    /**
+     * Parsed text that has left the buffer. With the buffer from {@link #taken} on, it is the next {@link #takeText}.
+     */
     private final StringBuilder untaken = new StringBuilder();
 
     private int taken;
@@ -96,7 +98,7 @@ final class DelimitedFile {
                 escapedN |= character == 'N';
                 value.append(ESCAPED.indexOf(character) < 0 ? character : UNESCAPED.charAt(ESCAPED.indexOf(character)));
             } else if (quoted && accept(layout.quote())) {
-                // As the file's last byte, MySQL takes a quote that also escapes for an escape with nothing after it.
+                // If the quote is also the escape character, MySQL reads one at the end of the file as a literal.
                 closed = !accept(layout.quote()) && (has(1) ? acceptEnd() : !escapesByDoubling);
                 value.append(closed ? "" : layout.quote());
             } else if (!quoted && acceptEnd()) {
@@ -127,7 +129,7 @@ final class DelimitedFile {
         return lineEnded || accept(layout.fieldEnd());
     }
 
-    /** An empty separator is one that the file doesn't use. */
+    /** An empty separator means that the file has none, so it never matches. */
     private boolean accept(String separator) {
         boolean found = !separator.isEmpty() && has(separator.length()) && text.startsWith(separator, position);
         position += found ? separator.length() : 0;

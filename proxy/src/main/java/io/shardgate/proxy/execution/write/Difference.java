@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What a statement changed in a working copy. Both sides are in the order of their row numbers, new rows first. */
+/** A working copy's rows before and after a statement. Both are sorted by row number, with new rows first. */
 record Difference(Images before, Images after) {
-    /** A row that is new, gone or changed. */
+    /** A row that was inserted, deleted or updated. */
     record Pair(@Nullable RowImage before, @Nullable RowImage after) {}
 
     void inBatches(Consumer<List<Pair>> consumer) {

@@ -14,7 +14,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Gives one server a file to load: as it is, or as INSERTs where local_infile is off. */
+/** Loads a file on one server: by LOAD DATA LOCAL, or by INSERTs if the server has local_infile off. */
 record FileFeed(
         StatementContext context,
         Load load,

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Rows kept for as many readings as needed, on disk once they are many. */
+/** A list of row images that can be read any number of times, and spills to a file when it is large. */
 final class Images implements AutoCloseable {
     private final RowSpool spool;
     private int width;
@@ -28,7 +28,6 @@ final class Images implements AutoCloseable {
         return count;
     }
 
-    /** Starts again at the first row. */
     Images rewind() {
         spool.rewind();
         return this;

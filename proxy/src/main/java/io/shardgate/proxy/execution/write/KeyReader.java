@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the {@link KeyValues} of a table's rows. */
 record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
 
-    /** The guarded columns, and those of these keys. */
+    /** Reads the columns of vindexes and of unique keys that span shards, and the parts of these keys. */
     static KeyReader of(WriteTarget target, List<WriteTarget.UniqueKey> keys) {
         return new KeyReader(
                 Stream.concat(target.guardedColumns().stream(), keys.stream().flatMap(key -> key.columns().stream()))
@@ -58,7 +58,7 @@ record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
         return new KeyValues(values, shard, null);
     }
 
-    /** An expression's type is MySQL's secret, so MySQL spells the literal: a number, a date, or a string. */
+    /** The proxy doesn't know a functional key part's type, so MySQL itself builds the literal for its value. */
     private static String literalOf(String expression) {
         return """
             CAST(CAST(IF(COERCIBILITY(%1$s) = 5, IF(JSON_VALID(CONCAT(%1$s)), CONCAT(%1$s), CONCAT('''', %1$s, '''')), \

@@ -25,11 +25,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Looks on shards for the rows that have given values in a unique key.
+ * Searches shards for the rows that have given values in a unique key.
  *
  * <p>Under REPEATABLE READ a locking read that finds nothing locks a gap, and writers of different values then
- * deadlock. So a search is first a peek from a READ COMMITTED connection outside the transaction. That never waits,
- * as the lock in its way may be the transaction's own.
+ * deadlock. So the first search runs on a READ COMMITTED side connection, outside the transaction. It uses NOWAIT, as a
+ * conflicting lock may belong to the transaction itself.
  */
 final class KeySearch {
     private static final Set<ValueKind> SAME_IN_ANY_SESSION =
@@ -55,12 +55,12 @@ final class KeySearch {
         this.table = SqlTemplate.quote(target.stored().name().name());
     }
 
-    /** For each shard the values found there; nothing for a shard where a lock hides the answer. */
-    Map<Shard, Optional<List<KeyValues>>> peek(Map<Shard, List<KeyValues>> sought) {
+    /** The values found on each shard, or empty for a shard where the search met a locked row. */
+    Map<Shard, Optional<List<KeyValues>>> searchOutsideTransaction(Map<Shard, List<KeyValues>> sought) {
         Map<Shard, ShardConnection> connections = new LinkedHashMap<>();
         sought.keySet()
                 .forEach(shard -> connections.put(
-                        shard, ready(write.context().transactions().probe(shard))));
+                        shard, withSettingsForKey(write.context().transactions().probe(shard))));
         connections.forEach((shard, connection) -> write.send(
                 connection, query(reader.selectList(), requireNonNull(sought.get(shard)), Locking.FOR_SHARE_NOWAIT)));
         Map<Shard, Optional<List<KeyValues>>> found = new LinkedHashMap<>();
@@ -68,15 +68,15 @@ final class KeySearch {
         return found;
     }
 
-    /** Searches in the transaction, so past its own locks. Without waiting, another's lock gives no answer. */
-    Optional<List<KeyValues>> look(Shard shard, List<KeyValues> sought, boolean waits) {
-        ShardConnection connection = ready(write.open(shard, Effects.Access.SHARED_LOCK));
+    /** The transaction's own locks don't block this search. Empty if it meets another's lock and may not wait. */
+    Optional<List<KeyValues>> searchInTransaction(Shard shard, List<KeyValues> sought, boolean waits) {
+        ShardConnection connection = withSettingsForKey(write.open(shard, Effects.Access.SHARED_LOCK));
         write.send(
                 connection, query(reader.selectList(), sought, waits ? Locking.FOR_SHARE : Locking.FOR_SHARE_NOWAIT));
         return unlessLocked(connection);
     }
 
-    /** The value as MySQL's messages show it, if a row of the shard has it. */
+    /** The value as a duplicate-key error prints it, if a row on the shard has it. */
     Optional<String> shown(Shard shard, KeyValues value) {
         ShardConnection connection = write.forValues(shard);
         String parts = key.index().parts().stream().map(KeySearch::indexed).collect(Collectors.joining(", "));
@@ -90,7 +90,7 @@ final class KeySearch {
                 .map(cells -> cells[0] == null ? "?" : new String(cells[0], UTF_8));
     }
 
-    /** The hint keeps a small table from being scanned, which would meet the locks of all its rows. */
+    /** Without the index hint MySQL may scan a small table, and would then conflict with the lock on any row. */
     String query(String items, List<KeyValues> sought, Locking locking) {
         return "SELECT /*+ INDEX(%s %s) */ %s FROM %1$s WHERE %s %s %s"
                 .formatted(
@@ -123,7 +123,7 @@ final class KeySearch {
         if (part.prefixLength() == 0) {
             return indexed(part) + " = " + literal;
         }
-        // Only the first half can use the index, and only the second is exact.
+        // The LIKE lets MySQL use the prefix index, and the comparison of LEFT() is the exact test.
         String prefix = "LEFT(" + literal + ", " + part.prefixLength() + ")";
         return "(%s = %s OR %1$s LIKE CONCAT(REPLACE(REPLACE(REPLACE(RTRIM(%s), '|', '||'), '%%', '|%%'), '_', '|_'), '%%') ESCAPE '|') AND %s = %3$s"
                 .formatted(SqlTemplate.quote(requireNonNull(part.column())), literal, prefix, indexed(part));
@@ -137,8 +137,8 @@ final class KeySearch {
         return part.prefixLength() == 0 ? column : "LEFT(" + column + ", " + part.prefixLength() + ")";
     }
 
-    /** Changing a connection's sql_mode costs it its prepared statements, so plain keys leave it alone. */
-    ShardConnection ready(ShardConnection connection) {
+    /** Cached prepared statements depend on sql_mode, so the settings change only for key types that need it. */
+    ShardConnection withSettingsForKey(ShardConnection connection) {
         boolean plain = key.index().parts().stream().allMatch(part -> part.column() != null && part.prefixLength() == 0)
                 && key.columns().stream().allMatch(column -> SAME_IN_ANY_SESSION.contains(ValueKind.of(column.type())));
         return plain ? connection : connection.use(ExactValues.forLoading(connection.settings()));

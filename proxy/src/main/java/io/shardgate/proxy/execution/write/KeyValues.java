@@ -13,10 +13,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a row has in its vindexes and unique keys, as stored, and where it is.
+ * A row's stored values in the columns of its vindexes and unique keys, and its shard.
  *
- * @param cells by column name, or by the expression of a functional key's part
- * @param keyspaceId absent where nothing asks for it
+ * @param cells by column name, or by the expression of a functional key part
+ * @param keyspaceId null unless a lookup, a secondary vindex or a move to another shard needs it
  */
 record KeyValues(
         Map<String, KeyLiteral> cells,
@@ -38,7 +38,7 @@ record KeyValues(
         return columns.stream().map(column -> of(column).value()).toList();
     }
 
-    /** A key with a NULL in it equals no other. */
+    /** A unique key with a NULL in it never conflicts. */
     boolean hasNullIn(IndexSchema index) {
         return index.parts().stream().anyMatch(part -> of(part).equals(KeyLiteral.NULL));
     }

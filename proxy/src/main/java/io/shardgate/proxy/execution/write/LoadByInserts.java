@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * differ, the statement is refused.
  */
 final class LoadByInserts {
-    /** In these no byte of a longer character can be taken for a separator. */
+    /** In these character sets no byte of a multibyte character can be mistaken for a separator. */
     private static final Set<MysqlCharset> READABLE = EnumSet.of(
             MysqlCharset.UTF8MB4, MysqlCharset.UTF8MB3, MysqlCharset.LATIN1, MysqlCharset.ASCII, MysqlCharset.BINARY);
 
@@ -96,13 +96,13 @@ final class LoadByInserts {
                 .orElseThrow(() -> refusal("character set " + charset));
     }
 
-    /** The character set in which a file's field reaches its column. */
+    /** The character set of the literal for a file's field. LOAD DATA doesn't convert text for a binary column. */
     static MysqlCharset spelling(ColumnSchema column, MysqlCharset ofFile) {
         return RAW.contains(ValueKind.of(column.type())) ? MysqlCharset.BINARY : ofFile;
     }
 
     OkPacket run(DelimitedFile file) {
-        // Those of a rehearsal.
+        // Drops the warnings of an earlier dry run of the same file.
         context.answer().forgetDiagnostics();
         connection.enqueue("SET last_insert_id = 0");
         RowBatch<String> batch = new RowBatch<>(this::insert);

@@ -8,12 +8,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers and writes the rows that a plain INSERT has left in its working copy. It lasts for all tries. */
+/** Assigns ids to the rows of a plain INSERT's working copy, and writes them. One instance serves all attempts. */
 final class NewRows {
     private final WriteContext write;
     private final WritePlan.OnWorkingCopies plan;
 
-    /** Set for the try that finds out which row fails, as that decides how many ids are used up. */
+    /** Set for a retry that finds out which row fails, as that decides how many ids MySQL would have used up. */
     private boolean oneByOne;
 
     NewRows(WriteContext write, WritePlan.OnWorkingCopies plan) {
@@ -31,7 +31,7 @@ final class NewRows {
             rows.inBatches(batch -> add(writer, batch));
             return numbering;
         }
-        boolean few = rows.count() <= RowFault.MOST_ROWS_SEARCHED;
+        boolean few = rows.count() <= RowFault.MAX_ROWS_SEARCHED;
         List<@Nullable BigInteger> given = new ArrayList<>();
         rows.rewind();
         for (RowImage row = rows.next(); row != null; row = rows.next()) {
@@ -62,7 +62,7 @@ final class NewRows {
             throw yielded;
         } catch (SqlError error) {
             RowFault fault = RowFault.of(error).filter(any -> few).orElseThrow(() -> error);
-            // A trigger may do what a rollback doesn't undo.
+            // No retry with triggers, whose side effects may survive a rollback.
             if (!singly && write.mayYield() && !target.schema().hasTriggers() && numbering.dependsOnFailure(given, 0)) {
                 oneByOne = true;
                 numbering.giveBack();

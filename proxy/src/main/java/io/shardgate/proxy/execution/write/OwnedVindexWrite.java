@@ -20,10 +20,11 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * Lets the shards run an UPDATE or DELETE themselves, and learns what it did to the keys by looking before and after.
+ * Lets the shards run an UPDATE or DELETE themselves, and reads the rows' keys before and after it, to maintain lookups
+ * and unique keys.
  */
 final class OwnedVindexWrite {
-    /** A row that must move may have its parent on the other shard. */
+    /** A foreign key error may only mean that the row must move to the shard of its new parent. */
     private static final int NO_PARENT_ROW = 1452;
 
     private final WriteContext write;
@@ -44,13 +45,13 @@ final class OwnedVindexWrite {
         this.reader = KeyReader.of(target, primaryKey);
     }
 
-    /** Empty, with nothing changed, when it takes a working copy. */
+    /** Empty, with nothing changed, if the statement needs a working copy after all. */
     Optional<OkPacket> run() {
         return write.unlessDeclined(() -> {
             List<Shard> shards = write.targets(plan.write().route());
             List<KeyValues> before = lock(shards);
             OkPacket end = write(shards);
-            // Under READ COMMITTED, rows can have come in between.
+            // Under READ COMMITTED, matching rows may have been inserted since the locking read.
             if ((plan.deletes() ? end.affectedRows() : ShardWrites.number(end, 0)) != before.size()) {
                 throw new WriteContext.Declined();
             }
@@ -58,8 +59,8 @@ final class OwnedVindexWrite {
             List<Change> changes = unchanged ? List.of() : changes(before);
             List<Change> placed = new RowPlacer(write, target).place(changes);
             UniqueKeyEnforcer enforcer = new UniqueKeyEnforcer(write, target, new Numbering(context, target));
-            enforcer.departed(placed);
-            enforcer.arrived(placed);
+            enforcer.removeKeys(placed);
+            enforcer.addKeys(placed);
             return end;
         });
     }
@@ -93,14 +94,14 @@ final class OwnedVindexWrite {
         List<Change> changes = new ArrayList<>();
         before.stream()
                 .collect(Collectors.groupingBy(KeyValues::shard, LinkedHashMap::new, Collectors.toList()))
-                .forEach((shard, rows) -> changes.addAll(lookAgain(shard, rows)));
+                .forEach((shard, rows) -> changes.addAll(readAfterUpdate(shard, rows)));
         return changes;
     }
 
-    private List<Change> lookAgain(Shard shard, List<KeyValues> rows) {
+    private List<Change> readAfterUpdate(Shard shard, List<KeyValues> rows) {
         WriteTarget.UniqueKey key = primaryKey.getFirst();
         KeySearch search = new KeySearch(write, target, key);
-        ShardConnection connection = search.ready(write.open(shard, Effects.Access.WRITE));
+        ShardConnection connection = search.withSettingsForKey(write.open(shard, Effects.Access.WRITE));
         write.send(connection, search.query(reader.selectList(), rows, Locking.FOR_UPDATE));
         Map<List<KeyLiteral>, KeyValues> byKey = new HashMap<>();
         connection.readRows().forEach(false, cells -> {

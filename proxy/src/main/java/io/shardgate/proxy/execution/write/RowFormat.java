@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a table's rows as {@link RowImage}s, and spells them for writing. */
+/** The select lists that read a table's rows as {@link RowImage}s, and the SQL that writes those back. */
 final class RowFormat {
     private final WriteTarget target;
     private final List<ColumnSchema> columns;
@@ -35,7 +35,7 @@ final class RowFormat {
         this.keys = KeyReader.of(target, searched);
     }
 
-    /** The select list for the table itself, which has no row numbers. Keys are left to the copy. */
+    /** The select list for the real table. It has NULL for the row number, and no key values. */
     String tableItems() {
         return Stream.concat(Stream.of("NULL"), columnItems()).collect(Collectors.joining(", "));
     }
@@ -55,7 +55,7 @@ final class RowFormat {
     }
 
     KeyValues keys(RowImage row) {
-        int origin = (int) (Math.max(row.number(), 0) >> RowImage.PLACE_BITS);
+        int origin = (int) (Math.max(row.number(), 0) >> RowImage.SEQUENCE_BITS);
         return keys.read(
                 row.cells(),
                 columns.size() + 1,
@@ -76,7 +76,7 @@ final class RowFormat {
         return new RowImage(cells);
     }
 
-    /** Naming a column that stamps the time keeps the shard from stamping it again. */
+    /** The SET list. ON UPDATE CURRENT_TIMESTAMP columns are always assigned, so that they keep the copy's time. */
     String assignments(RowImage before, RowImage after) {
         return positions()
                 .filter(index ->
@@ -85,7 +85,7 @@ final class RowFormat {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Finds the row; or, in a table without a primary key, it and the rows that are just like it. */
+    /** A condition for the row. In a table without a primary key it also matches identical rows. */
     String condition(RowImage row) {
         Optional<IndexSchema> primary = target.schema().primaryKey();
         if (primary.isPresent()) {

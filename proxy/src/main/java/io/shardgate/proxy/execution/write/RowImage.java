@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param cells the row's number, then its {@link RowFormat#columns}, then what {@link RowFormat#keys} reads
  */
 record RowImage(byte[] @Nullable [] cells) {
-    /** A number holds the index of the row's shard above the place at which it was read. */
-    static final int PLACE_BITS = 40;
+    /** A row number has the index of the row's shard in its high bits, and a sequence number in these low bits. */
+    static final int SEQUENCE_BITS = 40;
 
     /** -1 for a row that the statement added. */
     long number() {

@@ -10,7 +10,7 @@ import java.util.function.IntToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Corrects "at row N" in what a server says of its part of the client's rows. */
+/** Translates "at row N" in a shard's message from that shard's share of the rows to the client's statement. */
 record RowNumbers(IntToLongFunction inWhole) {
     private static final Pattern AT_ROW = Pattern.compile("(?<= at row )[1-9]\\d{0,8}(?=\\.?$)");
 

@@ -19,7 +19,7 @@ import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Makes in a table the changes that a statement made in its working copy. */
+/** Applies to the real table the changes that a statement made in its working copy. */
 final class RowWriter {
 
     private final WriteContext write;
@@ -43,7 +43,9 @@ final class RowWriter {
         this.enforcer = new UniqueKeyEnforcer(write, target, numbering);
     }
 
-    /** Updates the rows that stay on their shard, and deletes those that go or move. Comes before all {@link #add}s. */
+    /**
+     * Updates the rows that stay on their shard, and deletes those that are gone or move. Call before any {@link #add}.
+     */
     void change(List<Difference.Pair> batch) {
         List<Difference.Pair> pairs =
                 batch.stream().filter(pair -> pair.before() != null).toList();
@@ -77,10 +79,10 @@ final class RowWriter {
                     own.stream().map(statement -> statement.apply(name)).toList());
             return () -> readAllReplies(connection);
         });
-        enforcer.departed(changes);
+        enforcer.removeKeys(changes);
     }
 
-    /** Inserts the rows that are new or move, and proves the keys of all. */
+    /** Inserts the rows that are new or move, and enforces the unique keys of these and of the updated rows. */
     void add(List<Difference.Pair> batch) {
         List<Difference.Pair> pairs =
                 batch.stream().filter(pair -> pair.after() != null).toList();
@@ -99,7 +101,7 @@ final class RowWriter {
             writer.send();
             return writer::finish;
         });
-        enforcer.arrived(changes);
+        enforcer.addKeys(changes);
     }
 
     private List<Change> place(List<Difference.Pair> pairs) {
@@ -122,7 +124,7 @@ final class RowWriter {
                 && change.before().shard().equals(change.after().shard());
     }
 
-    /** A move is a DELETE and an INSERT, which must not set off what the client's statement wouldn't. */
+    /** A move is a DELETE and an INSERT, and the DELETE would cascade where the client's UPDATE would not. */
     private void refuseHarmfulMove() {
         for (ForeignKey key : target.referencedBy()) {
             if (!key.onDelete().isPassive() || !key.onUpdate().isPassive()) {

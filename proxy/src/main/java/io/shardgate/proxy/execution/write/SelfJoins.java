@@ -9,11 +9,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A table that is written under two names has two working copies, and neither sees what happens in the other. */
+/** A table that a statement writes under two aliases has two working copies, and neither sees the other's changes. */
 final class SelfJoins {
     private SelfJoins() {}
 
-    /** On one server the outcome for such a row would depend on the order of the join. */
+    /** Refuses a row changed under both aliases, as MySQL's result for it would depend on the join order. */
     static void refuseSharedRows(List<WorkingCopy> copies, List<Difference> differences) {
         IntStream.range(0, copies.size())
                 .boxed()

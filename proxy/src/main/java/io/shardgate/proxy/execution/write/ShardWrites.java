@@ -19,7 +19,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Runs the client's own statement on several shards, as one. */
+/** Runs the client's own statement on several shards, and combines their replies. */
 final class ShardWrites {
     private static final Pattern NUMBER = Pattern.compile("\\d+");
     private static final Pattern NUMBER_NOT_LAST = Pattern.compile("\\d++(?!$)");
@@ -30,7 +30,7 @@ final class ShardWrites {
         return scatter(write, plan, plan.route().targets(write.context().arguments()));
     }
 
-    /** One shard after another: two statements that each held some shards' rows would wait for each other. */
+    /** Writes the shards one at a time, in order. In parallel, two statements could deadlock across shards. */
     static OkPacket scatter(WriteContext write, WritePlan.Scattered plan, List<Shard> shards) {
         StatementContext context = write.context();
         List<ShardConnection> connections = new ArrayList<>();
@@ -58,7 +58,7 @@ final class ShardWrites {
         return StatementContext.DONE.withAffectedRows(affected).withInfo(info);
     }
 
-    /** Every copy does the same, so the first speaks for all. */
+    /** Writes every copy of a reference table, and returns the first copy's reply. */
     static OkPacket replicate(WriteContext write, WritePlan.Replicated plan) {
         StatementContext context = write.context();
         Map<Shard, SqlTemplate> statements = new LinkedHashMap<>();
@@ -68,7 +68,7 @@ final class ShardWrites {
             connection.send(context.request(requireNonNull(statements.get(shard)), shard));
             return connection;
         };
-        // Two writers of one row meet on the first copy, rather than each holding some of the copies.
+        // The first copy is written alone, so two writers of a row queue there and can't deadlock.
         ShardConnection first = send.apply(statements.keySet().iterator().next());
         OkPacket end = first.read().drain();
         context.answer().raise(first.diagnostics(end));

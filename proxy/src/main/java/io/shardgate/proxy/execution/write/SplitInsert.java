@@ -50,7 +50,7 @@ final class SplitInsert {
     private final Numbering numbering;
     private final List<ColumnSchema> placingColumns;
     private final boolean needsUpkeep;
-    /** Those found while checking the rows, which generated ids leave as they are. */
+    /** Each row's keyspace id, cached. A row whose sharding key is generated has none until it is numbered. */
     private final @Nullable KeyspaceId[] keyspaceIds;
 
     private final Map<Shard, List<Integer>> rowsByShard = new TreeMap<>(Shard.ORDER);
@@ -71,9 +71,9 @@ final class SplitInsert {
         this.keyspaceIds = new KeyspaceId[rows.count()];
     }
 
-    /** Empty, with nothing changed, when it takes MySQL to tell what some key's value is. */
+    /** Empty, with nothing changed, if only MySQL can evaluate some key's value. */
     Optional<OkPacket> run() {
-        // Checking first wastes no ids on a statement that then takes another way.
+        // Checks before reserving ids, so that none are wasted if the statement falls back to a working copy.
         if (!rows.isComplete() || !allRows().allMatch(this::isReadable)) {
             return Optional.empty();
         }
@@ -95,7 +95,7 @@ final class SplitInsert {
         }
         return writeContext.unlessDeclined(() -> {
             OkPacket written = send();
-            RowBatch.split(changes).forEach(new UniqueKeyEnforcer(writeContext, target, numbering)::arrived);
+            RowBatch.split(changes).forEach(new UniqueKeyEnforcer(writeContext, target, numbering)::addKeys);
             return written;
         });
     }
@@ -151,7 +151,7 @@ final class SplitInsert {
             numbering.settle();
             return numbering.report(end, writeContext.effects());
         }
-        // Each row was skipped, or the only one has updated another.
+        // No row was inserted: all were ignored, or the only one became an update.
         if (end.affectedRows() == 0
                 || (rows.count() == 1 && end.affectedRows() == 2 && plan.conflicts() == WritePlan.Conflicts.UPDATE)) {
             numbering.giveBack();
@@ -159,17 +159,17 @@ final class SplitInsert {
         return end;
     }
 
-    /** Where MySQL would have stopped, as far as the counter cares. If that can't be told, it is the last row. */
+    /** The first row that fails on an unsharded server, if that affects the id counter. Otherwise the last row. */
     private Failure firstFailure(SqlError error) {
         int named = RowNumbers.of(error.getMessage());
         if (RowFault.of(error).orElseThrow() == RowFault.BEFORE_NUMBERING && named > 0 && named <= rows.count()) {
             return new Failure(named - 1, error);
         }
         AtomicReference<Failure> first = new AtomicReference<>(new Failure(rows.count() - 1, error));
-        // A trigger may do what a rollback doesn't undo.
+        // No second write with triggers, whose side effects may survive a rollback.
         if (rows.count() > 1 && !target.schema().hasTriggers() && numbering.dependsOnFailure(givenIds, 0)) {
             writeContext.unlessDeclined(() -> {
-                IntStream.range(0, Math.min(rows.count(), RowFault.MOST_ROWS_SEARCHED))
+                IntStream.range(0, Math.min(rows.count(), RowFault.MAX_ROWS_SEARCHED))
                         .takeWhile(row -> numbering.dependsOnFailure(givenIds, row))
                         .mapToObj(this::writeAlone)
                         .flatMap(Optional::stream)
@@ -194,7 +194,7 @@ final class SplitInsert {
             replies.read(connection, List.of(row));
             replies.combine();
             if (needsUpkeep) {
-                new UniqueKeyEnforcer(writeContext, target, numbering).arrived(List.of(changes.get(row)));
+                new UniqueKeyEnforcer(writeContext, target, numbering).addKeys(List.of(changes.get(row)));
             }
             return Optional.empty();
         } catch (SqlError error) {
@@ -218,7 +218,7 @@ final class SplitInsert {
             return false;
         }
         boolean generates = id != null && numbering.generates(givenId(row));
-        // Only a copy tells which of the generated ids were used.
+        // With IGNORE, REPLACE or ON DUPLICATE KEY, only a working copy shows which generated ids are used.
         if (generates && plan.conflicts() != WritePlan.Conflicts.FAIL) {
             return false;
         }
@@ -291,7 +291,7 @@ final class SplitInsert {
 
     private OkPacket send() {
         SplitReplies replies = new SplitReplies(context, plan.otherwise().ignores(), rows.count());
-        // Rows that may meet existing ones take their locks shard by shard, so that two such statements can't deadlock.
+        // Upserts lock existing rows, so they go shard by shard, and two of them can't deadlock.
         boolean inTurn = plan.conflicts() != WritePlan.Conflicts.FAIL;
         Map<Shard, Deque<List<Integer>>> unsent = new LinkedHashMap<>();
         rowsByShard.forEach((shard, chosen) -> unsent.put(shard, pieces(chosen)));
@@ -317,8 +317,8 @@ final class SplitInsert {
     }
 
     /**
-     * A shard's share of the rows differs each time, and a long statement is slow to prepare. In powers of two, a few
-     * prepared statements serve all shares.
+     * Splits a shard's rows of a prepared INSERT into powers of two. The share differs at each execution and a long
+     * statement is slow to prepare, so this lets a few cached statements serve all shares.
      */
     private Deque<List<Integer>> pieces(List<Integer> chosen) {
         Deque<List<Integer>> pieces = new ArrayDeque<>();

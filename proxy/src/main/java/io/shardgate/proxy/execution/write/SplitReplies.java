@@ -13,7 +13,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 
-/** Makes one reply of those that shards give to their parts of an INSERT. */
+/** Combines the shards' replies to their parts of an INSERT into the reply of an unsharded server. */
 final class SplitReplies {
 
     private final StatementContext context;
@@ -55,7 +55,7 @@ final class SplitReplies {
             records += ShardWrites.number(end, 0);
             duplicates += ShardWrites.number(end, 1);
         } else if (uncountedRows(raised) == 0) {
-            // A statement of one row has no text that tells.
+            // A single-row INSERT has no info text, so the counts are derived from the affected rows.
             records++;
             duplicates += Math.max(0, ignores ? 1 - end.affectedRows() : end.affectedRows() - 1);
         }
@@ -82,15 +82,14 @@ final class SplitReplies {
     }
 
     private void failed(ServerError error, List<Integer> rows) {
-        // Outside strict mode MySQL forgives this in a statement of several rows, but not in the one that the shard
-        // saw.
+        // Outside strict mode this is only a warning in a multi-row INSERT, but this shard got a single row.
         if (error.code() == MysqlErrors.NULL_IN_NOT_NULL_COLUMN
                 && rows.size() == 1
                 && rowCount > 1
                 && !context.session().isStrict()) {
             throw new WriteContext.Declined();
         }
-        // These end the transaction or the statement, whatever other shards say.
+        // A deadlock or an interruption takes precedence over the errors of other shards.
         if (error.sqlState().equals("40001") || error.sqlState().equals("70100")) {
             throw error;
         }

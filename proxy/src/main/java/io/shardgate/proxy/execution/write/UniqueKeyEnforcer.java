@@ -22,7 +22,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps lookup vindexes in step with rows that have just been written, and proves their unique keys across shards. */
+/** After rows are written: updates their lookup vindexes, and enforces their unique keys across shards. */
 final class UniqueKeyEnforcer {
     private final WriteContext write;
     private final WriteTarget target;
@@ -36,8 +36,8 @@ final class UniqueKeyEnforcer {
         this.numbering = numbering;
     }
 
-    /** Forgets the values that rows no longer have. Comes before any {@link #arrived} of the statement. */
-    void departed(List<Change> changes) {
+    /** Removes the lookup entries of the rows' old values. Call before any {@link #addKeys} of the statement. */
+    void removeKeys(List<Change> changes) {
         if (changes.stream().anyMatch(change -> change.alters(target.cascading()))) {
             throw ErrorCode.UNSUPPORTED.error(
                     "a change that a foreign key cascades into a vindex or a unique key across shards");
@@ -50,7 +50,7 @@ final class UniqueKeyEnforcer {
         }
     }
 
-    void arrived(List<Change> changes) {
+    void addKeys(List<Change> changes) {
         target.secondary().forEach(key -> verify(key, changes));
         for (ColumnVindex vindex : target.borrowedLookups()) {
             List<LookupEntry> entries = entries(vindex, changes, Change::after);
@@ -100,7 +100,7 @@ final class UniqueKeyEnforcer {
                 .map(cell -> new BigDecimal(cell.sql()).toBigInteger());
     }
 
-    /** A secondary vindex routes reads, so its value must lead to where the row is. */
+    /** Reads are routed by secondary vindexes too, so each must map the row to the row's keyspace id. */
     private void verify(VindexKey key, List<Change> changes) {
         List<ColumnSchema> columns = table.vindexColumns(key.vindex());
         touching(columns, changes, Change::after)
@@ -117,7 +117,7 @@ final class UniqueKeyEnforcer {
         return ErrorCode.VINDEX_MISMATCH.error(String.join(", ", vindex.columns()), vindex.name());
     }
 
-    /** Each shard has checked its own rows, so any row that another shard has is a duplicate. */
+    /** Searches the other shards for the rows' values. A row's own shard has enforced the key itself. */
     private void probe(WriteTarget.UniqueKey key, List<KeyValues> rows) {
         Map<Shard, List<KeyValues>> sought = new LinkedHashMap<>();
         for (Shard shard : table.shards()) {
@@ -128,15 +128,17 @@ final class UniqueKeyEnforcer {
             }
         }
         KeySearch search = new KeySearch(write, target, key);
-        search.peek(sought).forEach((shard, seen) -> {
+        search.searchOutsideTransaction(sought).forEach((shard, seen) -> {
             List<KeyValues> foreign = requireNonNull(sought.get(shard));
-            // Two writers of one value would wait for each other, so the one on the later shard steps back.
+            // Two writers of one value would deadlock, so the writer on the higher shard rolls back and retries.
             boolean waits =
                     !write.mayYield() || foreign.stream().allMatch(row -> Shard.ORDER.compare(row.shard(), shard) < 0);
-            List<KeyValues> found = seen.or(() -> search.look(shard, foreign, waits))
-                    .orElseThrow(() -> new WriteContext.Yielded(() -> search.look(shard, foreign, true)));
+            List<KeyValues> found = seen.or(() -> search.searchInTransaction(shard, foreign, waits))
+                    .orElseThrow(
+                            () -> new WriteContext.Yielded(() -> search.searchInTransaction(shard, foreign, true)));
             if (seen.isEmpty() && found.isEmpty()) {
-                // The lock may be that of this transaction's own DELETE, and to one server this is the same row.
+                // The lock may come from this transaction's DELETE of the key. On one server, a locking read that
+                // waited for the old row would then find the new one, so this counts as a move.
                 foreign.forEach(row -> write.context().transactions().moveRow(table.name(), shard, row.shard()));
             }
             if (!found.isEmpty()) {

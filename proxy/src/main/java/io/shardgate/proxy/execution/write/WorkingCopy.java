@@ -37,13 +37,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The temporary table on the coordinator that stands in for a written table, with the rows that it is given. */
+/** A temporary table on the coordinator that replaces a written table, and holds the rows that the write can affect. */
 final class WorkingCopy implements AutoCloseable {
-    /** A server may insist on primary keys, or add them. */
+    /** The copy must have exactly the keys of its definition, whatever the server's policy on primary keys. */
     private static final Map<String, String> ANY_KEYS =
             Map.of("sql_require_primary_key", "0", "sql_generate_invisible_primary_key", "0");
 
-    /** A generated column, functional key, default or check may not name the column that a copy numbers. */
+    /** Errors for a generated column, functional key, default or CHECK that uses the AUTO_INCREMENT column. */
     private static final Set<Integer> EXPRESSION_OVER_ID = Set.of(3109, 3754, 3773, 3818);
 
     private static final Pattern COUNTER = Pattern.compile("\\n\\).* AUTO_INCREMENT=(\\d+)");
@@ -58,14 +58,14 @@ final class WorkingCopy implements AutoCloseable {
     private final Images originals;
     private final List<Images> readings = new ArrayList<>();
 
-    /** @param searched the unique keys whose values are needed */
+    /** @param searched the unique keys whose values are read along with each row */
     WorkingCopy(WriteContext write, WritePlan.Written table, Shard coordinator, List<WriteTarget.UniqueKey> searched) {
         this.write = write;
         this.context = write.context();
         this.table = table;
         this.target = table.target();
         this.coordinator = coordinator;
-        // Refuses a type that the server can't print exactly.
+        // Refuses ENUM and SET columns whose members the server can't print exactly.
         target.schema().columns().stream().map(CopyLayout.Column::of).forEach(IntermediateTable::column);
         List<Shard> holders = target.stored().shards();
         byte[] shown = connectionTo(holders.contains(coordinator) ? coordinator : holders.getFirst())
@@ -111,7 +111,7 @@ final class WorkingCopy implements AutoCloseable {
                             .forEach(shard -> sought.computeIfAbsent(shard, any -> new ArrayList<>())
                                     .add(row)));
             KeySearch search = new KeySearch(write, target, key);
-            search.peek(sought).forEach((shard, seen) -> {
+            search.searchOutsideTransaction(sought).forEach((shard, seen) -> {
                 List<KeyValues> wanted = seen.orElseGet(() -> requireNonNull(sought.get(shard)));
                 if (!wanted.isEmpty()) {
                     ShardConnection connection = write.forValues(shard);
@@ -155,7 +155,7 @@ final class WorkingCopy implements AutoCloseable {
 
     private void keep(byte[] @Nullable [] cells, Shard shard) {
         cells[0] = Long.toString(
-                        (long) target.stored().keyspace().indexOf(shard) << RowImage.PLACE_BITS | originals.count())
+                        (long) target.stored().keyspace().indexOf(shard) << RowImage.SEQUENCE_BITS | originals.count())
                 .getBytes(US_ASCII);
         originals.add(cells);
     }
@@ -194,7 +194,7 @@ final class WorkingCopy implements AutoCloseable {
         writer.finish();
     }
 
-    /** The next id of a copy that numbers its rows. A statement that fails leaves it where it got. */
+    /** The copy's AUTO_INCREMENT counter. A failed statement doesn't roll it back. */
     BigInteger counter() {
         byte[] shown = connectionTo(coordinator)
                 .query("SHOW CREATE TABLE " + table.copy())
@@ -203,7 +203,7 @@ final class WorkingCopy implements AutoCloseable {
         return counter.find() ? new BigInteger(counter.group(1)) : BigInteger.ONE;
     }
 
-    /** Makes the rows look new, so that REPLACE can find one identical to its own. */
+    /** Clears the row numbers, which would make an existing row differ from an identical one that REPLACE writes. */
     void forgetRowNumbers() {
         String unstamped = target.schema().columns().stream()
                 .filter(ColumnSchema::onUpdateNow)
@@ -214,7 +214,7 @@ final class WorkingCopy implements AutoCloseable {
                         .formatted(table.copy(), TableDefinition.ROW_NUMBER, unstamped, SqlTemplate.NO_LIMIT));
     }
 
-    /** The copy's rows by their numbers, after the new ones. They last as long as this object. */
+    /** The copy's rows in row number order, new rows first. The result is closed with this object. */
     Images read() {
         Images rows = new Images(context);
         readings.add(rows);

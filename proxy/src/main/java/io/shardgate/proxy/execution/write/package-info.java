@@ -1,4 +1,4 @@
-/** Runs writes across shards as one statement, and keeps ids, lookup vindexes and unique keys in step. */
+/** Runs a write on several shards as one atomic statement, and maintains ids, lookup vindexes and unique keys. */
 @NullMarked
 package io.shardgate.proxy.execution.write;
 

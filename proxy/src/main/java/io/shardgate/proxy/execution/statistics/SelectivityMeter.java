@@ -21,8 +21,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Asks one shard what share of its rows meets a condition. */
-final class ConditionProbe {
+/** Measures a condition's selectivity on one shard, by EXPLAIN or by testing it on a sample of rows. */
+final class SelectivityMeter {
     private static final int ROWS_TESTED = 2048;
     private static final String SELECT = "SELECT /*+ MAX_EXECUTION_TIME(250) SET_VAR(lock_wait_timeout = 1) */";
     private static final Set<String> WHOLE_SCANS = Set.of("ALL", "index");
@@ -34,27 +34,27 @@ final class ConditionProbe {
     private final Rendering rendering;
     private final @Nullable List<Parameter> parameters;
     private final TableSchema table;
-    private final Profile.OnShard held;
+    private final TableProfile.OnShard onShard;
     private final String alias;
     private final String from;
 
-    ConditionProbe(
+    SelectivityMeter(
             ShardConnection connection,
             Rendering rendering,
             @Nullable List<Parameter> parameters,
-            Profile profile,
+            TableProfile profile,
             String alias) {
         this.connection = connection;
         this.rendering = rendering;
         this.parameters = parameters;
         this.table = profile.schema();
-        this.held = requireNonNull(profile.shards().get(connection.shard()));
+        this.onShard = requireNonNull(profile.shards().get(connection.shard()));
         this.alias = SqlTemplate.quote(alias);
         this.from = "FROM " + SqlTemplate.quote(table.name().name()) + " AS " + this.alias;
     }
 
     double share(SqlTemplate condition) {
-        double rows = Math.max(1, held.rows());
+        double rows = Math.max(1, onShard.rows());
         List<String> plan =
                 firstRow(SqlTemplate.of("EXPLAIN FORMAT=TRADITIONAL", SELECT, "1", from, "WHERE", condition));
         if (plan.get(EXPLAIN_ROWS).isEmpty()) {
@@ -72,11 +72,12 @@ final class ConditionProbe {
                 : Math.min(byIndex, sampledShare(condition).orElse(byIndex * kept));
     }
 
-    /** Tests the rows that follow each landmark. Empty when none of them matches. */
+    /** Tests the rows that follow each quantile of the primary key. Empty if no row matches. */
     private OptionalDouble sampledShare(SqlTemplate condition) {
-        List<String> windows = held.rows() <= ROWS_TESTED || held.landmarks().isEmpty()
-                ? List.of("")
-                : held.landmarks().stream().map(this::startingAt).toList();
+        List<String> windows =
+                onShard.rows() <= ROWS_TESTED || onShard.quantiles().isEmpty()
+                        ? List.of("")
+                        : onShard.quantiles().stream().map(this::startingAt).toList();
         List<SqlTemplate> tests = windows.stream()
                 .map(window -> SqlTemplate.of(
                         "(SELECT (",
@@ -95,10 +96,10 @@ final class ConditionProbe {
         return met == 0 ? OptionalDouble.empty() : OptionalDouble.of(met / Double.parseDouble(counts.get(1)));
     }
 
-    private String startingAt(String landmark) {
+    private String startingAt(String quantile) {
         String key = alias + "."
                 + SqlTemplate.quote(table.leadingKeyColumn().orElseThrow().name());
-        return "WHERE " + key + " >= " + landmark + " ORDER BY " + key;
+        return "WHERE " + key + " >= " + quantile + " ORDER BY " + key;
     }
 
     /** The cells as text, and NULL as the empty string. */

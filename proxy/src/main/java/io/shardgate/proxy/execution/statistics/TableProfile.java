@@ -13,12 +13,12 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * What one sample has told about a table.
+ * A table's statistics from one sample.
  *
- * @param engineRows the storage engine's estimate at that time, by which growth is noticed
+ * @param engineRows the storage engine's row estimate at that time, which is compared later to detect growth
  */
-record Profile(TableSchema schema, double engineRows, TableStatistics statistics, Map<Shard, OnShard> shards) {
-    static final int LANDMARKS = 8;
+record TableProfile(TableSchema schema, double engineRows, TableStatistics statistics, Map<Shard, OnShard> shards) {
+    static final int QUANTILES = 8;
 
     private static final double SIZE_FACTOR = 1.3;
     private static final double DISTINCT_FACTOR = 2;
@@ -26,10 +26,10 @@ record Profile(TableSchema schema, double engineRows, TableStatistics statistics
     /** Differences among counts this small change no plan. */
     private static final double NEGLIGIBLE = 50;
 
-    /** {@code landmarks} are values of the primary key's first column that cut the rows into equal parts. */
-    record OnShard(double rows, List<String> landmarks) {}
+    /** {@code quantiles} are values of the primary key's first column that cut the rows into equal parts. */
+    record OnShard(double rows, List<String> quantiles) {}
 
-    static Profile of(TableSchema schema, double engineRows, TableSample sample) {
+    static TableProfile of(TableSchema schema, double engineRows, TableSample sample) {
         List<TableSample.Run> runs = sample.runs();
         Map<String, ColumnStatistics> columns = new HashMap<>();
         for (int position = 0; position < schema.columns().size(); position++) {
@@ -37,16 +37,16 @@ record Profile(TableSchema schema, double engineRows, TableStatistics statistics
             columns.put(column.name().toLowerCase(Locale.ROOT), ColumnSummary.of(column, position, runs));
         }
         Map<Shard, OnShard> shards = new HashMap<>();
-        sample.parts().forEach((shard, part) -> shards.put(shard, new OnShard(part.rows(), landmarks(schema, part))));
-        return new Profile(schema, engineRows, new TableStatistics(sample.rows(), Map.copyOf(columns)), shards);
+        sample.parts().forEach((shard, part) -> shards.put(shard, new OnShard(part.rows(), quantiles(schema, part))));
+        return new TableProfile(schema, engineRows, new TableStatistics(sample.rows(), Map.copyOf(columns)), shards);
     }
 
-    private static List<String> landmarks(TableSchema schema, TableSample.Part part) {
+    private static List<String> quantiles(TableSchema schema, TableSample.Part part) {
         List<List<TableSample.Cell>> rows =
                 part.runs().stream().flatMap(run -> run.rows().stream()).toList();
         return schema.leadingKeyColumn().filter(key -> !rows.isEmpty()).stream()
-                .flatMap(key -> IntStream.range(0, LANDMARKS)
-                        .mapToObj(index -> rows.get(rows.size() * (2 * index + 1) / (2 * LANDMARKS)))
+                .flatMap(key -> IntStream.range(0, QUANTILES)
+                        .mapToObj(index -> rows.get(rows.size() * (2 * index + 1) / (2 * QUANTILES)))
                         .flatMap(row -> ColumnSummary.literal(
                                 key, row.get(schema.columns().indexOf(key)))
                                 .stream()))
@@ -57,7 +57,7 @@ record Profile(TableSchema schema, double engineRows, TableStatistics statistics
         return schema.equals(current) && near(engineRows, currentEngineRows, SIZE_FACTOR);
     }
 
-    /** Whether plans made from either would be much the same. */
+    /** Whether the two are close enough that cached plans need not be made again. */
     static boolean alike(TableStatistics first, TableStatistics second) {
         return near(first.rows(), second.rows(), SIZE_FACTOR)
                 && first.columns().keySet().equals(second.columns().keySet())

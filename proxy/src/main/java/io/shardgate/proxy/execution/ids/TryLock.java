@@ -4,12 +4,12 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** For event loops, which can't wait for a lock that is held across a visit to a server. */
-final class Unlocked {
-    private Unlocked() {}
+/** For event loops, which must not wait for a lock that another thread holds during a query. */
+final class TryLock {
+    private TryLock() {}
 
     /** Does the work under the lock if that is free, and otherwise gives null. */
-    static <T> @Nullable T tryGet(ReentrantLock lock, Supplier<@Nullable T> work) {
+    static <T> @Nullable T call(ReentrantLock lock, Supplier<@Nullable T> work) {
         if (!lock.tryLock()) {
             return null;
         }
