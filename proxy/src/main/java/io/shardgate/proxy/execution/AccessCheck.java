@@ -12,14 +12,14 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Decides whether a session may run a plan. Every plan passes here on its way out of the planner or its cache.
- * Keyspaces that a user may not use need no check: they are not in the catalog that the user's names are resolved in.
+ * Decides whether a session may run a plan. Keyspaces that a user may not use need no check: they are not in the
+ * catalog in which the user's names are resolved.
  */
 public final class AccessCheck {
     private AccessCheck() {}
 
     /** Never blocks. */
-    static void require(StatementContext context, Plan.Routed plan) {
+    public static void require(StatementContext context, Plan.Routed plan) {
         Services.Access access = context.services().access();
         boolean readsReplicas = context.session().readsReplicas();
         if (readsReplicas && plan.accessed().namedLocks()) {
@@ -32,7 +32,6 @@ public final class AccessCheck {
                             ? "a function that MySQL hasn't built in"
                             : "a statement that writes or locks for writing");
         }
-        requireOwnSources(context, plan.accessed().uses());
         if (!plan.accessed().settingHints().isEmpty()) {
             plan.accessed().settingHints().keySet().forEach(name -> requireSettable(context, name));
         }
@@ -56,11 +55,13 @@ public final class AccessCheck {
         }
     }
 
-    /** For a statement that names tables but has no plan, such as DDL or LOAD DATA. */
+    /** Never blocks. Throws if the user may not change a table, or another proxy has placed it differently. */
     public static void requireTables(StatementContext context, Set<AccessedTables.Use> uses) {
         requireOwnSources(context, uses);
         if (context.session().targetShard() == null) {
-            uses.forEach(use -> context.services().checks().placements().require(use.table()));
+            for (AccessedTables.Use use : uses) {
+                context.services().checks().placements().require(use.table());
+            }
         }
     }
 
@@ -80,12 +81,9 @@ public final class AccessCheck {
         }
     }
 
-    /** For a statement that is about to run, under {@code no_scatter}. */
-    public static void requireNoScatter(Planning.Planned planned) {
-        StatementContext context = planned.context();
-        if (planned.shard() == null
-                && context.services().config().noScatter()
-                && !context.directives().allowScatter()) {
+    /** For a statement that is about to run on several shards. */
+    public static void requireNoScatter(StatementContext context) {
+        if (context.services().config().noScatter() && !context.directives().allowScatter()) {
             List<TableName> scattered =
                     context.services().planner().scattered(context.tokens(), context.planningContext());
             if (!scattered.isEmpty()) {

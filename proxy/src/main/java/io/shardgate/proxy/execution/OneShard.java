@@ -96,11 +96,11 @@ public final class OneShard {
         context.answer().raise(connection.diagnostics(end));
         if (effects.generatesIds() == Effects.Ids.ALWAYS && end.lastInsertId() != 0) {
             session.setLastInsertId(end.lastInsertId());
-        } else if (effects.countsRows() || effects.leavesInsertId()) {
+        } else if (effects.has(Effects.Trait.COUNTS_ROWS) || effects.leavesInsertId()) {
             byte[] @Nullable [] cells = connection
                     .query("SELECT CAST(FOUND_ROWS() AS BINARY), CAST(LAST_INSERT_ID() AS BINARY) LIMIT 1")
                     .getFirst();
-            if (effects.countsRows()) {
+            if (effects.has(Effects.Trait.COUNTS_ROWS)) {
                 context.answer().found(number(cells[0]));
             }
             if (effects.leavesInsertId()) {

@@ -1,12 +1,12 @@
 package io.shardgate.proxy.execution;
 
 import io.shardgate.proxy.mysql.client.Reply;
-import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.MultiShardPlan;
@@ -58,16 +58,14 @@ final class PartialRead {
         }
         context.transactions().requireNotStopped();
         if (answering.isEmpty()) {
-            // What is wrong with the statement says more than which shard is down.
-            throw Collections.min(failures.values(), Comparator.comparing(ShardUnavailable.class::isInstance));
+            // A fault in the statement is more useful to the client than an unavailable shard.
+            throw Collections.min(
+                    failures.values(), Comparator.comparing(failure -> failure.kind() == ErrorCode.Kind.UNAVAILABLE));
         }
         failures.forEach((shard, failure) -> context.answer()
                 .raise(Diagnostics.of(List.of(Warning.of(
                         "Warning",
-                        new SqlError(
-                                failure.code(),
-                                failure.sqlState(),
-                                "The rows of shard " + shard + " are missing: " + failure.getMessage()),
+                        failure.withMessage("The rows of shard " + shard + " are missing: " + failure.getMessage()),
                         context.session().resultCharset())))));
         return ScatterRead.combine(
                 context, answering, results, plan, answering.getFirst().names()::columns, start);

@@ -101,7 +101,6 @@ public final class ResultStream {
                 end = attempt.get();
             } catch (RuntimeException e) {
                 hasRows = false;
-                forgetDiagnostics();
                 throw e;
             } finally {
                 withheld = null;
@@ -176,7 +175,11 @@ public final class ResultStream {
         return requireNonNull(sink).requestLocalFile(name);
     }
 
-    /** For a statement that starts again. */
+    void resetDiagnostics(Diagnostics earlier) {
+        diagnostics = earlier;
+    }
+
+    /** For a write that falls back on another plan. */
     public void forgetDiagnostics() {
         diagnostics = Diagnostics.NONE;
     }

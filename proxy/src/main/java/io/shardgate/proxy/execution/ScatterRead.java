@@ -29,18 +29,15 @@ public final class ScatterRead {
             return PartialRead.run(context, plan, effects);
         }
         List<Shard> targets = plan.route().targets(context.arguments());
-        OptimisticRead optimistic =
-                effects.access() == Effects.Access.READ ? context.transactions().tryOptimisticRead(targets) : null;
-        if (optimistic == null) {
-            return inTransaction(context, plan, effects, targets);
-        }
+        OptimisticRead optimistic = effects.access() == Effects.Access.READ ? context.tryOptimisticRead(targets) : null;
+        List<ShardConnection> connections = optimistic == null
+                ? context.transactions().open(targets, effects.access())
+                : targets.stream().map(context.transactions()::borrow).toList();
         Settings settings = context.settingsFor(effects);
-        List<ShardConnection> connections = targets.stream()
-                .map(shard -> context.transactions().borrow(shard).use(settings))
-                .toList();
+        connections.forEach(connection -> connection.use(settings));
         long start = System.nanoTime();
         context.sendToAll(connections, plan.sql());
-        return finish(context, connections, plan, effects, optimistic, start);
+        return finish(context, connections, plan, optimistic, start);
     }
 
     /** On the event loop: sends the query, or gives null where that would block. */
@@ -48,7 +45,7 @@ public final class ScatterRead {
             StatementContext context, MultiShardPlan.Scatter plan, Effects effects) {
         TransactionManager transactions = context.transactions();
         List<Shard> targets = plan.route().targets(context.arguments());
-        if (effects.access() != Effects.Access.READ || context.directives().scatterErrorsAsWarnings()) {
+        if (effects.access() != Effects.Access.READ) {
             return null;
         }
         OptimisticRead optimistic = transactions.tryOptimisticRead(targets);
@@ -71,40 +68,22 @@ public final class ScatterRead {
         return new InFlightStatement(
                 connections,
                 () -> optimistic == null || optimistic.agreed(),
-                () -> finish(context, connections, plan, effects, optimistic, start));
+                () -> finish(context, connections, plan, optimistic, start));
     }
 
     private static OkPacket finish(
             StatementContext context,
             List<ShardConnection> connections,
             MultiShardPlan.Scatter plan,
-            Effects effects,
             @Nullable OptimisticRead optimistic,
             long start) {
         List<Reply.Rows> results =
                 connections.stream().map(ShardConnection::readRows).toList();
         if (optimistic != null) {
-            // Each of its rows comes of a sharded table's, so by the first one the shard's snapshot is open.
-            results.forEach(Reply.Rows::awaitRow);
-            if (!optimistic.agreed()) {
-                context.transactions().abandonOptimisticRead(results);
-                return inTransaction(
-                        context,
-                        plan,
-                        effects,
-                        connections.stream().map(ShardConnection::shard).toList());
-            }
+            context.transactions().confirm(optimistic, results);
         }
         return combine(
                 context, connections, results, plan, connections.getFirst().names()::columns, start);
-    }
-
-    private static OkPacket inTransaction(
-            StatementContext context, MultiShardPlan.Scatter plan, Effects effects, List<Shard> targets) {
-        List<ShardConnection> connections = context.transactions().open(targets, effects.access());
-        Settings settings = context.settingsFor(effects);
-        connections.forEach(connection -> connection.use(settings));
-        return run(context, connections, plan, connections.getFirst().names()::columns);
     }
 
     public static OkPacket run(

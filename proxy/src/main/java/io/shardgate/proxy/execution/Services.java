@@ -62,9 +62,9 @@ public record Services(
         return config.exchange();
     }
 
-    /** Every name that a client writes is resolved here. */
+    /** The latest catalog, as the user sees it. A running statement uses the one that it has pinned. */
     public Catalog catalog() {
         Catalog whole = control.schema().current();
-        return access.vschema().isLimited() ? new Catalog(access.vschema(), whole.tables(), whole.functions()) : whole;
+        return access.vschema().isLimited() ? whole.limitedTo(access.vschema()) : whole;
     }
 }

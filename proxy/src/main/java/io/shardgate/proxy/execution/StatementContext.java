@@ -6,12 +6,15 @@ import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.Parameter;
+import io.shardgate.proxy.mysql.protocol.StatementDescription;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.proxy.support.metrics.Measurement;
+import io.shardgate.proxy.transaction.OptimisticRead;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
@@ -22,6 +25,8 @@ import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.plan.route.Arguments;
 import io.shardgate.routing.plan.route.Location;
+import io.shardgate.routing.planner.statement.Statement;
+import io.shardgate.routing.planner.statement.StatementReader;
 import io.shardgate.routing.planner.statistics.Statistics;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.TableSchema;
@@ -38,6 +43,7 @@ import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,6 +66,9 @@ public final class StatementContext implements Arguments.Environment, Rendering.
     private final Input input;
     private final ResultStream answer;
     private final Rendering rendering;
+    private Catalog catalog;
+    private Map<Restart.Reason, SqlError> restarts = Map.of();
+    private @Nullable Statement statement;
     private @Nullable Directives directives;
 
     /**
@@ -84,6 +93,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         this.transactions = transactions;
         this.input = input;
         this.answer = answer;
+        this.catalog = services.catalog();
         this.rendering = new Rendering(new Arguments(input.tokens(), this), this);
     }
 
@@ -104,7 +114,40 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     /** The run of another statement in the same session. */
     public StatementContext of(Input other, ResultStream destination) {
-        return new StatementContext(services, session, transactions, other, destination);
+        StatementContext context = new StatementContext(services, session, transactions, other, destination);
+        context.catalog = catalog;
+        context.restarts = restarts;
+        return context;
+    }
+
+    /** The catalog in which this attempt resolves every name, as the user sees it. */
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    /** For a new attempt, or after the statement has changed the schema itself. */
+    public void pinLatestCatalog() {
+        catalog = services.catalog();
+    }
+
+    /** The error that first restarted the statement for this reason, if any has. */
+    public @Nullable SqlError restartedBy(Restart.Reason reason) {
+        return restarts.get(reason);
+    }
+
+    void restarted(Restart restart) {
+        restarts = new HashMap<>(restarts);
+        restarts.putIfAbsent(restart.reason(), restart.error());
+        if (!restart.reason().fitsIn(Restart.Scope.SEARCH)) {
+            pinLatestCatalog();
+            arguments().setLookedUp(Map.of());
+        }
+    }
+
+    /** As {@link TransactionManager#tryOptimisticRead}, unless an optimistic read has already failed the statement. */
+    @Nullable
+    OptimisticRead tryOptimisticRead(List<Shard> shards) {
+        return restarts.containsKey(Restart.Reason.SNAPSHOTS_DISAGREE) ? null : transactions.tryOptimisticRead(shards);
     }
 
     /** Adds a note to the statement's warnings. */
@@ -122,7 +165,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         if (name == null) {
             throw ErrorCode.NO_DATABASE_SELECTED.error();
         }
-        return services.catalog().vschema().keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name));
+        return catalog.vschema().keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name));
     }
 
     public Services services() {
@@ -145,7 +188,14 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         return input.tokens();
     }
 
-    /** Those of the client's statement, also in a run that is derived from it. */
+    public Statement statement() {
+        if (statement == null) {
+            statement = StatementReader.read(tokens());
+        }
+        return statement;
+    }
+
+    /** The directives of the client's statement, which a derived statement inherits. */
     public Directives directives() {
         if (directives == null) {
             directives = Directives.of(tokens());
@@ -177,15 +227,15 @@ public final class StatementContext implements Arguments.Environment, Rendering.
     }
 
     public PlanningContext planningContext() {
-        Catalog catalog = session.readsReplicas() ? services.catalog().forReplicas() : services.catalog();
+        Catalog stored = session.readsReplicas() ? catalog.forReplicas() : catalog;
         return new PlanningContext(
-                mayMeetTemporaryTable(catalog) ? catalog.withTemporary(session.temporaryTables()) : catalog,
+                mayMeetTemporaryTable() ? stored.withTemporary(session.temporaryTables()) : stored,
                 input.keyspace(),
                 session.targetShard());
     }
 
     /** By its name, or by way of a view or of a stored table that it hides. The session's other statements keep sharing everyone's plans. */
-    private boolean mayMeetTemporaryTable(Catalog catalog) {
+    private boolean mayMeetTemporaryTable() {
         if (session.temporaryTables().isEmpty()) {
             return false;
         }
@@ -203,7 +253,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     /** The statement's keyspace, or any when it has none. */
     public Keyspace someKeyspace() {
-        Map<String, Keyspace> keyspaces = services.catalog().vschema().keyspaces();
+        Map<String, Keyspace> keyspaces = catalog.vschema().keyspaces();
         return Optional.ofNullable(input.keyspace())
                 .map(keyspaces::get)
                 .orElseGet(() -> keyspaces.values().iterator().next());
@@ -228,6 +278,12 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         return new Request(sql.text(), parameters == null ? null : sql.select(parameters));
     }
 
+    /** Has the connection's shard prepare the SQL. */
+    public StatementDescription describe(SqlTemplate template, ShardConnection connection) {
+        return connection.describe(
+                rendering.render(template, connection.shard()).text());
+    }
+
     /** As {@link #request}, for a statement without parameters that goes as text even if the client prepared it. */
     public Request textRequest(SqlTemplate template, Shard shard) {
         return new Request(request(template, shard).sql(), null);
@@ -242,16 +298,12 @@ public final class StatementContext implements Arguments.Environment, Rendering.
     public void measurePlan(Plan.Routed routed, @Nullable Shard shard, @Nullable MultiShardPlan multiShard) {
         Measurement measurement = answer.measurement();
         if (measurement != null) {
-            measurement.planned(new Measurement.Choice(arguments(), services.catalog(), routed, shard, multiShard));
+            measurement.planned(new Measurement.Choice(arguments(), catalog, routed, shard, multiShard));
         }
     }
 
     public void measureArrival(String step, Map<Shard, Long> rows, long startNanos) {
         traced(trace -> trace.arrived(step, rows, System.nanoTime() - startNanos));
-    }
-
-    public void replanned(MultiShardPlan plan) {
-        traced(trace -> trace.replanned(plan));
     }
 
     /** Tells VEXPLAIN QUERIES and the metrics, if they are listening, what a shard is sent. */
@@ -282,10 +334,9 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     /** The session's settings, for a statement on several shards: with one clock, and no dependence on rows' order. */
     public Settings settingsFor(Effects effects) {
-        Settings settings = effects.readsClock() ? settingsWithStoppedClock() : session.settings();
-        boolean subtracts = IntStream.range(0, tokens().count())
-                .anyMatch(index -> tokens().is(index, "INTERSECT") || tokens().is(index, "EXCEPT"));
-        return subtracts && tokens().dialect().serverVersion() >= FIRST_WITH_HASHED_SET_OPERATIONS
+        Settings settings = effects.has(Effects.Trait.READS_CLOCK) ? settingsWithStoppedClock() : session.settings();
+        return effects.has(Effects.Trait.SUBTRACTS)
+                        && tokens().dialect().serverVersion() >= FIRST_WITH_HASHED_SET_OPERATIONS
                 ? settings.withoutHashedSetOperations()
                 : settings;
     }

@@ -33,7 +33,7 @@ public final class StoredCode {
                         .assumeWrite();
             } catch (SqlError e) {
                 // A shard's transaction is never READ ONLY, so it would not stop the function itself.
-                if (e.code() != ErrorCode.READ_ONLY_TRANSACTION.number()
+                if (!e.is(ErrorCode.READ_ONLY_TRANSACTION)
                         || ReadOnlyProbe.writes(
                                 routine,
                                 shard,

@@ -7,6 +7,8 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardgate.proxy.cluster.placement.Placements;
 import io.shardgate.proxy.cluster.placement.RetypedKeys;
 import io.shardgate.proxy.cluster.trigger.TriggerWatch;
+import io.shardgate.proxy.transaction.Restart;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
@@ -48,30 +50,36 @@ public final class TableChecks {
         return placements;
     }
 
-    /** Never blocks: as {@link #requireRoutable}, but false where that would read the shards. */
-    boolean tryRequireRoutable(AccessedTables accessed) {
+    /** Never blocks: whether {@link #requireRoutable} is sure to pass without reading the shards. */
+    public static boolean isKnownRoutable(StatementContext context, AccessedTables accessed) {
+        if (context.session().targetShard() != null) {
+            // Such a session isn't routed, which lets it move misplaced rows.
+            return true;
+        }
+        TableChecks checks = context.services().checks();
         for (AccessedTables.Use use : accessed.uses()) {
-            placements.require(use.table());
-            if (retypedKeys.isInDoubt(use.table())) {
+            if (checks.retypedKeys.isInDoubt(use.table())) {
                 return false;
             }
         }
-        return triggers.isHarmless(accessed.firings());
+        return checks.triggers.isHarmless(accessed.firings());
     }
 
-    void requireRoutable(AccessedTables accessed) {
-        triggers.require(accessed.firings());
-        for (AccessedTables.Use use : accessed.uses()) {
-            placements.require(use.table());
-            retypedKeys.requireSound(use.table());
+    /** Throws if a trigger, or a vindex column with a new type, would make the statement's routes wrong. */
+    public static void requireRoutable(StatementContext context, AccessedTables accessed) {
+        if (!isKnownRoutable(context, accessed)) {
+            TableChecks checks = context.services().checks();
+            checks.triggers.require(accessed.firings());
+            accessed.uses().forEach(use -> checks.retypedKeys.requireSound(use.table()));
         }
     }
 
     /**
-     * Whether the tables are still defined as in the catalog that a plan was made from. If not, the catalog has been
-     * read again. A plan that copies rows spells out their columns, so it can't wait for the next refresh.
+     * Refreshes the catalog and restarts the query unless the tables are still defined as in the pinned catalog. A plan
+     * that copies rows spells out their columns, so it can't wait for the next periodic refresh.
      */
-    boolean areAsPlanned(StatementContext context, AccessedTables accessed, Catalog planned) {
+    void requireAsPlanned(StatementContext context, AccessedTables accessed) {
+        Catalog planned = context.catalog();
         Map<List<Shard>, List<TableName>> byShards = accessed.uses().stream()
                 .map(AccessedTables.Use::table)
                 .distinct()
@@ -91,7 +99,9 @@ public final class TableChecks {
                 same &= isAsPlanned(new Shown(tables.get(index), texts.get(index)), planned, context);
             }
         }
-        return same;
+        if (!same) {
+            throw new Restart(Restart.Reason.SCHEMA_CHANGED, ErrorCode.SCHEMA_CHANGED.error());
+        }
     }
 
     private boolean isAsPlanned(Shown shown, Catalog planned, StatementContext context) {

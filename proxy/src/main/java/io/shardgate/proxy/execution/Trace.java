@@ -1,6 +1,5 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.explain.Outline;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
@@ -18,7 +17,7 @@ public final class Trace {
 
     private final List<Sent> sent = new ArrayList<>();
     private final Map<String, List<Outline>> measured = new HashMap<>();
-    private @Nullable MultiShardPlan replanned;
+    private Planning.@Nullable Planned replanned;
 
     public record Sent(Shard shard, byte[] sql) {}
 
@@ -35,8 +34,8 @@ public final class Trace {
         note(step, "Loading the rest: " + millis(nanos));
     }
 
-    /** The first plan was given up, and its measurements with it. */
-    void replanned(MultiShardPlan plan) {
+    /** The query has restarted, so the measurements of its earlier attempts are dropped. */
+    public void replanned(Planning.Planned plan) {
         measured.clear();
         replanned = plan;
     }
@@ -49,7 +48,7 @@ public final class Trace {
         return measured.getOrDefault(step, List.of());
     }
 
-    public Optional<MultiShardPlan> secondPlan() {
+    public Optional<Planning.Planned> secondPlan() {
         return Optional.ofNullable(replanned);
     }
 

@@ -9,7 +9,6 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.route.ByLookup;
 import io.shardgate.routing.plan.route.Route;
-import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
 import java.util.BitSet;
@@ -19,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Runs a statement that a lookup vindex routes: reads the lookup, then the tables, as one read or one write. */
@@ -34,37 +32,33 @@ public final class VindexLookup {
         return usable(
                 planned.context(),
                 planned.routed().location().routes(),
-                planned.routed().effects().access());
+                planned.routed().effects());
     }
 
-    /** Inside the statement's transaction: reads a route's lookups, after which its targets are the fewest. */
-    public static void narrow(StatementContext context, Route route, Effects.Access access) {
-        read(context, usable(context, List.of(route), access), access);
+    /** Inside a write's transaction: reads a route's lookups, which narrows its targets. */
+    public static void narrow(StatementContext context, Route route, Effects effects) {
+        read(context, usable(context, List.of(route), effects), effects.access());
     }
 
-    private static List<ByLookup> usable(StatementContext context, List<Route> routes, Effects.Access access) {
+    private static List<ByLookup> usable(StatementContext context, List<Route> routes, Effects effects) {
+        Effects.Access access = effects.access();
         return routes.stream()
                 .flatMap(route -> route.lookups().stream())
                 .filter(route ->
-                        access == Effects.Access.READ || canLock(route.key().lookup(), context, access))
+                        access == Effects.Access.READ || canLock(route.key().lookup(), context, effects))
                 .filter(route -> context.lookups().isComplete(route.key(), access))
                 .toList();
     }
 
     /**
-     * A locking statement sees the latest rows, so only a locking read of the lookup agrees with it. That is no use
-     * where it mustn't wait, or where some of its tables are read from the snapshot. And without gap locks, one of a
-     * value's many entries can move to where the read has already been.
+     * A locking statement sees the latest rows, so it must read the lookup with a lock too. That is wrong if the
+     * statement must not wait, or reads some tables from its snapshot. And without gap locks, an entry of a non-unique
+     * lookup can move to a shard that has already been read.
      */
-    private static boolean canLock(LookupVindex lookup, StatementContext context, Effects.Access access) {
-        Tokens tokens = context.tokens();
-
+    private static boolean canLock(LookupVindex lookup, StatementContext context, Effects effects) {
         return lookup.readLock() != LookupVindex.ReadLock.NONE
                 && (lookup.unique() || context.transactions().locksGaps())
-                && (selects(tokens) <= 1 || access == Effects.Access.WRITE)
-                && IntStream.range(0, tokens.count())
-                        .noneMatch(index ->
-                                tokens.is(index, "NOWAIT") || tokens.is(index, "LOCKED") || tokens.is(index, "OF"));
+                && !effects.has(Effects.Trait.LOCKS_SELECTIVELY);
     }
 
     public static OkPacket run(
@@ -99,12 +93,11 @@ public final class VindexLookup {
         ByLookup route = routes.getFirst();
         boolean simple = routed.effects().access() == Effects.Access.READ
                 && !routed.effects().leavesState()
-                && context.tokens().is(0, "SELECT")
-                && selects(context.tokens()) == 1
+                && routed.effects().has(Effects.Trait.SINGLE_SELECT)
                 && routes.size() == 1
                 && route.key().lookup().unique()
                 && route.question(context.arguments()).values().size() == 1;
-        OptimisticRead optimistic = simple ? transactions.tryOptimisticRead(possible) : null;
+        OptimisticRead optimistic = simple ? context.tryOptimisticRead(possible) : null;
         if (optimistic == null) {
             return Optional.empty();
         }
@@ -119,22 +112,12 @@ public final class VindexLookup {
         ShardConnection connection = transactions.borrow(shard);
         connection.send(context.request(routed.sql(), shard));
         Reply.Rows rows = connection.readRows();
-        rows.awaitRow();
-        if (!optimistic.agreed()) {
-            transactions.abandonOptimisticRead(List.of(rows));
-            return Optional.empty();
-        }
+        transactions.confirm(optimistic, List.of(rows));
         return Optional.of(OneShard.run(
                 context,
                 connection,
                 routed.effects(),
                 () -> OneShard.relay(rows, context.answer(), connection.names()::columns)));
-    }
-
-    private static long selects(Tokens tokens) {
-        return IntStream.range(0, tokens.count())
-                .filter(index -> tokens.is(index, "SELECT"))
-                .count();
     }
 
     private static void read(StatementContext context, List<ByLookup> routes, Effects.Access access) {

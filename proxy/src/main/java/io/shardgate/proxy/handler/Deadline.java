@@ -7,7 +7,6 @@ import io.shardgate.proxy.session.state.Activity;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -40,10 +39,7 @@ final class Deadline {
             }
             return end;
         } catch (SqlError e) {
-            boolean stopped = passed
-                    && Objects.equals(
-                            e.getMessage(), ErrorCode.QUERY_INTERRUPTED.error().getMessage());
-            throw stopped ? ErrorCode.QUERY_TIMEOUT.error(millis) : e;
+            throw passed && e.is(ErrorCode.QUERY_INTERRUPTED) ? ErrorCode.QUERY_TIMEOUT.error(millis) : e;
         } finally {
             ended.complete(true);
             // No KILL may be left on its way to the session's next statement.

@@ -1,7 +1,6 @@
 package io.shardgate.proxy.handler;
 
 import io.shardgate.proxy.execution.InFlightStatement;
-import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.ScatterRead;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.write.WriteExecutor;
@@ -9,8 +8,8 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.server.InlineCommand;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.MultiShardPlan;
-import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.WritePlan;
 import java.util.List;
 
@@ -38,17 +37,13 @@ final class InlineMultiShard {
         this.begun = begun;
     }
 
-    static boolean tryRun(Session session, StatementContext context, Plan.Routed routed, InlineCommand command) {
-        MultiShardPlan plan = Planning.cachedMultiShard(context, routed);
-        if (plan == null || !session.tryAdmit(routed.accessed())) {
-            return false;
-        }
-        context.measurePlan(routed, null, plan);
+    static boolean tryRun(
+            Session session, StatementContext context, MultiShardPlan plan, Effects effects, InlineCommand command) {
         InFlightStatement begun;
         try {
             begun = switch (plan) {
-                case MultiShardPlan.Scatter scatter -> ScatterRead.tryBegin(context, scatter, routed.effects());
-                case WritePlan.SplitInsert insert -> WriteExecutor.tryBegin(context, insert, routed.effects());
+                case MultiShardPlan.Scatter scatter -> ScatterRead.tryBegin(context, scatter, effects);
+                case WritePlan.SplitInsert insert -> WriteExecutor.tryBegin(context, insert, effects);
                 default -> null;
             };
         } catch (SqlError leftToTheBlockingPath) {

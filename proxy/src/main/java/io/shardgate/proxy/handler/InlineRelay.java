@@ -1,7 +1,6 @@
 package io.shardgate.proxy.handler;
 
 import io.shardgate.proxy.execution.OneShard;
-import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.client.RelayListener;
 import io.shardgate.proxy.mysql.client.Request;
@@ -23,9 +22,6 @@ import java.util.List;
  * end to end. Whatever would block is handed to a virtual thread.
  */
 final class InlineRelay implements RelayListener {
-    /** Lexing and routing a longer statement would hold up the loop's other clients. */
-    static final int LONGEST_STATEMENT = 16 << 10;
-
     private final Session session;
     private final StatementContext context;
     private final Effects effects;
@@ -49,30 +45,15 @@ final class InlineRelay implements RelayListener {
     }
 
     /** A connection taken before giving up stays with the statement, which the blocking path then runs. */
-    static boolean tryRun(Session session, StatementContext context, ResultSink sink, InlineCommand command) {
-        Plan cached = Planning.cached(context);
-        if (cached == null) {
-            return InlineControl.tryRun(session, context, command);
-        }
-        if (!(cached instanceof Plan.Routed plan)
-                || plan.effects().leavesState()
-                || !plan.joinHints().isEmpty()
-                || !plan.accessed().modifiedLookups().isEmpty()
-                || plan.accessed().touchesSession()
-                || plan.accessed().namedLocks()) {
-            return false;
-        }
+    static boolean tryRun(
+            Session session,
+            StatementContext context,
+            Plan.Routed plan,
+            Shard shard,
+            ResultSink sink,
+            InlineCommand command) {
         ShardConnection connection;
         try {
-            Shard shard = context.shardOf(plan.location());
-            if (shard == null) {
-                return plan.accessed().settingHints().isEmpty()
-                        && InlineMultiShard.tryRun(session, context, plan, command);
-            }
-            if (!session.tryAdmit(plan.accessed())) {
-                return false;
-            }
-            context.measurePlan(plan, shard, null);
             if (MergedRead.tryQueue(session, context, plan, shard, command)) {
                 return true;
             }

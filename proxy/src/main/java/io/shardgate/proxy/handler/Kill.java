@@ -3,7 +3,7 @@ package io.shardgate.proxy.handler;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.server.ClientInfo;
 import io.shardgate.proxy.session.state.Activity;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.proxy.statement.set.ComputedValues;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.SessionStatement;
@@ -16,7 +16,7 @@ import java.util.List;
 final class Kill {
     private Kill() {}
 
-    static void run(StatementContext context, SessionStatement.Kill kill, LockingQueryRunner queries) {
+    static void run(StatementContext context, SessionStatement.Kill kill, QueryRunner queries) {
         SqlTemplate id = SqlTemplate.of("CAST((", new SqlTemplate.Slice(kill.id()), ") AS UNSIGNED)");
         // A plain number needs no shard, whose connections may all be taken by the very work that is to stop.
         String digits = context.arguments().value(kill.id()) instanceof Value.Exact(BigDecimal number)

@@ -43,7 +43,8 @@ final class MergedRead implements Member.Outcome {
     @Override
     public void runAlone() {
         session.awaiting(null);
-        command.continueBlocking(() -> session.complete(context, false, () -> session.run(context)));
+        command.continueBlocking(() ->
+                session.complete(context, false, () -> session.statements().run(context)));
     }
 
     /** From any thread: fails this read alone, unless it has been answered by then. */

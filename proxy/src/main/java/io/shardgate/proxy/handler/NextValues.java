@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.StatementContext;
-import io.shardgate.proxy.execution.dispatch.DataStatements;
 import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.Statement;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -21,7 +21,7 @@ final class NextValues {
 
     private NextValues() {}
 
-    static OkPacket run(StatementContext context, Statement.NextValues next) {
+    static OkPacket run(StatementContext context, Statement.NextValues next, QueryRunner queries) {
         Table table = StoredTable.locate(
                         next.table(),
                         context.planningContext().catalog(),
@@ -30,7 +30,7 @@ final class NextValues {
         if (table.kind() != Table.Kind.SEQUENCE) {
             if (next.count() == null) {
                 // To MySQL this selects a column named next.
-                return DataStatements.run(context);
+                return queries.run(context);
             }
             throw ErrorCode.NOT_A_SEQUENCE.error(table.name());
         }

@@ -25,7 +25,7 @@ final class Permissions {
             // Its plan tells what it does.
             return;
         }
-        if (!onlyReads(statement, tokens)
+        if (!onlyReads(statement)
                 || (context.session().readsReplicas() && statement instanceof SessionStatement.LockTables)) {
             AccessCheck.requireWriter(
                     context,
@@ -35,14 +35,14 @@ final class Permissions {
         }
         Shard target = context.session().targetShard();
         if (target != null
-                && !onlyReads(statement, tokens)
+                && !onlyReads(statement)
                 && !(statement instanceof Statement.Definition || statement instanceof SessionStatement.LockTables)) {
             throw ErrorCode.NOT_ON_ONE_SHARD.error(target, "this " + tokens.word(0) + " statement");
         }
     }
 
     /** Whatever queries these hold or run are planned, and judged then. */
-    private static boolean onlyReads(Statement statement, Tokens tokens) {
+    private static boolean onlyReads(Statement statement) {
         return switch (statement) {
             case Statement.Empty empty -> true;
             case Statement.Use use -> true;
@@ -53,7 +53,9 @@ final class Permissions {
             case Show show -> true;
             case SessionStatement.LockTables lock -> lock.locks().stream().noneMatch(SessionStatement.TableLock::write);
             case SessionStatement ofSession -> true;
-            case ObjectStatement.Maintenance maintenance -> tokens.is(0, "CHECK") || tokens.is(0, "CHECKSUM");
+            case ObjectStatement.Maintenance maintenance ->
+                maintenance.upkeep() == ObjectStatement.Upkeep.CHECK
+                        || maintenance.upkeep() == ObjectStatement.Upkeep.CHECKSUM;
             default -> false;
         };
     }

@@ -2,6 +2,7 @@ package io.shardgate.proxy.handler;
 
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Rights;
+import io.shardgate.proxy.execution.Attempts;
 import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.StatementContext;
@@ -27,22 +28,19 @@ import io.shardgate.proxy.statement.prepare.PreparedText;
 import io.shardgate.proxy.statement.set.KnownSettings;
 import io.shardgate.proxy.support.memory.StatementMemory;
 import io.shardgate.proxy.support.metrics.Monitor;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.SqlTemplate;
-import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One client's commands. */
@@ -90,7 +88,7 @@ public final class Session implements ClientSession {
 
     @Override
     public boolean tryQueryInline(byte[] bytes, int from, int to, ResultSink sink, InlineCommand command) {
-        if (to - from > InlineRelay.LONGEST_STATEMENT) {
+        if (!InlinePath.takes(to - from)) {
             return false;
         }
         Tokens tokens;
@@ -101,8 +99,7 @@ public final class Session implements ClientSession {
         }
         return tokens.nextStatement() < 0
                 && tokens.parameterCount() == 0
-                && mayRunInline()
-                && InlineRelay.tryRun(this, execution(tokens, state.keyspace(), null, sink), sink, command);
+                && InlinePath.tryRun(this, context(tokens, state.keyspace(), null, sink), sink, command);
     }
 
     @Override
@@ -110,10 +107,9 @@ public final class Session implements ClientSession {
             Prepared statement, List<Parameter> parameters, ResultSink sink, InlineCommand command) {
         PreparedText prepared = (PreparedText) statement;
         Tokens tokens = prepared.tokens();
-        return tokens.textEnd() - tokens.textStart() + Parameter.bytes(parameters) <= InlineRelay.LONGEST_STATEMENT
+        return InlinePath.takes(tokens.textEnd() - tokens.textStart() + Parameter.bytes(parameters))
                 && tokens.dialect().equals(state.dialect())
-                && mayRunInline()
-                && InlineRelay.tryRun(this, execution(tokens, prepared.keyspace(), parameters, sink), sink, command);
+                && InlinePath.tryRun(this, context(tokens, prepared.keyspace(), parameters, sink), sink, command);
     }
 
     @Override
@@ -123,8 +119,8 @@ public final class Session implements ClientSession {
             int start = position;
             Tokens tokens = guarded(() -> lex(bytes, start, to, multiStatements, false));
             position = tokens.nextStatement();
-            StatementContext context = execution(tokens, state.keyspace(), null, sink);
-            complete(context, position >= 0, () -> run(context));
+            StatementContext context = context(tokens, state.keyspace(), null, sink);
+            complete(context, position >= 0, () -> statements.run(context));
         }
     }
 
@@ -132,7 +128,7 @@ public final class Session implements ClientSession {
     public Prepared prepare(byte[] sql) {
         return guarded(() -> {
             Tokens tokens = lex(sql, 0, sql.length, false, true);
-            PreparedText prepared = PreparedText.of(execution(tokens, state.keyspace(), List.of(), null));
+            PreparedText prepared = PreparedText.of(context(tokens, state.keyspace(), List.of(), null));
             statementEnded();
             return prepared;
         });
@@ -146,8 +142,8 @@ public final class Session implements ClientSession {
             memory.expectCopiesOf(parameterBytes);
             return prepared.tokensIn(state.dialect());
         }));
-        StatementContext context = execution(tokens, prepared.keyspace(), parameters, sink);
-        complete(context, false, () -> run(prepared.typed(context, parameters)));
+        StatementContext context = context(tokens, prepared.keyspace(), parameters, sink);
+        complete(context, false, () -> statements.run(prepared.typed(context, parameters)));
     }
 
     void awaiting(@Nullable MergedRead read) {
@@ -159,25 +155,8 @@ public final class Session implements ClientSession {
         transactions.interrupt();
     }
 
-    OkPacket run(StatementContext context) {
-        Shard lost = statements.lost();
-        if (lost != null) {
-            // On one server the client would have lost its own connection, and it must not carry on as if it hadn't.
-            state.client().connection().closeAfterCommand();
-            throw ErrorCode.SESSION_STATE_LOST.error(lost);
-        }
-        return statements.run(context);
-    }
-
-    private boolean mayRunInline() {
-        // Following a reload may cost the session its reserved connections.
-        services.forNextStatement();
-        return !tableLocks.holdsLocks() && statements.lost() == null && !statements.hasJustUsedTarget();
-    }
-
-    /** Never blocks: whether no one's LOCK TABLES stands in a statement's way. */
-    boolean tryAdmit(AccessedTables accessed) {
-        return tableLocks.tryAdmit(accessed.uses());
+    StatementDispatcher statements() {
+        return statements;
     }
 
     private void statementEnded() {
@@ -214,38 +193,26 @@ public final class Session implements ClientSession {
     /** Runs what is left of a statement and sends its last packet. */
     void complete(StatementContext context, boolean moreResults, Supplier<OkPacket> rest) {
         clients.asked(activity);
-        OkPacket end = context.answer().measured(() -> guarded(() -> onAShardThatAnswers(context, rest)));
+        OkPacket end = context.answer()
+                .measured(() -> guarded(() ->
+                        Attempts.run(context, Restart.Scope.STATEMENT, restarts -> attempt(context, rest, restarts))));
         if (state.targetShard() != null && end.affectedRows() > 0) {
-            // Its rows have bypassed the id counters.
+            // Rows written straight to a shard have bypassed the id counters.
             context.services().ids().doubt();
-        }
-        Tokens tokens = context.tokens();
-        if (tokens.is(0, "BEGIN") || tokens.is(0, "START") || tokens.is(0, "COMMIT")) {
-            // These may end one transaction and leave the next open.
-            tableLocks.endUses();
         }
         statementEnded();
         context.answer().finish(end, statusFlags() | (moreResults ? ServerStatus.MORE_RESULTS : 0), state);
     }
 
     /** Drivers ask for variables at each login, which must not fail for a shard that the client has no use for. */
-    private OkPacket onAShardThatAnswers(StatementContext context, Supplier<OkPacket> attempt) {
+    private OkPacket attempt(StatementContext context, Supplier<OkPacket> rest, int restarts) {
         try {
-            return attempt.get();
+            return restarts == 0 ? rest.get() : statements.run(context);
         } catch (ShardUnavailable failure) {
-            if (!isRepeatable(context.tokens())
-                    || context.answer().hasRows()
-                    || !transactions.tryAnotherShard(failure)) {
-                throw failure;
-            }
-            return onAShardThatAnswers(context, () -> run(context));
+            throw context.statement().isRepeatable() && transactions.tryAnotherShard(failure)
+                    ? new Restart(Restart.Reason.SHARD_UNAVAILABLE, failure)
+                    : failure;
         }
-    }
-
-    /** Without a parenthesis it calls no function, and a stored one could write. */
-    private static boolean isRepeatable(Tokens tokens) {
-        return Stream.of("SELECT", "SET", "SHOW").anyMatch(word -> tokens.is(0, word))
-                && IntStream.range(0, tokens.count()).noneMatch(index -> tokens.is(index, "("));
     }
 
     /** Ends a statement that failed on the event loop, where its cleanup can't run. */
@@ -281,7 +248,7 @@ public final class Session implements ClientSession {
         return tokens;
     }
 
-    private StatementContext execution(
+    private StatementContext context(
             Tokens tokens, @Nullable String keyspace, @Nullable List<Parameter> parameters, @Nullable ResultSink sink) {
         activity.started(tokens);
         StatementContext.Input input = new StatementContext.Input(tokens, keyspace, parameters);

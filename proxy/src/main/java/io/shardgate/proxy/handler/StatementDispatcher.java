@@ -1,6 +1,5 @@
 package io.shardgate.proxy.handler;
 
-import io.shardgate.proxy.execution.AccessCheck;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.StatementContext;
@@ -11,12 +10,13 @@ import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.statement.ddl.Definitions;
 import io.shardgate.proxy.statement.explain.Explain;
 import io.shardgate.proxy.statement.explain.Vexplain;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
 import io.shardgate.proxy.statement.locks.TableLocks;
 import io.shardgate.proxy.statement.objects.Databases;
 import io.shardgate.proxy.statement.objects.StoredPrograms;
 import io.shardgate.proxy.statement.objects.TableMaintenance;
 import io.shardgate.proxy.statement.prepare.NamedStatements;
+import io.shardgate.proxy.statement.query.Admission;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.proxy.statement.reserved.HiddenState;
 import io.shardgate.proxy.statement.reserved.NamedLocks;
 import io.shardgate.proxy.statement.reserved.ReservedConnections;
@@ -36,7 +36,6 @@ import io.shardgate.routing.planner.statement.SessionStatement;
 import io.shardgate.routing.planner.statement.SetVariables;
 import io.shardgate.routing.planner.statement.Show;
 import io.shardgate.routing.planner.statement.Statement;
-import io.shardgate.routing.planner.statement.StatementReader;
 import io.shardgate.routing.planner.statement.TransactionStatement;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.syntax.QualifiedName;
@@ -46,7 +45,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one session's statements of any kind, and keeps what they leave for later ones. */
+/** Hands each of a session's statements to the code for its kind, and keeps the locks and other state that they leave. */
 final class StatementDispatcher {
     private final KnownSettings knownSettings;
     private final Activity activity;
@@ -54,11 +53,12 @@ final class StatementDispatcher {
     private final TableLocks tableLocks;
     private final NamedLocks namedLocks;
     private final HiddenState hiddenState;
-    private final LockingQueryRunner queries;
+    private final Admission admission;
+    private final QueryRunner queries;
     private final TemporaryTables temporaryTables;
     private final NamedStatements prepared = new NamedStatements();
 
-    /** What the previous statement gave to USE, if that was more than a keyspace. */
+    /** The target of the previous statement, if that was a USE of more than a keyspace. */
     private @Nullable String justUsedTarget;
 
     StatementDispatcher(
@@ -69,17 +69,19 @@ final class StatementDispatcher {
         this.tableLocks = tableLocks;
         this.namedLocks = new NamedLocks(reserved, activity);
         this.hiddenState = new HiddenState(reserved, activity);
-        this.queries = new LockingQueryRunner(tableLocks, namedLocks, hiddenState);
+        this.admission = new Admission(tableLocks, reserved);
+        this.queries = new QueryRunner(admission, namedLocks, hiddenState);
         this.temporaryTables = new TemporaryTables(reserved, queries::run);
     }
 
     OkPacket run(StatementContext context) {
+        admission.await(context, Set.of());
         String target = justUsedTarget;
         justUsedTarget = null;
         if (target != null && Targets.isAskedBack(context.tokens())) {
             return OwnResult.send(context, List.of("DATABASE()"), List.of(List.of(target)));
         }
-        Statement read = StatementReader.read(context.tokens());
+        Statement read = context.statement();
         Permissions.require(context, read);
         List<Shard> withCode = UnplannedCode.of(context, read);
         return withCode.isEmpty()
@@ -106,6 +108,7 @@ final class StatementDispatcher {
                 if (statement instanceof TransactionStatement.Begin) {
                     tableLocks.unlock();
                 }
+                transactionChanged(statement);
                 yield StatementContext.DONE;
             }
             case SetVariables set -> SetStatement.run(context, set, queries, knownSettings);
@@ -115,7 +118,7 @@ final class StatementDispatcher {
             }
             case Show show -> ShowStatement.run(context, show, queries);
             case Statement.Definition(Ddl ddl) -> define(context, ddl);
-            case Statement.NextValues next -> NextValues.run(context, next);
+            case Statement.NextValues next -> NextValues.run(context, next, queries);
             case Statement.Vexplain vexplain -> Vexplain.run(context, vexplain, queries);
             case Statement.Explain explain -> Explain.run(context, explain, queries);
             case SessionStatement statement -> runOfSession(context, statement);
@@ -128,15 +131,20 @@ final class StatementDispatcher {
         Targets.use(target, services, session, transactions.holdsState() || tableLocks.holdsLocks());
     }
 
-    boolean hasJustUsedTarget() {
-        return justUsedTarget != null;
+    Admission admission() {
+        return admission;
     }
 
-    /** A shard whose connection has gone with locks or temporary tables of the session's. */
-    @Nullable
-    Shard lost() {
-        Shard shard = reserved.lost();
-        return shard != null ? shard : tableLocks.lost();
+    /** Only {@link #run} answers the question that follows a USE, and has BEGIN release table locks. */
+    boolean mayBeBypassed() {
+        return justUsedTarget == null && !tableLocks.holdsLocks();
+    }
+
+    /** BEGIN and AND CHAIN may end one transaction and leave the next open, which has used no table yet. */
+    void transactionChanged(TransactionStatement statement) {
+        if (statement instanceof TransactionStatement.Begin || statement instanceof TransactionStatement.End) {
+            tableLocks.endUses();
+        }
     }
 
     /** After the session's reserved connections have been given up. */
@@ -181,8 +189,10 @@ final class StatementDispatcher {
             case ObjectStatement.Temporary temporary -> temporaryTables.run(context);
             case ObjectStatement.Program program -> StoredPrograms.define(context, program);
             case ObjectStatement.Call call -> {
-                tableLocks.admit(Set.of(AccessedTables.Use.ofRoutine(
-                        context.keyspace(call.procedure().keyspace()).name())));
+                admission.await(
+                        context,
+                        Set.of(AccessedTables.Use.ofRoutine(
+                                context.keyspace(call.procedure().keyspace()).name())));
                 yield StoredPrograms.call(context, call);
             }
             case ObjectStatement.CreateDatabase create -> Databases.create(context, create);
@@ -191,7 +201,8 @@ final class StatementDispatcher {
                 admit(
                         context,
                         maintenance.tables(),
-                        context.tokens().is(0, "OPTIMIZE") || context.tokens().is(0, "REPAIR"));
+                        maintenance.upkeep() == ObjectStatement.Upkeep.OPTIMIZE
+                                || maintenance.upkeep() == ObjectStatement.Upkeep.REPAIR);
                 yield TableMaintenance.run(context, maintenance);
             }
         };
@@ -216,8 +227,7 @@ final class StatementDispatcher {
                 .filter(table -> !context.catalog().temporary().contains(table))
                 .map(table -> new AccessedTables.Use(table, write, false))
                 .collect(Collectors.toUnmodifiableSet());
-        AccessCheck.requireTables(statementContext, uses);
-        tableLocks.admit(uses);
+        admission.await(statementContext, uses);
     }
 
     private static OkPacket done(Runnable action) {

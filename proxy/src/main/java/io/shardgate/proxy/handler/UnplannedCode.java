@@ -50,7 +50,7 @@ final class UnplannedCode {
                                 tokens.is(index, "SELECT") || tokens.is(index, "TABLE") || tokens.is(index, "ROW"))) {
             return List.of();
         }
-        VSchema vschema = context.services().catalog().vschema();
+        VSchema vschema = context.catalog().vschema();
         return Stream.concat(
                         Stream.ofNullable(context.planningContext().keyspace()),
                         IntStream.range(0, tokens.count())

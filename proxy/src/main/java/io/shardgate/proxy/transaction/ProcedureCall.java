@@ -49,7 +49,7 @@ final class ProcedureCall {
                 // An error doesn't tell the transaction's state.
                 connection.settle();
                 connection.execute("DO 0");
-                follow(participant, e.code() == ErrorCode.DEADLOCK.number());
+                follow(participant, e.is(ErrorCode.DEADLOCK));
             }
             throw e;
         }

@@ -5,7 +5,7 @@ import io.shardgate.vschema.Shard;
 import java.util.Map;
 
 /** A statement may have missed a row that was changing shards. What it wrote is undone, and it must run again. */
-public final class RowMayHaveMoved extends RuntimeException {
+final class RowMayHaveMoved extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     /** The counts that a commit was raising at that moment. */

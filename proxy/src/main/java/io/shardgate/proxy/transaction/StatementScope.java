@@ -29,6 +29,8 @@ final class StatementScope {
     private final ShardChoice choice;
 
     private boolean usedTables;
+    private boolean snapshotMoved;
+    private long keptWrites;
     private boolean mixesReads;
     private boolean writesOnlyTemporary;
     private RowMovement movement = RowMovement.NONE;
@@ -67,7 +69,7 @@ final class StatementScope {
     @Nullable
     ShardConnection tryOpen(Shard shard, Effects effects) {
         expect(effects);
-        Transaction current = effects.usesTables() ? enter(effects.access()) : null;
+        Transaction current = effects.has(Effects.Trait.USES_TABLES) ? enter(effects.access()) : null;
         if (current != null) {
             return current.tryOpen(shard, admit(current, List.of(shard), effects.access()));
         }
@@ -76,7 +78,7 @@ final class StatementScope {
     }
 
     void expect(Effects effects) {
-        mixesReads = effects.mixesReads();
+        mixesReads = effects.has(Effects.Trait.MIXES_READS);
         movement = effects.movement();
     }
 
@@ -118,6 +120,26 @@ final class StatementScope {
     }
 
     <T> T atomically(Supplier<T> write) {
+        long kept = keptWrites;
+        try {
+            T result = allOrNothing(write);
+            kept++;
+            return result;
+        } finally {
+            // Nested writes stand or fall with this one.
+            keptWrites = kept;
+        }
+    }
+
+    long keptWrites() {
+        return keptWrites;
+    }
+
+    boolean isUndoneSince(long writes) {
+        return keptWrites == writes && rolledBackBy == null;
+    }
+
+    private <T> T allOrNothing(Supplier<T> write) {
         Transaction current = enter(Effects.Access.WRITE);
         if (current == null) {
             control.begin(Transaction.Kind.STATEMENT);
@@ -151,6 +173,7 @@ final class StatementScope {
             control.forgetCharacteristics();
         }
         usedTables = false;
+        snapshotMoved = false;
         rolledBackBy = null;
         mixesReads = false;
         writesOnlyTemporary = false;
@@ -182,8 +205,7 @@ final class StatementScope {
         if (current == null) {
             return told;
         }
-        if (!(told instanceof Aborted
-                || (told instanceof SqlError error && error.code() == ErrorCode.DEADLOCK.number()))) {
+        if (!(told instanceof Aborted || (told instanceof SqlError error && error.is(ErrorCode.DEADLOCK)))) {
             if (current.kind() == Transaction.Kind.READ) {
                 return told;
             }
@@ -256,23 +278,23 @@ final class StatementScope {
     }
 
     private <T> T readInAutocommit(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
-        try {
-            beginAroundRead(access);
-            return committed(steps);
-        } catch (Aborted aborted) {
-            if (aborted.code() != ErrorCode.SNAPSHOT_MOVED.number()) {
-                throw aborted;
-            }
-        } catch (SqlError e) {
-            // Its snapshots took REPEATABLE READ, whose gap locks can deadlock with a moving row.
-            throw e.code() == ErrorCode.DEADLOCK.number() && !searched.isEmpty() ? new RowMayHaveMoved(Map.of()) : e;
-        }
-
         beginAroundRead(access);
-        return committed(() -> {
-            open(shards, access);
-            return steps.get();
-        });
+        try {
+            return committed(() -> {
+                if (snapshotMoved) {
+                    // Snapshots that open together can't disagree.
+                    open(shards, access);
+                }
+                return steps.get();
+            });
+        } catch (SqlError e) {
+            if (e.is(ErrorCode.SNAPSHOT_MOVED)) {
+                snapshotMoved = true;
+                throw new Restart(Restart.Reason.SNAPSHOT_MOVED, e);
+            }
+            // The snapshots took REPEATABLE READ, whose gap locks can deadlock with a moving row.
+            throw e.is(ErrorCode.DEADLOCK) && !searched.isEmpty() ? new RowMayHaveMoved(Map.of()) : e;
+        }
     }
 
     /** Checks at the end of the outermost step that can still be undone. */

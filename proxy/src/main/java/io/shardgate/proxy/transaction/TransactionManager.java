@@ -25,6 +25,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One session's transactions. Every statement gets its shard connections here, and gives them back here. */
@@ -101,6 +102,10 @@ public final class TransactionManager {
         return current != null && current.wrotePastSnapshot();
     }
 
+    public boolean isInReadOnlyTransaction() {
+        return (statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0;
+    }
+
     public int statusFlags() {
         Transaction current = control.current();
         boolean open = current != null && current.kind() == Transaction.Kind.EXPLICIT;
@@ -150,14 +155,30 @@ public final class TransactionManager {
         return alone ? OptimisticRead.at(shards, transactionServices) : null;
     }
 
-    /** After an optimistic read whose snapshots may disagree: drops its replies, so that the statement can start again. */
-    public void abandonOptimisticRead(List<Reply.Rows> results) {
+    /** Before the first row of an optimistic read goes to the client: restarts the query unless the snapshots agree. */
+    public void confirm(OptimisticRead optimistic, List<Reply.Rows> results) {
+        // Each row comes from a sharded table, so a shard's snapshot is open by its first row.
+        results.forEach(Reply.Rows::awaitRow);
+        if (optimistic.agreed()) {
+            return;
+        }
         for (Reply.Rows rows : results) {
             // A short reply is cheaper to read than its connection is to replace.
             for (int row = 0; row < ROWS_WORTH_DRAINING && rows.next() != null; row++) {}
         }
         connections.quiesce(shard -> false);
         connections.startAgain();
+        throw new Restart(Restart.Reason.SNAPSHOTS_DISAGREE, ErrorCode.SNAPSHOT_MOVED.error("of the read"));
+    }
+
+    /** A mark for {@link #isUndoneSince}: how many calls of {@link #atomically} have succeeded and not been undone. */
+    public long keptWrites() {
+        return running.keptWrites();
+    }
+
+    /** Whether the running statement has kept no write since the mark, and its transaction can go on. */
+    public boolean isUndoneSince(long keptWrites) {
+        return running.isUndoneSince(keptWrites);
     }
 
     /** Whether the next statement is a transaction of its own, for which any pooled connection will do. */
@@ -220,7 +241,7 @@ public final class TransactionManager {
     /**
      * Runs a statement that locks rows of these tables, but no gaps.
      *
-     * @throws RowMayHaveMoved once the commits that it met have ended
+     * @throws Restart if a moving row may have been missed, once the commits that moved rows have ended
      */
     public <T> T searching(Set<TableName> tables, Supplier<T> statement) {
         try {
@@ -228,7 +249,8 @@ public final class TransactionManager {
         } catch (RowMayHaveMoved moved) {
             // The transaction's own connection would keep a lock that it had waited for.
             moved.underWay.forEach((shard, arrivals) -> probe(shard).execute(arrivals.passOver()));
-            throw moved;
+            String names = tables.stream().map(TableName::name).sorted().collect(Collectors.joining(", "));
+            throw new Restart(Restart.Reason.ROW_MOVED, ErrorCode.ROWS_KEEP_MOVING.error(names));
         }
     }
 

@@ -39,7 +39,7 @@ public enum FuzzTarget {
             check.accept(input);
             return true;
         } catch (SqlError refusal) {
-            if (refusal.code() == ErrorCode.INTERNAL.number()) {
+            if (refusal.kind() == ErrorCode.Kind.BUG) {
                 throw new AssertionError(refusal);
             }
             return false;

@@ -1,16 +1,20 @@
 package io.shardgate.routing.error;
 
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** The catalogue of errors that Shardgate raises itself. Where MySQL has the same error, number and text are its. */
 public enum ErrorCode {
     // Connections
     ACCESS_DENIED(1045, "28000", "Access denied for user '%s'@'%s' (using password: %s)"),
-    NO_BACKEND(1105, "HY000", "No MySQL server can be used: %s"),
-    SHARD_UNAVAILABLE(1105, "HY000", "Shard %s is unavailable: %s"),
-    TOO_MANY_CONNECTIONS(1040, "08004", "Too many connections"),
+    NO_BACKEND(Kind.UNAVAILABLE, 1105, "HY000", "No MySQL server can be used: %s"),
+    SHARD_UNAVAILABLE(Kind.UNAVAILABLE, 1105, "HY000", "Shard %s is unavailable: %s"),
+    TOO_MANY_CONNECTIONS(Kind.UNAVAILABLE, 1040, "08004", "Too many connections"),
     BAD_HANDSHAKE(1043, "08S01", "Bad handshake"),
     TLS_REQUIRED(3159, "HY000", "Connections using insecure transport are prohibited: this server requires TLS"),
-    POOL_EXHAUSTED(1105, "HY000", "No connection to shard %s came free in %d ms; its pool holds %d"),
+    POOL_EXHAUSTED(Kind.UNAVAILABLE, 1105, "HY000", "No connection to shard %s came free in %d ms; its pool holds %d"),
     SERVER_FULL(
+            Kind.UNAVAILABLE,
             1105,
             "HY000",
             "No connection to shard %s came free in %d ms; its server is near its limit of %d connections"),
@@ -32,19 +36,23 @@ public enum ErrorCode {
             "HY000",
             "Parameter of prepared statement which is set through mysql_send_long_data() is longer than 'max_allowed_packet' bytes"),
     TOO_LARGE_FOR_HEAP(
+            Kind.UNSUPPORTED,
             1041,
             "HY000",
             "Shardgate's heap is too small for %s: it allows %d MB for that. Ask for less at once, or raise -Xmx"),
     HEAP_IN_USE(
+            Kind.UNAVAILABLE,
             1041,
             "HY000",
             "Shardgate has no memory left for %s: other work is using the %d MB that its heap allows. Try again, or raise -Xmx"),
-    TOO_INTRICATE(1436, "HY000", "Thread stack overrun: the statement is nested too deeply for Shardgate"),
+    TOO_INTRICATE(
+            Kind.UNSUPPORTED, 1436, "HY000", "Thread stack overrun: the statement is nested too deeply for Shardgate"),
     QUERIES_TOO_DEEP(1473, "HY000", "Too high level of nesting for select"),
     TOO_MANY_TABLES(1116, "HY000", "Too many tables; MySQL can only use %d tables in a join"),
     TOO_MANY_COLUMNS(1117, "HY000", "Too many columns; a select list can have %d"),
-    SPOOL_FULL(1114, "HY000", "The result is larger than the %d bytes that Shardgate may hold for it"),
-    SPOOL_FAILED(1026, "HY000", "Can't keep the result in a temporary file: %s"),
+    SPOOL_FULL(
+            Kind.UNSUPPORTED, 1114, "HY000", "The result is larger than the %d bytes that Shardgate may hold for it"),
+    SPOOL_FAILED(Kind.UNAVAILABLE, 1026, "HY000", "Can't keep the result in a temporary file: %s"),
 
     // Sessions
     UNKNOWN_THREAD(1094, "HY000", "Unknown thread id: %s"),
@@ -54,6 +62,7 @@ public enum ErrorCode {
             "HY000",
             "The client was disconnected by the server because of inactivity. See wait_timeout and interactive_timeout for configuring this behavior."),
     SESSION_STATE_LOST(
+            Kind.UNAVAILABLE,
             1105,
             "08S01",
             "The session has ended, as its temporary tables or named locks were lost with its connection to shard %s"),
@@ -61,12 +70,15 @@ public enum ErrorCode {
     INVALID_CONDITION_NUMBER(1758, "35000", "Invalid condition number"),
     TABLE_LOCKED_FOR_READING(1099, "HY000", "Table '%s' was locked with a READ lock and can't be updated"),
     TABLE_NOT_LOCKED(1100, "HY000", "Table '%s' was not locked with LOCK TABLES"),
-    TABLE_LOCK_TIMEOUT(1205, "HY000", "Lock wait timeout exceeded; try restarting transaction"),
+    TABLE_LOCK_TIMEOUT(Kind.RETRYABLE, 1205, "HY000", "Lock wait timeout exceeded; try restarting transaction"),
     UNKNOWN_TEMPORARY_TABLE(1051, "42S02", "Unknown table '%s'"),
     UNKNOWN_SYSTEM_TABLE(1109, "42S02", "Unknown table '%s' in information_schema"),
     DATABASE_EXISTS(1007, "HY000", "Can't create database '%s'; database exists"),
     KEYSPACES_ARE_CONFIGURED(
-            1227, "42000", "Access denied; keyspaces come from Shardgate's config file, so it refuses %s"),
+            Kind.UNSUPPORTED,
+            1227,
+            "42000",
+            "Access denied; keyspaces come from Shardgate's config file, so it refuses %s"),
     GTIDS_IGNORED(1105, "HY000", "gtid_purged was not set: each shard has a binary log of its own"),
 
     // Bad input
@@ -90,17 +102,20 @@ public enum ErrorCode {
     TRANSACTION_IN_PROGRESS(
             1568, "25001", "Transaction characteristics can't be changed while a transaction is in progress"),
     NO_SUCH_SAVEPOINT(1305, "42000", "SAVEPOINT %s does not exist"),
-    DEADLOCK(1213, "40001", "Deadlock found when trying to get lock; try restarting transaction"),
+    DEADLOCK(Kind.RETRYABLE, 1213, "40001", "Deadlock found when trying to get lock; try restarting transaction"),
     QUERY_INTERRUPTED(1317, "70100", "Query execution was interrupted"),
     SNAPSHOT_MOVED(
+            Kind.RETRYABLE,
             1213,
             "40001",
             "Shards %s can no longer be read as of this transaction's snapshot; try restarting transaction"),
     ROWS_KEEP_MOVING(
+            Kind.RETRYABLE,
             1205,
             "HY000",
             "The statement was undone, as other transactions kept moving rows of %s between the shards that it searched. Try again, or use REPEATABLE READ"),
     NO_CONSISTENT_SNAPSHOT(
+            Kind.UNAVAILABLE,
             1105,
             "HY000",
             "Shards %s can't be read together while one is unavailable or a commit on them is unfinished; see SHOW UNRESOLVED TRANSACTIONS"),
@@ -108,8 +123,9 @@ public enum ErrorCode {
             1317,
             "70100",
             "multi-db transaction attempted: %s and %s, while transaction_mode is 'single'. The transaction was rolled back"),
-    TRANSACTION_ROLLED_BACK(1105, "HY000", "%s. The transaction was rolled back"),
+    TRANSACTION_ROLLED_BACK(Kind.UNAVAILABLE, 1105, "HY000", "%s. The transaction was rolled back"),
     COMMIT_OUTCOME_UNKNOWN(
+            Kind.UNAVAILABLE,
             1180,
             "08007",
             "The outcome of COMMIT is unknown: the transaction will take effect on all its shards or on none, as shard %s decides. %s"),
@@ -142,17 +158,19 @@ public enum ErrorCode {
             1105,
             "HY000",
             "An earlier change has not reached every shard, and this statement failed on %s. Finish that change first"),
-    DEFINITION_REFUSED(1235, "42000", "Shardgate refuses this definition of %s: %s"),
+    DEFINITION_REFUSED(Kind.UNSUPPORTED, 1235, "42000", "Shardgate refuses this definition of %s: %s"),
     NOT_A_SEQUENCE(1105, "HY000", "NEXT VALUES needs a table of type sequence, which %s is not"),
     SHARDS_DISAGREE(
+            Kind.UNAVAILABLE,
             1105,
             "HY000",
             "Shards %s and %s define the result's columns differently; `shardgate check` lists the differences"),
     EXCHANGE_TOO_LARGE(
+            Kind.UNSUPPORTED,
             1105,
             "HY000",
             "The statement moves more than %d bytes between shards; narrow it, or raise exchange.max_size"),
-    SCHEMA_CHANGED(1412, "HY000", "Table definition has changed, please retry transaction"),
+    SCHEMA_CHANGED(Kind.RETRYABLE, 1412, "HY000", "Table definition has changed, please retry transaction"),
     CONFLICTING_VINDEX_HINTS(1105, "HY000", "VT09020: can not use multiple vindex hints for table %s"),
     UNKNOWN_VINDEX(1105, "HY000", "VT09021: Vindex '%s' does not exist in table '%s'"),
     VINDEX_MISMATCH(1105, "HY000", "values for column %s does not map to keyspace ids: vindex '%s' leads elsewhere"),
@@ -165,19 +183,30 @@ public enum ErrorCode {
     NEEDS_LOCAL_INFILE(3948, "42000", "LOAD DATA LOCAL with %s needs local_infile=ON at the shards"),
     UNPLACEABLE_ROW(1105, "HY000", "VT09023: %s"),
     COPIES_DISAGREE(
-            1105, "HY000", "Undone, as it changes a different number of rows in the reference copies on %s and %s"),
+            Kind.UNAVAILABLE,
+            1105,
+            "HY000",
+            "Undone, as it changes a different number of rows in the reference copies on %s and %s"),
     NO_KEYSPACE_ID(1105, "HY000", "VT09023: could not map %s to a keyspace id"),
 
     // Valid SQL that Shardgate can't answer exactly
-    UNSUPPORTED(1235, "42000", "This version of Shardgate doesn't yet support '%s'"),
+    UNSUPPORTED(Kind.UNSUPPORTED, 1235, "42000", "This version of Shardgate doesn't yet support '%s'"),
 
     STORED_CODE_LEFT_STATE(
+            Kind.UNSUPPORTED,
             1235,
             "42000",
             "The statement has run, but its stored program left %s, which Shardgate can't keep for the session"),
     SERVER_ADMINISTRATION(
-            1227, "42000", "Access denied; %s acts on a whole MySQL server, so do it on the shards themselves"),
-    SERVER_FILES(1290, "HY000", "Shardgate gives no access to the files of its MySQL servers, so it refuses %s"),
+            Kind.UNSUPPORTED,
+            1227,
+            "42000",
+            "Access denied; %s acts on a whole MySQL server, so do it on the shards themselves"),
+    SERVER_FILES(
+            Kind.UNSUPPORTED,
+            1290,
+            "HY000",
+            "Shardgate gives no access to the files of its MySQL servers, so it refuses %s"),
 
     // Access, targets and directives
     KEYSPACE_DENIED(1044, "42000", "Access denied for user '%s'@'%%' to database '%s'"),
@@ -188,7 +217,7 @@ public enum ErrorCode {
     READ_ONLY_TARGET(1290, "HY000", "The session reads replicas, which rules out %s; switch with USE `@primary`"),
     BAD_TARGET(1049, "42000", "Can't use '%s': %s"),
     NOT_ON_ONE_SHARD(1105, "HY000", "The session targets shard %s, which rules out %s"),
-    NO_REPLICA(1105, "HY000", "Shard %s has no healthy replica: %s"),
+    NO_REPLICA(Kind.UNAVAILABLE, 1105, "HY000", "Shard %s has no healthy replica: %s"),
     QUERY_TIMEOUT(
             3024,
             "HY000",
@@ -201,10 +230,12 @@ public enum ErrorCode {
     // Placement
     ROWS_STRANDED(1105, "HY000", "This configuration could strand rows of keyspace %s: %s"),
     PLACED_OTHERWISE(
+            Kind.UNAVAILABLE,
             1105,
             "HY000",
             "Table %s has been placed anew: shard %s holds '%s', and this proxy expects '%s'. Reload it with the current configuration, or restart the transaction"),
     ROWS_MISPLACED(
+            Kind.UNAVAILABLE,
             1105,
             "HY000",
             "A vindex column of %s has changed its type, which leaves %d rows misplaced on shard %s. Change it back, or move them"),
@@ -213,24 +244,61 @@ public enum ErrorCode {
             "HY000",
             "This configuration could strand rows of keyspace %s: %s is not known to be shard %s, as %s. Correct the configuration, or, if you have moved or restored the shard, run `shardgate adopt --config FILE`"),
     ADOPTION_REFUSED(1105, "HY000", "Nothing was adopted: %s"),
-    SERVER_UNFIT(1105, "HY000", "A server lacks what Shardgate needs. %s"),
+    SERVER_UNFIT(Kind.UNAVAILABLE, 1105, "HY000", "A server lacks what Shardgate needs. %s"),
     BROKEN_BY_TRIGGER(
+            Kind.UNAVAILABLE,
             1105,
             "HY000",
             "Table %s has gained a trigger that the proxy can't follow, and %s. Drop the trigger, and mend the rows under a shard target"),
-    NEW_SERVER_UNUSABLE(1105, "HY000", "Can't use %s: %s"),
+    NEW_SERVER_UNUSABLE(Kind.UNAVAILABLE, 1105, "HY000", "Can't use %s: %s"),
 
-    // Our own bugs
-    INTERNAL(1815, "HY000", "Internal error: %s");
+    INTERNAL(Kind.BUG, 1815, "HY000", "Internal error: %s");
 
+    /** What a client can do about an error. */
+    public enum Kind {
+        /** Correct the request: MySQL would reject it too, or the configuration forbids it. The default. */
+        INPUT,
+        /** Rephrase the statement, which is valid but beyond Shardgate or its limits. */
+        UNSUPPORTED,
+        /** Wait for a server, a resource or a repair. */
+        UNAVAILABLE,
+        /** Try again at once: the work lost a race with other work. */
+        RETRYABLE,
+        BUG
+    }
+
+    private final Kind kind;
     private final int number;
     private final String sqlState;
     private final String format;
 
     ErrorCode(int number, String sqlState, String format) {
+        this(Kind.INPUT, number, sqlState, format);
+    }
+
+    ErrorCode(Kind kind, int number, String sqlState, String format) {
+        this.kind = kind;
         this.number = number;
         this.sqlState = sqlState;
         this.format = format;
+    }
+
+    /** The entry for a shard's error, if the proxy treats that error like its own. Many entries share a number. */
+    static @Nullable ErrorCode ofMysql(int number) {
+        return Stream.of(
+                        DEADLOCK,
+                        TABLE_LOCK_TIMEOUT,
+                        QUERY_INTERRUPTED,
+                        DUPLICATE_ENTRY,
+                        NO_SUCH_TABLE,
+                        PACKET_TOO_LARGE)
+                .filter(code -> code.number == number)
+                .findFirst()
+                .orElse(null);
+    }
+
+    Kind kind() {
+        return kind;
     }
 
     public int number() {
@@ -238,6 +306,6 @@ public enum ErrorCode {
     }
 
     public SqlError error(Object... arguments) {
-        return new SqlError(number, sqlState, format.formatted(arguments));
+        return new SqlError(this, number, sqlState, format.formatted(arguments));
     }
 }

@@ -1,48 +1,35 @@
 package io.shardgate.routing.plan;
 
 import java.util.List;
+import java.util.Set;
 
 /**
  * What a statement does besides giving its answer.
  *
  * @param assignedVariables the user variables that it may set, in lower case
- * @param setsInsertId whether it calls LAST_INSERT_ID(expr)
  * @param generatesIds whether MySQL's own AUTO_INCREMENT numbers its rows
- * @param countsRows whether it has SQL_CALC_FOUND_ROWS
- * @param readsClock whether all shards must agree on the time
- * @param mixesReads whether it is a locking read that may read other tables without locking them
- * @param usesTables whether it reads or writes any table, and so belongs to the open transaction
  */
 public record Effects(
-        Access access,
-        List<String> assignedVariables,
-        boolean setsInsertId,
-        Ids generatesIds,
-        boolean countsRows,
-        boolean readsClock,
-        boolean mixesReads,
-        boolean usesTables,
-        RowMovement movement) {
-    /** For a statement that has no sharded table. */
-    public Effects(
-            Access access,
-            List<String> assignedVariables,
-            boolean setsInsertId,
-            Ids generatesIds,
-            boolean countsRows,
-            boolean readsClock,
-            boolean mixesReads,
-            boolean usesTables) {
-        this(
-                access,
-                assignedVariables,
-                setsInsertId,
-                generatesIds,
-                countsRows,
-                readsClock,
-                mixesReads,
-                usesTables,
-                RowMovement.NONE);
+        Access access, List<String> assignedVariables, Ids generatesIds, Set<Trait> traits, RowMovement movement) {
+    public enum Trait {
+        /** Reads or writes a table, and so belongs to the open transaction. */
+        USES_TABLES,
+        /** Calls LAST_INSERT_ID(expr). */
+        SETS_INSERT_ID,
+        /** Has SQL_CALC_FOUND_ROWS. */
+        COUNTS_ROWS,
+        /** Needs all shards to agree on the time. */
+        READS_CLOCK,
+        /** Is a locking read that may read other tables without locking them. */
+        MIXES_READS,
+        /** Has INTERSECT or EXCEPT. */
+        SUBTRACTS,
+        /** Has one SELECT keyword, which is its first word. */
+        SINGLE_SELECT,
+        /** Has NOWAIT, SKIP LOCKED or OF, or is a locking read with a subquery, whose rows it may not lock. */
+        LOCKS_SELECTIVELY,
+        /** Has a join, a derived table or a LIMIT, so MySQL may never evaluate its conditions on some rows. */
+        SKIPS_ROWS
     }
 
     public enum Access {
@@ -60,17 +47,20 @@ public record Effects(
         PERHAPS
     }
 
+    public boolean has(Trait trait) {
+        return traits.contains(trait);
+    }
+
     public Effects generating(Ids ids) {
-        return new Effects(
-                access, assignedVariables, setsInsertId, ids, countsRows, readsClock, mixesReads, usesTables, movement);
+        return new Effects(access, assignedVariables, ids, traits, movement);
     }
 
     public boolean leavesInsertId() {
-        return setsInsertId || generatesIds == Ids.PERHAPS;
+        return has(Trait.SETS_INSERT_ID) || generatesIds == Ids.PERHAPS;
     }
 
     /** Whether the session must fetch something from the connection before giving it up. */
     public boolean leavesState() {
-        return !assignedVariables.isEmpty() || leavesInsertId() || countsRows;
+        return !assignedVariables.isEmpty() || leavesInsertId() || has(Trait.COUNTS_ROWS);
     }
 }

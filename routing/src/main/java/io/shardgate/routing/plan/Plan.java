@@ -27,7 +27,8 @@ public sealed interface Plan {
             List<String> notes,
             List<ExchangePlan.HintNote> joinHints,
             AccessedTables accessed,
-            @Nullable PointRead pointRead)
+            @Nullable PointRead pointRead,
+            Inline inline)
             implements Plan {}
 
     /**

@@ -1,5 +1,7 @@
 package io.shardgate.routing.planner;
 
+import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Inline;
 import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.route.Location;
@@ -24,7 +26,7 @@ final class NamedLockPlanner {
                 .filter(node -> Functions.isOneOf(node, Functions.NAMED_LOCKS))
                 .toList();
         if (calls.isEmpty()
-                || statement.effects().usesTables()
+                || statement.effects().has(Effects.Trait.USES_TABLES)
                 || !statement.functionKeyspaces().isEmpty()) {
             return Optional.empty();
         }
@@ -62,6 +64,7 @@ final class NamedLockPlanner {
                 List.of(),
                 List.of(),
                 FindAccessedTables.of(statement).withNamedLocks(),
-                null));
+                null,
+                Inline.NEVER));
     }
 }

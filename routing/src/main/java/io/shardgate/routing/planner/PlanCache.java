@@ -5,15 +5,15 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardgate.routing.plan.ExchangePlan;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.Step;
-import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.sql.lexer.Shape;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** A bounded cache keyed on a statement without its literals. It starts afresh with each new catalog. */
+/** A bounded cache keyed on the catalog's version and on a statement without its literals. */
 final class PlanCache<P> {
     /** Each of the planner's caches may fill this much, however few plans that is. */
     private static final long MOST_BYTES = Runtime.getRuntime().maxMemory() / 32;
@@ -27,15 +27,15 @@ final class PlanCache<P> {
     private static final long BYTES_PER_COPIED_COLUMN = 400;
 
     private final long capacity;
-    private volatile @Nullable Generation<P> generation;
-
-    private record Generation<P>(Catalog catalog, Cache<Key, P> plans) {}
+    private final Cache<Key, P> plans;
+    private final AtomicLong newestVersion = new AtomicLong();
 
     /**
      * @param visible the keyspaces of a user who doesn't see all
      * @param variant whatever else the plan depends on
      */
     private record Key(
+            long version,
             Shape shape,
             @Nullable String keyspace,
             @Nullable Shard target,
@@ -45,6 +45,7 @@ final class PlanCache<P> {
         static Key of(Tokens tokens, PlanningContext context, @Nullable Object variant) {
             VSchema vschema = context.catalog().vschema();
             return new Key(
+                    context.catalog().version(),
                     tokens.shape(),
                     context.keyspace(),
                     context.target(),
@@ -56,16 +57,27 @@ final class PlanCache<P> {
 
     PlanCache(long capacity) {
         this.capacity = capacity;
+        this.plans = Caffeine.newBuilder()
+                .maximumWeight(MOST_BYTES)
+                .<Key, P>weigher(this::weight)
+                // Upkeep on the caller is cheaper than waking another thread for it.
+                .executor(Runnable::run)
+                .build();
     }
 
     @Nullable
     P get(Tokens tokens, PlanningContext context, @Nullable Object variant) {
-        return isPrivate(context) ? null : plans(context.catalog()).getIfPresent(Key.of(tokens, context, variant));
+        return isPrivate(context) ? null : plans.getIfPresent(Key.of(tokens, context, variant));
     }
 
     void put(Tokens tokens, PlanningContext context, @Nullable Object variant, P plan) {
+        long version = context.catalog().version();
+        if (newestVersion.getAndAccumulate(version, Math::max) < version) {
+            // Only a newer catalog empties the cache. A statement that has pinned an older one just adds its plan.
+            plans.invalidateAll();
+        }
         if (!isPrivate(context)) {
-            plans(context.catalog()).put(Key.of(tokens, context, variant), plan);
+            plans.put(Key.of(tokens, context, variant), plan);
         }
     }
 
@@ -86,26 +98,5 @@ final class PlanCache<P> {
     /** A plan over one session's temporary tables is of no use to the others. */
     private static boolean isPrivate(PlanningContext context) {
         return !context.catalog().temporary().isEmpty();
-    }
-
-    /** An unchanged schema keeps its instances, which the catalogs of all users share. */
-    @SuppressWarnings("ReferenceEquality")
-    private Cache<Key, P> plans(Catalog catalog) {
-        Generation<P> current = generation;
-        if (current == null
-                || current.catalog().tables() != catalog.tables()
-                || current.catalog().functions() != catalog.functions()
-                || current.catalog().vschema().whole() != catalog.vschema().whole()) {
-            current = new Generation<>(
-                    catalog,
-                    Caffeine.newBuilder()
-                            .maximumWeight(MOST_BYTES)
-                            .<Key, P>weigher((key, plan) -> weight(key, plan))
-                            // Upkeep on the caller is cheaper than waking another thread for it.
-                            .executor(Runnable::run)
-                            .build());
-            generation = current;
-        }
-        return current.plans();
     }
 }

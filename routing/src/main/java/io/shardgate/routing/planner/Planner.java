@@ -56,21 +56,17 @@ public final class Planner {
     }
 
     /** As {@link #cached}, for {@link #multiShard}. */
-    public @Nullable MultiShardPlan cachedMultiShard(Tokens tokens, PlanningContext context, PlannerInputs inputs) {
-        return multiShardPlans.get(tokens, context, variant(inputs));
-    }
-
-    private static Object variant(PlannerInputs inputs) {
-        return List.of(inputs.settings(), inputs.statisticsGeneration(), inputs.mayFold());
+    public @Nullable MultiShardPlan cachedMultiShard(Tokens tokens, PlanningContext context, PlannerInputs.Key key) {
+        return multiShardPlans.get(tokens, context, key);
     }
 
     /** The plan for when {@link Plan.Routed}'s values lead to several shards. */
     public MultiShardPlan multiShard(Tokens tokens, PlanningContext context, PlannerInputs inputs) {
-        MultiShardPlan plan = cachedMultiShard(tokens, context, inputs);
+        MultiShardPlan plan = cachedMultiShard(tokens, context, inputs.key());
         if (plan == null) {
             plan = multiShard(bind(tokens, context), inputs);
             if (!(plan instanceof ExchangePlan exchange && exchange.cost() > COSTLY)) {
-                multiShardPlans.put(tokens, context, variant(inputs), plan);
+                multiShardPlans.put(tokens, context, inputs.key(), plan);
             }
         }
         return plan;

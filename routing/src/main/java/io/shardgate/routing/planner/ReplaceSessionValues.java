@@ -1,5 +1,6 @@
 package io.shardgate.routing.planner;
 
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.SessionItem;
@@ -49,7 +50,7 @@ final class ReplaceSessionValues {
                 .forEach(node -> itemOf(node, statement)
                         // Within one statement, LAST_INSERT_ID() must see what LAST_INSERT_ID(expr) has just set.
                         .filter(item -> item != SessionItem.LAST_INSERT_ID
-                                || !statement.effects().setsInsertId())
+                                || !statement.effects().has(Effects.Trait.SETS_INSERT_ID))
                         .ifPresent(item -> splice.replace(
                                 node.span(), new Placeholders.SessionValue(item, compared.contains(node.span())))));
         return Plan.Rewrite.ifChanged(splice, "the session's own values");

@@ -1,7 +1,10 @@
 package io.shardgate.routing.planner;
 
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.ExchangePlan;
+import io.shardgate.routing.plan.Inline;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.route.Location;
 import io.shardgate.routing.plan.route.Route;
@@ -48,15 +51,19 @@ final class RoutePlanner {
         Shard describedOn = Optional.ofNullable(location.keyspace())
                 .flatMap(statement::shardWithAllTables)
                 .orElse(null);
+        List<String> notes = HintNotes.of(statement);
+        List<ExchangePlan.HintNote> joinHints = ExchangePlanner.hintsWithoutExchange(statement);
+        AccessedTables accessed = FindAccessedTables.of(statement);
         return new Plan.Routed(
                 location,
                 planner.splice.statement(),
                 statement.effects(),
                 describedOn,
-                HintNotes.of(statement),
-                ExchangePlanner.hintsWithoutExchange(statement),
-                FindAccessedTables.of(statement),
-                FindPointRead.in(statement).orElse(null));
+                notes,
+                joinHints,
+                accessed,
+                FindPointRead.in(statement).orElse(null),
+                joinHints.isEmpty() ? Inline.of(location, statement.effects(), accessed) : Inline.NEVER);
     }
 
     private Location locate() {

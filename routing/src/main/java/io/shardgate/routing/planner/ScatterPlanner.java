@@ -1,6 +1,7 @@
 package io.shardgate.routing.planner;
 
 import io.shardgate.routing.plan.Combination;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.route.Route;
@@ -26,7 +27,10 @@ final class ScatterPlanner {
 
     static Verdict<MultiShardPlan> plan(BoundStatement statement, PlannerInputs inputs) {
         if (statement.effects().leavesState()) {
-            return Verdict.no(statement.effects().countsRows() ? "SQL_CALC_FOUND_ROWS" : "it assigns variables");
+            return Verdict.no(
+                    statement.effects().has(Effects.Trait.COUNTS_ROWS)
+                            ? "SQL_CALC_FOUND_ROWS"
+                            : "it assigns variables");
         }
         if (GuardSetOperations.apply(statement).isPresent()) {
             return Verdict.no("a set operation needs a guard");
@@ -51,13 +55,14 @@ final class ScatterPlanner {
         Placeholders.ShardValues.splitList(route, splice);
         Combining combining = new Combining(statement, block, splice, ColumnRef::qualified);
         Verdict<Partition> separate = statement.colocation().resultRows(block, rows);
-        Optional<FinalAggregation> folded = separate instanceof Verdict.No && inputs.mayFold()
-                ? FinalAggregation.of(statement, block, route.keyspace(), inputs.types())
-                        // A hint may ask for the groups to be redistributed.
-                        .filter(groups -> groups.keys().isEmpty()
-                                || ExchangePlanner.hintsWithoutExchange(statement)
-                                        .isEmpty())
-                : Optional.empty();
+        Optional<FinalAggregation> folded =
+                separate instanceof Verdict.No && inputs.key().mayFold()
+                        ? FinalAggregation.of(statement, block, route.keyspace(), inputs.types())
+                                // A hint may ask for the groups to be redistributed.
+                                .filter(groups -> groups.keys().isEmpty()
+                                        || ExchangePlanner.hintsWithoutExchange(statement)
+                                                .isEmpty())
+                        : Optional.empty();
         return folded.map(groups -> Verdict.yes(combining.fold(groups)))
                 .orElseGet(() -> separate.then(result -> combining.plan(route.keyspace(), inputs.types())))
                 .then(combined -> Verdict.yes(

@@ -1,7 +1,9 @@
 package io.shardgate.routing.planner;
 
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.Inline;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.route.Location;
 import io.shardgate.routing.plan.route.Route;
@@ -36,14 +38,17 @@ final class TargetPlanner {
         Effects effects = statement.dml() instanceof Dml.Insert
                 ? statement.effects().generating(Effects.Ids.PERHAPS)
                 : statement.effects();
+        Location location = new Location(keyspace, List.of(new Route.Fixed(keyspace, shard)), null);
+        AccessedTables accessed = FindAccessedTables.of(statement);
         return new Plan.Routed(
-                new Location(keyspace, List.of(new Route.Fixed(keyspace, shard)), null),
+                location,
                 statement.shardText().statement(),
                 effects,
                 shard,
                 List.of("the session targets " + shard),
                 List.of(),
-                FindAccessedTables.of(statement),
-                null);
+                accessed,
+                null,
+                Inline.of(location, effects, accessed));
     }
 }

@@ -40,8 +40,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class GoldenPlansTest {
     private static final SampleShop SHOP = new SampleShop();
     private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
-    private static final PlannerInputs ADVICE =
-            new PlannerInputs((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
+    private static final PlannerInputs ADVICE = new PlannerInputs(
+            (keyspace, query) -> Optional.empty(), SHOP, new PlannerInputs.Key(0, JoinSettings.DEFAULT, true));
 
     @ParameterizedTest
     @ValueSource(strings = {"route", "scatter", "exchange", "joins", "skew", "writes", "refusals"})

@@ -22,8 +22,8 @@ class PlanningGrowthTest {
     private static final int USUAL = 50;
     private static final SampleShop SHOP = new SampleShop();
     private static final PlanningContext CONTEXT = new PlanningContext(SHOP.catalog(), "shop");
-    private static final PlannerInputs ADVICE =
-            new PlannerInputs((keyspace, query) -> Optional.empty(), SHOP, 0, JoinSettings.DEFAULT, true);
+    private static final PlannerInputs ADVICE = new PlannerInputs(
+            (keyspace, query) -> Optional.empty(), SHOP, new PlannerInputs.Key(0, JoinSettings.DEFAULT, true));
 
     /** The text in braces is repeated around the word after the bar, with a number for each {@code #}. */
     @ParameterizedTest

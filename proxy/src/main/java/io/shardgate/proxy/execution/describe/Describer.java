@@ -25,9 +25,6 @@ public final class Describer {
     public static StatementDescription describe(StatementContext original) {
         StatementContext context = Planning.rewritten(original);
         Plan.Routed plan = Planning.routed(context);
-        if (!plan.accessed().firings().isEmpty()) {
-            Planning.refuseInReadOnlyTransaction(original);
-        }
         if (plan.describedOn() == null && plan.location().keyspace() != null) {
             return describeAcrossShards(context).orElseGet(() -> undescribed(original.tokens()));
         }
@@ -35,8 +32,7 @@ public final class Describer {
                 ? plan.describedOn()
                 : context.transactions().anyShard(context.someKeyspace());
         ShardConnection connection = context.transactions().borrow(shard);
-        StatementDescription description = connection.describe(
-                context.rendering().render(plan.sql(), shard).text());
+        StatementDescription description = context.describe(plan.sql(), connection);
         return new StatementDescription(
                 description.parameters(),
                 context.answer().withOrigins(connection.names().columns(description.columns())),

@@ -3,20 +3,24 @@ package io.shardgate.proxy.execution.dispatch;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.execution.Attempts;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.ScatterRead;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.StoredCode;
 import io.shardgate.proxy.execution.VindexLookup;
+import io.shardgate.proxy.execution.exchange.EarlyFault;
 import io.shardgate.proxy.execution.exchange.ExchangeExecutor;
 import io.shardgate.proxy.execution.write.WriteExecutor;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.ExchangePlan;
 import io.shardgate.routing.plan.MultiShardPlan;
@@ -36,8 +40,9 @@ public final class DataStatements {
 
     private DataStatements() {}
 
+    /** For a query that the proxy runs inside a statement that has been admitted. */
     public static OkPacket run(StatementContext context) {
-        return run(Planning.plan(context));
+        return Attempts.run(context, Restart.Scope.QUERY, restarts -> run(Planning.plan(context)));
     }
 
     public static OkPacket run(Planning.Planned planned) {
@@ -47,11 +52,16 @@ public final class DataStatements {
         List<ByLookup> lookups = VindexLookup.needed(planned);
         Supplier<OkPacket> statement =
                 () -> lookups.isEmpty() ? byTier(planned) : VindexLookup.run(planned, lookups, DataStatements::byTier);
-        OkPacket end = planned.context()
-                .lookups()
-                .modifying(planned.routed().accessed().modifiedLookups(), () -> GaplessSearch.run(planned, statement));
-        noteUnusedHints(planned);
-        return end;
+        try {
+            OkPacket end = planned.context()
+                    .lookups()
+                    .modifying(
+                            planned.routed().accessed().modifiedLookups(), () -> GaplessSearch.run(planned, statement));
+            noteUnusedHints(planned);
+            return end;
+        } catch (SqlError e) {
+            throw EarlyFault.resolve(e, planned.context(), planned.routed().effects());
+        }
     }
 
     private static void noteUnusedHints(Planning.Planned planned) {
@@ -84,7 +94,7 @@ public final class DataStatements {
         context.measurePlan(planned.routed(), planned.shard(), planned.multiShard());
         if (planned.shard() != null) {
             TransactionManager transactions = context.transactions();
-            ShardConnection connection = effects.usesTables()
+            ShardConnection connection = effects.has(Effects.Trait.USES_TABLES)
                     ? transactions
                             .open(List.of(planned.shard()), effects.access())
                             .getFirst()

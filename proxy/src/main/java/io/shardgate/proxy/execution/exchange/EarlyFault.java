@@ -1,15 +1,12 @@
 package io.shardgate.proxy.execution.exchange;
 
-import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.StatementContext;
-import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.plan.MultiShardPlan;
-import io.shardgate.routing.planner.Planner;
+import io.shardgate.routing.plan.Effects;
 import java.util.Set;
-import java.util.function.Function;
 
 /**
  * A shard has failed on a row's values before the statement itself ran. One MySQL might never have tested that row, as
@@ -34,25 +31,15 @@ public final class EarlyFault extends SqlError {
         return dataException || OTHER_FAULTS_OF_VALUES.contains(error.code()) ? new EarlyFault(error) : error;
     }
 
-    /** Runs the statement by the plan that leaves it to MySQL which rows are tested. */
-    public OkPacket runAgain(StatementContext context, Function<MultiShardPlan, OkPacket> run) {
-        boolean maySpareRows = Planner.bind(context.tokens(), context.planningContext()).bindings().blocks().stream()
-                .anyMatch(block -> block.limit() != null
-                        || block.relations().size() > 1
-                        || block.queryTables().findAny().isPresent());
-        if (!maySpareRows) {
-            throw error;
+    /** What to throw in place of an error of a statement with these effects. */
+    public static RuntimeException resolve(SqlError failure, StatementContext context, Effects effects) {
+        if (failure instanceof EarlyFault fault) {
+            return effects.has(Effects.Trait.SKIPS_ROWS)
+                    ? new Restart(Restart.Reason.EARLY_FAULT, fault.error)
+                    : fault.error;
         }
-        context.answer().forgetDiagnostics();
-        MultiShardPlan plan =
-                Planning.multiShard(context, context.session().joinSettings().withoutEarlyTests());
-        context.replanned(plan);
-        try {
-            return run.apply(plan);
-        } catch (EarlyFault again) {
-            throw again.error;
-        } catch (SqlError other) {
-            throw other.code() == ErrorCode.EXCHANGE_TOO_LARGE.number() ? error : other;
-        }
+        // The plan without early tests moves more rows. If it moves too many, the first fault says more.
+        SqlError first = context.restartedBy(Restart.Reason.EARLY_FAULT);
+        return first != null && failure.is(ErrorCode.EXCHANGE_TOO_LARGE) ? first : failure;
     }
 }

@@ -8,6 +8,7 @@ import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.ExchangePlan;
 import io.shardgate.routing.plan.Fragment;
@@ -15,7 +16,6 @@ import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.route.Route;
-import io.shardgate.routing.planner.Planner;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -36,27 +36,7 @@ public final class ExchangeExecutor {
     }
 
     public static OkPacket run(StatementContext context, ExchangePlan plan, Effects effects) {
-        try {
-            return withinBroadcastLimits(context, plan, effects);
-        } catch (EarlyFault fault) {
-            return fault.runAgain(context, other -> new ExchangeExecutor(context, (ExchangePlan) other, effects).run());
-        }
-    }
-
-    private static OkPacket withinBroadcastLimits(StatementContext context, ExchangePlan plan, Effects effects) {
-        try {
-            return new ExchangeExecutor(context, plan, effects).run();
-        } catch (OversizedBroadcast estimateWasWrong) {
-            Planner.bind(context.tokens(), context.planningContext())
-                    .bindings()
-                    .tables()
-                    .forEach(table ->
-                            context.services().statistics().doubt(table.stored().name()));
-            ExchangePlan other = (ExchangePlan) Planning.multiShard(
-                    context, context.session().joinSettings().withoutBroadcasts());
-            context.replanned(other);
-            return new ExchangeExecutor(context, other, effects).run();
-        }
+        return new ExchangeExecutor(context, plan, effects).run();
     }
 
     private OkPacket run() {
@@ -79,8 +59,14 @@ public final class ExchangeExecutor {
             });
             try {
                 exchanges.run(plan.steps());
-            } catch (OversizedBroadcast | EarlyFault e) {
+            } catch (Restart | EarlyFault e) {
                 context.transactions().open(possible, effects.access()).forEach(ShardConnection::settle);
+                if (e instanceof Restart restart && restart.reason() == Restart.Reason.OVERSIZED_BROADCAST) {
+                    Planning.routed(context)
+                            .accessed()
+                            .uses()
+                            .forEach(use -> context.services().statistics().doubt(use.table()));
+                }
                 throw e;
             }
             OkPacket end = last(exchanges.open(plan.last().site()), original::inPlaceOf);

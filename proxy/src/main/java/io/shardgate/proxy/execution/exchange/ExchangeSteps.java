@@ -8,6 +8,7 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.support.metrics.Measurement;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Effects;
@@ -175,7 +176,7 @@ public final class ExchangeSteps {
     private void count(long bytes, Step.Exchange exchange, long movedBefore) {
         movedBytes += bytes;
         if (exchange.movement() instanceof Movement.Broadcast(long most) && movedBytes - movedBefore > most) {
-            throw new OversizedBroadcast();
+            throw new Restart(Restart.Reason.OVERSIZED_BROADCAST, ErrorCode.EXCHANGE_TOO_LARGE.error(most));
         }
         long limit = context.services().exchange().maxBytes();
         if (movedBytes > limit) {

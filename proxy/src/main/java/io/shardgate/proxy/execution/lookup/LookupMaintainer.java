@@ -31,7 +31,6 @@ import java.util.stream.IntStream;
 
 /** Keeps one lookup table in step with rows that have just been written. */
 final class LookupMaintainer {
-    private static final int DUPLICATE = ErrorCode.DUPLICATE_ENTRY.number();
     private static final Set<String> ONE_TO_ONE_ON_INTEGERS = Set.of("hash", "numeric", "reverse_bits");
     private static final Set<String> ONE_TO_ONE = Set.of("xxhash", "binary_md5");
 
@@ -75,7 +74,7 @@ final class LookupMaintainer {
         try {
             table.insert(entries, ids);
         } catch (SqlError e) {
-            if (e.code() != DUPLICATE) {
+            if (!e.is(ErrorCode.DUPLICATE_ENTRY)) {
                 throw e;
             }
             entries.forEach(this::insertBesideOthers);

@@ -10,7 +10,6 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -25,7 +24,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -37,8 +35,6 @@ import org.jspecify.annotations.Nullable;
  * while its entries are checked, so no concurrent write can be overtaken.
  */
 public final class LookupScan {
-    private static final Set<Integer> LOCK_CONFLICTS =
-            Set.of(MysqlErrors.LOCK_WAIT_TIMEOUT, ErrorCode.DEADLOCK.number());
     private static final int MOST_ATTEMPTS = 20;
     private static final int CHUNK_ROWS = 200;
 
@@ -172,7 +168,7 @@ public final class LookupScan {
             } catch (SqlError e) {
                 RuntimeException cause = transactions.statementFailed(e);
                 if (attempt == MOST_ATTEMPTS
-                        || !(cause instanceof SqlError error && LOCK_CONFLICTS.contains(error.code()))) {
+                        || !(cause instanceof SqlError error && error.kind() == ErrorCode.Kind.RETRYABLE)) {
                     throw cause;
                 }
             }

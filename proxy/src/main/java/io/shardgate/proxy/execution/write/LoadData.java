@@ -37,7 +37,7 @@ public final class LoadData {
     }
 
     public static OkPacket run(StatementContext statementContext, Load load) {
-        LoadPlan plan = Planning.withFreshTables(statementContext.services(), () -> {
+        LoadPlan plan = Planning.withFreshTables(statementContext, () -> {
             PlanningContext context = statementContext.planningContext();
             return LoadPlan.of(load, statementContext.tokens(), context.catalog(), context.keyspace());
         });

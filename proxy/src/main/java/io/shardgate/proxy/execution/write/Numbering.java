@@ -221,7 +221,9 @@ final class Numbering {
      */
     OkPacket report(OkPacket end, Effects effects) {
         if (firstGenerated == null) {
-            return last == null || effects.setsInsertId() ? end : end.withLastInsertId(last.longValue());
+            return last == null || effects.has(Effects.Trait.SETS_INSERT_ID)
+                    ? end
+                    : end.withLastInsertId(last.longValue());
         }
         context.session().setLastInsertId(firstGenerated.longValue());
         return end.withLastInsertId(firstGenerated.longValue());

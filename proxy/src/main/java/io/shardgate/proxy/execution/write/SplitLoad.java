@@ -9,7 +9,6 @@ import io.shardgate.proxy.mysql.protocol.RowSpool;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.WriteTarget;
@@ -25,7 +24,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +33,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class SplitLoad implements AutoCloseable {
     private static final int CHUNK_BYTES = 32 << 10;
-    /** These say nothing of the file, and another way of loading would meet them too. */
-    private static final Set<Integer> LOCK_ERRORS =
-            Set.of(MysqlErrors.LOCK_WAIT_TIMEOUT, ErrorCode.DEADLOCK.number(), ErrorCode.QUERY_INTERRUPTED.number());
 
     private final WriteContext write;
     private final StatementContext context;
@@ -78,7 +73,7 @@ final class SplitLoad implements AutoCloseable {
                 return split.run(file);
             } catch (SqlError error) {
                 boolean aboutTheFile = error instanceof ServerError
-                        ? !LOCK_ERRORS.contains(error.code())
+                        ? error.kind() != ErrorCode.Kind.RETRYABLE && !error.is(ErrorCode.QUERY_INTERRUPTED)
                         : error instanceof LoadByInserts.Unreadable;
                 throw aboutTheFile ? new WriteContext.Declined() : error;
             }

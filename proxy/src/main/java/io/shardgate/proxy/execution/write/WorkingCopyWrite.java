@@ -295,7 +295,7 @@ final class WorkingCopyWrite implements AutoCloseable {
                 difference.inBatches(writer::add);
             }
         } catch (SqlError error) {
-            if (error.code() != ErrorCode.DUPLICATE_ENTRY.number() || plan.rehearsal() == null) {
+            if (!error.is(ErrorCode.DUPLICATE_ENTRY) || plan.rehearsal() == null) {
                 throw error;
             }
             computedKeys.keyWasTaken();

@@ -2,6 +2,7 @@ package io.shardgate.proxy.execution.write;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.shardgate.proxy.execution.Attempts;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.VindexLookup;
 import io.shardgate.proxy.execution.exchange.EarlyFault;
@@ -17,14 +18,17 @@ import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.session.state.Warning;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.vschema.Shard;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.function.Supplier;
 
 /** One execution of a write: its connections, with one time on all, and its tries. */
@@ -120,7 +124,7 @@ final class WriteContext {
 
     /** The shards that can have a route's rows, by its lookups too. */
     List<Shard> targets(Route route) {
-        VindexLookup.narrow(context, route, Effects.Access.WRITE);
+        VindexLookup.narrow(context, route, effects);
         return route.targets(context.arguments());
     }
 
@@ -160,34 +164,27 @@ final class WriteContext {
     /** Runs a write all or nothing, and again where it lost a race that one server would have settled by waiting. */
     OkPacket inTries(Supplier<OkPacket> write) {
         SessionState session = context.session();
-        Settings variables = session.settings();
         long lastInsertId = session.lastInsertId();
         boolean isWholeTransaction =
                 session.autocommit() && (context.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) == 0;
-        Runnable first = () -> {};
-        for (int tries = 1; ; tries++) {
-            mayYield = tries < MOST_TRIES;
-            Runnable awaited = first;
+        Queue<Runnable> waitsForRivals = new ArrayDeque<>(1);
+        return Attempts.run(context, Restart.Scope.WRITE, restarts -> {
+            mayYield = restarts + 1 < MOST_TRIES;
             try {
                 return context.transactions().atomically(() -> {
-                    awaited.run();
+                    Optional.ofNullable(waitsForRivals.poll()).ifPresent(Runnable::run);
                     return write.get();
                 });
             } catch (Yielded yielded) {
-                first = yielded.awaitRival;
+                waitsForRivals.add(yielded.awaitRival);
+                throw new Restart(Restart.Reason.LOST_RACE, ErrorCode.DEADLOCK.error());
             } catch (SqlError error) {
-                boolean raced = error instanceof KeyTaken
-                        || (error.code() == ErrorCode.DEADLOCK.number() && isWholeTransaction);
-                if (!raced || !mayYield) {
-                    session.setLastInsertId(lastInsertId);
-                    throw error;
-                }
-                first = () -> {};
+                session.setLastInsertId(lastInsertId);
+                boolean rolledBack = error.is(ErrorCode.DEADLOCK) || error.is(ErrorCode.SNAPSHOT_MOVED);
+                boolean raced = error instanceof KeyTaken || (rolledBack && isWholeTransaction);
+                throw raced && mayYield ? new Restart(Restart.Reason.LOST_RACE, error) : error;
             }
-            session.setSettings(variables);
-            session.setLastInsertId(lastInsertId);
-            context.answer().forgetDiagnostics();
-        }
+        });
     }
 
     /** As {@link #inTries}; empty, with nothing changed, if the write throws {@link Declined}. */

@@ -18,14 +18,6 @@ public final class WriteExecutor {
     private WriteExecutor() {}
 
     public static OkPacket run(StatementContext context, WritePlan plan, Effects effects) {
-        try {
-            return runAsPlanned(context, plan, effects);
-        } catch (EarlyFault fault) {
-            return fault.runAgain(context, other -> runAsPlanned(context, (WritePlan) other, effects));
-        }
-    }
-
-    private static OkPacket runAsPlanned(StatementContext context, WritePlan plan, Effects effects) {
         WriteContext writeContext = new WriteContext(context, effects);
         return switch (plan) {
             case WritePlan.Scattered write ->

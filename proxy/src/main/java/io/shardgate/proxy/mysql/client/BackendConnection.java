@@ -323,7 +323,7 @@ public final class BackendConnection {
     /** Decodes an ERR packet. A fatal error becomes a lost connection, as the statement may still have taken effect. */
     SqlError failure(byte[] payload) {
         ServerError error = new ServerError(namingReadOnlyShard(ErrPacket.decode(payload)), shard);
-        if (error.code() == ErrorCode.PACKET_TOO_LARGE.number()) {
+        if (error.is(ErrorCode.PACKET_TOO_LARGE)) {
             close();
         }
         return FATAL_ERRORS.contains(error.code()) ? lose(error.getMessage()) : error;

@@ -11,11 +11,7 @@ public final class ShardUnavailable extends SqlError {
     private final String shard;
 
     public ShardUnavailable(String shard, @Nullable String reason) {
-        this(shard, ErrorCode.SHARD_UNAVAILABLE.error(shard, String.valueOf(reason)));
-    }
-
-    private ShardUnavailable(String shard, SqlError error) {
-        super(error.code(), error.sqlState(), error.getMessage());
+        super(ErrorCode.SHARD_UNAVAILABLE.error(shard, String.valueOf(reason)));
         this.shard = shard;
     }
 

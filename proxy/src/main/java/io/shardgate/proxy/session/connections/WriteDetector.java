@@ -56,7 +56,7 @@ public final class WriteDetector {
     }
 
     void failed(SqlError error) {
-        deadlocked |= error.code() == ErrorCode.DEADLOCK.number();
+        deadlocked |= error.is(ErrorCode.DEADLOCK);
     }
 
     void statementEnded() {

@@ -25,7 +25,7 @@ final class CreateFromQuery {
 
     static OkPacket run(StatementContext context, Ddl ddl) {
         TableFromQuery plan = Planning.withFreshTables(
-                context.services(), () -> TableFromQuery.plan(ddl, context.tokens(), context.planningContext()));
+                context, () -> TableFromQuery.plan(ddl, context.tokens(), context.planningContext()));
         TableName table = plan.table().table().name();
         Keyspace keyspace = plan.table().keyspace();
         String name = SqlTemplate.quote(table.name());
@@ -44,6 +44,7 @@ final class CreateFromQuery {
                 plan.query());
         try {
             definition.create(context.answer(), Definitions::run);
+            context.pinLatestCatalog();
             OkPacket end = DataStatements.run(context.derive(insert, context.answer()));
             context.transactions().commit();
             return end.withWarningsInInfo(context.answer().diagnostics().count());
@@ -59,14 +60,7 @@ final class CreateFromQuery {
 
     private static String columns(StatementContext context, TableFromQuery plan) {
         MysqlCharset charset = context.session().resultCharset();
-        return context
-                .transactions()
-                .borrow(plan.shard())
-                .describe(context.rendering()
-                        .render(plan.shardQuery(), plan.shard())
-                        .text())
-                .columns()
-                .stream()
+        return context.describe(plan.shardQuery(), context.transactions().borrow(plan.shard())).columns().stream()
                 .map(column -> SqlTemplate.quote(charset.decode(column.name(), 0, column.name().length)))
                 .collect(Collectors.joining(", "));
     }

@@ -40,7 +40,7 @@ public final class Definitions {
             return createLike(statementContext, ddl, temporaryModel.get());
         }
         DdlPlan plan = Planning.withFreshTables(
-                statementContext.services(),
+                statementContext,
                 () -> DdlPlanner.plan(ddl, statementContext.tokens(), statementContext.planningContext()));
         if (target != null) {
             return ShardDefinition.run(statementContext, plan, target);
@@ -55,7 +55,7 @@ public final class Definitions {
                     table,
                     condition -> OwnStatements.hasRows(
                             statementContext, table.after().name(), change.shardsToChange(), condition));
-            ForeignKeyRules.check(table, statementContext.services().catalog());
+            ForeignKeyRules.check(table, statementContext.catalog());
         });
         uniqueKeys.checkBefore();
         dependents.prepare(tableChange);

@@ -48,8 +48,7 @@ final class Dependents {
         this.plan = plan;
         this.change = change;
         this.touched = plan.tables().stream().map(Table::name).collect(Collectors.toSet());
-        this.changesNothing =
-                ddl.kind() == Ddl.Kind.CREATE_TABLE && context.tokens().is(2, "IF") && change.findsTableEverywhere();
+        this.changesNothing = ddl.kind() == Ddl.Kind.CREATE_TABLE && ddl.conditional() && change.findsTableEverywhere();
     }
 
     /** Runs before the DDL, so that ids stay unique and damaged lookups are distrusted even if the DDL stops midway. */

@@ -7,7 +7,6 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
-import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.planner.ddl.Ddl;
 import io.shardgate.routing.planner.ddl.DdlPlan;
 import io.shardgate.routing.planner.ddl.DdlPlanner;
@@ -59,13 +58,10 @@ final class DryRun {
         try {
             return connection.diagnostics(connection.read().drain());
         } catch (ServerError e) {
-            throw new SqlError(
-                    e.code(),
-                    e.sqlState(),
-                    e.getMessage()
-                            .replace(DdlPlanner.SCRATCH, SqlTemplate.quote(table.name()))
-                            .replace(Topology.OWN_DATABASE + "." + DdlPlanner.SCRATCH_NAME, table.toString())
-                            .replace(DdlPlanner.SCRATCH_NAME, table.name()));
+            throw e.withMessage(e.getMessage()
+                    .replace(DdlPlanner.SCRATCH, SqlTemplate.quote(table.name()))
+                    .replace(Topology.OWN_DATABASE + "." + DdlPlanner.SCRATCH_NAME, table.toString())
+                    .replace(DdlPlanner.SCRATCH_NAME, table.name()));
         }
     }
 }

@@ -34,7 +34,7 @@ final class OwnStatements {
             try {
                 return !connect(context, shard).query(sql).isEmpty();
             } catch (ServerError e) {
-                if (e.code() != ErrorCode.NO_SUCH_TABLE.number()) {
+                if (!e.is(ErrorCode.NO_SUCH_TABLE)) {
                     throw e;
                 }
                 return false;

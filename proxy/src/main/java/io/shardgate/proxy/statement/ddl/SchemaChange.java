@@ -99,7 +99,7 @@ final class SchemaChange {
         SqlError partial = reachedAnyShard()
                 ? ErrorCode.PARTIAL_DDL.error(names(done.keySet().stream()), failures)
                 : ErrorCode.UNFINISHED_DDL.error(failures);
-        throw new SqlError(cause.code(), cause.sqlState(), partial.getMessage());
+        throw cause.withMessage(partial.getMessage());
     }
 
     /** Runs the DDL on all shards again. Only for idempotent statements, such as TRUNCATE. */

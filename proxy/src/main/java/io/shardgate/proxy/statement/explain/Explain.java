@@ -8,7 +8,7 @@ import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.session.connections.ShardConnection;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.MultiShardPlan;
@@ -25,7 +25,7 @@ import java.util.function.Supplier;
 public final class Explain {
     private Explain() {}
 
-    public static OkPacket run(StatementContext outer, Statement.Explain explain, LockingQueryRunner queries) {
+    public static OkPacket run(StatementContext outer, Statement.Explain explain, QueryRunner queries) {
         Tokens tokens = outer.tokens();
         Trace trace = new Trace();
         StatementContext inner = outer.derive(
@@ -43,11 +43,11 @@ public final class Explain {
         Shard shard = sameOnEachShard ? routed.describedOn() : planned.shard();
         if (shard == null) {
             if (explain.analyze()) {
-                queries.run(planned);
+                queries.run(inner, planned);
             }
             return Vexplain.sendPlan(outer, planned, trace);
         }
-        queries.tableLocks().admit(routed.accessed().uses());
+        queries.admission().await(inner, routed.accessed().uses());
         Supplier<OkPacket> explainQuery = () -> ask(outer, explain, planned, shard);
         // Even a plain EXPLAIN can run stored code: MySQL evaluates constant subqueries and deterministic functions.
         return routed.accessed().touchesSession()

@@ -8,13 +8,12 @@ import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.Trace;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.explain.Outline;
 import io.shardgate.routing.plan.explain.PlanOutline;
 import io.shardgate.routing.planner.statement.Statement;
-import io.shardgate.routing.planner.statement.StatementReader;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Span;
@@ -25,12 +24,12 @@ import java.util.List;
 public final class Vexplain {
     private Vexplain() {}
 
-    public static OkPacket run(StatementContext outer, Statement.Vexplain vexplain, LockingQueryRunner queries) {
+    public static OkPacket run(StatementContext outer, Statement.Vexplain vexplain, QueryRunner queries) {
         Trace trace = new Trace();
         SqlTemplate inner = SqlTemplate.of(
                 new SqlTemplate.Slice(new Span(vexplain.from(), outer.tokens().count())));
         StatementContext context = outer.derive(inner, new ResultStream(null, trace));
-        if (!(StatementReader.read(context.tokens()) instanceof Statement.Data)) {
+        if (!(context.statement() instanceof Statement.Data)) {
             throw ErrorCode.UNSUPPORTED.error("VEXPLAIN of anything but SELECT, INSERT, REPLACE, UPDATE and DELETE");
         }
         Planning.Planned planned = Planning.plan(context);
@@ -40,7 +39,7 @@ public final class Vexplain {
         if (planned.routed().effects().access() == Effects.Access.WRITE && !vexplain.mayWrite()) {
             throw ErrorCode.VEXPLAIN_WOULD_WRITE.error(vexplain.mode());
         }
-        queries.run(planned);
+        queries.run(context, planned);
         if (vexplain.mode() == Statement.Vexplain.Mode.ANALYZE) {
             return sendPlan(outer, planned, trace);
         }
@@ -60,14 +59,16 @@ public final class Vexplain {
         return OwnResult.send(
                 outer,
                 List.of("plan"),
-                outline(planned, trace).lines().stream().map(List::of).toList());
+                outline(trace.secondPlan().orElse(planned), trace).lines().stream()
+                        .map(List::of)
+                        .toList());
     }
 
     private static Outline outline(Planning.Planned planned, Trace trace) {
         PlanOutline plans = new PlanOutline(planned.context().rendering(), trace::measured);
         Outline outline = planned.shard() != null
                 ? plans.routed(planned.routed(), planned.shard())
-                : plans.multiShard(planned.routed(), trace.secondPlan().orElse(requireNonNull(planned.multiShard())));
+                : plans.multiShard(planned.routed(), requireNonNull(planned.multiShard()));
         return outline.plus(
                 planned.rewrites().stream().map(PlanOutline::rewrite).toList());
     }

@@ -7,7 +7,6 @@ import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -110,7 +109,7 @@ final class ShardLocks {
             connection.execute(uses.isEmpty() ? "UNLOCK TABLES" : "LOCK TABLES " + tables);
             return true;
         } catch (ServerError e) {
-            if (e.code() != MysqlErrors.LOCK_WAIT_TIMEOUT && e.code() != ErrorCode.DEADLOCK.number()) {
+            if (e.kind() != ErrorCode.Kind.RETRYABLE) {
                 throw e;
             }
             return false;

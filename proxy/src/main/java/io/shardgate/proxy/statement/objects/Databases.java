@@ -13,7 +13,7 @@ public final class Databases {
     private Databases() {}
 
     public static OkPacket create(StatementContext context, ObjectStatement.CreateDatabase create) {
-        if (context.services().catalog().vschema().keyspace(create.name()).isEmpty()) {
+        if (context.catalog().vschema().keyspace(create.name()).isEmpty()) {
             throw ErrorCode.KEYSPACES_ARE_CONFIGURED.error("CREATE DATABASE");
         }
         context.transactions().commitForDdl();

@@ -10,6 +10,7 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.routing.plan.route.Variables;
 import io.shardgate.routing.planner.statement.ObjectStatement;
 import io.shardgate.routing.planner.statement.ProgramBody;
@@ -83,14 +84,15 @@ public final class StoredPrograms {
             end = OneShard.relay(connection, context.answer(), connection.names()::columns);
         }
         List<String> outputs = Variables.userNames(context.tokens());
-        Effects effects = new Effects(Effects.Access.WRITE, outputs, true, Effects.Ids.NEVER, true, false, false, true);
+        Set<Effects.Trait> traits = Set.of(Effects.Trait.SETS_INSERT_ID, Effects.Trait.COUNTS_ROWS);
+        Effects effects = new Effects(Effects.Access.WRITE, outputs, Effects.Ids.NEVER, traits, RowMovement.NONE);
         return OneShard.finish(context, connection, effects, end);
     }
 
     private static ProgramBody.Surroundings surroundings(StatementContext context, Keyspace keyspace) {
         ShardConnection connection =
                 context.transactions().borrow(keyspace.shards().getFirst());
-        Catalog catalog = context.services().catalog();
+        Catalog catalog = context.catalog();
         Set<String> databases = lowerCase(
                 connection,
                 "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME <> DATABASE()",

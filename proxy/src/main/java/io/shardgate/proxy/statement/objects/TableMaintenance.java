@@ -38,7 +38,7 @@ public final class TableMaintenance {
 
     public static OkPacket run(StatementContext context, ObjectStatement.Maintenance statement) {
         TableMaintenance maintenance = new TableMaintenance(context, statement);
-        if (!context.tokens().is(0, "CHECKSUM")) {
+        if (statement.upkeep() != ObjectStatement.Upkeep.CHECKSUM) {
             context.transactions().commit();
         }
         List<byte[] @Nullable []> rows = new ArrayList<>();
@@ -57,7 +57,7 @@ public final class TableMaintenance {
                 SqlTemplate.quote(table.name().name()),
                 new SqlTemplate.Slice(statement.options()));
         List<Shard> shards = StoredTable.shardsOf(found.keyspace(), table);
-        boolean checksum = statementContext.tokens().is(0, "CHECKSUM");
+        boolean checksum = statement.upkeep() == ObjectStatement.Upkeep.CHECKSUM;
         List<ShardConnection> connections = checksum
                 ? statementContext
                         .transactions()
@@ -66,7 +66,7 @@ public final class TableMaintenance {
         connections.forEach(connection -> connection.send(statementContext.textRequest(sql, connection.shard())));
         List<byte[] @Nullable []> rows = new ArrayList<>();
         connections.forEach(connection -> rows.addAll(read(connection)));
-        if (statementContext.tokens().is(0, "ANALYZE")
+        if (statement.upkeep() == ObjectStatement.Upkeep.ANALYZE
                 && !context.catalog().temporary().contains(table.name())) {
             statementContext.services().statistics().refresh(table.name());
         }

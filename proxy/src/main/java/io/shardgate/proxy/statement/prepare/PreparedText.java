@@ -15,7 +15,6 @@ import io.shardgate.routing.planner.statement.ObjectStatement;
 import io.shardgate.routing.planner.statement.SessionStatement;
 import io.shardgate.routing.planner.statement.Show;
 import io.shardgate.routing.planner.statement.Statement;
-import io.shardgate.routing.planner.statement.StatementReader;
 import io.shardgate.routing.planner.statement.TransactionStatement;
 import io.shardgate.routing.sql.lexer.Dialect;
 import io.shardgate.routing.sql.lexer.Lexer;
@@ -33,7 +32,7 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
 
     public static PreparedText of(StatementContext context) {
         Tokens tokens = context.tokens();
-        Statement statement = StatementReader.read(tokens);
+        Statement statement = context.statement();
         if (tokens.textStart() == tokens.textEnd()) {
             throw ErrorCode.EMPTY_QUERY.error();
         }
@@ -69,7 +68,7 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
             case Show.Conditions conditions -> false;
             case ObjectStatement.Program program -> false;
             case ObjectStatement.AlterDatabase alter -> false;
-            case ObjectStatement.Maintenance maintenance -> !tokens.is(0, "CHECK");
+            case ObjectStatement.Maintenance maintenance -> maintenance.upkeep() != ObjectStatement.Upkeep.CHECK;
             case Statement.Definition(Ddl ddl) -> !(ddl.kind() == Ddl.Kind.CREATE_VIEW && tokens.is(0, "ALTER"));
             case TransactionStatement control ->
                 control instanceof TransactionStatement.End || control instanceof TransactionStatement.Characteristics;

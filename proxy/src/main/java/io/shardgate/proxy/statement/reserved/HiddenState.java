@@ -12,6 +12,7 @@ import io.shardgate.proxy.session.state.Activity;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.session.state.SystemVariables;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.AccessedTables;
@@ -78,7 +79,7 @@ public final class HiddenState {
                 .map(use -> use.table().keyspace())
                 .distinct()
                 .sorted()
-                .flatMap(keyspace -> context.services().catalog().vschema().whole().keyspace(keyspace).stream())
+                .flatMap(keyspace -> context.catalog().vschema().whole().keyspace(keyspace).stream())
                 .flatMap(keyspace -> keyspace.shards().stream())
                 .toList();
         return writes
@@ -97,7 +98,7 @@ public final class HiddenState {
             OkPacket end;
             try {
                 end = statement.get();
-            } catch (SqlError failure) {
+            } catch (SqlError | Restart failure) {
                 try {
                     captureState(context);
                 } catch (SqlError secondary) {
@@ -200,8 +201,7 @@ public final class HiddenState {
     private Optional<SqlError> keepOrFree(
             StatementContext context, Inspection inspection, Inspection.LocalState localState) {
         ShardConnection connection = inspection.connection();
-        Keyspace first = context.services()
-                .catalog()
+        Keyspace first = context.catalog()
                 .vschema()
                 .whole()
                 .keyspaces()

@@ -13,6 +13,7 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.statement.ddl.DerivedDefinition;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.planner.ddl.Ddl;
@@ -64,13 +65,12 @@ public final class TemporaryTables {
     /** CREATE TEMPORARY TABLE or DROP TEMPORARY TABLE, neither of which commits. */
     public OkPacket run(StatementContext outer) {
         Tokens tokens = outer.tokens();
-        if (!tokens.is(2, "TABLE") && !tokens.is(2, "TABLES")) {
-            throw tokens.syntaxError("expected TABLE", 2);
-        }
         StatementContext context = outer.derive(
                 SqlTemplate.of(tokens.word(0), new SqlTemplate.Slice(new Span(2, tokens.count()))), outer.answer());
         Ddl ddl = DdlReader.read(new TokenCursor(context.tokens()));
-        Planning.refuseInReadOnlyTransaction(context);
+        if (context.transactions().isInReadOnlyTransaction()) {
+            throw ErrorCode.READ_ONLY_TRANSACTION.error();
+        }
         boolean drops = ddl.kind() == Ddl.Kind.DROP_TABLE;
         int before = context.session().temporaryTables().size();
         OkPacket end = drops ? drop(context, ddl) : create(context, ddl);
@@ -159,8 +159,8 @@ public final class TemporaryTables {
         }
         boolean hidesSource =
                 routed.accessed().uses().stream().anyMatch(use -> use.table().equals(table));
-        boolean local =
-                !routed.effects().usesTables() || shardOf(context, table).equals(routed.describedOn());
+        boolean local = !routed.effects().has(Effects.Trait.USES_TABLES)
+                || shardOf(context, table).equals(routed.describedOn());
         boolean inTransaction = !context.session().autocommit()
                 || (context.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) != 0;
         // A table that hides its own source is filled under another name and then renamed, which commits.
@@ -272,7 +272,7 @@ public final class TemporaryTables {
                 .filter(table -> !own.containsKey(table))
                 .map(TableName::toString)
                 .toList();
-        if (!missing.isEmpty() && !context.tokens().is(2, "IF")) {
+        if (!missing.isEmpty() && !ddl.conditional()) {
             throw ErrorCode.UNKNOWN_TEMPORARY_TABLE.error(String.join(",", missing));
         }
         missing.forEach(name -> context.note(ErrorCode.UNKNOWN_TEMPORARY_TABLE.error(name)));

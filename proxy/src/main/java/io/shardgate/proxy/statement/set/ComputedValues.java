@@ -6,7 +6,7 @@ import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.HexFormat;
@@ -23,7 +23,7 @@ public final class ComputedValues {
 
     private ComputedValues() {}
 
-    public static List<String> of(StatementContext context, List<SqlTemplate> expressions, LockingQueryRunner queries) {
+    public static List<String> of(StatementContext context, List<SqlTemplate> expressions, QueryRunner queries) {
         ResultStream answer = new ResultStream(null, null);
         List<String> values = evaluate(context, expressions, queries, answer);
         context.answer().raise(answer.diagnostics());
@@ -36,7 +36,7 @@ public final class ComputedValues {
     }
 
     /** Finds a NULL string's collation with a second query, as a variable that is assigned NULL keeps its old one. */
-    private static String nullString(StatementContext context, SqlTemplate expression, LockingQueryRunner queries) {
+    private static String nullString(StatementContext context, SqlTemplate expression, QueryRunner queries) {
         // COLLATION doesn't evaluate its argument. CONCAT gives a date the collation that a variable would.
         SqlTemplate collationQuery = SqlTemplate.of("CAST(COLLATION(CONCAT(", expression, ")) AS BINARY)");
         Matcher name = STRING.matcher(evaluate(context, List.of(collationQuery), queries, new ResultStream(null, null))
@@ -50,7 +50,7 @@ public final class ComputedValues {
     }
 
     private static List<String> evaluate(
-            StatementContext context, List<SqlTemplate> expressions, LockingQueryRunner queries, ResultStream answer) {
+            StatementContext context, List<SqlTemplate> expressions, QueryRunner queries, ResultStream answer) {
         SessionState session = context.session();
         List<String> scratch = IntStream.range(0, expressions.size())
                 .mapToObj(index -> Settings.userVariable("_shardgate_value" + index))

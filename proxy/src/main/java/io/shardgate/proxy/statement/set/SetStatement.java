@@ -12,7 +12,7 @@ import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.session.state.SystemVariables;
 import io.shardgate.proxy.session.state.Warning;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.SetVariables;
@@ -38,10 +38,10 @@ public final class SetStatement {
     private final Tokens tokens;
     private final SessionState session;
 
-    private final LockingQueryRunner queries;
+    private final QueryRunner queries;
     private final KnownSettings known;
 
-    private SetStatement(StatementContext context, LockingQueryRunner queries, KnownSettings known) {
+    private SetStatement(StatementContext context, QueryRunner queries, KnownSettings known) {
         this.queries = queries;
         this.known = known;
         this.context = context;
@@ -50,7 +50,7 @@ public final class SetStatement {
     }
 
     public static OkPacket run(
-            StatementContext context, SetVariables statement, LockingQueryRunner queries, KnownSettings known) {
+            StatementContext context, SetVariables statement, QueryRunner queries, KnownSettings known) {
         new SetStatement(context, queries, known).run(statement.assignments());
         return StatementContext.DONE;
     }

@@ -66,7 +66,7 @@ public final class Descriptions {
         return OwnResult.send(
                 context,
                 List.of("Grants for " + user + "@%"),
-                context.services().catalog().vschema().keyspaces().keySet().stream()
+                context.catalog().vschema().keyspaces().keySet().stream()
                         .map(keyspace -> List.of("GRANT %s ON %s.* TO %s@`%%`"
                                 .formatted(
                                         context.services().access().readOnly()

@@ -3,7 +3,7 @@ package io.shardgate.proxy.statement.show;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.infoschema.ShardText;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.routing.planner.statement.Show;
 import io.shardgate.routing.semantics.binding.SystemTable;
 import io.shardgate.routing.sql.lexer.Tokens;
@@ -33,7 +33,7 @@ public final class Listings {
         }
     }
 
-    public static OkPacket run(StatementContext context, Show.Listing listing, LockingQueryRunner queries) {
+    public static OkPacket run(StatementContext context, Show.Listing listing, QueryRunner queries) {
         Tokens tokens = context.tokens();
         Span filter = listing.filter();
         boolean like = !filter.isEmpty() && tokens.is(filter.from(), "LIKE");

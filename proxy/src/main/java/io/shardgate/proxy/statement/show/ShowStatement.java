@@ -11,7 +11,7 @@ import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
-import io.shardgate.proxy.statement.locks.LockingQueryRunner;
+import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.Show;
@@ -36,18 +36,18 @@ import org.jspecify.annotations.Nullable;
 /** Dispatches SHOW statements, and answers those about the vschema, warnings and the server. */
 public final class ShowStatement {
     private final StatementContext context;
-    private final LockingQueryRunner queries;
+    private final QueryRunner queries;
     private final Tokens tokens;
     private final VSchema vschema;
 
-    private ShowStatement(StatementContext context, LockingQueryRunner queries) {
+    private ShowStatement(StatementContext context, QueryRunner queries) {
         this.context = context;
         this.queries = queries;
         this.tokens = context.tokens();
-        this.vschema = context.services().catalog().vschema();
+        this.vschema = context.catalog().vschema();
     }
 
-    public static OkPacket run(StatementContext context, Show show, LockingQueryRunner queries) {
+    public static OkPacket run(StatementContext context, Show show, QueryRunner queries) {
         return new ShowStatement(context, queries).run(show);
     }
 
@@ -95,7 +95,7 @@ public final class ShowStatement {
 
     /** These statements reach a shard unplanned, so a stored function in them would escape the access checks. */
     private void refuseStoredFunctions() {
-        Catalog catalog = context.services().catalog();
+        Catalog catalog = context.catalog();
         for (int index = 0; index < tokens.count(); index++) {
             String name = tokens.name(index);
             if (tokens.is(index + 1, "(")

@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Finds what a statement does besides answering, and refuses what would act on a shard's server itself. */
 final class EffectsReader {
@@ -44,18 +46,44 @@ final class EffectsReader {
         return new Effects(
                 access,
                 List.copyOf(assigned),
+                generatesIds(dml, bindings),
+                Stream.of(Effects.Trait.values())
+                        .filter(trait -> has(trait, access, tokens, bindings))
+                        .collect(Collectors.toUnmodifiableSet()),
+                access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings));
+    }
+
+    private static boolean has(Effects.Trait trait, Effects.Access access, Tokens tokens, Bindings bindings) {
+        boolean writes = access == Effects.Access.WRITE;
+        boolean lockingRead = !writes && access != Effects.Access.READ;
+        return switch (trait) {
+            case USES_TABLES -> !bindings.tables().isEmpty();
+            case SETS_INSERT_ID ->
                 bindings.nodes()
                         .anyMatch(node -> Functions.is(node, "LAST_INSERT_ID")
-                                && !node.children().isEmpty()),
-                generatesIds(dml, bindings),
-                bindings.root().arms().getFirst().select().options().contains("SQL_CALC_FOUND_ROWS"),
+                                && !node.children().isEmpty());
+            case COUNTS_ROWS ->
+                bindings.root().arms().getFirst().select().options().contains("SQL_CALC_FOUND_ROWS");
+            case READS_CLOCK ->
                 bindings.nodes().anyMatch(Functions::readsClock)
-                        || (access == Effects.Access.WRITE
-                                && bindings.tables().stream().anyMatch(EffectsReader::stampsRows)),
-                (access == Effects.Access.SHARED_LOCK || access == Effects.Access.EXCLUSIVE_LOCK)
-                        && bindings.tables().size() > 1,
-                !bindings.tables().isEmpty(),
-                access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings));
+                        || (writes && bindings.tables().stream().anyMatch(EffectsReader::stampsRows));
+            case MIXES_READS -> lockingRead && bindings.tables().size() > 1;
+            case SUBTRACTS -> count(tokens, "INTERSECT", "EXCEPT") > 0;
+            case SINGLE_SELECT -> tokens.is(0, "SELECT") && count(tokens, "SELECT") == 1;
+            case LOCKS_SELECTIVELY ->
+                count(tokens, "NOWAIT", "LOCKED", "OF") > 0 || (lockingRead && count(tokens, "SELECT") > 1);
+            case SKIPS_ROWS ->
+                bindings.blocks().stream()
+                        .anyMatch(block -> block.limit() != null
+                                || block.relations().size() > 1
+                                || block.queryTables().findAny().isPresent());
+        };
+    }
+
+    private static long count(Tokens tokens, String... words) {
+        return Stream.of(words)
+                .flatMapToInt(word -> IntStream.range(0, tokens.count()).filter(index -> tokens.is(index, word)))
+                .count();
     }
 
     /** An UPDATE that moves a row says so when it runs, and so does the probe that meets a key deleted elsewhere. */

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param query a view's query, or that of CREATE TABLE .. SELECT
  * @param definer a view's DEFINER clause
  * @param qualifiers the target's name where it stands before a column's
+ * @param conditional whether it has IF EXISTS or IF NOT EXISTS before its targets
  * @param dropsRows whether it drops, truncates or exchanges a partition
  */
 public record Ddl(
@@ -31,6 +32,7 @@ public record Ddl(
         @Nullable Span query,
         @Nullable Span definer,
         List<ColumnMove> columnMoves,
+        boolean conditional,
         boolean mentionsAutoIncrement,
         boolean dropsRows) {
     public enum Kind {

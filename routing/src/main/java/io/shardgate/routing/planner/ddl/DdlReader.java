@@ -27,6 +27,7 @@ public final class DdlReader {
     private @Nullable Span query;
     private @Nullable Span definer;
     private boolean mentionsAutoIncrement;
+    private boolean conditional;
     private boolean dropsRows;
 
     private DdlReader(TokenCursor cursor) {
@@ -46,6 +47,7 @@ public final class DdlReader {
                 reader.query,
                 reader.definer,
                 List.copyOf(reader.columnMoves),
+                reader.conditional,
                 reader.mentionsAutoIncrement,
                 reader.dropsRows);
     }
@@ -102,7 +104,7 @@ public final class DdlReader {
     }
 
     private Ddl.Kind createTable() {
-        cursor.accept("IF", "NOT", "EXISTS");
+        conditional = cursor.accept("IF", "NOT", "EXISTS");
         targets.add(cursor.qualifiedName());
         if (cursor.accept("LIKE") || cursor.accept("(", "LIKE")) {
             references.add(cursor.qualifiedName());
@@ -225,7 +227,7 @@ public final class DdlReader {
     }
 
     private Ddl.Kind drop(Ddl.Kind kind) {
-        cursor.accept("IF", "EXISTS");
+        conditional = cursor.accept("IF", "EXISTS");
         do {
             targets.add(cursor.qualifiedName());
         } while (cursor.accept(","));

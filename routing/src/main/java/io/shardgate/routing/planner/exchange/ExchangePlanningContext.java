@@ -43,8 +43,8 @@ final class ExchangePlanningContext {
         this.bindings = statement.bindings();
         this.home = home;
         this.oracle = inputs.types();
-        this.settings = inputs.settings();
-        this.mayFold = inputs.mayFold();
+        this.settings = inputs.key().settings();
+        this.mayFold = inputs.key().mayFold();
         this.defaults = new CopyDefaults(bindings);
         this.keepsBlocks = !settings.mayTestEarly() || defaults.areReadThroughQueries();
         this.text = statement.shardText();
@@ -53,7 +53,7 @@ final class ExchangePlanningContext {
         this.dynamicFilters = new DynamicFilters(this);
         this.queries = new QueryPlanner(this);
         this.mover = new Mover(this);
-        this.hints = new JoinHints(statement, inputs.settings());
+        this.hints = new JoinHints(statement, inputs.key().settings());
     }
 
     /** A fresh copy of the statement's shard SQL, for the caller to edit. */

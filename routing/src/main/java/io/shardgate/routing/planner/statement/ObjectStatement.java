@@ -24,6 +24,14 @@ public sealed interface ObjectStatement extends Statement {
     /** {@code options} hold nothing but a character set and a collation. */
     record AlterDatabase(@Nullable String name, Span options) implements ObjectStatement {}
 
-    /** ANALYZE, CHECK, CHECKSUM, OPTIMIZE or REPAIR, with the text before and after its tables. */
-    record Maintenance(Span head, List<QualifiedName> tables, Span options) implements ObjectStatement {}
+    enum Upkeep {
+        ANALYZE,
+        CHECK,
+        CHECKSUM,
+        OPTIMIZE,
+        REPAIR
+    }
+
+    /** {@code head} and {@code options} are the text before and after the tables. */
+    record Maintenance(Upkeep upkeep, Span head, List<QualifiedName> tables, Span options) implements ObjectStatement {}
 }

@@ -15,6 +15,9 @@ final class ObjectStatementReader {
     /** After CREATE, ALTER or DROP. Empty for a stored table, index or view. */
     static Optional<Statement> definition(String verb, TokenCursor cursor) {
         if (cursor.at("TEMPORARY") && !verb.equals("ALTER")) {
+            if (!cursor.at("TEMPORARY", "TABLE") && !cursor.at("TEMPORARY", "TABLES")) {
+                throw cursor.tokens().syntaxError("expected TABLE", 2);
+            }
             return Optional.of(new ObjectStatement.Temporary());
         }
         if (cursor.at("PREPARE") && verb.equals("DROP")) {
@@ -46,7 +49,7 @@ final class ObjectStatementReader {
         return new ObjectStatement.Call(procedure);
     }
 
-    static Statement maintenance(TokenCursor cursor) {
+    static Statement maintenance(String verb, TokenCursor cursor) {
         cursor.acceptAny("NO_WRITE_TO_BINLOG", "LOCAL");
         if (!cursor.accept("TABLES")) {
             cursor.expect("TABLE");
@@ -56,7 +59,7 @@ final class ObjectStatementReader {
         do {
             tables.add(cursor.qualifiedName());
         } while (cursor.accept(","));
-        return new ObjectStatement.Maintenance(head, tables, cursor.rest());
+        return new ObjectStatement.Maintenance(ObjectStatement.Upkeep.valueOf(verb), head, tables, cursor.rest());
     }
 
     private static Statement database(String verb, TokenCursor cursor) {

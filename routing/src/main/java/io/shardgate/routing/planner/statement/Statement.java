@@ -19,8 +19,13 @@ public sealed interface Statement
                 Show,
                 Statement.Definition,
                 Statement.NextValues {
+    /** Whether the statement is harmless to run again on another shard, provided that it has used no table. */
+    default boolean isRepeatable() {
+        return this instanceof SetVariables || this instanceof Show;
+    }
+
     /** SELECT, INSERT, REPLACE, UPDATE, DELETE or DO. */
-    record Data() implements Statement {}
+    record Data(boolean isRepeatable) implements Statement {}
 
     /** Nothing but comments. */
     record Empty() implements Statement {}

@@ -7,10 +7,10 @@ import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.syntax.QualifiedName;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 
 /** Tells statements apart by their first words. */
 public final class StatementReader {
-    private static final Statement DATA = new Statement.Data();
     private static final List<String> DATA_WORDS =
             List.of("SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", "(", "TABLE", "VALUES", "DO");
 
@@ -21,7 +21,7 @@ public final class StatementReader {
             return nextValues(tokens);
         }
         if (startsData(tokens, 0)) {
-            return DATA;
+            return data(tokens);
         }
         if (tokens.count() == 0) {
             return new Statement.Empty();
@@ -49,7 +49,8 @@ public final class StatementReader {
             case "PREPARE", "EXECUTE", "DEALLOCATE", "KILL", "LOCK", "UNLOCK", "FLUSH", "GET" ->
                 SessionStatementReader.read(word, cursor);
             case "CALL" -> ObjectStatementReader.call(cursor);
-            case "ANALYZE", "OPTIMIZE", "CHECK", "CHECKSUM", "REPAIR" -> ObjectStatementReader.maintenance(cursor);
+            case "ANALYZE", "OPTIMIZE", "CHECK", "CHECKSUM", "REPAIR" ->
+                ObjectStatementReader.maintenance(word, cursor);
             case "HANDLER", "XA", "SIGNAL", "RESIGNAL", "HELP" -> throw ErrorCode.UNSUPPORTED.error(word);
             case "LOAD" -> Load.read(cursor);
             case "GRANT",
@@ -68,6 +69,12 @@ public final class StatementReader {
                     "IMPORT" -> throw ErrorCode.SERVER_ADMINISTRATION.error(word);
             default -> throw tokens.syntaxError("unknown statement", 0);
         };
+    }
+
+    /** A SELECT without a parenthesis calls no function, which might write, or be what brought its shard down. */
+    private static Statement data(Tokens tokens) {
+        return new Statement.Data(
+                tokens.is(0, "SELECT") && IntStream.range(0, tokens.count()).noneMatch(index -> tokens.is(index, "(")));
     }
 
     static boolean startsData(Tokens tokens, int index) {
@@ -99,9 +106,9 @@ public final class StatementReader {
         boolean counted = tokens.is(3, "VALUES");
         TokenCursor cursor = new TokenCursor(tokens, counted ? 3 : 2, tokens.count());
         if (!cursor.accept(counted ? "VALUES" : "VALUE") || !cursor.acceptAny("FROM", "FOR") || !cursor.atName()) {
-            return DATA;
+            return data(tokens);
         }
         QualifiedName table = cursor.qualifiedName();
-        return cursor.atEnd() ? new Statement.NextValues(counted ? 2 : null, table) : DATA;
+        return cursor.atEnd() ? new Statement.NextValues(counted ? 2 : null, table) : data(tokens);
     }
 }

@@ -60,12 +60,8 @@ public record LoadPlan(
         Effects effects = new Effects(
                 Effects.Access.WRITE,
                 Variables.userNames(tokens),
-                false,
                 Effects.Ids.PERHAPS,
-                false,
-                true,
-                false,
-                true,
+                Set.of(Effects.Trait.USES_TABLES, Effects.Trait.READS_CLOCK),
                 movement(target, load));
         String real = SqlTemplate.quote(name) + " " + partitions;
         LoadPlan onShard = new LoadPlan(target, real, loading(real, load, tokens), effects, null, null);

@@ -9,25 +9,29 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The vschema with the definitions of the tables that exist. A plan is valid for the instance it was made from.
+ * The vschema with the definitions of the tables that exist. A plan is valid for one version.
  *
+ * @param version higher for each catalog that this process builds; a session's view of a catalog keeps its version
  * @param functions the names of each keyspace's stored functions, {@linkplain #folded folded}
  * @param temporary those of the tables that are one session's own, each whole on its keyspace's first shard
  * @param hidden the stored tables that those hide
  * @param onReplicas whether names follow the routing rules for replicas
  */
 public record Catalog(
+        long version,
         VSchema vschema,
         Map<TableName, TableSchema> tables,
         Map<String, Set<String>> functions,
         Set<TableName> temporary,
         Map<TableName, TableSchema> hidden,
         boolean onReplicas) {
+    private static final AtomicLong VERSIONS = new AtomicLong();
     private static final Pattern ACCENTS = Pattern.compile("\\p{Mn}");
 
     public Catalog {
@@ -36,7 +40,7 @@ public record Catalog(
     }
 
     public Catalog(VSchema vschema, Map<TableName, TableSchema> tables, Map<String, Set<String>> functions) {
-        this(vschema, tables, functions, Set.of(), Map.of(), false);
+        this(VERSIONS.incrementAndGet(), vschema, tables, functions, Set.of(), Map.of(), false);
     }
 
     public Catalog(VSchema vschema, Map<TableName, TableSchema> tables) {
@@ -65,7 +69,7 @@ public record Catalog(
         all.putAll(own);
         Map<TableName, TableSchema> stored =
                 own.keySet().stream().filter(tables::containsKey).collect(Collectors.toMap(name -> name, tables::get));
-        return new Catalog(vschema, all, functions, Set.copyOf(own.keySet()), stored, onReplicas);
+        return new Catalog(version, vschema, all, functions, Set.copyOf(own.keySet()), stored, onReplicas);
     }
 
     /** The stored tables alone, which are all that a foreign key can refer to. */
@@ -76,11 +80,16 @@ public record Catalog(
         Map<TableName, TableSchema> stored = new HashMap<>(tables);
         stored.keySet().removeAll(temporary);
         stored.putAll(hidden);
-        return new Catalog(vschema, stored, functions, Set.of(), Map.of(), onReplicas);
+        return new Catalog(version, vschema, stored, functions, Set.of(), Map.of(), onReplicas);
+    }
+
+    /** The catalog as a user sees it who may use only the keyspaces of {@code visible}. */
+    public Catalog limitedTo(VSchema visible) {
+        return new Catalog(version, visible, tables, functions, temporary, hidden, onReplicas);
     }
 
     public Catalog forReplicas() {
-        return new Catalog(vschema, tables, functions, temporary, hidden, true);
+        return new Catalog(version, vschema, tables, functions, temporary, hidden, true);
     }
 
     public Optional<TableName> temporaryTable(QualifiedName name, @Nullable String sessionKeyspace) {
