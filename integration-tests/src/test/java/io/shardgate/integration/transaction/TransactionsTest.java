@@ -150,7 +150,8 @@ class TransactionsTest {
                     add(session, own, 0);
                     wrote.complete(null);
                     rivalWrote.join();
-                    return session.probe(shards.get(1 - own)).query(Bank.balance(accounts.get(1 - own)) + " FOR SHARE");
+                    return session.sideConnection(shards.get(1 - own))
+                            .query(Bank.balance(accounts.get(1 - own)) + " FOR SHARE");
                 }));
     }
 

@@ -170,7 +170,7 @@ public final class Session implements ClientSession {
         }
         if ((transactions.statusFlags() & ServerStatus.IN_TRANSACTION) == 0) {
             tableLocks.endUses();
-            activity.rested();
+            activity.becameIdle();
         }
         activity.ended();
         memory.statementEnded();
@@ -287,7 +287,7 @@ public final class Session implements ClientSession {
         transactions.reset();
         statements.reset();
         state.reset();
-        activity.rested();
+        activity.becameIdle();
     }
 
     @Override

@@ -192,11 +192,11 @@ public final class TransactionManager {
     }
 
     /** A second, READ COMMITTED connection outside the transaction, until the statement ends. */
-    public ShardConnection probe(Shard shard) {
+    public ShardConnection sideConnection(Shard shard) {
         Transaction current = control.current();
         TransactionId owner = current == null ? null : current.id();
         return connections
-                .probe(shard)
+                .sideConnection(shard)
                 .use(session.settings()
                         .with(Map.of(
                                 Settings.ISOLATION,
@@ -248,7 +248,7 @@ public final class TransactionManager {
             return running.searching(tables, statement);
         } catch (RowMayHaveMoved moved) {
             // The transaction's own connection would keep a lock that it had waited for.
-            moved.underWay.forEach((shard, arrivals) -> probe(shard).execute(arrivals.passOver()));
+            moved.underWay.forEach((shard, arrivals) -> sideConnection(shard).execute(arrivals.passOver()));
             String names = tables.stream().map(TableName::name).sorted().collect(Collectors.joining(", "));
             throw new Restart(Restart.Reason.ROW_MOVED, ErrorCode.ROWS_KEEP_MOVING.error(names));
         }

@@ -60,7 +60,7 @@ final class KeySearch {
         Map<Shard, ShardConnection> connections = new LinkedHashMap<>();
         sought.keySet()
                 .forEach(shard -> connections.put(
-                        shard, withSettingsForKey(write.context().transactions().probe(shard))));
+                        shard, withSettingsForKey(write.context().transactions().sideConnection(shard))));
         connections.forEach((shard, connection) -> write.send(
                 connection, query(reader.selectList(), requireNonNull(sought.get(shard)), Locking.FOR_SHARE_NOWAIT)));
         Map<Shard, Optional<List<KeyValues>>> found = new LinkedHashMap<>();

@@ -45,9 +45,7 @@ public final class BackendConnection {
     private static final String AFTER_RESET =
             "SET NAMES utf8mb4 COLLATE utf8mb4_0900_ai_ci, autocommit = 1, wait_timeout = ";
 
-    /**
-     * Live proxies ping, so this wait_timeout only frees a dead proxy's locks. It is long enough to outlast a pause.
-     */
+    /** Live proxies ping, so this wait_timeout only frees a dead proxy's locks. It outlasts a long pause. */
     private static final String FIRST_WAIT_TIMEOUT =
             "CAST(LEAST(GREATEST(@@global.wait_timeout, " + LEAST_WAIT_TIMEOUT_SECONDS + "), 300) AS UNSIGNED)";
 
@@ -136,10 +134,7 @@ public final class BackendConnection {
         this.attachment = attachment;
     }
 
-    /**
-     * Sends without waiting for the statement to run; an uncached prepare costs a round trip. {@link #read} throws any
-     * failure.
-     */
+    /** Sends without waiting, except to prepare an uncached statement. {@link #read} throws any failure. */
     public void send(Request request) {
         requireIdle();
         try {

@@ -99,7 +99,7 @@ public final class SessionConnections {
     }
 
     /** A second connection to the shard, outside the session's transaction. It is released when the statement ends. */
-    public ShardConnection probe(Shard shard) {
+    public ShardConnection sideConnection(Shard shard) {
         return take(sideConnections, shard);
     }
 

@@ -41,7 +41,7 @@ public final class Activity {
     }
 
     /** Notes that neither a statement nor a transaction is in progress. */
-    public void rested() {
+    public void becameIdle() {
         occupied = false;
     }
 

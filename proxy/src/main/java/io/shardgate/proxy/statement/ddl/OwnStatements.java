@@ -25,7 +25,9 @@ final class OwnStatements {
     static ShardConnection connect(StatementContext context, Shard shard) {
         return context.session().temporaryTables().isEmpty()
                 ? context.transactions().borrow(shard)
-                : context.transactions().probe(shard).use(context.session().settings());
+                : context.transactions()
+                        .sideConnection(shard)
+                        .use(context.session().settings());
     }
 
     static boolean hasRows(StatementContext context, TableName table, List<Shard> shards, String condition) {

@@ -93,10 +93,7 @@ public record PreparedText(Tokens tokens, @Nullable String keyspace, StatementDe
         return new WidenedParameters(described.size() == tokens.parameterCount() ? described : List.of());
     }
 
-    /**
-     * Shards prepare the text again under the current sql_mode and character set. Throws if that could change its
-     * meaning.
-     */
+    /** Shards reprepare the text under the current sql_mode and character set. Throws if its meaning may change. */
     public Tokens tokensIn(Dialect dialect) {
         if (tokens.dialect().equals(dialect)) {
             Lexer.meterAgain(tokens);

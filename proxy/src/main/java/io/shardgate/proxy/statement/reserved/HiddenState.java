@@ -111,7 +111,7 @@ public final class HiddenState {
         } finally {
             Stream.concat(shards.stream(), inspections.keySet().stream())
                     .filter(shard -> !kept.contains(shard))
-                    .forEach(shard -> reserved.unpin(shard, ReservedConnections.Reason.STORED_CODE));
+                    .forEach(shard -> reserved.unreserve(shard, ReservedConnections.Reason.STORED_CODE));
             inspections.clear();
         }
     }
@@ -126,7 +126,7 @@ public final class HiddenState {
             inspections.computeIfAbsent(
                     shard,
                     key -> new Inspection(
-                            reserved.pin(shard, ReservedConnections.Reason.STORED_CODE), session.lastInsertId()));
+                            reserved.reserve(shard, ReservedConnections.Reason.STORED_CODE), session.lastInsertId()));
         }
     }
 

@@ -43,7 +43,7 @@ public final class NamedLocks {
                 .toList();
         boolean mayHold = !takes.isEmpty() || activity.namedLockThread() != 0;
         ShardConnection connection = mayHold
-                ? reserved.pin(shard, ReservedConnections.Reason.NAMED_LOCKS)
+                ? reserved.reserve(shard, ReservedConnections.Reason.NAMED_LOCKS)
                 : context.transactions().borrow(shard);
         if (!mayHold) {
             return OneShard.run(
@@ -60,7 +60,7 @@ public final class NamedLocks {
         names.removeIf(name -> !isHeld(connection, name));
         if (names.isEmpty() && !hasUnknownName) {
             forget();
-            reserved.unpin(shard, ReservedConnections.Reason.NAMED_LOCKS);
+            reserved.unreserve(shard, ReservedConnections.Reason.NAMED_LOCKS);
         }
         return end;
     }

@@ -27,7 +27,7 @@ public final class ReservedConnections {
         this.transactions = transactions;
     }
 
-    ShardConnection pin(Shard shard, Reason reason) {
+    ShardConnection reserve(Shard shard, Reason reason) {
         ShardConnection connection = transactions.reserve(shard);
         byShard.computeIfAbsent(shard, key -> new Reserved(connection, EnumSet.noneOf(Reason.class)))
                 .reasons()
@@ -35,7 +35,7 @@ public final class ReservedConnections {
         return connection;
     }
 
-    void unpin(Shard shard, Reason reason) {
+    void unreserve(Shard shard, Reason reason) {
         Reserved entry = byShard.get(shard);
         if (entry != null && entry.reasons().remove(reason) && entry.reasons().isEmpty()) {
             byShard.remove(shard);

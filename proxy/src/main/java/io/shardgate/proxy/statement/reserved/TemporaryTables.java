@@ -112,7 +112,7 @@ public final class TemporaryTables {
             }
             return createFromQuery(context, ddl, table, query);
         } finally {
-            unpinIfUnused(context, table.keyspace());
+            unreserveIfUnused(context, table.keyspace());
         }
     }
 
@@ -143,7 +143,7 @@ public final class TemporaryTables {
                 : Optional.of(DerivedDefinition.like(
                         statementContext,
                         table,
-                        statementContext.transactions().probe(shard),
+                        statementContext.transactions().sideConnection(shard),
                         model.table().name()));
     }
 
@@ -182,7 +182,7 @@ public final class TemporaryTables {
             // Creating the scratch table commits implicitly, so it needs a second connection.
             TableFromQuery plan = TableFromQuery.plan(ddl, context.tokens(), context.planningContext());
             end = DerivedDefinition.ofQuery(
-                            context, plan, context.transactions().probe(plan.shard()))
+                            context, plan, context.transactions().sideConnection(plan.shard()))
                     .create(context.answer(), this::define);
         }
         return existed ? end : fill(context, filled, table, width, query);
@@ -283,7 +283,7 @@ public final class TemporaryTables {
     private void drop(StatementContext context, TableName table) {
         connectionTo(context, table).execute("DROP TEMPORARY TABLE " + SqlTemplate.quote(table.name()));
         context.session().temporaryTables().remove(table);
-        unpinIfUnused(context, table.keyspace());
+        unreserveIfUnused(context, table.keyspace());
     }
 
     private static OkPacket send(StatementContext context, ShardConnection connection, Request request) {
@@ -307,17 +307,18 @@ public final class TemporaryTables {
     }
 
     private ShardConnection connectionTo(StatementContext context, TableName table) {
-        return reserved.pin(shardOf(context, table), ReservedConnections.Reason.TEMPORARY_TABLES);
+        return reserved.reserve(shardOf(context, table), ReservedConnections.Reason.TEMPORARY_TABLES);
     }
 
     private static Shard shardOf(StatementContext context, TableName table) {
         return context.keyspace(table.keyspace()).shards().getFirst();
     }
 
-    private void unpinIfUnused(StatementContext context, String keyspace) {
+    private void unreserveIfUnused(StatementContext context, String keyspace) {
         if (context.session().temporaryTables().keySet().stream()
                 .noneMatch(table -> table.keyspace().equals(keyspace))) {
-            reserved.unpin(context.keyspace(keyspace).shards().getFirst(), ReservedConnections.Reason.TEMPORARY_TABLES);
+            reserved.unreserve(
+                    context.keyspace(keyspace).shards().getFirst(), ReservedConnections.Reason.TEMPORARY_TABLES);
         }
     }
 
