@@ -26,6 +26,6 @@ public sealed interface Movement {
      */
     record ByHash(String hash, List<HotKey> hot) implements Movement {}
 
-    /** A skewed key. Its rows go round-robin if {@code spread}, and else to every shard. {@code hash} is SQL. */
-    record HotKey(String value, String hash, boolean spread) {}
+    /** A skewed key. Its rows go round-robin if {@code roundRobin}, and else to every shard. {@code hash} is SQL. */
+    record HotKey(String value, String hash, boolean roundRobin) {}
 }

@@ -28,7 +28,7 @@ public final class Placeholders {
     public record ShardRows() implements SqlTemplate.Hole {}
 
     /** A dynamic filter, {@code column IN (keys)}. With a route, each shard gets only the keys that it can hold. */
-    public record KeyFilter(String column, String probe, Narrowed.@Nullable ByProbe route)
+    public record KeyFilter(String column, String fetch, Narrowed.@Nullable ByFetchedKeys route)
             implements SqlTemplate.Hole {}
 
     /** The select list of an exchange's fragment. The executor wraps each item so that its value arrives exactly. */

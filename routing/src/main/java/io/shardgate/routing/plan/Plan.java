@@ -8,16 +8,16 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The first answer of the planner, which is all that a statement on one shard needs. */
+/** The result of the first planning pass, which is all that a single-shard statement needs. */
 public sealed interface Plan {
     /**
-     * Tier 1: the statement as written, when its values put everything on one shard. Otherwise the planner is asked
-     * again, for a {@link MultiShardPlan}.
+     * Tier 1: the statement as written, used when its values route to one shard. For other values the planner makes a
+     * {@link MultiShardPlan}.
      *
-     * @param describedOn a shard that has all its tables' definitions, if it has tables and any shard does
-     * @param notes what became of each vindex hint
-     * @param joinHints what becomes of each join hint unless rows are moved
-     * @param pointRead present when it can share a query with others of its shape
+     * @param describedOn a shard that has the definitions of all the statement's tables, if there is such a shard
+     * @param notes for each vindex hint, whether the plan uses it
+     * @param joinHints why each join hint is unused if no rows are moved
+     * @param pointRead present if the statement can be merged into one query with others of its shape
      */
     record Routed(
             Location location,
@@ -32,13 +32,13 @@ public sealed interface Plan {
             implements Plan {}
 
     /**
-     * The statement stands for another, which is planned in its place.
+     * The statement is rewritten as {@code sql}, which is lexed and planned in its place.
      *
-     * @param forUpdate whether it has a FOR UPDATE that the other may lack, as it locks nothing
+     * @param forUpdate whether the original has a FOR UPDATE that locks nothing, which {@code sql} may therefore lack
      */
     record Rewrite(SqlTemplate sql, String reason, List<Check> checks, boolean forUpdate)
             implements Plan, MultiShardPlan {
-        /** SQL that a shard must be able to prepare, as the new statement would hide a mistake in it. */
+        /** SQL that a shard must first prepare without error, because the rewrite would hide a mistake in it. */
         public record Check(Shard shard, SqlTemplate sql) {}
 
         public Rewrite(SqlTemplate sql, String reason) {

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.route.Arguments;
+import io.shardgate.routing.plan.route.FetchedKey;
 import io.shardgate.routing.plan.route.Narrowed;
 import io.shardgate.routing.plan.route.Placed;
-import io.shardgate.routing.plan.route.ProbedKey;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.splice.ShardSql;
@@ -111,15 +111,15 @@ public record Rendering(Arguments arguments, Execution context) {
     }
 
     private String keyFilter(Placeholders.KeyFilter filter, Shard shard) {
-        List<ProbedKey> keys = arguments.probed(filter.probe());
+        List<FetchedKey> keys = arguments.fetchedKeys(filter.fetch());
         if (keys == null) {
             return "TRUE /* or " + filter.column().replace("*/", "") + " among the keys probed */";
         }
-        Narrowed.ByProbe route = filter.route();
+        Narrowed.ByFetchedKeys route = filter.route();
         String list = keys.stream()
                 .filter(key -> route == null
                         || route.shardsOf(key).get(route.keyspace().indexOf(shard)))
-                .map(ProbedKey::sql)
+                .map(FetchedKey::sql)
                 .collect(Collectors.joining(","));
         return list.isEmpty() ? "FALSE" : filter.column() + " IN (" + list + ")";
     }

@@ -32,7 +32,7 @@ public sealed interface Step {
     }
 
     /** Fetches the keys for a dynamic filter. With more than {@code most} keys, the filter is dropped. */
-    record KeyProbe(String name, Fragment source, ColumnType type, int most, Estimate estimate) implements Step {}
+    record KeyFetch(String name, Fragment source, ColumnType type, int most, Estimate estimate) implements Step {}
 
     /** {@code cost} is in units of one narrow row loaded into a temporary table. */
     record Estimate(double rows, double bytes, double cost) {}

@@ -60,7 +60,7 @@ public sealed interface WritePlan extends MultiShardPlan {
      * @param inputs the steps that bring the tables that it reads to the coordinator, a shard of {@code home}
      * @param bulk whether the new rows come from a query or a file, so that MySQL can't count them beforehand
      * @param computesKeys whether ON DUPLICATE KEY UPDATE can give a unique key a value that the dry run doesn't show
-     * @param rehearsal a dry run for copies without keys, which shows the key values that the statement would write
+     * @param dryRun a dry run for copies without keys, which shows the key values that the statement would write
      * @param reason why no cheaper plan serves
      */
     record OnWorkingCopies(
@@ -73,7 +73,7 @@ public sealed interface WritePlan extends MultiShardPlan {
             boolean bulk,
             boolean computesKeys,
             SqlTemplate sql,
-            @Nullable SqlTemplate rehearsal,
+            @Nullable SqlTemplate dryRun,
             String reason)
             implements WritePlan {}
 
@@ -94,10 +94,10 @@ public sealed interface WritePlan extends MultiShardPlan {
     /**
      * The rows that an UPDATE or DELETE may change, which are loaded into the working copy.
      *
-     * @param probes the steps that fetch keys from other tables, for dynamic filters on these rows
+     * @param fetches the steps that fetch keys from other tables, for dynamic filters on these rows
      * @param source what follows FROM in the query that finds and locks the rows
      */
-    record Candidates(List<Step> probes, Route route, SqlTemplate source) {}
+    record Candidates(List<Step> fetches, Route route, SqlTemplate source) {}
 
     enum Action {
         INSERT,

@@ -86,7 +86,7 @@ public record WriteTarget(
     }
 
     /** The secondary lookup vindexes that this table doesn't own: another table or the application writes them. */
-    public List<ColumnVindex> borrowedLookups() {
+    public List<ColumnVindex> unownedLookups() {
         return vindexes().stream()
                 .filter(vindex -> vindex.vindex() instanceof LookupVindex && !vindex.owned() && !vindex.primary())
                 .toList();
@@ -101,12 +101,12 @@ public record WriteTarget(
         return vindexes().size() > 1 || !checkedKeys().isEmpty();
     }
 
-    public List<ColumnSchema> placingColumns() {
+    public List<ColumnSchema> shardingColumns() {
         return isSharded() ? stored().vindexColumns(stored().table().primaryVindex()) : List.of();
     }
 
     /** The primary key of a lookup's owner. A backfill scans by it, so a row that changes it needs its entries anew. */
-    public List<ColumnSchema> walkedColumns() {
+    public List<ColumnSchema> backfillColumns() {
         return uniqueKeys.stream()
                 .filter(key -> key.index().primary() && !ownedLookups().isEmpty())
                 .flatMap(key -> key.columns().stream())
@@ -115,7 +115,7 @@ public record WriteTarget(
 
     /** The columns whose change needs work by the proxy, so that a shard can't simply update them. */
     public List<ColumnSchema> guardedColumns() {
-        return Stream.of(keyColumns(), walkedColumns(), cascading)
+        return Stream.of(keyColumns(), backfillColumns(), cascading)
                 .flatMap(List::stream)
                 .distinct()
                 .toList();

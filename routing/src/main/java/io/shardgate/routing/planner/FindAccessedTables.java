@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Lists the stored tables that a statement reads and writes. */
+/** Lists the stored tables that a statement reads and writes, for the checks of table locks and lookups. */
 final class FindAccessedTables {
     private FindAccessedTables() {}
 

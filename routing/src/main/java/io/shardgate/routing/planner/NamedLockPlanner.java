@@ -15,7 +15,7 @@ import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.Optional;
 
-/** Sends GET_LOCK and its kin to the one shard on which all proxies keep named locks. */
+/** Sends GET_LOCK and the other named-lock functions to the one shard on which all proxies keep named locks. */
 final class NamedLockPlanner {
     private NamedLockPlanner() {}
 
@@ -33,7 +33,7 @@ final class NamedLockPlanner {
         Splice splice = statement.clientText();
         for (Expr call : calls) {
             if (Functions.is(call, "IS_USED_LOCK")) {
-                // The shard names its own connection. One of another proxy gets a number that no client here has.
+                // Map the shard's connection id to the client's. Another proxy's gets an id above 2^32.
                 SqlTemplate.Slice holder = new SqlTemplate.Slice(call.span());
                 splice.replace(
                         call.span(),

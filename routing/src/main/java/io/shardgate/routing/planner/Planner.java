@@ -19,21 +19,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans statements that read or write rows. Safe for any number of threads. */
 public final class Planner {
-    /** A plan this costly is worth making anew for each statement's own values. */
+    /** An exchange plan above this cost isn't cached: planning again with each statement's values pays off. */
     private static final double COSTLY = 20_000;
 
     private final PlanCache<Plan> plans;
     private final PlanCache<MultiShardPlan> multiShardPlans;
     private final PlanCache<List<TableName>> scatteredTables;
 
-    /** @param capacity how many plans of ordinary size each of the caches holds */
+    /** {@code capacity} is the number of plans of ordinary size that each cache holds. */
     public Planner(long capacity) {
         this.plans = new PlanCache<>(capacity);
         this.multiShardPlans = new PlanCache<>(capacity);
         this.scatteredTables = new PlanCache<>(capacity);
     }
 
-    /** The plan if it is at hand. Never parses, so an event loop may call it. */
+    /** The cached plan, or null. Never parses, so an event loop may call it. */
     public @Nullable Plan cached(Tokens tokens, PlanningContext context) {
         return plans.get(tokens, context, null);
     }
@@ -60,7 +60,7 @@ public final class Planner {
         return multiShardPlans.get(tokens, context, key);
     }
 
-    /** The plan for when {@link Plan.Routed}'s values lead to several shards. */
+    /** The plan for a statement whose {@link Plan.Routed} plan routes its values to several shards. */
     public MultiShardPlan multiShard(Tokens tokens, PlanningContext context, PlannerInputs inputs) {
         MultiShardPlan plan = cachedMultiShard(tokens, context, inputs.key());
         if (plan == null) {
@@ -72,7 +72,7 @@ public final class Planner {
         return plan;
     }
 
-    /** The tables that no vindex narrows. */
+    /** The statement's tables that must be read on every shard, because no vindex routes them. */
     public List<TableName> scattered(Tokens tokens, PlanningContext context) {
         List<TableName> tables = scatteredTables.get(tokens, context, null);
         if (tables == null) {

@@ -45,7 +45,7 @@ final class ReplaceSessionValues {
         statement
                 .bindings()
                 .nodes()
-                // A replacement keeps the original in such a branch, for its type.
+                // Skip IF(TRUE, value, original), in which an earlier replacement keeps the original for its type.
                 .filter(node -> !neverTaken.contains(node.span()))
                 .forEach(node -> itemOf(node, statement)
                         // Within one statement, LAST_INSERT_ID() must see what LAST_INSERT_ID(expr) has just set.

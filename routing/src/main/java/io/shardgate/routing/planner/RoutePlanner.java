@@ -31,7 +31,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tier 1: finds the routes that tell, from a statement's values, whether one shard has all that it needs. */
+/** Tier 1: finds the routes that tell, from a statement's values, whether one shard has all its rows. */
 final class RoutePlanner {
     private final BoundStatement statement;
     private final Colocation colocation;
@@ -89,13 +89,13 @@ final class RoutePlanner {
             addRoutes(bindings.root());
         }
         if (routes.isEmpty() && statement.effects().access() != Effects.Access.READ) {
-            // Locks on a reference table exclude each other only if all take them on one copy.
+            // Locking reads of a reference table must all use the same copy, or their locks would never conflict.
             routes.add(new Route.Fixed(keyspace, keyspace.shards().getFirst()));
         }
         return new Location(keyspace, List.copyOf(routes), null);
     }
 
-    /** Where the statement would run. */
+    /** The keyspace of the statement's tables, else of its stored functions, else of the session. */
     private @Nullable Keyspace keyspace() {
         VSchema vschema = statement.catalog().vschema();
         return statement
@@ -112,9 +112,9 @@ final class RoutePlanner {
                 .filter(table -> !table.keyspace().equals(keyspace));
     }
 
-    private void refuseStoredFunctions(Keyspace keyspace, boolean spread) {
+    private void refuseStoredFunctions(Keyspace keyspace, boolean multiShard) {
         for (String owner : statement.functionKeyspaces()) {
-            if (spread || keyspace.sharded() || !owner.equals(keyspace.name())) {
+            if (multiShard || keyspace.sharded() || !owner.equals(keyspace.name())) {
                 throw ErrorCode.UNSUPPORTED.error("a stored function outside one unsharded keyspace");
             }
         }

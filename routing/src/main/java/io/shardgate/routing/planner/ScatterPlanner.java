@@ -9,7 +9,7 @@ import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.planner.analysis.Colocation;
 import io.shardgate.routing.planner.analysis.Combining;
 import io.shardgate.routing.planner.analysis.FinalAggregation;
-import io.shardgate.routing.planner.analysis.Partition;
+import io.shardgate.routing.planner.analysis.ShardSplit;
 import io.shardgate.routing.planner.analysis.Verdict;
 import io.shardgate.routing.planner.exchange.ExchangePlanner;
 import io.shardgate.routing.planner.exchange.GuardSetOperations;
@@ -21,7 +21,7 @@ import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.sql.splice.Splice;
 import java.util.Optional;
 
-/** Tier 2: a query whose shards' rows need only concatenating, merging in order, limiting or folding into groups. */
+/** Tier 2: plans a query whose rows the proxy only has to concatenate, merge-sort, limit or aggregate. */
 final class ScatterPlanner {
     private ScatterPlanner() {}
 
@@ -49,16 +49,16 @@ final class ScatterPlanner {
     }
 
     private static Verdict<MultiShardPlan> block(
-            BoundStatement statement, Block block, Partition rows, PlannerInputs inputs) {
+            BoundStatement statement, Block block, ShardSplit rows, PlannerInputs inputs) {
         Route route = rows.route();
         Splice splice = statement.shardText();
         Placeholders.ShardValues.splitList(route, splice);
         Combining combining = new Combining(statement, block, splice, ColumnRef::qualified);
-        Verdict<Partition> separate = statement.colocation().resultRows(block, rows);
+        Verdict<ShardSplit> separate = statement.colocation().resultRows(block, rows);
         Optional<FinalAggregation> folded =
                 separate instanceof Verdict.No && inputs.key().mayFold()
                         ? FinalAggregation.of(statement, block, route.keyspace(), inputs.types())
-                                // A hint may ask for the groups to be redistributed.
+                                // With hints, leave GROUP BY to the exchange planner: they may ask for redistribution.
                                 .filter(groups -> groups.keys().isEmpty()
                                         || ExchangePlanner.hintsWithoutExchange(statement)
                                                 .isEmpty())

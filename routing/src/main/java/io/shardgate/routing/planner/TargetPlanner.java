@@ -14,7 +14,7 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Plans for a session that has named its shard: the statement runs there as written, whatever the vindexes say. */
+/** Plans for a session that targets one shard: the statement runs there as written, whatever the vindexes say. */
 final class TargetPlanner {
     private TargetPlanner() {}
 

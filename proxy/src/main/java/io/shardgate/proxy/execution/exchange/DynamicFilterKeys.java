@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.routing.plan.Step;
-import io.shardgate.routing.plan.route.ProbedKey;
+import io.shardgate.routing.plan.route.FetchedKey;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
 import java.util.LinkedHashMap;
@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects the join keys of a small input, by which a large input is then filtered and routed. */
 final class DynamicFilterKeys implements FragmentReader.Listener {
-    private final Step.KeyProbe step;
-    private final Map<String, ProbedKey> keys = new LinkedHashMap<>();
+    private final Step.KeyFetch step;
+    private final Map<String, FetchedKey> keys = new LinkedHashMap<>();
     private long rows;
     private boolean allHaveLiterals = true;
 
-    DynamicFilterKeys(Step.KeyProbe step) {
+    DynamicFilterKeys(Step.KeyFetch step) {
         this.step = step;
     }
 
@@ -30,13 +30,13 @@ final class DynamicFilterKeys implements FragmentReader.Listener {
         byte[] cell = cells[0];
         if (++rows <= step.most() && cell != null) {
             KeyLiteral key = ExactValues.key(cell, step.type());
-            keys.put(key.sql(), new ProbedKey(key.value(), key.sql()));
+            keys.put(key.sql(), new FetchedKey(key.value(), key.sql()));
             allHaveLiterals &= hasLiteralInEveryMode(cell);
         }
     }
 
     /** Empty if the keys can't be used as a filter. */
-    Optional<List<ProbedKey>> keys() {
+    Optional<List<FetchedKey>> keys() {
         return rows <= step.most() && allHaveLiterals ? Optional.of(List.copyOf(keys.values())) : Optional.empty();
     }
 

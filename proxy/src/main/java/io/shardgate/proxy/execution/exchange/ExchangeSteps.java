@@ -108,7 +108,7 @@ public final class ExchangeSteps {
             try {
                 switch (step) {
                     case Step.Exchange exchange -> exchange(exchange);
-                    case Step.KeyProbe filter -> readFilterKeys(filter);
+                    case Step.KeyFetch filter -> readFilterKeys(filter);
                 }
             } catch (ServerError error) {
                 throw EarlyFault.ifOfValues(error);
@@ -116,11 +116,11 @@ public final class ExchangeSteps {
         }
     }
 
-    private void readFilterKeys(Step.KeyProbe step) {
+    private void readFilterKeys(Step.KeyFetch step) {
         DynamicFilterKeys keys = new DynamicFilterKeys(step);
         new FragmentReader(context, step.name(), open(step.source().site()))
                 .read(FragmentReader.cellOf(step.source().sql(), step.type()), keys);
-        keys.keys().ifPresent(found -> context.arguments().setProbed(step.name(), found));
+        keys.keys().ifPresent(found -> context.arguments().setFetchedKeys(step.name(), found));
     }
 
     private void exchange(Step.Exchange exchange) {
@@ -151,7 +151,7 @@ public final class ExchangeSteps {
             Diagnostics warnings = new FragmentReader(context, exchange.name(), sources)
                     .read(FragmentReader.cellsOf(fragment, types, hash), sink);
             raised = raised.plus(warnings.without(warning -> warning.code() == RANGE_OPTIMIZER_GAVE_UP));
-            context.arguments().setReached(exchange.name(), sink.reached());
+            context.arguments().setReceivers(exchange.name(), sink.reached());
             long start = System.nanoTime();
             Map<Shard, Long> received = sink.finish(shardsOf(exchange.arrival(), coordinator, context));
             context.measureArrival(exchange.name(), received, start);
@@ -195,15 +195,15 @@ public final class ExchangeSteps {
                         .map(key -> asCell(key.hash()))
                         .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1")))
                 .getFirst();
-        Map<Long, Boolean> spread = new HashMap<>();
+        Map<Long, Boolean> roundRobin = new HashMap<>();
         for (int index = 0; index < hashes.length; index++) {
             byte[] hash = hashes[index];
             if (hash != null) {
-                spread.putIfAbsent(
-                        Partitioner.parse(hash), byHash.hot().get(index).spread());
+                roundRobin.putIfAbsent(
+                        Partitioner.parse(hash), byHash.hot().get(index).roundRobin());
             }
         }
-        return spread;
+        return roundRobin;
     }
 
     private static String asCell(String hash) {

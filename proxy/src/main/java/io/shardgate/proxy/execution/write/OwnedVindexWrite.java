@@ -111,7 +111,7 @@ final class OwnedVindexWrite {
         List<Change> changes = rows.stream()
                 .map(row -> new Change(row, byKey.get(row.of(key.columns()))))
                 .toList();
-        if (changes.stream().anyMatch(change -> change.touches(target.placingColumns()))) {
+        if (changes.stream().anyMatch(change -> change.touches(target.shardingColumns()))) {
             throw new WriteContext.Declined();
         }
         return changes;

@@ -24,7 +24,7 @@ final class RowPlacer {
     RowPlacer(WriteContext write, WriteTarget target) {
         this.write = write;
         this.target = target;
-        this.columns = target.placingColumns();
+        this.columns = target.shardingColumns();
     }
 
     static KeyspaceId place(KeyMapper mapper, List<Value> stored) {

@@ -48,7 +48,7 @@ final class SplitInsert {
     private final WriteTarget target;
     private final WrittenRows rows;
     private final Numbering numbering;
-    private final List<ColumnSchema> placingColumns;
+    private final List<ColumnSchema> shardingColumns;
     private final boolean needsUpkeep;
     /** Each row's keyspace id, cached. A row whose sharding key is generated has none until it is numbered. */
     private final @Nullable KeyspaceId[] keyspaceIds;
@@ -66,7 +66,7 @@ final class SplitInsert {
         this.target = plan.target();
         this.rows = new WrittenRows(plan, context.arguments());
         this.numbering = new Numbering(context, target, false);
-        this.placingColumns = target.placingColumns();
+        this.shardingColumns = target.shardingColumns();
         this.needsUpkeep = target.needsUpkeep();
         this.keyspaceIds = new KeyspaceId[rows.count()];
     }
@@ -222,7 +222,7 @@ final class SplitInsert {
         if (generates && plan.conflicts() != WritePlan.Conflicts.FAIL) {
             return false;
         }
-        boolean placed = (generates && placingColumns.contains(id))
+        boolean placed = (generates && shardingColumns.contains(id))
                 || !target.isSharded()
                 || keyspaceId(row).isPresent();
         return placed
@@ -276,7 +276,7 @@ final class SplitInsert {
     private Optional<KeyspaceId> keyspaceId(int row) {
         if (keyspaceIds[row] == null) {
             keyspaceIds[row] = requireNonNull(target.placement())
-                    .placeLiteral(rows.values(row, placingColumns))
+                    .placeLiteral(rows.values(row, shardingColumns))
                     .orElse(null);
         }
         return Optional.ofNullable(keyspaceIds[row]);

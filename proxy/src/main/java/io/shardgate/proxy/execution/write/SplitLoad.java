@@ -112,7 +112,7 @@ final class SplitLoad implements AutoCloseable {
     private void cut(DelimitedFile file, MysqlCharset charset) {
         String heading = file.takeText();
         Numbering numbering = new Numbering(context, target);
-        List<ColumnSchema> placing = target.placingColumns();
+        List<ColumnSchema> placing = target.shardingColumns();
         ColumnSchema id = target.id();
         for (List<byte @Nullable []> fields = file.next(); fields != null; fields = file.next()) {
             if (fields.size() != plan.fields().size()) {

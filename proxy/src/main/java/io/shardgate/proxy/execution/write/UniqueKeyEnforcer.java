@@ -52,7 +52,7 @@ final class UniqueKeyEnforcer {
 
     void addKeys(List<Change> changes) {
         target.secondary().forEach(key -> verify(key, changes));
-        for (ColumnVindex vindex : target.borrowedLookups()) {
+        for (ColumnVindex vindex : target.unownedLookups()) {
             List<LookupEntry> entries = entries(vindex, changes, Change::after);
             if (!entries.isEmpty()
                     && !write.context()
@@ -158,7 +158,7 @@ final class UniqueKeyEnforcer {
             ColumnVindex vindex, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
         List<ColumnSchema> columns = table.vindexColumns(vindex);
         return touching(
-                        Stream.concat(columns.stream(), target.walkedColumns().stream())
+                        Stream.concat(columns.stream(), target.backfillColumns().stream())
                                 .toList(),
                         changes,
                         side)

@@ -147,7 +147,7 @@ final class WorkingCopy implements AutoCloseable {
         }
         try {
             return List.of(all.get(
-                    target.stored().keyspace().shardOf(mapper.placeStored(row.values(target.placingColumns())))));
+                    target.stored().keyspace().shardOf(mapper.placeStored(row.values(target.shardingColumns())))));
         } catch (UnplaceableValueException leftToTheRealRun) {
             return all;
         }

@@ -90,14 +90,14 @@ final class WorkingCopyWrite implements AutoCloseable {
             copies.add(copy);
             WritePlan.Candidates candidates = table.candidates();
             if (candidates != null) {
-                exchanges.run(candidates.probes().stream().filter(done::add).toList());
+                exchanges.run(candidates.fetches().stream().filter(done::add).toList());
                 ofFilters = ofFilters.plus(copy.gather(candidates));
             }
         }
         exchanges.run(plan.inputs().stream().filter(done::add).toList());
         Diagnostics earlier = ofFilters.plus(exchanges.warnings());
         writeContext.failIfStrict(earlier, plan.ignores(), coordinator);
-        OkPacket end = plan.action() == WritePlan.Action.INSERT && plan.rehearsal() == null
+        OkPacket end = plan.action() == WritePlan.Action.INSERT && plan.dryRun() == null
                 ? insert(copies.getFirst())
                 : change();
         context.answer().raiseEarlier(earlier);
@@ -106,7 +106,7 @@ final class WorkingCopyWrite implements AutoCloseable {
 
     /** Writing a difference back is not the client's statement, and triggers could tell. */
     private void refuseTriggers(WriteTarget target) {
-        if (target.schema().hasTriggers() && (plan.action() == WritePlan.Action.UPDATE || plan.rehearsal() != null)) {
+        if (target.schema().hasTriggers() && (plan.action() == WritePlan.Action.UPDATE || plan.dryRun() != null)) {
             throw ErrorCode.UNSUPPORTED.error("changing rows of "
                     + target.stored().name().name() + ", which has triggers, when " + plan.reason());
         }
@@ -114,7 +114,7 @@ final class WorkingCopyWrite implements AutoCloseable {
 
     private List<WriteTarget.UniqueKey> searchedKeys(WriteTarget target) {
         return target.uniqueKeys().stream()
-                .filter(key -> plan.rehearsal() != null
+                .filter(key -> plan.dryRun() != null
                         || key.index().primary()
                         || (key.isChecked() && plan.action() != WritePlan.Action.DELETE))
                 .toList();
@@ -159,24 +159,24 @@ final class WorkingCopyWrite implements AutoCloseable {
     }
 
     private OkPacket change() {
-        SqlTemplate rehearsal = plan.rehearsal();
+        SqlTemplate dryRun = plan.dryRun();
         ThreadLocalRandom random = ThreadLocalRandom.current();
         // Both runs must draw the same numbers from RAND().
         String seeds =
                 "SET rand_seed1 = " + random.nextInt(LARGEST_SEED) + ", rand_seed2 = " + random.nextInt(LARGEST_SEED);
-        List<Images> tried = rehearsal == null ? List.of() : rehearse(rehearsal, seeds);
+        List<Images> tried = dryRun == null ? List.of() : rehearse(dryRun, seeds);
         boolean inserts = plan.action() == WritePlan.Action.INSERT;
         WorkingCopy first = copies.getFirst();
         Numbering ids = new Numbering(context, first.table().target(), plan.bulk());
         BigInteger firstId =
                 inserts && first.table().target().id() != null ? firstId(first, tried.getFirst(), ids) : null;
-        copies.forEach(copy -> copy.createWithKeys(firstId, rehearsal != null));
+        copies.forEach(copy -> copy.createWithKeys(firstId, dryRun != null));
         List<Images> before = copies.stream().map(WorkingCopy::read).toList();
         if (plan.conflicts() == WritePlan.Conflicts.REPLACE
                 && first.table().target().referencedBy().isEmpty()) {
             first.forgetRowNumbers();
         }
-        if (rehearsal != null) {
+        if (dryRun != null) {
             coordinator().enqueue(seeds);
         }
         OkPacket end;
@@ -223,12 +223,12 @@ final class WorkingCopyWrite implements AutoCloseable {
     }
 
     /** Gathers the rows that the statement can collide with, and returns those that it tries to write. */
-    private List<Images> rehearse(SqlTemplate rehearsal, String seeds) {
+    private List<Images> rehearse(SqlTemplate dryRun, String seeds) {
         copies.forEach(WorkingCopy::createWithoutKeys);
         ShardConnection connection = coordinator();
         connection.enqueue(seeds);
         try {
-            withoutIds(() -> runner.run(connection, rehearsal));
+            withoutIds(() -> runner.run(connection, dryRun));
         } finally {
             // Whatever the rehearsal assigned, the next use of the connection sets the session's values again.
             connection.changed(connection
@@ -295,7 +295,7 @@ final class WorkingCopyWrite implements AutoCloseable {
                 difference.inBatches(writer::add);
             }
         } catch (SqlError error) {
-            if (!error.is(ErrorCode.DUPLICATE_ENTRY) || plan.rehearsal() == null) {
+            if (!error.is(ErrorCode.DUPLICATE_ENTRY) || plan.dryRun() == null) {
                 throw error;
             }
             computedKeys.keyWasTaken();

@@ -22,12 +22,12 @@ public final class DerivedDefinition {
     private final Diagnostics deprecations;
 
     private DerivedDefinition(
-            StatementContext context, TableName table, ShardConnection connection, SqlTemplate rehearsal) {
+            StatementContext context, TableName table, ShardConnection connection, SqlTemplate dryRun) {
         this.context = context;
         this.table = table;
         try (ScratchTable scratch = context.services().control().scratchTable(connection.shard())) {
             deprecations =
-                    DryRun.run(context, connection, rehearsal, table).without(warning -> !warning.deprecatesUtf8mb3());
+                    DryRun.run(context, connection, dryRun, table).without(warning -> !warning.deprecatesUtf8mb3());
             definition = scratch.definitionAs(table.name());
         }
     }
@@ -44,7 +44,7 @@ public final class DerivedDefinition {
 
     /** Expands CREATE TABLE .. SELECT. Implicitly commits any transaction on the connection. */
     public static DerivedDefinition ofQuery(StatementContext context, TableFromQuery plan, ShardConnection connection) {
-        return new DerivedDefinition(context, plan.table().table().name(), connection, plan.rehearsal());
+        return new DerivedDefinition(context, plan.table().table().name(), connection, plan.dryRun());
     }
 
     /** Passes {@code runner} a plain CREATE TABLE with the expanded definition, in place of the client's statement. */

@@ -25,7 +25,7 @@ final class DryRun {
 
     /** Empty if the DDL has no dry run, or if its target is a view, already exists (CREATE) or is missing (ALTER). */
     static Optional<TableChange> of(StatementContext context, Ddl ddl, DdlPlan plan, Shard shard) {
-        SqlTemplate sql = plan.rehearsal();
+        SqlTemplate sql = plan.dryRun();
         if (sql == null) {
             return Optional.empty();
         }

@@ -44,7 +44,7 @@ final class ExchangeOutline {
     private Outline step(Step step, Keyspace home) {
         List<Outline> children = new ArrayList<>();
         String heading = switch (step) {
-            case Step.KeyProbe probe -> "Probe the " + probe.name() + ", giving up past " + probe.most();
+            case Step.KeyFetch fetch -> "Probe the " + fetch.name() + ", giving up past " + fetch.most();
             case Step.Exchange exchange -> {
                 children.add(new Outline("Why: " + exchange.reason()));
                 yield movement(exchange, children) + " into " + exchange.name();
@@ -63,7 +63,7 @@ final class ExchangeOutline {
             case Movement.ByHash byHash -> {
                 byHash.hot()
                         .forEach(hot -> details.add(new Outline(
-                                "Hot key " + hot.value() + (hot.spread() ? ": spread evenly" : ": broadcast"))));
+                                "Hot key " + hot.value() + (hot.roundRobin() ? ": spread evenly" : ": broadcast"))));
                 yield byHash.hot().isEmpty() ? "Redistribute by hash" : "Redistribute by hash, with skew,";
             }
         };

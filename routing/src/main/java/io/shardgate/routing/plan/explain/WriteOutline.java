@@ -56,10 +56,10 @@ final class WriteOutline {
                     "Working copy of " + table.target().stored().name().name());
             WritePlan.Candidates candidates = table.candidates();
             if (candidates != null) {
-                copy = copy.plus(exchanges.steps(candidates.probes(), plan.home()))
+                copy = copy.plus(exchanges.steps(candidates.fetches(), plan.home()))
                         .plus(plans.fragment(candidates.route(), SqlTemplate.of("SELECT * FROM", candidates.source())));
             }
-            if (plan.rehearsal() != null) {
+            if (plan.dryRun() != null) {
                 copy = copy.plus(List.of(new Outline("Gets the rows that a rehearsal of the statement collides with")));
             }
             children.add(copy.plus(upkeep(table.target(), plan.action())));
@@ -73,7 +73,7 @@ final class WriteOutline {
         List<String> lines = new ArrayList<>();
         target.ownedLookups().forEach(vindex -> lines.add("Lookup " + vindex.name() + ": kept in step"));
         if (action != WritePlan.Action.DELETE) {
-            target.borrowedLookups().forEach(vindex -> lines.add("Lookup " + vindex.name() + ": verified"));
+            target.unownedLookups().forEach(vindex -> lines.add("Lookup " + vindex.name() + ": verified"));
             target.uniqueKeys()
                     .forEach(key -> lines.add("Unique key " + key.index().name() + ": " + cost(key, target)));
         }

@@ -21,8 +21,8 @@ public final class Arguments {
 
     private final Tokens tokens;
     private final Environment environment;
-    private Map<String, List<ProbedKey>> probed = Map.of();
-    private Map<String, Set<Shard>> reached = Map.of();
+    private Map<String, List<FetchedKey>> fetchedKeys = Map.of();
+    private Map<String, Set<Shard>> receivers = Map.of();
     private @Nullable IdentityHashMap<Route, List<Placed>> placements;
     private @Nullable Route lastPlaced;
 
@@ -62,27 +62,27 @@ public final class Arguments {
     }
 
     /** The keys fetched for a dynamic filter; null before its step has run, or if there were too many. */
-    public @Nullable List<ProbedKey> probed(String probe) {
-        return probed.get(probe);
+    public @Nullable List<FetchedKey> fetchedKeys(String fetch) {
+        return fetchedKeys.get(fetch);
     }
 
-    public void setProbed(String probe, List<ProbedKey> keys) {
-        probed = with(probed, probe, keys);
+    public void setFetchedKeys(String fetch, List<FetchedKey> keys) {
+        fetchedKeys = with(fetchedKeys, fetch, keys);
     }
 
     /** The shards that an exchange has sent rows to; null before it has run. */
-    public @Nullable Set<Shard> reached(String exchange) {
-        return reached.get(exchange);
+    public @Nullable Set<Shard> receivers(String exchange) {
+        return receivers.get(exchange);
     }
 
-    public void setReached(String exchange, Set<Shard> shards) {
-        reached = with(reached, exchange, shards);
+    public void setReceivers(String exchange, Set<Shard> shards) {
+        receivers = with(receivers, exchange, shards);
     }
 
     /** Discards the results of earlier steps, before the statement is retried. */
     public void forgetSteps() {
-        probed = Map.of();
-        reached = Map.of();
+        fetchedKeys = Map.of();
+        receivers = Map.of();
     }
 
     private static <V> Map<String, V> with(Map<String, V> map, String key, V value) {

@@ -40,10 +40,10 @@ public sealed interface Narrowed extends Route {
     }
 
     /** The shards that the keys of a dynamic filter map to. */
-    record ByProbe(VindexKey key, String probe, Route within) implements Narrowed {
+    record ByFetchedKeys(VindexKey key, String fetch, Route within) implements Narrowed {
         @Override
         public @Nullable BitSet found(Arguments arguments) {
-            List<ProbedKey> keys = arguments.probed(probe);
+            List<FetchedKey> keys = arguments.fetchedKeys(fetch);
             if (keys == null) {
                 return null;
             }
@@ -52,7 +52,7 @@ public sealed interface Narrowed extends Route {
             return shards;
         }
 
-        public BitSet shardsOf(ProbedKey found) {
+        public BitSet shardsOf(FetchedKey found) {
             return key.shardsOf(key.mapper().equalTo(List.of(found.value())));
         }
 
@@ -66,12 +66,12 @@ public sealed interface Narrowed extends Route {
     record ByArrival(VindexKey key, String exchange, Route within) implements Narrowed {
         @Override
         public @Nullable BitSet found(Arguments arguments) {
-            Set<Shard> reached = arguments.reached(exchange);
-            if (reached == null) {
+            Set<Shard> receivers = arguments.receivers(exchange);
+            if (receivers == null) {
                 return null;
             }
             BitSet shards = new BitSet();
-            reached.forEach(shard -> shards.set(key.keyspace().indexOf(shard)));
+            receivers.forEach(shard -> shards.set(key.keyspace().indexOf(shard)));
             return shards;
         }
 

@@ -84,14 +84,14 @@ public final class Colocation {
     }
 
     /** Whether a block's joined and filtered rows, before any grouping, split by shard. */
-    public Verdict<Partition> joinedRows(Block block) {
+    public Verdict<ShardSplit> joinedRows(Block block) {
         List<Relation> drivers = block.relations().stream()
                 .filter(relation -> splitsByShard(relation) && !block.isNullable(relation))
                 .sorted(Comparator.comparing(relation -> route(relation).orElseThrow(), Route.BEST_FIRST))
                 .toList();
-        Verdict<Partition> best = Verdict.no(noDriver(block));
+        Verdict<ShardSplit> best = Verdict.no(noDriver(block));
         for (Relation driver : drivers.reversed()) {
-            Verdict<Partition> verdict = drivenBy(driver, block);
+            Verdict<ShardSplit> verdict = drivenBy(driver, block);
             best = verdict instanceof Verdict.Yes || best instanceof Verdict.No ? verdict : best;
         }
         return best;
@@ -110,7 +110,7 @@ public final class Colocation {
                 : "a subquery or join that no sharded table drives";
     }
 
-    public Verdict<Partition> drivenBy(Relation driver, Block block) {
+    public Verdict<ShardSplit> drivenBy(Relation driver, Block block) {
         Route route = route(driver).orElseThrow();
         Set<Relation> anchored = anchoredTo(driver, block);
         Optional<Relation> loose =
@@ -122,7 +122,7 @@ public final class Colocation {
         if (below(block).flatMap(Block::nodes).anyMatch(Functions::isVolatile)) {
             return Verdict.no("a subquery that is not deterministic");
         }
-        return Verdict.yes(new Partition(
+        return Verdict.yes(new ShardSplit(
                 route,
                 block.relations().stream()
                         .filter(relation -> anchored.contains(relation) && !block.isNullable(relation))
@@ -156,7 +156,7 @@ public final class Colocation {
     }
 
     /** Whether a block's grouping, windows and DISTINCT never bring rows of two shards together. */
-    public Verdict<Partition> resultRows(Block block, Partition joined) {
+    public Verdict<ShardSplit> resultRows(Block block, ShardSplit joined) {
         Query.Select select = block.select();
         if (select.rollup()) {
             return Verdict.no("WITH ROLLUP across shards");
@@ -182,7 +182,7 @@ public final class Colocation {
         return Verdict.yes(joined);
     }
 
-    private static boolean holdsKey(Partition partition, Stream<Optional<ColumnRef>> columns) {
+    private static boolean holdsKey(ShardSplit partition, Stream<Optional<ColumnRef>> columns) {
         Set<ColumnRef> present = columns.flatMap(Optional::stream).collect(Collectors.toSet());
         return partition.keys().stream().anyMatch(key -> key.groups() && present.containsAll(key.columns()));
     }
@@ -211,8 +211,8 @@ public final class Colocation {
         List<Route> routes = new ArrayList<>();
         List<OutputKey> shared = null;
         for (Block arm : query.arms()) {
-            Verdict<Partition> verdict = joinedRows(arm).then(joined -> resultRows(arm, joined));
-            if (!(verdict instanceof Verdict.Yes<Partition>(Partition partition))) {
+            Verdict<ShardSplit> verdict = joinedRows(arm).then(joined -> resultRows(arm, joined));
+            if (!(verdict instanceof Verdict.Yes<ShardSplit>(ShardSplit partition))) {
                 return verdict.then(unreachable -> Verdict.no(""));
             }
             routes.add(partition.route());
@@ -236,7 +236,7 @@ public final class Colocation {
                 routes.size() == 1 ? routes.getFirst() : new Route.AnyOf(routes), requireNonNull(shared)));
     }
 
-    private static List<OutputKey> outputKeys(Block block, Partition partition) {
+    private static List<OutputKey> outputKeys(Block block, ShardSplit partition) {
         List<@Nullable ColumnRef> outputs = new ArrayList<>();
         block.outputs().forEach(output -> outputs.add(output.column()));
         return partition.keys().stream()

@@ -23,7 +23,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Finds what a statement does besides answering, and refuses what would act on a shard's server itself. */
+/** Finds a statement's side effects, and refuses access to the files of a shard's server. */
 final class EffectsReader {
 
     private EffectsReader() {}
@@ -86,7 +86,7 @@ final class EffectsReader {
                 .count();
     }
 
-    /** An UPDATE that moves a row says so when it runs, and so does the probe that meets a key deleted elsewhere. */
+    /** Omits moves that the executor sees for itself: by an UPDATE, or of a key that it checks on every shard. */
     private static RowMovement movement(Dml dml, Bindings bindings) {
         List<BaseTable> tables = bindings.tables();
         if (dml instanceof Dml.Insert insert) {
@@ -98,7 +98,7 @@ final class EffectsReader {
                 sharded(tables), dml instanceof Dml.Delete ? withUnprobedKey(tables) : Set.of(), Set.of());
     }
 
-    /** Those with a unique key that a lookup or the application keeps unique across shards. */
+    /** The sharded tables with a key that a lookup or the application keeps unique, so inserts check no other shard. */
     private static Set<TableName> withUnprobedKey(List<BaseTable> tables) {
         return sharded(tables.stream()
                 .filter(table ->

@@ -47,7 +47,7 @@ public record Ddl(
         DROP_VIEW
     }
 
-    /** A column's new name, or none if it is dropped. Definitions alone can't tell these from a new column. */
+    /** A renamed column, or a dropped one if {@code to} is null. Comparing definitions can't detect a rename. */
     public record ColumnMove(String from, @Nullable String to) {}
 
     public record Rename(QualifiedName from, QualifiedName to) {}
@@ -59,7 +59,7 @@ public record Ddl(
                 .findFirst();
     }
 
-    /** Has qualified columns name the table as a shard knows it. Under a wrong keyspace they stay, to be rejected. */
+    /** Rewrites column qualifiers to the shard's table name. One with a wrong keyspace stays, for MySQL to reject. */
     public void requalify(Splice splice, String keyspace, String table) {
         qualifiers.stream()
                 .filter(name -> name.keyspace() == null || name.keyspace().equals(keyspace))

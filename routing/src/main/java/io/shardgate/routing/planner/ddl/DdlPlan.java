@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param targets the tables that it creates, changes or drops
  * @param renames old and new names
- * @param rehearsal a dry run of CREATE or ALTER TABLE on the scratch table, if the result must be validated
+ * @param dryRun a dry run of CREATE or ALTER TABLE on the scratch table, if the result must be validated
  */
 public record DdlPlan(
         Keyspace keyspace,
         Map<Shard, SqlTemplate> statements,
         List<Table> targets,
         List<Rename> renames,
-        @Nullable SqlTemplate rehearsal) {
+        @Nullable SqlTemplate dryRun) {
     public record Rename(Table from, Table to) {}
 
     /** Every table that the DDL affects, under its old and its new name. */

@@ -114,10 +114,10 @@ public final class DdlPlanner {
                 .map(rename -> new DdlPlan.Rename(
                         table(rename.from()).table(), table(rename.to()).table()))
                 .toList();
-        return new DdlPlan(keyspace, statements, targets, renames, rehearsal(keyspace, splice));
+        return new DdlPlan(keyspace, statements, targets, renames, dryRun(keyspace, splice));
     }
 
-    private @Nullable SqlTemplate rehearsal(Keyspace keyspace, Splice splice) {
+    private @Nullable SqlTemplate dryRun(Keyspace keyspace, Splice splice) {
         boolean defines = ddl.kind() == Ddl.Kind.CREATE_TABLE || ddl.kind() == Ddl.Kind.ALTER_TABLE;
         if (!defines || !(keyspace.sharded() || keyspace.foreignKeyMode() == Keyspace.ForeignKeyMode.DISALLOW)) {
             return null;

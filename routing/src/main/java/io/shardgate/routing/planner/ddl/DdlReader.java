@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class DdlReader {
     private static final Set<String> DROPPED_BUT_NO_COLUMN =
             Set.of("INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "DEFAULT");
-    private static final Set<String> OF_THE_SESSION =
+    private static final Set<String> SESSION_FUNCTIONS =
             Set.of("DATABASE", "SCHEMA", "USER", "SESSION_USER", "SYSTEM_USER", "CONNECTION_ID");
     private final TokenCursor cursor;
     private final Tokens tokens;
@@ -174,7 +174,7 @@ public final class DdlReader {
         }
 
         String word = tokens.word(cursor.position());
-        if (word.equals("CURRENT_USER") || (OF_THE_SESSION.contains(word) && cursor.at(word, "(", ")"))) {
+        if (word.equals("CURRENT_USER") || (SESSION_FUNCTIONS.contains(word) && cursor.at(word, "(", ")"))) {
             throw ErrorCode.UNSUPPORTED.error(word + "() in a table, where each shard would store its own default");
         }
         if (cursor.at("UNION")) {

@@ -18,7 +18,7 @@ import io.shardgate.vschema.Shard;
  * The steps of CREATE TABLE .. SELECT.
  *
  * @param shard a shard that has all the query's tables
- * @param rehearsal a dry run that creates the scratch table on that shard, with no rows
+ * @param dryRun a dry run that creates the scratch table on that shard, with no rows
  * @param shardQuery the query with that shard's names
  * @param query the query as the client wrote it
  * @param verb INSERT, INSERT IGNORE or REPLACE, for loading the rows
@@ -26,7 +26,7 @@ import io.shardgate.vschema.Shard;
 public record TableFromQuery(
         Resolution.Found table,
         Shard shard,
-        SqlTemplate rehearsal,
+        SqlTemplate dryRun,
         SqlTemplate shardQuery,
         SqlTemplate query,
         String verb) {

@@ -31,11 +31,11 @@ final class DynamicFilters {
     /** Up to this many keys, fetching them is worth a round trip just to narrow the route to fewer shards. */
     private static final double FEW_KEYS = 100;
 
-    private static final double PROBE_COST = 30;
+    private static final double FETCH_COST = 30;
     private static final double KEY_COST = 0.4;
 
     private final ExchangePlanningContext planning;
-    private final Map<ColumnRef, Step.KeyProbe> probes = new HashMap<>();
+    private final Map<ColumnRef, Step.KeyFetch> fetches = new HashMap<>();
     private final Map<Relation, SubPlan> reduced = new HashMap<>();
     private final Set<Relation> reducing = new HashSet<>();
 
@@ -126,7 +126,7 @@ final class DynamicFilters {
         double scanned = provider instanceof BaseTable table && filter.source().rows() > FEW_KEYS
                 ? planning.estimates.rows(table)
                 : filter.source().rows();
-        double cost = PROBE_COST + scanned * Estimates.ROW_SCANNED + filter.keys() * KEY_COST;
+        double cost = FETCH_COST + scanned * Estimates.ROW_SCANNED + filter.keys() * KEY_COST;
         boolean selective =
                 provider instanceof QueryTable || !filter.source().where().isEmpty();
         boolean routes = vindex.isPresent()
@@ -142,25 +142,25 @@ final class DynamicFilters {
                 && (planning.settings.mayTestEarly() || PushFilters.leadsIndex(filter.column()))
                 && subPlan.rows() * (1 - filter.selectivity())
                         > cost + filter.source().cost();
-        Step.KeyProbe probe = probes.computeIfAbsent(filter.provider(), ignored -> probe(filter, cost));
-        if (!(routes || saves) || subPlan.applied().contains(probe)) {
+        Step.KeyFetch fetch = fetches.computeIfAbsent(filter.provider(), ignored -> fetch(filter, cost));
+        if (!(routes || saves) || subPlan.applied().contains(fetch)) {
             return subPlan;
         }
-        Narrowed.ByProbe route = vindex.map(key -> new Narrowed.ByProbe(
-                        key, probe.name(), ((Distribution.Partitioned) subPlan.distribution()).route()))
+        Narrowed.ByFetchedKeys route = vindex.map(key -> new Narrowed.ByFetchedKeys(
+                        key, fetch.name(), ((Distribution.Partitioned) subPlan.distribution()).route()))
                 .orElse(null);
         SubPlan filtered = subPlan.filtered(
-                SqlTemplate.of(new Placeholders.KeyFilter(subPlan.spell(filter.column()), probe.name(), route)),
-                List.of(probe),
+                SqlTemplate.of(new Placeholders.KeyFilter(subPlan.spell(filter.column()), fetch.name(), route)),
+                List.of(fetch),
                 filter.selectivity(),
-                Lists.concat(filter.source().steps(), List.of(probe)));
+                Lists.concat(filter.source().steps(), List.of(fetch)));
         return route == null
                 ? filtered
                 : filtered.at(new Distribution.Partitioned(
                         route, subPlan.distribution().partitionings()));
     }
 
-    private Step.KeyProbe probe(Filter filter, double cost) {
+    private Step.KeyFetch fetch(Filter filter, double cost) {
         SubPlan source = filter.source();
         ColumnRef column = filter.provider();
         // A scalar subquery with two rows gives no filter, so that the statement itself raises MySQL's error.
@@ -175,8 +175,8 @@ final class DynamicFilters {
                 source.fromAndWhere(),
                 "LIMIT " + (most + 1),
                 planning.mover.lockingClause(source));
-        return new Step.KeyProbe(
-                "keys of " + column + (probes.isEmpty() ? "" : " #" + (probes.size() + 1)),
+        return new Step.KeyFetch(
+                "keys of " + column + (fetches.isEmpty() ? "" : " #" + (fetches.size() + 1)),
                 new Fragment(source.distribution().site(planning.home), sql),
                 column.type().orElseThrow(),
                 most,

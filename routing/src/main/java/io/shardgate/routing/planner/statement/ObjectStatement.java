@@ -5,7 +5,7 @@ import io.shardgate.routing.sql.syntax.Span;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A statement about something in a keyspace, other than the definition of a stored table or view. */
+/** A statement about a keyspace's objects other than DDL on stored tables and views: routines, CALL, and so on. */
 public sealed interface ObjectStatement extends Statement {
     /** CREATE or DROP, followed by TEMPORARY. */
     record Temporary() implements ObjectStatement {}
@@ -13,7 +13,7 @@ public sealed interface ObjectStatement extends Statement {
     /**
      * CREATE, ALTER or DROP of a procedure, function or trigger.
      *
-     * @param kindToken where the word PROCEDURE, FUNCTION or TRIGGER is; a DEFINER stands before it
+     * @param kindToken the index of the word PROCEDURE, FUNCTION or TRIGGER; any DEFINER clause comes before it
      */
     record Program(int kindToken, QualifiedName name) implements ObjectStatement {}
 

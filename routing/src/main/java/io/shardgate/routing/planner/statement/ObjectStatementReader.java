@@ -8,11 +8,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Reads statements about stored programs, databases, temporary tables and the upkeep of tables. */
+/** Reads statements about stored programs, databases, temporary tables and table maintenance. */
 final class ObjectStatementReader {
     private ObjectStatementReader() {}
 
-    /** After CREATE, ALTER or DROP. Empty for a stored table, index or view. */
+    /** Reads what follows CREATE, ALTER or DROP. Empty for a stored table, index or view. */
     static Optional<Statement> definition(String verb, TokenCursor cursor) {
         if (cursor.at("TEMPORARY") && !verb.equals("ALTER")) {
             if (!cursor.at("TEMPORARY", "TABLE") && !cursor.at("TEMPORARY", "TABLES")) {

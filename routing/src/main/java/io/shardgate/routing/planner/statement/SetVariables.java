@@ -13,7 +13,7 @@ import java.util.Locale;
 /** A SET statement. */
 public record SetVariables(List<Assignment> assignments) implements Statement {
     /**
-     * One of its items.
+     * One assignment of the SET.
      *
      * @param span the whole assignment
      * @param name in lower case, without {@code @} or scope

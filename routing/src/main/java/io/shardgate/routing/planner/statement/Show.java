@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A SHOW statement. A {@code filter} is its LIKE or WHERE clause, or an empty span. */
 public sealed interface Show extends Statement {
-    /** What MySQL itself answers from a system table. */
+    /** A SHOW that is answered by a query on a system table, as it is in MySQL. */
     record Listing(Subject subject, boolean full, @Nullable String keyspace, Span filter) implements Show {}
 
     enum Subject {
@@ -43,7 +43,7 @@ public sealed interface Show extends Statement {
 
     record VschemaTables(@Nullable String keyspace) implements Show {}
 
-    /** The vindexes of a table, or else of a keyspace, or else of all. */
+    /** The vindexes of a table or of a keyspace, or all vindexes if {@code table} is null. */
     record VschemaVindexes(@Nullable QualifiedName table) implements Show {}
 
     record UnresolvedTransactions() implements Show {}

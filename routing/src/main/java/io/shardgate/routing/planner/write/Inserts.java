@@ -29,7 +29,7 @@ final class Inserts {
             return write.statement.colocation().route(table).orElseGet(() -> new Route.Everywhere(table.keyspace()));
         }
         WriteTarget target = write.target(table);
-        List<Integer> positions = target.placingColumns().stream()
+        List<Integer> positions = target.shardingColumns().stream()
                 .map(columns(insert, table)::indexOf)
                 .toList();
         if (target.placement() == null
@@ -119,7 +119,7 @@ final class Inserts {
         boolean computed = unknownName
                 || mayReadId
                 || !write.statement.effects().assignedVariables().isEmpty()
-                || write.target(table).placingColumns().stream().anyMatch(column -> column.generated() != null);
+                || write.target(table).shardingColumns().stream().anyMatch(column -> column.generated() != null);
         return computed ? Optional.of("only MySQL can tell what some key's value is") : Optional.empty();
     }
 

@@ -26,11 +26,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to run LOAD DATA LOCAL: on the table itself if one shard has it whole, and otherwise in pieces or through a working copy.
+ * The plan of LOAD DATA LOCAL. It loads the table directly if one shard holds it whole. Otherwise the file is split
+ * among the shards, or loaded into a working copy.
  *
  * @param into the table that {@code sql} loads, with any PARTITION clause
- * @param onWorkingCopies absent when the table's shard needs no help
- * @param split present when the file's own fields may tell where each row goes
+ * @param onWorkingCopies null when the table is loaded directly
+ * @param split present when the file has a plain field for each key column, so that the proxy can route its rows
  */
 public record LoadPlan(
         WriteTarget target,
@@ -39,7 +40,7 @@ public record LoadPlan(
         Effects effects,
         WritePlan.@Nullable OnWorkingCopies onWorkingCopies,
         @Nullable Split split) {
-    /** {@code onShard} loads a shard's piece of the file, whose {@code fields} are for these columns. */
+    /** {@code onShard} loads one shard's part of the file. {@code fields} are the columns of the file's fields. */
     public record Split(LoadPlan onShard, List<ColumnSchema> fields) {}
 
     public static LoadPlan of(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {
@@ -119,7 +120,7 @@ public record LoadPlan(
                 : null;
     }
 
-    /** The assignments reach the coordinator as they are, so they may use nothing that it would get wrong. */
+    /** The SET clause goes to the coordinator unchanged, so it may not read other tables or the client's session. */
     private static void refuseForeignValues(Load load, Tokens tokens, Catalog catalog, @Nullable String keyspace) {
         if (load.assignments().isEmpty()) {
             return;

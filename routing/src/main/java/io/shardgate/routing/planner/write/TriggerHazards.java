@@ -72,7 +72,7 @@ public final class TriggerHazards {
             TriggerBody body = TriggerBody.of(trigger);
             Set<ColumnSchema> changed = changedBy(body, target.schema());
             return body.callsProcedure()
-                    || !Collections.disjoint(changed, target.placingColumns())
+                    || !Collections.disjoint(changed, target.shardingColumns())
                     || target.checkedKeys().stream().anyMatch(key -> !Collections.disjoint(changed, key.columns()));
         } catch (SqlError unreadable) {
             return true;

@@ -92,7 +92,7 @@ final class WorkingCopyPlanner {
                 write.bindings.insertedQuery().isPresent(),
                 write.computesKeysOnDuplicate(),
                 text.statement(),
-                needsDryRun ? rehearsal() : null,
+                needsDryRun ? dryRun() : null,
                 reason);
     }
 
@@ -100,7 +100,7 @@ final class WorkingCopyPlanner {
         WriteTarget target = write.target(table);
         Set<ColumnSchema> changed = write.changed(table, write.assignments().stream());
         if (table.schema().primaryKey().isEmpty()
-                || target.placingColumns().stream().anyMatch(changed::contains)) {
+                || target.shardingColumns().stream().anyMatch(changed::contains)) {
             return List.of();
         }
         return table.columns().stream()
@@ -151,7 +151,7 @@ final class WorkingCopyPlanner {
     }
 
     /** The SQL for the dry run. IGNORE leaves all errors to the real run, which raises them in MySQL's order. */
-    private SqlTemplate rehearsal() {
+    private SqlTemplate dryRun() {
         Splice lenient = text.copy();
         if (statement.dml() instanceof Dml.Insert insert) {
             lenient.replace(new Span(0, insert.table().span().from()), "INSERT IGNORE INTO");

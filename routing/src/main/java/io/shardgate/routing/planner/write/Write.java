@@ -177,7 +177,7 @@ final class Write {
         WriteTarget target = target(table);
         ColumnSchema column = table.schema().column(source.name());
         return column != null
-                && target.placingColumns().contains(column)
+                && target.shardingColumns().contains(column)
                 && target.uniqueKeys().stream().allMatch(key -> key.holdsWhole(column));
     }
 

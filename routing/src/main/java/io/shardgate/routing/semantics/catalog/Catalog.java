@@ -55,7 +55,7 @@ public record Catalog(
         return functions.getOrDefault(keyspace, Set.of()).contains(folded(name));
     }
 
-    /** MySQL finds a routine whatever the case and the accents of its name. */
+    /** Normalizes a routine's name, which MySQL matches without regard to case or accents. */
     public static String folded(String name) {
         return ACCENTS.matcher(Normalizer.normalize(name, Normalizer.Form.NFD))
                 .replaceAll("")
@@ -63,7 +63,7 @@ public record Catalog(
                 .toUpperCase(Locale.ROOT);
     }
 
-    /** The catalog as a session sees it, whose temporary tables hide the stored ones of the same names. */
+    /** The catalog as one session sees it: its temporary tables hide the stored tables of the same names. */
     public Catalog withTemporary(Map<TableName, TableSchema> own) {
         Map<TableName, TableSchema> all = new HashMap<>(tables);
         all.putAll(own);
@@ -72,7 +72,7 @@ public record Catalog(
         return new Catalog(version, vschema, all, functions, Set.copyOf(own.keySet()), stored, onReplicas);
     }
 
-    /** The stored tables alone, which are all that a foreign key can refer to. */
+    /** The catalog without temporary tables, which no foreign key can refer to. */
     public Catalog withoutTemporary() {
         if (temporary.isEmpty()) {
             return this;

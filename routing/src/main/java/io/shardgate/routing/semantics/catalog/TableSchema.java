@@ -67,7 +67,6 @@ public record TableSchema(
         return view != null;
     }
 
-    /** A view's {@linkplain ViewDefinition#query query}. */
     public @Nullable String viewDefinition() {
         return view == null ? null : view.query();
     }

@@ -3,7 +3,7 @@ package io.shardgate.routing.sql.hints;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One of Shardgate's hints. Names are as written, without their quotes. */
+/** One of Shardgate's own hints, such as MAPJOIN or SKEW. Names are as written, without their quotes. */
 public sealed interface Hint {
     /** The hint as the client wrote it. */
     String text();

@@ -66,7 +66,6 @@ public enum MysqlCharset {
         this.maxBytesPerCharacter = maxBytesPerCharacter;
     }
 
-    /** Finds a character set by MySQL's name for it, in any case. */
     public static Optional<MysqlCharset> named(String name) {
         String upperCase = Keywords.upperCase(name);
         return Optional.ofNullable(upperCase.equals("UTF8") ? UTF8MB3 : BY_NAME.get(upperCase));

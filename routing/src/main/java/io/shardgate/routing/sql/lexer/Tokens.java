@@ -158,7 +158,6 @@ public final class Tokens {
         return new Tokens(this, unfolded, from, unfolded.countBefore(end(index)) - from);
     }
 
-    /** The number of {@code ?} in the whole statement. */
     public int parameterCount() {
         return parameters == null ? 0 : parameters.size();
     }

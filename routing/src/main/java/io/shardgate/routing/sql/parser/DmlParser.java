@@ -22,7 +22,7 @@ public final class DmlParser {
         return statement;
     }
 
-    /** The query that fills the tokens from {@code from} up to but excluding {@code to}, as in CREATE VIEW. */
+    /** Parses the query in a range of tokens, as in CREATE VIEW. */
     public static Query parseQuery(Tokens tokens, int from, int to) {
         ParseContext context = new ParseContext(tokens, from, to);
         Query query = context.queries.queryWithoutInto();

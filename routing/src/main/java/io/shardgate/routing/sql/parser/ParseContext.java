@@ -50,7 +50,6 @@ final class ParseContext {
         depth--;
     }
 
-    /** One or more items with commas between them. */
     <T> List<T> list(Supplier<T> item) {
         List<T> items = new ArrayList<>();
         do {

@@ -4,7 +4,7 @@ import io.shardgate.routing.sql.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
 
-/** SQL with gaps, which fits every statement of one shape: it points at tokens and never holds their literals. */
+/** SQL for every statement of one shape. It refers to the client's tokens by position, and holds no literals. */
 public record SqlTemplate(List<Part> parts) {
     public static final SqlTemplate EMPTY = new SqlTemplate(List.of());
 
@@ -16,12 +16,12 @@ public record SqlTemplate(List<Part> parts) {
 
     public sealed interface Part {}
 
-    /** Our own SQL; never anything that a user wrote, unless quoted. */
+    /** SQL that the proxy generates. Anything from a client must be quoted before it goes in here. */
     public record Text(String sql) implements Part {}
 
     public record Slice(Span span) implements Part {}
 
-    /** {@code AS} and the name that MySQL derives from an item's text, for an item whose text we change. */
+    /** {@code AS} and the name that MySQL derives from a select item's original text, for an item that is edited. */
     public record DerivedName(Span item, boolean nested) implements Part {}
 
     public enum Marker implements Part {
@@ -32,14 +32,14 @@ public record SqlTemplate(List<Part> parts) {
         DATABASE_QUALIFIER
     }
 
-    /** A gap that only execution can fill. */
+    /** A part whose text is known only at execution: see {@code Placeholders}. */
     public non-sealed interface Hole extends Part {}
 
     public SqlTemplate {
         parts = List.copyOf(parts);
     }
 
-    /** Joins strings of our own SQL, parts and other templates. */
+    /** Concatenates pieces, each a string of generated SQL, a {@link Part} or another template. */
     public static SqlTemplate of(Object... pieces) {
         List<Part> parts = new ArrayList<>();
         for (Object piece : pieces) {

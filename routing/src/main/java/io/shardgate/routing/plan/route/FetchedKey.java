@@ -3,4 +3,4 @@ package io.shardgate.routing.plan.route;
 import io.shardgate.vschema.key.Value;
 
 /** A key fetched for a dynamic filter, and its SQL literal. */
-public record ProbedKey(Value value, String sql) {}
+public record FetchedKey(Value value, String sql) {}

@@ -9,4 +9,4 @@ import java.util.List;
  * @param route the shards that can yield rows
  * @param keys columns of the block's relations that determine a row's shard
  */
-public record Partition(Route route, List<ShardKey> keys) {}
+public record ShardSplit(Route route, List<ShardKey> keys) {}
