@@ -167,7 +167,6 @@ public final class BoundStatement {
         }
     }
 
-    /** The keyspaces of the stored functions that the statement calls. */
     public Set<String> functionKeyspaces() {
         List<String> hosts = possibleHosts();
         Set<String> keyspaces = new HashSet<>();
@@ -203,7 +202,6 @@ public final class BoundStatement {
         return staysHome ? List.of() : List.copyOf(catalog.functions().keySet());
     }
 
-    /** The tables whose rows the statement may change. */
     public List<BaseTable> writtenTables() {
         List<Relation> candidates = bindings.root().arms().getFirst().relations();
         Stream<Relation> written = switch (dml) {

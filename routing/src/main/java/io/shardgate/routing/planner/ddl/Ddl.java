@@ -12,14 +12,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement that defines tables or views. Only its names are read; MySQL reads the rest.
+ * DDL on tables or views. The proxy parses only the names in it, and leaves the rest to MySQL.
  *
- * @param targets what it creates, changes or drops
- * @param renames its old and new names
+ * @param targets the tables or views that it creates, changes or drops
+ * @param renames old and new table names
  * @param references other tables that it names, after LIKE or REFERENCES
  * @param query a view's query, or that of CREATE TABLE .. SELECT
  * @param definer a view's DEFINER clause
- * @param qualifiers the target's name where it stands before a column's
+ * @param qualifiers each place where the target's name qualifies a column, as in {@code t.c}
  * @param conditional whether it has IF EXISTS or IF NOT EXISTS before its targets
  * @param dropsRows whether it drops, truncates or exchanges a partition
  */

@@ -238,7 +238,6 @@ final class Write {
                         tablesOfSubqueries(inner)));
     }
 
-    /** Whether the statement has one table, and no subquery. */
     boolean isSingleTable() {
         return tables.size() == 1
                 && bindings.tables().size() == 1

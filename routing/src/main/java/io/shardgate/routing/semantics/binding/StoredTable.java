@@ -47,7 +47,6 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
         return new StoredTable(keyspace, table, schema, sharesIds);
     }
 
-    /** Resolves a name as written in a statement, or throws the error that says why not. */
     public static StoredTable resolve(QualifiedName name, Catalog catalog, @Nullable String sessionKeyspace) {
         Resolution.Found found = locate(name, catalog, sessionKeyspace);
         TableSchema schema = catalog.table(found.table().name());

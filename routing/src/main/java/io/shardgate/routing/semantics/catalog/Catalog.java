@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version higher for each catalog that this process builds; a session's view of a catalog keeps its version
  * @param functions the names of each keyspace's stored functions, {@linkplain #folded folded}
- * @param temporary those of the tables that are one session's own, each whole on its keyspace's first shard
- * @param hidden the stored tables that those hide
+ * @param temporary the session's temporary tables, each of which is whole on its keyspace's first shard
+ * @param hidden the stored tables that temporary tables of the same name hide
  * @param onReplicas whether names follow the routing rules for replicas
  */
 public record Catalog(

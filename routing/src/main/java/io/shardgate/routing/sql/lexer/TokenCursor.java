@@ -88,7 +88,6 @@ public final class TokenCursor {
         return true;
     }
 
-    /** Steps over the next token if it is one of these. */
     public boolean acceptAny(String... words) {
         for (String word : words) {
             if (accept(word)) {
