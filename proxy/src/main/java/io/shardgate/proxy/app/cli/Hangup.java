@@ -5,13 +5,11 @@ import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 
-/**
- * SIGHUP. Java's only way to it is sun.misc.Signal, which is supported but draws a warning that can't be suppressed.
- */
+/** Handles SIGHUP. Uses sun.misc.Signal by reflection, as a direct use draws a compiler warning that can't be suppressed. */
 final class Hangup {
     private Hangup() {}
 
-    /** Runs the action on a new thread at each signal. False if the process was started with it ignored. */
+    /** Runs the action on a new thread at each signal. Returns false if the process was started with SIGHUP ignored. */
     static boolean handle(Runnable action) throws ReflectiveOperationException {
         Class<?> signal = Class.forName("sun.misc.Signal");
         Class<?> handler = Class.forName("sun.misc.SignalHandler");

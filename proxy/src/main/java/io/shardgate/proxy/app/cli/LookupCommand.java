@@ -16,7 +16,7 @@ final class LookupCommand {
     private long reportedAt = System.nanoTime();
     private int reportedParts;
 
-    /** What both subcommands take. */
+    /** The arguments of both subcommands. */
     static final class Target {
         @Mixin
         private ConfigOption configOption = new ConfigOption();

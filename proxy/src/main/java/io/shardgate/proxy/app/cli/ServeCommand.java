@@ -23,7 +23,7 @@ final class ServeCommand implements Callable<Integer> {
     public Integer call() throws InterruptedException, ReflectiveOperationException {
         Logger log = LoggerFactory.getLogger(Proxy.class);
         Config config = configOption.load();
-        // A signal that comes while the proxy starts must not end it.
+        // The handler is installed first, as an unhandled SIGHUP during the start would end the JVM.
         CompletableFuture<Proxy> started = new CompletableFuture<>();
         if (!Hangup.handle(() -> reload(started.join(), log))) {
             log.warn("SIGHUP is ignored, as under nohup, so it can't reload. Start the proxy with setsid instead");
@@ -36,12 +36,12 @@ final class ServeCommand implements Callable<Integer> {
             log.info("Stopped");
         }));
         log.info("Serving {} on {}", config.topology().vschema().keyspaces().keySet(), Address.of(proxy.address()));
-        // Waits for ever: a signal ends the JVM, by way of the hook.
+        // Blocks until a signal ends the JVM, which runs the shutdown hook.
         Thread.currentThread().join();
         return ExitCode.OK;
     }
 
-    /** Synchronized, so that the file that is read last is the one that stays. */
+    /** Synchronized, so that an earlier reading of the file can't replace a later one. */
     private synchronized void reload(Proxy proxy, Logger log) {
         try {
             Config config = configOption.load();

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that name the database being migrated. */
+/** The options that name the source database of {@code init} and {@code verify}. */
 final class SourceOptions {
     private static final String PASSWORD = "SOURCE_PASSWORD";
 

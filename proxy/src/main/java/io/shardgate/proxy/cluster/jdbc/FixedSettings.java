@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The settings that change answers and that no session can set, so that the servers must agree on them.
+ * Server settings that affect results and that no session can override, so all servers must agree on them.
  *
- * @param systemOffsets what the zone {@code SYSTEM} makes of a winter and a summer noon, as one zone has many names
+ * @param systemOffsets a winter and a summer time in the {@code SYSTEM} zone; zone names can't be compared
  */
 public record FixedSettings(
         Address server, int lowerCaseTableNames, boolean usesSystemZone, String systemZone, String systemOffsets) {
@@ -27,7 +27,7 @@ public record FixedSettings(
                 .getFirst();
     }
 
-    /** The model is the server whose defaults all connections get. */
+    /** {@code model} is the server whose global settings all connections are given. */
     public Optional<String> conflictWith(FixedSettings model) {
         if (lowerCaseTableNames != model.lowerCaseTableNames) {
             return Optional.of(

@@ -11,7 +11,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The few lines that every JDBC call repeats. */
+/** Helpers that run SQL on a JDBC connection and describe its failures. */
 public final class Jdbc {
     private Jdbc() {}
 

@@ -68,7 +68,7 @@ public record ServerFacts(
                 .getFirst();
     }
 
-    /** Why no deployment can use the server. */
+    /** Why the server's version is unsupported; empty if it is supported. */
     public static Optional<String> unfitness(Connection connection) throws SQLException {
         String version = Jdbc.firstColumn(connection, "SELECT @@version").getFirst();
         return number(version) < 80_030 || version.contains("MariaDB")

@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Looks at, and ends, the server's side of this proxy's connections. A control connection can't outlive its server, so
- * an id that belongs to the run which it has found there can't be anyone else's.
+ * Inspects and kills the server threads of this proxy's connections. A restart reuses thread ids, so only threads of the
+ * current {@linkplain Census#run run} are killed. A restart also breaks the connection that would send the KILL.
  */
 public final class ServerThreads {
 
@@ -33,7 +33,7 @@ public final class ServerThreads {
         census = Census.parse(Jdbc.firstColumn(connection, Census.QUERY).getFirst());
     }
 
-    /** A thread that is gone needs no stopping. */
+    /** Does nothing if the thread has already ended. */
     public static void kill(ControlPools pools, Server server, Kill what, ServerThread thread) throws SQLException {
         try (Connection connection = pools.connect(server)) {
             new ServerThreads(connection).kill(what, thread);
@@ -49,14 +49,14 @@ public final class ServerThreads {
         return census;
     }
 
-    /** Tells each connection whether the server has a reason to keep it waiting. */
+    /** Tells each connection that awaits a reply whether its server thread is still executing the statement. */
     public void explain(Map<ServerThread, Liveness.Silence> silences) throws SQLException {
         List<ServerThread> working =
                 listed(silences.keySet(), "COMMAND <> 'Sleep' AND NOT STATE <=> 'Sending to client'");
         silences.forEach((thread, silence) -> silence.explain(working.contains(thread)));
     }
 
-    /** Kills those that the server still has, and removes all from the set. */
+    /** Kills the orphaned threads that still exist, and removes all orphans from the set. */
     public void end(Set<ServerThread> orphans) throws SQLException {
         Set<ServerThread> known = Set.copyOf(orphans);
         for (ServerThread orphan : listed(known, "COMMAND <> 'Killed'")) {

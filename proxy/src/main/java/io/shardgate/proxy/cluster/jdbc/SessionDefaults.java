@@ -8,13 +8,13 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * One server's global values of the variables that change a statement's answer. Sessions start with them, and every
- * connection is given them, so it doesn't matter what any server's globals are by then.
+ * One server's global values of the variables that affect results. Client sessions start with these values, and every
+ * shard connection is set to them, so other servers' globals and later SET GLOBALs have no effect.
  *
- * @param values each as the SQL that sets it
+ * @param values SQL literals, by variable name
  */
 public record SessionDefaults(Map<String, String> values) {
-    /** Only those that every supported version has, as the servers of one cluster may differ in version. */
+    /** Only variables that every supported version has, as the servers of one cluster may differ in version. */
     private static final List<String> NAMES = List.of("""
             auto_increment_increment auto_increment_offset block_encryption_mode character_set_server collation_server
             cte_max_recursion_depth default_collation_for_utf8mb4 default_storage_engine default_tmp_storage_engine
@@ -27,7 +27,7 @@ public record SessionDefaults(Map<String, String> values) {
             sql_require_primary_key sql_safe_updates sql_select_limit sql_warnings time_zone transaction_isolation
             unique_checks updatable_views_with_limit windowing_use_high_precision""".split("\\s+"));
 
-    /** The proxy relies on these, whatever the server would have chosen. */
+    /** The proxy relies on these values, so they override the server's globals. */
     private static final Map<String, String> FIXED = Map.of("sql_auto_is_null", "0", "transaction_read_only", "0");
 
     public SessionDefaults {
@@ -43,7 +43,7 @@ public record SessionDefaults(Map<String, String> values) {
                         String value = row.getString(index + 1);
                         values.put(NAMES.get(index), value.matches("\\d+") ? value : "'" + value + "'");
                     }
-                    // A new session works this one out, whatever its global value.
+                    // MySQL derives a new session's sql_big_selects from max_join_size, and ignores the global value.
                     values.put(
                             "sql_big_selects",
                             Long.toUnsignedString(-1).equals(values.get("max_join_size")) ? "1" : "0");

@@ -7,8 +7,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.zip.CRC32;
 
 /**
- * The token of a counter's row: a mark of 8 bits, 32 random ones, and a checksum of 24 over those and the row. The
- * checksum shows that a row was changed by hand. Earlier releases wrote tokens that are random throughout.
+ * The token column of an id counter: 8 marker bits, 32 random bits, and a 24-bit checksum over both and next_id. The
+ * checksum detects a row that was edited by hand. Earlier releases wrote fully random tokens, which lack the marker.
  */
 final class CounterToken {
     private static final long MARK = 0x53;

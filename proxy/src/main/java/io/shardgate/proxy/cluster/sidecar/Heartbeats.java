@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A time that each proxy writes on a primary and reads on its replicas. Unlike Seconds_Behind_Source it also ages while
- * a replica receives nothing, and it never arrives on a server that replicates some other one.
+ * Measures replication lag by a timestamp that proxies write on a primary and read on its replicas. Unlike
+ * Seconds_Behind_Source, it also detects a replica that receives nothing, or that replicates from the wrong source.
  */
 public final class Heartbeats {
     private Heartbeats() {}
@@ -20,7 +20,7 @@ public final class Heartbeats {
         HEARTBEATS.write(primary, "REPLACE INTO " + HEARTBEATS + " VALUES (?, UTC_TIMESTAMP(6))", List.of(database));
     }
 
-    /** Empty until the first has arrived. */
+    /** Empty until the first heartbeat has reached the replica. */
     public static Optional<Duration> age(Connection replica, String database) throws SQLException {
         String sql = "SELECT GREATEST(0, TIMESTAMPDIFF(MICROSECOND, beat, UTC_TIMESTAMP(6))) FROM " + HEARTBEATS
                 + " WHERE shard_database = ?";

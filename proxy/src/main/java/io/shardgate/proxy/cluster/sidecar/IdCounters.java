@@ -21,7 +21,7 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The rows that number tables: our own counters, and Vitess's sequence tables. */
+/** Stores the next free id of each table, in the sidecar's id counters or in Vitess-style sequence tables. */
 public final class IdCounters {
     /** How long a proxy may rely on what it saw of a counter. */
     public static final Duration LEASE = Duration.ofMillis(250);
@@ -31,7 +31,7 @@ public final class IdCounters {
     private static final String ROW = " WHERE shard_database = ? AND table_name = ?";
     private static final String LEASE_END = "UTC_TIMESTAMP(6) + INTERVAL " + LEASE.toNanos() / 1000 + " MICROSECOND";
 
-    /** By the clock, so that a reset outranks those before it even if the row has forgotten them. */
+    /** Based on the time, so that a reset gets a higher generation than earlier resets even if the row was lost or restored. */
     private static final String NEXT_GENERATION =
             "GREATEST(generation + 1, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)))";
 
@@ -40,20 +40,20 @@ public final class IdCounters {
     private final ShardIds shards;
 
     /**
-     * A counter as a visit finds it.
+     * A counter as {@link #visit} finds it.
      *
      * @param next the lowest id that no proxy has reserved
      * @param generation rises with each reset
-     * @param token that of the last visit
-     * @param generatingFor how much longer earlier visitors may hand out ids
+     * @param token the token that the last visit stored
+     * @param generatingFor how much longer other proxies may hand out ids that they reserved earlier
      */
     public record Found(BigInteger next, long generation, long token, Duration generatingFor) {}
 
     /**
-     * What a visitor knows without the counter.
+     * Lower bounds that the caller knows for the counter. A stored value below them has been lost or restored.
      *
-     * @param reached how far it has seen the counter get in this {@code generation}
-     * @param onShards the lowest id above those that the shards had before the visit
+     * @param reached the highest value that the caller has seen in this {@code generation}
+     * @param onShards the lowest id above all ids that the shards had before the visit
      */
     public record Evidence(long generation, BigInteger reached, BigInteger onShards) {
         static final Evidence NONE = new Evidence(0, BigInteger.ZERO, BigInteger.ZERO);
@@ -63,7 +63,7 @@ public final class IdCounters {
         }
     }
 
-    /** @param next 0 where the row has none */
+    /** @param next 0 if the column is NULL */
     private record Stored(BigInteger next, long generation, long token, Duration generatingFor, Duration knownFor) {
         boolean isTrusted(Evidence evidence) {
             return next.signum() > 0
@@ -86,8 +86,8 @@ public final class IdCounters {
     }
 
     /**
-     * Locks a table's counter, gives it the value that {@code advance} returns, and returns its new token. A counter
-     * that is missing or has gone back is rebuilt instead. That gives nothing, and the visit is to be tried again.
+     * Locks a table's counter, sets it to the value that {@code advance} returns, and returns its new token. A counter
+     * that is missing or has gone back is rebuilt instead; the result is then empty, and the caller must retry.
      */
     public Optional<Long> visit(
             StoredTable table, Evidence evidence, boolean generating, Function<Found, BigInteger> advance) {
@@ -104,7 +104,8 @@ public final class IdCounters {
         if (outcome.trusted()) {
             return Optional.of(outcome.token());
         }
-        // The row no longer tells which blocks are out. None is given while it is distrusted, so a lease ends them all.
+        // Other proxies may hold blocks that the row has forgotten. A distrusted row grants none, so all expire within one
+        // lease.
         Pause.of(LEASE);
         start(table, outcome.token(), evidence);
         return Optional.empty();
@@ -119,7 +120,10 @@ public final class IdCounters {
         return token;
     }
 
-    /** The shards are asked with no lock held, so the token tells whether their answer is still good. */
+    /**
+     * Restarts the counter above the shards' ids. The shards are read without the row's lock, so a changed token
+     * discards the result.
+     */
     private void start(StoredTable table, long token, Evidence evidence) {
         BigInteger free = firstFreeId(table);
         locked(table.name(), (connection, stored) -> {
@@ -138,12 +142,12 @@ public final class IdCounters {
         });
     }
 
-    /** The highest of the shards' own counters, which every row written and {@code AUTO_INCREMENT=n} raise. */
+    /** The highest AUTO_INCREMENT value among the shards, which every insert and {@code AUTO_INCREMENT=n} raise. */
     public BigInteger firstFreeId(StoredTable table) {
         return shards.firstFree(table, ShardIds.Witness.COUNTERS);
     }
 
-    /** For a name that is about to stand for another table, whose rows have the ids below {@code free}. */
+    /** Raises the counter to {@code free} before another table, whose ids are all lower, takes over the name. */
     public void raise(TableName table, BigInteger free) {
         locked(table, (connection, stored) -> {
             if (stored.isTrusted(Evidence.NONE)) {
@@ -165,7 +169,7 @@ public final class IdCounters {
         start(table, token, Evidence.NONE);
     }
 
-    /** Changes nothing. Empty for a table whose counter has yet to start. */
+    /** Reads the counter without changing it. Empty if the counter hasn't been started. */
     public Optional<BigInteger> read(TableName table) {
         return peek(table).map(Stored::next).filter(next -> next.signum() > 0);
     }
@@ -184,10 +188,10 @@ public final class IdCounters {
     }
 
     /**
-     * Takes the smallest multiple of a sequence's {@code cache} that holds the count.
+     * Reserves at least {@code count} ids, in whole multiples of the sequence's {@code cache}.
      *
      * @param reached the end of the caller's last block
-     * @param onShards the lowest id above the rows that the sequence numbers, as they were before this call
+     * @param onShards the lowest id above all ids in the tables that use the sequence, read before this call
      */
     public Block takeFromSequence(StoredTable sequence, BigInteger count, BigInteger reached, BigInteger onShards) {
         Shard shard = sequence.shards().getFirst();
@@ -202,7 +206,7 @@ public final class IdCounters {
                             row -> {
                                 BigInteger next = row.getBigDecimal(1).toBigInteger();
                                 BigInteger cache = row.getBigDecimal(2).toBigInteger();
-                                // The proxy that wrote the highest row may hold up to a cache of ids above it.
+                                // The proxy that wrote the highest id may still hold up to {@code cache} ids above it.
                                 boolean behind = onShards.compareTo(next.max(BigInteger.ONE)) > 0;
                                 return block((behind ? onShards.add(cache) : next).max(reached), cache, count);
                             })
@@ -217,7 +221,7 @@ public final class IdCounters {
         }
     }
 
-    /** Changes nothing. Empty for a sequence that has no row yet. */
+    /** Reads the sequence without changing it. Empty if its table has no row yet. */
     public Optional<BigInteger> readSequence(StoredTable sequence) {
         Shard shard = sequence.shards().getFirst();
         try (Connection connection = pools.connect(topology.location(shard).primary())) {
@@ -308,7 +312,7 @@ public final class IdCounters {
         return List.of(location(table).database(), table.name());
     }
 
-    /** Where a table's counter is. */
+    /** The server and database under which a table's counter is stored. */
     public Topology.Location location(TableName table) {
         return topology.location(home(table));
     }

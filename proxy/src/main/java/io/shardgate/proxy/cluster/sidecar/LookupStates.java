@@ -19,11 +19,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /**
- * Records which lookup vindexes are complete, and how far the others have been filled. A record counts only for the
- * definition that it was made under.
+ * Records which lookup vindexes are complete, and the backfill progress of the others. A record is ignored once the
+ * vindex's definition has changed.
  */
 public final class LookupStates {
-    /** How long a proxy goes by what it last read. */
+    /** How long a proxy may rely on a state that it has read. */
     private static final Duration LEASE = Duration.ofSeconds(1);
 
     private static final String ROW = " WHERE shard_database = ? AND vindex = ?";
@@ -32,7 +32,7 @@ public final class LookupStates {
     private final ControlPools pools;
     private final Map<List<String>, Seen> seen = new ConcurrentHashMap<>();
 
-    /** {@code progress} is where an unfinished fill goes on from; empty for the start. */
+    /** {@code progress} is the position at which an unfinished backfill resumes; empty for the start. */
     public record State(boolean complete, String progress) {
         public static final State NEW = new State(false, "");
         public static final State COMPLETE = new State(true, "");
@@ -88,7 +88,7 @@ public final class LookupStates {
         completeSince(keyspace, lookup);
     }
 
-    /** Returns once no proxy routes by the lookup. */
+    /** Marks the lookup as incomplete, and returns once no proxy routes by it. */
     public void distrust(Keyspace keyspace, LookupVindex lookup) {
         boolean wasComplete = read(keyspace, lookup).complete();
         write(keyspace, lookup, State.NEW);
@@ -97,7 +97,10 @@ public final class LookupStates {
         }
     }
 
-    /** This proxy's writes won't keep up a lookup that its vschema lacks, or defines differently. */
+    /**
+     * Deletes the records of lookups that this proxy's vschema lacks or defines differently, as its writes will leave
+     * them stale.
+     */
     public void forgetUnmaintained(Keyspace keyspace) {
         Topology.Location home = topology.location(keyspace.shards().getFirst());
         try (Connection connection = pools.connect(home.primary())) {
@@ -117,7 +120,7 @@ public final class LookupStates {
         }
     }
 
-    /** All that decides which rows the lookup table must hold. */
+    /** Describes every setting that determines which rows the lookup table must hold. */
     private static String definition(Keyspace keyspace, LookupVindex lookup) {
         String users = keyspace.tablesUsing(lookup).stream()
                 .map(table -> table.name().name() + table.use(lookup).columns())

@@ -9,15 +9,15 @@ import io.shardgate.routing.sql.splice.Literals;
 import java.util.Collection;
 
 /**
- * Counts, on each shard, the transactions that have brought rows of a table from other shards. A transaction raises
- * the count just before it commits, so the count is locked while the rows may be gone from their old shard and not yet
- * visible here.
+ * Lets a statement detect that rows moved between shards while it ran. Each shard counts, for each table, the
+ * transactions that have moved rows in. A transaction increments the count just before it commits, so the count is
+ * locked while the rows may be gone from the old shard and not yet visible on the new one.
  */
 public final class RowArrivals {
     /** A count is the sum of several rows, so that commits seldom wait for each other. */
     private static final int SLOTS = 32;
 
-    /** They run under the client's settings, which must not fail them. */
+    /** These queries run in the client's session, so the hints lift limits that could fail them. */
     private static final String SELECT = "SELECT /*+ SET_VAR(sql_big_selects = ON) SET_VAR(max_execution_time = 0) */ ";
 
     private static final String VARIABLE = "@_shardgate_arrivals";
@@ -38,14 +38,14 @@ public final class RowArrivals {
                 .formatted(ROW_ARRIVALS, shard, literal(table), connection % SLOTS);
     }
 
-    /** Returns no rows, so it can travel ahead of a statement. */
+    /** SQL that saves the count in a user variable. It returns no rows, so it can be pipelined ahead of a statement. */
     public String remember() {
         return SELECT + "SUM(arrivals) %s LIMIT 1 INTO %s".formatted(rows, VARIABLE);
     }
 
     /**
-     * Returns a row if the count differs from the remembered one, and fails with 3572 if it is being raised. READ
-     * COMMITTED keeps no lock on rows that the condition rejects.
+     * SQL that returns a row if the count differs from the saved value, and fails with error 3572 during an increment.
+     * It leaves no locks, as READ COMMITTED releases those on rows that the condition rejects.
      */
     public String compare() {
         return SELECT
@@ -53,7 +53,7 @@ public final class RowArrivals {
                         .formatted(lockingCount(), rows, VARIABLE);
     }
 
-    /** Waits for those who are raising the count. */
+    /** SQL that waits until the transactions that are incrementing the count have ended. */
     public String passOver() {
         return SELECT + lockingCount();
     }

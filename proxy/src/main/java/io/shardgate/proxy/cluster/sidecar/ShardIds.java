@@ -27,17 +27,17 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 
-/** Asks a table's shards which ids have been used. Unlike a counter, they can't forget an id and keep its row. */
+/** Reads from a table's shards which ids are in use. Unlike a counter, a shard can't lose track of an id whose row it holds. */
 public final class ShardIds {
     private static final Duration PATIENCE = Duration.ofSeconds(1);
 
     private final Topology topology;
     private final ControlPools pools;
 
-    /** Questions that ran out of patience and are still out. A frozen server so delays one insert, not each. */
+    /** Queries that timed out and are still running. They aren't repeated, so a frozen server delays only one insert. */
     private final Set<Asked> overdue = ConcurrentHashMap.newKeySet();
 
-    /** The lowest id above those of the shards that answered, and whether all did. */
+    /** {@code free} is above all ids on the shards that answered; {@code complete} tells whether all shards did. */
     public record Floor(BigInteger free, boolean complete) {}
 
     public enum Witness {
@@ -53,7 +53,7 @@ public final class ShardIds {
         this.pools = pools;
     }
 
-    /** Whether an index leads with the id, so that asking for {@link Witness#ROWS} scans nothing. */
+    /** Whether an index starts with the id column, so that {@link Witness#ROWS} needs no table scan. */
     public static boolean findsHighestRowAtOnce(StoredTable table) {
         return table.generatedIdColumn().stream()
                 .anyMatch(id -> table.schema().indexes().stream()
@@ -61,7 +61,7 @@ public final class ShardIds {
                                 .equalsIgnoreCase(index.parts().getFirst().column())));
     }
 
-    /** The lowest id above those of every shard. Throws unless all answer. */
+    /** The lowest id above all ids on all shards. Throws if a shard doesn't answer. */
     public BigInteger firstFree(StoredTable table, Witness witness) {
         List<CompletableFuture<BigInteger>> answers = new ArrayList<>();
         byServer(table).forEach((server, shards) -> answers.add(ask(server, shards, table, witness)));
@@ -78,7 +78,7 @@ public final class ShardIds {
         return free;
     }
 
-    /** As {@link #firstFree}, of the shards that answer promptly. */
+    /** As {@link #firstFree}, but skips the shards that fail or take over a second. */
     public Floor look(StoredTable table, Witness witness) {
         Map<Server, List<Shard>> servers = byServer(table);
         Map<Asked, CompletableFuture<BigInteger>> answers = new LinkedHashMap<>();
@@ -151,7 +151,7 @@ public final class ShardIds {
                                 SqlTemplate.quote(database),
                                 SqlTemplate.quote(table.name().name())))
                 .collect(Collectors.joining(" UNION ALL "));
-        // The session that waits for this answer may itself hold LOCK TABLES.
+        // A short lock timeout, as the client that waits for this query may itself hold LOCK TABLES on the table.
         return Jdbc.query(
                 connection,
                 sql.replaceFirst("SELECT", "SELECT /*+ SET_VAR(lock_wait_timeout = 2) */"),

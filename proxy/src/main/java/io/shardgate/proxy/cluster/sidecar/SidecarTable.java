@@ -59,7 +59,7 @@ public record SidecarTable(String name, String columns, List<String> migrations)
         }
     }
 
-    /** Creates the table if it is missing. That ends an open transaction, so this must be its first write. */
+    /** Runs a write, creating the table if it is missing. DDL ends a transaction, so this must be the transaction's first write. */
     public int write(Connection connection, String sql, List<String> parameters) throws SQLException {
         try {
             return update(connection, sql, parameters);

@@ -31,7 +31,7 @@ public record BranchId(TransactionId transaction, long shard, long connection) {
                         HexFormat.fromHexDigitsToLong(parts.group(2))));
     }
 
-    /** As XA statements take it. They would turn a quoted string into the connection's character set, UTF-16 too. */
+    /** The xid for XA statements. In hex, because MySQL would convert a quoted string to the connection's character set. */
     public String sql() {
         String qualifier = HEX.toHexDigits(shard) + '-' + HEX.toHexDigits(connection, 8);
         return Literals.hex(transaction.toString().getBytes(US_ASCII)) + ","

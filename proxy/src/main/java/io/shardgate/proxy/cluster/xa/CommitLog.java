@@ -19,8 +19,8 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * The commit log. Each primary has a table of the transactions that have committed there, and that may still have
- * prepared branches elsewhere.
+ * The commit log of two-phase commit. Each primary has a row, a decision, for each transaction that committed with its
+ * commit point there and may still have prepared branches on other shards.
  */
 public final class CommitLog {
     /** Opens the snapshot of the transaction that runs it, and never waits for a lock. */
@@ -39,13 +39,13 @@ public final class CommitLog {
     public enum Outcome {
         COMMIT,
         ROLLBACK,
-        /** The first shard's transaction is still open. */
+        /** Undecided: the transaction is still open on the commit point. */
         PREPARE
     }
 
     /** {@code branches} are the {@link ShardKeys keys} of the shards that prepared. */
     public record Decision(TransactionId id, List<Long> branches) {
-        /** For the first shard's own transaction, whose commit makes the row count. */
+        /** Runs inside the transaction on the commit point, so the decision exists exactly if that transaction commits. */
         public String insert() {
             String keys = branches.stream().map(HexFormat.of()::toHexDigits).collect(Collectors.joining(","));
             return "INSERT INTO " + DECISIONS + " (id, branches) VALUES (_binary'" + id + "', _binary'" + keys + "')";
@@ -58,23 +58,23 @@ public final class CommitLog {
     }
 
     /**
-     * Only valid once a branch is prepared: the row was inserted before that, so if it is neither there nor locked, it
-     * never will be. Throws if the server may not be the primary.
+     * Valid only once a branch is prepared. The decision is inserted before any XA PREPARE, so a decision that is
+     * neither present nor locked has been rolled back. Throws if the server may not be the primary.
      */
     public Outcome outcome(Server server, TransactionId id) throws SQLException {
         try (Connection connection = pools.connect(server)) {
             if (read(connection, id) == Outcome.PREPARE) {
                 return Outcome.PREPARE;
             }
-            // A replica may have received the row, and been promoted, since that reading.
+            // Read again after the proof: the server may have been a replica that received the row and was promoted since.
             proof.require(server, connection);
             return read(connection, id);
         }
     }
 
     /**
-     * Comes before recovery commits a branch. Once this write is acknowledged, a semi-synchronous replica has the
-     * decision too.
+     * Protects a decision from deletion, before recovery commits a branch. Once this write is acknowledged, a
+     * semi-synchronous replica has the decision too.
      */
     public void keep(Server server, TransactionId id) throws SQLException {
         try (Connection connection = pools.connect(server)) {
@@ -87,7 +87,7 @@ public final class CommitLog {
         }
     }
 
-    /** The oldest wanted decisions that needn't be kept. */
+    /** The oldest decisions that match {@code wanted}, except those protected by {@link #keep}. */
     public List<Decision> committed(Server server, Predicate<Decision> wanted) throws SQLException {
         String page = "SELECT id, branches FROM %s WHERE id > ? AND %s ORDER BY id LIMIT %d"
                 .formatted(DECISIONS, isNotKept(), ROWS_PER_STATEMENT);
@@ -110,7 +110,7 @@ public final class CommitLog {
         return found;
     }
 
-    /** Spares those that recovery has come to keep meanwhile. Returns how many went. */
+    /** Skips decisions that {@link #keep} has protected meanwhile. Returns the number deleted. */
     public int delete(Server server, List<TransactionId> ids) throws SQLException {
         int deleted = 0;
         for (int from = 0; from < ids.size(); from += ROWS_PER_STATEMENT) {
@@ -118,7 +118,7 @@ public final class CommitLog {
                     .map(id -> "'" + id + "'")
                     .collect(Collectors.joining(","));
             try (Connection connection = pools.connect(server)) {
-                // A scan would wait for the rows of commits in progress.
+                // FORCE INDEX, because a table scan would wait for the locks of commits in progress.
                 deleted += Jdbc.update(
                         connection,
                         "DELETE %s FROM %<s FORCE INDEX (PRIMARY) WHERE id IN (%s) AND %s"

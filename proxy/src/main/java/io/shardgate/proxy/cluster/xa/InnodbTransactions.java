@@ -9,16 +9,15 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One reading of a server's INNODB_TRX.
+ * The contents of a server's INNODB_TRX.
  *
- * @param current whether it shows the moment at which it was read. The table is a cache, which the server refreshes
- *     only when nobody has read it for 100 ms.
+ * @param current false if the contents are stale. MySQL refreshes the table only after 100 ms without a reader.
  */
 public record InnodbTransactions(List<Open> open, boolean current) {
     /** The connection id of a prepared branch that has outlived its connection. */
     public static final long DETACHED = 0;
 
-    /** {@code changes} counts the rows that it has changed. */
+    /** An open transaction. {@code changes} is its trx_rows_modified. */
     public record Open(
             String id,
             long connection,
@@ -26,7 +25,7 @@ public record InnodbTransactions(List<Open> open, boolean current) {
             boolean waitsForLock,
             @Nullable String statement) {}
 
-    /** The reader opens a transaction itself, so that a current reading shows this very statement. */
+    /** Reads inside a transaction, so the contents are current exactly if they show this query itself. */
     public static InnodbTransactions read(Connection connection) throws SQLException {
         String mark = "SELECT /* %016x */".formatted(ThreadLocalRandom.current().nextLong());
         Jdbc.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT");

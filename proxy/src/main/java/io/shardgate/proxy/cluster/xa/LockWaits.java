@@ -12,9 +12,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Asks one server's performance_schema who waits for whom. One thread at a time may use it. */
+/** Reads one server's lock waits from performance_schema. Not thread-safe. */
 public final class LockWaits {
-    /** The user variable by which a connection outside a transaction says which one it works for. */
+    /** A user variable that ties a helper connection, which has no XA id, to the transaction that it works for. */
     public static final String OWNER_VARIABLE = "_shardgate_transaction";
 
     private static final String ROW_WAITS = """
@@ -22,7 +22,7 @@ public final class LockWaits {
             FROM performance_schema.data_lock_waits
             JOIN performance_schema.threads ON THREAD_ID = REQUESTING_THREAD_ID
             WHERE PROCESSLIST_ID IS NOT NULL""";
-    /** The lock on an inserted row is listed under the thread that ran into it, but a table lock under its owner. */
+    /** Finds a transaction's connection by its table locks, as MySQL lists an inserted row's lock under the waiter's thread. */
     private static final String HOLDER = """
             SELECT PROCESSLIST_ID FROM performance_schema.data_locks JOIN performance_schema.threads USING (THREAD_ID)
             WHERE ENGINE_TRANSACTION_ID = CAST(? AS UNSIGNED) AND LOCK_TYPE = 'TABLE' AND PROCESSLIST_ID IS NOT NULL LIMIT 1""";
@@ -42,7 +42,7 @@ public final class LockWaits {
             SELECT PROCESSLIST_ID, XID_GTRID
             FROM performance_schema.events_transactions_current JOIN performance_schema.threads USING (THREAD_ID)
             WHERE STATE = 'ACTIVE' AND XID_FORMAT_ID =\s""" + BranchId.FORMAT;
-    /** An idle connection keeps the variable of its last user. */
+    /** Skips idle connections, whose variable may be left from an earlier user. */
     private static final String HELPERS = """
             SELECT PROCESSLIST_ID, VARIABLE_VALUE
             FROM performance_schema.user_variables_by_thread JOIN performance_schema.threads USING (THREAD_ID)
@@ -50,13 +50,13 @@ public final class LockWaits {
 
     private final ControlPools pools;
     private final Server server;
-    /** By InnoDB's transaction id. Kept while it blocks someone, because looking one up reads all its locks. */
+    /** Caches the connection of each blocking InnoDB transaction, because finding it scans all the transaction's locks. */
     private final Map<String, Long> holders = new HashMap<>();
 
     /** Two connections, by their thread ids. */
     public record Wait(long waiter, long holder) {}
 
-    /** {@code owners} has the connections that work for a transaction, of any proxy, without being its first. */
+    /** {@code owners} maps branch and helper connections, of any proxy, to their transactions. Commit points aren't in it. */
     public record Sample(List<Wait> waits, Map<Long, TransactionId> owners) {}
 
     private record Labelled(long connection, String label) {}

@@ -3,7 +3,7 @@ package io.shardgate.proxy.cluster.xa;
 import java.util.Map;
 import java.util.Set;
 
-/** MySQL's rules for which metadata lock waits for which. It lists the locks, but not the waits. */
+/** MySQL's compatibility rules for metadata locks. performance_schema lists the locks, but not which blocks which. */
 final class MetadataLocks {
     private static final String INTENTION = "INTENTION_EXCLUSIVE";
     private static final String SHARED = "SHARED";
@@ -24,7 +24,7 @@ final class MetadataLocks {
             NO_WRITE, Set.of(WRITE, LATE_WRITE, UPGRADABLE, NO_WRITE),
             NO_READ_WRITE, Set.of(READ, WRITE, LATE_WRITE, UPGRADABLE, READ_ONLY, NO_WRITE, NO_READ_WRITE));
 
-    /** The requests that go ahead of a request, even though they are waiting themselves. */
+    /** For each lock type, the pending requests that take priority over it. */
     private static final Map<String, Set<String>> YIELDS_TO = Map.of(
             INTENTION, Set.of(SHARED, EXCLUSIVE),
             SHARED, Set.of(EXCLUSIVE),

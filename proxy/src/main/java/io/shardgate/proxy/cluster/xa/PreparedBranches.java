@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 /** Lists and finishes the servers' prepared XA branches. */
 public final class PreparedBranches {
 
-    /** How a server ends a detached branch that turned out to have changed nothing. */
+    /** XA_RBROLLBACK, which MySQL returns when it finishes a detached branch that changed nothing. */
     private static final int ROLLED_BACK = 1402;
 
     private final ControlPools pools;
@@ -31,8 +31,8 @@ public final class PreparedBranches {
     }
 
     /**
-     * Those with ids in our format, whichever deployment they belong to. It may lack one whose connection is just
-     * closing, which the next listing then has.
+     * The prepared branches with Shardgate's xid format, of any deployment. XA RECOVER may miss a branch whose
+     * connection is just closing; the next listing has it.
      */
     public List<BranchId> list(Server server) throws SQLException {
         try (Connection connection = pools.connect(server)) {
@@ -41,8 +41,8 @@ public final class PreparedBranches {
     }
 
     /**
-     * As {@link #list}, from a server that was the primary before, and so had every branch, and still was after, so
-     * that its successor will have their ends.
+     * As {@link #list}, with proof that the server is the primary before the listing, so that no branch is missing, and
+     * after it, so that a successor also has the commits and rollbacks of the branches that are gone.
      */
     public List<BranchId> listAsPrimary(Server server) throws SQLException {
         try (Connection connection = pools.connect(server)) {
@@ -59,14 +59,14 @@ public final class PreparedBranches {
         }
     }
 
-    /** See {@link Census#run}. A connection id that is seen after this can be killed without fear of a restart. */
+    /** See {@link Census#run}. Read it before a thread id, so that a later KILL can detect a restart in between. */
     public String run(Server server) throws SQLException {
         try (Connection connection = pools.connect(server)) {
             return new ServerThreads(connection).census().run();
         }
     }
 
-    /** The ids of those that have not been killed. */
+    /** The thread ids of the server's connections, except those already killed. */
     public Set<Long> connections(Server server) throws SQLException {
         try (Connection connection = pools.connect(server)) {
             return Jdbc.query(
@@ -82,8 +82,8 @@ public final class PreparedBranches {
     }
 
     /**
-     * False both when the branch is gone and while the connection that prepared it lives. Even super_read_only lets
-     * these statements through, and on a replica they would break replication.
+     * Returns false if the branch is gone, or still attached to the connection that prepared it. Requires a proven
+     * primary: super_read_only allows XA COMMIT and XA ROLLBACK, which would break replication on a replica.
      */
     public boolean finish(Server server, BranchId branch, boolean commit) throws SQLException {
         try (Connection connection = pools.connect(server)) {

@@ -15,14 +15,14 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Shows that a server is still a primary, before recovery acts on what it says. One that has been replaced goes on
- * answering queries, and under semi-synchronous replication still calls itself writable. So the proof is a real write,
- * acknowledged on the connection that asks the question.
+ * Proves that a server is still a primary, before recovery acts on its answers. A replaced primary still answers
+ * queries, and under semi-synchronous replication may still be writable. So the proof is a real write, acknowledged on
+ * the same connection as the query that depends on it.
  */
 public final class PrimaryProof {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-    /** A write that hangs keeps a thread of the server, so the next attempt is put off. */
+    /** Each write that hangs occupies a server thread, so the next attempt is delayed. */
     private static final Duration PAUSE_AFTER_HANG = Duration.ofSeconds(5);
 
     private static final String RECEIVERS =
@@ -81,7 +81,7 @@ public final class PrimaryProof {
                 .toList();
     }
 
-    /** An address among the replicas may lead to the primary itself, as a balancer's does when it has no other. */
+    /** The replica's uuid, if it is writable and has no source. A load balancer's address may lead to the primary itself. */
     private Optional<String> uuidIfWritableAlone(Server replica) {
         try (Connection connection = pools.connect(replica)) {
             connection.setNetworkTimeout(Runnable::run, (int) PATIENCE.toMillis());

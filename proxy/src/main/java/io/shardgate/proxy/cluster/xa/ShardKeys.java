@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The numbers by which XA ids and decisions name shards. A key leaves out the server, so it survives a failover, and
- * takes in the database, so deployments that share a server have different keys there.
+ * The 64-bit keys that stand for shards in XA ids and decisions. A key omits the server, so it survives a failover. It
+ * includes the database name, so deployments that share a server have different keys.
  */
 public final class ShardKeys {
     private final Map<Shard, Long> keys = new HashMap<>();

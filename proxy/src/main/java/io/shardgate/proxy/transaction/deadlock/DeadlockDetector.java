@@ -20,8 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Every deadlock that its servers can't see includes a session with several connections. So the servers are asked only
- * while a statement of such a session is taking a while, and less often the longer it takes.
+ * Detects distributed deadlocks, and aborts a victim. Each such deadlock involves a session with several connections, so
+ * servers are polled only while such a session's statement is slow, and less often the longer it runs.
  */
 public final class DeadlockDetector {
     private static final Logger LOG = LoggerFactory.getLogger(DeadlockDetector.class);
@@ -35,7 +35,7 @@ public final class DeadlockDetector {
     private final ShardKeys keys;
     private long lastLook = System.nanoTime();
 
-    /** Asks one server, with at most one question open, so that a frozen one delays a single round. */
+    /** Samples one server's lock waits, one query at a time, so that a frozen server delays only one round. */
     private static final class Sampler {
         private final Server server;
         private final LockWaits waits;

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Who waits for whom. A lock needs all its holders to move on; a pool needs only one. */
+/** A wait-for graph of transactions and sessions. A lock's waiter needs all holders to finish; a pool's waiter, any one. */
 final class WaitGraph {
     private final Map<String, Set<String>> forLocks = new HashMap<>();
     private final Map<String, Set<String>> forPools = new HashMap<>();
@@ -24,17 +24,17 @@ final class WaitGraph {
         forPools.put(waiter, holders);
     }
 
-    /** Servers are asked at different moments, so only waits that outlast a whole round are known to coexist. */
+    /** Servers are sampled at different moments, so only waits seen in two rounds are known to have existed together. */
     void keepWaitsAlsoIn(WaitGraph later) {
         forLocks.forEach((waiter, holders) -> holders.retainAll(later.forLocks.getOrDefault(waiter, Set.of())));
         forPools.entrySet().removeIf(wait -> !wait.getValue().equals(later.forPools.get(wait.getKey())));
     }
 
     /**
-     * One party for each deadlock, the earliest in the lists that is part of it.
+     * Chooses one victim for each deadlock: the earliest candidate that is part of it.
      *
-     * @param anywhere parties in an order that all proxies agree on, for the cycles of locks that all can see
-     * @param here this proxy's parties, for cycles through its pools
+     * @param anywhere candidates for cycles of locks, which all proxies see, in an order that all proxies agree on
+     * @param here this proxy's candidates, for cycles through its connection pools
      */
     Set<String> victims(List<String> anywhere, List<String> here) {
         Set<String> victims = new LinkedHashSet<>();
@@ -53,7 +53,7 @@ final class WaitGraph {
         }
     }
 
-    /** Those that would still wait after everyone who can finish has finished. */
+    /** The parties that would still be blocked after all parties that can finish have finished. */
     private Set<String> stuck(Map<String, Set<String>> pools, Set<String> victims) {
         Set<String> stuck = new HashSet<>(forLocks.keySet());
         stuck.addAll(pools.keySet());

@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
-/** The servers' waits and this proxy's sessions at about one moment, with connections grouped by whom they work for. */
+/** The servers' lock waits and this proxy's sessions at about one moment, with connections grouped by transaction or session. */
 final class WaitSnapshot {
     /** Sorts before every transaction id, which makes DDL and plain reads the last choice as victims. */
     private static final String SESSION_PREFIX = "#";
@@ -78,7 +78,7 @@ final class WaitSnapshot {
         graph.keepWaitsAlsoIn(later.graph);
     }
 
-    /** The youngest transaction of a cycle gives way. If it is another proxy's, that proxy comes to the same choice. */
+    /** The victim is the youngest transaction of a cycle. If it belongs to another proxy, that proxy makes the same choice. */
     List<SessionConnections.View> victimsHere() {
         List<String> here = spanning.stream().filter(spanningHere::containsKey).toList();
         return graph.victims(List.copyOf(spanning), here).stream()

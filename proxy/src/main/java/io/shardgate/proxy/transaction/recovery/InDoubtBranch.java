@@ -6,12 +6,13 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows the connection that prepared a branch, to tell when another may finish it. A closing connection gives its
- * branch up in several steps, and an XA COMMIT in between returns OK and commits nothing. The connection has left the
- * process list by then, but not INNODB_TRX. Times are those of {@link System#nanoTime}.
+ * Watches a prepared branch's owner, the connection that prepared it, to tell when recovery may finish the branch. MySQL
+ * detaches a branch from a closing connection in several steps, and an XA COMMIT in between returns OK but commits
+ * nothing. The connection has left the process list by then, but not INNODB_TRX. Times are those of
+ * {@link System#nanoTime}.
  */
 final class InDoubtBranch {
-    /** The time allowed for closing, when other readers keep INNODB_TRX from being refreshed. */
+    /** How long a connection is assumed to take to close, when other readers keep INNODB_TRX stale. */
     private static final long CLOSING_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final long owner;
@@ -24,11 +25,14 @@ final class InDoubtBranch {
 
     enum Step {
         WAIT,
-        /** No connection is giving it up. */
+        /** The branch is not being detached, so XA COMMIT or XA ROLLBACK is safe. */
         FINISH,
-        /** Its owner has sat on it for too long. */
+        /** The owner has been idle for too long, and must be killed. */
         TAKE_OVER,
-        /** It is overdue, and only an attempt to finish it can tell whether the connection with its owner's id has it. */
+        /**
+         * The branch is overdue, but its owner's id may have been reused. Try to finish it, and kill the connection if
+         * that fails.
+         */
         FINISH_OR_TAKE_OVER
     }
 
@@ -39,7 +43,7 @@ final class InDoubtBranch {
         lastConnected = now;
     }
 
-    /** {@code connected} tells whether the process list has the owner's id, which a restart may give to another. */
+    /** {@code connected} tells whether the process list has the owner's id, which may be reused after a restart. */
     Step next(InnodbTransactions reading, boolean connected, long now) {
         lastConnected = connected ? now : lastConnected;
         if (awaitsListing) {
@@ -61,7 +65,7 @@ final class InDoubtBranch {
             }
         }
         if (reading.of(InnodbTransactions.DETACHED).isEmpty() && !listedAgain) {
-            // Its owner has finished it, as happens to any commit that a listing catches on its way.
+            // No branch is detached, so the owner has probably finished this one: listings also catch commits in progress.
             awaitsListing = true;
             return Step.WAIT;
         }
@@ -72,7 +76,7 @@ final class InDoubtBranch {
         return now - since > takeoverNanos;
     }
 
-    /** It should be gone, which the next listing will tell. */
+    /** Recovery has tried to finish the branch. The next listing tells whether that worked. */
     void attempted() {
         awaitsListing = true;
     }

@@ -8,8 +8,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Decides when to run XA RECOVER on one server. While connections with XA branches close, that statement reads freed
- * memory and can crash MySQL. So it runs on a sign of an abandoned branch, and otherwise seldom. Times are those of
- * {@link System#nanoTime}.
+ * memory and can crash MySQL. So it runs when INNODB_TRX suggests an abandoned branch, and otherwise seldom. Times are
+ * those of {@link System#nanoTime}.
  */
 final class ListingSchedule {
     /** Long enough for the other connections of a proxy that has crashed to close. */
@@ -37,7 +37,7 @@ final class ListingSchedule {
         return now - due >= 0;
     }
 
-    /** {@code unfinished} tells whether some branch is still to be seen gone. */
+    /** {@code unfinished} tells whether recovery still waits for a branch to disappear. */
     void listed(long now, boolean unfinished) {
         backOff = unfinished ? Math.min(SELDOM, backOff * 2) : SOON;
         due = now + (unfinished ? backOff : SELDOM);
@@ -52,7 +52,7 @@ final class ListingSchedule {
         noLaterThan(now);
     }
 
-    /** Each suspect transaction leads to one listing, so a client that sits idle in one costs little. */
+    /** Schedules one listing for each transaction that may be an abandoned branch, so an idle client transaction costs little. */
     void observe(InnodbTransactions reading, long now) {
         Map<InnodbTransactions.Open, Idle> stillIdle = new HashMap<>();
         for (InnodbTransactions.Open open : reading.open()) {
