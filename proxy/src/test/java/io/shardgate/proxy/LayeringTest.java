@@ -71,6 +71,7 @@ class LayeringTest {
         "net.sf.jsqlparser, routing.sql.parser",
         "org.yaml.snakeyaml, vschema.yaml",
         "picocli, proxy.app.cli",
+        "ch.qos.logback, proxy.app.logging",
         "com.sun.net.httpserver, proxy.app.admin"
     })
     void aLibraryStaysBehindItsOwnPackage(String library, String owner) {

@@ -213,9 +213,10 @@ class ReloadTest {
                 hangUp(proxy, "Reload refused");
                 Files.writeString(
                         file,
-                        Files.readString(
-                                config.set("users.late.password", "late-secret").write()));
-                hangUp(proxy, "Reloaded");
+                        Files.readString(config.set("users.late.password", "late-secret")
+                                .set("log.format", "json")
+                                .write()));
+                hangUp(proxy, "\"formattedMessage\":\"Reloaded");
                 assertThat(config.listener().as("late", "late-secret").acceptsLogin())
                         .isTrue();
                 assertThat(idle.outcome("SELECT 'private-literal' FROM absent")).isEqualTo(1146);

@@ -19,6 +19,7 @@ public record Config(
         @Nullable Address admin,
         Set<String> adminHosts,
         @Nullable Duration slowQuery,
+        LogSettings log,
         Topology topology,
         PoolSettings pool,
         Control control,

@@ -37,6 +37,7 @@ final class ConfigReader {
                         "admin",
                         "admin_hosts",
                         "slow_query_threshold",
+                        "log",
                         "users",
                         "tls",
                         "clients",
@@ -68,6 +69,7 @@ final class ConfigReader {
                 root.optional("slow_query_threshold")
                         .map(node -> values.duration(node, "slow_query_threshold", Duration.ofMillis(1)))
                         .orElse(null),
+                log(),
                 topology,
                 pool,
                 control(pool),
@@ -80,6 +82,20 @@ final class ConfigReader {
                 root.bool("no_scatter", false),
                 values.duration(root, "max_replica_lag", Duration.ofSeconds(10)),
                 values.duration(root, "drain_timeout", Duration.ofSeconds(20)));
+    }
+
+    private LogSettings log() {
+        YamlMap log = section("log", "format", "level", "levels");
+        return new LogSettings(
+                log.optional("format")
+                        .map(node -> node.choice(LogSettings.Format.class))
+                        .orElse(LogSettings.Format.TEXT),
+                log.optional("level")
+                        .map(node -> node.choice(LogSettings.Level.class))
+                        .orElse(null),
+                log.entries("levels").stream()
+                        .collect(Collectors.toUnmodifiableMap(
+                                YamlMap.Entry::name, logger -> logger.value().choice(LogSettings.Level.class))));
     }
 
     private static Rights rights(YamlMap.Entry user, Topology topology) {

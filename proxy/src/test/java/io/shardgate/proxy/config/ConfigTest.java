@@ -2,6 +2,7 @@ package io.shardgate.proxy.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.proxy.mysql.client.BackendTls;
 import io.shardgate.vschema.Shard;
@@ -44,6 +45,20 @@ class ConfigTest {
         assertThat(config.noScatter()).isFalse();
         assertThat(config.rights().values()).containsOnly(new Rights(null, false));
         assertThat(config.control().silenceTimeout()).isEqualTo(Duration.ofSeconds(10));
+    }
+
+    @Test
+    void readsLogSettings() throws IOException {
+        assertThat(load(VALID).log()).isEqualTo(LogSettings.DEFAULT);
+        assertThat(load(VALID + "log: {format: json, level: WARN, levels: {slow-query: off, io.shardgate: debug}}")
+                        .log())
+                .isEqualTo(new LogSettings(
+                        LogSettings.Format.JSON,
+                        LogSettings.Level.WARN,
+                        Map.of("slow-query", LogSettings.Level.OFF, "io.shardgate", LogSettings.Level.DEBUG)));
+        assertThatThrownBy(() -> load(VALID + "log: {level: loud}"))
+                .isInstanceOf(ConfigException.class)
+                .hasMessageContaining("loud");
     }
 
     @Test

@@ -1,11 +1,13 @@
 package io.shardgate.proxy.app.cli;
 
 import io.shardgate.proxy.app.Proxy;
+import io.shardgate.proxy.app.logging.Logging;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.yaml.ConfigException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
@@ -44,8 +46,10 @@ final class ServeCommand implements Callable<Integer> {
     /** Synchronized, so that an earlier reading of the file can't replace a later one. */
     private synchronized void reload(Proxy proxy, Logger log) {
         try {
-            Config config = configOption.load();
-            proxy.reload(config).forEach(key -> log.warn("A change of '{}' takes a restart", key));
+            Config config = configOption.read();
+            List<String> needingRestart = proxy.reload(config);
+            Logging.apply(config.log());
+            needingRestart.forEach(key -> log.warn("A change of '{}' takes a restart", key));
             log.info(
                     "Reloaded; serving {}",
                     config.topology().vschema().keyspaces().keySet());
