@@ -10,6 +10,9 @@ admin: 127.0.0.1:15000
 # Logs the shape of each statement that takes this long.
 slow_query_threshold: 1s
 
+# The log goes to standard error, as text or json. See docs/monitoring.md.
+log: {format: text, level: info}
+
 # The accounts that clients log in with. See docs/security.md.
 users:
   app: {password: "${APP_PASSWORD}"}

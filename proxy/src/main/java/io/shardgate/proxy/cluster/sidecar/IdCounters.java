@@ -104,7 +104,8 @@ public final class IdCounters {
         if (outcome.trusted()) {
             return Optional.of(outcome.token());
         }
-        // Other proxies may hold blocks that the row has forgotten. A distrusted row grants none, so all expire within one
+        // Other proxies may hold blocks that the row has forgotten. A distrusted row grants none, so all expire within
+        // one
         // lease.
         Pause.of(LEASE);
         start(table, outcome.token(), evidence);

@@ -65,7 +65,8 @@ final class InDoubtBranch {
             }
         }
         if (reading.of(InnodbTransactions.DETACHED).isEmpty() && !listedAgain) {
-            // No branch is detached, so the owner has probably finished this one: listings also catch commits in progress.
+            // No branch is detached, so the owner has probably finished this one: listings also catch commits in
+            // progress.
             awaitsListing = true;
             return Step.WAIT;
         }
