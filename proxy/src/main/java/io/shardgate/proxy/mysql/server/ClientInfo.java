@@ -1,5 +1,6 @@
 package io.shardgate.proxy.mysql.server;
 
+import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.netty.channel.EventLoop;
 import io.shardgate.proxy.mysql.protocol.Capability;
 
@@ -17,6 +18,12 @@ public record ClientInfo(
         int capabilities,
         EventLoop eventLoop,
         ConnectionControl connection) {
+    /** For the proxy's own work on shard connections, which has no client. */
+    public static ClientInfo internal(EventLoop eventLoop) {
+        int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
+        return new ClientInfo(0, "shardgate", "localhost", collation, 0, eventLoop, ConnectionControl.NONE);
+    }
+
     public boolean has(int capability) {
         return (capabilities & capability) != 0;
     }
