@@ -1,45 +1,46 @@
 package io.shardgate.integration.rows;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Shard;
+import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.replica.Replicas;
+import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.execution.rows.BatchWriter;
 import io.shardgate.proxy.execution.rows.ChunkReader;
-import io.shardgate.proxy.mysql.server.ClientInfo;
-import io.shardgate.integration.bed.Cluster;
-import java.util.stream.Collectors;
-import io.shardgate.routing.semantics.catalog.ColumnSchema;
-import io.shardgate.proxy.cluster.ControlPlane;
-import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.execution.rows.ExactValues;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import io.shardgate.proxy.mysql.net.Transport;
+import io.shardgate.proxy.mysql.server.ClientInfo;
+import io.shardgate.proxy.session.connections.Pools;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.ShardPools;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.vschema.TableName;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.shardgate.proxy.session.connections.Pools;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import io.shardgate.proxy.cluster.replica.Replicas;
-import io.shardgate.proxy.session.state.SessionState;
 import java.util.Set;
-import io.shardgate.proxy.session.state.Settings;
-import io.shardgate.proxy.session.connections.ShardConnection;
-import io.shardgate.proxy.session.connections.ShardPools;
-import io.shardgate.routing.sql.splice.SqlTemplate;
-import io.shardgate.vschema.TableName;
-import io.shardgate.routing.semantics.catalog.TableSchema;
-import org.junit.jupiter.api.Test;
 import java.util.concurrent.TimeUnit;
-import io.shardgate.proxy.mysql.net.Transport;
-import io.shardgate.routing.plan.ValueKind;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
-import io.shardgate.integration.bed.Keyspace;
-import io.shardgate.integration.bed.Shard;
-import io.shardgate.proxy.config.Config;
 
 /** The codec, the chunk reader and the batch writer on bare shard connections, as a background job uses them. */
 class MovingRowsTest {
@@ -47,9 +48,12 @@ class MovingRowsTest {
 
     /** Settings that would change values if the reader or the writer depended on them. */
     private static final Map<String, String> AWKWARD = Map.of(
-            "time_zone", "'+05:30'",
-            Settings.SQL_MODE, "'TRADITIONAL,NO_BACKSLASH_ESCAPES,EMPTY_STRING_IS_NULL'",
-            Settings.RESULTS_CHARSET, "'latin1'");
+            "time_zone",
+            "'+05:30'",
+            Settings.SQL_MODE,
+            "'TRADITIONAL,NO_BACKSLASH_ESCAPES,EMPTY_STRING_IS_NULL'",
+            Settings.RESULTS_CHARSET,
+            "'latin1'");
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.unsharded(KEYSPACE)
@@ -84,14 +88,23 @@ class MovingRowsTest {
                     "CREATE TABLE keyless (n INT)",
                     "CREATE TABLE loaded (id INT PRIMARY KEY, body VARCHAR(1000))"));
 
-    private final Config config = Config.load(CLUSTER.config().write());
-    private final ControlPlane control = ControlPlane.start(config);
-    private final EventLoopGroup loops = Transport.newEventLoops(1);
-    private final ShardPools pools = new ShardPools(config, new Pools(loops), control, Replicas.start(config, control));
+    private static Config config;
+    private static ControlPlane control;
+    private static EventLoopGroup loops;
+    private static ShardPools pools;
+
     private final Shard direct = CLUSTER.shards(KEYSPACE).getFirst();
 
-    @AfterEach
-    void stop() {
+    @BeforeAll
+    static void start() {
+        config = Config.load(CLUSTER.config().write());
+        control = ControlPlane.start(config);
+        loops = Transport.newEventLoops(1);
+        pools = new ShardPools(config, new Pools(loops), control, Replicas.start(config, control));
+    }
+
+    @AfterAll
+    static void stop() {
         pools.close();
         loops.shutdownGracefully(0, 5, TimeUnit.SECONDS).awaitUninterruptibly();
         control.close();
@@ -110,7 +123,8 @@ class MovingRowsTest {
             List<String> names = columns.stream().map(ColumnSchema::name).toList();
             BatchWriter writer = new BatchWriter(connection, BatchWriter.insertInto("sample_copy", names), "");
             rows.forEach(row -> writer.add(IntStream.range(0, columns.size())
-                    .mapToObj(index -> ExactValues.literal(row[index], columns.get(index).type()))
+                    .mapToObj(index ->
+                            ExactValues.literal(row[index], columns.get(index).type()))
                     .collect(Collectors.joining(","))));
             return writer.finish();
         });
@@ -133,10 +147,12 @@ class MovingRowsTest {
             }
             byte[] cell = readAll("sample", ExactValues.selectKey(column), 3).getFirst()[0];
             String query = "SELECT id FROM sample WHERE `%s` = %s"
-                    .formatted(column.name(), ExactValues.key(cell, column.type()).sql());
+                    .formatted(
+                            column.name(), ExactValues.key(cell, column.type()).sql());
 
-            List<byte[][]> found = withConnection(connection ->
-                    connection.use(ExactValues.forLoading(connection.settings())).query(query));
+            List<byte[][]> found = withConnection(connection -> connection
+                    .use(ExactValues.forLoading(connection.settings()))
+                    .query(query));
 
             assertThat(firstCells(found)).as(query).containsExactly(1);
         }
@@ -147,7 +163,8 @@ class MovingRowsTest {
     @ValueSource(ints = {1, 5, 48, 49})
     void chunksCoverACompositeKeyExactlyOnce(int chunkRows) {
         assertThat(firstCells(readAll("composite", "n", chunkRows)))
-                .containsExactlyInAnyOrderElementsOf(IntStream.rangeClosed(1, 48).boxed().toList());
+                .containsExactlyInAnyOrderElementsOf(
+                        IntStream.rangeClosed(1, 48).boxed().toList());
     }
 
     @ParameterizedTest
@@ -172,7 +189,8 @@ class MovingRowsTest {
 
         assertThat(warnings).isEqualTo(2);
         assertThat(sizes).hasSize(3).allMatch(size -> size < 260 << 10);
-        assertThat(direct.column("SELECT COUNT(*) FROM loaded WHERE LENGTH(body) = 1000")).containsExactly("700");
+        assertThat(direct.column("SELECT COUNT(*) FROM loaded WHERE LENGTH(body) = 1000"))
+                .containsExactly("700");
     }
 
     /** Takes a connection afresh for each chunk, as a job that resumes from a checkpoint would. */
@@ -191,9 +209,19 @@ class MovingRowsTest {
     }
 
     private <T> T withConnection(Function<ShardConnection, T> work) {
-        SessionState session = new SessionState(ClientInfo.internal(loops.next()), control.facts(), config.exchange().joins());
+        SessionState session = new SessionState(
+                ClientInfo.internal(loops.next()),
+                control.facts(),
+                config.exchange().joins());
         ShardConnection connection = pools.acquire(
-                config.topology().vschema().keyspace(KEYSPACE).orElseThrow().shards().getFirst(), session, true);
+                config.topology()
+                        .vschema()
+                        .keyspace(KEYSPACE)
+                        .orElseThrow()
+                        .shards()
+                        .getFirst(),
+                session,
+                true);
         try {
             return work.apply(connection.use(session.settings().with(AWKWARD)));
         } finally {
@@ -206,6 +234,8 @@ class MovingRowsTest {
     }
 
     private static List<Integer> firstCells(List<byte[][]> rows) {
-        return rows.stream().map(row -> Integer.valueOf(new String(row[0], US_ASCII))).toList();
+        return rows.stream()
+                .map(row -> Integer.valueOf(new String(row[0], US_ASCII)))
+                .toList();
     }
 }

@@ -12,7 +12,6 @@ import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.mysql.net.Transport;
 import io.shardgate.proxy.mysql.server.ClientInfo;
-import io.shardgate.proxy.mysql.server.ConnectionControl;
 import io.shardgate.proxy.session.connections.Pools;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.connections.ShardPools;
@@ -22,7 +21,6 @@ import io.shardgate.proxy.transaction.TransactionServices;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.planner.statement.TransactionStatement;
-import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.List;
@@ -185,9 +183,7 @@ class TransactionsTest {
     }
 
     private TransactionManager session(TransactionServices shared) {
-        int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
-        ClientInfo client =
-                new ClientInfo(0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE);
+        ClientInfo client = ClientInfo.internal(loops.next());
         return new TransactionManager(
                 shared,
                 new SessionState(client, control.facts(), config.exchange().joins()));

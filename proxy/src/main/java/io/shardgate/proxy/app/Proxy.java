@@ -7,14 +7,15 @@ import io.shardgate.proxy.app.admin.Admin;
 import io.shardgate.proxy.app.reload.Deployment;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
-import io.shardgate.proxy.handler.Session;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.execution.lookup.LookupScan;
 import io.shardgate.proxy.handler.Sessions;
 import io.shardgate.proxy.mysql.net.Transport;
 import io.shardgate.proxy.mysql.server.ClientInfo;
-import io.shardgate.proxy.mysql.server.ConnectionControl;
 import io.shardgate.proxy.mysql.server.Frontend;
 import io.shardgate.proxy.mysql.server.FrontendSettings;
-import io.shardgate.routing.sql.lexer.MysqlCollation;
+import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.transaction.TransactionManager;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -107,12 +108,15 @@ public final class Proxy implements AutoCloseable {
         return new Proxy(config);
     }
 
-    /** A session for the program's own work, which ends with the proxy. */
-    public Session ownSession() {
-        int collation = MysqlCollation.named("utf8mb4_0900_ai_ci").orElseThrow().id();
-        return new Sessions(deployment::services)
-                .openUnlimited(new ClientInfo(
-                        0, "shardgate", "localhost", collation, 0, loops.next(), ConnectionControl.NONE));
+    /** Prepares to fill or verify a lookup vindex, named {@code keyspace.vindex}, in transactions of its own. */
+    public LookupScan lookupScan(String vindex) {
+        Services services = deployment.services();
+        SessionState state = new SessionState(
+                ClientInfo.internal(loops.next()),
+                services.control().facts(),
+                services.exchange().joins());
+        TransactionManager transactions = new TransactionManager(services.transactionServices(), state);
+        return new LookupScan(services.control(), services.ids(), transactions, state, vindex);
     }
 
     /**

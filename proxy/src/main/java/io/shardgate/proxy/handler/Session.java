@@ -6,7 +6,6 @@ import io.shardgate.proxy.execution.Attempts;
 import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.StatementContext;
-import io.shardgate.proxy.execution.lookup.LookupScan;
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.mysql.protocol.Capability;
 import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
@@ -73,12 +72,6 @@ public final class Session implements ClientSession {
         this.statements = new StatementDispatcher(transactions, activity, tableLocks, knownSettings);
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
         clients.add(activity);
-    }
-
-    /** Gives the session over to filling or verifying a lookup vindex, named {@code keyspace.vindex}. */
-    public LookupScan lookupScan(String vindex) {
-        Services latest = services.forNextStatement();
-        return new LookupScan(latest.control(), latest.ids(), transactions, state, vindex);
     }
 
     @Override
@@ -198,7 +191,7 @@ public final class Session implements ClientSession {
                         Attempts.run(context, Restart.Scope.STATEMENT, restarts -> attempt(context, rest, restarts))));
         if (state.targetShard() != null && end.affectedRows() > 0) {
             // Rows written straight to a shard have bypassed the id counters.
-            context.services().ids().doubt();
+            context.services().ids().recheckShards();
         }
         statementEnded();
         context.answer().finish(end, statusFlags() | (moreResults ? ServerStatus.MORE_RESULTS : 0), state);

@@ -26,11 +26,6 @@ public final class Sessions implements ClientSession.Factory {
         return new Session(services, config -> rights(config, client), gate, knownSettings, client);
     }
 
-    /** For the program's own work. */
-    public Session openUnlimited(ClientInfo client) {
-        return new Session(services, config -> new Rights(null, false), gate, knownSettings, client);
-    }
-
     private static Rights rights(Config config, ClientInfo client) {
         Rights rights = config.rights().get(client.user());
         if (rights == null) {

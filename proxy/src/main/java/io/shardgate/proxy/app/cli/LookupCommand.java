@@ -56,7 +56,7 @@ final class LookupCommand {
 
     private static int run(Target target, ToIntFunction<LookupScan> work) {
         try (Proxy proxy = Proxy.withoutListener(target.configOption.load())) {
-            LookupScan scan = proxy.ownSession().lookupScan(target.vindex);
+            LookupScan scan = proxy.lookupScan(target.vindex);
             scan.obstacle()
                     .ifPresent(reason -> System.out.printf("warning: %s can't route, as %s%n", target.vindex, reason));
             return work.applyAsInt(scan);

@@ -9,13 +9,14 @@ import io.shardgate.routing.plan.Effects;
 import java.util.Set;
 
 /**
- * A shard has failed on a row's values before the statement itself ran. One MySQL might never have tested that row, as
- * when a join or a LIMIT leaves it out, so the statement is planned again with its conditions left in place.
+ * An error on a row's values, raised by a condition that was pushed down into a fragment. An unsharded MySQL might
+ * never have tested that row, as when a join or a LIMIT drops it first. So the statement is planned again without
+ * pushing conditions down.
  */
 public final class EarlyFault extends SqlError {
     private static final long serialVersionUID = 1L;
 
-    /** A subquery with several rows, and a pattern that is no regular expression. */
+    /** A scalar subquery with several rows, and invalid regular expressions. */
     private static final Set<Integer> OTHER_FAULTS_OF_VALUES = Set.of(1242, 3685, 3688, 3691, 3692, 3696, 3697);
 
     private final ServerError error;
@@ -25,20 +26,20 @@ public final class EarlyFault extends SqlError {
         this.error = error;
     }
 
-    /** What to throw for an error that came before the statement itself ran. */
+    /** Wraps a fragment's error if it depends on a row's values. Other errors are returned as they are. */
     public static SqlError ifOfValues(ServerError error) {
         boolean dataException = error.sqlState().startsWith("22");
         return dataException || OTHER_FAULTS_OF_VALUES.contains(error.code()) ? new EarlyFault(error) : error;
     }
 
-    /** What to throw in place of an error of a statement with these effects. */
+    /** Turns an early fault into a restart if the statement may skip rows, and otherwise into MySQL's error. */
     public static RuntimeException resolve(SqlError failure, StatementContext context, Effects effects) {
         if (failure instanceof EarlyFault fault) {
             return effects.has(Effects.Trait.SKIPS_ROWS)
                     ? new Restart(Restart.Reason.EARLY_FAULT, fault.error)
                     : fault.error;
         }
-        // The plan without early tests moves more rows. If it moves too many, the first fault says more.
+        // The second plan moves more rows. If it exceeds the limit, the original error is the more useful one.
         SqlError first = context.restartedBy(Restart.Reason.EARLY_FAULT);
         return first != null && failure.is(ErrorCode.EXCHANGE_TOO_LARGE) ? first : failure;
     }

@@ -45,7 +45,7 @@ public final class ExchangeExecutor {
         Shard coordinator = ExchangeSteps.chooseCoordinator(context, plan.home(), fragments);
         List<Shard> possible = ExchangeSteps.possibleShards(
                 context, coordinator, plan.steps(), plan.last().site());
-        Settings settings = relaxed(context.settingsFor(effects));
+        Settings settings = withoutFullGroupBy(context.settingsFor(effects));
         return context.transactions().acrossSteps(possible, effects.access(), () -> {
             ExchangeSteps exchanges = new ExchangeSteps(context, coordinator, settings, effects.access());
             OriginalColumns original = OriginalColumns.of(context, plan.original(), () -> {
@@ -65,7 +65,7 @@ public final class ExchangeExecutor {
                     Planning.routed(context)
                             .accessed()
                             .uses()
-                            .forEach(use -> context.services().statistics().doubt(use.table()));
+                            .forEach(use -> context.services().statistics().resampleSoon(use.table()));
                 }
                 throw e;
             }
@@ -85,13 +85,16 @@ public final class ExchangeExecutor {
                 : OneShard.run(context, connections.getFirst(), plan.last().sql(), effects, asSeen);
     }
 
-    /** The client's statement has passed ONLY_FULL_GROUP_BY by then, on tables that still have their keys. */
-    private Settings relaxed(Settings settings) {
+    /**
+     * Turns ONLY_FULL_GROUP_BY off. The original statement was checked on the real tables, whereas the temporary tables
+     * lack the keys that prove functional dependence.
+     */
+    private Settings withoutFullGroupBy(Settings settings) {
         String mode = context.session().sqlMode();
         if (!plan.original().grouped() || !mode.contains("ONLY_FULL_GROUP_BY")) {
             return settings;
         }
-        // ANSI would bring it back.
+        // The mode ANSI includes ONLY_FULL_GROUP_BY.
         String rest = Pattern.compile(",")
                 .splitAsStream(mode)
                 .filter(flag -> !flag.equals("ONLY_FULL_GROUP_BY") && !flag.equals("ANSI"))

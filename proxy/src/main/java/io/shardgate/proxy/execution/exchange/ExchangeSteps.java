@@ -9,6 +9,7 @@ import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.support.metrics.Measurement;
 import io.shardgate.proxy.transaction.Restart;
+import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Effects;
@@ -28,9 +29,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a plan's steps for one execution. Callers wrap it in {@link Transactions#acrossSteps} or {@code atomically}. */
+/** Runs a plan's steps for one execution, inside {@link TransactionManager#acrossSteps} or {@code atomically}. */
 public final class ExchangeSteps {
-    /** A list of keys too long for the range optimizer, which then scans: our doing, so not the client's warning. */
+    /** Raised when a dynamic filter's IN list is too long. The client didn't write that list, so isn't warned. */
     private static final int RANGE_OPTIMIZER_GAVE_UP = 3170;
 
     private final StatementContext context;
@@ -41,7 +42,7 @@ public final class ExchangeSteps {
     private long movedBytes;
 
     /**
-     * @param settings those under which the client's own SQL runs
+     * @param settings the settings for SQL that holds the client's expressions
      * @param access how the fragments read; never WRITE
      */
     public ExchangeSteps(StatementContext context, Shard coordinator, Settings settings, Effects.Access access) {
@@ -73,7 +74,7 @@ public final class ExchangeSteps {
                 .orElseGet(() -> context.transactions().anyShard(home));
     }
 
-    /** Every shard that the steps and a further site can come to need, in one order for all sessions. */
+    /** Every shard that the steps and one further site may need, in the order in which all sessions open shards. */
     public static List<Shard> possibleShards(
             StatementContext context, Shard coordinator, List<Step> steps, Site further) {
         Stream<Site> sites = steps.stream()
@@ -91,14 +92,14 @@ public final class ExchangeSteps {
         return site instanceof Site.Shards(Route route) ? route.targets(context.arguments()) : List.of(coordinator);
     }
 
-    /** The site's connections, ready for the client's SQL. */
+    /** The connections to the site's shards, with the client's settings. */
     public List<ShardConnection> open(Site site) {
         List<ShardConnection> connections = context.transactions().open(shardsOf(site, coordinator, context), access);
         connections.forEach(connection -> connection.use(settings));
         return connections;
     }
 
-    /** What the client's filters and expressions have warned of so far. */
+    /** The warnings that the client's conditions and expressions have raised in the steps so far. */
     public Diagnostics warnings() {
         return raised;
     }
@@ -184,7 +185,7 @@ public final class ExchangeSteps {
         }
     }
 
-    /** MySQL hashes the hot values just as it hashes the rows' keys. */
+    /** For the hash of each hot key, whether its rows go round-robin. MySQL hashes these keys as it does the rows'. */
     private Map<Long, Boolean> hotKeys(Movement movement, List<Shard> destinations) {
         if (!(movement instanceof Movement.ByHash byHash) || byHash.hot().isEmpty()) {
             return Map.of();

@@ -88,7 +88,7 @@ final class Counter {
     }
 
     /** Never blocks. Forces a check against the shards before the next id is generated. */
-    void doubt() {
+    void recheckShards() {
         needsCheck = true;
     }
 

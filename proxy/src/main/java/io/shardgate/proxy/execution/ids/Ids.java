@@ -25,7 +25,7 @@ public final class Ids {
         this.control = control;
         this.counters = earlier == null ? new ConcurrentHashMap<>() : earlier.counters;
         this.sequences = earlier == null ? new ConcurrentHashMap<>() : earlier.sequences;
-        doubt();
+        recheckShards();
     }
 
     /** For rows that all generate their ids. */
@@ -91,9 +91,9 @@ public final class Ids {
     }
 
     /** Never blocks. Call when rows may have been inserted with ids that the proxy didn't see. */
-    public void doubt() {
-        counters.values().forEach(Counter::doubt);
-        sequences.values().forEach(Sequence::doubt);
+    public void recheckShards() {
+        counters.values().forEach(Counter::recheckShards);
+        sequences.values().forEach(Sequence::recheckShards);
     }
 
     /** The table's next id. The shards' own counters miss the ids that were used up without a row. */

@@ -51,7 +51,7 @@ final class Sequence {
     }
 
     /** Never blocks. Forces a check against the shards before the next id is generated. */
-    void doubt() {
+    void recheckShards() {
         needsCheck = true;
     }
 

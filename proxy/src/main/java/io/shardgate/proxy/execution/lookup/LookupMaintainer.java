@@ -48,14 +48,15 @@ final class LookupMaintainer {
         this.ids = ids;
     }
 
-    /** No equality matches NULL, so a row with NULL in the column that routes needs no entry. */
+    /** Skips entries with NULL in the first column, which no equality matches, or with ignore_nulls in any column. */
     private List<List<LookupEntry>> batches(List<LookupEntry> entries) {
-        int telling = key.lookup().has(LookupVindex.Flag.IGNORE_NULLS)
+        int checkedColumns = key.lookup().has(LookupVindex.Flag.IGNORE_NULLS)
                 ? key.vindex().columns().size()
                 : 1;
         return RowBatch.split(entries.stream()
-                .filter(entry ->
-                        entry.from().stream().limit(telling).noneMatch(cell -> cell.value() instanceof Value.Null))
+                .filter(entry -> entry.from().stream()
+                        .limit(checkedColumns)
+                        .noneMatch(cell -> cell.value() instanceof Value.Null))
                 .distinct()
                 .toList());
     }
@@ -77,12 +78,12 @@ final class LookupMaintainer {
             if (!e.is(ErrorCode.DUPLICATE_ENTRY)) {
                 throw e;
             }
-            entries.forEach(this::insertBesideOthers);
+            entries.forEach(this::insertAfterConflict);
         }
     }
 
-    /** What is in the way may be this very row, one that no table needs any more, or a true duplicate. */
-    private void insertBesideOthers(LookupEntry entry) {
+    /** After a duplicate-key error. The conflicting lookup row may be this entry, an orphan or a true duplicate. */
+    private void insertAfterConflict(LookupEntry entry) {
         List<KeyspaceId> present = table.find(List.of(table.from(entry)), Effects.Access.EXCLUSIVE_LOCK).stream()
                 .map(LookupTable.Hit::keyspaceId)
                 .toList();
@@ -92,10 +93,10 @@ final class LookupMaintainer {
         if (!present.isEmpty()
                 && key.backing().schema().indexes().stream()
                         .anyMatch(index -> index.isWithin(key.lookup().from()))) {
-            List<LookupEntry> rivals = present.stream()
+            List<LookupEntry> conflicting = present.stream()
                     .map(id -> new LookupEntry(entry.from(), id))
                     .toList();
-            if (!stillNeeded(rivals, users()).isEmpty()) {
+            if (!stillNeeded(conflicting, users()).isEmpty()) {
                 throw duplicate(entry);
             }
             table.deleteValues(entry);
@@ -126,7 +127,7 @@ final class LookupMaintainer {
         List<StoredTable> others = users().stream()
                 .filter(user -> !(user.name().equals(key.table().name()) && hasOneRowPerEntry()))
                 .toList();
-        // Rows with other text of the same hash can't be searched for. An entry too many does no harm.
+        // Other text may have the same hash, and its rows can't be searched for. A surplus entry does no harm.
         if (key.hashed() && !others.isEmpty()) {
             return;
         }
@@ -159,7 +160,7 @@ final class LookupMaintainer {
         return key.table().schema().indexes().stream().anyMatch(index -> index.isWithin(fixed));
     }
 
-    /** The entries of those rows in these tables that have one of the given entries' values and keyspace id. */
+    /** Which of the entries a row in one of these tables still needs. The rows found are locked. */
     private List<LookupEntry> stillNeeded(List<LookupEntry> entries, List<StoredTable> tables) {
         Keyspace keyspace = key.table().keyspace();
         Map<Integer, List<LookupEntry>> byShard = entries.stream()
@@ -177,7 +178,7 @@ final class LookupMaintainer {
                 String rows = " FROM " + SqlTemplate.quote(user.name().name()) + " WHERE " + matching.condition() + " "
                         + SqlTemplate.NO_LIMIT;
                 if (vindex.primary()) {
-                    // These rows have no keyspace id but the one that the entry gives them.
+                    // The lookup is this table's primary vindex, so a matching row has the entry's keyspace id.
                     queries.select(
                                     Map.of(shard, "SELECT DISTINCT " + matching.position() + rows),
                                     Effects.Access.SHARED_LOCK)

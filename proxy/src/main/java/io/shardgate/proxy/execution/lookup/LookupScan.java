@@ -31,11 +31,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks the tables that use a lookup vindex, to fill or verify it while traffic runs. Each batch of rows is locked
- * while its entries are checked, so no concurrent write can be overtaken.
+ * Scans the tables that use a lookup vindex, to fill or verify it while traffic runs. Each chunk of rows stays locked
+ * while its entries are checked and written, so a concurrent change to a row can't leave an entry stale.
  */
 public final class LookupScan {
-    private static final int MOST_ATTEMPTS = 20;
+    private static final int MAX_ATTEMPTS = 20;
     private static final int CHUNK_ROWS = 200;
 
     private final ControlPlane control;
@@ -55,10 +55,10 @@ public final class LookupScan {
         }
     }
 
-    /** {@code rest} is the condition that selects the part's remaining rows, if there may be any. */
+    /** {@code rest} is the position of the next chunk, unless this was the last. */
     private record Batch(int rows, int missing, Optional<String> rest) {}
 
-    /** The session becomes the scan's own. */
+    /** Changes the session's settings, so it must not be a client's. */
     public LookupScan(
             ControlPlane control, Ids ids, TransactionManager transactions, SessionState session, String vindex) {
         this.control = control;
@@ -77,13 +77,13 @@ public final class LookupScan {
                         vindex, "there is no such lookup vindex. The vschema has " + names.keySet()));
         lookup = (LookupVindex) requireNonNull(
                 keyspace.vindexes().get(vindex.substring(keyspace.name().length() + 1)));
-        // The owner goes first, as it may be what places the other tables' rows.
+        // The owner table goes first, as the other tables may need its entries to find their rows' keyspace ids.
         keyspace.tablesUsing(lookup).stream()
                 .filter(table -> catalog.table(table.name()) != null)
                 .sorted(Comparator.comparing(table -> !table.use(lookup).owned()))
                 .map(table -> StoredTable.of(table.name(), catalog))
                 .forEach(table -> table.shards().forEach(shard -> parts.add(new Part(table, shard))));
-        // No gap locks, little waiting while locks are held, and TIMESTAMPs that are never ambiguous.
+        // Avoids gap locks, long waits while locks are held, and TIMESTAMPs made ambiguous by daylight saving.
         session.setSettings(session.settings()
                 .with(Map.of(
                         "transaction_isolation",
@@ -101,7 +101,7 @@ public final class LookupScan {
                 .findFirst();
     }
 
-    /** Adds the missing entries, going on from where an earlier run stopped, and marks the lookup complete. */
+    /** Adds the missing entries, resuming at the checkpoint of an earlier run, and marks the lookup complete. */
     public Progress fill(Consumer<Progress> listener) {
         AtomicReference<LookupStates.State> saved =
                 new AtomicReference<>(control.lookups().read(keyspace, lookup));
@@ -117,15 +117,15 @@ public final class LookupScan {
         Progress total = scan(
                 true,
                 saved.get().progress(),
-                place -> save.accept(new LookupStates.State(wasComplete, place)),
+                checkpoint -> save.accept(new LookupStates.State(wasComplete, checkpoint)),
                 listener);
         save.accept(LookupStates.State.COMPLETE);
         return total;
     }
 
-    /** Counts the rows without an entry. The lookup routes afterwards exactly if there are none. */
+    /** Counts the rows without an entry. Afterwards the lookup is used for routing only if there were none. */
     public Progress verify(Consumer<Progress> listener) {
-        Progress total = scan(false, "", place -> {}, listener);
+        Progress total = scan(false, "", checkpoint -> {}, listener);
         if (total.missing() == 0) {
             control.lookups().write(keyspace, lookup, LookupStates.State.COMPLETE);
         } else {
@@ -134,8 +134,8 @@ public final class LookupScan {
         return total;
     }
 
-    /** A place is a part's name, a line break, and the condition for its remaining rows. */
-    private Progress scan(boolean fills, String start, Consumer<String> reached, Consumer<Progress> listener) {
+    /** A checkpoint is a part's name, a line break, and a {@link ChunkReader} position. */
+    private Progress scan(boolean fills, String start, Consumer<String> saveCheckpoint, Consumer<Progress> listener) {
         int first = IntStream.range(0, parts.size())
                 .filter(index -> start.startsWith(parts.get(index) + "\n"))
                 .findFirst()
@@ -147,7 +147,7 @@ public final class LookupScan {
             Optional<String> rest = Optional.of(
                     start.startsWith(part + "\n") ? start.substring((part + "\n").length()) : ChunkReader.START);
             while (rest.isPresent()) {
-                reached.accept(part + "\n" + rest.get());
+                saveCheckpoint.accept(part + "\n" + rest.get());
                 Batch batch = withRetries(part, rest.get(), fills);
                 rows += batch.rows();
                 missing += batch.missing();
@@ -167,7 +167,7 @@ public final class LookupScan {
                 return batch;
             } catch (SqlError e) {
                 RuntimeException cause = transactions.statementFailed(e);
-                if (attempt == MOST_ATTEMPTS
+                if (attempt == MAX_ATTEMPTS
                         || !(cause instanceof SqlError error && error.kind() == ErrorCode.Kind.RETRYABLE)) {
                     throw cause;
                 }
@@ -186,7 +186,7 @@ public final class LookupScan {
         ChunkReader.Chunk chunk = chunks.read(connection, reader.items(), condition, Locking.FOR_SHARE);
         List<byte[] @Nullable []> rows = chunk.rows();
         List<LookupEntry> entries = reader.entries(rows);
-        LookupMaintainer maintainer = lookups.upkeep(table, vindex);
+        LookupMaintainer maintainer = lookups.maintainer(table, vindex);
         List<LookupEntry> missing = maintainer.missing(entries, Effects.Access.SHARED_LOCK);
         if (fills) {
             if (entries.size() < rows.size()) {

@@ -38,8 +38,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One session's access to lookup vindexes. Upkeep belongs inside the statement's atomic write, after the table's own
- * rows are written, and with all removals before any addition.
+ * One session's access to lookup vindexes. A write must update the lookups inside its atomic section, after it has
+ * written the table's own rows, and must remove all old entries before it adds any.
  */
 public final class Lookups {
     private static final Logger LOG = LoggerFactory.getLogger(Lookups.class);
@@ -62,29 +62,29 @@ public final class Lookups {
         this.queries = new ShardQueries(transactions, trace);
     }
 
-    /** Fails with MySQL's duplicate-key error where a unique lookup has the values for a row elsewhere. */
+    /** Fails with MySQL's duplicate-key error if a unique lookup maps the values to another row. */
     public void add(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
-        upkeep(table, vindex).add(entries);
+        maintainer(table, vindex).add(entries);
     }
 
-    /** Keeps what other rows still need. An entry that isn't there is no error. */
+    /** Keeps the entries that other rows still need. Removing an absent entry is not an error. */
     public void remove(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
-        upkeep(table, vindex).remove(entries);
+        maintainer(table, vindex).remove(entries);
     }
 
-    /** The entries of a table that doesn't own the vindex for which the lookup has no row. The rest stay locked. */
+    /** For a table that doesn't own the vindex: the entries missing from the lookup. The others are locked. */
     public List<LookupEntry> unmapped(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
         return ((LookupVindex) vindex.vindex()).has(LookupVindex.Flag.NO_VERIFY)
                 ? List.of()
-                : upkeep(table, vindex).missing(entries, Effects.Access.SHARED_LOCK);
+                : maintainer(table, vindex).missing(entries, Effects.Access.SHARED_LOCK);
     }
 
-    /** Where a unique lookup puts each row, for a table that it places. What is found stays locked. */
+    /** Each row's keyspace id, for a table whose primary vindex is this lookup. The entries found are locked. */
     public List<Optional<KeyspaceId>> keyspaceIds(StoredTable table, ColumnVindex vindex, List<List<KeyLiteral>> rows) {
         return new LookupTable(key(table, vindex), queries).keyspaceIds(rows);
     }
 
-    /** Runs a client's write. If it changes the tables of these lookups, they stop routing before it can commit. */
+    /** Runs a client's direct write to lookup tables. If rows change, the lookups stop routing before the commit. */
     public OkPacket modifying(List<KeyspaceLookup> modifiedLookups, Supplier<OkPacket> write) {
         if (modifiedLookups.isEmpty()) {
             return write.get();
@@ -107,14 +107,14 @@ public final class Lookups {
                 lookup.vindex().name());
     }
 
-    /** Whether {@link #add} keeps a unique key unique across shards, so that it needs no probe. */
+    /** Whether {@link #add} enforces this unique key across shards, so that other shards need no probe. */
     public boolean enforces(StoredTable table, IndexSchema index) {
         return LookupKey.enforcing(table, index, control.schema().current())
                 .filter(key -> isComplete(key, Effects.Access.WRITE))
                 .isPresent();
     }
 
-    /** Whether reading it, as this access does, finds every row. A snapshot may be from before it was filled. */
+    /** Whether a read with this access sees a filled lookup. An old snapshot may predate the end of the fill. */
     public boolean isComplete(LookupKey key, Effects.Access access) {
         OptionalLong since = control.lookups().completeSince(key.table().keyspace(), key.lookup());
         return since.isPresent()
@@ -122,9 +122,9 @@ public final class Lookups {
                 && !(access == Effects.Access.READ && queries.transactions().beganBefore(since.getAsLong()));
     }
 
-    /** The shards that each value needs to be sent to; empty when the lookup can't be sure of them. */
+    /** For each value, the shards that may have its rows. Empty if the lookup can't tell for certain. */
     public Optional<List<BitSet>> find(LookupKey key, List<Value> values, Effects.Access access) {
-        // A write makes rows visible beside the snapshot's, and the lookup can't show the entries of both.
+        // After a write the transaction sees rows newer than its snapshot, whose entries the snapshot may lack.
         if (access == Effects.Access.READ && queries.transactions().wrotePastSnapshot()) {
             return Optional.empty();
         }
@@ -150,7 +150,7 @@ public final class Lookups {
                         .set(keyspace.shardOf(hit.keyspaceId()));
             }
         }
-        // Where the application keeps the table, or rows aren't checked against it, silence proves nothing.
+        // If the application maintains the lookup table, or with no_verify, a row may exist without an entry.
         boolean vouchesForAbsence = key.vindex().owned()
                 || (key.lookup().owner() != null && !key.lookup().has(LookupVindex.Flag.NO_VERIFY));
         BitSet absent = vouchesForAbsence ? new BitSet() : keyspace.shardsOf(Destination.ALL);
@@ -189,7 +189,7 @@ public final class Lookups {
         return LookupKey.of(table, vindex, catalog);
     }
 
-    /** A table of the lookup's whose name, on this session's connection, means a temporary table. */
+    /** The lookup table, or a table that uses the vindex, if a temporary table of this session hides it. */
     private Optional<TableName> hiddenPart(StoredTable table, LookupVindex lookup) {
         if (session.temporaryTables().isEmpty()) {
             return Optional.empty();
@@ -201,7 +201,7 @@ public final class Lookups {
                 .findFirst();
     }
 
-    LookupMaintainer upkeep(StoredTable table, ColumnVindex vindex) {
+    LookupMaintainer maintainer(StoredTable table, ColumnVindex vindex) {
         LookupKey key = key(table, vindex);
         return new LookupMaintainer(
                 key, control.schema().current(), queries, count -> ids.reserve(key.backing(), count, session));

@@ -67,7 +67,7 @@ public final class StatisticsStore implements AutoCloseable {
     }
 
     /** After an estimate proved far off: samples the table in the background, at most once a minute. */
-    public void doubt(TableName table) {
+    public void resampleSoon(TableName table) {
         Watched watched = watched(table);
         if (clock.nanos() - watched.nextResample >= 0) {
             watched.nextResample = after(PAUSE_BETWEEN_RESAMPLES);

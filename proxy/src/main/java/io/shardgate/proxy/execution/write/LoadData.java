@@ -24,67 +24,64 @@ import org.jspecify.annotations.Nullable;
 
 /** LOAD DATA LOCAL. The file is spooled first, so that a slow client holds no locks and the statement can run again. */
 public final class LoadData {
-    private final StatementContext statementContext;
+    private final StatementContext context;
     private final Load load;
     private final LoadPlan plan;
     private final RowSpool file;
 
-    private LoadData(StatementContext statementContext, Load load, LoadPlan plan, RowSpool file) {
-        this.statementContext = statementContext;
+    private LoadData(StatementContext context, Load load, LoadPlan plan, RowSpool file) {
+        this.context = context;
         this.load = load;
         this.plan = plan;
         this.file = file;
     }
 
-    public static OkPacket run(StatementContext statementContext, Load load) {
-        LoadPlan plan = Planning.withFreshTables(statementContext, () -> {
-            PlanningContext context = statementContext.planningContext();
-            return LoadPlan.of(load, statementContext.tokens(), context.catalog(), context.keyspace());
+    public static OkPacket run(StatementContext context, Load load) {
+        LoadPlan plan = Planning.withFreshTables(context, () -> {
+            PlanningContext planning = context.planningContext();
+            return LoadPlan.of(load, context.tokens(), planning.catalog(), planning.keyspace());
         });
         TableName table = plan.target().stored().name();
-        if (statementContext.session().temporaryTables().containsKey(table)) {
-            statementContext.transactions().expectOnlyTemporaryWrites();
+        if (context.session().temporaryTables().containsKey(table)) {
+            context.transactions().expectOnlyTemporaryWrites();
         }
-        statementContext
-                .services()
+        context.services()
                 .checks()
                 .triggers()
                 .require(Stream.of(Trigger.Event.INSERT, Trigger.Event.DELETE)
                         .filter(event -> event == Trigger.Event.INSERT || load.replaces())
                         .map(event -> new AccessedTables.Firing(table, event))
                         .collect(Collectors.toSet()));
-        try (RowSpool file = new RowSpool(statementContext.services().exchange().maxBytes())) {
-            Supplier<byte @Nullable []> chunks = statementContext.answer().requestLocalFile(load.file());
+        try (RowSpool file = new RowSpool(context.services().exchange().maxBytes())) {
+            Supplier<byte @Nullable []> chunks = context.answer().requestLocalFile(load.file());
             for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
                 file.add(chunk);
             }
             List<KeyspaceLookup> modifiedLookups = load.replaces()
                     ? plan.target()
                             .stored()
-                            .ownedLookupsHeld(statementContext.planningContext().catalog())
+                            .ownedLookupsHeld(context.planningContext().catalog())
                     : List.of();
-            return statementContext
-                    .lookups()
-                    .modifying(modifiedLookups, new LoadData(statementContext, load, plan, file)::run);
+            return context.lookups().modifying(modifiedLookups, new LoadData(context, load, plan, file)::run);
         }
     }
 
     private OkPacket run() {
-        WriteContext write = new WriteContext(statementContext, plan.effects());
-        WritePlan.OnWorkingCopies staged = plan.onWorkingCopies();
-        if (staged != null) {
+        WriteContext write = new WriteContext(context, plan.effects());
+        WritePlan.OnWorkingCopies onCopies = plan.onWorkingCopies();
+        if (onCopies != null) {
             return Optional.ofNullable(plan.split())
                     .flatMap(split -> SplitLoad.run(write, load, split, file))
-                    .orElseGet(() -> WorkingCopyWrite.run(write, staged, this::feed));
+                    .orElseGet(() -> WorkingCopyWrite.run(write, onCopies, this::feed));
         }
-        return statementContext.transactions().atomically(() -> {
+        return context.transactions().atomically(() -> {
             ShardConnection connection =
                     write.forClient(plan.target().stored().shards().getFirst());
-            return OneShard.run(statementContext, connection, plan.effects(), () -> feed(connection, plan.sql()));
+            return OneShard.run(context, connection, plan.effects(), () -> feed(connection, plan.sql()));
         });
     }
 
     private OkPacket feed(ShardConnection connection, SqlTemplate sql) {
-        return FileFeed.to(connection, statementContext, load, plan).run(file, sql);
+        return FileFeed.to(connection, context, load, plan).run(file, sql);
     }
 }

@@ -17,8 +17,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives ids to one statement's rows, and leaves the table's counter where InnoDB would. Every row is first
- * {@linkplain #expect expected}, then the ids are {@linkplain #reserve reserved}, and in the end they are settled.
+ * Assigns ids to one statement's rows, and leaves the table's counter where InnoDB would. Callers first declare every
+ * row with {@link #expect}, then {@link #reserve} the ids, and finally {@link #settle} to give back the unused ones.
  */
 final class Numbering {
     private final StatementContext context;
@@ -33,7 +33,7 @@ final class Numbering {
     private @Nullable BigInteger last;
     private BigInteger highestWritten = BigInteger.ZERO;
 
-    /** @param bulk whether MySQL couldn't count the rows beforehand */
+    /** @param bulk whether MySQL would not know the number of rows in advance, as for INSERT .. SELECT */
     Numbering(StatementContext context, WriteTarget target, boolean bulk) {
         this.context = context;
         this.target = target;
@@ -45,7 +45,7 @@ final class Numbering {
         this(context, target, false);
     }
 
-    /** Whether a table's ids come from a counter of ours, rather than from MySQL or a sequence. */
+    /** Whether a table's ids come from the proxy's AUTO_INCREMENT counter, rather than from MySQL or a sequence. */
     static boolean isCounted(WriteTarget target) {
         return target.id() != null && target.stored().table().autoIncrement() == null;
     }
@@ -64,7 +64,7 @@ final class Numbering {
         }
     }
 
-    /** Explicit ids then count only once their rows are {@link #written}. */
+    /** Forgets the expected explicit ids, so that only those of rows that get {@link #written} raise the counter. */
     void expectNothing() {
         unnoted = null;
     }
@@ -73,12 +73,12 @@ final class Numbering {
         return generating > 0;
     }
 
-    /** Whether the statement uses just the ids that it has reserved, whichever of its rows are kept. */
+    /** Whether the statement uses up exactly the reserved ids, whichever of its rows are inserted. */
     boolean isPlain() {
         return !bulk && generating == rows && !requireNonNull(range).nearsTop(target.stored());
     }
 
-    /** Takes all the ids that the expected rows can use, and returns the table's counter as the statement finds it. */
+    /** Reserves all the ids that the expected rows can use, and returns the table's counter before the statement. */
     BigInteger reserve() {
         IdRange taken = ids().reserve(target.stored(), generating, unnoted, context.session());
         reserved(taken);
@@ -95,7 +95,7 @@ final class Numbering {
     }
 
     private void reserved(IdRange taken) {
-        // The largest id is handed out again, and no probe would then find the row that has it.
+        // MySQL would generate the largest id again and fail on the duplicate, but this key is not probed.
         if (generating > 0 && taken.start().compareTo(IdLimits.of(target.stored())) > 0 && isVouchedFor()) {
             throw IdLimits.exhausted(target.stored(), taken.start());
         }
@@ -129,7 +129,7 @@ final class Numbering {
         if (given == null || generates(given)) {
             return numbers.generate();
         }
-        // A sequence goes on where it was, as what lies beyond the range is not this statement's.
+        // An explicit id doesn't advance a sequence, as the ids beyond the reserved range belong to others.
         if (isCounted(target)) {
             numbers.pass(given);
         }
@@ -140,7 +140,7 @@ final class Numbering {
         unnoted = ExplicitIds.with(unnoted, id);
     }
 
-    /** For an id that a row has just been given, by the client or by us. */
+    /** Notes the id of a row that has just been written, whether explicit or generated. */
     void written(BigInteger id) {
         highestWritten = highestWritten.max(id);
         if (!isGenerated(id)) {
@@ -158,41 +158,41 @@ final class Numbering {
         unnoted = null;
     }
 
-    /** If explicit ids lie among the generated ones, they count too, and all then {@link #mayCollide}. */
+    /** An explicit id inside the reserved range counts as generated, and {@link #mayCollide} is then true. */
     boolean isGenerated(BigInteger id) {
         return generating > 0 && range != null && range.contains(id);
     }
 
-    /** Asked after the write: whether someone may have given one of the generated ids to another row. */
+    /** Call after the write. Whether another statement may have used one of the generated ids. */
     boolean mayCollide() {
         return requireNonNull(range).mayCollide();
     }
 
-    /** After the rows that {@link #next} numbered. */
+    /** Gives back the ids that remain after the rows numbered by {@link #next}. */
     void settle() {
         if (intervals != null) {
             settle(intervals.free().max(highestWritten.add(BigInteger.ONE)));
         }
     }
 
-    /** After a working copy has numbered the rows, and its own counter has got this far. */
+    /** Gives back the ids that remain after a working copy has numbered the rows, given the copy's counter. */
     void settleAsCopy(BigInteger counter) {
         settle(requireNonNull(range).freeAt(target.stored(), counter).max(highestWritten.add(BigInteger.ONE)));
     }
 
-    /** For a try that has left no row, and that MySQL wouldn't have made. */
+    /** Gives back all the ids, after an attempt that was rolled back and that MySQL would not have made. */
     void giveBack() {
         settle(BigInteger.ZERO);
     }
 
-    /** For a statement that has left no row with an id from {@code free} on. */
+    /** Gives back the ids from {@code free} on. */
     void settle(BigInteger free) {
         if (range != null) {
             range.settle(free);
         }
     }
 
-    /** Whether the counter of a statement that fails depends on where it does, from this row on. */
+    /** Whether the counter after a failure depends on which row fails, from this row on. */
     boolean dependsOnFailure(List<@Nullable BigInteger> given, int row) {
         return isCounted(target)
                 && !freeAfterFailure(given, row, RowFault.BEFORE_NUMBERING)
@@ -216,8 +216,8 @@ final class Numbering {
     }
 
     /**
-     * Tells client and session the first generated id. Without one, the reply has what LAST_INSERT_ID(expr) set, or the
-     * last row's.
+     * Sets LAST_INSERT_ID() and the reply's insert id to the first generated id. If none was generated, the reply has
+     * the value of LAST_INSERT_ID(expr), or else the last row's id.
      */
     OkPacket report(OkPacket end, Effects effects) {
         if (firstGenerated == null) {

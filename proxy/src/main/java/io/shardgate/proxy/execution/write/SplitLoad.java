@@ -28,8 +28,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a file into each shard's own rows, which the shard then loads by the client's statement. Only a clean load
- * counts: warnings and errors number the rows, so a working copy takes over after any.
+ * Splits a LOAD DATA file by shard, and has each shard load its part with the client's statement. After any warning or
+ * error a working copy takes over, as the row numbers in the messages would be wrong.
  */
 final class SplitLoad implements AutoCloseable {
     private static final int CHUNK_BYTES = 32 << 10;
@@ -66,7 +66,7 @@ final class SplitLoad implements AutoCloseable {
         this.target = plan.onShard().target();
     }
 
-    /** Empty, with nothing changed, for a file that it can't vouch for. */
+    /** Empty, with nothing changed, if the file needs a working copy. */
     static Optional<OkPacket> run(WriteContext write, Load load, LoadPlan.Split plan, RowSpool file) {
         return write.unlessDeclined(() -> {
             try (SplitLoad split = new SplitLoad(write, load, plan)) {

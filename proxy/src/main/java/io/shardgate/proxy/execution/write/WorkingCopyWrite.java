@@ -104,7 +104,7 @@ final class WorkingCopyWrite implements AutoCloseable {
         return end.withWarningsInInfo(context.answer().diagnostics().count());
     }
 
-    /** Writing a difference back is not the client's statement, and triggers could tell. */
+    /** The write-back is not the client's statement, so triggers would fire for other events and rows. */
     private void refuseTriggers(WriteTarget target) {
         if (target.schema().hasTriggers() && (plan.action() == WritePlan.Action.UPDATE || plan.dryRun() != null)) {
             throw ErrorCode.UNSUPPORTED.error("changing rows of "
@@ -120,14 +120,17 @@ final class WorkingCopyWrite implements AutoCloseable {
                 .toList();
     }
 
-    /** No existing row bears on a plain INSERT but to fail it, so the copy only evaluates the new ones. */
+    /** Existing rows can only make a plain INSERT fail, so the copy starts empty and only evaluates the new rows. */
     private OkPacket insert(WorkingCopy copy) {
         copy.createWithoutKeys();
         OkPacket end = withoutIds(() -> evaluate(Effects.Ids.NEVER));
         return newRows.write(copy).report(end, writeContext.effects());
     }
 
-    /** Runs the statement on a copy that gives no ids. If it fails there, one that does shows how many MySQL uses up. */
+    /**
+     * Runs the statement on a copy without AUTO_INCREMENT. If it fails, it is repeated on a copy with AUTO_INCREMENT,
+     * to use up as many ids as MySQL would.
+     */
     private OkPacket withoutIds(Supplier<OkPacket> statement) {
         try {
             return statement.get();
@@ -161,10 +164,10 @@ final class WorkingCopyWrite implements AutoCloseable {
     private OkPacket change() {
         SqlTemplate dryRun = plan.dryRun();
         ThreadLocalRandom random = ThreadLocalRandom.current();
-        // Both runs must draw the same numbers from RAND().
+        // The dry run and the real run must get the same numbers from RAND().
         String seeds =
                 "SET rand_seed1 = " + random.nextInt(LARGEST_SEED) + ", rand_seed2 = " + random.nextInt(LARGEST_SEED);
-        List<Images> tried = dryRun == null ? List.of() : rehearse(dryRun, seeds);
+        List<Images> tried = dryRun == null ? List.of() : runDry(dryRun, seeds);
         boolean inserts = plan.action() == WritePlan.Action.INSERT;
         WorkingCopy first = copies.getFirst();
         Numbering ids = new Numbering(context, first.table().target(), plan.bulk());
@@ -222,15 +225,18 @@ final class WorkingCopyWrite implements AutoCloseable {
         }
     }
 
-    /** Gathers the rows that the statement can collide with, and returns those that it tries to write. */
-    private List<Images> rehearse(SqlTemplate dryRun, String seeds) {
+    /**
+     * Runs the statement on copies without keys, to learn which rows it tries to write, and returns those rows. Then
+     * gathers the existing rows that they conflict with.
+     */
+    private List<Images> runDry(SqlTemplate dryRun, String seeds) {
         copies.forEach(WorkingCopy::createWithoutKeys);
         ShardConnection connection = coordinator();
         connection.enqueue(seeds);
         try {
             withoutIds(() -> runner.run(connection, dryRun));
         } finally {
-            // Whatever the rehearsal assigned, the next use of the connection sets the session's values again.
+            // Marks the user variables that the dry run assigned as stale, so that the next statement restores them.
             connection.changed(connection
                     .settings()
                     .with(writeContext.effects().assignedVariables().stream()
@@ -258,14 +264,14 @@ final class WorkingCopyWrite implements AutoCloseable {
         BigInteger first = numbering.reserve();
         BigInteger largest = IdLimits.of(copy.table().target().stored());
         if (first.equals(largest)) {
-            // It is handed out again, so the statement may meet the row that has it.
+            // MySQL generates the column's largest id repeatedly, so the row that has it may conflict.
             tried.inBatches(batch -> copy.gatherColliding(batch.stream()
                     .filter(row -> numbering.generates(format.id(row)))
                     .map(row -> format.withId(row, largest))
                     .toList()));
             return first;
         }
-        // The copy goes on from the highest id that it has seen, so the reserved ones must lie above those of its rows.
+        // The copy's counter moves past its highest existing id, so the reserved ids must lie above that id.
         BigInteger highest = BigInteger.ZERO;
         for (RowImage row = copy.originals().rewind().next();
                 row != null;

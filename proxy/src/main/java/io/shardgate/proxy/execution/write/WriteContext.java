@@ -31,10 +31,10 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Supplier;
 
-/** One execution of a write: its connections, with one time on all, and its tries. */
+/** One execution of a write: its connections, which all have the same NOW(), and its retries. */
 final class WriteContext {
 
-    private static final int MOST_TRIES = 10;
+    private static final int MAX_ATTEMPTS = 10;
     /** The warnings that strict mode makes errors, with their SQLSTATEs. */
     private static final Map<Integer, String> STRICT_ERRORS = Map.ofEntries(
             Map.entry(1260, "HY000"),
@@ -55,7 +55,9 @@ final class WriteContext {
     private final Settings settings;
     private boolean mayYield;
 
-    /** Ends a try in favour of a transaction that has written the same unique value, and waits for this one. */
+    /**
+     * Rolls an attempt back, so that a transaction that wrote the same unique value and waits for this one can go on.
+     */
     static final class Yielded extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -67,7 +69,7 @@ final class WriteContext {
         }
     }
 
-    /** Undoes a try after which a dearer plan takes over. */
+    /** Rolls an attempt back, so that a more general and more expensive plan can take over. */
     static final class Declined extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -76,7 +78,7 @@ final class WriteContext {
         }
     }
 
-    /** A row that the working copy didn't have holds a key, perhaps since a moment ago. */
+    /** A duplicate key in the write-back. The other row was not in the working copy, so may have just been inserted. */
     static final class KeyTaken extends SqlError {
         private static final long serialVersionUID = 1L;
 
@@ -103,17 +105,17 @@ final class WriteContext {
         return settings;
     }
 
-    /** Whether another try is left. */
+    /** Whether the write may still be retried. */
     boolean mayYield() {
         return mayYield;
     }
 
-    /** The transaction's connection, ready for the client's SQL. */
+    /** The transaction's connection, with the client's settings. */
     ShardConnection forClient(Shard shard) {
         return open(shard, Effects.Access.WRITE).use(settings);
     }
 
-    /** The transaction's connection, ready for exact values. */
+    /** The transaction's connection, with the settings for {@link ExactValues} literals. */
     ShardConnection forValues(Shard shard) {
         return open(shard, Effects.Access.WRITE).use(ExactValues.forLoading(settings));
     }
@@ -122,18 +124,18 @@ final class WriteContext {
         return context.transactions().open(List.of(shard), access).getFirst();
     }
 
-    /** The shards that can have a route's rows, by its lookups too. */
+    /** The shards that may have a route's rows, after consulting its lookup vindexes. */
     List<Shard> targets(Route route) {
         VindexLookup.narrow(context, route, effects);
         return route.targets(context.arguments());
     }
 
-    /** Runs the steps that put what the statement reads on the coordinator. */
+    /** The executor for the steps that move the statement's inputs to the coordinator. */
     ExchangeSteps exchanges(Shard coordinator) {
         return new ExchangeSteps(context, coordinator, settings, Effects.Access.SHARED_LOCK);
     }
 
-    /** A filter that only warns in a query fails a write in strict mode, also on a row that it rejects. */
+    /** In strict mode, a condition's warning is an error in a write, even for a row that the condition rejects. */
     void failIfStrict(Diagnostics ofQueries, boolean ignores, Shard shard) {
         for (Warning warning : ofQueries.warnings()) {
             String state = STRICT_ERRORS.get(warning.code());
@@ -148,7 +150,7 @@ final class WriteContext {
         }
     }
 
-    /** Sends SQL of our own, which VEXPLAIN QUERIES then lists. */
+    /** Sends the proxy's own SQL, and records it for VEXPLAIN QUERIES. */
     void send(ShardConnection connection, String sql) {
         Request request = new Request(connection.encode(sql), null);
         context.trace(connection.shard(), request.sql());
@@ -161,7 +163,7 @@ final class WriteContext {
         connection.send(statements);
     }
 
-    /** Runs a write all or nothing, and again where it lost a race that one server would have settled by waiting. */
+    /** Runs a write atomically. Retries it after a conflict that an unsharded server would have resolved by waiting. */
     OkPacket inTries(Supplier<OkPacket> write) {
         SessionState session = context.session();
         long lastInsertId = session.lastInsertId();
@@ -169,7 +171,7 @@ final class WriteContext {
                 session.autocommit() && (context.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) == 0;
         Queue<Runnable> waitsForRivals = new ArrayDeque<>(1);
         return Attempts.run(context, Restart.Scope.WRITE, restarts -> {
-            mayYield = restarts + 1 < MOST_TRIES;
+            mayYield = restarts + 1 < MAX_ATTEMPTS;
             try {
                 return context.transactions().atomically(() -> {
                     Optional.ofNullable(waitsForRivals.poll()).ifPresent(Runnable::run);

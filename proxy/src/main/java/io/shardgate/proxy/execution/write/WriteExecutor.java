@@ -13,7 +13,7 @@ import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.route.Items;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a write by whichever way its plan is. */
+/** Runs a write plan of any kind. */
 public final class WriteExecutor {
     private WriteExecutor() {}
 
@@ -75,7 +75,7 @@ public final class WriteExecutor {
         });
     }
 
-    /** Copies hide some of a statement's faults, such as a subquery on the table that it writes. */
+    /** Temporary tables would hide some errors, such as 1093 for a subquery on the table being written. */
     private static void check(WriteContext write) {
         Describer.describe(write.context());
     }

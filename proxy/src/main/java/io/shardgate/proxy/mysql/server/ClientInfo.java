@@ -1,8 +1,8 @@
 package io.shardgate.proxy.mysql.server;
 
-import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.netty.channel.EventLoop;
 import io.shardgate.proxy.mysql.protocol.Capability;
+import io.shardgate.routing.sql.lexer.MysqlCollation;
 
 /**
  * A logged-in client and its handshake.
