@@ -114,6 +114,11 @@ public final class Keyspace {
         return table(tableName).orElseGet(() -> Table.unlisted(new TableName(name, tableName)));
     }
 
+    /** Everything that routing depends on, for comparing by value. */
+    List<?> definition() {
+        return List.of(name, options, shards, vindexes, tables);
+    }
+
     @Override
     public String toString() {
         return name;

@@ -40,6 +40,15 @@ public final class VSchema {
                 whole());
     }
 
+    /** Whether both route every statement alike. {@code equals} compares instances, which is cheaper for plans. */
+    public boolean isSameAs(VSchema other) {
+        return routingRules.equals(other.routingRules) && definitions().equals(other.definitions());
+    }
+
+    private List<?> definitions() {
+        return keyspaces.values().stream().map(Keyspace::definition).toList();
+    }
+
     public boolean isLimited() {
         return whole != null;
     }

@@ -41,7 +41,7 @@ class SamplingTest {
     static void start() {
         Config config = Config.load(CLUSTER.config().write());
         control = ControlPlane.start(config);
-        store = new StatisticsStore(control.schema(), new TableSampler(config.topology(), control.pools()));
+        store = new StatisticsStore(control.schema(), new TableSampler(control.newestServing()));
     }
 
     @AfterAll

@@ -1,8 +1,15 @@
 package io.shardgate.proxy.cluster;
 
+import static java.util.stream.Collectors.toMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import io.shardgate.proxy.cluster.jdbc.ServerThreads;
+import io.shardgate.proxy.cluster.topology.ServingMap;
+import java.util.function.Supplier;
 import static java.util.stream.Collectors.joining;
 
-import io.shardgate.proxy.cluster.health.ServerWatch;
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.Pause;
@@ -33,38 +40,44 @@ import java.util.concurrent.Executors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Starts and owns the control path. Its methods block, so they must never run on an event loop. */
+/** The proxy's own work on the servers under one configuration. Methods that query a server must not run on an event loop. */
 public final class ControlPlane implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ControlPlane.class);
     private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
     private static final int COLUMNS_PER_INTERVAL = 1000;
 
-    private final Topology topology;
-    private final ControlPools pools;
-    private final ControlPools.Gate gate;
+    private final ServingMap serving;
+    /** Shared with the control planes before and after this one, for as long as the routing map stays the same. */
+    private final AtomicReference<ServingMap> newestServing;
+
     private final ShardDatabases databases;
     private final SchemaTracker schema;
     private final IdCounters counters;
     private final LookupStates lookups;
     private final ServerFacts facts;
-    private final Duration schemaRefresh;
-    private final Duration silenceTimeout;
     private final Set<Keyspace> unreadable = ConcurrentHashMap.newKeySet();
     private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
 
-    private ControlPlane(Config config, ControlPools pools, ControlPools.Gate gate) {
-        this.gate = gate;
-        this.pools = pools;
-        topology = config.topology();
-        schemaRefresh = config.control().schemaRefresh();
-        silenceTimeout = config.control().silenceTimeout();
+    private ControlPlane(Config config, ControlPools pools, @Nullable ControlPlane running) {
+        Topology topology = config.topology();
+        Function<Server, ServerHealth> health =
+                server -> new ServerHealth(server, pools, config.control().silenceTimeout(), scheduler);
+        serving = new ServingMap(config, pools, topology.servers().stream().collect(toMap(server -> server, health)));
+        if (running != null && running.serving.topology().vschema().equals(topology.vschema())) {
+            newestServing = running.newestServing;
+            schema = running.schema;
+        } else {
+            newestServing = new AtomicReference<>(serving);
+            schema = new SchemaTracker(newestServing::get);
+        }
         databases = new ShardDatabases(topology);
-        schema = new SchemaTracker(topology, pools, databases);
         counters = new IdCounters(topology, pools);
         lookups = new LookupStates(topology, pools);
         facts = initializeServers();
+        pools.useTimeZone(facts.timeZone());
+        publishServingMap();
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
-            if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(primary(shard)))) {
+            if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(serving.primary(shard)))) {
                 refreshQuietly(keyspace);
             }
             scheduler.repeatWhile("schema of " + keyspace, () -> refreshInterval(keyspace), () -> {
@@ -80,39 +93,51 @@ public final class ControlPlane implements AutoCloseable {
      * @throws SqlError when no server at all can be used
      */
     public static ControlPlane start(Config config) {
-        return start(config, server -> {});
+        return start(config, server -> {}, null);
     }
 
-    /** As above, with a gate that every use of a server must pass. */
-    public static ControlPlane start(Config config, ControlPools.Gate gate) {
-        ControlPools pools = new ControlPools(config.control(), gate);
+    /** Every use of a server must pass the gate. Keeps the running pools and schema where they are still valid. */
+    public static ControlPlane start(Config config, ControlPools.Gate gate, @Nullable ControlPlane running) {
+        ControlPools pools = new ControlPools(config.control(), gate, config.topology().servers(), running == null ? null : running.pools());
         try {
-            return new ControlPlane(config, pools, gate);
+            return new ControlPlane(config, pools, running);
         } catch (RuntimeException e) {
             pools.close();
             throw e;
         }
     }
 
+    public ServingMap serving() {
+        return serving;
+    }
+
+    /** For objects that outlive a reload which only changes servers. */
+    public Supplier<ServingMap> newestServing() {
+        return newestServing::get;
+    }
+
+    /** Points those objects at this control plane's servers. */
+    public void publishServingMap() {
+        newestServing.set(serving);
+    }
+
     public SchemaTracker schema() {
         return schema;
     }
 
-    /**
-     * Returns when the other proxies, if configured like this one, have read a definition that is on the shards now.
-     */
+    /** Waits until proxies with this proxy's {@code schema_refresh} should have read the present schema. */
     public void awaitOtherProxies(Keyspace keyspace) {
         Pause.of(refreshInterval(keyspace).multipliedBy(3).dividedBy(2));
     }
 
-    /** Those of the first server that answered at the start. */
+    /** The version and global settings of the first primary that answered at the start. */
     public ServerFacts facts() {
         return facts;
     }
 
-    /** Held until it is closed. */
+    /** Locks the shard's scratch table until the result is closed. */
     public ScratchTable scratchTable(Shard shard) {
-        return new ScratchTable(topology, pools, shard).take();
+        return new ScratchTable(serving.topology(), pools(), shard).take();
     }
 
     public IdCounters counters() {
@@ -129,15 +154,15 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     public ControlPools pools() {
-        return pools;
+        return serving.pools();
     }
 
-    /** Comes before each connection to a shard's primary, which may have been down at the start. */
+    /** Called before each new connection to a shard's primary, which may have been down at the start. */
     public void createDatabase(Shard shard) {
-        Server server = primary(shard);
+        Server server = serving.primary(shard);
         try {
-            gate.pass(server);
-            // A database that vanishes later is lost data, which an empty one would hide.
+            pools().gate().pass(server);
+            // Only once: a database that vanishes later means lost data, and an empty replacement would hide the loss.
             if (!databases.isComplete(server)) {
                 initializeServer(server);
             }
@@ -146,34 +171,23 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    /** Comes before the first use of each connection to a shard's primary, with the run that it has reached. */
+    /** Throws unless the server process ({@code run}) that a new connection has reached has passed vetting. */
     public void requireVetted(Shard shard, String run) {
         try {
-            gate.pass(primary(shard), run);
+            pools().gate().pass(serving.primary(shard), run);
         } catch (SQLException e) {
             throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
-        }
-    }
-
-    /** Watches whether the server answers, until this closes. */
-    public void watch(Server server, ServerWatch.Listener listener) {
-        new ServerWatch(server, pools, silenceTimeout, listener, scheduler).start();
-    }
-
-    /** Asks the server itself, and throws if it doesn't answer. */
-    public boolean isReadOnly(Server server) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return Jdbc.isReadOnly(connection);
         }
     }
 
     @Override
     public void close() {
         scheduler.close();
-        pools.close();
+        pools().close();
     }
 
     private ServerFacts initializeServers() {
+        Topology topology = serving.topology();
         Map<Server, ServerFacts> found = new ConcurrentHashMap<>();
         Map<Server, String> failures = new ConcurrentHashMap<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
@@ -207,7 +221,8 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     private ServerFacts initializeServer(Server server) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
+        try (Connection connection = pools().connect(server)) {
+            serving.health(server).noteAnswer(new ServerThreads(connection).census());
             ServerFacts found = ServerFacts.read(connection);
             databases.createMissing(server, connection);
             return found;
@@ -224,20 +239,20 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    /** A large schema is read less often, so that the reading costs the server about the same. */
+    /** A large schema is read less often, so the load on the server doesn't grow with the schema. */
     private Duration refreshInterval(Keyspace keyspace) {
         int columns = schema.current().tables().values().stream()
                 .filter(table -> table.name().keyspace().equals(keyspace.name()))
                 .mapToInt(table -> table.columns().size())
                 .sum();
-        return schemaRefresh.multipliedBy(1 + columns / COLUMNS_PER_INTERVAL);
+        return serving.config().control().schemaRefresh().multipliedBy(1 + columns / COLUMNS_PER_INTERVAL);
     }
 
     private void refreshQuietly(Keyspace keyspace) {
         try {
             schema.refresh(keyspace.name());
             if (keyspace.sharded()
-                    && databases.isComplete(primary(keyspace.shards().getFirst()))) {
+                    && databases.isComplete(serving.primary(keyspace.shards().getFirst()))) {
                 lookups.forgetUnmaintained(keyspace);
             }
             unreadable.remove(keyspace);
@@ -246,9 +261,5 @@ public final class ControlPlane implements AutoCloseable {
                 LOG.warn("Cannot read the schema of {}: {}", keyspace, e.getMessage());
             }
         }
-    }
-
-    private Server primary(Shard shard) {
-        return topology.location(shard).primary();
     }
 }

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that a proxy is told. docs/configuration.md describes the keys. */
+/** The whole configuration, with defaults filled in. docs/configuration.md describes the keys. */
 public record Config(
         FrontendSettings frontend,
         @Nullable Address admin,
@@ -31,7 +31,7 @@ public record Config(
         Duration maxReplicaLag,
         Duration drainTimeout) {
 
-    /** The control path's limits; {@code connections} is for each server. */
+    /** Limits and intervals for the proxy's own work. {@code connections} is the pool size for each server. */
     public record Control(
             int connections,
             Duration connectTimeout,
@@ -41,7 +41,7 @@ public record Config(
             Duration takeoverAfter,
             Duration silenceTimeout,
             Duration sweepInterval) {
-        /** For work that has no configuration, and takes part in no commits. */
+        /** For {@code init}, which has no configuration file and never sweeps the commit log. */
         public Control(
                 int connections,
                 Duration connectTimeout,
@@ -74,7 +74,13 @@ public record Config(
         return new ConfigReader(file, environment).read();
     }
 
-    /** The keys that differ from those at the start, and that a running proxy can't change. */
+    /** This configuration, with the running one's vschema instance if routing is unchanged. */
+    public Config following(Config running) {
+        return new Config(frontend, admin, adminHosts, slowQuery, topology.following(running.topology), pool, control,
+                exchange, eventLoops, planCacheSize, rights, noScatter, maxReplicaLag, drainTimeout);
+    }
+
+    /** The changed keys that take effect only at a restart. */
     public List<String> needingRestartAfter(Config atStart) {
         return Stream.of(
                         Map.entry("listen", frontend.address().equals(atStart.frontend.address())),

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.config;
 
+import java.util.stream.Stream;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Collections;
@@ -8,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** The vschema, and where each of its shards is. */
+/** The vschema, and the database and servers of each shard. */
 public record Topology(VSchema vschema, Map<Shard, Location> locations) {
     /** The database for the proxy's own tables, on every primary. */
     public static final String OWN_DATABASE = "_shardgate";
@@ -30,6 +31,27 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
     /** Each primary once, however many shards it holds. */
     public List<Server> primaries() {
         return locations.values().stream().map(Location::primary).distinct().toList();
+    }
+
+    /** Each primary and replica once. */
+    public List<Server> servers() {
+        return locations.values().stream()
+                .flatMap(location -> Stream.concat(Stream.of(location.primary()), location.replicas().stream()))
+                .distinct()
+                .toList();
+    }
+
+    /** Reuses the running vschema if only servers differ, so that the plans that refer to it stay valid. */
+    Topology following(Topology running) {
+        if (!vschema.isSameAs(running.vschema)
+                || locations.keySet().stream()
+                        .anyMatch(shard -> !location(shard).database().equals(running.location(shard).database()))) {
+            return this;
+        }
+        // Overwriting keeps the running instances as keys, which lookups from plans match fastest.
+        Map<Shard, Location> moved = new LinkedHashMap<>(running.locations);
+        moved.putAll(locations);
+        return new Topology(running.vschema, moved);
     }
 
     public List<Shard> shardsOn(Server primary) {

@@ -108,9 +108,9 @@ public final class SnapshotGate {
         return seen.delivering.get() > 0 || seen.lastDelivered - time >= 0;
     }
 
-    /** Whether a snapshot could be opened there without waiting for a server or for recovery. */
-    boolean isReady(Shard shard) {
-        return inDoubtBranches.isAnswering(shard) && inDoubtBranches.isSettledSince(shard, clock.nanos());
+    /** Whether a snapshot could be opened there without waiting for recovery. */
+    boolean isSettled(Shard shard) {
+        return inDoubtBranches.isSettledSince(shard, clock.nanos());
     }
 
     /**

@@ -220,7 +220,7 @@ final class Transaction {
             return;
         }
         List<Shard> ready = services.eagerSnapshots().allShards().stream()
-                .filter(services.gate()::isReady)
+                .filter(services::isReady)
                 .toList();
         acquire(ready, List.of());
         snapshots.open(ready.stream().map(this::join).toList(), List.of(), true);
@@ -302,7 +302,7 @@ final class Transaction {
                 : Stream.concat(likely.stream(), possible.stream())
                         .distinct()
                         .filter(shard ->
-                                !targets.contains(shard) && services.gate().isReady(shard))
+                                !targets.contains(shard) && services.isReady(shard))
                         .toList();
     }
 

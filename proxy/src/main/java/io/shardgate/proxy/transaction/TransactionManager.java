@@ -353,7 +353,7 @@ public final class TransactionManager {
     private boolean isPromising(Shard shard) {
         return session.readsReplicas()
                 ? transactionServices.shards().hasHealthyReplica(shard)
-                : transactionServices.recovery().inDoubtBranches().isAnswering(shard)
+                : transactionServices.shards().isAnswering(shard)
                         && transactionServices.shards().hasRoom(shard);
     }
 }

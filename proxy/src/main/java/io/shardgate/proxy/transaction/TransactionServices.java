@@ -1,5 +1,6 @@
 package io.shardgate.proxy.transaction;
 
+import io.shardgate.vschema.Shard;
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.config.Config;
@@ -42,5 +43,10 @@ public record TransactionServices(
                 new EagerSnapshotPolicy(List.copyOf(topology.locations().keySet()), gate),
                 earlier == null ? new CommitCounters() : earlier.commits(),
                 config.control().commitTimeout());
+    }
+
+    /** Whether a snapshot could be opened on the shard without waiting for its server or for recovery. */
+    boolean isReady(Shard shard) {
+        return shards.isAnswering(shard) && gate.isSettled(shard);
     }
 }

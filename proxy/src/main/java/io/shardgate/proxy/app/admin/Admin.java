@@ -119,7 +119,7 @@ public final class Admin implements AutoCloseable {
             case "/metrics" ->
                 new Response(
                         HttpURLConnection.HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", exposition.scrape());
-            case "/health" -> health(statusSource.health().troubles());
+            case "/health" -> health(statusSource.troubles());
             case "/health/live" -> health(List.of());
             default ->
                 new Response(HttpURLConnection.HTTP_NOT_FOUND, TEXT, "Try /, /metrics, /health or /health/live.\n");

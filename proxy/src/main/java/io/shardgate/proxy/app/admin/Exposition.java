@@ -1,5 +1,6 @@
 package io.shardgate.proxy.app.admin;
 
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MultiGauge;
@@ -35,7 +36,7 @@ final class Exposition {
         perShard(
                 "shardgate.shard.up",
                 "1 while the primary answers and takes writes",
-                status -> status.state() == Health.State.UP ? 1 : 0);
+                status -> status.state() == ServerHealth.State.UP ? 1 : 0);
         perShard(
                 "shardgate.pool.open.connections",
                 "Connections to the primary",

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.app.admin;
 
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.mysql.client.ShardPool;
 import io.shardgate.vschema.range.KeyRange;
@@ -46,14 +47,14 @@ final class RangePicture {
                 """
                 <div class="range %s" style="flex-grow:%s" title="%s is %s"><div class="well"><i style="height:%s%%"></i>\
                 <b>%s</b><span>%s</span></div><code>%s</code></div>""",
-                status.state().label,
+                status.stateLabel(),
                 Figures.plain(1000 * ((end == null ? 1 : position(end)) - position(range.start()))),
                 status.shard(),
-                status.state().label,
+                status.stateLabel(),
                 Figures.plain(100 * load / busiest),
                 status.shard().name(),
-                status.state() != Health.State.UP
-                        ? status.state().label
+                status.state() != ServerHealth.State.UP
+                        ? status.stateLabel()
                         : all == 0 ? "idle" : Figures.percent(load / all) + " of the load",
                 range.start().equals(KeyspaceId.FIRST) ? "00" : range.start());
     }
@@ -73,8 +74,8 @@ final class RangePicture {
                 <tr><td><code>%s</code><td><span class="state %s">%s</span><td>%s<td>%s<td>%s<td>%s<td class="n">%s<td class="n">%s\
                 <td class="n">%s / %s<td class="n">%s""",
                 status.shard().name(),
-                status.state().label,
-                status.state().label,
+                status.stateLabel(),
+                status.stateLabel(),
                 status.location().primary().address(),
                 status.location().database(),
                 status.replicas().isEmpty()

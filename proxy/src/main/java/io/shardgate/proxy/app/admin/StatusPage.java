@@ -34,7 +34,7 @@ final class StatusPage {
 
     /** The overview refreshes itself. A page for a chosen shape doesn't, so that its plan can be read. */
     String render(OptionalLong shape) {
-        List<String> troubles = statusSource.health().troubles();
+        List<String> troubles = statusSource.troubles();
         Map<String, List<StatusSource.ShardStatus>> keyspaces = statusSource.shards().stream()
                 .collect(Collectors.groupingBy(
                         status -> status.shard().keyspace(), LinkedHashMap::new, Collectors.toList()));

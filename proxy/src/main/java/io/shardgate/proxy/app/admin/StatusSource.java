@@ -1,5 +1,8 @@
 package io.shardgate.proxy.app.admin;
 
+import java.util.ArrayList;
+import java.util.Locale;
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.Services;
@@ -18,35 +21,36 @@ import java.util.stream.Collectors;
 final class StatusSource {
     private final Supplier<Services> services;
     private final Monitor monitor;
-    private final Health health;
     private final Rate statements = new Rate();
     private final Map<Shard, Rate> load = new ConcurrentHashMap<>();
 
     record ShardStatus(
             Shard shard,
             Topology.Location location,
-            Health.State state,
+            ServerHealth.State state,
             Rate load,
             double meanNanos,
             ShardPool.Counters pool,
-            List<Replicas.State> replicas) {}
+            List<Replicas.State> replicas) {
+        String stateLabel() {
+            return state.name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
 
     StatusSource(Supplier<Services> services, Monitor monitor) {
         this.services = services;
         this.monitor = monitor;
-        this.health = new Health(services);
     }
 
     void sample() {
         statements.sample(Arrays.stream(Tier.values())
                 .mapToLong(tier -> monitor.latency(tier).count())
                 .sum());
-        health.topology()
+        services().config().topology()
                 .locations()
                 .keySet()
                 .forEach(shard ->
                         load(shard).sample(monitor.traffic(shard).statements().sum()));
-        health.probe();
     }
 
     Services services() {
@@ -57,8 +61,18 @@ final class StatusSource {
         return monitor;
     }
 
-    Health health() {
-        return health;
+    /** A line for each shard that is not up. */
+    List<String> troubles() {
+        Services now = services();
+        List<String> troubles = new ArrayList<>();
+        for (ShardStatus status : shards(now)) {
+            if (status.state() != ServerHealth.State.UP) {
+                troubles.add(status.shard() + " is " + status.stateLabel());
+            } else if (now.shards().hasDeadLinks(status.shard())) {
+                troubles.add(status.shard() + " has connections that have gone silent");
+            }
+        }
+        return troubles;
     }
 
     Rate statements() {
@@ -67,7 +81,10 @@ final class StatusSource {
 
     /** All shards, by keyspace and then by key range. */
     List<ShardStatus> shards() {
-        Services now = services();
+        return shards(services());
+    }
+
+    private List<ShardStatus> shards(Services now) {
         Topology topology = now.config().topology();
         Map<Shard, List<Replicas.State>> replicas =
                 now.replicas().states().stream().collect(Collectors.groupingBy(Replicas.State::shard));
@@ -79,7 +96,7 @@ final class StatusSource {
                     return new ShardStatus(
                             shard,
                             location,
-                            health.of(location.primary()),
+                            now.control().serving().health(location.primary()).state(),
                             load(shard),
                             traffic.nanos().doubleValue() / traffic.statements().doubleValue(),
                             now.shards().counters(shard),

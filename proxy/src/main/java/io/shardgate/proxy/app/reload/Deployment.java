@@ -1,5 +1,6 @@
 package io.shardgate.proxy.app.reload;
 
+import io.shardgate.proxy.execution.statistics.StatisticsStore;
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.execution.Services;
@@ -14,8 +15,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 
 /**
- * The generation that new work starts on. A statement or transaction stays with the one that it started on, which is
- * closed when the last has ended.
+ * Holds the current generation, and replaces it at a reload. Running statements and open transactions keep the
+ * generation that they began with, which is closed once they have all ended.
  */
 public final class Deployment implements AutoCloseable {
     private static final Duration RETIREMENT_POLL = Duration.ofMillis(250);
@@ -47,11 +48,11 @@ public final class Deployment implements AutoCloseable {
                 .sum();
     }
 
-    /** One call at a time. Changes nothing if it throws. */
+    /** Calls must not overlap. If it throws, the current generation stays. */
     public void replace(Config config) {
         Generation old = current;
         Generation next =
-                Generation.start(config, pools, clients, old.services().monitor(), old);
+                Generation.start(config.following(old.services().config()), pools, clients, old.services().monitor(), old);
         open.add(next);
         current = next;
         long replacedAt = System.nanoTime();
@@ -73,6 +74,10 @@ public final class Deployment implements AutoCloseable {
     private void close(Generation generation) {
         if (open.remove(generation)) {
             generation.close();
+            StatisticsStore statistics = generation.services().statistics();
+            if (open.stream().noneMatch(other -> other.services().statistics().equals(statistics))) {
+                statistics.close();
+            }
         }
     }
 }

@@ -22,7 +22,7 @@ import io.shardgate.proxy.transaction.TransactionServices;
 import io.shardgate.routing.planner.Planner;
 import org.jspecify.annotations.Nullable;
 
-/** All that is built from one reading of the configuration. */
+/** The services built from one reading of the configuration. Those that a reload leaves valid are shared with the next generation. */
 final class Generation implements AutoCloseable {
     private final Vetting vetting;
     private final Services services;
@@ -35,26 +35,28 @@ final class Generation implements AutoCloseable {
     Services services() {
         return services;
     }
-    /** Leaves the running generation as it was if it throws. Otherwise recovery has passed to the new one. */
+    /** On failure the running generation is unchanged. On success the new generation has taken over recovery. */
     static Generation start(
             Config config, Pools pools, Clients clients, @Nullable Monitor monitor, @Nullable Generation running) {
         Topology topology = config.topology();
         Services earlier = running == null ? null : running.services();
-        // Comes first, as starting the control plane creates the databases that are missing.
+        // Vetting comes first, because the control plane would create missing databases on a wrong server.
         Vetting vetting = new Vetting(config, running == null ? null : running.vetting, pools);
-        ControlPlane control = ControlPlane.start(config, vetting);
+        ControlPlane control = ControlPlane.start(config, vetting, earlier == null ? null : earlier.control());
         try {
-            RetypedKeys retyped = new RetypedKeys(config, control);
+            // The control plane has kept the schema if only servers have changed. All that is derived from it stays too.
+            Services kept = earlier != null && earlier.control().schema().equals(control.schema()) ? earlier : null;
+            RetypedKeys retyped = kept == null ? new RetypedKeys(control) : kept.checks().retypedKeys();
             Placements placements = vetting.claim(control);
             TriggerWatch triggers = new TriggerWatch(
                     config,
                     control,
-                    vetting::hasPassed,
+                    server -> vetting.passedRun(server) != null,
                     table -> retyped.suspectTrigger(table, control.schema().current()));
             Replicas replicas = Replicas.start(config, control);
             vetting.watch(control, replicas);
             ShardPools shards = new ShardPools(config, pools, control, replicas);
-            if (earlier != null) {
+            if (earlier != null && kept == null) {
                 retyped.inherit(earlier.checks().retypedKeys(), control.schema().current());
             }
             return new Generation(
@@ -63,18 +65,21 @@ final class Generation implements AutoCloseable {
                             config,
                             shards,
                             control,
-                            new Planner(config.planCacheSize()),
+                            kept == null || kept.config().planCacheSize() != config.planCacheSize() ? new Planner(config.planCacheSize()) : kept.planner(),
                             TransactionServices.start(
                                     config, control, shards, earlier == null ? null : earlier.transactionServices()),
                             new Ids(control, earlier == null ? null : earlier.ids()),
-                            new StatisticsStore(control.schema(), new TableSampler(topology, control.pools())),
+                            kept == null ? new StatisticsStore(control.schema(), new TableSampler(control.newestServing())) : kept.statistics(),
                             clients,
                             monitor,
                             replicas,
                             new TableChecks(placements, retyped, triggers),
-                            new KnownDescriptions(),
+                            kept == null ? new KnownDescriptions() : kept.descriptions(),
                             new Services.Access(topology.vschema(), false)));
         } catch (RuntimeException e) {
+            if (earlier != null) {
+                earlier.control().publishServingMap();
+            }
             control.close();
             throw e;
         }
@@ -86,7 +91,6 @@ final class Generation implements AutoCloseable {
 
     @Override
     public void close() {
-        services.statistics().close();
         services.shards().close();
         services.control().close();
     }

@@ -77,6 +77,15 @@ final class ControlConnector {
         return found;
     }
 
+    boolean trustsOutdatedCertificates() {
+        return trustStores.isOutdated();
+    }
+
+    /** Sets the time zone of new connections, and returns whether it has changed. */
+    boolean changeTimeZone(String zone) {
+        return !zone.equals(timeZone.getAndSet(zone));
+    }
+
     private void setUp(Server server, Connection connection) throws SQLException {
         if (timeZone.get() == null) {
             timeZone.compareAndSet(

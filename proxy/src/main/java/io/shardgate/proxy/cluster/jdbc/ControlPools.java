@@ -1,5 +1,7 @@
 package io.shardgate.proxy.cluster.jdbc;
 
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.List;
 import com.mysql.cj.jdbc.MysqlDataSource;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
@@ -29,7 +31,7 @@ public final class ControlPools implements AutoCloseable {
     private final Gate gate;
     private final Map<Server, LazyPool> pools = new ConcurrentHashMap<>();
     private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
-    private final ControlConnector connector = new ControlConnector();
+    private final ControlConnector connector;
     private volatile boolean closed;
 
     /** Throws if a server must not be used. */
@@ -38,15 +40,32 @@ public final class ControlPools implements AutoCloseable {
 
         /** For a connection that has reached this {@linkplain Census#run run} at the server's address. */
         default void pass(Server server, String run) throws SQLException {}
+
+        /** Never blocks. The run that has passed: null if none has, and empty for a server that isn't checked. */
+        default @Nullable String passedRun(Server server) {
+            return "";
+        }
     }
 
     public ControlPools(Config.Control settings) {
-        this(settings, server -> {});
+        this(settings, server -> {}, List.of(), null);
     }
 
-    public ControlPools(Config.Control settings, Gate gate) {
+    /** Shares the running pools of those servers that still have the same settings, certificates and process. */
+    public ControlPools(Config.Control settings, Gate gate, List<Server> servers, @Nullable ControlPools running) {
         this.settings = settings;
         this.gate = gate;
+        if (running == null || !running.settings.equals(settings) || running.connector.trustsOutdatedCertificates()) {
+            connector = new ControlConnector();
+            return;
+        }
+        connector = running.connector;
+        running.pools.forEach((server, pool) -> {
+            if (servers.contains(server) && Objects.equals(gate.passedRun(server), running.gate.passedRun(server))) {
+                pool.users.add(this);
+                pools.put(server, pool);
+            }
+        });
     }
 
     /** Borrows a connection with no database selected. Closing it gives it back. */
@@ -84,12 +103,23 @@ public final class ControlPools implements AutoCloseable {
         }
     }
 
+    /** Replaces the open connections if they have another time zone. */
+    public void useTimeZone(String zone) {
+        if (connector.changeTimeZone(zone)) {
+            pools.keySet().forEach(this::renew);
+        }
+    }
+
     public void markUnreachable(Server server, String reason) {
         unreachable.put(server, reason);
     }
 
     public void markReachable(Server server) {
         unreachable.remove(server);
+    }
+
+    public Gate gate() {
+        return gate;
     }
 
     public int borrowed() {
@@ -103,7 +133,7 @@ public final class ControlPools implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        pools.values().forEach(LazyPool::close);
+        pools.values().forEach(LazyPool::closeIfUnused);
     }
 
     private HikariConfig configure(Server server) {
@@ -131,6 +161,7 @@ public final class ControlPools implements AutoCloseable {
     /** Opening makes one connection attempt, so a server that is down fails at once and with the real cause. */
     private final class LazyPool {
         private final Server server;
+        private final Set<ControlPools> users = new CopyOnWriteArraySet<>(Set.of(ControlPools.this));
         private volatile @Nullable HikariDataSource source;
 
         LazyPool(Server server) {
@@ -168,15 +199,14 @@ public final class ControlPools implements AutoCloseable {
                 opened.close();
                 return source;
             }
-            if (closed) {
-                opened.close();
-            }
             source = opened;
+            closeIfUnused();
             return opened;
         }
 
-        synchronized void close() {
-            if (source != null) {
+        synchronized void closeIfUnused() {
+            users.removeIf(user -> user.closed);
+            if (users.isEmpty() && source != null) {
                 source.close();
             }
         }

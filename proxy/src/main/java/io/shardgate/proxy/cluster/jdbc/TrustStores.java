@@ -21,16 +21,23 @@ final class TrustStores {
 
     private static final String TYPE = "JKS";
 
-    private final Map<Path, Path> stores = new HashMap<>();
+    private final Map<Path, Store> stores = new HashMap<>();
+
+    private record Store(long pemModified, Path file) {}
+
+    /** Whether a PEM file has changed since it was copied. */
+    synchronized boolean isOutdated() {
+        return stores.entrySet().stream().anyMatch(entry -> entry.getKey().toFile().lastModified() != entry.getValue().pemModified());
+    }
 
     synchronized void trust(Path pem, Properties driver) throws SQLException {
         try {
-            Path store = stores.get(pem);
+            Store store = stores.get(pem);
             if (store == null) {
-                store = convert(pem);
+                store = new Store(pem.toFile().lastModified(), convert(pem));
                 stores.put(pem, store);
             }
-            driver.setProperty("trustCertificateKeyStoreUrl", store.toUri().toString());
+            driver.setProperty("trustCertificateKeyStoreUrl", store.file().toUri().toString());
             driver.setProperty("trustCertificateKeyStoreType", TYPE);
             driver.setProperty("trustCertificateKeyStorePassword", PASSWORD);
         } catch (IOException | GeneralSecurityException e) {

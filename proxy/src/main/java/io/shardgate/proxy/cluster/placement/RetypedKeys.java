@@ -1,5 +1,7 @@
 package io.shardgate.proxy.cluster.placement;
 
+import io.shardgate.proxy.cluster.topology.ServingMap;
+import java.util.function.Supplier;
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.check.KeyCheck;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
@@ -33,9 +35,8 @@ public final class RetypedKeys {
     /** A verdict stands for this many times as long as it took, so that reading again costs the shards little. */
     private static final int VERDICT_LIFE = 10;
 
-    private final Config config;
+    private final Supplier<ServingMap> serving;
     private final SchemaTracker tracker;
-    private final MisplacedRows misplaced;
     private final Map<TableName, Suspect> suspects = new ConcurrentHashMap<>();
 
     /** Compared by identity, so that a verdict on one change doesn't clear the next. */
@@ -71,10 +72,9 @@ public final class RetypedKeys {
         }
     }
 
-    public RetypedKeys(Config config, ControlPlane control) {
-        this.config = config;
+    public RetypedKeys(ControlPlane control) {
+        serving = control.newestServing();
         tracker = control.schema();
-        misplaced = new MisplacedRows(config.topology(), control.pools());
         control.schema().beforeEachChange(this::compare);
     }
 
@@ -145,6 +145,8 @@ public final class RetypedKeys {
     }
 
     private @Nullable SqlError inspect(StoredTable table, boolean retyped) {
+        ServingMap servers = serving.get();
+        MisplacedRows misplaced = new MisplacedRows(servers.topology(), servers.pools());
         for (Shard shard : table.shards()) {
             try {
                 long rows = misplaced.count(table, shard, MisplacedRows.ALL);
@@ -160,7 +162,7 @@ public final class RetypedKeys {
         }
         return retyped
                 ? null
-                : KeyCheck.firstBroken(config, table, TriggerHazards.checkedKeys(table, tracker.current()))
+                : KeyCheck.firstBroken(servers.config(), table, TriggerHazards.checkedKeys(table, tracker.current()))
                         .map(finding -> ErrorCode.BROKEN_BY_TRIGGER.error(table.name(), finding.message()))
                         .orElse(null);
     }

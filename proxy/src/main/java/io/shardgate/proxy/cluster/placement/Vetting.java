@@ -1,11 +1,13 @@
 package io.shardgate.proxy.cluster.placement;
 
+import io.shardgate.proxy.mysql.client.Census;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.check.Requirements;
-import io.shardgate.proxy.cluster.health.ServerWatch;
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
@@ -47,7 +49,7 @@ public final class Vetting implements ControlPools.Gate {
     private final Config config;
     private final Topology topology;
     private final Set<Server> primaries;
-    private final ServerWatch.Listener connections;
+    private final ServerHealth.Listener connections;
     private final Survey first;
     private final Map<Holder.Seat, Holder> holdersAtFirst;
 
@@ -71,7 +73,7 @@ public final class Vetting implements ControlPools.Gate {
      * @param running that of the configuration which this one is to replace
      * @param connections is told to close those to a server that turns out to be the wrong one
      */
-    public Vetting(Config config, @Nullable Vetting running, ServerWatch.Listener connections) {
+    public Vetting(Config config, @Nullable Vetting running, ServerHealth.Listener connections) {
         this.config = config;
         this.connections = connections;
         topology = config.topology();
@@ -111,9 +113,9 @@ public final class Vetting implements ControlPools.Gate {
     /** Runs until the control plane closes. */
     public void watch(ControlPlane control, Replicas replicas) {
         for (Server server : primaries) {
-            control.scheduler().repeat("vet " + server.address(), WATCH_INTERVAL, () -> watch(server, control.pools()));
+            control.scheduler().repeat("vet " + server.address(), WATCH_INTERVAL, () -> watch(server, control.serving()));
             ReplicaNotes notes = new ReplicaNotes(topology, server, control.pools(), replicas);
-            if (hasPassed(server)) {
+            if (passed.containsKey(server)) {
                 notes.run();
             }
             control.scheduler().repeat("replicas of " + server.address(), WATCH_INTERVAL, notes);
@@ -170,8 +172,9 @@ public final class Vetting implements ControlPools.Gate {
                 Optional.ofNullable(refused.get(server)).map(Refusal::reason).orElse("it has not been inspected yet"));
     }
 
-    public boolean hasPassed(Server server) {
-        return passed.containsKey(server);
+    @Override
+    public @Nullable String passedRun(Server server) {
+        return primaries.contains(server) ? passed.get(server) : "";
     }
 
     private boolean isFreshlyRefused(Server server) {
@@ -260,16 +263,15 @@ public final class Vetting implements ControlPools.Gate {
         unrecorded.addAll(sighting.failures().keySet());
     }
 
-    private void watch(Server server, ControlPools pools) {
+    private void watch(Server server, ServingMap serving) {
         try {
-            String run;
-            boolean writable;
-            try (Connection connection = pools.connect(server)) {
-                run = ServerThreads.runOf(connection);
-                writable = !Jdbc.isReadOnly(connection);
+            Census census;
+            try (Connection connection = serving.pools().connect(server)) {
+                census = new ServerThreads(connection).census();
             }
-            if (!writable || !run.equals(passed.get(server))) {
-                followAddress(server, run, pools);
+            serving.health(server).follow(census.run());
+            if (census.readOnly() || !census.run().equals(passed.get(server))) {
+                followAddress(server, census.run(), serving.pools());
             } else if (unrecorded.contains(server)) {
                 review();
             }

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.cluster.replica;
 
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.sidecar.Heartbeats;
@@ -12,44 +13,45 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One replica of one shard. Its health runs out unless a probe renews it, so a frozen server needs no verdict. */
+/** One replica of one shard. It takes reads while its server answers and its lag is sure to be within the limit. */
 public final class Replica {
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
-    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(3);
 
     private final Shard shard;
     private final Server server;
-    private volatile Health health = new Health(System.nanoTime(), null, "it has not answered yet");
+    private final ServerHealth health;
+    private volatile Freshness freshness = new Freshness(System.nanoTime(), null, "it has not answered yet");
 
-    /** {@code problem} says what is wrong once {@code untilNanos} has passed. */
-    private record Health(long untilNanos, @Nullable Duration lag, String problem) {
+    /** Good until {@code untilNanos}, when the lag could reach the limit. From then on {@code problem} applies. */
+    private record Freshness(long untilNanos, @Nullable Duration lag, String problem) {
         boolean isGood() {
             return untilNanos - System.nanoTime() > 0;
         }
     }
 
-    Replica(Shard shard, Server server) {
+    Replica(Shard shard, Server server, ServerHealth health) {
         this.shard = shard;
         this.server = server;
+        this.health = health;
     }
 
     public Server server() {
         return server;
     }
 
-    /** Keeps new work away until its next good probe. */
+    /** Keeps new reads away until a probe finds a recent heartbeat. */
     public void failed(String reason) {
-        set(new Health(System.nanoTime(), null, reason));
+        set(new Freshness(System.nanoTime(), null, reason));
     }
 
     boolean isHealthy() {
-        return health.isGood();
+        return freshness.isGood() && health.isAnswering();
     }
 
     Replicas.State state() {
-        Health now = health;
-        boolean good = now.isGood();
-        return new Replicas.State(shard, server.address(), good, now.lag(), good ? null : now.problem());
+        Freshness now = freshness;
+        String problem = !now.isGood() ? now.problem() : health.isAnswering() ? null : "it doesn't answer";
+        return new Replicas.State(shard, server.address(), problem == null, now.lag(), problem);
     }
 
     void probe(ControlPools pools, String database, Duration maxLag) {
@@ -67,22 +69,17 @@ public final class Replica {
     }
 
     private void measured(Duration lag, Duration maxLag, long askedAt) {
-        Duration left = maxLag.minus(lag);
-        set(
-                left.compareTo(LONGEST_SILENCE) > 0
-                        ? new Health(askedAt + LONGEST_SILENCE.toNanos(), lag, "it doesn't answer")
-                        : new Health(
-                                askedAt + left.toNanos(),
-                                lag,
-                                "its lag is over the limit of %d ms".formatted(maxLag.toMillis())));
+        health.noteAnswer();
+        String problem = "its lag is over the limit of %d ms".formatted(maxLag.toMillis());
+        set(new Freshness(askedAt + maxLag.minus(lag).toNanos(), lag, problem));
     }
 
-    private synchronized void set(Health next) {
-        if (next.isGood() && !health.isGood()) {
+    private synchronized void set(Freshness next) {
+        if (next.isGood() && !freshness.isGood()) {
             LOG.info("Replica {} of {} takes reads", server.address(), shard);
-        } else if (!next.isGood() && (health.isGood() || !next.problem().equals(health.problem()))) {
+        } else if (!next.isGood() && (freshness.isGood() || !next.problem().equals(freshness.problem()))) {
             LOG.warn("Replica {} of {} takes no reads: {}", server.address(), shard, next.problem());
         }
-        health = next;
+        freshness = next;
     }
 }

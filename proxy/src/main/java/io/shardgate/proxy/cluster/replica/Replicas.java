@@ -1,5 +1,7 @@
 package io.shardgate.proxy.cluster.replica;
 
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.cluster.ControlPlane;
@@ -28,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Watches the replicas of all shards, and spreads work over the healthy ones. No method but {@link #start} blocks. */
+/** Measures the lag of every replica, and spreads reads over the healthy ones. Only the static methods block. */
 public final class Replicas {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
     private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(1);
@@ -51,18 +53,18 @@ public final class Replicas {
             @Nullable Duration lag,
             @Nullable String problem) {}
 
-    private Replicas(Topology topology) {
-        topology.locations()
+    private Replicas(ServingMap serving) {
+        serving.topology().locations()
                 .forEach((shard, location) -> groups.put(
                         shard,
                         location.replicas().stream()
-                                .map(server -> new Replica(shard, server))
+                                .map(server -> new Replica(shard, server, serving.health(server)))
                                 .toList()));
     }
 
-    /** Runs until the control plane closes. Returns after a first round on the servers that answer promptly. */
+    /** Probes until the control plane closes. Waits briefly for the first results, so that reads can begin at once. */
     public static Replicas start(Config config, ControlPlane control) {
-        Replicas replicas = new Replicas(config.topology());
+        Replicas replicas = new Replicas(control.serving());
         List<Shard> replicated = replicas.groups.keySet().stream()
                 .filter(shard -> !replicas.group(shard).isEmpty())
                 .toList();
@@ -71,25 +73,22 @@ public final class Replicas {
         return replicas;
     }
 
-    /** One look at each replica, for {@code check}. Heartbeats come only while a proxy runs, so lag is no error. */
+    /** For {@code check}. Only a running proxy writes heartbeats, so an old heartbeat is not an error. */
     public static List<Finding> check(Config config) {
         List<Finding> findings = new ArrayList<>();
         try (ControlPools pools = new ControlPools(config.control())) {
-            new Replicas(config.topology())
-                    .groups.forEach((shard, group) -> group.forEach(replica -> {
-                        String name = "replica " + replica.server().address() + " of " + shard;
-                        try (Connection connection = pools.connect(replica.server())) {
-                            findings.add(Heartbeats.age(
-                                            connection,
-                                            config.topology().location(shard).database())
-                                    .map(age ->
-                                            Finding.ok(name + ": the last heartbeat is " + age.toSeconds() + " s old"))
-                                    .orElseGet(() ->
-                                            Finding.warning(name + " has had no heartbeat yet; serve writes them")));
-                        } catch (SQLException e) {
-                            findings.add(Finding.error(name + ": " + Jdbc.reason(e)));
-                        }
-                    }));
+            config.topology().locations().forEach((shard, location) -> {
+                for (Server replica : location.replicas()) {
+                    String name = "replica " + replica.address() + " of " + shard;
+                    try (Connection connection = pools.connect(replica)) {
+                        findings.add(Heartbeats.age(connection, location.database())
+                                .map(age -> Finding.ok(name + ": the last heartbeat is " + age.toSeconds() + " s old"))
+                                .orElseGet(() -> Finding.warning(name + " has had no heartbeat yet; serve writes them")));
+                    } catch (SQLException e) {
+                        findings.add(Finding.error(name + ": " + Jdbc.reason(e)));
+                    }
+                }
+            });
         }
         return findings;
     }
@@ -105,7 +104,7 @@ public final class Replicas {
         return group(shard).stream().anyMatch(Replica::isHealthy);
     }
 
-    /** A healthy replica, at random: strict turns would fall in step with statements that ask twice. */
+    /** A random healthy replica. Round robin could starve a replica, as some statements pick twice. */
     public Optional<Replica> tryNext(Shard shard) {
         List<Replica> group = group(shard);
         List<Replica> healthy = group.stream().filter(Replica::isHealthy).toList();

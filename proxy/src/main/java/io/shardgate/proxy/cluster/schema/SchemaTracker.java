@@ -1,5 +1,7 @@
 package io.shardgate.proxy.cluster.schema;
 
+import io.shardgate.proxy.cluster.topology.ServingMap;
+import java.util.function.Supplier;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Server;
@@ -32,19 +34,15 @@ import org.jspecify.annotations.Nullable;
  * {@code SqlError} when no shard of the keyspace answers. While nothing changes the catalog stays the same instance.
  */
 public final class SchemaTracker {
-    private final Topology topology;
-    private final ControlPools pools;
-    private final ShardDatabases databases;
+    private final Supplier<ServingMap> serving;
     private final Map<String, Refresher> refreshers = new HashMap<>();
     private volatile Catalog current;
     private BiConsumer<Catalog, Catalog> watcher = (before, after) -> {};
 
-    public SchemaTracker(Topology topology, ControlPools pools, ShardDatabases databases) {
-        this.topology = topology;
-        this.pools = pools;
-        this.databases = databases;
-        current = new Catalog(topology.vschema(), Map.of());
-        topology.vschema().keyspaces().forEach((name, keyspace) -> refreshers.put(name, new Refresher(keyspace)));
+    public SchemaTracker(Supplier<ServingMap> serving) {
+        this.serving = serving;
+        current = new Catalog(serving.get().topology().vschema(), Map.of());
+        current.vschema().keyspaces().forEach((name, keyspace) -> refreshers.put(name, new Refresher(keyspace)));
     }
 
     /** What one shard holds now. */
@@ -83,8 +81,8 @@ public final class SchemaTracker {
 
     /** One shard's definition of a table, which differs from the catalog's after a change that failed midway. */
     public @Nullable TableSchema readFrom(Shard shard, TableName table) {
-        try (Connection connection = pools.connect(topology.location(shard).primary())) {
-            return new SchemaReader(connection, topology, shard)
+        try (Connection connection = serving.get().connect(shard)) {
+            return new SchemaReader(connection, serving.get().topology(), shard)
                     .readTables(Set.of(table.name()))
                     .get(table);
         } catch (SQLException e) {
@@ -106,7 +104,7 @@ public final class SchemaTracker {
         tables.putAll(schema.tables());
         Map<String, Set<String>> functions = new HashMap<>(current.functions());
         functions.put(keyspace, schema.functions());
-        Catalog next = new Catalog(topology.vschema(), tables, functions);
+        Catalog next = new Catalog(current.vschema(), tables, functions);
         watcher.accept(current, next);
         current = next;
     }
@@ -175,17 +173,18 @@ public final class SchemaTracker {
         }
 
         private KeyspaceSchema readFromAnyShard(Batch batch) {
+            ServingMap servers = serving.get();
             // A server that is down costs a timeout, so those known to answer go first.
+            List<Shard> answering = keyspace.shards().stream().filter(servers::isAnswering).toList();
             List<Shard> shards = new ArrayList<>(keyspace.shards());
-            shards.sort(Comparator.comparing((Shard shard) -> !Objects.equals(shard, lastToAnswer))
-                    .thenComparing(shard ->
-                            !databases.isComplete(topology.location(shard).primary())));
+            shards.sort(Comparator.comparing((Shard shard) -> !answering.contains(shard))
+                    .thenComparing(shard -> !shard.equals(lastToAnswer)));
             Map<Server, String> failures = new HashMap<>();
             for (Shard shard : shards) {
-                Server server = topology.location(shard).primary();
+                Server server = servers.primary(shard);
                 if (!failures.containsKey(server)) {
-                    try (Connection connection = pools.connect(server)) {
-                        KeyspaceSchema schema = read(new SchemaReader(connection, topology, shard), batch);
+                    try (Connection connection = servers.connect(shard)) {
+                        KeyspaceSchema schema = read(new SchemaReader(connection, servers.topology(), shard), batch);
                         lastToAnswer = shard;
                         return withTablesOfOtherShards(schema, shard, batch);
                     } catch (SQLException e) {
@@ -195,7 +194,7 @@ public final class SchemaTracker {
             }
             Shard first = shards.getFirst();
             throw ErrorCode.SHARD_UNAVAILABLE.error(
-                    first, String.valueOf(failures.get(topology.location(first).primary())));
+                    first, String.valueOf(failures.get(servers.primary(first))));
         }
 
         /** A pinned or unlisted table is on one shard alone. While that is down, its last known definition stands. */
@@ -219,8 +218,8 @@ public final class SchemaTracker {
         }
 
         private Map<TableName, TableSchema> tablesOf(Shard holder, Batch batch) {
-            try (Connection connection = pools.connect(topology.location(holder).primary())) {
-                return read(new SchemaReader(connection, topology, holder), batch)
+            try (Connection connection = serving.get().connect(holder)) {
+                return read(new SchemaReader(connection, serving.get().topology(), holder), batch)
                         .tables();
             } catch (SQLException down) {
                 return known == null ? Map.of() : known.tables();

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.cluster.schema;
 
+import io.shardgate.proxy.cluster.topology.ServingMap;
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
@@ -26,16 +28,14 @@ public final class TableSampler {
     private static final int SAMPLE_CELLS = 400_000;
     private static final int FEWEST_ROWS_OF_A_SHARD = 200;
 
-    private final Topology topology;
-    private final ControlPools pools;
+    private final Supplier<ServingMap> serving;
 
     private interface Reading<T> {
         T read(ShardSampler sampler, Shard shard) throws SQLException;
     }
 
-    public TableSampler(Topology topology, ControlPools pools) {
-        this.topology = topology;
-        this.pools = pools;
+    public TableSampler(Supplier<ServingMap> serving) {
+        this.serving = serving;
     }
 
     /** The storage engine's row estimate on each shard, which needs no scan. */
@@ -56,11 +56,11 @@ public final class TableSampler {
     private <T> Map<Shard, T> onEach(TableSchema table, Collection<Shard> shards, Reading<T> reading) {
         Map<Shard, T> results = new ConcurrentHashMap<>();
         Map<Server, List<Shard>> byServer = shards.stream()
-                .collect(Collectors.groupingBy(shard -> topology.location(shard).primary()));
+                .collect(Collectors.groupingBy(serving.get()::primary));
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            byServer.entrySet().stream()
-                    .map(server -> CompletableFuture.runAsync(
-                            () -> read(table, server.getKey(), server.getValue(), reading, results), threads))
+            byServer.values().stream()
+                    .map(neighbours -> CompletableFuture.runAsync(
+                            () -> read(table, neighbours, reading, results), threads))
                     .toList()
                     .forEach(CompletableFuture::join);
         }
@@ -68,10 +68,10 @@ public final class TableSampler {
     }
 
     private <T> void read(
-            TableSchema table, Server server, List<Shard> shards, Reading<T> reading, Map<Shard, T> results) {
-        try (Connection connection = pools.connect(server)) {
+            TableSchema table, List<Shard> shards, Reading<T> reading, Map<Shard, T> results) {
+        try (Connection connection = serving.get().connect(shards.getFirst())) {
             for (Shard shard : shards) {
-                String database = topology.location(shard).database();
+                String database = serving.get().topology().location(shard).database();
                 results.put(shard, reading.read(new ShardSampler(connection, database, table), shard));
             }
         } catch (SQLException e) {

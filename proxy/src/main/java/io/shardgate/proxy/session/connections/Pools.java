@@ -1,7 +1,7 @@
 package io.shardgate.proxy.session.connections;
 
 import io.netty.channel.EventLoopGroup;
-import io.shardgate.proxy.cluster.health.ServerWatch;
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.mysql.client.BackendSettings;
@@ -19,7 +19,7 @@ import java.util.WeakHashMap;
  * All connection pools of the proxy. A reload keeps each pool whose settings are unchanged. Any other pool closes when
  * the last configuration that uses it does.
  */
-public final class Pools implements ServerWatch.Listener {
+public final class Pools implements ServerHealth.Listener {
     private final EventLoopGroup loops;
     private final Map<Key, Shared> open = new HashMap<>();
 

@@ -72,10 +72,7 @@ public final class ShardPools implements AutoCloseable {
                     shard,
                     location.replicas().stream().distinct().collect(Collectors.toMap(Function.identity(), join)));
         });
-        config.topology().locations().values().stream()
-                .flatMap(location -> Stream.concat(Stream.of(location.primary()), location.replicas().stream()))
-                .distinct()
-                .forEach(server -> control.watch(server, pools));
+        control.serving().health().values().forEach(health -> health.start(pools));
     }
 
     public String database(Shard shard) {
@@ -85,6 +82,11 @@ public final class ShardPools implements AutoCloseable {
     /** The counters of the primary's pool. */
     public ShardPool.Counters counters(Shard shard) {
         return primary(shard).pool().counters();
+    }
+
+    /** Whether the shard's primary answers. */
+    public boolean isAnswering(Shard shard) {
+        return control.serving().isAnswering(shard);
     }
 
     public boolean hasRoom(Shard shard) {

@@ -65,7 +65,6 @@ final class BranchResolver {
             if (recovery.isReplaced()) {
                 return;
             }
-            shards.forEach(recovery.inDoubtBranches()::scanFailed);
             // The server may come back from a crash, with branches that were prepared then.
             schedule.listNow(System.nanoTime());
             if (!failing && !Thread.currentThread().isInterrupted()) {
@@ -123,7 +122,6 @@ final class BranchResolver {
         String run = inDoubt.isEmpty() ? null : branches.run(server);
         InnodbTransactions reading = branches.transactions(server);
         nextPoll = System.nanoTime() + POLL_NANOS;
-        shards.forEach(recovery.inDoubtBranches()::answered);
         schedule.observe(reading, System.nanoTime());
         if (run == null) {
             return;

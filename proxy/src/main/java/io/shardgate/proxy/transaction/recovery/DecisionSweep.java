@@ -6,7 +6,7 @@ import io.shardgate.proxy.cluster.xa.PreparedBranches;
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -29,22 +29,19 @@ import org.slf4j.LoggerFactory;
 final class DecisionSweep {
     private static final Logger LOG = LoggerFactory.getLogger(DecisionSweep.class);
 
-    private final Topology topology;
+    private final ServingMap serving;
     private final ShardKeys keys;
-    private final InDoubtBranches inDoubtBranches;
     private final CommitLog commitLog;
     private final PreparedBranches branches;
     private Set<TransactionId> foundFinished = Set.of();
 
     DecisionSweep(
-            Topology topology,
+            ServingMap serving,
             ShardKeys keys,
-            InDoubtBranches inDoubtBranches,
             CommitLog commitLog,
             PreparedBranches branches) {
-        this.topology = topology;
+        this.serving = serving;
         this.keys = keys;
-        this.inDoubtBranches = inDoubtBranches;
         this.commitLog = commitLog;
         this.branches = branches;
     }
@@ -55,7 +52,7 @@ final class DecisionSweep {
 
     /** A decision is read before its branches are listed, so each of them had been prepared by then. */
     void run() {
-        Map<Server, List<CommitLog.Decision>> committed = askAll(topology.primaries(), this::ownDecisions);
+        Map<Server, List<CommitLog.Decision>> committed = askAll(serving.topology().primaries(), this::ownDecisions);
         Set<Server> concerned = new HashSet<>();
         committed.forEach((server, found) -> found.forEach(decision -> concerned.addAll(servers(decision))));
         Map<Server, List<BranchId>> listed = askAll(concerned, branches::listAsPrimary);
@@ -82,7 +79,7 @@ final class DecisionSweep {
 
     /** Leaves out those of other deployments, and any with a shard that this proxy doesn't know. */
     private List<CommitLog.Decision> ownDecisions(Server server) throws SQLException {
-        List<Shard> here = topology.shardsOn(server);
+        List<Shard> here = serving.topology().shardsOn(server);
         return commitLog.committed(
                 server,
                 decision -> keys.shard(decision.id().firstShard())
@@ -95,7 +92,7 @@ final class DecisionSweep {
     /** The deciding server too: a DELETE on one that has become a replica would set it apart from its source. */
     private List<Server> servers(CommitLog.Decision decision) {
         return Stream.concat(Stream.of(decision.id().firstShard()), decision.branches().stream())
-                .map(key -> topology.location(keys.shard(key).orElseThrow()).primary())
+                .map(key -> serving.primary(keys.shard(key).orElseThrow()))
                 .toList();
     }
 
@@ -104,7 +101,7 @@ final class DecisionSweep {
         Map<Server, T> answers = new ConcurrentHashMap<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             for (Server server : servers) {
-                if (inDoubtBranches.isAnswering(topology.shardsOn(server).getFirst())) {
+                if (serving.health(server).isAnswering()) {
                     threads.execute(() -> {
                         try {
                             answers.put(server, question.ask(server));

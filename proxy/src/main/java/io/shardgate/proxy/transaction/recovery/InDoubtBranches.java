@@ -14,14 +14,11 @@ import java.util.concurrent.TimeUnit;
 
 /** The in-doubt XA branches that this proxy knows of, which snapshots must wait for. */
 public final class InDoubtBranches {
-    /** A server that takes longer than this to answer recovery counts as unavailable. */
-    private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
-
     private final Clock clock;
     private final Map<Shard, OnShard> shards = new ConcurrentHashMap<>();
     private final Set<TransactionId> committing = ConcurrentHashMap.newKeySet();
 
-    private final class OnShard {
+    private static final class OnShard {
         /** Branches that snapshots must wait for, and since when. */
         final Map<BranchId, Long> awaited = new HashMap<>();
 
@@ -30,7 +27,6 @@ public final class InDoubtBranches {
         boolean everScanned;
         volatile boolean settled;
         volatile long settledAt;
-        volatile long answeringUntil = clock.nanos();
     }
 
     public InDoubtBranches(Clock clock) {
@@ -72,10 +68,6 @@ public final class InDoubtBranches {
         return known.settled && known.settledAt - time <= 0;
     }
 
-    public boolean isAnswering(Shard shard) {
-        return on(shard).answeringUntil - clock.nanos() > 0;
-    }
-
     boolean isCommitting(TransactionId id) {
         return committing.contains(id);
     }
@@ -98,19 +90,10 @@ public final class InDoubtBranches {
             known.settledAt = clock.nanos();
             known.settled = true;
         }
-        answered(shard);
         known.finished
                 .entrySet()
                 .removeIf(entry -> !known.awaited.containsKey(entry.getKey())
                         && entry.getValue().complete(true));
-    }
-
-    void answered(Shard shard) {
-        on(shard).answeringUntil = clock.nanos() + SILENCE_NANOS;
-    }
-
-    void scanFailed(Shard shard) {
-        on(shard).answeringUntil = clock.nanos();
     }
 
     private OnShard on(Shard shard) {

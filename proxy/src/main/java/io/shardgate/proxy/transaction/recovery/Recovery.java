@@ -82,7 +82,7 @@ public final class Recovery {
                         START_WAIT,
                         server -> recovery.watch(server, config.control().takeoverAfter()));
         DecisionSweep sweep = new DecisionSweep(
-                config.topology(), keys, recovery.inDoubtBranches, recovery.commitLog, recovery.branches);
+                control.serving(), keys, recovery.commitLog, recovery.branches);
         recovery.repeat("sweep the commit log", config.control().sweepInterval(), sweep::run);
         return recovery;
     }
@@ -138,7 +138,7 @@ public final class Recovery {
 
     CommitLog.Outcome outcome(TransactionId id) throws SQLException {
         Shard first = firstShard(id);
-        if (!inDoubtBranches.isAnswering(first)) {
+        if (!control.serving().isAnswering(first)) {
             throw new SQLException("shard " + first + ", which decides it, doesn't answer");
         }
         return commitLog.outcome(decidingServer(id), id);
@@ -179,7 +179,6 @@ public final class Recovery {
         if (topology.locations().size() == 1) {
             // A lone shard has no branches, and its account may lack the right to list them.
             inDoubtBranches.scanned(topology.shardsOn(server).getFirst(), System.nanoTime(), List.of());
-            repeat(name, Duration.ofSeconds(1), () -> topology.shardsOn(server).forEach(inDoubtBranches::answered));
             return;
         }
         BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);
@@ -196,7 +195,7 @@ public final class Recovery {
         for (Server server : topology.primaries()) {
             List<Shard> shards = topology.shardsOn(server);
             try {
-                if (inDoubtBranches.isAnswering(shards.getFirst())) {
+                if (control.serving().health(server).isAnswering()) {
                     List<BranchId> listed = branches.list(server);
                     shards.forEach(shard -> add.accept(shard, on(shard, listed)));
                     continue;

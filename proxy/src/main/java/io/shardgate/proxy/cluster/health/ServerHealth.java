@@ -1,5 +1,7 @@
 package io.shardgate.proxy.cluster.health;
 
+import java.util.concurrent.atomic.AtomicReference;
+import io.shardgate.proxy.mysql.client.Census;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.ServerThreads;
@@ -17,25 +19,39 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells a server that hangs from one that is busy with a long query, which look alike on the query's own connection.
- * It asks on a connection that nothing else can occupy. The server is silent once a question and then a new login have
- * gone unanswered, so neither one lost connection nor a pause of the proxy itself is held against it.
+ * Whether one server answers and takes writes. A probe runs on a connection of its own, because on a client's connection
+ * a hung server and a long query look alike.
+ *
+ * <p>A server is down once it refuses connections or leaves a probe unanswered for 3 s. Its connections are closed only
+ * when a probe and then a new login have both timed out, so one lost connection or a pause of the proxy closes none.
  */
-public final class ServerWatch {
-    private static final Logger LOG = LoggerFactory.getLogger(ServerWatch.class);
+public final class ServerHealth {
+    private static final Logger LOG = LoggerFactory.getLogger(ServerHealth.class);
     private static final Duration INTERVAL = Duration.ofMillis(500);
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(3);
 
     private final Server server;
     private final ControlPools pools;
     private final Duration silenceTimeout;
-    private final Listener listener;
     private final Scheduler scheduler;
+    private final AtomicReference<@Nullable String> expectedRun = new AtomicReference<>();
+    private volatile boolean reachable;
+    private volatile @Nullable Long unansweredSince;
+    private volatile State lastState = State.UP;
+
+    // Only the probing thread uses the rest.
     private @Nullable Connection connection;
     private Duration pause = Duration.ZERO;
     private @Nullable Long firstTimeoutNanos;
     private boolean silent;
 
-    /** Is told after every probe, as the watches before and after a reload overlap. */
+    public enum State {
+        UP,
+        READ_ONLY,
+        DOWN
+    }
+
+    /** Is told after every probe, not only of changes, as the probes from before and after a reload overlap. */
     public interface Listener {
         void answering(Address server);
 
@@ -44,32 +60,61 @@ public final class ServerWatch {
         ServerShare shareOf(Server server);
     }
 
-    public ServerWatch(
-            Server server, ControlPools pools, Duration silenceTimeout, Listener listener, Scheduler scheduler) {
+    public ServerHealth(Server server, ControlPools pools, Duration silenceTimeout, Scheduler scheduler) {
         this.server = server;
         this.pools = pools;
         this.silenceTimeout = silenceTimeout;
-        this.listener = listener;
         this.scheduler = scheduler;
     }
 
-    /** Runs until the scheduler closes. */
-    public void start() {
+    /** Probes until the scheduler closes. */
+    public void start(Listener listener) {
         scheduler
-                .repeatWhile("watch " + server.address(), () -> pause, this::probe)
+                .repeatWhile("watch " + server.address(), () -> pause, () -> probe(listener))
                 .thenRun(this::disconnect);
     }
 
-    private boolean probe() {
+    /** Never blocks. False also while a primary has not passed vetting. */
+    public boolean isAnswering() {
+        Long asked = unansweredSince;
+        return reachable
+                && (asked == null || scheduler.clock().nanos() - asked < LONGEST_WAIT.toNanos())
+                && pools.gate().passedRun(server) != null;
+    }
+
+    public State state() {
+        return isAnswering() ? lastState : State.DOWN;
+    }
+
+    /** For an answer on another connection, which spares a starting proxy the wait for the first probe. */
+    public void noteAnswer() {
+        reachable = true;
+    }
+
+    public void noteAnswer(Census census) {
+        lastState = census.readOnly() ? State.READ_ONLY : State.UP;
+        noteAnswer();
+    }
+
+    /** The address now leads to this {@linkplain Census#run run}. A probe that is connected to another reconnects. */
+    public void follow(String run) {
+        expectedRun.set(run);
+    }
+
+    private boolean probe(Listener listener) {
         pause = INTERVAL;
+        if (unansweredSince == null) {
+            unansweredSince = scheduler.clock().nanos();
+        }
         try {
             if (connection == null) {
                 connection = pools.connectUnpooled(server, patience());
             }
-            look(connection);
+            inspect(connection, listener);
+            unansweredSince = null;
         } catch (SQLException e) {
+            failed(e, listener);
             disconnect();
-            failed(e);
             pause = firstTimeoutNanos != null && !silent ? INTERVAL.dividedBy(10) : INTERVAL;
         }
         return true;
@@ -83,16 +128,21 @@ public final class ServerWatch {
         }
     }
 
-    /** Also tells the pools how full the server is and which of their links are dead, and ends what those have left. */
-    private void look(Connection connection) throws SQLException {
+    /** Also tells the pools how full the server is and which connections are dead, and kills their server threads. */
+    private void inspect(Connection connection, Listener listener) throws SQLException {
         ServerShare share = listener.shareOf(server);
         try {
             ServerThreads threads = new ServerThreads(connection);
-            answered();
+            noteAnswer(threads.census());
+            answered(listener);
             share.observe(threads.census());
             threads.explain(share.links().silences());
             threads.end(share.links().orphans());
             threads.end(pools.orphans(server));
+            String expected = expectedRun.getAndSet(null);
+            if (expected != null && !expected.equals(threads.census().run())) {
+                disconnect();
+            }
         } catch (SQLException e) {
             pools.renew(server);
             throw e;
@@ -103,7 +153,7 @@ public final class ServerWatch {
         return silenceTimeout.dividedBy(2);
     }
 
-    private void answered() {
+    private void answered(Listener listener) {
         if (silent) {
             LOG.info("{} answers again", server.address());
         }
@@ -113,22 +163,28 @@ public final class ServerWatch {
         listener.answering(server.address());
     }
 
-    private void failed(SQLException failure) {
+    private void failed(SQLException failure, Listener listener) {
         Throwable cause = Jdbc.rootCause(failure);
         if (failure.getErrorCode() != 0) {
-            // "Too many connections" is an answer too.
-            answered();
+            // An error is an answer too. A refused login counts as down, unless the server is merely full.
+            if (connection == null && !Census.isOverLimit(failure.getErrorCode())) {
+                lastState = State.DOWN;
+            }
+            unansweredSince = null;
+            noteAnswer();
+            answered(listener);
         } else if (firstTimeoutNanos != null
                 && scheduler.clock().nanos() - firstTimeoutNanos >= patience().toNanos()) {
-            fellSilent();
+            fellSilent(listener);
         } else if (cause instanceof ConnectException) {
+            reachable = false;
             pools.markUnreachable(server, Jdbc.reason(failure));
         } else if (cause instanceof SocketTimeoutException && firstTimeoutNanos == null) {
             firstTimeoutNanos = scheduler.clock().nanos();
         }
     }
 
-    private void fellSilent() {
+    private void fellSilent(Listener listener) {
         String reason = "its server has not answered for over %d ms".formatted(silenceTimeout.toMillis());
         if (!silent) {
             LOG.warn(
@@ -137,6 +193,7 @@ public final class ServerWatch {
                     silenceTimeout.toMillis());
         }
         silent = true;
+        reachable = false;
         pools.markUnreachable(server, reason);
         listener.silent(server.address(), reason);
     }
