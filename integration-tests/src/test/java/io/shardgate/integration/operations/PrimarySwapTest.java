@@ -1,43 +1,43 @@
 package io.shardgate.integration.operations;
 
-import io.shardgate.routing.sql.lexer.Tokens;
-import org.junit.jupiter.api.AfterEach;
-import io.shardgate.routing.semantics.catalog.Catalog;
-import io.shardgate.integration.transaction.Client;
-import io.shardgate.integration.bed.Cluster;
-import io.shardgate.proxy.config.Config;
-import io.shardgate.integration.rig.ConfigFile;
-import io.shardgate.proxy.app.reload.Deployment;
-import io.shardgate.routing.sql.lexer.Dialect;
-import java.time.Duration;
-import io.shardgate.integration.rig.Endpoint;
-import io.netty.channel.EventLoopGroup;
-import io.shardgate.proxy.mysql.server.Frontend;
-import java.io.IOException;
-import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.routing.sql.lexer.Lexer;
-import java.util.List;
-import io.shardgate.routing.plan.PlanningContext;
-import io.shardgate.integration.rig.Polling;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import java.sql.SQLException;
-import io.shardgate.proxy.support.time.Scheduler;
-import io.shardgate.proxy.execution.Services;
-import io.shardgate.proxy.cluster.topology.ServingMap;
-import io.shardgate.proxy.handler.Sessions;
-import io.shardgate.routing.semantics.binding.StoredTable;
-import io.shardgate.vschema.TableName;
-import io.shardgate.routing.planner.statistics.TableStatistics;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import io.shardgate.proxy.mysql.net.Transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.netty.channel.EventLoopGroup;
+import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Shard;
+import io.shardgate.integration.rig.ConfigFile;
+import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.integration.rig.Polling;
+import io.shardgate.integration.transaction.Client;
+import io.shardgate.proxy.app.reload.Deployment;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.topology.ServingMap;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.handler.Sessions;
+import io.shardgate.proxy.mysql.net.Transport;
+import io.shardgate.proxy.mysql.server.Frontend;
+import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.PlanningContext;
+import io.shardgate.routing.planner.statistics.TableStatistics;
+import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Lexer;
+import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.vschema.TableName;
+import java.io.IOException;
 import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a reload keeps. The last shard's new primary is its old server under another name. */
 class PrimarySwapTest {
@@ -69,7 +69,9 @@ class PrimarySwapTest {
         try (Frontend unused = listen();
                 Client client = new Client(config.listener(), "swapped")) {
             assertThat(client.number(SQL)).isEqualTo(2);
-            List<String> pooled = connectionsTo(untouched).stream().filter(id -> !others.contains(id)).toList();
+            List<String> pooled = connectionsTo(untouched).stream()
+                    .filter(id -> !others.contains(id))
+                    .toList();
             assertThat(pooled).isNotEmpty();
             String control = controlConnectionId();
             Plan plan = deployment.services().planner().plan(READ, planning());
@@ -97,7 +99,9 @@ class PrimarySwapTest {
 
     @Test
     void aNewPrimaryIsStillVetted() {
-        config.set("keyspaces.swapped.shards." + moved.name() + ".primary", untouched.server().endpoint().address());
+        config.set(
+                "keyspaces.swapped.shards." + moved.name() + ".primary",
+                untouched.server().endpoint().address());
         assertThatThrownBy(() -> deployment.replace(load())).hasMessageContaining("keyspace swapped");
     }
 
@@ -108,7 +112,9 @@ class PrimarySwapTest {
         config.set("keyspaces.swapped.vschema.tables.thing.guaranteed_unique", List.of("size"))
                 .set("control.query_timeout", "77s");
         reloadAndRetire();
-        assertThat(StoredTable.of(THING, deployment.services().catalog()).table().guaranteedUnique())
+        assertThat(StoredTable.of(THING, deployment.services().catalog())
+                        .table()
+                        .guaranteedUnique())
                 .containsExactly("size");
         assertThat(deployment.services().planner()).isNotSameAs(before.planner());
         assertThat(controlConnectionId()).isNotEqualTo(control);
@@ -135,7 +141,8 @@ class PrimarySwapTest {
     /** The only connection in the untouched server's control pool. */
     private String controlConnectionId() throws SQLException {
         ServingMap serving = deployment.services().control().serving();
-        try (Connection connection = serving.pools().connect(serving.topology().primaries().getFirst())) {
+        try (Connection connection =
+                serving.pools().connect(serving.topology().primaries().getFirst())) {
             return Jdbc.firstColumn(connection, "SELECT CONNECTION_ID()").getFirst();
         }
     }

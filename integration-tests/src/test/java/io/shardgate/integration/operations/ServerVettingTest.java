@@ -17,7 +17,7 @@ import io.shardgate.proxy.cluster.check.BackendCheck;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.placement.Adoption;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
-import io.shardgate.proxy.cluster.replica.ReplicationFilters;
+import io.shardgate.proxy.cluster.replica.ReplicaCheck;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -205,8 +205,7 @@ class ServerVettingTest {
                         .set(
                                 "keyspaces.ledger.shards.80-.replicas",
                                 List.of(replica.endpoint().address()));
-                assertThat(ReplicationFilters.check(Ledger.load(listed)).toString())
-                        .contains("REPLICATE_IGNORE_DB = reports");
+                assertThat(ReplicaCheck.run(Ledger.load(listed)).toString()).contains("REPLICATE_IGNORE_DB = reports");
                 assertThat(Polling.until(
                                 () -> catchThrowable(() -> replica.endpoint()
                                                 .column("_shardgate", "SELECT 1 FROM replicas")

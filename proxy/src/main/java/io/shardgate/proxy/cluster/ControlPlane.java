@@ -1,27 +1,24 @@
 package io.shardgate.proxy.cluster;
 
-import static java.util.stream.Collectors.toMap;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import io.shardgate.proxy.cluster.jdbc.ServerThreads;
-import io.shardgate.proxy.cluster.topology.ServingMap;
-import java.util.function.Supplier;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.cluster.jdbc.ServerFacts;
+import io.shardgate.proxy.cluster.jdbc.ServerThreads;
 import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.cluster.schema.ScratchTable;
 import io.shardgate.proxy.cluster.schema.ShardDatabases;
 import io.shardgate.proxy.cluster.sidecar.IdCounters;
 import io.shardgate.proxy.cluster.sidecar.LookupStates;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.mysql.client.ShardPool;
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.support.time.Scheduler;
@@ -37,6 +34,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -98,7 +99,8 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Every use of a server must pass the gate. Keeps the running pools and schema where they are still valid. */
     public static ControlPlane start(Config config, ControlPools.Gate gate, @Nullable ControlPlane running) {
-        ControlPools pools = new ControlPools(config.control(), gate, config.topology().servers(), running == null ? null : running.pools());
+        ControlPools pools = new ControlPools(
+                config.control(), gate, config.topology().servers(), running == null ? null : running.pools());
         try {
             return new ControlPlane(config, pools, running);
         } catch (RuntimeException e) {
@@ -157,27 +159,33 @@ public final class ControlPlane implements AutoCloseable {
         return serving.pools();
     }
 
-    /** Called before each new connection to a shard's primary, which may have been down at the start. */
-    public void createDatabase(Shard shard) {
+    /** The checks on each new client connection to a shard's primary, which may have been down or replaced since the start. */
+    public ShardPool.Admission admission(Shard shard) {
         Server server = serving.primary(shard);
-        try {
-            pools().gate().pass(server);
-            // Only once: a database that vanishes later means lost data, and an empty replacement would hide the loss.
-            if (!databases.isComplete(server)) {
-                initializeServer(server);
+        return new ShardPool.Admission() {
+            @Override
+            public void beforeConnecting() {
+                try {
+                    pools().gate().pass(server);
+                    // Only once: a database that vanishes later means lost data, and an empty replacement would hide
+                    // the loss.
+                    if (!databases.isComplete(server)) {
+                        initializeServer(server);
+                    }
+                } catch (SQLException e) {
+                    throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
+                }
             }
-        } catch (SQLException e) {
-            throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
-        }
-    }
 
-    /** Throws unless the server process ({@code run}) that a new connection has reached has passed vetting. */
-    public void requireVetted(Shard shard, String run) {
-        try {
-            pools().gate().pass(serving.primary(shard), run);
-        } catch (SQLException e) {
-            throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
-        }
+            @Override
+            public void reached(String run) {
+                try {
+                    pools().gate().pass(server, run);
+                } catch (SQLException e) {
+                    throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
+                }
+            }
+        };
     }
 
     @Override

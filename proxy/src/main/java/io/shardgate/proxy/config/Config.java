@@ -76,8 +76,21 @@ public record Config(
 
     /** This configuration, with the running one's vschema instance if routing is unchanged. */
     public Config following(Config running) {
-        return new Config(frontend, admin, adminHosts, slowQuery, topology.following(running.topology), pool, control,
-                exchange, eventLoops, planCacheSize, rights, noScatter, maxReplicaLag, drainTimeout);
+        return new Config(
+                frontend,
+                admin,
+                adminHosts,
+                slowQuery,
+                topology.following(running.topology),
+                pool,
+                control,
+                exchange,
+                eventLoops,
+                planCacheSize,
+                rights,
+                noScatter,
+                maxReplicaLag,
+                drainTimeout);
     }
 
     /** The changed keys that take effect only at a restart. */

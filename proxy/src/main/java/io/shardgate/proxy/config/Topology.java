@@ -1,6 +1,5 @@
 package io.shardgate.proxy.config;
 
-import java.util.stream.Stream;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Collections;
@@ -8,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** The vschema, and the database and servers of each shard. */
 public record Topology(VSchema vschema, Map<Shard, Location> locations) {
@@ -45,7 +45,9 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
     Topology following(Topology running) {
         if (!vschema.isSameAs(running.vschema)
                 || locations.keySet().stream()
-                        .anyMatch(shard -> !location(shard).database().equals(running.location(shard).database()))) {
+                        .anyMatch(shard -> !location(shard)
+                                .database()
+                                .equals(running.location(shard).database()))) {
             return this;
         }
         // Overwriting keeps the running instances as keys, which lookups from plans match fastest.

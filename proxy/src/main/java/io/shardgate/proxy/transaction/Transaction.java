@@ -301,8 +301,7 @@ final class Transaction {
                 ? List.of()
                 : Stream.concat(likely.stream(), possible.stream())
                         .distinct()
-                        .filter(shard ->
-                                !targets.contains(shard) && services.isReady(shard))
+                        .filter(shard -> !targets.contains(shard) && services.isReady(shard))
                         .toList();
     }
 

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.transaction;
 
-import io.shardgate.vschema.Shard;
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.config.Config;
@@ -8,6 +7,7 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.proxy.transaction.deadlock.DeadlockDetector;
 import io.shardgate.proxy.transaction.recovery.Recovery;
+import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.app.admin;
 
-import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MultiGauge;
@@ -10,6 +9,7 @@ import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.transaction.CommitCounters;
 import io.shardgate.vschema.Shard;

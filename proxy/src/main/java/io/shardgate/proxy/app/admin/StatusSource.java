@@ -1,7 +1,5 @@
 package io.shardgate.proxy.app.admin;
 
-import java.util.ArrayList;
-import java.util.Locale;
 import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.config.Topology;
@@ -10,8 +8,10 @@ import io.shardgate.proxy.mysql.client.ShardPool;
 import io.shardgate.proxy.support.metrics.Monitor;
 import io.shardgate.proxy.support.metrics.Tier;
 import io.shardgate.vschema.Shard;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -46,7 +46,9 @@ final class StatusSource {
         statements.sample(Arrays.stream(Tier.values())
                 .mapToLong(tier -> monitor.latency(tier).count())
                 .sum());
-        services().config().topology()
+        services()
+                .config()
+                .topology()
                 .locations()
                 .keySet()
                 .forEach(shard ->

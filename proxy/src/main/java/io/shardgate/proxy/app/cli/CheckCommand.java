@@ -5,8 +5,7 @@ import io.shardgate.proxy.cluster.check.KeyCheck;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Finding.Severity;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
-import io.shardgate.proxy.cluster.replica.Replicas;
-import io.shardgate.proxy.cluster.replica.ReplicationFilters;
+import io.shardgate.proxy.cluster.replica.ReplicaCheck;
 import io.shardgate.proxy.config.Config;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,8 +34,7 @@ final class CheckCommand implements Callable<Integer> {
         Config config = configOption.load();
         List<Finding> findings = new ArrayList<>(List.of(new Finding(Severity.OK, "the configuration is valid")));
         findings.addAll(BackendCheck.run(config));
-        findings.addAll(Replicas.check(config));
-        findings.addAll(ReplicationFilters.check(config));
+        findings.addAll(ReplicaCheck.run(config));
         findings.addAll(PlacementCheck.run(config));
         findings.addAll(KeyCheck.run(config));
         for (Finding finding : findings) {

@@ -1,17 +1,17 @@
 package io.shardgate.proxy.app.reload;
 
-import io.shardgate.proxy.execution.statistics.StatisticsStore;
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.execution.Services;
+import io.shardgate.proxy.execution.statistics.StatisticsStore;
 import io.shardgate.proxy.session.connections.Pools;
 import io.shardgate.proxy.session.state.Clients;
 import io.shardgate.proxy.support.metrics.Monitor;
 import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.support.time.Scheduler;
 import java.time.Duration;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -24,7 +24,7 @@ public final class Deployment implements AutoCloseable {
     private final Pools pools;
     private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
     private final Clients clients = new Clients();
-    private final Set<Generation> open = ConcurrentHashMap.newKeySet();
+    private final List<Generation> open = new CopyOnWriteArrayList<>();
     private volatile Generation current;
 
     public Deployment(Config config, EventLoopGroup loops) {
@@ -51,8 +51,12 @@ public final class Deployment implements AutoCloseable {
     /** Calls must not overlap. If it throws, the current generation stays. */
     public void replace(Config config) {
         Generation old = current;
-        Generation next =
-                Generation.start(config.following(old.services().config()), pools, clients, old.services().monitor(), old);
+        Generation next = Generation.start(
+                config.following(old.services().config()),
+                pools,
+                clients,
+                old.services().monitor(),
+                old);
         open.add(next);
         current = next;
         long replacedAt = System.nanoTime();
@@ -65,7 +69,7 @@ public final class Deployment implements AutoCloseable {
     @Override
     public void close() {
         if (open.contains(current)) {
-            current.vetting().sightOnceMore();
+            current.validator().updateRostersAtShutdown();
         }
         open.forEach(this::close);
         scheduler.close();

@@ -2,8 +2,8 @@ package io.shardgate.proxy.app.reload;
 
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.placement.Placements;
+import io.shardgate.proxy.cluster.placement.PrimaryValidator;
 import io.shardgate.proxy.cluster.placement.RetypedKeys;
-import io.shardgate.proxy.cluster.placement.Vetting;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.cluster.schema.TableSampler;
 import io.shardgate.proxy.cluster.trigger.TriggerWatch;
@@ -23,53 +23,48 @@ import io.shardgate.routing.planner.Planner;
 import org.jspecify.annotations.Nullable;
 
 /** The services built from one reading of the configuration. Those that a reload leaves valid are shared with the next generation. */
-final class Generation implements AutoCloseable {
-    private final Vetting vetting;
-    private final Services services;
-
-    private Generation(Vetting vetting, Services services) {
-        this.vetting = vetting;
-        this.services = services;
-    }
-
-    Services services() {
-        return services;
-    }
+record Generation(PrimaryValidator validator, Services services) implements AutoCloseable {
     /** On failure the running generation is unchanged. On success the new generation has taken over recovery. */
     static Generation start(
             Config config, Pools pools, Clients clients, @Nullable Monitor monitor, @Nullable Generation running) {
         Topology topology = config.topology();
         Services earlier = running == null ? null : running.services();
-        // Vetting comes first, because the control plane would create missing databases on a wrong server.
-        Vetting vetting = new Vetting(config, running == null ? null : running.vetting, pools);
-        ControlPlane control = ControlPlane.start(config, vetting, earlier == null ? null : earlier.control());
+        // Validation comes first, because the control plane would create missing databases on a wrong server.
+        PrimaryValidator validator = new PrimaryValidator(config, running == null ? null : running.validator, pools);
+        ControlPlane control = ControlPlane.start(config, validator, earlier == null ? null : earlier.control());
         try {
-            // The control plane has kept the schema if only servers have changed. All that is derived from it stays too.
+            // The control plane has kept the schema if only servers have changed. All that is derived from it stays
+            // too.
             Services kept = earlier != null && earlier.control().schema().equals(control.schema()) ? earlier : null;
-            RetypedKeys retyped = kept == null ? new RetypedKeys(control) : kept.checks().retypedKeys();
-            Placements placements = vetting.claim(control);
+            RetypedKeys retyped =
+                    kept == null ? new RetypedKeys(control) : kept.checks().retypedKeys();
+            Placements placements = validator.claim(control);
             TriggerWatch triggers = new TriggerWatch(
                     config,
                     control,
-                    server -> vetting.passedRun(server) != null,
+                    server -> validator.passedRun(server) != null,
                     table -> retyped.suspectTrigger(table, control.schema().current()));
             Replicas replicas = Replicas.start(config, control);
-            vetting.watch(control, replicas);
+            validator.watch(control, replicas);
             ShardPools shards = new ShardPools(config, pools, control, replicas);
             if (earlier != null && kept == null) {
                 retyped.inherit(earlier.checks().retypedKeys(), control.schema().current());
             }
             return new Generation(
-                    vetting,
+                    validator,
                     new Services(
                             config,
                             shards,
                             control,
-                            kept == null || kept.config().planCacheSize() != config.planCacheSize() ? new Planner(config.planCacheSize()) : kept.planner(),
+                            kept == null || kept.config().planCacheSize() != config.planCacheSize()
+                                    ? new Planner(config.planCacheSize())
+                                    : kept.planner(),
                             TransactionServices.start(
                                     config, control, shards, earlier == null ? null : earlier.transactionServices()),
                             new Ids(control, earlier == null ? null : earlier.ids()),
-                            kept == null ? new StatisticsStore(control.schema(), new TableSampler(control.newestServing())) : kept.statistics(),
+                            kept == null
+                                    ? new StatisticsStore(control.schema(), new TableSampler(control.newestServing()))
+                                    : kept.statistics(),
                             clients,
                             monitor,
                             replicas,
@@ -83,10 +78,6 @@ final class Generation implements AutoCloseable {
             control.close();
             throw e;
         }
-    }
-
-    Vetting vetting() {
-        return vetting;
     }
 
     @Override

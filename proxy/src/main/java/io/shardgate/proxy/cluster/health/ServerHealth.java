@@ -1,12 +1,11 @@
 package io.shardgate.proxy.cluster.health;
 
-import java.util.concurrent.atomic.AtomicReference;
-import io.shardgate.proxy.mysql.client.Census;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.ServerThreads;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.mysql.client.Census;
 import io.shardgate.proxy.mysql.client.ServerShare;
 import io.shardgate.proxy.support.time.Scheduler;
 import java.net.ConnectException;
@@ -14,6 +13,7 @@ import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,7 +74,7 @@ public final class ServerHealth {
                 .thenRun(this::disconnect);
     }
 
-    /** Never blocks. False also while a primary has not passed vetting. */
+    /** Never blocks. False also while a primary has not been validated. */
     public boolean isAnswering() {
         Long asked = unansweredSince;
         return reachable

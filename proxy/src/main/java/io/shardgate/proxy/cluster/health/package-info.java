@@ -1,4 +1,4 @@
-/** Notices servers that have stopped answering. */
+/** Knows whether each server answers and takes writes. */
 @NullMarked
 package io.shardgate.proxy.cluster.health;
 

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.cluster.jdbc;
 
-import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.List;
 import com.mysql.cj.jdbc.MysqlDataSource;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
@@ -13,10 +11,12 @@ import io.shardgate.proxy.mysql.net.Transport;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
 
 /** One small JDBC pool for each server, opened at its first use. Clients' statements never travel on these. */

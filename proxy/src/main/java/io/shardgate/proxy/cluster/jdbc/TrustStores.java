@@ -27,7 +27,9 @@ final class TrustStores {
 
     /** Whether a PEM file has changed since it was copied. */
     synchronized boolean isOutdated() {
-        return stores.entrySet().stream().anyMatch(entry -> entry.getKey().toFile().lastModified() != entry.getValue().pemModified());
+        return stores.entrySet().stream()
+                .anyMatch(entry -> entry.getKey().toFile().lastModified()
+                        != entry.getValue().pemModified());
     }
 
     synchronized void trust(Path pem, Properties driver) throws SQLException {
@@ -37,7 +39,8 @@ final class TrustStores {
                 store = new Store(pem.toFile().lastModified(), convert(pem));
                 stores.put(pem, store);
             }
-            driver.setProperty("trustCertificateKeyStoreUrl", store.file().toUri().toString());
+            driver.setProperty(
+                    "trustCertificateKeyStoreUrl", store.file().toUri().toString());
             driver.setProperty("trustCertificateKeyStoreType", TYPE);
             driver.setProperty("trustCertificateKeyStorePassword", PASSWORD);
         } catch (IOException | GeneralSecurityException e) {

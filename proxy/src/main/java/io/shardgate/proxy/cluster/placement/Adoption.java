@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 
-/** Takes a configuration's databases as its shards, on the operator's word, if their rows are in place. */
+/** The {@code adopt} command: records the configured databases as the shards, if no row is misplaced. */
 public final class Adoption {
     private final Config config;
     private final Topology topology;
@@ -43,20 +43,21 @@ public final class Adoption {
     }
 
     private void adopt() throws SQLException {
-        Survey survey = new Survey(config, null, pools);
-        refuseFor(describe(survey.unreachable()));
-        refuseFor(unusableSites(survey));
+        Inventory inventory = new Inventory(config, null, pools);
+        refuseFor(describe(inventory.unreachable()));
+        refuseFor(unusableSites(inventory));
         refuseFor(missingTables());
-        refuseFor(PlacementCheck.misplacedRows(topology, survey, pools));
-        // Starting creates the databases that are missing.
+        refuseFor(PlacementCheck.misplacedRows(topology, inventory, pools));
+        // Starting a control plane creates the missing databases.
         ControlPlane.start(config).close();
         refuseFor(StoredIds.raiseAll(config).stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .map(Finding::message)
                 .toList());
-        Map<Holder.Seat, Holder> known = new Recognition(topology, survey, List.of(), pools).holders();
+        Map<RosterEntry.ShardName, RosterEntry> known =
+                new IdentityCheck(topology, inventory, List.of(), pools).entries();
         List<String> failures = describe(
-                new Sighting(topology, survey, known, pools).record(true).failures());
+                new RosterUpdate(topology, inventory, known, pools).record(true).failures());
         if (!failures.isEmpty()) {
             throw ErrorCode.NO_BACKEND.error(String.join("; ", failures) + ". Run adopt again");
         }
@@ -68,7 +69,7 @@ public final class Adoption {
         }
     }
 
-    private List<String> unusableSites(Survey survey) throws SQLException {
+    private List<String> unusableSites(Inventory inventory) throws SQLException {
         List<String> found = new ArrayList<>();
         for (Server server : topology.primaries()) {
             try (Connection connection = pools.connect(server)) {
@@ -78,7 +79,8 @@ public final class Adoption {
             }
         }
         for (Shard shard : topology.locations().keySet()) {
-            survey.twinOf(shard)
+            inventory
+                    .twinOf(shard)
                     .ifPresent(twin -> found.add("shards " + shard + " and " + twin + " reach the same database"));
         }
         return found;

@@ -19,6 +19,14 @@ record DatabaseAddress(Server server, String database) {
         return new DatabaseAddress(location.primary(), location.database());
     }
 
+    /** The databases of the keyspace's shards. */
+    static List<DatabaseAddress> of(Topology topology, String keyspace) {
+        return topology.locations().keySet().stream()
+                .filter(shard -> shard.keyspace().equals(keyspace))
+                .map(shard -> of(topology, shard))
+                .toList();
+    }
+
     List<String> tables(ControlPools pools) throws SQLException {
         try (Connection connection = pools.connect(server)) {
             return Jdbc.firstColumn(
@@ -28,7 +36,7 @@ record DatabaseAddress(Server server, String database) {
         }
     }
 
-    /** Rows that an open transaction has inserted count too. */
+    /** Uncommitted rows count too. */
     boolean hasRows(ControlPools pools, String table) throws SQLException {
         try (Connection connection = pools.connect(server)) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);

@@ -38,7 +38,7 @@ final class MisplacedRows {
         this.pools = pools;
     }
 
-    /** Whether a function of the row's own values says on which of several shards it belongs. */
+    /** Whether a row's shard can be computed from the row alone, with no lookup table. */
     static boolean canJudge(StoredTable table) {
         return table.table().kind() == Table.Kind.SHARDED
                 && table.shards().size() > 1
@@ -47,7 +47,7 @@ final class MisplacedRows {
                         .allMatch(name -> table.schema().column(name) != null);
     }
 
-    /** A sentence for each of the shard's tables that has a misplaced row among its first {@code limit}. */
+    /** A message for each of the shard's tables with a misplaced row among its first {@code limit} rows. */
     List<String> describe(Shard shard, long limit) throws SQLException {
         Keyspace keyspace = topology.vschema().keyspace(shard.keyspace()).orElseThrow();
         List<String> found = new ArrayList<>();
@@ -92,7 +92,7 @@ final class MisplacedRows {
         long misplaced = 0;
         try (Connection connection = pools.connect(site.server());
                 Statement statement = connection.createStatement()) {
-            // Connector/J's way to ask for a stream.
+            // This value makes Connector/J stream the rows.
             statement.setFetchSize(Integer.MIN_VALUE);
             try (ResultSet row = statement.executeQuery(sql)) {
                 while (row.next()) {
@@ -105,7 +105,7 @@ final class MisplacedRows {
 
     private static String asStored(ColumnSchema column) {
         String name = SqlTemplate.quote(column.name());
-        // A cast cuts a double's own text to 22 characters. JSON keeps all its digits.
+        // CAST truncates a DOUBLE's text to 22 characters. Going through JSON keeps all digits.
         String value = ValueKind.of(column.type()) == ValueKind.FLOATING
                 ? "CAST(CAST(" + name + " AS DOUBLE) AS JSON)"
                 : column.type().definition().endsWith(" zerofill") ? name + " + 0" : name;

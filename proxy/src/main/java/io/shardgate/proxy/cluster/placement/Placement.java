@@ -13,10 +13,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Which rows one shard's database holds, in the words that are recorded. Equal words mean equal rows.
+ * Describes which rows of each table a shard's database holds. The texts are a stored format, and are compared for equality.
  *
- * @param tables by table name; {@link #UNLISTED} stands for every other
- * @param databases those of all the keyspace's shards
+ * @param tables by table name; {@link #UNLISTED} stands for all tables that the vschema omits
+ * @param databases the database names of all the keyspace's shards
  */
 record Placement(Map<String, String> tables, List<String> databases) {
     static final String UNLISTED = "";

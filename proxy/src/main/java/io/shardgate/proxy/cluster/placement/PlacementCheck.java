@@ -12,37 +12,37 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** The part of {@code check} that is about where rows are. It reads every row's key, and changes nothing. */
+/** The part of {@code check} that looks for misplaced rows. It reads every row's sharding key, and writes nothing. */
 public final class PlacementCheck {
     private PlacementCheck() {}
 
     public static List<Finding> run(Config config) {
         Topology topology = config.topology();
         try (ControlPools pools = new ControlPools(config.control())) {
-            Survey survey = new Survey(config, null, pools);
-            List<String> errors = new ArrayList<>(survey.conflicts());
+            Inventory inventory = new Inventory(config, null, pools);
+            List<String> errors = new ArrayList<>(inventory.conflicts());
             try {
-                survey.requireNoneStranded(pools);
-                new Recognition(topology, survey, List.of(), pools)
+                inventory.requireNoneStranded(pools);
+                new IdentityCheck(topology, inventory, List.of(), pools)
                         .refusals()
                         .values()
                         .forEach(refusal -> errors.add(String.valueOf(refusal.getMessage())));
             } catch (SqlError refusal) {
                 errors.add(String.valueOf(refusal.getMessage()));
             }
-            // The servers that are down have been reported already.
-            errors.addAll(misplacedRows(topology, survey, pools));
-            return errors.isEmpty() && survey.unreachable().isEmpty()
+            // An earlier part of check has reported the servers that are down.
+            errors.addAll(misplacedRows(topology, inventory, pools));
+            return errors.isEmpty() && inventory.unreachable().isEmpty()
                     ? List.of(Finding.ok("no shard holds a misplaced row"))
                     : errors.stream().map(Finding::error).toList();
         }
     }
 
-    /** On the servers that answered. */
-    static List<String> misplacedRows(Topology topology, Survey survey, ControlPools pools) {
+    /** Skips the servers that are down. */
+    static List<String> misplacedRows(Topology topology, Inventory inventory, ControlPools pools) {
         MisplacedRows rows = new MisplacedRows(topology, pools);
         List<CompletableFuture<List<String>>> inspections = topology.primaries().stream()
-                .filter(survey.instances()::containsKey)
+                .filter(inventory.identities()::containsKey)
                 .map(server -> CompletableFuture.supplyAsync(
                         () -> topology.shardsOn(server).stream()
                                 .flatMap(shard -> inspect(rows, shard).stream())

@@ -17,7 +17,7 @@ final class PlacementTable {
 
     private record Line(String database, String table, String placement, String databases) {}
 
-    /** By database. */
+    /** Keyed by database name. */
     static Map<String, Placement> read(Connection connection) throws SQLException {
         List<Line> lines = PLACEMENTS.read(
                 connection,

@@ -31,9 +31,9 @@ public final class Placements {
     private final Topology topology;
     private final ControlPools pools;
     private final Map<Shard, Placement> own = new HashMap<>();
-    /** Those whose server was down or read-only at the start. */
+    /** Shards whose placement is still to be written, as their server was down or read-only at the start. */
     private final Set<Shard> unrecorded = ConcurrentHashMap.newKeySet();
-    /** The records that differ from this proxy's. */
+    /** Stored placements that differ from this proxy's, as another proxy has a newer or older vschema. */
     private final Map<Shard, Placement> foreign = new ConcurrentHashMap<>();
 
     private Placements(Topology topology, ControlPools pools) {
@@ -43,20 +43,19 @@ public final class Placements {
     }
 
     /**
-     * For a topology that the survey has passed. Other proxies may write by the old records until they see the new
-     * ones, so the tables that move are inspected once more after that, and the old records return if they have rows by
-     * then.
+     * Stores the topology's placements. Other proxies may insert by the old placements until they notice, so tables whose
+     * placement changes are checked again after a pause. If any has rows by then, the old placements are restored.
      */
-    static Placements claim(Topology topology, Survey survey, ControlPlane control) {
+    static Placements claim(Topology topology, Inventory inventory, ControlPlane control) {
         Placements placements = new Placements(topology, control.pools());
         placements.own.forEach((shard, placement) -> {
             DatabaseAddress site = DatabaseAddress.of(topology, shard);
-            if (survey.unreachable().containsKey(site.server())
-                    || (!placement.equals(survey.recorded(site)) && !placements.write(site, placement))) {
+            if (inventory.unreachable().containsKey(site.server())
+                    || (!placement.equals(inventory.recorded(site)) && !placements.write(site, placement))) {
                 placements.unrecorded.add(shard);
             }
         });
-        placements.confirm(survey);
+        placements.confirm(inventory);
         for (Server server : topology.primaries()) {
             control.scheduler()
                     .repeat("placements on " + server.address(), WATCH_INTERVAL, () -> placements.watch(server));
@@ -64,7 +63,7 @@ public final class Placements {
         return placements;
     }
 
-    /** Never blocks. Throws if the shards hold the table by another rule than this proxy's. */
+    /** Never blocks. Throws if the table's stored placement differs from this proxy's vschema. */
     public void require(TableName table) {
         foreign.forEach((shard, recorded) -> {
             String expected = requireNonNull(own.get(shard)).of(table.name());
@@ -75,16 +74,16 @@ public final class Placements {
         });
     }
 
-    private void confirm(Survey survey) {
+    private void confirm(Inventory inventory) {
         try {
-            if (survey.movesTables(pools)) {
+            if (inventory.movesTables(pools)) {
                 Pause.of(WATCH_INTERVAL.multipliedBy(2));
-                survey.requireNoneStranded(pools);
+                inventory.requireNoneStranded(pools);
             }
         } catch (SQLException | SqlError e) {
             for (Shard shard : own.keySet()) {
                 DatabaseAddress site = DatabaseAddress.of(topology, shard);
-                Optional.ofNullable(survey.recorded(site)).ifPresent(earlier -> write(site, earlier));
+                Optional.ofNullable(inventory.recorded(site)).ifPresent(earlier -> write(site, earlier));
             }
             throw e instanceof SqlError refusal ? refusal : ErrorCode.NO_BACKEND.error(Jdbc.reason(e));
         }

@@ -1,12 +1,10 @@
 package io.shardgate.proxy.cluster.placement;
 
-import io.shardgate.proxy.cluster.topology.ServingMap;
-import java.util.function.Supplier;
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.check.KeyCheck;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.schema.SchemaTracker;
-import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.planner.write.TriggerHazards;
@@ -24,22 +22,23 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A vindex column that gets another type straight on the shards may map its old values to other shards. Its table is
- * then read through before any statement is routed by the new type. So is a table that gains a harmful trigger.
+ * If a sharding key's type is altered directly on the shards, stored values may now map to other shards. Such a table is
+ * scanned for misplaced rows before the next statement uses it. So is a table that gains a trigger which can change keys.
  */
 public final class RetypedKeys {
-    /** A verdict stands for this many times as long as it took, so that reading again costs the shards little. */
+    /** A failed scan's error is reused for this many times the scan's duration, to limit the load of repeated scans. */
     private static final int VERDICT_LIFE = 10;
 
     private final Supplier<ServingMap> serving;
     private final SchemaTracker tracker;
     private final Map<TableName, Suspect> suspects = new ConcurrentHashMap<>();
 
-    /** Compared by identity, so that a verdict on one change doesn't clear the next. */
+    /** A table that needs a scan. Compared by identity, so a scan begun before a second change can't clear that change. */
     private final class Suspect {
         private final StoredTable table;
         private final boolean retyped;
@@ -78,12 +77,12 @@ public final class RetypedKeys {
         control.schema().beforeEachChange(this::compare);
     }
 
-    /** Takes over the doubts of the topology that this one replaces. */
+    /** Carries the pending scans over a reload that changes the vschema. */
     public void inherit(RetypedKeys earlier, Catalog catalog) {
         earlier.suspects.forEach((name, suspect) -> suspect(name, catalog, suspect.retyped));
     }
 
-    /** A trigger may have misplaced rows, or repeated a unique key, in the moment before it was noticed. */
+    /** A new trigger may have misplaced rows or duplicated a unique key before the proxy noticed the trigger. */
     public void suspectTrigger(TableName name, Catalog catalog) {
         suspect(name, catalog, false);
     }
@@ -133,7 +132,7 @@ public final class RetypedKeys {
                         index -> isAtLeast(now.get(index).type(), old.get(index).type()));
     }
 
-    /** A larger integer or a longer string keeps every value as it is. */
+    /** Widening an integer or a VARCHAR changes no stored value. */
     private static boolean isAtLeast(ColumnType wide, ColumnType narrow) {
         boolean integers = wide.isInteger() && narrow.isInteger();
         boolean strings = wide.dataType().startsWith("var") && wide.dataType().equals(narrow.dataType());

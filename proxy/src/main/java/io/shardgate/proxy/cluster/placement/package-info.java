@@ -1,4 +1,17 @@
-/** Keeps a configuration, or a change of schema, from hiding the rows that the shards already hold. */
+/**
+ * Refuses a configuration or a server under which existing rows would silently go missing. Two records are stored for each
+ * shard's database:
+ *
+ * <ul>
+ *   <li>Its {@code Placement} says which rows of each table it holds. {@code Inventory} refuses a vschema that would look for
+ *       existing rows elsewhere, and {@code Placements} notices when another proxy has stored a different placement.
+ *   <li>Its {@code Roster} names the database and {@code server_uuid} of every shard. {@code IdentityCheck} compares the
+ *       rosters to refuse a wrong, empty or restored database, and accepts a promoted replica by its {@code ReplicationHistory}.
+ * </ul>
+ *
+ * <p>{@code PrimaryValidator} runs both checks at start, at reload, and before a restarted server is used, and then a {@code
+ * RosterUpdate}. {@code Adoption} lets the operator overrule the records.
+ */
 @NullMarked
 package io.shardgate.proxy.cluster.placement;
 

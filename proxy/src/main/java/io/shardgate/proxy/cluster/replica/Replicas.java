@@ -1,15 +1,13 @@
 package io.shardgate.proxy.cluster.replica;
 
-import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.cluster.topology.ServingMap;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
-import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.cluster.sidecar.Heartbeats;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Topology;
@@ -18,7 +16,6 @@ import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Measures the lag of every replica, and spreads reads over the healthy ones. Only the static methods block. */
+/** Measures the lag of every replica, and spreads reads over the healthy ones. Only {@link #start} blocks. */
 public final class Replicas {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
     private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(1);
@@ -54,7 +51,8 @@ public final class Replicas {
             @Nullable String problem) {}
 
     private Replicas(ServingMap serving) {
-        serving.topology().locations()
+        serving.topology()
+                .locations()
                 .forEach((shard, location) -> groups.put(
                         shard,
                         location.replicas().stream()
@@ -73,26 +71,6 @@ public final class Replicas {
         return replicas;
     }
 
-    /** For {@code check}. Only a running proxy writes heartbeats, so an old heartbeat is not an error. */
-    public static List<Finding> check(Config config) {
-        List<Finding> findings = new ArrayList<>();
-        try (ControlPools pools = new ControlPools(config.control())) {
-            config.topology().locations().forEach((shard, location) -> {
-                for (Server replica : location.replicas()) {
-                    String name = "replica " + replica.address() + " of " + shard;
-                    try (Connection connection = pools.connect(replica)) {
-                        findings.add(Heartbeats.age(connection, location.database())
-                                .map(age -> Finding.ok(name + ": the last heartbeat is " + age.toSeconds() + " s old"))
-                                .orElseGet(() -> Finding.warning(name + " has had no heartbeat yet; serve writes them")));
-                    } catch (SQLException e) {
-                        findings.add(Finding.error(name + ": " + Jdbc.reason(e)));
-                    }
-                }
-            });
-        }
-        return findings;
-    }
-
     public List<State> states() {
         return groups.values().stream()
                 .flatMap(List::stream)
@@ -104,10 +82,13 @@ public final class Replicas {
         return group(shard).stream().anyMatch(Replica::isHealthy);
     }
 
+    public List<Replica> healthy(Shard shard) {
+        return group(shard).stream().filter(Replica::isHealthy).toList();
+    }
+
     /** A random healthy replica. Round robin could starve a replica, as some statements pick twice. */
     public Optional<Replica> tryNext(Shard shard) {
-        List<Replica> group = group(shard);
-        List<Replica> healthy = group.stream().filter(Replica::isHealthy).toList();
+        List<Replica> healthy = healthy(shard);
         return healthy.isEmpty()
                 ? Optional.empty()
                 : Optional.of(healthy.get(ThreadLocalRandom.current().nextInt(healthy.size())));

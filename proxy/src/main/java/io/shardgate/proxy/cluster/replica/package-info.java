@@ -1,4 +1,4 @@
-/** Knows which replicas are fit to be read. */
+/** Measures replication lag with heartbeats, and picks the replicas that may take reads. */
 @NullMarked
 package io.shardgate.proxy.cluster.replica;
 

@@ -1,9 +1,8 @@
 package io.shardgate.proxy.cluster.schema;
 
-import io.shardgate.proxy.cluster.topology.ServingMap;
-import java.util.function.Supplier;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
@@ -22,10 +21,10 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -175,7 +174,8 @@ public final class SchemaTracker {
         private KeyspaceSchema readFromAnyShard(Batch batch) {
             ServingMap servers = serving.get();
             // A server that is down costs a timeout, so those known to answer go first.
-            List<Shard> answering = keyspace.shards().stream().filter(servers::isAnswering).toList();
+            List<Shard> answering =
+                    keyspace.shards().stream().filter(servers::isAnswering).toList();
             List<Shard> shards = new ArrayList<>(keyspace.shards());
             shards.sort(Comparator.comparing((Shard shard) -> !answering.contains(shard))
                     .thenComparing(shard -> !shard.equals(lastToAnswer)));
@@ -193,8 +193,7 @@ public final class SchemaTracker {
                 }
             }
             Shard first = shards.getFirst();
-            throw ErrorCode.SHARD_UNAVAILABLE.error(
-                    first, String.valueOf(failures.get(servers.primary(first))));
+            throw ErrorCode.SHARD_UNAVAILABLE.error(first, String.valueOf(failures.get(servers.primary(first))));
         }
 
         /** A pinned or unlisted table is on one shard alone. While that is down, its last known definition stands. */

@@ -1,13 +1,10 @@
 package io.shardgate.proxy.cluster.schema;
 
-import io.shardgate.proxy.cluster.topology.ServingMap;
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.vschema.Shard;
@@ -20,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Reads tables' sizes and samples from all servers in parallel, over one connection to each. */
@@ -55,20 +53,18 @@ public final class TableSampler {
 
     private <T> Map<Shard, T> onEach(TableSchema table, Collection<Shard> shards, Reading<T> reading) {
         Map<Shard, T> results = new ConcurrentHashMap<>();
-        Map<Server, List<Shard>> byServer = shards.stream()
-                .collect(Collectors.groupingBy(serving.get()::primary));
+        Map<Server, List<Shard>> byServer = shards.stream().collect(Collectors.groupingBy(serving.get()::primary));
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             byServer.values().stream()
-                    .map(neighbours -> CompletableFuture.runAsync(
-                            () -> read(table, neighbours, reading, results), threads))
+                    .map(neighbours ->
+                            CompletableFuture.runAsync(() -> read(table, neighbours, reading, results), threads))
                     .toList()
                     .forEach(CompletableFuture::join);
         }
         return results;
     }
 
-    private <T> void read(
-            TableSchema table, List<Shard> shards, Reading<T> reading, Map<Shard, T> results) {
+    private <T> void read(TableSchema table, List<Shard> shards, Reading<T> reading, Map<Shard, T> results) {
         try (Connection connection = serving.get().connect(shards.getFirst())) {
             for (Shard shard : shards) {
                 String database = serving.get().topology().location(shard).database();

@@ -1,15 +1,16 @@
 package io.shardgate.proxy.cluster.topology;
 
-import io.shardgate.proxy.config.Config;
-import java.sql.Connection;
-import io.shardgate.proxy.cluster.jdbc.ControlPools;
-import java.util.Map;
-import java.sql.SQLException;
-import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.cluster.health.ServerHealth;
-import io.shardgate.vschema.Shard;
-import io.shardgate.proxy.config.Topology;
 import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.cluster.health.ServerHealth;
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
 
 /**
  * The server of each shard, its control pool and its health. Plans, the schema and statistics depend only on the

@@ -6,7 +6,14 @@ package io.shardgate.proxy.mysql.client;
  * @param run the server's identity and start time, so it changes when the server restarts
  * @param accountLimit max_user_connections; if 0, the account has no limit and its connections aren't counted
  */
-public record Census(String run, int limit, int connected, int accountLimit, int accountConnected, int waitTimeout, boolean readOnly) {
+public record Census(
+        String run,
+        int limit,
+        int connected,
+        int accountLimit,
+        int accountConnected,
+        int waitTimeout,
+        boolean readOnly) {
     /** Returns one cell for {@link #parse}. Needs no privilege, and works with performance_schema off. */
     public static final String QUERY = """
             SELECT /*+ SET_VAR(sql_big_selects = ON) SET_VAR(max_execution_time = 0) */ CONCAT_WS(' ',
@@ -21,7 +28,13 @@ public record Census(String run, int limit, int connected, int accountLimit, int
     public static Census parse(String cell) {
         String[] words = cell.split(" ", 7);
         return new Census(
-                words[6], number(words[0]), number(words[1]), number(words[2]), number(words[3]), number(words[4]), words[5].equals("1"));
+                words[6],
+                number(words[0]),
+                number(words[1]),
+                number(words[2]),
+                number(words[3]),
+                number(words[4]),
+                words[5].equals("1"));
     }
 
     /** Whether a login error means that the server or the account has reached its connection limit. */

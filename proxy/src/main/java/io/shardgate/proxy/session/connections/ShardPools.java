@@ -27,7 +27,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The connection pools of one topology. A session gets primary or replica connections, according to its target. */
@@ -41,18 +40,6 @@ public final class ShardPools implements AutoCloseable {
     private final Replicas replicas;
     private final PendingCommits pendingCommits;
 
-    private record PrimaryAdmission(ControlPlane control, Shard shard) implements ShardPool.Admission {
-        @Override
-        public void beforeConnecting() {
-            control.createDatabase(shard);
-        }
-
-        @Override
-        public void reached(String run) {
-            control.requireVetted(shard, run);
-        }
-    }
-
     public ShardPools(Config config, Pools pools, ControlPlane control, Replicas replicas) {
         this.control = control;
         this.replicas = replicas;
@@ -61,11 +48,7 @@ public final class ShardPools implements AutoCloseable {
             primaries.put(
                     shard,
                     pools.join(
-                            shard,
-                            location.primary(),
-                            location.database(),
-                            config.pool(),
-                            new PrimaryAdmission(control, shard)));
+                            shard, location.primary(), location.database(), config.pool(), control.admission(shard)));
             Function<Server, Pools.Shared> join =
                     replica -> pools.join(shard, replica, location.database(), config.pool(), () -> {});
             replicaPools.put(

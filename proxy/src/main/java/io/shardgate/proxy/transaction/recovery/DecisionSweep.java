@@ -1,12 +1,12 @@
 package io.shardgate.proxy.transaction.recovery;
 
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.cluster.xa.BranchId;
 import io.shardgate.proxy.cluster.xa.CommitLog;
 import io.shardgate.proxy.cluster.xa.PreparedBranches;
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -35,11 +35,7 @@ final class DecisionSweep {
     private final PreparedBranches branches;
     private Set<TransactionId> foundFinished = Set.of();
 
-    DecisionSweep(
-            ServingMap serving,
-            ShardKeys keys,
-            CommitLog commitLog,
-            PreparedBranches branches) {
+    DecisionSweep(ServingMap serving, ShardKeys keys, CommitLog commitLog, PreparedBranches branches) {
         this.serving = serving;
         this.keys = keys;
         this.commitLog = commitLog;
@@ -52,7 +48,8 @@ final class DecisionSweep {
 
     /** A decision is read before its branches are listed, so each of them had been prepared by then. */
     void run() {
-        Map<Server, List<CommitLog.Decision>> committed = askAll(serving.topology().primaries(), this::ownDecisions);
+        Map<Server, List<CommitLog.Decision>> committed =
+                askAll(serving.topology().primaries(), this::ownDecisions);
         Set<Server> concerned = new HashSet<>();
         committed.forEach((server, found) -> found.forEach(decision -> concerned.addAll(servers(decision))));
         Map<Server, List<BranchId>> listed = askAll(concerned, branches::listAsPrimary);

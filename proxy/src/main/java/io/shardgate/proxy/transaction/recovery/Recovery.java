@@ -81,8 +81,7 @@ public final class Recovery {
                         config.topology().primaries(),
                         START_WAIT,
                         server -> recovery.watch(server, config.control().takeoverAfter()));
-        DecisionSweep sweep = new DecisionSweep(
-                control.serving(), keys, recovery.commitLog, recovery.branches);
+        DecisionSweep sweep = new DecisionSweep(control.serving(), keys, recovery.commitLog, recovery.branches);
         recovery.repeat("sweep the commit log", config.control().sweepInterval(), sweep::run);
         return recovery;
     }

@@ -6,17 +6,17 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * A MySQL server as it knows itself, by whatever address it is reached.
+ * Identifies a MySQL server, whichever address it is reached by.
  *
- * @param home its host name, port and data directory, which tell it from a copy of its files that kept the uuid
+ * @param home host name, port and data directory, which differ on a clone that has kept the {@code server_uuid}
  */
-record Instance(String uuid, String home) {
-    static Instance of(Connection connection) throws SQLException {
+record ServerIdentity(String uuid, String home) {
+    static ServerIdentity of(Connection connection) throws SQLException {
         return Jdbc.query(
                         connection,
                         "SELECT @@server_uuid, CONCAT_WS(' ', @@hostname, @@port, @@datadir)",
                         List.of(),
-                        row -> new Instance(row.getString(1), row.getString(2)))
+                        row -> new ServerIdentity(row.getString(1), row.getString(2)))
                 .getFirst();
     }
 }

@@ -17,10 +17,10 @@ import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -28,8 +28,8 @@ import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the servers had recorded at one moment, and whether a topology would strand rows placed by those records. */
-final class Survey {
+/** One reading of every primary's identity, settings, placements and rosters. Tells whether a topology would strand rows. */
+final class Inventory {
     private static final String ADVICE = "Move the rows first, and then run `shardgate adopt --config FILE`";
 
     private final Topology topology;
@@ -38,28 +38,26 @@ final class Survey {
     private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
 
     private final Map<DatabaseAddress, Roster> rosters = new ConcurrentHashMap<>();
-    private final Map<Server, Instance> instances = new ConcurrentHashMap<>();
+    private final Map<Server, ServerIdentity> identities = new ConcurrentHashMap<>();
     private final Map<Server, String> runs = new ConcurrentHashMap<>();
     private final Map<Server, List<Finding>> unmet = new ConcurrentHashMap<>();
     private final Map<Server, FixedSettings> settings = new ConcurrentHashMap<>();
-    private final List<String> conflicts = new ArrayList<>();
     private final Config config;
 
-    /** @param running the topology that this one is to replace, whose servers may hold rows too */
-    Survey(Config config, @Nullable Topology running, ControlPools pools) {
+    /** @param running the topology that a reload replaces, whose servers may hold rows too */
+    Inventory(Config config, @Nullable Topology running, ControlPools pools) {
         this.config = config;
         this.topology = config.topology();
         this.running = running;
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            Stream.concat(Stream.of(topology), Stream.ofNullable(running))
+            topologies()
                     .flatMap(known -> known.primaries().stream())
                     .distinct()
                     .forEach(server -> threads.execute(() -> read(server, pools)));
         }
-        compareFixedSettings();
     }
 
-    /** What the servers that answered lack. One that lacks something essential counts as unreachable too. */
+    /** The {@link Requirements} that primaries fail. A primary with an error also counts as unreachable. */
     List<Finding> unmet(Finding.Severity severity) {
         return topology.primaries().stream()
                 .flatMap(server -> unmet.getOrDefault(server, List.of()).stream())
@@ -72,11 +70,11 @@ final class Survey {
     }
 
     /** The servers that answered. */
-    Map<Server, Instance> instances() {
-        return Collections.unmodifiableMap(instances);
+    Map<Server, ServerIdentity> identities() {
+        return Collections.unmodifiableMap(identities);
     }
 
-    /** Of the servers that answered: see {@link ServerThreads#runOf}. */
+    /** The {@linkplain ServerThreads#runOf run} of each server that answered. */
     Map<Server, String> runs() {
         return Collections.unmodifiableMap(runs);
     }
@@ -84,17 +82,17 @@ final class Survey {
     /** Another shard that reaches the same database by another address. */
     Optional<Shard> twinOf(Shard shard) {
         DatabaseAddress site = DatabaseAddress.of(topology, shard);
-        Instance instance = instances.get(site.server());
+        ServerIdentity identity = identities.get(site.server());
         return topology.locations().keySet().stream()
                 .filter(other -> !other.equals(shard)
                         && topology.location(other).database().equals(site.database()))
-                .filter(other -> instance != null
-                        && instance.equals(
-                                instances.get(topology.location(other).primary())))
+                .filter(other -> identity != null
+                        && identity.equals(
+                                identities.get(topology.location(other).primary())))
                 .findFirst();
     }
 
-    /** As stored. One without a {@linkplain #recorded placement} is left from a database that is gone. */
+    /** Includes rosters left by dropped databases, which have no {@linkplain #recorded placement}. */
     Map<DatabaseAddress, Roster> rosters() {
         return Collections.unmodifiableMap(rosters);
     }
@@ -103,19 +101,19 @@ final class Survey {
         return recorded.containsKey(site) ? rosters.getOrDefault(site, Roster.EMPTY) : Roster.EMPTY;
     }
 
-    /** The databases of the topology and of the one that it replaces. */
+    /** The databases of both the new and the running topology. */
     Stream<DatabaseAddress> sites() {
-        return Stream.concat(Stream.of(topology), Stream.ofNullable(running))
+        return topologies()
                 .flatMap(known -> known.locations().keySet().stream().map(shard -> DatabaseAddress.of(known, shard)))
                 .distinct();
     }
 
-    /** Why each of the servers that didn't answer failed. */
+    /** The reason for each server that couldn't be read. */
     Map<Server, String> unreachable() {
         return Map.copyOf(unreachable);
     }
 
-    /** Throws unless every row that the shards hold now is where the topology will look for it. */
+    /** Throws if any existing row is not where the topology will look for it. */
     void requireNoneStranded(ControlPools pools) {
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
             try {
@@ -131,7 +129,7 @@ final class Survey {
         return recorded.get(site);
     }
 
-    /** Whether another placement is recorded for a table that exists, so that some proxy may be writing by it. */
+    /** Whether an existing table's stored placement differs, in which case another proxy may still be inserting by it. */
     boolean movesTables(ControlPools pools) throws SQLException {
         for (Shard shard : topology.locations().keySet()) {
             if (!movedTables(shard, pools).isEmpty()) {
@@ -141,19 +139,15 @@ final class Survey {
         return false;
     }
 
-    private void compareFixedSettings() {
-        List<Server> answering =
-                topology.primaries().stream().filter(settings::containsKey).toList();
-        for (Server server : answering) {
-            requireNonNull(settings.get(server))
-                    .conflictWith(requireNonNull(settings.get(answering.getFirst())))
-                    .ifPresent(conflicts::add);
-        }
-    }
-
-    /** How the servers differ in what they must agree on. */
+    /** The settings that must be equal on all primaries, and are not. */
     List<String> conflicts() {
-        return List.copyOf(conflicts);
+        List<FixedSettings> all = topology.primaries().stream()
+                .map(settings::get)
+                .filter(Objects::nonNull)
+                .toList();
+        return all.stream()
+                .flatMap(each -> each.conflictWith(all.getFirst()).stream())
+                .toList();
     }
 
     private void read(Server server, ControlPools pools) {
@@ -174,17 +168,18 @@ final class Survey {
             List<String> databases =
                     Jdbc.firstColumn(connection, "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA");
             PlacementTable.read(connection).forEach((database, placement) -> {
-                // The record of a database that has been dropped says nothing of its successor.
+                // A dropped database's placement must not apply to a new database of the same name.
                 if (databases.stream().anyMatch(database::equalsIgnoreCase)) {
                     recorded.put(new DatabaseAddress(server, database), placement);
                 }
             });
-            // A proxy that is starting writes rosters before placements, so one is never seen without the other.
-            RosterTable.read(connection)
+            // A starting proxy writes rosters before placements. Reading in the reverse order never finds a placement
+            // alone.
+            Roster.read(connection)
                     .forEach((database, roster) -> rosters.put(new DatabaseAddress(server, database), roster));
-            Instance instance = Instance.of(connection);
+            ServerIdentity identity = ServerIdentity.of(connection);
             runs.put(server, ServerThreads.runOf(connection));
-            instances.put(server, instance);
+            identities.put(server, identity);
         } catch (SQLException e) {
             unreachable.put(server, Jdbc.reason(e));
         }
@@ -204,7 +199,7 @@ final class Survey {
                                             requireNonNull(recorded.get(site)).of(table),
                                             Placement.of(topology, shard).of(table)));
                 }
-                requireAllInSight(keyspace, table);
+                requireAllReachable(keyspace, table);
             }
             if (!recorded.containsKey(site)
                     && !unreachable.containsKey(site.server())
@@ -217,7 +212,7 @@ final class Survey {
                 String placement = requireNonNull(recorded.get(former)).of(table);
                 if (!placement.equals(Placement.NO_ROWS)
                         && former.hasRows(pools, table)
-                        && !hasHeir(keyspace, table, placement, pools)) {
+                        && !isTakenOver(keyspace, table, placement, pools)) {
                     throw stranded(
                             keyspace, "table %s has rows in %s, which no shard takes over".formatted(table, former));
                 }
@@ -236,8 +231,9 @@ final class Survey {
                         .toList();
     }
 
-    private void requireAllInSight(Keyspace keyspace, String table) {
-        Optional<DatabaseAddress> unseen = Stream.concat(sites(topology, keyspace), sites(running, keyspace))
+    private void requireAllReachable(Keyspace keyspace, String table) {
+        Optional<DatabaseAddress> unseen = topologies()
+                .flatMap(known -> DatabaseAddress.of(known, keyspace.name()).stream())
                 .filter(site -> unreachable.containsKey(site.server()))
                 .findFirst();
         if (unseen.isPresent()) {
@@ -251,10 +247,11 @@ final class Survey {
         }
     }
 
-    /** A shard without a single table is new, so the rows of its range are wherever it used to be. */
+    /** A shard with no tables is new. If its peers have rows, the rows of its range were left somewhere else. */
     private void requireNoSpreadRows(Keyspace keyspace, Shard blank, ControlPools pools) throws SQLException {
-        for (DatabaseAddress peer :
-                sites(topology, keyspace).filter(recorded::containsKey).toList()) {
+        for (DatabaseAddress peer : DatabaseAddress.of(topology, keyspace.name()).stream()
+                .filter(recorded::containsKey)
+                .toList()) {
             for (String table : peer.tables(pools)) {
                 if (requireNonNull(recorded.get(peer)).spreads(table) && peer.hasRows(pools, table)) {
                     throw stranded(
@@ -266,10 +263,10 @@ final class Survey {
         }
     }
 
-    /** The recorded databases that have been the keyspace's, and no longer are. */
+    /** Databases with a stored placement that used to belong to the keyspace, and are not in the new topology. */
     private List<DatabaseAddress> formerSites(Keyspace keyspace) {
-        List<DatabaseAddress> present = sites(topology, keyspace).toList();
-        List<DatabaseAddress> previous = sites(running, keyspace).toList();
+        List<DatabaseAddress> present = DatabaseAddress.of(topology, keyspace.name());
+        List<DatabaseAddress> previous = running == null ? List.of() : DatabaseAddress.of(running, keyspace.name());
         List<Placement> known = present.stream()
                 .flatMap(site -> Stream.ofNullable(recorded.get(site)))
                 .toList();
@@ -286,8 +283,9 @@ final class Survey {
                 .toList();
     }
 
-    /** A promoted replica has the record, and a restored dump has the rows. */
-    private boolean hasHeir(Keyspace keyspace, String table, String placement, ControlPools pools) throws SQLException {
+    /** Whether a shard takes the rows over: a promoted replica has the stored placement, and a restored dump has rows. */
+    private boolean isTakenOver(Keyspace keyspace, String table, String placement, ControlPools pools)
+            throws SQLException {
         for (Shard shard : keyspace.shards()) {
             DatabaseAddress site = DatabaseAddress.of(topology, shard);
             if (Placement.of(topology, shard).of(table).equals(placement)
@@ -299,12 +297,8 @@ final class Survey {
         return false;
     }
 
-    private static Stream<DatabaseAddress> sites(@Nullable Topology topology, Keyspace keyspace) {
-        return topology == null
-                ? Stream.empty()
-                : topology.locations().keySet().stream()
-                        .filter(shard -> shard.keyspace().equals(keyspace.name()))
-                        .map(shard -> DatabaseAddress.of(topology, shard));
+    private Stream<Topology> topologies() {
+        return Stream.concat(Stream.of(topology), Stream.ofNullable(running));
     }
 
     private static SqlError stranded(Keyspace keyspace, String what) {

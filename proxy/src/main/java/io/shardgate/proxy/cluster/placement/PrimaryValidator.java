@@ -1,7 +1,5 @@
 package io.shardgate.proxy.cluster.placement;
 
-import io.shardgate.proxy.mysql.client.Census;
-import io.shardgate.proxy.cluster.topology.ServingMap;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -13,9 +11,11 @@ import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.ServerThreads;
 import io.shardgate.proxy.cluster.replica.Replicas;
+import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.mysql.client.Census;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import java.sql.Connection;
@@ -35,31 +35,31 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets nothing use a primary until it meets the {@link Requirements} and its databases are known to be their shards.
- * One that is down at the start is judged when it first answers, and again after a restart, as it may then have
- * other files. So is a new server behind an old address.
+ * Blocks all use of a primary until it meets the {@link Requirements} and its databases are known to be the right shards.
+ * A primary is validated again for each new run: after a restart, which may bring other data files, or when its address
+ * leads to another server. A primary that is down at the start is validated when it first answers.
  */
-public final class Vetting implements ControlPools.Gate {
-    private static final Logger LOG = LoggerFactory.getLogger(Vetting.class);
+public final class PrimaryValidator implements ControlPools.Gate {
+    private static final Logger LOG = LoggerFactory.getLogger(PrimaryValidator.class);
     private static final Duration WATCH_INTERVAL = Duration.ofSeconds(1);
-    private static final Duration SIGHTING_INTERVAL = Duration.ofMinutes(1);
-    private static final Duration LAST_SIGHTING_LIMIT = Duration.ofSeconds(1);
+    private static final Duration REVIEW_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration SHUTDOWN_LIMIT = Duration.ofSeconds(1);
     private static final String REPLACED = "it has restarted, or another server answers at its address";
 
     private final Config config;
     private final Topology topology;
     private final Set<Server> primaries;
     private final ServerHealth.Listener connections;
-    private final Survey first;
-    private final Map<Holder.Seat, Holder> holdersAtFirst;
+    private final Inventory first;
+    private final Map<RosterEntry.ShardName, RosterEntry> firstEntries;
 
-    /** The run of each that was judged. */
+    /** For each primary that may be used, the run that was validated. */
     private final Map<Server, String> passed = new ConcurrentHashMap<>();
 
     private final Map<Server, Refusal> refused = new ConcurrentHashMap<>();
     private final Set<Server> unrecorded = ConcurrentHashMap.newKeySet();
     private final ReentrantLock reviewing = new ReentrantLock();
-    private volatile List<Holder> remembered;
+    private volatile List<RosterEntry> remembered;
 
     private record Refusal(String reason, long atNanos) {
         boolean isFresh() {
@@ -68,77 +68,78 @@ public final class Vetting implements ControlPools.Gate {
     }
 
     /**
-     * Throws unless every server that answers may be used. It changes nothing.
+     * Throws unless every primary that answers may be used. Writes nothing.
      *
-     * @param running that of the configuration which this one is to replace
-     * @param connections is told to close those to a server that turns out to be the wrong one
+     * @param running the validator of the configuration that a reload replaces
+     * @param connections closes the pooled connections to a server that is no longer valid
      */
-    public Vetting(Config config, @Nullable Vetting running, ServerHealth.Listener connections) {
+    public PrimaryValidator(Config config, @Nullable PrimaryValidator running, ServerHealth.Listener connections) {
         this.config = config;
         this.connections = connections;
         topology = config.topology();
         primaries = Set.copyOf(topology.primaries());
         remembered = running == null ? List.of() : running.remembered;
         try (ControlPools pools = new ControlPools(config.control())) {
-            first = new Survey(config, running == null ? null : running.topology, pools);
-            List<Finding> lacks = first.unmet(Finding.Severity.ERROR);
-            if (!lacks.isEmpty()) {
+            first = new Inventory(config, running == null ? null : running.topology, pools);
+            List<Finding> unmet = first.unmet(Finding.Severity.ERROR);
+            if (!unmet.isEmpty()) {
                 throw ErrorCode.SERVER_UNFIT.error(
-                        lacks.stream().map(Finding::message).collect(joining("\n", "\n", "")));
+                        unmet.stream().map(Finding::message).collect(joining("\n", "\n", "")));
             }
             requireAgreement(first);
             first.unreachable().forEach((server, reason) -> {
-                // A mistyped address or password must not take the place of one that works.
+                // A reload must not replace a working address or password with a mistyped one.
                 if (running != null && !running.primaries.contains(server)) {
                     throw ErrorCode.NEW_SERVER_UNUSABLE.error(server.address(), reason);
                 }
             });
             first.requireNoneStranded(pools);
-            Recognition recognition = new Recognition(topology, first, remembered, pools);
-            recognition.refusals().values().stream().findFirst().ifPresent(refusal -> {
+            IdentityCheck check = new IdentityCheck(topology, first, remembered, pools);
+            check.refusals().values().stream().findFirst().ifPresent(refusal -> {
                 throw refusal;
             });
-            holdersAtFirst = recognition.holders();
+            firstEntries = check.entries();
         }
         passed.putAll(first.runs());
         first.unmet(Finding.Severity.WARNING).forEach(finding -> LOG.warn("{}", finding.message()));
     }
 
-    /** Records what has been judged, on the databases that the control plane has created by now. */
+    /** Writes the rosters and placements. The control plane must have created the databases first. */
     public Placements claim(ControlPlane control) {
-        record(first, holdersAtFirst, control.pools());
+        record(first, firstEntries, control.pools());
         return Placements.claim(topology, first, control);
     }
 
-    /** Runs until the control plane closes. */
+    /** Keeps validating the primaries, and recording their replicas, until the control plane closes. */
     public void watch(ControlPlane control, Replicas replicas) {
         for (Server server : primaries) {
-            control.scheduler().repeat("vet " + server.address(), WATCH_INTERVAL, () -> watch(server, control.serving()));
-            ReplicaNotes notes = new ReplicaNotes(topology, server, control.pools(), replicas);
+            control.scheduler()
+                    .repeat("vet " + server.address(), WATCH_INTERVAL, () -> watch(server, control.serving()));
+            ReplicationHistory history = new ReplicationHistory(topology, server, control.pools(), replicas);
             if (passed.containsKey(server)) {
-                notes.run();
+                history.recordReplicas();
             }
-            control.scheduler().repeat("replicas of " + server.address(), WATCH_INTERVAL, notes);
+            control.scheduler().repeat("replicas of " + server.address(), WATCH_INTERVAL, history::recordReplicas);
         }
-        control.scheduler().repeat("vet all servers", SIGHTING_INTERVAL, this::review);
+        control.scheduler().repeat("vet all servers", REVIEW_INTERVAL, this::review);
     }
 
-    /** Leaves behind the copies that were made while this proxy ran. A server that hangs doesn't hold it up. */
-    public void sightOnceMore() {
+    /** At shutdown: raises the revisions, so backups taken while this proxy ran are seen to be older. Waits only briefly. */
+    public void updateRostersAtShutdown() {
         CompletableFuture.runAsync(this::review, Thread::startVirtualThread)
                 .exceptionally(failure -> null)
-                .completeOnTimeout(null, LAST_SIGHTING_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
+                .completeOnTimeout(null, SHUTDOWN_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }
 
-    /** Blocks only for a primary that has yet to pass. */
+    /** Blocks only if the primary still has to be validated. */
     @Override
     public void pass(Server server) throws SQLException {
         if (passed.containsKey(server) || !primaries.contains(server)) {
             return;
         }
         if (!isFreshlyRefused(server)) {
-            // A server that is still down fails here, with the real cause, and no other is troubled.
+            // A server that is still down fails here with the real cause, before a review queries all the others.
             try (ControlPools pools = new ControlPools(config.control())) {
                 pools.connect(server).close();
             }
@@ -149,7 +150,7 @@ public final class Vetting implements ControlPools.Gate {
         }
     }
 
-    /** Blocks only for a run that has yet to pass. */
+    /** Blocks only if this run still has to be validated. */
     @Override
     public void pass(Server server, String run) throws SQLException {
         if (run.equals(passed.get(server))) {
@@ -190,7 +191,7 @@ public final class Vetting implements ControlPools.Gate {
         reviewing.lock();
         try (ControlPools pools = new ControlPools(config.control())) {
             if (stillDue.getAsBoolean()) {
-                judge(new Survey(config, null, pools), pools);
+                validate(new Inventory(config, null, pools), pools);
             }
         } catch (SqlError e) {
             waiting().forEach(server -> refuse(server, String.valueOf(e.getMessage())));
@@ -199,41 +200,42 @@ public final class Vetting implements ControlPools.Gate {
         }
     }
 
-    private void judge(Survey survey, ControlPools pools) {
-        survey.runs().forEach((server, run) -> {
+    private void validate(Inventory inventory, ControlPools pools) {
+        inventory.runs().forEach((server, run) -> {
             if (!run.equals(passed.get(server))) {
                 withdraw(server, REPLACED);
             }
         });
-        Recognition recognition = new Recognition(topology, survey, remembered, pools);
-        Map<Server, SqlError> refusals = recognition.refusals();
+        IdentityCheck check = new IdentityCheck(topology, inventory, remembered, pools);
+        Map<Server, SqlError> refusals = check.refusals();
         refusals.forEach((server, error) -> refuse(server, String.valueOf(error.getMessage())));
-        // Rows that are placed otherwise stop their own tables, on the servers that are in use.
+        // Only new arrivals are checked for stranded rows. On servers in use, Placements blocks just the affected
+        // tables.
         List<Server> arriving = waiting().stream()
                 .filter(server -> !refusals.containsKey(server))
                 .toList();
         if (!arriving.isEmpty()) {
-            requireAgreement(survey);
-            survey.requireNoneStranded(pools);
+            requireAgreement(inventory);
+            inventory.requireNoneStranded(pools);
         }
         for (Server server : arriving) {
-            String run = survey.runs().get(server);
+            String run = inventory.runs().get(server);
             if (run == null) {
-                refuse(server, requireNonNull(survey.unreachable().get(server)));
+                refuse(server, requireNonNull(inventory.unreachable().get(server)));
             } else {
-                survey.warningsOf(server).forEach(finding -> LOG.warn("{}", finding.message()));
+                inventory.warningsOf(server).forEach(finding -> LOG.warn("{}", finding.message()));
                 passed.put(server, run);
                 refused.remove(server);
             }
         }
         if (refusals.isEmpty()) {
-            record(survey, recognition.holders(), pools);
+            record(inventory, check.entries(), pools);
         }
     }
 
-    private static void requireAgreement(Survey survey) {
-        if (!survey.conflicts().isEmpty()) {
-            throw ErrorCode.SERVER_UNFIT.error(String.join(". ", survey.conflicts()));
+    private static void requireAgreement(Inventory inventory) {
+        if (!inventory.conflicts().isEmpty()) {
+            throw ErrorCode.SERVER_UNFIT.error(String.join(". ", inventory.conflicts()));
         }
     }
 
@@ -256,11 +258,11 @@ public final class Vetting implements ControlPools.Gate {
         }
     }
 
-    private void record(Survey survey, Map<Holder.Seat, Holder> holders, ControlPools pools) {
-        Sighting sighting = new Sighting(topology, survey, holders, pools).record(false);
-        remembered = sighting.holders();
+    private void record(Inventory inventory, Map<RosterEntry.ShardName, RosterEntry> entries, ControlPools pools) {
+        RosterUpdate update = new RosterUpdate(topology, inventory, entries, pools).record(false);
+        remembered = update.entries();
         unrecorded.clear();
-        unrecorded.addAll(sighting.failures().keySet());
+        unrecorded.addAll(update.failures().keySet());
     }
 
     private void watch(Server server, ServingMap serving) {
@@ -280,7 +282,7 @@ public final class Vetting implements ControlPools.Gate {
         }
     }
 
-    /** Open connections may still lead to the server that had the address before, so only a new one can tell. */
+    /** After a DNS or balancer change, pooled connections still reach the old server. Only a new connection shows the change. */
     private void followAddress(Server server, String pooledRun, ControlPools pools) throws SQLException {
         String run;
         try (Connection connection =
