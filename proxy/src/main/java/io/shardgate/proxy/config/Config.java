@@ -40,27 +40,7 @@ public record Config(
             Duration commitTimeout,
             Duration takeoverAfter,
             Duration silenceTimeout,
-            Duration sweepInterval) {
-        /** For {@code init}, which has no configuration file and never sweeps the commit log. */
-        public Control(
-                int connections,
-                Duration connectTimeout,
-                Duration queryTimeout,
-                Duration schemaRefresh,
-                Duration commitTimeout,
-                Duration takeoverAfter,
-                Duration silenceTimeout) {
-            this(
-                    connections,
-                    connectTimeout,
-                    queryTimeout,
-                    schemaRefresh,
-                    commitTimeout,
-                    takeoverAfter,
-                    silenceTimeout,
-                    silenceTimeout);
-        }
-    }
+            Duration sweepInterval) {}
 
     /** {@code maxBytes} is the most that one statement may move between shards. */
     public record Exchange(long maxBytes, JoinSettings joins) {}
@@ -81,6 +61,7 @@ public record Config(
                 admin,
                 adminHosts,
                 slowQuery,
+                log,
                 topology.following(running.topology),
                 pool,
                 control,

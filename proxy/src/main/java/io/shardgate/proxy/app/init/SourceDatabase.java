@@ -40,7 +40,8 @@ public record SourceDatabase(Server server, String database) {
 
     /** For queries that read whole tables, and so may take hours. */
     static ControlPools longQueryPools() {
-        return new ControlPools(new Config.Control(1, TIMEOUT, QUERY_TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT));
+        return new ControlPools(
+                new Config.Control(1, TIMEOUT, QUERY_TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT, TIMEOUT));
     }
 
     /** The database's tables and views by name, as if they belonged to the keyspace. */
