@@ -13,14 +13,13 @@ import java.util.TreeMap;
 
 /** A logical database: its shards, and how its tables are spread over them. */
 public final class Keyspace {
-    /** What the vschema says about foreign keys. */
+    /** The vschema's {@code foreign_key_mode}. */
     public enum ForeignKeyMode {
         UNMANAGED,
         DISALLOW,
         MANAGED
     }
 
-    /** The keyspace's own switches. */
     public record Options(boolean sharded, boolean requireExplicitRouting, ForeignKeyMode foreignKeyMode) {}
 
     private final String name;
@@ -30,7 +29,7 @@ public final class Keyspace {
     private final Map<String, Vindex> vindexes;
     private final Map<String, Table> tables;
 
-    /** Throws {@link IllegalArgumentException} unless the shard names tile the keyspace. */
+    /** Throws {@link IllegalArgumentException} if the shards' key ranges leave a gap or overlap. */
     public Keyspace(
             String name,
             Options options,
@@ -93,7 +92,7 @@ public final class Keyspace {
         return tables;
     }
 
-    /** The tables that list a vindex. */
+    /** The tables that have this vindex in their {@code column_vindexes}. */
     public List<Table> tablesUsing(Vindex vindex) {
         return tables.values().stream()
                 .filter(table -> table.columnVindexes().stream()
@@ -101,7 +100,7 @@ public final class Keyspace {
                 .toList();
     }
 
-    /** A listed table, or any table at all of an unsharded keyspace. */
+    /** The table, if the vschema lists it. In an unsharded keyspace, every name resolves. */
     public Optional<Table> table(String tableName) {
         Table listed = tables.get(tableName);
         return listed != null || sharded()
@@ -109,7 +108,7 @@ public final class Keyspace {
                 : Optional.of(Table.unlisted(new TableName(name, tableName)));
     }
 
-    /** A table that isn't listed lives whole on the first shard. */
+    /** As {@link #table}, but an unlisted table is taken to live whole on the keyspace's first shard. */
     public Table tableOrUnlisted(String tableName) {
         return table(tableName).orElseGet(() -> Table.unlisted(new TableName(name, tableName)));
     }

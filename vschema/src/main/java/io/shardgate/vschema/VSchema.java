@@ -10,13 +10,13 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All keyspaces, and the rules that send a table name somewhere else. */
+/** All keyspaces, and the routing rules that redirect table names. */
 public final class VSchema {
     private final Map<String, Keyspace> keyspaces;
     private final Map<String, Optional<TableName>> routingRules;
     private final @Nullable VSchema whole;
 
-    /** A rule leads from {@code [keyspace.]table[@tablet_type]} to a table, or to none to disable it. */
+    /** Each rule maps {@code [keyspace.]table[@tablet_type]} to a table, or to empty to disable the name. */
     public VSchema(Collection<Keyspace> keyspaces, Map<String, Optional<TableName>> routingRules) {
         this(keyspaces, routingRules, null);
     }
@@ -30,7 +30,7 @@ public final class VSchema {
         this.routingRules = Collections.unmodifiableMap(new TreeMap<>(routingRules));
     }
 
-    /** A vschema in which the other keyspaces don't exist. */
+    /** A view of this vschema with only the named keyspaces, for a user with limited access. */
     public VSchema limitedTo(Set<String> names) {
         return new VSchema(
                 keyspaces.values().stream()
@@ -53,7 +53,7 @@ public final class VSchema {
         return whole != null;
     }
 
-    /** For names that the vschema itself gives, such as a lookup table's, and never for those of a client. */
+    /** The unlimited vschema. Use it for names from the vschema, such as a lookup table's, never for a client's. */
     public VSchema whole() {
         return whole != null ? whole : this;
     }
@@ -67,7 +67,7 @@ public final class VSchema {
         return Optional.ofNullable(keyspaces.get(name));
     }
 
-    /** The lookup vindexes of all keyspaces, also of those that this view hides. */
+    /** The lookup vindexes of all keyspaces, including keyspaces that {@link #limitedTo} has hidden. */
     public Stream<KeyspaceLookup> lookups() {
         return whole().keyspaces.values().stream()
                 .flatMap(keyspace -> keyspace.vindexes().values().stream()
@@ -76,7 +76,7 @@ public final class VSchema {
                                 : Stream.empty()));
     }
 
-    /** Resolves {@code [qualifier.]table}. Vitess's two kinds of replica are one here. */
+    /** Resolves {@code [qualifier.]table}. On replicas, both {@code @replica} and {@code @rdonly} rules apply. */
     public Resolution resolve(
             @Nullable String qualifier, String table, @Nullable String sessionKeyspace, boolean onReplicas) {
         String keyspace = qualifier != null ? qualifier : sessionKeyspace;
@@ -109,7 +109,7 @@ public final class VSchema {
                 .flatMap(keyspace -> Stream.ofNullable(keyspace.tables().get(table)))
                 .toList();
         List<TableName> names = listed.stream().map(Table::name).toList();
-        // A reference table's copy and its source are one table.
+        // A reference table and its source count as one table, so their shared name isn't ambiguous.
         List<String> holders = listed.stream()
                 .filter(copy -> copy.source() == null || !names.contains(copy.source()))
                 .map(original -> original.name().keyspace())

@@ -29,8 +29,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the catalog in step with the shards. A refresh returns a catalog read after the call began, or throws a
- * {@code SqlError} when no shard of the keyspace answers. While nothing changes the catalog stays the same instance.
+ * Keeps the catalog in step with the shards. A refresh returns a catalog read after the call began, or throws a {@code
+ * SqlError} if no shard of the keyspace answers. The catalog stays the same instance until the schema changes.
  */
 public final class SchemaTracker {
     private final Supplier<ServingMap> serving;
@@ -44,7 +44,7 @@ public final class SchemaTracker {
         current.vschema().keyspaces().forEach((name, keyspace) -> refreshers.put(name, new Refresher(keyspace)));
     }
 
-    /** What one shard holds now. */
+    /** Reads one shard's current tables, bypassing the catalog. */
     public static Collection<TableSchema> tablesOf(Shard shard, Topology topology, ControlPools pools)
             throws SQLException {
         try (Connection connection = pools.connect(topology.location(shard).primary())) {
@@ -55,7 +55,7 @@ public final class SchemaTracker {
         }
     }
 
-    /** Sets who sees the old and the new catalog, before any statement sees the new one. */
+    /** Sets a listener that gets the old and new catalogs before any statement sees the new catalog. */
     public synchronized void beforeEachChange(BiConsumer<Catalog, Catalog> watcher) {
         this.watcher = watcher;
     }
@@ -69,16 +69,16 @@ public final class SchemaTracker {
         return refresher(keyspace).refresh(null);
     }
 
-    /** Reads only these tables; one query is enough to learn that none exists. */
+    /** Refreshes only these tables. If none exists, that takes a single query. */
     public Catalog refresh(String keyspace, Collection<String> tables) {
-        // MySQL's names are utf8mb3, and it refuses to compare them with other characters.
+        // Identifiers are utf8mb3, and MySQL refuses to compare them with supplementary characters.
         List<String> possible = tables.stream()
                 .filter(name -> name.codePoints().allMatch(Character::isBmpCodePoint))
                 .toList();
         return possible.isEmpty() ? current : refresher(keyspace).refresh(possible);
     }
 
-    /** One shard's definition of a table, which differs from the catalog's after a change that failed midway. */
+    /** One shard's definition of a table, which can differ from the catalog's after DDL has failed midway. */
     public @Nullable TableSchema readFrom(Shard shard, TableName table) {
         try (Connection connection = serving.get().connect(shard)) {
             return new SchemaReader(connection, serving.get().topology(), shard)
@@ -108,7 +108,7 @@ public final class SchemaTracker {
         current = next;
     }
 
-    /** The calls that arrive during one read, which share the next. */
+    /** The refresh calls that arrive during one read. They all share the next read. */
     private static final class Batch {
         final Set<String> tables = new HashSet<>();
         boolean everything;
@@ -173,7 +173,7 @@ public final class SchemaTracker {
 
         private KeyspaceSchema readFromAnyShard(Batch batch) {
             ServingMap servers = serving.get();
-            // A server that is down costs a timeout, so those known to answer go first.
+            // A server that is down costs a timeout, so shards that are known to answer are tried first.
             List<Shard> answering =
                     keyspace.shards().stream().filter(servers::isAnswering).toList();
             List<Shard> shards = new ArrayList<>(keyspace.shards());
@@ -196,7 +196,9 @@ public final class SchemaTracker {
             throw ErrorCode.SHARD_UNAVAILABLE.error(first, String.valueOf(failures.get(servers.primary(first))));
         }
 
-        /** A pinned or unlisted table is on one shard alone. While that is down, its last known definition stands. */
+        /**
+         * Adds pinned and unlisted tables, which only one shard has. If it is down, their last definitions are kept.
+         */
         private KeyspaceSchema withTablesOfOtherShards(KeyspaceSchema read, Shard answering, Batch batch) {
             Map<TableName, TableSchema> tables = new HashMap<>(read.tables());
             tables.keySet().removeIf(name -> !holders(name).contains(answering));
