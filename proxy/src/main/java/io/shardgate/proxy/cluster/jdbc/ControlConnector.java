@@ -22,13 +22,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens control connections, with settings that no global value and no {@code init_connect} changes. */
 final class ControlConnector {
-    /** Connector/J sets these before it reads the variables by which it escapes strings. */
+    /** Connector/J applies these settings before it reads sql_mode, which decides how it escapes strings. */
     private static final String FOR_THE_DRIVER = "sql_mode=" + ControlPools.SQL_MODE
             + ",sql_select_limit=18446744073709551615,max_join_size=18446744073709551615,autocommit=1";
 
     /**
-     * Our own work must see no uncommitted rows and lock no gaps, and the shards' AUTO_INCREMENT must not come from a
-     * cache. None of these takes a privilege, as {@code check} must get far enough to say which are missing.
+     * Control queries must neither read uncommitted rows nor take gap locks, and must get AUTO_INCREMENT values
+     * uncached. No setting here needs a privilege, so that {@code check} can connect and report missing privileges.
      */
     private static final String SETTINGS = """
             SET time_zone = ?, @@session.transaction_isolation = 'READ-COMMITTED', @@session.transaction_read_only = 0,
@@ -43,16 +43,21 @@ final class ControlConnector {
     private final Map<Server, Map<Connection, ServerThread>> opened = new ConcurrentHashMap<>();
     private final Map<Server, Set<ServerThread>> orphans = new ConcurrentHashMap<>();
 
-    /** The first server's. Definitions show a TIMESTAMP's default in it, so it is the one that sessions start with. */
+    /**
+     * The global time zone of the first server reached. Client sessions start with this zone, and SHOW CREATE TABLE must
+     * print TIMESTAMP defaults in the same zone.
+     */
     private final AtomicReference<@Nullable String> timeZone = new AtomicReference<>();
 
-    /** The login and each statement may take this long. */
+    /** {@code timeout} limits the login, and each later statement. */
     Connection connect(Server server, Duration timeout) throws SQLException {
         Transport.requireOffEventLoop("a JDBC login");
         Connection connection = logIn(server, timeout);
         try {
             DatabaseMetaData product = connection.getMetaData();
-            // Others get as far as the refusal that names their version, or are the source of a migration.
+            // Other servers would reject these settings, but must connect: to be refused by version, or as the source
+            // of an
+            // import.
             if (product.getDatabaseMajorVersion() >= 8
                     && !product.getDatabaseProductVersion().contains("MariaDB")) {
                 setUp(server, connection);
@@ -64,7 +69,7 @@ final class ControlConnector {
         }
     }
 
-    /** What the server may have left of connections that were closed. Whoever ends one removes it. */
+    /** Server threads that may have outlived their closed connections. The caller kills them and removes them from the set. */
     Set<ServerThread> orphans(Server server) throws SQLException {
         Set<ServerThread> found = orphans.computeIfAbsent(server, absent -> ConcurrentHashMap.newKeySet());
         Map<Connection, ServerThread> threads = openedTo(server);
@@ -108,7 +113,7 @@ final class ControlConnector {
         driver.setProperty("user", server.user());
         driver.setProperty("password", server.password());
         driver.setProperty("connectTimeout", Long.toString(timeout.toMillis()));
-        // A frozen server accepts connections and then says nothing, so the greeting gets the same time.
+        // A frozen server accepts connections and then sends nothing, so the handshake needs a timeout too.
         driver.setProperty("socketTimeout", Long.toString(timeout.toMillis()));
         driver.setProperty("connectionAttributes", "program_name:shardgate-control");
         driver.setProperty("connectionCollation", "utf8mb4_0900_ai_ci");

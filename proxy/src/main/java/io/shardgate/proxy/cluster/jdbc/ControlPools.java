@@ -19,9 +19,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import org.jspecify.annotations.Nullable;
 
-/** One small JDBC pool for each server, opened at its first use. Clients' statements never travel on these. */
+/** One small JDBC pool for each server, opened at its first use. Clients' statements never use these connections. */
 public final class ControlPools implements AutoCloseable {
-    /** What every control connection runs under. Whoever changes it sets it back to this. */
+    /** The sql_mode of control connections. Code that changes it must restore this value. */
     public static final String SQL_MODE = "'STRICT_TRANS_TABLES,NO_ENGINE_SUBSTITUTION'";
 
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(50);
@@ -38,10 +38,10 @@ public final class ControlPools implements AutoCloseable {
     public interface Gate {
         void pass(Server server) throws SQLException;
 
-        /** For a connection that has reached this {@linkplain Census#run run} at the server's address. */
+        /** Also throws if this {@linkplain Census#run run} of the server, which a connection has reached, must not be used. */
         default void pass(Server server, String run) throws SQLException {}
 
-        /** Never blocks. The run that has passed: null if none has, and empty for a server that isn't checked. */
+        /** Never blocks. The server's run that has passed the gate: null if none has, and empty if the server isn't checked. */
         default @Nullable String passedRun(Server server) {
             return "";
         }
@@ -73,7 +73,7 @@ public final class ControlPools implements AutoCloseable {
         Transport.requireOffEventLoop("a JDBC call");
         String outage = unreachable.get(server);
         if (outage != null) {
-            // HikariCP would make every caller wait out its timeout, and with it whoever waits for that caller.
+            // Fail at once: HikariCP would block each caller for the whole connection timeout.
             throw new SQLException(outage);
         }
         gate.pass(server);
@@ -84,7 +84,7 @@ public final class ControlPools implements AutoCloseable {
         return connection;
     }
 
-    /** A connection outside the pool, on which the login and each statement may take this long. */
+    /** Opens a connection outside the pool. {@code timeout} limits the login, and each later statement. */
     public Connection connectUnpooled(Server server, Duration timeout) throws SQLException {
         return connector.connect(server, timeout);
     }
@@ -94,7 +94,7 @@ public final class ControlPools implements AutoCloseable {
         return connector.orphans(server);
     }
 
-    /** After one connection has died. Finding out about each of the others would cost its next user a timeout. */
+    /** Replaces all pooled connections after one has died. Each further dead connection would cost its next user a timeout. */
     public void renew(Server server) {
         LazyPool pool = pools.get(server);
         HikariDataSource source = pool == null ? null : pool.source;
@@ -150,7 +150,7 @@ public final class ControlPools implements AutoCloseable {
         pool.setMaximumPoolSize(settings.connections());
         pool.setMinimumIdle(0);
         pool.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
-        // HikariCP's own first attempt sleeps for a second when it fails.
+        // Skip HikariCP's initial connection attempt, which sleeps for a second when it fails.
         pool.setInitializationFailTimeout(-1);
         pool.setIdleTimeout(IDLE_TIMEOUT.toMillis());
         pool.setConnectionTimeout(settings.connectTimeout().toMillis());
@@ -173,12 +173,12 @@ public final class ControlPools implements AutoCloseable {
             if (opened != null) {
                 return opened;
             }
-            // Outside the lock, so that nobody queues behind another's attempt on a silent server.
+            // Not under the lock, so that threads don't queue behind one login to a server that hangs.
             tryLogin();
             return keep(new HikariDataSource(configure(server)));
         }
 
-        /** A server that is full is waited for. */
+        /** Retries, up to the connect timeout, while the server is at its connection limit. */
         private void tryLogin() throws SQLException {
             long deadline = System.nanoTime() + settings.connectTimeout().toNanos();
             while (true) {

@@ -16,7 +16,7 @@ import java.util.Properties;
 
 /** Connector/J reads certificate authorities only from a key store file, so PEM files are copied into such files. */
 final class TrustStores {
-    /** The format demands one; the certificates are public. */
+    /** The key store format requires a password, although the certificates are public. */
     private static final String PASSWORD = "public";
 
     private static final String TYPE = "JKS";

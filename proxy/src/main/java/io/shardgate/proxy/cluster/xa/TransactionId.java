@@ -8,19 +8,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Names a transaction that spans connections. Its text is stored on the servers, and sorts by age.
+ * Identifies a transaction that spans connections. Its text is stored on the servers, and sorts by age.
  *
- * @param firstShard the {@link ShardKeys key} of the shard that decides the outcome
- * @param firstConnection the thread id of the transaction's connection there
+ * @param commitPoint the {@link ShardKeys key} of the shard whose COMMIT decides the outcome
+ * @param commitPointConnection the thread id of the transaction's connection to that shard
  */
-public record TransactionId(long startedMillis, long firstShard, long firstConnection, long serial) {
+public record TransactionId(long startedMillis, long commitPoint, long commitPointConnection, long serial) {
     private static final Pattern TEXT = Pattern.compile("([0-9a-f]{12})-([0-9a-f]{16})-([0-9a-f]{8})-([0-9a-f]{16})");
     private static final HexFormat HEX = HexFormat.of();
     /** Starts at random, so that proxies needn't agree on anything. */
     private static final AtomicLong SERIALS = new AtomicLong(new SecureRandom().nextLong());
 
-    public static TransactionId next(long startedMillis, long firstShard, long firstConnection) {
-        return new TransactionId(startedMillis, firstShard, firstConnection, SERIALS.incrementAndGet());
+    public static TransactionId next(long startedMillis, long commitPoint, long commitPointConnection) {
+        return new TransactionId(startedMillis, commitPoint, commitPointConnection, SERIALS.incrementAndGet());
     }
 
     static Optional<TransactionId> parse(String text) {
@@ -38,9 +38,9 @@ public record TransactionId(long startedMillis, long firstShard, long firstConne
     public String toString() {
         return HEX.toHexDigits(startedMillis, 12)
                 + '-'
-                + HEX.toHexDigits(firstShard)
+                + HEX.toHexDigits(commitPoint)
                 + '-'
-                + HEX.toHexDigits(firstConnection, 8)
+                + HEX.toHexDigits(commitPointConnection, 8)
                 + '-'
                 + HEX.toHexDigits(serial);
     }

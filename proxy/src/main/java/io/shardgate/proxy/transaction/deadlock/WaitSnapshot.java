@@ -35,10 +35,11 @@ final class WaitSnapshot {
             Topology topology,
             ShardKeys keys) {
         samples.forEach((server, sample) -> sample.owners()
-                .forEach((thread, id) -> keys.shard(id.firstShard()).ifPresent(first -> {
+                .forEach((thread, id) -> keys.shard(id.commitPoint()).ifPresent(commitPoint -> {
                     parties.put(new ServerThread(server, thread), id.toString());
                     parties.put(
-                            new ServerThread(topology.location(first).primary(), id.firstConnection()), id.toString());
+                            new ServerThread(topology.location(commitPoint).primary(), id.commitPointConnection()),
+                            id.toString());
                     spanning.add(id.toString());
                 })));
         Map<Shard, Set<String>> poolHolders = new HashMap<>();

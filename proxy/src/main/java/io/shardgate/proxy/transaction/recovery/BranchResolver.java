@@ -24,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Commits or rolls back the prepared branches of one server, as their first shards decided. */
+/** Commits or rolls back the in-doubt branches of one server, as their commit points decided. */
 final class BranchResolver {
     private static final Logger LOG = LoggerFactory.getLogger(BranchResolver.class);
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(900);
@@ -74,7 +74,7 @@ final class BranchResolver {
         }
     }
 
-    /** This proxy knows which branches it has lost hold of, so it lists nothing while their connections close. */
+    /** Tracks the branches that this proxy has abandoned, without XA RECOVER, which is unsafe while their connections close. */
     private void takeUpAbandoned() {
         for (Shard shard : shards) {
             for (BranchId branch : recovery.inDoubtBranches().awaited(shard)) {
@@ -85,7 +85,7 @@ final class BranchResolver {
         }
     }
 
-    /** Returns whether the branch is new, and no commit of this proxy is taking care of it. */
+    /** Starts to track a branch, and returns true, unless it is tracked already or this proxy is still committing it. */
     private boolean follow(BranchId branch) {
         return !recovery.inDoubtBranches().isCommitting(branch.transaction())
                 && inDoubt.putIfAbsent(branch, new InDoubtBranch(branch.connection(), takeoverAfter, System.nanoTime()))
@@ -96,7 +96,7 @@ final class BranchResolver {
         long startedAt = System.nanoTime();
         Set<BranchId> prepared = new HashSet<>(branches.list(server));
         if (readsAreWaiting()) {
-            // They go on if a branch is absent, for which one listing is too little.
+            // Waiting reads resume when no branch is listed, and a single listing can miss one.
             prepared.addAll(branches.list(server));
         }
         if (recovery.isReplaced()) {
@@ -142,7 +142,7 @@ final class BranchResolver {
         }
     }
 
-    /** Returns whether the branch should be gone. */
+    /** Tries to resolve the branch. Returns true if the next listing should no longer show it. */
     private boolean attend(BranchId branch, ServerThread owner, InDoubtBranch.Step step) {
         Shard shard = recovery.shardOf(branch);
         try {
@@ -186,9 +186,9 @@ final class BranchResolver {
     private void takeOverDecision(TransactionId id) throws SQLException {
         Server deciding = recovery.decidingServer(id);
         String run = branches.run(deciding);
-        // The row's lock proves that the connection id isn't from an earlier run.
+        // The decision is still locked, so the server hasn't restarted and the connection id is still valid.
         if (recovery.outcome(id) == CommitLog.Outcome.PREPARE) {
-            takeOver(id, deciding, new ServerThread(run, id.firstConnection()));
+            takeOver(id, deciding, new ServerThread(run, id.commitPointConnection()));
         }
     }
 

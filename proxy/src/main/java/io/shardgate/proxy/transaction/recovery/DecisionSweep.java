@@ -23,8 +23,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deletes the decisions that no branch needs any more. A decision goes once two sweeps in a row have found none of its
- * branches prepared, as one listing can leave a branch out. Only the word of a proven primary counts.
+ * Deletes the decisions that no branch needs any more. Two sweeps in a row must find none of a decision's branches
+ * prepared, as a single XA RECOVER can miss a branch. Only listings from a proven primary count.
  */
 final class DecisionSweep {
     private static final Logger LOG = LoggerFactory.getLogger(DecisionSweep.class);
@@ -46,7 +46,7 @@ final class DecisionSweep {
         T ask(Server server) throws SQLException;
     }
 
-    /** A decision is read before its branches are listed, so each of them had been prepared by then. */
+    /** Reads decisions before it lists branches: all branches of a visible decision have been prepared. */
     void run() {
         Map<Server, List<CommitLog.Decision>> committed =
                 askAll(serving.topology().primaries(), this::ownDecisions);
@@ -74,26 +74,26 @@ final class DecisionSweep {
         foundFinished = finished;
     }
 
-    /** Leaves out those of other deployments, and any with a shard that this proxy doesn't know. */
+    /** Skips other deployments' decisions, and decisions that name a shard which this proxy doesn't know. */
     private List<CommitLog.Decision> ownDecisions(Server server) throws SQLException {
         List<Shard> here = serving.topology().shardsOn(server);
         return commitLog.committed(
                 server,
-                decision -> keys.shard(decision.id().firstShard())
+                decision -> keys.shard(decision.id().commitPoint())
                                 .filter(here::contains)
                                 .isPresent()
                         && decision.branches().stream()
                                 .allMatch(key -> keys.shard(key).isPresent()));
     }
 
-    /** The deciding server too: a DELETE on one that has become a replica would set it apart from its source. */
+    /** Includes the commit point's server, which must be proven too: a DELETE on a replica would make it diverge. */
     private List<Server> servers(CommitLog.Decision decision) {
-        return Stream.concat(Stream.of(decision.id().firstShard()), decision.branches().stream())
+        return Stream.concat(Stream.of(decision.id().commitPoint()), decision.branches().stream())
                 .map(key -> serving.primary(keys.shard(key).orElseThrow()))
                 .toList();
     }
 
-    /** Asks them all at once, and gives the answers that came. */
+    /** Queries the servers in parallel. Servers that are down or fail are missing from the result. */
     private <T> Map<Server, T> askAll(Collection<Server> servers, Question<T> question) {
         Map<Server, T> answers = new ConcurrentHashMap<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {

@@ -32,14 +32,14 @@ public final class InDoubtBranches {
         this.clock = clock;
     }
 
-    /** For a shard that is on another server from now on: nothing is known of it until the next scan. */
+    /** Forgets a shard's state until the next scan, because its primary has changed. */
     synchronized void startOver(Shard shard) {
         OnShard known = on(shard);
         known.everScanned = false;
         known.settled = false;
     }
 
-    /** Recovery leaves a transaction alone between this and {@link #commitEnded}. */
+    /** Recovery leaves the transaction alone until {@link #commitEnded}. */
     public void commitStarted(TransactionId id) {
         committing.add(id);
     }
@@ -48,14 +48,14 @@ public final class InDoubtBranches {
         committing.remove(id);
     }
 
-    /** A branch may still be prepared, although its transaction may have committed elsewhere. */
+    /** Hands recovery a branch that may still be prepared, and whose transaction may have committed on other shards. */
     public synchronized void abandon(Shard shard, BranchId branch) {
         OnShard known = on(shard);
         known.settled = false;
         known.awaited.put(branch, clock.nanos());
     }
 
-    /** As {@link #abandon}, for a transaction that has committed. The result is done when the branch has too. */
+    /** As {@link #abandon}, for a transaction that has committed. The future completes when the branch has committed too. */
     public synchronized CompletableFuture<?> abandonCommitted(Shard shard, BranchId branch) {
         abandon(shard, branch);
         return on(shard).finished.computeIfAbsent(branch, absent -> new CompletableFuture<>());
@@ -75,7 +75,10 @@ public final class InDoubtBranches {
         return Set.copyOf(on(shard).awaited.keySet());
     }
 
-    /** Takes in a listing of prepared branches. All in the first listing are awaited, as a dead proxy may have left them. */
+    /**
+     * Records a listing of prepared branches. Snapshots wait for all branches of the first listing, as a dead proxy may
+     * have left them.
+     */
     public synchronized void scanned(Shard shard, long startedAt, List<BranchId> prepared) {
         OnShard known = on(shard);
         if (!known.everScanned) {

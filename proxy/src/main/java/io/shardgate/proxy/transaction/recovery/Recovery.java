@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a {@link BranchResolver} going for each server, so that none holds up another, and one {@link DecisionSweep}. */
+/** Runs one {@link DecisionSweep}, and a {@link BranchResolver} for each server, so that no server delays another. */
 public final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
     private static final Duration SCAN_INTERVAL = Duration.ofMillis(200);
@@ -45,8 +45,8 @@ public final class Recovery {
     /**
      * A transaction with a prepared branch.
      *
-     * @param state a {@link CommitLog.Outcome}, or UNKNOWN while the first shard can't tell
-     * @param participants the first shard, then those with a prepared branch
+     * @param state a {@link CommitLog.Outcome}, or UNKNOWN while the commit point can't be asked
+     * @param participants the commit point, then the shards with a prepared branch
      */
     public record Unresolved(TransactionId id, String state, List<String> participants) {}
 
@@ -90,7 +90,7 @@ public final class Recovery {
         return inDoubtBranches;
     }
 
-    /** Looks twice, to leave out commits that are merely on their way. */
+    /** Lists the branches twice, to leave out commits that are merely in progress. */
     public Report unresolved() {
         Set<Shard> unseen = new LinkedHashSet<>();
         Map<TransactionId, String> states = new HashMap<>();
@@ -99,12 +99,12 @@ public final class Recovery {
         prepared(unseen).forEach((id, shards) -> {
             String state = states.get(id);
             if (state != null) {
-                Stream<String> first = Stream.of(
-                        keys.shard(id.firstShard()).map(Shard::toString).orElse("?"));
+                Stream<String> commitPoint = Stream.of(
+                        keys.shard(id.commitPoint()).map(Shard::toString).orElse("?"));
                 found.add(new Unresolved(
                         id,
                         state,
-                        Stream.concat(first, shards.stream().map(Shard::toString))
+                        Stream.concat(commitPoint, shards.stream().map(Shard::toString))
                                 .toList()));
             }
         });
@@ -115,7 +115,7 @@ public final class Recovery {
         return branches;
     }
 
-    /** The shard's own among a server's prepared branches, which may be other deployments' too. */
+    /** Filters a server's prepared branches, which may include other deployments', down to one shard's. */
     List<BranchId> on(Shard shard, Collection<BranchId> prepared) {
         return prepared.stream()
                 .filter(branch -> branch.shard() == keys.of(shard))
@@ -126,19 +126,19 @@ public final class Recovery {
         return keys.shard(branch.shard()).orElseThrow();
     }
 
-    private Shard firstShard(TransactionId id) throws SQLException {
-        return keys.shard(id.firstShard())
+    private Shard commitPoint(TransactionId id) throws SQLException {
+        return keys.shard(id.commitPoint())
                 .orElseThrow(() -> new SQLException("the shard that decides it is not in this proxy's configuration"));
     }
 
     Server decidingServer(TransactionId id) throws SQLException {
-        return topology.location(firstShard(id)).primary();
+        return topology.location(commitPoint(id)).primary();
     }
 
     CommitLog.Outcome outcome(TransactionId id) throws SQLException {
-        Shard first = firstShard(id);
-        if (!control.serving().isAnswering(first)) {
-            throw new SQLException("shard " + first + ", which decides it, doesn't answer");
+        Shard shard = commitPoint(id);
+        if (!control.serving().isAnswering(shard)) {
+            throw new SQLException("shard " + shard + ", which decides it, doesn't answer");
         }
         return commitLog.outcome(decidingServer(id), id);
     }
@@ -185,7 +185,10 @@ public final class Recovery {
         repeat(name, SCAN_INTERVAL, resolver::run);
     }
 
-    /** Adds the shards that can't be asked to {@code unseen}, and gives what was last known of them. */
+    /**
+     * The shards with a prepared branch, by transaction. Unreachable shards are added to {@code unseen}, and contribute
+     * their last known branches.
+     */
     private Map<TransactionId, List<Shard>> prepared(Set<Shard> unseen) {
         Map<TransactionId, List<Shard>> found = new TreeMap<>(Comparator.comparing(TransactionId::toString));
         BiConsumer<Shard, Collection<BranchId>> add = (shard, prepared) ->
