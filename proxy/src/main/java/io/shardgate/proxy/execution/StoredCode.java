@@ -1,6 +1,6 @@
 package io.shardgate.proxy.execution;
 
-import io.shardgate.proxy.cluster.schema.ReadOnlyProbe;
+import io.shardgate.proxy.cluster.schema.ReadOnlyCheck;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.AccessedTables;
@@ -34,7 +34,7 @@ public final class StoredCode {
             } catch (SqlError e) {
                 // A shard's transaction is never READ ONLY, so it would not stop the function itself.
                 if (!e.is(ErrorCode.READ_ONLY_TRANSACTION)
-                        || ReadOnlyProbe.writes(
+                        || ReadOnlyCheck.writes(
                                 routine,
                                 shard,
                                 services.config().topology(),

@@ -196,9 +196,7 @@ public final class SchemaTracker {
             throw ErrorCode.SHARD_UNAVAILABLE.error(first, String.valueOf(failures.get(servers.primary(first))));
         }
 
-        /**
-         * Adds pinned and unlisted tables, which only one shard has. If it is down, their last definitions are kept.
-         */
+        /** Adds pinned and unlisted tables from the shards that hold them, or as last known if those are down. */
         private KeyspaceSchema withTablesOfOtherShards(KeyspaceSchema read, Shard answering, Batch batch) {
             Map<TableName, TableSchema> tables = new HashMap<>(read.tables());
             tables.keySet().removeIf(name -> !holders(name).contains(answering));

@@ -14,11 +14,11 @@ import java.sql.SQLException;
 import java.util.Set;
 
 /** Asks MySQL whether a function or view writes, by preparing a use of it in a READ ONLY transaction. Nothing runs. */
-public final class ReadOnlyProbe {
+public final class ReadOnlyCheck {
     /** Unknown function or table, wrong argument count, or invalid view. The client's statement will report these. */
     private static final Set<Integer> HARMLESS = Set.of(1305, 1630, 1318, 1146, 1356);
 
-    private ReadOnlyProbe() {}
+    private ReadOnlyCheck() {}
 
     /** Calls a function without arguments: MySQL opens all the tables that it may use before it counts them. */
     public static boolean writes(AccessedTables.Routine routine, Shard shard, Topology topology, ControlPools pools) {
