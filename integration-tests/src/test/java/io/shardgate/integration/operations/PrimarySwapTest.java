@@ -75,7 +75,7 @@ class PrimarySwapTest {
             assertThat(pooled).isNotEmpty();
             String control = controlConnectionId();
             Plan plan = deployment.services().planner().plan(READ, planning());
-            Catalog catalog = deployment.services().catalog();
+            Catalog catalog = deployment.services().control().schema().current();
             TableStatistics statistics = deployment.services().statistics().of(THING);
             assertThat(statistics).isNotEqualTo(TableStatistics.UNKNOWN);
 
@@ -85,7 +85,7 @@ class PrimarySwapTest {
             reloadAndRetire();
 
             assertThat(deployment.services().planner().cached(READ, planning())).isSameAs(plan);
-            assertThat(deployment.services().catalog()).isSameAs(catalog);
+            assertThat(deployment.services().control().schema().current()).isSameAs(catalog);
             assertThat(deployment.services().statistics().of(THING)).isSameAs(statistics);
             assertThat(client.number("SELECT SUM(size) FROM thing")).isEqualTo(10);
             assertThat(connectionsTo(untouched)).containsAll(pooled);
@@ -112,7 +112,8 @@ class PrimarySwapTest {
         config.set("keyspaces.swapped.vschema.tables.thing.guaranteed_unique", List.of("size"))
                 .set("control.query_timeout", "77s");
         reloadAndRetire();
-        assertThat(StoredTable.of(THING, deployment.services().catalog())
+        assertThat(StoredTable.of(
+                                THING, deployment.services().control().schema().current())
                         .table()
                         .guaranteedUnique())
                 .containsExactly("size");
@@ -135,7 +136,7 @@ class PrimarySwapTest {
     }
 
     private PlanningContext planning() {
-        return new PlanningContext(deployment.services().catalog(), "swapped");
+        return new PlanningContext(deployment.services().control().schema().current(), "swapped");
     }
 
     /** The only connection in the untouched server's control pool. */

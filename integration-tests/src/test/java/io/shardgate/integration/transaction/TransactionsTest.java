@@ -16,6 +16,7 @@ import io.shardgate.proxy.session.connections.Pools;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.proxy.transaction.TransactionServices;
 import io.shardgate.routing.error.SqlError;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -82,7 +84,7 @@ class TransactionsTest {
     void aReadStartsAgainWhenACommitComesBetweenItsSteps() {
         long expected = balance(two, 0) + balance(two, 1);
         AtomicInteger attempts = new AtomicInteger();
-        long sum = one.acrossSteps(shards, Effects.Access.READ, () -> {
+        Supplier<Long> steps = () -> {
             long first = balance(one, 0);
             ShardConnection connection = one.borrow(shards.getFirst());
             connection.enqueue("CREATE TEMPORARY TABLE scratch (id INT PRIMARY KEY)");
@@ -92,9 +94,13 @@ class TransactionsTest {
             two.atomically(() -> add(two, 0, -3) + add(two, 1, 3));
             two.statementEnded();
             return first + balance(one, 1);
-        });
+        };
 
-        assertThat(sum).isEqualTo(expected);
+        assertThatThrownBy(() -> one.acrossSteps(shards, Effects.Access.READ, steps))
+                .isInstanceOfSatisfying(
+                        Restart.class,
+                        restart -> assertThat(restart.reason()).isEqualTo(Restart.Reason.SNAPSHOT_MOVED));
+        assertThat(one.acrossSteps(shards, Effects.Access.READ, steps)).isEqualTo(expected);
         assertThat(attempts).hasValue(2);
     }
 

@@ -114,7 +114,7 @@ public final class Proxy implements AutoCloseable {
         SessionState state = new SessionState(
                 ClientInfo.internal(loops.next()),
                 services.control().facts(),
-                services.exchange().joins());
+                services.config().exchange().joins());
         TransactionManager transactions = new TransactionManager(services.transactionServices(), state);
         return new LookupScan(services.control(), services.ids(), transactions, state, vindex);
     }

@@ -20,12 +20,11 @@ public final class AccessCheck {
 
     /** Never blocks. */
     public static void require(StatementContext context, Plan.Routed plan) {
-        Services.Access access = context.services().access();
         boolean readsReplicas = context.session().readsReplicas();
         if (readsReplicas && plan.accessed().namedLocks()) {
             throw ErrorCode.READ_ONLY_TARGET.error("GET_LOCK and its kin");
         }
-        if ((access.readOnly() || readsReplicas) && mayWrite(plan)) {
+        if ((context.userIsReadOnly() || readsReplicas) && mayWrite(plan)) {
             requireWriter(
                     context,
                     plan.effects().access() == Effects.Access.READ
@@ -39,7 +38,7 @@ public final class AccessCheck {
 
     /** Throws if setting the system variable would borrow a privilege that the user isn't lent. */
     public static void requireSettable(StatementContext context, String name) {
-        if (SystemVariables.isDenied(name, context.services().access().readOnly())) {
+        if (SystemVariables.isDenied(name, context.userIsReadOnly())) {
             throw ErrorCode.NEEDS_PRIVILEGE.error(
                     name, context.session().client().user());
         }
@@ -47,7 +46,7 @@ public final class AccessCheck {
 
     /** Throws unless the session may change things. */
     public static void requireWriter(StatementContext context, String what) {
-        if (context.services().access().readOnly()) {
+        if (context.userIsReadOnly()) {
             throw ErrorCode.READ_ONLY_USER.error(context.session().client().user(), what);
         }
         if (context.session().readsReplicas()) {
@@ -67,7 +66,7 @@ public final class AccessCheck {
 
     /** A change to a reference table's copy is a change to its source. */
     private static void requireOwnSources(StatementContext context, Set<AccessedTables.Use> uses) {
-        VSchema vschema = context.services().access().vschema();
+        VSchema vschema = context.catalog().vschema();
         if (!vschema.isLimited()) {
             return;
         }
@@ -83,7 +82,7 @@ public final class AccessCheck {
 
     /** For a statement that is about to run on several shards. */
     public static void requireNoScatter(StatementContext context) {
-        if (context.services().config().noScatter() && !context.directives().allowScatter()) {
+        if (context.config().noScatter() && !context.directives().allowScatter()) {
             List<TableName> scattered =
                     context.services().planner().scattered(context.tokens(), context.planningContext());
             if (!scattered.isEmpty()) {

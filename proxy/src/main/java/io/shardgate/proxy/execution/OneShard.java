@@ -65,12 +65,13 @@ public final class OneShard {
             }
             throw e;
         }
-        context.measure(
-                PlanOutline.RESULT,
-                connection.shard(),
-                context.answer().rowCount(),
-                context.answer().bytes(),
-                start);
+        context.listener()
+                .read(
+                        PlanOutline.RESULT,
+                        connection.shard(),
+                        context.answer().rowCount(),
+                        context.answer().bytes(),
+                        start);
         return finish(context, connection, effects, end);
     }
 

@@ -104,6 +104,14 @@ public final class Planning {
         });
     }
 
+    /** After an estimate has proved far off: has the statement's tables sampled again. */
+    public static void resampleTables(StatementContext context) {
+        routed(context)
+                .accessed()
+                .uses()
+                .forEach(use -> context.services().statistics().resampleSoon(use.table()));
+    }
+
     /** Never blocks. */
     public static @Nullable Plan cached(StatementContext context) {
         return context.services().planner().cached(context.tokens(), context.planningContext());

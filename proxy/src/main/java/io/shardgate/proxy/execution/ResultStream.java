@@ -11,8 +11,7 @@ import io.shardgate.proxy.mysql.server.ResultSink;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Warning;
-import io.shardgate.proxy.support.metrics.Measurement;
-import io.shardgate.routing.error.SqlError;
+import io.shardgate.proxy.support.metrics.StatementListener;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -24,8 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** What a statement has given its client so far, besides the packet that ends it. */
 public final class ResultStream {
     private final @Nullable ResultSink sink;
-    private final @Nullable Trace trace;
-    private @Nullable Measurement measurement;
+    private final StatementListener listener;
     private boolean hasRows;
     private boolean keepsDiagnostics;
     private boolean convertsRows;
@@ -39,37 +37,18 @@ public final class ResultStream {
     private Diagnostics diagnostics = Diagnostics.NONE;
 
     /** Without a sink, rows are counted and dropped. */
-    public ResultStream(@Nullable ResultSink sink, @Nullable Trace trace) {
+    public ResultStream(@Nullable ResultSink sink, StatementListener listener) {
         this.sink = sink;
-        this.trace = trace;
+        this.listener = listener;
     }
 
-    public @Nullable Trace trace() {
-        return trace;
+    /** For a statement that the proxy runs for its own purposes. */
+    public static ResultStream discarding() {
+        return new ResultStream(null, StatementListener.NONE);
     }
 
-    /** Null unless the admin port or the slow-query log is on, and for the proxy's own statements. */
-    public @Nullable Measurement measurement() {
-        return measurement;
-    }
-
-    public void measureWith(Measurement started) {
-        measurement = started;
-    }
-
-    /** Runs the rest of the statement, and ends its measurement. */
-    public OkPacket measured(Supplier<OkPacket> rest) {
-        if (measurement == null) {
-            return rest.get();
-        }
-        try {
-            OkPacket end = rest.get();
-            measurement.ended(rowCount + end.affectedRows(), 0);
-            return end;
-        } catch (RuntimeException e) {
-            measurement.ended(rowCount, e instanceof SqlError error ? error.code() : -1);
-            throw e;
-        }
+    StatementListener listener() {
+        return listener;
     }
 
     public void columns(List<ColumnDefinition> columns) {
@@ -151,7 +130,7 @@ public final class ResultStream {
         return hasRows;
     }
 
-    long rowCount() {
+    public long rowCount() {
         return rowCount;
     }
 
@@ -200,6 +179,7 @@ public final class ResultStream {
 
     /** Records the statement's outcome in the session, and sends its last packet. */
     public void finish(OkPacket end, int status, SessionState session) {
+        listener.ended(rowCount + end.affectedRows(), 0);
         diagnostics = diagnostics();
         if ((hasRows && !keepsDiagnostics) || foundRows != null) {
             session.setFoundRows(Objects.requireNonNullElse(foundRows, rowCount));

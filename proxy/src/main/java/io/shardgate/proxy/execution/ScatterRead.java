@@ -138,7 +138,7 @@ public final class ScatterRead {
             }
         }
         answer.found(seen);
-        shardRows.measure(context, start);
+        shardRows.report(context.listener(), start);
         answer.raise(ShardWarnings.combine(
                 context.tokens(),
                 connections,

@@ -11,15 +11,11 @@ import io.shardgate.proxy.session.state.Clients;
 import io.shardgate.proxy.support.metrics.Monitor;
 import io.shardgate.proxy.transaction.TransactionServices;
 import io.shardgate.routing.planner.Planner;
-import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.vschema.VSchema;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What all sessions share under one reading of the configuration, as seen by a user with some {@link Access}. There is
- * no {@code monitor} unless something reads it.
- */
+/** What all sessions share under one reading of the configuration. There is no {@code monitor} unless it is read. */
 public record Services(
         Config config,
         ShardPools shards,
@@ -32,39 +28,13 @@ public record Services(
         @Nullable Monitor monitor,
         Replicas replicas,
         TableChecks checks,
-        KnownDescriptions descriptions,
-        Access access) {
-
-    /** {@code vschema} has only the keyspaces that the user may use. */
+        KnownDescriptions descriptions) {
+    /** What one user may do. {@code vschema} has only the keyspaces that the user may use. */
     public record Access(VSchema vschema, boolean readOnly) {}
 
-    public Services limitedTo(Rights rights) {
-        VSchema whole = access.vschema().whole();
+    public Access access(Rights rights) {
+        VSchema whole = control.schema().current().vschema();
         Set<String> keyspaces = rights.keyspaces();
-        Access limited = new Access(keyspaces == null ? whole : whole.limitedTo(keyspaces), rights.readOnly());
-        return new Services(
-                config,
-                shards,
-                control,
-                planner,
-                transactionServices,
-                ids,
-                statistics,
-                clients,
-                monitor,
-                replicas,
-                checks,
-                descriptions,
-                limited);
-    }
-
-    public Config.Exchange exchange() {
-        return config.exchange();
-    }
-
-    /** The latest catalog, as the user sees it. A running statement uses the one that it has pinned. */
-    public Catalog catalog() {
-        Catalog whole = control.schema().current();
-        return access.vschema().isLimited() ? whole.limitedTo(access.vschema()) : whole;
+        return new Access(keyspaces == null ? whole : whole.limitedTo(keyspaces), rights.readOnly());
     }
 }

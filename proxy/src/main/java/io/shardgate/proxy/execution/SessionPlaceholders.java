@@ -58,7 +58,7 @@ final class SessionPlaceholders {
         Services services = context.services();
         return new SystemTables(
                         services.shards(),
-                        services.catalog().vschema(),
+                        context.catalog().vschema(),
                         services.clients(),
                         context.session(),
                         context.transactions(),

@@ -5,6 +5,7 @@ import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.support.metrics.StatementListener;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.explain.PlanOutline;
 import io.shardgate.vschema.Shard;
@@ -105,9 +106,9 @@ final class ShardRows {
                 : widen(row, results.get(shard).columns());
     }
 
-    void measure(StatementContext context, long startNanos) {
+    void report(StatementListener listener, long startNanos) {
         for (int shard = 0; shard < results.size(); shard++) {
-            context.measure(PlanOutline.RESULT, shard(shard), rowCounts[shard], bytes[shard], startNanos);
+            listener.read(PlanOutline.RESULT, shard(shard), rowCounts[shard], bytes[shard], startNanos);
         }
     }
 

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.proxy.execution.lookup.Lookups;
 import io.shardgate.proxy.execution.statistics.StatementStatistics;
 import io.shardgate.proxy.mysql.client.Request;
@@ -12,15 +14,13 @@ import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.session.state.Warning;
-import io.shardgate.proxy.support.metrics.Measurement;
+import io.shardgate.proxy.support.metrics.StatementListener;
 import io.shardgate.proxy.transaction.OptimisticRead;
 import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.MultiShardPlan;
-import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.plan.route.Arguments;
@@ -48,7 +48,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -61,6 +60,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
     private static final int FIRST_WITH_HASHED_SET_OPERATIONS = 80_200;
 
     private final Services services;
+    private final Services.Access access;
     private final SessionState session;
     private final TransactionManager transactions;
     private final Input input;
@@ -84,16 +84,18 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     public StatementContext(
             Services services,
+            Services.Access access,
             SessionState session,
             TransactionManager transactions,
             Input input,
             ResultStream answer) {
         this.services = services;
+        this.access = access;
         this.session = session;
         this.transactions = transactions;
         this.input = input;
         this.answer = answer;
-        this.catalog = services.catalog();
+        this.catalog = latestCatalog();
         this.rendering = new Rendering(new Arguments(input.tokens(), this), this);
     }
 
@@ -114,7 +116,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     /** The run of another statement in the same session. */
     public StatementContext of(Input other, ResultStream destination) {
-        StatementContext context = new StatementContext(services, session, transactions, other, destination);
+        StatementContext context = new StatementContext(services, access, session, transactions, other, destination);
         context.catalog = catalog;
         context.restarts = restarts;
         return context;
@@ -127,7 +129,12 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     /** For a new attempt, or after the statement has changed the schema itself. */
     public void pinLatestCatalog() {
-        catalog = services.catalog();
+        catalog = latestCatalog();
+    }
+
+    private Catalog latestCatalog() {
+        Catalog whole = services.control().schema().current();
+        return access.vschema().isLimited() ? whole.limitedTo(access.vschema()) : whole;
     }
 
     /** The error that first restarted the statement for this reason, if any has. */
@@ -168,7 +175,28 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         return catalog.vschema().keyspace(name).orElseThrow(() -> ErrorCode.UNKNOWN_DATABASE.error(name));
     }
 
-    public Services services() {
+    public StatementListener listener() {
+        return answer.listener();
+    }
+
+    public Config config() {
+        return services.config();
+    }
+
+    public boolean userIsReadOnly() {
+        return access.readOnly();
+    }
+
+    public KnownDescriptions descriptions() {
+        return services.descriptions();
+    }
+
+    public Ids ids() {
+        return services.ids();
+    }
+
+    /** Only for planning and its checks. Code in other packages is handed what it needs. */
+    Services services() {
         return services;
     }
 
@@ -181,7 +209,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
     }
 
     public Lookups lookups() {
-        return new Lookups(services.control(), services.ids(), transactions, session, this::trace);
+        return new Lookups(services.control(), services.ids(), transactions, session, listener()::sent);
     }
 
     public Tokens tokens() {
@@ -273,7 +301,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     public Request request(SqlTemplate template, Shard shard) {
         ShardSql sql = rendering.render(template, shard);
-        trace(shard, sql.text());
+        listener().sent(shard, sql.text());
         List<Parameter> parameters = input.parameters();
         return new Request(sql.text(), parameters == null ? null : sql.select(parameters));
     }
@@ -289,42 +317,9 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         return new Request(request(template, shard).sql(), null);
     }
 
-    /** Tells VEXPLAIN ANALYZE, if it is listening, what a shard has yielded for a step. */
-    public void measure(String step, Shard shard, long rows, long bytes, long startNanos) {
-        traced(trace -> trace.yielded(step, shard, rows, bytes, System.nanoTime() - startNanos));
-    }
-
-    /** Tells the metrics, if they are on, how the statement is about to run. */
-    public void measurePlan(Plan.Routed routed, @Nullable Shard shard, @Nullable MultiShardPlan multiShard) {
-        Measurement measurement = answer.measurement();
-        if (measurement != null) {
-            measurement.planned(new Measurement.Choice(arguments(), catalog, routed, shard, multiShard));
-        }
-    }
-
-    public void measureArrival(String step, Map<Shard, Long> rows, long startNanos) {
-        traced(trace -> trace.arrived(step, rows, System.nanoTime() - startNanos));
-    }
-
-    /** Tells VEXPLAIN QUERIES and the metrics, if they are listening, what a shard is sent. */
-    public void trace(Shard shard, byte[] sql) {
-        Measurement measurement = answer.measurement();
-        if (measurement != null) {
-            measurement.reached(shard);
-        }
-        Trace trace = answer.trace();
-        if (trace != null) {
-            trace.add(shard, sql);
-        }
-    }
-
     /** Null for a text query. */
     public @Nullable List<Parameter> parameters() {
         return input.parameters();
-    }
-
-    private void traced(Consumer<Trace> note) {
-        Optional.ofNullable(answer.trace()).ifPresent(note);
     }
 
     /** Starts the statement on every connection before any is waited for. */

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.execution;
 
+import io.shardgate.proxy.support.metrics.StatementListener;
+import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.explain.Outline;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
@@ -12,7 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a statement sent to which shard and what came of it, for VEXPLAIN. */
-public final class Trace {
+public final class Trace implements StatementListener {
     private static final double NANOS_PER_MILLI = 1e6;
 
     private final List<Sent> sent = new ArrayList<>();
@@ -21,17 +23,20 @@ public final class Trace {
 
     public record Sent(Shard shard, byte[] sql) {}
 
-    void add(Shard shard, byte[] sql) {
+    @Override
+    public void sent(Shard shard, byte[] sql) {
         sent.add(new Sent(shard, sql));
     }
 
-    void yielded(String step, Shard shard, long rows, long bytes, long nanos) {
-        note(step, "Read from %s: %d rows, %d bytes, %s".formatted(shard, rows, bytes, millis(nanos)));
+    @Override
+    public void read(String step, Shard shard, long rows, long bytes, long startNanos) {
+        note(step, "Read from %s: %d rows, %d bytes, %s".formatted(shard, rows, bytes, millisSince(startNanos)));
     }
 
-    void arrived(String step, Map<Shard, Long> rows, long nanos) {
-        rows.forEach((shard, count) -> note(step, "Received by %s: %d rows".formatted(shard, count)));
-        note(step, "Loading the rest: " + millis(nanos));
+    @Override
+    public void moved(Step.Exchange exchange, Map<Shard, Long> rows, long bytes, long startNanos) {
+        rows.forEach((shard, count) -> note(exchange.name(), "Received by %s: %d rows".formatted(shard, count)));
+        note(exchange.name(), "Loading the rest: " + millisSince(startNanos));
     }
 
     /** The query has restarted, so the measurements of its earlier attempts are dropped. */
@@ -56,7 +61,7 @@ public final class Trace {
         measured.computeIfAbsent(step, ignored -> new ArrayList<>()).add(new Outline(line));
     }
 
-    private static String millis(long nanos) {
-        return String.format(Locale.ROOT, "%.1f ms", nanos / NANOS_PER_MILLI);
+    private static String millisSince(long startNanos) {
+        return String.format(Locale.ROOT, "%.1f ms", (System.nanoTime() - startNanos) / NANOS_PER_MILLI);
     }
 }

@@ -108,7 +108,7 @@ public final class VindexLookup {
         if (shard == null) {
             return Optional.empty();
         }
-        context.measurePlan(routed, shard, null);
+        context.listener().planned(context.arguments(), context.catalog(), routed, shard, null);
         ShardConnection connection = transactions.borrow(shard);
         connection.send(context.request(routed.sql(), shard));
         Reply.Rows rows = connection.readRows();

@@ -64,7 +64,7 @@ final class InlinePath {
                 || !(session.statements().admission().check(context, plan, shard) instanceof Admission.Verdict.Go)) {
             return false;
         }
-        context.measurePlan(plan, shard, multiShard);
+        context.listener().planned(context.arguments(), context.catalog(), plan, shard, multiShard);
         return shard != null
                 ? InlineRelay.tryRun(session, context, plan, shard, sink, command)
                 : InlineMultiShard.tryRun(session, context, requireNonNull(multiShard), plan.effects(), command);

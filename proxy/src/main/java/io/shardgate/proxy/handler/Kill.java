@@ -3,6 +3,7 @@ package io.shardgate.proxy.handler;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.server.ClientInfo;
 import io.shardgate.proxy.session.state.Activity;
+import io.shardgate.proxy.session.state.Clients;
 import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.proxy.statement.set.ComputedValues;
 import io.shardgate.routing.error.ErrorCode;
@@ -16,15 +17,13 @@ import java.util.List;
 final class Kill {
     private Kill() {}
 
-    static void run(StatementContext context, SessionStatement.Kill kill, QueryRunner queries) {
+    static void run(StatementContext context, SessionStatement.Kill kill, QueryRunner queries, Clients clients) {
         SqlTemplate id = SqlTemplate.of("CAST((", new SqlTemplate.Slice(kill.id()), ") AS UNSIGNED)");
         // A plain number needs no shard, whose connections may all be taken by the very work that is to stop.
         String digits = context.arguments().value(kill.id()) instanceof Value.Exact(BigDecimal number)
                 ? number.toPlainString()
                 : ComputedValues.of(context, List.of(id), queries).getFirst().replaceAll("\\D", "");
-        Activity target = context.services()
-                .clients()
-                .all()
+        Activity target = clients.all()
                 .filter(activity -> Integer.toString(activity.session().client().connectionId())
                         .equals(digits))
                 .findFirst()

@@ -28,7 +28,7 @@ final class MergedRead implements Member.Outcome {
             return false;
         }
         MergedRead read = new MergedRead(session, context, command);
-        read.member = ReadMerger.tryQueue(context, plan, shard, read);
+        read.member = ReadMerger.tryQueue(context, session.pools(), plan, shard, read);
         session.awaiting(read.member == null ? null : read);
         return read.member != null;
     }

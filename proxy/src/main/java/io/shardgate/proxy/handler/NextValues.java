@@ -39,7 +39,7 @@ final class NextValues {
         if (count.signum() == 0 || count.compareTo(MOST) > 0) {
             throw ErrorCode.WRONG_ARGUMENTS.error("NEXT VALUES, which takes a count from 1 to " + MOST);
         }
-        BigInteger first = context.services().ids().nextValues(table.name(), count.longValue());
+        BigInteger first = context.ids().nextValues(table.name(), count.longValue());
         new OwnResult(context, List.of(OwnResult.unsigned("nextval", FieldType.LONGLONG, DIGITS)))
                 .row(first.toString().getBytes(US_ASCII));
         return StatementContext.DONE;

@@ -16,6 +16,7 @@ import io.shardgate.proxy.mysql.server.ClientInfo;
 import io.shardgate.proxy.mysql.server.ClientSession;
 import io.shardgate.proxy.mysql.server.InlineCommand;
 import io.shardgate.proxy.mysql.server.ResultSink;
+import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.proxy.session.state.Activity;
 import io.shardgate.proxy.session.state.Clients;
 import io.shardgate.proxy.session.state.Diagnostics;
@@ -27,6 +28,7 @@ import io.shardgate.proxy.statement.prepare.PreparedText;
 import io.shardgate.proxy.statement.set.KnownSettings;
 import io.shardgate.proxy.support.memory.StatementMemory;
 import io.shardgate.proxy.support.metrics.Monitor;
+import io.shardgate.proxy.support.metrics.StatementListener;
 import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
@@ -64,19 +66,20 @@ public final class Session implements ClientSession {
         Services first = source.get();
         this.clients = first.clients();
         this.state = new SessionState(
-                client, first.control().facts(), first.exchange().joins());
+                client, first.control().facts(), first.config().exchange().joins());
         this.transactions = new TransactionManager(first.transactionServices(), state);
         this.services = new SessionServices(source, first, rights, state, transactions);
         this.activity = new Activity(state, this::interrupt);
         this.tableLocks = new TableLocks(gate, activity);
-        this.statements = new StatementDispatcher(transactions, activity, tableLocks, knownSettings);
+        this.statements = new StatementDispatcher(services, transactions, activity, tableLocks, knownSettings);
         this.multiStatements = client.has(Capability.MULTI_STATEMENTS);
         clients.add(activity);
     }
 
     @Override
     public void useDatabase(String name) {
-        statements.use(name, services.forNextStatement(), state, transactions);
+        services.forNextStatement();
+        statements.use(name);
     }
 
     @Override
@@ -148,6 +151,10 @@ public final class Session implements ClientSession {
         transactions.interrupt();
     }
 
+    ShardPools pools() {
+        return services.current().shards();
+    }
+
     StatementDispatcher statements() {
         return statements;
     }
@@ -186,12 +193,17 @@ public final class Session implements ClientSession {
     /** Runs what is left of a statement and sends its last packet. */
     void complete(StatementContext context, boolean moreResults, Supplier<OkPacket> rest) {
         clients.asked(activity);
-        OkPacket end = context.answer()
-                .measured(() -> guarded(() ->
-                        Attempts.run(context, Restart.Scope.STATEMENT, restarts -> attempt(context, rest, restarts))));
+        OkPacket end;
+        try {
+            end = guarded(
+                    () -> Attempts.run(context, Restart.Scope.STATEMENT, restarts -> attempt(context, rest, restarts)));
+        } catch (RuntimeException e) {
+            context.listener().ended(context.answer().rowCount(), e instanceof SqlError error ? error.code() : -1);
+            throw e;
+        }
         if (state.targetShard() != null && end.affectedRows() > 0) {
             // Rows written straight to a shard have bypassed the id counters.
-            context.services().ids().recheckShards();
+            context.ids().recheckShards();
         }
         statementEnded();
         context.answer().finish(end, statusFlags() | (moreResults ? ServerStatus.MORE_RESULTS : 0), state);
@@ -245,13 +257,14 @@ public final class Session implements ClientSession {
             Tokens tokens, @Nullable String keyspace, @Nullable List<Parameter> parameters, @Nullable ResultSink sink) {
         activity.started(tokens);
         StatementContext.Input input = new StatementContext.Input(tokens, keyspace, parameters);
-        ResultStream answer = new ResultStream(sink, null);
         Services own = services.forNextStatement();
         Monitor monitor = own.monitor();
-        if (monitor != null) {
-            answer.measureWith(monitor.start(tokens, keyspace, state.client().user()));
-        }
-        return new StatementContext(own, state, transactions, input, answer);
+        ResultStream answer = new ResultStream(
+                sink,
+                monitor == null
+                        ? StatementListener.NONE
+                        : monitor.start(tokens, keyspace, state.client().user()));
+        return new StatementContext(own, services.access(), state, transactions, input, answer);
     }
 
     @Override

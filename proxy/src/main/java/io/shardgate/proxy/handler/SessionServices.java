@@ -15,7 +15,7 @@ final class SessionServices {
     private final SessionState session;
     private final TransactionManager transactions;
     private Services generation;
-    private Services own;
+    private Services.Access access;
 
     SessionServices(
             Supplier<Services> source,
@@ -28,7 +28,16 @@ final class SessionServices {
         this.session = session;
         this.transactions = transactions;
         generation = first;
-        own = first.limitedTo(rightsUnder.apply(first.config()));
+        access = first.access(rightsUnder.apply(first.config()));
+    }
+
+    /** The services of the running statement. */
+    Services current() {
+        return generation;
+    }
+
+    Services.Access access() {
+        return access;
     }
 
     /** Never blocks. */
@@ -40,10 +49,10 @@ final class SessionServices {
             if (!transactions.isOpen()) {
                 generation = latest;
                 transactions.moveTo(latest.transactionServices());
-                session.configure(latest.exchange().joins());
+                session.configure(latest.config().exchange().joins());
             }
-            own = generation.limitedTo(rights);
+            access = generation.access(rights);
         }
-        return own;
+        return generation;
     }
 }

@@ -1,12 +1,10 @@
 package io.shardgate.proxy.handler;
 
 import io.shardgate.proxy.execution.OwnResult;
-import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.write.LoadData;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.state.Activity;
-import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.statement.ddl.Definitions;
 import io.shardgate.proxy.statement.explain.Explain;
 import io.shardgate.proxy.statement.explain.Vexplain;
@@ -47,6 +45,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands each of a session's statements to the code for its kind, and keeps the locks and other state that they leave. */
 final class StatementDispatcher {
+    private final SessionServices services;
+    private final TransactionManager transactions;
     private final KnownSettings knownSettings;
     private final Activity activity;
     private final ReservedConnections reserved;
@@ -62,7 +62,13 @@ final class StatementDispatcher {
     private @Nullable String justUsedTarget;
 
     StatementDispatcher(
-            TransactionManager transactions, Activity activity, TableLocks tableLocks, KnownSettings knownSettings) {
+            SessionServices services,
+            TransactionManager transactions,
+            Activity activity,
+            TableLocks tableLocks,
+            KnownSettings knownSettings) {
+        this.services = services;
+        this.transactions = transactions;
         this.knownSettings = knownSettings;
         this.activity = activity;
         this.reserved = new ReservedConnections(transactions);
@@ -71,7 +77,8 @@ final class StatementDispatcher {
         this.hiddenState = new HiddenState(reserved, activity);
         this.admission = new Admission(tableLocks, reserved);
         this.queries = new QueryRunner(admission, namedLocks, hiddenState);
-        this.temporaryTables = new TemporaryTables(reserved, queries::run);
+        this.temporaryTables =
+                new TemporaryTables(reserved, () -> services.current().control(), queries::run);
     }
 
     OkPacket run(StatementContext context) {
@@ -99,12 +106,12 @@ final class StatementDispatcher {
                 yield StatementContext.DONE;
             }
             case Statement.Use(String name) -> {
-                use(name, context.services(), context.session(), context.transactions());
+                use(name);
                 justUsedTarget = name.equals(context.session().keyspace()) ? null : name;
                 yield StatementContext.DONE;
             }
             case TransactionStatement statement -> {
-                context.transactions().execute(statement).forEach(warning -> context.warn(warning.error()));
+                transactions.execute(statement).forEach(warning -> context.warn(warning.error()));
                 if (statement instanceof TransactionStatement.Begin) {
                     tableLocks.unlock();
                 }
@@ -114,9 +121,14 @@ final class StatementDispatcher {
             case SetVariables set -> SetStatement.run(context, set, queries, knownSettings);
             case Load load -> {
                 admit(context, List.of(load.table()), true);
-                yield LoadData.run(context, load);
+                yield LoadData.run(context, load, services.current().checks().triggers());
             }
-            case Show show -> ShowStatement.run(context, show, queries);
+            case Show show ->
+                ShowStatement.run(
+                        context,
+                        show,
+                        queries,
+                        services.current().transactionServices().recovery());
             case Statement.Definition(Ddl ddl) -> define(context, ddl);
             case Statement.NextValues next -> NextValues.run(context, next, queries);
             case Statement.Vexplain vexplain -> Vexplain.run(context, vexplain, queries);
@@ -126,9 +138,13 @@ final class StatementDispatcher {
         };
     }
 
-    void use(String target, Services services, SessionState session, TransactionManager transactions) {
+    void use(String target) {
         justUsedTarget = null;
-        Targets.use(target, services, session, transactions.holdsState() || tableLocks.holdsLocks());
+        Targets.use(
+                target,
+                services.access().vschema(),
+                activity.session(),
+                transactions.holdsState() || tableLocks.holdsLocks());
     }
 
     Admission admission() {
@@ -166,17 +182,19 @@ final class StatementDispatcher {
             case SessionStatement.Prepare prepare -> prepared.prepare(context, prepare);
             case SessionStatement.Execute execute -> run(prepared.bind(context, execute));
             case SessionStatement.Deallocate(String name) -> done(() -> prepared.deallocate(name));
-            case SessionStatement.Kill kill -> done(() -> Kill.run(context, kill, queries));
-            case SessionStatement.LockTables lock -> done(() -> tableLocks.lock(context, lock));
+            case SessionStatement.Kill kill ->
+                done(() -> Kill.run(context, kill, queries, services.current().clients()));
+            case SessionStatement.LockTables lock ->
+                done(() -> tableLocks.lock(context, lock, services.current().shards()));
             case SessionStatement.UnlockTables unlock -> {
                 if (tableLocks.holdsLocks()) {
-                    context.transactions().commit();
+                    transactions.commit();
                 }
                 yield done(tableLocks::unlock);
             }
-            case SessionStatement.FlushTables flush -> done(context.transactions()::commit);
+            case SessionStatement.FlushTables flush -> done(transactions::commit);
             case SessionStatement.EndAndRelease(TransactionStatement.End end) -> {
-                context.transactions().execute(end);
+                transactions.execute(end);
                 yield done(context.session().client().connection()::closeAfterCommand);
             }
             case SessionStatement.GetDiagnostics get -> done(() -> GetDiagnostics.run(context, get));
@@ -187,7 +205,9 @@ final class StatementDispatcher {
     private OkPacket runOfObject(StatementContext context, ObjectStatement statement) {
         return switch (statement) {
             case ObjectStatement.Temporary temporary -> temporaryTables.run(context);
-            case ObjectStatement.Program program -> StoredPrograms.define(context, program);
+            case ObjectStatement.Program program ->
+                StoredPrograms.define(
+                        context, program, services.current().control().schema());
             case ObjectStatement.Call call -> {
                 admission.await(
                         context,
@@ -203,7 +223,8 @@ final class StatementDispatcher {
                         maintenance.tables(),
                         maintenance.upkeep() == ObjectStatement.Upkeep.OPTIMIZE
                                 || maintenance.upkeep() == ObjectStatement.Upkeep.REPAIR);
-                yield TableMaintenance.run(context, maintenance);
+                yield TableMaintenance.run(
+                        context, maintenance, services.current().statistics());
             }
         };
     }
@@ -212,10 +233,10 @@ final class StatementDispatcher {
         if (TemporaryTables.concern(context, ddl)) {
             return temporaryTables.change(context, ddl, this::run);
         }
-        context.transactions().commitForDdl();
+        transactions.commitForDdl();
         tableLocks.endUses();
         admit(context, ddl.targets(), true);
-        return Definitions.run(context, ddl);
+        return new Definitions(services.current().control(), context.ids()).run(context, ddl);
     }
 
     private void admit(StatementContext statementContext, List<QualifiedName> names, boolean write) {

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.handler;
 
-import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
@@ -28,7 +27,7 @@ final class Targets {
      * @param holdsState whether the session has a transaction, locks or temporary tables, all of which stay on their
      *     servers
      */
-    static void use(String text, Services services, SessionState session, boolean holdsState) {
+    static void use(String text, VSchema vschema, SessionState session, boolean holdsState) {
         Matcher target = TARGET.matcher(text);
         if (text.isEmpty() || !target.matches()) {
             throw ErrorCode.UNKNOWN_DATABASE.error(text);
@@ -40,7 +39,7 @@ final class Targets {
         if (name.equalsIgnoreCase(SystemTable.INFORMATION_SCHEMA) && !namesShard) {
             name = SystemTable.INFORMATION_SCHEMA;
         } else if (!name.isEmpty() || namesShard) {
-            Keyspace keyspace = keyspace(name, services, session);
+            Keyspace keyspace = keyspace(name, vschema, session);
             shard = namesShard ? shard(text, keyspace, target) : null;
         }
         if (replica != session.readsReplicas() && holdsState) {
@@ -68,8 +67,7 @@ final class Targets {
     }
 
     /** As in MySQL, a user who is limited doesn't learn whether the other names exist. */
-    private static Keyspace keyspace(String name, Services services, SessionState session) {
-        VSchema vschema = services.access().vschema();
+    private static Keyspace keyspace(String name, VSchema vschema, SessionState session) {
         return vschema.keyspace(name)
                 .orElseThrow(() -> vschema.isLimited()
                         ? ErrorCode.KEYSPACE_DENIED.error(session.client().user(), name)

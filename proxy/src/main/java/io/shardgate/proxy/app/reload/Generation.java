@@ -8,7 +8,6 @@ import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.cluster.schema.TableSampler;
 import io.shardgate.proxy.cluster.trigger.TriggerWatch;
 import io.shardgate.proxy.config.Config;
-import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.KnownDescriptions;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.TableChecks;
@@ -27,7 +26,6 @@ record Generation(PrimaryValidator validator, Services services) implements Auto
     /** On failure the running generation is unchanged. On success the new generation has taken over recovery. */
     static Generation start(
             Config config, Pools pools, Clients clients, @Nullable Monitor monitor, @Nullable Generation running) {
-        Topology topology = config.topology();
         Services earlier = running == null ? null : running.services();
         // Validation comes first, because the control plane would create missing databases on a wrong server.
         PrimaryValidator validator = new PrimaryValidator(config, running == null ? null : running.validator, pools);
@@ -69,8 +67,7 @@ record Generation(PrimaryValidator validator, Services services) implements Auto
                             monitor,
                             replicas,
                             new TableChecks(placements, retyped, triggers),
-                            kept == null ? new KnownDescriptions() : kept.descriptions(),
-                            new Services.Access(topology.vschema(), false)));
+                            kept == null ? new KnownDescriptions() : kept.descriptions()));
         } catch (RuntimeException e) {
             if (earlier != null) {
                 earlier.control().publishServingMap();

@@ -91,7 +91,13 @@ public final class DataStatements {
             context.transactions().expectOnlyTemporaryWrites();
         }
         StoredCode.admit(planned);
-        context.measurePlan(planned.routed(), planned.shard(), planned.multiShard());
+        context.listener()
+                .planned(
+                        context.arguments(),
+                        context.catalog(),
+                        planned.routed(),
+                        planned.shard(),
+                        planned.multiShard());
         if (planned.shard() != null) {
             TransactionManager transactions = context.transactions();
             ShardConnection connection = effects.has(Effects.Trait.USES_TABLES)

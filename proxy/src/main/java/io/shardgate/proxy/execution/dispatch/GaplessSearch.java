@@ -27,7 +27,7 @@ final class GaplessSearch {
         if (planned.shard() != null || searched.isEmpty() || transactions.locksGaps()) {
             return statement.get();
         }
-        long maxBytes = context.services().exchange().maxBytes();
+        long maxBytes = context.config().exchange().maxBytes();
         IntFunction<OkPacket> search =
                 restarts -> context.answer().allOrNothing(maxBytes, () -> transactions.searching(searched, statement));
         // A write makes all further attempts in one transaction, so that a row that one has locked can't move on.

@@ -62,10 +62,7 @@ public final class ExchangeExecutor {
             } catch (Restart | EarlyFault e) {
                 context.transactions().open(possible, effects.access()).forEach(ShardConnection::settle);
                 if (e instanceof Restart restart && restart.reason() == Restart.Reason.OVERSIZED_BROADCAST) {
-                    Planning.routed(context)
-                            .accessed()
-                            .uses()
-                            .forEach(use -> context.services().statistics().resampleSoon(use.table()));
+                    Planning.resampleTables(context);
                 }
                 throw e;
             }

@@ -7,7 +7,6 @@ import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Settings;
-import io.shardgate.proxy.support.metrics.Measurement;
 import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
@@ -155,11 +154,7 @@ public final class ExchangeSteps {
             context.arguments().setReceivers(exchange.name(), sink.reached());
             long start = System.nanoTime();
             Map<Shard, Long> received = sink.finish(shardsOf(exchange.arrival(), coordinator, context));
-            context.measureArrival(exchange.name(), received, start);
-            Measurement measurement = context.answer().measurement();
-            if (measurement != null) {
-                measurement.moved(exchange.movement(), received.values(), movedBytes - movedBefore);
-            }
+            context.listener().moved(exchange, received, movedBytes - movedBefore, start);
         }
     }
 
@@ -179,7 +174,7 @@ public final class ExchangeSteps {
         if (exchange.movement() instanceof Movement.Broadcast(long most) && movedBytes - movedBefore > most) {
             throw new Restart(Restart.Reason.OVERSIZED_BROADCAST, ErrorCode.EXCHANGE_TOO_LARGE.error(most));
         }
-        long limit = context.services().exchange().maxBytes();
+        long limit = context.config().exchange().maxBytes();
         if (movedBytes > limit) {
             throw ErrorCode.EXCHANGE_TOO_LARGE.error(limit);
         }

@@ -102,7 +102,7 @@ public final class FragmentReader {
                 Source source = each.next();
                 if (!source.readTurn(listener)) {
                     each.remove();
-                    context.measure(name, source.connection.shard(), source.rowCount, source.bytes, start);
+                    context.listener().read(name, source.connection.shard(), source.rowCount, source.bytes, start);
                     raised.add(source.connection.diagnostics(source.rows().end()));
                     listener.freed(source.connection);
                 }

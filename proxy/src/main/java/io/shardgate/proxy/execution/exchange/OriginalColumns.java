@@ -34,8 +34,7 @@ public final class OriginalColumns {
             StatementContext context, ExchangePlan.Original original, Supplier<ShardConnection> home) {
         return new OriginalColumns(
                 original,
-                context.services()
-                        .descriptions()
+                context.descriptions()
                         .get(original, context.session().settings(), () -> describe(context, original, home.get())));
     }
 

@@ -15,7 +15,7 @@ final class Images implements AutoCloseable {
     private long count;
 
     Images(StatementContext context) {
-        this.spool = new RowSpool(context.services().exchange().maxBytes());
+        this.spool = new RowSpool(context.config().exchange().maxBytes());
     }
 
     void add(byte[] @Nullable [] cells) {

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.execution.write;
 
+import io.shardgate.proxy.cluster.trigger.TriggerWatch;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.StatementContext;
@@ -36,7 +37,7 @@ public final class LoadData {
         this.file = file;
     }
 
-    public static OkPacket run(StatementContext context, Load load) {
+    public static OkPacket run(StatementContext context, Load load, TriggerWatch triggers) {
         LoadPlan plan = Planning.withFreshTables(context, () -> {
             PlanningContext planning = context.planningContext();
             return LoadPlan.of(load, context.tokens(), planning.catalog(), planning.keyspace());
@@ -45,14 +46,11 @@ public final class LoadData {
         if (context.session().temporaryTables().containsKey(table)) {
             context.transactions().expectOnlyTemporaryWrites();
         }
-        context.services()
-                .checks()
-                .triggers()
-                .require(Stream.of(Trigger.Event.INSERT, Trigger.Event.DELETE)
-                        .filter(event -> event == Trigger.Event.INSERT || load.replaces())
-                        .map(event -> new AccessedTables.Firing(table, event))
-                        .collect(Collectors.toSet()));
-        try (RowSpool file = new RowSpool(context.services().exchange().maxBytes())) {
+        triggers.require(Stream.of(Trigger.Event.INSERT, Trigger.Event.DELETE)
+                .filter(event -> event == Trigger.Event.INSERT || load.replaces())
+                .map(event -> new AccessedTables.Firing(table, event))
+                .collect(Collectors.toSet()));
+        try (RowSpool file = new RowSpool(context.config().exchange().maxBytes())) {
             Supplier<byte @Nullable []> chunks = context.answer().requestLocalFile(load.file());
             for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
                 file.add(chunk);

@@ -230,6 +230,6 @@ final class Numbering {
     }
 
     private Ids ids() {
-        return context.services().ids();
+        return context.ids();
     }
 }

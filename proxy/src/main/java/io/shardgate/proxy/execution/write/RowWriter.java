@@ -96,7 +96,8 @@ final class RowWriter {
         }
         onEachHolder(rows, (connection, name, own) -> {
             String insert = BatchWriter.insertInto(name + " " + table.partitions(), format.names());
-            BatchWriter writer = new BatchWriter(connection, insert, "", write.context()::trace);
+            BatchWriter writer =
+                    new BatchWriter(connection, insert, "", write.context().listener()::sent);
             own.forEach(row -> writer.add(format.values(row)));
             writer.send();
             return writer::finish;

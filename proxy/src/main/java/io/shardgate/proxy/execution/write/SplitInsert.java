@@ -334,7 +334,7 @@ final class SplitInsert {
     private Request request(Shard shard, List<Integer> chosen) {
         List<Parameter> given = context.parameters();
         ShardSql sql = rows.render(chosen, context.database(shard), given != null);
-        context.trace(shard, sql.text());
+        context.listener().sent(shard, sql.text());
         if (given == null) {
             return new Request(sql.text(), null);
         }

@@ -153,13 +153,13 @@ final class WriteContext {
     /** Sends the proxy's own SQL, and records it for VEXPLAIN QUERIES. */
     void send(ShardConnection connection, String sql) {
         Request request = new Request(connection.encode(sql), null);
-        context.trace(connection.shard(), request.sql());
+        context.listener().sent(connection.shard(), request.sql());
         connection.send(request);
     }
 
     /** As one request, which stops at its first error. */
     void send(ShardConnection connection, List<String> statements) {
-        context.trace(connection.shard(), connection.encode(String.join(";", statements)));
+        context.listener().sent(connection.shard(), connection.encode(String.join(";", statements)));
         connection.send(statements);
     }
 

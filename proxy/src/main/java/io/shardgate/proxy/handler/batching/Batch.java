@@ -100,7 +100,7 @@ final class Batch implements RelayListener {
     }
 
     private ShardPools shards() {
-        return members.getFirst().context().services().shards();
+        return members.getFirst().pools();
     }
 
     @Override

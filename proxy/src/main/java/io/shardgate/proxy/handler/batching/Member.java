@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
+import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.routing.plan.PointRead;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.plan.route.Arguments;
@@ -24,6 +25,7 @@ public final class Member {
     private static final Pattern FRACTION_OR_OFFSET = Pattern.compile("\\.0*[1-9]|[-+]\\d+:");
 
     private final StatementContext context;
+    private final ShardPools pools;
     private final Outcome outcome;
     private final List<String> key;
     private @Nullable Batch batch;
@@ -38,14 +40,15 @@ public final class Member {
         void runAlone();
     }
 
-    private Member(StatementContext context, Outcome outcome, List<String> key) {
+    private Member(StatementContext context, ShardPools pools, Outcome outcome, List<String> key) {
         this.context = context;
+        this.pools = pools;
         this.outcome = outcome;
         this.key = key;
     }
 
     /** Null unless each value is of its column's own type, so that at most one row can equal it. */
-    static @Nullable Member of(StatementContext context, PointRead read, Outcome outcome) {
+    static @Nullable Member of(StatementContext context, ShardPools pools, PointRead read, Outcome outcome) {
         Arguments arguments = context.arguments();
         if (read.limit() != null
                 && !(arguments.value(Span.token(read.limit())) instanceof Value.Exact(BigDecimal count)
@@ -62,7 +65,7 @@ public final class Member {
             }
             key.add(spelling);
         }
-        return new Member(context, outcome, key);
+        return new Member(context, pools, outcome, key);
     }
 
     private static boolean isPositiveInt(BigDecimal number) {
@@ -100,6 +103,10 @@ public final class Member {
             batch.memberLeft();
         }
         return true;
+    }
+
+    ShardPools pools() {
+        return pools;
     }
 
     StatementContext context() {

@@ -6,6 +6,7 @@ import io.netty.channel.EventLoop;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.Parameter;
 import io.shardgate.proxy.mysql.protocol.PayloadWriter;
+import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PointRead;
@@ -62,10 +63,10 @@ public final class ReadMerger {
 
     /** On the client's event loop, for a session outside any transaction. Null if the read must go by itself. */
     public static @Nullable Member tryQueue(
-            StatementContext context, Plan.Routed plan, Shard shard, Member.Outcome outcome) {
+            StatementContext context, ShardPools pools, Plan.Routed plan, Shard shard, Member.Outcome outcome) {
         PointRead read = plan.pointRead();
         Settings settings = context.session().settings();
-        Member member = read == null || hasPersonalLimits(settings) ? null : Member.of(context, read, outcome);
+        Member member = read == null || hasPersonalLimits(settings) ? null : Member.of(context, pools, read, outcome);
         if (member != null) {
             Map<Kind, Lane> lanes = LANES.get();
             EventLoop loop = context.session().client().eventLoop();

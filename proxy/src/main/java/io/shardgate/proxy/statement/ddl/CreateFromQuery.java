@@ -23,17 +23,17 @@ final class CreateFromQuery {
 
     private CreateFromQuery() {}
 
-    static OkPacket run(StatementContext context, Ddl ddl) {
+    static OkPacket run(StatementContext context, Ddl ddl, Definitions definitions) {
         TableFromQuery plan = Planning.withFreshTables(
                 context, () -> TableFromQuery.plan(ddl, context.tokens(), context.planningContext()));
         TableName table = plan.table().table().name();
         Keyspace keyspace = plan.table().keyspace();
         String name = SqlTemplate.quote(table.name());
-        ControlPlane control = context.services().control();
-        DerivedDefinition definition =
-                DerivedDefinition.ofQuery(context, plan, context.transactions().borrow(plan.shard()));
+        ControlPlane control = definitions.control();
+        DerivedDefinition definition = DerivedDefinition.ofQuery(
+                context, control, plan, context.transactions().borrow(plan.shard()));
         if (control.schema().refresh(table.keyspace(), List.of(table.name())).table(table) != null) {
-            return definition.create(context.answer(), Definitions::run);
+            return definition.create(context.answer(), definitions::run);
         }
         if (context.session().temporaryTables().containsKey(table)) {
             throw ErrorCode.UNSUPPORTED.error("CREATE TABLE .. SELECT of a table that a temporary table would hide");
@@ -43,7 +43,7 @@ final class CreateFromQuery {
                         .formatted(plan.verb(), SqlTemplate.quote(table.keyspace()), name, columns(context, plan)),
                 plan.query());
         try {
-            definition.create(context.answer(), Definitions::run);
+            definition.create(context.answer(), definitions::run);
             context.pinLatestCatalog();
             OkPacket end = DataStatements.run(context.derive(insert, context.answer()));
             context.transactions().commit();
@@ -52,7 +52,8 @@ final class CreateFromQuery {
             context.transactions().rollback();
             // On "table exists", another session has just created the table, so it must not be dropped.
             if (!(e instanceof SqlError error && error.code() == MysqlErrors.TABLE_EXISTS)) {
-                OwnStatements.define(context, keyspace, "DROP TABLE IF EXISTS " + name, new ResultStream(null, null));
+                OwnStatements.run(
+                        context, keyspace, "DROP TABLE IF EXISTS " + name, ResultStream.discarding(), definitions::run);
             }
             throw e;
         }

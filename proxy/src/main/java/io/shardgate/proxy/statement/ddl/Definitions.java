@@ -1,7 +1,9 @@
 package io.shardgate.proxy.statement.ddl;
 
+import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.ErrorCode;
@@ -21,41 +23,38 @@ import io.shardgate.vschema.TableName;
 import java.util.Optional;
 
 /** Runs DDL: validates it with a dry run, applies it on the shards, and updates id counters and lookup vindexes. */
-public final class Definitions {
-    private Definitions() {}
-
-    public static OkPacket run(StatementContext statementContext, Ddl ddl) {
-        statementContext.transactions().commitForDdl();
-        Shard target = statementContext.session().targetShard();
+public record Definitions(ControlPlane control, Ids ids) {
+    public OkPacket run(StatementContext context, Ddl ddl) {
+        context.transactions().commitForDdl();
+        Shard target = context.session().targetShard();
         if (ddl.kind() == Ddl.Kind.CREATE_TABLE && ddl.query() != null) {
             if (target != null) {
                 throw ErrorCode.NOT_ON_ONE_SHARD.error(target, "CREATE TABLE .. SELECT");
             }
-            return CreateFromQuery.run(statementContext, ddl);
+            return CreateFromQuery.run(context, ddl, this);
         }
-        PlanningContext context = statementContext.planningContext();
-        Optional<TableName> temporaryModel = ddl.model(statementContext.tokens())
-                .flatMap(name -> context.catalog().temporaryTable(name, context.keyspace()));
+        PlanningContext planning = context.planningContext();
+        Optional<TableName> temporaryModel = ddl.model(context.tokens())
+                .flatMap(name -> planning.catalog().temporaryTable(name, planning.keyspace()));
         if (temporaryModel.isPresent()) {
-            return createLike(statementContext, ddl, temporaryModel.get());
+            return createLike(context, ddl, temporaryModel.get());
         }
         DdlPlan plan = Planning.withFreshTables(
-                statementContext,
-                () -> DdlPlanner.plan(ddl, statementContext.tokens(), statementContext.planningContext()));
+                context, () -> DdlPlanner.plan(ddl, context.tokens(), context.planningContext()));
         if (target != null) {
-            return ShardDefinition.run(statementContext, plan, target);
+            return ShardDefinition.run(context, plan, target, control.schema());
         }
-        SchemaChange change = new SchemaChange(statementContext, ddl, plan);
+        SchemaChange change = new SchemaChange(context, ddl, plan);
         Optional<TableChange> tableChange =
-                DryRun.of(statementContext, ddl, plan, change.shardsToChange().getFirst());
-        UniqueKeys uniqueKeys = new UniqueKeys(statementContext, tableChange, change);
-        Dependents dependents = new Dependents(statementContext, ddl, plan, change);
+                DryRun.of(context, control, ddl, plan, change.shardsToChange().getFirst());
+        UniqueKeys uniqueKeys = new UniqueKeys(context, this, tableChange, change);
+        Dependents dependents = new Dependents(context, this, ddl, plan, change);
         tableChange.ifPresent(table -> {
             TableRules.check(
                     table,
-                    condition -> OwnStatements.hasRows(
-                            statementContext, table.after().name(), change.shardsToChange(), condition));
-            ForeignKeyRules.check(table, statementContext.catalog());
+                    condition ->
+                            OwnStatements.hasRows(context, table.after().name(), change.shardsToChange(), condition));
+            ForeignKeyRules.check(table, context.catalog());
         });
         uniqueKeys.checkBefore();
         dependents.prepare(tableChange);
@@ -64,11 +63,8 @@ public final class Definitions {
             end = change.run();
         } finally {
             if (change.reachedAnyShard()) {
-                statementContext
-                        .services()
-                        .control()
-                        .schema()
-                        .refresh(plan.keyspace().name());
+                control.schema().refresh(plan.keyspace().name());
+                context.pinLatestCatalog();
             }
         }
         dependents.applyAfter();
@@ -77,20 +73,19 @@ public final class Definitions {
     }
 
     /** Parses and runs a DDL statement that the proxy has generated. */
-    public static OkPacket run(StatementContext context) {
+    OkPacket run(StatementContext context) {
         return run(context, DdlReader.read(new TokenCursor(context.tokens())));
     }
 
     /** CREATE TABLE .. LIKE a temporary table, which only the session's reserved connection can see. */
-    private static OkPacket createLike(StatementContext statementContext, Ddl ddl, TableName temporary) {
-        PlanningContext context = statementContext.planningContext();
+    private OkPacket createLike(StatementContext context, Ddl ddl, TableName temporary) {
+        PlanningContext planning = context.planningContext();
         Table table = StoredTable.locate(
-                        ddl.targets().getFirst(), context.catalog().vschema(), context.keyspace())
+                        ddl.targets().getFirst(), planning.catalog().vschema(), planning.keyspace())
                 .table();
-        ShardConnection connection = statementContext
-                .transactions()
-                .borrow(statementContext.keyspace(temporary.keyspace()).shards().getFirst());
-        return DerivedDefinition.like(statementContext, table.name(), connection, temporary)
-                .create(statementContext.answer(), Definitions::run);
+        ShardConnection connection = context.transactions()
+                .borrow(context.keyspace(temporary.keyspace()).shards().getFirst());
+        return DerivedDefinition.like(context, control, table.name(), connection, temporary)
+                .create(context.answer(), this::run);
     }
 }

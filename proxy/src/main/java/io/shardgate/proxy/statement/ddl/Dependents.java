@@ -1,8 +1,9 @@
 package io.shardgate.proxy.statement.ddl;
 
+import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.sidecar.LookupStates;
-import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.routing.planner.ddl.Ddl;
 import io.shardgate.routing.planner.ddl.DdlPlan;
 import io.shardgate.routing.planner.ddl.TableChange;
@@ -27,7 +28,8 @@ final class Dependents {
     private static final Set<Ddl.Kind> EMPTYING = Set.of(Ddl.Kind.TRUNCATE_TABLE, Ddl.Kind.DROP_TABLE);
 
     private final StatementContext context;
-    private final Services services;
+    private final ControlPlane control;
+    private final Ids ids;
     private final Ddl ddl;
     private final DdlPlan plan;
     private final SchemaChange change;
@@ -41,9 +43,10 @@ final class Dependents {
 
     private final Set<KeyspaceLookup> damaged = new HashSet<>();
 
-    Dependents(StatementContext context, Ddl ddl, DdlPlan plan, SchemaChange change) {
+    Dependents(StatementContext context, Definitions definitions, Ddl ddl, DdlPlan plan, SchemaChange change) {
         this.context = context;
-        this.services = context.services();
+        this.control = definitions.control();
+        this.ids = definitions.ids();
         this.ddl = ddl;
         this.plan = plan;
         this.change = change;
@@ -56,9 +59,9 @@ final class Dependents {
         for (DdlPlan.Rename rename : plan.renames()) {
             stored(rename.from().name())
                     .filter(table -> table.generatedIdColumn().isPresent())
-                    .map(services.ids()::firstFree)
+                    .map(ids::firstFree)
                     .ifPresent(next -> {
-                        services.control().counters().raise(rename.to().name(), next);
+                        control.counters().raise(rename.to().name(), next);
                         if (!ddl.mentionsAutoIncrement()) {
                             nextIds.put(rename.to().name(), next);
                         }
@@ -68,7 +71,7 @@ final class Dependents {
             if (damages(lookup, tableChange)) {
                 damaged.add(lookup);
                 if (!plan.renames().isEmpty() || isInUse(lookup)) {
-                    services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
+                    control.lookups().distrust(lookup.keyspace(), lookup.vindex());
                 }
             }
         }
@@ -108,29 +111,29 @@ final class Dependents {
                 || ddl.mentionsAutoIncrement()
                 || !plan.renames().isEmpty();
         for (Table table : plan.tables()) {
-            services.ids().forgetSequence(table.name());
+            ids.forgetSequence(table.name());
             // A dropped table is skipped: its counter restarts when a table of that name next appears.
             if (restartsIds
                     && stored(table.name())
                             .flatMap(StoredTable::generatedIdColumn)
                             .isPresent()) {
-                services.ids().restart(table.name());
+                ids.restart(table.name());
                 Optional.ofNullable(nextIds.get(table.name()))
-                        .ifPresent(next -> services.control().counters().raise(table.name(), next));
+                        .ifPresent(next -> control.counters().raise(table.name(), next));
             }
         }
         for (KeyspaceLookup lookup : lookups()) {
             if (!isInUse(lookup)) {
                 markComplete(lookup);
             } else if (damaged.contains(lookup)) {
-                services.control().lookups().distrust(lookup.keyspace(), lookup.vindex());
+                control.lookups().distrust(lookup.keyspace(), lookup.vindex());
             }
         }
     }
 
     /** Marks a lookup complete because no row needs an entry. Truncates its table if the owner was just emptied. */
     private void markComplete(KeyspaceLookup lookup) {
-        LookupStates states = services.control().lookups();
+        LookupStates states = control.lookups();
         LookupVindex vindex = lookup.vindex();
         Optional<StoredTable> backing = stored(vindex.table());
         boolean emptiesOwner = EMPTYING.contains(ddl.kind())
@@ -139,7 +142,7 @@ final class Dependents {
                                 .anyMatch(use -> use.owned() && use.vindex().equals(vindex)));
         if (emptiesOwner
                 && backing.isPresent()
-                && services.catalog()
+                && context.catalog()
                                 .vschema()
                                 .lookups()
                                 .filter(other -> other.vindex().table().equals(vindex.table()))
@@ -166,7 +169,7 @@ final class Dependents {
 
     /** The lookup vindexes whose backing table, or any table that uses them, is part of the change. */
     private List<KeyspaceLookup> lookups() {
-        return services.catalog()
+        return context.catalog()
                 .vschema()
                 .lookups()
                 .filter(lookup -> touched.contains(lookup.vindex().table())
@@ -175,7 +178,7 @@ final class Dependents {
     }
 
     private Optional<StoredTable> stored(TableName name) {
-        Catalog catalog = services.catalog();
+        Catalog catalog = context.catalog();
         return Optional.ofNullable(catalog.table(name)).map(schema -> StoredTable.of(name, catalog));
     }
 }

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.statement.ddl;
 
+import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.schema.ScratchTable;
 import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.StatementContext;
@@ -22,10 +23,14 @@ public final class DerivedDefinition {
     private final Diagnostics deprecations;
 
     private DerivedDefinition(
-            StatementContext context, TableName table, ShardConnection connection, SqlTemplate dryRun) {
+            StatementContext context,
+            ControlPlane control,
+            TableName table,
+            ShardConnection connection,
+            SqlTemplate dryRun) {
         this.context = context;
         this.table = table;
-        try (ScratchTable scratch = context.services().control().scratchTable(connection.shard())) {
+        try (ScratchTable scratch = control.scratchTable(connection.shard())) {
             deprecations =
                     DryRun.run(context, connection, dryRun, table).without(warning -> !warning.deprecatesUtf8mb3());
             definition = scratch.definitionAs(table.name());
@@ -34,23 +39,29 @@ public final class DerivedDefinition {
 
     /** Expands CREATE TABLE .. LIKE. Implicitly commits any transaction on the connection. */
     public static DerivedDefinition like(
-            StatementContext context, TableName table, ShardConnection connection, TableName model) {
+            StatementContext context,
+            ControlPlane control,
+            TableName table,
+            ShardConnection connection,
+            TableName model) {
         return new DerivedDefinition(
                 context,
+                control,
                 table,
                 connection,
                 SqlTemplate.of("CREATE TABLE " + DdlPlanner.SCRATCH + " LIKE " + SqlTemplate.quote(model.name())));
     }
 
     /** Expands CREATE TABLE .. SELECT. Implicitly commits any transaction on the connection. */
-    public static DerivedDefinition ofQuery(StatementContext context, TableFromQuery plan, ShardConnection connection) {
-        return new DerivedDefinition(context, plan.table().table().name(), connection, plan.dryRun());
+    public static DerivedDefinition ofQuery(
+            StatementContext context, ControlPlane control, TableFromQuery plan, ShardConnection connection) {
+        return new DerivedDefinition(context, control, plan.table().table().name(), connection, plan.dryRun());
     }
 
     /** Passes {@code runner} a plain CREATE TABLE with the expanded definition, in place of the client's statement. */
     public OkPacket create(ResultStream answer, Function<StatementContext, OkPacket> runner) {
         String head = context.tokens().is(2, "IF") ? "CREATE TABLE IF NOT EXISTS " : "CREATE TABLE ";
-        ResultStream derived = new ResultStream(null, null);
+        ResultStream derived = ResultStream.discarding();
         OkPacket end = OwnStatements.run(
                 context,
                 context.keyspace(table.keyspace()),

@@ -24,13 +24,13 @@ final class DryRun {
     private DryRun() {}
 
     /** Empty if the DDL has no dry run, or if its target is a view, already exists (CREATE) or is missing (ALTER). */
-    static Optional<TableChange> of(StatementContext context, Ddl ddl, DdlPlan plan, Shard shard) {
+    static Optional<TableChange> of(
+            StatementContext context, ControlPlane control, Ddl ddl, DdlPlan plan, Shard shard) {
         SqlTemplate sql = plan.dryRun();
         if (sql == null) {
             return Optional.empty();
         }
         Table table = plan.targets().getFirst();
-        ControlPlane control = context.services().control();
         TableSchema before = control.schema().readFrom(shard, table.name());
         if (ddl.kind() == Ddl.Kind.CREATE_TABLE ? before != null : before == null || before.isView()) {
             return Optional.empty();

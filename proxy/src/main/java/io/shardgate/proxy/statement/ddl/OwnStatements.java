@@ -66,13 +66,11 @@ final class OwnStatements {
         try {
             StatementContext.Input input =
                     new StatementContext.Input(Lexer.lex(sql, session.dialect()), keyspace.name(), null);
-            return runner.apply(new StatementContext(outer.services(), session, outer.transactions(), input, answer));
+            StatementContext context = outer.of(input, answer);
+            context.pinLatestCatalog();
+            return runner.apply(context);
         } finally {
             session.setSettings(settings);
         }
-    }
-
-    static OkPacket define(StatementContext outer, Keyspace keyspace, String sql, ResultStream answer) {
-        return run(outer, keyspace, sql, answer, Definitions::run);
     }
 }

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.statement.ddl;
 
+import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -15,7 +16,7 @@ import io.shardgate.vschema.Shard;
 final class ShardDefinition {
     private ShardDefinition() {}
 
-    static OkPacket run(StatementContext context, DdlPlan plan, Shard shard) {
+    static OkPacket run(StatementContext context, DdlPlan plan, Shard shard, SchemaTracker schema) {
         SqlTemplate sql = plan.statements().get(shard);
         if (sql == null) {
             throw ErrorCode.NOT_ON_ONE_SHARD.error(shard, "a definition of tables that live elsewhere");
@@ -24,7 +25,7 @@ final class ShardDefinition {
         connection.send(context.textRequest(sql, shard));
         OkPacket end = connection.read().drain();
         context.answer().raise(connection.diagnostics(end));
-        context.services().control().schema().refresh(shard.keyspace());
+        schema.refresh(shard.keyspace());
         return end;
     }
 }

@@ -3,6 +3,7 @@ package io.shardgate.proxy.statement.ddl;
 import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.dispatch.DataStatements;
+import io.shardgate.proxy.support.metrics.StatementListener;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.planner.ddl.TableChange;
@@ -16,12 +17,15 @@ import org.jspecify.annotations.Nullable;
 /** Checks existing rows against the unique keys that DDL adds, because no shard sees duplicates on another shard. */
 final class UniqueKeys {
     private final StatementContext context;
+    private final Definitions definitions;
     private final @Nullable StoredTable table;
     private final List<UniqueKeyChecks.Check> checks;
     private final boolean resumes;
 
-    UniqueKeys(StatementContext context, Optional<TableChange> tableChange, SchemaChange change) {
+    UniqueKeys(
+            StatementContext context, Definitions definitions, Optional<TableChange> tableChange, SchemaChange change) {
         this.context = context;
+        this.definitions = definitions;
         this.table = tableChange.map(TableChange::after).orElse(null);
         this.checks = tableChange.map(UniqueKeyChecks::of).orElse(List.of());
         this.resumes = change.resumes();
@@ -49,12 +53,12 @@ final class UniqueKeys {
 
     /** Catches duplicates written while the key was being built. A new key that they violate is dropped again. */
     void checkAfter() {
-        if (table == null || context.services().catalog().table(table.name()) == null) {
+        if (table == null || context.catalog().table(table.name()) == null) {
             return;
         }
         if (!checks.isEmpty()) {
             // Other proxies admit duplicates until they have loaded the new key.
-            context.services().control().awaitOtherProxies(table.keyspace());
+            definitions.control().awaitOtherProxies(table.keyspace());
         }
         for (UniqueKeyChecks.Check check : checks) {
             duplicate(table, check, check.after()).ifPresent(error -> {
@@ -63,7 +67,7 @@ final class UniqueKeys {
                             .formatted(
                                     SqlTemplate.quote(check.index().name()),
                                     SqlTemplate.quote(table.name().name()));
-                    OwnStatements.define(context, table.keyspace(), drop, new ResultStream(null, null));
+                    OwnStatements.run(context, table.keyspace(), drop, ResultStream.discarding(), definitions::run);
                 }
                 throw error;
             });
@@ -73,7 +77,12 @@ final class UniqueKeys {
     private Optional<SqlError> duplicate(StoredTable table, UniqueKeyChecks.Check check, String query) {
         FirstRow found = new FirstRow();
         try {
-            OwnStatements.run(context, table.keyspace(), query, new ResultStream(found, null), DataStatements::run);
+            OwnStatements.run(
+                    context,
+                    table.keyspace(),
+                    query,
+                    new ResultStream(found, StatementListener.NONE),
+                    DataStatements::run);
         } finally {
             // Ends the query's transaction, whose metadata locks would block the DDL.
             context.transactions().rollback();

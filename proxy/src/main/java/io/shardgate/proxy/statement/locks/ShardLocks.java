@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
@@ -37,14 +38,18 @@ final class ShardLocks {
     private final Map<Shard, ShardConnection> connections = new LinkedHashMap<>();
 
     /** Takes the locks on their tables' shards. {@code retry} repeats an attempt until it succeeds, or throws. */
-    void lock(StatementContext context, Set<AccessedTables.Use> locks, Consumer<BooleanSupplier> retry) {
+    void lock(
+            StatementContext context,
+            ShardPools pools,
+            Set<AccessedTables.Use> locks,
+            Consumer<BooleanSupplier> retry) {
         List<AccessedTables.Use> ordered = locks.stream()
                 .filter(use -> !use.table().name().isEmpty())
                 .sorted(Comparator.comparing(use -> use.table().toString()))
                 .toList();
         Map<ShardConnection, List<AccessedTables.Use>> byShard = new LinkedHashMap<>();
         for (AccessedTables.Use use : ordered) {
-            List<ShardConnection> holders = connectionsOf(context, use);
+            List<ShardConnection> holders = connectionsOf(context, pools, use);
             holders.forEach(connection -> byShard.computeIfAbsent(connection, key -> new ArrayList<>())
                     .add(use));
             retry.accept(() -> !holders.getFirst()
@@ -61,8 +66,9 @@ final class ShardLocks {
         });
         ordered.stream()
                 .filter(use -> !use.write())
-                .forEach(use ->
-                        connectionsOf(context, use).getFirst().execute("DO RELEASE_LOCK(" + lockName(use) + ")"));
+                .forEach(use -> connectionsOf(context, pools, use)
+                        .getFirst()
+                        .execute("DO RELEASE_LOCK(" + lockName(use) + ")"));
     }
 
     void unlock() {
@@ -86,7 +92,7 @@ final class ShardLocks {
                 .findFirst();
     }
 
-    private List<ShardConnection> connectionsOf(StatementContext context, AccessedTables.Use use) {
+    private List<ShardConnection> connectionsOf(StatementContext context, ShardPools pools, AccessedTables.Use use) {
         Keyspace keyspace = context.keyspace(use.table().keyspace());
         SessionState session = context.session();
         return StoredTable.shardsOf(
@@ -94,9 +100,7 @@ final class ShardLocks {
                 .stream()
                 .map(shard -> connections.computeIfAbsent(
                         shard,
-                        key -> context.services()
-                                .shards()
-                                .acquire(shard, session, !connections.isEmpty())
+                        key -> pools.acquire(shard, session, !connections.isEmpty())
                                 .use(session.settings().with(SETTINGS))))
                 .toList();
     }

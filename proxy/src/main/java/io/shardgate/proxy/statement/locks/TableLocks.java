@@ -2,6 +2,7 @@ package io.shardgate.proxy.statement.locks;
 
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.proxy.session.state.Activity;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.AccessedTables;
@@ -69,7 +70,7 @@ public final class TableLocks {
         return held == null ? null : shardLocks.lost().orElse(null);
     }
 
-    public void lock(StatementContext context, SessionStatement.LockTables statement) {
+    public void lock(StatementContext context, SessionStatement.LockTables statement, ShardPools pools) {
         context.transactions().commit();
         endUses();
         unlock();
@@ -91,7 +92,7 @@ public final class TableLocks {
         held = wanted;
         try {
             await(() -> member.tryLock(locks));
-            shardLocks.lock(context, locks, this::await);
+            shardLocks.lock(context, pools, locks, this::await);
         } catch (RuntimeException e) {
             unlock();
             throw e;

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.statement.objects;
 
+import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.PreviousStatement;
 import io.shardgate.proxy.execution.StatementContext;
@@ -31,7 +32,7 @@ public final class StoredPrograms {
     private StoredPrograms() {}
 
     /** Runs CREATE, ALTER or DROP without its DEFINER, so a program never has more rights than the backend account. */
-    public static OkPacket define(StatementContext context, ObjectStatement.Program program) {
+    public static OkPacket define(StatementContext context, ObjectStatement.Program program, SchemaTracker schema) {
         Tokens tokens = context.tokens();
         Keyspace keyspace = context.keyspace(program.name().keyspace());
         if (keyspace.sharded() && !tokens.is(0, "DROP")) {
@@ -49,7 +50,7 @@ public final class StoredPrograms {
         try {
             return EveryShard.run(context, keyspace, sql);
         } finally {
-            context.services().control().schema().refresh(keyspace.name());
+            schema.refresh(keyspace.name());
         }
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.execution.statistics.StatisticsStore;
 import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
@@ -36,19 +37,20 @@ public final class TableMaintenance {
         this.statement = statement;
     }
 
-    public static OkPacket run(StatementContext context, ObjectStatement.Maintenance statement) {
+    public static OkPacket run(
+            StatementContext context, ObjectStatement.Maintenance statement, StatisticsStore statistics) {
         TableMaintenance maintenance = new TableMaintenance(context, statement);
         if (statement.upkeep() != ObjectStatement.Upkeep.CHECKSUM) {
             context.transactions().commit();
         }
         List<byte[] @Nullable []> rows = new ArrayList<>();
-        statement.tables().forEach(table -> rows.addAll(maintenance.report(table)));
+        statement.tables().forEach(table -> rows.addAll(maintenance.report(table, statistics)));
         OwnResult result = new OwnResult(context, maintenance.columns);
         rows.forEach(result::row);
         return StatementContext.DONE;
     }
 
-    private List<byte[] @Nullable []> report(QualifiedName name) {
+    private List<byte[] @Nullable []> report(QualifiedName name, StatisticsStore statistics) {
         PlanningContext context = statementContext.planningContext();
         Resolution.Found found = StoredTable.locate(name, context.catalog(), context.keyspace());
         Table table = found.table();
@@ -68,7 +70,7 @@ public final class TableMaintenance {
         connections.forEach(connection -> rows.addAll(read(connection)));
         if (statement.upkeep() == ObjectStatement.Upkeep.ANALYZE
                 && !context.catalog().temporary().contains(table.name())) {
-            statementContext.services().statistics().refresh(table.name());
+            statistics.refresh(table.name());
         }
         return checksum ? List.<byte[] @Nullable []>of(sum(rows)) : distinct(rows);
     }

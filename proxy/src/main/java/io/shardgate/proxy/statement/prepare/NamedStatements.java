@@ -38,7 +38,7 @@ public final class NamedStatements {
 
     public OkPacket prepare(StatementContext context, SessionStatement.Prepare prepare) {
         forget(prepare.name());
-        int most = context.services().config().frontend().maxPreparedStatements();
+        int most = context.config().frontend().maxPreparedStatements();
         if (statements.size() >= most) {
             throw ErrorCode.TOO_MANY_STATEMENTS.error(most);
         }
@@ -55,7 +55,7 @@ public final class NamedStatements {
 
         StatementContext.Input input =
                 new StatementContext.Input(tokens, context.session().keyspace(), List.of());
-        PreparedText text = PreparedText.of(context.of(input, new ResultStream(null, null)));
+        PreparedText text = PreparedText.of(context.of(input, ResultStream.discarding()));
 
         memory.add(text.bytes() + prepare.name().length());
         statements.put(prepare.name(), new Named(text, text.newWidening()));

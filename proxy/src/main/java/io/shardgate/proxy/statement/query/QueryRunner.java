@@ -21,8 +21,7 @@ public record QueryRunner(Admission admission, NamedLocks namedLocks, HiddenStat
     public OkPacket run(StatementContext context, Planning.Planned first) {
         return Attempts.run(context, Restart.Scope.QUERY, restarts -> {
             Planning.Planned planned = restarts == 0 ? first : Planning.plan(context);
-            Trace trace = context.answer().trace();
-            if (restarts > 0 && trace != null) {
+            if (restarts > 0 && context.listener() instanceof Trace trace) {
                 trace.replanned(planned);
             }
             if (Admission.waitedFor(admission.check(planned.context(), planned.routed(), planned.shard()))) {

@@ -2,6 +2,7 @@ package io.shardgate.proxy.statement.reserved;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.StatementContext;
@@ -39,6 +40,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** DDL for temporary tables. Each is unsharded, and lives on a reserved connection to its keyspace's first shard. */
@@ -46,11 +48,16 @@ public final class TemporaryTables {
     private static final String UNNAMED = "shardgate_unnamed";
 
     private final ReservedConnections reserved;
+    private final Supplier<ControlPlane> control;
     private final Function<StatementContext, OkPacket> queries;
 
     /** {@code queries} runs the INSERT .. SELECT that fills a table. */
-    public TemporaryTables(ReservedConnections reserved, Function<StatementContext, OkPacket> queries) {
+    public TemporaryTables(
+            ReservedConnections reserved,
+            Supplier<ControlPlane> control,
+            Function<StatementContext, OkPacket> queries) {
         this.reserved = reserved;
+        this.control = control;
         this.queries = queries;
     }
 
@@ -133,7 +140,7 @@ public final class TemporaryTables {
     }
 
     /** Expands {@code LIKE source} if the source table is on another shard than the temporary table. */
-    private static Optional<DerivedDefinition> likeTableElsewhere(
+    private Optional<DerivedDefinition> likeTableElsewhere(
             StatementContext statementContext, TableName table, QualifiedName name) {
         PlanningContext context = statementContext.planningContext();
         Resolution.Found model = StoredTable.locate(name, context.catalog(), context.keyspace());
@@ -142,6 +149,7 @@ public final class TemporaryTables {
                 ? Optional.empty()
                 : Optional.of(DerivedDefinition.like(
                         statementContext,
+                        control.get(),
                         table,
                         statementContext.transactions().sideConnection(shard),
                         model.table().name()));
@@ -149,8 +157,7 @@ public final class TemporaryTables {
 
     private OkPacket createFromQuery(StatementContext context, Ddl ddl, TableName table, Span query) {
         boolean existed = context.session().temporaryTables().containsKey(table);
-        StatementContext rows =
-                context.derive(SqlTemplate.of(new SqlTemplate.Slice(query)), new ResultStream(null, null));
+        StatementContext rows = context.derive(SqlTemplate.of(new SqlTemplate.Slice(query)), ResultStream.discarding());
         int width = Describer.describe(rows).columns().size();
         Planning.Planned planned = Planning.plan(rows);
         Plan.Routed routed = planned.routed();
@@ -182,7 +189,7 @@ public final class TemporaryTables {
             // Creating the scratch table commits implicitly, so it needs a second connection.
             TableFromQuery plan = TableFromQuery.plan(ddl, context.tokens(), context.planningContext());
             end = DerivedDefinition.ofQuery(
-                            context, plan, context.transactions().sideConnection(plan.shard()))
+                            context, control.get(), plan, context.transactions().sideConnection(plan.shard()))
                     .create(context.answer(), this::define);
         }
         return existed ? end : fill(context, filled, table, width, query);

@@ -24,7 +24,7 @@ public final class ComputedValues {
     private ComputedValues() {}
 
     public static List<String> of(StatementContext context, List<SqlTemplate> expressions, QueryRunner queries) {
-        ResultStream answer = new ResultStream(null, null);
+        ResultStream answer = ResultStream.discarding();
         List<String> values = evaluate(context, expressions, queries, answer);
         context.answer().raise(answer.diagnostics());
         return IntStream.range(0, values.size())
@@ -39,7 +39,7 @@ public final class ComputedValues {
     private static String nullString(StatementContext context, SqlTemplate expression, QueryRunner queries) {
         // COLLATION doesn't evaluate its argument. CONCAT gives a date the collation that a variable would.
         SqlTemplate collationQuery = SqlTemplate.of("CAST(COLLATION(CONCAT(", expression, ")) AS BINARY)");
-        Matcher name = STRING.matcher(evaluate(context, List.of(collationQuery), queries, new ResultStream(null, null))
+        Matcher name = STRING.matcher(evaluate(context, List.of(collationQuery), queries, ResultStream.discarding())
                 .getFirst());
         return Optional.of(name)
                 .filter(Matcher::lookingAt)

@@ -69,9 +69,7 @@ public final class Descriptions {
                 context.catalog().vschema().keyspaces().keySet().stream()
                         .map(keyspace -> List.of("GRANT %s ON %s.* TO %s@`%%`"
                                 .formatted(
-                                        context.services().access().readOnly()
-                                                ? "SELECT, LOCK TABLES, SHOW VIEW"
-                                                : "ALL PRIVILEGES",
+                                        context.userIsReadOnly() ? "SELECT, LOCK TABLES, SHOW VIEW" : "ALL PRIVILEGES",
                                         SqlTemplate.quote(keyspace),
                                         SqlTemplate.quote(user))))
                         .toList());

@@ -13,6 +13,7 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.proxy.transaction.recovery.Recovery;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.Show;
 import io.shardgate.routing.semantics.binding.BuiltInFunctions;
@@ -47,11 +48,11 @@ public final class ShowStatement {
         this.vschema = context.catalog().vschema();
     }
 
-    public static OkPacket run(StatementContext context, Show show, QueryRunner queries) {
-        return new ShowStatement(context, queries).run(show);
+    public static OkPacket run(StatementContext context, Show show, QueryRunner queries, Recovery recovery) {
+        return new ShowStatement(context, queries).run(show, recovery);
     }
 
-    private OkPacket run(Show show) {
+    private OkPacket run(Show show, Recovery recovery) {
         if (show instanceof Show.OfObject || show instanceof Show.OfServer) {
             refuseStoredFunctions();
         }
@@ -89,7 +90,7 @@ public final class ShowStatement {
                                 .map(List::of)
                                 .toList());
             case Show.VschemaVindexes vindexes -> vindexes(vindexes.table());
-            case Show.UnresolvedTransactions unresolved -> UnresolvedTransactions.show(context);
+            case Show.UnresolvedTransactions unresolved -> UnresolvedTransactions.show(context, recovery);
         };
     }
 

@@ -24,10 +24,9 @@ final class UnresolvedTransactions {
 
     private UnresolvedTransactions() {}
 
-    static OkPacket show(StatementContext context) {
-        Recovery.Report report =
-                context.services().transactionServices().recovery().unresolved();
-        VSchema vschema = context.services().access().vschema();
+    static OkPacket show(StatementContext context, Recovery recovery) {
+        Recovery.Report report = recovery.unresolved();
+        VSchema vschema = context.catalog().vschema();
         Set<String> visible = vschema.keyspaces().values().stream()
                 .flatMap(keyspace -> keyspace.shards().stream())
                 .map(Shard::toString)

@@ -1,20 +1,20 @@
 package io.shardgate.proxy.support.metrics;
 
 import io.shardgate.routing.error.SqlError;
-import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.route.Arguments;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One statement, from its arrival to its last packet. */
-public final class Measurement {
+public final class Measurement implements StatementListener {
     /** Longer statements get no plan outline, because rendering it would slow them noticeably. */
     private static final int LONGEST_WITH_PLAN = 64 << 10;
 
@@ -29,7 +29,7 @@ public final class Measurement {
     private boolean planWasCached;
 
     /** How a statement is about to run: on {@code shard}, or else by {@code multiShard}. */
-    public record Choice(
+    record Choice(
             Arguments arguments,
             Catalog catalog,
             Plan.Routed routed,
@@ -45,16 +45,22 @@ public final class Measurement {
 
     /** Records the chosen plan without blocking. Its outline is rendered only when new, or about once a minute. */
     @SuppressWarnings("ReferenceEquality") // A rewritten statement has tokens of its own.
-    public void planned(Choice choice) {
-        StatementShape found = shapeOf(choice.routed(), choice.arguments().tokens() == tokens);
+    @Override
+    public void planned(
+            Arguments arguments,
+            Catalog catalog,
+            Plan.Routed routed,
+            @Nullable Shard shard,
+            @Nullable MultiShardPlan multiShard) {
+        StatementShape found = shapeOf(routed, arguments.tokens() == tokens);
         shape = found;
-        tier = Tier.of(choice.multiShard());
-        Shard only = choice.shard();
-        if (only != null) {
-            reached(only);
+        tier = Tier.of(multiShard);
+        if (shard != null) {
+            reached(shard);
         }
         if (tokens.textEnd() - tokens.textStart() <= LONGEST_WITH_PLAN && found.wantsPlan(tier, startNanos)) {
             try {
+                Choice choice = new Choice(arguments, catalog, routed, shard, multiShard);
                 found.keepPlan(ConcealedPlan.of(choice, tokens), tier, startNanos);
             } catch (SqlError badValue) {
                 // Execution reports the error, and a later execution supplies the outline.
@@ -62,17 +68,26 @@ public final class Measurement {
         }
     }
 
-    public void reached(Shard shard) {
+    @Override
+    public void sent(Shard shard, byte[] sql) {
+        reached(shard);
+    }
+
+    private void reached(Shard shard) {
         if (!shards.contains(shard)) {
             shards.add(shard);
         }
     }
 
-    public void moved(Movement movement, Collection<Long> rowsByShard, long bytes) {
-        monitor.moved(movement, rowsByShard.stream().mapToLong(Long::longValue).sum(), bytes);
+    @Override
+    public void moved(Step.Exchange exchange, Map<Shard, Long> rows, long bytes, long startNanos) {
+        monitor.moved(
+                exchange.movement(),
+                rows.values().stream().mapToLong(Long::longValue).sum(),
+                bytes);
     }
 
-    /** Counts the statement, whose {@code errorCode} is 0 for success. */
+    @Override
     public void ended(long rows, int errorCode) {
         long nanos = System.nanoTime() - startNanos;
         StatementShape known = shape != null ? shape : monitor.shapes().named(keyspace, ShapeText.command(tokens));
