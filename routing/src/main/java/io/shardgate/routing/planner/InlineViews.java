@@ -189,14 +189,7 @@ final class InlineViews {
     }
 
     private static Optional<Block> mergedBlock(BoundStatement view) {
-        return view.bindings()
-                .root()
-                .onlyBlock()
-                .filter(block -> !block.isGrouped()
-                        && !block.select().distinct()
-                        && block.select().having() == null
-                        && block.limit() == null
-                        && block.windows().isEmpty());
+        return view.bindings().root().onlyBlock().filter(Block::isMergeable);
     }
 
     /** Needed only in the outermost query, whose tables appear in the result's column metadata. */

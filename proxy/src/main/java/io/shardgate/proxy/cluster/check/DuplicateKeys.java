@@ -137,7 +137,7 @@ final class DuplicateKeys {
 
     /** SQL for bytes that are equal exactly when the index considers two values equal. */
     private String canonical(IndexSchema.Part part) {
-        String value = indexed(part);
+        String value = part.sql();
         return switch (kind(part)) {
             case TEXT -> weights(value);
             // A cast cuts a double's own text to 22 characters, where JSON keeps all. Adding zero turns -0 into 0.
@@ -158,20 +158,12 @@ final class DuplicateKeys {
     private String shown(IndexSchema.Part part) {
         ValueKind kind = kind(part);
         return kind == ValueKind.BINARY || kind == ValueKind.BIT
-                ? "CONCAT('0x', HEX(" + indexed(part) + "))"
-                : "CONVERT(" + indexed(part) + " USING utf8mb4)";
+                ? "CONCAT('0x', HEX(" + part.sql() + "))"
+                : "CONVERT(" + part.sql() + " USING utf8mb4)";
     }
 
     private ValueKind kind(IndexSchema.Part part) {
         ColumnSchema column = part.column() == null ? null : table.schema().column(part.column());
         return column == null ? ValueKind.OTHER : ValueKind.of(column.type());
-    }
-
-    private static String indexed(IndexSchema.Part part) {
-        if (part.column() == null) {
-            return "(" + part.expression() + ")";
-        }
-        String column = SqlTemplate.quote(part.column());
-        return part.prefixLength() == 0 ? column : "LEFT(" + column + ", " + part.prefixLength() + ")";
     }
 }

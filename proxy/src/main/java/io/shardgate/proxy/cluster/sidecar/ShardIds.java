@@ -56,9 +56,7 @@ public final class ShardIds {
     /** Whether an index starts with the id column, so that {@link Witness#ROWS} needs no table scan. */
     public static boolean findsHighestRowAtOnce(StoredTable table) {
         return table.generatedIdColumn().stream()
-                .anyMatch(id -> table.schema().indexes().stream()
-                        .anyMatch(index -> id.name()
-                                .equalsIgnoreCase(index.parts().getFirst().column())));
+                .anyMatch(id -> table.schema().indexes().stream().anyMatch(index -> index.startsWith(id.name())));
     }
 
     /** The lowest id above all ids on all shards. Throws if a shard doesn't answer. */

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.execution.lookup;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.sidecar.LookupStates;
 import io.shardgate.proxy.execution.ids.Ids;
@@ -17,6 +15,7 @@ import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Keyspace;
+import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
@@ -65,18 +64,18 @@ public final class LookupScan {
         this.transactions = transactions;
         this.lookups = new Lookups(control, ids, transactions, session, (shard, sql) -> {});
         Catalog catalog = control.schema().current();
-        Map<String, Keyspace> names = new TreeMap<>();
+        Map<String, KeyspaceLookup> byName = new TreeMap<>();
         catalog.vschema()
-                .keyspaces()
-                .values()
-                .forEach(holder -> holder.vindexes().values().stream()
-                        .filter(LookupVindex.class::isInstance)
-                        .forEach(found -> names.put(holder.name() + "." + found.name(), holder)));
-        keyspace = Optional.ofNullable(names.get(vindex))
-                .orElseThrow(() -> ErrorCode.LOOKUP_SCAN.error(
-                        vindex, "there is no such lookup vindex. The vschema has " + names.keySet()));
-        lookup = (LookupVindex) requireNonNull(
-                keyspace.vindexes().get(vindex.substring(keyspace.name().length() + 1)));
+                .lookups()
+                .forEach(each ->
+                        byName.put(each.keyspace().name() + "." + each.vindex().name(), each));
+        KeyspaceLookup found = byName.get(vindex);
+        if (found == null) {
+            throw ErrorCode.LOOKUP_SCAN.error(
+                    vindex, "there is no such lookup vindex. The vschema has " + byName.keySet());
+        }
+        keyspace = found.keyspace();
+        lookup = found.vindex();
         // The owner table goes first, as the other tables may need its entries to find their rows' keyspace ids.
         keyspace.tablesUsing(lookup).stream()
                 .filter(table -> catalog.table(table.name()) != null)

@@ -79,7 +79,7 @@ final class KeySearch {
     /** The value as a duplicate-key error prints it, if a row on the shard has it. */
     Optional<String> shown(Shard shard, KeyValues value) {
         ShardConnection connection = write.forValues(shard);
-        String parts = key.index().parts().stream().map(KeySearch::indexed).collect(Collectors.joining(", "));
+        String parts = key.index().parts().stream().map(IndexSchema.Part::sql).collect(Collectors.joining(", "));
         return connection
                 .query(query(
                         "CAST(CONVERT(CONCAT_WS('-', " + parts + ") USING utf8mb4) AS BINARY)",
@@ -109,7 +109,7 @@ final class KeySearch {
             return sought.stream()
                     .map(row -> row.of(first).sql())
                     .distinct()
-                    .collect(Collectors.joining(",", indexed(first) + " IN (", ")"));
+                    .collect(Collectors.joining(",", first.sql() + " IN (", ")"));
         }
         return sought.stream()
                 .map(row -> parts.stream()
@@ -121,20 +121,12 @@ final class KeySearch {
 
     private static String equality(IndexSchema.Part part, String literal) {
         if (part.prefixLength() == 0) {
-            return indexed(part) + " = " + literal;
+            return part.sql() + " = " + literal;
         }
         // The LIKE lets MySQL use the prefix index, and the comparison of LEFT() is the exact test.
         String prefix = "LEFT(" + literal + ", " + part.prefixLength() + ")";
         return "(%s = %s OR %1$s LIKE CONCAT(REPLACE(REPLACE(REPLACE(RTRIM(%s), '|', '||'), '%%', '|%%'), '_', '|_'), '%%') ESCAPE '|') AND %s = %3$s"
-                .formatted(SqlTemplate.quote(requireNonNull(part.column())), literal, prefix, indexed(part));
-    }
-
-    private static String indexed(IndexSchema.Part part) {
-        if (part.column() == null) {
-            return "(" + part.expression() + ")";
-        }
-        String column = SqlTemplate.quote(part.column());
-        return part.prefixLength() == 0 ? column : "LEFT(" + column + ", " + part.prefixLength() + ")";
+                .formatted(SqlTemplate.quote(requireNonNull(part.column())), literal, prefix, part.sql());
     }
 
     /** Cached prepared statements depend on sql_mode, so the settings change only for key types that need it. */

@@ -1,11 +1,9 @@
 package io.shardgate.proxy.execution.write;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
@@ -166,10 +164,8 @@ final class LoadByInserts {
             throw numbers.in(error);
         }
         if (firstId.equals("0")) {
-            firstId = new String(
-                    requireNonNull(connection.query("SELECT CAST(LAST_INSERT_ID() AS BINARY) LIMIT 1")
-                            .getFirst()[0]),
-                    US_ASCII);
+            firstId = Row.ascii(connection.query("SELECT CAST(LAST_INSERT_ID() AS BINARY) LIMIT 1")
+                    .getFirst()[0]);
         }
     }
 }

@@ -33,13 +33,12 @@ final class NewRows {
         }
         boolean few = rows.count() <= RowFault.MAX_ROWS_SEARCHED;
         List<@Nullable BigInteger> given = new ArrayList<>();
-        rows.rewind();
-        for (RowImage row = rows.next(); row != null; row = rows.next()) {
+        rows.forEach(row -> {
             numbering.expect(format.id(row));
             if (few) {
                 given.add(format.id(row));
             }
-        }
+        });
         numbering.reserve();
         boolean singly = few && (oneByOne || rows.count() == 1);
         int written = 0;

@@ -74,9 +74,7 @@ final class CollationCoercibility {
 
     private boolean isCoercible(ColumnRef column) {
         return column.relation() instanceof QueryTable table
-                && table.query().arms().stream()
-                        .filter(arm -> column.index() < arm.outputs().size())
-                        .map(arm -> arm.outputs().get(column.index()))
+                && table.outputsAt(column.index())
                         .allMatch(output -> output.column() != null
                                 ? isCoercible(output.column())
                                 : isCoercible(output.item().expr())

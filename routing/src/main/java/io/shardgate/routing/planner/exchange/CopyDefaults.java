@@ -47,9 +47,7 @@ final class CopyDefaults {
 
     private void add(ColumnRef column) {
         if (read.add(column) && column.relation() instanceof QueryTable table) {
-            table.query().arms().stream()
-                    .filter(arm -> column.index() < arm.outputs().size())
-                    .map(arm -> arm.outputs().get(column.index()))
+            table.outputsAt(column.index())
                     .flatMap(
                             output -> Stream.ofNullable(output.column() != null ? output.column() : output.extremeOf()))
                     .forEach(this::add);

@@ -31,9 +31,7 @@ final class CopyIndexes {
      */
     static String forced(List<IndexSchema> indexes, List<ColumnRef> searched) {
         List<String> names = indexes.stream()
-                .filter(index -> searched.stream()
-                        .anyMatch(column -> column.name()
-                                .equalsIgnoreCase(index.parts().getFirst().column())))
+                .filter(index -> searched.stream().anyMatch(column -> index.startsWith(column.name())))
                 .map(index -> SqlTemplate.quote(index.name()))
                 .toList();
         return names.isEmpty() ? "" : " FORCE INDEX FOR JOIN (" + String.join(", ", names) + ")";

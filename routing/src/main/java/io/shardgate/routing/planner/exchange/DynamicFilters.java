@@ -164,9 +164,7 @@ final class DynamicFilters {
         SubPlan source = filter.source();
         ColumnRef column = filter.provider();
         // A scalar subquery with two rows gives no filter, so that the statement itself raises MySQL's error.
-        boolean scalar = column.relation() instanceof QueryTable table
-                && table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
-                && subquery.use() == Expr.Use.SCALAR;
+        boolean scalar = column.relation() instanceof QueryTable table && table.isSubquery(Expr.Use.SCALAR);
         int most = scalar ? 1 : (int) Math.min(MOST_KEYS, Math.max(Estimates.FEW_ROWS, filter.keys() * 10));
         SqlTemplate sql = SqlTemplate.of(
                 scalar ? "SELECT" : "SELECT DISTINCT",

@@ -7,7 +7,6 @@ import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Condition;
-import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
@@ -102,8 +101,7 @@ final class ExchangePlanningContext {
     private boolean isSearchedByIn(ColumnRef column) {
         return bindings.blocks().stream()
                 .flatMap(Block::queryTables)
-                .filter(table -> table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
-                        && subquery.use() == Expr.Use.SET)
+                .filter(table -> table.isSubquery(Expr.Use.SET))
                 .flatMap(table -> table.query().arms().stream())
                 .flatMap(arm -> arm.outputs().stream())
                 .anyMatch(output -> column.equals(output.column()));

@@ -53,8 +53,7 @@ public final class GuardSetOperations {
 
     /** Whether IN, ANY or ALL pushes into the operands. One with a LIMIT is left alone, for MySQL to refuse. */
     private static boolean isComparedWithEachOperand(QueryTable table) {
-        return table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
-                && subquery.use() == Expr.Use.SET
+        return table.isSubquery(Expr.Use.SET)
                 && !hasLimit(table.query().query())
                 && table.query().operations().stream()
                         .anyMatch(operation -> operation.operator() != Query.SetOperator.UNION);

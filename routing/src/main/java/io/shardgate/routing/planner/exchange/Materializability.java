@@ -30,8 +30,7 @@ final class Materializability {
 
     static boolean isMovable(QueryTable table, BoundStatement statement) {
         BoundQuery query = table.query();
-        if (table.origin() instanceof QueryTable.Subquery(Expr.Subquery subquery)
-                && subquery.use() == Expr.Use.EXISTS) {
+        if (table.isSubquery(Expr.Use.EXISTS)) {
             return true;
         }
         Optional<Block> only = query.onlyBlock();

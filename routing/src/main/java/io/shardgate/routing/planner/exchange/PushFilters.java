@@ -111,9 +111,7 @@ final class PushFilters {
 
     static boolean leadsIndex(ColumnRef column) {
         return column.relation() instanceof BaseTable table
-                && table.schema().indexes().stream()
-                        .anyMatch(index -> column.name()
-                                .equalsIgnoreCase(index.parts().getFirst().column()));
+                && table.schema().indexes().stream().anyMatch(index -> index.startsWith(column.name()));
     }
 
     /** Whether the operand is a constant that the column's index can look up without converting stored values. */

@@ -28,8 +28,9 @@ final class PushRelevance {
         Splice text = statement.clientText();
         for (QueryTable table :
                 bindings.blocks().stream().flatMap(Block::queryTables).toList()) {
+            // MySQL rejects a MATCH on a materialized derived table.
             if (table.origin() instanceof QueryTable.Derived(Source.Derived source)
-                    && table.query().onlyBlock().filter(PushRelevance::isMerged).isPresent()) {
+                    && table.query().onlyBlock().filter(Block::isMergeable).isPresent()) {
                 List<Expr> matches = Relevance.searching(table, bindings).stream()
                         .filter(match -> Relevance.columnsOf(match).stream()
                                 .allMatch(name -> origin(name, bindings).isPresent()))
@@ -41,15 +42,6 @@ final class PushRelevance {
             }
         }
         return Plan.Rewrite.ifChanged(text, "MATCH moved into the derived table that it searches");
-    }
-
-    /** Whether MySQL merges the derived table. MySQL rejects a MATCH on a materialized one. */
-    private static boolean isMerged(Block block) {
-        return !block.isGrouped()
-                && !block.select().distinct()
-                && block.select().having() == null
-                && block.limit() == null
-                && block.windows().isEmpty();
     }
 
     private static Optional<ColumnRef> origin(Expr name, Bindings bindings) {

@@ -164,4 +164,13 @@ public final class Block {
                 .map(Query.Lock::locking)
                 .findFirst();
     }
+
+    /** Whether MySQL can merge this block into an outer query, rather than materialize it. */
+    public boolean isMergeable() {
+        return !isGrouped()
+                && !select().distinct()
+                && select().having() == null
+                && limit() == null
+                && windows().isEmpty();
+    }
 }

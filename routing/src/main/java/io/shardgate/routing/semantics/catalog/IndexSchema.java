@@ -1,5 +1,6 @@
 package io.shardgate.routing.semantics.catalog;
 
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,10 @@ public record IndexSchema(String name, Kind kind, List<Part> parts) {
                         .allMatch(part -> columns.stream().anyMatch(column -> column.equalsIgnoreCase(part.column())));
     }
 
+    public boolean startsWith(String column) {
+        return column.equalsIgnoreCase(parts.getFirst().column());
+    }
+
     public enum Kind {
         PRIMARY,
         UNIQUE,
@@ -43,6 +48,15 @@ public record IndexSchema(String name, Kind kind, List<Part> parts) {
     public record Part(@Nullable String column, @Nullable String expression, int prefixLength, boolean descending) {
         public Part(String column) {
             this(column, null, 0, false);
+        }
+
+        /** The SQL expression whose values the index holds. */
+        public String sql() {
+            if (column == null) {
+                return "(" + expression + ")";
+            }
+            String quoted = SqlTemplate.quote(column);
+            return prefixLength == 0 ? quoted : "LEFT(" + quoted + ", " + prefixLength + ")";
         }
     }
 }
