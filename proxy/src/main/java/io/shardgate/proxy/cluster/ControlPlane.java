@@ -21,6 +21,7 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.mysql.client.ShardPool;
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.support.time.Clock;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.vschema.Keyspace;
@@ -32,8 +33,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -198,17 +197,13 @@ public final class ControlPlane implements AutoCloseable {
         Topology topology = serving.topology();
         Map<Server, ServerFacts> found = new ConcurrentHashMap<>();
         Map<Server, String> failures = new ConcurrentHashMap<>();
-        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            for (Server server : topology.primaries()) {
-                threads.execute(() -> {
-                    try {
-                        found.put(server, initializeServer(server));
-                    } catch (SQLException e) {
-                        failures.put(server, Jdbc.reason(e));
-                    }
-                });
+        Parallel.forEach(topology.primaries(), server -> {
+            try {
+                found.put(server, initializeServer(server));
+            } catch (SQLException e) {
+                failures.put(server, Jdbc.reason(e));
             }
-        }
+        });
         if (found.isEmpty()) {
             throw ErrorCode.NO_BACKEND.error(failures.entrySet().stream()
                     .map(failure -> failure.getKey().address() + ": " + failure.getValue())

@@ -1,4 +1,4 @@
-/** What every layer may use: memory accounting and metrics. */
+/** What every layer may use: memory accounting, metrics, and time. */
 @NullMarked
 package io.shardgate.proxy.support;
 

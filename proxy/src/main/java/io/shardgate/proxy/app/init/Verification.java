@@ -3,6 +3,7 @@ package io.shardgate.proxy.app.init;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.vschema.Keyspace;
@@ -90,15 +91,13 @@ public final class Verification {
 
     /** Reads the servers in parallel, and each server's shards one at a time. */
     private List<Part> read(List<Shard> shards, TableSchema table) {
-        List<CompletableFuture<List<Part>>> servers = topology.primaries().stream()
-                .map(server -> CompletableFuture.supplyAsync(
-                        () -> topology.shardsOn(server).stream()
-                                .filter(shards::contains)
-                                .map(shard -> read(shard, table))
-                                .toList(),
-                        Thread::startVirtualThread))
-                .toList();
-        return servers.stream().flatMap(server -> server.join().stream()).toList();
+        List<List<Part>> byServer = Parallel.map(
+                topology.primaries(),
+                server -> topology.shardsOn(server).stream()
+                        .filter(shards::contains)
+                        .map(shard -> read(shard, table))
+                        .toList());
+        return byServer.stream().flatMap(List::stream).toList();
     }
 
     private Part read(Shard shard, TableSchema table) {

@@ -12,6 +12,7 @@ import io.shardgate.proxy.cluster.trigger.TriggerWatch;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.semantics.catalog.Trigger;
@@ -27,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Inspects the servers of a configuration without changing anything on them. */
@@ -59,11 +59,8 @@ public final class BackendCheck {
     }
 
     private List<Finding> inspectAll() {
-        List<CompletableFuture<List<Finding>>> inspections = topology.primaries().stream()
-                .map(server -> CompletableFuture.supplyAsync(() -> inspect(server), Thread::startVirtualThread))
-                .toList();
         List<Finding> findings = new ArrayList<>();
-        inspections.forEach(inspection -> findings.addAll(inspection.join()));
+        Parallel.map(topology.primaries(), this::inspect).forEach(findings::addAll);
         findings.addAll(ServerFacts.differingSettings(facts));
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
             Map<Shard, KeyspaceSchema> read = new LinkedHashMap<>();

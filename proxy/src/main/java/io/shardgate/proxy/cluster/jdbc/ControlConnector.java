@@ -55,9 +55,7 @@ final class ControlConnector {
         Connection connection = logIn(server, timeout);
         try {
             DatabaseMetaData product = connection.getMetaData();
-            // Other servers would reject these settings, but must connect: to be refused by version, or as the source
-            // of an
-            // import.
+            // Older servers reject these settings, but must connect to be refused by version, or to be imported.
             if (product.getDatabaseMajorVersion() >= 8
                     && !product.getDatabaseProductVersion().contains("MariaDB")) {
                 setUp(server, connection);

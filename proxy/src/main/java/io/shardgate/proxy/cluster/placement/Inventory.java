@@ -11,6 +11,7 @@ import io.shardgate.proxy.cluster.jdbc.ServerThreads;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Keyspace;
@@ -23,8 +24,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,12 +48,11 @@ final class Inventory {
         this.config = config;
         this.topology = config.topology();
         this.running = running;
-        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            topologies()
-                    .flatMap(known -> known.primaries().stream())
-                    .distinct()
-                    .forEach(server -> threads.execute(() -> read(server, pools)));
-        }
+        List<Server> servers = topologies()
+                .flatMap(known -> known.primaries().stream())
+                .distinct()
+                .toList();
+        Parallel.forEach(servers, server -> read(server, pools));
     }
 
     /** The {@link Requirements} that primaries fail. A primary with an error also counts as unreachable. */

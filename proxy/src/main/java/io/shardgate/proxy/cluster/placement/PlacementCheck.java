@@ -4,13 +4,14 @@ import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 
 /** The part of {@code check} that looks for misplaced rows. It reads every row's sharding key, and writes nothing. */
 public final class PlacementCheck {
@@ -41,17 +42,15 @@ public final class PlacementCheck {
     /** Skips the servers that are down. */
     static List<String> misplacedRows(Topology topology, Inventory inventory, ControlPools pools) {
         MisplacedRows rows = new MisplacedRows(topology, pools);
-        List<CompletableFuture<List<String>>> inspections = topology.primaries().stream()
+        List<Server> reachable = topology.primaries().stream()
                 .filter(inventory.identities()::containsKey)
-                .map(server -> CompletableFuture.supplyAsync(
-                        () -> topology.shardsOn(server).stream()
-                                .flatMap(shard -> inspect(rows, shard).stream())
-                                .toList(),
-                        Thread::startVirtualThread))
                 .toList();
-        return inspections.stream()
-                .flatMap(inspection -> inspection.join().stream())
-                .toList();
+        List<List<String>> byServer = Parallel.map(
+                reachable,
+                server -> topology.shardsOn(server).stream()
+                        .flatMap(shard -> inspect(rows, shard).stream())
+                        .toList());
+        return byServer.stream().flatMap(List::stream).toList();
     }
 
     private static List<String> inspect(MisplacedRows rows, Shard shard) {

@@ -6,6 +6,7 @@ import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
@@ -16,8 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -132,11 +131,10 @@ final class RosterUpdate {
     }
 
     private void onEachShard(Step step) {
-        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            topology.primaries().stream()
-                    .filter(server -> !failures.containsKey(server))
-                    .forEach(server -> threads.execute(() -> onShardsOf(server, step)));
-        }
+        List<Server> servers = topology.primaries().stream()
+                .filter(server -> !failures.containsKey(server))
+                .toList();
+        Parallel.forEach(servers, server -> onShardsOf(server, step));
     }
 
     private void onShardsOf(Server server, Step step) {

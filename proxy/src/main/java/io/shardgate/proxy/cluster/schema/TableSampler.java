@@ -5,18 +5,16 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -52,24 +50,21 @@ public final class TableSampler {
     }
 
     private <T> Map<Shard, T> onEach(TableSchema table, Collection<Shard> shards, Reading<T> reading) {
-        Map<Shard, T> results = new ConcurrentHashMap<>();
+        Map<Shard, T> results = new HashMap<>();
         Map<Server, List<Shard>> byServer = shards.stream().collect(Collectors.groupingBy(serving.get()::primary));
-        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            byServer.values().stream()
-                    .map(neighbours ->
-                            CompletableFuture.runAsync(() -> read(table, neighbours, reading, results), threads))
-                    .toList()
-                    .forEach(CompletableFuture::join);
-        }
+        Parallel.map(byServer.values(), neighbours -> read(table, neighbours, reading))
+                .forEach(results::putAll);
         return results;
     }
 
-    private <T> void read(TableSchema table, List<Shard> shards, Reading<T> reading, Map<Shard, T> results) {
+    private <T> Map<Shard, T> read(TableSchema table, List<Shard> shards, Reading<T> reading) {
+        Map<Shard, T> results = new HashMap<>();
         try (Connection connection = serving.get().connect(shards.getFirst())) {
             for (Shard shard : shards) {
                 String database = serving.get().topology().location(shard).database();
                 results.put(shard, reading.read(new ShardSampler(connection, database, table), shard));
             }
+            return results;
         } catch (SQLException e) {
             throw ErrorCode.SHARD_UNAVAILABLE.error(shards.getFirst(), Jdbc.reason(e));
         }

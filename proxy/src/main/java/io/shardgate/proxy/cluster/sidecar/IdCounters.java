@@ -104,9 +104,7 @@ public final class IdCounters {
         if (outcome.trusted()) {
             return Optional.of(outcome.token());
         }
-        // Other proxies may hold blocks that the row has forgotten. A distrusted row grants none, so all expire within
-        // one
-        // lease.
+        // Other proxies may hold blocks that the row has forgotten. It grants none now, so all expire in one lease.
         Pause.of(LEASE);
         start(table, outcome.token(), evidence);
         return Optional.empty();

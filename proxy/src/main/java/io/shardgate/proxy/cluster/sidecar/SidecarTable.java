@@ -84,8 +84,7 @@ public record SidecarTable(String name, String columns, List<String> migrations)
             if (e.getErrorCode() != MysqlErrors.NEEDS_ROW_LOGGING) {
                 throw e;
             }
-            // A lone shard may have binlog_format=STATEMENT, which excludes READ COMMITTED. The pool restores that
-            // level.
+            // A lone shard may log by statement, which rules out READ COMMITTED. The pool restores that level.
             Jdbc.execute(connection, "ROLLBACK");
             connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             return Jdbc.update(connection, sql, parameters);

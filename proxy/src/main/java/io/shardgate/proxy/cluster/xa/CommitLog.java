@@ -66,8 +66,7 @@ public final class CommitLog {
             if (read(connection, id) == Outcome.PREPARE) {
                 return Outcome.PREPARE;
             }
-            // Read again after the proof: the server may have been a replica that received the row and was promoted
-            // since.
+            // Read again after the proof, as a replica may have received the row and been promoted meanwhile.
             proof.require(server, connection);
             return read(connection, id);
         }

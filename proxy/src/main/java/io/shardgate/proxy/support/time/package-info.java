@@ -1,4 +1,4 @@
-/** Time: the clock that tests can replace, and the scheduler of background work. */
+/** Time and threads: a clock that tests can replace, the scheduler of background work, and parallel calls. */
 @NullMarked
 package io.shardgate.proxy.support.time;
 

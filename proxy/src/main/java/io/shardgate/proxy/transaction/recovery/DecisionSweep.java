@@ -7,6 +7,7 @@ import io.shardgate.proxy.cluster.xa.PreparedBranches;
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -15,8 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -96,19 +95,15 @@ final class DecisionSweep {
     /** Queries the servers in parallel. Servers that are down or fail are missing from the result. */
     private <T> Map<Server, T> askAll(Collection<Server> servers, Question<T> question) {
         Map<Server, T> answers = new ConcurrentHashMap<>();
-        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            for (Server server : servers) {
+        Parallel.forEach(servers, server -> {
+            try {
                 if (serving.health(server).isAnswering()) {
-                    threads.execute(() -> {
-                        try {
-                            answers.put(server, question.ask(server));
-                        } catch (SQLException e) {
-                            LOG.debug("Decisions that concern {} stay for now: {}", server.address(), e.getMessage());
-                        }
-                    });
+                    answers.put(server, question.ask(server));
                 }
+            } catch (SQLException e) {
+                LOG.debug("Decisions that concern {} stay for now: {}", server.address(), e.getMessage());
             }
-        }
+        });
         return answers;
     }
 }

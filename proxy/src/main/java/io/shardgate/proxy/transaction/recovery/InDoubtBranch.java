@@ -65,8 +65,7 @@ final class InDoubtBranch {
             }
         }
         if (reading.of(InnodbTransactions.DETACHED).isEmpty() && !listedAgain) {
-            // No branch is detached, so the owner has probably finished this one: listings also catch commits in
-            // progress.
+            // No branch is detached, so the listing has probably caught a commit that the owner has since finished.
             awaitsListing = true;
             return Step.WAIT;
         }
