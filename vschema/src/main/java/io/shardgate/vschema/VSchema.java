@@ -67,6 +67,11 @@ public final class VSchema {
         return Optional.ofNullable(keyspaces.get(name));
     }
 
+    /** The first by name, which is the same for every user. */
+    public Keyspace firstKeyspace() {
+        return whole().keyspaces.values().iterator().next();
+    }
+
     /** The lookup vindexes of all keyspaces, including keyspaces that {@link #limitedTo} has hidden. */
     public Stream<KeyspaceLookup> lookups() {
         return whole().keyspaces.values().stream()

@@ -178,10 +178,8 @@ final class InlineViews {
         if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
             return " " + locking.sql();
         }
-        String tables = block.relations().stream()
-                .filter(BaseTable.class::isInstance)
-                .map(table -> SqlTemplate.quote(table.name()))
-                .collect(Collectors.joining(", "));
+        String tables =
+                block.baseTables().map(table -> SqlTemplate.quote(table.name())).collect(Collectors.joining(", "));
         String strength = new Locking(locking.exclusive(), Locking.Wait.WAIT).sql();
         return tables.isEmpty()
                 ? ""

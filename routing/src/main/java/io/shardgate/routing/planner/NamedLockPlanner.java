@@ -46,14 +46,7 @@ final class NamedLockPlanner {
                         "+ 4294967296 END AS UNSIGNED)");
             }
         }
-        Keyspace keyspace = statement
-                .catalog()
-                .vschema()
-                .whole()
-                .keyspaces()
-                .values()
-                .iterator()
-                .next();
+        Keyspace keyspace = statement.catalog().vschema().firstKeyspace();
         Location location = new Location(
                 keyspace, List.of(new Route.Fixed(keyspace, keyspace.shards().getFirst())), null);
         return Optional.of(new Plan.Routed(

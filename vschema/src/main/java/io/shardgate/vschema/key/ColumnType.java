@@ -20,9 +20,18 @@ public record ColumnType(
         @Nullable String charset,
         @Nullable String collation) {
     public boolean isInteger() {
+        return integerBits() > 0;
+    }
+
+    /** 0 for a type that is not an integer. */
+    public int integerBits() {
         return switch (dataType) {
-            case "tinyint", "smallint", "mediumint", "int", "bigint" -> true;
-            default -> false;
+            case "tinyint" -> 8;
+            case "smallint" -> 16;
+            case "mediumint" -> 24;
+            case "int" -> 32;
+            case "bigint" -> 64;
+            default -> 0;
         };
     }
 }

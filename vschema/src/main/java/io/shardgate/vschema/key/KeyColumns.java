@@ -13,11 +13,8 @@ final class KeyColumns {
         }
         boolean readsNumbers = input == Input.INTEGER || input == Input.NUMBER;
         KeyColumn column = switch (type.dataType()) {
-            case "tinyint" -> ExactColumn.ofInteger(8, type.unsigned(), readsNumbers);
-            case "smallint" -> ExactColumn.ofInteger(16, type.unsigned(), readsNumbers);
-            case "mediumint" -> ExactColumn.ofInteger(24, type.unsigned(), readsNumbers);
-            case "int" -> ExactColumn.ofInteger(32, type.unsigned(), readsNumbers);
-            case "bigint" -> ExactColumn.ofInteger(64, type.unsigned(), readsNumbers);
+            case "tinyint", "smallint", "mediumint", "int", "bigint" ->
+                ExactColumn.ofInteger(type.integerBits(), type.unsigned(), readsNumbers);
             case "decimal" -> ExactColumn.ofDecimal(type, readsNumbers);
             case "year" -> new YearColumn(ExactColumn.ofInteger(16, true, readsNumbers));
             case "float", "double" -> new FloatingColumn(type);

@@ -14,13 +14,7 @@ public final class IdLimits {
     /** The largest id that the table's numbered column holds. */
     public static BigInteger of(StoredTable table) {
         ColumnType type = table.generatedIdColumn().orElseThrow().type();
-        int bits = switch (type.dataType()) {
-            case "tinyint" -> 8;
-            case "smallint" -> 16;
-            case "mediumint" -> 24;
-            case "int" -> 32;
-            default -> 64;
-        };
+        int bits = type.isInteger() ? type.integerBits() : Long.SIZE;
         return BigInteger.ONE.shiftLeft(type.unsigned() ? bits : bits - 1).subtract(BigInteger.ONE);
     }
 

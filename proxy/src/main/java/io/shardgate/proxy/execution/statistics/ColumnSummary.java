@@ -20,8 +20,7 @@ import java.util.Set;
 final class ColumnSummary {
     private static final int MAX_COMMON_VALUES = 10;
     private static final double COMMON_SHARE = 0.01;
-    private static final Set<String> NUMBERS =
-            Set.of("tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "double", "year");
+    private static final Set<String> OTHER_NUMBERS = Set.of("decimal", "double", "year");
     private static final Set<String> TIMES = Set.of("date", "time", "datetime", "timestamp");
     private static final Set<String> BYTES = Set.of("binary", "varbinary");
 
@@ -52,7 +51,7 @@ final class ColumnSummary {
         String type = column.type().dataType();
         if (text == null || cell.length() > TableSample.LONGEST_VALUE) {
             return Optional.empty();
-        } else if (NUMBERS.contains(type)) {
+        } else if (column.type().isInteger() || OTHER_NUMBERS.contains(type)) {
             return Optional.of(text);
         } else if (TIMES.contains(type) || column.type().charset() != null) {
             return Optional.of(Literals.string(text.getBytes(ISO_8859_1), "utf8mb4"));

@@ -201,13 +201,7 @@ public final class HiddenState {
     private Optional<SqlError> keepOrFree(
             StatementContext context, Inspection inspection, Inspection.LocalState localState) {
         ShardConnection connection = inspection.connection();
-        Keyspace first = context.catalog()
-                .vschema()
-                .whole()
-                .keyspaces()
-                .values()
-                .iterator()
-                .next();
+        Keyspace first = context.catalog().vschema().firstKeyspace();
         boolean keepsLocks = connection.shard().equals(first.shards().getFirst())
                 && (localState.namedLocks() || activity.namedLockThread() != 0);
         if (keepsLocks || localState.preparedStatements() || inspection.mayHaveTemporaryTables()) {

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * @param before absent for a new table
  */
 public record TableChange(@Nullable StoredTable before, StoredTable after, List<Ddl.ColumnMove> moves) {
-    private static final List<String> INTEGERS = List.of("tinyint", "smallint", "mediumint", "int", "bigint");
 
     /** The column of the old table that this column's values come from; empty for a new column. */
     public Optional<ColumnSchema> origin(ColumnSchema column) {
@@ -50,9 +49,9 @@ public record TableChange(@Nullable StoredTable before, StoredTable after, List<
 
     /** Whether the new type holds every value of the old one unchanged, apart from its character set. */
     static boolean holdsAll(ColumnType old, ColumnType now) {
-        int oldSize = INTEGERS.indexOf(old.dataType());
-        int newSize = INTEGERS.indexOf(now.dataType());
-        if (oldSize >= 0 && newSize >= 0) {
+        int oldSize = old.integerBits();
+        int newSize = now.integerBits();
+        if (oldSize > 0 && newSize > 0) {
             return old.unsigned() == now.unsigned() ? newSize >= oldSize : old.unsigned() && newSize > oldSize;
         }
         return old.dataType().equals(now.dataType())

@@ -59,8 +59,7 @@ final class LockSources {
         if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
             return Locking.FOR_SHARE.sql();
         }
-        return block.relations().stream()
-                .filter(BaseTable.class::isInstance)
+        return block.baseTables()
                 .map(table -> SqlTemplate.quote(table.name()))
                 .collect(Collectors.joining(", ", Locking.FOR_SHARE.sql() + " OF ", ""));
     }

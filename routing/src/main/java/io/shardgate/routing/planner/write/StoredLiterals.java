@@ -9,7 +9,6 @@ import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -17,8 +16,7 @@ import java.util.stream.IntStream;
 
 /** Tells which literals a column stores unchanged in any sql_mode, so that the proxy knows the stored value. */
 public final class StoredLiterals {
-    private static final Map<String, Integer> INTEGER_BITS =
-            Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
+
     private static final Pattern DIGITS = Pattern.compile("-?\\d{1,20}");
     private static final Set<String> UTF8 = Set.of("utf8mb4", "utf8mb3");
     private static final Set<String> EXTENDS_ASCII = Set.of("utf8mb4", "utf8mb3", "latin1", "ascii");
@@ -27,7 +25,7 @@ public final class StoredLiterals {
 
     /** The integer that an integer column stores for a value, if it takes it without rounding or clamping. */
     public static Optional<BigInteger> integer(Value value, ColumnType type) {
-        Integer bits = INTEGER_BITS.get(type.dataType());
+        int bits = type.integerBits();
         BigInteger number = switch (value) {
             case Value.Exact(BigDecimal exact) when exact.scale() == 0 -> exact.toBigInteger();
             case Value.Text text
@@ -36,7 +34,7 @@ public final class StoredLiterals {
                 new BigInteger(new String(text.bytes(), ISO_8859_1));
             default -> null;
         };
-        if (bits == null || number == null) {
+        if (bits == 0 || number == null) {
             return Optional.empty();
         }
         boolean fits =

@@ -112,10 +112,7 @@ final class UncopiedChanges {
                 .map(column -> block.outputs().get(view.schema().columns().indexOf(column)))
                 .flatMap(output -> Stream.ofNullable(output.column()))
                 .toList();
-        for (BaseTable table : block.relations().stream()
-                .filter(BaseTable.class::isInstance)
-                .map(BaseTable.class::cast)
-                .toList()) {
+        for (BaseTable table : block.baseTables().toList()) {
             Set<ColumnSchema> own = updated.stream()
                     .filter(column -> column.relation().equals(table))
                     .flatMap(column -> column.stored().stream())

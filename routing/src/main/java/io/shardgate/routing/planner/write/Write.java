@@ -231,11 +231,7 @@ final class Write {
     private static Stream<BaseTable> tablesOfSubqueries(Block outer) {
         return outer.subqueries().stream()
                 .flatMap(subquery -> subquery.query().blocks())
-                .flatMap(inner -> Stream.concat(
-                        inner.relations().stream()
-                                .filter(BaseTable.class::isInstance)
-                                .map(BaseTable.class::cast),
-                        tablesOfSubqueries(inner)));
+                .flatMap(inner -> Stream.concat(inner.baseTables(), tablesOfSubqueries(inner)));
     }
 
     boolean isSingleTable() {

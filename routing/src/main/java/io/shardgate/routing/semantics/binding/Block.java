@@ -173,4 +173,8 @@ public final class Block {
                 && limit() == null
                 && windows().isEmpty();
     }
+
+    public Stream<BaseTable> baseTables() {
+        return relations().stream().filter(BaseTable.class::isInstance).map(BaseTable.class::cast);
+    }
 }

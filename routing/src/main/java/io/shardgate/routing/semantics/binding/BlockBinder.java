@@ -106,7 +106,7 @@ final class BlockBinder {
                 if (column.visible()) {
                     block.columnsUsed.add(column);
                     binder.tokens.memory().expect(BYTES_PER_STAR_COLUMN);
-                    addOutput(new Output(block.outputs.size(), column.name(), item, column, null));
+                    addOutput(new Output(column.name(), item, column, null));
                 }
             }
             return;
@@ -123,8 +123,7 @@ final class BlockBinder {
                 .filter(argument -> Functions.isOneOf(item.expr(), Set.of("MIN", "MAX")))
                 .findFirst()
                 .flatMap(bindings::column);
-        addOutput(new Output(
-                block.outputs.size(), name, item, bindings.column(item.expr()).orElse(null), extremeOf.orElse(null)));
+        addOutput(new Output(name, item, bindings.column(item.expr()).orElse(null), extremeOf.orElse(null)));
     }
 
     private void addOutput(Output output) {

@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param extremeOf set when it is the MIN or MAX of a plain column
  */
 public record Output(
-        int position,
         String name,
         Query.Item item,
         @Nullable ColumnRef column,
