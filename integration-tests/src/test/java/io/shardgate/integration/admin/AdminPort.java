@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** A proxy's admin port, on a free loopback port. */
-record AdminPort(String address) {
+public record AdminPort(String address) {
     private static final HttpClient CLIENT = HttpClient.newHttpClient();
 
-    AdminPort() {
+    public AdminPort() {
         this(Endpoint.LOOPBACK + ":" + Endpoint.freePort());
     }
 
@@ -30,7 +30,7 @@ record AdminPort(String address) {
         return CLIENT.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
     }
 
-    String get(String path) {
+    public String get(String path) {
         return send("GET", path).body();
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.shardgate.integration.admin.AdminPort;
 import io.shardgate.integration.backend.FlakyLink;
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
@@ -251,6 +252,8 @@ class ServerVettingTest {
                     .set(
                             "keyspaces.ledger.shards.80-.replicas",
                             List.of(last.endpoint().address()));
+            AdminPort admin = new AdminPort();
+            config.set("admin", admin.address());
             String noted = "SELECT 1 FROM replicas WHERE replica_uuid = CONVERT(@@server_uuid USING ascii)";
             Proxy proxy = Ledger.start(config);
             try (proxy) {
@@ -260,6 +263,8 @@ class ServerVettingTest {
                 assertThat(Ledger.count(config)).isEqualTo(Ledger.ROWS);
 
                 own.endpoint().execute("", "SET GLOBAL super_read_only = ON");
+                assertThat(Polling.until(() -> admin.get("/health").equals("ledger/80- is read-only\n"), SOON))
+                        .isTrue();
                 catchUp(last);
                 last.endpoint().execute("", "STOP REPLICA", "RESET REPLICA ALL", "SET GLOBAL read_only = OFF");
                 link.sendNewTo(last.endpoint());
@@ -267,6 +272,8 @@ class ServerVettingTest {
                 assertThat(soonSucceeds(() -> config.listener().execute("ledger", "DELETE FROM entry WHERE id = 4")))
                         .isTrue();
                 assertThat(Ledger.count(config)).isEqualTo(Ledger.ROWS - 1);
+                assertThat(Polling.until(() -> admin.get("/health").equals("ok\n"), SOON))
+                        .isTrue();
             } finally {
                 own.endpoint().execute("", "SET GLOBAL read_only = OFF");
             }

@@ -112,12 +112,12 @@ public final class ControlPlane implements AutoCloseable {
         return serving;
     }
 
-    /** For objects that outlive a reload which only changes servers. */
+    /** Follows the reloads that only change servers, for the objects that outlive such reloads. */
     public Supplier<ServingMap> newestServing() {
         return newestServing::get;
     }
 
-    /** Points those objects at this control plane's servers. */
+    /** Makes {@link #newestServing} give this control plane's servers. */
     public void publishServingMap() {
         newestServing.set(serving);
     }
@@ -166,8 +166,7 @@ public final class ControlPlane implements AutoCloseable {
             public void beforeConnecting() {
                 try {
                     pools().gate().pass(server);
-                    // Only once: a database that vanishes later means lost data, and an empty replacement would hide
-                    // the loss.
+                    // Databases are created only once. Recreating a dropped database would hide the loss of data.
                     if (!databases.isComplete(server)) {
                         initializeServer(server);
                     }

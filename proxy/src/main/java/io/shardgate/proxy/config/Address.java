@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A host name or IP address with a port. It is not resolved, as a name may move to another machine. */
+/** A host name or IP address with a port. The name stays unresolved, as DNS may point it elsewhere later. */
 public record Address(String host, int port) {
     private static final Pattern FORMAT =
             Pattern.compile("(?:\\[([0-9a-f.]*:[0-9a-f:.]+)]|(?![0-9]+$)([a-z0-9_.-]+))(?::([0-9]{1,5}))?");
@@ -14,7 +14,7 @@ public record Address(String host, int port) {
     public static Address parse(String text, int defaultPort) {
         Matcher parts = FORMAT.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
-            // A URL pasted here may hold a password.
+            // Text with an @ isn't echoed, as it may be a URL with a password.
             throw new IllegalArgumentException((text.contains("@") ? "this" : "'" + text + "'") + " is not an address");
         }
         int port = parts.group(3) == null ? defaultPort : Integer.parseInt(parts.group(3));

@@ -87,6 +87,20 @@ class VSchemaLoaderTest {
         assertThat(after.indexOf(last)).isEqualTo(3);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "ignore_nulls, write_only",
+        "[token], [id]",
+        "pinned: \"80\", pinned: \"40\"",
+        "type: hash, type: xxhash"
+    })
+    void aVschemaIsTheSameOnlyIfNothingHasChanged(String before, String after) {
+        VSchema running = loader(SHOP, MAIN).load();
+        assertThat(running.isSameAs(loader(SHOP, MAIN).load())).isTrue();
+        assertThat(running.isSameAs(loader(SHOP.replace(before, after), MAIN).load()))
+                .isFalse();
+    }
+
     private static Keyspace shopWith(String shards) {
         return new VSchemaLoader()
                 .addKeyspace("shop", yaml("sharded: true"), yaml(shards).list())

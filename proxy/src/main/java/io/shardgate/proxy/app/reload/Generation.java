@@ -21,7 +21,7 @@ import io.shardgate.proxy.transaction.TransactionServices;
 import io.shardgate.routing.planner.Planner;
 import org.jspecify.annotations.Nullable;
 
-/** The services built from one reading of the configuration. Those that a reload leaves valid are shared with the next generation. */
+/** The services for one reading of the configuration. Successive generations share the services that stay valid. */
 record Generation(PrimaryValidator validator, Services services) implements AutoCloseable {
     /** On failure the running generation is unchanged. On success the new generation has taken over recovery. */
     static Generation start(
@@ -31,8 +31,7 @@ record Generation(PrimaryValidator validator, Services services) implements Auto
         PrimaryValidator validator = new PrimaryValidator(config, running == null ? null : running.validator, pools);
         ControlPlane control = ControlPlane.start(config, validator, earlier == null ? null : earlier.control());
         try {
-            // The control plane has kept the schema if only servers have changed. All that is derived from it stays
-            // too.
+            // If the control plane has kept the schema, routing is unchanged, so plans and statistics stay valid.
             Services kept = earlier != null && earlier.control().schema().equals(control.schema()) ? earlier : null;
             RetypedKeys retyped =
                     kept == null ? new RetypedKeys(control) : kept.checks().retypedKeys();

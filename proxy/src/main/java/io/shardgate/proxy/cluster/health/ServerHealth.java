@@ -19,11 +19,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Whether one server answers and takes writes. A probe runs on a connection of its own, because on a client's connection
+ * Whether one server answers and takes writes. A ping runs on a connection of its own, because on a client's connection
  * a hung server and a long query look alike.
  *
- * <p>A server is down once it refuses connections or leaves a probe unanswered for 3 s. Its connections are closed only
- * when a probe and then a new login have both timed out, so one lost connection or a pause of the proxy closes none.
+ * <p>A server is down once it refuses connections or leaves a ping unanswered for 3 s. Its connections are closed only
+ * when a ping and then a new login have both timed out, so one lost connection or a pause of the proxy closes none.
  */
 public final class ServerHealth {
     private static final Logger LOG = LoggerFactory.getLogger(ServerHealth.class);
@@ -39,7 +39,7 @@ public final class ServerHealth {
     private volatile @Nullable Long unansweredSince;
     private volatile State lastState = State.UP;
 
-    // Only the probing thread uses the rest.
+    // Only the pinging thread uses the rest.
     private @Nullable Connection connection;
     private Duration pause = Duration.ZERO;
     private @Nullable Long firstTimeoutNanos;
@@ -51,7 +51,7 @@ public final class ServerHealth {
         DOWN
     }
 
-    /** Is told after every probe, not only of changes, as the probes from before and after a reload overlap. */
+    /** Is told after every ping, not only of changes, as the pings from before and after a reload overlap. */
     public interface Listener {
         void answering(Address server);
 
@@ -67,10 +67,10 @@ public final class ServerHealth {
         this.scheduler = scheduler;
     }
 
-    /** Probes until the scheduler closes. */
+    /** Pings until the scheduler closes. */
     public void start(Listener listener) {
         scheduler
-                .repeatWhile("watch " + server.address(), () -> pause, () -> probe(listener))
+                .repeatWhile("watch " + server.address(), () -> pause, () -> ping(listener))
                 .thenRun(this::disconnect);
     }
 
@@ -86,7 +86,7 @@ public final class ServerHealth {
         return isAnswering() ? lastState : State.DOWN;
     }
 
-    /** For an answer on another connection, which spares a starting proxy the wait for the first probe. */
+    /** For an answer on another connection, which spares a starting proxy the wait for the first ping. */
     public void noteAnswer() {
         reachable = true;
     }
@@ -96,12 +96,12 @@ public final class ServerHealth {
         noteAnswer();
     }
 
-    /** The address now leads to this {@linkplain Census#run run}. A probe that is connected to another reconnects. */
+    /** The address now leads to this {@linkplain Census#run run}. A ping that is connected to another reconnects. */
     public void follow(String run) {
         expectedRun.set(run);
     }
 
-    private boolean probe(Listener listener) {
+    private boolean ping(Listener listener) {
         pause = INTERVAL;
         if (unansweredSince == null) {
             unansweredSince = scheduler.clock().nanos();

@@ -114,14 +114,14 @@ public final class PrimaryValidator implements ControlPools.Gate {
     public void watch(ControlPlane control, Replicas replicas) {
         for (Server server : primaries) {
             control.scheduler()
-                    .repeat("vet " + server.address(), WATCH_INTERVAL, () -> watch(server, control.serving()));
+                    .repeat("validate " + server.address(), WATCH_INTERVAL, () -> watch(server, control.serving()));
             ReplicationHistory history = new ReplicationHistory(topology, server, control.pools(), replicas);
             if (passed.containsKey(server)) {
                 history.recordReplicas();
             }
             control.scheduler().repeat("replicas of " + server.address(), WATCH_INTERVAL, history::recordReplicas);
         }
-        control.scheduler().repeat("vet all servers", REVIEW_INTERVAL, this::review);
+        control.scheduler().repeat("validate all", REVIEW_INTERVAL, this::review);
     }
 
     /** At shutdown: raises the revisions, so backups taken while this proxy ran are seen to be older. Waits only briefly. */
@@ -209,8 +209,7 @@ public final class PrimaryValidator implements ControlPools.Gate {
         IdentityCheck check = new IdentityCheck(topology, inventory, remembered, pools);
         Map<Server, SqlError> refusals = check.refusals();
         refusals.forEach((server, error) -> refuse(server, String.valueOf(error.getMessage())));
-        // Only new arrivals are checked for stranded rows. On servers in use, Placements blocks just the affected
-        // tables.
+        // Stranded rows keep out only a server that is not yet in use. On the others, Placements blocks single tables.
         List<Server> arriving = waiting().stream()
                 .filter(server -> !refusals.containsKey(server))
                 .toList();

@@ -39,7 +39,7 @@ public final class Replica {
         return server;
     }
 
-    /** Keeps new reads away until a probe finds a recent heartbeat. */
+    /** Keeps new reads away until a recent heartbeat is found. */
     public void failed(String reason) {
         set(new Freshness(System.nanoTime(), null, reason));
     }
@@ -54,7 +54,7 @@ public final class Replica {
         return new Replicas.State(shard, server.address(), problem == null, now.lag(), problem);
     }
 
-    void probe(ControlPools pools, String database, Duration maxLag) {
+    void measureLag(ControlPools pools, String database, Duration maxLag) {
         try (Connection connection = pools.connect(server)) {
             long askedAt = System.nanoTime();
             Heartbeats.age(connection, database)

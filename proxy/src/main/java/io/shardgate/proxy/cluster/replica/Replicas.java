@@ -40,7 +40,7 @@ public final class Replicas {
     /**
      * One replica's health at one moment.
      *
-     * @param lag at the last probe, if that found a heartbeat
+     * @param lag as last measured; null if no heartbeat was found
      * @param problem why it is not healthy
      */
     public record State(
@@ -60,7 +60,7 @@ public final class Replicas {
                                 .toList()));
     }
 
-    /** Probes until the control plane closes. Waits briefly for the first results, so that reads can begin at once. */
+    /** Runs until the control plane closes. Waits briefly for the first results, so that reads can begin at once. */
     public static Replicas start(Config config, ControlPlane control) {
         Replicas replicas = new Replicas(control.serving());
         List<Shard> replicated = replicas.groups.keySet().stream()
@@ -113,14 +113,14 @@ public final class Replicas {
         Duration maxLag = config.maxReplicaLag();
         Duration interval = Collections.min(List.of(LONGEST_INTERVAL, maxLag.dividedBy(BEATS_WITHIN_LIMIT)));
         Runnable beat = () -> beat(location, control.pools());
-        List<Runnable> probes = group(shard).stream()
-                .<Runnable>map(replica -> () -> replica.probe(control.pools(), location.database(), maxLag))
+        List<Runnable> measurements = group(shard).stream()
+                .<Runnable>map(replica -> () -> replica.measureLag(control.pools(), location.database(), maxLag))
                 .toList();
         control.scheduler().repeat("heartbeat of " + shard, interval, beat);
-        probes.forEach(probe -> control.scheduler().repeat("replica of " + shard, interval, probe));
+        measurements.forEach(measure -> control.scheduler().repeat("replica of " + shard, interval, measure));
         beat.run();
         Pause.of(FIRST_BEAT_TRAVEL);
-        probes.forEach(Runnable::run);
+        measurements.forEach(Runnable::run);
     }
 
     private static void beat(Topology.Location location, ControlPools pools) {
