@@ -36,7 +36,7 @@ public final class AccessCheck {
         }
     }
 
-    /** Throws if setting the system variable would borrow a privilege that the user isn't lent. */
+    /** Throws if setting the variable needs a privilege of the backend account that the user must not use. */
     public static void requireSettable(StatementContext context, String name) {
         if (SystemVariables.isDenied(name, context.userIsReadOnly())) {
             throw ErrorCode.NEEDS_PRIVILEGE.error(

@@ -15,8 +15,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * A SET_VAR hint holds for the one query that carries it. A statement that takes several queries, or the proxy's own
- * work, therefore runs with its hints as the session's settings.
+ * A SET_VAR hint applies only to the query that carries it. A statement on several shards sends many queries, so its
+ * hints become session settings while it runs.
  */
 public final class HintedSettings {
     /** The variables that a hint can set and that can change a statement's outcome. */
@@ -37,7 +37,7 @@ public final class HintedSettings {
             "unique_checks",
             "windowing_use_high_precision");
 
-    /** No session may have these, as they don't follow it from connection to connection. */
+    /** These can't be session settings, as the proxy can't carry them from one connection to another. */
     private static final Set<String> ONLY_ON_ONE_SHARD = Set.of("insert_id", "sql_auto_is_null");
 
     private HintedSettings() {}
@@ -76,7 +76,7 @@ public final class HintedSettings {
         return hints;
     }
 
-    /** MySQL converts the values, and passes over a hint that it can't use. */
+    /** Has MySQL convert the values, since it ignores a hint whose value is invalid. */
     private static Map<String, String> values(StatementContext context, Map<String, String> hints) {
         TransactionManager transactions = context.transactions();
         ShardConnection connection = transactions.borrow(transactions.anyShard(context.someKeyspace()));
@@ -84,7 +84,7 @@ public final class HintedSettings {
         hints.keySet().stream()
                 .collect(Collectors.groupingBy(hints::get))
                 .forEach((comment, names) -> values.putAll(VariableCapture.readUnder(comment, connection, names)));
-        // A hinted timestamp outlasts its query, so the connection must be known to have it.
+        // MySQL keeps a hinted timestamp after the query, so the connection's known settings must include it.
         connection.use(connection.settings().with(values)).flush();
         return values;
     }

@@ -10,10 +10,10 @@ import java.util.function.Supplier;
 /**
  * A statement that an event loop has sent to its shards.
  *
- * @param mayStay asked once the awaited replies have come whole and without warnings: whether {@code rest} won't block
+ * @param mayStay whether {@code rest} can run without blocking, once all replies are buffered and have no warnings
  */
 public record InFlightStatement(List<ShardConnection> awaited, BooleanSupplier mayStay, Supplier<OkPacket> rest) {
-    /** For a statement that has gone too far to start again, but must wait for something. */
+    /** For a statement that has already had effects, and must continue on a virtual thread. */
     public static InFlightStatement blocked(Supplier<OkPacket> rest) {
         return new InFlightStatement(List.of(), () -> false, rest);
     }

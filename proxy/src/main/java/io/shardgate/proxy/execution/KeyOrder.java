@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Compares rows by the sort keys that MySQL has spelled in their hidden columns. */
+/** Compares rows by the sort keys that MySQL has computed into hidden columns. */
 final class KeyOrder {
     /** For keys that MySQL sorts by their whole length. */
     static final KeyOrder WHOLE = new KeyOrder(Integer.MAX_VALUE - 1);
@@ -54,7 +54,9 @@ final class KeyOrder {
         };
     }
 
-    /** The values of one column all have the same scale, so of two with one sign the longer is further from zero. */
+    /**
+     * A column's values all have one scale, so of two values with the same sign the longer has the greater magnitude.
+     */
     private static int compareDigits(byte[] one, byte[] other) {
         boolean negative = one[0] == '-';
         if (negative != (other[0] == '-') || fractionLength(one) != fractionLength(other)) {

@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a statement on one connection, passes its reply on, and keeps what it left there for the session. */
+/** Runs a statement on one connection, relays the reply, and copies the state that it set back to the session. */
 public final class OneShard {
     private OneShard() {}
 
@@ -38,7 +38,7 @@ public final class OneShard {
         });
     }
 
-    /** For a statement whose functions, triggers or views may ask about the client's previous one. */
+    /** For a statement whose functions, triggers or views may call FOUND_ROWS() or ROW_COUNT(). */
     public static OkPacket runStoredCode(
             StatementContext context, ShardConnection connection, SqlTemplate sql, Effects effects) {
         return run(context, connection, effects, () -> {
@@ -47,7 +47,7 @@ public final class OneShard {
         });
     }
 
-    /** {@code statement} sends it and reads its reply. */
+    /** {@code statement} sends the query and reads the reply. */
     public static OkPacket run(
             StatementContext context, ShardConnection connection, Effects effects, Supplier<OkPacket> statement) {
         if (effects.leavesInsertId()) {

@@ -15,13 +15,13 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Folds the shards' rows of each group into one. They arrive in order, so only one group is held at a time. */
+/** The final aggregation of the shards' partial groups. They arrive sorted, so one group is held at a time. */
 final class OrderedAggregate implements RowSource {
-    /** MySQL's decimals hold no more digits. */
+    /** The greatest precision of a DECIMAL. */
     private static final int MOST_DIGITS = 65;
-    /** MySQL divides decimals to a whole number of such words, and drops the rest before it rounds. */
+    /** MySQL computes a quotient to a multiple of this many decimal places, truncating, and then rounds it. */
     private static final int DIGITS_PER_WORD = 9;
-    /** The default, which covers the weights of the longest keys that are folded. */
+    /** The default max_sort_length, which covers the weight strings of the longest keys that are aggregated here. */
     private static final int NEEDED_SORT_LENGTH = 1024;
 
     private final ShardRows shards;
@@ -43,7 +43,7 @@ final class OrderedAggregate implements RowSource {
         this.ahead = merge.nextCells();
     }
 
-    /** Digits must come as ASCII, and keys be sorted by their whole length, and as they are stored. */
+    /** The results' digits must be ASCII, and shards must sort keys by their whole length and without added padding. */
     static boolean canFoldFor(SessionState session) {
         return session.resultCharset().encode("0").length == 1
                 && session.maxSortLength() >= NEEDED_SORT_LENGTH
@@ -94,7 +94,7 @@ final class OrderedAggregate implements RowSource {
 
     private BigDecimal average(BigDecimal sum, BigDecimal count, int column) {
         int places = shards.columns().get(column).decimals();
-        // The shown places stop at 30, which is no whole number of words, so the cut doesn't show there either.
+        // The scale stops at 30, which is no multiple of 9, so truncation doesn't affect the result at that limit.
         int computed = Math.ceilDiv(places, DIGITS_PER_WORD) * DIGITS_PER_WORD;
         return sum.divide(count, computed, RoundingMode.DOWN).setScale(places, RoundingMode.HALF_UP);
     }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gets a statement's plans, and answers the planner's questions by asking shards. */
 public final class Planning {
-    /** MySQL nests queries no deeper. */
+    /** MySQL's limit on the nesting of queries. */
     private static final int MOST_REWRITES = 64;
 
     private Planning() {}
@@ -104,7 +104,7 @@ public final class Planning {
         });
     }
 
-    /** After an estimate has proved far off: has the statement's tables sampled again. */
+    /** Asks for new statistics on the statement's tables, after an estimate has proved far off. */
     public static void resampleTables(StatementContext context) {
         routed(context)
                 .accessed()

@@ -10,7 +10,7 @@ import io.shardgate.proxy.session.state.SessionState;
  * statement that finds, or affects, as many rows as the client's last one did.
  */
 public final class PreviousStatement {
-    /** Beyond this, looking whether any program could ask is cheaper than counting. */
+    /** Above this many rows, checking whether any stored program calls the function is cheaper than producing them. */
     private static final long CHEAP_ROWS = 1000;
 
     private static final String TABLE = "`_shardgate_row_count`";

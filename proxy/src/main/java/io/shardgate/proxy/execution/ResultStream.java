@@ -20,7 +20,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a statement has given its client so far, besides the packet that ends it. */
+/** A statement's result on its way to the client: columns, rows and warnings. */
 public final class ResultStream {
     private final @Nullable ResultSink sink;
     private final StatementListener listener;
@@ -94,12 +94,12 @@ public final class ResultStream {
         }
     }
 
-    /** {@code restore} gives the columns of a rewritten statement the definitions that they have in the client's. */
+    /** {@code restore} gives a rewritten statement's columns the definitions that the client's statement would have. */
     public void addOrigin(UnaryOperator<List<ColumnDefinition>> restore) {
         origins = Stream.concat(origins.stream(), Stream.of(restore)).toList();
     }
 
-    /** The columns, with those of an inlined view or system table named as its own. */
+    /** The columns, with those of an inlined view or system table attributed to that view or table. */
     public List<ColumnDefinition> withOrigins(List<ColumnDefinition> described) {
         List<ColumnDefinition> named = described;
         // The last rewrite is undone first.
@@ -142,7 +142,7 @@ public final class ResultStream {
         diagnostics = more.count() == 0 ? diagnostics : diagnostics.plus(more);
     }
 
-    /** Adds what an earlier fragment raised. A filter that it tested is tested again later, but warns only once. */
+    /** Adds an earlier fragment's warnings. A pushed-down filter is evaluated twice, but must warn only once. */
     public void raiseEarlier(Diagnostics earlier) {
         if (earlier.count() > 0) {
             diagnostics = earlier.plus(diagnostics.without(Set.copyOf(earlier.warnings())::contains));

@@ -15,7 +15,7 @@ import io.shardgate.vschema.VSchema;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What all sessions share under one reading of the configuration. There is no {@code monitor} unless it is read. */
+/** What all sessions share under one configuration. {@code monitor} is null unless something reads the metrics. */
 public record Services(
         Config config,
         ShardPools shards,

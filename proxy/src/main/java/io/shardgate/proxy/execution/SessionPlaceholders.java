@@ -12,7 +12,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.Arrays;
 import java.util.List;
 
-/** Fills the holes of a plan's SQL that stand for what only the proxy knows, and are the same for every shard. */
+/** Fills the placeholders in a plan's SQL whose values come from the proxy and are the same for every shard. */
 final class SessionPlaceholders {
     private SessionPlaceholders() {}
 

@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The same query's results from several shards, in one layout. Each shard picks its own way to run the query, and one
- * that uses a temporary table reports narrower integer types, which would lie differently in a binary row.
+ * One query's results from several shards, with one set of column types. A shard whose own plan uses a temporary table
+ * reports narrower integer types, which take fewer bytes in a binary row.
  */
 final class ShardRows {
     private final List<ShardConnection> connections;

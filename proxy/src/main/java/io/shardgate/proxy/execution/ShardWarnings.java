@@ -44,7 +44,7 @@ public final class ShardWarnings {
         return all;
     }
 
-    /** What a further shard adds to the warnings of those before it. */
+    /** A shard's warnings, without those about the statement that an earlier shard has already raised. */
     public static Diagnostics beyond(List<Warning> before, Tokens statement, Diagnostics raised) {
         if (raised.count() == 0) {
             return raised;

@@ -11,18 +11,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Reads a table's definition in a form that is equal on shards that agree. */
+/** SHOW CREATE TABLE without the AUTO_INCREMENT counter, so that the shards' definitions can be compared. */
 public final class ShownDefinition {
     private static final Pattern NEXT_ID = Pattern.compile(" AUTO_INCREMENT=\\d+");
 
     private ShownDefinition() {}
 
-    /** One character for each byte. */
+    /** Decoded as ISO 8859-1, whatever the connection's character set. */
     public static String of(ShardConnection connection, String table) {
         return of(connection, List.of(table)).getFirst();
     }
 
-    /** Those of several tables, in one round trip. */
+    /** The definitions of several tables, in one round trip. */
     public static List<String> of(ShardConnection connection, List<String> tables) {
         connection.send(tables.stream()
                 .map(table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table))

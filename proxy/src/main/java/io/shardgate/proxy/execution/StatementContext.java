@@ -53,7 +53,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One run of one statement: its text and values, whose it is, and where its answer goes. */
+/** One execution of a statement: its text and parameters, its session, its pinned catalog and its result. */
 public final class StatementContext implements Arguments.Environment, Rendering.Execution {
     public static final OkPacket DONE = OkPacket.of(0);
 
@@ -99,7 +99,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         this.rendering = new Rendering(new Arguments(input.tokens(), this), this);
     }
 
-    /** The run of a statement made from this one's text, with those of its parameters that the new one keeps. */
+    /** The context of a statement that is built from this one's text, with the parameters that remain in that text. */
     public StatementContext derive(SqlTemplate template, ResultStream destination) {
         ShardSql sql = new SqlWriter(tokens(), "", (hole, out) -> out.text(SessionPlaceholders.sql(this, hole)))
                 .write(template)
@@ -114,7 +114,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         return context;
     }
 
-    /** The run of another statement in the same session. */
+    /** The context of another statement that runs as part of this one. */
     public StatementContext of(Input other, ResultStream destination) {
         StatementContext context = new StatementContext(services, access, session, transactions, other, destination);
         context.catalog = catalog;
@@ -262,7 +262,9 @@ public final class StatementContext implements Arguments.Environment, Rendering.
                 session.targetShard());
     }
 
-    /** By its name, or by way of a view or of a stored table that it hides. The session's other statements keep sharing everyone's plans. */
+    /**
+     * Whether the statement may reach a temporary table, by name or through a view. If not, it can use shared plans.
+     */
     private boolean mayMeetTemporaryTable() {
         if (session.temporaryTables().isEmpty()) {
             return false;
@@ -327,7 +329,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         connections.forEach(connection -> connection.send(request(template, connection.shard())));
     }
 
-    /** The session's settings, for a statement on several shards: with one clock, and no dependence on rows' order. */
+    /** The session's settings, with one time for all shards, and no set operation that depends on the order of rows. */
     public Settings settingsFor(Effects effects) {
         Settings settings = effects.has(Effects.Trait.READS_CLOCK) ? settingsWithStoppedClock() : session.settings();
         return effects.has(Effects.Trait.SUBTRACTS)
@@ -367,7 +369,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     @Override
     public Value userVariable(String name) {
-        // A string variable brings its own collation to a comparison, so only numbers are certain.
+        // A string variable brings its own collation to a comparison, so only numbers can route.
         return session.settings()
                 .get(Settings.userVariable(name))
                 .map(sql -> sql.replaceFirst("^CAST\\((\\d+) AS UNSIGNED\\)$", "$1"))

@@ -23,7 +23,7 @@ public final class StoredCode {
                     ? context.keyspace(view.keyspace()).shards().getFirst()
                     : planned.shard();
             if (shard == null) {
-                // Stored functions are refused across shards, so this is a plugin's or a misspelt one.
+                // Stored functions are refused across shards, so this function is loadable or misspelt.
                 continue;
             }
             try {

@@ -26,7 +26,7 @@ public final class TableChecks {
     private final Placements placements;
     private final RetypedKeys retypedKeys;
     private final TriggerWatch triggers;
-    /** What the catalog said of a table, when it was read after a shard had shown this text. */
+    /** The catalog's definition of a table for each SHOW CREATE TABLE text, which saves a refresh. */
     private final Cache<Shown, TableSchema> known =
             Caffeine.newBuilder().maximumSize(REMEMBERED_DEFINITIONS).build();
 

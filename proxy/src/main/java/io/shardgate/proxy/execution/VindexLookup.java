@@ -82,8 +82,8 @@ public final class VindexLookup {
     }
 
     /**
-     * Reads one unique value's entry, and then its shard, without a transaction. Only a cross-shard commit can give the
-     * value to a row on another shard in between.
+     * An optimistic read of a unique lookup's entry and then of its row. Only a cross-shard commit could move the value
+     * to another shard between the two, and {@link TransactionManager#confirm} detects that.
      */
     private static Optional<OkPacket> optimistically(
             Planning.Planned planned, List<ByLookup> routes, List<Shard> possible) {
@@ -102,7 +102,7 @@ public final class VindexLookup {
             return Optional.empty();
         }
         read(context, routes, Effects.Access.READ);
-        // A lookup that had to be read on several shards has begun one.
+        // Reading the lookup has begun a transaction if it took several shards.
         transactions.commit();
         Shard shard = context.shardOf(routed.location());
         if (shard == null) {

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 
 /** QUERY_TIMEOUT_MS: stops a statement on all its shards, as KILL QUERY does. */
 final class Deadline {
-    /** A statement that holds no connection yet can't be stopped, so the attempt is repeated. */
+    /** A statement that holds no connection yet can't be stopped, so the interrupt is repeated. */
     private static final long RETRY_MILLIS = 50;
 
     private final Activity activity;
@@ -33,7 +33,7 @@ final class Deadline {
         CompletableFuture<Void> watch = CompletableFuture.runAsync(() -> watch(millis), Thread::startVirtualThread);
         try {
             OkPacket end = statement.get();
-            // An interrupted SLEEP or BENCHMARK just returns. A write that has ended has happened, however late.
+            // An interrupted SLEEP or BENCHMARK returns without an error. A finished write stands, however late.
             if (passed && Planning.routed(context).effects().access() != Effects.Access.WRITE) {
                 throw ErrorCode.QUERY_TIMEOUT.error(millis);
             }
@@ -42,7 +42,7 @@ final class Deadline {
             throw passed && e.is(ErrorCode.QUERY_INTERRUPTED) ? ErrorCode.QUERY_TIMEOUT.error(millis) : e;
         } finally {
             ended.complete(true);
-            // No KILL may be left on its way to the session's next statement.
+            // Otherwise a KILL that is still in flight could hit the session's next statement.
             watch.join();
         }
     }

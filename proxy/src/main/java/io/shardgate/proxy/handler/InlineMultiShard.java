@@ -14,12 +14,12 @@ import io.shardgate.routing.plan.WritePlan;
 import java.util.List;
 
 /**
- * Runs a small scatter read, or an INSERT of one numbered row, on the event loop. It waits until the replies have come
- * whole, and then runs the code that would otherwise have blocked for them. Long replies, warnings and errors hand that
- * code to a virtual thread.
+ * Runs a small scatter read, or a one-row INSERT with a generated id, on the event loop. The replies are buffered
+ * first, so that the blocking path's code reads them without blocking. After a long reply, a warning or an error, that
+ * code runs on a virtual thread instead.
  */
 final class InlineMultiShard {
-    /** Combining more would hold up the loop's other clients. */
+    /** Merging larger replies would hold up the event loop's other clients. */
     private static final int MOST_BYTES = 128 << 10;
 
     private final Session session;
@@ -57,7 +57,7 @@ final class InlineMultiShard {
 
     private void await() {
         List<ShardConnection> connections = begun.awaited();
-        // The extra one keeps a reply that is already here from ending the wait before all have begun.
+        // The extra count keeps a reply that has already arrived from ending the wait while this loop runs.
         unanswered = connections.size() + 1;
         for (ShardConnection connection : connections) {
             if (complete) {

@@ -17,34 +17,9 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 
-/**
- * The fast path: a statement with a cached plan, for one shard with a connection at hand, runs on the event loop from
- * end to end. Whatever would block is handed to a virtual thread.
- */
-final class InlineRelay implements RelayListener {
-    private final Session session;
-    private final StatementContext context;
-    private final Effects effects;
-    private final ShardConnection connection;
-    private final ResultSink sink;
-    private final InlineCommand command;
-
-    private InlineRelay(
-            Session session,
-            StatementContext context,
-            Effects effects,
-            ShardConnection connection,
-            ResultSink sink,
-            InlineCommand command) {
-        this.session = session;
-        this.context = context;
-        this.effects = effects;
-        this.connection = connection;
-        this.sink = sink;
-        this.command = command;
-    }
-
-    /** A connection taken before giving up stays with the statement, which the blocking path then runs. */
+/** The fast path: relays a statement to its one shard, and the reply to the client, without leaving the event loop. */
+record InlineRelay(Session session, StatementContext context, Effects effects, ShardConnection connection, ResultSink sink, InlineCommand command) implements RelayListener {
+    /** Returns false if that would block. A connection acquired by then is kept for the blocking path. */
     static boolean tryRun(
             Session session,
             StatementContext context,

@@ -19,7 +19,7 @@ final class Kill {
 
     static void run(StatementContext context, SessionStatement.Kill kill, QueryRunner queries, Clients clients) {
         SqlTemplate id = SqlTemplate.of("CAST((", new SqlTemplate.Slice(kill.id()), ") AS UNSIGNED)");
-        // A plain number needs no shard, whose connections may all be taken by the very work that is to stop.
+        // A literal id is not evaluated on a shard, as the statements to kill may hold all its connections.
         String digits = context.arguments().value(kill.id()) instanceof Value.Exact(BigDecimal number)
                 ? number.toPlainString()
                 : ComputedValues.of(context, List.of(id), queries).getFirst().replaceAll("\\D", "");

@@ -9,7 +9,7 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.vschema.Shard;
 import org.jspecify.annotations.Nullable;
 
-/** A session's point read while it waits in, or for, a query that it may share with other sessions. */
+/** A session's point read, from when it is queued for a merged query until it is answered. */
 final class MergedRead implements Member.Outcome {
     private final Session session;
     private final StatementContext context;
@@ -47,7 +47,7 @@ final class MergedRead implements Member.Outcome {
                 session.complete(context, false, () -> session.statements().run(context)));
     }
 
-    /** From any thread: fails this read alone, unless it has been answered by then. */
+    /** From any thread: fails this read if it is still unanswered. The merged query goes on for the others. */
     void interrupt() {
         context.session().client().eventLoop().execute(() -> {
             if (member != null && member.leave()) {

@@ -29,7 +29,7 @@ final class NextValues {
                 .table();
         if (table.kind() != Table.Kind.SEQUENCE) {
             if (next.count() == null) {
-                // To MySQL this selects a column named next.
+                // On any other table, MySQL reads this as the column `next` with the alias `value`.
                 return queries.run(context);
             }
             throw ErrorCode.NOT_A_SEQUENCE.error(table.name());

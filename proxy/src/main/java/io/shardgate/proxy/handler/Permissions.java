@@ -13,16 +13,14 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.vschema.Shard;
 
-/**
- * The kinds of statement that a session may run when it only reads, or targets a shard. What isn't listed is refused.
- */
+/** Allow-lists the kinds of statement for sessions that are read-only, read replicas or target a shard. */
 final class Permissions {
     private Permissions() {}
 
     static void require(StatementContext context, Statement statement) {
         Tokens tokens = context.tokens();
         if (statement instanceof Statement.Data) {
-            // Its plan tells what it does.
+            // A read or write is checked by its plan, in AccessCheck.
             return;
         }
         if (!onlyReads(statement)
@@ -41,7 +39,7 @@ final class Permissions {
         }
     }
 
-    /** Whatever queries these hold or run are planned, and judged then. */
+    /** A query inside one of these statements is checked separately, when it is planned. */
     private static boolean onlyReads(Statement statement) {
         return switch (statement) {
             case Statement.Empty empty -> true;

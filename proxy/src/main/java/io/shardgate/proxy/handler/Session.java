@@ -44,7 +44,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One client's commands. */
+/** Runs one client's commands. One thread at a time owns a session: its event loop, or a virtual thread. */
 public final class Session implements ClientSession {
     private final SessionServices services;
     private final Clients clients;
@@ -209,7 +209,7 @@ public final class Session implements ClientSession {
         context.answer().finish(end, statusFlags() | (moreResults ? ServerStatus.MORE_RESULTS : 0), state);
     }
 
-    /** Drivers ask for variables at each login, which must not fail for a shard that the client has no use for. */
+    /** Picks another shard for a statement that any shard can answer, such as a driver's queries at login. */
     private OkPacket attempt(StatementContext context, Supplier<OkPacket> rest, int restarts) {
         try {
             return restarts == 0 ? rest.get() : statements.run(context);
@@ -220,7 +220,7 @@ public final class Session implements ClientSession {
         }
     }
 
-    /** Ends a statement that failed on the event loop, where its cleanup can't run. */
+    /** Ends a statement that failed on the event loop. Cleaning up may block, so a virtual thread does it. */
     void failInline(StatementContext context, InlineCommand command, RuntimeException error) {
         command.continueBlocking(() -> complete(context, false, () -> {
             throw error;

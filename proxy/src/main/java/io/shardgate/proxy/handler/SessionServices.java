@@ -8,7 +8,7 @@ import io.shardgate.proxy.transaction.TransactionManager;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Follows reloads for one session: its user's rights change at once, and all else between transactions. */
+/** Applies reloads to one session: the user's rights change at once, and all else between transactions. */
 final class SessionServices {
     private final Supplier<Services> source;
     private final Function<Config, Rights> rightsUnder;

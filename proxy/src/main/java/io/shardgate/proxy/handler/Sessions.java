@@ -16,7 +16,7 @@ public final class Sessions implements ClientSession.Factory {
     private final TableGate gate = new TableGate();
     private final KnownSettings knownSettings = new KnownSettings();
 
-    /** @param services gives those of the latest configuration */
+    /** @param services supplies the services of the latest configuration */
     public Sessions(Supplier<Services> services) {
         this.services = services;
     }

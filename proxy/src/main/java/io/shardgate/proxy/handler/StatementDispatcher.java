@@ -151,7 +151,7 @@ final class StatementDispatcher {
         return admission;
     }
 
-    /** Only {@link #run} answers the question that follows a USE, and has BEGIN release table locks. */
+    /** Whether the event loop may skip {@link #run}, which has extra work after a USE and under LOCK TABLES. */
     boolean mayBeBypassed() {
         return justUsedTarget == null && !tableLocks.holdsLocks();
     }

@@ -51,8 +51,8 @@ final class Targets {
     }
 
     /**
-     * The mysql client follows a quoted USE with this very statement, and then selects the database that it returns.
-     * Given the bare keyspace, it would leave the target without a word.
+     * The mysql client sends this statement after a quoted USE, and then selects the database that it returns. If the
+     * answer were the bare keyspace, the client would silently drop the shard or replica target.
      */
     static boolean isAskedBack(Tokens tokens) {
         return tokens.text(0, tokens.count()).equals("SELECT DATABASE()");
@@ -66,7 +66,7 @@ final class Targets {
         };
     }
 
-    /** As in MySQL, a user who is limited doesn't learn whether the other names exist. */
+    /** As in MySQL, a user with limited rights can't tell a forbidden keyspace from a missing one. */
     private static Keyspace keyspace(String name, VSchema vschema, SessionState session) {
         return vschema.keyspace(name)
                 .orElseThrow(() -> vschema.isLimited()

@@ -41,7 +41,7 @@ final class UnplannedCode {
                 : List.of();
     }
 
-    /** CREATE TABLE .. SELECT. Functions, and views that aren't written out, live in unsharded keyspaces. */
+    /** For CREATE TABLE .. SELECT. Only unsharded keyspaces have stored functions, or views that aren't inlined. */
     private static List<Shard> ofQuery(StatementContext context) {
         Tokens tokens = context.tokens();
         if (!tokens.is(0, "CREATE")

@@ -1,4 +1,4 @@
-/** Takes a client's commands and hands each statement to whoever runs its kind. */
+/** Where a client's statement enters: {@code InlinePath} on the event loop, or else {@code StatementDispatcher}. */
 @NullMarked
 package io.shardgate.proxy.handler;
 

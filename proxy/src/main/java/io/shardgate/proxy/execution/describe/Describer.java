@@ -39,7 +39,7 @@ public final class Describer {
                 0);
     }
 
-    /** No one shard has all its tables. A write has no columns to tell of. */
+    /** For a statement whose tables aren't all on one shard. Empty for a write, which has no result columns. */
     private static Optional<StatementDescription> describeAcrossShards(StatementContext context) {
         BoundStatement statement = Planner.bind(context.tokens(), context.planningContext());
         if (statement.effects().access() == Effects.Access.WRITE) {
@@ -47,7 +47,7 @@ public final class Describer {
         }
         Optional<Plan.Rewrite> rewrite = ExchangePlanner.prepare(statement);
         if (rewrite.isPresent()) {
-            // A common table that is written out twice has its parameters twice.
+            // A common table expression that is inlined twice repeats its parameters.
             return describeAcrossShards(context.derive(rewrite.get().sql(), context.answer()))
                     .map(described -> new StatementDescription(
                             undescribed(context.tokens()).parameters(), described.columns(), 0));
@@ -59,7 +59,7 @@ public final class Describer {
                 OriginalColumns.describe(context, ExchangePlanner.original(statement, home, List.of()), connection));
     }
 
-    /** As many parameters as the text has, and no word on columns. */
+    /** A description with the text's number of parameters, and no columns. */
     public static StatementDescription undescribed(Tokens tokens) {
         return new StatementDescription(
                 Collections.nCopies(tokens.parameterCount(), StatementDescription.ANY_PARAMETER), List.of(), 0);

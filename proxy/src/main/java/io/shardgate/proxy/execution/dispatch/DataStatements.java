@@ -33,9 +33,9 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Runs a statement that reads or writes rows, by whichever tier its plan is. */
+/** Runs a planned read or write: reads its lookups, and hands it to the executor of its tier. */
 public final class DataStatements {
-    /** MySQL's number for a hint that it sets aside. */
+    /** MySQL's warning number for an ignored hint. */
     private static final int HINT_IGNORED = 3126;
 
     private DataStatements() {}

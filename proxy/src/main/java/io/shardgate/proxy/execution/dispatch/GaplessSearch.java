@@ -30,7 +30,7 @@ final class GaplessSearch {
         long maxBytes = context.config().exchange().maxBytes();
         IntFunction<OkPacket> search =
                 restarts -> context.answer().allOrNothing(maxBytes, () -> transactions.searching(searched, statement));
-        // A write makes all further attempts in one transaction, so that a row that one has locked can't move on.
+        // A write retries inside one transaction, so that rows locked by an earlier attempt can't move again.
         return Attempts.run(
                 context,
                 Restart.Scope.SEARCH,

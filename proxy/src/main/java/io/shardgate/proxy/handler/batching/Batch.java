@@ -24,18 +24,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One query on its way for some members. Its reply is held until it has ended, since a warning or an error may be about
- * any member's row; then all run alone.
+ * One merged query in flight. Its reply is buffered to the end, as a warning or an error can't be attributed to one
+ * member's row. In that case each member runs its own statement again.
  */
 final class Batch implements RelayListener {
-    /** Wider rows are better streamed to each client. */
+    /** A larger result isn't buffered: each member runs alone, and streams its row. */
     private static final int MOST_BYTES = 4 << 20;
 
     private final List<Member> members;
     private final Shard shard;
     private final EventLoop loop;
     private final Runnable ended;
-    /** Absent for a lone member, whose own statement is sent. */
+    /** Null for a single member, whose own statement is sent. */
     private final @Nullable MergedQuery merged;
 
     private final Request request;
@@ -46,7 +46,7 @@ final class Batch implements RelayListener {
     private boolean usable = true;
     private int staying;
 
-    /** @param ended runs on the loop when the shard has answered, before the members are */
+    /** @param ended runs on the event loop when the reply is complete, before any member is answered */
     Batch(Plan.Routed plan, Shard shard, List<Member> members, EventLoop loop, Runnable ended) {
         this.members = members;
         this.shard = shard;
@@ -84,14 +84,14 @@ final class Batch implements RelayListener {
             }
             clean = reply.end().warnings() == 0;
         } catch (SqlError eachMemberFindsOutAlone) {
-            // With an error of its own, if the cause was its row.
+            // Each member now runs alone, so the error reaches only a member whose row causes it.
         } finally {
             boolean succeeded = clean;
             loop.execute(() -> finish(succeeded));
         }
     }
 
-    /** The query is stopped only when nobody is left to want it. */
+    /** The query is killed only when its last member has left. */
     void memberLeft() {
         ShardConnection held = connection;
         if (--staying == 0 && held != null) {

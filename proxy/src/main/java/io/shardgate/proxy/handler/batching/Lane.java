@@ -8,12 +8,12 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The reads of one event loop that can share a query. There is no timer: those that arrive together leave together at
- * the end of the loop's turn, and those that arrive while a query is out leave when it returns.
+ * A queue of one event loop's reads that can share a query. There is no timer: reads are sent at the end of the loop's
+ * current turn or, if a query is in flight, when that query returns.
  */
 final class Lane {
     private static final int MOST_MEMBERS = 128;
-    /** A query that has been out for this long is slow, and newcomers no longer wait for it. */
+    /** New reads no longer wait for a query that has been in flight for this long. */
     private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
     private final Plan.Routed plan;

@@ -16,11 +16,11 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One client's read, from when it is queued until it is answered or leaves. Used on its client's event loop only. */
+/** One client's read in a merged query, until it is answered or cancelled. Confined to the client's event loop. */
 public final class Member {
     /**
-     * Alone, MySQL can round a fraction of a second or apply a time zone's offset to find its one row. In a list it
-     * does neither.
+     * With {@code =}, MySQL may round fractional seconds or apply a time zone offset to find a row, but not with IN or
+     * OR.
      */
     private static final Pattern FRACTION_OR_OFFSET = Pattern.compile("\\.0*[1-9]|[-+]\\d+:");
 
@@ -33,10 +33,10 @@ public final class Member {
 
     /** What becomes of the read. Exactly one method is called, unless it {@link #leave}s first. */
     public interface Outcome {
-        /** Its columns and its row, if it has one, are in the execution's answer. */
+        /** The columns and the row, if there is one, have been sent to the statement's result stream. */
         void answered();
 
-        /** The shared query can't speak for it. */
+        /** The merged query has failed or is ambiguous, so the read must run as a statement of its own. */
         void runAlone();
     }
 
@@ -93,7 +93,7 @@ public final class Member {
         };
     }
 
-    /** For KILL, or a client that has gone. True if the read was still waiting, and so is the caller's to end. */
+    /** For KILL or a disconnect. Returns true if the read was still waiting; the caller must then end it. */
     public boolean leave() {
         if (ended) {
             return false;

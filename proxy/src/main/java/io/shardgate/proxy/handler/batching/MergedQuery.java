@@ -20,8 +20,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The query for several members' keys. Hidden columns tell whose each row is: the key's digits for integers, and
- * otherwise the first and the last of the keys that MySQL finds the row equal to.
+ * The query for several members' keys. Hidden columns map each row back to a member. They hold the key itself if it is
+ * an integer, and otherwise the positions of the first and the last key that equal the row's under its collation.
  */
 final class MergedQuery {
     private final PointRead read;
@@ -40,7 +40,7 @@ final class MergedQuery {
 
     Request request() {
         boolean binary = distinct.getFirst().context().binary();
-        // A few sizes serve all batches, so that a connection soon has each prepared.
+        // Padding to a power of two keeps the number of distinct prepared statements small.
         int count = binary ? Integer.highestOneBit(2 * distinct.size() - 1) : distinct.size();
         int[] listed = IntStream.range(0, count)
                 .map(index -> Math.min(index, distinct.size() - 1))

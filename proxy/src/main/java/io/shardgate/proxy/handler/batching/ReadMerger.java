@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the lane of each point read. Every event loop has its own lanes, so nothing here is shared between threads. */
 public final class ReadMerger {
-    /** Under these a read's own wait or rows are limited, which it must not share with others. */
+    /** A read isn't merged under these settings, whose limits would then apply to other sessions' reads too. */
     private static final List<String> PERSONAL_LIMITS =
             List.of("max_execution_time", "lock_wait_timeout", "sql_select_limit", "max_join_size");
 
@@ -87,9 +87,7 @@ public final class ReadMerger {
         return false;
     }
 
-    /**
-     * With the protocol, the kind of server and the parameters' types, and without the comments around the statement.
-     */
+    /** The statement without its key values and outer comments, plus its protocol, server type and parameter types. */
     private static byte[] textAroundKey(StatementContext context, PointRead read) {
         Tokens tokens = context.tokens();
         PayloadWriter text = new PayloadWriter()
