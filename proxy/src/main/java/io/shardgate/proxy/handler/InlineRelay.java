@@ -18,7 +18,14 @@ import io.shardgate.vschema.Shard;
 import java.util.List;
 
 /** The fast path: relays a statement to its one shard, and the reply to the client, without leaving the event loop. */
-record InlineRelay(Session session, StatementContext context, Effects effects, ShardConnection connection, ResultSink sink, InlineCommand command) implements RelayListener {
+record InlineRelay(
+        Session session,
+        StatementContext context,
+        Effects effects,
+        ShardConnection connection,
+        ResultSink sink,
+        InlineCommand command)
+        implements RelayListener {
     /** Returns false if that would block. A connection acquired by then is kept for the blocking path. */
     static boolean tryRun(
             Session session,

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.Inline;
 import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
@@ -14,6 +15,7 @@ import io.shardgate.routing.plan.route.Arguments;
 import io.shardgate.routing.plan.route.Location;
 import io.shardgate.routing.planner.exchange.JoinSettings;
 import io.shardgate.routing.planner.exchange.PlannerInputs;
+import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.sql.lexer.Dialect;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.Tokens;
@@ -31,6 +33,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -67,6 +70,37 @@ class GoldenPlansTest {
                 .isSameAs(plan);
         assertThat(planner.cached(lex("SELECT * FROM customer WHERE id IN (1, 2) OR name = 'a'"), CONTEXT))
                 .isNull();
+    }
+
+    @Test
+    void aStatementOnAnOlderCatalogLeavesTheNewerPlansCached() {
+        Planner planner = new Planner(10);
+        Tokens tokens = lex("SELECT * FROM customer WHERE id = 1");
+        PlanningContext newer = new PlanningContext(
+                new Catalog(SHOP.catalog().vschema(), SHOP.catalog().tables()), "shop");
+        planner.plan(tokens, CONTEXT);
+        assertThat(planner.cached(tokens, newer)).isNull();
+
+        Plan current = planner.plan(tokens, newer);
+        assertThat(planner.cached(tokens, CONTEXT)).isNull();
+        assertThat(planner.plan(tokens, CONTEXT)).isNotSameAs(current);
+        assertThat(planner.cached(tokens, newer)).isSameAs(current);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            SELECT * FROM customer WHERE id = 1                                  | ALWAYS
+            UPDATE customer SET name = NOW() WHERE id = 1                        | ALWAYS
+            SELECT /*+ SET_VAR(sql_select_limit = 1) */ * FROM customer          | ON_ONE_SHARD
+            SELECT @name := name FROM customer WHERE id = 1                      | NEVER
+            SELECT SQL_CALC_FOUND_ROWS * FROM customer WHERE id = 1              | NEVER
+            SELECT LAST_INSERT_ID(id) FROM customer WHERE id = 1                 | NEVER
+            SELECT GET_LOCK('a', 0)                                              | NEVER
+            SELECT /*+ MAPJOIN(p) */ 1 FROM item i JOIN product p ON p.id = i.id | NEVER
+            """)
+    void aPlanSaysWhenItMayRunInline(String sql, Inline expected) {
+        assertThat(((Plan.Routed) new Planner(1).plan(lex(sql), CONTEXT)).inline())
+                .isEqualTo(expected);
     }
 
     @Test
