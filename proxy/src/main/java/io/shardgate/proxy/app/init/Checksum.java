@@ -10,7 +10,6 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.stream.Collectors;
 
 /** A table's row count and the sum of its rows' hashes. Both add up across shards, in any order of rows. */
@@ -27,7 +26,7 @@ record Checksum(long rows, BigInteger sum) {
                                 cells,
                                 SqlTemplate.quote(database),
                                 SqlTemplate.quote(table.name().name()));
-        return Jdbc.query(connection, sql, List.of(), Checksum::read).getFirst();
+        return Jdbc.firstRow(connection, sql, Checksum::read);
     }
 
     Checksum plus(Checksum other) {

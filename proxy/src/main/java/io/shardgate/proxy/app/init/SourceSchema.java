@@ -60,8 +60,8 @@ record SourceSchema(
                     "SET information_schema_stats_expiry = 0, sql_mode = '', sql_quote_show_create = 1, time_zone = '+00:00'");
             SortedMap<String, TableSchema> schemas = source.readTables(connection, keyspace);
             SortedMap<String, SourceTable> tables = new TreeMap<>();
-            for (Size size : Jdbc.query(
-                    connection, SIZES, List.of(), row -> new Size(row.getString(1), row.getLong(2), row.getLong(3)))) {
+            for (Size size :
+                    Jdbc.query(connection, SIZES, row -> new Size(row.getString(1), row.getLong(2), row.getLong(3)))) {
                 tables.put(
                         size.table(),
                         new SourceTable(
@@ -90,8 +90,6 @@ record SourceSchema(
     }
 
     private static String definition(Connection connection, String name) throws SQLException {
-        return Jdbc.query(
-                        connection, "SHOW CREATE TABLE " + SqlTemplate.quote(name), List.of(), row -> row.getString(2))
-                .getFirst();
+        return Jdbc.firstRow(connection, "SHOW CREATE TABLE " + SqlTemplate.quote(name), row -> row.getString(2));
     }
 }

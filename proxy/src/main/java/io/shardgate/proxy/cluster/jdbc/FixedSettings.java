@@ -4,7 +4,6 @@ import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -18,13 +17,11 @@ public record FixedSettings(
         String sql = """
                 SELECT @@lower_case_table_names, @@global.time_zone = 'SYSTEM', @@system_time_zone,
                        CONCAT(CONVERT_TZ('2025-01-15 12:00', '+00:00', 'SYSTEM'), CONVERT_TZ('2025-07-15 12:00', '+00:00', 'SYSTEM'))""";
-        return Jdbc.query(
-                        connection,
-                        sql,
-                        List.of(),
-                        row -> new FixedSettings(
-                                server.address(), row.getInt(1), row.getBoolean(2), row.getString(3), row.getString(4)))
-                .getFirst();
+        return Jdbc.firstRow(
+                connection,
+                sql,
+                row -> new FixedSettings(
+                        server.address(), row.getInt(1), row.getBoolean(2), row.getString(3), row.getString(4)));
     }
 
     /** {@code model} is the server whose global settings all connections are given. */

@@ -33,6 +33,15 @@ public final class Jdbc {
         }
     }
 
+    public static <T> List<T> query(Connection connection, String sql, RowReader<T> reader) throws SQLException {
+        return query(connection, sql, List.of(), reader);
+    }
+
+    /** For a query that always returns a row. */
+    public static <T> T firstRow(Connection connection, String sql, RowReader<T> reader) throws SQLException {
+        return query(connection, sql, reader).getFirst();
+    }
+
     public static List<String> firstColumn(Connection connection, String sql, String... parameters)
             throws SQLException {
         return query(connection, sql, List.of(parameters), row -> row.getString(1));

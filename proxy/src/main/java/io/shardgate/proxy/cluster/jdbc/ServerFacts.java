@@ -23,7 +23,6 @@ import java.util.regex.Pattern;
 public record ServerFacts(
         String version,
         String sqlMode,
-        int lowerCaseTableNames,
         String isolation,
         String timeZone,
         String systemTimeZone,
@@ -39,33 +38,30 @@ public record ServerFacts(
 
     public static ServerFacts read(Connection connection) throws SQLException {
         String sql = """
-                SELECT @@version, @@global.sql_mode, @@lower_case_table_names,
+                SELECT @@version, @@global.sql_mode,
                        @@global.transaction_isolation, @@global.time_zone, @@system_time_zone,
                        @@global.collation_server, @@global.wait_timeout,
                        @@global.interactive_timeout, @@global.net_write_timeout,
                        @@global.auto_increment_increment, @@global.auto_increment_offset, @@global.max_sort_length
                 LIMIT 1""";
         SessionDefaults defaults = SessionDefaults.read(connection);
-        return Jdbc.query(
-                        connection,
-                        sql,
-                        List.of(),
-                        row -> new ServerFacts(
-                                row.getString(1),
-                                row.getString(2),
-                                row.getInt(3),
-                                row.getString(4),
-                                row.getString(5),
-                                row.getString(6),
-                                row.getString(7),
-                                row.getInt(8),
-                                row.getInt(9),
-                                row.getInt(10),
-                                row.getLong(11),
-                                row.getLong(12),
-                                row.getInt(13),
-                                defaults))
-                .getFirst();
+        return Jdbc.firstRow(
+                connection,
+                sql,
+                row -> new ServerFacts(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getString(4),
+                        row.getString(5),
+                        row.getString(6),
+                        row.getInt(7),
+                        row.getInt(8),
+                        row.getInt(9),
+                        row.getLong(10),
+                        row.getLong(11),
+                        row.getInt(12),
+                        defaults));
     }
 
     /** Why the server's version is unsupported; empty if it is supported. */

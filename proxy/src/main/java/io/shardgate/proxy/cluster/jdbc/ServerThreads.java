@@ -75,7 +75,6 @@ public final class ServerThreads {
                 : Jdbc.query(
                         connection,
                         "SELECT ID FROM information_schema.PROCESSLIST WHERE ID IN (" + ids + ") AND " + condition,
-                        List.of(),
                         row -> new ServerThread(census.run(), row.getLong(1)));
     }
 

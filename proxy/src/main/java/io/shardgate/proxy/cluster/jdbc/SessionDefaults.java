@@ -37,18 +37,15 @@ public record SessionDefaults(Map<String, String> values) {
     static SessionDefaults read(Connection connection) throws SQLException {
         String sql =
                 NAMES.stream().map(name -> "@@global." + name).collect(Collectors.joining(", ", "SELECT ", " LIMIT 1"));
-        return Jdbc.query(connection, sql, List.of(), row -> {
-                    Map<String, String> values = new HashMap<>(FIXED);
-                    for (int index = 0; index < NAMES.size(); index++) {
-                        String value = row.getString(index + 1);
-                        values.put(NAMES.get(index), value.matches("\\d+") ? value : "'" + value + "'");
-                    }
-                    // MySQL derives a new session's sql_big_selects from max_join_size, and ignores the global value.
-                    values.put(
-                            "sql_big_selects",
-                            Long.toUnsignedString(-1).equals(values.get("max_join_size")) ? "1" : "0");
-                    return new SessionDefaults(values);
-                })
-                .getFirst();
+        return Jdbc.firstRow(connection, sql, row -> {
+            Map<String, String> values = new HashMap<>(FIXED);
+            for (int index = 0; index < NAMES.size(); index++) {
+                String value = row.getString(index + 1);
+                values.put(NAMES.get(index), value.matches("\\d+") ? value : "'" + value + "'");
+            }
+            // MySQL derives a new session's sql_big_selects from max_join_size, and ignores the global value.
+            values.put("sql_big_selects", Long.toUnsignedString(-1).equals(values.get("max_join_size")) ? "1" : "0");
+            return new SessionDefaults(values);
+        });
     }
 }

@@ -3,7 +3,6 @@ package io.shardgate.proxy.cluster.placement;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 
 /**
  * Identifies a MySQL server, whichever address it is reached by.
@@ -12,11 +11,9 @@ import java.util.List;
  */
 record ServerIdentity(String uuid, String home) {
     static ServerIdentity of(Connection connection) throws SQLException {
-        return Jdbc.query(
-                        connection,
-                        "SELECT @@server_uuid, CONCAT_WS(' ', @@hostname, @@port, @@datadir)",
-                        List.of(),
-                        row -> new ServerIdentity(row.getString(1), row.getString(2)))
-                .getFirst();
+        return Jdbc.firstRow(
+                connection,
+                "SELECT @@server_uuid, CONCAT_WS(' ', @@hostname, @@port, @@datadir)",
+                row -> new ServerIdentity(row.getString(1), row.getString(2)));
     }
 }

@@ -90,8 +90,7 @@ public final class ScratchTable implements AutoCloseable {
     }
 
     private String definition(String table) throws SQLException {
-        String text = Jdbc.query(connection, "SHOW CREATE TABLE " + table, List.of(), row -> row.getString(2))
-                .getFirst();
+        String text = Jdbc.firstRow(connection, "SHOW CREATE TABLE " + table, row -> row.getString(2));
         return text.substring(text.indexOf(" (\n"));
     }
 

@@ -96,7 +96,6 @@ final class ShardSampler {
         List<KeyRange> ranges = new ArrayList<>(Jdbc.query(
                 connection,
                 SELECT + "IFNULL(MIN(" + key + "), 0), IFNULL(MAX(" + key + "), 0)" + from,
-                List.of(),
                 row -> new KeyRange(new BigInteger(row.getString(1)), new BigInteger(row.getString(2)), size)));
         for (int splits = 0; ranges.size() < RANGES && splits < RANGES + Long.SIZE; splits++) {
             Optional<KeyRange> fullest = ranges.stream()
@@ -152,13 +151,12 @@ final class ShardSampler {
 
     private double estimate(String clauses) throws SQLException {
         String sql = "EXPLAIN FORMAT=TRADITIONAL " + SELECT + "1" + from + clauses;
-        return Jdbc.query(connection, sql, List.of(), row -> row.getDouble("rows"))
-                .getFirst();
+        return Jdbc.firstRow(connection, sql, row -> row.getDouble("rows"));
     }
 
     private List<List<Cell>> rows(String clauses) throws SQLException {
         String cells = table.columns().stream().map(ShardSampler::cell).collect(Collectors.joining(", "));
-        return Jdbc.query(connection, SELECT + cells + from + clauses, List.of(), this::cells);
+        return Jdbc.query(connection, SELECT + cells + from + clauses, this::cells);
     }
 
     private static String cell(ColumnSchema column) {

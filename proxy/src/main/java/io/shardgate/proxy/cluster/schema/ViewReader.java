@@ -58,12 +58,10 @@ final class ViewReader {
         if (views.isEmpty()) {
             return Map.of();
         }
-        List<String> settings = Jdbc.query(
-                        connection,
-                        "SELECT @@sql_mode, IF(@@sql_quote_show_create, 'ON', 'OFF'), @@character_set_results",
-                        List.of(),
-                        row -> Arrays.asList(row.getString(1), row.getString(2), row.getString(3)))
-                .getFirst();
+        List<String> settings = Jdbc.firstRow(
+                connection,
+                "SELECT @@sql_mode, IF(@@sql_quote_show_create, 'ON', 'OFF'), @@character_set_results",
+                row -> Arrays.asList(row.getString(1), row.getString(2), row.getString(3)));
         Jdbc.execute(connection, "SET sql_mode = '', sql_quote_show_create = ON, character_set_results = NULL");
         try {
             Map<String, ViewDefinition> definitions = new HashMap<>();

@@ -201,7 +201,6 @@ public final class IdCounters {
                             connection,
                             "SELECT next_id, cache FROM " + name
                                     + " WHERE id = 0 AND next_id >= 0 AND cache > 0 FOR UPDATE",
-                            List.of(),
                             row -> {
                                 BigInteger next = row.getBigDecimal(1).toBigInteger();
                                 BigInteger cache = row.getBigDecimal(2).toBigInteger();

@@ -153,7 +153,6 @@ public final class ShardIds {
         return Jdbc.query(
                 connection,
                 sql.replaceFirst("SELECT", "SELECT /*+ SET_VAR(lock_wait_timeout = 2) */"),
-                List.of(),
                 row -> row.getBigDecimal(1));
     }
 

@@ -84,8 +84,7 @@ public final class TriggerReader {
         if (definition == null) {
             String sql = "SHOW CREATE TRIGGER " + SqlTemplate.quote(listed.database()) + "."
                     + SqlTemplate.quote(listed.name());
-            definition = Jdbc.query(connection, sql, List.of(), row -> row.getString("SQL Original Statement"))
-                    .getFirst();
+            definition = Jdbc.firstRow(connection, sql, row -> row.getString("SQL Original Statement"));
             definitions.put(listed, definition);
         }
         return definition;

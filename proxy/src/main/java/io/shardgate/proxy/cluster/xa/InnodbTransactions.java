@@ -34,7 +34,6 @@ public record InnodbTransactions(List<Open> open, boolean current) {
                     connection,
                     mark + " trx_id, trx_mysql_thread_id, trx_rows_modified, trx_state = 'LOCK WAIT',"
                             + " LEFT(trx_query, %d) FROM information_schema.INNODB_TRX".formatted(mark.length()),
-                    List.of(),
                     row -> new Open(
                             row.getString(1), row.getLong(2), row.getLong(3), row.getBoolean(4), row.getString(5)));
             return new InnodbTransactions(open, open.stream().anyMatch(other -> mark.equals(other.statement())));

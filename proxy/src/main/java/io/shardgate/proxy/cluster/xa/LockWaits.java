@@ -101,7 +101,6 @@ public final class LockWaits {
         return Jdbc.query(
                         connection,
                         METADATA_WAITS,
-                        List.of(),
                         row -> MetadataLocks.blocks(
                                         row.getString(3),
                                         row.getString(4),
@@ -114,6 +113,6 @@ public final class LockWaits {
     }
 
     private static List<Labelled> labelled(Connection connection, String sql) throws SQLException {
-        return Jdbc.query(connection, sql, List.of(), row -> new Labelled(row.getLong(1), row.getString(2)));
+        return Jdbc.query(connection, sql, row -> new Labelled(row.getLong(1), row.getString(2)));
     }
 }

@@ -72,7 +72,6 @@ public final class PreparedBranches {
             return Jdbc.query(
                             connection,
                             "SHOW PROCESSLIST",
-                            List.of(),
                             row -> Map.entry(row.getLong("Id"), row.getString("Command")))
                     .stream()
                     .filter(listed -> !listed.getValue().equals("Killed"))
@@ -99,7 +98,7 @@ public final class PreparedBranches {
     }
 
     private static List<BranchId> list(Connection connection) throws SQLException {
-        return Jdbc.query(connection, "XA RECOVER", List.of(), row -> {
+        return Jdbc.query(connection, "XA RECOVER", row -> {
                     String id = new String(row.getBytes("data"), ISO_8859_1);
                     int split = row.getInt("gtrid_length");
                     return row.getLong("formatID") == BranchId.FORMAT

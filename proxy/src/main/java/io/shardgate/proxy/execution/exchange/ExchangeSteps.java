@@ -137,7 +137,7 @@ public final class ExchangeSteps {
                 exchange.copy(),
                 first,
                 () -> context.rendering().render(fragment, first.shard()).text());
-        CopyLayout layout = AskedDefaults.complete(
+        CopyLayout layout = ColumnDefaults.complete(
                 typed, new FragmentReader(context, "defaults of " + exchange.name(), List.of(first)));
         List<ColumnType> types = layout.columns().stream()
                 .map(column -> requireNonNull(column.type()))

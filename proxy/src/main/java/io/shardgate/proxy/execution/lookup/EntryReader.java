@@ -24,9 +24,9 @@ final class EntryReader {
     private final List<ColumnSchema> from;
     private final List<ColumnSchema> placing;
     private final Catalog catalog;
-    private final ShardQueries queries;
+    private final LookupQueries queries;
 
-    EntryReader(StoredTable table, ColumnVindex vindex, Catalog catalog, ShardQueries queries) {
+    EntryReader(StoredTable table, ColumnVindex vindex, Catalog catalog, LookupQueries queries) {
         this.table = table;
         this.primary = table.table().primaryVindex();
         this.from = table.vindexColumns(vindex);

@@ -36,11 +36,11 @@ final class LookupMaintainer {
 
     private final LookupKey key;
     private final Catalog catalog;
-    private final ShardQueries queries;
+    private final LookupQueries queries;
     private final LookupTable table;
     private final IntFunction<IdRange> ids;
 
-    LookupMaintainer(LookupKey key, Catalog catalog, ShardQueries queries, IntFunction<IdRange> ids) {
+    LookupMaintainer(LookupKey key, Catalog catalog, LookupQueries queries, IntFunction<IdRange> ids) {
         this.key = key;
         this.catalog = catalog;
         this.queries = queries;
@@ -173,7 +173,7 @@ final class LookupMaintainer {
             EntryReader reader = new EntryReader(user, vindex, catalog, queries);
             byShard.forEach((index, own) -> {
                 Shard shard = keyspace.shards().get(index);
-                Matching matching = new Matching(
+                TupleMatcher matching = new TupleMatcher(
                         vindex.columns(), own.stream().map(LookupEntry::from).toList());
                 String rows = " FROM " + SqlTemplate.quote(user.name().name()) + " WHERE " + matching.condition() + " "
                         + SqlTemplate.NO_LIMIT;
@@ -182,7 +182,7 @@ final class LookupMaintainer {
                     queries.select(
                                     Map.of(shard, "SELECT DISTINCT " + matching.position() + rows),
                                     Effects.Access.SHARED_LOCK)
-                            .forEach(row -> needed.add(own.get(Matching.position(row[0]))));
+                            .forEach(row -> needed.add(own.get(TupleMatcher.position(row[0]))));
                 } else {
                     reader
                             .entries(queries.select(

@@ -44,14 +44,14 @@ final class LookupTable {
     private final LookupKey key;
     private final LookupVindex lookup;
     private final StoredTable backing;
-    private final ShardQueries queries;
+    private final LookupQueries queries;
     private final List<String> columns;
     private final @Nullable KeyMapper placing;
 
     /** A lookup row that matched. {@code position} is the index of the searched tuple that the row equals. */
     record Hit(int position, KeyspaceId keyspaceId) {}
 
-    LookupTable(LookupKey key, ShardQueries queries) {
+    LookupTable(LookupKey key, LookupQueries queries) {
         this.key = key;
         this.lookup = key.lookup();
         this.backing = key.backing();
@@ -89,7 +89,7 @@ final class LookupTable {
 
     /** Finds rows by their leading {@code from} columns. If tuples compare equal, only the first gets the hits. */
     List<Hit> find(List<List<KeyLiteral>> tuples, Effects.Access access) {
-        Matching all = new Matching(columns.subList(0, tuples.getFirst().size()), tuples);
+        TupleMatcher all = new TupleMatcher(columns.subList(0, tuples.getFirst().size()), tuples);
         Map<Shard, String> statements = new LinkedHashMap<>();
         byShard(tuples, tuple -> shardsToRead(tuple, access))
                 .forEach((shard, own) -> statements.put(
@@ -99,10 +99,10 @@ final class LookupTable {
                                         all.position(),
                                         SqlTemplate.quote(lookup.to()),
                                         name(),
-                                        new Matching(all.columns(), own).condition(),
+                                        new TupleMatcher(all.columns(), own).condition(),
                                         SqlTemplate.NO_LIMIT)));
         return queries.select(statements, access).stream()
-                .map(row -> new Hit(Matching.position(row[0]), lookup.keyspaceIdOf(requireNonNull(row[1]))))
+                .map(row -> new Hit(TupleMatcher.position(row[0]), lookup.keyspaceIdOf(requireNonNull(row[1]))))
                 .toList();
     }
 
@@ -187,7 +187,7 @@ final class LookupTable {
         byShard(rows, row -> shardsOf(names, row))
                 .forEach((shard, own) -> queries.delete(
                         shard,
-                        "DELETE FROM " + name() + " WHERE " + new Matching(names, own).condition() + " "
+                        "DELETE FROM " + name() + " WHERE " + new TupleMatcher(names, own).condition() + " "
                                 + SqlTemplate.NO_LIMIT,
                         key));
     }

@@ -47,7 +47,7 @@ public final class Lookups {
     private final ControlPlane control;
     private final Ids ids;
     private final SessionState session;
-    private final ShardQueries queries;
+    private final LookupQueries queries;
 
     /** @param trace is told of each statement sent */
     public Lookups(
@@ -59,7 +59,7 @@ public final class Lookups {
         this.control = control;
         this.ids = ids;
         this.session = session;
-        this.queries = new ShardQueries(transactions, trace);
+        this.queries = new LookupQueries(transactions, trace);
     }
 
     /** Fails with MySQL's duplicate-key error if a unique lookup maps the values to another row. */
@@ -171,7 +171,7 @@ public final class Lookups {
                 : Optional.empty();
     }
 
-    ShardQueries queries() {
+    LookupQueries queries() {
         return queries;
     }
 

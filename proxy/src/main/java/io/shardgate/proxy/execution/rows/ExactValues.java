@@ -47,7 +47,7 @@ public final class ExactValues {
             // FLOAT prints only six digits, and a cast cuts a double's text to 22 characters. JSON keeps every digit.
             case FLOATING -> "CAST(CAST(" + column + " AS DOUBLE) AS JSON)";
             case ENUMERATED -> "CAST(" + column + " AS UNSIGNED)";
-            // Local time repeats itself when daylight saving ends.
+            // Read in UTC, as local time is ambiguous when daylight saving ends.
             case TIMESTAMP ->
                 "IF(UNIX_TIMESTAMP(%s) = 0, '0000-00-00', CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL UNIX_TIMESTAMP(%<s) * 1000000 MICROSECOND AS CHAR CHARSET ascii))"
                         .formatted(column);

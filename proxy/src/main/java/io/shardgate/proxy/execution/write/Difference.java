@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A working copy's rows before and after a statement. Both are sorted by row number, with new rows first. */
-record Difference(Images before, Images after) {
+record Difference(RowImages before, RowImages after) {
     /** A row that was inserted, deleted or updated. */
     record Pair(@Nullable RowImage before, @Nullable RowImage after) {}
 

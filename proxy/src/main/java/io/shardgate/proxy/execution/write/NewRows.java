@@ -22,7 +22,7 @@ final class NewRows {
     }
 
     Numbering write(WorkingCopy copy) {
-        Images rows = copy.read();
+        RowImages rows = copy.read();
         WriteTarget target = copy.table().target();
         RowFormat format = copy.format();
         Numbering numbering = new Numbering(write.context(), target, plan.bulk());
@@ -62,7 +62,7 @@ final class NewRows {
         } catch (SqlError error) {
             RowFault fault = RowFault.of(error).filter(any -> few).orElseThrow(() -> error);
             // No retry with triggers, whose side effects may survive a rollback.
-            if (!singly && write.mayYield() && !target.schema().hasTriggers() && numbering.dependsOnFailure(given, 0)) {
+            if (!singly && write.mayRetry() && !target.schema().hasTriggers() && numbering.dependsOnFailure(given, 0)) {
                 oneByOne = true;
                 numbering.giveBack();
                 throw new WriteContext.Yielded(() -> {});

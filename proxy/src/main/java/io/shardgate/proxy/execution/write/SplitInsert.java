@@ -131,7 +131,7 @@ final class SplitInsert {
                 List.of(connection), () -> true, () -> settling(reply).orElseThrow());
     }
 
-    /** Leaves the counter where MySQL would, whether the write succeeds or fails. */
+    /** Leaves the table's AUTO_INCREMENT counter where MySQL would, whether the write succeeds or fails. */
     private Optional<OkPacket> settling(Supplier<Optional<OkPacket>> write) {
         try {
             return write.get().map(this::settle);

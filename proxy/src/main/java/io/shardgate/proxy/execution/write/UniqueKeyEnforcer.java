@@ -132,7 +132,7 @@ final class UniqueKeyEnforcer {
             List<KeyValues> foreign = requireNonNull(sought.get(shard));
             // Two writers of one value would deadlock, so the writer on the higher shard rolls back and retries.
             boolean waits =
-                    !write.mayYield() || foreign.stream().allMatch(row -> Shard.ORDER.compare(row.shard(), shard) < 0);
+                    !write.mayRetry() || foreign.stream().allMatch(row -> Shard.ORDER.compare(row.shard(), shard) < 0);
             List<KeyValues> found = seen.or(() -> search.searchInTransaction(shard, foreign, waits))
                     .orElseThrow(
                             () -> new WriteContext.Yielded(() -> search.searchInTransaction(shard, foreign, true)));

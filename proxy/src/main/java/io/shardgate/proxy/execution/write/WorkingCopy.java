@@ -55,8 +55,8 @@ final class WorkingCopy implements AutoCloseable {
     private final Shard coordinator;
     private final RowFormat format;
     private final TableDefinition definition;
-    private final Images originals;
-    private final List<Images> readings = new ArrayList<>();
+    private final RowImages originals;
+    private final List<RowImages> readings = new ArrayList<>();
 
     /** @param searched the unique keys whose values are read along with each row */
     WorkingCopy(WriteContext write, WritePlan.Written table, Shard coordinator, List<WriteTarget.UniqueKey> searched) {
@@ -74,7 +74,7 @@ final class WorkingCopy implements AutoCloseable {
                 .getFirst()[1];
         this.definition = new TableDefinition(new String(requireNonNull(shown), UTF_8), target, table.idle());
         this.format = new RowFormat(target, definition.storedColumns(), searched);
-        this.originals = new Images(context);
+        this.originals = new RowImages(context);
     }
 
     WritePlan.Written table() {
@@ -161,7 +161,7 @@ final class WorkingCopy implements AutoCloseable {
     }
 
     /** The rows gathered so far. */
-    Images originals() {
+    RowImages originals() {
         return originals;
     }
 
@@ -215,8 +215,8 @@ final class WorkingCopy implements AutoCloseable {
     }
 
     /** The copy's rows in row number order, new rows first. The result is closed with this object. */
-    Images read() {
-        Images rows = new Images(context);
+    RowImages read() {
+        RowImages rows = new RowImages(context);
         readings.add(rows);
         ShardConnection connection = connectionTo(coordinator);
         connection.send("SELECT %s FROM %s FORCE INDEX (%s) ORDER BY %<s %s"
@@ -233,6 +233,6 @@ final class WorkingCopy implements AutoCloseable {
     @Override
     public void close() {
         originals.close();
-        readings.forEach(Images::close);
+        readings.forEach(RowImages::close);
     }
 }

@@ -73,7 +73,7 @@ final class WorkingCopyWrite implements AutoCloseable {
     static OkPacket run(WriteContext writeContext, WritePlan.OnWorkingCopies plan, Runner runner) {
         NewRows newRows = new NewRows(writeContext, plan);
         ComputedKeys computedKeys = new ComputedKeys(writeContext, plan);
-        return writeContext.inTries(() -> {
+        return writeContext.withRetries(() -> {
             try (WorkingCopyWrite write = new WorkingCopyWrite(writeContext, plan, runner, newRows, computedKeys)) {
                 return write.run();
             }
@@ -167,14 +167,14 @@ final class WorkingCopyWrite implements AutoCloseable {
         // The dry run and the real run must get the same numbers from RAND().
         String seeds =
                 "SET rand_seed1 = " + random.nextInt(LARGEST_SEED) + ", rand_seed2 = " + random.nextInt(LARGEST_SEED);
-        List<Images> tried = dryRun == null ? List.of() : runDry(dryRun, seeds);
+        List<RowImages> tried = dryRun == null ? List.of() : runDry(dryRun, seeds);
         boolean inserts = plan.action() == WritePlan.Action.INSERT;
         WorkingCopy first = copies.getFirst();
         Numbering ids = new Numbering(context, first.table().target(), plan.bulk());
         BigInteger firstId =
                 inserts && first.table().target().id() != null ? firstId(first, tried.getFirst(), ids) : null;
         copies.forEach(copy -> copy.createWithKeys(firstId, dryRun != null));
-        List<Images> before = copies.stream().map(WorkingCopy::read).toList();
+        List<RowImages> before = copies.stream().map(WorkingCopy::read).toList();
         if (plan.conflicts() == WritePlan.Conflicts.REPLACE
                 && first.table().target().referencedBy().isEmpty()) {
             first.forgetRowNumbers();
@@ -210,7 +210,7 @@ final class WorkingCopyWrite implements AutoCloseable {
         return end;
     }
 
-    private void writeBack(List<Images> before, Numbering ids, OkPacket end) {
+    private void writeBack(List<RowImages> before, Numbering ids, OkPacket end) {
         List<Difference> differences = IntStream.range(0, copies.size())
                 .mapToObj(index ->
                         new Difference(before.get(index), copies.get(index).read()))
@@ -229,7 +229,7 @@ final class WorkingCopyWrite implements AutoCloseable {
      * Runs the statement on copies without keys, to learn which rows it tries to write, and returns those rows. Then
      * gathers the existing rows that they conflict with.
      */
-    private List<Images> runDry(SqlTemplate dryRun, String seeds) {
+    private List<RowImages> runDry(SqlTemplate dryRun, String seeds) {
         copies.forEach(WorkingCopy::createWithoutKeys);
         ShardConnection connection = coordinator();
         connection.enqueue(seeds);
@@ -242,7 +242,7 @@ final class WorkingCopyWrite implements AutoCloseable {
                     .with(writeContext.effects().assignedVariables().stream()
                             .collect(Collectors.toMap(Settings::userVariable, name -> "DEFAULT"))));
         }
-        List<Images> tried = copies.stream().map(WorkingCopy::read).toList();
+        List<RowImages> tried = copies.stream().map(WorkingCopy::read).toList();
         for (int index = 0; index < copies.size(); index++) {
             if (computedKeys.needsAllRows()) {
                 copies.get(index).gatherAll();
@@ -254,7 +254,7 @@ final class WorkingCopyWrite implements AutoCloseable {
     }
 
     /** Where the copy's counter starts, or null if the statement generates no id. */
-    private @Nullable BigInteger firstId(WorkingCopy copy, Images tried, Numbering numbering) {
+    private @Nullable BigInteger firstId(WorkingCopy copy, RowImages tried, Numbering numbering) {
         RowFormat format = copy.format();
         tried.forEach(row -> numbering.expect(format.id(row)));
         if (!numbering.generatesAny()) {

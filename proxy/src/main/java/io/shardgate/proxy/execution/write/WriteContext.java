@@ -53,7 +53,7 @@ final class WriteContext {
     private final StatementContext context;
     private final Effects effects;
     private final Settings settings;
-    private boolean mayYield;
+    private boolean mayRetry;
 
     /**
      * Rolls an attempt back, so that a transaction that wrote the same unique value and waits for this one can go on.
@@ -106,8 +106,8 @@ final class WriteContext {
     }
 
     /** Whether the write may still be retried. */
-    boolean mayYield() {
-        return mayYield;
+    boolean mayRetry() {
+        return mayRetry;
     }
 
     /** The transaction's connection, with the client's settings. */
@@ -157,21 +157,21 @@ final class WriteContext {
         connection.send(request);
     }
 
-    /** As one request, which stops at its first error. */
+    /** Sends the statements as one request, which stops at the first error. */
     void send(ShardConnection connection, List<String> statements) {
         context.listener().sent(connection.shard(), connection.encode(String.join(";", statements)));
         connection.send(statements);
     }
 
     /** Runs a write atomically. Retries it after a conflict that an unsharded server would have resolved by waiting. */
-    OkPacket inTries(Supplier<OkPacket> write) {
+    OkPacket withRetries(Supplier<OkPacket> write) {
         SessionState session = context.session();
         long lastInsertId = session.lastInsertId();
         boolean isWholeTransaction =
                 session.autocommit() && (context.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) == 0;
         Queue<Runnable> waitsForRivals = new ArrayDeque<>(1);
         return Attempts.run(context, Restart.Scope.WRITE, restarts -> {
-            mayYield = restarts + 1 < MAX_ATTEMPTS;
+            mayRetry = restarts + 1 < MAX_ATTEMPTS;
             try {
                 return context.transactions().atomically(() -> {
                     Optional.ofNullable(waitsForRivals.poll()).ifPresent(Runnable::run);
@@ -184,15 +184,15 @@ final class WriteContext {
                 session.setLastInsertId(lastInsertId);
                 boolean rolledBack = error.is(ErrorCode.DEADLOCK) || error.is(ErrorCode.SNAPSHOT_MOVED);
                 boolean raced = error instanceof KeyTaken || (rolledBack && isWholeTransaction);
-                throw raced && mayYield ? new Restart(Restart.Reason.LOST_RACE, error) : error;
+                throw raced && mayRetry ? new Restart(Restart.Reason.LOST_RACE, error) : error;
             }
         });
     }
 
-    /** As {@link #inTries}; empty, with nothing changed, if the write throws {@link Declined}. */
+    /** As {@link #withRetries}; empty, with nothing changed, if the write throws {@link Declined}. */
     Optional<OkPacket> unlessDeclined(Supplier<OkPacket> write) {
         try {
-            return Optional.of(inTries(write));
+            return Optional.of(withRetries(write));
         } catch (Declined declined) {
             context.answer().forgetDiagnostics();
             return Optional.empty();

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * @param before absent for a new table
  */
 public record TableChange(@Nullable StoredTable before, StoredTable after, List<Ddl.ColumnMove> moves) {
-
     /** The column of the old table that this column's values come from; empty for a new column. */
     public Optional<ColumnSchema> origin(ColumnSchema column) {
         Optional<String> renamedFrom = moves.stream()

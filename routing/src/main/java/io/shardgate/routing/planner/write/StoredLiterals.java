@@ -16,7 +16,6 @@ import java.util.stream.IntStream;
 
 /** Tells which literals a column stores unchanged in any sql_mode, so that the proxy knows the stored value. */
 public final class StoredLiterals {
-
     private static final Pattern DIGITS = Pattern.compile("-?\\d{1,20}");
     private static final Set<String> UTF8 = Set.of("utf8mb4", "utf8mb3");
     private static final Set<String> EXTENDS_ASCII = Set.of("utf8mb4", "utf8mb3", "latin1", "ascii");

@@ -9,12 +9,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A list of row images that can be read any number of times, and spills to a file when it is large. */
-final class Images implements AutoCloseable {
+final class RowImages implements AutoCloseable {
     private final RowSpool spool;
     private int width;
     private long count;
 
-    Images(StatementContext context) {
+    RowImages(StatementContext context) {
         this.spool = new RowSpool(context.config().exchange().maxBytes());
     }
 
@@ -28,7 +28,7 @@ final class Images implements AutoCloseable {
         return count;
     }
 
-    Images rewind() {
+    RowImages rewind() {
         spool.rewind();
         return this;
     }

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds SQL that finds the rows equal to any of several tuples, and tells which tuple each row matched. */
-record Matching(List<String> columns, List<List<KeyLiteral>> tuples) {
+record TupleMatcher(List<String> columns, List<List<KeyLiteral>> tuples) {
     String condition() {
         return tuples.stream().map(this::equality).collect(Collectors.joining(" OR ", "(", ")"));
     }

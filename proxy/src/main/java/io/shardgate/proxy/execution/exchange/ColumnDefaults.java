@@ -11,10 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Reads from a shard the column defaults that a copy needs, as when the statement calls DEFAULT(column). */
-final class AskedDefaults {
+final class ColumnDefaults {
     private static final ColumnType BYTES = new ColumnType("longblob", "longblob", false, 0, 0, 0, null, null);
 
-    private AskedDefaults() {}
+    private ColumnDefaults() {}
 
     static CopyLayout complete(CopyLayout layout, FragmentReader source) {
         return layout.withColumns(layout.columns().stream()

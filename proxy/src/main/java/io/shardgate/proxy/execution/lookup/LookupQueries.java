@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the proxy's statements on lookup tables, inside a session's transaction. */
-record ShardQueries(TransactionManager transactions, BiConsumer<Shard, byte[]> trace) {
+record LookupQueries(TransactionManager transactions, BiConsumer<Shard, byte[]> trace) {
     /** Runs the queries on their shards in parallel. */
     List<byte[] @Nullable []> select(Map<Shard, String> queries, Effects.Access access) {
         List<ShardConnection> connections = transactions.open(List.copyOf(queries.keySet()), access);
