@@ -21,6 +21,8 @@ public record Config(
         @Nullable Duration slowQuery,
         LogSettings log,
         Topology topology,
+        Layout layout,
+        Logins logins,
         PoolSettings pool,
         Control control,
         Exchange exchange,
@@ -56,13 +58,25 @@ public record Config(
 
     /** This configuration, with the running one's vschema instance if routing is unchanged. */
     public Config following(Config running) {
+        return with(topology.following(running.topology));
+    }
+
+    /** Reads a layout with this file's logins. */
+    public Topology topologyOf(Layout stored) {
+        return stored.equals(layout) ? topology : stored.toTopology(logins);
+    }
+
+    /** These settings for serving another topology. {@link #layout} remains the file's. */
+    public Config with(Topology served) {
         return new Config(
                 frontend,
                 admin,
                 adminHosts,
                 slowQuery,
                 log,
-                topology.following(running.topology),
+                served,
+                layout,
+                logins,
                 pool,
                 control,
                 exchange,

@@ -50,6 +50,7 @@ final class ConfigReader {
                         "no_scatter",
                         "max_replica_lag",
                         "drain_timeout",
+                        "home",
                         "keyspaces",
                         "routing_rules");
     }
@@ -57,7 +58,9 @@ final class ConfigReader {
     Config read() {
         PoolSettings pool = pool();
         FrontendSettings frontend = frontend();
-        Topology topology = new TopologyReader(values).read(root);
+        TopologyReader reader = new TopologyReader(values, root);
+        Logins logins = reader.logins();
+        Topology topology = reader.topology(logins);
         return new Config(
                 frontend,
                 root.optional("admin")
@@ -71,6 +74,8 @@ final class ConfigReader {
                         .orElse(null),
                 log(),
                 topology,
+                reader.layout(topology),
+                logins,
                 pool,
                 control(pool),
                 exchange(),

@@ -56,6 +56,12 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
         return new Topology(running.vschema, moved);
     }
 
+    public List<String> databasesOn(Server primary) {
+        return shardsOn(primary).stream()
+                .map(shard -> location(shard).database())
+                .toList();
+    }
+
     public List<Shard> shardsOn(Server primary) {
         return locations.keySet().stream()
                 .filter(shard -> location(shard).primary().equals(primary))

@@ -7,6 +7,7 @@ import io.shardgate.vschema.VSchema;
 import io.shardgate.vschema.load.VSchemaLoader;
 import io.shardgate.vschema.yaml.YamlMap;
 import io.shardgate.vschema.yaml.YamlNode;
+import io.shardgate.vschema.yaml.YamlTree;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the keyspaces: their vschemas, and the servers and databases of their shards. */
 final class TopologyReader {
@@ -31,22 +33,24 @@ final class TopologyReader {
     private final Values values;
     private final Map<String, Shard> shardOfDatabase = new HashMap<>();
 
-    TopologyReader(Values values) {
-        this.values = values;
-    }
+    private final YamlMap root;
+    private final VSchema vschema;
+    private final Map<Shard, YamlMap> shards = new LinkedHashMap<>();
 
-    Topology read(YamlMap root) {
+    /** The vschemas and routing rules by their path of keys, in place of the files that hold them. */
+    private final Map<List<String>, YamlNode> documents = new LinkedHashMap<>();
+
+    TopologyReader(Values values, YamlMap root) {
+        this.values = values;
+        this.root = root;
         YamlMap keyspaces = root.required("keyspaces").map();
         if (keyspaces.entries().isEmpty()) {
             throw keyspaces.node().error("there are no keyspaces", "Add one, with its 'vschema' and 'shards'.");
         }
         VSchemaLoader loader = new VSchemaLoader();
         keyspaces.entries().forEach(keyspace -> addKeyspace(loader, keyspace));
-        root.optional("routing_rules").ifPresent(loader::addRoutingRules);
-        VSchema vschema = loader.load();
-
-        YamlMap backend = root.required("backend").fields(BACKEND_KEYS);
-        Map<Shard, Topology.Location> locations = new LinkedHashMap<>();
+        root.optional("routing_rules").ifPresent(rules -> loader.addRoutingRules(document(rules, "routing_rules")));
+        vschema = loader.load();
         for (Keyspace keyspace : vschema.keyspaces().values()) {
             List<YamlMap.Entry> written =
                     fields(keyspaces.required(keyspace.name())).entries("shards");
@@ -55,17 +59,85 @@ final class TopologyReader {
                         .filter(candidate -> candidate.name().equalsIgnoreCase(shard.name()))
                         .findFirst()
                         .orElseThrow();
-                locations.put(shard, location(shard, entry.value(), backend));
+                shards.put(shard, entry.value().fields("primary", "database", "replicas", "backend"));
             }
         }
+    }
+
+    Logins logins() {
+        YamlMap shared = root.required("backend").fields(BACKEND_KEYS);
+        Map<Shard, Logins.Login> byShard = new LinkedHashMap<>();
+        Map<Address, Logins.Login> byAddress = new HashMap<>();
+        shards.forEach((shard, fields) -> {
+            Logins.Login login = login(fields.mapOrEmpty("backend").node().fields(BACKEND_KEYS), shared);
+            byShard.put(shard, login);
+            Stream.concat(Stream.of(fields.required("primary")), fields.list("replicas").stream())
+                    .forEach(server -> byAddress.putIfAbsent(address(server), login));
+        });
+        boolean complete = shared.optional("user").isPresent()
+                && shared.optional("password").isPresent();
+        return new Logins(
+                byShard,
+                byAddress,
+                complete ? login(shared, shared) : byShard.values().iterator().next());
+    }
+
+    Topology topology(Logins logins) {
+        Map<Shard, Topology.Location> locations = new LinkedHashMap<>();
+        shards.forEach((shard, fields) -> locations.put(shard, location(shard, fields, logins)));
         return new Topology(vschema, locations);
+    }
+
+    Layout layout(Topology topology) {
+        YamlTree tree = new YamlTree.Mapping(Map.of())
+                .with(
+                        List.of("home"),
+                        root.optional("home")
+                                .map(this::address)
+                                .map(TopologyReader::scalar)
+                                .orElse(null));
+        for (YamlMap.Entry keyspace : root.entries("keyspaces")) {
+            for (Shard shard : vschema.keyspace(keyspace.name()).orElseThrow().shards()) {
+                tree = tree.with(Layout.pathOf(shard), treeOf(topology.location(shard)));
+            }
+        }
+        for (Map.Entry<List<String>, YamlNode> document : documents.entrySet()) {
+            tree = tree.with(document.getKey(), document.getValue().toTree());
+        }
+        return new Layout(tree);
+    }
+
+    private static YamlTree treeOf(Topology.Location location) {
+        Map<String, YamlTree> fields = new LinkedHashMap<>();
+        fields.put("primary", scalar(location.primary().address()));
+        fields.put("database", scalar(location.database().replace("${", "$${")));
+        if (!location.replicas().isEmpty()) {
+            fields.put(
+                    "replicas",
+                    new YamlTree.Sequence(location.replicas().stream()
+                            .map(replica -> scalar(replica.address()))
+                            .toList()));
+        }
+        return new YamlTree.Mapping(fields);
+    }
+
+    private static YamlTree scalar(Object value) {
+        return new YamlTree.Scalar(value.toString());
+    }
+
+    private YamlNode document(YamlNode node, String... path) {
+        return documents.computeIfAbsent(List.of(path), unread -> VSchemaLoader.contentOf(node));
+    }
+
+    private Address address(YamlNode node) {
+        return values.address(node, MYSQL_PORT);
     }
 
     private static YamlMap fields(YamlNode keyspace) {
         return keyspace.fields("vschema", "shards");
     }
 
-    private static void addKeyspace(VSchemaLoader loader, YamlMap.Entry keyspace) {
+    private void addKeyspace(VSchemaLoader loader, YamlMap.Entry keyspace) {
         String name = keyspace.name();
         if (!KEYSPACE_NAME.matcher(name).matches()) {
             throw keyspace.key()
@@ -73,21 +145,24 @@ final class TopologyReader {
         }
         requireUnreserved(name, keyspace.key());
         YamlMap fields = fields(keyspace.value());
-        List<YamlNode> shards =
+        List<YamlNode> shardNames =
                 fields.entries("shards").stream().map(YamlMap.Entry::key).toList();
-        if (shards.isEmpty()) {
+        if (shardNames.isEmpty()) {
             throw keyspace.key()
                     .error(
                             "the keyspace '" + name + "' has no shards",
                             "Add 'shards: {0: {primary: host:port, database: name}}'.");
         }
-        loader.addKeyspace(name, fields.optional("vschema").orElse(null), shards);
+        loader.addKeyspace(
+                name,
+                fields.optional("vschema")
+                        .map(node -> document(node, "keyspaces", name, "vschema"))
+                        .orElse(null),
+                shardNames);
     }
 
-    private Topology.Location location(Shard shard, YamlNode node, YamlMap sharedBackend) {
-        YamlMap fields = node.fields("primary", "database", "replicas", "backend");
-        YamlMap ownBackend = fields.mapOrEmpty("backend").node().fields(BACKEND_KEYS);
-        Server primary = server(fields.required("primary"), ownBackend, sharedBackend);
+    private Topology.Location location(Shard shard, YamlMap fields, Logins logins) {
+        Server primary = logins.server(shard, address(fields.required("primary")));
         YamlNode databaseNode = fields.required("database");
         String database = values.text(databaseNode);
         if (!DATABASE_NAME.matcher(database).matches()) {
@@ -104,25 +179,23 @@ final class TopologyReader {
                     "Give each shard its own database.");
         }
         List<Server> replicas = fields.list("replicas").stream()
-                .map(replica -> server(replica, ownBackend, sharedBackend))
+                .map(replica -> logins.server(shard, address(replica)))
                 .toList();
         return new Topology.Location(primary, database, replicas);
     }
 
-    private Server server(YamlNode node, YamlMap own, YamlMap shared) {
-        Address address = values.address(node, MYSQL_PORT);
-        return new Server(
-                address,
+    private Logins.Login login(YamlMap own, YamlMap shared) {
+        return new Logins.Login(
                 values.text(own.optional("user").orElseGet(() -> shared.required("user"))),
                 values.text(own.optional("password").orElseGet(() -> shared.required("password"))),
                 own.optional("tls")
                         .or(() -> shared.optional("tls"))
                         .map(this::tls)
-                        .orElseGet(() -> BackendTls.byDefault(address.host()))
-                        .withServerPublicKey(own.optional("server_public_key")
-                                .or(() -> shared.optional("server_public_key"))
-                                .map(values::readableFile)
-                                .orElse(null)));
+                        .orElse(null),
+                own.optional("server_public_key")
+                        .or(() -> shared.optional("server_public_key"))
+                        .map(values::readableFile)
+                        .orElse(null));
     }
 
     private BackendTls tls(YamlNode node) {

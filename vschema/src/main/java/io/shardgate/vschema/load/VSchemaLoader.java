@@ -1,6 +1,7 @@
 package io.shardgate.vschema.load;
 
 import io.shardgate.vschema.VSchema;
+import io.shardgate.vschema.yaml.ConfigException;
 import io.shardgate.vschema.yaml.YamlMap;
 import io.shardgate.vschema.yaml.YamlNode;
 import java.util.ArrayList;
@@ -44,7 +45,8 @@ public final class VSchemaLoader {
         return new VSchema(sources.stream().map(reader::read).toList(), new RoutingRulesReader(tableNames).read(rules));
     }
 
-    private static YamlNode contentOf(YamlNode node) {
+    /** The value itself, or the content of the file that it names. */
+    public static YamlNode contentOf(YamlNode node) {
         return node.isScalar() && !node.isNull() ? node.readFile() : node;
     }
 

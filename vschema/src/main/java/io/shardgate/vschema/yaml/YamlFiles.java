@@ -26,7 +26,7 @@ final class YamlFiles {
     private static final int MAXIMUM_BYTES = 16 << 20;
     private static final int MAXIMUM_ALIASES = 100_000;
 
-    private static final int DEEPEST_NESTING = 50;
+    static final int DEEPEST_NESTING = 50;
 
     /** Common mistakes that SnakeYAML reports only some lines later, with a misleading message. */
     private static final List<CommonMistake> COMMON_MISTAKES = List.of(

@@ -3,6 +3,8 @@ package io.shardgate.vschema.yaml;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -24,7 +26,11 @@ public final class YamlNode {
     private final Path file;
     private final String name;
 
-    private YamlNode(Node node, Path file, String name) {
+    /** The content of each file that a scalar of this document has named, once it has been read. */
+    private final Map<Node, String> filesRead;
+
+    private YamlNode(Node node, Path file, String name, Map<Node, String> filesRead) {
+        this.filesRead = filesRead;
         this.node = node;
         this.file = file;
         this.name = name;
@@ -36,12 +42,20 @@ public final class YamlNode {
 
     /** Parses text as if it were the content of {@code file}. */
     public static YamlNode parse(String text, Path file) {
-        return new YamlNode(YamlFiles.compose(text, file), file, "the file");
+        return new YamlNode(YamlFiles.compose(text, file), file, "the file", new IdentityHashMap<>());
     }
 
     /** The content of the file that this scalar names. */
     public YamlNode readFile() {
-        return parse(YamlFiles.read(path(), location()), path());
+        if (isIncludedFile()) {
+            return parse(map().required("content").text(), path());
+        }
+        return parse(filesRead.computeIfAbsent(node, unread -> YamlFiles.read(path(), location())), path());
+    }
+
+    /** A path whose file has been read becomes {@code {path, content}}, which stands for both when it is parsed again. */
+    public YamlTree toTree() {
+        return toTree(0);
     }
 
     /** This scalar as a path, relative to the file that it is written in. */
@@ -69,6 +83,8 @@ public final class YamlNode {
         }
         if (node instanceof ScalarNode scalar) {
             return scalar.getValue();
+        } else if (isIncludedFile()) {
+            return map().required("path").text();
         }
         throw wrongType("a single value", "Put it in quotes if it starts with a bracket.");
     }
@@ -188,7 +204,35 @@ public final class YamlNode {
     }
 
     YamlNode child(Node child, String childName) {
-        return new YamlNode(child, file, childName);
+        return new YamlNode(child, file, childName, filesRead);
+    }
+
+    private boolean isIncludedFile() {
+        return node instanceof MappingNode mapping
+                && mapping.getValue().size() == 2
+                && map().written("path").isPresent()
+                && map().written("content").isPresent();
+    }
+
+    private YamlTree toTree(int depth) {
+        if (depth > YamlFiles.DEEPEST_NESTING) {
+            throw error(name + " contains itself", "Remove the alias that refers back to it.");
+        }
+        Map<String, YamlTree> entries = new LinkedHashMap<>();
+        String content = filesRead.get(node);
+        if (content != null) {
+            entries.put("path", new YamlTree.Scalar(text()));
+            entries.put("content", new YamlTree.Scalar(content));
+        } else if (node instanceof ScalarNode scalar) {
+            return new YamlTree.Scalar(scalar.getValue(), scalar.getTag().getValue());
+        } else if (isList()) {
+            return new YamlTree.Sequence(
+                    list().stream().map(item -> item.toTree(depth + 1)).toList());
+        } else {
+            map().entries()
+                    .forEach(entry -> entries.put(entry.name(), entry.value().toTree(depth + 1)));
+        }
+        return new YamlTree.Mapping(entries);
     }
 
     private ConfigException wrongType(String expected, String fix) {
