@@ -25,13 +25,14 @@ final class Bank {
     private static final int OPENING_BALANCE = 1000;
     private static final long TOTAL = (long) ACCOUNTS * OPENING_BALANCE;
     private static final int RECENT = 300;
-    private static final int OUTCOME_UNKNOWN = 1180;
 
     private final AtomicLong lastTransfer = new AtomicLong();
     private final AtomicLong lastShape = new AtomicLong();
 
     /** Whether each transfer committed. Absent while it is under way, and if its client was never told. */
     private final Map<Long, Boolean> outcomes = new ConcurrentHashMap<>();
+
+    private final Map<Long, Integer> proxyRuns = new ConcurrentHashMap<>();
 
     Bank(Endpoint proxy) {
         proxy.execute(
@@ -50,7 +51,7 @@ final class Bank {
             session.run("COMMIT");
             outcomes.put(id, true);
         } catch (SQLException e) {
-            if (e.getErrorCode() != OUTCOME_UNKNOWN && e.getErrorCode() != 0) {
+            if (!Session.leavesOutcomeUnknown(e)) {
                 outcomes.put(id, false);
             }
             throw e;
@@ -79,8 +80,10 @@ final class Bank {
         Boolean committed = outcomes.get(id);
         boolean found = !session.prepared("SELECT amount FROM transfer WHERE id = ?", id, 0)
                 .isEmpty();
+        // Only the committing proxy knows of a branch that is left to recovery, and waits for it.
+        boolean mayLag = !found && !Objects.equals(proxyRuns.get(id), session.proxyRun());
         require(
-                committed == null || committed == found || !committed.equals(outcomes.get(id)),
+                committed == null || mayLag || committed == found || !committed.equals(outcomes.get(id)),
                 "a transfer's presence contradicts what its client was told",
                 id,
                 found);
@@ -162,6 +165,7 @@ final class Bank {
         int source = session.random().nextInt(ACCOUNTS);
         int target = session.random().nextInt(ACCOUNTS);
         int amount = 1 + session.random().nextInt(50);
+        proxyRuns.put(id, session.proxyRun());
         outcomes.put(id, false);
         session.run("BEGIN");
         session.run("UPDATE account SET balance = balance - %d WHERE id = %d".formatted(amount, source));

@@ -1,9 +1,6 @@
 package io.shardgate.integration.soak;
 
-import io.shardgate.integration.rig.Program;
 import io.shardgate.proxy.app.demo.LocalMysql;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -11,7 +8,8 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /** The harm that is done during a run. */
 final class Faults {
@@ -24,6 +22,11 @@ final class Faults {
     /** Longer than the default {@code control.silence_timeout}. */
     private static final Duration FREEZE = Duration.ofSeconds(13);
 
+    /** Deadlock or moved snapshot, unknown outcome, interrupted. */
+    private static final Set<Integer> EXPECTED_NUMBERS = Set.of(1213, 1180, 1317);
+
+    private static final Pattern SHARD_TROUBLE = Pattern.compile("[Ss]hards? \\[?" + Stage.KEYSPACE + "/");
+    private static final int GENERAL_ERROR = 1105;
     private static final int UNKNOWN_CONNECTION = 1094;
 
     private final Stage stage;
@@ -39,6 +42,14 @@ final class Faults {
         this.tally = tally;
     }
 
+    static boolean explain(SQLException error, boolean killedByClient) {
+        return switch (error.getErrorCode()) {
+            case 0 -> killedByClient;
+            case GENERAL_ERROR -> SHARD_TROUBLE.matcher(error.getMessage()).find();
+            default -> EXPECTED_NUMBERS.contains(error.getErrorCode());
+        };
+    }
+
     void addTo(Schedule schedule, Duration length) {
         schedule.every(KILL_INTERVAL, this::killAClient);
         schedule.every(RELOAD_INTERVAL, this::reload);
@@ -48,9 +59,9 @@ final class Faults {
     /** Waits a moment for a client that is at work, as most are idle at any one time. */
     private void killAClient() {
         String what = random.nextInt(4) == 0 ? "KILL CONNECTION" : "KILL QUERY";
-        try (Connection connection = stage.proxy().connect("");
+        Worker victim = workers.get(random.nextInt(workers.size()));
+        try (Connection connection = victim.proxy().endpoint().connect("");
                 Statement statement = connection.createStatement()) {
-            Worker victim = workers.get(random.nextInt(workers.size()));
             statement.execute(what + " " + victim.awaitBusy(KILL_INTERVAL, what.endsWith("CONNECTION")));
             tally.count("fault: " + what);
         } catch (SQLException e) {
@@ -60,28 +71,21 @@ final class Faults {
         }
     }
 
-    /** Every second one replaces the pools. */
+    /** The proxies take turns. Every second reload of a proxy replaces its pools. */
     private void reload() {
-        stage.reloadWith("pool.size", 64 - ++reloads / 2 % 2);
+        int turn = reloads++;
+        stage.proxyOf(turn).reloadWith("pool.size", 64 - (turn / stage.proxies().size() + 1) / 2 % 2);
         tally.count("fault: reload");
     }
 
     private void outage() {
         LocalMysql server = stage.servers().get(outages % 2);
         if (outages++ % 3 == 1) {
-            Program.signal(server.pid(), "STOP");
-            LockSupport.parkNanos(FREEZE.toNanos());
-            Program.signal(server.pid(), "CONT");
+            Outages.freeze(server.pid(), FREEZE);
             tally.count("fault: server frozen");
             return;
         }
-        server.kill();
-        LockSupport.parkNanos(DOWNTIME.toNanos());
-        try {
-            server.restart();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Outages.crash(server, DOWNTIME);
         tally.count("fault: server killed");
     }
 }

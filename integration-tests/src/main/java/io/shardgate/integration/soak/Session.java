@@ -9,9 +9,21 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 
-/** One connection of the client with this {@code number}. All its values are integers. */
-record Session(int number, Connection connection, Random random) {
-    /** Sends text. Returns the rows, if there are any. */
+/** One connection of the client with this {@code number}. See {@link Proxy#run} for {@code proxyRun}. */
+record Session(int number, int proxyRun, Connection connection, Random random) {
+    private static final int OUTCOME_UNKNOWN = 1180;
+
+    /** After any other error of a statement that commits, nothing may be committed. */
+    static boolean leavesOutcomeUnknown(SQLException error) {
+        return error.getErrorCode() == OUTCOME_UNKNOWN || error.getErrorCode() == 0;
+    }
+
+    void begin(String isolationLevel, String start) throws SQLException {
+        run("SET TRANSACTION ISOLATION LEVEL " + isolationLevel);
+        run(start);
+    }
+
+    /** Sends text. Returns the rows, if there are any, whose values must be integers. */
     List<long[]> run(String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             return statement.execute(sql) ? rows(statement.getResultSet()) : List.of();

@@ -3,6 +3,7 @@ package io.shardgate.integration.soak;
 import io.shardgate.integration.rig.Resources;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
@@ -14,9 +15,12 @@ import picocli.CommandLine.Option;
 @Command(
         name = "soak",
         description = "Runs mixed work through Shardgate amid reloads and kills, and checks its data and its memory.",
+        subcommands = History.class,
         showDefaultValues = true,
         sortOptions = false)
 public final class Soak implements Callable<Integer> {
+    private static final int SERVERS = 2;
+    private static final int PROXIES = 2;
     private static final int CLIENTS = 8;
     private static final int SAMPLES = 40;
 
@@ -44,21 +48,28 @@ public final class Soak implements Callable<Integer> {
             throw new IllegalArgumentException("--minutes and --rate must be at least 1");
         }
         try (Resources resources = new Resources()) {
-            Stage stage = new Stage(resources);
+            // The JVM's own count of native memory is the only one that includes all of Netty's.
+            Stage stage = new Stage(resources, SERVERS, PROXIES, "-XX:NativeMemoryTracking=summary");
             Tally tally = new Tally();
-            Bank bank = new Bank(stage.proxy());
-            Members members = new Members(stage.proxy(), CLIENTS);
+            Bank bank = new Bank(stage.proxies().getFirst().endpoint());
+            Members members = new Members(stage.proxies().getFirst().endpoint(), CLIENTS);
             List<Worker> workers = IntStream.range(0, CLIENTS)
-                    .mapToObj(number -> new Worker(number, stage.proxy(), Task.all(bank, members), tally))
+                    .mapToObj(number -> new Worker(
+                            number, stage.proxyOf(number), Task.ofSoak(bank, members), tally, number, Faults::explain))
                     .toList();
-            Usage usage = new Usage(stage.process());
+            List<Usage> usages = stage.proxies().stream()
+                    .map(proxy -> new Usage(proxy.process()))
+                    .toList();
 
             Duration length = Duration.ofMinutes(minutes);
-            try (Schedule schedule = new Schedule(length, tally)) {
+            Instant end = Instant.now().plus(length);
+            try (Schedule schedule =
+                    new Schedule(() -> tally.isClean() && Instant.now().isBefore(end), tally)) {
                 workers.forEach(
                         worker -> schedule.every(Duration.ofSeconds(CLIENTS).dividedBy(rate), worker::step));
                 new Faults(stage, workers, tally).addTo(schedule, length);
-                schedule.every(length.dividedBy(SAMPLES), () -> System.err.println(usage.sample()));
+                usages.forEach(
+                        usage -> schedule.every(length.dividedBy(SAMPLES), () -> System.err.println(usage.sample())));
             }
 
             // The sessions are still open, as closing them would hide what their statements left.
@@ -67,10 +78,12 @@ public final class Soak implements Callable<Integer> {
                 workers.forEach(Worker::requireEveryTaskToWork);
                 bank.audit(stage.shards()).forEach(tally::violated);
                 members.audit(stage.shards()).forEach(tally::violated);
-                usage.growth().forEach(tally::violated);
+                usages.forEach(usage -> usage.growth().forEach(tally::violated));
             }
-            stage.loggedErrors().forEach(tally::violated);
-            System.out.printf("%d minutes, %d clients%n%n%s%n%s", minutes, CLIENTS, usage.table(), tally.report());
+            stage.reportLoggedErrors(tally);
+            System.out.printf("%d minutes, %d proxies, %d clients%n%n", minutes, PROXIES, CLIENTS);
+            usages.forEach(usage -> System.out.println(usage.table()));
+            System.out.print(tally.report());
             return tally.isClean() ? 0 : 1;
         }
     }

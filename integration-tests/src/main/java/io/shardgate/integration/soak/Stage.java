@@ -2,28 +2,23 @@ package io.shardgate.integration.soak;
 
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
-import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.LocalServers;
 import io.shardgate.integration.rig.OpenWork;
 import io.shardgate.integration.rig.Polling;
-import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.Resources;
 import io.shardgate.proxy.app.demo.LocalMysql;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Four shards on two durable servers, behind a proxy that the launcher runs. */
+/** Four shards on durable servers, behind several proxies. */
 final class Stage {
     static final String KEYSPACE = "soak";
 
+    private static final List<String> SHARDS = ConfigFile.evenShards(4);
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final List<String> FLAGS = List.of(
             "--log-bin=binlog",
@@ -36,7 +31,10 @@ final class Stage {
             vindexes:
               by_id: {type: hash}
               by_badge: {type: consistent_lookup_unique, owner: member, params: {table: badges, from: badge, to: ksid}}
+              by_alias: {type: consistent_lookup_unique, owner: list, params: {table: aliases, from: alias, to: ksid}}
             tables:
+              list: {column_vindexes: [{column: id, name: by_id}, {column: alias, name: by_alias}]}
+              aliases: {column_vindexes: [{column: alias, name: by_id}]}
               account: {column_vindexes: [{column: id, name: by_id}]}
               transfer: {column_vindexes: [{column: id, name: by_id}]}
               member: {column_vindexes: [{column: id, name: by_id}, {column: badge, name: by_badge}]}
@@ -46,9 +44,7 @@ final class Stage {
     private final List<LocalMysql> servers = new ArrayList<>();
     private final List<Endpoint> endpoints = new ArrayList<>();
     private final List<Database> shards = new ArrayList<>();
-    private final ConfigFile config;
-    private final Path file;
-    private final Program process;
+    private final List<Proxy> proxies = new ArrayList<>();
 
     /** A shard, reached without the proxy. */
     record Database(Endpoint server, String name) {
@@ -61,29 +57,39 @@ final class Stage {
         }
     }
 
-    Stage(Resources resources) {
-        for (int server = 0; server < 2; server++) {
-            servers.add(resources.add(LocalServers.start(FLAGS)));
-            endpoints.add(LocalServers.createAccount(servers.getLast().port()));
+    Stage(Resources resources, int serverCount, int proxyCount, String javaOption) {
+        servers.addAll(IntStream.range(0, serverCount)
+                .parallel()
+                .mapToObj(server -> resources.add(LocalServers.start(FLAGS)))
+                .toList());
+        servers.forEach(server -> endpoints.add(LocalServers.createAccount(server.port())));
+        for (int shard = 0; shard < SHARDS.size(); shard++) {
+            shards.add(new Database(endpoints.get(shard % serverCount), KEYSPACE + "_" + shard));
         }
-        config = new ConfigFile(endpoints.getFirst());
+        for (int number = 0; number < proxyCount; number++) {
+            proxies.add(new Proxy(resources, number, config(), endpoints, javaOption));
+        }
+        proxies.parallelStream().forEach(Proxy::start);
+    }
+
+    private ConfigFile config() {
+        ConfigFile config = new ConfigFile(endpoints.getFirst());
         config.setVschema(KEYSPACE, VSCHEMA);
-        for (String shard : ConfigFile.evenShards(4)) {
-            Database database = new Database(endpoints.get(shards.size() % 2), KEYSPACE + "_" + shards.size());
-            config.addShard(KEYSPACE, shard, database.server(), database.name());
-            shards.add(database);
+        for (int shard = 0; shard < SHARDS.size(); shard++) {
+            Endpoint server = shards.get(shard).server();
+            Endpoint relayed = new Endpoint(Proxy.SERVER_HOST, server.port(), server.user(), server.password());
+            config.addShard(
+                    KEYSPACE, SHARDS.get(shard), relayed, shards.get(shard).name());
         }
-        file = config.write();
-        // The JVM's own count of native memory is the only one that includes all of Netty's.
-        process = resources.add(Launcher.serve(file, config.listener(), "-XX:NativeMemoryTracking=summary"));
+        return config;
     }
 
-    Endpoint proxy() {
-        return config.listener();
+    List<Proxy> proxies() {
+        return proxies;
     }
 
-    Program process() {
-        return process;
+    Proxy proxyOf(int client) {
+        return proxies.get(client % proxies.size());
     }
 
     List<LocalMysql> servers() {
@@ -94,22 +100,10 @@ final class Stage {
         return shards;
     }
 
-    /** Returns once the proxy has taken the changed file. */
-    void reloadWith(String key, Object value) {
-        try {
-            Files.copy(config.set(key, value).write(), file, StandardCopyOption.REPLACE_EXISTING);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        long before = logged("Reload").count();
-        Program.signal(process.handle().pid(), "HUP");
-        if (!Polling.until(() -> logged("Reload").count() > before, PATIENCE)) {
-            throw new IllegalStateException("a reload did not end");
-        }
-    }
-
-    List<String> loggedErrors() {
-        return logged(" ERROR ").map(line -> "the proxy logged " + line).toList();
+    void reportLoggedErrors(Tally tally) {
+        proxies.stream()
+                .flatMap(proxy -> proxy.logged(" ERROR "))
+                .forEach(line -> tally.violated("a proxy logged an error", line));
     }
 
     /** Gives recovery time, and returns what is still unfinished on the servers. */
@@ -124,9 +118,5 @@ final class Stage {
                         OpenWork.transactions(server).stream(), OpenWork.temporaryTables(server).stream()))
                 .map(found -> found + " is left")
                 .toList();
-    }
-
-    private Stream<String> logged(String text) {
-        return process.output().lines().filter(line -> line.contains(text));
     }
 }

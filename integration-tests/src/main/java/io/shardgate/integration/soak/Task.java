@@ -6,12 +6,31 @@ import java.util.List;
 
 /** One kind of work, which checks what it reads. Its {@code weight} is its share among all tasks started. */
 record Task(String name, int weight, Work work) {
+    static final class WrongAnswer extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        final String details;
+
+        WrongAnswer(String what, String details) {
+            super(what);
+            this.details = details;
+        }
+    }
+
     interface Work {
-        /** Throws {@link IllegalStateException} for a wrong answer. */
+        /** Throws {@link WrongAnswer}. */
         void run(Session session) throws SQLException;
     }
 
-    static List<Task> all(Bank bank, Members members) {
+    static List<Task> ofHistory(Bank bank) {
+        return List.of(
+                new Task("transfer", 100, bank::transfer),
+                new Task("scattered sum", 30, bank::sum),
+                new Task("cursor", 20, bank::fetch),
+                new Task("client leaves in a transaction", 20, bank::leaveInTransaction));
+    }
+
+    static List<Task> ofSoak(Bank bank, Members members) {
         return List.of(
                 new Task("transfer", 250, bank::transfer),
                 new Task("point read of a transfer", 300, bank::readTransfer),
@@ -30,7 +49,7 @@ record Task(String name, int weight, Work work) {
 
     static void require(boolean holds, String otherwise, Object... details) {
         if (!holds) {
-            throw new IllegalStateException(otherwise + ": " + Arrays.toString(details));
+            throw new WrongAnswer(otherwise, Arrays.toString(details));
         }
     }
 }

@@ -1,8 +1,10 @@
 package io.shardgate.integration.soak;
 
+import static java.util.Objects.requireNonNull;
+
 import com.mysql.cj.jdbc.JdbcConnection;
-import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Polling;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
@@ -11,21 +13,17 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A client that does one random task at a time, and carries on after the errors that the faults explain. */
 final class Worker {
-    /** Deadlock or moved snapshot, unknown outcome, interrupted. */
-    private static final Set<Integer> EXPECTED_NUMBERS = Set.of(1213, 1180, 1317);
-
-    private static final Pattern SHARD_TROUBLE = Pattern.compile("[Ss]hards? \\[?" + Stage.KEYSPACE + "/");
-    private static final int GENERAL_ERROR = 1105;
-
+    private static final int GIST_LENGTH = 90;
+    private static final Duration RECONNECT_DELAY = Duration.ofMillis(100);
     private static final Duration NAP = Duration.ofMillis(1);
 
     private final int number;
-    private final Endpoint proxy;
+    private final Proxy proxy;
+    private final ExpectedErrors expected;
     private final List<Task> tasks;
     private final List<Task> byWeight;
     private final Tally tally;
@@ -36,7 +34,13 @@ final class Worker {
 
     private volatile boolean busy;
 
-    Worker(int number, Endpoint proxy, List<Task> tasks, Tally tally) {
+    interface ExpectedErrors {
+        /** Number 0 is the driver's own error, for a connection that has closed or has been silent for a minute. */
+        boolean include(SQLException error, boolean killedByClient);
+    }
+
+    Worker(int number, Proxy proxy, List<Task> tasks, Tally tally, long seed, ExpectedErrors expected) {
+        this.expected = expected;
         this.number = number;
         this.proxy = proxy;
         this.tasks = tasks;
@@ -44,7 +48,11 @@ final class Worker {
                 .flatMap(task -> Collections.nCopies(task.weight(), task).stream())
                 .toList();
         this.tally = tally;
-        this.random = new Random(number);
+        this.random = new Random(seed);
+    }
+
+    Proxy proxy() {
+        return proxy;
     }
 
     void step() {
@@ -77,10 +85,14 @@ final class Worker {
             Session open = session == null || session.connection().isClosed() ? connect() : session;
             busy = true;
             task.work().run(open);
-            tally.count("task: " + task.name());
+            tally.succeeded(task);
             return true;
         } catch (SQLException e) {
             failed(task, e);
+            return false;
+        } catch (Task.WrongAnswer e) {
+            tally.violated("%s in '%s'".formatted(e.getMessage(), task.name()), e.details);
+            requireNonNull(session).rollBackOrLeave();
             return false;
         } finally {
             busy = false;
@@ -88,25 +100,31 @@ final class Worker {
     }
 
     private Session connect() throws SQLException {
-        session = new Session(number, proxy.connect(Stage.KEYSPACE, "useCursorFetch=true"), random);
+        session = null;
+        Connection connection = proxy.endpoint().connect(Stage.KEYSPACE, "useCursorFetch=true");
+        session = new Session(number, proxy.run(), connection, random);
         connectionId = session.connection().unwrap(JdbcConnection.class).getId();
         return session;
     }
 
     private void failed(Task task, SQLException error) {
         int code = error.getErrorCode();
-        // Number 0 is the driver's own error, for a connection that has closed or has been silent for a minute.
-        boolean expected = code == 0
-                ? killed.contains(connectionId)
-                : EXPECTED_NUMBERS.contains(code)
-                        || (code == GENERAL_ERROR
-                                && SHARD_TROUBLE.matcher(error.getMessage()).find());
-        if (!expected) {
-            tally.violated("'%s' failed with %d: %s".formatted(task.name(), code, error.getMessage()));
+        if (!expected.include(error, killed.contains(connectionId))) {
+            tally.violated("'%s' failed with %d".formatted(task.name(), code), String.valueOf(error.getMessage()));
         }
-        tally.count(code == 0 ? "error: connection killed" : "error: " + code);
-        if (session != null) {
+        if (session == null) {
+            tally.count("error: no connection");
+            Outages.pause(RECONNECT_DELAY);
+        } else {
+            tally.failed(task, code);
+            tally.count("error: " + (code == 0 ? "connection lost" : code + " " + gist(error)));
             session.rollBackOrLeave();
         }
+    }
+
+    /** The start of the message, without what differs between shards and transactions. */
+    private static String gist(SQLException error) {
+        String words = String.valueOf(error.getMessage()).replaceAll("(\\S*[\\d/]\\S* ?)+", "_ ");
+        return words.substring(0, Math.min(words.length(), GIST_LENGTH));
     }
 }

@@ -7,6 +7,7 @@ import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.integration.rig.FlakyLink;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.server.MysqlServer;

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.shardgate.integration.admin.AdminPort;
-import io.shardgate.integration.backend.FlakyLink;
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.integration.rig.FlakyLink;
 import io.shardgate.integration.rig.Polling;
 import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.Servers;

@@ -1,20 +1,23 @@
-package io.shardgate.integration.backend;
+package io.shardgate.integration.rig;
 
-import io.shardgate.integration.rig.Endpoint;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** Relays connections to a server, and fails those that are established as a firewall might, while new ones work. */
+/** Relays connections to a server, and fails them as a network or a firewall might. */
 public final class FlakyLink implements AutoCloseable {
     private volatile Endpoint server;
-    private final ServerSocket listener = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
+    private final ServerSocket listener;
     private final List<Pair> pairs = new CopyOnWriteArrayList<>();
     private volatile boolean refusing;
+    private int partitions;
+    private volatile CompletableFuture<Boolean> healed = CompletableFuture.completedFuture(true);
 
     private static final class Pair {
         final Socket near;
@@ -28,7 +31,12 @@ public final class FlakyLink implements AutoCloseable {
     }
 
     public FlakyLink(Endpoint server) throws IOException {
+        this(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), server);
+    }
+
+    public FlakyLink(InetSocketAddress address, Endpoint server) throws IOException {
         this.server = server;
+        listener = new ServerSocket(address.getPort(), 100, address.getAddress());
         Thread.startVirtualThread(() -> {
             while (!listener.isClosed()) {
                 accept();
@@ -37,18 +45,38 @@ public final class FlakyLink implements AutoCloseable {
     }
 
     public Endpoint endpoint() {
-        return new Endpoint(Endpoint.LOOPBACK, listener.getLocalPort(), server.user(), server.password());
+        return new Endpoint(
+                listener.getInetAddress().getHostAddress(), listener.getLocalPort(), server.user(), server.password());
     }
 
-    /** From now on they carry nothing, not even their end. */
-    void silence() {
+    /** The established connections carry nothing from now on, not even their end. New ones work. */
+    public void silence() {
         pairs.forEach(pair -> pair.silent = true);
     }
 
     /** The server's ends stay open. */
-    void resetNearEnds() {
+    public void resetNearEnds() {
         silence();
         pairs.forEach(pair -> close(pair.near));
+    }
+
+    /** Closes both ends of the established connections. */
+    public void reset() {
+        pairs.forEach(pair -> List.of(pair.near, pair.far).forEach(FlakyLink::close));
+    }
+
+    /** Holds back all that old and new connections send. It arrives after {@link #heal}, as TCP would resend it. */
+    public synchronized void partition() {
+        if (partitions++ == 0) {
+            healed = new CompletableFuture<>();
+        }
+    }
+
+    /** Ends one partition. Several may overlap. */
+    public synchronized void heal() {
+        if (--partitions == 0) {
+            healed.complete(true);
+        }
     }
 
     /** As a balancer or a change in DNS would: the established connections stay where they are. */
@@ -56,14 +84,15 @@ public final class FlakyLink implements AutoCloseable {
         server = other;
     }
 
-    void refuseNew(boolean refuse) {
+    public void refuseNew(boolean refuse) {
         refusing = refuse;
     }
 
     @Override
     public void close() throws IOException {
         listener.close();
-        pairs.forEach(pair -> List.of(pair.near, pair.far).forEach(FlakyLink::close));
+        reset();
+        healed.complete(true);
     }
 
     private void accept() {
@@ -86,11 +115,12 @@ public final class FlakyLink implements AutoCloseable {
         }
     }
 
-    private static void copy(Pair pair, Socket from, Socket to) {
+    private void copy(Pair pair, Socket from, Socket to) {
         byte[] buffer = new byte[8192];
         try {
             to.setTcpNoDelay(true);
             for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
+                healed.join();
                 if (!pair.silent) {
                     to.getOutputStream().write(buffer, 0, length);
                 }
@@ -98,7 +128,9 @@ public final class FlakyLink implements AutoCloseable {
         } catch (IOException hungUp) {
             // That is how a reset connection ends.
         }
+        healed.join();
         if (!pair.silent) {
+            pairs.remove(pair);
             close(from);
             close(to);
         }
