@@ -7,7 +7,6 @@ public final class MysqlErrors {
     public static final int TABLE_EXISTS = 1050;
     public static final int UNKNOWN_THREAD = 1094;
     public static final int NO_SUCH_TABLE = 1146;
-    public static final int LOCK_WAIT_TIMEOUT = 1205;
     public static final int NO_SESSION_VALUE = 1238;
     public static final int DEPRECATED = 1287;
     public static final int RESULT_TOO_LARGE = 1301;

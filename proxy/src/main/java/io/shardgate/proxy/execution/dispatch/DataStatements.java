@@ -111,7 +111,7 @@ public final class DataStatements {
                     : OneShard.run(context, connection, sql, effects);
         }
         return switch (requireNonNull(planned.multiShard())) {
-            case ExchangePlan exchange -> ExchangeExecutor.run(context, exchange, effects);
+            case ExchangePlan exchange -> new ExchangeExecutor(context, exchange, effects).run();
             case MultiShardPlan.Scatter scatter -> ScatterRead.run(context, scatter, effects);
             case WritePlan write -> WriteExecutor.run(context, write, effects);
             case Plan.Rewrite rewrite -> throw new IllegalStateException("rewrites are applied while planning");

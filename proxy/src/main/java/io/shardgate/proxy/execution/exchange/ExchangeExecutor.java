@@ -24,22 +24,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Tier 3: runs a plan's exchanges, then the fragment whose rows are the answer. */
-public final class ExchangeExecutor {
-    private final StatementContext context;
-    private final ExchangePlan plan;
-    private final Effects effects;
-
-    private ExchangeExecutor(StatementContext context, ExchangePlan plan, Effects effects) {
-        this.context = context;
-        this.plan = plan;
-        this.effects = effects;
-    }
-
-    public static OkPacket run(StatementContext context, ExchangePlan plan, Effects effects) {
-        return new ExchangeExecutor(context, plan, effects).run();
-    }
-
-    private OkPacket run() {
+public record ExchangeExecutor(StatementContext context, ExchangePlan plan, Effects effects) {
+    public OkPacket run() {
         context.arguments().forgetSteps();
         Stream<Fragment> fragments = Stream.concat(plan.steps().stream().map(Step::source), Stream.of(plan.last()));
         Shard coordinator = ExchangeSteps.chooseCoordinator(context, plan.home(), fragments);
