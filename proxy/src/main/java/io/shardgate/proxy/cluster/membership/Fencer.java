@@ -1,0 +1,202 @@
+package io.shardgate.proxy.cluster.membership;
+
+import io.shardgate.proxy.config.Address;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.sql.Connection;
+import java.time.Duration;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import java.util.Optional;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import java.util.function.Predicate;
+import java.sql.SQLException;
+import io.shardgate.proxy.support.time.Scheduler;
+import io.shardgate.proxy.config.Server;
+import java.util.Set;
+import io.shardgate.vschema.Shard;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import io.shardgate.proxy.config.Topology;
+
+/** Fences expelled members on all servers, and remembers how far each fence has got. */
+final class Fencer {
+    private static final Logger LOG = LoggerFactory.getLogger(Fencer.class);
+    private static final Duration RETRY_INTERVAL = Duration.ofMillis(500);
+
+    private final Connector connector;
+    private final Supplier<Topology> topology;
+    private final Supplier<Server> home;
+    private final Scheduler scheduler;
+    private final Runnable progressed;
+    private final Map<Long, Progress> fences = new ConcurrentHashMap<>();
+
+    interface Connector {
+        Connection connect(Server server) throws SQLException;
+    }
+
+    private static final class Progress {
+        final Member member;
+        final Set<Address> done = ConcurrentHashMap.newKeySet();
+        /** Servers on which the member's connections are killed, but no gate row could be written. */
+        final Set<Address> readOnly = ConcurrentHashMap.newKeySet();
+
+        final Map<Address, SQLException> failures = new ConcurrentHashMap<>();
+        /** Whether this proxy has gone on without the whole fence, and so must finish it before it uses a server. */
+        volatile boolean presumed;
+
+        Progress(Member member) {
+            this.member = member;
+        }
+
+        boolean hasStopped(Server server) {
+            return done.contains(server.address()) || readOnly.contains(server.address());
+        }
+    }
+
+    Fencer(Connector connector, Supplier<Topology> topology, Supplier<Server> home, Scheduler scheduler, Runnable progressed) {
+        this.connector = connector;
+        this.topology = topology;
+        this.home = home;
+        this.scheduler = scheduler;
+        this.progressed = progressed;
+    }
+
+    /** Starts fencing the members that are new to this list, and stops for those that it lacks. Never blocks. */
+    void fenceOnly(List<Member> expelled) {
+        fences.keySet().retainAll(expelled.stream().map(Member::id).toList());
+        for (Member member : expelled) {
+            Progress progress = new Progress(member);
+            if (fences.putIfAbsent(member.id(), progress) == null) {
+                scheduler.run("fence " + member, () -> persist(progress));
+                replicas().forEach(replica -> scheduler.run("fence " + member, () -> tryToKill(replica, member, true)));
+            }
+        }
+    }
+
+    boolean isComplete(Member member) {
+        Progress progress = fences.get(member.id());
+        return progress != null && primaries().stream().allMatch(server -> progress.done.contains(server.address()));
+    }
+
+    /**
+     * Whether this proxy may go on as if the member were fenced: it is on these shards, and each other primary has been
+     * tried. If so, {@link #finishOn} keeps this proxy off those others until they are fenced too.
+     */
+    boolean presumeFenced(Member member, Predicate<Shard> shards) {
+        Progress progress = fences.get(member.id());
+        if (progress == null
+                || !primaries().stream()
+                        .allMatch(server -> progress.hasStopped(server) || progress.failures.containsKey(server.address()))
+                || topology.get().locations().entrySet().stream()
+                        .anyMatch(shard -> shards.test(shard.getKey())
+                                && !progress.hasStopped(shard.getValue().primary()))) {
+            return false;
+        }
+        progress.presumed = true;
+        return true;
+    }
+
+    /** Comes before a new connection to the server. */
+    void finishOn(Server server) throws SQLException {
+        for (Progress progress : fences.values()) {
+            if (progress.presumed && !progress.hasStopped(server) && primaries().contains(server)) {
+                fence(progress, server);
+            }
+        }
+    }
+
+    /** Why the member isn't fenced yet, if a server has said. */
+    Optional<String> obstacle(Member member) {
+        return Optional.ofNullable(fences.get(member.id()))
+                .flatMap(progress -> progress.failures.values().stream().findAny())
+                .map(SQLException::getMessage);
+    }
+
+    /** For a member that opens no more connections, and so needs no gate row. Returns whether every primary answered. */
+    boolean killEverywhere(Member member, Duration limit) {
+        Set<Server> left = new CopyOnWriteArraySet<>(primaries());
+        scheduler.runForEach("leave the cluster", primaries(), limit, server -> {
+            if (tryToKill(server, member, false)) {
+                left.remove(server);
+            }
+        });
+        return left.isEmpty();
+    }
+
+    private void persist(Progress progress) {
+        Set<Server> busy = ConcurrentHashMap.newKeySet();
+        while (fences.containsValue(progress) && !scheduler.isClosed()) {
+            for (Server server : primaries()) {
+                if (!progress.done.contains(server.address()) && busy.add(server)) {
+                    scheduler.run("fence on " + server.address(), () -> tryToFence(progress, server))
+                            .thenRun(() -> busy.remove(server));
+                }
+            }
+            Pause.of(RETRY_INTERVAL);
+        }
+    }
+
+    private void tryToFence(Progress progress, Server server) {
+        boolean first = !progress.failures.containsKey(server.address());
+        try {
+            fence(progress, server);
+        } catch (SQLException e) {
+            if (first && !scheduler.isClosed()) {
+                LOG.warn("Trying again until it works: {}", e.getMessage());
+            }
+        }
+    }
+
+    private void fence(Progress progress, Server server) throws SQLException {
+        Address address = server.address();
+        try (Connection connection = connector.connect(server)) {
+            Fence fence = new Fence(connection, server, progress.member);
+            boolean closed = fence.closeGate();
+            if (closed || !progress.readOnly.contains(address)) {
+                fence.killConnections(databasesOn(server));
+            }
+            (closed ? progress.done : progress.readOnly).add(address);
+            progress.failures.remove(address);
+        } catch (SQLException e) {
+            SQLException failure =
+                    new SQLException("proxy %s is not yet fenced on %s: %s".formatted(progress.member, address, Jdbc.reason(e)));
+            progress.failures.put(address, failure);
+            throw failure;
+        } finally {
+            progressed.run();
+        }
+    }
+
+    private boolean tryToKill(Server server, Member member, boolean evenOthers) {
+        try (Connection connection = connector.connect(server)) {
+            new Fence(connection, server, member).killConnections(evenOthers ? databasesOn(server) : List.of());
+            return true;
+        } catch (SQLException e) {
+            LOG.debug("Cannot close the connections of {} to {}: {}", member, server.address(), Jdbc.reason(e));
+            return false;
+        }
+    }
+
+    private List<Server> primaries() {
+        return Stream.concat(Stream.of(home.get()), topology.get().primaries().stream())
+                .distinct()
+                .toList();
+    }
+
+    private Stream<Server> replicas() {
+        return topology.get().locations().values().stream()
+                .flatMap(location -> location.replicas().stream())
+                .distinct();
+    }
+
+    private List<String> databasesOn(Server server) {
+        return topology.get().locations().values().stream()
+                .filter(location -> location.primary().equals(server) || location.replicas().contains(server))
+                .map(Topology.Location::database)
+                .toList();
+    }
+}

@@ -1,0 +1,69 @@
+package io.shardgate.proxy.cluster.membership;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.Set;
+
+/** Tells the listeners of changes, one call at a time. */
+final class Listeners {
+    private final List<Membership.Listener> all = new ArrayList<>();
+    private final ReentrantLock lock = new ReentrantLock();
+    private Set<Long> others = Set.of();
+    private boolean joined;
+    /** Whether a listener that is added now may have missed a version, having read its state just after the first join. */
+    private boolean missed;
+
+    void add(Membership.Listener listener) {
+        locked(() -> {
+            all.add(listener);
+            listener.othersChanged(others);
+            if (missed) {
+                listener.takeUp();
+            }
+            if (joined) {
+                listener.joined();
+            } else {
+                listener.left();
+            }
+        });
+    }
+
+    void takeUp(Set<Long> newOthers) {
+        locked(() -> {
+            if (!newOthers.equals(others)) {
+                all.forEach(listener -> listener.othersChanged(newOthers));
+                others = newOthers;
+            }
+            missed |= joined;
+            all.forEach(Membership.Listener::takeUp);
+        });
+    }
+
+    /** @param late whether the proxy has been running without being a member */
+    void joined(boolean late) {
+        locked(() -> {
+            missed |= late;
+            all.forEach(listener -> listener.othersChanged(others));
+            all.forEach(Membership.Listener::takeUp);
+            all.forEach(Membership.Listener::joined);
+            joined = true;
+        });
+    }
+
+    void left() {
+        locked(() -> {
+            joined = false;
+            all.forEach(Membership.Listener::left);
+        });
+    }
+
+    private void locked(Runnable calls) {
+        lock.lock();
+        try {
+            calls.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+}
