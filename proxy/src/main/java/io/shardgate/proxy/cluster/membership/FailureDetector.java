@@ -44,8 +44,9 @@ final class FailureDetector {
      * Returns the members to expel, each with the reason.
      *
      * @param awaited whether this proxy is waiting for the others
+     * @param starting whether this proxy has just started, and so may be the successor of a member that has died
      */
-    Map<Member, String> observe(long version, List<Member> others, boolean awaited) {
+    Map<Member, String> observe(long version, List<Member> others, boolean awaited, boolean starting) {
         long now = clock.nanos();
         if (now - observedAt > LONGEST_GAP.toNanos()) {
             reset();
@@ -58,7 +59,7 @@ final class FailureDetector {
         for (Sighting sighting : sightings.values()) {
             Member member = sighting.member();
             boolean contested = awaited || !member.report().holds().isEmpty();
-            if (now - sighting.connectedAt() >= RECONNECTION.toNanos()) {
+            if ((starting && !member.connected()) || now - sighting.connectedAt() >= RECONNECTION.toNanos()) {
                 verdicts.put(member, "it has no connection to the home");
             } else if (now - sighting.renewedAt() >= (contested ? LEASE : UNCONTESTED_LEASE).toNanos()) {
                 verdicts.put(member, "its lease has run out");

@@ -1,5 +1,10 @@
 package io.shardgate.proxy.cluster.membership;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import io.shardgate.proxy.mysql.client.BackendConnection;
+import io.shardgate.proxy.mysql.client.Reply;
+import io.shardgate.proxy.mysql.client.Request;
+import io.shardgate.proxy.mysql.protocol.ServerError;
 import java.util.Collection;
 import java.sql.Connection;
 import java.time.Duration;
@@ -45,12 +50,26 @@ final class Fence {
         this.member = member;
     }
 
-    static String gateQuery(long member) {
+    private static String gateQuery(long member) {
         return "SELECT 1 FROM " + FENCES + " WHERE member_id = " + member + " LIMIT 1";
     }
 
     static boolean isClosed(Connection connection, long member) throws SQLException {
         return !FENCES.read(connection, gateQuery(member), List.of(), row -> true).isEmpty();
+    }
+
+    static boolean isClosed(BackendConnection connection, long member) {
+        try {
+            AtomicBoolean found = new AtomicBoolean();
+            connection.send(Request.text(gateQuery(member)));
+            ((Reply.Rows) connection.read()).forEach(false, cells -> found.set(true));
+            return found.get();
+        } catch (ServerError e) {
+            if (e.code() != MysqlErrors.NO_SUCH_TABLE && e.code() != MysqlErrors.NO_SUCH_DATABASE) {
+                throw e;
+            }
+            return false;
+        }
     }
 
     /** Returns false if the server is read-only and lacks the row. */

@@ -25,18 +25,15 @@ import io.shardgate.proxy.config.Topology;
 /** Fences expelled members on all servers, and remembers how far each fence has got. */
 final class Fencer {
     private static final Logger LOG = LoggerFactory.getLogger(Fencer.class);
+    /** The class of SQLSTATE. */
+    private static final String CONNECTION_FAILURE = "08";
+
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(500);
 
-    private final Connector connector;
-    private final Supplier<Topology> topology;
-    private final Supplier<Server> home;
+    private final Servers servers;
     private final Scheduler scheduler;
     private final Runnable progressed;
     private final Map<Long, Progress> fences = new ConcurrentHashMap<>();
-
-    interface Connector {
-        Connection connect(Server server) throws SQLException;
-    }
 
     private static final class Progress {
         final Member member;
@@ -44,6 +41,7 @@ final class Fencer {
         /** Servers on which the member's connections are killed, but no gate row could be written. */
         final Set<Address> readOnly = ConcurrentHashMap.newKeySet();
 
+        final Set<Address> unreachable = ConcurrentHashMap.newKeySet();
         final Map<Address, SQLException> failures = new ConcurrentHashMap<>();
         /** Whether this proxy has gone on without the whole fence, and so must finish it before it uses a server. */
         volatile boolean presumed;
@@ -52,15 +50,17 @@ final class Fencer {
             this.member = member;
         }
 
+        List<Boolean> stateOn(Address server) {
+            return List.of(done.contains(server), readOnly.contains(server), unreachable.contains(server));
+        }
+
         boolean hasStopped(Server server) {
             return done.contains(server.address()) || readOnly.contains(server.address());
         }
     }
 
-    Fencer(Connector connector, Supplier<Topology> topology, Supplier<Server> home, Scheduler scheduler, Runnable progressed) {
-        this.connector = connector;
-        this.topology = topology;
-        this.home = home;
+    Fencer(Servers servers, Scheduler scheduler, Runnable progressed) {
+        this.servers = servers;
         this.scheduler = scheduler;
         this.progressed = progressed;
     }
@@ -72,28 +72,26 @@ final class Fencer {
             Progress progress = new Progress(member);
             if (fences.putIfAbsent(member.id(), progress) == null) {
                 scheduler.run("fence " + member, () -> persist(progress));
-                replicas().forEach(replica -> scheduler.run("fence " + member, () -> tryToKill(replica, member, true)));
+                servers.replicas().forEach(replica -> scheduler.run("fence " + member, () -> tryToKill(replica, member, true)));
             }
         }
     }
 
     boolean isComplete(Member member) {
         Progress progress = fences.get(member.id());
-        return progress != null && primaries().stream().allMatch(server -> progress.done.contains(server.address()));
+        return progress != null && servers.primaries().stream().allMatch(server -> progress.done.contains(server.address()));
     }
 
     /**
-     * Whether this proxy may go on as if the member were fenced: it is on these shards, and each other primary has been
-     * tried. If so, {@link #finishOn} keeps this proxy off those others until they are fenced too.
+     * Whether this proxy may go on as if the member were fenced: it is on these shards, and every other primary is
+     * fenced too or unreachable. If so, {@link #finishOn} keeps this proxy off the unreachable primaries until they are fenced.
      */
     boolean presumeFenced(Member member, Predicate<Shard> shards) {
         Progress progress = fences.get(member.id());
         if (progress == null
-                || !primaries().stream()
-                        .allMatch(server -> progress.hasStopped(server) || progress.failures.containsKey(server.address()))
-                || topology.get().locations().entrySet().stream()
-                        .anyMatch(shard -> shards.test(shard.getKey())
-                                && !progress.hasStopped(shard.getValue().primary()))) {
+                || !servers.primaries().stream()
+                        .allMatch(server -> progress.hasStopped(server) || progress.unreachable.contains(server.address()))
+                || !servers.primariesOf(shards).stream().allMatch(progress::hasStopped)) {
             return false;
         }
         progress.presumed = true;
@@ -103,7 +101,7 @@ final class Fencer {
     /** Comes before a new connection to the server. */
     void finishOn(Server server) throws SQLException {
         for (Progress progress : fences.values()) {
-            if (progress.presumed && !progress.hasStopped(server) && primaries().contains(server)) {
+            if (progress.presumed && !progress.hasStopped(server) && servers.primaries().contains(server)) {
                 fence(progress, server);
             }
         }
@@ -118,8 +116,8 @@ final class Fencer {
 
     /** For a member that opens no more connections, and so needs no gate row. Returns whether every primary answered. */
     boolean killEverywhere(Member member, Duration limit) {
-        Set<Server> left = new CopyOnWriteArraySet<>(primaries());
-        scheduler.runForEach("leave the cluster", primaries(), limit, server -> {
+        Set<Server> left = new CopyOnWriteArraySet<>(servers.primaries());
+        scheduler.runForEach("leave the cluster", servers.primaries(), limit, server -> {
             if (tryToKill(server, member, false)) {
                 left.remove(server);
             }
@@ -130,7 +128,7 @@ final class Fencer {
     private void persist(Progress progress) {
         Set<Server> busy = ConcurrentHashMap.newKeySet();
         while (fences.containsValue(progress) && !scheduler.isClosed()) {
-            for (Server server : primaries()) {
+            for (Server server : servers.primaries()) {
                 if (!progress.done.contains(server.address()) && busy.add(server)) {
                     scheduler.run("fence on " + server.address(), () -> tryToFence(progress, server))
                             .thenRun(() -> busy.remove(server));
@@ -153,11 +151,12 @@ final class Fencer {
 
     private void fence(Progress progress, Server server) throws SQLException {
         Address address = server.address();
-        try (Connection connection = connector.connect(server)) {
+        List<Boolean> before = progress.stateOn(address);
+        try (Connection connection = servers.connect(server)) {
             Fence fence = new Fence(connection, server, progress.member);
             boolean closed = fence.closeGate();
             if (closed || !progress.readOnly.contains(address)) {
-                fence.killConnections(databasesOn(server));
+                fence.killConnections(servers.databasesOn(server));
             }
             (closed ? progress.done : progress.readOnly).add(address);
             progress.failures.remove(address);
@@ -165,38 +164,26 @@ final class Fencer {
             SQLException failure =
                     new SQLException("proxy %s is not yet fenced on %s: %s".formatted(progress.member, address, Jdbc.reason(e)));
             progress.failures.put(address, failure);
+            if (String.valueOf(e.getSQLState()).startsWith(CONNECTION_FAILURE)) {
+                progress.unreachable.add(address);
+            } else {
+                progress.unreachable.remove(address);
+            }
             throw failure;
         } finally {
-            progressed.run();
+            if (!before.equals(progress.stateOn(address))) {
+                progressed.run();
+            }
         }
     }
 
     private boolean tryToKill(Server server, Member member, boolean evenOthers) {
-        try (Connection connection = connector.connect(server)) {
-            new Fence(connection, server, member).killConnections(evenOthers ? databasesOn(server) : List.of());
+        try (Connection connection = servers.connect(server)) {
+            new Fence(connection, server, member).killConnections(evenOthers ? servers.databasesOn(server) : List.of());
             return true;
         } catch (SQLException e) {
             LOG.debug("Cannot close the connections of {} to {}: {}", member, server.address(), Jdbc.reason(e));
             return false;
         }
-    }
-
-    private List<Server> primaries() {
-        return Stream.concat(Stream.of(home.get()), topology.get().primaries().stream())
-                .distinct()
-                .toList();
-    }
-
-    private Stream<Server> replicas() {
-        return topology.get().locations().values().stream()
-                .flatMap(location -> location.replicas().stream())
-                .distinct();
-    }
-
-    private List<String> databasesOn(Server server) {
-        return topology.get().locations().values().stream()
-                .filter(location -> location.primary().equals(server) || location.replicas().contains(server))
-                .map(Topology.Location::database)
-                .toList();
     }
 }

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.cluster.membership;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.concurrent.Future;
 import java.util.HashMap;
@@ -25,12 +26,20 @@ final class HoldRegistry {
         foreign.forEach(this::enforce);
     }
 
-    synchronized void addOwn(long id, Hold hold) {
-        if (!handlers.containsKey(hold.kind())) {
+    /** The future completes when the hold is drained on this proxy. */
+    synchronized CompletableFuture<?> addOwn(long id, Hold hold) {
+        Hold.Handler handler = handlers.get(hold.kind());
+        if (handler == null) {
             throw new IllegalStateException("no handler enforces holds of kind " + hold.kind());
         }
+        Hold.Enforcement enforcement = handler.begin(hold, true);
         own.put(id, hold);
-        enforce(id, hold);
+        enforced.put(id, enforcement);
+        return enforcement.drained();
+    }
+
+    synchronized void removeAllOwn() {
+        List.copyOf(own.keySet()).forEach(this::removeOwn);
     }
 
     synchronized void removeOwn(long id) {
@@ -71,7 +80,7 @@ final class HoldRegistry {
     private void enforce(long id, Hold hold) {
         Hold.Handler handler = handlers.get(hold.kind());
         if (handler != null && !enforced.containsKey(id)) {
-            Hold.Enforcement enforcement = handler.begin(hold, own.containsKey(id));
+            Hold.Enforcement enforcement = handler.begin(hold, false);
             enforced.put(id, enforcement);
             enforcement.drained().thenRun(changed);
         }

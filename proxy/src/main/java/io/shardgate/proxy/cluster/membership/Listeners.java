@@ -1,5 +1,6 @@
 package io.shardgate.proxy.cluster.membership;
 
+import java.util.function.BooleanSupplier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
@@ -29,8 +30,12 @@ final class Listeners {
         });
     }
 
-    void takeUp(Set<Long> newOthers) {
+    /** @param outdated whether the incarnation that asks has ended, perhaps while it waited for the lock */
+    void takeUp(Set<Long> newOthers, BooleanSupplier outdated) {
         locked(() -> {
+            if (outdated.getAsBoolean()) {
+                return;
+            }
             if (!newOthers.equals(others)) {
                 all.forEach(listener -> listener.othersChanged(newOthers));
                 others = newOthers;
@@ -41,8 +46,11 @@ final class Listeners {
     }
 
     /** @param late whether the proxy has been running without being a member */
-    void joined(boolean late) {
+    void joined(boolean late, BooleanSupplier outdated) {
         locked(() -> {
+            if (outdated.getAsBoolean()) {
+                return;
+            }
             missed |= late;
             all.forEach(listener -> listener.othersChanged(others));
             all.forEach(Membership.Listener::takeUp);

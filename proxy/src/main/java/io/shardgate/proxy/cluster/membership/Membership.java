@@ -1,14 +1,57 @@
 package io.shardgate.proxy.cluster.membership;
 
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import io.shardgate.proxy.mysql.client.BackendConnection;
+import io.shardgate.proxy.support.time.Clock;
+import java.util.concurrent.CompletableFuture;
 import io.shardgate.proxy.config.Config;
 import java.sql.Connection;
+import java.time.Duration;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.concurrent.atomic.LongAdder;
+import io.shardgate.proxy.cluster.jdbc.MemberGate;
+import org.jspecify.annotations.Nullable;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import java.util.function.Predicate;
 import java.sql.SQLException;
+import io.shardgate.proxy.support.time.Scheduler;
+import io.shardgate.proxy.config.Server;
 import java.util.Set;
+import io.shardgate.routing.error.SqlError;
+import java.util.function.Supplier;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import io.shardgate.proxy.config.Topology;
 
 /** This proxy's place in its cluster. One lasts for the process, through any number of incarnations. */
-public final class Membership implements AutoCloseable {
+public final class Membership implements MemberGate, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+    private static final Duration CHECK_INTERVAL = Duration.ofMillis(50);
+    private static final Duration RETRY_INTERVAL = Duration.ofMillis(200);
+    private static final Duration LONGEST_LEAVE = Duration.ofSeconds(2);
+    private static final Wait JOINING = Wait.DEFAULT.on(shard -> false);
+
+    private final Home home;
+    private final Servers servers;
+    private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
+    private final Semaphore wakeUps = new Semaphore(0);
+    private final HoldRegistry holds = new HoldRegistry(wakeUps::release);
+    private final Listeners listeners = new Listeners();
+    private final LongAdder expulsions = new LongAdder();
+    private final LongAdder timesFenced = new LongAdder();
+    private final Fencer fencer;
+    private final Guests guests;
+    private final Incarnation.Parts parts;
+    private final AtomicReference<Standing> standing;
+    private volatile Runnable closeConnections = () -> {};
+
     /** Calls never overlap, and may block. A call that throws is repeated. No listener may wait for a publication. */
     public interface Listener {
         /** Comes before a new member may serve. A member is dropped once it has left or is fenced on every primary. */
@@ -29,30 +72,416 @@ public final class Membership implements AutoCloseable {
         void run(Connection home) throws SQLException;
     }
 
-    public Membership(Home home, Topology topology, Config.Control settings, String name) {}
+    /** A snapshot for metrics. */
+    public record Counters(boolean joined, int members, int fencing, int holds, long expulsions, long timesFenced) {}
 
-    /** Returns when this proxy has joined, or has found the home down; it then joins in the background. */
-    public void join() {}
+    private enum Phase {
+        JOINING,
+        GUEST,
+        JOINED
+    }
 
-    /** The servers to fence on. */
-    public void use(Topology topology) {}
+    private record Standing(Incarnation self, Phase phase, long sinceNanos) {
+        Standing(Incarnation self, Phase phase) {
+            this(self, phase, System.nanoTime());
+        }
+    }
+
+    /** @param name what logs and {@code status} call this proxy */
+    public Membership(Home home, Topology topology, Config.Control settings, String name) {
+        this.home = home;
+        servers = new Servers(home, topology, settings);
+        fencer = new Fencer(servers, scheduler, wakeUps::release);
+        guests = new Guests(home);
+        parts = new Incarnation.Parts(home, servers, name, fencer, holds, listeners, scheduler, wakeUps, expulsions);
+        standing = new AtomicReference<>(new Standing(new Incarnation(true, parts, this::fenced), Phase.JOINING));
+    }
+
+    /**
+     * Returns when this proxy has joined, or has found the home unusable. It then serves as a guest, and joins later.
+     *
+     * @throws SqlError if another member neither acknowledges this proxy nor can be fenced
+     */
+    public void join() {
+        Incarnation self = self();
+        self.start();
+        try {
+            join(self, JOINING.checking(() -> requireHome(self, RETRY_INTERVAL)));
+        } catch (SqlError e) {
+            if (self.outage() == null && !self.hasEnded()) {
+                throw e;
+            }
+            if (advance(self, Phase.GUEST)) {
+                listeners.left();
+                joinInBackground(self);
+            }
+        }
+    }
+
+    /** Sets the servers to fence on. */
+    public void use(Topology topology) {
+        servers.use(topology);
+    }
 
     /** This incarnation's id, which is positive and never used again. */
-    public long id() { throw new UnsupportedOperationException(); }
+    public long id() {
+        return self().id;
+    }
 
-    public boolean isAlone() { throw new UnsupportedOperationException(); }
+    /** If true, a proxy that joins later starts serving only after this call. */
+    public boolean isAlone() {
+        Standing now = standing.get();
+        return now.phase() == Phase.JOINED && now.self().view().members().size() == 1;
+    }
 
     /** The listener is told the present state before this returns. */
-    public void listen(Listener listener) {}
+    public void listen(Listener listener) {
+        listeners.add(listener);
+    }
 
-    public void enforce(String kind, Hold.Handler handler) {}
+    public void enforce(String kind, Hold.Handler handler) {
+        holds.register(kind, handler);
+    }
 
-    public void publishAndWait(Wait wait) {}
+    /** Sets what closes all pooled connections when this proxy learns that it is fenced. It must not block. */
+    public void whenFenced(Runnable action) {
+        closeConnections = action;
+    }
 
-    public void publishAndWait(Write write, Wait wait) throws SQLException {}
+    /** Returns when every other member's listeners have run, or the member is fenced. A lone proxy sends no query. */
+    public void publishAndWait(Wait wait) {
+        if (!isAlone()) {
+            Incarnation self = awaitJoined(wait);
+            awaitVersion(self, raiseVersion(self), wait);
+        }
+    }
 
-    public Hold.Granted hold(Hold hold, Wait wait) { throw new UnsupportedOperationException(); }
+    /**
+     * Commits the write, and then waits as the other method does. This proxy's own listeners run in the background.
+     *
+     * @throws SQLException if the write or its commit fails; a {@link SqlError} may come after the commit
+     */
+    public void publishAndWait(Write write, Wait wait) throws SQLException {
+        Incarnation self = awaitJoined(wait);
+        long version;
+        try (Incarnation.Urgency unused = self.urgency();
+                Connection connection = home.connect()) {
+            connection.setAutoCommit(false);
+            write.run(connection);
+            version = new MemberTable(connection, home.cluster()).raiseVersion();
+            connection.commit();
+        }
+        AtomicBoolean anyGuest = new AtomicBoolean();
+        scheduler.runForEach("look for guests", servers.primariesOf(wait.shards()), FailureDetector.LEASE, server -> {
+            try (Connection connection = servers.connect(server)) {
+                anyGuest.compareAndSet(false, guests.enrol(connection));
+            } catch (SQLException e) {
+                LOG.debug("Cannot look for guests on {}: {}", server.address(), Jdbc.reason(e));
+            }
+        });
+        // Any view of the later version lists the guests.
+        awaitVersion(self, anyGuest.get() ? raiseVersion(self) : version, wait);
+    }
+
+    /** Returns when every proxy, this one included, has drained what the hold covers, or is fenced. */
+    public Hold.Granted hold(Hold hold, Wait wait) {
+        Incarnation self = awaitJoined(wait);
+        long id = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
+        CompletableFuture<?> drained = holds.addOwn(id, hold);
+        Hold.Granted granted = new Hold.Granted() {
+            @Override
+            public boolean lasted() {
+                return isStillMember(self);
+            }
+
+            @Override
+            public void close() {
+                holds.removeOwn(id);
+                if (!isAlone()) {
+                    wakeUps.release();
+                }
+            }
+        };
+        try {
+            if (!isAlone()) {
+                // A member that has become alone reports nothing more.
+                awaitOthers(
+                        self,
+                        wait,
+                        view -> view.members().size() == 1
+                                || view.member(self.id).orElseThrow().report().holds().containsKey(id),
+                        member -> member.report().honoured().contains(id));
+            }
+            await(self, wait, () -> drained, () -> holds.isDrained(id) ? null : "open work on this proxy has not ended");
+            return granted;
+        } catch (RuntimeException e) {
+            granted.close();
+            throw e;
+        }
+    }
+
+    /** Enrols the guests that have left a row on this primary. */
+    public void enrolGuests(Connection primary) throws SQLException {
+        Standing now = standing.get();
+        if (now.phase() == Phase.JOINED && now.self().outage() == null) {
+            guests.enrol(primary);
+        }
+    }
+
+    /**
+     * Throws unless work that is under way may use a pooled connection. Work from before a fence may rest on an outdated
+     * layout, schema or hold. Never blocks.
+     */
+    public <T> void requireCurrent(T work, BegunBy<T> begunBy) {
+        Standing now = standing.get();
+        if (!now.self().first && (now.phase() != Phase.JOINED || begunBy.test(work, now.sinceNanos()))) {
+            throw fencedError();
+        }
+    }
+
+    /** Whether some work had begun by a {@link System#nanoTime}. */
+    public interface BegunBy<T> {
+        boolean test(T work, long nanos);
+    }
 
     @Override
-    public void close() {}
+    public long enter(Server server) throws SQLException {
+        Standing now = standing.get();
+        Incarnation self = now.self();
+        if (self.hasEnded() || !(self.first || self.isEnrolled())) {
+            throw new SQLException(fencedError().getMessage());
+        }
+        fencer.finishOn(server);
+        if (now.phase() == Phase.GUEST && !guests.isRegistered(server) && servers.primaries().contains(server)) {
+            try (Connection connection = servers.connect(server)) {
+                guests.register(connection, server, self.asMember());
+            }
+        }
+        return self.id;
+    }
+
+    @Override
+    public void pass(Connection connection, long member) throws SQLException {
+        if (!passes(member, Fence.isClosed(connection, member))) {
+            throw new SQLException(fencedError().getMessage());
+        }
+    }
+
+    /** Reads the gate row on a pooled connection that has just logged in, and throws if the member is fenced. */
+    public void pass(BackendConnection connection, long member) {
+        if (!passes(member, Fence.isClosed(connection, member))) {
+            throw fencedError();
+        }
+    }
+
+    public Counters counters() {
+        Standing now = standing.get();
+        List<Member> members = now.self().view().members();
+        int expelled = (int) members.stream().filter(Member::expelled).count();
+        return new Counters(
+                now.phase() == Phase.JOINED,
+                members.size() - expelled,
+                expelled,
+                holds.size(),
+                expulsions.sum(),
+                timesFenced.sum());
+    }
+
+    /** Leaves the cluster. If some server doesn't answer, the other members finish by fencing this one. */
+    @Override
+    public void close() {
+        Incarnation self = self();
+        boolean wasOpen = !scheduler.isClosed();
+        CompletableFuture<Void> stopped = self.end();
+        if (wasOpen && self.isEnrolled() && self.outage() == null) {
+            scheduler.runForEach("leave the cluster", List.of(self), LONGEST_LEAVE, leaving -> leave(leaving, stopped));
+        }
+        scheduler.close();
+        servers.close();
+    }
+
+    private void leave(Incarnation self, CompletableFuture<Void> stopped) {
+        boolean gone = fencer.killEverywhere(self.asMember(), LONGEST_LEAVE.dividedBy(2));
+        // A poll that found the row missing would write it again.
+        stopped.join();
+        try (Connection connection = servers.connect(home.primary())) {
+            MemberTable table = new MemberTable(connection, home.cluster());
+            if (gone) {
+                table.remove(self.id);
+            } else {
+                table.expel(self.id);
+            }
+        } catch (SQLException e) {
+            LOG.info("Cannot tell the home that this proxy has stopped: {}", Jdbc.reason(e));
+        }
+    }
+
+    private Incarnation self() {
+        return standing.get().self();
+    }
+
+    private boolean advance(Incarnation self, Phase phase) {
+        Standing now = standing.get();
+        return now.self().equals(self) && standing.compareAndSet(now, new Standing(self, phase));
+    }
+
+    private boolean passes(long member, boolean gateClosed) {
+        Incarnation self = self();
+        if (gateClosed && self.id == member) {
+            fenced(self);
+        }
+        return !gateClosed && self.id == member;
+    }
+
+    private void fenced(Incarnation old) {
+        Incarnation next = new Incarnation(false, parts, this::fenced);
+        standing.updateAndGet(
+                now -> now.self().equals(old) && !old.hasEnded() ? new Standing(next, Phase.JOINING) : now);
+        if (!self().equals(next)) {
+            return;
+        }
+        LOG.warn("Another proxy has fenced this one, which serves again when it has rejoined the cluster");
+        old.end();
+        timesFenced.increment();
+        holds.removeAllOwn();
+        closeConnections.run();
+        scheduler.run("rejoin the cluster", () -> {
+            try {
+                listeners.left();
+            } finally {
+                next.start();
+                joinInBackground(next);
+            }
+        });
+    }
+
+    private void joinInBackground(Incarnation self) {
+        scheduler.repeatWhile("join the cluster", () -> self.outage() == null ? CHECK_INTERVAL : RETRY_INTERVAL, () -> {
+            try {
+                if (self.isEnrolled() && self.outage() == null) {
+                    join(self, JOINING);
+                    LOG.info("Joined the cluster");
+                    return false;
+                }
+            } catch (SqlError e) {
+                if (!self.hasEnded()) {
+                    LOG.warn("Cannot join the cluster yet: {}", e.getMessage());
+                    Pause.of(RETRY_INTERVAL);
+                }
+            }
+            return !self.hasEnded();
+        });
+    }
+
+    private void join(Incarnation self, Wait wait) {
+        await(self, wait, self::nextPoll, () -> self.isEnrolled() ? null : "the home does not answer");
+        // Members that enrol later wait for this one, so with no others now there is nobody to wait for.
+        long version = self.view().members().size() == 1 ? 0 : raiseVersion(self);
+        awaitVersion(self, version, wait);
+        await(self, wait, self::nextPoll, () -> self.hasTakenUp(version) ? null : "this proxy has not caught up");
+        listeners.joined(!self.first || standing.get().phase() == Phase.GUEST, self::hasEnded);
+        if (!advance(self, Phase.JOINED)) {
+            throw fencedError();
+        }
+    }
+
+    private long raiseVersion(Incarnation self) {
+        // The version's row may be locked by a member that froze while it was publishing.
+        try (Incarnation.Urgency unused = self.urgency();
+                Connection connection = home.connect()) {
+            return new MemberTable(connection, home.cluster()).raiseVersion();
+        } catch (SQLException e) {
+            throw homeError(Jdbc.reason(e));
+        }
+    }
+
+    private boolean isStillMember(Incarnation self) {
+        // A proxy that joins fences a lone member before it serves, so work that has succeeded came before that.
+        if (isAlone() && !self.hasEnded()) {
+            return true;
+        }
+        try (Connection connection = home.connect()) {
+            return !self.hasEnded()
+                    && new MemberTable(connection, home.cluster())
+                            .read()
+                            .member(self.id)
+                            .filter(member -> !member.expelled())
+                            .isPresent();
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    private Incarnation awaitJoined(Wait wait) {
+        Incarnation self = self();
+        await(self, wait, self::nextPoll, () -> {
+            if (standing.get().phase() == Phase.JOINED) {
+                return null;
+            }
+            requireHome(self, FailureDetector.LEASE);
+            return "this proxy has not joined";
+        });
+        return self;
+    }
+
+    private void awaitVersion(Incarnation self, long version, Wait wait) {
+        if (version > 0) {
+            awaitOthers(self, wait, view -> view.version() >= version, member -> member.report().version() >= version);
+        }
+    }
+
+    private void awaitOthers(Incarnation self, Wait wait, Predicate<View> published, Predicate<Member> done) {
+        try (Incarnation.Urgency unused = self.urgency()) {
+            await(self, wait, self::nextPoll, () -> {
+                requireHome(self, FailureDetector.LEASE);
+                View view = self.view();
+                if (!published.test(view)) {
+                    return "the home does not answer";
+                }
+                return view.except(self.id).stream()
+                        .filter(member -> !done.test(member) && !fencer.presumeFenced(member, wait.shards()))
+                        .map(member -> fencer.obstacle(member).orElse("proxy " + member + " has not answered"))
+                        .findFirst()
+                        .orElse(null);
+            });
+        }
+    }
+
+    /** Waits until {@code obstacle} gives null, asking again whenever the future from {@code change} completes. */
+    private void await(
+            Incarnation self, Wait wait, Supplier<CompletableFuture<?>> change, Supplier<@Nullable String> obstacle) {
+        long deadline = System.nanoTime() + wait.limit().toNanos();
+        while (true) {
+            CompletableFuture<?> next = change.get();
+            String reason = obstacle.get();
+            if (self.hasEnded()) {
+                throw fencedError();
+            }
+            if (reason == null) {
+                return;
+            }
+            wait.check().run();
+            if (System.nanoTime() - deadline > 0) {
+                throw ErrorCode.NO_BACKEND.error(reason);
+            }
+            next.thenApply(done -> true)
+                    .completeOnTimeout(false, CHECK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+        }
+    }
+
+    private void requireHome(Incarnation self, Duration patience) {
+        Incarnation.Outage outage = self.outage();
+        if (outage != null && System.nanoTime() - outage.sinceNanos() >= patience.toNanos()) {
+            throw homeError(outage.reason());
+        }
+    }
+
+    private SqlError homeError(String reason) {
+        return ErrorCode.NO_BACKEND.error(home.primary().address(), reason);
+    }
+
+    private static SqlError fencedError() {
+        return ErrorCode.NO_BACKEND.error("fenced");
+    }
 }

@@ -11,6 +11,17 @@ record View(long version, List<Member> members) {
         return members.stream().filter(member -> member.id() == id).findAny();
     }
 
+    /** Renewals alone make no difference. */
+    boolean saysTheSameAs(View other) {
+        return version == other.version && states().equals(other.states());
+    }
+
+    private List<List<Object>> states() {
+        return members.stream()
+                .map(member -> List.<Object>of(member.id(), member.report(), member.expelled()))
+                .toList();
+    }
+
     List<Member> except(long id) {
         return members.stream().filter(member -> member.id() != id).toList();
     }
