@@ -1,5 +1,9 @@
 package io.shardgate.proxy.cluster.membership;
 
+import java.util.function.Function;
+import java.util.Map;
+import io.shardgate.vschema.Shard;
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -97,6 +101,16 @@ public final class Membership implements MemberGate, AutoCloseable {
         standing = new AtomicReference<>(new Standing(new Incarnation(true, parts, this::fenced), Phase.JOINING));
     }
 
+    /** For work that requires every proxy to be stopped. It is always alone, and needs no closing. */
+    public static Membership outsideCluster(Config config) {
+        Topology topology = config.topology();
+        Home unused = new Home(0, topology.primaries().getFirst(), config.control());
+        Membership membership = new Membership(unused, topology, config.control(), "");
+        membership.listeners.joined(false, () -> false);
+        membership.advance(membership.self(), Phase.JOINED);
+        return membership;
+    }
+
     /**
      * Returns when this proxy has joined, or has found the home unusable. It then serves as a guest, and joins later.
      *
@@ -131,7 +145,7 @@ public final class Membership implements MemberGate, AutoCloseable {
     /** If true, a proxy that joins later starts serving only after this call. */
     public boolean isAlone() {
         Standing now = standing.get();
-        return now.phase() == Phase.JOINED && now.self().view().members().size() == 1;
+        return now.phase() == Phase.JOINED && now.self().view().members().size() <= 1;
     }
 
     /** The listener is told the present state before this returns. */
@@ -229,14 +243,12 @@ public final class Membership implements MemberGate, AutoCloseable {
     }
 
     /**
-     * Throws unless work that is under way may use a pooled connection. Work from before a fence may rest on an outdated
-     * layout, schema or hold. Never blocks.
+     * Whether this work must get no pooled connection, because this proxy is fenced or the work began before it rejoined.
+     * Such work may rest on an outdated layout, schema or hold. Never blocks.
      */
-    public <T> void requireCurrent(T work, BegunBy<T> begunBy) {
+    public <T> boolean fences(T work, BegunBy<T> begunBy) {
         Standing now = standing.get();
-        if (!now.self().first && (now.phase() != Phase.JOINED || begunBy.test(work, now.sinceNanos()))) {
-            throw fencedError();
-        }
+        return !now.self().first && (now.phase() != Phase.JOINED || begunBy.test(work, now.sinceNanos()));
     }
 
     /** Whether some work had begun by a {@link System#nanoTime}. */
@@ -267,10 +279,23 @@ public final class Membership implements MemberGate, AutoCloseable {
         }
     }
 
-    /** Reads the gate row on a pooled connection that has just logged in, and throws if the member is fenced. */
-    public void pass(BackendConnection connection, long member) {
-        if (!passes(member, Fence.isClosed(connection, member))) {
-            throw fencedError();
+    /** Opens a connection for clients' statements that a fence of this member finds and kills. */
+    public BackendConnection logIn(Shard shard, Server server, Function<Map<String, String>, BackendConnection> login) {
+        long member;
+        try {
+            member = enter(server);
+        } catch (SQLException e) {
+            throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
+        }
+        BackendConnection connection = login.apply(Map.of(ATTRIBUTE, Long.toString(member)));
+        try {
+            if (!passes(member, Fence.isClosed(connection, member))) {
+                throw fencedError();
+            }
+            return connection;
+        } catch (RuntimeException e) {
+            connection.close();
+            throw e;
         }
     }
 
