@@ -9,6 +9,7 @@ import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.cluster.jdbc.ServerFacts;
 import io.shardgate.proxy.cluster.jdbc.ServerThreads;
+import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.cluster.schema.ScratchTable;
 import io.shardgate.proxy.cluster.schema.ShardDatabases;
@@ -44,12 +45,14 @@ import org.slf4j.LoggerFactory;
 public final class ControlPlane implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ControlPlane.class);
     private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration GUEST_INTERVAL = Duration.ofSeconds(2);
     private static final int COLUMNS_PER_INTERVAL = 1000;
 
     private final ServingMap serving;
     /** Shared with the control planes before and after this one, for as long as the routing map stays the same. */
     private final AtomicReference<ServingMap> newestServing;
 
+    private final Membership membership;
     private final ShardDatabases databases;
     private final SchemaTracker schema;
     private final IdCounters counters;
@@ -58,7 +61,8 @@ public final class ControlPlane implements AutoCloseable {
     private final Set<Keyspace> unreadable = ConcurrentHashMap.newKeySet();
     private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
 
-    private ControlPlane(Config config, ControlPools pools, @Nullable ControlPlane running) {
+    private ControlPlane(Config config, ControlPools pools, Membership membership, @Nullable ControlPlane running) {
+        this.membership = membership;
         Topology topology = config.topology();
         Function<Server, ServerHealth> health =
                 server -> new ServerHealth(server, pools, config.control().silenceTimeout(), scheduler);
@@ -76,6 +80,9 @@ public final class ControlPlane implements AutoCloseable {
         facts = initializeServers();
         pools.useTimeZone(facts.timeZone());
         publishServingMap();
+        topology.primaries()
+                .forEach(server ->
+                        scheduler.repeat("guests on " + server.address(), GUEST_INTERVAL, () -> enrolGuests(server)));
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
             if (keyspace.shards().stream().anyMatch(shard -> databases.isComplete(serving.primary(shard)))) {
                 refreshQuietly(keyspace);
@@ -93,15 +100,17 @@ public final class ControlPlane implements AutoCloseable {
      * @throws SqlError when no server at all can be used
      */
     public static ControlPlane start(Config config) {
-        return start(config, server -> {}, null);
+        return start(config, server -> {}, Membership.outsideCluster(config), null);
     }
 
     /** Every use of a server must pass the gate. Keeps the running pools and schema where they are still valid. */
-    public static ControlPlane start(Config config, ControlPools.Gate gate, @Nullable ControlPlane running) {
+    public static ControlPlane start(
+            Config config, ControlPools.Gate gate, Membership membership, @Nullable ControlPlane running) {
         ControlPools pools = new ControlPools(
                 config.control(), gate, config.topology().servers(), running == null ? null : running.pools());
+        pools.belongTo(membership);
         try {
-            return new ControlPlane(config, pools, running);
+            return new ControlPlane(config, pools, membership, running);
         } catch (RuntimeException e) {
             pools.close();
             throw e;
@@ -120,6 +129,11 @@ public final class ControlPlane implements AutoCloseable {
     /** Makes {@link #newestServing} give this control plane's servers. */
     public void publishServingMap() {
         newestServing.set(serving);
+        membership.use(serving.topology());
+    }
+
+    public Membership membership() {
+        return membership;
     }
 
     public SchemaTracker schema() {
@@ -228,6 +242,14 @@ public final class ControlPlane implements AutoCloseable {
             ServerFacts found = ServerFacts.read(connection);
             databases.createMissing(server, connection);
             return found;
+        }
+    }
+
+    private void enrolGuests(Server server) {
+        try (Connection connection = pools().connect(server)) {
+            membership.enrolGuests(connection);
+        } catch (SQLException e) {
+            LOG.debug("Cannot look for guests on {}: {}", server.address(), Jdbc.reason(e));
         }
     }
 

@@ -18,6 +18,13 @@ public enum ErrorCode {
             1105,
             "HY000",
             "No connection to shard %s came free in %d ms; its server is near its limit of %d connections"),
+    PROXY_FENCED(
+            Kind.UNAVAILABLE,
+            1213,
+            "40001",
+            "This proxy was fenced off its cluster, as it did not answer in time; try restarting transaction"),
+    HOME_UNAVAILABLE(Kind.UNAVAILABLE, 1105, "HY000", "This needs the cluster's home, and %s is unavailable: %s"),
+    CLUSTER_TIMEOUT(Kind.RETRYABLE, 1205, "HY000", "Timeout waiting for the cluster, as %s; try again"),
     UNKNOWN_COMMAND(1047, "08S01", "Unknown command"),
     PACKET_TOO_LARGE(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes"),
     PACKETS_OUT_OF_ORDER(1156, "08S01", "Got packets out of order"),

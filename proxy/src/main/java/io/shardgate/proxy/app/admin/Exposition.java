@@ -10,6 +10,7 @@ import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.shardgate.proxy.cluster.health.ServerHealth;
+import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.transaction.CommitCounters;
 import io.shardgate.vschema.Shard;
@@ -56,6 +57,15 @@ final class Exposition {
                         () -> statusSource.services().clients().all().count())
                 .description("Clients that are logged in")
                 .register(registry);
+        cluster("joined", "1 while this proxy is a member", now -> now.joined() ? 1 : 0);
+        cluster("members", "Proxies that hold a lease", Membership.Counters::members);
+        cluster(
+                "unfinished.fences",
+                "Expelled proxies that some primary has yet to fence",
+                Membership.Counters::fencing);
+        cluster("holds", "Holds that this proxy enforces", Membership.Counters::holds);
+        clusterTotal("expulsions", "Proxies that this proxy has expelled", Membership.Counters::expulsions);
+        clusterTotal("fenced", "Times that this proxy has been fenced", Membership.Counters::timesFenced);
         commits("one_phase", CommitCounters::onePhase);
         commits("two_phase", CommitCounters::twoPhase);
         commits("failed", CommitCounters::failed);
@@ -97,6 +107,22 @@ final class Exposition {
     private static double lagSeconds(Replicas.State replica) {
         Duration lag = replica.lag();
         return lag == null ? Double.NaN : (double) lag.toMillis() / TimeUnit.SECONDS.toMillis(1);
+    }
+
+    private void cluster(String name, String description, ToDoubleFunction<Membership.Counters> value) {
+        Gauge.builder("shardgate.cluster." + name, () -> value.applyAsDouble(membership(statusSource)))
+                .description(description)
+                .register(registry);
+    }
+
+    private void clusterTotal(String name, String description, ToDoubleFunction<Membership.Counters> value) {
+        FunctionCounter.builder("shardgate.cluster." + name, statusSource, now -> value.applyAsDouble(membership(now)))
+                .description(description)
+                .register(registry);
+    }
+
+    private static Membership.Counters membership(StatusSource source) {
+        return source.services().control().membership().counters();
     }
 
     private void commits(String kind, Function<CommitCounters, LongAdder> count) {

@@ -1,7 +1,11 @@
 package io.shardgate.proxy.app.reload;
 
 import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.membership.Membership;
+import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.statistics.StatisticsStore;
 import io.shardgate.proxy.session.connections.Pools;
@@ -22,6 +26,8 @@ public final class Deployment implements AutoCloseable {
     private static final Duration RETIREMENT_POLL = Duration.ofMillis(250);
 
     private final Pools pools;
+    private final Home home;
+    private final Membership membership;
     private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
     private final Clients clients = new Clients();
     private final List<Generation> open = new CopyOnWriteArrayList<>();
@@ -30,7 +36,18 @@ public final class Deployment implements AutoCloseable {
     public Deployment(Config config, EventLoopGroup loops) {
         pools = new Pools(loops);
         Monitor monitor = config.admin() == null && config.slowQuery() == null ? null : new Monitor(config.slowQuery());
-        current = Generation.start(config, pools, clients, monitor, null);
+        Topology.Location first =
+                config.topology().locations().values().iterator().next();
+        home = new Home(Integer.toUnsignedLong(first.database().hashCode()) + 1, first.primary(), config.control());
+        membership = new Membership(home, config.topology(), config.control(), name(config));
+        membership.whenFenced(() -> pools.closeConnections("this proxy has been fenced"));
+        try {
+            current = Generation.start(config, pools, membership, clients, monitor, null);
+        } catch (RuntimeException e) {
+            membership.close();
+            home.close();
+            throw e;
+        }
         open.add(current);
     }
 
@@ -54,6 +71,7 @@ public final class Deployment implements AutoCloseable {
         Generation next = Generation.start(
                 config.following(old.services().config()),
                 pools,
+                membership,
                 clients,
                 old.services().monitor(),
                 old);
@@ -73,6 +91,15 @@ public final class Deployment implements AutoCloseable {
         }
         open.forEach(this::close);
         scheduler.close();
+        membership.close();
+        home.close();
+    }
+
+    private static String name(Config config) {
+        return "%s, process %d"
+                .formatted(
+                        Address.of(config.frontend().address()),
+                        ProcessHandle.current().pid());
     }
 
     private void close(Generation generation) {

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.app.reload;
 
 import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.cluster.placement.Placements;
 import io.shardgate.proxy.cluster.placement.PrimaryValidator;
 import io.shardgate.proxy.cluster.placement.RetypedKeys;
@@ -25,11 +26,20 @@ import org.jspecify.annotations.Nullable;
 record Generation(PrimaryValidator validator, Services services) implements AutoCloseable {
     /** On failure the running generation is unchanged. On success the new generation has taken over recovery. */
     static Generation start(
-            Config config, Pools pools, Clients clients, @Nullable Monitor monitor, @Nullable Generation running) {
+            Config config,
+            Pools pools,
+            Membership membership,
+            Clients clients,
+            @Nullable Monitor monitor,
+            @Nullable Generation running) {
         Services earlier = running == null ? null : running.services();
         // Validation comes first, because the control plane would create missing databases on a wrong server.
         PrimaryValidator validator = new PrimaryValidator(config, running == null ? null : running.validator, pools);
-        ControlPlane control = ControlPlane.start(config, validator, earlier == null ? null : earlier.control());
+        if (running == null) {
+            membership.join();
+        }
+        ControlPlane control =
+                ControlPlane.start(config, validator, membership, earlier == null ? null : earlier.control());
         try {
             // If the control plane has kept the schema, routing is unchanged, so plans and statistics stay valid.
             Services kept = earlier != null && earlier.control().schema().equals(control.schema()) ? earlier : null;

@@ -51,8 +51,27 @@ final class ControlConnector {
 
     /** {@code timeout} limits the login, and each later statement. */
     Connection connect(Server server, Duration timeout) throws SQLException {
+        return connect(server, timeout, "");
+    }
+
+    /** Opens a connection that a fence of this member finds and kills. */
+    Connection connect(Server server, Duration timeout, MemberGate gate) throws SQLException {
+        long member = gate.enter(server);
+        Connection connection = connect(server, timeout, "," + MemberGate.ATTRIBUTE + ":" + member);
+        try {
+            Jdbc.execute(
+                    connection, "DO GET_LOCK(CONCAT('" + MemberGate.lockPrefix(member) + "', CONNECTION_ID()), 0)");
+            gate.pass(connection, member);
+            return connection;
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    private Connection connect(Server server, Duration timeout, String attributes) throws SQLException {
         Transport.requireOffEventLoop("a JDBC login");
-        Connection connection = logIn(server, timeout);
+        Connection connection = logIn(server, timeout, attributes);
         try {
             DatabaseMetaData product = connection.getMetaData();
             // Older servers reject these settings, but must connect to be refused by version, or to be imported.
@@ -105,7 +124,7 @@ final class ControlConnector {
         return opened.computeIfAbsent(server, absent -> new ConcurrentHashMap<>());
     }
 
-    private Connection logIn(Server server, Duration timeout) throws SQLException {
+    private Connection logIn(Server server, Duration timeout, String attributes) throws SQLException {
         BackendTls tls = server.tls();
         Properties driver = new Properties();
         driver.setProperty("user", server.user());
@@ -113,7 +132,7 @@ final class ControlConnector {
         driver.setProperty("connectTimeout", Long.toString(timeout.toMillis()));
         // A frozen server accepts connections and then sends nothing, so the handshake needs a timeout too.
         driver.setProperty("socketTimeout", Long.toString(timeout.toMillis()));
-        driver.setProperty("connectionAttributes", "program_name:shardgate-control");
+        driver.setProperty("connectionAttributes", "program_name:shardgate-control" + attributes);
         driver.setProperty("connectionCollation", "utf8mb4_0900_ai_ci");
         driver.setProperty("sessionVariables", FOR_THE_DRIVER);
         driver.setProperty("sslMode", tls.mode().name());

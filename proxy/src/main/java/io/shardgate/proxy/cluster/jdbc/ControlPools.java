@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** One small JDBC pool for each server, opened at its first use. Clients' statements never use these connections. */
@@ -32,6 +33,7 @@ public final class ControlPools implements AutoCloseable {
     private final Map<Server, LazyPool> pools = new ConcurrentHashMap<>();
     private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
     private final ControlConnector connector;
+    private volatile @Nullable MemberGate member;
     private volatile boolean closed;
 
     /** Throws if a server must not be used. */
@@ -68,6 +70,11 @@ public final class ControlPools implements AutoCloseable {
         });
     }
 
+    /** From now on, pooled connections belong to this member, and end when it is fenced. */
+    public void belongTo(MemberGate newMember) {
+        member = newMember;
+    }
+
     /** Borrows a connection with no database selected. Closing it gives it back. */
     public Connection connect(Server server) throws SQLException {
         Transport.requireOffEventLoop("a JDBC call");
@@ -77,8 +84,15 @@ public final class ControlPools implements AutoCloseable {
             throw new SQLException(outage);
         }
         gate.pass(server);
-        Connection connection =
-                pools.computeIfAbsent(server, LazyPool::new).open().getConnection();
+        MemberGate current = member;
+        LazyPool pool = pools.computeIfAbsent(server, LazyPool::new);
+        if (current != null) {
+            long id = current.enter(server);
+            if (pool.memberId.getAndSet(id) != id) {
+                renew(server);
+            }
+        }
+        Connection connection = pool.open().getConnection();
         connection.setNetworkTimeout(
                 Runnable::run, (int) settings.queryTimeout().toMillis());
         return connection;
@@ -144,7 +158,10 @@ public final class ControlPools implements AutoCloseable {
 
             @Override
             public Connection getConnection() throws SQLException {
-                return connector.connect(server, settings.connectTimeout());
+                MemberGate current = member;
+                return current == null
+                        ? connector.connect(server, settings.connectTimeout())
+                        : connector.connect(server, settings.connectTimeout(), current);
             }
         });
         pool.setMaximumPoolSize(settings.connections());
@@ -162,6 +179,7 @@ public final class ControlPools implements AutoCloseable {
     private final class LazyPool {
         private final Server server;
         private final Set<ControlPools> users = new CopyOnWriteArraySet<>(Set.of(ControlPools.this));
+        private final AtomicLong memberId = new AtomicLong();
         private volatile @Nullable HikariDataSource source;
 
         LazyPool(Server server) {

@@ -1,8 +1,8 @@
 package io.shardgate.proxy.cluster.jdbc;
 
+import io.shardgate.proxy.config.Server;
 import java.sql.Connection;
 import java.sql.SQLException;
-import io.shardgate.proxy.config.Server;
 
 /** Ties new connections to this proxy's membership of the cluster, so that another proxy can fence them. */
 public interface MemberGate {

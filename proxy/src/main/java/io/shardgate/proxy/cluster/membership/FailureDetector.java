@@ -1,11 +1,11 @@
 package io.shardgate.proxy.cluster.membership;
 
 import io.shardgate.proxy.support.time.Clock;
-import java.util.stream.Collectors;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /**
  * Decides which members to expel. Leases are timed on the observer's own clock, and only while it can read the home, so

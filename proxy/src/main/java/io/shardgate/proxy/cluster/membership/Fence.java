@@ -1,28 +1,28 @@
 package io.shardgate.proxy.cluster.membership;
 
-import java.util.concurrent.atomic.AtomicBoolean;
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.FENCES;
+
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.jdbc.MemberGate;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.cluster.schema.ShardDatabases;
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.mysql.client.BackendConnection;
 import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.ServerError;
-import java.util.Collection;
+import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashSet;
-import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.shardgate.proxy.cluster.jdbc.MemberGate;
-import io.shardgate.routing.error.MysqlErrors;
-import java.util.Optional;
-import io.shardgate.proxy.cluster.jdbc.Pause;
-import java.sql.SQLException;
-import io.shardgate.proxy.config.Server;
-import java.util.Set;
-import io.shardgate.proxy.cluster.schema.ShardDatabases;
-import io.shardgate.proxy.cluster.sidecar.SidecarTable;
-import io.shardgate.proxy.config.Topology;
 
 /**
  * Stops a member on one server. Each connection of a member carries its id, and reads the member's gate row once after
@@ -31,8 +31,6 @@ import io.shardgate.proxy.config.Topology;
  */
 final class Fence {
     private static final Logger LOG = LoggerFactory.getLogger(Fence.class);
-    static final SidecarTable FENCES =
-            new SidecarTable("fences", "member_id BIGINT PRIMARY KEY, fenced DATETIME(6) NOT NULL", List.of());
     private static final Duration POLL = Duration.ofMillis(10);
     private static final int POLLS = 100;
     private static final int KILL_DENIED = 1095;
@@ -55,7 +53,8 @@ final class Fence {
     }
 
     static boolean isClosed(Connection connection, long member) throws SQLException {
-        return !FENCES.read(connection, gateQuery(member), List.of(), row -> true).isEmpty();
+        return !FENCES.read(connection, gateQuery(member), List.of(), row -> true)
+                .isEmpty();
     }
 
     static boolean isClosed(BackendConnection connection, long member) {
@@ -77,9 +76,7 @@ final class Fence {
         if (Jdbc.isReadOnly(connection)) {
             return isClosed(connection, member.id());
         }
-        if (!ShardDatabases.exists(connection, Topology.OWN_DATABASE)) {
-            Jdbc.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Topology.OWN_DATABASE);
-        }
+        ShardDatabases.createSidecar(connection);
         FENCES.write(
                 connection,
                 "INSERT IGNORE INTO " + FENCES + " VALUES (?, UTC_TIMESTAMP(6))",
@@ -100,7 +97,9 @@ final class Fence {
         }
         for (int poll = 0; !threads.isEmpty(); poll++) {
             threads.retainAll(
-                    attributes ? byAttribute() : Jdbc.firstColumn(connection, "SELECT ID FROM information_schema.PROCESSLIST"));
+                    attributes
+                            ? byAttribute()
+                            : Jdbc.firstColumn(connection, "SELECT ID FROM information_schema.PROCESSLIST"));
             if (poll == POLLS) {
                 // A large rollback can take minutes, and a killed thread that is rolling back commits nothing.
                 threads.removeAll(Set.copyOf(rollingBack()));
@@ -146,7 +145,11 @@ final class Fence {
             LOG.warn(
                     "{} does not show which proxy a connection belongs to, so fencing {} closes all connections of {} to {}."
                             + " To spare the others, turn performance_schema on and run: GRANT SELECT ON performance_schema.* TO {}",
-                    server.address(), member, member.accounts(), databases, server.user());
+                    server.address(),
+                    member,
+                    member.accounts(),
+                    databases,
+                    server.user());
         }
         return Jdbc.query(
                         connection,
@@ -154,7 +157,8 @@ final class Fence {
                         List.of(MemberGate.lockPrefix(member.id())),
                         row -> row.getString(4) != null
                                         || (member.accounts().contains(row.getString(2))
-                                                && databases.stream().anyMatch(String.valueOf(row.getString(3))::equalsIgnoreCase))
+                                                && databases.stream()
+                                                        .anyMatch(String.valueOf(row.getString(3))::equalsIgnoreCase))
                                 ? Optional.of(row.getString(1))
                                 : Optional.<String>empty())
                 .stream()

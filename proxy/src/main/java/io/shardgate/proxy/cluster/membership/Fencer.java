@@ -1,26 +1,23 @@
 package io.shardgate.proxy.cluster.membership;
 
-import io.shardgate.proxy.config.Address;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArraySet;
-import java.sql.Connection;
-import java.time.Duration;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.config.Address;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.support.time.Scheduler;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
 import java.util.Optional;
-import io.shardgate.proxy.cluster.jdbc.Pause;
-import java.util.function.Predicate;
-import java.sql.SQLException;
-import io.shardgate.proxy.support.time.Scheduler;
-import io.shardgate.proxy.config.Server;
 import java.util.Set;
-import io.shardgate.vschema.Shard;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import io.shardgate.proxy.config.Topology;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Fences expelled members on all servers, and remembers how far each fence has got. */
 final class Fencer {
@@ -72,14 +69,16 @@ final class Fencer {
             Progress progress = new Progress(member);
             if (fences.putIfAbsent(member.id(), progress) == null) {
                 scheduler.run("fence " + member, () -> persist(progress));
-                servers.replicas().forEach(replica -> scheduler.run("fence " + member, () -> tryToKill(replica, member, true)));
+                servers.replicas()
+                        .forEach(replica -> scheduler.run("fence " + member, () -> tryToKill(replica, member, true)));
             }
         }
     }
 
     boolean isComplete(Member member) {
         Progress progress = fences.get(member.id());
-        return progress != null && servers.primaries().stream().allMatch(server -> progress.done.contains(server.address()));
+        return progress != null
+                && servers.primaries().stream().allMatch(server -> progress.done.contains(server.address()));
     }
 
     /**
@@ -90,7 +89,8 @@ final class Fencer {
         Progress progress = fences.get(member.id());
         if (progress == null
                 || !servers.primaries().stream()
-                        .allMatch(server -> progress.hasStopped(server) || progress.unreachable.contains(server.address()))
+                        .allMatch(server ->
+                                progress.hasStopped(server) || progress.unreachable.contains(server.address()))
                 || !servers.primariesOf(shards).stream().allMatch(progress::hasStopped)) {
             return false;
         }
@@ -101,7 +101,9 @@ final class Fencer {
     /** Comes before a new connection to the server. */
     void finishOn(Server server) throws SQLException {
         for (Progress progress : fences.values()) {
-            if (progress.presumed && !progress.hasStopped(server) && servers.primaries().contains(server)) {
+            if (progress.presumed
+                    && !progress.hasStopped(server)
+                    && servers.primaries().contains(server)) {
                 fence(progress, server);
             }
         }
@@ -130,7 +132,8 @@ final class Fencer {
         while (fences.containsValue(progress) && !scheduler.isClosed()) {
             for (Server server : servers.primaries()) {
                 if (!progress.done.contains(server.address()) && busy.add(server)) {
-                    scheduler.run("fence on " + server.address(), () -> tryToFence(progress, server))
+                    scheduler
+                            .run("fence on " + server.address(), () -> tryToFence(progress, server))
                             .thenRun(() -> busy.remove(server));
                 }
             }
@@ -161,8 +164,8 @@ final class Fencer {
             (closed ? progress.done : progress.readOnly).add(address);
             progress.failures.remove(address);
         } catch (SQLException e) {
-            SQLException failure =
-                    new SQLException("proxy %s is not yet fenced on %s: %s".formatted(progress.member, address, Jdbc.reason(e)));
+            SQLException failure = new SQLException(
+                    "proxy %s is not yet fenced on %s: %s".formatted(progress.member, address, Jdbc.reason(e)));
             progress.failures.put(address, failure);
             if (String.valueOf(e.getSQLState()).startsWith(CONNECTION_FAILURE)) {
                 progress.unreachable.add(address);

@@ -1,25 +1,23 @@
 package io.shardgate.proxy.cluster.membership;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.sql.Connection;
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.GUESTS;
+
 import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import java.util.List;
-import java.sql.SQLException;
-import io.shardgate.proxy.config.Server;
-import java.util.Set;
 import io.shardgate.proxy.cluster.schema.ShardDatabases;
-import io.shardgate.proxy.cluster.sidecar.SidecarTable;
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Proxies that started while they could not join. A guest leaves a row on each primary before it uses that server. A
  * member that finds the row enrols the guest on the home, where it is expelled unless it renews its lease.
  */
 final class Guests {
-    static final SidecarTable GUESTS = new SidecarTable("guests", """
-            cluster_id BIGINT NOT NULL, id BIGINT NOT NULL, name TEXT NOT NULL, account TEXT NOT NULL,
-            PRIMARY KEY (cluster_id, id)""", List.of());
 
     private final Home home;
     private final Set<Server> registered = ConcurrentHashMap.newKeySet();

@@ -1,7 +1,7 @@
 package io.shardgate.proxy.cluster.membership;
 
-import java.util.concurrent.CompletableFuture;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A request that every proxy hold back some work.
@@ -25,6 +25,8 @@ public record Hold(String kind, List<String> names) {
     }
 
     /**
+     * A hold in force on this proxy.
+     *
      * @param drained completes when the work that the hold must wait for has ended on this proxy
      * @param release ends the hold on this proxy, drained or not, and must not block
      */

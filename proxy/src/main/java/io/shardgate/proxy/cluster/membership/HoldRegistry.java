@@ -1,12 +1,12 @@
 package io.shardgate.proxy.cluster.membership;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
-import java.util.concurrent.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 
 /** The holds that this proxy enforces: its own, and those that it has read from the other members' rows. */
 final class HoldRegistry {

@@ -1,31 +1,31 @@
 package io.shardgate.proxy.cluster.membership;
 
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
+import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.support.time.Clock;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
+import io.shardgate.proxy.support.time.Scheduler;
+import java.security.SecureRandom;
 import java.sql.Connection;
-import java.util.function.Consumer;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
-import io.shardgate.proxy.cluster.home.Home;
-import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.shardgate.proxy.cluster.jdbc.Pause;
-import java.sql.SQLException;
-import io.shardgate.proxy.support.time.Scheduler;
-import java.security.SecureRandom;
-import io.shardgate.proxy.config.Server;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
 
 /**
  * This proxy as one member, from its enrolment until it is fenced or leaves. It polls the members' rows, enforces their
@@ -306,10 +306,6 @@ final class Incarnation {
         Server primary = parts.home().primary();
         if (connection == null || !primary.equals(connectedTo)) {
             disconnect();
-            if (first && !isEnrolled()) {
-                // This settles the cluster's id, and creates the sidecar database.
-                parts.home().connect().close();
-            }
             connection = parts.servers().connect(primary);
             connectedTo = primary;
         }

@@ -1,10 +1,10 @@
 package io.shardgate.proxy.cluster.membership;
 
-import java.util.function.BooleanSupplier;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.Set;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 
 /** Tells the listeners of changes, one call at a time. */
 final class Listeners {

@@ -13,7 +13,13 @@ import java.util.Set;
  * @param connected whether it has a connection to the home
  */
 public record Member(
-        long id, String name, List<String> accounts, Report report, String renewed, boolean expelled, boolean connected) {
+        long id,
+        String name,
+        List<String> accounts,
+        Report report,
+        String renewed,
+        boolean expelled,
+        boolean connected) {
     /**
      * What a member writes when it renews its lease.
      *

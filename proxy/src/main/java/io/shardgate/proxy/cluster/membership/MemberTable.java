@@ -1,17 +1,20 @@
 package io.shardgate.proxy.cluster.membership;
 
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.CLUSTER_VERSIONS;
+import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.MEMBERS;
+
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.schema.ShardDatabases;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
-import java.util.stream.Collectors;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
-import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import java.util.List;
-import java.util.Map;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import io.shardgate.proxy.cluster.sidecar.SidecarTable;
-import java.nio.charset.StandardCharsets;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -19,12 +22,6 @@ import java.util.stream.Stream;
  * freezes holds no lock that would keep the others from expelling it.
  */
 public final class MemberTable {
-    static final SidecarTable MEMBERS = new SidecarTable("members", """
-            cluster_id BIGINT NOT NULL, id BIGINT NOT NULL, name TEXT NOT NULL, accounts TEXT NOT NULL,
-            version BIGINT NOT NULL, holds MEDIUMTEXT NOT NULL, honoured MEDIUMTEXT NOT NULL,
-            renewed DATETIME(6) NOT NULL, expelled BOOL NOT NULL, PRIMARY KEY (cluster_id, id)""", List.of());
-    static final SidecarTable CLUSTER_VERSIONS =
-            new SidecarTable("cluster_versions", "cluster_id BIGINT PRIMARY KEY, version BIGINT NOT NULL", List.of());
 
     private static final String PRESENCE_LOCK = "_shardgate.member.";
     private static final String READ = """
@@ -62,6 +59,7 @@ public final class MemberTable {
 
     /** Adds the member unless it is listed. */
     void enrol(Member member) throws SQLException {
+        ShardDatabases.createSidecar(connection);
         CLUSTER_VERSIONS.migrate(connection);
         MEMBERS.write(
                 connection,
@@ -81,7 +79,8 @@ public final class MemberTable {
                 .collect(Collectors.joining("\n"));
         MEMBERS.write(
                 connection,
-                "UPDATE " + MEMBERS + " SET accounts = ?, version = ?, holds = ?, honoured = ?, renewed = UTC_TIMESTAMP(6)"
+                "UPDATE " + MEMBERS
+                        + " SET accounts = ?, version = ?, holds = ?, honoured = ?, renewed = UTC_TIMESTAMP(6)"
                         + OF_MEMBER + " AND NOT expelled",
                 List.of(
                         encode(accounts.stream()),
@@ -106,9 +105,9 @@ public final class MemberTable {
     /** Raises the version, and returns one that is at least as high. */
     long raiseVersion() throws SQLException {
         CLUSTER_VERSIONS.write(connection, RAISE, List.of(cluster));
-        return Long.parseLong(
-                Jdbc.firstColumn(connection, "SELECT version FROM " + CLUSTER_VERSIONS + " WHERE cluster_id = ?", cluster)
-                        .getFirst());
+        return Long.parseLong(Jdbc.firstColumn(
+                        connection, "SELECT version FROM " + CLUSTER_VERSIONS + " WHERE cluster_id = ?", cluster)
+                .getFirst());
     }
 
     private static Member member(ResultSet row) throws SQLException {
@@ -118,7 +117,8 @@ public final class MemberTable {
                 .collect(Collectors.toMap(
                         words -> Long.valueOf(words.getFirst()),
                         words -> new Hold(words.get(1), words.subList(2, words.size()))));
-        Set<Long> honoured = decode(row.getString(6)).stream().map(Long::valueOf).collect(Collectors.toSet());
+        Set<Long> honoured =
+                decode(row.getString(6)).stream().map(Long::valueOf).collect(Collectors.toSet());
         return new Member(
                 row.getLong(1),
                 row.getString(2),

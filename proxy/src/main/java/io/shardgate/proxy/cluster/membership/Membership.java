@@ -1,38 +1,39 @@
 package io.shardgate.proxy.cluster.membership;
 
-import java.util.function.Function;
-import java.util.Map;
-import io.shardgate.vschema.Shard;
-import io.shardgate.proxy.mysql.client.ShardUnavailable;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
-import io.shardgate.proxy.mysql.client.BackendConnection;
-import io.shardgate.proxy.support.time.Clock;
-import java.util.concurrent.CompletableFuture;
-import io.shardgate.proxy.config.Config;
-import java.sql.Connection;
-import java.time.Duration;
-import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.concurrent.atomic.LongAdder;
 import io.shardgate.proxy.cluster.jdbc.MemberGate;
-import org.jspecify.annotations.Nullable;
 import io.shardgate.proxy.cluster.jdbc.Pause;
-import java.util.function.Predicate;
-import java.sql.SQLException;
-import io.shardgate.proxy.support.time.Scheduler;
+import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
-import java.util.Set;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.proxy.mysql.client.BackendConnection;
+import io.shardgate.proxy.mysql.client.ShardPool;
+import io.shardgate.proxy.mysql.client.ShardUnavailable;
+import io.shardgate.proxy.support.time.Clock;
+import io.shardgate.proxy.support.time.Scheduler;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
-import java.util.function.Supplier;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import io.shardgate.proxy.config.Topology;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** This proxy's place in its cluster. One lasts for the process, through any number of incarnations. */
 public final class Membership implements MemberGate, AutoCloseable {
@@ -97,6 +98,7 @@ public final class Membership implements MemberGate, AutoCloseable {
         servers = new Servers(home, topology, settings);
         fencer = new Fencer(servers, scheduler, wakeUps::release);
         guests = new Guests(home);
+        home.pools().belongTo(this);
         parts = new Incarnation.Parts(home, servers, name, fencer, holds, listeners, scheduler, wakeUps, expulsions);
         standing = new AtomicReference<>(new Standing(new Incarnation(true, parts, this::fenced), Phase.JOINING));
     }
@@ -223,10 +225,18 @@ public final class Membership implements MemberGate, AutoCloseable {
                         self,
                         wait,
                         view -> view.members().size() == 1
-                                || view.member(self.id).orElseThrow().report().holds().containsKey(id),
+                                || view.member(self.id)
+                                        .orElseThrow()
+                                        .report()
+                                        .holds()
+                                        .containsKey(id),
                         member -> member.report().honoured().contains(id));
             }
-            await(self, wait, () -> drained, () -> holds.isDrained(id) ? null : "open work on this proxy has not ended");
+            await(
+                    self,
+                    wait,
+                    () -> drained,
+                    () -> holds.isDrained(id) ? null : "open work on this proxy has not ended");
             return granted;
         } catch (RuntimeException e) {
             granted.close();
@@ -264,7 +274,9 @@ public final class Membership implements MemberGate, AutoCloseable {
             throw new SQLException(fencedError().getMessage());
         }
         fencer.finishOn(server);
-        if (now.phase() == Phase.GUEST && !guests.isRegistered(server) && servers.primaries().contains(server)) {
+        if (now.phase() == Phase.GUEST
+                && !guests.isRegistered(server)
+                && servers.primaries().contains(server)) {
             try (Connection connection = servers.connect(server)) {
                 guests.register(connection, server, self.asMember());
             }
@@ -279,8 +291,28 @@ public final class Membership implements MemberGate, AutoCloseable {
         }
     }
 
-    /** Opens a connection for clients' statements that a fence of this member finds and kills. */
-    public BackendConnection logIn(Shard shard, Server server, Function<Map<String, String>, BackendConnection> login) {
+    /** Adds to a pool's checks, so that a fence of this member finds and kills the pool's connections. */
+    public ShardPool.Admission admission(Shard shard, Server server, ShardPool.Admission checks) {
+        return new ShardPool.Admission() {
+            @Override
+            public void beforeConnecting() {
+                checks.beforeConnecting();
+            }
+
+            @Override
+            public void reached(String run) {
+                checks.reached(run);
+            }
+
+            @Override
+            public BackendConnection logIn(Function<Map<String, String>, BackendConnection> login) {
+                return logInAsMember(shard, server, login);
+            }
+        };
+    }
+
+    private BackendConnection logInAsMember(
+            Shard shard, Server server, Function<Map<String, String>, BackendConnection> login) {
         long member;
         try {
             member = enter(server);
@@ -451,7 +483,11 @@ public final class Membership implements MemberGate, AutoCloseable {
 
     private void awaitVersion(Incarnation self, long version, Wait wait) {
         if (version > 0) {
-            awaitOthers(self, wait, view -> view.version() >= version, member -> member.report().version() >= version);
+            awaitOthers(
+                    self,
+                    wait,
+                    view -> view.version() >= version,
+                    member -> member.report().version() >= version);
         }
     }
 
@@ -487,7 +523,7 @@ public final class Membership implements MemberGate, AutoCloseable {
             }
             wait.check().run();
             if (System.nanoTime() - deadline > 0) {
-                throw ErrorCode.NO_BACKEND.error(reason);
+                throw ErrorCode.CLUSTER_TIMEOUT.error(reason);
             }
             next.thenApply(done -> true)
                     .completeOnTimeout(false, CHECK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
@@ -503,10 +539,10 @@ public final class Membership implements MemberGate, AutoCloseable {
     }
 
     private SqlError homeError(String reason) {
-        return ErrorCode.NO_BACKEND.error(home.primary().address(), reason);
+        return ErrorCode.HOME_UNAVAILABLE.error(home.primary().address(), reason);
     }
 
     private static SqlError fencedError() {
-        return ErrorCode.NO_BACKEND.error("fenced");
+        return ErrorCode.PROXY_FENCED.error();
     }
 }

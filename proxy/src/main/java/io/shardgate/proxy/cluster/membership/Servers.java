@@ -1,17 +1,17 @@
 package io.shardgate.proxy.cluster.membership;
 
-import io.shardgate.proxy.config.Config;
-import java.sql.Connection;
-import io.shardgate.proxy.cluster.jdbc.ControlPools;
-import java.time.Duration;
 import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Predicate;
-import java.sql.SQLException;
-import io.shardgate.proxy.config.Server;
-import io.shardgate.vschema.Shard;
 import java.util.stream.Stream;
-import io.shardgate.proxy.config.Topology;
 
 /** The cluster's servers, and connections to them that pass no gate, so that a fenced proxy can join again. */
 final class Servers implements AutoCloseable {

@@ -1,8 +1,8 @@
 package io.shardgate.proxy.cluster.membership;
 
+import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.function.Predicate;
-import io.shardgate.vschema.Shard;
 
 /**
  * How a caller waits for the other proxies.

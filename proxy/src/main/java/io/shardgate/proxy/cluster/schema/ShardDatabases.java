@@ -40,6 +40,12 @@ public final class ShardDatabases {
                 .isEmpty();
     }
 
+    public static void createSidecar(Connection connection) throws SQLException {
+        if (!exists(connection, Topology.OWN_DATABASE)) {
+            Jdbc.execute(connection, "CREATE DATABASE IF NOT EXISTS " + Topology.OWN_DATABASE);
+        }
+    }
+
     public boolean isComplete(Server server) {
         return complete.contains(server);
     }

@@ -52,6 +52,18 @@ public final class SidecarSchema {
             source_uuid CHAR(36) CHARSET ascii NOT NULL, replica_uuid CHAR(36) CHARSET ascii NOT NULL,
             PRIMARY KEY (source_uuid, replica_uuid)""");
 
+    public static final SidecarTable MEMBERS = table("members", """
+            cluster_id BIGINT NOT NULL, id BIGINT NOT NULL, name TEXT NOT NULL, accounts TEXT NOT NULL,
+            version BIGINT NOT NULL, holds MEDIUMTEXT NOT NULL, honoured MEDIUMTEXT NOT NULL,
+            renewed DATETIME(6) NOT NULL, expelled BOOL NOT NULL, PRIMARY KEY (cluster_id, id)""");
+    public static final SidecarTable CLUSTER_VERSIONS =
+            table("cluster_versions", "cluster_id BIGINT PRIMARY KEY, version BIGINT NOT NULL");
+    public static final SidecarTable FENCES =
+            table("fences", "member_id BIGINT PRIMARY KEY, fenced DATETIME(6) NOT NULL");
+    public static final SidecarTable GUESTS = table("guests", """
+            cluster_id BIGINT NOT NULL, id BIGINT NOT NULL, name TEXT NOT NULL, account TEXT NOT NULL,
+            PRIMARY KEY (cluster_id, id)""");
+
     /** Commits use these tables inside clients' transactions, which DDL would end. Others are created by their first write. */
     private static final List<SidecarTable> NEEDED_AT_START = List.of(DECISIONS, KEPT_DECISIONS, ROW_ARRIVALS);
 

@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,7 @@ final class Connector {
     }
 
     /** Throws {@link ServerError} if the server refuses, and {@link ShardUnavailable} for any other failure. */
-    BackendConnection connect(EventLoop loop, boolean foundRows) {
+    BackendConnection connect(EventLoop loop, boolean foundRows, Map<String, String> attributes) {
         InetSocketAddress address = new InetSocketAddress(settings.host(), settings.port());
         if (address.isUnresolved()) {
             throw new ShardUnavailable(settings.shard(), "unknown host " + settings.host());
@@ -52,7 +53,7 @@ final class Connector {
         try {
             channel.setDeadline(limits.connectTimeout());
             Greeting greeting = Greeting.decode(read(channel));
-            logIn(channel, greeting, foundRows);
+            logIn(channel, greeting, foundRows, attributes);
             channel.setMaxPacketBytes(LoginRequest.MAX_PACKET_BYTES);
             BackendConnection connection =
                     new BackendConnection(settings.shard(), channel, greeting, foundRows, limits.statementCacheSize());
@@ -68,11 +69,14 @@ final class Connector {
         }
     }
 
-    private void logIn(PacketChannel channel, Greeting greeting, boolean foundRows) throws GeneralSecurityException {
+    private void logIn(PacketChannel channel, Greeting greeting, boolean foundRows, Map<String, String> attributes)
+            throws GeneralSecurityException {
         if ((greeting.capabilities() & Capability.DEPRECATE_EOF) == 0) {
             throw new IllegalStateException("server version " + greeting.serverVersion() + " is not supported");
         }
-        int capabilities = (Capability.COMMON & ~Capability.MULTI_STATEMENTS) | (foundRows ? Capability.FOUND_ROWS : 0);
+        int capabilities = (Capability.COMMON & ~Capability.MULTI_STATEMENTS)
+                | Capability.CONNECT_ATTRIBUTES
+                | (foundRows ? Capability.FOUND_ROWS : 0);
         boolean encrypted = false;
         if (tls != null && (greeting.capabilities() & Capability.SSL) != 0) {
             encrypted = true;
@@ -96,7 +100,7 @@ final class Connector {
                 plugin.prove(password, nonce),
                 settings.database().getBytes(UTF_8),
                 plugin.pluginName());
-        PayloadReader answer = exchange(channel, request.encode());
+        PayloadReader answer = exchange(channel, request.encode(attributes));
         if (answer.skipIf(AuthPlugin.SWITCH_HEADER)) {
             String name = new String(answer.terminated(), UTF_8);
             plugin = AuthPlugin.named(name);

@@ -5,10 +5,12 @@ import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The connections to one database on one server. Callers queue in the server's {@link ServerShare}, under its lock. */
@@ -39,6 +41,11 @@ public final class ShardPool implements AutoCloseable {
 
         /** Called after the login, with the server's {@linkplain Census#run identity and start time}. */
         default void reached(String run) {}
+
+        /** Wraps the login, which sends the given connection attributes. */
+        default BackendConnection logIn(Function<Map<String, String>, BackendConnection> login) {
+            return login.apply(Map.of());
+        }
     }
 
     public ShardPool(
@@ -122,6 +129,10 @@ public final class ShardPool implements AutoCloseable {
     /** For a server that hangs: closes all connections, and fails each attempt to connect until {@link #resume}. */
     public void suspend(String reason) {
         suspension = reason;
+        closeConnections(reason);
+    }
+
+    public void closeConnections(String reason) {
         connections.forEach(connection -> connection.close(reason));
     }
 
@@ -270,7 +281,7 @@ public final class ShardPool implements AutoCloseable {
 
     private BackendConnection connectIfAdmitted(EventLoop loop, boolean foundRows) {
         admission.beforeConnecting();
-        BackendConnection connection = connector.connect(loop, foundRows);
+        BackendConnection connection = admission.logIn(attributes -> connector.connect(loop, foundRows, attributes));
         try {
             admission.reached(connection.census().run());
             return connection;

@@ -3,6 +3,7 @@ package io.shardgate.proxy.mysql.protocol;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.routing.error.ErrorCode;
+import java.util.Map;
 
 /** Protocol::HandshakeResponse41 or COM_CHANGE_USER. Names are bytes in the character set of its collation. */
 public record LoginRequest(
@@ -69,6 +70,17 @@ public record LoginRequest(
                 .bytes(database)
                 .int1(0)
                 .terminated(plugin)
+                .toBytes();
+    }
+
+    /** Also needs {@link Capability#CONNECT_ATTRIBUTES}. */
+    public byte[] encode(Map<String, String> attributes) {
+        PayloadWriter pairs = new PayloadWriter();
+        attributes.forEach((name, value) ->
+                pairs.lengthEncodedBytes(name.getBytes(UTF_8)).lengthEncodedBytes(value.getBytes(UTF_8)));
+        return new PayloadWriter()
+                .bytes(encode())
+                .lengthEncodedBytes(pairs.toBytes())
                 .toBytes();
     }
 

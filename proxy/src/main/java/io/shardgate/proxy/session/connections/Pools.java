@@ -4,6 +4,7 @@ import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.mysql.client.BackendConnection;
 import io.shardgate.proxy.mysql.client.BackendSettings;
 import io.shardgate.proxy.mysql.client.PoolSettings;
 import io.shardgate.proxy.mysql.client.ServerShare;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.function.Function;
 
 /**
  * All connection pools of the proxy. A reload keeps each pool whose settings are unchanged. Any other pool closes when
@@ -62,6 +64,11 @@ public final class Pools implements ServerHealth.Listener {
             admission.reached(run);
         }
 
+        @Override
+        public BackendConnection logIn(Function<Map<String, String>, BackendConnection> login) {
+            return admission.logIn(login);
+        }
+
         ShardPool pool() {
             return pool;
         }
@@ -98,6 +105,14 @@ public final class Pools implements ServerHealth.Listener {
                 .map(ShardPool::counters)
                 .mapToInt(counters -> counters.open() - counters.idle())
                 .sum();
+    }
+
+    public void closeConnections(String reason) {
+        List<ShardPool> all;
+        synchronized (this) {
+            all = List.copyOf(inUse.keySet());
+        }
+        all.forEach(pool -> pool.closeConnections(reason));
     }
 
     @Override

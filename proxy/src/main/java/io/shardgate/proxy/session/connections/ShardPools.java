@@ -18,6 +18,7 @@ import io.shardgate.proxy.mysql.protocol.Capability;
 import io.shardgate.proxy.mysql.server.ClientInfo;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
@@ -48,9 +49,17 @@ public final class ShardPools implements AutoCloseable {
             primaries.put(
                     shard,
                     pools.join(
-                            shard, location.primary(), location.database(), config.pool(), control.admission(shard)));
-            Function<Server, Pools.Shared> join =
-                    replica -> pools.join(shard, replica, location.database(), config.pool(), () -> {});
+                            shard,
+                            location.primary(),
+                            location.database(),
+                            config.pool(),
+                            control.membership().admission(shard, location.primary(), control.admission(shard))));
+            Function<Server, Pools.Shared> join = replica -> pools.join(
+                    shard,
+                    replica,
+                    location.database(),
+                    config.pool(),
+                    control.membership().admission(shard, replica, () -> {}));
             replicaPools.put(
                     shard,
                     location.replicas().stream().distinct().collect(Collectors.toMap(Function.identity(), join)));
@@ -111,7 +120,7 @@ public final class ShardPools implements AutoCloseable {
         ClientInfo client = session.client();
         BackendConnection backend =
                 shared.pool().tryAcquire(client.eventLoop(), client.has(Capability.FOUND_ROWS), session.settings());
-        if (backend != null && hasOthersVariables(backend, session)) {
+        if (backend != null && (hasOthersVariables(backend, session) || isFenced(session))) {
             shared.pool().release(backend);
             return null;
         }
@@ -154,6 +163,16 @@ public final class ShardPools implements AutoCloseable {
         }
     }
 
+    private boolean isFenced(SessionState session) {
+        return control.membership().fences(session, SessionState::isOccupiedSince);
+    }
+
+    private void requireNotFenced(SessionState session) {
+        if (isFenced(session)) {
+            throw ErrorCode.PROXY_FENCED.error();
+        }
+    }
+
     private static boolean hasOthersVariables(BackendConnection backend, SessionState session) {
         Settings left = backend.attachment(Settings.class);
         return left != null && left.definesMoreThan(session.settings());
@@ -179,12 +198,13 @@ public final class ShardPools implements AutoCloseable {
         }
     }
 
-    private static ShardConnection acquire(
+    private ShardConnection acquire(
             Shard shard,
             Pools.Shared shared,
             SessionState session,
             Function<ServerShare, HeldConnections> holding,
             PoolWait wait) {
+        requireNotFenced(session);
         ClientInfo client = session.client();
         BackendConnection backend = shared.pool()
                 .acquire(
@@ -194,6 +214,8 @@ public final class ShardPools implements AutoCloseable {
                         holding.apply(shared.pool().share()),
                         wait);
         try {
+            // This proxy may have been frozen, fenced and readmitted since the first check.
+            requireNotFenced(session);
             if (hasOthersVariables(backend, session)) {
                 backend.reset();
             }

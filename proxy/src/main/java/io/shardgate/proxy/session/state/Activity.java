@@ -24,6 +24,7 @@ public final class Activity {
     public Activity(SessionState session, Runnable interruptShards) {
         this.session = session;
         this.interruptShards = interruptShards;
+        session.observeThrough(this::isOccupiedSince);
     }
 
     public SessionState session() {

@@ -18,10 +18,13 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** One client's session. Its commands run one at a time, so it needs no lock. */
 public final class SessionState {
+    private LongPredicate occupiedSince = time -> false;
+
     /** MySQL's greatest wait_timeout. */
     public static final int LONGEST_WAIT_SECONDS = 31_536_000;
     /**
@@ -299,5 +302,14 @@ public final class SessionState {
                     case WAIT_TIMEOUT -> Long.toString(waitTimeout);
                     case NET_WRITE_TIMEOUT -> held.getOrDefault(item, Integer.toString(server.netWriteTimeout()));
                 });
+    }
+
+    /** See {@link Activity#isOccupiedSince}. */
+    public boolean isOccupiedSince(long time) {
+        return occupiedSince.test(time);
+    }
+
+    void observeThrough(LongPredicate activity) {
+        occupiedSince = activity;
     }
 }

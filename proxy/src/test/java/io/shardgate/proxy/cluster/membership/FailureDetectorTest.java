@@ -1,13 +1,14 @@
 package io.shardgate.proxy.cluster.membership;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardgate.proxy.support.time.ManualClock;
 import java.time.Duration;
 import java.util.List;
-import io.shardgate.proxy.support.time.ManualClock;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class FailureDetectorTest {
     private static final Duration POLL = Duration.ofMillis(250);
@@ -33,8 +34,10 @@ class FailureDetectorTest {
 
     @Test
     void aMemberWithoutAConnectionGoesSoonerAndASuccessorDoesNotWait() {
-        assertThat(detector.observe(VERSION, List.of(silent(CURRENT, true)), true, true)).isEmpty();
-        assertThat(detector.observe(VERSION, List.of(silent(CURRENT, false)), true, true)).hasSize(1);
+        assertThat(detector.observe(VERSION, List.of(silent(CURRENT, true)), true, true))
+                .isEmpty();
+        assertThat(detector.observe(VERSION, List.of(silent(CURRENT, false)), true, true))
+                .hasSize(1);
         assertThat(timeToExpel(() -> silent(CURRENT, false), false)).isEqualTo(FailureDetector.RECONNECTION);
     }
 
