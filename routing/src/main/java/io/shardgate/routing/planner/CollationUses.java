@@ -15,6 +15,7 @@ import io.shardgate.routing.semantics.binding.Functions;
 import io.shardgate.routing.semantics.binding.OpaqueTable;
 import io.shardgate.routing.semantics.binding.Output;
 import io.shardgate.routing.semantics.binding.QueryTable;
+import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
@@ -39,16 +40,16 @@ import java.util.stream.Stream;
  * creation, yet is coercible to a column's. Inlined SQL can express only one of the two, so the uses decide.
  */
 final class CollationUses {
-    private static final Set<String> PASS_ON = names(
+    private static final Set<String> PASS_ON = Keywords.setOf(
             "ANY_VALUE COALESCE CONCAT CONCAT_WS ELT EXPORT_SET FIRST_VALUE GROUP_CONCAT IF IFNULL INSERT LAG LAST_VALUE"
                     + " LCASE LEAD LEFT LOWER LPAD LTRIM MAKE_SET MID NTH_VALUE QUOTE REPEAT REPLACE REVERSE RIGHT RPAD"
                     + " RTRIM SOUNDEX SUBSTR SUBSTRING SUBSTRING_INDEX TRIM UCASE UPPER");
     private static final Set<String> COMPARE_AND_PASS_ON =
-            names("GREATEST LEAST MAX MIN NULLIF REGEXP_REPLACE REGEXP_SUBSTR");
-    private static final Set<String> COMPARE = names(
+            Keywords.setOf("GREATEST LEAST MAX MIN NULLIF REGEXP_REPLACE REGEXP_SUBSTR");
+    private static final Set<String> COMPARE = Keywords.setOf(
             "COLLATION COUNT FIELD FIND_IN_SET INSTR LOCATE POSITION REGEXP_INSTR REGEXP_LIKE STRCMP WEIGHT_STRING");
     /** Functions whose text has the collation of the session that runs them, even inside a view. */
-    private static final Set<String> USE_SESSION_COLLATION = names(
+    private static final Set<String> USE_SESSION_COLLATION = Keywords.setOf(
             "BIN CONV DATE_FORMAT DAYNAME FORMAT HEX MD5 MONTHNAME OCT SHA SHA1 SHA2 SPACE TIME_FORMAT TO_BASE64");
 
     private final BoundStatement statement;
@@ -150,9 +151,7 @@ final class CollationUses {
     }
 
     private Text output(BoundQuery query, int position) {
-        return combine(query.arms().stream()
-                .filter(arm -> position < arm.outputs().size())
-                .map(arm -> of(arm.outputs().get(position))));
+        return combine(query.outputsAt(position).map(this::of));
     }
 
     private Text of(Output output) {
@@ -303,9 +302,5 @@ final class CollationUses {
         text.origins()
                 .forEach(origin -> uses.computeIfAbsent(origin, unused -> EnumSet.noneOf(Use.class))
                         .add(use));
-    }
-
-    private static Set<String> names(String list) {
-        return Set.of(list.split(" "));
     }
 }

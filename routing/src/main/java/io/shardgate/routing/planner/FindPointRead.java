@@ -1,7 +1,5 @@
 package io.shardgate.routing.planner;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.routing.plan.PointRead;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.planner.analysis.BoundStatement;
@@ -40,8 +38,7 @@ final class FindPointRead {
                 .filter(block -> isPlainRead(block, statement))
                 .flatMap(block -> {
                     BaseTable table = (BaseTable) block.relations().getFirst();
-                    List<Expr> conjuncts =
-                            Conjuncts.of(requireNonNull(block.select().where()).condition());
+                    List<Expr> conjuncts = Conjuncts.of(block.select().where());
                     return table.schema().indexes().stream()
                             .filter(IndexSchema::unique)
                             .flatMap(index -> byKey(index, table, conjuncts, block, statement).stream())

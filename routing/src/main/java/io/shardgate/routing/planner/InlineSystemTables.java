@@ -89,9 +89,9 @@ final class InlineSystemTables {
 
     /** The = and LIKE filters in WHERE. They reject NULL, so they can be applied early even under an outer join. */
     private static List<Placeholders.SystemRows.Filter> filters(SystemTable table) {
-        Query.Clause where = table.block().select().where();
+
         List<Placeholders.SystemRows.Filter> filters = new ArrayList<>();
-        for (Expr condition : where == null ? List.<Expr>of() : Conjuncts.of(where.condition())) {
+        for (Expr condition : Conjuncts.of(table.block().select().where())) {
             boolean like = condition instanceof Expr.Like;
             boolean equality =
                     condition instanceof Expr.Comparison comparison && comparison.operator() == Expr.Operator.EQUAL;

@@ -8,9 +8,9 @@ import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.semantics.binding.BaseTable;
+import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.semantics.binding.ColumnRef;
-import io.shardgate.routing.semantics.binding.OpaqueTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.ViewDefinition;
 import io.shardgate.routing.sql.splice.Splice;
@@ -40,6 +40,7 @@ final class InlineViews {
         if (views.isEmpty()) {
             return Optional.empty();
         }
+        Bindings bindings = statement.bindings();
         Splice splice = statement.clientText();
         for (BaseTable view : views) {
             ViewDefinition definition = requireNonNull(view.schema().view());
@@ -55,19 +56,15 @@ final class InlineViews {
                     columns,
                     origin(
                             statement,
-                            statement.bindings().blockOf(view),
+                            bindings.blockOf(view),
                             new Placeholders.Origin(
                                     view.name(),
                                     view.keyspace().name(),
                                     view.schema().name().name())));
-            statement.respelling().spellOut(statement.bindings().blockOf(view), splice);
+            statement.respelling().spellOut(bindings.blockOf(view), splice);
         }
-        statement.bindings().nodes().forEach(node -> {
-            boolean ofView = statement
-                    .bindings()
-                    .column(node)
-                    .filter(column -> views.contains(column.relation()))
-                    .isPresent();
+        bindings.nodes().forEach(node -> {
+            boolean ofView = bindings.isColumn(node, column -> views.contains(column.relation()));
             if (ofView && node instanceof Expr.Column column && column.keyspace() != null) {
                 splice.remove(new Span(node.span().from(), node.span().from() + 2));
             }
@@ -77,12 +74,8 @@ final class InlineViews {
                 "views replaced by their queries",
                 checks(statement, views),
                 views.stream()
-                        .anyMatch(view -> statement
-                                .bindings()
-                                .blockOf(view)
-                                .lockOn(view)
-                                .filter(Locking::exclusive)
-                                .isPresent())));
+                        .anyMatch(view ->
+                                bindings.lockOn(view).filter(Locking::exclusive).isPresent())));
     }
 
     private static void refuseWhatCannotBeInlined(BoundStatement statement, BaseTable view, String query) {
@@ -166,28 +159,15 @@ final class InlineViews {
     private static String lock(BoundStatement statement, BaseTable view, ViewDefinition definition) {
         return statement
                 .bindings()
-                .blockOf(view)
                 .lockOn(view)
                 .filter(lock -> !definition.materialized())
-                .flatMap(lock -> mergedBlock(bind(view, statement.catalog())).map(block -> lock(lock, block)))
+                .flatMap(lock -> bind(view, statement.catalog())
+                        .bindings()
+                        .root()
+                        .onlyBlock()
+                        .filter(Block::isMergeable)
+                        .map(block -> (" " + block.lockingClause(lock)).stripTrailing()))
                 .orElse("");
-    }
-
-    /** MySQL rejects a locking clause that covers a JSON_TABLE, so the clause then names the stored tables. */
-    private static String lock(Locking locking, Block block) {
-        if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
-            return " " + locking.sql();
-        }
-        String tables =
-                block.baseTables().map(table -> SqlTemplate.quote(table.name())).collect(Collectors.joining(", "));
-        String strength = new Locking(locking.exclusive(), Locking.Wait.WAIT).sql();
-        return tables.isEmpty()
-                ? ""
-                : " " + strength + " OF " + tables + locking.sql().substring(strength.length());
-    }
-
-    private static Optional<Block> mergedBlock(BoundStatement view) {
-        return view.bindings().root().onlyBlock().filter(Block::isMergeable);
     }
 
     /** Needed only in the outermost query, whose tables appear in the result's column metadata. */

@@ -47,8 +47,7 @@ final class NamedLockPlanner {
             }
         }
         Keyspace keyspace = statement.catalog().vschema().firstKeyspace();
-        Location location = new Location(
-                keyspace, List.of(new Route.Fixed(keyspace, keyspace.shards().getFirst())), null);
+        Location location = new Location(keyspace, List.of(Route.firstShard(keyspace)), null);
         return Optional.of(new Plan.Routed(
                 location,
                 splice.statement(),

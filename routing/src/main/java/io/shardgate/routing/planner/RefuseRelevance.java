@@ -6,7 +6,6 @@ import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Condition;
-import io.shardgate.routing.semantics.binding.Functions;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.Set;
@@ -21,13 +20,12 @@ final class RefuseRelevance {
         Bindings bindings = statement.bindings();
         Stream<Expr> conditions = bindings.blocks().stream()
                 .flatMap(block -> block.conditions().stream())
-                .flatMap(condition ->
-                        condition.test() instanceof Condition.Holds(Expr expr) ? Stream.of(expr) : Stream.empty());
+                .flatMap(Condition::conjunct);
         Stream<Expr> operands = bindings.nodes()
                 .filter(node -> node instanceof Expr.And || node instanceof Expr.Or)
                 .flatMap(node -> node.children().stream());
         Set<Span> filters = Stream.concat(conditions, operands).map(Expr::span).collect(Collectors.toSet());
-        bindings.nodes().filter(node -> Functions.is(node, "MATCH")).forEach(match -> {
+        bindings.calls("MATCH").forEach(match -> {
             boolean sharded = match.children().stream()
                     .limit(1)
                     .flatMap(argument -> bindings.column(argument).flatMap(ColumnRef::origin).stream())

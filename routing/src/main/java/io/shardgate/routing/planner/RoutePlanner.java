@@ -90,7 +90,7 @@ final class RoutePlanner {
         }
         if (routes.isEmpty() && statement.effects().access() != Effects.Access.READ) {
             // Locking reads of a reference table must all use the same copy, or their locks would never conflict.
-            routes.add(new Route.Fixed(keyspace, keyspace.shards().getFirst()));
+            routes.add(Route.firstShard(keyspace));
         }
         return new Location(keyspace, List.copyOf(routes), null);
     }

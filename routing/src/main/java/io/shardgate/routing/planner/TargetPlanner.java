@@ -11,6 +11,7 @@ import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.VSchema;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -19,10 +20,8 @@ final class TargetPlanner {
     private TargetPlanner() {}
 
     static Plan.Routed plan(BoundStatement statement, Shard shard) {
-        Keyspace keyspace = statement
-                .catalog()
-                .vschema()
-                .keyspace(shard.keyspace())
+        VSchema vschema = statement.catalog().vschema();
+        Keyspace keyspace = vschema.keyspace(shard.keyspace())
                 .filter(found -> found.shards().contains(shard))
                 .orElseThrow(
                         () -> ErrorCode.BAD_TARGET.error(shard, "the shard is no longer configured for this user"));

@@ -185,4 +185,8 @@ public sealed interface Route permits Route.Listing, Route.Everywhere, Route.Fix
                     .toList();
         }
     }
+
+    static Route firstShard(Keyspace keyspace) {
+        return new Fixed(keyspace, keyspace.shards().getFirst());
+    }
 }

@@ -5,7 +5,6 @@ import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Binder;
 import io.shardgate.routing.semantics.binding.Bindings;
-import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Functions;
 import io.shardgate.routing.semantics.binding.QueryTable;
@@ -142,10 +141,7 @@ public final class BoundStatement {
         return bindings.tables().stream()
                 .filter(table -> joined.contains(table)
                         || writtenTables().contains(table)
-                        || bindings.blockOf(table)
-                                .lockOn(table)
-                                .filter(Locking::exclusive)
-                                .isPresent())
+                        || bindings.lockOn(table).filter(Locking::exclusive).isPresent())
                 .allMatch(table -> catalog.temporary().contains(table.stored().name()));
     }
 
@@ -153,8 +149,7 @@ public final class BoundStatement {
     public void refuseReopenedTables() {
         // Each use of a CTE opens the CTE's tables again.
         Set<Query.CommonTable> used = Collections.newSetFromMap(new IdentityHashMap<>());
-        Stream<BaseTable> usedAgain = bindings.blocks().stream()
-                .flatMap(Block::queryTables)
+        Stream<BaseTable> usedAgain = bindings.queryTables()
                 .filter(table -> table.origin() instanceof QueryTable.Common common && !used.add(common.definition()))
                 .flatMap(table -> table.query().baseTables().stream());
         Set<TableName> opened = new HashSet<>();

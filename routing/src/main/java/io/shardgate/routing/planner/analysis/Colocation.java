@@ -164,16 +164,15 @@ public final class Colocation {
         if (block.sharesAggregates()) {
             return Verdict.no("an aggregate over an outer query's columns across shards");
         }
-        if (block.isGrouped() && !holdsKey(joined, select.groupBy().stream().map(bindings::column))) {
+        if (block.isGrouped() && !holdsKey(joined, bindings.columns(select.groupBy()))) {
             return Verdict.no(select.groupBy().isEmpty() ? "an aggregate across shards" : "GROUP BY across shards");
         }
         for (Window window : block.windows()) {
-            if (!holdsKey(joined, window.partitionBy().stream().map(bindings::column))) {
+            if (!holdsKey(joined, bindings.columns(window.partitionBy()))) {
                 return Verdict.no("a window function across shards");
             }
         }
-        if (select.distinct()
-                && !holdsKey(joined, block.outputs().stream().map(output -> Optional.ofNullable(output.column())))) {
+        if (select.distinct() && !holdsKey(joined, block.outputColumns())) {
             return Verdict.no("DISTINCT across shards");
         }
         if (block.nodes().anyMatch(Functions::isSequential)) {
@@ -182,8 +181,8 @@ public final class Colocation {
         return Verdict.yes(joined);
     }
 
-    private static boolean holdsKey(ShardSplit partition, Stream<Optional<ColumnRef>> columns) {
-        Set<ColumnRef> present = columns.flatMap(Optional::stream).collect(Collectors.toSet());
+    private static boolean holdsKey(ShardSplit partition, Stream<ColumnRef> columns) {
+        Set<ColumnRef> present = columns.collect(Collectors.toSet());
         return partition.keys().stream().anyMatch(key -> key.groups() && present.containsAll(key.columns()));
     }
 
@@ -237,8 +236,7 @@ public final class Colocation {
     }
 
     private static List<OutputKey> outputKeys(Block block, ShardSplit partition) {
-        List<@Nullable ColumnRef> outputs = new ArrayList<>();
-        block.outputs().forEach(output -> outputs.add(output.column()));
+        List<@Nullable ColumnRef> outputs = block.columnsByPosition();
         return partition.keys().stream()
                 .map(key -> new OutputKey(
                         key, key.columns().stream().map(outputs::indexOf).toList()))

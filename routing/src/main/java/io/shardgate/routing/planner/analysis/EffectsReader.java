@@ -11,6 +11,7 @@ import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.syntax.Dml;
+import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
@@ -37,10 +38,9 @@ final class EffectsReader {
             }
         }
         if (dml instanceof Dml.Read read && read.into() != null) {
-            read.into()
-                    .variables()
-                    .forEach(variable -> assigned.add(
-                            Variables.userName(tokens, variable.span().from())));
+            for (Expr.Variable variable : read.into().variables()) {
+                assigned.add(Variables.userName(tokens, variable.span().from()));
+            }
         }
         Effects.Access access = access(dml, bindings);
         return new Effects(
@@ -59,9 +59,8 @@ final class EffectsReader {
         return switch (trait) {
             case USES_TABLES -> !bindings.tables().isEmpty();
             case SETS_INSERT_ID ->
-                bindings.nodes()
-                        .anyMatch(node -> Functions.is(node, "LAST_INSERT_ID")
-                                && !node.children().isEmpty());
+                bindings.calls("LAST_INSERT_ID")
+                        .anyMatch(call -> !call.children().isEmpty());
             case COUNTS_ROWS ->
                 bindings.root().arms().getFirst().select().options().contains("SQL_CALC_FOUND_ROWS");
             case READS_CLOCK ->
@@ -167,10 +166,8 @@ final class EffectsReader {
                 && read.into().variables().isEmpty()) {
             throw ErrorCode.SERVER_FILES.error("SELECT .. INTO OUTFILE or DUMPFILE");
         }
-        bindings.nodes().forEach(node -> {
-            if (Functions.is(node, "LOAD_FILE")) {
-                throw ErrorCode.SERVER_FILES.error("LOAD_FILE()");
-            }
-        });
+        if (bindings.calls("LOAD_FILE").findAny().isPresent()) {
+            throw ErrorCode.SERVER_FILES.error("LOAD_FILE()");
+        }
     }
 }

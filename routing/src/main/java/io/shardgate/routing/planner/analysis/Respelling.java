@@ -146,8 +146,7 @@ public final class Respelling {
     }
 
     private boolean isCommonTableName(String name) {
-        return bindings.blocks().stream()
-                .flatMap(Block::queryTables)
+        return bindings.queryTables()
                 .anyMatch(table -> table.origin() instanceof QueryTable.Common common
                         && common.definition().name().equals(name));
     }

@@ -9,6 +9,7 @@ import io.shardgate.routing.plan.route.VindexKey;
 import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.semantics.binding.Condition.Fact;
 import io.shardgate.routing.semantics.binding.Conjuncts;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.syntax.Expr;
@@ -20,16 +21,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Turns conditions on a vindex's columns (equality, IN, range, LIKE, IS NULL and ORs of them) into routes. */
 final class Restrictions {
     private final Bindings bindings;
     private final Equalities equalities;
     private final boolean variablesAreConstant;
-
-    /** A conjunct that may restrict the vindex, and the condition that says which relations it filters. */
-    private record Fact(Expr conjunct, Condition condition) {}
 
     Restrictions(Bindings bindings, Equalities equalities, boolean variablesAreConstant) {
         this.bindings = bindings;
@@ -74,9 +71,7 @@ final class Restrictions {
                 .map(column -> bindings.blockOf(column.relation()))
                 .distinct()
                 .flatMap(block -> block.conditions().stream())
-                .flatMap(condition -> condition.test() instanceof Condition.Holds(Expr conjunct)
-                        ? Stream.of(new Fact(conjunct, condition))
-                        : Stream.empty())
+                .flatMap(Condition::facts)
                 .toList();
     }
 
@@ -194,10 +189,9 @@ final class Restrictions {
     }
 
     private boolean isColumn(Expr expr, Set<ColumnRef> column, Fact fact) {
-        return bindings.column(expr)
-                .filter(found ->
-                        column.contains(found) && fact.condition().filters().contains(found.relation()))
-                .isPresent();
+        return bindings.isColumn(
+                expr,
+                found -> column.contains(found) && fact.condition().filters().contains(found.relation()));
     }
 
     private boolean isNullable(Expr name, Fact fact) {

@@ -111,8 +111,7 @@ final class SortKeys {
         Optional<ColumnRef> column = bindings.column(order.expr());
         Optional<Output> output = bindings.alias(order.expr());
         boolean selected = output.isPresent()
-                || block.outputs().stream()
-                        .anyMatch(other -> column.equals(Optional.ofNullable(other.column())) && column.isPresent());
+                || column.filter(block.columnsByPosition()::contains).isPresent();
         if (block.select().distinct() && !selected) {
             // MySQL rejects DISTINCT with ORDER BY on an unselected column. A hidden column would mask that.
             return Optional.empty();
@@ -132,7 +131,7 @@ final class SortKeys {
                                         || bindings.column(node).isEmpty())));
         return inexact || unrepeatable || expr instanceof Expr.Constant
                 ? Optional.empty()
-                : Optional.of(new Key(SqlTemplate.of("(", splice.text(expr.span()), ")"), type, order.descending()));
+                : Optional.of(new Key(splice.parenthesised(expr.span()), type, order.descending()));
     }
 
     private Verdict<List<ValueKind>> kinds(List<Key> keys, Keyspace keyspace, TypeOracle oracle) {

@@ -2,12 +2,10 @@ package io.shardgate.routing.planner.analysis;
 
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.binding.ColumnRef;
-import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.sql.lexer.Shape;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
-import io.shardgate.vschema.key.ColumnType;
 import java.util.stream.IntStream;
 
 /** Decides whether a sum of per-shard sums has exactly the digits of MySQL's single sum. */
@@ -31,11 +29,9 @@ public final class Sums {
     public static boolean mayHideDigits(Expr expr, BoundStatement statement) {
         boolean readsComputed = expr.walk()
                 .anyMatch(node -> node instanceof Expr.Column
-                        && statement
+                        && !statement
                                 .bindings()
-                                .column(node)
-                                .flatMap(ColumnRef::stored)
-                                .isEmpty());
+                                .isColumn(node, column -> column.stored().isPresent()));
         Span span = readsComputed ? new Span(0, statement.tokens().count()) : expr.span();
         return statement.mentions(span, "/")
                 || statement.mentions(span, "AVG")
@@ -64,12 +60,10 @@ public final class Sums {
     }
 
     private static int places(ColumnRef column, BoundStatement statement) {
-        if (column.type().isPresent() || !(column.relation() instanceof QueryTable table)) {
-            return column.type().map(ColumnType::scale).orElse(0);
+        if (column.type().isPresent()) {
+            return column.type().get().scale();
         }
-        return table.query()
-                .onlyBlock()
-                .map(block -> block.outputs().get(column.index()))
+        return column.output()
                 .map(output -> output.column() != null
                         ? places(output.column(), statement)
                         : places(output.item().expr(), statement))

@@ -124,8 +124,7 @@ public final class DdlReader {
         while (tokens.is(index, "(")) {
             index++;
         }
-        return tokens.is(index, "SELECT")
-                || tokens.is(index, "TABLE")
+        return tokens.isAny(index, "SELECT", "TABLE")
                 || (tokens.is(index, "VALUES") && tokens.is(index + 1, "ROW"))
                 || (tokens.is(index, "WITH") && !tokens.is(index + 1, "PARSER"));
     }
@@ -228,9 +227,7 @@ public final class DdlReader {
 
     private Ddl.Kind drop(Ddl.Kind kind) {
         conditional = cursor.accept("IF", "EXISTS");
-        do {
-            targets.add(cursor.qualifiedName());
-        } while (cursor.accept(","));
+        targets.addAll(cursor.list(cursor::qualifiedName));
         return kind;
     }
 

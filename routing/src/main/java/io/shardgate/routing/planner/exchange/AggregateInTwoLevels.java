@@ -184,9 +184,7 @@ final class AggregateInTwoLevels {
 
     /** For COUNT(DISTINCT x) and the like: shards also group by x, so each value of x reaches the final phase. */
     private boolean addDistinct(Expr.Call call) {
-        List<ColumnRef> columns = call.arguments().stream()
-                .flatMap(argument -> planning.bindings.column(argument).stream())
-                .toList();
+        List<ColumnRef> columns = planning.bindings.columns(call.arguments()).toList();
         boolean plain = columns.size() == call.arguments().size()
                 && (Functions.is(call, "COUNT") || (Functions.isOneOf(call, Set.of("SUM", "AVG")) && isExact(call)));
         columns.forEach(this::addKey);

@@ -100,7 +100,12 @@ final class BlockPlanner {
     }
 
     /** The fragment that yields the client's rows, the steps that run before it, and how its rows are combined. */
-    record Last(List<Step> steps, Fragment fragment, Combination combination, Query.@Nullable Limit limit) {}
+    record Last(List<Step> steps, Fragment fragment, Combination combination, Query.@Nullable Limit limit) {
+        static Last onCoordinator(List<Step> steps, Splice text) {
+            return new Last(
+                    steps, new Fragment(Site.COORDINATOR, text.statement()), new Combination.Concatenate(), null);
+        }
+    }
 
     /** Plans the outermost block, whose rows the proxy can merge from several shards as it does for a scatter. */
     Last last() {
@@ -113,11 +118,7 @@ final class BlockPlanner {
                         .plan(planning.home, planning.oracle)
                         .optional()
                         .map(result -> last(onShards.get(), result));
-        return combined.orElseGet(() -> {
-            List<Step> steps = finish(rows, Distribution.COORDINATOR);
-            return new Last(
-                    steps, new Fragment(Site.COORDINATOR, text.statement()), new Combination.Concatenate(), null);
-        });
+        return combined.orElseGet(() -> Last.onCoordinator(finish(rows, Distribution.COORDINATOR), text));
     }
 
     private Optional<Last> folded(SubPlan rows) {
@@ -199,7 +200,7 @@ final class BlockPlanner {
         if (rows.distribution().isWholeAt(target, planning.home)) {
             return read(rows.at(target), text).steps();
         }
-        Mover.Destination destination = new Mover.Whole(target, Long.MAX_VALUE);
+        Mover.Destination destination = new Mover.Whole(target);
         Optional<AggregateInTwoLevels> split = AggregateInTwoLevels.of(planning, block, rows);
         if (split.isPresent()) {
             return inTwoLevels(rows, split.get(), destination, text).steps();
@@ -246,11 +247,8 @@ final class BlockPlanner {
         Stream<QueryTable> subqueries =
                 upperExpressions().flatMap(expr -> Conjunct.subqueriesOf(expr, bindings).stream());
         // ROLLUP sets key columns to NULL, so a subquery above it can't count on being co-located by key.
-        Distribution seen =
-                block.select().rollup() && rows.distribution() instanceof Distribution.Partitioned partitioned
-                        ? partitioned.with(List.of())
-                        : rows.distribution();
-        return rows.after(new BringInputs(planning, seen, into).all(subqueries).steps());
+        Distribution seen = block.select().rollup() ? rows.distribution().with(List.of()) : rows.distribution();
+        return rows.after(new BringInputs(planning, seen, into).bring(subqueries));
     }
 
     private static SqlTemplate namedColumns(List<Output> outputs, SubPlan rows) {
@@ -276,8 +274,7 @@ final class BlockPlanner {
 
     /** The columns that the block uses after its FROM and WHERE, except inside the {@code merged} aggregates. */
     private List<ColumnRef> upperColumns(Set<Expr.Call> merged) {
-        Set<ColumnRef> columns = new LinkedHashSet<>();
-        block.outputs().forEach(output -> Optional.ofNullable(output.column()).ifPresent(columns::add));
+        Set<ColumnRef> columns = new LinkedHashSet<>(block.outputColumns().toList());
         upperExpressions().forEach(expr -> collect(expr, merged, columns));
         return List.copyOf(columns);
     }

@@ -1,8 +1,6 @@
 package io.shardgate.routing.planner.exchange;
 
-import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
-import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.semantics.binding.BoundQuery;
@@ -40,11 +38,13 @@ final class BringInputs {
         this.text = text;
     }
 
-    List<Step> steps() {
+    /** Makes the relations readable, and returns the steps to run first. */
+    List<Step> bring(Stream<? extends Relation> relations) {
+        all(relations);
         return Lists.union(steps, List.of());
     }
 
-    BringInputs all(Stream<? extends Relation> relations) {
+    private void all(Stream<? extends Relation> relations) {
         relations.toList().forEach(relation -> {
             if (relation instanceof BaseTable table) {
                 table(table);
@@ -52,7 +52,6 @@ final class BringInputs {
                 query(query);
             }
         });
-        return this;
     }
 
     private void table(BaseTable table) {
@@ -87,12 +86,9 @@ final class BringInputs {
     /** The MATCH as a computed column. Tables of a subquery in AGAINST are brought to the searched table's shards. */
     private Mover.Computed score(Expr match, SubPlan leaf) {
         Splice source = planning.text(leaf);
-        Distribution beside = leaf.distribution().site(planning.home) instanceof Site.Shards(Route route)
-                ? new Distribution.Partitioned(route, List.of())
-                : Distribution.COORDINATOR;
+        Distribution beside = leaf.distribution().atSite(planning.home);
         steps.addAll(new BringInputs(planning, beside, source)
-                .all(Conjunct.subqueriesOf(match, planning.bindings).stream())
-                .steps());
+                .bring(Conjunct.subqueriesOf(match, planning.bindings).stream()));
         return new Mover.Computed(source.text(match.span()), Relevance.TYPE);
     }
 
@@ -112,10 +108,10 @@ final class BringInputs {
     private void query(QueryTable table) {
         BoundQuery query = table.query();
         if (!planning.queries.isShared(table) && !planning.queries.canMaterialize(table)) {
-            if (planning.bindings.isCorrelated(query) || planning.queries.isRecursive(table)) {
+            if (planning.bindings.isCorrelated(query) || planning.bindings.isRecursive(table)) {
                 all(query.blocks().flatMap(Block::inputs));
             } else if (!isInPlace(planning.queries.asWritten(table))) {
-                PlannedQuery whole = planning.queries.whole(query, withoutKeys());
+                PlannedQuery whole = planning.queries.whole(query, target.with(List.of()));
                 steps.addAll(whole.steps());
                 text.replace(query.query().span(), whole.sql());
             }
@@ -160,10 +156,6 @@ final class BringInputs {
         }
     }
 
-    private Distribution withoutKeys() {
-        return target instanceof Distribution.Partitioned partitioned ? partitioned.with(List.of()) : target;
-    }
-
     private boolean isInPlace(@Nullable Distribution distribution) {
         return distribution != null
                 && (distribution.isWholeAt(target, planning.home)
@@ -191,6 +183,6 @@ final class BringInputs {
                 .<Mover.Destination>map(partitioning -> new Mover.ByKey(
                         partitioning, ((Distribution.Partitioned) target).route(), List.of(), false, false))
                 .findFirst()
-                .orElseGet(() -> new Mover.Whole(target, Long.MAX_VALUE));
+                .orElseGet(() -> new Mover.Whole(target));
     }
 }

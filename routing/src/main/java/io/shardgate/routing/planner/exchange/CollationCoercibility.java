@@ -74,7 +74,8 @@ final class CollationCoercibility {
 
     private boolean isCoercible(ColumnRef column) {
         return column.relation() instanceof QueryTable table
-                && table.outputsAt(column.index())
+                && table.query()
+                        .outputsAt(column.index())
                         .allMatch(output -> output.column() != null
                                 ? isCoercible(output.column())
                                 : isCoercible(output.item().expr())
@@ -88,24 +89,21 @@ final class CollationCoercibility {
 
     private boolean isCoercible(Expr expr) {
         return switch (expr) {
-            case Expr.Column name ->
-                bindings.column(name).filter(this::isCoercible).isPresent();
+            case Expr.Column name -> bindings.isColumn(name, this::isCoercible);
             case Expr.Constant constant ->
                 Set.of(TokenKind.STRING, TokenKind.NATIONAL_STRING, TokenKind.INTRODUCER, TokenKind.PARAMETER)
                         .contains(statement.tokens().kind(constant.span().from()));
             case Expr.Call call ->
                 !Functions.isOneOf(call, NEVER_COERCIBLE)
                         && (Functions.isOneOf(call, CHOOSE)
-                                || call.arguments().stream().noneMatch(this::isStoredText))
+                                || call.arguments().stream()
+                                        .noneMatch(argument ->
+                                                bindings.isColumn(argument, column -> column.is(ValueKind.TEXT))))
                         && (Functions.isOneOf(call, MAKE_TEXT)
                                 || call.arguments().stream().anyMatch(this::isCoercible));
             case Expr.Other other -> other.children().stream().anyMatch(this::isCoercible);
             default -> false;
         };
-    }
-
-    private boolean isStoredText(Expr expr) {
-        return bindings.column(expr).flatMap(ColumnRef::type).map(ValueKind::of).equals(Optional.of(ValueKind.TEXT));
     }
 
     /** Conservative: a column's uses are examined only in the outermost block, and elsewhere are assumed. */

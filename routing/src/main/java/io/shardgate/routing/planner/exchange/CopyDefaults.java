@@ -10,7 +10,6 @@ import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.semantics.binding.BoundQuery;
 import io.shardgate.routing.semantics.binding.ColumnRef;
-import io.shardgate.routing.semantics.binding.Functions;
 import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.Literals;
@@ -28,8 +27,7 @@ final class CopyDefaults {
     private final Set<ColumnRef> read = new HashSet<>();
 
     CopyDefaults(Bindings bindings) {
-        bindings.nodes()
-                .filter(node -> Functions.is(node, "DEFAULT"))
+        bindings.calls("DEFAULT")
                 .flatMap(call -> call.children().stream())
                 .flatMap(argument -> meanings(argument, bindings))
                 .forEach(this::add);
@@ -47,7 +45,8 @@ final class CopyDefaults {
 
     private void add(ColumnRef column) {
         if (read.add(column) && column.relation() instanceof QueryTable table) {
-            table.outputsAt(column.index())
+            table.query()
+                    .outputsAt(column.index())
                     .flatMap(
                             output -> Stream.ofNullable(output.column() != null ? output.column() : output.extremeOf()))
                     .forEach(this::add);

@@ -19,21 +19,26 @@ sealed interface Distribution {
     record Everywhere(@Nullable Keyspace keyspace) implements Distribution {}
 
     /** Each row is on one of the route's shards. Any one of {@code partitionings} determines which. */
-    record Partitioned(Route route, List<Partitioning> partitionings) implements Distribution {
-        Partitioned with(List<Partitioning> others) {
-            return new Partitioned(route, others);
-        }
-    }
+    record Partitioned(Route route, List<Partitioning> partitionings) implements Distribution {}
 
     /** The shards to query in order to read every row exactly once. */
     default Site site(Keyspace home) {
         return switch (this) {
             case Partitioned partitioned -> new Site.Shards(partitioned.route());
             case Everywhere(Keyspace keyspace)
-            when keyspace != null && !keyspace.equals(home) ->
-                new Site.Shards(new Route.Fixed(keyspace, keyspace.shards().getFirst()));
+            when keyspace != null && !keyspace.equals(home) -> new Site.Shards(Route.firstShard(keyspace));
             default -> Site.COORDINATOR;
         };
+    }
+
+    /** The same shards, with other partitionings. Rows that are not partitioned have none to replace. */
+    default Distribution with(List<Partitioning> others) {
+        return this instanceof Partitioned partitioned ? new Partitioned(partitioned.route(), others) : this;
+    }
+
+    /** The shards of {@link #site}, with nothing known about which has a row. */
+    default Distribution atSite(Keyspace home) {
+        return site(home) instanceof Site.Shards(Route route) ? new Partitioned(route, List.of()) : COORDINATOR;
     }
 
     default List<Partitioning> partitionings() {

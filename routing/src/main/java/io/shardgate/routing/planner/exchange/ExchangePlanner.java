@@ -1,11 +1,8 @@
 package io.shardgate.routing.planner.exchange;
 
-import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.ExchangePlan;
-import io.shardgate.routing.plan.Fragment;
 import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.planner.analysis.BoundStatement;
@@ -62,9 +59,7 @@ public final class ExchangePlanner {
 
     /** Edits {@code text} so that the coordinator can read the relations, and returns the steps to run first. */
     public List<Step> bring(Stream<? extends Relation> relations, Splice text) {
-        return new BringInputs(planning, Distribution.COORDINATOR, text)
-                .all(relations)
-                .steps();
+        return new BringInputs(planning, Distribution.COORDINATOR, text).bring(relations);
     }
 
     /** Edits {@code text} so that the coordinator can run the query, with as much as possible pushed to shards. */
@@ -104,14 +99,7 @@ public final class ExchangePlanner {
         BlockPlanner.Last last = query.onlyBlock()
                 .filter(block -> !statement.effects().leavesState() && BlockPlanner.canReshape(block, planning))
                 .map(block -> new BlockPlanner(planning, block, text).last())
-                .orElseGet(() -> {
-                    List<Step> steps = bring(query, text);
-                    return new BlockPlanner.Last(
-                            steps,
-                            new Fragment(Site.COORDINATOR, text.statement()),
-                            new Combination.Concatenate(),
-                            null);
-                });
+                .orElseGet(() -> BlockPlanner.Last.onCoordinator(bring(query, text), text));
         return new ExchangePlan(
                 planning.home,
                 last.steps(),

@@ -80,7 +80,7 @@ final class ExchangePlanningContext {
 
     SqlTemplate condition(Conjunct conjunct, Splice splice, Function<ColumnRef, String> spelling) {
         if (conjunct.expr() != null) {
-            return SqlTemplate.of("(", splice.text(conjunct.expr().span()), ")");
+            return splice.parenthesised(conjunct.expr().span());
         }
         Condition.Equates shared = conjunct.equalities().getFirst();
         return SqlTemplate.of(spelling.apply(shared.left()) + " = " + spelling.apply(shared.right()));
@@ -99,8 +99,7 @@ final class ExchangePlanningContext {
     }
 
     private boolean isSearchedByIn(ColumnRef column) {
-        return bindings.blocks().stream()
-                .flatMap(Block::queryTables)
+        return bindings.queryTables()
                 .filter(table -> table.isSubquery(Expr.Use.SET))
                 .flatMap(table -> table.query().arms().stream())
                 .flatMap(arm -> arm.outputs().stream())

@@ -41,7 +41,7 @@ final class Expansion {
                 text.replace(node.span(), meaning.get());
             }
         }
-        return Optional.of(SqlTemplate.of("(", text.text(key.span()), ")"));
+        return Optional.of(text.parenthesised(key.span()));
     }
 
     /** Constant keys must be left out: they have no effect, and MySQL would read an integer as a position. */

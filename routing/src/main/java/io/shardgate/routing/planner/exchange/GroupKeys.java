@@ -27,10 +27,7 @@ final class GroupKeys {
     /** The keys that are plain columns. */
     static List<ColumnRef> columns(Block block, Bindings bindings) {
         return block.isGrouped()
-                ? block.select().groupBy().stream()
-                        .flatMap(key -> bindings.column(key).stream())
-                        .distinct()
-                        .toList()
+                ? bindings.columns(block.select().groupBy()).distinct().toList()
                 : block.outputColumns().distinct().toList();
     }
 
@@ -51,9 +48,8 @@ final class GroupKeys {
             stages.add(block.select().rollup() ? List.of() : columns(block, bindings));
         }
         block.windows()
-                .forEach(window -> stages.add(window.partitionBy().stream()
-                        .flatMap(key -> bindings.column(key).stream())
-                        .toList()));
+                .forEach(window ->
+                        stages.add(bindings.columns(window.partitionBy()).toList()));
         if (block.select().distinct()) {
             stages.add(block.outputColumns().toList());
         }

@@ -39,8 +39,9 @@ public final class GuardSetOperations {
 
     public static Optional<Plan.Rewrite> apply(BoundStatement statement) {
         // Rewrite one operation in each pass, because operations may be nested.
-        return statement.bindings().blocks().stream()
-                .flatMap(Block::queryTables)
+        return statement
+                .bindings()
+                .queryTables()
                 .flatMap(table -> rewrite(table, statement).stream())
                 .findFirst();
     }

@@ -35,11 +35,13 @@ final class InlineCommonTables {
     private static final int MOST_PARTS = 100_000;
 
     private final BoundStatement statement;
+    private final Bindings bindings;
     private final Splice text;
     private final Set<Span> done = new HashSet<>();
 
     private InlineCommonTables(BoundStatement statement) {
         this.statement = statement;
+        this.bindings = statement.bindings();
         this.text = statement.clientText();
     }
 
@@ -84,19 +86,19 @@ final class InlineCommonTables {
     }
 
     private boolean isRecursive(Query.CommonTable table) {
-        return !statement.bindings().recursiveUses(table).isEmpty();
+        return !bindings.recursiveUses(table).isEmpty();
     }
 
     /** MySQL evaluates a CTE once, so a non-deterministic CTE with several uses can't be inlined. */
     private boolean mustBeShared(QueryTable use) {
         boolean shared = use.query().allNodes().anyMatch(Functions::isVolatile)
-                && uses(statement.bindings().blocks().stream())
+                && uses(bindings.blocks().stream())
                                 .filter(other -> definition(other)
                                         .span()
                                         .equals(definition(use).span()))
                                 .count()
                         > 1;
-        if (shared && (isRecursive(definition(use)) || statement.bindings().isCorrelated(use.query()))) {
+        if (shared && (isRecursive(definition(use)) || bindings.isCorrelated(use.query()))) {
             throw ErrorCode.UNSUPPORTED.error(
                     "several uses of a recursive or correlated common table that is not deterministic");
         }
@@ -133,13 +135,13 @@ final class InlineCommonTables {
             throw ErrorCode.UNSUPPORTED.error("common tables that multiply this much across shards");
         }
         text.replace(statement.tokens().withBrackets(use.span()), sql);
-        statement.respelling().spellOut(statement.bindings().blockOf(use), text);
+        statement.respelling().spellOut(bindings.blockOf(use), text);
     }
 
     /** Qualifies a table's name with its keyspace, so that a CTE of that name can't shadow it after inlining. */
     private void keepFromCapture(BaseTable table) {
         Span name = table.source().name().span();
-        boolean hasNamesake = statement.bindings().queriesWithCommonTables().stream()
+        boolean hasNamesake = bindings.queriesWithCommonTables().stream()
                 .flatMap(query -> query.with().stream())
                 .anyMatch(common ->
                         common.name().equalsIgnoreCase(table.source().name().name()));
@@ -153,7 +155,6 @@ final class InlineCommonTables {
 
     /** Refuses to inline a correlated CTE where a nearer table's column would shadow its outer reference. */
     private void refuseCapturedColumns(QueryTable use) {
-        Bindings bindings = statement.bindings();
         List<Relation> between = bindings.queriesWithCommonTables().stream()
                 .filter(query -> query.with().contains(definition(use)))
                 .flatMap(query -> bindings.blocks().stream()
@@ -168,9 +169,7 @@ final class InlineCommonTables {
         boolean captured = use.query()
                 .allNodes()
                 .anyMatch(node -> node instanceof Expr.Column name
-                        && bindings.column(name)
-                                .filter(column -> !own.contains(column.relation()))
-                                .isPresent()
+                        && bindings.isColumn(name, column -> !own.contains(column.relation()))
                         && between.stream()
                                 .anyMatch(relation ->
                                         (name.table() == null || name.table().equals(relation.name()))
@@ -182,7 +181,7 @@ final class InlineCommonTables {
     }
 
     private boolean isAlreadyInlined(QueryTable use) {
-        return statement.bindings().queriesWithCommonTables().stream()
+        return bindings.queriesWithCommonTables().stream()
                 .anyMatch(query -> isInlined(query) && query.with().contains(definition(use)));
     }
 

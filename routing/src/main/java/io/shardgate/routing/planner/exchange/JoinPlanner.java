@@ -2,11 +2,9 @@ package io.shardgate.routing.planner.exchange;
 
 import static java.util.Objects.requireNonNull;
 
-import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Conjuncts;
-import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
@@ -64,11 +62,9 @@ final class JoinPlanner {
     }
 
     private List<Conjunct> conjunctsOf(Query.@Nullable Clause clause) {
-        return clause == null
-                ? List.of()
-                : Conjuncts.of(clause.condition()).stream()
-                        .map(expr -> Conjunct.of(expr, block, planning.bindings))
-                        .toList();
+        return Conjuncts.of(clause).stream()
+                .map(expr -> Conjunct.of(expr, block, planning.bindings))
+                .toList();
     }
 
     /** The sub-plan's columns that are still needed, by a conjunct not yet applied or by the rest of the block. */
@@ -132,11 +128,7 @@ final class JoinPlanner {
 
     private List<Relation> relationsOf(Source source) {
         return block.relations().stream()
-                .filter(relation -> source.span()
-                        .contains(
-                                relation instanceof BaseTable table
-                                        ? table.source().span()
-                                        : ((QueryTable) relation).span()))
+                .filter(relation -> source.span().contains(Leaves.spanOf(relation)))
                 .toList();
     }
 

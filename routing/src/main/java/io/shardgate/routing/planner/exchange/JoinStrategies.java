@@ -70,9 +70,7 @@ final class JoinStrategies {
     Joined inner(SubPlan left, SubPlan right, List<Conjunct> between) {
         Pair pair = pair(left, right, between, false);
         Placed placed = place(pair);
-        Distribution distribution = placed.distribution() instanceof Distribution.Partitioned partitioned
-                ? partitioned.with(innerPartitionings(placed, pair))
-                : placed.distribution();
+        Distribution distribution = placed.distribution().with(innerPartitionings(placed, pair));
         SubPlan joined = placed.left().join(placed.right(), null, List.of(), distribution, rows(pair, between));
         return new Joined(filtered(joined, between, 1), placed.hinted(), () -> planning.hints.used(placed.hints()));
     }
@@ -83,9 +81,8 @@ final class JoinStrategies {
         Pair pair = pair(needsSubqueries ? onOneShard(preserved) : preserved, nullable, on, true);
         Placed placed = place(pair);
         planning.hints.used(placed.hints());
-        Distribution distribution = placed.distribution() instanceof Distribution.Partitioned partitioned
-                ? partitioned.with(placed.left().distribution().partitionings())
-                : placed.distribution();
+        Distribution distribution =
+                placed.distribution().with(placed.left().distribution().partitionings());
         double rows = Math.max(preserved.rows(), rows(pair, on));
         SubPlan both = placed.left().join(placed.right(), List.of(), on, distribution, rows);
         Splice text = textOf(on, both);
@@ -110,8 +107,7 @@ final class JoinStrategies {
 
     private List<Step> bringSubqueries(List<Conjunct> conjuncts, SubPlan subPlan, Splice text) {
         return new BringInputs(planning, subPlan.distribution(), text)
-                .all(conjuncts.stream().flatMap(conjunct -> conjunct.subqueries().stream()))
-                .steps();
+                .bring(conjuncts.stream().flatMap(conjunct -> conjunct.subqueries().stream()));
     }
 
     private List<SqlTemplate> conditions(List<Conjunct> conjuncts, SubPlan subPlan, Splice text) {
@@ -122,13 +118,9 @@ final class JoinStrategies {
 
     /** Picks one shard for a sub-plan whose rows are on every shard. Any other sub-plan is returned as it is. */
     SubPlan onOneShard(SubPlan subPlan) {
-        if (!(subPlan.distribution() instanceof Distribution.Everywhere)) {
-            return subPlan;
-        }
-        return subPlan.at(
-                subPlan.distribution().site(planning.home) instanceof Site.Shards(Route route)
-                        ? new Distribution.Partitioned(route, List.of())
-                        : Distribution.COORDINATOR);
+        return subPlan.distribution() instanceof Distribution.Everywhere everywhere
+                ? subPlan.at(everywhere.atSite(planning.home))
+                : subPlan;
     }
 
     private static Pair pair(SubPlan left, SubPlan right, List<Conjunct> conjuncts, boolean outer) {
@@ -239,7 +231,7 @@ final class JoinStrategies {
                         subPlan,
                         needed.apply(subPlan),
                         searched,
-                        new Mover.Whole(Distribution.COORDINATOR, Long.MAX_VALUE),
+                        new Mover.Whole(Distribution.COORDINATOR),
                         "joined on one shard");
     }
 

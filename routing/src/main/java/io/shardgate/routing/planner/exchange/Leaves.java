@@ -9,6 +9,7 @@ import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Span;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,10 +42,7 @@ final class Leaves {
 
     private SubPlan table(BaseTable table) {
         Colocation colocation = planning.statement.colocation();
-        Route route = colocation
-                .route(table)
-                .orElseGet(() -> new Route.Fixed(
-                        table.keyspace(), table.keyspace().shards().getFirst()));
+        Route route = colocation.route(table).orElseGet(() -> Route.firstShard(table.keyspace()));
         Distribution distribution = table.isReference()
                 ? new Distribution.Everywhere(table.keyspace())
                 : new Distribution.Partitioned(route, Partitioning.of(colocation.keysOf(table)));
@@ -59,7 +57,7 @@ final class Leaves {
         List<Expr> own = filters.own();
         List<SqlTemplate> conditions = Lists.concat(
                 own.stream()
-                        .map(conjunct -> SqlTemplate.of("(", text.text(conjunct.span()), ")"))
+                        .map(conjunct -> text.parenthesised(conjunct.span()))
                         .toList(),
                 filters.implied(text));
         if (conditions.isEmpty()) {
@@ -89,5 +87,9 @@ final class Leaves {
                 Set.of(),
                 Set.of(),
                 planned.steps());
+    }
+
+    static Span spanOf(Relation relation) {
+        return relation instanceof BaseTable table ? table.source().span() : ((QueryTable) relation).span();
     }
 }

@@ -95,12 +95,7 @@ final class Materializability {
     static boolean isExactNumber(Expr expr, BoundStatement statement) {
         Tokens tokens = statement.tokens();
         return switch (expr) {
-            case Expr.Column column ->
-                statement
-                        .bindings()
-                        .column(column)
-                        .filter(found -> isExactNumber(found, statement))
-                        .isPresent();
+            case Expr.Column column -> statement.bindings().isColumn(column, found -> isExactNumber(found, statement));
             case Expr.Constant constant ->
                 Set.of(TokenKind.INTEGER, TokenKind.DECIMAL)
                         .contains(tokens.kind(constant.span().to() - 1));
@@ -121,14 +116,11 @@ final class Materializability {
         if (column.type().isPresent()) {
             return ValueKind.of(column.type().get()).isExactNumber();
         }
-        return column.relation() instanceof QueryTable table
-                && table.query()
-                        .onlyBlock()
-                        .map(block -> block.outputs().get(column.index()))
-                        .filter(output -> output.column() != null
-                                ? isExactNumber(output.column(), statement)
-                                : isExactNumber(output.item().expr(), statement))
-                        .isPresent();
+        return column.output()
+                .filter(output -> output.column() != null
+                        ? isExactNumber(output.column(), statement)
+                        : isExactNumber(output.item().expr(), statement))
+                .isPresent();
     }
 
     /** Whether nothing but +, - and * stands between the operands. */

@@ -14,7 +14,6 @@ import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.plan.route.VindexKey;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.ColumnRef;
-import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
@@ -43,7 +42,11 @@ final class Mover {
     sealed interface Destination {}
 
     /** Gather or broadcast: all rows go to each shard that holds rows of {@code beside}. */
-    record Whole(Distribution beside, long mostBytes) implements Destination {}
+    record Whole(Distribution beside, long mostBytes) implements Destination {
+        Whole(Distribution beside) {
+            this(beside, Long.MAX_VALUE);
+        }
+    }
 
     /**
      * Redistribution: each row goes to the shard that {@code partitioning} gives for its key.
@@ -199,7 +202,6 @@ final class Mover {
             return SqlTemplate.EMPTY;
         }
         return planning.bindings
-                .blockOf(table)
                 .lockOn(table)
                 .or(() -> lockOfWrite(table))
                 .map(locking -> SqlTemplate.of(locking.sql()))
@@ -294,9 +296,7 @@ final class Mover {
     /** The name is unique in a plan: if the same relations move again, their sub-plan has more steps by then. */
     private static String tableName(SubPlan subPlan) {
         int position = subPlan.relations().stream()
-                .mapToInt(relation -> relation instanceof BaseTable table
-                        ? table.source().span().from()
-                        : ((QueryTable) relation).span().from())
+                .mapToInt(relation -> Leaves.spanOf(relation).from())
                 .min()
                 .orElseThrow();
         return "_shardgate_" + position + "_" + subPlan.steps().size();

@@ -6,7 +6,7 @@ import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.List;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A whole query as SQL, to be run on the shards of {@code distribution} after {@code steps}.
@@ -22,26 +22,19 @@ record PlannedQuery(
     record OutputPartitioning(Partitioning.Placer placer, List<Integer> positions) {}
 
     static List<OutputPartitioning> partitioningsOf(Block block, Distribution distribution) {
-        List<Optional<ColumnRef>> outputs = block.outputs().stream()
-                .map(output -> Optional.ofNullable(output.column()))
-                .toList();
+        List<@Nullable ColumnRef> outputs = block.columnsByPosition();
         return distribution.partitionings().stream()
                 .filter(Partitioning::coversNulls)
                 .map(partitioning -> new OutputPartitioning(
                         partitioning.placer(),
-                        partitioning.columns().stream()
-                                .map(column -> outputs.indexOf(Optional.of(column)))
-                                .toList()))
+                        partitioning.columns().stream().map(outputs::indexOf).toList()))
                 .filter(output -> !output.positions().contains(-1))
                 .toList();
     }
 
     /** The distribution, restated on the columns of the derived table or subquery that wraps this query. */
     Distribution distributionAs(QueryTable table) {
-        if (!(distribution instanceof Distribution.Partitioned partitioned)) {
-            return distribution;
-        }
-        return partitioned.with(partitionings.stream()
+        return distribution.with(partitionings.stream()
                 .map(output -> new Partitioning(
                         output.placer(),
                         output.positions().stream().map(table.columns()::get).toList()))

@@ -6,10 +6,12 @@ import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.semantics.binding.Condition.Fact;
 import io.shardgate.routing.semantics.binding.Conjuncts;
 import io.shardgate.routing.semantics.binding.Functions;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.lexer.TokenKind;
+import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
@@ -22,27 +24,30 @@ import java.util.stream.Stream;
 final class PushFilters {
     private final ExchangePlanningContext planning;
     private final Bindings bindings;
+    private final Tokens tokens;
     private final BaseTable table;
 
     PushFilters(ExchangePlanningContext planning, BaseTable table) {
         this.planning = planning;
         this.bindings = planning.bindings;
+        this.tokens = planning.statement.tokens();
         this.table = table;
     }
 
     /** The conjuncts that refer only to this table and are safe to push down. */
     List<Expr> own() {
         return conjunctsOn(table)
-                .filter(held -> isPushable(held.expr(), table, held.condition()))
-                .map(Held::expr)
+                .filter(fact -> isPushable(fact.conjunct(), table, fact.condition()))
+                .map(Fact::conjunct)
                 .toList();
     }
 
     /** SQL for the filters on this table that are implied by conditions that involve other tables. */
     List<SqlTemplate> implied(Splice text) {
         Stream<SqlTemplate> ofDisjunctions = conjunctsOn(table)
-                .filter(held -> held.expr() instanceof Expr.Or && !isPushable(held.expr(), table, held.condition()))
-                .flatMap(held -> ownPart(held, text).stream());
+                .filter(fact ->
+                        fact.conjunct() instanceof Expr.Or && !isPushable(fact.conjunct(), table, fact.condition()))
+                .flatMap(fact -> ownPart(fact, text).stream());
         Stream<SqlTemplate> carried = table.columns().stream()
                 .flatMap(column -> planning.equalities().equalTo(column).stream()
                         .skip(1)
@@ -50,16 +55,12 @@ final class PushFilters {
         return Stream.concat(ofDisjunctions, carried).distinct().toList();
     }
 
-    private record Held(Expr expr, Condition condition) {}
-
-    private Stream<Held> conjunctsOn(Relation relation) {
+    private Stream<Fact> conjunctsOn(Relation relation) {
         int pushdownEnd = pushdownEnd(relation);
         return bindings.blockOf(relation).conditions().stream()
                 .filter(condition -> condition.filters().contains(relation))
-                .flatMap(condition -> condition.test() instanceof Condition.Holds(Expr expr)
-                        ? Stream.of(new Held(expr, condition))
-                        : Stream.empty())
-                .filter(held -> held.expr().span().from() < pushdownEnd || choosesRowsByIndex(held.expr()));
+                .flatMap(Condition::facts)
+                .filter(fact -> fact.conjunct().span().from() < pushdownEnd || choosesRowsByIndex(fact.conjunct()));
     }
 
     /** The token at which pushdown stops: a later filter could hide a row on which a strict write must fail. */
@@ -69,8 +70,7 @@ final class PushFilters {
         }
         boolean writes = planning.statement.effects().access() == Effects.Access.WRITE;
         return bindings.blockOf(relation).conditions().stream()
-                .flatMap(condition ->
-                        condition.test() instanceof Condition.Holds(Expr expr) ? Stream.of(expr) : Stream.empty())
+                .flatMap(Condition::conjunct)
                 .filter(expr -> writes && comparesTextWithNumericSubquery(expr, relation))
                 .mapToInt(expr -> expr.span().from())
                 .min()
@@ -81,11 +81,8 @@ final class PushFilters {
     private boolean comparesTextWithNumericSubquery(Expr expr, Relation relation) {
         return expr instanceof Expr.Comparison
                 && expr.children().stream()
-                        .anyMatch(operand -> bindings.column(operand)
-                                .filter(column -> column.relation().equals(relation))
-                                .flatMap(ColumnRef::type)
-                                .filter(type -> ValueKind.of(type) == ValueKind.TEXT)
-                                .isPresent())
+                        .anyMatch(operand -> bindings.isColumn(
+                                operand, column -> column.relation().equals(relation) && column.is(ValueKind.TEXT)))
                 && expr.children().stream()
                         .anyMatch(operand -> operand instanceof Expr.Subquery subquery
                                 && bindings.subquery(subquery).columns().stream()
@@ -100,13 +97,13 @@ final class PushFilters {
         }
         List<Expr> operands = conjunct.children();
         return (conjunct instanceof Expr.Comparison || conjunct instanceof Expr.In || conjunct instanceof Expr.Between)
-                && bindings.column(operands.getFirst())
-                        .filter(column -> leadsIndex(column)
+                && bindings.isColumn(
+                        operands.getFirst(),
+                        column -> leadsIndex(column)
                                 && operands.stream()
                                         .skip(1)
                                         .flatMap(operand -> operand.cells().stream())
-                                        .allMatch(operand -> isKeyOf(operand, column)))
-                        .isPresent();
+                                        .allMatch(operand -> isKeyOf(operand, column)));
     }
 
     static boolean leadsIndex(ColumnRef column) {
@@ -116,21 +113,19 @@ final class PushFilters {
 
     /** Whether the operand is a constant that the column's index can look up without converting stored values. */
     private boolean isKeyOf(Expr operand, ColumnRef column) {
-        TokenKind kind = planning.statement.tokens().kind(operand.span().to() - 1);
+        TokenKind kind = tokens.kind(operand.span().to() - 1);
         return column.type().orElseThrow().isInteger()
                 ? operand instanceof Expr.Constant || operand instanceof Expr.ConstantList
-                : operand instanceof Expr.Constant
-                        && kind == TokenKind.STRING
-                        && ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
+                : operand instanceof Expr.Constant && kind == TokenKind.STRING && column.is(ValueKind.TEXT);
     }
 
     /** This table's part of an OR: {@code (t.a AND u.x) OR (t.b AND u.y)} implies {@code t.a OR t.b}. */
-    private Optional<SqlTemplate> ownPart(Held or, Splice text) {
+    private Optional<SqlTemplate> ownPart(Fact or, Splice text) {
         List<SqlTemplate> arms = new ArrayList<>();
-        for (Expr arm : or.expr().children()) {
+        for (Expr arm : or.conjunct().children()) {
             List<SqlTemplate> own = Conjuncts.of(arm).stream()
                     .filter(conjunct -> isPushable(conjunct, table, or.condition()))
-                    .map(conjunct -> SqlTemplate.of("(", text.text(conjunct.span()), ")"))
+                    .map(conjunct -> text.parenthesised(conjunct.span()))
                     .toList();
             if (own.isEmpty()) {
                 return Optional.empty();
@@ -143,7 +138,7 @@ final class PushFilters {
     /** Transitive filters: {@code a.x = b.y AND b.y < 5} implies {@code a.x < 5}. */
     private Stream<SqlTemplate> carried(ColumnRef partner, ColumnRef column) {
         return conjunctsOn(partner.relation())
-                .map(Held::expr)
+                .map(Fact::conjunct)
                 .filter(expr -> rejectsNull(expr) && expr.children().size() > 1)
                 .flatMap(expr -> {
                     List<Expr> variable = expr.children().stream()
@@ -156,21 +151,18 @@ final class PushFilters {
                     }
                     Splice text = planning.text();
                     text.replace(variable.getFirst().span(), column.qualified());
-                    return Stream.of(SqlTemplate.of("(", text.text(expr.span()), ")"));
+                    return Stream.of(text.parenthesised(expr.span()));
                 });
     }
 
     /** Whether a filter carries over an equality. Equal strings can differ under LIKE, or as numbers or bytes. */
     private boolean comparesOnly(Expr expr, ColumnRef column) {
-        boolean text = ValueKind.of(column.type().orElseThrow()) == ValueKind.TEXT;
+        boolean text = column.is(ValueKind.TEXT);
         return !(expr instanceof Expr.Like)
                 && (!text
                         || expr.children().stream()
                                 .allMatch(child -> child instanceof Expr.Column
-                                        || planning.statement
-                                                        .tokens()
-                                                        .kind(child.span().from())
-                                                == TokenKind.STRING));
+                                        || tokens.kind(child.span().from()) == TokenKind.STRING));
     }
 
     private boolean isPushable(Expr conjunct, Relation relation, Condition condition) {
@@ -178,9 +170,7 @@ final class PushFilters {
         boolean alone = conjunct.walk().allMatch(node -> switch (node) {
             case Expr.Column column ->
                 bindings.alias(column).isEmpty()
-                        && bindings.column(column)
-                                .filter(found -> found.relation().equals(relation))
-                                .isPresent();
+                        && bindings.isColumn(column, found -> found.relation().equals(relation));
             case Expr.Subquery subquery -> false;
             case Expr.Variable variable -> !assigns;
             default -> !Functions.isVolatile(node) && !Functions.isAggregate(node);

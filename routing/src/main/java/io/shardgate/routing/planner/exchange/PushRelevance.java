@@ -26,8 +26,7 @@ final class PushRelevance {
     static Optional<Plan.Rewrite> apply(BoundStatement statement) {
         Bindings bindings = statement.bindings();
         Splice text = statement.clientText();
-        for (QueryTable table :
-                bindings.blocks().stream().flatMap(Block::queryTables).toList()) {
+        for (QueryTable table : bindings.queryTables().toList()) {
             // MySQL rejects a MATCH on a materialized derived table.
             if (table.origin() instanceof QueryTable.Derived(Source.Derived source)
                     && table.query().onlyBlock().filter(Block::isMergeable).isPresent()) {

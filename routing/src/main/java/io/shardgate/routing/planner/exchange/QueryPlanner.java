@@ -31,18 +31,13 @@ final class QueryPlanner {
     boolean canMaterialize(QueryTable table) {
         return !planning.keepsBlocks
                 && !planning.bindings.isCorrelated(table.query())
-                && !isRecursive(table)
+                && !planning.bindings.isRecursive(table)
                 && Materializability.isMovable(table, planning.statement);
-    }
-
-    boolean isRecursive(QueryTable table) {
-        return table.origin() instanceof QueryTable.Common common
-                && !planning.bindings.recursiveUses(common.definition()).isEmpty();
     }
 
     /** Whether this is a non-deterministic CTE, whose uses must read one result. Other CTEs are inlined by now. */
     boolean isShared(QueryTable table) {
-        return table.origin() instanceof QueryTable.Common && !isRecursive(table);
+        return table.origin() instanceof QueryTable.Common && !planning.bindings.isRecursive(table);
     }
 
     /** The distribution of the query's rows if its SQL runs unchanged on shards; null if it can't run that way. */
@@ -86,7 +81,7 @@ final class QueryPlanner {
                 source,
                 payload,
                 List.of(),
-                new Mover.Whole(Distribution.COORDINATOR, Long.MAX_VALUE),
+                new Mover.Whole(Distribution.COORDINATOR),
                 "it is computed once for all its uses");
         String columns = table.columns().stream().map(copy::spell).collect(Collectors.joining(", "));
         return new PlannedQuery(
@@ -142,15 +137,12 @@ final class QueryPlanner {
             steps.addAll(
                     BlockPlanner.canReshape(arm, planning)
                             ? new BlockPlanner(planning, arm, text).finishAt(target)
-                            : new BringInputs(planning, target, text)
-                                    .all(arm.inputs())
-                                    .steps());
+                            : new BringInputs(planning, target, text).bring(arm.inputs()));
         }
         return Lists.union(
                 steps,
                 new BringInputs(planning, target, text)
-                        .all(query.outer().stream().flatMap(Block::inputs))
-                        .steps());
+                        .bring(query.outer().stream().flatMap(Block::inputs)));
     }
 
     /** A rough estimate of the result's rows, for a query that is not planned join by join. */

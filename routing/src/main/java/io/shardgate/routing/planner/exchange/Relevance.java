@@ -24,9 +24,8 @@ final class Relevance {
                 .nodes()
                 .filter(node -> Functions.is(node, "MATCH")
                         && columnsOf(node).stream()
-                                .allMatch(name -> bindings.column(name)
-                                        .filter(column -> column.relation().equals(relation))
-                                        .isPresent()))
+                                .allMatch(name -> bindings.isColumn(
+                                        name, column -> column.relation().equals(relation))))
                 .toList();
     }
 

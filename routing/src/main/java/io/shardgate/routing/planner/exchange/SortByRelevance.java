@@ -39,8 +39,7 @@ public final class SortByRelevance {
 
     /** The MATCH in WHERE to sort by. One with a subquery is skipped, as its repeat might search for other words. */
     private static Optional<Expr> search(Block block, BoundStatement statement) {
-        return Optional.ofNullable(block.select().where()).stream()
-                .flatMap(where -> Conjuncts.of(where.condition()).stream())
+        return Conjuncts.of(block.select().where()).stream()
                 .filter(conjunct -> Functions.is(conjunct, "MATCH")
                         && !statement.mentions(conjunct.span(), "BOOLEAN")
                         && conjunct.walk().noneMatch(Expr.Subquery.class::isInstance))

@@ -6,7 +6,6 @@ import io.shardgate.routing.plan.ExchangePlan;
 import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Block;
-import io.shardgate.routing.semantics.binding.Functions;
 import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.splice.Splice;
@@ -41,14 +40,13 @@ final class StandIns {
                 .toList();
         rewrite.missing.addAll(tables);
         // An empty stand-in has no full-text index.
+        if (!tables.isEmpty()) {
+            statement.bindings().calls("MATCH").forEach(match -> text.replace(match.span(), "NULLIF(0e0, 1e0)"));
+        }
+        tables.forEach(rewrite::replace);
         statement
                 .bindings()
-                .nodes()
-                .filter(node -> !tables.isEmpty() && Functions.is(node, "MATCH"))
-                .forEach(match -> text.replace(match.span(), "NULLIF(0e0, 1e0)"));
-        tables.forEach(rewrite::replace);
-        statement.bindings().blocks().stream()
-                .flatMap(Block::queryTables)
+                .queryTables()
                 .filter(table -> table.origin() instanceof QueryTable.Common)
                 .forEach(rewrite::renew);
         return rewrite.standIns;
@@ -58,7 +56,9 @@ final class StandIns {
     private void renew(Relation relation) {
         if (relation instanceof BaseTable table) {
             replace(table);
-        } else if (relation instanceof QueryTable use && needsRenewing(use)) {
+        } else if (relation instanceof QueryTable use
+                && !statement.bindings().isRecursive(use)
+                && use.query().baseTables().stream().anyMatch(missing::contains)) {
             use.query().blocks().flatMap(Block::inputs).forEach(this::renew);
             if (use.origin() instanceof QueryTable.Common common) {
                 text.replace(
@@ -69,12 +69,6 @@ final class StandIns {
                         InlineCommonTables.columnList(common.definition()));
             }
         }
-    }
-
-    private boolean needsRenewing(QueryTable use) {
-        boolean recursive = use.origin() instanceof QueryTable.Common common
-                && !statement.bindings().recursiveUses(common.definition()).isEmpty();
-        return !recursive && use.query().baseTables().stream().anyMatch(missing::contains);
     }
 
     private void replace(BaseTable table) {

@@ -4,7 +4,6 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.sql.lexer.TokenCursor;
 import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.routing.sql.syntax.Span;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -55,10 +54,7 @@ final class ObjectStatementReader {
             cursor.expect("TABLE");
         }
         Span head = cursor.since(0);
-        List<QualifiedName> tables = new ArrayList<>();
-        do {
-            tables.add(cursor.qualifiedName());
-        } while (cursor.accept(","));
+        List<QualifiedName> tables = cursor.list(cursor::qualifiedName);
         return new ObjectStatement.Maintenance(ObjectStatement.Upkeep.valueOf(verb), head, tables, cursor.rest());
     }
 

@@ -1,5 +1,6 @@
 package io.shardgate.routing.planner.statement;
 
+import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.routing.sql.lexer.Tokens;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.Set;
  */
 public record ProcedureText(boolean mayCommit, List<String> callees) {
     private static final Set<String> NEVER_COMMIT =
-            ProgramBody.words("DESC DESCRIBE DUMPFILE EXPLAIN OUTFILE PREPARE RELEASE SAVEPOINT SHOW");
+            Keywords.setOf("DESC DESCRIBE DUMPFILE EXPLAIN OUTFILE PREPARE RELEASE SAVEPOINT SHOW");
 
     /** {@code tokens} are the procedure's CREATE statement. */
     public static ProcedureText read(Tokens tokens, String database) {

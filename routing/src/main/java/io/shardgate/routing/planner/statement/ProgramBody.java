@@ -4,6 +4,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.binding.BuiltInFunctions;
 import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
@@ -20,24 +21,24 @@ import java.util.stream.IntStream;
  * only read and write its own keyspace's tables, and must leave no state on the connection.
  */
 public final class ProgramBody {
-    private static final Set<String> RESERVED_COMMANDS = words(
+    private static final Set<String> RESERVED_COMMANDS = Keywords.setOf(
             "ALTER ANALYZE CHANGE CREATE DESCRIBE DROP DUMPFILE EXECUTE EXPLAIN FLUSH GRANT KILL LOAD OPTIMIZE OUTFILE"
                     + " PREPARE PURGE RENAME REVOKE SHOW SONAME UNLOCK");
     /** Words that start a forbidden statement but are also legal names, so their context decides. */
-    private static final Set<String> COMMANDS = words(
+    private static final Set<String> COMMANDS = Keywords.setOf(
             "BINLOG CACHE CHECK CHECKSUM CLONE COMMIT DESC HELP IMPORT INSTALL LOCK RELEASE REPAIR RESET RESTART ROLLBACK"
                     + " SAVEPOINT SHUTDOWN START STOP TRUNCATE UNINSTALL XA");
     /** After these a word is an operand, or a name being declared or assigned. */
-    private static final Set<String> BEFORE_OPERAND = words(
+    private static final Set<String> BEFORE_OPERAND = Keywords.setOf(
             ", ( . = < > <= >= <> != + - * / AND AS BETWEEN BY DECLARE ELSEIF FROM IF IN INOUT INTO JOIN NOT ON OR OUT"
                     + " RETURN SELECT SET UNTIL UPDATE WHEN WHERE WHILE");
 
-    private static final Set<String> BEFORE_STATEMENT = words("; BEGIN DO ELSE LOOP REPEAT ROW THEN");
-    private static final Set<String> SETTING_WORDS = words(
+    private static final Set<String> BEFORE_STATEMENT = Keywords.setOf("; BEGIN DO ELSE LOOP REPEAT ROW THEN");
+    private static final Set<String> SETTING_WORDS = Keywords.setOf(
             "CHAR CHARACTER CHARSET DEFAULT GLOBAL LOCAL NAMES PASSWORD PERSIST PERSIST_ONLY RESOURCE ROLE SESSION"
                     + " TRANSACTION");
     /** Session functions that a program may use: they describe its own last statement, which ran on the shard. */
-    private static final Set<String> ABOUT_THE_LAST_STATEMENT = words("LAST_INSERT_ID ROW_COUNT FOUND_ROWS");
+    private static final Set<String> ABOUT_THE_LAST_STATEMENT = Keywords.setOf("LAST_INSERT_ID ROW_COUNT FOUND_ROWS");
 
     private final Tokens tokens;
     private final Surroundings surroundings;
@@ -69,9 +70,7 @@ public final class ProgramBody {
         refuseExternalLanguage(tokens);
         ProgramBody body = new ProgramBody(tokens, surroundings, splice);
         for (int index = from; index < tokens.count(); index++) {
-            body.checkCommand(index);
-            body.checkAssignment(index);
-            body.checkName(index);
+            body.check(index);
         }
     }
 
@@ -93,9 +92,7 @@ public final class ProgramBody {
             ProgramBody check = new ProgramBody(
                     tokens, new Surroundings("", Set.of(), names, Set.of()), new Splice(tokens.count()));
             for (int index = 1; index < tokens.count(); index++) {
-                check.checkCommand(index);
-                check.checkAssignment(index);
-                check.checkName(index);
+                check.check(index);
                 if (check.callsOut(index)) {
                     return false;
                 }
@@ -104,6 +101,12 @@ public final class ProgramBody {
         } catch (SqlError refused) {
             return false;
         }
+    }
+
+    private void check(int index) {
+        checkCommand(index);
+        checkAssignment(index);
+        checkName(index);
     }
 
     private boolean callsOut(int index) {
@@ -168,23 +171,21 @@ public final class ProgramBody {
                 && (tokens.is(index + 1, "=") || tokens.is(index + 1, ":="))
                 && !BEFORE_OPERAND.contains(before.equals("SET") || before.equals(",") ? "" : before);
         boolean leavesState = switch (tokens.kind(index)) {
-            case USER_VARIABLE -> assigned || inCall || tokens.is(index + 1, ":=") || followsInto(index);
+            case USER_VARIABLE -> assigned || inCall || tokens.is(index + 1, ":=") || followsInto(tokens, index);
             case SYSTEM_VARIABLE -> assigned;
             default ->
                 (assigned && surroundings.systemVariables().contains(lowerCaseName(index)))
                         || (inSet
                                 && (before.equals("SET") || before.equals(","))
                                 && SETTING_WORDS.contains(tokens.word(index))
-                                && !tokens.is(index + 1, ",")
-                                && !tokens.is(index + 1, "(")
-                                && !tokens.is(index + 1, ")"));
+                                && !tokens.isAny(index + 1, ",", "(", ")"));
         };
         if (leavesState) {
             throw refusal("assigning " + tokens.text(index, index + 1), "it would stay on a shared connection");
         }
     }
 
-    private boolean followsInto(int index) {
+    static boolean followsInto(Tokens tokens, int index) {
         int first = index;
         while (tokens.is(first - 1, ",")) {
             first -= 2;
@@ -244,9 +245,5 @@ public final class ProgramBody {
 
     private static SqlError refusal(String what, String reason) {
         return ErrorCode.UNSUPPORTED.error(what + " in a stored program, as " + reason);
-    }
-
-    static Set<String> words(String list) {
-        return Set.of(list.split(" "));
     }
 }

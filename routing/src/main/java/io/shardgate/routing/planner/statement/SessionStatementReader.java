@@ -48,10 +48,7 @@ final class SessionStatementReader {
 
     private static SessionStatement execute(TokenCursor cursor) {
         String name = statementName(cursor);
-        List<String> variables = new ArrayList<>();
-        for (boolean more = cursor.accept("USING"); more; more = cursor.accept(",")) {
-            variables.add(userVariable(cursor));
-        }
+        List<String> variables = cursor.accept("USING") ? cursor.list(() -> userVariable(cursor)) : List.of();
         return new SessionStatement.Execute(name, variables);
     }
 

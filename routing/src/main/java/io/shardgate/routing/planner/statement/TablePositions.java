@@ -1,5 +1,6 @@
 package io.shardgate.routing.planner.statement;
 
+import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import java.util.BitSet;
@@ -7,13 +8,12 @@ import java.util.Set;
 
 /** Finds the tokens of a stored program at which the name of a table or procedure starts. */
 final class TablePositions {
-    private static final Set<String> BEFORE_TABLE_LIST = ProgramBody.words("FROM JOIN STRAIGHT_JOIN UPDATE USING");
-    private static final Set<String> BEFORE_ONE_NAME = ProgramBody.words("CALL INSERT REPLACE TABLE");
-    private static final Set<String> MODIFIERS =
-            ProgramBody.words("DELAYED HIGH_PRIORITY IGNORE INTO LOW_PRIORITY OJ {");
+    private static final Set<String> BEFORE_TABLE_LIST = Keywords.setOf("FROM JOIN STRAIGHT_JOIN UPDATE USING");
+    private static final Set<String> BEFORE_ONE_NAME = Keywords.setOf("CALL INSERT REPLACE TABLE");
+    private static final Set<String> MODIFIERS = Keywords.setOf("DELAYED HIGH_PRIORITY IGNORE INTO LOW_PRIORITY OJ {");
     private static final Set<String> AFTER_TABLE_LIST =
-            ProgramBody.words("; EACH GROUP HAVING LIMIT ORDER SELECT SET WHERE");
-    private static final Set<String> FUNCTIONS_WITH_FROM = ProgramBody.words("EXTRACT SUBSTR SUBSTRING MID TRIM");
+            Keywords.setOf("; EACH GROUP HAVING LIMIT ORDER SELECT SET WHERE");
+    private static final Set<String> FUNCTIONS_WITH_FROM = Keywords.setOf("EXTRACT SUBSTR SUBSTRING MID TRIM");
 
     private final Tokens tokens;
     private final BitSet tables = new BitSet();

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.shardgate.routing.semantics.catalog.Trigger;
 import io.shardgate.routing.sql.lexer.Dialect;
+import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
@@ -33,7 +34,7 @@ public record TriggerBody(
         Set<Name> calls,
         boolean callsProcedure,
         Optional<String> sessionUse) {
-    private static final Set<String> BEFORE_TARGET = ProgramBody.words("SET , SESSION LOCAL");
+    private static final Set<String> BEFORE_TARGET = Keywords.setOf("SET , SESSION LOCAL");
 
     /** {@code database} is empty if none is written. */
     public record Name(String database, String name) {
@@ -106,11 +107,7 @@ public record TriggerBody(
     private static boolean usesSession(Tokens tokens, int index) {
         boolean variable =
                 tokens.kind(index) == TokenKind.USER_VARIABLE || tokens.kind(index) == TokenKind.SYSTEM_VARIABLE;
-        return (variable && (isAssigned(tokens, index, index + 1) || followsInto(tokens, index)))
+        return (variable && (isAssigned(tokens, index, index + 1) || ProgramBody.followsInto(tokens, index)))
                 || PlainExpressions.needsTheProxy(tokens, index);
-    }
-
-    private static boolean followsInto(Tokens tokens, int index) {
-        return tokens.is(index - 1, "INTO") || (tokens.is(index - 1, ",") && followsInto(tokens, index - 2));
     }
 }

@@ -126,11 +126,8 @@ public record LoadPlan(
             return;
         }
         Span name = load.table().span();
-        Tokens update = Lexer.lex(
-                "UPDATE " + tokens.text(name.from(), name.to()) + " SET "
-                        + tokens.text(
-                                load.assignments().from(), load.assignments().to()),
-                tokens.dialect());
+        Tokens update =
+                Lexer.lex("UPDATE " + tokens.text(name) + " SET " + tokens.text(load.assignments()), tokens.dialect());
         BoundStatement statement = new BoundStatement(DmlParser.parse(update), update, catalog, keyspace);
         boolean asksSession = statement.bindings().nodes().anyMatch(node -> switch (node) {
             case Expr.Call call -> SessionItem.ofFunction(call.name()).isPresent();

@@ -5,14 +5,12 @@ import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.Block;
-import io.shardgate.routing.semantics.binding.OpaqueTable;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -51,16 +49,7 @@ final class LockSources {
         if (encloses) {
             splice.replace(first, "(", new SqlTemplate.Slice(first));
         }
-        splice.replace(last, new SqlTemplate.Slice(last), clause(block) + (encloses ? ")" : ""));
-    }
-
-    /** In a block with JSON_TABLE, MySQL accepts only {@code FOR SHARE OF t}, naming the stored tables. */
-    private static String clause(Block block) {
-        if (block.relations().stream().noneMatch(OpaqueTable.class::isInstance)) {
-            return Locking.FOR_SHARE.sql();
-        }
-        return block.baseTables()
-                .map(table -> SqlTemplate.quote(table.name()))
-                .collect(Collectors.joining(", ", Locking.FOR_SHARE.sql() + " OF ", ""));
+        splice.replace(
+                last, new SqlTemplate.Slice(last), block.lockingClause(Locking.FOR_SHARE) + (encloses ? ")" : ""));
     }
 }

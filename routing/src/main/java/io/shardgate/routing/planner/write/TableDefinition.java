@@ -78,7 +78,7 @@ public final class TableDefinition {
         Stream<String> columns = columns(column -> column.equals(id), "NOT NULL AUTO_INCREMENT");
         Stream<String> keys = items.stream()
                 .filter(item -> Set.of("PRIMARY", "UNIQUE", "KEY").contains(tokens.word(item.from())))
-                .map(this::text);
+                .map(tokens::text);
         Stream<String> idKey = Stream.ofNullable(id)
                 .filter(column -> !column.autoIncrement())
                 .map(column -> "KEY _shardgate_id (" + SqlTemplate.quote(column.name()) + ")");
@@ -101,7 +101,7 @@ public final class TableDefinition {
                                     column.type().definition(),
                                     attributes,
                                     column.invisible() ? " INVISIBLE" : "")
-                    : text(item);
+                    : tokens.text(item);
         });
     }
 
@@ -113,15 +113,11 @@ public final class TableDefinition {
     private Stream<String> checks() {
         return items.stream()
                 .filter(item -> tokens.is(item.from(), "CONSTRAINT") && tokens.is(item.from() + 2, "CHECK"))
-                .map(this::text);
+                .map(tokens::text);
     }
 
     private String create(String name, Stream<String> parts, String options) {
         return "CREATE TEMPORARY TABLE %s (%s, %s BIGINT INVISIBLE, KEY %<s (%<s)) ENGINE=InnoDB %s %s"
                 .formatted(name, parts.collect(Collectors.joining(", ")), ROW_NUMBER, collation, options);
-    }
-
-    private String text(Span item) {
-        return tokens.text(item.from(), item.to());
     }
 }

@@ -131,12 +131,10 @@ public final class TriggerHazards {
 
     /** A write also writes the table's owned lookups, so triggers on the lookup tables count too. */
     private Optional<String> ofLookupTables(StoredTable table) {
-        List<TableName> lookups = table.table().columnVindexes().stream()
+        return table.table().columnVindexes().stream()
                 .filter(ColumnVindex::owned)
                 .map(ColumnVindex::vindex)
                 .flatMap(vindex -> vindex instanceof LookupVindex lookup ? Stream.of(lookup.table()) : Stream.empty())
-                .toList();
-        return lookups.stream()
                 .filter(name -> catalog.table(name) != null)
                 .map(name -> StoredTable.of(name, catalog))
                 .flatMap(lookup -> lookup.shards().stream()

@@ -99,15 +99,9 @@ final class UncopiedChanges {
             throw ErrorCode.UNSUPPORTED.error("writing through a view that the backend user lacks SHOW VIEW for");
         }
         Tokens tokens = Lexer.lex(definition, Dialect.DEFAULT);
-        Block block = new BoundStatement(
-                        DmlParser.parse(tokens),
-                        tokens,
-                        catalog,
-                        view.keyspace().name())
-                .bindings()
-                .root()
-                .arms()
-                .getFirst();
+        BoundStatement query = new BoundStatement(
+                DmlParser.parse(tokens), tokens, catalog, view.keyspace().name());
+        Block block = query.bindings().root().arms().getFirst();
         List<ColumnRef> updated = change.updated().stream()
                 .map(column -> block.outputs().get(view.schema().columns().indexOf(column)))
                 .flatMap(output -> Stream.ofNullable(output.column()))

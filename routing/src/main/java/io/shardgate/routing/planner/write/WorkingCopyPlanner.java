@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 /** Plans a write that one shard runs whole: on that shard's own tables, or on working copies of the written tables. */
 final class WorkingCopyPlanner {
     /** Keeps sql_select_limit from cutting a query short. */
-    private static final SqlTemplate NO_LIMIT = SqlTemplate.of("LIMIT " + Long.MAX_VALUE);
+    private static final SqlTemplate NO_LIMIT = SqlTemplate.of(SqlTemplate.NO_LIMIT);
 
     private static final Pattern LARGE = Pattern.compile("json|blob|text");
 
@@ -74,7 +74,7 @@ final class WorkingCopyPlanner {
             tables.add(new WritePlan.Written(
                     target,
                     copy,
-                    partitions == null ? "" : statement.tokens().text(partitions.from(), partitions.to()),
+                    partitions == null ? "" : statement.tokens().text(partitions),
                     inserts ? List.of() : idle(table),
                     inserts ? null : candidates(table, needsDryRun)));
             text.replace(
@@ -104,8 +104,7 @@ final class WorkingCopyPlanner {
             return List.of();
         }
         return table.columns().stream()
-                .filter(column -> write.bindings.blocks().stream()
-                        .noneMatch(block -> block.columnsUsed().contains(column)))
+                .filter(column -> !write.bindings.isUsed(column))
                 .flatMap(column -> column.stored().stream())
                 .filter(column -> LARGE.matcher(column.type().dataType()).find()
                         && !target.guardedColumns().contains(column))
@@ -171,7 +170,7 @@ final class WorkingCopyPlanner {
             }
         }
         List<SqlTemplate> conditions = filters.stream()
-                .map(filter -> SqlTemplate.of("(", source.text(filter.span()), ")"))
+                .map(filter -> source.parenthesised(filter.span()))
                 .toList();
         Route first = new Route.Fixed(
                 target.stored().keyspace(), target.stored().shards().getFirst());
@@ -199,11 +198,11 @@ final class WorkingCopyPlanner {
         if (!plain || block.relations().size() > 1) {
             return NO_LIMIT;
         }
-        Query.Clause where = block.select().where();
+
         Query.Limit limit = block.limit();
         boolean limits = limit != null
                 && !needsDryRun
-                && (where == null || filters.containsAll(Conjuncts.of(where.condition())));
+                && filters.containsAll(Conjuncts.of(block.select().where()));
         List<SqlTemplate> keys = block.orderBy().stream()
                 .filter(order -> !(order.expr() instanceof Expr.Constant))
                 .map(order -> source.text(order.span()))

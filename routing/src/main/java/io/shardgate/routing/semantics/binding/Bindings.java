@@ -3,6 +3,7 @@ package io.shardgate.routing.semantics.binding;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The result of binding one statement: the table, column or select item that each name refers to. */
@@ -51,9 +53,13 @@ public final class Bindings {
         return Collections.unmodifiableList(blocks);
     }
 
-    /** The query of every derived table, CTE reference and subquery. */
+    /** Every derived table, CTE reference and subquery. */
+    public Stream<QueryTable> queryTables() {
+        return blocks.stream().flatMap(Block::queryTables);
+    }
+
     public Stream<BoundQuery> nestedQueries() {
-        return blocks.stream().flatMap(Block::queryTables).map(QueryTable::query);
+        return queryTables().map(QueryTable::query);
     }
 
     public boolean isArmOfSetOperation(Block block) {
@@ -79,6 +85,14 @@ public final class Bindings {
         return blocks.stream().flatMap(Block::nodes);
     }
 
+    public Stream<Expr> calls(String function) {
+        return nodes().filter(node -> Functions.is(node, function));
+    }
+
+    public Optional<Locking> lockOn(Relation relation) {
+        return blockOf(relation).lockOn(relation);
+    }
+
     public Block blockOf(Relation relation) {
         return requireNonNull(owners.get(relation));
     }
@@ -87,6 +101,15 @@ public final class Bindings {
     public Optional<ColumnRef> column(Expr expr) {
         return Optional.ofNullable(expr instanceof Expr.Column ? columns.get(expr.span()) : null)
                 .or(() -> alias(expr).map(Output::column));
+    }
+
+    /** The columns among these expressions. */
+    public Stream<ColumnRef> columns(List<Expr> exprs) {
+        return exprs.stream().flatMap(expr -> column(expr).stream());
+    }
+
+    public boolean isColumn(Expr expr, Predicate<ColumnRef> test) {
+        return column(expr).filter(test).isPresent();
     }
 
     /** The select item that a name, or a position in GROUP BY or ORDER BY, stands for. */
@@ -113,6 +136,11 @@ public final class Bindings {
     /** Names that are unknown or ambiguous. They must reach a shard as written, so that MySQL reports the error. */
     public Set<Expr.Column> unresolved() {
         return Collections.unmodifiableSet(unresolved);
+    }
+
+    public boolean isRecursive(QueryTable table) {
+        return table.origin() instanceof QueryTable.Common common
+                && !recursiveUses(common.definition()).isEmpty();
     }
 
     /** The references that a recursive CTE makes to itself. */

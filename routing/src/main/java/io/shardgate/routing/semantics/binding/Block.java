@@ -1,5 +1,6 @@
 package io.shardgate.routing.semantics.binding;
 
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.routing.sql.syntax.Query;
@@ -13,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,6 +86,11 @@ public final class Block {
     /** The result columns that are plain column references. */
     public Stream<ColumnRef> outputColumns() {
         return outputs.stream().flatMap(output -> Stream.ofNullable(output.column()));
+    }
+
+    /** For each result column, the column that it passes on, or null if it is computed. */
+    public List<@Nullable ColumnRef> columnsByPosition() {
+        return outputs.stream().<@Nullable ColumnRef>map(Output::column).toList();
     }
 
     public List<Output> outputs() {
@@ -176,5 +183,18 @@ public final class Block {
 
     public Stream<BaseTable> baseTables() {
         return relations().stream().filter(BaseTable.class::isInstance).map(BaseTable.class::cast);
+    }
+
+    /** A locking clause for the block. MySQL rejects one that covers a JSON_TABLE, so it then names the tables. */
+    public String lockingClause(Locking locking) {
+        if (relations.stream().noneMatch(OpaqueTable.class::isInstance)) {
+            return locking.sql();
+        }
+        String tables =
+                baseTables().map(table -> SqlTemplate.quote(table.name())).collect(Collectors.joining(", "));
+        String strength = new Locking(locking.exclusive(), Locking.Wait.WAIT).sql();
+        return tables.isEmpty()
+                ? ""
+                : strength + " OF " + tables + locking.sql().substring(strength.length());
     }
 }

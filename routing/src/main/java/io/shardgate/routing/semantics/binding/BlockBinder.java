@@ -91,7 +91,7 @@ final class BlockBinder {
         expression(key, scope);
         if (key instanceof Expr.Constant) {
 
-            String text = binder.tokens.text(key.span().from(), key.span().to());
+            String text = binder.tokens.text(key.span());
             int position = text.matches("\\d{1,9}") ? Integer.parseInt(text) : 0;
             if (position >= 1 && position <= block.outputs.size()) {
                 bindings.aliases.put(key.span(), block.outputs.get(position - 1));
@@ -116,9 +116,7 @@ final class BlockBinder {
         // MySQL drops the spaces before an alias.
         String name = item.alias() != null
                 ? item.alias().stripLeading()
-                : item.expr() instanceof Expr.Column column
-                        ? column.name()
-                        : binder.tokens.text(item.span().from(), item.span().to());
+                : item.expr() instanceof Expr.Column column ? column.name() : binder.tokens.text(item.span());
         Optional<ColumnRef> extremeOf = item.expr().children().stream()
                 .filter(argument -> Functions.isOneOf(item.expr(), Set.of("MIN", "MAX")))
                 .findFirst()

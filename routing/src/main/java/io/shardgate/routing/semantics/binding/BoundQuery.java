@@ -25,6 +25,13 @@ public record BoundQuery(Query query, List<Block> arms, List<Query.SetOperation>
         return arms.getFirst().outputs().stream().map(Output::name).toList();
     }
 
+    /** The select item that gives a column its values, in each arm of the query. */
+    public Stream<Output> outputsAt(int index) {
+        return arms.stream()
+                .filter(arm -> index < arm.outputs().size())
+                .map(arm -> arm.outputs().get(index));
+    }
+
     public Stream<Block> blocks() {
         return Stream.concat(arms.stream(), outer.stream());
     }
@@ -39,11 +46,7 @@ public record BoundQuery(Query query, List<Block> arms, List<Query.SetOperation>
     private void collect(Set<Block> found) {
         for (Block block : blocks().toList()) {
             if (found.add(block)) {
-                block.inputs().forEach(input -> {
-                    if (input instanceof QueryTable table) {
-                        table.query().collect(found);
-                    }
-                });
+                block.queryTables().forEach(table -> table.query().collect(found));
             }
         }
     }
@@ -53,10 +56,7 @@ public record BoundQuery(Query query, List<Block> arms, List<Query.SetOperation>
     }
 
     public List<BaseTable> baseTables() {
-        return allRelations().stream()
-                .filter(BaseTable.class::isInstance)
-                .map(BaseTable.class::cast)
-                .toList();
+        return allBlocks().stream().flatMap(Block::baseTables).toList();
     }
 
     /** Every expression node, at any depth. */

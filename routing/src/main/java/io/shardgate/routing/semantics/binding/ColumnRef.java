@@ -1,5 +1,6 @@
 package io.shardgate.routing.semantics.binding;
 
+import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
@@ -9,6 +10,13 @@ import java.util.Optional;
 public record ColumnRef(Relation relation, int index) {
     public String name() {
         return relation.columnName(index);
+    }
+
+    /** The select item behind a column of a query that is a single block. */
+    public Optional<Output> output() {
+        return relation instanceof QueryTable table
+                ? table.query().onlyBlock().map(block -> block.outputs().get(index))
+                : Optional.empty();
     }
 
     /** The base table's column that this column passes on unchanged, through any derived tables. */
@@ -33,13 +41,13 @@ public record ColumnRef(Relation relation, int index) {
     /** The type, which is known for a stored column and for the MIN or MAX of an integer column. */
     public Optional<ColumnType> type() {
         return stored().map(ColumnSchema::type)
-                .or(() -> relation instanceof QueryTable table
-                        ? table.query()
-                                .onlyBlock()
-                                .map(block -> block.outputs().get(index).extremeOf())
-                                .flatMap(ColumnRef::type)
-                                .filter(ColumnType::isInteger)
-                        : Optional.empty());
+                .or(() ->
+                        output().map(Output::extremeOf).flatMap(ColumnRef::type).filter(ColumnType::isInteger));
+    }
+
+    /** Whether the column's type is known, and of this kind. */
+    public boolean is(ValueKind kind) {
+        return type().map(ValueKind::of).equals(Optional.of(kind));
     }
 
     /** The quoted name, qualified by its relation, for use in SQL. */

@@ -1,18 +1,19 @@
 package io.shardgate.routing.semantics.binding;
 
+import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.routing.sql.syntax.Expr;
 import java.util.Set;
 
 /** What planning must know about MySQL's built-in functions. */
 public final class Functions {
     public static final Set<String> NAMED_LOCKS =
-            names("GET_LOCK RELEASE_LOCK RELEASE_ALL_LOCKS IS_FREE_LOCK IS_USED_LOCK");
-    private static final Set<String> AGGREGATES = names(
+            Keywords.setOf("GET_LOCK RELEASE_LOCK RELEASE_ALL_LOCKS IS_FREE_LOCK IS_USED_LOCK");
+    private static final Set<String> AGGREGATES = Keywords.setOf(
             "AVG BIT_AND BIT_OR BIT_XOR COUNT GROUP_CONCAT JSON_ARRAYAGG JSON_OBJECTAGG MAX MIN ST_COLLECT STD STDDEV"
                     + " STDDEV_POP STDDEV_SAMP SUM VAR_POP VAR_SAMP VARIANCE");
     private static final Set<String> VOLATILE =
-            names("RAND UUID UUID_SHORT RANDOM_BYTES SYSDATE SLEEP BENCHMARK LAST_INSERT_ID");
-    private static final Set<String> CLOCK = names(
+            Keywords.setOf("RAND UUID UUID_SHORT RANDOM_BYTES SYSDATE SLEEP BENCHMARK LAST_INSERT_ID");
+    private static final Set<String> CLOCK = Keywords.setOf(
             "NOW CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP CURDATE CURRENT_DATE CURTIME CURRENT_TIME UTC_DATE UTC_TIME"
                     + " UTC_TIMESTAMP");
 
@@ -47,9 +48,5 @@ public final class Functions {
 
     public static boolean isOneOf(Expr expr, Set<String> names) {
         return expr instanceof Expr.Call call && call.keyspace() == null && names.contains(call.name());
-    }
-
-    private static Set<String> names(String list) {
-        return Set.of(list.split(" "));
     }
 }

@@ -5,7 +5,6 @@ import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A query used as a relation: a derived table, one reference to a CTE, or a subquery in an expression. */
 public final class QueryTable extends Relation {
@@ -44,12 +43,5 @@ public final class QueryTable extends Relation {
 
     public boolean isSubquery(Expr.Use use) {
         return origin instanceof Subquery(Expr.Subquery expr) && expr.use() == use;
-    }
-
-    /** The select item that gives a column its values, in each arm of the query. */
-    public Stream<Output> outputsAt(int index) {
-        return query.arms().stream()
-                .filter(arm -> index < arm.outputs().size())
-                .map(arm -> arm.outputs().get(index));
     }
 }

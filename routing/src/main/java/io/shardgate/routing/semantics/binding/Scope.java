@@ -118,8 +118,7 @@ record Scope(
     }
 
     private List<ColumnRef> groupingAmong(List<ColumnRef> columns, Bindings bindings) {
-        return block.select().groupBy().stream()
-                .flatMap(key -> bindings.column(key).stream())
+        return bindings.columns(block.select().groupBy())
                 .filter(columns::contains)
                 .distinct()
                 .toList();

@@ -45,4 +45,9 @@ public final class Keywords {
         }
         return new String(letters);
     }
+
+    /** The words of a list that spaces separate. */
+    public static Set<String> setOf(String words) {
+        return Set.of(words.split(" "));
+    }
 }

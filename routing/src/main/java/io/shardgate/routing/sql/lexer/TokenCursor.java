@@ -5,6 +5,7 @@ import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Reads a range of tokens from left to right. Words are given in upper case; a mismatch is error 1064. */
 public final class TokenCursor {
@@ -145,6 +146,15 @@ public final class TokenCursor {
             throw error("a name has at most two parts");
         }
         return new QualifiedName(since(from), first, second);
+    }
+
+    /** Reads one or more items, separated by commas. */
+    public <T> List<T> list(Supplier<T> item) {
+        List<T> items = new ArrayList<>();
+        do {
+            items.add(item.get());
+        } while (accept(","));
+        return List.copyOf(items);
     }
 
     /** Steps over a pair of parentheses and gives the tokens between them. */

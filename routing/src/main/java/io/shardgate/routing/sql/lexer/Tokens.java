@@ -2,6 +2,7 @@ package io.shardgate.routing.sql.lexer;
 
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.sql.syntax.Span;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The tokens of one statement. Any index outside them, a negative one too, is an END token without text. */
@@ -100,6 +101,11 @@ public final class Tokens {
         return kind == TokenKind.WORD || kind == TokenKind.SYMBOL || kind == TokenKind.PARAMETER;
     }
 
+    /** Whether the token is one of these keywords or symbols. */
+    public boolean isAny(int index, String... words) {
+        return Stream.of(words).anyMatch(word -> is(index, word));
+    }
+
     /** The token's text in upper case. */
     public String word(int index) {
         return Keywords.upperCase(text(index, index + 1));
@@ -132,6 +138,10 @@ public final class Tokens {
     /** The text of the tokens from {@code from} up to but excluding {@code to}, with what stands between them. */
     public String text(int from, int to) {
         return from < to ? text.decode(start(from), end(to - 1)) : "";
+    }
+
+    public String text(Span span) {
+        return text(span.from(), span.to());
     }
 
     /** The index of the parenthesis that closes the one at {@code opening}. */

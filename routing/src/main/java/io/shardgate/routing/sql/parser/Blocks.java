@@ -58,7 +58,7 @@ final class Blocks {
         if (cursor.accept("HAVING")) {
             context.conditions.spell(skeleton.add(Skeleton.Word.HAVING));
         }
-        List<Query.NamedWindow> windows = cursor.accept("WINDOW") ? context.list(this::namedWindow) : List.of();
+        List<Query.NamedWindow> windows = cursor.accept("WINDOW") ? cursor.list(this::namedWindow) : List.of();
 
         PlainSelect select = skeleton.parseSelect();
         ExpressionTree expressions = new ExpressionTree(skeleton);

@@ -110,11 +110,11 @@ final class Calls {
                 context.skipToClosing();
             }
             case "JSON_VALUE" -> {
-                arguments.addAll(context.list(this::expression));
+                arguments.addAll(cursor.list(this::expression));
                 context.skipToClosing();
             }
             case "CHAR", "CHARACTER", "WEIGHT_STRING" -> {
-                arguments.addAll(context.list(this::expression));
+                arguments.addAll(cursor.list(this::expression));
                 if (cursor.acceptAny("USING", "AS")) {
                     context.skipToClosing();
                 }
@@ -122,7 +122,7 @@ final class Calls {
             case "EXTRACT", "GET_FORMAT", "TIMESTAMPADD", "TIMESTAMPDIFF" -> {
                 context.expect(TokenKind.WORD, "a unit of time");
                 cursor.expect(keyword.equals("EXTRACT") ? "FROM" : ",");
-                arguments.addAll(context.list(this::expression));
+                arguments.addAll(cursor.list(this::expression));
             }
             case "POSITION" -> {
                 arguments.add(context.operands.operand().expr());
@@ -138,13 +138,13 @@ final class Calls {
                 } while (cursor.acceptAny(",", "FROM", "FOR"));
             }
             case "GROUP_CONCAT" -> {
-                arguments.addAll(context.list(this::expression));
+                arguments.addAll(cursor.list(this::expression));
                 arguments.addAll(sortKeys("ORDER"));
                 if (cursor.accept("SEPARATOR")) {
                     arguments.add(expression());
                 }
             }
-            default -> arguments.addAll(context.list(context.blocks::expressionIgnoringAlias));
+            default -> arguments.addAll(cursor.list(context.blocks::expressionIgnoringAlias));
         }
     }
 
@@ -156,7 +156,7 @@ final class Calls {
         arguments.addAll(
                 cursor.at("(")
                         ? context.parenthesisedList(context.operands::column)
-                        : context.list(context.operands::column));
+                        : cursor.list(context.operands::column));
         cursor.expect("AGAINST", "(");
         arguments.add(context.operands.operand().expr());
         if (!cursor.accept("IN", "BOOLEAN", "MODE")) {

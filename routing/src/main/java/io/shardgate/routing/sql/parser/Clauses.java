@@ -33,7 +33,7 @@ final class Clauses {
 
     /** ORDER BY or PARTITION BY. */
     List<Query.Order> sortedBy(String keyword) {
-        return cursor.accept(keyword, "BY") ? context.list(this::order) : List.of();
+        return cursor.accept(keyword, "BY") ? cursor.list(this::order) : List.of();
     }
 
     private Query.Order order() {
@@ -80,7 +80,7 @@ final class Clauses {
         if (!exclusive) {
             cursor.expect("SHARE");
         }
-        List<String> of = cursor.accept("OF") ? context.list(() -> target().name()) : List.of();
+        List<String> of = cursor.accept("OF") ? cursor.list(() -> target().name()) : List.of();
         Locking.Wait waiting = Locking.Wait.WAIT;
         if (cursor.accept("NOWAIT")) {
             waiting = Locking.Wait.NOWAIT;
@@ -122,7 +122,7 @@ final class Clauses {
         if (cursor.acceptAny("OUTFILE", "DUMPFILE")) {
             skipFile();
         } else {
-            variables = context.list(
+            variables = cursor.list(
                     () -> new Expr.Variable(Span.token(context.expect(TokenKind.USER_VARIABLE, "a variable"))));
         }
         into = new Dml.Into(cursor.since(from), variables);

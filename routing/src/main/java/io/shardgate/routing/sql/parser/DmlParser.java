@@ -37,7 +37,7 @@ public final class DmlParser {
             return writes.insert(context.tokens.is(from, "REPLACE"));
         }
         if (context.cursor.accept("DO")) {
-            return new Dml.Evaluate(context.list(context.blocks::expressionIgnoringAlias));
+            return new Dml.Evaluate(context.cursor.list(context.blocks::expressionIgnoringAlias));
         }
         List<Query.CommonTable> with = context.queries.with();
         if (context.acceptHinted("UPDATE")) {

@@ -5,7 +5,6 @@ import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.TokenCursor;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -50,14 +49,6 @@ final class ParseContext {
         depth--;
     }
 
-    <T> List<T> list(Supplier<T> item) {
-        List<T> items = new ArrayList<>();
-        do {
-            items.add(item.get());
-        } while (cursor.accept(","));
-        return List.copyOf(items);
-    }
-
     <T> T parenthesised(Supplier<T> content) {
         cursor.expect("(");
         T result = content.get();
@@ -66,7 +57,7 @@ final class ParseContext {
     }
 
     <T> List<T> parenthesisedList(Supplier<T> item) {
-        return parenthesised(() -> list(item));
+        return parenthesised(() -> cursor.list(item));
     }
 
     <T> List<T> possiblyEmptyList(Supplier<T> item) {
@@ -120,8 +111,7 @@ final class ParseContext {
         cursor.moveTo(cursor.at("(") ? tokens.closing(from) + 1 : cursor.next() + 1);
         for (int index = from; index < cursor.position(); index++) {
             TokenKind kind = tokens.kind(index);
-            if (tokens.is(index, "SELECT")
-                    || tokens.is(index, "TABLE")
+            if (tokens.isAny(index, "SELECT", "TABLE")
                     || kind == TokenKind.USER_VARIABLE
                     || kind == TokenKind.SYSTEM_VARIABLE) {
                 throw ErrorCode.UNSUPPORTED.error("a variable or subquery in a window frame or type");

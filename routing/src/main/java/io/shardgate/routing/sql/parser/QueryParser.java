@@ -11,8 +11,6 @@ import java.util.function.Supplier;
 
 /** Combines query blocks into query expressions, binding set operators and trailing clauses as MySQL does. */
 final class QueryParser {
-    private static final List<String> AFTER_PARENTHESISED_QUERY =
-            List.of(")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "FOR", "LOCK", "INTO");
 
     private final ParseContext context;
     private final TokenCursor cursor;
@@ -30,16 +28,14 @@ final class QueryParser {
             return false;
         }
         if (!tokens.is(first, "(")) {
-            return tokens.is(first, "SELECT")
-                    || tokens.is(first, "WITH")
-                    || tokens.is(first, "TABLE")
+            return tokens.isAny(first, "SELECT", "WITH", "TABLE")
                     || (tokens.is(first, "VALUES") && tokens.is(first + 1, "ROW"));
         }
         if (!opensAt(first)) {
             return false;
         }
         int after = tokens.closing(first) + 1;
-        return AFTER_PARENTHESISED_QUERY.stream().anyMatch(word -> tokens.is(after, word));
+        return tokens.isAny(after, ")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "FOR", "LOCK", "INTO");
     }
 
     Expr.Subquery subquery(Expr.Use use) {
@@ -77,7 +73,7 @@ final class QueryParser {
             return List.of();
         }
         boolean recursive = cursor.accept("RECURSIVE");
-        return context.list(() -> commonTable(recursive));
+        return cursor.list(() -> commonTable(recursive));
     }
 
     private Query.CommonTable commonTable(boolean recursive) {
@@ -120,7 +116,7 @@ final class QueryParser {
             return new Query.Nested(cursor.since(from), query);
         }
         if (cursor.accept("VALUES")) {
-            List<Expr.Row> rows = context.list(context.operands::row);
+            List<Expr.Row> rows = cursor.list(context.operands::row);
             return new Query.Values(cursor.since(from), rows);
         }
         if (cursor.accept("TABLE")) {

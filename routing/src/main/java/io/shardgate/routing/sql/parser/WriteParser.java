@@ -47,7 +47,7 @@ final class WriteParser {
             return new Dml.ValueRows(Span.token(cursor.next()), List.of());
         }
         int from = cursor.position();
-        List<List<Operand>> rows = context.list(() -> context.possiblyEmptyList(context.conditions::value));
+        List<List<Operand>> rows = cursor.list(() -> context.possiblyEmptyList(context.conditions::value));
         return new Dml.ValueRows(
                 cursor.since(from),
                 rows.stream().flatMap(List::stream).map(Operand::expr).toList());
@@ -61,7 +61,7 @@ final class WriteParser {
     }
 
     private List<Dml.Assignment> assignments() {
-        return context.list(() -> {
+        return cursor.list(() -> {
             Expr.Column column = context.operands.column();
             if (!cursor.accept(":=")) {
                 cursor.expect("=");
@@ -93,7 +93,7 @@ final class WriteParser {
             return new Dml.Delete(
                     with, ignore, List.of(), table, clauses.where(), clauses.sortedBy("ORDER"), clauses.limit(false));
         }
-        List<QualifiedName> targets = context.list(clauses::target);
+        List<QualifiedName> targets = cursor.list(clauses::target);
         cursor.expect(targetsAfterFrom ? "USING" : "FROM");
         return new Dml.Delete(with, ignore, targets, context.tables.references(), clauses.where(), List.of(), null);
     }

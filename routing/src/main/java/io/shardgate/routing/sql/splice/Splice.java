@@ -74,6 +74,10 @@ public final class Splice {
         return new SqlTemplate(parts);
     }
 
+    public SqlTemplate parenthesised(Span span) {
+        return SqlTemplate.of("(", text(span), ")");
+    }
+
     public SqlTemplate text(int from, int to) {
         return text(new Span(from, to));
     }

@@ -91,7 +91,7 @@ public final class SqlWriter {
     }
 
     private void derivedName(SqlTemplate.DerivedName part) {
-        String name = tokens.text(part.item().from(), part.item().to());
+        String name = tokens.text(part.item());
         if (!part.nested() || name.length() <= LONGEST_NESTED_NAME) {
             text("AS " + DerivedNames.quoted(name, tokens.dialect()));
         }
