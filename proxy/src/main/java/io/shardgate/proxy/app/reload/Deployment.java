@@ -40,7 +40,6 @@ public final class Deployment implements AutoCloseable {
                 config.topology().locations().values().iterator().next();
         home = new Home(Integer.toUnsignedLong(first.database().hashCode()) + 1, first.primary(), config.control());
         membership = new Membership(home, config.topology(), config.control(), name(config));
-        membership.whenFenced(() -> pools.closeConnections("this proxy has been fenced"));
         try {
             current = Generation.start(config, pools, membership, clients, monitor, null);
         } catch (RuntimeException e) {

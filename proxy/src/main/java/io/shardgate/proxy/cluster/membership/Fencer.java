@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +31,7 @@ final class Fencer {
     private final Servers servers;
     private final Scheduler scheduler;
     private final Runnable progressed;
+    private final Consumer<Predicate<Address>> disconnect;
     private final Map<Long, Progress> fences = new ConcurrentHashMap<>();
 
     private static final class Progress {
@@ -52,14 +54,19 @@ final class Fencer {
         }
 
         boolean hasStopped(Server server) {
-            return done.contains(server.address()) || readOnly.contains(server.address());
+            return hasStopped(server.address());
+        }
+
+        boolean hasStopped(Address server) {
+            return done.contains(server) || readOnly.contains(server);
         }
     }
 
-    Fencer(Servers servers, Scheduler scheduler, Runnable progressed) {
+    Fencer(Servers servers, Scheduler scheduler, Runnable progressed, Consumer<Predicate<Address>> disconnect) {
         this.servers = servers;
         this.scheduler = scheduler;
         this.progressed = progressed;
+        this.disconnect = disconnect;
     }
 
     /** Starts fencing the members that are new to this list, and stops for those that it lacks. Never blocks. */
@@ -94,14 +101,20 @@ final class Fencer {
                 || !servers.primariesOf(shards).stream().allMatch(progress::hasStopped)) {
             return false;
         }
-        progress.presumed = true;
+        synchronized (progress) {
+            if (!progress.presumed) {
+                progress.presumed = true;
+                // Connections that are already open would pass no check.
+                disconnect.accept(address -> progress.unreachable.contains(address) && !progress.hasStopped(address));
+            }
+        }
         return true;
     }
 
     /** Comes before a new connection to the server. */
     void finishOn(Server server) throws SQLException {
         for (Progress progress : fences.values()) {
-            if (progress.presumed
+            if ((progress.presumed || progress.unreachable.contains(server.address()))
                     && !progress.hasStopped(server)
                     && servers.primaries().contains(server)) {
                 fence(progress, server);

@@ -4,6 +4,7 @@ import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.MemberGate;
 import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
@@ -28,6 +29,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -55,7 +57,7 @@ public final class Membership implements MemberGate, AutoCloseable {
     private final Guests guests;
     private final Incarnation.Parts parts;
     private final AtomicReference<Standing> standing;
-    private volatile Runnable closeConnections = () -> {};
+    private volatile Consumer<Predicate<Address>> disconnect = which -> {};
 
     /** Calls never overlap, and may block. A call that throws is repeated. No listener may wait for a publication. */
     public interface Listener {
@@ -96,7 +98,7 @@ public final class Membership implements MemberGate, AutoCloseable {
     public Membership(Home home, Topology topology, Config.Control settings, String name) {
         this.home = home;
         servers = new Servers(home, topology, settings);
-        fencer = new Fencer(servers, scheduler, wakeUps::release);
+        fencer = new Fencer(servers, scheduler, wakeUps::release, which -> disconnect.accept(which));
         guests = new Guests(home);
         home.pools().belongTo(this);
         parts = new Incarnation.Parts(home, servers, name, fencer, holds, listeners, scheduler, wakeUps, expulsions);
@@ -159,9 +161,9 @@ public final class Membership implements MemberGate, AutoCloseable {
         holds.register(kind, handler);
     }
 
-    /** Sets what closes all pooled connections when this proxy learns that it is fenced. It must not block. */
-    public void whenFenced(Runnable action) {
-        closeConnections = action;
+    /** Sets what closes the pooled connections to some servers, when a fence rules them out. It must not block. */
+    public void disconnectWith(Consumer<Predicate<Address>> action) {
+        disconnect = action;
     }
 
     /** Returns when every other member's listeners have run, or the member is fenced. A lone proxy sends no query. */
@@ -324,7 +326,11 @@ public final class Membership implements MemberGate, AutoCloseable {
             if (!passes(member, Fence.isClosed(connection, member))) {
                 throw fencedError();
             }
+            fencer.finishOn(server);
             return connection;
+        } catch (SQLException e) {
+            connection.close();
+            throw new ShardUnavailable(shard.toString(), Jdbc.reason(e));
         } catch (RuntimeException e) {
             connection.close();
             throw e;
@@ -401,7 +407,7 @@ public final class Membership implements MemberGate, AutoCloseable {
         old.end();
         timesFenced.increment();
         holds.removeAllOwn();
-        closeConnections.run();
+        disconnect.accept(server -> true);
         scheduler.run("rejoin the cluster", () -> {
             try {
                 listeners.left();

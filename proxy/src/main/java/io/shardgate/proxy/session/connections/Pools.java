@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * All connection pools of the proxy. A reload keeps each pool whose settings are unchanged. Any other pool closes when
@@ -107,12 +108,14 @@ public final class Pools implements ServerHealth.Listener {
                 .sum();
     }
 
-    public void closeConnections(String reason) {
+    void closeConnections(Predicate<Address> servers) {
         List<ShardPool> all;
         synchronized (this) {
-            all = List.copyOf(inUse.keySet());
+            all = inUse.keySet().stream()
+                    .filter(pool -> servers.test(inUse.get(pool)))
+                    .toList();
         }
-        all.forEach(pool -> pool.closeConnections(reason));
+        all.forEach(pool -> pool.closeConnections("a fence in the cluster has closed the connection; try again"));
     }
 
     @Override

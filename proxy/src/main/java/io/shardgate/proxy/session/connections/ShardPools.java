@@ -64,6 +64,7 @@ public final class ShardPools implements AutoCloseable {
                     shard,
                     location.replicas().stream().distinct().collect(Collectors.toMap(Function.identity(), join)));
         });
+        control.membership().disconnectWith(pools::closeConnections);
         control.serving().health().values().forEach(health -> health.start(pools));
     }
 
