@@ -4,8 +4,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Collects the whole heap when it has grown. Newer JDKs' serial collector lets garbage fill the old generation up to
- * -Xmx first, so that a proxy which needs 100 MB would come to hold a quarter of the machine's memory.
+ * Runs a full collection when the heap has grown. Newer JDKs' serial collector lets garbage fill the old generation up to
+ * -Xmx first, so a proxy that needs 100 MB would come to hold a quarter of the machine's memory. The concurrent collectors
+ * avoid the pause, but need much more memory. It has a platform thread, as busy statements can delay a virtual one.
  */
 final class HeapTrimmer {
     private static final long CHECK_MILLIS = 200;
