@@ -67,6 +67,16 @@ public final class VSchema {
         return Optional.ofNullable(keyspaces.get(name));
     }
 
+    /** The shards of every keyspace. */
+    public Stream<Shard> shards() {
+        return keyspaces.values().stream().flatMap(keyspace -> keyspace.shards().stream());
+    }
+
+    /** The listed tables of every keyspace. */
+    public Stream<Table> tables() {
+        return keyspaces.values().stream().flatMap(keyspace -> keyspace.tables().values().stream());
+    }
+
     /** The first by name, which is the same for every user. */
     public Keyspace firstKeyspace() {
         return whole().keyspaces.values().iterator().next();

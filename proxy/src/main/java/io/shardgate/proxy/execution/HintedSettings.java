@@ -5,7 +5,6 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.connections.VariableCapture;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
-import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.sql.lexer.Dialect;
 import java.util.HashMap;
@@ -78,8 +77,7 @@ public final class HintedSettings {
 
     /** Has MySQL convert the values, since it ignores a hint whose value is invalid. */
     private static Map<String, String> values(StatementContext context, Map<String, String> hints) {
-        TransactionManager transactions = context.transactions();
-        ShardConnection connection = transactions.borrow(transactions.anyShard(context.someKeyspace()));
+        ShardConnection connection = context.borrowAny();
         Map<String, String> values = new HashMap<>();
         hints.keySet().stream()
                 .collect(Collectors.groupingBy(hints::get))

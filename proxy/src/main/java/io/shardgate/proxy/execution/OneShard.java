@@ -33,7 +33,7 @@ public final class OneShard {
             Effects effects,
             UnaryOperator<List<ColumnDefinition>> asSeen) {
         return run(context, connection, effects, () -> {
-            connection.send(context.request(sql, connection.shard()));
+            context.send(connection, sql);
             return relay(connection, context.answer(), asSeen);
         });
     }

@@ -3,9 +3,7 @@ package io.shardgate.proxy.execution;
 import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
-import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Settings;
-import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
@@ -62,11 +60,8 @@ final class PartialRead {
             throw Collections.min(
                     failures.values(), Comparator.comparing(failure -> failure.kind() == ErrorCode.Kind.UNAVAILABLE));
         }
-        failures.forEach((shard, failure) -> context.answer()
-                .raise(Diagnostics.of(List.of(Warning.of(
-                        "Warning",
-                        failure.withMessage("The rows of shard " + shard + " are missing: " + failure.getMessage()),
-                        context.session().resultCharset())))));
+        failures.forEach((shard, failure) -> context.warn(
+                failure.withMessage("The rows of shard " + shard + " are missing: " + failure.getMessage())));
         return ScatterRead.combine(
                 context, answering, results, plan, answering.getFirst().names()::columns, start);
     }

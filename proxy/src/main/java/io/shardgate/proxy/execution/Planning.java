@@ -15,7 +15,6 @@ import io.shardgate.routing.planner.exchange.PlannerInputs;
 import io.shardgate.routing.semantics.binding.MissingTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.vschema.Shard;
-import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -95,8 +94,8 @@ public final class Planning {
             try {
                 return step.get();
             } catch (MissingTable missing) {
-                TableName table = missing.table();
-                Catalog latest = context.services().control().schema().refresh(table.keyspace(), List.of(table.name()));
+
+                Catalog latest = context.refreshed(missing.table());
                 throw latest.version() == context.catalog().version()
                         ? missing
                         : new Restart(Restart.Reason.SCHEMA_CHANGED, missing);

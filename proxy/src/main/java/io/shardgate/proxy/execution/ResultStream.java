@@ -86,9 +86,7 @@ public final class ResultStream {
             }
             if (hasRows) {
                 columns(columns);
-                for (byte[] row = rows.next(); row != null; row = rows.next()) {
-                    row(row);
-                }
+                rows.forEachRemaining(this::row);
             }
             return end;
         }

@@ -132,6 +132,11 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         catalog = latestCatalog();
     }
 
+    /** The latest catalog, after reading the table's definition again. The pinned catalog stays as it is. */
+    Catalog refreshed(TableName table) {
+        return services.control().schema().refresh(table.keyspace(), List.of(table.name()));
+    }
+
     private Catalog latestCatalog() {
         Catalog whole = services.control().schema().current();
         return access.vschema().isLimited() ? whole.limitedTo(access.vschema()) : whole;
@@ -206,6 +211,15 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     public TransactionManager transactions() {
         return transactions;
+    }
+
+    public ShardConnection open(Shard shard, Effects.Access access) {
+        return transactions.open(List.of(shard), access).getFirst();
+    }
+
+    /** A connection for a statement that any shard can answer. */
+    public ShardConnection borrowAny() {
+        return transactions.borrow(transactions.anyShard(someKeyspace()));
     }
 
     public Lookups lookups() {
@@ -309,6 +323,10 @@ public final class StatementContext implements Arguments.Environment, Rendering.
     }
 
     /** Has the connection's shard prepare the SQL. */
+    public void send(ShardConnection connection, SqlTemplate template) {
+        connection.send(request(template, connection.shard()));
+    }
+
     public StatementDescription describe(SqlTemplate template, ShardConnection connection) {
         return connection.describe(
                 rendering.render(template, connection.shard()).text());
@@ -326,7 +344,7 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     /** Starts the statement on every connection before any is waited for. */
     public void sendToAll(List<ShardConnection> connections, SqlTemplate template) {
-        connections.forEach(connection -> connection.send(request(template, connection.shard())));
+        connections.forEach(connection -> send(connection, template));
     }
 
     /** The session's settings, with one time for all shards, and no set operation that depends on the order of rows. */

@@ -7,7 +7,6 @@ import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
-import java.util.List;
 
 /** A stored function may write wherever it is called, and no reply tells whether it has. */
 public final class StoredCode {
@@ -27,10 +26,7 @@ public final class StoredCode {
                 continue;
             }
             try {
-                context.transactions()
-                        .open(List.of(shard), Effects.Access.WRITE)
-                        .getFirst()
-                        .assumeWrite();
+                context.open(shard, Effects.Access.WRITE).assumeWrite();
             } catch (SqlError e) {
                 // A shard's transaction is never READ ONLY, so it would not stop the function itself.
                 if (!e.is(ErrorCode.READ_ONLY_TRANSACTION)

@@ -110,11 +110,7 @@ public final class TableChecks {
         if (assumed.equals(known.getIfPresent(shown))) {
             return true;
         }
-        TableSchema actual = context.services()
-                .control()
-                .schema()
-                .refresh(table.keyspace(), List.of(table.name()))
-                .table(table);
+        TableSchema actual = context.refreshed(table).table(table);
         if (actual != null) {
             known.put(shown, actual);
         }

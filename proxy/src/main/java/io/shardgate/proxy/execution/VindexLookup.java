@@ -110,7 +110,7 @@ public final class VindexLookup {
         }
         context.listener().planned(context.arguments(), context.catalog(), routed, shard, null);
         ShardConnection connection = transactions.borrow(shard);
-        connection.send(context.request(routed.sql(), shard));
+        context.send(connection, routed.sql());
         Reply.Rows rows = connection.readRows();
         transactions.confirm(optimistic, List.of(rows));
         return Optional.of(OneShard.run(

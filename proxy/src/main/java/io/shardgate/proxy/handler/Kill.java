@@ -18,7 +18,7 @@ final class Kill {
     private Kill() {}
 
     static void run(StatementContext context, SessionStatement.Kill kill, QueryRunner queries, Clients clients) {
-        SqlTemplate id = SqlTemplate.of("CAST((", new SqlTemplate.Slice(kill.id()), ") AS UNSIGNED)");
+        SqlTemplate id = SqlTemplate.of("CAST((", kill.id(), ") AS UNSIGNED)");
         // A literal id is not evaluated on a shard, as the statements to kill may hold all its connections.
         String digits = context.arguments().value(kill.id()) instanceof Value.Exact(BigDecimal number)
                 ? number.toPlainString()

@@ -86,8 +86,7 @@ final class InlineViews {
             throw ErrorCode.UNSUPPORTED.error("a view that SHOW CREATE VIEW doesn't show to the backend user");
         }
         if (statement.catalog().temporary().stream()
-                .anyMatch(table ->
-                        query.contains(SqlTemplate.quote(table.keyspace()) + "." + SqlTemplate.quote(table.name())))) {
+                .anyMatch(table -> query.contains(SqlTemplate.quote(table.keyspace(), table.name())))) {
             throw ErrorCode.UNSUPPORTED.error("a view of a table that a temporary table hides");
         }
     }

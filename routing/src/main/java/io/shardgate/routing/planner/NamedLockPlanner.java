@@ -9,8 +9,8 @@ import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.semantics.binding.Functions;
 import io.shardgate.routing.sql.splice.Splice;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.Optional;
@@ -34,9 +34,9 @@ final class NamedLockPlanner {
         for (Expr call : calls) {
             if (Functions.is(call, "IS_USED_LOCK")) {
                 // Map the shard's connection id to the client's. Another proxy's gets an id above 2^32.
-                SqlTemplate.Slice holder = new SqlTemplate.Slice(call.span());
+                Span holder = call.span();
                 splice.replace(
-                        call.span(),
+                        holder,
                         "CAST(CASE",
                         holder,
                         "WHEN 0 THEN 0",

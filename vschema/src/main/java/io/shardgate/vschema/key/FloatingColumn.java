@@ -26,11 +26,6 @@ record FloatingColumn(boolean single, boolean fixedDecimals, boolean unsigned, S
     }
 
     @Override
-    public @Nullable Key inserted(Value value) {
-        return compared(value);
-    }
-
-    @Override
     public @Nullable Key stored(Value.Text value) {
         // The pattern skips leading zeros, which ZEROFILL puts even before the sign of a negative zero.
         Matcher printed = PRINTED.matcher(Charsets.asciiView(value));

@@ -16,8 +16,9 @@ interface KeyColumn {
     Key compared(Value value);
 
     /** The key of the value that an INSERT would store, if that is the same in every sql_mode in which it succeeds. */
-    @Nullable
-    Key inserted(Value value);
+    default @Nullable Key inserted(Value value) {
+        return compared(value);
+    }
 
     /** The key of a value read from the column; null if there is none. */
     @Nullable

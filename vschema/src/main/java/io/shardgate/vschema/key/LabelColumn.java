@@ -37,11 +37,6 @@ final class LabelColumn implements KeyColumn {
     }
 
     @Override
-    public @Nullable Key inserted(Value value) {
-        return compared(value);
-    }
-
-    @Override
     public @Nullable Key stored(Value.Text value) {
         return TextColumn.storedKey(value, charset, input, TextColumn::utf8);
     }

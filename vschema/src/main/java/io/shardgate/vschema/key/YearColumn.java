@@ -17,11 +17,6 @@ record YearColumn(ExactColumn number) implements KeyColumn {
     }
 
     @Override
-    public @Nullable Key inserted(Value value) {
-        return compared(value);
-    }
-
-    @Override
     public @Nullable Key stored(Value.Text value) {
         return number.stored(value);
     }

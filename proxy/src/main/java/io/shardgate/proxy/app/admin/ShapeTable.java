@@ -1,6 +1,7 @@
 package io.shardgate.proxy.app.admin;
 
 import io.shardgate.proxy.support.metrics.StatementShape;
+import io.shardgate.proxy.support.metrics.Tier;
 import io.shardgate.routing.plan.explain.Outline;
 import java.util.List;
 import java.util.Optional;
@@ -58,13 +59,9 @@ final class ShapeTable {
                 shape.text(),
                 shape.keyspace(),
                 Html.join(shape.runsByTier().entrySet().stream()
-                        .map(tier -> Html.of(
-                                "<span class=\"tier %s\">%s</span>",
-                                tier.getKey().label(),
-                                tier.getKey().label()
-                                        + (shape.runsByTier().size() > 1
-                                                ? " " + Figures.percent(tier.getValue() / runs)
-                                                : "")))),
+                        .map(tier -> tier(
+                                tier.getKey(),
+                                shape.runsByTier().size() > 1 ? " " + Figures.percent(tier.getValue() / runs) : ""))),
                 Figures.count(shape.shards() / runs),
                 Figures.count(runs),
                 Figures.time(shape.nanos() / runs),
@@ -82,5 +79,9 @@ final class ShapeTable {
                 plan == null
                         ? Html.of("<p class=\"quiet\">No plan is kept for this statement.</p>")
                         : PlanTree.of(plan));
+    }
+
+    static Html tier(Tier tier, String note) {
+        return Html.of("<span class=\"tier %s\">%s</span>", tier.label(), tier.label() + note);
     }
 }

@@ -92,7 +92,7 @@ final class StatusPage {
                 .findFirst()
                 .orElse(Double.NaN);
         return tile(
-                Html.of("<span class=\"tier %s\">%s</span>", tier.label(), tier.label()),
+                ShapeTable.tier(tier, ""),
                 Figures.percent(times.count() / planned),
                 times.count() == 0
                         ? "no statements"

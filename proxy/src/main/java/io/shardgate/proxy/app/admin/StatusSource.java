@@ -90,8 +90,8 @@ final class StatusSource {
         Topology topology = now.config().topology();
         Map<Shard, List<Replicas.State>> replicas =
                 now.replicas().states().stream().collect(Collectors.groupingBy(Replicas.State::shard));
-        return topology.vschema().keyspaces().values().stream()
-                .flatMap(keyspace -> keyspace.shards().stream())
+        return topology.vschema()
+                .shards()
                 .map(shard -> {
                     Topology.Location location = topology.location(shard);
                     Monitor.Traffic traffic = monitor.traffic(shard);

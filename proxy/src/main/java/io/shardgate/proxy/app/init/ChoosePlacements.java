@@ -136,8 +136,7 @@ final class ChoosePlacements {
         TableSchema schema = table.schema();
         Stream<ColumnSchema> keyColumns = schema.indexes().stream()
                 .filter(IndexSchema::unique)
-                .flatMap(index -> index.parts().stream())
-                .flatMap(part -> Stream.ofNullable(part.column()))
+                .flatMap(IndexSchema::columnNames)
                 .map(name -> requireNonNull(schema.column(name)));
         return keyColumns
                 .filter(column -> vindexFor(column).isPresent() && !hasFewValues(table, column))

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -70,12 +69,10 @@ public final class Verification {
                                     expected,
                                     parts.stream().map(Part::checksum).reduce(Checksum.EMPTY, Checksum::plus),
                                     "the shards")
-                            .stream()
                             .toList()
                     : parts.stream()
                             .flatMap(part -> difference(
-                                    expected, part.checksum(), part.shard().toString())
-                                    .stream())
+                                    expected, part.checksum(), part.shard().toString()))
                             .toList();
         }
         return new Outcome(
@@ -109,13 +106,13 @@ public final class Verification {
         }
     }
 
-    private static Optional<String> difference(Checksum expected, Checksum found, String where) {
+    private static Stream<String> difference(Checksum expected, Checksum found, String where) {
         if (expected.rows() != found.rows()) {
-            return Optional.of("%d rows in the source, %d on %s".formatted(expected.rows(), found.rows(), where));
+            return Stream.of("%d rows in the source, %d on %s".formatted(expected.rows(), found.rows(), where));
         }
         return expected.equals(found)
-                ? Optional.empty()
-                : Optional.of(
+                ? Stream.empty()
+                : Stream.of(
                         "%d rows in the source and on %s, but their values differ".formatted(expected.rows(), where));
     }
 }

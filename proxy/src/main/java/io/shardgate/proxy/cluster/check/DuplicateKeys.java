@@ -19,12 +19,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Finds values of a unique key that occur on several shards, by comparing digests that MySQL computes for them. */
 final class DuplicateKeys {
-    private static final Pattern MULTI_VALUED = Pattern.compile("(?is)cast\\(.* array\\)");
+
     private static final int EXAMPLES = 3;
 
     private final Topology topology;
@@ -47,9 +46,7 @@ final class DuplicateKeys {
 
     Optional<Finding> find() {
         String key = "key " + index.name() + " of " + table.name();
-        if (index.parts().stream()
-                .anyMatch(part ->
-                        MULTI_VALUED.matcher(String.valueOf(part.expression())).matches())) {
+        if (index.isMultiValued()) {
             return Optional.of(Finding.warning(key + " is multi-valued, and was not checked for duplicates"));
         }
         try (RepeatedDigests digests = new RepeatedDigests()) {
@@ -123,8 +120,8 @@ final class DuplicateKeys {
     }
 
     private String nameOn(Shard shard) {
-        return SqlTemplate.quote(topology.location(shard).database()) + "."
-                + SqlTemplate.quote(table.name().name());
+        return SqlTemplate.quote(
+                topology.location(shard).database(), table.name().name());
     }
 
     private String digest() {

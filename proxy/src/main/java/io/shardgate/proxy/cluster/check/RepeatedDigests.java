@@ -58,9 +58,7 @@ final class RepeatedDigests implements AutoCloseable {
 
     private Repeats split(RowSpool partition) {
         try (RepeatedDigests finer = new RepeatedDigests(depth + 1)) {
-            for (byte[] digest = partition.next(); digest != null; digest = partition.next()) {
-                finer.add(digest);
-            }
+            partition.forEachRemaining(finer::add);
             return finer.repeats();
         }
     }

@@ -105,9 +105,7 @@ public final class Requirements {
         return severalShards
                 || topology.locations().values().stream()
                         .anyMatch(location -> !location.replicas().isEmpty())
-                || topology.vschema().keyspaces().values().stream()
-                        .flatMap(keyspace -> keyspace.tables().values().stream())
-                        .anyMatch(table -> table.kind() == Table.Kind.SEQUENCE);
+                || topology.vschema().tables().anyMatch(table -> table.kind() == Table.Kind.SEQUENCE);
     }
 
     private void warnIf(String condition, String setting) throws SQLException {

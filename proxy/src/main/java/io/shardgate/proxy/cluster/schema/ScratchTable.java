@@ -52,8 +52,7 @@ public final class ScratchTable implements AutoCloseable {
     /** Creates the scratch table with the definition of one of the shard's tables. */
     public void copy(String table) {
         try {
-            String text =
-                    definition(SqlTemplate.quote(topology.location(shard).database()) + "." + SqlTemplate.quote(table));
+            String text = definition(SqlTemplate.quote(topology.location(shard).database(), table));
             Jdbc.execute(connection, "CREATE TABLE " + DdlPlanner.SCRATCH + text);
         } catch (SQLException e) {
             throw Jdbc.failure(shard, e);

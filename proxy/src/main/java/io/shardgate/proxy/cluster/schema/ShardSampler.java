@@ -36,8 +36,7 @@ final class ShardSampler {
     ShardSampler(Connection connection, String database, TableSchema table) {
         this.connection = connection;
         this.table = table;
-        this.from = " FROM " + SqlTemplate.quote(database) + "."
-                + SqlTemplate.quote(table.name().name());
+        this.from = " FROM " + SqlTemplate.quote(database, table.name().name());
     }
 
     double size() throws SQLException {

@@ -77,8 +77,8 @@ final class ViewReader {
     private ViewDefinition read(Listed view) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            try (ResultSet row = statement.executeQuery(
-                    "SHOW CREATE VIEW " + SqlTemplate.quote(database) + "." + SqlTemplate.quote(view.name()))) {
+            try (ResultSet row =
+                    statement.executeQuery("SHOW CREATE VIEW " + SqlTemplate.quote(database, view.name()))) {
                 row.next();
                 byte[] shown = row.getBytes(2);
                 Tokens tokens = Lexer.lex(shown, 0, shown.length, Dialect.DEFAULT.withCharset(view.client()));

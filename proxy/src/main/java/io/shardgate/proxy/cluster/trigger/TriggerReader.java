@@ -82,8 +82,7 @@ public final class TriggerReader {
     private String definition(Listed listed, Connection connection) throws SQLException {
         String definition = definitions.getIfPresent(listed);
         if (definition == null) {
-            String sql = "SHOW CREATE TRIGGER " + SqlTemplate.quote(listed.database()) + "."
-                    + SqlTemplate.quote(listed.name());
+            String sql = "SHOW CREATE TRIGGER " + SqlTemplate.quote(listed.database(), listed.name());
             definition = Jdbc.firstRow(connection, sql, row -> row.getString("SQL Original Statement"));
             definitions.put(listed, definition);
         }

@@ -82,7 +82,7 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
     }
 
     /** The positions of the shards that have received a row. */
-    Set<Shard> reached() {
+    Set<Shard> receivers() {
         return Set.copyOf(loaders.keySet());
     }
 

@@ -147,11 +147,15 @@ public final class ExchangeSteps {
                 exchange.movement() instanceof Movement.ByHash byHash ? List.of(asCell(byHash.hash())) : List.of();
         long movedBefore = movedBytes;
         try (ExchangeSink sink = new ExchangeSink(
-                layout, partitioner, sources, this::connection, bytes -> count(bytes, exchange, movedBefore))) {
+                layout,
+                partitioner,
+                sources,
+                shard -> context.open(shard, access),
+                bytes -> count(bytes, exchange, movedBefore))) {
             Diagnostics warnings = new FragmentReader(context, exchange.name(), sources)
                     .read(FragmentReader.cellsOf(fragment, types, hash), sink);
             raised = raised.plus(warnings.without(warning -> warning.code() == RANGE_OPTIMIZER_GAVE_UP));
-            context.arguments().setReceivers(exchange.name(), sink.reached());
+            context.arguments().setReceivers(exchange.name(), sink.receivers());
             long start = System.nanoTime();
             Map<Shard, Long> received = sink.finish(shardsOf(exchange.arrival(), coordinator, context));
             context.listener().moved(exchange, received, movedBytes - movedBefore, start);
@@ -163,10 +167,6 @@ public final class ExchangeSteps {
         return access == Effects.Access.READ
                 && exchange.movement() instanceof Movement.ByVindex
                 && exchange.estimate().rows() * 2 <= destinations.size();
-    }
-
-    private ShardConnection connection(Shard shard) {
-        return context.transactions().open(List.of(shard), access).getFirst();
     }
 
     private void count(long bytes, Step.Exchange exchange, long movedBefore) {
@@ -185,7 +185,7 @@ public final class ExchangeSteps {
         if (!(movement instanceof Movement.ByHash byHash) || byHash.hot().isEmpty()) {
             return Map.of();
         }
-        byte[] @Nullable [] hashes = connection(destinations.getFirst())
+        byte[] @Nullable [] hashes = context.open(destinations.getFirst(), access)
                 .use(settings)
                 .query(byHash.hot().stream()
                         .map(key -> asCell(key.hash()))

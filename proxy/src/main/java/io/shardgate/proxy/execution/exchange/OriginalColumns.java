@@ -42,11 +42,8 @@ public final class OriginalColumns {
     public static StatementDescription describe(
             StatementContext context, ExchangePlan.Original original, ShardConnection connection) {
         original.standIns().forEach(standIn -> IntermediateTable.create(connection, standIn.layout()));
-        StatementDescription described = connection
-                .use(context.session().settings())
-                .describe(context.rendering()
-                        .render(original.sql(), connection.shard())
-                        .text());
+        StatementDescription described = context.describe(
+                original.sql(), connection.use(context.session().settings()));
         MysqlCharset charset = context.session().resultCharset();
         List<ColumnDefinition> columns = connection.names().columns(described.columns()).stream()
                 .map(column -> original.standIns().stream()

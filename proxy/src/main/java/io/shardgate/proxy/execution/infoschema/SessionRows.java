@@ -24,11 +24,9 @@ record SessionRows(Clients clients, SessionState session) {
 
     /** A user sees its own connections only, as without the PROCESS privilege. */
     List<Map<String, String>> processes() {
+        String user = session.client().user();
         return clients.all()
-                .filter(activity -> activity.session()
-                        .client()
-                        .user()
-                        .equals(session.client().user()))
+                .filter(activity -> activity.session().client().user().equals(user))
                 .sorted(Comparator.comparingInt(
                         activity -> activity.session().client().connectionId()))
                 .map(SessionRows::process)
@@ -53,6 +51,7 @@ record SessionRows(Clients clients, SessionState session) {
     }
 
     List<Map<String, String>> variables(ShardConnection connection, boolean global, Filters filters) {
+        Settings settings = session.settings();
         Map<String, String> values = new TreeMap<>();
         String sql =
                 "SHOW %s VARIABLES WHERE %s".formatted(global ? "GLOBAL" : "SESSION", filters.sql("VARIABLE_NAME"));
@@ -68,14 +67,11 @@ record SessionRows(Clients clients, SessionState session) {
             // ShardText overrides these two variables for its query, so the session's values are put back.
             values.put(
                     Settings.RESULTS_CHARSET,
-                    session.settings()
-                            .resultCollation()
+                    settings.resultCollation()
                             .map(collation -> collation.charset().mysqlName())
-                            .or(() -> session.settings()
-                                    .plain(Settings.RESULTS_CHARSET)
-                                    .filter("binary"::equals))
+                            .or(() -> settings.plain(Settings.RESULTS_CHARSET).filter("binary"::equals))
                             .orElse(""));
-            session.settings().plain("sql_select_limit").ifPresent(limit -> values.put("sql_select_limit", limit));
+            settings.plain("sql_select_limit").ifPresent(limit -> values.put("sql_select_limit", limit));
         }
         return rows(values);
     }

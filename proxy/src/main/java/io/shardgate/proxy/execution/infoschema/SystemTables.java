@@ -10,6 +10,7 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.route.Arguments;
 import io.shardgate.routing.semantics.binding.SystemTable;
+import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.VSchema;
 import java.util.List;
@@ -19,16 +20,16 @@ import java.util.Set;
 
 /** Replaces a reference to a system table with a query that has the table's rows inline. */
 public final class SystemTables {
-    private static final Set<String> OF_KEYSPACES = names(
+    private static final Set<String> OF_KEYSPACES = Keywords.setOf(
             "CHECK_CONSTRAINTS COLUMNS COLUMNS_EXTENSIONS COLUMN_STATISTICS EVENTS KEY_COLUMN_USAGE PARAMETERS PARTITIONS"
                     + " REFERENTIAL_CONSTRAINTS ROUTINES SCHEMATA SCHEMATA_EXTENSIONS STATISTICS ST_GEOMETRY_COLUMNS TABLES"
                     + " TABLES_EXTENSIONS TABLE_CONSTRAINTS TABLE_CONSTRAINTS_EXTENSIONS TRIGGERS VIEWS VIEW_ROUTINE_USAGE"
                     + " VIEW_TABLE_USAGE");
     private static final Set<String> SAME_EVERYWHERE =
-            names("CHARACTER_SETS COLLATIONS COLLATION_CHARACTER_SET_APPLICABILITY ENGINES KEYWORDS PLUGINS"
+            Keywords.setOf("CHARACTER_SETS COLLATIONS COLLATION_CHARACTER_SET_APPLICABILITY ENGINES KEYWORDS PLUGINS"
                     + " ST_SPATIAL_REFERENCE_SYSTEMS ST_UNITS_OF_MEASURE");
     /** The proxy's users have no grants or roles, and its keyspaces no files. */
-    private static final Set<String> EMPTY = names(
+    private static final Set<String> EMPTY = Keywords.setOf(
             "ADMINISTRABLE_ROLE_AUTHORIZATIONS APPLICABLE_ROLES COLUMN_PRIVILEGES ENABLED_ROLES FILES ROLE_COLUMN_GRANTS"
                     + " ROLE_ROUTINE_GRANTS ROLE_TABLE_GRANTS SCHEMA_PRIVILEGES TABLE_PRIVILEGES USER_ATTRIBUTES"
                     + " USER_PRIVILEGES");
@@ -121,9 +122,5 @@ public final class SystemTables {
 
     private static SqlError aboutOneServer(String table) {
         return ErrorCode.UNSUPPORTED.error(table + ", which describes one MySQL server");
-    }
-
-    private static Set<String> names(String list) {
-        return Set.of(list.split(" "));
     }
 }

@@ -3,6 +3,7 @@ package io.shardgate.proxy.execution.rows;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
 
@@ -51,9 +52,7 @@ final class WideRows {
     }
 
     private static boolean isIndexed(CopyLayout.Column column, CopyLayout layout) {
-        return layout.indexes().stream()
-                .flatMap(index -> index.parts().stream())
-                .anyMatch(part -> column.name().equalsIgnoreCase(part.column()));
+        return layout.indexes().stream().flatMap(IndexSchema::columnNames).anyMatch(column.name()::equalsIgnoreCase);
     }
 
     private static CopyLayout.Column outsideTheRow(CopyLayout.Column column) {

@@ -24,10 +24,7 @@ record KeyReader(List<ColumnSchema> columns, List<String> expressions) {
                 Stream.concat(target.guardedColumns().stream(), keys.stream().flatMap(key -> key.columns().stream()))
                         .distinct()
                         .toList(),
-                keys.stream()
-                        .flatMap(key -> key.index().parts().stream())
-                        .flatMap(part -> Stream.ofNullable(part.expression()))
-                        .toList());
+                keys.stream().flatMap(key -> key.index().expressions()).toList());
     }
 
     Stream<String> items() {

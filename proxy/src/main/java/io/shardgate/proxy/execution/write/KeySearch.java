@@ -22,7 +22,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Searches shards for the rows that have given values in a unique key.
@@ -43,15 +42,12 @@ final class KeySearch {
     KeySearch(WriteContext write, WriteTarget target, WriteTarget.UniqueKey key) {
         this.write = write;
         this.key = key;
-        List<IndexSchema.Part> parts = key.index().parts();
         this.reader = new KeyReader(
-                parts.stream()
-                        .flatMap(part -> Stream.ofNullable(part.column()))
+                key.index()
+                        .columnNames()
                         .map(name -> requireNonNull(target.schema().column(name)))
                         .toList(),
-                parts.stream()
-                        .flatMap(part -> Stream.ofNullable(part.expression()))
-                        .toList());
+                key.index().expressions().toList());
         this.table = SqlTemplate.quote(target.stored().name().name());
     }
 
@@ -70,7 +66,7 @@ final class KeySearch {
 
     /** The transaction's own locks don't block this search. Empty if it meets another's lock and may not wait. */
     Optional<List<KeyValues>> searchInTransaction(Shard shard, List<KeyValues> sought, boolean waits) {
-        ShardConnection connection = withSettingsForKey(write.open(shard, Effects.Access.SHARED_LOCK));
+        ShardConnection connection = withSettingsForKey(write.context().open(shard, Effects.Access.SHARED_LOCK));
         write.send(
                 connection, query(reader.selectList(), sought, waits ? Locking.FOR_SHARE : Locking.FOR_SHARE_NOWAIT));
         return unlessLocked(connection);

@@ -67,8 +67,7 @@ final class LoadByInserts {
                 : load.fields().stream()
                         .map(field -> Optional.ofNullable(schema.column(tokens.name(field.to() - 1)))
                                 .filter(column -> tokens.kind(field.from()) != TokenKind.USER_VARIABLE)
-                                .orElseThrow(
-                                        () -> refusal(tokens.text(field.from(), field.to()) + ", which is no column,")))
+                                .orElseThrow(() -> refusal(tokens.text(field) + ", which is no column,")))
                         .toList();
         if (columns.stream().anyMatch(column -> column.generated() != null)) {
             throw refusal("a field for a generated column");

@@ -69,8 +69,7 @@ final class OwnedVindexWrite {
         List<KeyValues> rows = new ArrayList<>();
         for (Shard shard : shards) {
             ShardConnection connection = write.forClient(shard);
-            connection.send(
-                    context.request(SqlTemplate.of("SELECT " + reader.selectList() + " FROM", plan.source()), shard));
+            context.send(connection, SqlTemplate.of("SELECT " + reader.selectList() + " FROM", plan.source()));
             connection.readRows().forEach(context.binary(), cells -> rows.add(reader.read(cells, 0, shard)));
             if (rows.size() > WritePlan.OwnedVindex.MOST_ROWS) {
                 throw new WriteContext.Declined();
@@ -101,7 +100,7 @@ final class OwnedVindexWrite {
     private List<Change> readAfterUpdate(Shard shard, List<KeyValues> rows) {
         WriteTarget.UniqueKey key = primaryKey.getFirst();
         KeySearch search = new KeySearch(write, target, key);
-        ShardConnection connection = search.withSettingsForKey(write.open(shard, Effects.Access.WRITE));
+        ShardConnection connection = search.withSettingsForKey(context.open(shard, Effects.Access.WRITE));
         write.send(connection, search.query(reader.selectList(), rows, Locking.FOR_UPDATE));
         Map<List<KeyLiteral>, KeyValues> byKey = new HashMap<>();
         connection.readRows().forEach(false, cells -> {

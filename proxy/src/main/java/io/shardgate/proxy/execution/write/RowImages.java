@@ -41,9 +41,7 @@ final class RowImages implements AutoCloseable {
 
     void forEach(Consumer<RowImage> consumer) {
         rewind();
-        for (RowImage row = next(); row != null; row = next()) {
-            consumer.accept(row);
-        }
+        spool.forEachRemaining(row -> consumer.accept(new RowImage(Row.textCells(row, width))));
     }
 
     void inBatches(Consumer<List<RowImage>> consumer) {

@@ -56,8 +56,7 @@ final class RowPlacer {
                 after = after.at(before.shard(), before.keyspaceId());
             } else if (after != null) {
                 KeyspaceId id = ids.next();
-                after = after.at(
-                        target.stored().shards().get(target.stored().keyspace().shardOf(id)), id);
+                after = after.at(target.stored().shardOf(id), id);
             }
             placed.add(new Change(before, after));
         }

@@ -37,7 +37,7 @@ final class ShardWrites {
         List<OkPacket> ends = new ArrayList<>();
         for (Shard shard : shards) {
             ShardConnection connection = write.forClient(shard);
-            connection.send(context.request(plan.sql(), shard));
+            context.send(connection, plan.sql());
             connections.add(connection);
             ends.add(connection.read().drain());
         }
@@ -65,7 +65,7 @@ final class ShardWrites {
         plan.copies().forEach(copy -> copy.shards().forEach(shard -> statements.put(shard, copy.sql())));
         Function<Shard, ShardConnection> send = shard -> {
             ShardConnection connection = write.forClient(shard);
-            connection.send(context.request(requireNonNull(statements.get(shard)), shard));
+            context.send(connection, requireNonNull(statements.get(shard)));
             return connection;
         };
         // The first copy is written alone, so two writers of a row queue there and can't deadlock.

@@ -301,7 +301,7 @@ final class SplitInsert {
             List<ShardConnection> connections = new ArrayList<>();
             for (Shard shard : wave) {
                 ShardConnection connection = rowsByShard.size() == 1
-                        ? writeContext.open(shard, Effects.Access.WRITE)
+                        ? context.open(shard, Effects.Access.WRITE)
                         : writeContext.forClient(shard);
                 connection.send(request(shard, requireNonNull(unsent.get(shard)).getFirst()));
                 connections.add(connection);

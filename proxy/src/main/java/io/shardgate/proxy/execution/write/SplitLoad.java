@@ -82,7 +82,7 @@ final class SplitLoad implements AutoCloseable {
 
     private OkPacket run(RowSpool file) {
         ShardConnection any =
-                write.open(context.transactions().anyShard(target.stored().keyspace()), Effects.Access.SHARED_LOCK);
+                context.open(context.transactions().anyShard(target.stored().keyspace()), Effects.Access.SHARED_LOCK);
         FileFeed asked = FileFeed.to(any, context, load, plan.onShard());
         String charset = asked.charset();
         file.rewind();
@@ -129,8 +129,7 @@ final class SplitLoad implements AutoCloseable {
             }
             KeyspaceId place =
                     requireNonNull(target.placement()).placeLiteral(key).orElseThrow(WriteContext.Declined::new);
-            Piece piece = pieces.computeIfAbsent(
-                    target.stored().shards().get(target.stored().keyspace().shardOf(place)), shard -> new Piece());
+            Piece piece = pieces.computeIfAbsent(target.stored().shardOf(place), shard -> new Piece());
             if (piece.rows++ == 0) {
                 piece.add(heading);
             }

@@ -92,8 +92,7 @@ final class WorkingCopy implements AutoCloseable {
         List<Diagnostics> raised = new ArrayList<>();
         for (Shard shard : write.targets(candidates.route())) {
             ShardConnection connection = write.forClient(shard);
-            connection.send(context.request(
-                    SqlTemplate.of("SELECT " + format.tableItems() + " FROM", candidates.source()), shard));
+            context.send(connection, SqlTemplate.of("SELECT " + format.tableItems() + " FROM", candidates.source()));
             OkPacket end = connection.readRows().forEach(context.binary(), cells -> keep(cells, shard));
             raised.add(connection.diagnostics(end));
         }
@@ -146,8 +145,7 @@ final class WorkingCopy implements AutoCloseable {
             return target.isSharded() ? all : List.of(all.getFirst());
         }
         try {
-            return List.of(all.get(
-                    target.stored().keyspace().shardOf(mapper.placeStored(row.values(target.shardingColumns())))));
+            return List.of(target.stored().shardOf(mapper.placeStored(row.values(target.shardingColumns()))));
         } catch (UnplaceableValueException leftToTheRealRun) {
             return all;
         }
@@ -226,7 +224,7 @@ final class WorkingCopy implements AutoCloseable {
     }
 
     private ShardConnection connectionTo(Shard shard) {
-        return write.open(shard, Effects.Access.SHARED_LOCK)
+        return context.open(shard, Effects.Access.SHARED_LOCK)
                 .use(ExactValues.forLoading(write.settings()).with(ANY_KEYS));
     }
 

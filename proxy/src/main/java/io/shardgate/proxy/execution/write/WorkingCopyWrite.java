@@ -310,7 +310,7 @@ final class WorkingCopyWrite implements AutoCloseable {
     }
 
     private ShardConnection coordinator() {
-        return writeContext.open(coordinator, Effects.Access.SHARED_LOCK).use(writeContext.settings());
+        return context.open(coordinator, Effects.Access.SHARED_LOCK).use(writeContext.settings());
     }
 
     @Override

@@ -112,16 +112,12 @@ final class WriteContext {
 
     /** The transaction's connection, with the client's settings. */
     ShardConnection forClient(Shard shard) {
-        return open(shard, Effects.Access.WRITE).use(settings);
+        return context.open(shard, Effects.Access.WRITE).use(settings);
     }
 
     /** The transaction's connection, with the settings for {@link ExactValues} literals. */
     ShardConnection forValues(Shard shard) {
-        return open(shard, Effects.Access.WRITE).use(ExactValues.forLoading(settings));
-    }
-
-    ShardConnection open(Shard shard, Effects.Access access) {
-        return context.transactions().open(List.of(shard), access).getFirst();
+        return context.open(shard, Effects.Access.WRITE).use(ExactValues.forLoading(settings));
     }
 
     /** The shards that may have a route's rows, after consulting its lookup vindexes. */

@@ -55,7 +55,7 @@ public final class WriteExecutor {
         try {
             return WorkingCopyWrite.run(write, plan, (connection, sql) -> {
                 begun[0] = true;
-                connection.send(write.context().request(sql, connection.shard()));
+                write.context().send(connection, sql);
                 return connection.read().drain();
             });
         } catch (ServerError error) {

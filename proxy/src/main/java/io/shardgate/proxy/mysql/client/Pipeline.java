@@ -6,6 +6,7 @@ import io.shardgate.proxy.mysql.net.PacketChannel;
 import io.shardgate.proxy.mysql.protocol.Command;
 import io.shardgate.proxy.mysql.protocol.ErrPacket;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.ReplyParser;
 import io.shardgate.proxy.mysql.protocol.ServerStatus;
 import java.util.Deque;
 import java.util.function.Consumer;
@@ -20,10 +21,6 @@ final class Pipeline {
     private static final byte[] PING = {Command.PING};
     private static final byte[] MULTI_STATEMENTS_ON = {Command.SET_OPTION, 0, 0};
     private static final byte[] MULTI_STATEMENTS_OFF = {Command.SET_OPTION, 1, 0};
-    private static final int END_HEADER = 0xFE;
-    private static final int LOCAL_INFILE_HEADER = 0xFB;
-    private static final int MIN_AMBIGUOUS_ROW_BYTES = 0xFFFFFF;
-    private static final int OLD_EOF_BYTES = 5;
 
     private final PacketChannel channel;
     private final Consumer<String> disconnect;
@@ -134,17 +131,15 @@ final class Pipeline {
         if (ErrPacket.matches(payload)) {
             unsent = null;
             state = State.IDLE;
-        } else if (now == State.ROWS
-                ? header == END_HEADER && payload.length < MIN_AMBIGUOUS_ROW_BYTES
-                : header == OkPacket.HEADER) {
+        } else if (now == State.ROWS ? ReplyParser.endsRows(payload) : header == OkPacket.HEADER) {
             resultEnded(payload);
         } else if (now != State.ROWS) {
-            state = header == LOCAL_INFILE_HEADER ? State.NEXT_RESULT : State.ROWS;
+            state = header == ReplyParser.LOCAL_INFILE_HEADER ? State.NEXT_RESULT : State.ROWS;
         }
     }
 
     private void resultEnded(byte[] end) {
-        int status = end.length == OLD_EOF_BYTES ? 3 : afterNumber(end, afterNumber(end, 1));
+        int status = end.length == ReplyParser.EOF_BYTES ? 3 : afterNumber(end, afterNumber(end, 1));
         Deque<ComQuery> queries = unsent;
         if ((end[status] & ServerStatus.MORE_RESULTS) != 0) {
             state = State.NEXT_RESULT;

@@ -27,12 +27,12 @@ public final class ReplyParser {
         ROWS
     }
 
-    private static final int LOCAL_INFILE_HEADER = 0xFB;
+    public static final int LOCAL_INFILE_HEADER = 0xFB;
     /** A row starts with the end marker 0xFE only if its first cell has 16 MB or more. */
     private static final int MIN_AMBIGUOUS_ROW_BYTES = 0xFFFFFF;
 
     /** Despite CLIENT_DEPRECATE_EOF, MySQL sends an EOF packet if a procedure's handler catches a query's error. */
-    private static final int EOF_BYTES = 5;
+    public static final int EOF_BYTES = 5;
 
     private State state = State.DONE;
     private List<ColumnDefinition> columns = List.of();
@@ -75,11 +75,12 @@ public final class ReplyParser {
             case DONE -> throw ErrorCode.MALFORMED_PACKET.error();
             case RESULT -> startResult(header, payload);
             case COLUMNS -> addColumn(payload);
-            case ROWS ->
-                header == OkPacket.END_HEADER && payload.length < MIN_AMBIGUOUS_ROW_BYTES
-                        ? endResult(payload, Event.END)
-                        : Event.ROW;
+            case ROWS -> endsRows(payload) ? endResult(payload, Event.END) : Event.ROW;
         };
+    }
+
+    public static boolean endsRows(byte[] payload) {
+        return (payload[0] & 0xFF) == OkPacket.END_HEADER && payload.length < MIN_AMBIGUOUS_ROW_BYTES;
     }
 
     private Event startResult(int header, byte[] payload) {

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Buffers rows in memory, and spills to a temporary file. File I/O blocks, so don't use it on an event loop. */
@@ -85,6 +86,13 @@ public final class RowSpool implements AutoCloseable {
             return row;
         } catch (IOException e) {
             throw ErrorCode.SPOOL_FAILED.error(e);
+        }
+    }
+
+    /** Passes on the rows that have not been read yet. */
+    public void forEachRemaining(Consumer<byte[]> consumer) {
+        for (byte[] row = next(); row != null; row = next()) {
+            consumer.accept(row);
         }
     }
 

@@ -28,9 +28,8 @@ public final class Explain {
     public static OkPacket run(StatementContext outer, Statement.Explain explain, QueryRunner queries) {
         Tokens tokens = outer.tokens();
         Trace trace = new Trace();
-        StatementContext inner = outer.derive(
-                SqlTemplate.of(new SqlTemplate.Slice(new Span(explain.from(), tokens.count()))),
-                new ResultStream(null, trace));
+        StatementContext inner =
+                outer.derive(SqlTemplate.of(new Span(explain.from(), tokens.count())), new ResultStream(null, trace));
         Planning.Planned planned = Planning.plan(inner);
         Plan.Routed routed = planned.routed();
         if (explain.analyze()
@@ -62,9 +61,7 @@ public final class Explain {
         Tokens tokens = outer.tokens();
         Plan.Routed routed = planned.routed();
         ShardConnection connection = explain.analyze()
-                ? outer.transactions()
-                        .open(List.of(shard), routed.effects().access())
-                        .getFirst()
+                ? outer.open(shard, routed.effects().access())
                 : outer.transactions().borrow(shard);
         connection.send(planned.context().request(SqlTemplate.of(tokens.text(0, explain.from()), routed.sql()), shard));
         Reply.Rows rows = connection.readRows();

@@ -26,8 +26,8 @@ public final class Vexplain {
 
     public static OkPacket run(StatementContext outer, Statement.Vexplain vexplain, QueryRunner queries) {
         Trace trace = new Trace();
-        SqlTemplate inner = SqlTemplate.of(
-                new SqlTemplate.Slice(new Span(vexplain.from(), outer.tokens().count())));
+        SqlTemplate inner =
+                SqlTemplate.of(new Span(vexplain.from(), outer.tokens().count()));
         StatementContext context = outer.derive(inner, new ResultStream(null, trace));
         if (!(context.statement() instanceof Statement.Data)) {
             throw ErrorCode.UNSUPPORTED.error("VEXPLAIN of anything but SELECT, INSERT, REPLACE, UPDATE and DELETE");

@@ -28,8 +28,7 @@ public final class Databases {
     public static OkPacket alter(StatementContext context, ObjectStatement.AlterDatabase alter) {
         Keyspace keyspace = context.keyspace(alter.name());
         context.transactions().commitForDdl();
-        return EveryShard.run(
-                        context, keyspace, SqlTemplate.of("ALTER DATABASE", new SqlTemplate.Slice(alter.options())))
+        return EveryShard.run(context, keyspace, SqlTemplate.of("ALTER DATABASE", alter.options()))
                 .withAffectedRows(1);
     }
 }

@@ -54,10 +54,8 @@ public final class TableMaintenance {
         PlanningContext context = statementContext.planningContext();
         Resolution.Found found = StoredTable.locate(name, context.catalog(), context.keyspace());
         Table table = found.table();
-        SqlTemplate sql = SqlTemplate.of(
-                new SqlTemplate.Slice(statement.head()),
-                SqlTemplate.quote(table.name().name()),
-                new SqlTemplate.Slice(statement.options()));
+        SqlTemplate sql =
+                SqlTemplate.of(statement.head(), SqlTemplate.quote(table.name().name()), statement.options());
         List<Shard> shards = StoredTable.shardsOf(found.keyspace(), table);
         boolean checksum = statement.upkeep() == ObjectStatement.Upkeep.CHECKSUM;
         List<ShardConnection> connections = checksum

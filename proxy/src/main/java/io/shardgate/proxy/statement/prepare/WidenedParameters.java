@@ -9,7 +9,6 @@ import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.Splice;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
 import java.util.HashMap;
@@ -66,10 +65,7 @@ final class WidenedParameters {
                 .filter(span -> span.equals(Span.token(span.from())) && tokens.kind(span.from()) == TokenKind.PARAMETER)
                 .filter(span -> casts.containsKey(tokens.parametersBefore(span.from())))
                 .forEach(span -> splice.replace(
-                        span,
-                        "CAST(",
-                        new SqlTemplate.Slice(span),
-                        "AS " + casts.get(tokens.parametersBefore(span.from())) + ")"));
+                        span, "CAST(", span, "AS " + casts.get(tokens.parametersBefore(span.from())) + ")"));
         return context.derive(splice.statement(), context.answer());
     }
 

@@ -9,6 +9,7 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Activity;
+import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.Literals;
 import io.shardgate.routing.sql.syntax.Span;
@@ -41,21 +42,14 @@ public final class NamedLocks {
                 .filter(index -> tokens.name(index).equalsIgnoreCase("GET_LOCK"))
                 .boxed()
                 .toList();
-        boolean mayHold = !takes.isEmpty() || activity.namedLockThread() != 0;
-        ShardConnection connection = mayHold
-                ? reserved.reserve(shard, ReservedConnections.Reason.NAMED_LOCKS)
-                : context.transactions().borrow(shard);
-        if (!mayHold) {
-            return OneShard.run(
-                    context,
-                    connection,
-                    planned.routed().sql(),
-                    planned.routed().effects());
+        Plan.Routed routed = planned.routed();
+        if (takes.isEmpty() && activity.namedLockThread() == 0) {
+            return OneShard.run(context, context.transactions().borrow(shard), routed.sql(), routed.effects());
         }
+        ShardConnection connection = reserved.reserve(shard, ReservedConnections.Reason.NAMED_LOCKS);
         activity.setNamedLockThread(connection.backend().threadId());
         takes.forEach(call -> noteName(context, call + 2));
-        OkPacket end = OneShard.run(
-                context, connection, planned.routed().sql(), planned.routed().effects());
+        OkPacket end = OneShard.run(context, connection, routed.sql(), routed.effects());
         hasUnknownName &= !(tokens.is(1, "RELEASE_ALL_LOCKS") && tokens.count() == 4);
         names.removeIf(name -> !isHeld(connection, name));
         if (names.isEmpty() && !hasUnknownName) {

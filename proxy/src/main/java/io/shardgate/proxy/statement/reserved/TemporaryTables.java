@@ -72,8 +72,8 @@ public final class TemporaryTables {
     /** CREATE TEMPORARY TABLE or DROP TEMPORARY TABLE, neither of which commits. */
     public OkPacket run(StatementContext outer) {
         Tokens tokens = outer.tokens();
-        StatementContext context = outer.derive(
-                SqlTemplate.of(tokens.word(0), new SqlTemplate.Slice(new Span(2, tokens.count()))), outer.answer());
+        StatementContext context =
+                outer.derive(SqlTemplate.of(tokens.word(0), new Span(2, tokens.count())), outer.answer());
         Ddl ddl = DdlReader.read(new TokenCursor(context.tokens()));
         if (context.transactions().isInReadOnlyTransaction()) {
             throw ErrorCode.READ_ONLY_TRANSACTION.error();
@@ -157,7 +157,7 @@ public final class TemporaryTables {
 
     private OkPacket createFromQuery(StatementContext context, Ddl ddl, TableName table, Span query) {
         boolean existed = context.session().temporaryTables().containsKey(table);
-        StatementContext rows = context.derive(SqlTemplate.of(new SqlTemplate.Slice(query)), ResultStream.discarding());
+        StatementContext rows = context.derive(SqlTemplate.of(query), ResultStream.discarding());
         int width = Describer.describe(rows).columns().size();
         Planning.Planned planned = Planning.plan(rows);
         Plan.Routed routed = planned.routed();
@@ -218,8 +218,7 @@ public final class TemporaryTables {
                                 .map(column -> SqlTemplate.quote(column.name()))
                                 .collect(Collectors.joining(", ")));
         try {
-            OkPacket end =
-                    queries.apply(context.derive(SqlTemplate.of(head, new SqlTemplate.Slice(query)), context.answer()));
+            OkPacket end = queries.apply(context.derive(SqlTemplate.of(head, query), context.answer()));
             if (!table.equals(finalName)) {
                 context.transactions().commit();
                 ShardConnection connection = connectionTo(context, table);
@@ -243,7 +242,7 @@ public final class TemporaryTables {
         refuseRepeats(context, ddl);
         List<SqlTemplate> stored = ddl.targets().stream()
                 .filter(name -> !isTemporary(context, name))
-                .map(name -> SqlTemplate.of(new SqlTemplate.Slice(name.span())))
+                .map(name -> SqlTemplate.of(name.span()))
                 .toList();
         List<TableName> temporary = ddl.targets().stream()
                 .filter(name -> isTemporary(context, name))
@@ -251,8 +250,7 @@ public final class TemporaryTables {
                 .toList();
         if (!stored.isEmpty()) {
             Span head = new Span(0, ddl.targets().getFirst().span().from());
-            statements.accept(context.derive(
-                    SqlTemplate.of(new SqlTemplate.Slice(head), SqlTemplate.join(",", stored)), context.answer()));
+            statements.accept(context.derive(SqlTemplate.of(head, SqlTemplate.join(",", stored)), context.answer()));
         }
         temporary.forEach(table -> drop(context, table));
         return StatementContext.DONE;

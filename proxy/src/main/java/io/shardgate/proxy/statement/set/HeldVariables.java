@@ -49,10 +49,11 @@ final class HeldVariables {
             case TRANSACTION_READ_ONLY -> flag(name, value, false) ? "1" : "0";
             case TRANSACTION_MODE ->
                 oneOf(Set.of("SINGLE", "MULTI", "TWOPC"), name, value.equals("DEFAULT") ? "MULTI" : value);
-            case LAST_INSERT_ID, WAIT_TIMEOUT, NET_WRITE_TIMEOUT -> number(name, value);
+            case LAST_INSERT_ID, WAIT_TIMEOUT, NET_WRITE_TIMEOUT ->
+                matching(name.endsWith("timeout") ? "\\d{1,9}|DEFAULT" : "\\d{1,20}", name, value);
             case AUTO_CONVERT_JOIN, IGNORE_MAPJOIN_HINT ->
                 value.equals("DEFAULT") ? value : flag(name, value, false) ? "1" : "0";
-            case MAPJOIN_SMALLTABLE_SIZE, MAPJOIN_TOTAL_SIZE -> size(name, value);
+            case MAPJOIN_SMALLTABLE_SIZE, MAPJOIN_TOTAL_SIZE -> matching("\\d{1,18}|DEFAULT", name, value);
             case SKEW_OPTION -> oneOf(Set.of("OFF", "NORMAL", "LAZY", "DEFAULT"), name, value);
             default -> throw ErrorCode.READ_ONLY_VARIABLE.error(name);
         };
@@ -97,15 +98,8 @@ final class HeldVariables {
         return value;
     }
 
-    private static String number(String name, String value) {
-        if (!value.matches(name.endsWith("timeout") ? "\\d{1,9}|DEFAULT" : "\\d{1,20}")) {
-            throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error(name, value);
-        }
-        return value;
-    }
-
-    private static String size(String name, String value) {
-        if (!value.matches("\\d{1,18}|DEFAULT")) {
+    private static String matching(String pattern, String name, String value) {
+        if (!value.matches(pattern)) {
             throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error(name, value);
         }
         return value;

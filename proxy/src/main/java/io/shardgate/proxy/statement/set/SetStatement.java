@@ -13,7 +13,6 @@ import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.session.state.SystemVariables;
 import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.proxy.statement.query.QueryRunner;
-import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.SetVariables;
 import io.shardgate.routing.sql.lexer.Constants;
@@ -69,9 +68,7 @@ public final class SetStatement {
             if (!user && literal != null && Settings.isNull(literal)) {
                 literal = "NULL";
             }
-            String value = literal != null
-                    ? literal
-                    : tokens.text(assignment.value().from(), assignment.value().to());
+            String value = literal != null ? literal : tokens.text(assignment.value());
             if (HeldVariables.holds(assignment)) {
                 held.add(HeldVariables.assignment(assignment, value, context));
                 continue;
@@ -83,9 +80,8 @@ public final class SetStatement {
                 refuseUnsupported(assignment.name(), value);
                 clockRuns |= assignment.name().equals(Settings.TIMESTAMP) && value.matches("(?i)0|DEFAULT");
             }
-            SqlTemplate.Slice head = new SqlTemplate.Slice(
-                    new Span(assignment.span().from(), assignment.value().from()));
-            forwarded.add(SqlTemplate.of(head, literal != null ? literal : new SqlTemplate.Slice(assignment.value())));
+            Span head = new Span(assignment.span().from(), assignment.value().from());
+            forwarded.add(SqlTemplate.of(head, literal != null ? literal : assignment.value()));
             keys.addAll(
                     user
                             ? List.of(Settings.userVariable(assignment.name()))
@@ -115,8 +111,7 @@ public final class SetStatement {
     }
 
     private void forward(SqlTemplate sql, List<String> keys, boolean clockRuns) {
-        TransactionManager transactions = context.transactions();
-        ShardConnection connection = transactions.borrow(transactions.anyShard(context.someKeyspace()));
+        ShardConnection connection = context.borrowAny();
         connection.send(context.textRequest(sql, connection.shard()));
         OkPacket end = connection.read().drain();
         try {
@@ -164,7 +159,7 @@ public final class SetStatement {
         List<String> values = ComputedValues.of(
                 context,
                 assignments.stream()
-                        .map(assignment -> SqlTemplate.of(new SqlTemplate.Slice(assignment.value())))
+                        .map(assignment -> SqlTemplate.of(assignment.value()))
                         .toList(),
                 queries);
         return IntStream.range(0, assignments.size()).boxed().collect(Collectors.toMap(assignments::get, values::get));

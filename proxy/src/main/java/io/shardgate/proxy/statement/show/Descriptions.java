@@ -22,27 +22,27 @@ import java.util.regex.Pattern;
 public final class Descriptions {
     private Descriptions() {}
 
-    public static OkPacket ofObject(StatementContext statementContext, Show.OfObject show) {
+    public static OkPacket ofObject(StatementContext context, Show.OfObject show) {
         QualifiedName name = show.name();
-        PlanningContext context = statementContext.planningContext();
+        PlanningContext planning = context.planningContext();
         if (SystemTable.INFORMATION_SCHEMA.equalsIgnoreCase(
-                name.keyspace() != null ? name.keyspace() : context.keyspace())) {
+                name.keyspace() != null ? name.keyspace() : planning.keyspace())) {
             return ask(
-                    statementContext,
+                    context,
                     show,
-                    statementContext.someKeyspace().shards().getFirst(),
+                    context.someKeyspace().shards().getFirst(),
                     SystemTable.INFORMATION_SCHEMA + "." + SqlTemplate.quote(name.name()));
         }
         if (!show.isTable()) {
             return ask(
-                    statementContext,
+                    context,
                     show,
-                    statementContext.keyspace(name.keyspace()).shards().getFirst(),
+                    context.keyspace(name.keyspace()).shards().getFirst(),
                     SqlTemplate.quote(name.name()));
         }
-        Resolution.Found found = StoredTable.locate(name, context.catalog(), context.keyspace());
+        Resolution.Found found = StoredTable.locate(name, planning.catalog(), planning.keyspace());
         return ask(
-                statementContext,
+                context,
                 show,
                 StoredTable.shardsOf(found.keyspace(), found.table()).getFirst(),
                 SqlTemplate.quote(found.table().name().name()));
@@ -77,8 +77,7 @@ public final class Descriptions {
 
     private static OkPacket ask(StatementContext context, Show.OfObject show, Shard shard, String name) {
         ShardConnection connection = context.transactions().borrow(shard);
-        connection.send(context.request(
-                SqlTemplate.of(new SqlTemplate.Slice(show.head()), name, new SqlTemplate.Slice(show.tail())), shard));
+        context.send(connection, SqlTemplate.of(show.head(), name, show.tail()));
         return OneShard.relay(connection, context.answer(), connection.names()::columns);
     }
 }

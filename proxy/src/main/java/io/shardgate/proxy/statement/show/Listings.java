@@ -37,8 +37,7 @@ public final class Listings {
         Tokens tokens = context.tokens();
         Span filter = listing.filter();
         boolean like = !filter.isEmpty() && tokens.is(filter.from(), "LIKE");
-        SqlTemplate operand =
-                SqlTemplate.of(new SqlTemplate.Slice(new Span(Math.min(filter.from() + 1, filter.to()), filter.to())));
+        SqlTemplate operand = SqlTemplate.of(new Span(Math.min(filter.from() + 1, filter.to()), filter.to()));
         Source source = source(context, listing, like ? " (" + tokens.name(filter.from() + 1) + ")" : "");
         String ofKeyspace = source.schemaColumn() == null
                 ? ""

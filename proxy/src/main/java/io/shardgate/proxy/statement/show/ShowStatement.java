@@ -12,7 +12,6 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.statement.query.QueryRunner;
-import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.proxy.transaction.recovery.Recovery;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.Show;
@@ -66,10 +65,7 @@ public final class ShowStatement {
             case Show.Shards(Span filter) ->
                 filtered(
                         List.of("Shards"),
-                        keyspaces()
-                                .flatMap(keyspace -> keyspace.shards().stream())
-                                .map(shard -> List.of(shard.toString()))
-                                .toList(),
+                        vschema.shards().map(shard -> List.of(shard.toString())).toList(),
                         filter);
             case Show.VschemaKeyspaces all ->
                 OwnResult.send(
@@ -114,7 +110,7 @@ public final class ShowStatement {
             return OwnResult.send(context, columns, rows);
         }
         List<String> names = columns.stream().map(SqlTemplate::quote).toList();
-        SqlTemplate condition = SqlTemplate.of(new SqlTemplate.Slice(new Span(filter.from() + 1, filter.to())));
+        SqlTemplate condition = SqlTemplate.of(new Span(filter.from() + 1, filter.to()));
         String heading = names.getFirst();
         if (tokens.is(filter.from(), "LIKE")) {
             heading += " AS " + SqlTemplate.quote(columns.getFirst() + " (" + tokens.name(filter.from() + 1) + ")");
@@ -164,9 +160,8 @@ public final class ShowStatement {
     }
 
     private OkPacket ofServer() {
-        TransactionManager transactions = context.transactions();
-        ShardConnection connection = transactions.borrow(transactions.anyShard(context.someKeyspace()));
-        connection.send(context.request(SqlTemplate.UNCHANGED, connection.shard()));
+        ShardConnection connection = context.borrowAny();
+        context.send(connection, SqlTemplate.UNCHANGED);
         return OneShard.relay(connection, context.answer(), connection.names()::columns);
     }
 

@@ -27,10 +27,7 @@ final class UnresolvedTransactions {
     static OkPacket show(StatementContext context, Recovery recovery) {
         Recovery.Report report = recovery.unresolved();
         VSchema vschema = context.catalog().vschema();
-        Set<String> visible = vschema.keyspaces().values().stream()
-                .flatMap(keyspace -> keyspace.shards().stream())
-                .map(Shard::toString)
-                .collect(Collectors.toSet());
+        Set<String> visible = vschema.shards().map(Shard::toString).collect(Collectors.toSet());
         for (Shard shard : report.unseen().stream()
                 .filter(shard -> visible.contains(shard.toString()))
                 .toList()) {

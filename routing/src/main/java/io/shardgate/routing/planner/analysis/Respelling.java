@@ -121,8 +121,7 @@ public final class Respelling {
     }
 
     private static SqlTemplate withoutKeyspace(Expr name) {
-        return SqlTemplate.of(new SqlTemplate.Slice(
-                new Span(name.span().from() + 2, name.span().to())));
+        return SqlTemplate.of(new Span(name.span().from() + 2, name.span().to()));
     }
 
     /** Rewrites a table reference so that it names {@code target} in the shard's database. */

@@ -53,7 +53,7 @@ public record TableFromQuery(
                         splice.text(query),
                         ") LIMIT 0"),
                 splice.text(query),
-                SqlTemplate.of(new SqlTemplate.Slice(query)),
+                SqlTemplate.of(query),
                 verb(query, tokens));
     }
 

@@ -25,7 +25,7 @@ final class AliasNamesakes {
             if (hasNamesake && table.source().alias() == null) {
                 String alias = SqlTemplate.quote(table.keyspace().name() + "_" + table.name());
                 Span name = table.source().name().span();
-                text.replace(name, new SqlTemplate.Slice(name), "AS " + alias);
+                text.replace(name, name, "AS " + alias);
                 bindings.blockOf(table).nodes().forEach(node -> {
                     if (node instanceof Expr.Star star
                             && table.keyspace().name().equals(star.keyspace())

@@ -10,7 +10,6 @@ import io.shardgate.routing.semantics.binding.BoundQuery;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.sql.splice.Splice;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
@@ -78,7 +77,7 @@ public final class GuardSetOperations {
                 .mapToObj(position -> "c" + position)
                 .collect(Collectors.joining(", "));
         Splice splice = statement.clientText();
-        splice.replace(query, "SELECT * FROM (", new SqlTemplate.Slice(query), ") AS operation (" + columns + ")");
+        splice.replace(query, "SELECT * FROM (", query, ") AS operation (" + columns + ")");
         return new Plan.Rewrite(splice.statement(), "a guard for a set operation");
     }
 
@@ -86,7 +85,7 @@ public final class GuardSetOperations {
         Span body = table.query().query().body().span();
         String nulls = String.join(", ", Collections.nCopies(table.columns().size(), "NULL"));
         Splice splice = statement.clientText();
-        splice.replace(body, new SqlTemplate.Slice(body), operator + " SELECT " + nulls + " WHERE FALSE");
+        splice.replace(body, body, operator + " SELECT " + nulls + " WHERE FALSE");
         return new Plan.Rewrite(splice.statement(), "a guard for a set operation");
     }
 

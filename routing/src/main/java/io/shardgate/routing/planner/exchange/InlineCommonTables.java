@@ -148,8 +148,8 @@ final class InlineCommonTables {
         if (hasNamesake) {
             text.replace(
                     name,
-                    SqlTemplate.quote(table.keyspace().name()) + "."
-                            + SqlTemplate.quote(table.source().name().name()));
+                    SqlTemplate.quote(
+                            table.keyspace().name(), table.source().name().name()));
         }
     }
 

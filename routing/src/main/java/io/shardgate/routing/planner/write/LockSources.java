@@ -6,7 +6,6 @@ import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.sql.splice.Splice;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
@@ -47,9 +46,8 @@ final class LockSources {
                 .forEach(index -> splice.remove(Span.token(index)));
         Span last = Span.token(end.to() - 1);
         if (encloses) {
-            splice.replace(first, "(", new SqlTemplate.Slice(first));
+            splice.replace(first, "(", first);
         }
-        splice.replace(
-                last, new SqlTemplate.Slice(last), block.lockingClause(Locking.FOR_SHARE) + (encloses ? ")" : ""));
+        splice.replace(last, last, block.lockingClause(Locking.FOR_SHARE) + (encloses ? ")" : ""));
     }
 }

@@ -40,9 +40,7 @@ final class UncopiedChanges {
     }
 
     static void refuse(Change change, Catalog catalog) {
-        boolean hasSources = catalog.vschema().whole().keyspaces().values().stream()
-                .flatMap(keyspace -> keyspace.tables().values().stream())
-                .anyMatch(table -> table.source() != null);
+        boolean hasSources = catalog.vschema().whole().tables().anyMatch(table -> table.source() != null);
         if (hasSources && !catalog.temporary().contains(change.table().name())) {
             new UncopiedChanges(catalog.withoutTemporary()).follow(change);
         }

@@ -22,14 +22,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a table's {@link WriteTarget} from the catalog: its vindexes, unique keys and foreign keys. */
 final class WriteTargets {
-    private static final Pattern MULTI_VALUED = Pattern.compile("(?is)cast\\(.* array\\)");
 
     private WriteTargets() {}
 
@@ -112,16 +110,11 @@ final class WriteTargets {
 
     static void refuseUncheckableKeys(WriteTarget target) {
         for (WriteTarget.UniqueKey key : target.checkedKeys()) {
-            if (key.index().parts().stream().anyMatch(WriteTargets::isMultiValued)) {
+            if (key.index().isMultiValued()) {
                 throw ErrorCode.UNSUPPORTED.error("multi-valued unique key "
                         + key.index().name() + " across shards, unless in guaranteed_unique");
             }
         }
-    }
-
-    private static boolean isMultiValued(IndexSchema.Part part) {
-        return part.expression() != null
-                && MULTI_VALUED.matcher(part.expression()).matches();
     }
 
     private static WriteTarget.Guard guard(

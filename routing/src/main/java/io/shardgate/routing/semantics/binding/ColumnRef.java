@@ -52,7 +52,7 @@ public record ColumnRef(Relation relation, int index) {
 
     /** The quoted name, qualified by its relation, for use in SQL. */
     public String qualified() {
-        return SqlTemplate.quote(relation.name()) + "." + SqlTemplate.quote(name());
+        return SqlTemplate.quote(relation.name(), name());
     }
 
     boolean visible() {

@@ -41,8 +41,9 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
     private static StoredTable in(Catalog catalog, Keyspace keyspace, Table table, TableSchema schema) {
         boolean sharesIds = schema.columns().stream().anyMatch(ColumnSchema::autoIncrement)
                 && !catalog.temporary().contains(table.name())
-                && catalog.vschema().whole().keyspaces().values().stream()
-                        .flatMap(holder -> holder.tables().values().stream())
+                && catalog.vschema()
+                        .whole()
+                        .tables()
                         .anyMatch(copy -> table.name().equals(copy.source()));
         return new StoredTable(keyspace, table, schema, sharesIds);
     }
@@ -116,6 +117,11 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
 
     public List<Shard> shards() {
         return shardsOf(keyspace, table);
+    }
+
+    /** The shard for a keyspace id. The table must be sharded. */
+    public Shard shardOf(KeyspaceId id) {
+        return shards().get(keyspace.shardOf(id));
     }
 
     public TableName name() {

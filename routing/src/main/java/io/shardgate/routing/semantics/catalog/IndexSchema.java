@@ -2,6 +2,7 @@ package io.shardgate.routing.semantics.catalog;
 
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An index, with its parts in key order. */
@@ -58,5 +59,17 @@ public record IndexSchema(String name, Kind kind, List<Part> parts) {
             String quoted = SqlTemplate.quote(column);
             return prefixLength == 0 ? quoted : "LEFT(" + quoted + ", " + prefixLength + ")";
         }
+    }
+
+    public Stream<String> columnNames() {
+        return parts.stream().flatMap(part -> Stream.ofNullable(part.column()));
+    }
+
+    public Stream<String> expressions() {
+        return parts.stream().flatMap(part -> Stream.ofNullable(part.expression()));
+    }
+
+    public boolean isMultiValued() {
+        return expressions().anyMatch(expression -> expression.matches("(?is)cast\\(.* array\\)"));
     }
 }

@@ -39,12 +39,13 @@ public record SqlTemplate(List<Part> parts) {
         parts = List.copyOf(parts);
     }
 
-    /** Concatenates pieces, each a string of generated SQL, a {@link Part} or another template. */
+    /** Concatenates pieces: strings of generated SQL, spans of the client's text, {@link Part}s and templates. */
     public static SqlTemplate of(Object... pieces) {
         List<Part> parts = new ArrayList<>();
         for (Object piece : pieces) {
             switch (piece) {
                 case String sql -> parts.add(new Text(sql));
+                case Span span -> parts.add(new Slice(span));
                 case Part part -> parts.add(part);
                 case SqlTemplate template -> parts.addAll(template.parts);
                 default -> throw new IllegalArgumentException(piece.getClass().getName());
@@ -71,5 +72,9 @@ public record SqlTemplate(List<Part> parts) {
 
     public static String quote(String identifier) {
         return '`' + identifier.replace("`", "``") + '`';
+    }
+
+    public static String quote(String qualifier, String name) {
+        return quote(qualifier) + "." + quote(name);
     }
 }
