@@ -18,8 +18,12 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         sortOptions = false)
 public final class Benchmark implements Runnable {
-    @Option(names = "--workload", description = "A sysbench script, such as oltp_read_write.")
-    String workloadName = "oltp_point_select";
+    @Option(
+            names = "--workload",
+            split = ",",
+            description =
+                    "Scripts of sysbench, such as oltp_read_write, or orm, single_shard, single_shard_beside_orm.")
+    List<String> workloadNames = List.of("oltp_point_select");
 
     @Option(names = "--clients", split = ",", description = "Client counts to measure.")
     List<Integer> clientCounts = List.of(1, 16, 64);
@@ -50,19 +54,24 @@ public final class Benchmark implements Runnable {
         clientCounts.forEach(clients -> Ranges.require("--clients", clients, 1024));
         Ranges.require("--rows", rows, 10_000_000);
         rounds.check();
-        Sysbench sysbench = new Sysbench(workloadName, rows, prepared);
-        Workload workload = new SysbenchWorkload(sysbench);
+        List<Workload> workloads = workloadNames.stream()
+                .map(name -> TransactionWorkload.named(name, rows, prepared)
+                        .orElseGet(() -> new SysbenchWorkload(new Sysbench(name, rows, prepared))))
+                .toList();
         try (Resources resources = new Resources()) {
             Stage stage = stageOptions.start(resources, Sysbench.VSCHEMA);
             for (Target target : stage.targets()) {
-                System.err.println("Loading and warming up " + target.name());
-                sysbench.load(target.endpoint(), target.database());
-                rounds.warmUp(workload, target, Collections.max(clientCounts));
+                System.err.println("Loading " + target.name());
+                new Sysbench("oltp_point_select", rows, prepared).load(target.endpoint(), target.database());
             }
-            System.out.printf("%s; %s; %s%n", workload.description(), stage, rounds);
-            for (int clients : clientCounts) {
-                Table table = new Table(rounds.measure(workload, stage.targets(), clients));
-                System.out.print("\n" + table.render("clients: " + clients));
+            System.out.printf("%s; %s%n", stage, rounds);
+            for (Workload workload : workloads) {
+                stage.targets().forEach(target -> rounds.warmUp(workload, target, Collections.max(clientCounts)));
+                System.out.printf("%n%s%n", workload.description());
+                for (int clients : clientCounts) {
+                    Table table = new Table(rounds.measure(workload, stage.targets(), clients));
+                    System.out.print("\n" + table.render("clients: " + clients));
+                }
             }
             System.out.print("\n" + stage.peakMemory());
         }

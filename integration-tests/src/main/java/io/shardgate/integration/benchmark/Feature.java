@@ -39,7 +39,12 @@ record Feature(String name, boolean prepared, long rows, Action action) implemen
                 }
             }
             double[] sorted = millis.build().sorted().toArray();
-            return new Run(sorted.length, sorted.length * 1e9 / (now - start), sorted[sorted.length * 99 / 100], 0);
+            return new Run(
+                    sorted.length,
+                    sorted.length * 1e9 / (now - start),
+                    sorted[sorted.length * 99 / 100],
+                    0,
+                    sorted.length);
         } catch (SQLException e) {
             throw new IllegalStateException(description() + " through " + target.name() + ": " + e.getMessage(), e);
         }

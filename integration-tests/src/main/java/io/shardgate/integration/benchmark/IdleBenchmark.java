@@ -3,6 +3,7 @@ package io.shardgate.integration.benchmark;
 import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.rig.Sysbench;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -26,12 +27,16 @@ final class IdleBenchmark implements Runnable {
     @Option(names = "--clients", description = "Connections to hold open. Each takes a file descriptor.")
     int clientCount = 10_000;
 
+    @Option(names = "--seconds", description = "How long to count the queries of idle proxies.")
+    int seconds = 10;
+
     @Mixin
     StageOptions stageOptions = new StageOptions();
 
     @Override
     public void run() {
         Ranges.require("--clients", clientCount, 10_000);
+        Ranges.require("--seconds", seconds, 3600);
         try (Resources resources = new Resources()) {
             Stage stage = stageOptions.start(resources, Sysbench.VSCHEMA);
             Target shardgate = stage.shardgate();
@@ -40,13 +45,16 @@ final class IdleBenchmark implements Runnable {
             try (Resources connections = new Resources()) {
                 List<Client> clients = new ArrayList<>();
                 while (clients.size() < clientCount) {
-                    clients.add(connections.add(new Client(shardgate, false)));
+                    clients.add(connections.add(new Client(shardgate.forClient(clients.size()), false)));
                 }
                 useEach(clients);
                 System.out.printf(
                         "%,d clients have each run a transaction, on %d connections to MySQL%n",
                         clientCount, stage.shardgateConnections());
                 System.out.print(stage.peakMemory());
+                System.out.printf(
+                        "An idle proxy sends the busiest server %.1f queries a second%n",
+                        stage.idleQueriesPerSecond(Duration.ofSeconds(seconds)));
             } catch (SQLException e) {
                 throw new IllegalStateException(e.getMessage(), e);
             }

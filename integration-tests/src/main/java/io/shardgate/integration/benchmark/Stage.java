@@ -14,25 +14,42 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** One MySQL server and the paths to it. Each path gets its own copy of the data, so that writes age them alike. */
+/** MySQL servers and the paths to them. Each path gets its own copy of the data, so that writes age them alike. */
 final class Stage {
     private static final Duration START_LIMIT = Duration.ofMinutes(5);
 
     private static final int STARTS = 5;
 
     private final Resources resources;
+    private final boolean durable;
+    private final List<Endpoint> servers = new ArrayList<>();
+
+    /** The first server, which alone has the databases of the paths other than Shardgate. */
     private final Endpoint mysql;
-    private final ConfigFile config;
-    private final Program shardgate;
+
     private final List<Target> targets = new ArrayList<>();
-    private final String description;
+    private final List<Deployment> deployments = new ArrayList<>();
+
+    /** Proxies with shard databases in common. */
+    private record Deployment(Target target, int shards, List<ConfigFile> configs, List<Program> proxies) {}
 
     /** All that is started goes into the resources, which the caller closes. */
-    Stage(Resources resources, int mysqlPort, boolean durable, String vschema, int shardCount) {
+    Stage(Resources resources, int serverCount, int firstPort, boolean durable) {
         this.resources = resources;
+        this.durable = durable;
+        for (int server = 0; server < serverCount; server++) {
+            servers.add(startServer(resources, server == 0 ? firstPort : Endpoint.freePort(), durable));
+        }
+        mysql = servers.getFirst();
+    }
+
+    private static Endpoint startServer(Resources resources, int mysqlPort, boolean durable) {
         List<String> flags = new ArrayList<>(List.of(
                 "--port=" + mysqlPort,
                 // No client or proxy can choose TLS, and so pay for what the others don't.
@@ -47,18 +64,30 @@ final class Stage {
                         ? List.of("--log-bin=binlog", "--sync-binlog=1", "--innodb-flush-log-at-trx-commit=1")
                         : List.of("--skip-log-bin", "--innodb-flush-log-at-trx-commit=2"));
         resources.add(LocalServers.start(flags));
-        mysql = LocalServers.createAccount(mysqlPort);
-        config = shardedConfig(mysql, vschema, shardCount);
-        shardgate = resources.add(Launcher.serve(config));
+        return LocalServers.createAccount(mysqlPort);
+    }
+
+    void addBaselines() {
         targets.add(direct());
         targets.add(haproxy());
-        targets.add(shardgate());
-        description = "%d shards on one MySQL %s, %s; %d cores"
-                .formatted(
-                        shardCount,
-                        mysql.column("", "SELECT VERSION()").getFirst(),
-                        durable ? "binary log, sync at commit" : "no binary log, no sync at commit",
-                        Runtime.getRuntime().availableProcessors());
+    }
+
+    /** The first is named Shardgate, and the others by their shards and proxies. */
+    void addDeployment(String vschema, int shardCount, int proxyCount) {
+        String prefix = "sharded" + deployments.size();
+        List<ConfigFile> configs = Stream.generate(() -> shardedConfig(prefix, vschema, shardCount))
+                .limit(proxyCount)
+                .toList();
+        List<Program> proxies = configs.stream()
+                .map(config -> resources.add(Launcher.serve(config)))
+                .toList();
+        Target target = new Target(
+                deployments.isEmpty() ? Target.SHARDGATE : "%d sh, %d pr".formatted(shardCount, proxyCount),
+                configs.stream().map(ConfigFile::listener).toList(),
+                "sharded",
+                proxies.stream().map(Program::handle).toList());
+        deployments.add(new Deployment(target, shardCount, configs, proxies));
+        targets.add(target);
     }
 
     List<Target> targets() {
@@ -66,25 +95,48 @@ final class Stage {
     }
 
     Target shardgate() {
-        return new Target(Target.SHARDGATE, config.listener(), "sharded", Optional.of(shardgate.handle()));
+        return deployments.getFirst().target();
     }
 
     /** Those that carry clients' statements. */
     int shardgateConnections() {
-        return mysql.column("", "SELECT id FROM information_schema.processlist WHERE db LIKE 'sharded%'")
-                .size();
+        String connections = "SELECT id FROM information_schema.processlist WHERE db LIKE 'sharded%'";
+        return servers.stream()
+                .mapToInt(server -> server.column("", connections).size())
+                .sum();
+    }
+
+    /** What the busiest server gets from one proxy in a second, pings included. No client may be at work. */
+    double idleQueriesPerSecond(Duration time) {
+        long start = System.nanoTime();
+        List<Long> before = servers.stream().map(Stage::commands).toList();
+        LockSupport.parkNanos(time.toNanos());
+        long most = IntStream.range(0, servers.size())
+                .mapToLong(server -> commands(servers.get(server)) - before.get(server))
+                .max()
+                .orElseThrow();
+        int proxies =
+                deployments.stream().mapToInt(each -> each.proxies().size()).sum();
+        return most * 1e9 / (System.nanoTime() - start) / proxies;
+    }
+
+    private static long commands(Endpoint server) {
+        String sum = """
+                SELECT SUM(COUNT_STAR) FROM performance_schema.events_statements_summary_global_by_event_name""";
+        return Long.parseLong(server.column("", sum).getFirst());
     }
 
     /** A line for the report, where the system tells. */
     String peakMemory() {
-        return shardgate.peakResidentMegabytes().stream()
+        return deployments.getFirst().proxies().getFirst().peakResidentMegabytes().stream()
                 .mapToObj("Shardgate's peak resident memory: %d MB%n"::formatted)
                 .collect(Collectors.joining());
     }
 
     /** Stops Shardgate as an operator would, and times its next starts up to a client's login. */
     double startSeconds() {
-        stop(shardgate);
+        stop(deployments.getFirst().proxies().getFirst());
+        ConfigFile config = deployments.getFirst().configs().getFirst();
         return Medians.of(DoubleStream.generate(() -> {
                     long start = System.nanoTime();
                     try (Program proxy = Launcher.serve(config)) {
@@ -103,12 +155,19 @@ final class Stage {
 
     @Override
     public String toString() {
-        return description;
+        return "Shardgate: shards %d, proxies %d; servers %d, MySQL %s, %s; %d cores"
+                .formatted(
+                        deployments.getFirst().shards(),
+                        deployments.getFirst().proxies().size(),
+                        servers.size(),
+                        mysql.column("", "SELECT VERSION()").getFirst(),
+                        durable ? "binary log, sync at commit" : "no binary log, no sync at commit",
+                        Runtime.getRuntime().availableProcessors());
     }
 
     private Target direct() {
         mysql.execute("", "CREATE DATABASE direct");
-        return new Target(Target.DIRECT, mysql, "direct", Optional.empty());
+        return new Target(Target.DIRECT, List.of(mysql), "direct", List.of());
     }
 
     private Target haproxy() {
@@ -125,15 +184,15 @@ final class Stage {
                 """.formatted(listener.address(), mysql.address()));
         Program haproxy = resources.add(Program.start(List.of("haproxy", "-db", "-f", file.toString())));
         haproxy.awaitReady(listener::acceptsLogin, START_LIMIT);
-        return new Target(Target.HAPROXY, listener, "haproxy", Optional.of(haproxy.handle()));
+        return new Target(Target.HAPROXY, List.of(listener), "haproxy", List.of(haproxy.handle()));
     }
 
-    private static ConfigFile shardedConfig(Endpoint mysql, String vschema, int shardCount) {
+    private ConfigFile shardedConfig(String prefix, String vschema, int shardCount) {
         ConfigFile config = new ConfigFile(mysql);
         config.setVschema("sharded", vschema);
         List<String> shards = ConfigFile.evenShards(shardCount);
         for (int i = 0; i < shardCount; i++) {
-            config.addShard("sharded", shards.get(i), mysql, "sharded_" + i);
+            config.addShard("sharded", shards.get(i), servers.get(i % servers.size()), prefix + "_" + i);
         }
         return config;
     }
@@ -150,6 +209,7 @@ final class Stage {
         if (!Polling.until(listener::acceptsLogin, START_LIMIT)) {
             throw new IllegalStateException(listener.address() + " accepts no login");
         }
-        targets.add(new Target("other", listener, "other", process));
+        targets.add(
+                new Target("other", List.of(listener), "other", process.stream().toList()));
     }
 }

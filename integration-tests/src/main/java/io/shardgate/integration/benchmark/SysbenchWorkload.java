@@ -12,7 +12,12 @@ record SysbenchWorkload(Sysbench sysbench) implements Workload {
 
     @Override
     public Run run(Target target, int clients, Duration time) {
-        Sysbench.Report report = sysbench.run(target.endpoint(), target.database(), clients, time);
-        return new Run(report.queries(), report.queriesPerSecond(), report.p99Millis(), report.retriedErrors());
+        Sysbench.Report report = sysbench.run(target.endpoints(), target.database(), clients, time);
+        return new Run(
+                report.queries(),
+                report.queriesPerSecond(),
+                report.p99Millis(),
+                report.retriedErrors(),
+                report.transactions());
     }
 }

@@ -33,13 +33,25 @@ final class Table {
                         column -> format("%,.0f", rates(column).max().orElseThrow()))
                 + ratioRow(Target.DIRECT)
                 + ratioRow(Target.HAPROXY)
+                + ratioRow(Target.SHARDGATE)
                 + row("p99 latency, ms", Table::p99)
                 + row("proxy CPU, us/query", Table::cpu)
                 + row(
                         "retried errors",
                         column -> format(
                                 "%,.0f",
-                                runs(column).mapToDouble(Workload.Run::retries).sum()));
+                                runs(column).mapToDouble(Workload.Run::retries).sum()))
+                + row(
+                        "  per 1,000 commits",
+                        column -> format(
+                                "%.2f",
+                                1000
+                                        * runs(column)
+                                                .mapToDouble(Workload.Run::retries)
+                                                .sum()
+                                        / runs(column)
+                                                .mapToDouble(Workload.Run::transactions)
+                                                .sum()));
     }
 
     String lineHeading() {
@@ -69,7 +81,7 @@ final class Table {
     }
 
     private String ratio(List<Sample> column, String baseline) {
-        return format("%.2f", rate(column) / rate(column(baseline)));
+        return columns.containsKey(baseline) ? format("%.2f", rate(column) / rate(column(baseline))) : "-";
     }
 
     private static String p99(List<Sample> column) {
@@ -77,12 +89,12 @@ final class Table {
     }
 
     private String ratioRow(String baseline) {
-        return row("x " + baseline, column -> ratio(column, baseline));
+        return columns.containsKey(baseline) ? row("x " + baseline, column -> ratio(column, baseline)) : "";
     }
 
     private String row(String label, Function<List<Sample>, String> cell) {
         return columns.values().stream()
-                .map(cell.andThen("%12s"::formatted))
+                .map(cell.andThen("%14s"::formatted))
                 .collect(joining("", "%-20s".formatted(label), "\n"));
     }
 

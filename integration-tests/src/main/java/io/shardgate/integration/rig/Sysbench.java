@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** One of sysbench's bundled scripts, such as oltp_point_select, on its one table. */
 public record Sysbench(String script, int rows, boolean prepared) {
@@ -20,13 +21,15 @@ public record Sysbench(String script, int rows, boolean prepared) {
     private static final Duration GRACE = Duration.ofMinutes(10);
 
     /** The percentile is that of the script's events: single queries, or whole transactions. */
-    public record Report(long queries, double queriesPerSecond, double p99Millis, long retriedErrors) {
+    public record Report(
+            long queries, double queriesPerSecond, double p99Millis, long retriedErrors, long transactions) {
         static Report parse(String output) {
             return new Report(
                     Long.parseLong(find(output, "queries: +(\\d+)")),
                     Double.parseDouble(find(output, "queries: +\\d+ +\\(([\\d.]+) per sec")),
                     Double.parseDouble(find(output, "99th percentile: +([\\d.]+)")),
-                    Long.parseLong(find(output, "ignored errors: +(\\d+)")));
+                    Long.parseLong(find(output, "ignored errors: +(\\d+)")),
+                    Long.parseLong(find(output, "transactions: +(\\d+)")));
         }
 
         private static String find(String output, String pattern) {
@@ -39,13 +42,14 @@ public record Sysbench(String script, int rows, boolean prepared) {
     }
 
     public void load(Endpoint target, String database) {
-        Program.run(command(target, database, "--auto_inc=off", "prepare"), GRACE)
+        Program.run(command(List.of(target), database, "--auto_inc=off", "prepare"), GRACE)
                 .successText();
     }
 
-    public Report run(Endpoint target, String database, int clients, Duration time) {
+    /** The clients are spread over the targets, which differ only in their ports. */
+    public Report run(List<Endpoint> targets, String database, int clients, Duration time) {
         List<String> command = command(
-                target,
+                targets,
                 database,
                 "--auto_inc=off",
                 "--threads=" + clients,
@@ -56,13 +60,17 @@ public record Sysbench(String script, int rows, boolean prepared) {
         return Report.parse(Program.run(command, time.plus(GRACE)).successText());
     }
 
-    private List<String> command(Endpoint target, String database, String... arguments) {
+    private List<String> command(List<Endpoint> targets, String database, String... arguments) {
+        Endpoint target = targets.getFirst();
         List<String> command = new ArrayList<>(List.of(
                 "sysbench",
                 script,
                 "--db-driver=mysql",
                 "--mysql-host=" + target.host(),
-                "--mysql-port=" + target.port(),
+                "--mysql-port="
+                        + targets.stream()
+                                .map(each -> Integer.toString(each.port()))
+                                .collect(Collectors.joining(",")),
                 "--mysql-user=" + target.user(),
                 "--mysql-password=" + target.password(),
                 "--mysql-db=" + database,

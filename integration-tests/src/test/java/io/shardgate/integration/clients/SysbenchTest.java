@@ -6,6 +6,7 @@ import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.Sysbench;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -38,7 +39,7 @@ class SysbenchTest {
     @ValueSource(booleans = {false, true})
     void runsPointSelects(boolean prepared) {
         Sysbench.Report report = new Sysbench("oltp_point_select", ROWS, prepared)
-                .run(CLUSTER.proxy(), "sbtest", 8, Duration.ofSeconds(2));
+                .run(List.of(CLUSTER.proxy()), "sbtest", 8, Duration.ofSeconds(2));
 
         assertThat(report.queries()).isPositive();
         assertThat(report.retriedErrors()).isZero();
@@ -49,7 +50,7 @@ class SysbenchTest {
         Sysbench inserts = new Sysbench("oltp_insert", ROWS, false);
         inserts.load(CLUSTER.proxy(), "inserts");
 
-        Sysbench.Report report = inserts.run(CLUSTER.proxy(), "inserts", 4, Duration.ofSeconds(2));
+        Sysbench.Report report = inserts.run(List.of(CLUSTER.proxy()), "inserts", 4, Duration.ofSeconds(2));
 
         assertThat(report.queries()).isPositive();
         assertThat(CLUSTER.proxy().column("inserts", "SELECT COUNT(*) FROM sbtest1"))
@@ -60,7 +61,7 @@ class SysbenchTest {
     @ValueSource(booleans = {false, true})
     void runsTransactionsThatReadAndWrite(boolean prepared) {
         Sysbench.Report report = new Sysbench("oltp_read_write", ROWS, prepared)
-                .run(CLUSTER.proxy(), "sbtest", 4, Duration.ofSeconds(2));
+                .run(List.of(CLUSTER.proxy()), "sbtest", 4, Duration.ofSeconds(2));
 
         assertThat(report.queries()).isPositive();
         // Each transaction deletes a row and puts it back.
