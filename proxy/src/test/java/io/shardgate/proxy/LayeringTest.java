@@ -42,7 +42,7 @@ class LayeringTest {
 
     @ParameterizedTest
     @CsvSource({
-        "routing, error sql semantics plan planner",
+        "routing, support error sql semantics plan planner",
         "proxy, support mysql config cluster session transaction execution statement handler app"
     })
     void aGroupUsesOnlyThoseBeforeIt(String module, String order) {

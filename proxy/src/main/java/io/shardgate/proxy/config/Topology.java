@@ -1,5 +1,6 @@
 package io.shardgate.proxy.config;
 
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.Collections;
@@ -57,14 +58,11 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
     }
 
     public List<String> databasesOn(Server primary) {
-        return shardsOn(primary).stream()
-                .map(shard -> location(shard).database())
-                .toList();
+        return Lists.map(shardsOn(primary), shard -> location(shard).database());
     }
 
     public List<Shard> shardsOn(Server primary) {
-        return locations.keySet().stream()
-                .filter(shard -> location(shard).primary().equals(primary))
-                .toList();
+        return Lists.filter(
+                locations.keySet(), shard -> location(shard).primary().equals(primary));
     }
 }

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.config;
 
 import io.shardgate.proxy.mysql.client.BackendTls;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
@@ -114,9 +115,7 @@ final class TopologyReader {
         if (!location.replicas().isEmpty()) {
             fields.put(
                     "replicas",
-                    new YamlTree.Sequence(location.replicas().stream()
-                            .map(replica -> scalar(replica.address()))
-                            .toList()));
+                    new YamlTree.Sequence(Lists.map(location.replicas(), replica -> scalar(replica.address()))));
         }
         return new YamlTree.Mapping(fields);
     }
@@ -145,8 +144,7 @@ final class TopologyReader {
         }
         requireUnreserved(name, keyspace.key());
         YamlMap fields = fields(keyspace.value());
-        List<YamlNode> shardNames =
-                fields.entries("shards").stream().map(YamlMap.Entry::key).toList();
+        List<YamlNode> shardNames = Lists.map(fields.entries("shards"), YamlMap.Entry::key);
         if (shardNames.isEmpty()) {
             throw keyspace.key()
                     .error(
@@ -178,9 +176,7 @@ final class TopologyReader {
                             + primary.address(),
                     "Give each shard its own database.");
         }
-        List<Server> replicas = fields.list("replicas").stream()
-                .map(replica -> logins.server(shard, address(replica)))
-                .toList();
+        List<Server> replicas = Lists.map(fields.list("replicas"), replica -> logins.server(shard, address(replica)));
         return new Topology.Location(primary, database, replicas);
     }
 

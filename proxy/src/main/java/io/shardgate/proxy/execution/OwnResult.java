@@ -8,6 +8,7 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 import io.shardgate.routing.sql.lexer.MysqlCollation;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 
 /** Sends a result that the proxy makes itself. */
@@ -28,9 +29,7 @@ public final class OwnResult {
 
     public static OkPacket send(StatementContext context, List<String> names, List<? extends List<?>> rows) {
         MysqlCharset charset = context.session().resultCharset();
-        OwnResult result = new OwnResult(
-                context,
-                names.stream().map(name -> text(context, name, TEXT_LENGTH)).toList());
+        OwnResult result = new OwnResult(context, Lists.map(names, name -> text(context, name, TEXT_LENGTH)));
         rows.forEach(row -> result.row(
                 row.stream().map(cell -> charset.encode(cell.toString())).toArray(byte[][]::new)));
         return StatementContext.DONE;

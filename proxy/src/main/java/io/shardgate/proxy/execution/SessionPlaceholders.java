@@ -1,6 +1,7 @@
 package io.shardgate.proxy.execution;
 
 import io.shardgate.proxy.execution.infoschema.SystemTables;
+import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.Parameter;
 import io.shardgate.proxy.session.state.SessionLiterals;
 import io.shardgate.proxy.session.state.Settings;
@@ -9,8 +10,11 @@ import io.shardgate.routing.plan.ViewLiteral;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** Fills the placeholders in a plan's SQL whose values come from the proxy and are the same for every shard. */
 final class SessionPlaceholders {
@@ -29,11 +33,8 @@ final class SessionPlaceholders {
     }
 
     private static MysqlCollation connectionCollation(StatementContext context) {
-        return context.session()
-                .settings()
-                .plain(Settings.CONNECTION_COLLATION)
-                .flatMap(MysqlCollation::named)
-                .orElseThrow();
+        Optional<String> name = context.session().settings().plain(Settings.CONNECTION_COLLATION);
+        return name.flatMap(MysqlCollation::named).orElseThrow();
     }
 
     private static String noteOrigin(StatementContext context, Placeholders.Origin origin) {
@@ -41,12 +42,9 @@ final class SessionPlaceholders {
         byte[] alias = charset.encode(origin.alias());
         byte[] schema = charset.encode(origin.schema());
         byte[] table = charset.encode(origin.table());
-        context.answer()
-                .addOrigin(columns -> columns.stream()
-                        .map(column -> Arrays.equals(column.table(), alias)
-                                ? column.withSchema(schema).withTable(alias, table)
-                                : column)
-                        .toList());
+        UnaryOperator<ColumnDefinition> restore = column ->
+                Arrays.equals(column.table(), alias) ? column.withSchema(schema).withTable(alias, table) : column;
+        context.answer().addOrigin(columns -> Lists.map(columns, restore));
         return "";
     }
 

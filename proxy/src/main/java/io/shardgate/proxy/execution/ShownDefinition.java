@@ -7,6 +7,7 @@ import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -24,9 +25,7 @@ public final class ShownDefinition {
 
     /** The definitions of several tables, in one round trip. */
     public static List<String> of(ShardConnection connection, List<String> tables) {
-        connection.send(tables.stream()
-                .map(table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table))
-                .toList());
+        connection.send(Lists.map(tables, table -> "SHOW CREATE TABLE " + SqlTemplate.quote(table)));
         List<String> shown = new ArrayList<>();
         while (shown.size() < tables.size()) {
             Reply.Rows rows = connection.readRows();

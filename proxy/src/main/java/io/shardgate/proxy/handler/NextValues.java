@@ -9,7 +9,6 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.planner.statement.Statement;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.vschema.Table;
 import java.math.BigInteger;
 import java.util.List;
@@ -22,11 +21,7 @@ final class NextValues {
     private NextValues() {}
 
     static OkPacket run(StatementContext context, Statement.NextValues next, QueryRunner queries) {
-        Table table = StoredTable.locate(
-                        next.table(),
-                        context.planningContext().catalog(),
-                        context.planningContext().keyspace())
-                .table();
+        Table table = context.planningContext().locate(next.table()).table();
         if (table.kind() != Table.Kind.SEQUENCE) {
             if (next.count() == null) {
                 // On any other table, MySQL reads this as the column `next` with the alias `value`.

@@ -5,6 +5,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.binding.SystemTable;
 import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
@@ -13,7 +14,6 @@ import io.shardgate.vschema.range.KeyspaceId;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** USE, and the database named at login: {@code keyspace}, then perhaps a shard, then perhaps {@code @replica}. */
@@ -92,8 +92,6 @@ final class Targets {
 
     private static SqlError noSuchShard(String text, Keyspace keyspace) {
         return ErrorCode.BAD_TARGET.error(
-                text,
-                "name one of the shards "
-                        + keyspace.shards().stream().map(Shard::name).collect(Collectors.joining(", ")));
+                text, "name one of the shards " + Lists.join(", ", keyspace.shards(), Shard::name));
     }
 }

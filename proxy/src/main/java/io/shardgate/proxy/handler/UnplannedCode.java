@@ -33,7 +33,7 @@ final class UnplannedCode {
 
     private static List<Shard> ofLoad(StatementContext statementContext, Load load) {
         PlanningContext context = statementContext.planningContext();
-        Resolution.Found target = StoredTable.locate(load.table(), context.catalog(), context.keyspace());
+        Resolution.Found target = context.locate(load.table());
         TableSchema schema = context.catalog().table(target.table().name());
         boolean mayCall = !target.keyspace().sharded() && !load.assignments().isEmpty();
         return mayCall || schema == null || schema.hasTriggers() || schema.isView()
@@ -46,8 +46,7 @@ final class UnplannedCode {
         Tokens tokens = context.tokens();
         if (!tokens.is(0, "CREATE")
                 || IntStream.range(3, tokens.count())
-                        .noneMatch(index ->
-                                tokens.is(index, "SELECT") || tokens.is(index, "TABLE") || tokens.is(index, "ROW"))) {
+                        .noneMatch(index -> tokens.isAny(index, "SELECT", "TABLE", "ROW"))) {
             return List.of();
         }
         VSchema vschema = context.catalog().vschema();

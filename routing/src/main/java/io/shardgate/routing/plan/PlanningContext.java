@@ -1,6 +1,9 @@
 package io.shardgate.routing.plan;
 
+import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
 import org.jspecify.annotations.Nullable;
 
@@ -15,5 +18,10 @@ public record PlanningContext(
         @Nullable Shard target) {
     public PlanningContext(Catalog catalog, @Nullable String keyspace) {
         this(catalog, keyspace, null);
+    }
+
+    /** The table that a name means for the session, which may be one of its temporary tables. */
+    public Resolution.Found locate(QualifiedName name) {
+        return StoredTable.locate(name, catalog, keyspace);
     }
 }

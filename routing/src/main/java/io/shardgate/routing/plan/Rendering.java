@@ -98,11 +98,10 @@ public record Rendering(Arguments arguments, Execution context) {
                 out.text(")");
             }
 
-            case Placeholders.RowsThrough(Query.Limit limit) ->
-                out.text(rowCount(limit.offset())
-                        .add(rowCount(limit.count()))
-                        .min(MOST_ROWS)
-                        .toString());
+            case Placeholders.RowsThrough(Query.Limit limit) -> {
+                BigInteger through = rowCount(limit.offset()).add(rowCount(limit.count()));
+                out.text(through.min(MOST_ROWS).toString());
+            }
             case Placeholders.Cells(List<SqlTemplate> items) -> out.write(SqlTemplate.join(",", items));
             case Placeholders.AllRows all -> {}
             case Placeholders.KeyFilter filter -> out.text(keyFilter(filter, shard));

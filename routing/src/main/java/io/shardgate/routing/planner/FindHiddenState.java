@@ -7,6 +7,7 @@ import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -62,8 +63,7 @@ final class FindHiddenState {
                 if (!ProgramBody.usesOnlyTables(body) || named.stream().anyMatch(TableSchema::isView)) {
                     return true;
                 }
-                tables.addAll(
-                        named.stream().filter(other -> !tables.contains(other)).toList());
+                tables.addAll(Lists.filter(named, other -> !tables.contains(other)));
             }
         }
         return false;
@@ -75,10 +75,9 @@ final class FindHiddenState {
         for (int index = 0; index < found.size(); index++) {
             String text = found.get(index).viewDefinition();
             if (text != null) {
-                found.addAll(catalog.tables().values().stream()
-                        .filter(other ->
-                                text.contains(SqlTemplate.quote(other.name().name())) && !found.contains(other))
-                        .toList());
+                found.addAll(Lists.filter(
+                        catalog.tables().values(),
+                        other -> text.contains(SqlTemplate.quote(other.name().name())) && !found.contains(other)));
             }
         }
         return found.stream();

@@ -7,7 +7,6 @@ import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.SqlTemplate;
-import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.vschema.TableName;
 import java.util.HashSet;
 import java.util.List;
@@ -25,10 +24,8 @@ final class FindRoutines {
         Tokens tokens = statement.tokens();
         Stream<AccessedTables.Routine> functions = statement
                 .bindings()
-                .nodes()
-                .flatMap(node -> node instanceof Expr.Call call
-                        ? Stream.of(call.span().from() + (call.keyspace() == null ? 0 : 2))
-                        : Stream.<Integer>empty())
+                .calls()
+                .map(call -> call.span().from() + (call.keyspace() == null ? 0 : 2))
                 .filter(name -> !BuiltInFunctions.isNamedAt(tokens, name))
                 .map(name -> new AccessedTables.Routine.Function(tokens.name(name)));
         Stream<AccessedTables.Routine> views = statement.bindings().tables().stream()

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces system tables by derived tables that describe the keyspaces. A shard would describe only itself. */
@@ -30,26 +31,20 @@ final class InlineSystemTables {
             return Optional.empty();
         }
         Splice splice = statement.clientText();
-        statement
-                .bindings()
-                .nodes()
-                .filter(InlineSystemTables::namesItsSchema)
-                .forEach(node ->
-                        splice.remove(new Span(node.span().from(), node.span().from() + 2)));
+        Stream<Expr> qualified = statement.bindings().nodes().filter(InlineSystemTables::namesItsSchema);
+        qualified.forEach(
+                node -> splice.remove(new Span(node.span().from(), node.span().from() + 2)));
         for (SystemTable table : tables) {
+            String alias = table.source().exposedName();
+            Placeholders.Origin origin =
+                    new Placeholders.Origin(alias, table.schema().toLowerCase(Locale.ROOT), table.name());
             splice.replace(
                     statement.tokens().withBrackets(table.source().span()),
                     "(",
                     new Placeholders.SystemRows(
                             table.schema(), table.name(), mentionedNames(statement), filters(table)),
-                    ") AS " + SqlTemplate.quote(table.source().exposedName()),
-                    InlineViews.origin(
-                            statement,
-                            table.block(),
-                            new Placeholders.Origin(
-                                    table.source().exposedName(),
-                                    table.schema().toLowerCase(Locale.ROOT),
-                                    table.name())));
+                    ") AS " + SqlTemplate.quote(alias),
+                    InlineViews.origin(statement, table.block(), origin));
             statement.respelling().spellOut(table.block(), splice);
             // MySQL names a result column as the information_schema view defines it, in upper case.
             for (Query.Item item : table.block().select().items()) {

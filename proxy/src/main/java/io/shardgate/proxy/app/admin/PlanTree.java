@@ -38,9 +38,7 @@ final class PlanTree {
 
     private static OptionalInt firstReader(List<Outline> steps, Pattern table) {
         return IntStream.range(0, steps.size())
-                .filter(index -> table.matcher(
-                                String.join("\n", steps.get(index).lines()))
-                        .find())
+                .filter(index -> steps.get(index).lines().stream().anyMatch(table.asPredicate()))
                 .findFirst();
     }
 

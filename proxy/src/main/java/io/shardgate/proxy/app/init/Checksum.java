@@ -20,12 +20,9 @@ record Checksum(long rows, BigInteger sum) {
     static Checksum of(Connection connection, String database, TableSchema table) throws SQLException {
         Jdbc.execute(connection, "SET time_zone = '+00:00', sql_mode = ''");
         String cells = table.columns().stream().map(Checksum::cell).collect(Collectors.joining(", "));
-        String sql =
-                "SELECT COUNT(*), IFNULL(SUM(CAST(CONV(LEFT(SHA2(CONCAT_WS(',', %s), 256), 16), 16, 10) AS UNSIGNED)), 0) FROM %s.%s"
-                        .formatted(
-                                cells,
-                                SqlTemplate.quote(database),
-                                SqlTemplate.quote(table.name().name()));
+        String from = SqlTemplate.quote(database, table.name().name());
+        String hash = "CAST(CONV(LEFT(SHA2(CONCAT_WS(',', " + cells + "), 256), 16), 16, 10) AS UNSIGNED)";
+        String sql = "SELECT COUNT(*), IFNULL(SUM(" + hash + "), 0) FROM " + from;
         return Jdbc.firstRow(connection, sql, Checksum::read);
     }
 

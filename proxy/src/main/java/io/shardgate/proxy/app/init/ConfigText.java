@@ -2,11 +2,14 @@ package io.shardgate.proxy.app.init;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -81,11 +84,7 @@ final class ConfigText {
                 sharded: true
                 vindexes:
                 %stables:
-                %s""".formatted(
-                        vindexes.stream()
-                                .map(type -> "  %s: {type: %s}\n".formatted(type, type))
-                                .collect(Collectors.joining()),
-                        tables);
+                %s""".formatted(Lists.join("", vindexes, type -> "  %s: {type: %s}\n".formatted(type, type)), tables);
     }
 
     /** Replaces line breaks, which a table's name may contain and which would end a comment. */
@@ -94,13 +93,10 @@ final class ConfigText {
     }
 
     static String scalar(String text) {
+        Function<MatchResult, String> escape =
+                found -> "\\\\u%04x".formatted((int) found.group().charAt(0));
         return PLAIN.matcher(text).matches()
                 ? text
-                : '"'
-                        + NEEDS_ESCAPE
-                                .matcher(text)
-                                .replaceAll(found -> "\\\\u%04x"
-                                        .formatted((int) found.group().charAt(0)))
-                        + '"';
+                : '"' + NEEDS_ESCAPE.matcher(text).replaceAll(escape) + '"';
     }
 }

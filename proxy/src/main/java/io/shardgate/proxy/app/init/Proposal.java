@@ -1,5 +1,6 @@
 package io.shardgate.proxy.app.init;
 
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.VSchema;
 import io.shardgate.vschema.load.VSchemaLoader;
 import io.shardgate.vschema.yaml.YamlNode;
@@ -30,18 +31,14 @@ public record Proposal(Map<String, String> files, List<String> homes, List<Strin
                         vschema,
                         "schema.sql",
                         schema.text())),
-                homes.entrySet().stream()
-                        .map(home -> home.getKey() + ": " + describe(home.getValue()))
-                        .toList(),
+                Lists.map(homes.entrySet(), home -> home.getKey() + ": " + describe(home.getValue())),
                 schema.refusals(),
                 schema.cautions());
     }
 
     private static VSchema load(String vschema, Layout layout) {
         Path file = Path.of(layout.vschemaFile());
-        List<YamlNode> shards = layout.shardNames().stream()
-                .map(name -> YamlNode.parse(ConfigText.scalar(name), file))
-                .toList();
+        List<YamlNode> shards = Lists.map(layout.shardNames(), name -> YamlNode.parse(ConfigText.scalar(name), file));
         return new VSchemaLoader()
                 .addKeyspace(layout.keyspace(), YamlNode.parse(vschema, file), shards)
                 .load();

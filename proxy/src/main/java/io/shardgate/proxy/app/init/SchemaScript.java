@@ -7,6 +7,7 @@ import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.VSchema;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -34,12 +35,10 @@ final class SchemaScript {
                         .collect(Collectors.toMap(TableSchema::name, schema -> schema)));
         sourceSchema.tables().values().forEach(this::addTable);
         addViews(sourceSchema);
-        sourceSchema
-                .programs()
-                .forEach(
-                        program -> refusals.add(
-                                program
-                                        + " is left out: a shard would run it on its own rows alone. Move its work into the application"));
+        for (String program : sourceSchema.programs()) {
+            refusals.add(program
+                    + " is left out: a shard would run it on its own rows alone. Move its work into the application");
+        }
         if (!sourceSchema.seesPrograms()) {
             cautions.add(
                     "the source's account lacks SELECT, TRIGGER, EVENT or EXECUTE on the database, so there may be more tables, triggers, events and routines than it sees");
@@ -56,11 +55,9 @@ final class SchemaScript {
 
     String text() {
         return "-- Proposed by `shardgate init`. Load it through the proxy.\n"
-                + refusals.stream()
-                        .map(refusal -> "-- " + ConfigText.oneLine(refusal) + ".\n")
-                        .collect(Collectors.joining())
+                + Lists.join("", refusals, refusal -> "-- " + ConfigText.oneLine(refusal) + ".\n")
                 + "\nSET NAMES utf8mb4;\nSET foreign_key_checks = 0, sql_mode = 'NO_ENGINE_SUBSTITUTION', time_zone = '+00:00';\n"
-                + statements.stream().map(statement -> "\n" + statement + ";\n").collect(Collectors.joining());
+                + Lists.join("", statements, statement -> "\n" + statement + ";\n");
     }
 
     private void addTable(SourceSchema.SourceTable source) {
@@ -133,13 +130,11 @@ final class SchemaScript {
                 }
             }
         } while (defined.size() > known);
-        sourceSchema.views().stream()
-                .filter(view -> !defined.contains(view.name()))
-                .forEach(view -> refusals.add("view %s is left out: it needs %s"
-                        .formatted(
-                                view.name(),
-                                view.needs().stream()
-                                        .filter(need -> !defined.contains(need))
-                                        .collect(Collectors.joining(", ")))));
+        for (SourceSchema.View view : sourceSchema.views()) {
+            if (!defined.contains(view.name())) {
+                List<String> missing = Lists.filter(view.needs(), need -> !defined.contains(need));
+                refusals.add("view %s is left out: it needs %s".formatted(view.name(), String.join(", ", missing)));
+            }
+        }
     }
 }

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.cluster.check;
 
-import static java.util.stream.Collectors.joining;
-
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.schema.KeyspaceSchema;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -9,6 +7,7 @@ import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.Keyspace;
@@ -73,14 +72,13 @@ final class SchemaCheck {
             findings.add(
                     Finding.error("table " + name + " is missing on " + without + ". Run its CREATE TABLE again."));
         }
-        List<TableSchema> definitions =
-                variants.keySet().stream().map(Optional::orElseThrow).toList();
+        List<TableSchema> definitions = Lists.map(variants.keySet(), Optional::orElseThrow);
         if (definitions.size() > 1) {
             findings.add(Finding.error("table %s differs in %s between %s. Run the DDL that some shards missed again."
                     .formatted(
                             name,
                             difference(definitions.get(0), definitions.get(1)),
-                            variants.values().stream().map(List::toString).collect(joining(" and ")))));
+                            Lists.join(" and ", variants.values(), List::toString))));
         }
         TableSchema schema = definitions.getFirst();
         Optional<Table> table = keyspace.table(name.name());

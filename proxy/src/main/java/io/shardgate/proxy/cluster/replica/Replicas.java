@@ -12,6 +12,7 @@ import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -55,17 +56,14 @@ public final class Replicas {
                 .locations()
                 .forEach((shard, location) -> groups.put(
                         shard,
-                        location.replicas().stream()
-                                .map(server -> new Replica(shard, server, serving.health(server)))
-                                .toList()));
+                        Lists.map(location.replicas(), server -> new Replica(shard, server, serving.health(server)))));
     }
 
     /** Runs until the control plane closes. Waits briefly for the first results, so that reads can begin at once. */
     public static Replicas start(Config config, ControlPlane control) {
         Replicas replicas = new Replicas(control.serving());
-        List<Shard> replicated = replicas.groups.keySet().stream()
-                .filter(shard -> !replicas.group(shard).isEmpty())
-                .toList();
+        List<Shard> replicated = Lists.filter(
+                replicas.groups.keySet(), shard -> !replicas.group(shard).isEmpty());
         control.scheduler()
                 .runForEach("start replicas", replicated, START_WAIT, shard -> replicas.watch(shard, config, control));
         return replicas;
@@ -83,7 +81,7 @@ public final class Replicas {
     }
 
     public List<Replica> healthy(Shard shard) {
-        return group(shard).stream().filter(Replica::isHealthy).toList();
+        return Lists.filter(group(shard), Replica::isHealthy);
     }
 
     /** A random healthy replica. Round robin could starve a replica, as some statements pick twice. */

@@ -5,12 +5,12 @@ import io.shardgate.proxy.cluster.sidecar.SidecarSchema;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,11 +27,9 @@ public final class ShardDatabases {
 
     /** The server's shard databases and the sidecar database. */
     static List<String> neededOn(Server server, Topology topology) {
-        return Stream.concat(
-                        topology.shardsOn(server).stream()
-                                .map(shard -> topology.location(shard).database()),
-                        Stream.of(Topology.OWN_DATABASE))
-                .toList();
+        List<String> ofShards = Lists.map(
+                topology.shardsOn(server), shard -> topology.location(shard).database());
+        return Lists.concat(ofShards, List.of(Topology.OWN_DATABASE));
     }
 
     public static boolean exists(Connection connection, String database) throws SQLException {

@@ -19,19 +19,13 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Reads tables' sizes and samples from all servers in parallel, over one connection to each. */
-public final class TableSampler {
+public record TableSampler(Supplier<ServingMap> serving) {
     private static final int SAMPLE_ROWS = 8000;
     private static final int SAMPLE_CELLS = 400_000;
     private static final int FEWEST_ROWS_OF_A_SHARD = 200;
 
-    private final Supplier<ServingMap> serving;
-
     private interface Reading<T> {
         T read(ShardSampler sampler, Shard shard) throws SQLException;
-    }
-
-    public TableSampler(Supplier<ServingMap> serving) {
-        this.serving = serving;
     }
 
     /** The storage engine's row estimate on each shard, which needs no scan. */

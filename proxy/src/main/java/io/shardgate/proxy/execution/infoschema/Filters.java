@@ -30,13 +30,11 @@ record Filters(List<Placeholders.SystemRows.Filter> all, Arguments arguments) {
 
     /** The conditions on this column, as SQL for a shard. */
     String sql(String column) {
+        String name = SqlTemplate.quote(column);
         return on(column)
                 .flatMap(filter -> plainValue(filter).stream()
-                        .map(value -> " AND %s %s _utf8mb4 %s"
-                                .formatted(
-                                        SqlTemplate.quote(column),
-                                        filter.like() ? "LIKE" : "=",
-                                        Literals.hex(value.getBytes(UTF_8)))))
+                        .map(value -> Literals.hex(value.getBytes(UTF_8), "utf8mb4"))
+                        .map(literal -> " AND %s %s %s".formatted(name, filter.like() ? "LIKE" : "=", literal)))
                 .collect(Collectors.joining("", "TRUE", ""));
     }
 

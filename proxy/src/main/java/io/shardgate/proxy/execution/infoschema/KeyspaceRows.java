@@ -8,6 +8,7 @@ import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.binding.SystemTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
@@ -23,29 +24,18 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Reads the shards' information_schema, and rewrites its rows to describe keyspaces instead of databases. */
-final class KeyspaceRows {
+record KeyspaceRows(ShardPools shards, VSchema vschema, TransactionManager transactions) {
     private static final List<String> TABLE_COLUMNS = List.of("EVENT_OBJECT_TABLE", "VIEW_NAME", "TABLE_NAME");
     private static final List<String> SIZES = List.of("TABLE_ROWS", "DATA_LENGTH", "INDEX_LENGTH", "DATA_FREE");
     private static final List<String> ROW_KEY = List.of("TABLE_NAME", "PARTITION_NAME", "SUBPARTITION_NAME");
-
-    private final ShardPools shards;
-    private final VSchema vschema;
-    private final TransactionManager transactions;
-
-    KeyspaceRows(ShardPools shards, VSchema vschema, TransactionManager transactions) {
-        this.shards = shards;
-        this.vschema = vschema;
-        this.transactions = transactions;
-    }
 
     /** @param sql the query, to which the database's name is appended */
     private record Reading(String sql, List<String> schemaColumns, Optional<String> tableColumn, List<String> sizes) {}
 
     List<Map<String, String>> read(
             Placeholders.SystemRows use, List<String> columns, Filters filters, ShardConnection anyShard) {
-        List<String> schemaColumns = columns.stream()
-                .filter(name -> name.endsWith("_SCHEMA") || name.equals("SCHEMA_NAME"))
-                .toList();
+        List<String> schemaColumns =
+                Lists.filter(columns, name -> name.endsWith("_SCHEMA") || name.equals("SCHEMA_NAME"));
         String owner = columns.contains("TABLE_SCHEMA") && !columns.contains("VIEW_SCHEMA")
                 ? "TABLE_SCHEMA"
                 : schemaColumns.getFirst();
@@ -58,16 +48,10 @@ final class KeyspaceRows {
                         || TABLE_COLUMNS.contains(name))
                 .map(SqlTemplate::quote)
                 .collect(Collectors.joining(", "));
-        Reading reading = new Reading(
-                "SELECT %s FROM information_schema.%s WHERE %s AND %s = "
-                        .formatted(
-                                selected,
-                                use.table(),
-                                tableColumn.map(filters::sql).orElse("TRUE"),
-                                owner),
-                schemaColumns,
-                tableColumn,
-                SIZES.stream().filter(columns::contains).filter(use::needs).toList());
+        String sql = "SELECT %s FROM information_schema.%s WHERE %s AND %s = "
+                .formatted(selected, use.table(), tableColumn.map(filters::sql).orElse("TRUE"), owner);
+        List<String> sizes = Lists.filter(SIZES, name -> columns.contains(name) && use.needs(name));
+        Reading reading = new Reading(sql, schemaColumns, tableColumn, sizes);
         List<Map<String, String>> rows = new ArrayList<>();
         if (filters.demand(owner, SystemTable.INFORMATION_SCHEMA)) {
             rows.addAll(ShardText.query(anyShard, reading.sql() + ShardText.literal(SystemTable.INFORMATION_SCHEMA)));
@@ -97,9 +81,7 @@ final class KeyspaceRows {
                     transactions.borrow(shard), reading.sql() + ShardText.literal(shards.database(shard)))) {
                 Table table = keyspace.tableOrUnlisted(
                         reading.tableColumn().map(row::get).orElse(""));
-                List<String> key = ROW_KEY.stream()
-                        .map(column -> row.getOrDefault(column, ""))
-                        .toList();
+                List<String> key = Lists.map(ROW_KEY, column -> row.getOrDefault(column, ""));
                 if (StoredTable.shardsOf(keyspace, table).getFirst().equals(shard)) {
                     rows.add(renamed(row, shard, reading));
                     byKey.put(key, row);

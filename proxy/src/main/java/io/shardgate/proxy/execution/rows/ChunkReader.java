@@ -8,11 +8,11 @@ import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.support.Lists;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,28 +48,20 @@ public final class ChunkReader {
     /** Empty unless the table has a primary key of exact numbers, strings or dates. */
     public static Optional<ChunkReader> of(TableSchema table, int chunkRows) {
         return table.primaryKey()
-                .map(index -> index.parts().stream()
-                        .map(part -> requireNonNull(table.column(requireNonNull(part.column()))))
-                        .toList())
+                .map(index ->
+                        Lists.map(index.parts(), part -> requireNonNull(table.column(requireNonNull(part.column())))))
                 .filter(key -> key.stream().allMatch(column -> ORDERED.contains(ValueKind.of(column.type()))))
                 .map(key -> new ChunkReader(SqlTemplate.quote(table.name().name()), key, chunkRows));
     }
 
     /** Leaves the connection with the settings of {@link ExactValues#forLoading}, which positions are written for. */
     public Chunk read(ShardConnection connection, String items, String position, @Nullable Locking locking) {
-        List<byte[] @Nullable []> rows = connection
-                .use(ExactValues.forLoading(connection.settings()))
-                .query("SELECT %s, %s FROM %s WHERE %s ORDER BY %s LIMIT %s %s"
-                        .formatted(
-                                items,
-                                key.stream().map(ExactValues::selectKey).collect(Collectors.joining(", ")),
-                                table,
-                                position,
-                                key.stream()
-                                        .map(column -> SqlTemplate.quote(column.name()))
-                                        .collect(Collectors.joining(", ")),
-                                chunkRows,
-                                locking == null ? "" : locking.sql()));
+        String keys = Lists.join(", ", key, ExactValues::selectKey);
+        String order = Lists.join(", ", key, column -> SqlTemplate.quote(column.name()));
+        String sql = "SELECT %s, %s FROM %s WHERE %s ORDER BY %s LIMIT %s %s"
+                .formatted(items, keys, table, position, order, chunkRows, locking == null ? "" : locking.sql());
+        connection.use(ExactValues.forLoading(connection.settings()));
+        List<byte[] @Nullable []> rows = connection.query(sql);
         return new Chunk(rows, rows.size() < chunkRows ? Optional.empty() : Optional.of(after(rows.getLast())));
     }
 

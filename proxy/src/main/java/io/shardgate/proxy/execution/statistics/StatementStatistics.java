@@ -23,28 +23,15 @@ import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The statistics for planning one execution of a statement. Conditions are estimated with its actual values. */
-public final class StatementStatistics implements Statistics {
+public record StatementStatistics(
+        StatisticsStore store,
+        ShardPools shards,
+        SessionState session,
+        Rendering rendering,
+        @Nullable List<Parameter> parameters)
+        implements Statistics {
     /** For a table of at most this many rows, a bad guess costs less than a query to measure selectivity. */
     private static final double SMALL_TABLE = 1000;
-
-    private final StatisticsStore store;
-    private final ShardPools shards;
-    private final SessionState session;
-    private final Rendering rendering;
-    private final @Nullable List<Parameter> parameters;
-
-    public StatementStatistics(
-            StatisticsStore store,
-            ShardPools shards,
-            SessionState session,
-            Rendering rendering,
-            @Nullable List<Parameter> parameters) {
-        this.store = store;
-        this.shards = shards;
-        this.session = session;
-        this.rendering = rendering;
-        this.parameters = parameters;
-    }
 
     @Override
     public TableStatistics of(TableName table) {

@@ -3,6 +3,7 @@ package io.shardgate.proxy.execution.write;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.execution.StatementContext;
+import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.mysql.protocol.RowSpool;
@@ -39,10 +40,8 @@ record FileFeed(
         // Loading goes straight to the backend, past the queue of SET and SAVEPOINT statements.
         connection.flush();
         try {
-            return connection
-                    .backend()
-                    .loadLocal(context.request(sql, connection.shard()), file::next)
-                    .drain();
+            Request request = context.request(sql, connection.shard());
+            return connection.backend().loadLocal(request, file::next).drain();
         } catch (ServerError error) {
             throw connection.failed(error);
         }

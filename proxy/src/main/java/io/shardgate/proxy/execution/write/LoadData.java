@@ -12,6 +12,7 @@ import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.planner.statement.Load;
 import io.shardgate.routing.planner.write.LoadPlan;
+import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.Trigger;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.KeyspaceLookup;
@@ -55,11 +56,9 @@ public final class LoadData {
             for (byte[] chunk = chunks.get(); chunk != null; chunk = chunks.get()) {
                 file.add(chunk);
             }
-            List<KeyspaceLookup> modifiedLookups = load.replaces()
-                    ? plan.target()
-                            .stored()
-                            .ownedLookupsHeld(context.planningContext().catalog())
-                    : List.of();
+            Catalog catalog = context.planningContext().catalog();
+            List<KeyspaceLookup> modifiedLookups =
+                    load.replaces() ? plan.target().stored().ownedLookupsHeld(catalog) : List.of();
             return context.lookups().modifying(modifiedLookups, new LoadData(context, load, plan, file)::run);
         }
     }

@@ -3,6 +3,7 @@ package io.shardgate.proxy.execution.write;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.support.Lists;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,11 +51,8 @@ final class NewRows {
                     written++;
                 }
             } else {
-                rows.inBatches(batch -> add(
-                        writer,
-                        batch.stream()
-                                .map(row -> format.withId(row, numbering.next(format.id(row))))
-                                .toList()));
+                rows.inBatches(batch ->
+                        add(writer, Lists.map(batch, row -> format.withId(row, numbering.next(format.id(row))))));
             }
         } catch (WriteContext.Yielded yielded) {
             numbering.giveBack();
@@ -75,6 +73,6 @@ final class NewRows {
     }
 
     private static void add(RowWriter writer, List<RowImage> rows) {
-        writer.add(rows.stream().map(row -> new Difference.Pair(null, row)).toList());
+        writer.add(Lists.map(rows, row -> new Difference.Pair(null, row)));
     }
 }

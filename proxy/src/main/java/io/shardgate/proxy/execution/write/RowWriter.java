@@ -11,6 +11,7 @@ import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,8 +48,7 @@ final class RowWriter {
      * Updates the rows that stay on their shard, and deletes those that are gone or move. Call before any {@link #add}.
      */
     void change(List<Difference.Pair> batch) {
-        List<Difference.Pair> pairs =
-                batch.stream().filter(pair -> pair.before() != null).toList();
+        List<Difference.Pair> pairs = Lists.filter(batch, pair -> pair.before() != null);
         List<Change> changes = place(pairs);
         Map<Shard, List<UnaryOperator<String>>> statements = new TreeMap<>(Shard.ORDER);
         for (int index = 0; index < pairs.size(); index++) {
@@ -58,12 +58,9 @@ final class RowWriter {
             String where = " WHERE " + format.condition(before) + " LIMIT 1";
             if (after != null && !stays(change)) {
                 refuseHarmfulMove();
-                write.context()
-                        .transactions()
-                        .moveRow(
-                                target.stored().name(),
-                                requireNonNull(change.before()).shard(),
-                                requireNonNull(change.after()).shard());
+                Shard from = requireNonNull(change.before()).shard();
+                Shard to = requireNonNull(change.after()).shard();
+                write.context().transactions().moveRow(target.stored().name(), from, to);
             }
             statements
                     .computeIfAbsent(requireNonNull(change.before()).shard(), shard -> new ArrayList<>())
@@ -74,9 +71,7 @@ final class RowWriter {
                                     : name -> "DELETE FROM " + name + where);
         }
         onEachHolder(statements, (connection, name, own) -> {
-            write.send(
-                    connection,
-                    own.stream().map(statement -> statement.apply(name)).toList());
+            write.send(connection, Lists.map(own, statement -> statement.apply(name)));
             return () -> readAllReplies(connection);
         });
         enforcer.removeKeys(changes);
@@ -84,8 +79,7 @@ final class RowWriter {
 
     /** Inserts the rows that are new or move, and enforces the unique keys of these and of the updated rows. */
     void add(List<Difference.Pair> batch) {
-        List<Difference.Pair> pairs =
-                batch.stream().filter(pair -> pair.after() != null).toList();
+        List<Difference.Pair> pairs = Lists.filter(batch, pair -> pair.after() != null);
         List<Change> changes = place(pairs);
         Map<Shard, List<RowImage>> rows = new TreeMap<>(Shard.ORDER);
         for (int index = 0; index < pairs.size(); index++) {
@@ -106,9 +100,7 @@ final class RowWriter {
     }
 
     private List<Change> place(List<Difference.Pair> pairs) {
-        return placement.place(pairs.stream()
-                .map(pair -> new Change(keys(pair.before()), keys(pair.after())))
-                .toList());
+        return placement.place(Lists.map(pairs, pair -> new Change(keys(pair.before()), keys(pair.after()))));
     }
 
     private @Nullable KeyValues keys(@Nullable RowImage row) {

@@ -10,6 +10,7 @@ import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.plan.route.VindexKey;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Shard;
 import java.math.BigDecimal;
@@ -88,9 +89,8 @@ final class UniqueKeyEnforcer {
     }
 
     private List<KeyValues> withoutSafeIds(List<KeyValues> rows) {
-        List<KeyValues> explicit = rows.stream()
-                .filter(row -> idOf(row).filter(numbering::isGenerated).isEmpty())
-                .toList();
+        List<KeyValues> explicit = Lists.filter(
+                rows, row -> idOf(row).filter(numbering::isGenerated).isEmpty());
         return explicit.size() < rows.size() && numbering.mayCollide() ? rows : explicit;
     }
 
@@ -121,8 +121,7 @@ final class UniqueKeyEnforcer {
     private void probe(WriteTarget.UniqueKey key, List<KeyValues> rows) {
         Map<Shard, List<KeyValues>> sought = new LinkedHashMap<>();
         for (Shard shard : table.shards()) {
-            List<KeyValues> foreign =
-                    rows.stream().filter(row -> !row.shard().equals(shard)).toList();
+            List<KeyValues> foreign = Lists.filter(rows, row -> !row.shard().equals(shard));
             if (!foreign.isEmpty()) {
                 sought.put(shard, foreign);
             }
@@ -157,11 +156,7 @@ final class UniqueKeyEnforcer {
     private List<LookupEntry> entries(
             ColumnVindex vindex, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
         List<ColumnSchema> columns = table.vindexColumns(vindex);
-        return touching(
-                        Stream.concat(columns.stream(), target.backfillColumns().stream())
-                                .toList(),
-                        changes,
-                        side)
+        return touching(Lists.concat(columns, target.backfillColumns()), changes, side)
                 .map(row -> new LookupEntry(row.of(columns), requireNonNull(row.keyspaceId())))
                 .toList();
     }

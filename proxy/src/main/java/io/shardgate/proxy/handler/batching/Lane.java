@@ -59,13 +59,8 @@ final class Lane {
         lastSentNanos = System.nanoTime();
         queriesOut += Math.ceilDiv(members.size(), MOST_MEMBERS);
         for (int from = 0; from < members.size(); from += MOST_MEMBERS) {
-            new Batch(
-                            plan,
-                            shard,
-                            members.subList(from, Math.min(members.size(), from + MOST_MEMBERS)),
-                            loop,
-                            this::returned)
-                    .send();
+            List<Member> batch = members.subList(from, Math.min(members.size(), from + MOST_MEMBERS));
+            new Batch(plan, shard, batch, loop, this::returned).send();
         }
     }
 

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.session.state;
 
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -29,13 +30,11 @@ public record Diagnostics(List<Warning> warnings, int count) {
     }
 
     public Diagnostics without(Predicate<Warning> unwanted) {
-        List<Warning> kept = warnings.stream().filter(unwanted.negate()).toList();
+        List<Warning> kept = Lists.filter(warnings, unwanted.negate());
         return new Diagnostics(kept, count - (warnings.size() - kept.size()));
     }
 
     public List<Warning> errors() {
-        return warnings.stream()
-                .filter(warning -> warning.level().equals(Warning.ERROR))
-                .toList();
+        return Lists.filter(warnings, warning -> warning.level().equals(Warning.ERROR));
     }
 }

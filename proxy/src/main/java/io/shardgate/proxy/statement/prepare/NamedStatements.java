@@ -18,6 +18,7 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.key.Value;
 import java.util.HashMap;
 import java.util.List;
@@ -73,13 +74,11 @@ public final class NamedStatements {
         if (prepared.tokens().is(0, "CALL")) {
             return call(context, prepared, execute.variables());
         }
-        List<Parameter> parameters = execute.variables().stream()
-                .map(name -> {
-                    Parameter parameter = VariableParameters.of(name, session);
-                    context.tokens().memory().expectCopiesOf(Parameter.bytes(List.of(parameter)));
-                    return parameter;
-                })
-                .toList();
+        List<Parameter> parameters = Lists.map(execute.variables(), name -> {
+            Parameter parameter = VariableParameters.of(name, session);
+            context.tokens().memory().expectCopiesOf(Parameter.bytes(List.of(parameter)));
+            return parameter;
+        });
         RowCounts.requireIntegers(prepared.tokens(), parameters);
         if (!parameters.isEmpty()) {
             context.answer().sendBinaryRowsAsText();

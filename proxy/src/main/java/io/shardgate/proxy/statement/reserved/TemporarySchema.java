@@ -7,6 +7,7 @@ import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.LinkedHashMap;
@@ -37,10 +38,7 @@ final class TemporarySchema {
                 ShardText.query(connection, "SHOW INDEX FROM " + table).stream()
                         .collect(Collectors.groupingBy(
                                 row -> ShardText.cell(row, "KEY_NAME"), LinkedHashMap::new, Collectors.toList()));
-        return new TableSchema(
-                name,
-                columns,
-                indexes.values().stream().map(TemporarySchema::index).toList());
+        return new TableSchema(name, columns, Lists.map(indexes.values(), TemporarySchema::index));
     }
 
     private static ColumnSchema column(Map<String, String> row) {
@@ -86,12 +84,12 @@ final class TemporarySchema {
         return new IndexSchema(
                 name,
                 ShardText.cell(parts.getFirst(), "NON_UNIQUE").equals("1") ? IndexSchema.Kind.PLAIN : unique,
-                parts.stream()
-                        .map(part -> new IndexSchema.Part(
+                Lists.map(
+                        parts,
+                        part -> new IndexSchema.Part(
                                 part.get("COLUMN_NAME"),
                                 part.get("EXPRESSION"),
                                 Integer.parseInt(part.getOrDefault("SUB_PART", "0")),
-                                part.getOrDefault("COLLATION", "").equals("D")))
-                        .toList());
+                                part.getOrDefault("COLLATION", "").equals("D"))));
     }
 }

@@ -9,6 +9,7 @@ import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.routing.sql.lexer.MysqlCollation;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -59,9 +60,7 @@ public final class ComputedValues {
                 SqlTemplate.clause("SELECT", ",", expressions), "LIMIT 1 INTO " + String.join(", ", scratch));
         try {
             queries.run(context.derive(query, answer));
-            return scratch.stream()
-                    .map(key -> session.settings().get(key).orElse("NULL"))
-                    .toList();
+            return Lists.map(scratch, key -> session.settings().get(key).orElse("NULL"));
         } finally {
             session.setSettings(
                     session.settings().with(scratch.stream().collect(Collectors.toMap(key -> key, key -> "NULL"))));

@@ -10,6 +10,7 @@ import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.splice.SqlWriter;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.HashSet;
 import java.util.List;
@@ -33,9 +34,9 @@ final class ConcealedPlan implements Rendering.Execution {
                 .filter(original::isName)
                 .mapToObj(original::name)
                 .forEach(names::add);
-        catalog.tables().values().stream()
-                .filter(table -> names.contains(table.name().name()))
-                .toList()
+        Lists.filter(
+                        catalog.tables().values(),
+                        table -> names.contains(table.name().name()))
                 .forEach(table -> table.columns().forEach(column -> names.add(column.name())));
         names.addAll(catalog.vschema().keyspaces().keySet());
     }

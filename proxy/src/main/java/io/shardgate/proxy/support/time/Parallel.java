@@ -1,5 +1,6 @@
 package io.shardgate.proxy.support.time;
 
+import io.shardgate.routing.support.Lists;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -16,11 +17,9 @@ public final class Parallel {
     public static <T, R> List<R> map(Collection<T> items, Function<T, R> work) {
         List<CompletableFuture<R>> results;
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
-            results = items.stream()
-                    .map(item -> CompletableFuture.supplyAsync(() -> work.apply(item), threads))
-                    .toList();
+            results = Lists.map(items, item -> CompletableFuture.supplyAsync(() -> work.apply(item), threads));
         }
-        return results.stream().map(CompletableFuture::join).toList();
+        return Lists.map(results, CompletableFuture::join);
     }
 
     /** A failure goes to the handler of uncaught exceptions, and not to the caller. */

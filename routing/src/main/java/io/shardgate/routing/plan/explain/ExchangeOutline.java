@@ -6,6 +6,7 @@ import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.route.Route;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,9 +37,7 @@ final class ExchangeOutline {
     }
 
     List<Outline> steps(List<Step> steps, Keyspace home) {
-        return steps.stream()
-                .map(step -> step(step, home).plus(measured.apply(step.name())))
-                .toList();
+        return Lists.map(steps, step -> step(step, home).plus(measured.apply(step.name())));
     }
 
     private Outline step(Step step, Keyspace home) {

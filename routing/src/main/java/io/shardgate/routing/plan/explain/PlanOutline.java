@@ -11,30 +11,26 @@ import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.plan.route.VindexKey;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Describes a plan as it would run with one statement's values. */
-public final class PlanOutline {
+/**
+ * Describes a plan as it would run with one statement's values.
+ * {@code measured} gives, for a step's name, the lines that report a real run of that step.
+ */
+public record PlanOutline(Rendering rendering, Function<String, List<Outline>> measured) {
     /** The name under which the statement's last fragment is measured. */
     public static final String RESULT = "result";
-
-    private final Rendering rendering;
-    private final Function<String, List<Outline>> measured;
-
-    /** {@code measured} gives, for a step's name, the lines that report a real run of that step. */
-    public PlanOutline(Rendering rendering, Function<String, List<Outline>> measured) {
-        this.measured = measured;
-        this.rendering = rendering;
-    }
 
     public Outline routed(Plan.Routed plan, Shard shard) {
         List<Outline> children = new ArrayList<>();
@@ -93,23 +89,19 @@ public final class PlanOutline {
 
     /** Shards that get the same text are listed together. */
     List<Outline> statements(List<Shard> shards, SqlTemplate sql) {
-        return shards.stream()
-                .collect(Collectors.groupingBy(
-                        shard -> sql(sql, shard),
-                        LinkedHashMap::new,
-                        Collectors.mapping(Shard::toString, Collectors.joining(", "))))
-                .entrySet()
-                .stream()
-                .map(group -> new Outline("Shards: " + group.getValue(), new Outline("SQL: " + group.getKey())))
-                .toList();
+        Map<String, List<Shard>> bySql = shards.stream()
+                .collect(Collectors.groupingBy(shard -> sql(sql, shard), LinkedHashMap::new, Collectors.toList()));
+        return Lists.map(
+                bySql.entrySet(),
+                group -> new Outline(
+                        "Shards: " + Lists.join(", ", group.getValue(), Shard::toString),
+                        new Outline("SQL: " + group.getKey())));
     }
 
     private static Outline route(Route route) {
-        String keys = Stream.concat(
-                        route.keys().stream().map(VindexKey::toString),
-                        route.lookups().stream()
-                                .map(lookup -> lookup.key().toString())
-                                .distinct())
+        Stream<String> lookups =
+                route.lookups().stream().map(lookup -> lookup.key().toString());
+        String keys = Stream.concat(route.keys().stream().map(VindexKey::toString), lookups.distinct())
                 .collect(Collectors.joining(", "));
         String kind = route.rank().name().toLowerCase(Locale.ROOT).replace('_', ' ');
         return new Outline("By: "

@@ -3,19 +3,13 @@ package io.shardgate.routing.plan.explain;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Describes a multi-shard write, with the work that its lookups and unique keys need. */
-final class WriteOutline {
-    private final PlanOutline plans;
-    private final ExchangeOutline exchanges;
-
-    WriteOutline(PlanOutline plans, ExchangeOutline exchanges) {
-        this.plans = plans;
-        this.exchanges = exchanges;
-    }
+record WriteOutline(PlanOutline plans, ExchangeOutline exchanges) {
 
     Outline of(WritePlan plan) {
         return switch (plan) {
@@ -24,9 +18,7 @@ final class WriteOutline {
             case WritePlan.Replicated write ->
                 new Outline(
                         "Write to every copy (tier 2)",
-                        write.copies().stream()
-                                .flatMap(copy -> plans.statements(copy.shards(), copy.sql()).stream())
-                                .toList());
+                        Lists.flatMap(write.copies(), copy -> plans.statements(copy.shards(), copy.sql()).stream()));
             case WritePlan.SplitInsert insert ->
                 new Outline(
                                 "Split insert (tier 2): each row goes to its shard as written",
@@ -80,7 +72,7 @@ final class WriteOutline {
         if (action == WritePlan.Action.INSERT && target.id() != null) {
             lines.add("Ids for " + target.id().name() + ": from the proxy");
         }
-        return lines.stream().map(Outline::new).toList();
+        return Lists.map(lines, Outline::new);
     }
 
     private static String cost(WriteTarget.UniqueKey key, WriteTarget target) {

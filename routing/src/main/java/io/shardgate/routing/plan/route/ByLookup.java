@@ -15,16 +15,7 @@ public record ByLookup(LookupKey key, Choice choice) implements Route.Listing {
     public record Question(String keyspace, String vindex, List<Value> values) {}
 
     public Question question(Arguments arguments) {
-        List<Value> values = switch (choice) {
-            case Choice.One one -> {
-                Value value = arguments.value(one.value());
-                // Lookup tables hold no NULLs.
-                yield List.of(one.matchesNull() && value instanceof Value.Null ? new Value.Opaque() : value);
-            }
-            case Choice.Null isNull -> List.of(new Value.Opaque());
-            case Choice.Listed listed -> listed.values(Items.ofList(arguments.tokens(), listed.list()), arguments);
-        };
-        return new Question(keyspace().name(), key.vindex().name(), values);
+        return new Question(keyspace().name(), key.vindex().name(), choice.values(arguments));
     }
 
     @Override

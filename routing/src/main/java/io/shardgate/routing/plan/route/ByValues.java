@@ -1,13 +1,13 @@
 package io.shardgate.routing.plan.route;
 
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.Destination;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Routes by = or IN on the leading columns of a functional vindex. */
 public record ByValues(VindexKey key, List<Choice> columns) implements Route.ByKey, Route.Listing {
@@ -71,11 +71,7 @@ public record ByValues(VindexKey key, List<Choice> columns) implements Route.ByK
             if ((long) rows.size() * values.size() > MOST_COMBINATIONS) {
                 return key.shardsOf(Destination.ALL);
             }
-            rows = rows.stream()
-                    .flatMap(row -> values.stream()
-                            .map(value -> Stream.concat(row.stream(), Stream.of(value))
-                                    .toList()))
-                    .toList();
+            rows = Lists.flatMap(rows, row -> values.stream().map(value -> Lists.concat(row, List.of(value))));
         }
         BitSet shards = new BitSet();
         rows.forEach(row -> shards.or(key.shardsOf(key.mapper().equalTo(row))));
@@ -83,20 +79,11 @@ public record ByValues(VindexKey key, List<Choice> columns) implements Route.ByK
     }
 
     private List<Value> valuesOf(Choice column, Arguments arguments) {
-        List<Value> unknown = List.of(new Value.Opaque());
-        return switch (column) {
-            case Choice.One one -> {
-                Value value = arguments.value(one.value());
-                yield one.matchesNull() && value instanceof Value.Null ? unknown : List.of(value);
-            }
-            case Choice.Null isNull -> unknown;
-            case Choice.Listed listed -> {
-                List<Value> values = listed.values(Items.ofList(arguments.tokens(), listed.list()), arguments);
-                yield key.mapper().splitsList(values)
-                        ? values.stream().distinct().toList()
-                        : unknown;
-            }
-        };
+        List<Value> values = column.values(arguments);
+        if (!(column instanceof Choice.Listed)) {
+            return values;
+        }
+        return key.mapper().splitsList(values) ? values.stream().distinct().toList() : List.of(new Value.Opaque());
     }
 
     @Override

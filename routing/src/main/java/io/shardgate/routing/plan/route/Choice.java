@@ -8,6 +8,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The values that a condition allows for one column. */
 public sealed interface Choice {
+    /** The values that the column may have. A NULL that rows can match is opaque, as no vindex can look it up. */
+    default List<Value> values(Arguments arguments) {
+        return switch (this) {
+            case One one -> {
+                Value value = arguments.value(one.value());
+                yield List.of(one.matchesNull() && value instanceof Value.Null ? new Value.Opaque() : value);
+            }
+            case Null isNull -> List.of(new Value.Opaque());
+            case Listed listed -> listed.values(Items.ofList(arguments.tokens(), listed.list()), arguments);
+        };
+    }
+
     /** {@code column = value}, or {@code column <=> value} if {@code matchesNull}. */
     record One(Span value, boolean matchesNull) implements Choice {}
 

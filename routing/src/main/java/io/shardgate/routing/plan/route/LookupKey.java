@@ -73,14 +73,12 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
             return Optional.of("ignore_nulls leaves out rows with NULL in a later column");
         }
         boolean exact = hashed() ? hasher(0).keepsEqualValuesTogether() && holdsHashes(fromType(0)) : storesAlike(0);
+        String from = lookup.from().getFirst();
+        String column = vindex.columns().getFirst();
         return exact
                 ? Optional.empty()
-                : Optional.of("%s.%s does not compare as %s.%s does"
-                        .formatted(
-                                backing.name(),
-                                lookup.from().getFirst(),
-                                table.name(),
-                                vindex.columns().getFirst()));
+                : Optional.of(
+                        "%s.%s does not compare as %s.%s does".formatted(backing.name(), from, table.name(), column));
     }
 
     public List<ColumnSchema> columns() {

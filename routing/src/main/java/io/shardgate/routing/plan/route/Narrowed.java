@@ -34,6 +34,13 @@ public sealed interface Narrowed extends Route {
         return shards;
     }
 
+    VindexKey key();
+
+    @Override
+    default List<VindexKey> keys() {
+        return List.of(key());
+    }
+
     @Override
     default Rank rank() {
         return within().rank().compareTo(Rank.LIST) < 0 ? within().rank() : Rank.LIST;
@@ -55,11 +62,6 @@ public sealed interface Narrowed extends Route {
         public BitSet shardsOf(FetchedKey found) {
             return key.shardsOf(key.mapper().equalTo(List.of(found.value())));
         }
-
-        @Override
-        public List<VindexKey> keys() {
-            return List.of(key);
-        }
     }
 
     /** The shards that an exchange has sent rows to. */
@@ -73,11 +75,6 @@ public sealed interface Narrowed extends Route {
             BitSet shards = new BitSet();
             receivers.forEach(shard -> shards.set(key.keyspace().indexOf(shard)));
             return shards;
-        }
-
-        @Override
-        public List<VindexKey> keys() {
-            return List.of(key);
         }
     }
 }

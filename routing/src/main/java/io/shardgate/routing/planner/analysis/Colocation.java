@@ -17,6 +17,7 @@ import io.shardgate.routing.semantics.binding.VindexHints;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Window;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayDeque;
@@ -138,10 +139,10 @@ public final class Colocation {
         Set<Relation> anchored = new LinkedHashSet<>(List.of(driver));
         boolean grew = true;
         while (grew) {
-            grew = anchored.addAll(candidates.stream()
-                    .filter(candidate ->
-                            !anchored.contains(candidate) && tiedTo(candidate).anyMatch(anchored::contains))
-                    .toList());
+            grew = anchored.addAll(Lists.filter(
+                    candidates,
+                    candidate ->
+                            !anchored.contains(candidate) && tiedTo(candidate).anyMatch(anchored::contains)));
         }
         return anchored;
     }
@@ -216,9 +217,7 @@ public final class Colocation {
             }
             routes.add(partition.route());
             List<OutputKey> own = outputKeys(arm, partition);
-            shared = shared == null
-                    ? own
-                    : shared.stream().filter(key -> isMatched(key, own)).toList();
+            shared = shared == null ? own : Lists.filter(shared, key -> isMatched(key, own));
         }
         boolean appendsOnly = query.operations().stream()
                 .allMatch(operation -> operation.all() && operation.operator() == Query.SetOperator.UNION);
@@ -238,8 +237,7 @@ public final class Colocation {
     private static List<OutputKey> outputKeys(Block block, ShardSplit partition) {
         List<@Nullable ColumnRef> outputs = block.columnsByPosition();
         return partition.keys().stream()
-                .map(key -> new OutputKey(
-                        key, key.columns().stream().map(outputs::indexOf).toList()))
+                .map(key -> new OutputKey(key, Lists.map(key.columns(), outputs::indexOf)))
                 .filter(key -> !key.positions().contains(-1))
                 .toList();
     }
@@ -252,7 +250,7 @@ public final class Colocation {
     }
 
     private static List<Optional<ColumnType>> definitions(ShardKey key) {
-        return key.columns().stream().map(ColumnRef::type).toList();
+        return Lists.map(key.columns(), ColumnRef::type);
     }
 
     public List<ShardKey> keysOf(Relation relation) {
@@ -265,9 +263,7 @@ public final class Colocation {
                             .flatMap(partitioned -> partitioned.keys().stream())
                             .map(key -> new ShardKey(
                                     key.inner().key(),
-                                    key.positions().stream()
-                                            .map(table.columns()::get)
-                                            .toList(),
+                                    Lists.map(key.positions(), table.columns()::get),
                                     key.inner().allowed()))
                             .toList();
                 case OpaqueTable opaque -> List.of();
@@ -330,20 +326,17 @@ public final class Colocation {
         }
         return LookupKey.routing(table.stored(), catalog).reversed().stream()
                 .filter(key -> VindexHints.allow(table.source(), key.vindex()))
-                .flatMap(key ->
-                        restrictions
-                                .route(
-                                        key,
-                                        table.column(key.vindex().columns().getFirst())
-                                                .orElseThrow())
-                                .stream());
+                .flatMap(key -> {
+                    ColumnRef first =
+                            table.column(key.vindex().columns().getFirst()).orElseThrow();
+                    return restrictions.route(key, first).stream();
+                });
     }
 
     /** The relations that this one is tied to. */
     private Stream<Relation> tiedTo(Relation relation) {
         return keysOf(relation).stream().flatMap(key -> {
-            List<Set<ColumnRef>> partners =
-                    key.columns().stream().map(equalities::equalTo).toList();
+            List<Set<ColumnRef>> partners = Lists.map(key.columns(), equalities::equalTo);
             return partners.getFirst().stream()
                     .map(ColumnRef::relation)
                     .filter(other -> keysOf(other).stream()

@@ -11,22 +11,13 @@ import io.shardgate.vschema.Keyspace;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Plans how the proxy combines the shards' rows for the outermost block: by concatenating, merging or aggregating. */
-public final class Combining {
-    private final BoundStatement statement;
-    private final Block block;
-    private final Splice splice;
-    private final Function<ColumnRef, String> spelling;
+/**
+ * Plans how the proxy combines the shards' rows for the outermost block: by concatenating, merging or aggregating.
+ * {@code splice} is the SQL that shards run, and {@code spelling} gives a column's name in that SQL.
+ */
+public record Combining(BoundStatement statement, Block block, Splice splice, Function<ColumnRef, String> spelling) {
 
     public record Combined(SqlTemplate sql, Combination combination, Query.@Nullable Limit limit) {}
-
-    /** {@code splice} is the SQL that shards run, and {@code spelling} gives a column's name in that SQL. */
-    public Combining(BoundStatement statement, Block block, Splice splice, Function<ColumnRef, String> spelling) {
-        this.statement = statement;
-        this.block = block;
-        this.splice = splice;
-        this.spelling = spelling;
-    }
 
     /** Concatenates or merge-sorts. No group of the block may have rows on two shards. */
     public Verdict<Combined> plan(Keyspace keyspace, TypeOracle oracle) {

@@ -9,6 +9,7 @@ import io.shardgate.routing.semantics.binding.Output;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
@@ -49,10 +50,8 @@ public record FinalAggregation(List<ColumnRef> keys, List<Column> columns) {
         Bindings bindings = statement.bindings();
         Query.Select select = block.select();
         List<Optional<ColumnRef>> keys = select.distinct()
-                ? block.outputs().stream()
-                        .map(output -> Optional.ofNullable(output.column()))
-                        .toList()
-                : select.groupBy().stream().map(bindings::column).toList();
+                ? Lists.map(block.outputs(), output -> Optional.ofNullable(output.column()))
+                : Lists.map(select.groupBy(), bindings::column);
         boolean keyed = keys.size() <= MOST_KEYS
                 && keys.stream()
                         .allMatch(key ->
@@ -61,9 +60,8 @@ public record FinalAggregation(List<ColumnRef> keys, List<Column> columns) {
         if (!keyed || !hasOneStage(statement, block)) {
             return Optional.empty();
         }
-        List<Column> columns = block.outputs().stream()
-                .flatMap(output -> column(output, !keys.isEmpty(), statement).stream())
-                .toList();
+        List<Column> columns =
+                Lists.flatMap(block.outputs(), output -> column(output, !keys.isEmpty(), statement).stream());
         return columns.size() == block.outputs().size() && sumsAreExact(columns, statement, keyspace, oracle)
                 ? Optional.of(new FinalAggregation(
                         keys.stream().map(Optional::orElseThrow).distinct().toList(), columns))

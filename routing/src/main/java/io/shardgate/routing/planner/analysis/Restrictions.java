@@ -14,6 +14,7 @@ import io.shardgate.routing.semantics.binding.Conjuncts;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -23,35 +24,21 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Turns conditions on a vindex's columns (equality, IN, range, LIKE, IS NULL and ORs of them) into routes. */
-final class Restrictions {
-    private final Bindings bindings;
-    private final Equalities equalities;
-    private final boolean variablesAreConstant;
-
-    Restrictions(Bindings bindings, Equalities equalities, boolean variablesAreConstant) {
-        this.bindings = bindings;
-        this.equalities = equalities;
-        this.variablesAreConstant = variablesAreConstant;
-    }
+record Restrictions(Bindings bindings, Equalities equalities, boolean variablesAreConstant) {
 
     Optional<Route> route(ShardKey key) {
-        List<Set<ColumnRef>> columns =
-                key.columns().stream().map(equalities::equalTo).toList();
+        List<Set<ColumnRef>> columns = Lists.map(key.columns(), equalities::equalTo);
         return best(facts(columns), facts -> routes(key.key(), columns, facts));
     }
 
     Optional<Route> route(LookupKey key, ColumnRef first) {
         Set<ColumnRef> column = equalities.equalTo(first);
-        return best(
-                facts(List.of(column)),
-                facts -> bestChoice(
-                                column,
-                                facts.stream()
-                                        .filter(fact -> !(fact.conjunct() instanceof Expr.IsNull))
-                                        .toList())
-                        .<Route>map(choice -> new ByLookup(key, choice))
-                        .stream()
-                        .toList());
+        return best(facts(List.of(column)), facts -> {
+            List<Fact> usable = Lists.filter(facts, fact -> !(fact.conjunct() instanceof Expr.IsNull));
+            return bestChoice(column, usable).stream()
+                    .<Route>map(choice -> new ByLookup(key, choice))
+                    .toList();
+        });
     }
 
     /** The best of the routes that the facts give directly, and those that every arm of an OR gives. */
@@ -102,9 +89,7 @@ final class Restrictions {
     private Optional<Route> anyOf(Expr.Or or, Condition condition, Function<List<Fact>, List<Route>> direct) {
         List<Route> arms = new ArrayList<>();
         for (Expr arm : or.children()) {
-            List<Fact> facts = Conjuncts.of(arm).stream()
-                    .map(conjunct -> new Fact(conjunct, condition))
-                    .toList();
+            List<Fact> facts = Lists.map(Conjuncts.of(arm), conjunct -> new Fact(conjunct, condition));
             Optional<Route> route = best(facts, direct);
             if (route.isEmpty()) {
                 return route;

@@ -4,26 +4,18 @@ import io.shardgate.routing.plan.route.VindexKey;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.VindexHints;
-import io.shardgate.vschema.FunctionalVindex;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 
 /** A vindex on columns of a relation. {@code allowed} is false if a vindex hint forbids routing by it. */
 public record ShardKey(VindexKey key, List<ColumnRef> columns, boolean allowed) {
     /** The functional vindexes of a sharded table, the primary first. */
     static List<ShardKey> of(BaseTable table) {
-        return table.table().columnVindexes().stream()
-                .filter(vindex -> vindex.vindex() instanceof FunctionalVindex)
-                .map(vindex -> new ShardKey(
-                        new VindexKey(
-                                table.keyspace(),
-                                table.name(),
-                                vindex,
-                                table.stored().mapper(vindex)),
-                        vindex.columns().stream()
-                                .map(name -> table.column(name).orElseThrow())
-                                .toList(),
-                        VindexHints.allow(table.source(), vindex)))
-                .toList();
+        return Lists.map(VindexKey.functional(table.stored(), table.name()), key -> {
+            List<ColumnRef> columns =
+                    Lists.map(key.vindex().columns(), name -> table.column(name).orElseThrow());
+            return new ShardKey(key, columns, VindexHints.allow(table.source(), key.vindex()));
+        });
     }
 
     /** Whether rows with equal values in these columns, NULLs too, are always on one shard. */

@@ -13,6 +13,7 @@ import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
@@ -136,11 +137,9 @@ final class SortKeys {
 
     private Verdict<List<ValueKind>> kinds(List<Key> keys, Keyspace keyspace, TypeOracle oracle) {
         if (keys.stream().allMatch(key -> key.type().isPresent())) {
-            return Verdict.yes(keys.stream()
-                    .map(key -> ValueKind.of(key.type().orElseThrow()))
-                    .toList());
+            return Verdict.yes(Lists.map(keys, key -> ValueKind.of(key.type().orElseThrow())));
         }
-        return oracle.describe(keyspace, withHidden(keys.stream().map(Key::sql).toList(), List.of()))
+        return oracle.describe(keyspace, withHidden(Lists.map(keys, Key::sql), List.of()))
                 .map(all -> Verdict.yes(all.subList(all.size() - keys.size(), all.size())))
                 .orElseGet(() -> Verdict.no("an ORDER BY key of unknown type"));
     }

@@ -1,11 +1,13 @@
 package io.shardgate.routing.planner.analysis;
 
 import io.shardgate.routing.plan.ValueKind;
+import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.sql.lexer.Shape;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Decides whether a sum of per-shard sums has exactly the digits of MySQL's single sum. */
@@ -16,22 +18,18 @@ public final class Sums {
     private Sums() {}
 
     public static boolean isOfExactColumn(Expr call, BoundStatement statement) {
+        Predicate<ColumnRef> isExact = column -> column.is(ValueKind.INTEGER) || column.is(ValueKind.DECIMAL);
         return call.children().size() == 1
-                && statement
-                        .bindings()
-                        .column(call.children().getFirst())
-                        .flatMap(ColumnRef::type)
-                        .filter(type -> ValueKind.of(type).isExactNumber())
-                        .isPresent();
+                && statement.bindings().isColumn(call.children().getFirst(), isExact);
     }
 
     /** Whether the value may have digits beyond its type's scale: a quotient, a long product or a parameter. */
     public static boolean mayHideDigits(Expr expr, BoundStatement statement) {
+        Bindings bindings = statement.bindings();
         boolean readsComputed = expr.walk()
-                .anyMatch(node -> node instanceof Expr.Column
-                        && !statement
-                                .bindings()
-                                .isColumn(node, column -> column.stored().isPresent()));
+                .filter(Expr.Column.class::isInstance)
+                .anyMatch(
+                        name -> bindings.column(name).flatMap(ColumnRef::stored).isEmpty());
         Span span = readsComputed ? new Span(0, statement.tokens().count()) : expr.span();
         return statement.mentions(span, "/")
                 || statement.mentions(span, "AVG")

@@ -14,6 +14,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
@@ -84,36 +85,28 @@ public final class DdlPlanner {
                 table(ddl.targets().getFirst()).table().name().name());
         Map<Shard, SqlTemplate> statements = new LinkedHashMap<>();
         for (Shard shard : keyspace.shards()) {
-            List<QualifiedName> present = ddl.targets().stream()
-                    .filter(name -> shardsOf(name).contains(shard))
-                    .toList();
+            List<QualifiedName> present =
+                    Lists.filter(ddl.targets(), name -> shardsOf(name).contains(shard));
             if (!present.isEmpty()) {
-                refuseAbsent(
-                        ddl.references().stream()
-                                .filter(name -> !isParent(name))
-                                .toList(),
-                        shard);
+                refuseAbsent(Lists.filter(ddl.references(), name -> !isParent(name)), shard);
                 statements.put(
                         shard, present.size() == ddl.targets().size() ? splice.statement() : only(present, splice));
             }
         }
-        List<Table> targets =
-                ddl.targets().stream().map(name -> table(name).table()).toList();
+        List<Table> targets = Lists.map(ddl.targets(), name -> table(name).table());
         if (ddl.kind() == Ddl.Kind.TRUNCATE_TABLE
                 && context.catalog().table(targets.getFirst().name()) != null) {
             for (StoredTable copy :
                     StoredTable.of(targets.getFirst().name(), context.catalog()).withCopies(context.catalog())) {
-                copy.shards()
-                        .forEach(shard -> statements.putIfAbsent(
-                                shard,
-                                SqlTemplate.of("TRUNCATE TABLE "
-                                        + SqlTemplate.quote(copy.name().name()))));
+                SqlTemplate truncate = SqlTemplate.of(
+                        "TRUNCATE TABLE " + SqlTemplate.quote(copy.name().name()));
+                copy.shards().forEach(shard -> statements.putIfAbsent(shard, truncate));
             }
         }
-        List<DdlPlan.Rename> renames = ddl.renames().stream()
-                .map(rename -> new DdlPlan.Rename(
-                        table(rename.from()).table(), table(rename.to()).table()))
-                .toList();
+        List<DdlPlan.Rename> renames = Lists.map(
+                ddl.renames(),
+                rename -> new DdlPlan.Rename(
+                        table(rename.from()).table(), table(rename.to()).table()));
         return new DdlPlan(keyspace, statements, targets, renames, dryRun(keyspace, splice));
     }
 
@@ -156,14 +149,14 @@ public final class DdlPlanner {
 
     /** DROP or RENAME for a shard that holds only some of the tables. */
     private SqlTemplate only(List<QualifiedName> present, Splice splice) {
-        List<SqlTemplate> items = present.stream()
-                .map(name -> ddl.renames().stream()
+        List<SqlTemplate> items = Lists.map(
+                present,
+                name -> ddl.renames().stream()
                         .filter(rename -> rename.from().equals(name))
                         .map(rename -> splice.text(
                                 name.span().from(), rename.to().span().to()))
                         .findFirst()
-                        .orElseGet(() -> splice.text(name.span())))
-                .toList();
+                        .orElseGet(() -> splice.text(name.span())));
         return SqlTemplate.of(splice.text(0, ddl.targets().getFirst().span().from()), SqlTemplate.join(",", items));
     }
 

@@ -7,6 +7,7 @@ import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.LookupVindex;
@@ -59,14 +60,11 @@ public final class ForeignKeyRules {
         for (TableSchema child : tables.values()) {
             for (ForeignKey key : child.foreignKeys()) {
                 if (child.name().equals(changed) || key.parent().equals(changed)) {
+                    String from = child.name().name() + listed(key.columns());
+                    String to = key.parent().name() + listed(key.parentColumns());
                     problem(new StoredTable(keyspace, table(child.name()), child), key)
-                            .ifPresent(reason -> problems.add("the foreign key from %s%s to %s%s %s"
-                                    .formatted(
-                                            child.name().name(),
-                                            listed(key.columns()),
-                                            key.parent().name(),
-                                            listed(key.parentColumns()),
-                                            reason)));
+                            .ifPresent(reason ->
+                                    problems.add("the foreign key from " + from + " to " + to + " " + reason));
                 }
             }
         }
@@ -95,15 +93,13 @@ public final class ForeignKeyRules {
 
     private boolean isColocated(StoredTable child, Table parent, ForeignKey key) {
         ColumnVindex own = child.table().primaryVindex();
-        List<String> referred = own.columns().stream()
-                .flatMap(column -> IntStream.range(0, key.columns().size())
+        List<String> referred = Lists.flatMap(
+                own.columns(),
+                column -> IntStream.range(0, key.columns().size())
                         .filter(index -> key.columns().get(index).equalsIgnoreCase(column))
-                        .mapToObj(index -> key.parentColumns().get(index).toLowerCase(Locale.ROOT)))
-                .toList();
+                        .mapToObj(index -> key.parentColumns().get(index).toLowerCase(Locale.ROOT)));
         return parent.columnVindexes().stream()
-                .filter(theirs -> theirs.columns().stream()
-                        .map(name -> name.toLowerCase(Locale.ROOT))
-                        .toList()
+                .filter(theirs -> Lists.map(theirs.columns(), name -> name.toLowerCase(Locale.ROOT))
                         .equals(referred))
                 .anyMatch(theirs -> placesAlike(child, parent, theirs));
     }
@@ -116,11 +112,7 @@ public final class ForeignKeyRules {
         // The parent may not exist yet, as in a dump. The key is validated again when the parent is created.
         TableSchema schema = tables.get(parent.name());
         KeyMapper mapper = schema == null
-                ? KeyMapper.of(
-                        theirs,
-                        child.vindexColumns(own).stream()
-                                .map(ColumnSchema::type)
-                                .toList())
+                ? KeyMapper.of(theirs, Lists.map(child.vindexColumns(own), ColumnSchema::type))
                 : new StoredTable(keyspace, parent, schema).mapper(theirs);
         return theirs.primary() && child.mapper(own).colocatesWith(mapper);
     }

@@ -8,12 +8,13 @@ import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.Literals;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
+import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,32 +47,20 @@ public final class UniqueKeyChecks {
                     || index.parts().stream().anyMatch(part -> startsNull(change, part))) {
                 continue;
             }
-            List<Optional<String>> old = index.parts().stream()
-                    .map(part -> valueBefore(change, part))
-                    .toList();
-            List<Optional<String>> settled = old.stream()
-                    .map(value -> value.map(sql -> sql.toLowerCase(Locale.ROOT)))
-                    .toList();
+            List<Optional<String>> old = Lists.map(index.parts(), part -> valueBefore(change, part));
+            List<Optional<String>> settled = Lists.map(old, value -> value.map(sql -> sql.toLowerCase(Locale.ROOT)));
             boolean implied = before.schema().indexes().stream()
                     .anyMatch(known -> known.unique()
                             && known.parts().stream()
                                     .allMatch(part -> settled.contains(
-                                            Optional.of(value(part).toLowerCase(Locale.ROOT)))));
+                                            Optional.of(part.sql().toLowerCase(Locale.ROOT)))));
             if (!implied) {
-                checks.add(new Check(
-                        index,
-                        before.schema().indexes().stream()
-                                .noneMatch(known -> known.name().equalsIgnoreCase(index.name())),
-                        old.stream().allMatch(Optional::isPresent)
-                                ? query(
-                                        before,
-                                        old.stream().map(Optional::orElseThrow).toList())
-                                : null,
-                        query(
-                                before,
-                                index.parts().stream()
-                                        .map(UniqueKeyChecks::value)
-                                        .toList())));
+                boolean added = before.schema().indexes().stream()
+                        .noneMatch(known -> known.name().equalsIgnoreCase(index.name()));
+                List<String> oldValues = Lists.flatMap(old, Optional::stream);
+                List<String> newValues = Lists.map(index.parts(), IndexSchema.Part::sql);
+                String early = oldValues.size() == old.size() ? query(before, oldValues) : null;
+                checks.add(new Check(index, added, early, query(before, newValues)));
             }
         }
         return checks;
@@ -91,7 +80,7 @@ public final class UniqueKeyChecks {
     /** SQL over the old columns for the value that a key part will have; empty if that is unknown. */
     private static Optional<String> valueBefore(TableChange change, IndexSchema.Part part) {
         if (part.column() == null) {
-            String expression = value(part);
+            String expression = part.sql();
             return Optional.of(expression)
                     .filter(sql -> change.after().schema().columns().stream()
                             .allMatch(column ->
@@ -110,19 +99,9 @@ public final class UniqueKeyChecks {
             return Optional.empty();
         }
         String name = SqlTemplate.quote(old.name());
-        return Optional.of(prefix(
-                TableChange.keepsValues(old, column)
-                        ? name
-                        : "CONVERT(%s USING %s) COLLATE %s"
-                                .formatted(
-                                        name,
-                                        column.type().charset(),
-                                        column.type().collation()),
-                part));
-    }
-
-    private static String value(IndexSchema.Part part) {
-        return part.column() == null ? "(" + part.expression() + ")" : prefix(SqlTemplate.quote(part.column()), part);
+        ColumnType type = column.type();
+        String converted = "CONVERT(%s USING %s) COLLATE %s".formatted(name, type.charset(), type.collation());
+        return Optional.of(prefix(TableChange.keepsValues(old, column) ? name : converted, part));
     }
 
     private static String prefix(String value, IndexSchema.Part part) {
@@ -130,15 +109,12 @@ public final class UniqueKeyChecks {
     }
 
     private static String query(StoredTable table, List<String> values) {
+        List<Integer> positions = IntStream.range(0, values.size()).boxed().toList();
         return "SELECT %s FROM %s WHERE %s GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1"
                 .formatted(
-                        IntStream.range(0, values.size())
-                                .mapToObj(at -> values.get(at) + " AS part_" + at)
-                                .collect(Collectors.joining(", ")),
+                        Lists.join(", ", positions, at -> values.get(at) + " AS part_" + at),
                         SqlTemplate.quote(table.name().name()),
-                        values.stream().map(value -> value + " IS NOT NULL").collect(Collectors.joining(" AND ")),
-                        IntStream.rangeClosed(1, values.size())
-                                .mapToObj(Integer::toString)
-                                .collect(Collectors.joining(", ")));
+                        Lists.join(" AND ", values, value -> value + " IS NOT NULL"),
+                        Lists.join(", ", positions, at -> Integer.toString(at + 1)));
     }
 }

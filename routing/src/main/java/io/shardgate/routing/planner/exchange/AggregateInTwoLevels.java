@@ -86,12 +86,11 @@ final class AggregateInTwoLevels {
 
     /** Replaces each aggregate in the block's SQL by the merge of its partials, as COUNT(x) by SUM(_c0). */
     void merge(SubPlan shipped, Mover.Payload payload, Splice upper) {
-        merges.forEach((call, merge) -> upper.replace(
-                call.span(),
-                merge.format()
-                        .formatted(
-                                Mover.computed(shipped, payload, merge.first()),
-                                Mover.computed(shipped, payload, merge.first() + 1))));
+        merges.forEach((call, merge) -> {
+            String first = Mover.computed(shipped, payload, merge.first());
+            String second = Mover.computed(shipped, payload, merge.first() + 1);
+            upper.replace(call.span(), merge.format().formatted(first, second));
+        });
     }
 
     private boolean addKeys() {
@@ -159,22 +158,15 @@ final class AggregateInTwoLevels {
     }
 
     private static Mover.Computed sum(SqlTemplate sql, Optional<ColumnType> argument) {
+        Optional<ColumnType> exact = argument.filter(type -> ValueKind.of(type).isExactNumber());
         return new Mover.Computed(
-                sql,
-                argument.filter(type -> ValueKind.of(type).isExactNumber())
-                        .map(type -> {
-                            int digits = Math.min(MOST_DIGITS, type.precision() + SUM_DIGITS);
-                            return new ColumnType(
-                                    "decimal",
-                                    "decimal(" + digits + "," + type.scale() + ")",
-                                    false,
-                                    0,
-                                    digits,
-                                    type.scale(),
-                                    null,
-                                    null);
-                        })
-                        .orElse(null));
+                sql, exact.map(AggregateInTwoLevels::typeOfSum).orElse(null));
+    }
+
+    private static ColumnType typeOfSum(ColumnType term) {
+        int digits = Math.min(MOST_DIGITS, term.precision() + SUM_DIGITS);
+        String definition = "decimal(" + digits + "," + term.scale() + ")";
+        return new ColumnType("decimal", definition, false, 0, digits, term.scale(), null, null);
     }
 
     private SqlTemplate withName(String opening, Expr.Call call) {

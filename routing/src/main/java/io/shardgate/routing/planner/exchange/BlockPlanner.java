@@ -23,12 +23,12 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -163,10 +163,10 @@ final class BlockPlanner {
 
     /** Redistributes rows by a hash of the grouping keys, so that each shard finishes a share of the groups. */
     private Optional<SubPlan> redistributed(SubPlan rows, List<List<ColumnRef>> stages, Splice into) {
-        List<ColumnRef> keys = stages.getFirst().stream()
-                .filter(key -> stages.stream().allMatch(stage -> stage.contains(key))
-                        && HashForm.of(key, key).isPresent())
-                .toList();
+        List<ColumnRef> keys = Lists.filter(
+                stages.getFirst(),
+                key -> stages.stream().allMatch(stage -> stage.contains(key))
+                        && HashForm.of(key, key).isPresent());
         Optional<AggregateInTwoLevels> split = AggregateInTwoLevels.of(planning, block, rows);
         Optional<Mover.Payload> partial = split.map(levels -> levels.payload(upperColumns(levels.merged())));
         double toGather = partial.map(Mover.Payload::rows).orElse(rows.rows());
@@ -182,13 +182,11 @@ final class BlockPlanner {
         // Partial aggregation is worth doing if it halves the rows, or if a hot key would overload one shard.
         boolean twoLevels =
                 split.isPresent() && (toGather < rows.rows() / 2 || new Skews(planning).inGrouping(rows, keys));
-        return Optional.of(
-                twoLevels
-                        ? inTwoLevels(rows, split.get(), destination, into)
-                        : read(
-                                planning.mover.move(
-                                        rows, upperColumns(Set.of()), List.of(), destination, "many groups"),
-                                into));
+        if (twoLevels) {
+            return Optional.of(inTwoLevels(rows, split.get(), destination, into));
+        }
+        SubPlan moved = planning.mover.move(rows, upperColumns(Set.of()), List.of(), destination, "many groups");
+        return Optional.of(read(moved, into));
     }
 
     /** Aggregates that can't be merged, such as a sum of doubles, depend on row order, which redistribution mixes. */
@@ -233,17 +231,9 @@ final class BlockPlanner {
                 .tokens()
                 .withBrackets(requireNonNull(select.from()).span());
         planning.spell(rows, into);
-        into.replace(
-                new Span(
-                        from.from(),
-                        select.where() == null
-                                ? from.to()
-                                : select.where().span().to()),
-                rows.fromAndWhere());
-        block.outputs().stream()
-                .filter(output -> output.item().expr() instanceof Expr.Star)
-                .collect(Collectors.groupingBy(output -> output.item().span()))
-                .forEach((star, outputs) -> into.replace(star, namedColumns(outputs, rows)));
+        Span last = select.where() == null ? from : select.where().span();
+        into.replace(new Span(from.from(), last.to()), rows.fromAndWhere());
+        block.stars().forEach((star, outputs) -> into.replace(star, namedColumns(outputs, rows)));
         Stream<QueryTable> subqueries =
                 upperExpressions().flatMap(expr -> Conjunct.subqueriesOf(expr, bindings).stream());
         // ROLLUP sets key columns to NULL, so a subquery above it can't count on being co-located by key.
@@ -252,12 +242,9 @@ final class BlockPlanner {
     }
 
     private static SqlTemplate namedColumns(List<Output> outputs, SubPlan rows) {
-        return SqlTemplate.join(
-                ",",
-                outputs.stream()
-                        .map(output -> SqlTemplate.of(
-                                rows.spell(requireNonNull(output.column())) + Mover.alias(output.name())))
-                        .toList());
+        List<String> items =
+                Lists.map(outputs, output -> rows.spell(requireNonNull(output.column())) + Mover.alias(output.name()));
+        return SqlTemplate.join(",", Lists.map(items, SqlTemplate::of));
     }
 
     private Stream<Expr> upperExpressions() {

@@ -11,11 +11,11 @@ import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -141,9 +141,8 @@ final class BringInputs {
         steps.addAll(moved.steps());
         String items = columns.isEmpty()
                 ? "1"
-                : columns.stream()
-                        .map(column -> moved.spell(column) + (use == null ? Mover.alias(column.name()) : ""))
-                        .collect(Collectors.joining(", "));
+                : Lists.join(
+                        ", ", columns, column -> moved.spell(column) + (use == null ? Mover.alias(column.name()) : ""));
         SqlTemplate copy = SqlTemplate.of("SELECT " + items + " FROM", moved.from());
         if (table.origin() instanceof QueryTable.Common) {
             text.replace(

@@ -44,10 +44,7 @@ record Conjunct(
 
     /** The columns of a block's own relations that an expression names, also inside its subqueries. */
     static Set<ColumnRef> columnsOf(Expr expr, Block block, Bindings bindings) {
-        return Stream.concat(
-                        expr.walk(),
-                        subqueriesOf(expr, bindings).stream()
-                                .flatMap(table -> table.query().allNodes()))
+        return nodes(expr.walk(), subqueriesOf(expr, bindings))
                 .filter(node -> bindings.alias(node).isEmpty())
                 .flatMap(node -> bindings.column(node).stream())
                 .filter(column -> block.relations().contains(column.relation()))
@@ -56,9 +53,12 @@ record Conjunct(
 
     /** Every node of the expression, including the nodes inside its subqueries. */
     Stream<Expr> nodes() {
+        return nodes(expr == null ? Stream.empty() : expr.walk(), subqueries);
+    }
+
+    static Stream<Expr> nodes(Stream<Expr> own, List<QueryTable> subqueries) {
         return Stream.concat(
-                Stream.ofNullable(expr).flatMap(Expr::walk),
-                subqueries.stream().flatMap(table -> table.query().allNodes()));
+                own, subqueries.stream().flatMap(table -> table.query().allNodes()));
     }
 
     boolean isWithin(Collection<Relation> relations) {

@@ -10,15 +10,9 @@ import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
 
 /** Chooses the index that a temporary copy gets for the join that will search it. */
-final class CopyIndexes {
+record CopyIndexes(Equalities equalities) {
     private static final int MOST_INDEX_PARTS = 3;
     private static final int LONGEST_INDEXED_STRING = 255;
-
-    private final Equalities equalities;
-
-    CopyIndexes(Equalities equalities) {
-        this.equalities = equalities;
-    }
 
     static boolean leadsAlike(IndexSchema index, List<IndexSchema> others) {
         return others.stream()

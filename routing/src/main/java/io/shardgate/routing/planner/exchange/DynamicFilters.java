@@ -13,6 +13,7 @@ import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.support.Lists;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -133,11 +134,7 @@ final class DynamicFilters {
                 && planning.settings.mayTestEarly()
                 && selective
                 && filter.keys() <= FEW_KEYS
-                && ((Distribution.Partitioned) subPlan.distribution())
-                                .route()
-                                .rank()
-                                .compareTo(Route.Rank.LIST)
-                        > 0;
+                && subPlan.route().rank().compareTo(Route.Rank.LIST) > 0;
         boolean saves = filter.keys() <= MOST_KEYS
                 && (planning.settings.mayTestEarly() || PushFilters.leadsIndex(filter.column()))
                 && subPlan.rows() * (1 - filter.selectivity())
@@ -146,8 +143,7 @@ final class DynamicFilters {
         if (!(routes || saves) || subPlan.applied().contains(fetch)) {
             return subPlan;
         }
-        Narrowed.ByFetchedKeys route = vindex.map(key -> new Narrowed.ByFetchedKeys(
-                        key, fetch.name(), ((Distribution.Partitioned) subPlan.distribution()).route()))
+        Narrowed.ByFetchedKeys route = vindex.map(key -> new Narrowed.ByFetchedKeys(key, fetch.name(), subPlan.route()))
                 .orElse(null);
         SubPlan filtered = subPlan.filtered(
                 SqlTemplate.of(new Placeholders.KeyFilter(subPlan.spell(filter.column()), fetch.name(), route)),

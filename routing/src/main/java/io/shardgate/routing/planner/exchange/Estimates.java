@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Estimates rows, bytes and costs. The unit of cost is one narrow row loaded into a temporary table. */
-final class Estimates {
+record Estimates(Statistics statistics, Keyspace home) {
     /** Below this many rows, round trips cost more than rows do, so gathering wins: it takes the fewest trips. */
     static final double FEW_ROWS = 1000;
     /** The share of rows that pass a condition about which nothing is known. */
@@ -28,14 +28,6 @@ final class Estimates {
     private static final double UNKNOWN_WIDTH = 10;
     /** Gathered rows cost extra, because one shard then processes them while the others are idle. */
     private static final double GATHER_PENALTY = 1.5;
-
-    private final Statistics statistics;
-    private final Keyspace home;
-
-    Estimates(Statistics statistics, Keyspace home) {
-        this.statistics = statistics;
-        this.home = home;
-    }
 
     double rows(BaseTable table) {
         return Math.max(1, statistics.of(table.stored().name()).rows());

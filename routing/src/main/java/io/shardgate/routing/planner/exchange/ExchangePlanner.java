@@ -17,6 +17,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.Optional;
@@ -74,14 +75,14 @@ public final class ExchangePlanner {
 
     /** The index hint, or "", that makes MySQL join a table's working copy as it would join the table. */
     public String indexHint(BaseTable table) {
-        return planning.settings.mayTestEarly()
-                        || planning.bindings.blockOf(table).relations().size() == 1
-                ? ""
-                : CopyIndexes.forced(
-                        table.schema().indexes().stream()
-                                .filter(index -> index.unique() || index.kind() == IndexSchema.Kind.PLAIN)
-                                .toList(),
-                        planning.searched(table));
+        if (planning.settings.mayTestEarly()
+                || planning.bindings.blockOf(table).relations().size() == 1) {
+            return "";
+        }
+        return CopyIndexes.forced(
+                Lists.filter(
+                        table.schema().indexes(), index -> index.unique() || index.kind() == IndexSchema.Kind.PLAIN),
+                planning.searched(table));
     }
 
     /** The route and conditions that select the rows of a table that matter. {@code steps} must run before them. */
@@ -89,8 +90,7 @@ public final class ExchangePlanner {
 
     public Narrowing narrow(BaseTable table) {
         SubPlan subPlan = planning.dynamicFilters.apply(planning.leaves.of(table));
-        return new Narrowing(
-                subPlan.steps(), ((Distribution.Partitioned) subPlan.distribution()).route(), subPlan.where());
+        return new Narrowing(subPlan.steps(), subPlan.route(), subPlan.where());
     }
 
     private ExchangePlan read(String declined) {

@@ -14,7 +14,6 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /** The state that the classes of the exchange planner share while they plan one statement. */
 final class ExchangePlanningContext {
@@ -69,13 +68,7 @@ final class ExchangePlanningContext {
 
     void spell(SubPlan subPlan, Splice splice) {
         Block block = bindings.blockOf(subPlan.relations().getFirst());
-        subPlan.spellIn(
-                Stream.concat(
-                        block.nodes(),
-                        block.subqueries().stream()
-                                .flatMap(table -> table.query().allNodes())),
-                bindings,
-                splice);
+        subPlan.spellIn(Conjunct.nodes(block.nodes(), block.subqueries()), bindings, splice);
     }
 
     SqlTemplate condition(Conjunct conjunct, Splice splice, Function<ColumnRef, String> spelling) {

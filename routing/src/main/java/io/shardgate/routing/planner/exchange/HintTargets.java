@@ -8,21 +8,17 @@ import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.hints.Hint;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the relations and columns that a hint names. */
-final class HintTargets {
-    private final BoundStatement statement;
-    private final Block written;
-
-    /** {@code written} is the block whose hint comment contains the hint. */
-    HintTargets(BoundStatement statement, Block written) {
-        this.statement = statement;
-        this.written = written;
-    }
+/**
+ * Finds the relations and columns that a hint names.
+ * {@code written} is the block whose hint comment contains the hint.
+ */
+record HintTargets(BoundStatement statement, Block written) {
 
     /** For each table reference, the relation that it names in each block that the hint addresses. */
     Verdict<List<List<Relation>>> relations(List<Hint.TableReference> tables, @Nullable String block) {
@@ -33,24 +29,21 @@ final class HintTargets {
             if (blocks.isEmpty()) {
                 return Verdict.no("there is no query block " + blockName);
             }
-            List<List<Relation>> matches =
-                    blocks.stream().map(candidate -> find(table, candidate)).toList();
+            List<List<Relation>> matches = Lists.map(blocks, candidate -> find(table, candidate));
             if (matches.stream().anyMatch(match -> match.size() != 1)) {
                 return Verdict.no(
                         matches.getFirst().isEmpty()
                                 ? "its block has no table " + table.name() + "; where a table has an alias, name that"
                                 : "several tables are called " + table.name());
             }
-            found.add(matches.stream().map(List::getFirst).toList());
+            found.add(Lists.map(matches, List::getFirst));
         }
         return Verdict.yes(found);
     }
 
     /** Looks among the block's own tables first, and then inside its derived tables. */
     private static List<Relation> find(Hint.TableReference table, Block block) {
-        List<Relation> own = block.relations().stream()
-                .filter(relation -> isNamed(relation, table))
-                .toList();
+        List<Relation> own = Lists.filter(block.relations(), relation -> isNamed(relation, table));
         return !own.isEmpty()
                 ? own
                 : block.relations().stream()
@@ -72,9 +65,7 @@ final class HintTargets {
     Verdict<List<ColumnRef>> columns(List<String> names, List<Relation> relations) {
         List<ColumnRef> columns = new ArrayList<>();
         for (String name : names) {
-            List<ColumnRef> found = relations.stream()
-                    .flatMap(relation -> relation.column(name).stream())
-                    .toList();
+            List<ColumnRef> found = Lists.flatMap(relations, relation -> relation.column(name).stream());
             if (found.isEmpty()) {
                 found = statement.bindings().blockOf(relations.getFirst()).outputs().stream()
                         .filter(output -> output.name().equalsIgnoreCase(name))

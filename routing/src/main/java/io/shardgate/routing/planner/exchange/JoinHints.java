@@ -11,6 +11,7 @@ import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.hints.Hint;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -84,12 +85,10 @@ final class JoinHints {
         }
         return targets.relations(hint.tables(), hint.block())
                 .then(found -> {
-                    for (int use = 0;
-                            use < found.stream().mapToInt(List::size).min().orElse(0);
-                            use++) {
+                    int uses = found.stream().mapToInt(List::size).min().orElse(0);
+                    for (int use = 0; use < uses; use++) {
                         int index = use;
-                        List<Relation> relations =
-                                found.stream().map(each -> each.get(index)).toList();
+                        List<Relation> relations = Lists.map(found, each -> each.get(index));
                         switch (targets.columns(hint.columns(), relations)) {
                             case Verdict.Yes<List<ColumnRef>>(List<ColumnRef> columns) ->
                                 skews.add(new Skewed(hint, relations, columns));
@@ -118,17 +117,11 @@ final class JoinHints {
 
     /** The hints that broadcast the sub-plan. They apply only if they name all its tables but reference tables. */
     List<Use> broadcasting(SubPlan subPlan) {
-        List<Move> named = moves.stream()
-                .filter(move -> move.broadcast() && holds(subPlan, move.relation()))
-                .toList();
+        List<Move> named = Lists.filter(moves, move -> move.broadcast() && holds(subPlan, move.relation()));
         boolean all = subPlan.relations().stream()
                 .allMatch(relation -> Colocation.isReplicated(relation, null)
                         || named.stream().anyMatch(move -> holds(relation, move.relation())));
-        return all
-                ? named.stream()
-                        .map(move -> new Use(move.hint(), "broadcast", true))
-                        .toList()
-                : List.of();
+        return all ? Lists.map(named, move -> new Use(move.hint(), "broadcast", true)) : List.of();
     }
 
     /** The hints that redistribute the sub-plan. A used hint doesn't apply again to joins of its relation. */
@@ -142,21 +135,16 @@ final class JoinHints {
     }
 
     List<Skew> skews(SubPlan subPlan, List<ColumnRef> keys) {
-        List<ColumnRef> origins = keys.stream().map(JoinHints::origin).toList();
+        List<ColumnRef> origins = Lists.map(keys, JoinHints::origin);
         List<Skew> matching = new ArrayList<>();
         for (Skewed skew : skews) {
-            List<ColumnRef> hinted =
-                    skew.columns().stream().map(JoinHints::origin).toList();
+            List<ColumnRef> hinted = Lists.map(skew.columns(), JoinHints::origin);
             boolean sameInput = skew.relations().size() == 1
                     || skew.relations().stream().allMatch(relation -> holds(subPlan, relation));
             if (sameInput && Set.copyOf(hinted).equals(Set.copyOf(origins))) {
-                matching.add(new Skew(
-                        skew.hint().text(),
-                        skew.hint().values().stream()
-                                .map(group -> origins.stream()
-                                        .map(key -> group.get(hinted.indexOf(key)))
-                                        .toList())
-                                .toList()));
+                List<Integer> positions = Lists.map(origins, hinted::indexOf);
+                List<List<String>> values = Lists.map(skew.hint().values(), group -> Lists.map(positions, group::get));
+                matching.add(new Skew(skew.hint().text(), values));
             }
         }
         return matching;

@@ -8,6 +8,7 @@ import io.shardgate.routing.semantics.binding.Conjuncts;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
@@ -51,9 +52,8 @@ final class JoinPlanner {
 
     private void collect(Source source) {
         if (source instanceof Source.Join join) {
-            List<Conjunct> own = Lists.concat(
-                    conjunctsOf(join.on()),
-                    block.sharedColumns(join).stream().map(Conjunct::of).toList());
+            List<Conjunct> own =
+                    Lists.concat(conjunctsOf(join.on()), Lists.map(block.sharedColumns(join), Conjunct::of));
             conditions.put(join, own);
             all.addAll(own);
             collect(join.left());
@@ -62,9 +62,7 @@ final class JoinPlanner {
     }
 
     private List<Conjunct> conjunctsOf(Query.@Nullable Clause clause) {
-        return Conjuncts.of(clause).stream()
-                .map(expr -> Conjunct.of(expr, block, planning.bindings))
-                .toList();
+        return Lists.map(Conjuncts.of(clause), expr -> Conjunct.of(expr, block, planning.bindings));
     }
 
     /** The sub-plan's columns that are still needed, by a conjunct not yet applied or by the rest of the block. */
@@ -83,15 +81,10 @@ final class JoinPlanner {
         List<Source> operands = new ArrayList<>();
         List<Conjunct> conjuncts = new ArrayList<>(filters);
         flatten(source, operands, conjuncts);
-        List<SubPlan> subPlans = new ArrayList<>(operands.stream()
-                .map(operand -> filtered(operand(operand, conjuncts), conjuncts))
-                .toList());
+        List<SubPlan> subPlans =
+                new ArrayList<>(Lists.map(operands, operand -> filtered(operand(operand, conjuncts), conjuncts)));
         SubPlan subPlan = joinAll(subPlans, conjuncts);
-        return subqueries.all(
-                subPlan,
-                conjuncts.stream()
-                        .filter(conjunct -> !subPlan.satisfies(conjunct))
-                        .toList());
+        return subqueries.all(subPlan, Lists.filter(conjuncts, conjunct -> !subPlan.satisfies(conjunct)));
     }
 
     private void flatten(Source source, List<Source> operands, List<Conjunct> conjuncts) {
@@ -111,11 +104,9 @@ final class JoinPlanner {
         Source preserved = join.kind() == Source.JoinKind.LEFT ? join.left() : join.right();
         Source nullable = join.kind() == Source.JoinKind.LEFT ? join.right() : join.left();
         List<Conjunct> on = requireNonNull(conditions.get(join));
-        SubPlan left =
-                plan(preserved, filters.stream().filter(within(preserved)).toList());
-        SubPlan right = plan(nullable, on.stream().filter(within(nullable)).toList());
-        return strategies.outer(
-                left, right, on.stream().filter(within(nullable).negate()).toList());
+        SubPlan left = plan(preserved, Lists.filter(filters, within(preserved)));
+        SubPlan right = plan(nullable, Lists.filter(on, within(nullable)));
+        return strategies.outer(left, right, Lists.filter(on, within(nullable).negate()));
     }
 
     private Predicate<Conjunct> within(Source source) {
@@ -127,9 +118,7 @@ final class JoinPlanner {
     }
 
     private List<Relation> relationsOf(Source source) {
-        return block.relations().stream()
-                .filter(relation -> source.span().contains(Leaves.spanOf(relation)))
-                .toList();
+        return Lists.filter(block.relations(), relation -> source.span().contains(Leaves.spanOf(relation)));
     }
 
     /** Applies the conjuncts that can be evaluated where the sub-plan's rows are, with no exchange. */
@@ -216,11 +205,11 @@ final class JoinPlanner {
 
     private static List<Conjunct> between(SubPlan one, SubPlan other, List<Conjunct> conjuncts) {
         List<Relation> both = Lists.concat(one.relations(), other.relations());
-        return conjuncts.stream()
-                .filter(conjunct -> conjunct.subqueries().isEmpty()
+        return Lists.filter(
+                conjuncts,
+                conjunct -> conjunct.subqueries().isEmpty()
                         && conjunct.touches(one.relations())
                         && conjunct.touches(other.relations())
-                        && conjunct.isWithin(both))
-                .toList();
+                        && conjunct.isWithin(both));
     }
 }

@@ -8,6 +8,7 @@ import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Condition;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -31,14 +32,11 @@ final class JoinStrategies {
     private record Pair(SubPlan left, SubPlan right, List<Condition.Equates> equalities, boolean outer) {
         Pair flipped() {
             return new Pair(
-                    /* left= */ right,
-                    /* right= */ left,
-                    equalities.stream().map(Condition.Equates::flipped).toList(),
-                    outer);
+                    /* left= */ right, /* right= */ left, Lists.map(equalities, Condition.Equates::flipped), outer);
         }
 
         List<ColumnRef> leftKeys() {
-            return equalities.stream().map(Condition.Equates::left).toList();
+            return Lists.map(equalities, Condition.Equates::left);
         }
 
         List<ColumnRef> rightKeys() {
@@ -111,9 +109,7 @@ final class JoinStrategies {
     }
 
     private List<SqlTemplate> conditions(List<Conjunct> conjuncts, SubPlan subPlan, Splice text) {
-        return conjuncts.stream()
-                .map(conjunct -> planning.condition(conjunct, text, subPlan::spell))
-                .toList();
+        return Lists.map(conjuncts, conjunct -> planning.condition(conjunct, text, subPlan::spell));
     }
 
     /** Picks one shard for a sub-plan whose rows are on every shard. Any other sub-plan is returned as it is. */
@@ -293,17 +289,16 @@ final class JoinStrategies {
     }
 
     private Optional<Placed> bothByHash(Pair original) {
-        List<Condition.Equates> equalities = original.equalities().stream()
-                .filter(equality ->
-                        HashForm.of(equality.left(), equality.right()).isPresent())
-                .toList();
+        List<Condition.Equates> equalities = Lists.filter(
+                original.equalities(),
+                equality -> HashForm.of(equality.left(), equality.right()).isPresent());
         if (equalities.isEmpty() || planning.estimates.homeShards() == 1) {
             return Optional.empty();
         }
         Pair pair = new Pair(original.left(), original.right(), equalities, original.outer());
-        List<HashForm> forms = equalities.stream()
-                .map(equality -> HashForm.of(equality.left(), equality.right()).orElseThrow())
-                .toList();
+        List<HashForm> forms = Lists.map(
+                equalities,
+                equality -> HashForm.of(equality.left(), equality.right()).orElseThrow());
         Skews.InJoin skew = new Skews(planning)
                 .inJoin(pair.left(), pair.leftKeys(), pair.right(), pair.rightKeys(), forms, pair.outer());
         Route all = new Route.Everywhere(planning.home);

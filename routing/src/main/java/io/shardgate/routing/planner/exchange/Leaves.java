@@ -10,6 +10,7 @@ import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,11 +56,8 @@ final class Leaves {
                 List.of());
         Splice text = planning.text(subPlan);
         List<Expr> own = filters.own();
-        List<SqlTemplate> conditions = Lists.concat(
-                own.stream()
-                        .map(conjunct -> text.parenthesised(conjunct.span()))
-                        .toList(),
-                filters.implied(text));
+        List<SqlTemplate> conditions =
+                Lists.concat(Lists.map(own, conjunct -> text.parenthesised(conjunct.span())), filters.implied(text));
         if (conditions.isEmpty()) {
             return subPlan;
         }

@@ -1,16 +1,17 @@
 package io.shardgate.routing.planner.exchange;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Condition;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -63,15 +64,11 @@ final class LookUpRelevance {
 
     /** The columns that identify a row: the primary key, or else the searched text, which fixes the relevance. */
     private static List<String> keyOf(Expr match, BaseTable table, Bindings bindings) {
-        return table.schema()
-                .primaryKey()
-                .map(key -> key.parts().stream()
-                        .map(part -> table.column(requireNonNull(part.column()))
-                                .orElseThrow()
-                                .qualified()))
-                .orElseGet(() -> Relevance.columnsOf(match).stream()
-                        .map(name ->
-                                "CAST(" + bindings.column(name).orElseThrow().qualified() + " AS BINARY)"))
-                .toList();
+        Optional<IndexSchema> key = table.schema().primaryKey();
+        return key.isPresent()
+                ? Lists.map(table.columns(key.get()), ColumnRef::qualified)
+                : Lists.map(
+                        Relevance.columnsOf(match),
+                        name -> "CAST(" + bindings.column(name).orElseThrow().qualified() + " AS BINARY)");
     }
 }

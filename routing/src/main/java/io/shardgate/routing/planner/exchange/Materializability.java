@@ -12,6 +12,7 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;

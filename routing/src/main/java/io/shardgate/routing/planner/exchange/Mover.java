@@ -1,7 +1,5 @@
 package io.shardgate.routing.planner.exchange;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Fragment;
@@ -19,6 +17,7 @@ import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.splice.SqlWriter;
 import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -158,26 +157,17 @@ final class Mover {
                 && beside instanceof Distribution.OnCoordinator;
         Set<ColumnRef> kept = new HashSet<>(needed);
         if (keepsIndexes) {
-            table.schema().primaryKey().stream()
-                    .flatMap(key -> key.parts().stream())
-                    .forEach(part ->
-                            kept.add(table.column(requireNonNull(part.column())).orElseThrow()));
+            table.schema().primaryKey().map(table::columns).ifPresent(kept::addAll);
         }
-        List<ColumnRef> columns =
-                table.columns().stream().filter(kept::contains).toList();
+        List<ColumnRef> columns = Lists.filter(table.columns(), kept::contains);
         CopyLayout like = CopyLayout.like(
                 table.schema(),
                 tableName(subPlan),
-                columns.stream().map(column -> column.stored().orElseThrow()).toList());
+                Lists.map(columns, column -> column.stored().orElseThrow()));
         boolean asTheTable = keepsIndexes && !planning.settings.mayTestEarly();
         List<IndexSchema> added = asTheTable ? List.of() : indexes.forSearch(searched, columns, like.columns());
-        List<IndexSchema> all = keepsIndexes
-                ? Lists.concat(
-                        like.indexes(),
-                        added.stream()
-                                .filter(index -> !CopyIndexes.leadsAlike(index, like.indexes()))
-                                .toList())
-                : added;
+        List<IndexSchema> novel = Lists.filter(added, index -> !CopyIndexes.leadsAlike(index, like.indexes()));
+        List<IndexSchema> all = keepsIndexes ? Lists.concat(like.indexes(), novel) : added;
         List<CopyLayout.Column> layout = new ArrayList<>();
         columns.forEach(column ->
                 layout.add(like.columns().get(layout.size()).withDefault(planning.defaults.of(column, subPlan))));
@@ -218,10 +208,8 @@ final class Mover {
     private Step.Exchange exchange(
             SubPlan subPlan, Payload payload, CopyLayout layout, Destination destination, String reason) {
         List<SqlTemplate> items = Lists.concat(
-                payload.columns().stream()
-                        .map(column -> SqlTemplate.of(subPlan.spell(column)))
-                        .toList(),
-                payload.computed().stream().map(Computed::sql).toList());
+                Lists.map(payload.columns(), column -> SqlTemplate.of(subPlan.spell(column))),
+                Lists.map(payload.computed(), Computed::sql));
         // Where only the number of rows matters, a table still needs a column.
         CopyLayout copy = !items.isEmpty()
                 ? layout
@@ -263,14 +251,11 @@ final class Mover {
                     ? new Movement.Gather()
                     : new Movement.Broadcast(((Whole) destination).mostBytes());
         }
-        List<Integer> positions =
-                byKey.partitioning().columns().stream().map(columns::indexOf).toList();
+        List<Integer> positions = Lists.map(byKey.partitioning().columns(), columns::indexOf);
         return switch (byKey.partitioning().placer()) {
             case Partitioning.ByVindex(VindexKey key) -> new Movement.ByVindex(key, positions);
             case Partitioning.ByHash(List<HashForm> forms) -> {
-                List<String> names = byKey.partitioning().columns().stream()
-                        .map(subPlan::spell)
-                        .toList();
+                List<String> names = Lists.map(byKey.partitioning().columns(), subPlan::spell);
                 yield new Movement.ByHash(HashForm.hash(forms, names, byKey.nullsEqual()), byKey.hot());
             }
         };

@@ -4,6 +4,7 @@ import io.shardgate.routing.plan.route.VindexKey;
 import io.shardgate.routing.planner.analysis.Equalities;
 import io.shardgate.routing.planner.analysis.ShardKey;
 import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -40,10 +41,7 @@ record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls)
     /** Hash partitioning by the keys, each of which must have a {@link HashForm}. */
     static Partitioning hashOf(List<ColumnRef> keys) {
         return new Partitioning(
-                new ByHash(keys.stream()
-                        .map(key -> HashForm.of(key, key).orElseThrow())
-                        .toList()),
-                keys);
+                new ByHash(Lists.map(keys, key -> HashForm.of(key, key).orElseThrow())), keys);
     }
 
     /** Whether equal values of {@code own}, a partitioning column, and of {@code other} map to the same shard. */
@@ -63,9 +61,7 @@ record Partitioning(Placer placer, List<ColumnRef> columns, boolean coversNulls)
 
     /** The same partitioning on other columns; empty unless {@code partner} maps every column. */
     Optional<Partitioning> translated(Function<ColumnRef, Optional<ColumnRef>> partner) {
-        List<ColumnRef> translated = columns.stream()
-                .flatMap(column -> partner.apply(column).stream())
-                .toList();
+        List<ColumnRef> translated = Lists.flatMap(columns, column -> partner.apply(column).stream());
         return translated.size() == columns.size()
                 ? Optional.of(new Partitioning(placer, translated))
                 : Optional.empty();

@@ -18,17 +18,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Applies conjuncts that have subqueries, moving whichever is cheaper: the subqueries' tables or the outer rows. */
-final class PlaceSubqueries {
+record PlaceSubqueries(ExchangePlanningContext planning, JoinStrategies strategies) {
     /** Each level of nesting multiplies the candidate plans, so subqueries nested deeper are simply gathered. */
     private static final int DEEPEST_SEARCHED = 3;
-
-    private final ExchangePlanningContext planning;
-    private final JoinStrategies strategies;
-
-    PlaceSubqueries(ExchangePlanningContext planning, JoinStrategies strategies) {
-        this.planning = planning;
-        this.strategies = strategies;
-    }
 
     /** Applies only the conjuncts that need no exchange. */
     SubPlan allFree(SubPlan subPlan, List<Conjunct> conjuncts) {

@@ -5,6 +5,7 @@ import io.shardgate.routing.semantics.binding.Block;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,18 +27,15 @@ record PlannedQuery(
         return distribution.partitionings().stream()
                 .filter(Partitioning::coversNulls)
                 .map(partitioning -> new OutputPartitioning(
-                        partitioning.placer(),
-                        partitioning.columns().stream().map(outputs::indexOf).toList()))
+                        partitioning.placer(), Lists.map(partitioning.columns(), outputs::indexOf)))
                 .filter(output -> !output.positions().contains(-1))
                 .toList();
     }
 
     /** The distribution, restated on the columns of the derived table or subquery that wraps this query. */
     Distribution distributionAs(QueryTable table) {
-        return distribution.with(partitionings.stream()
-                .map(output -> new Partitioning(
-                        output.placer(),
-                        output.positions().stream().map(table.columns()::get).toList()))
-                .toList());
+        return distribution.with(Lists.map(
+                partitionings,
+                output -> new Partitioning(output.placer(), Lists.map(output.positions(), table.columns()::get))));
     }
 }

@@ -15,6 +15,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -30,10 +31,10 @@ final class PushRelevance {
             // MySQL rejects a MATCH on a materialized derived table.
             if (table.origin() instanceof QueryTable.Derived(Source.Derived source)
                     && table.query().onlyBlock().filter(Block::isMergeable).isPresent()) {
-                List<Expr> matches = Relevance.searching(table, bindings).stream()
-                        .filter(match -> Relevance.columnsOf(match).stream()
-                                .allMatch(name -> origin(name, bindings).isPresent()))
-                        .toList();
+                List<Expr> matches = Lists.filter(
+                        Relevance.searching(table, bindings),
+                        match -> Relevance.columnsOf(match).stream()
+                                .allMatch(name -> origin(name, bindings).isPresent()));
                 if (!matches.isEmpty()) {
                     push(matches, table, source, statement, text);
                     break;
@@ -51,8 +52,7 @@ final class PushRelevance {
             List<Expr> matches, QueryTable table, Source.Derived source, BoundStatement statement, Splice text) {
         Block outer = statement.bindings().blockOf(table);
         Block inner = table.query().arms().getFirst();
-        List<SqlTemplate> items =
-                matches.stream().map(match -> item(match, inner, statement)).toList();
+        List<SqlTemplate> items = Lists.map(matches, match -> item(match, inner, statement));
         Span last = inner.select().items().getLast().span();
         Span from = Span.token(last.isEmpty() ? inner.select().span().from() : last.to());
         text.replace(from, last.isEmpty() ? "SELECT *," : ",", SqlTemplate.join(",", items), "FROM");
@@ -63,13 +63,13 @@ final class PushRelevance {
         }
         matches.forEach(match -> text.replace(match.span(), Relevance.value(match, table, outer)));
         // Expand stars, which would otherwise select the added columns too.
-        outer.outputs().stream()
-                .filter(output -> output.item().expr() instanceof Expr.Star)
-                .collect(Collectors.groupingBy(
-                        output -> output.item().span(),
-                        Collectors.mapping(
-                                output -> requireNonNull(output.column()).qualified(), Collectors.joining(", "))))
-                .forEach((star, columns) -> text.replace(star, columns));
+        outer.stars()
+                .forEach((star, outputs) -> text.replace(
+                        star,
+                        Lists.join(
+                                ", ",
+                                outputs,
+                                output -> requireNonNull(output.column()).qualified())));
     }
 
     private static SqlTemplate item(Expr match, Block inner, BoundStatement statement) {

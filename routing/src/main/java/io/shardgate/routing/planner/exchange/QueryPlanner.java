@@ -11,6 +11,7 @@ import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -83,7 +84,7 @@ final class QueryPlanner {
                 List.of(),
                 new Mover.Whole(Distribution.COORDINATOR),
                 "it is computed once for all its uses");
-        String columns = table.columns().stream().map(copy::spell).collect(Collectors.joining(", "));
+        String columns = Lists.join(", ", table.columns(), copy::spell);
         return new PlannedQuery(
                 SqlTemplate.of("SELECT " + columns + " FROM", copy.from()),
                 Distribution.COORDINATOR,
@@ -109,11 +110,10 @@ final class QueryPlanner {
                 return new PlannedQuery(sql, only, List.of(), rows(query), List.of());
             }
         }
-        List<PlannedQuery.OutputPartitioning> partitionings = Partitioning.of(keys).stream()
-                .map(partitioning -> new PlannedQuery.OutputPartitioning(
-                        partitioning.placer(),
-                        partitioning.columns().stream().map(ColumnRef::index).toList()))
-                .toList();
+        List<PlannedQuery.OutputPartitioning> partitionings = Lists.map(
+                Partitioning.of(keys),
+                partitioning -> new PlannedQuery.OutputPartitioning(
+                        partitioning.placer(), Lists.map(partitioning.columns(), ColumnRef::index)));
         return planning.statement
                 .colocation()
                 .query(query)

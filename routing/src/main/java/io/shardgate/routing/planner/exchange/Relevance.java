@@ -11,6 +11,7 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** MATCH needs a full-text index, which copies lack. So shards evaluate it on the table, and send it as a column. */
 final class Relevance {
@@ -20,12 +21,12 @@ final class Relevance {
 
     /** The MATCH calls on a relation. MySQL allows them only in the relation's own block. */
     static List<Expr> searching(Relation relation, Bindings bindings) {
+        Predicate<Expr> isOwn =
+                name -> bindings.isColumn(name, column -> column.relation().equals(relation));
         return bindings.blockOf(relation)
                 .nodes()
-                .filter(node -> Functions.is(node, "MATCH")
-                        && columnsOf(node).stream()
-                                .allMatch(name -> bindings.isColumn(
-                                        name, column -> column.relation().equals(relation))))
+                .filter(node ->
+                        Functions.is(node, "MATCH") && columnsOf(node).stream().allMatch(isOwn))
                 .toList();
     }
 
@@ -37,13 +38,10 @@ final class Relevance {
     static boolean onlyFiltersTables(Block block, ExchangePlanningContext planning) {
         return block.nodes()
                 .filter(node -> Functions.is(node, "MATCH"))
-                .allMatch(match -> block.relations().stream()
-                        .anyMatch(relation -> relation instanceof BaseTable table
-                                && !block.isNullable(table)
-                                && new PushFilters(planning, table)
-                                        .own().stream()
-                                                .anyMatch(
-                                                        filter -> filter.span().contains(match.span()))));
+                .allMatch(match -> block.baseTables()
+                        .filter(table -> !block.isNullable(table))
+                        .flatMap(table -> new PushFilters(planning, table).own().stream())
+                        .anyMatch(filter -> filter.span().contains(match.span())));
     }
 
     static String columnName(Expr match) {

@@ -4,27 +4,23 @@ import io.shardgate.routing.plan.Movement;
 import io.shardgate.routing.planner.statistics.ColumnStatistics;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.ColumnRef;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Finds the hot values of a key that rows are to be redistributed by: from hints first, then from statistics. */
-final class Skews {
+record Skews(ExchangePlanningContext planning) {
     private static final int MOST_HOT_VALUES = 10;
-
-    private final ExchangePlanningContext planning;
 
     /** The hot keys for each side's exchange, and the skew hints that supplied them. */
     record InJoin(List<Movement.HotKey> left, List<Movement.HotKey> right, List<JoinHints.Use> hints) {}
 
     /** A hot key. {@code values} are SQL literals, one for each column of the key. */
     private record Hot(List<String> values, boolean onLeft, boolean hinted, double rows) {}
-
-    Skews(ExchangePlanningContext planning) {
-        this.planning = planning;
-    }
 
     /**
      * A hot key's rows on one side are sent round-robin, and the other side's matching rows are broadcast. The
@@ -62,15 +58,13 @@ final class Skews {
     /** Whether redistributing unaggregated rows by the grouping keys would overload one shard. */
     boolean inGrouping(SubPlan subPlan, List<ColumnRef> keys) {
         List<JoinHints.Skew> hinted = planning.hints.skews(subPlan, keys);
-        planning.hints.used(hinted.stream().map(JoinHints.Skew::inGrouping).toList());
+        planning.hints.used(Lists.map(hinted, JoinHints.Skew::inGrouping));
+        Predicate<ColumnRef> hasHotNull =
+                key -> planning.estimates.of(key).stream().anyMatch(column -> isHot(column.nullShare()));
         return !hinted.isEmpty()
                 || !detected(subPlan, keys, true).isEmpty()
                 || (planning.settings.skew() != JoinSettings.SkewOption.OFF
-                        && keys.stream()
-                                .allMatch(key -> planning.estimates
-                                        .of(key)
-                                        .filter(column -> isHot(column.nullShare()))
-                                        .isPresent()));
+                        && keys.stream().allMatch(hasHotNull));
     }
 
     private List<Hot> hot(SubPlan subPlan, List<ColumnRef> keys, boolean onLeft, List<JoinHints.Use> used) {
@@ -92,13 +86,13 @@ final class Skews {
                 || (planning.settings.skew() == JoinSettings.SkewOption.LAZY && !baseTable)) {
             return List.of();
         }
-        List<List<ColumnStatistics.Common>> common = keys.stream()
-                .map(key -> planning.estimates.of(key).stream()
+        List<List<ColumnStatistics.Common>> common = Lists.map(
+                keys,
+                key -> planning.estimates.of(key).stream()
                         .flatMap(column -> column.common().stream())
                         .filter(value -> isHot(value.share()))
                         .limit(MOST_HOT_VALUES)
-                        .toList())
-                .toList();
+                        .toList());
         if (common.stream().anyMatch(List::isEmpty)) {
             return List.of();
         }
@@ -106,10 +100,10 @@ final class Skews {
                 .skip(1)
                 .map(values -> values.getFirst().literal())
                 .toList();
-        return common.getFirst().stream()
-                .map(value -> new Hot(
-                        Lists.concat(List.of(value.literal()), rest), onLeft, false, subPlan.rows() * value.share()))
-                .toList();
+        return Lists.map(
+                common.getFirst(),
+                value -> new Hot(
+                        Lists.concat(List.of(value.literal()), rest), onLeft, false, subPlan.rows() * value.share()));
     }
 
     /** A value with this share of the rows is hot if its shard would get over three times the rows of any other. */

@@ -10,11 +10,13 @@ import io.shardgate.routing.semantics.binding.QueryTable;
 import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Replaces tables that some shard of the home keyspace lacks by empty temporary ones, so any shard can prepare. */
 final class StandIns {
@@ -35,20 +37,16 @@ final class StandIns {
 
     static List<ExchangePlan.StandIn> put(BoundStatement statement, Keyspace home, Splice text) {
         StandIns rewrite = new StandIns(statement, text);
-        List<BaseTable> tables = statement.bindings().tables().stream()
-                .filter(table -> !table.stored().shards().containsAll(home.shards()))
-                .toList();
+        List<BaseTable> tables = Lists.filter(
+                statement.bindings().tables(), table -> !table.stored().shards().containsAll(home.shards()));
         rewrite.missing.addAll(tables);
         // An empty stand-in has no full-text index.
         if (!tables.isEmpty()) {
             statement.bindings().calls("MATCH").forEach(match -> text.replace(match.span(), "NULLIF(0e0, 1e0)"));
         }
         tables.forEach(rewrite::replace);
-        statement
-                .bindings()
-                .queryTables()
-                .filter(table -> table.origin() instanceof QueryTable.Common)
-                .forEach(rewrite::renew);
+        Stream<QueryTable> queries = statement.bindings().queryTables();
+        queries.filter(table -> table.origin() instanceof QueryTable.Common).forEach(rewrite::renew);
         return rewrite.standIns;
     }
 
@@ -80,8 +78,7 @@ final class StandIns {
                     table.schema(),
                     "_shardgate_empty_" + standIns.size(),
                     table.schema().columns());
-            List<CopyLayout.Column> columns =
-                    table.columns().stream().map(defaults::standIn).toList();
+            List<CopyLayout.Column> columns = Lists.map(table.columns(), defaults::standIn);
             standIns.add(new ExchangePlan.StandIn(table.stored().name(), layout.withColumns(columns)));
             text.replace(table.source().span(), layout.table() + " AS " + SqlTemplate.quote(table.name()));
         }

@@ -9,6 +9,7 @@ import io.shardgate.routing.semantics.binding.Relation;
 import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.support.Lists;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -16,7 +17,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,8 +58,7 @@ record SubPlan(
 
     /** A predicate pushed below an outer join must also stay above it, to filter NULL-extended rows. */
     SubPlan satisfyingOnly(List<Conjunct> conjuncts) {
-        Set<Object> kept =
-                union(Set.of(), conjuncts.stream().filter(this::satisfies).toList());
+        Set<Object> kept = union(Set.of(), Lists.filter(conjuncts, this::satisfies));
         return new SubPlan(relations, from, where, copied, distribution, rows, kept, nullable, steps);
     }
 
@@ -77,6 +76,11 @@ record SubPlan(
 
     SubPlan resized(double otherRows) {
         return new SubPlan(relations, from, where, copied, distribution, otherRows, applied, nullable, steps);
+    }
+
+    /** The route of a sub-plan whose rows are partitioned. */
+    Route route() {
+        return ((Distribution.Partitioned) distribution).route();
     }
 
     boolean has(ColumnRef column) {
@@ -141,15 +145,11 @@ record SubPlan(
         both.putAll(right.copied);
         SqlTemplate operand = right.relations.size() > 1 ? SqlTemplate.of("(", right.from, ")") : right.from;
         // Filters of an outer join's inner side go into ON. In WHERE they would drop the NULL-extended rows.
+        List<SqlTemplate> terms = on == null || on.isEmpty() ? List.of(SqlTemplate.of("TRUE")) : on;
         SqlTemplate joined = on == null
                 ? SqlTemplate.of(from, "JOIN", operand, "ON TRUE")
                 : SqlTemplate.of(
-                        from,
-                        "LEFT JOIN",
-                        operand,
-                        "ON",
-                        SqlTemplate.join(
-                                "AND", Lists.concat(on.isEmpty() ? List.of(SqlTemplate.of("TRUE")) : on, right.where)));
+                        from, "LEFT JOIN", operand, "ON", SqlTemplate.join("AND", Lists.concat(terms, right.where)));
         return new SubPlan(
                 Lists.concat(relations, right.relations),
                 joined,
@@ -180,6 +180,6 @@ record SubPlan(
 
     @Override
     public String toString() {
-        return relations.stream().map(Relation::name).collect(Collectors.joining(" + "));
+        return Lists.join(" + ", relations, Relation::name);
     }
 }

@@ -14,6 +14,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -29,9 +30,7 @@ final class Inserts {
             return write.statement.colocation().route(table).orElseGet(() -> new Route.Everywhere(table.keyspace()));
         }
         WriteTarget target = write.target(table);
-        List<Integer> positions = target.shardingColumns().stream()
-                .map(columns(insert, table)::indexOf)
-                .toList();
+        List<Integer> positions = Lists.map(target.shardingColumns(), columns(insert, table)::indexOf);
         if (target.placement() == null
                 || positions.contains(-1)
                 || whyNotReadable(write, insert).isPresent()) {
@@ -104,8 +103,7 @@ final class Inserts {
         BaseTable table = write.tables.getFirst();
         List<Expr> cells = switch (insert.rows()) {
             case Dml.ValueRows rows -> rows.expressions();
-            case Dml.AssignedRow row ->
-                row.assignments().stream().map(Dml.Assignment::expr).toList();
+            case Dml.AssignedRow row -> Lists.map(row.assignments(), Dml.Assignment::expr);
             case Dml.QueryRows rows -> List.of();
         };
         if (insert.rows() instanceof Dml.QueryRows) {
@@ -125,7 +123,7 @@ final class Inserts {
 
     private static List<Span> assigned(Dml.Insert insert) {
         return insert.rows() instanceof Dml.AssignedRow row
-                ? row.assignments().stream().map(Dml.Assignment::value).toList()
+                ? Lists.map(row.assignments(), Dml.Assignment::value)
                 : List.of();
     }
 

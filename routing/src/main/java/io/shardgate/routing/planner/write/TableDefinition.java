@@ -94,13 +94,10 @@ public final class TableDefinition {
             if (column == null) {
                 throw ErrorCode.SCHEMA_CHANGED.error();
             }
+            String named =
+                    SqlTemplate.quote(column.name()) + " " + column.type().definition();
             return redefined.test(column)
-                    ? "%s %s %s%s"
-                            .formatted(
-                                    SqlTemplate.quote(column.name()),
-                                    column.type().definition(),
-                                    attributes,
-                                    column.invisible() ? " INVISIBLE" : "")
+                    ? named + " " + attributes + (column.invisible() ? " INVISIBLE" : "")
                     : tokens.text(item);
         });
     }

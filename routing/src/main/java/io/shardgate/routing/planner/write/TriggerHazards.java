@@ -10,6 +10,7 @@ import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.semantics.catalog.Trigger;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
@@ -81,17 +82,12 @@ public final class TriggerHazards {
 
     /** The unique keys that the proxy enforces across shards, which a trigger could break unnoticed. */
     public static List<IndexSchema> checkedKeys(StoredTable table, Catalog catalog) {
-        return WriteTargets.of(table, catalog).checkedKeys().stream()
-                .map(WriteTarget.UniqueKey::index)
-                .toList();
+        return Lists.map(WriteTargets.of(table, catalog).checkedKeys(), WriteTarget.UniqueKey::index);
     }
 
     private static Set<ColumnSchema> changedBy(TriggerBody body, TableSchema schema) {
         return WriteTargets.affectedBy(
-                body.assigned().stream()
-                        .flatMap(name -> Stream.ofNullable(schema.column(name)))
-                        .toList(),
-                schema);
+                Lists.flatMap(body.assigned(), name -> Stream.ofNullable(schema.column(name))), schema);
     }
 
     private Optional<String> of(StoredTable table, Trigger.Event event) {
@@ -107,8 +103,7 @@ public final class TriggerHazards {
         Set<List<String>> changesToRows = new HashSet<>();
         for (StoredTable copy : copies) {
             Set<List<String>> variants = new HashSet<>();
-            for (Shard shard :
-                    copy.shards().stream().filter(triggers::containsKey).toList()) {
+            for (Shard shard : Lists.filter(copy.shards(), triggers::containsKey)) {
                 List<Trigger> fired = on(copy, shard)
                         .filter(trigger -> trigger.event() == event)
                         .toList();
@@ -229,10 +224,8 @@ public final class TriggerHazards {
             return Optional.of("may write table " + name + ", whose copies, ids or lookups the proxy keeps");
         }
         return on(other, shard)
-                .flatMap(
-                        next -> of(next, other, shard)
-                                .map(hazard -> "may fire trigger " + next.name() + ", which " + hazard)
-                                .stream())
+                .flatMap(next -> of(next, other, shard).stream()
+                        .map(hazard -> "may fire trigger " + next.name() + ", which " + hazard))
                 .findFirst();
     }
 

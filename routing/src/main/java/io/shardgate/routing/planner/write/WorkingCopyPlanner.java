@@ -22,6 +22,7 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
@@ -169,9 +170,7 @@ final class WorkingCopyPlanner {
                 text.replace(filter.span(), "TRUE");
             }
         }
-        List<SqlTemplate> conditions = filters.stream()
-                .map(filter -> source.parenthesised(filter.span()))
-                .toList();
+        List<SqlTemplate> conditions = Lists.map(filters, filter -> source.parenthesised(filter.span()));
         Route first = new Route.Fixed(
                 target.stored().keyspace(), target.stored().shards().getFirst());
         Route own = target.isSharded() ? statement.colocation().route(table).orElseThrow() : first;

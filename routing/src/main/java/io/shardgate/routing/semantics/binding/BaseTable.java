@@ -1,10 +1,13 @@
 package io.shardgate.routing.semantics.binding;
 
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Table;
+import java.util.List;
 
 /** One reference in a statement to a stored table or view. */
 public final class BaseTable extends Relation {
@@ -12,9 +15,7 @@ public final class BaseTable extends Relation {
     private final StoredTable stored;
 
     BaseTable(Source.Table source, StoredTable stored) {
-        super(
-                source.exposedName(),
-                stored.schema().columns().stream().map(ColumnSchema::name).toList());
+        super(source.exposedName(), Lists.map(stored.schema().columns(), ColumnSchema::name));
         this.source = source;
         this.stored = stored;
     }
@@ -37,6 +38,10 @@ public final class BaseTable extends Relation {
 
     public TableSchema schema() {
         return stored.schema();
+    }
+
+    public List<ColumnRef> columns(IndexSchema index) {
+        return index.columnNames().map(name -> column(name).orElseThrow()).toList();
     }
 
     public boolean isSharded() {

@@ -8,6 +8,7 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -81,9 +82,7 @@ public final class Binder {
     }
 
     private static List<Expr> expressionsOf(List<Dml.Assignment> assignments) {
-        return assignments.stream()
-                .flatMap(assignment -> Stream.of(assignment.column(), assignment.expr()))
-                .toList();
+        return Lists.flatMap(assignments, assignment -> Stream.of(assignment.column(), assignment.expr()));
     }
 
     private void root(

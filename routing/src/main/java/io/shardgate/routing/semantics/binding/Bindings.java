@@ -85,6 +85,10 @@ public final class Bindings {
         return blocks.stream().flatMap(Block::nodes);
     }
 
+    public Stream<Expr.Call> calls() {
+        return nodes().filter(Expr.Call.class::isInstance).map(Expr.Call.class::cast);
+    }
+
     public Stream<Expr> calls(String function) {
         return nodes().filter(node -> Functions.is(node, function));
     }

@@ -5,6 +5,7 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Locking;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.routing.sql.syntax.Window;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,6 +13,7 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -91,6 +93,13 @@ public final class Block {
     /** For each result column, the column that it passes on, or null if it is computed. */
     public List<@Nullable ColumnRef> columnsByPosition() {
         return outputs.stream().<@Nullable ColumnRef>map(Output::column).toList();
+    }
+
+    /** The result columns of each star, by the star's span. */
+    public Map<Span, List<Output>> stars() {
+        return outputs.stream()
+                .filter(output -> output.item().expr() instanceof Expr.Star)
+                .collect(Collectors.groupingBy(output -> output.item().span()));
     }
 
     public List<Output> outputs() {

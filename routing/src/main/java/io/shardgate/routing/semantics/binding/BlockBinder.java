@@ -4,6 +4,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.util.ArrayList;
@@ -179,9 +180,7 @@ final class BlockBinder {
                     .computeIfAbsent(definition.span(), span -> new ArrayList<>())
                     .add(source);
             List<String> columns = definition.columns().isEmpty() && !entry.armsSoFar.isEmpty()
-                    ? entry.armsSoFar.getFirst().outputs.stream()
-                            .map(Output::name)
-                            .toList()
+                    ? Lists.map(entry.armsSoFar.getFirst().outputs, Output::name)
                     : definition.columns();
             return new OpaqueTable(source.exposedName(), columns);
         }

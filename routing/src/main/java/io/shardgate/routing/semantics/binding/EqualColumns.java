@@ -1,6 +1,7 @@
 package io.shardgate.routing.semantics.binding;
 
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -14,16 +15,12 @@ public final class EqualColumns {
             case Expr.Comparison comparison
             when comparison.operator() == Expr.Operator.EQUAL ->
                 pairs(columnsOf(comparison.left(), bindings), columnsOf(comparison.right(), bindings));
-            case Expr.And and ->
-                and.children().stream()
-                        .flatMap(child -> of(child, bindings).stream())
-                        .toList();
+            case Expr.And and -> Lists.flatMap(and.children(), child -> of(child, bindings).stream());
             case Expr.Or or ->
                 or.children().stream()
                         .map(arm -> of(arm, bindings))
-                        .reduce((common, arm) -> common.stream()
-                                .filter(pair -> arm.contains(pair) || arm.contains(pair.flipped()))
-                                .toList())
+                        .reduce((common, arm) ->
+                                Lists.filter(common, pair -> arm.contains(pair) || arm.contains(pair.flipped())))
                         .orElseThrow();
             default -> List.of();
         };
@@ -31,15 +28,13 @@ public final class EqualColumns {
 
     /** Pairs each column of {@code value} with the subquery's column that it is compared to. */
     static List<Condition.Equates> of(Expr value, QueryTable subquery, Bindings bindings) {
-        return pairs(
-                columnsOf(value, bindings),
-                subquery.columns().stream().map(Optional::of).toList());
+        return pairs(columnsOf(value, bindings), Lists.map(subquery.columns(), Optional::of));
     }
 
     private static List<Optional<ColumnRef>> columnsOf(Expr side, Bindings bindings) {
-        return side.cells().stream()
-                .map(cell -> bindings.alias(cell).isPresent() ? Optional.<ColumnRef>empty() : bindings.column(cell))
-                .toList();
+        return Lists.map(
+                side.cells(),
+                cell -> bindings.alias(cell).isPresent() ? Optional.<ColumnRef>empty() : bindings.column(cell));
     }
 
     private static List<Condition.Equates> pairs(List<Optional<ColumnRef>> left, List<Optional<ColumnRef>> right) {

@@ -2,6 +2,7 @@ package io.shardgate.routing.semantics.binding;
 
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.sql.syntax.Source;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
@@ -19,11 +20,8 @@ public final class VindexHints {
     }
 
     static void check(Source.Table source, Table table) {
-        if (source.vindexHints().stream()
-                        .map(Source.VindexHint::ignore)
-                        .distinct()
-                        .count()
-                > 1) {
+        List<Boolean> ignores = Lists.map(source.vindexHints(), Source.VindexHint::ignore);
+        if (ignores.contains(true) && ignores.contains(false)) {
             throw ErrorCode.CONFLICTING_VINDEX_HINTS.error(source.exposedName());
         }
         for (String name : names(source).toList()) {

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -63,10 +65,8 @@ final class HintReader {
         String block = block();
         List<Hint.TableReference> tables = at("(") ? parenthesized(this::table) : List.of(table());
         List<String> columns = parenthesized(() -> name("a column's name"));
-        if (columns.stream()
-                        .map(column -> column.toLowerCase(Locale.ROOT))
-                        .distinct()
-                        .count()
+        if (Set.copyOf(Lists.map(columns, column -> column.toLowerCase(Locale.ROOT)))
+                        .size()
                 < columns.size()) {
             throw new Unreadable("a column is named twice");
         }

@@ -5,6 +5,7 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -14,7 +15,7 @@ import net.sf.jsqlparser.statement.select.SelectItem;
 import org.jspecify.annotations.Nullable;
 
 /** Parses one query block: builds its {@link Skeleton} for JSqlParser, and converts the resulting tree. */
-final class Blocks {
+record Blocks(ParseContext context, TokenCursor cursor) {
     private static final Set<String> OPTIONS = Set.of(
             "ALL",
             "DISTINCT",
@@ -29,14 +30,6 @@ final class Blocks {
 
     /** An alias, which ends before the token {@code end}. */
     private record Alias(String name, int end) {}
-
-    private final ParseContext context;
-    private final TokenCursor cursor;
-
-    Blocks(ParseContext context, TokenCursor cursor) {
-        this.context = context;
-        this.cursor = cursor;
-    }
 
     Query.Select select() {
         int from = cursor.position();
@@ -65,9 +58,7 @@ final class Blocks {
         return new Query.Select(
                 cursor.since(from),
                 options,
-                select.getSelectItems().stream()
-                        .map(item -> item(skeleton, item))
-                        .toList(),
+                Lists.map(select.getSelectItems(), item -> item(skeleton, item)),
                 select.getFromItem() == null ? null : new JoinTree(skeleton, select).source(),
                 select.getWhere() == null
                         ? null
@@ -158,6 +149,6 @@ final class Blocks {
             return List.of();
         }
         ExpressionList<?> groups = select.getGroupBy().getGroupByExpressionList();
-        return groups.stream().map(group -> expressions.convert(group).expr()).toList();
+        return Lists.map(groups, group -> expressions.convert(group).expr());
     }
 }

@@ -13,7 +13,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Parses function calls, even those with special syntax, into a name and the expressions among the arguments. */
-final class Calls {
+record Calls(ParseContext context, TokenCursor cursor) {
     private static final Set<String> WITHOUT_PARENTHESES = Set.of(
             "CURRENT_DATE",
             "CURRENT_TIME",
@@ -52,14 +52,6 @@ final class Calls {
             "ROW_NUMBER",
             "SCHEMA",
             "VALUES");
-
-    private final ParseContext context;
-    private final TokenCursor cursor;
-
-    Calls(ParseContext context, TokenCursor cursor) {
-        this.context = context;
-        this.cursor = cursor;
-    }
 
     boolean comesNext() {
         String word = context.peek();

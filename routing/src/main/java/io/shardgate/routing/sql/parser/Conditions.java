@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Parses the logical and comparison operators of an expression, by way of a {@link Skeleton} for JSqlParser. */
-final class Conditions {
+record Conditions(ParseContext context, TokenCursor cursor) {
     static final Map<String, Expr.Operator> COMPARISONS = Map.of(
             "=", Expr.Operator.EQUAL,
             "<=>", Expr.Operator.NULL_SAFE_EQUAL,
@@ -25,14 +25,6 @@ final class Conditions {
     /** An operator and its right operands. {@code spelling} adds it to a skeleton; null if planning ignores it. */
     private record Predicate(
             List<Operand> operands, @Nullable Consumer<Skeleton> spelling) {}
-
-    private final ParseContext context;
-    private final TokenCursor cursor;
-
-    Conditions(ParseContext context, TokenCursor cursor) {
-        this.context = context;
-        this.cursor = cursor;
-    }
 
     Operand expression() {
         Skeleton skeleton = new Skeleton(cursor);

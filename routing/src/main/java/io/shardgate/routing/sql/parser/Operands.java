@@ -12,17 +12,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what stands between comparison operators. Arithmetic stays a flat list, since only MySQL evaluates it. */
-final class Operands {
+record Operands(ParseContext context, TokenCursor cursor) {
     private static final Set<String> PREFIXES = Set.of("+", "-", "~", "!", "BINARY");
     private static final Set<String> INFIXES = Set.of("+", "-", "*", "/", "%", "DIV", "MOD", "|", "&", "^", "<<", ">>");
-
-    private final ParseContext context;
-    private final TokenCursor cursor;
-
-    Operands(ParseContext context, TokenCursor cursor) {
-        this.context = context;
-        this.cursor = cursor;
-    }
 
     Operand operand() {
         return joinedBy(INFIXES);

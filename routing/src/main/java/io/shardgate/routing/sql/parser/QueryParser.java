@@ -10,15 +10,7 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Combines query blocks into query expressions, binding set operators and trailing clauses as MySQL does. */
-final class QueryParser {
-
-    private final ParseContext context;
-    private final TokenCursor cursor;
-
-    QueryParser(ParseContext context, TokenCursor cursor) {
-        this.context = context;
-        this.cursor = cursor;
-    }
+record QueryParser(ParseContext context, TokenCursor cursor) {
 
     /** Whether a parenthesis at this index holds a query, rather than an expression or join that starts with one. */
     boolean opensAt(int index) {

@@ -10,19 +10,13 @@ import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Parses table references, and adds the joins between them to a {@link Skeleton} for JSqlParser. */
-final class Tables {
-    private final ParseContext context;
-    private final TokenCursor cursor;
-
-    Tables(ParseContext context, TokenCursor cursor) {
-        this.context = context;
-        this.cursor = cursor;
-    }
+record Tables(ParseContext context, TokenCursor cursor) {
 
     /** The table references of UPDATE or DELETE, or of a pair of parentheses. */
     Source references() {
@@ -203,9 +197,7 @@ final class Tables {
     private List<String> jsonColumns() {
         cursor.moveTo(Constants.end(context.tokens, cursor.position()));
         cursor.expect("COLUMNS");
-        return context.parenthesisedList(this::jsonColumn).stream()
-                .flatMap(List::stream)
-                .toList();
+        return Lists.flatMap(context.parenthesisedList(this::jsonColumn), List::stream);
     }
 
     private List<String> jsonColumn() {

@@ -11,14 +11,7 @@ import io.shardgate.routing.sql.syntax.Span;
 import java.util.List;
 
 /** Reads INSERT, REPLACE, UPDATE and DELETE from after their first word. */
-final class WriteParser {
-    private final ParseContext context;
-    private final TokenCursor cursor;
-
-    WriteParser(ParseContext context, TokenCursor cursor) {
-        this.context = context;
-        this.cursor = cursor;
-    }
+record WriteParser(ParseContext context, TokenCursor cursor) {
 
     Dml.Insert insert(boolean replace) {
         cursor.acceptAny("LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY");
