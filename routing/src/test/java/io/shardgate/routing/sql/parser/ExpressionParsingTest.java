@@ -8,6 +8,7 @@ import io.shardgate.routing.sql.lexer.Dialect;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -120,13 +121,20 @@ class ExpressionParsingTest {
 
     @ParameterizedTest
     @CsvSource({"(, )", "f(, )", "(SELECT, )", "CASE WHEN a THEN, END", "@a :=, ''", "INTERVAL 1 DAY +, ''"})
-    void nestingIsBounded(String opening, String closing) {
+    void nestingIsBounded(String opening, String closing) throws Exception {
         Function<Integer, String> nested =
                 depth -> "SELECT " + (opening + " ").repeat(depth) + "1" + (" " + closing).repeat(depth);
 
-        assertThat(Outline.of(nested.apply(Lexer.MAX_DEPTH)).select().items()).hasSize(1);
-        assertThatThrownBy(() -> Outline.of(nested.apply(100_000)))
-                .isInstanceOf(SqlError.class)
-                .hasMessageContaining("levels of nesting");
+        FutureTask<Boolean> checks = new FutureTask<>(() -> {
+            assertThat(Outline.of(nested.apply(Lexer.MAX_DEPTH)).select().items())
+                    .hasSize(1);
+            assertThatThrownBy(() -> Outline.of(nested.apply(100_000)))
+                    .isInstanceOf(SqlError.class)
+                    .hasMessageContaining("levels of nesting");
+            return true;
+        });
+        // The deepest subquery takes about 1 MB of stack, a little more or less as the JIT compiles the parser.
+        new Thread(null, checks, "deep-parse", 4 << 20).start();
+        checks.get();
     }
 }
