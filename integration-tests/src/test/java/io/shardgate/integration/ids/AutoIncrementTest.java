@@ -7,7 +7,7 @@ import io.shardgate.integration.bed.Inserts;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Twin;
 import io.shardgate.integration.rig.Endpoint;
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
+import io.shardgate.proxy.cluster.ids.IdCounters;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -159,7 +159,7 @@ class AutoIncrementTest {
         CLUSTER.shards("ids").forEach(shard -> shard.execute(create("child", "INT")));
         CLUSTER.shards("ids")
                 .getFirst()
-                .execute("DELETE FROM _shardgate.id_counters", "INSERT INTO child VALUES (777, 1)");
+                .execute("DELETE FROM _shardgate.keyspace_id_counters", "INSERT INTO child VALUES (777, 1)");
         CLUSTER.reference().execute("ids", create("child", "INT"), "INSERT INTO child VALUES (777, 1)");
 
         insertAndCompare(twin, "child");
@@ -173,7 +173,7 @@ class AutoIncrementTest {
             twin.ask("INSERT INTO plain VALUES (" + row * 1000 + ", 0)").ok();
             tokens.addAll(CLUSTER.shards("ids")
                     .getFirst()
-                    .column("SELECT next_id FROM _shardgate.id_counters WHERE table_name = 'plain'"));
+                    .column("SELECT next_id FROM _shardgate.keyspace_id_counters WHERE table_name = 'plain'"));
         }
         assertThat(tokens).hasSizeLessThan(100);
         assertThat(twin.ask("INSERT INTO plain (parent) VALUES (1)").ok().insertId())

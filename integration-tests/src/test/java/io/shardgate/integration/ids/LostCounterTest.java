@@ -8,7 +8,7 @@ import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.proxy.app.Proxy;
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
+import io.shardgate.proxy.cluster.ids.IdCounters;
 import io.shardgate.proxy.config.Config;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Ids never repeat, whatever happens to what counts them. They don't place the rows, so no shard would notice. */
 class LostCounterTest {
-    private static final String COUNTERS = "_shardgate.id_counters";
+    private static final String COUNTERS = "_shardgate.keyspace_id_counters";
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.sharded("lost", 4, """

@@ -4,7 +4,7 @@ import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
+import io.shardgate.proxy.cluster.ids.IdCounters;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;

@@ -126,7 +126,8 @@ class PrimarySwapTest {
     }
 
     private Frontend listen() throws IOException {
-        return Frontend.bind(load().frontend(), loops, () -> "8.4.0", new Sessions(deployment::services));
+        return Frontend.bind(
+                load().frontend(), loops, () -> "8.4.0", new Sessions(deployment::services, deployment.gate()));
     }
 
     private void reloadAndRetire() {

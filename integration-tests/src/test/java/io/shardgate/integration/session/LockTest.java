@@ -9,14 +9,21 @@ import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Polling;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class LockTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(40);
+
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.hashedById("guarded", "seat", "hall")
                     .with(
@@ -57,11 +64,77 @@ class LockTest {
 
         other.assertSameError("SELECT * FROM seat WHERE id = 4", 1205);
         other.assertSame("SELECT * FROM hall");
+        for (String sql : List.of("SELECT * FROM seat WHERE id = 4", "ALTER TABLE seat COMMENT 'late'")) {
+            assertThatThrownBy(() -> secondProxy.execute("guarded", "SET lock_wait_timeout = 1", sql))
+                    .hasMessageContaining("Lock wait timeout");
+        }
+        assertThat(secondProxy.column("guarded", "SELECT * FROM hall")).hasSize(3);
         assertThatThrownBy(() -> secondProxy.execute("guarded", "SET lock_wait_timeout = 1", "LOCK TABLES seat READ"))
                 .hasMessageContaining("Lock wait timeout");
 
         twin.assertSame("UNLOCK TABLES");
         other.assertSame("SELECT * FROM seat WHERE id = 4");
+        assertThat(secondProxy.column("guarded", "SELECT id FROM seat WHERE id = 4"))
+                .containsExactly("4");
+    }
+
+    @Test
+    void lockersOnTwoProxiesTakeTurns() {
+        CLUSTER.proxy().execute("guarded", "INSERT INTO seat VALUES (50, 0)");
+        List<CompletableFuture<Void>> lockers = IntStream.range(0, 4)
+                .mapToObj(locker -> start(
+                        locker % 2 == 0 ? CLUSTER.proxy() : secondProxy,
+                        Collections.nCopies(
+                                        5,
+                                        List.of(
+                                                locker < 2
+                                                        ? "LOCK TABLES seat WRITE, hall WRITE"
+                                                        : "LOCK TABLES hall READ, seat WRITE",
+                                                "SELECT hall INTO @seen FROM seat WHERE id = 50",
+                                                "DO SLEEP(0.01)",
+                                                "UPDATE seat SET hall = @seen + 1 WHERE id = 50"))
+                                .stream()
+                                .flatMap(List::stream)
+                                .toArray(String[]::new)))
+                .toList();
+
+        assertThat(lockers).allSatisfy(locker -> assertThat(locker).succeedsWithin(PATIENCE));
+        assertThat(secondProxy.column("guarded", "SELECT hall FROM seat WHERE id = 50"))
+                .containsExactly("20");
+        secondProxy.execute("guarded", "DELETE FROM seat WHERE id = 50");
+    }
+
+    /** Each lock is granted on one proxy, where it blocks the transaction that the other lock waits for. */
+    @Test
+    void twoLocksAndTwoTransactionsDoNotWaitForEachOtherForEver(Twin twin) throws SQLException {
+        try (Connection connection = secondProxy.connect("guarded");
+                Statement there = connection.createStatement()) {
+            twin.ask("BEGIN").ok();
+            twin.ask("SELECT * FROM seat WHERE id = 1").rows();
+            there.execute("BEGIN");
+            there.execute("SELECT * FROM hall WHERE id = 1");
+            List<CompletableFuture<Void>> lockers = List.of(
+                    start(CLUSTER.proxy(), "LOCK TABLES hall WRITE"), start(secondProxy, "LOCK TABLES seat WRITE"));
+            for (Endpoint proxy : List.of(CLUSTER.proxy(), secondProxy)) {
+                assertThat(Polling.until(() -> isLocking(proxy), PATIENCE)).isTrue();
+            }
+
+            assertThat(twin.ask("SELECT * FROM hall").rows()).hasSize(3);
+            there.execute("SELECT * FROM seat");
+            assertThat(lockers).noneMatch(CompletableFuture::isDone);
+            twin.ask("COMMIT").ok();
+            there.execute("COMMIT");
+            assertThat(lockers).allSatisfy(locker -> assertThat(locker).succeedsWithin(PATIENCE));
+        }
+    }
+
+    private static boolean isLocking(Endpoint proxy) {
+        return !proxy.column("", "SELECT 1 FROM information_schema.PROCESSLIST WHERE INFO LIKE 'LOCK TABLES%'")
+                .isEmpty();
+    }
+
+    private static CompletableFuture<Void> start(Endpoint proxy, String... statements) {
+        return CompletableFuture.runAsync(() -> proxy.execute("guarded", statements), Thread::startVirtualThread);
     }
 
     @Test

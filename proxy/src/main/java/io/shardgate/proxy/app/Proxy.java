@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.app.admin.Admin;
 import io.shardgate.proxy.app.reload.Deployment;
+import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.execution.Services;
@@ -55,7 +56,7 @@ public final class Proxy implements AutoCloseable {
 
     private Frontend bind(FrontendSettings settings) throws IOException {
         String version = deployment.services().control().facts().version().replaceFirst("-.*", "") + "-Shardgate";
-        return Frontend.bind(settings, loops, () -> version, new Sessions(deployment::services));
+        return Frontend.bind(settings, loops, () -> version, new Sessions(deployment::services, deployment.gate()));
     }
 
     private void listen(Config config) {
@@ -137,6 +138,10 @@ public final class Proxy implements AutoCloseable {
     public void drain() {
         draining = true;
         requireNonNull(frontend).drain(deployment.services().config().drainTimeout());
+    }
+
+    public Membership membership() {
+        return deployment.services().control().membership();
     }
 
     public boolean isDraining() {

@@ -4,17 +4,19 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import io.shardgate.proxy.cluster.health.ServerHealth;
+import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.ids.IdCounters;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.cluster.jdbc.Pause;
 import io.shardgate.proxy.cluster.jdbc.ServerFacts;
 import io.shardgate.proxy.cluster.jdbc.ServerThreads;
+import io.shardgate.proxy.cluster.lookup.LookupStates;
 import io.shardgate.proxy.cluster.membership.Membership;
+import io.shardgate.proxy.cluster.membership.Notices;
+import io.shardgate.proxy.cluster.membership.Wait;
 import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.cluster.schema.ScratchTable;
 import io.shardgate.proxy.cluster.schema.ShardDatabases;
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
-import io.shardgate.proxy.cluster.sidecar.LookupStates;
 import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
@@ -25,17 +27,20 @@ import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -59,6 +64,7 @@ public final class ControlPlane implements AutoCloseable {
     private final LookupStates lookups;
     private final ServerFacts facts;
     private final Set<Keyspace> unreadable = ConcurrentHashMap.newKeySet();
+    private final Notices.Subscriber subscriber = this::takeUp;
     private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
 
     private ControlPlane(Config config, ControlPools pools, Membership membership, @Nullable ControlPlane running) {
@@ -75,11 +81,23 @@ public final class ControlPlane implements AutoCloseable {
             schema = new SchemaTracker(newestServing::get);
         }
         databases = new ShardDatabases(topology);
-        counters = new IdCounters(topology, pools);
-        lookups = new LookupStates(topology, pools);
+        Home home = membership.home();
+        // A proxy's lease on its ids has expired long before the proxy is expelled, so no fence is needed.
+        Wait unfenced = Wait.DEFAULT.on(shard -> false);
+        counters = new IdCounters(
+                home,
+                topology,
+                pools,
+                table -> membership.notices().send(Notices.Topic.IDS, table.toString(), unfenced));
+        lookups = new LookupStates(home, membership.notices(), topology, pools);
         facts = initializeServers();
         pools.useTimeZone(facts.timeZone());
         publishServingMap();
+        membership.notices().subscribe(subscriber);
+        if (home.cluster() != 0) {
+            pollLookups();
+            scheduler.repeat("lookup states", config.control().schemaRefresh(), this::pollLookups);
+        }
         topology.primaries()
                 .forEach(server ->
                         scheduler.repeat("guests on " + server.address(), GUEST_INTERVAL, () -> enrolGuests(server)));
@@ -140,9 +158,17 @@ public final class ControlPlane implements AutoCloseable {
         return schema;
     }
 
-    /** Waits until proxies with this proxy's {@code schema_refresh} should have read the present schema. */
-    public void awaitOtherProxies(Keyspace keyspace) {
-        Pause.of(refreshInterval(keyspace).multipliedBy(3).dividedBy(2));
+    /** Call before DDL, which must not start if the other proxies can't be told of it. */
+    public void prepareSchemaChange(Keyspace keyspace) {
+        membership.notices().prepare(Notices.Topic.SCHEMA, keyspace.name());
+    }
+
+    /** After DDL on these shards: returns when every proxy has read the keyspace's schema, or is fenced on them. */
+    public void publishSchema(Keyspace keyspace, Collection<Shard> changed) {
+        membership.notices().send(Notices.Topic.SCHEMA, keyspace.name(), Wait.DEFAULT.on(changed::contains));
+        if (schema.stale().contains(keyspace.name())) {
+            schema.refresh(keyspace.name());
+        }
     }
 
     /** The version and global settings of the first primary that answered at the start. */
@@ -202,6 +228,7 @@ public final class ControlPlane implements AutoCloseable {
 
     @Override
     public void close() {
+        membership.notices().unsubscribe(subscriber);
         scheduler.close();
         pools().close();
     }
@@ -245,6 +272,32 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
+    private void takeUp(Notices.Topic topic, Predicate<String> subjects) {
+        if (topic == Notices.Topic.SCHEMA) {
+            serving.topology().vschema().keyspaces().keySet().stream()
+                    .filter(subjects)
+                    .forEach(schema::takeUp);
+        } else if (topic == Notices.Topic.LOOKUPS) {
+            lookups.takeUp(subjects);
+        }
+    }
+
+    private void pollLookups() {
+        Predicate<Server> usable = server -> !serving.topology().primaries().contains(server)
+                || (databases.isComplete(server) && serving.health(server).isAnswering());
+        if (!usable.test(membership.home().primary())) {
+            return;
+        }
+        try {
+            // In the background, as the first poll may run in a listener, which must not wait for a publication.
+            lookups.poll(keyspace ->
+                            usable.test(serving.primary(keyspace.shards().getFirst())))
+                    .forEach(keyspace -> scheduler.run("withdraw lookups", () -> lookups.announce(keyspace)));
+        } catch (SqlError e) {
+            LOG.debug("Cannot withdraw a lookup's record: {}", e.getMessage());
+        }
+    }
+
     private void enrolGuests(Server server) {
         try (Connection connection = pools().connect(server)) {
             membership.enrolGuests(connection);
@@ -275,10 +328,6 @@ public final class ControlPlane implements AutoCloseable {
     private void refreshQuietly(Keyspace keyspace) {
         try {
             schema.refresh(keyspace.name());
-            if (keyspace.sharded()
-                    && databases.isComplete(serving.primary(keyspace.shards().getFirst()))) {
-                lookups.forgetUnmaintained(keyspace);
-            }
             unreadable.remove(keyspace);
         } catch (RuntimeException e) {
             if (!scheduler.isClosed() && unreadable.add(keyspace)) {

@@ -13,11 +13,12 @@ import java.util.function.Supplier;
 /** Opens the sessions of one proxy, and holds what only they share. */
 public final class Sessions implements ClientSession.Factory {
     private final Supplier<Services> services;
-    private final TableGate gate = new TableGate();
+    private final TableGate gate;
     private final KnownSettings knownSettings = new KnownSettings();
 
     /** @param services supplies the services of the latest configuration */
-    public Sessions(Supplier<Services> services) {
+    public Sessions(Supplier<Services> services, TableGate gate) {
+        this.gate = gate;
         this.services = services;
     }
 

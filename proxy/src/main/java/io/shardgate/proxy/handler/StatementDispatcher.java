@@ -75,7 +75,8 @@ final class StatementDispatcher {
         this.tableLocks = tableLocks;
         this.namedLocks = new NamedLocks(reserved, activity);
         this.hiddenState = new HiddenState(reserved, activity);
-        this.admission = new Admission(tableLocks, reserved);
+        this.admission = new Admission(
+                tableLocks, reserved, () -> services.current().control().schema());
         this.queries = new QueryRunner(admission, namedLocks, hiddenState);
         this.temporaryTables =
                 new TemporaryTables(reserved, () -> services.current().control(), queries::run);
@@ -206,8 +207,7 @@ final class StatementDispatcher {
         return switch (statement) {
             case ObjectStatement.Temporary temporary -> temporaryTables.run(context);
             case ObjectStatement.Program program ->
-                StoredPrograms.define(
-                        context, program, services.current().control().schema());
+                StoredPrograms.define(context, program, services.current().control());
             case ObjectStatement.Call call -> {
                 admission.await(
                         context,
@@ -236,7 +236,7 @@ final class StatementDispatcher {
         transactions.commitForDdl();
         tableLocks.endUses();
         admit(context, ddl.targets(), true);
-        return new Definitions(services.current().control(), context.ids()).run(context, ddl);
+        return new Definitions(services.current().control(), context.ids(), tableLocks).run(context, ddl);
     }
 
     private void admit(StatementContext statementContext, List<QualifiedName> names, boolean write) {

@@ -5,11 +5,11 @@ import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
-import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.statistics.StatisticsStore;
 import io.shardgate.proxy.session.connections.Pools;
 import io.shardgate.proxy.session.state.Clients;
+import io.shardgate.proxy.statement.locks.TableGate;
 import io.shardgate.proxy.support.metrics.Monitor;
 import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.support.time.Scheduler;
@@ -28,6 +28,7 @@ public final class Deployment implements AutoCloseable {
     private final Pools pools;
     private final Home home;
     private final Membership membership;
+    private final TableGate gate;
     private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
     private final Clients clients = new Clients();
     private final List<Generation> open = new CopyOnWriteArrayList<>();
@@ -36,10 +37,9 @@ public final class Deployment implements AutoCloseable {
     public Deployment(Config config, EventLoopGroup loops) {
         pools = new Pools(loops);
         Monitor monitor = config.admin() == null && config.slowQuery() == null ? null : new Monitor(config.slowQuery());
-        Topology.Location first =
-                config.topology().locations().values().iterator().next();
-        home = new Home(Integer.toUnsignedLong(first.database().hashCode()) + 1, first.primary(), config.control());
+        home = Home.of(config);
         membership = new Membership(home, config.topology(), config.control(), name(config));
+        gate = new TableGate(membership);
         try {
             current = Generation.start(config, pools, membership, clients, monitor, null);
         } catch (RuntimeException e) {
@@ -52,6 +52,10 @@ public final class Deployment implements AutoCloseable {
 
     public Services services() {
         return current.services();
+    }
+
+    public TableGate gate() {
+        return gate;
     }
 
     public int borrowedConnections() {

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.cluster.check;
 
+import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.config.Config;
@@ -15,7 +16,8 @@ public final class KeyCheck {
     private KeyCheck() {}
 
     public static List<Finding> run(Config config) {
-        try (ControlPools pools = new ControlPools(config.control())) {
+        try (ControlPools pools = new ControlPools(config.control());
+                Home home = Home.of(config)) {
             List<StoredTable> tables = StoredIds.tables(config.topology(), pools);
             List<Finding> findings = new ArrayList<>();
             for (StoredTable table : tables) {
@@ -30,7 +32,7 @@ public final class KeyCheck {
             if (findings.isEmpty()) {
                 findings.add(Finding.ok("no unique key has a duplicate across shards"));
             }
-            findings.addAll(new StoredIds(config.topology(), pools, tables).check());
+            findings.addAll(new StoredIds(home, config.topology(), pools, tables).check());
             return findings;
         } catch (SqlError error) {
             return List.of(Finding.error("unique keys and ids can't be checked: " + error.getMessage()));

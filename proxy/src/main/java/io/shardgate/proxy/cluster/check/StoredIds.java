@@ -1,11 +1,12 @@
 package io.shardgate.proxy.cluster.check;
 
+import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.ids.IdCounters;
+import io.shardgate.proxy.cluster.ids.ShardIds;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.schema.SchemaTracker;
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
-import io.shardgate.proxy.cluster.sidecar.ShardIds;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.SqlError;
@@ -27,15 +28,16 @@ public final class StoredIds {
     private final IdCounters counters;
     private final List<StoredTable> tables;
 
-    StoredIds(Topology topology, ControlPools pools, List<StoredTable> tables) {
-        this.counters = new IdCounters(topology, pools);
+    StoredIds(Home home, Topology topology, ControlPools pools, List<StoredTable> tables) {
+        this.counters = new IdCounters(home, topology, pools, table -> {});
         this.tables = tables;
     }
 
-    /** Needs every shard to be up, and is safe while proxies run. Failures are returned as error findings. */
+    /** Needs every shard to be up, and no proxy to be generating ids. Failures are returned as error findings. */
     public static List<Finding> raiseAll(Config config) {
-        try (ControlPools pools = new ControlPools(config.control())) {
-            StoredIds ids = new StoredIds(config.topology(), pools, tables(config.topology(), pools));
+        try (ControlPools pools = new ControlPools(config.control());
+                Home home = Home.of(config)) {
+            StoredIds ids = new StoredIds(home, config.topology(), pools, tables(config.topology(), pools));
             return ids.forEachNumbered(ids::raise);
         } catch (SqlError error) {
             return List.of(Finding.error("the id counters can't be raised: " + error.getMessage()));

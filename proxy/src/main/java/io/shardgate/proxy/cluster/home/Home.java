@@ -1,8 +1,11 @@
 package io.shardgate.proxy.cluster.home;
 
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
+import io.shardgate.proxy.config.Topology;
+import io.shardgate.routing.error.ErrorCode;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -12,10 +15,21 @@ public final class Home implements AutoCloseable {
     private volatile long cluster;
     private volatile Server primary;
 
+    /** Work on a connection to the home. */
+    public interface Work<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
     public Home(long cluster, Server primary, Config.Control settings) {
         this.cluster = cluster;
         this.primary = primary;
         pools = new ControlPools(settings);
+    }
+
+    public static Home of(Config config) {
+        Topology.Location first =
+                config.topology().locations().values().iterator().next();
+        return new Home(Integer.toUnsignedLong(first.database().hashCode()) + 1, first.primary(), config.control());
     }
 
     /** Positive. It never changes once {@link #connect} has succeeded. */
@@ -31,6 +45,15 @@ public final class Home implements AutoCloseable {
     /** Borrows a control connection to the primary, on which the sidecar database exists. */
     public Connection connect() throws SQLException {
         return pools.connect(primary);
+    }
+
+    /** Runs the work on a borrowed connection. A failure becomes an error for the client. */
+    public <T> T call(Work<T> work) {
+        try (Connection connection = connect()) {
+            return work.run(connection);
+        } catch (SQLException e) {
+            throw ErrorCode.HOME_UNAVAILABLE.error(primary.address(), Jdbc.reason(e));
+        }
     }
 
     /** These pools wait for no vetting, and outlast reloads. */

@@ -55,6 +55,7 @@ public final class Membership implements MemberGate, AutoCloseable {
     private final LongAdder timesFenced = new LongAdder();
     private final Fencer fencer;
     private final Guests guests;
+    private final Notices notices;
     private final Incarnation.Parts parts;
     private final AtomicReference<Standing> standing;
     private volatile Consumer<Predicate<Address>> disconnect = which -> {};
@@ -103,6 +104,7 @@ public final class Membership implements MemberGate, AutoCloseable {
         home.pools().belongTo(this);
         parts = new Incarnation.Parts(home, servers, name, fencer, holds, listeners, scheduler, wakeUps, expulsions);
         standing = new AtomicReference<>(new Standing(new Incarnation(true, parts, this::fenced), Phase.JOINING));
+        notices = new Notices(home, this);
     }
 
     /** For work that requires every proxy to be stopped. It is always alone, and needs no closing. */
@@ -134,6 +136,14 @@ public final class Membership implements MemberGate, AutoCloseable {
                 joinInBackground(self);
             }
         }
+    }
+
+    public Home home() {
+        return home;
+    }
+
+    public Notices notices() {
+        return notices;
     }
 
     /** Sets the servers to fence on. */

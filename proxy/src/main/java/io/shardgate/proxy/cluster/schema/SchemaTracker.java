@@ -6,6 +6,7 @@ import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.TableSchema;
@@ -22,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class SchemaTracker {
     private final Supplier<ServingMap> serving;
     private final Map<String, Refresher> refreshers = new HashMap<>();
+    private final Set<String> stale = ConcurrentHashMap.newKeySet();
     private volatile Catalog current;
     private BiConsumer<Catalog, Catalog> watcher = (before, after) -> {};
 
@@ -67,6 +70,20 @@ public final class SchemaTracker {
     /** Reads all tables and functions. DDL needs this, as it can change other tables' foreign keys and views. */
     public Catalog refresh(String keyspace) {
         return refresher(keyspace).refresh(null);
+    }
+
+    /** Refreshes a keyspace that is known to have changed. If that fails, it is stale until a refresh succeeds. */
+    public void takeUp(String keyspace) {
+        try {
+            refresh(keyspace);
+        } catch (SqlError e) {
+            stale.add(keyspace);
+        }
+    }
+
+    /** The keyspaces whose definitions in the catalog are known to be outdated. */
+    public Set<String> stale() {
+        return stale;
     }
 
     /** Refreshes only these tables. If none exists, that takes a single query. */
@@ -165,6 +182,9 @@ public final class SchemaTracker {
                 if (!schema.equals(known)) {
                     known = schema;
                     publish(keyspace.name(), schema);
+                }
+                if (batch.everything) {
+                    stale.remove(keyspace.name());
                 }
             } catch (RuntimeException e) {
                 batch.failure = e;

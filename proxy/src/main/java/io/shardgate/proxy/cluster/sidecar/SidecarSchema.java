@@ -29,6 +29,19 @@ public final class SidecarSchema {
     public static final SidecarTable HEARTBEATS =
             table("heartbeats", "shard_database VARBINARY(256) PRIMARY KEY, beat DATETIME(6) NOT NULL");
 
+    public static final SidecarTable KEYSPACE_ID_COUNTERS = table("keyspace_id_counters", """
+            cluster_id BIGINT NOT NULL, keyspace_name VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL,
+            next_id DECIMAL(21), generation BIGINT NOT NULL DEFAULT 0, epoch BIGINT NOT NULL DEFAULT 0,
+            token BIGINT NOT NULL DEFAULT 0, generating_until DATETIME(6), PRIMARY KEY (cluster_id, keyspace_name, table_name)""");
+    public static final SidecarTable KEYSPACE_LOOKUP_STATES = table("keyspace_lookup_states", """
+            cluster_id BIGINT NOT NULL, keyspace_name VARBINARY(256) NOT NULL, vindex VARBINARY(1024) NOT NULL,
+            definition BLOB NOT NULL, complete BOOLEAN NOT NULL, progress MEDIUMBLOB NOT NULL,
+            PRIMARY KEY (cluster_id, keyspace_name, vindex)""");
+    public static final SidecarTable NOTICES = table("notices", """
+            cluster_id BIGINT NOT NULL, topic VARBINARY(16) NOT NULL, subject VARBINARY(1024) NOT NULL,
+            token BIGINT NOT NULL, PRIMARY KEY (cluster_id, topic, subject)""");
+
+    /** Only earlier releases write this table and the next. Their rows move to the home. */
     public static final SidecarTable ID_COUNTERS = table("id_counters", """
             shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(256) NOT NULL, next_id DECIMAL(21),
             generation BIGINT NOT NULL DEFAULT 0, token BIGINT NOT NULL DEFAULT 0,

@@ -1,4 +1,4 @@
-/** The sidecar database {@code _shardgate}: its schema and migrations, id counters, lookup states, heartbeats and row arrivals. */
+/** The sidecar database {@code _shardgate}: its schema and migrations, heartbeats and row arrivals. */
 @NullMarked
 package io.shardgate.proxy.cluster.sidecar;
 

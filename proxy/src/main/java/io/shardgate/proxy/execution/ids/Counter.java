@@ -1,12 +1,10 @@
 package io.shardgate.proxy.execution.ids;
 
-import io.shardgate.proxy.cluster.jdbc.Pause;
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
-import io.shardgate.proxy.cluster.sidecar.ShardIds;
+import io.shardgate.proxy.cluster.ids.IdCounters;
+import io.shardgate.proxy.cluster.ids.ShardIds;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import java.math.BigInteger;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
@@ -17,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each visit to the stored counter returns a block of ids and a short lease on it. If no other proxy has visited in
  * between, the old block is extended, so a single proxy leaves no gaps. Otherwise the rest of the old block is
- * abandoned. So once the earlier leases have expired, no other proxy generates an id below the new block. An INSERT
- * with an explicit id below the block waits for that.
+ * abandoned. So once the earlier leases have expired, no other proxy generates an id below the new block. Until then, an
+ * INSERT with an explicit id below the block first has all proxies give up their leases.
  *
  * <p>The stored counter may have been restored from a backup, and rows may have been written past the proxy. So a visit
  * for new ids also reads the shards' own counters.
@@ -35,11 +33,17 @@ final class Counter {
 
     private @Nullable Long token;
     private long generation;
+    private long epoch;
     private BigInteger next = BigInteger.ZERO;
     private BigInteger end = BigInteger.ZERO;
     private BigInteger spare = BigInteger.ZERO;
     private long knownUntil = System.nanoTime();
     private volatile long generatingUntil = knownUntil;
+
+    /** A lease counts only while {@link #revocations} still has the value that it had before the visit. */
+    private volatile long revocationsAtVisit;
+
+    private final AtomicLong revocations = new AtomicLong();
 
     /** Until {@code settlesAt}, other proxies may generate ids from {@code settledBelow} up to {@code ownFrom}. */
     private BigInteger settledBelow = BigInteger.ZERO;
@@ -56,7 +60,7 @@ final class Counter {
     /** Rolled-back rows, whose ids were given back, may have raised the shards' own counters this far. */
     private BigInteger givenBackBelow = BigInteger.ZERO;
 
-    /** The counter's location when it was last checked against all shards. */
+    /** The first shard's location when the counter was last checked against all shards. */
     private Topology.@Nullable Location confirmedAt;
 
     private boolean confirmed;
@@ -67,7 +71,7 @@ final class Counter {
 
     /** Blocks until no other proxy can generate any of the request's explicit ids. */
     IdRange reserve(IdCounters store, StoredTable table, IdRequest request) {
-        return reserve(store, table, request, null);
+        return reserve(store, table, request, null, false);
     }
 
     /** As {@link #reserve}, or null if that would block. */
@@ -92,10 +96,20 @@ final class Counter {
         needsCheck = true;
     }
 
-    /** @param writer the calling statement's earlier reservation, if it has one */
-    private IdRange reserve(IdCounters store, StoredTable table, IdRequest request, @Nullable Range writer) {
+    /** Never blocks. Ends the lease, also one that a running visit is about to get. */
+    void revoke() {
+        revocations.incrementAndGet();
+    }
+
+    /**
+     * @param writer the calling statement's earlier reservation, if it has one
+     * @param ownIds whether the explicit ids are the ids of that reservation
+     */
+    private IdRange reserve(
+            IdCounters store, StoredTable table, IdRequest request, @Nullable Range writer, boolean ownIds) {
         IdRange range;
-        long wait;
+        boolean contested;
+        BigInteger blockStart;
         lock.lock();
         try {
             if (!suffices(request)) {
@@ -104,12 +118,15 @@ final class Counter {
             boolean staysLatest = writer != null && writer.equals(latest);
             range = take(store, table, request);
             latest = staysLatest ? writer : latest;
-            wait = mayBeHeldElsewhere(request) ? settlesAt - System.nanoTime() : 0;
+            // Within one epoch, the counter gives no id to two proxies.
+            contested = mayBeHeldElsewhere(request) && !(ownIds && writer != null && writer.epochAtStart == epoch);
+            blockStart = ownFrom;
         } finally {
             lock.unlock();
         }
-        if (wait > 0) {
-            Pause.of(Duration.ofNanos(wait));
+        if (contested) {
+            store.revokeBlocks(table.name());
+            TryLock.call(lock, () -> settlesAt = blockStart.equals(ownFrom) ? System.nanoTime() : settlesAt);
         }
         return range;
     }
@@ -117,9 +134,9 @@ final class Counter {
     private boolean suffices(IdRequest request) {
         ExplicitIds explicit = request.explicit();
         return request.count() > 0
-                ? !needsCheck && isBefore(generatingUntil) && needed(request).compareTo(end) <= 0
+                ? !needsCheck && holdsLease(generatingUntil) && needed(request).compareTo(end) <= 0
                 : explicit == null
-                        || (isBefore(knownUntil) && explicit.highest().compareTo(end) < 0);
+                        || (holdsLease(knownUntil) && explicit.highest().compareTo(end) < 0);
     }
 
     /** InnoDB undoes its rounding up when auto_increment_increment is lowered. */
@@ -165,6 +182,7 @@ final class Counter {
             // A visit is repeated only after rebuilding the stored counter, which has read every shard.
             BigInteger onShards = checksShards ? firstFreeOnShards(store, table, request) : BigInteger.ZERO;
             long started = System.nanoTime();
+            revocationsAtVisit = revocations.get();
             IdCounters.Evidence evidence = new IdCounters.Evidence(generation, next.min(end), onShards);
             Optional<Long> granted = store.visit(table, evidence, generating, found -> {
                 if (previous == null || found.token() != previous) {
@@ -218,11 +236,16 @@ final class Counter {
             settledBelow = BigInteger.ZERO;
             stride = Stride.UNSET;
         }
+        epoch = found.epoch();
         ownFrom = found.next();
         next = found.next();
         latest = null;
         givenBackBelow = BigInteger.ZERO;
         settlesAt = System.nanoTime() + found.generatingFor().toNanos();
+    }
+
+    private boolean holdsLease(long end) {
+        return isBefore(end) && revocationsAtVisit == revocations.get();
     }
 
     private static boolean isBefore(long deadline) {
@@ -236,6 +259,7 @@ final class Counter {
         private final BigInteger before = next;
         private final Stride strideBefore = stride;
         private final long risksAtStart = collisionRisks.get();
+        private final long epochAtStart = epoch;
         private final BigInteger past;
         private final boolean unproven;
 
@@ -255,18 +279,18 @@ final class Counter {
 
         @Override
         public boolean mayCollide() {
-            if (!unproven && isBefore(generatingUntil) && collisionRisks.get() == risksAtStart) {
+            if (!unproven && holdsLease(generatingUntil) && collisionRisks.get() == risksAtStart) {
                 return false;
             }
             // Treats the ids as explicit ones from here on, as the lease may have expired or the counter been reset.
             BigInteger last = past.subtract(BigInteger.ONE);
-            noteWritten(new ExplicitIds(start().min(last), last));
+            reserve(store, table, new IdRequest(0, Stride.ONE, new ExplicitIds(start().min(last), last)), this, true);
             return true;
         }
 
         @Override
         public void noteWritten(ExplicitIds ids) {
-            reserve(store, table, new IdRequest(0, Stride.ONE, ids), this);
+            reserve(store, table, new IdRequest(0, Stride.ONE, ids), this, false);
         }
 
         @Override

@@ -1,8 +1,9 @@
 package io.shardgate.proxy.execution.ids;
 
 import io.shardgate.proxy.cluster.ControlPlane;
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
-import io.shardgate.proxy.cluster.sidecar.ShardIds;
+import io.shardgate.proxy.cluster.ids.IdCounters;
+import io.shardgate.proxy.cluster.ids.ShardIds;
+import io.shardgate.proxy.cluster.membership.Notices;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
@@ -26,6 +27,17 @@ public final class Ids {
         this.counters = earlier == null ? new ConcurrentHashMap<>() : earlier.counters;
         this.sequences = earlier == null ? new ConcurrentHashMap<>() : earlier.sequences;
         recheckShards();
+        if (earlier == null) {
+            control.membership().notices().subscribe(revoker(counters));
+        }
+    }
+
+    private static Notices.Subscriber revoker(Map<TableName, Counter> counters) {
+        return (topic, subjects) -> counters.forEach((table, counter) -> {
+            if (topic == Notices.Topic.IDS && subjects.test(table.toString())) {
+                counter.revoke();
+            }
+        });
     }
 
     /** For rows that all generate their ids. */

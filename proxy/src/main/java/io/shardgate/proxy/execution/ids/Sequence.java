@@ -1,6 +1,6 @@
 package io.shardgate.proxy.execution.ids;
 
-import io.shardgate.proxy.cluster.sidecar.IdCounters;
+import io.shardgate.proxy.cluster.ids.IdCounters;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import java.math.BigInteger;
 import java.util.concurrent.locks.ReentrantLock;

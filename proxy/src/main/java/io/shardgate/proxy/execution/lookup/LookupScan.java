@@ -1,7 +1,7 @@
 package io.shardgate.proxy.execution.lookup;
 
 import io.shardgate.proxy.cluster.ControlPlane;
-import io.shardgate.proxy.cluster.sidecar.LookupStates;
+import io.shardgate.proxy.cluster.lookup.LookupStates;
 import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.proxy.execution.rows.ChunkReader;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -119,6 +119,7 @@ public final class LookupScan {
                 checkpoint -> save.accept(new LookupStates.State(wasComplete, checkpoint)),
                 listener);
         save.accept(LookupStates.State.COMPLETE);
+        control.lookups().announce(keyspace.name());
         return total;
     }
 
@@ -126,7 +127,7 @@ public final class LookupScan {
     public Progress verify(Consumer<Progress> listener) {
         Progress total = scan(false, "", checkpoint -> {}, listener);
         if (total.missing() == 0) {
-            control.lookups().write(keyspace, lookup, LookupStates.State.COMPLETE);
+            control.lookups().trust(keyspace, lookup);
         } else {
             control.lookups().distrust(keyspace, lookup);
         }

@@ -6,6 +6,7 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.statement.locks.TableLocks;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.planner.ddl.Ddl;
@@ -23,7 +24,7 @@ import io.shardgate.vschema.TableName;
 import java.util.Optional;
 
 /** Runs DDL: validates it with a dry run, applies it on the shards, and updates id counters and lookup vindexes. */
-public record Definitions(ControlPlane control, Ids ids) {
+public record Definitions(ControlPlane control, Ids ids, TableLocks tableLocks) {
     public OkPacket run(StatementContext context, Ddl ddl) {
         context.transactions().commitForDdl();
         Shard target = context.session().targetShard();
@@ -41,8 +42,9 @@ public record Definitions(ControlPlane control, Ids ids) {
         }
         DdlPlan plan = Planning.withFreshTables(
                 context, () -> DdlPlanner.plan(ddl, context.tokens(), context.planningContext()));
+        control.prepareSchemaChange(plan.keyspace());
         if (target != null) {
-            return ShardDefinition.run(context, plan, target, control.schema());
+            return ShardDefinition.run(context, plan, target, control);
         }
         SchemaChange change = new SchemaChange(context, ddl, plan);
         Optional<TableChange> tableChange =
@@ -63,7 +65,7 @@ public record Definitions(ControlPlane control, Ids ids) {
             end = change.run();
         } finally {
             if (change.reachedAnyShard()) {
-                control.schema().refresh(plan.keyspace().name());
+                control.publishSchema(plan.keyspace(), plan.statements().keySet());
                 context.pinLatestCatalog();
             }
         }

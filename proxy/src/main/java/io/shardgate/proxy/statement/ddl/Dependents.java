@@ -1,7 +1,7 @@
 package io.shardgate.proxy.statement.ddl;
 
 import io.shardgate.proxy.cluster.ControlPlane;
-import io.shardgate.proxy.cluster.sidecar.LookupStates;
+import io.shardgate.proxy.cluster.lookup.LookupStates;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.routing.planner.ddl.Ddl;
@@ -148,7 +148,7 @@ final class Dependents {
                                 .filter(other -> other.vindex().table().equals(vindex.table()))
                                 .count()
                         == 1) {
-            states.write(lookup.keyspace(), vindex, LookupStates.State.NEW);
+            states.distrust(lookup.keyspace(), vindex);
             OwnStatements.onEveryShard(
                     context,
                     backing.get(),
@@ -158,7 +158,7 @@ final class Dependents {
                 change.repeat();
             }
         }
-        states.write(lookup.keyspace(), vindex, LookupStates.State.COMPLETE);
+        states.trust(lookup.keyspace(), vindex);
     }
 
     private boolean isInUse(KeyspaceLookup lookup) {

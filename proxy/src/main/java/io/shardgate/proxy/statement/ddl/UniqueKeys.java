@@ -57,8 +57,8 @@ final class UniqueKeys {
             return;
         }
         if (!checks.isEmpty()) {
-            // Other proxies admit duplicates until they have loaded the new key.
-            definitions.control().awaitOtherProxies(table.keyspace());
+            // Every proxy knows the key by now, but writes that were planned without it may still be open.
+            definitions.tableLocks().awaitWriters(table.name());
         }
         for (UniqueKeyChecks.Check check : checks) {
             duplicate(table, check, check.after()).ifPresent(error -> {

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.statement.locks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -15,8 +13,6 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +23,9 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
- * Takes LOCK TABLES locks on the shards, over dedicated connections, so that other proxies and direct clients see them.
- * A READ lock is MySQL's own. A WRITE lock would block the session's other connections, so it is held only until the
- * table's current users finish. After that, a GET_LOCK() lock keeps out other proxies' LOCK TABLES.
+ * Takes LOCK TABLES locks on the shards, over dedicated connections, for the sake of direct clients and prepared XA
+ * branches. A READ lock is MySQL's own. A WRITE lock would block the session's other connections, so it is held only
+ * until the table's current users finish.
  */
 final class ShardLocks {
     /** Each lock attempt times out after a second, so that the session notices when it is killed. */
@@ -43,18 +39,13 @@ final class ShardLocks {
             ShardPools pools,
             Set<AccessedTables.Use> locks,
             Consumer<BooleanSupplier> retry) {
-        List<AccessedTables.Use> ordered = locks.stream()
-                .filter(use -> !use.table().name().isEmpty())
-                .sorted(Comparator.comparing(use -> use.table().toString()))
-                .toList();
         Map<ShardConnection, List<AccessedTables.Use>> byShard = new LinkedHashMap<>();
-        for (AccessedTables.Use use : ordered) {
-            List<ShardConnection> holders = connectionsOf(context, pools, use);
-            holders.forEach(connection -> byShard.computeIfAbsent(connection, key -> new ArrayList<>())
-                    .add(use));
-            retry.accept(() -> !holders.getFirst()
-                    .query("SELECT 1 FROM DUAL WHERE GET_LOCK(" + lockName(use) + ", 1) LIMIT 1")
-                    .isEmpty());
+        for (AccessedTables.Use use : locks) {
+            if (!use.table().name().isEmpty()) {
+                connectionsOf(context, pools, use)
+                        .forEach(connection -> byShard.computeIfAbsent(connection, key -> new ArrayList<>())
+                                .add(use));
+            }
         }
         byShard.forEach((connection, uses) -> {
             retry.accept(() -> tryLock(connection, uses));
@@ -64,18 +55,12 @@ final class ShardLocks {
                 retry.accept(() -> tryLock(connection, reads));
             }
         });
-        ordered.stream()
-                .filter(use -> !use.write())
-                .forEach(use -> connectionsOf(context, pools, use)
-                        .getFirst()
-                        .execute("DO RELEASE_LOCK(" + lockName(use) + ")"));
     }
 
     void unlock() {
         for (ShardConnection connection : connections.values()) {
             try {
                 connection.execute("UNLOCK TABLES");
-                connection.execute("DO RELEASE_ALL_LOCKS()");
             } catch (SqlError e) {
                 connection.backend().close();
             }
@@ -84,10 +69,10 @@ final class ShardLocks {
         connections.clear();
     }
 
-    /** A shard whose lock connection has closed, which has released its locks. */
-    Optional<Shard> lost() {
+    /** A shard whose lock connection has closed, which has released its locks. A fence closes them all. */
+    Optional<Shard> lost(boolean fenced) {
         return connections.values().stream()
-                .filter(connection -> !connection.backend().isOpen())
+                .filter(connection -> fenced || !connection.backend().isOpen())
                 .map(ShardConnection::shard)
                 .findFirst();
     }
@@ -118,10 +103,5 @@ final class ShardLocks {
             }
             return false;
         }
-    }
-
-    private static String lockName(AccessedTables.Use use) {
-        return "SHA2(CONCAT('_shardgate table ', HEX(DATABASE()), '.%s'), 256)"
-                .formatted(HexFormat.of().formatHex(use.table().name().getBytes(UTF_8)));
     }
 }

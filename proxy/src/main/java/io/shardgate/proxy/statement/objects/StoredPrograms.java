@@ -1,6 +1,6 @@
 package io.shardgate.proxy.statement.objects;
 
-import io.shardgate.proxy.cluster.schema.SchemaTracker;
+import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.PreviousStatement;
 import io.shardgate.proxy.execution.StatementContext;
@@ -32,7 +32,7 @@ public final class StoredPrograms {
     private StoredPrograms() {}
 
     /** Runs CREATE, ALTER or DROP without its DEFINER, so a program never has more rights than the backend account. */
-    public static OkPacket define(StatementContext context, ObjectStatement.Program program, SchemaTracker schema) {
+    public static OkPacket define(StatementContext context, ObjectStatement.Program program, ControlPlane control) {
         Tokens tokens = context.tokens();
         Keyspace keyspace = context.keyspace(program.name().keyspace());
         if (keyspace.sharded() && !tokens.is(0, "DROP")) {
@@ -47,10 +47,11 @@ public final class StoredPrograms {
                 SqlTemplate.quote(program.name().name()));
         ProgramBody.check(tokens, program.name().span().to(), surroundings(context, keyspace), splice);
         SqlTemplate sql = SqlTemplate.of(tokens.word(0), splice.text(program.kindToken(), tokens.count()));
+        control.prepareSchemaChange(keyspace);
         try {
             return EveryShard.run(context, keyspace, sql);
         } finally {
-            schema.refresh(keyspace.name());
+            control.publishSchema(keyspace, keyspace.shards());
         }
     }
 

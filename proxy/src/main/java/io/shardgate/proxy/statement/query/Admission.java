@@ -1,5 +1,6 @@
 package io.shardgate.proxy.statement.query;
 
+import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.execution.AccessCheck;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.TableChecks;
@@ -11,13 +12,14 @@ import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.vschema.Shard;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whether a session's statement may run now. The checks never block, and every statement passes them, on the
  * event loop as on a virtual thread. So a new guard belongs here, and nowhere else.
  */
-public record Admission(TableLocks tableLocks, ReservedConnections reserved) {
+public record Admission(TableLocks tableLocks, ReservedConnections reserved, Supplier<SchemaTracker> tracker) {
     private static final Verdict GO = new Verdict.Go();
 
     /** The event loop acts only on {@code Go}, and leaves other statements to a virtual thread, which checks again. */
@@ -41,12 +43,16 @@ public record Admission(TableLocks tableLocks, ReservedConnections reserved) {
             return new Verdict.Refuse(refusal);
         }
         return TableChecks.isKnownRoutable(context, plan.accessed())
-                ? check(context, plan.accessed().uses())
+                ? check(context, plan.accessed().uses(), shard)
                 : new Verdict.Wait(() -> TableChecks.requireRoutable(context, plan.accessed()));
     }
 
-    /** For any statement, with the tables that it is known to use. Once it may go, LOCK TABLES waits for it. */
+    /** For any statement, with the tables that it is known to use. Once it may go, LOCK TABLES and holds wait for it. */
     public Verdict check(StatementContext context, Set<AccessedTables.Use> uses) {
+        return check(context, uses, null);
+    }
+
+    private Verdict check(StatementContext context, Set<AccessedTables.Use> uses, @Nullable Shard shard) {
         Shard lost = reserved.lost() != null ? reserved.lost() : tableLocks.lost();
         if (lost != null) {
             // With one MySQL the client would have lost its own connection, so it must not carry on.
@@ -55,16 +61,37 @@ public record Admission(TableLocks tableLocks, ReservedConnections reserved) {
         }
         try {
             AccessCheck.requireTables(context, uses);
-            return tableLocks.tryAdmit(uses)
-                    ? GO
+            return tableLocks.tryAdmit(uses, shard)
+                    ? checkCatalog(context, uses)
                     : new Verdict.Wait(() -> {
                         // The wait may be long, so the statement gives back its connections.
                         context.transactions().statementEnded();
-                        tableLocks.admit(uses);
+                        tableLocks.admit(uses, shard);
                     });
         } catch (SqlError refusal) {
             return new Verdict.Refuse(refusal);
         }
+    }
+
+    /**
+     * DDL waits for the writes that have been admitted, but not for a write that has only been planned. So a write is
+     * planned again if the catalog has changed between its planning and its admission.
+     */
+    private Verdict checkCatalog(StatementContext context, Set<AccessedTables.Use> uses) {
+        SchemaTracker schema = tracker.get();
+        boolean outdated = schema.current().version() != context.catalog().version();
+        if (outdated || !schema.stale().isEmpty()) {
+            for (AccessedTables.Use use : uses) {
+                String keyspace = use.table().keyspace();
+                if (schema.stale().contains(keyspace)) {
+                    return new Verdict.Wait(() -> schema.refresh(keyspace));
+                }
+                if (outdated && use.write()) {
+                    return new Verdict.Wait(() -> {});
+                }
+            }
+        }
+        return GO;
     }
 
     /** Blocks until a statement without a plan is admitted. Its tables may change while it waits. */

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.cluster.sidecar;
+package io.shardgate.proxy.cluster.ids;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.cluster.sidecar;
+package io.shardgate.proxy.cluster.ids;
 
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
