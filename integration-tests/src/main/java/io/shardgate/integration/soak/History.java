@@ -83,7 +83,13 @@ final class History implements Callable<Integer> {
                     () -> Instant.now().isBefore(enough.getAsBoolean() ? end : end.plus(OVERTIME)), tally)) {
                 workers.forEach(worker -> schedule.every(TASK_INTERVAL, worker::step));
                 schedule.after(PROXY_FAULT_GAP, ofProxies::strike);
-                schedule.after(SERVER_FAULT_GAP, ofServers::strike);
+                schedule.after(SERVER_FAULT_GAP, () -> {
+                    // On a slow machine, endless outages would keep restarted proxies from ever finishing their first
+                    // round.
+                    if (!ofServers.hasCausedEveryKind() || ofProxies.hasCausedEveryKind()) {
+                        ofServers.strike();
+                    }
+                });
             }
             starved(tasks, tally).forEach(task -> tally.violated("too little progress amid the faults", task.name()));
             stage.awaitRest().forEach(tally::violated);
