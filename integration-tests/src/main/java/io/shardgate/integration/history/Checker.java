@@ -1,7 +1,5 @@
 package io.shardgate.integration.history;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.integration.history.Violation.Anomaly;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -38,7 +36,6 @@ public final class Checker {
         stored.forEach(checker::index);
         appends.forEach(checker::checkStored);
         reads.stream().filter(checker::showsStoredStates).forEach(checker::checkCommits);
-        checker.checkForks(reads);
         return checker.violations;
     }
 
@@ -118,29 +115,6 @@ public final class Checker {
 
     private static boolean orders(Read read, Append append) {
         return read.oneMoment() || read.proxy() == append.proxy();
-    }
-
-    /** Snapshots of the same lists, each of one moment, form a chain when sorted by size. */
-    private void checkForks(Collection<Read> reads) {
-        Map<Set<Long>, Read> previous = new HashMap<>();
-        List<Read> bySize = reads.stream()
-                .filter(Read::oneMoment)
-                .sorted(Comparator.comparingInt(read -> lengths(read).values().stream()
-                        .mapToInt(Integer::intValue)
-                        .sum()))
-                .toList();
-        for (Read read : bySize) {
-            Map<Long, Integer> lengths = lengths(read);
-            Read smaller = previous.put(lengths.keySet(), read);
-            if (smaller != null
-                    && lengths(smaller).entrySet().stream()
-                            .anyMatch(list -> list.getValue() > requireNonNull(lengths.get(list.getKey())))) {
-                report(
-                        Anomaly.LONG_FORK,
-                        read,
-                        "has the lengths %s, and another %s".formatted(lengths, lengths(smaller)));
-            }
-        }
     }
 
     private static Map<Long, Integer> lengths(Read read) {

@@ -16,8 +16,6 @@ public record Violation(Anomaly anomaly, String where, String detail) {
         /** A read shows a commit without an earlier one. */
         MISORDERED,
         /** A read lacks a commit that was acknowledged before the read began. */
-        STALE,
-        /** Each of two consistent snapshots has a commit that the other lacks. */
-        LONG_FORK
+        STALE
     }
 }

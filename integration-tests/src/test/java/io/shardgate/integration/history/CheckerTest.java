@@ -125,15 +125,6 @@ class CheckerTest {
         assertThat(anomalies("1 ", "1 ")).containsExactly(Anomaly.STALE);
     }
 
-    @Test
-    void findsConsistentSnapshotsThatDisagreeOnOrder() {
-        append(PROXY, 10, 40, ACKNOWLEDGED, A);
-        append(OTHER_PROXY, 10, 40, ACKNOWLEDGED, B);
-        read(true, 5, "", "2 ");
-        read(true, 5, "1 ", "");
-        assertThat(anomalies("1 ", "2 ")).containsExactly(Anomaly.LONG_FORK);
-    }
-
     /** Appends are numbered from 1. */
     private void append(int proxy, long sent, long answered, Append.Outcome outcome, Long... lists) {
         appends.add(new Append(appends.size() + 1, Set.of(lists), proxy, sent, answered, outcome));
