@@ -4,6 +4,7 @@ import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.ExchangePlan;
 import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.Plan;
@@ -14,6 +15,7 @@ import io.shardgate.routing.planner.exchange.JoinSettings;
 import io.shardgate.routing.planner.exchange.PlannerInputs;
 import io.shardgate.routing.semantics.binding.MissingTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
@@ -105,10 +107,9 @@ public final class Planning {
 
     /** Asks for new statistics on the statement's tables, after an estimate has proved far off. */
     public static void resampleTables(StatementContext context) {
-        routed(context)
-                .accessed()
-                .uses()
-                .forEach(use -> context.services().statistics().resampleSoon(use.table()));
+        for (AccessedTables.Use use : routed(context).accessed().uses()) {
+            context.services().statistics().resampleSoon(use.table());
+        }
     }
 
     /** Never blocks. */
@@ -196,9 +197,7 @@ public final class Planning {
             ShardConnection connection =
                     context.transactions().borrow(context.transactions().anyShard(keyspace));
             try {
-                return Optional.of(context.describe(query, connection).columns().stream()
-                        .map(ColumnKinds::of)
-                        .toList());
+                return Optional.of(Lists.map(context.describe(query, connection).columns(), ColumnKinds::of));
             } catch (ServerError rejected) {
                 return Optional.empty();
             }

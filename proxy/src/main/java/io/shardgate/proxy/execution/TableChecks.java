@@ -13,6 +13,7 @@ import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
@@ -89,12 +90,9 @@ public final class TableChecks {
         boolean same = true;
         for (Map.Entry<List<Shard>, List<TableName>> neighbours : byShards.entrySet()) {
             List<TableName> tables = neighbours.getValue();
+            List<String> names = Lists.map(tables, TableName::name);
             List<String> texts = context.transactions()
-                    .withConnection(
-                            neighbours.getKey(),
-                            connection -> ShownDefinition.of(
-                                    connection,
-                                    tables.stream().map(TableName::name).toList()));
+                    .withConnection(neighbours.getKey(), connection -> ShownDefinition.of(connection, names));
             for (int index = 0; index < tables.size(); index++) {
                 same &= isAsPlanned(new Shown(tables.get(index), texts.get(index)), planned, context);
             }

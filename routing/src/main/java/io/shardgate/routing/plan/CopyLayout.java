@@ -59,7 +59,7 @@ public record CopyLayout(String table, List<Column> columns, List<IndexSchema> i
             List<IndexSchema.Part> parts = index.parts().stream()
                     .takeWhile(part -> part.column() != null && names.contains(part.column()))
                     .toList();
-            if (!parts.isEmpty() && (index.unique() || index.kind() == IndexSchema.Kind.PLAIN)) {
+            if (!parts.isEmpty() && index.isTree()) {
                 indexes.add(
                         parts.equals(index.parts())
                                 ? index

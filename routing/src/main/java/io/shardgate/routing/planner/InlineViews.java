@@ -10,6 +10,7 @@ import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Bindings;
 import io.shardgate.routing.semantics.binding.Block;
+import io.shardgate.routing.semantics.binding.BoundQuery;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.ViewDefinition;
@@ -48,19 +49,16 @@ final class InlineViews {
             String columns = view.columns().stream()
                     .map(column -> SqlTemplate.quote(column.name()))
                     .collect(Collectors.joining(", ", "(", ")"));
+            TableName name = view.schema().name();
+            Placeholders.Origin origin =
+                    new Placeholders.Origin(view.name(), view.keyspace().name(), name.name());
             splice.replace(
                     statement.tokens().withBrackets(view.source().span()),
                     "(",
                     query(statement, view, definition),
                     lock(statement, view, definition) + ") AS " + SqlTemplate.quote(view.name()),
                     columns,
-                    origin(
-                            statement,
-                            bindings.blockOf(view),
-                            new Placeholders.Origin(
-                                    view.name(),
-                                    view.keyspace().name(),
-                                    view.schema().name().name())));
+                    origin(statement, bindings.blockOf(view), origin));
             statement.respelling().spellOut(bindings.blockOf(view), splice);
         }
         bindings.nodes().forEach(node -> {
@@ -69,13 +67,11 @@ final class InlineViews {
                 splice.remove(new Span(node.span().from(), node.span().from() + 2));
             }
         });
+        boolean forUpdate = views.stream()
+                .anyMatch(
+                        view -> bindings.lockOn(view).filter(Locking::exclusive).isPresent());
         return Optional.of(new Plan.Rewrite(
-                splice.statement(),
-                "views replaced by their queries",
-                checks(statement, views),
-                views.stream()
-                        .anyMatch(view ->
-                                bindings.lockOn(view).filter(Locking::exclusive).isPresent())));
+                splice.statement(), "views replaced by their queries", checks(statement, views), forUpdate));
     }
 
     private static void refuseWhatCannotBeInlined(BoundStatement statement, BaseTable view, String query) {
@@ -156,16 +152,14 @@ final class InlineViews {
 
     /** The locking clause for the inlined query. An outer clause locks a merged view's tables, not a subquery's. */
     private static String lock(BoundStatement statement, BaseTable view, ViewDefinition definition) {
-        return statement
-                .bindings()
-                .lockOn(view)
-                .filter(lock -> !definition.materialized())
-                .flatMap(lock -> bind(view, statement.catalog())
-                        .bindings()
-                        .root()
-                        .onlyBlock()
-                        .filter(Block::isMergeable)
-                        .map(block -> (" " + block.lockingClause(lock)).stripTrailing()))
+        Optional<Locking> lock = statement.bindings().lockOn(view);
+        if (lock.isEmpty() || definition.materialized()) {
+            return "";
+        }
+        BoundQuery query = bind(view, statement.catalog()).bindings().root();
+        return query.onlyBlock()
+                .filter(Block::isMergeable)
+                .map(block -> (" " + block.lockingClause(lock.get())).stripTrailing())
                 .orElse("");
     }
 

@@ -14,16 +14,15 @@ import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.Keyspace;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Sends GET_LOCK and the other named-lock functions to the one shard on which all proxies keep named locks. */
 final class NamedLockPlanner {
     private NamedLockPlanner() {}
 
     static Optional<Plan> plan(BoundStatement statement) {
-        List<Expr> calls = statement
-                .bindings()
-                .nodes()
-                .filter(node -> Functions.isOneOf(node, Functions.NAMED_LOCKS))
+        Stream<Expr> nodes = statement.bindings().nodes();
+        List<Expr> calls = nodes.filter(node -> Functions.isOneOf(node, Functions.NAMED_LOCKS))
                 .toList();
         if (calls.isEmpty()
                 || statement.effects().has(Effects.Trait.USES_TABLES)

@@ -10,11 +10,6 @@ record IgnoredColumn() implements KeyColumn {
     }
 
     @Override
-    public Key inserted(Value value) {
-        return Key.NULL;
-    }
-
-    @Override
     public Key stored(Value.Text value) {
         return Key.NULL;
     }

@@ -9,9 +9,4 @@ interface UnreadColumn extends KeyColumn {
     default @Nullable Key compared(Value value) {
         return null;
     }
-
-    @Override
-    default @Nullable Key inserted(Value value) {
-        return null;
-    }
 }

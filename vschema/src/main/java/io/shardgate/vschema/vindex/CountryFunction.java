@@ -38,9 +38,4 @@ record CountryFunction(Map<String, Long> regions, Input countryInput, RegionFunc
                 ? Destination.NONE
                 : layout.map(List.of(new Key.Whole(region, false), leadingKeys.getFirst()));
     }
-
-    @Override
-    public int cost(int columnsGiven) {
-        return 1;
-    }
 }

@@ -41,11 +41,6 @@ record RegionFunction(int regionBytes) implements VindexFunction {
     }
 
     @Override
-    public int cost(int columnsGiven) {
-        return 1;
-    }
-
-    @Override
     public int minimumColumns() {
         return 1;
     }

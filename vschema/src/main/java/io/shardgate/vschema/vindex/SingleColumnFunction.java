@@ -38,9 +38,4 @@ public interface SingleColumnFunction extends VindexFunction {
         KeyspaceId id = idOf(leadingKeys.getFirst());
         return id == null ? Destination.NONE : new Destination.Id(id);
     }
-
-    @Override
-    default int cost(int columnsGiven) {
-        return 1;
-    }
 }

@@ -15,7 +15,9 @@ public interface VindexFunction {
     /** One id if all columns are given, a range if only leading ones are, or NONE for keys that have no id. */
     Destination map(List<Key> leadingKeys);
 
-    int cost(int columnsGiven);
+    default int cost(int columnsGiven) {
+        return 1;
+    }
 
     /** The fewest leading columns that {@link #map} accepts. */
     default int minimumColumns() {

@@ -46,13 +46,10 @@ final class StatusSource {
         statements.sample(Arrays.stream(Tier.values())
                 .mapToLong(tier -> monitor.latency(tier).count())
                 .sum());
-        services()
-                .config()
-                .topology()
-                .locations()
-                .keySet()
-                .forEach(shard ->
-                        load(shard).sample(monitor.traffic(shard).statements().sum()));
+        Topology topology = services().config().topology();
+        for (Shard shard : topology.locations().keySet()) {
+            load(shard).sample(monitor.traffic(shard).statements().sum());
+        }
     }
 
     Services services() {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.key.KeyMapper;
@@ -182,8 +183,6 @@ final class ChoosePlacements {
     }
 
     private List<SourceSchema.SourceTable> unplaced() {
-        return tables.values().stream()
-                .filter(table -> !placements.containsKey(table.name()))
-                .toList();
+        return Lists.filter(tables.values(), table -> !placements.containsKey(table.name()));
     }
 }

@@ -6,6 +6,7 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
@@ -60,20 +61,15 @@ public final class Verification {
                 CompletableFuture.supplyAsync(() -> read(shards, schema), Thread::startVirtualThread);
         Checksum expected = Checksum.of(connection, source.database(), schema);
         List<Part> parts = reading.join();
-        List<String> problems = parts.stream()
-                .flatMap(part -> Stream.ofNullable(part.failure()))
-                .toList();
+        List<String> problems = Lists.flatMap(parts, part -> Stream.ofNullable(part.failure()));
         if (problems.isEmpty()) {
+            Checksum total = parts.stream().map(Part::checksum).reduce(Checksum.EMPTY, Checksum::plus);
             problems = table.kind() == Table.Kind.SHARDED
-                    ? difference(
-                                    expected,
-                                    parts.stream().map(Part::checksum).reduce(Checksum.EMPTY, Checksum::plus),
-                                    "the shards")
-                            .toList()
-                    : parts.stream()
-                            .flatMap(part -> difference(
-                                    expected, part.checksum(), part.shard().toString()))
-                            .toList();
+                    ? difference(expected, total, "the shards").toList()
+                    : Lists.flatMap(
+                            parts,
+                            part -> difference(
+                                    expected, part.checksum(), part.shard().toString()));
         }
         return new Outcome(
                 name,
@@ -94,7 +90,7 @@ public final class Verification {
                         .filter(shards::contains)
                         .map(shard -> read(shard, table))
                         .toList());
-        return byServer.stream().flatMap(List::stream).toList();
+        return Lists.flatMap(byServer, List::stream);
     }
 
     private Part read(Shard shard, TableSchema table) {

@@ -9,6 +9,7 @@ import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -22,27 +23,15 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Finds values of a unique key that occur on several shards, by comparing digests that MySQL computes for them. */
-final class DuplicateKeys {
+record DuplicateKeys(Topology topology, ControlPools pools, StoredTable table, IndexSchema index) {
 
     private static final int EXAMPLES = 3;
-
-    private final Topology topology;
-    private final ControlPools pools;
-    private final StoredTable table;
-    private final IndexSchema index;
 
     private interface RowConsumer {
         void accept(ResultSet row) throws SQLException;
     }
 
     private record Holders(String value, List<String> shards) {}
-
-    DuplicateKeys(Topology topology, ControlPools pools, StoredTable table, IndexSchema index) {
-        this.topology = topology;
-        this.pools = pools;
-        this.table = table;
-        this.index = index;
-    }
 
     Optional<Finding> find() {
         String key = "key " + index.name() + " of " + table.name();
@@ -74,8 +63,8 @@ final class DuplicateKeys {
 
     /** Rereads the candidates, because a row that moved between shards during the scan was seen twice. */
     private List<Holders> confirm(List<String> digests) throws SQLException {
-        String shown = index.parts().stream().map(this::shown).collect(Collectors.joining(", "));
-        String sought = digests.stream().map(hex -> "X'" + hex + "'").collect(Collectors.joining(","));
+        String shown = Lists.join(", ", index.parts(), this::shown);
+        String sought = Lists.join(",", digests, hex -> "X'" + hex + "'");
         Map<String, Holders> found = new LinkedHashMap<>();
         for (Shard shard : table.shards()) {
             read(
@@ -89,9 +78,8 @@ final class DuplicateKeys {
                                 .add(shard.name());
                     });
         }
-        return found.values().stream()
-                .filter(holders -> holders.shards().stream().distinct().count() > 1)
-                .toList();
+        return Lists.filter(
+                found.values(), holders -> holders.shards().stream().distinct().count() > 1);
     }
 
     private static String examples(List<Holders> confirmed) {
@@ -125,9 +113,7 @@ final class DuplicateKeys {
     }
 
     private String digest() {
-        List<String> parts = index.parts().stream()
-                .map(part -> "SHA2(" + canonical(part) + ", 256)")
-                .toList();
+        List<String> parts = Lists.map(index.parts(), part -> "SHA2(" + canonical(part) + ", 256)");
         String whole = parts.size() == 1 ? parts.getFirst() : "SHA2(CONCAT(" + String.join(", ", parts) + "), 256)";
         return "UNHEX(LEFT(" + whole + ", " + 2 * RepeatedDigests.BYTES + "))";
     }

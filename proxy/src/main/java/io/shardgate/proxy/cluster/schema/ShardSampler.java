@@ -9,6 +9,7 @@ import io.shardgate.proxy.cluster.schema.TableSample.Run;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -17,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Samples one shard's rows of a table, with a bounded amount of work however large it is. */
 final class ShardSampler {
@@ -118,10 +118,8 @@ final class ShardSampler {
      * range is counted to measure the inflation, and the capped ranges share the rows that remain.
      */
     private List<KeyRange> uncapped(List<KeyRange> ranges, double size, String key) throws SQLException {
-        List<KeyRange> capped =
-                ranges.stream().filter(range -> range.rows() >= size * 0.45).toList();
-        List<KeyRange> others =
-                ranges.stream().filter(range -> !capped.contains(range)).toList();
+        List<KeyRange> capped = Lists.filter(ranges, range -> range.rows() >= size * 0.45);
+        List<KeyRange> others = Lists.filter(ranges, range -> !capped.contains(range));
         Optional<KeyRange> counted = others.stream()
                 .filter(range -> range.rows() <= MOST_SCANNED)
                 .max(Comparator.comparingDouble(KeyRange::rows));
@@ -135,12 +133,12 @@ final class ShardSampler {
         double left = Math.max(
                 size / 4,
                 size - factor * others.stream().mapToDouble(KeyRange::rows).sum());
-        return ranges.stream()
-                .map(range -> new KeyRange(
+        return Lists.map(
+                ranges,
+                range -> new KeyRange(
                         range.low(),
                         range.high(),
-                        capped.contains(range) ? left / capped.size() : range.rows() * factor))
-                .toList();
+                        capped.contains(range) ? left / capped.size() : range.rows() * factor));
     }
 
     private KeyRange measure(String key, BigInteger low, BigInteger high) throws SQLException {
@@ -154,7 +152,7 @@ final class ShardSampler {
     }
 
     private List<List<Cell>> rows(String clauses) throws SQLException {
-        String cells = table.columns().stream().map(ShardSampler::cell).collect(Collectors.joining(", "));
+        String cells = Lists.join(", ", table.columns(), ShardSampler::cell);
         return Jdbc.query(connection, SELECT + cells + from + clauses, this::cells);
     }
 
@@ -175,7 +173,7 @@ final class ShardSampler {
     }
 
     private static Part independentRows(List<List<Cell>> rows, double weight) {
-        return new Part(rows.stream().map(row -> new Run(weight, List.of(row))).toList());
+        return new Part(Lists.map(rows, row -> new Run(weight, List.of(row))));
     }
 
     private static String order(Optional<ColumnSchema> key, String direction) {

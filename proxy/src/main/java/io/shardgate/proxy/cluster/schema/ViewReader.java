@@ -23,13 +23,9 @@ import java.util.Set;
  * Reads views with SHOW CREATE VIEW. The text in information_schema can't be executed: it lacks character set
  * introducers and characters beyond U+FFFF, and calls functions that are internal to the optimizer.
  */
-final class ViewReader {
+record ViewReader(Connection connection, String database, Map<String, String> keyspaceOfDatabase) {
     /** SQL states meaning that SHOW VIEW is denied, the view was just dropped, or MySQL itself can't read it. */
     private static final Set<String> NOT_SHOWN = Set.of("42000", "42S02", "HY000");
-
-    private final Connection connection;
-    private final String database;
-    private final Map<String, String> keyspaceOfDatabase;
 
     record Listed(String name, MysqlCharset client, MysqlCollation collation, boolean isCharsetDefault) {
         static final String QUERY = """
@@ -46,12 +42,6 @@ final class ViewReader {
                     MysqlCollation.named(row.getString("COLLATION_CONNECTION")).orElseThrow(),
                     row.getString("IS_DEFAULT").equals("Yes"));
         }
-    }
-
-    ViewReader(Connection connection, String database, Map<String, String> keyspaceOfDatabase) {
-        this.connection = connection;
-        this.database = database;
-        this.keyspaceOfDatabase = keyspaceOfDatabase;
     }
 
     Map<String, ViewDefinition> read(List<Listed> views) throws SQLException {

@@ -7,6 +7,7 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.semantics.catalog.Trigger;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.sql.Connection;
@@ -47,9 +48,7 @@ public final class TriggerReader {
         List<Listed> listing = Jdbc.query(
                 connection,
                 sql,
-                shards.stream()
-                        .map(shard -> topology.location(shard).database())
-                        .toList(),
+                Lists.map(shards, shard -> topology.location(shard).database()),
                 row -> new Listed(
                         row.getString(1),
                         row.getString(2),

@@ -18,13 +18,13 @@ import io.shardgate.routing.plan.Site;
 import io.shardgate.routing.plan.Step;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,13 +54,9 @@ public final class ExchangeSteps {
 
     /** A fixed route, as to a reference table, says nothing about where the statement's rows are. */
     public static Shard chooseCoordinator(StatementContext context, Keyspace home, Stream<Fragment> fragments) {
-        return coordinatorFor(
-                context,
-                home,
-                fragments.flatMap(fragment ->
-                        fragment.site() instanceof Site.Shards(Route route) && !(route instanceof Route.Fixed)
-                                ? Stream.of(route)
-                                : Stream.empty()));
+        Stream<Route> routes = fragments.flatMap(
+                fragment -> fragment.site() instanceof Site.Shards(Route route) ? Stream.of(route) : Stream.empty());
+        return coordinatorFor(context, home, routes.filter(route -> !(route instanceof Route.Fixed)));
     }
 
     /** Prefers a shard that one of the routes selects alone. Otherwise any shard will do, so that none becomes hot. */
@@ -139,9 +135,7 @@ public final class ExchangeSteps {
                 () -> context.rendering().render(fragment, first.shard()).text());
         CopyLayout layout = ColumnDefaults.complete(
                 typed, new FragmentReader(context, "defaults of " + exchange.name(), List.of(first)));
-        List<ColumnType> types = layout.columns().stream()
-                .map(column -> requireNonNull(column.type()))
-                .toList();
+        List<ColumnType> types = Lists.map(layout.columns(), column -> requireNonNull(column.type()));
         Partitioner partitioner = new Partitioner(exchange.movement(), destinations, types, hot);
         List<String> hash =
                 exchange.movement() instanceof Movement.ByHash byHash ? List.of(asCell(byHash.hash())) : List.of();
@@ -185,12 +179,10 @@ public final class ExchangeSteps {
         if (!(movement instanceof Movement.ByHash byHash) || byHash.hot().isEmpty()) {
             return Map.of();
         }
-        byte[] @Nullable [] hashes = context.open(destinations.getFirst(), access)
-                .use(settings)
-                .query(byHash.hot().stream()
-                        .map(key -> asCell(key.hash()))
-                        .collect(Collectors.joining(", ", "SELECT ", " LIMIT 1")))
-                .getFirst();
+        String query = "SELECT " + Lists.join(", ", byHash.hot(), key -> asCell(key.hash())) + " LIMIT 1";
+        ShardConnection connection =
+                context.open(destinations.getFirst(), access).use(settings);
+        byte[] @Nullable [] hashes = connection.query(query).getFirst();
         Map<Long, Boolean> roundRobin = new HashMap<>();
         for (int index = 0; index < hashes.length; index++) {
             byte[] hash = hashes[index];

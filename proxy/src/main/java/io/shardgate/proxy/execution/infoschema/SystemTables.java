@@ -11,6 +11,7 @@ import io.shardgate.routing.plan.Placeholders;
 import io.shardgate.routing.plan.route.Arguments;
 import io.shardgate.routing.semantics.binding.SystemTable;
 import io.shardgate.routing.sql.lexer.Keywords;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.VSchema;
 import java.util.List;
@@ -61,9 +62,8 @@ public final class SystemTables {
             return InlineRows.query(NAME_AND_VALUE, namesAndValues(use.table(), filters));
         }
         List<InlineRows.Column> columns = columnsOf(use.table());
-        List<InlineRows.Column> needed = columns.stream()
-                .filter(column -> use.needs(column.name()) || column.equals(columns.getFirst()))
-                .toList();
+        List<InlineRows.Column> needed =
+                Lists.filter(columns, column -> use.needs(column.name()) || column.equals(columns.getFirst()));
         return InlineRows.query(needed, withRows ? rows(use, columns, filters) : List.of());
     }
 
@@ -71,8 +71,7 @@ public final class SystemTables {
             Placeholders.SystemRows use, List<InlineRows.Column> columns, Filters filters) {
         String table = use.table();
         if (OF_KEYSPACES.contains(table)) {
-            return keyspaces.read(
-                    use, columns.stream().map(InlineRows.Column::name).toList(), filters, anyShard);
+            return keyspaces.read(use, Lists.map(columns, InlineRows.Column::name), filters, anyShard);
         }
         if (SAME_EVERYWHERE.contains(table)) {
             return ShardText.query(anyShard, "SELECT * FROM information_schema." + table);
@@ -105,9 +104,8 @@ public final class SystemTables {
         if (columns.isEmpty()) {
             throw ErrorCode.UNKNOWN_SYSTEM_TABLE.error(table);
         }
-        return columns.stream()
-                .map(column -> new InlineRows.Column(ShardText.cell(column, "COLUMN_NAME"), typeOf(column)))
-                .toList();
+        return Lists.map(
+                columns, column -> new InlineRows.Column(ShardText.cell(column, "COLUMN_NAME"), typeOf(column)));
     }
 
     private static String typeOf(Map<String, String> column) {

@@ -10,6 +10,7 @@ import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.plan.WriteTarget;
+import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Locking;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Searches shards for the rows that have given values in a unique key.
@@ -42,12 +44,10 @@ final class KeySearch {
     KeySearch(WriteContext write, WriteTarget target, WriteTarget.UniqueKey key) {
         this.write = write;
         this.key = key;
-        this.reader = new KeyReader(
-                key.index()
-                        .columnNames()
-                        .map(name -> requireNonNull(target.schema().column(name)))
-                        .toList(),
-                key.index().expressions().toList());
+        Stream<ColumnSchema> columns = key.index()
+                .columnNames()
+                .map(name -> requireNonNull(target.schema().column(name)));
+        this.reader = new KeyReader(columns.toList(), key.index().expressions().toList());
         this.table = SqlTemplate.quote(target.stored().name().name());
     }
 

@@ -19,12 +19,12 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.Literals;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,11 +64,11 @@ final class LoadByInserts {
         TableSchema schema = plan.target().schema();
         this.columns = load.fields().isEmpty()
                 ? schema.visibleColumns()
-                : load.fields().stream()
-                        .map(field -> Optional.ofNullable(schema.column(tokens.name(field.to() - 1)))
+                : Lists.map(
+                        load.fields(),
+                        field -> Optional.ofNullable(schema.column(tokens.name(field.to() - 1)))
                                 .filter(column -> tokens.kind(field.from()) != TokenKind.USER_VARIABLE)
-                                .orElseThrow(() -> refusal(tokens.text(field) + ", which is no column,")))
-                        .toList();
+                                .orElseThrow(() -> refusal(tokens.text(field) + ", which is no column,")));
         if (columns.stream().anyMatch(column -> column.generated() != null)) {
             throw refusal("a field for a generated column");
         }
@@ -112,14 +112,15 @@ final class LoadByInserts {
         connection.execute("SET last_insert_id = "
                 + (firstId.equals("0") ? Long.toUnsignedString(context.session().lastInsertId()) : firstId));
         long counted = records - rejected;
-        return StatementContext.DONE
-                .withAffectedRows(affected)
-                .withInfo("Records: %s  Deleted: %s  Skipped: %s  Warnings: %s"
-                        .formatted(
-                                counted,
-                                Math.max(0, affected - counted),
-                                Math.max(0, counted - affected),
-                                context.answer().diagnostics().count()));
+        long deleted = Math.max(0, affected - counted);
+        long skipped = Math.max(0, counted - affected);
+        String info = "Records: %s  Deleted: %s  Skipped: %s  Warnings: %s"
+                .formatted(
+                        counted,
+                        deleted,
+                        skipped,
+                        context.answer().diagnostics().count());
+        return StatementContext.DONE.withAffectedRows(affected).withInfo(info);
     }
 
     private String row(List<byte @Nullable []> fields, long line) {
@@ -136,11 +137,8 @@ final class LoadByInserts {
                     && !column.equals(plan.target().id())) {
                 throw refusal("NULL for column " + column.name() + " at row " + line);
             }
-            row.add(
-                    field == null
-                            ? "NULL"
-                            : Literals.columnText(
-                                    field, spelling(column, charset).mysqlName()));
+            MysqlCharset spelling = spelling(column, charset);
+            row.add(field == null ? "NULL" : Literals.columnText(field, spelling.mysqlName()));
         }
         return row.toString();
     }
@@ -148,8 +146,7 @@ final class LoadByInserts {
     private void insert(List<String> rows) {
         long before = records;
         RowNumbers numbers = new RowNumbers(row -> before + row);
-        String names =
-                columns.stream().map(column -> SqlTemplate.quote(column.name())).collect(Collectors.joining(","));
+        String names = Lists.join(",", columns, column -> SqlTemplate.quote(column.name()));
         try {
             OkPacket end = connection.execute("%s INTO %s (%s) VALUES %s"
                     .formatted(

@@ -10,6 +10,7 @@ import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,9 +40,7 @@ final class OwnedVindexWrite {
         this.context = write.context();
         this.plan = plan;
         this.target = plan.target();
-        this.primaryKey = target.uniqueKeys().stream()
-                .filter(key -> key.index().primary())
-                .toList();
+        this.primaryKey = Lists.filter(target.uniqueKeys(), key -> key.index().primary());
         this.reader = KeyReader.of(target, primaryKey);
     }
 
@@ -88,7 +87,7 @@ final class OwnedVindexWrite {
 
     private List<Change> changes(List<KeyValues> before) {
         if (plan.deletes()) {
-            return before.stream().map(row -> new Change(row, null)).toList();
+            return Lists.map(before, row -> new Change(row, null));
         }
         List<Change> changes = new ArrayList<>();
         before.stream()
@@ -107,9 +106,7 @@ final class OwnedVindexWrite {
             KeyValues row = reader.read(cells, 0, shard);
             byKey.put(row.of(key.columns()), row);
         });
-        List<Change> changes = rows.stream()
-                .map(row -> new Change(row, byKey.get(row.of(key.columns()))))
-                .toList();
+        List<Change> changes = Lists.map(rows, row -> new Change(row, byKey.get(row.of(key.columns()))));
         if (changes.stream().anyMatch(change -> change.touches(target.shardingColumns()))) {
             throw new WriteContext.Declined();
         }

@@ -2,9 +2,11 @@ package io.shardgate.proxy.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.execution.rows.KeyLiteral;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.key.KeyMapper;
 import io.shardgate.vschema.key.UnplaceableValueException;
@@ -39,11 +41,11 @@ final class RowPlacer {
         if (!target.isSharded()) {
             return changes;
         }
-        List<KeyValues> asked = changes.stream()
-                .flatMap(change -> Stream.concat(
+        List<KeyValues> asked = Lists.flatMap(
+                changes,
+                change -> Stream.concat(
                         Stream.ofNullable(needsOldId(change) ? change.before() : null),
-                        Stream.ofNullable(isPlacedAnew(change) ? change.after() : null)))
-                .toList();
+                        Stream.ofNullable(isPlacedAnew(change) ? change.after() : null)));
         Iterator<KeyspaceId> ids = keyspaceIds(asked).iterator();
         List<Change> placed = new ArrayList<>();
         for (Change change : changes) {
@@ -76,21 +78,13 @@ final class RowPlacer {
     private List<KeyspaceId> keyspaceIds(List<KeyValues> rows) {
         KeyMapper mapper = target.placement();
         if (mapper != null || rows.isEmpty()) {
-            return rows.stream()
-                    .map(row -> place(requireNonNull(mapper), row.values(columns)))
-                    .toList();
+            return Lists.map(rows, row -> place(requireNonNull(mapper), row.values(columns)));
         }
         ColumnVindex lookup = target.vindexes().getFirst();
-        return write
-                .context()
-                .lookups()
-                .keyspaceIds(
-                        target.stored(),
-                        lookup,
-                        rows.stream().map(row -> row.of(columns)).toList())
-                .stream()
-                .map(id -> id.orElseThrow(() -> ErrorCode.NO_KEYSPACE_ID.error("a value of "
-                        + String.join(", ", lookup.columns()) + " that lookup vindex '" + lookup.name() + "' lacks")))
-                .toList();
+        List<List<KeyLiteral>> keys = Lists.map(rows, row -> row.of(columns));
+        return Lists.map(
+                write.context().lookups().keyspaceIds(target.stored(), lookup, keys),
+                id -> id.orElseThrow(() -> ErrorCode.NO_KEYSPACE_ID.error("a value of "
+                        + String.join(", ", lookup.columns()) + " that lookup vindex '" + lookup.name() + "' lacks")));
     }
 }

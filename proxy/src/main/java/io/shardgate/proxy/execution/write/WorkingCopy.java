@@ -126,14 +126,10 @@ final class WorkingCopy implements AutoCloseable {
         List<Shard> all = target.stored().shards();
         for (Shard shard : target.isSharded() ? all : List.of(all.getFirst())) {
             ShardConnection connection = write.forValues(shard);
-            write.send(
-                    connection,
-                    "SELECT %s FROM %s %s %s"
-                            .formatted(
-                                    format.tableItems(),
-                                    SqlTemplate.quote(target.stored().name().name()),
-                                    SqlTemplate.NO_LIMIT,
-                                    Locking.FOR_UPDATE.sql()));
+            String name = SqlTemplate.quote(target.stored().name().name());
+            String sql = "SELECT %s FROM %s %s %s"
+                    .formatted(format.tableItems(), name, SqlTemplate.NO_LIMIT, Locking.FOR_UPDATE.sql());
+            write.send(connection, sql);
             connection.readRows().forEach(false, cells -> keep(cells, shard));
         }
     }

@@ -16,11 +16,18 @@ public final class Row {
     private Row() {}
 
     public static byte[] @Nullable [] cells(byte[] row, List<ColumnDefinition> columns, boolean binary) {
-        return binary ? binaryCells(row, columns) : textCells(new PayloadReader(row), columns.size());
+        return binary ? binaryCells(row, columns) : textCells(row, columns.size());
     }
 
     public static byte[] @Nullable [] textCells(byte[] row, int count) {
-        return textCells(new PayloadReader(row), count);
+        PayloadReader reader = new PayloadReader(row);
+        byte[] @Nullable [] cells = new byte[count][];
+        for (int i = 0; i < count; i++) {
+            if (!reader.skipIf(PayloadReader.NULL_MARKER)) {
+                cells[i] = reader.lengthEncodedBytes();
+            }
+        }
+        return cells;
     }
 
     /** Decodes a text cell that is known to be ASCII and not NULL, such as a number. */
@@ -87,16 +94,6 @@ public final class Row {
             default -> new BigInteger(number).longValue();
         };
         return new PayloadWriter(width).integer(bits, width).toBytes();
-    }
-
-    private static byte[] @Nullable [] textCells(PayloadReader reader, int count) {
-        byte[] @Nullable [] cells = new byte[count][];
-        for (int i = 0; i < count; i++) {
-            if (!reader.skipIf(PayloadReader.NULL_MARKER)) {
-                cells[i] = reader.lengthEncodedBytes();
-            }
-        }
-        return cells;
     }
 
     private static byte[] @Nullable [] binaryCells(byte[] row, List<ColumnDefinition> columns) {

@@ -17,6 +17,7 @@ import io.shardgate.routing.planner.statement.Statement;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -59,9 +60,7 @@ public final class Vexplain {
         return OwnResult.send(
                 outer,
                 List.of("plan"),
-                outline(trace.secondPlan().orElse(planned), trace).lines().stream()
-                        .map(List::of)
-                        .toList());
+                Lists.map(outline(trace.secondPlan().orElse(planned), trace).lines(), List::of));
     }
 
     private static Outline outline(Planning.Planned planned, Trace trace) {
@@ -69,7 +68,6 @@ public final class Vexplain {
         Outline outline = planned.shard() != null
                 ? plans.routed(planned.routed(), planned.shard())
                 : plans.multiShard(planned.routed(), requireNonNull(planned.multiShard()));
-        return outline.plus(
-                planned.rewrites().stream().map(PlanOutline::rewrite).toList());
+        return outline.plus(Lists.map(planned.rewrites(), PlanOutline::rewrite));
     }
 }

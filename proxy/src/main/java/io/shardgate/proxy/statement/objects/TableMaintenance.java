@@ -52,7 +52,7 @@ public final class TableMaintenance {
 
     private List<byte[] @Nullable []> report(QualifiedName name, StatisticsStore statistics) {
         PlanningContext context = statementContext.planningContext();
-        Resolution.Found found = StoredTable.locate(name, context.catalog(), context.keyspace());
+        Resolution.Found found = context.locate(name);
         Table table = found.table();
         SqlTemplate sql =
                 SqlTemplate.of(statement.head(), SqlTemplate.quote(table.name().name()), statement.options());

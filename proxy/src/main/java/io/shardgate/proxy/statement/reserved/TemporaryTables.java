@@ -29,6 +29,7 @@ import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
@@ -41,25 +42,14 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
-/** DDL for temporary tables. Each is unsharded, and lives on a reserved connection to its keyspace's first shard. */
-public final class TemporaryTables {
+/**
+ * DDL for temporary tables. Each is unsharded, and lives on a reserved connection to its keyspace's first shard.
+ * {@code queries} runs the INSERT .. SELECT that fills a table.
+ */
+public record TemporaryTables(
+        ReservedConnections reserved, Supplier<ControlPlane> control, Function<StatementContext, OkPacket> queries) {
     private static final String UNNAMED = "shardgate_unnamed";
-
-    private final ReservedConnections reserved;
-    private final Supplier<ControlPlane> control;
-    private final Function<StatementContext, OkPacket> queries;
-
-    /** {@code queries} runs the INSERT .. SELECT that fills a table. */
-    public TemporaryTables(
-            ReservedConnections reserved,
-            Supplier<ControlPlane> control,
-            Function<StatementContext, OkPacket> queries) {
-        this.reserved = reserved;
-        this.control = control;
-        this.queries = queries;
-    }
 
     /** Whether an ALTER, TRUNCATE or DROP TABLE without the word TEMPORARY targets a temporary table. */
     public static boolean concern(StatementContext context, Ddl ddl) {
@@ -143,7 +133,7 @@ public final class TemporaryTables {
     private Optional<DerivedDefinition> likeTableElsewhere(
             StatementContext statementContext, TableName table, QualifiedName name) {
         PlanningContext context = statementContext.planningContext();
-        Resolution.Found model = StoredTable.locate(name, context.catalog(), context.keyspace());
+        Resolution.Found model = context.locate(name);
         Shard shard = StoredTable.shardsOf(model.keyspace(), model.table()).getFirst();
         return shard.equals(shardOf(statementContext, table))
                 ? Optional.empty()
@@ -209,14 +199,12 @@ public final class TemporaryTables {
     private OkPacket fill(StatementContext context, TableName table, TableName finalName, int width, Span query) {
         List<ColumnSchema> all =
                 requireNonNull(context.session().temporaryTables().get(table)).columns();
-        String head = "%s INTO %s.%s (%s)"
+        List<ColumnSchema> selected = all.subList(all.size() - width, all.size());
+        String head = "%s INTO %s (%s)"
                 .formatted(
                         TableFromQuery.verb(query, context.tokens()),
-                        SqlTemplate.quote(table.keyspace()),
-                        SqlTemplate.quote(table.name()),
-                        all.subList(all.size() - width, all.size()).stream()
-                                .map(column -> SqlTemplate.quote(column.name()))
-                                .collect(Collectors.joining(", ")));
+                        SqlTemplate.quote(table.keyspace(), table.name()),
+                        Lists.join(", ", selected, column -> SqlTemplate.quote(column.name())));
         try {
             OkPacket end = queries.apply(context.derive(SqlTemplate.of(head, query), context.answer()));
             if (!table.equals(finalName)) {
@@ -270,8 +258,7 @@ public final class TemporaryTables {
 
     private OkPacket drop(StatementContext context, Ddl ddl) {
         refuseRepeats(context, ddl);
-        List<TableName> tables =
-                ddl.targets().stream().map(name -> nameOf(context, name)).toList();
+        List<TableName> tables = Lists.map(ddl.targets(), name -> nameOf(context, name));
         Map<TableName, TableSchema> own = context.session().temporaryTables();
         List<String> missing = tables.stream()
                 .filter(table -> !own.containsKey(table))

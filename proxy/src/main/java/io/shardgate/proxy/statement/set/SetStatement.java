@@ -20,6 +20,7 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -56,8 +57,7 @@ public final class SetStatement {
 
     private void run(List<SetVariables.Assignment> assignments) {
         assignments.forEach(this::requirePrivilege);
-        Map<SetVariables.Assignment, String> computed =
-                compute(assignments.stream().filter(this::needsPlanning).toList());
+        Map<SetVariables.Assignment, String> computed = compute(Lists.filter(assignments, this::needsPlanning));
         List<Runnable> held = new ArrayList<>();
         List<SqlTemplate> forwarded = new ArrayList<>();
         Set<String> keys = new LinkedHashSet<>();
@@ -157,11 +157,7 @@ public final class SetStatement {
             return Map.of();
         }
         List<String> values = ComputedValues.of(
-                context,
-                assignments.stream()
-                        .map(assignment -> SqlTemplate.of(assignment.value()))
-                        .toList(),
-                queries);
+                context, Lists.map(assignments, assignment -> SqlTemplate.of(assignment.value())), queries);
         return IntStream.range(0, assignments.size()).boxed().collect(Collectors.toMap(assignments::get, values::get));
     }
 

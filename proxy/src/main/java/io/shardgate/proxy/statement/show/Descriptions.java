@@ -12,6 +12,7 @@ import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.binding.SystemTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Resolution;
 import io.shardgate.vschema.Shard;
 import java.util.List;
@@ -40,7 +41,7 @@ public final class Descriptions {
                     context.keyspace(name.keyspace()).shards().getFirst(),
                     SqlTemplate.quote(name.name()));
         }
-        Resolution.Found found = StoredTable.locate(name, planning.catalog(), planning.keyspace());
+        Resolution.Found found = planning.locate(name);
         return ask(
                 context,
                 show,
@@ -63,16 +64,12 @@ public final class Descriptions {
 
     public static OkPacket grants(StatementContext context) {
         String user = context.session().client().user();
-        return OwnResult.send(
-                context,
-                List.of("Grants for " + user + "@%"),
-                context.catalog().vschema().keyspaces().keySet().stream()
-                        .map(keyspace -> List.of("GRANT %s ON %s.* TO %s@`%%`"
-                                .formatted(
-                                        context.userIsReadOnly() ? "SELECT, LOCK TABLES, SHOW VIEW" : "ALL PRIVILEGES",
-                                        SqlTemplate.quote(keyspace),
-                                        SqlTemplate.quote(user))))
-                        .toList());
+        String privileges = context.userIsReadOnly() ? "SELECT, LOCK TABLES, SHOW VIEW" : "ALL PRIVILEGES";
+        List<List<String>> rows = Lists.map(
+                context.catalog().vschema().keyspaces().keySet(),
+                keyspace -> List.of("GRANT %s ON %s.* TO %s@`%%`"
+                        .formatted(privileges, SqlTemplate.quote(keyspace), SqlTemplate.quote(user))));
+        return OwnResult.send(context, List.of("Grants for " + user + "@%"), rows);
     }
 
     private static OkPacket ask(StatementContext context, Show.OfObject show, Shard shard, String name) {

@@ -11,6 +11,7 @@ import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
+import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.proxy.statement.query.QueryRunner;
 import io.shardgate.proxy.transaction.recovery.Recovery;
 import io.shardgate.routing.error.ErrorCode;
@@ -144,14 +145,12 @@ public final class ShowStatement {
                         OwnResult.text(context, "Level", 7),
                         OwnResult.unsigned("Code", FieldType.LONG, 5),
                         OwnResult.text(context, "Message", 512)));
-        (show.errorsOnly() ? diagnostics.errors() : diagnostics.warnings())
-                .stream()
-                        .skip(show.offset())
-                        .limit(show.limit())
-                        .forEach(warning -> result.row(
-                                warning.level().getBytes(US_ASCII),
-                                digits(warning.code()),
-                                warning.message().getBytes(ISO_8859_1)));
+        List<Warning> listed = show.errorsOnly() ? diagnostics.errors() : diagnostics.warnings();
+        for (Warning warning :
+                listed.stream().skip(show.offset()).limit(show.limit()).toList()) {
+            byte[] message = warning.message().getBytes(ISO_8859_1);
+            result.row(warning.level().getBytes(US_ASCII), digits(warning.code()), message);
+        }
         return StatementContext.DONE;
     }
 
@@ -167,13 +166,10 @@ public final class ShowStatement {
 
     private OkPacket vindexes(@Nullable QualifiedName table) {
         if (table == null) {
-            return OwnResult.send(
-                    context,
-                    List.of("Keyspace", "Name", "Type", "Params", "Owner"),
-                    keyspaces()
-                            .flatMap(keyspace -> keyspace.vindexes().values().stream()
-                                    .map(vindex -> vindexRow(keyspace.name(), vindex)))
-                            .toList());
+            Stream<List<String>> rows = keyspaces()
+                    .flatMap(keyspace ->
+                            keyspace.vindexes().values().stream().map(vindex -> vindexRow(keyspace.name(), vindex)));
+            return OwnResult.send(context, List.of("Keyspace", "Name", "Type", "Params", "Owner"), rows.toList());
         }
         return OwnResult.send(
                 context,

@@ -8,11 +8,13 @@ import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.proxy.transaction.recovery.Recovery;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -28,23 +30,19 @@ final class UnresolvedTransactions {
         Recovery.Report report = recovery.unresolved();
         VSchema vschema = context.catalog().vschema();
         Set<String> visible = vschema.shards().map(Shard::toString).collect(Collectors.toSet());
-        for (Shard shard : report.unseen().stream()
-                .filter(shard -> visible.contains(shard.toString()))
-                .toList()) {
+        for (Shard shard : Lists.filter(report.unseen(), shard -> visible.contains(shard.toString()))) {
             SqlError unseen = ErrorCode.SHARD_UNAVAILABLE.error(shard, "it may have more unresolved transactions");
             context.answer().raise(Diagnostics.of(List.of(new Warning("Warning", unseen.code(), unseen.getMessage()))));
         }
-        return OwnResult.send(
-                context,
-                List.of("id", "state", "record_time", "participants"),
-                report.transactions().stream()
-                        .filter(transaction -> !vschema.isLimited() || visible.containsAll(transaction.participants()))
-                        .map(transaction -> List.of(
-                                transaction.id(),
-                                transaction.state(),
-                                TIME.format(
-                                        Instant.ofEpochMilli(transaction.id().startedMillis())),
-                                String.join(",", transaction.participants())))
-                        .toList());
+        List<List<?>> rows = new ArrayList<>();
+        report.transactions().forEach(transaction -> {
+            if (!vschema.isLimited() || visible.containsAll(transaction.participants())) {
+                String started =
+                        TIME.format(Instant.ofEpochMilli(transaction.id().startedMillis()));
+                rows.add(List.of(
+                        transaction.id(), transaction.state(), started, String.join(",", transaction.participants())));
+            }
+        });
+        return OwnResult.send(context, List.of("id", "state", "record_time", "participants"), rows);
     }
 }

@@ -13,16 +13,7 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Describes a tier-3 plan: its steps in the order in which they run, then the fragment that yields the result. */
-final class ExchangeOutline {
-    private final PlanOutline plans;
-
-    private final Function<String, List<Outline>> measured;
-
-    ExchangeOutline(PlanOutline plans, Function<String, List<Outline>> measured) {
-        this.plans = plans;
-
-        this.measured = measured;
-    }
+record ExchangeOutline(PlanOutline plans, Function<String, List<Outline>> measured) {
 
     Outline of(ExchangePlan plan) {
         List<Outline> children = new ArrayList<>(steps(plan.steps(), plan.home()));

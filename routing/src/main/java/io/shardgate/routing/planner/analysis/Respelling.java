@@ -23,18 +23,7 @@ import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
 
 /** Turns the client's text into shard SQL: removes the proxy's hints, and replaces keyspace and table names. */
-public final class Respelling {
-    private final Dml dml;
-    private final Tokens tokens;
-    private final Bindings bindings;
-    private final Catalog catalog;
-
-    Respelling(Dml dml, Tokens tokens, Bindings bindings, Catalog catalog) {
-        this.dml = dml;
-        this.tokens = tokens;
-        this.bindings = bindings;
-        this.catalog = catalog;
-    }
+public record Respelling(Dml dml, Tokens tokens, Bindings bindings, Catalog catalog) {
 
     /** Writes {@code TABLE t} as {@code SELECT * FROM t}, since only that form takes an alias or a derived table. */
     public void spellOut(Block block, Splice splice) {

@@ -80,9 +80,7 @@ public final class ExchangePlanner {
             return "";
         }
         return CopyIndexes.forced(
-                Lists.filter(
-                        table.schema().indexes(), index -> index.unique() || index.kind() == IndexSchema.Kind.PLAIN),
-                planning.searched(table));
+                Lists.filter(table.schema().indexes(), IndexSchema::isTree), planning.searched(table));
     }
 
     /** The route and conditions that select the rows of a table that matter. {@code steps} must run before them. */

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,11 +39,8 @@ public final class GuardSetOperations {
 
     public static Optional<Plan.Rewrite> apply(BoundStatement statement) {
         // Rewrite one operation in each pass, because operations may be nested.
-        return statement
-                .bindings()
-                .queryTables()
-                .flatMap(table -> rewrite(table, statement).stream())
-                .findFirst();
+        Stream<QueryTable> tables = statement.bindings().queryTables();
+        return tables.flatMap(table -> rewrite(table, statement).stream()).findFirst();
     }
 
     private static Optional<Plan.Rewrite> rewrite(QueryTable table, BoundStatement statement) {

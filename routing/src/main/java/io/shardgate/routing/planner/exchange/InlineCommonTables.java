@@ -91,13 +91,10 @@ final class InlineCommonTables {
 
     /** MySQL evaluates a CTE once, so a non-deterministic CTE with several uses can't be inlined. */
     private boolean mustBeShared(QueryTable use) {
-        boolean shared = use.query().allNodes().anyMatch(Functions::isVolatile)
-                && uses(bindings.blocks().stream())
-                                .filter(other -> definition(other)
-                                        .span()
-                                        .equals(definition(use).span()))
-                                .count()
-                        > 1;
+        Span span = definition(use).span();
+        Stream<QueryTable> allUses = uses(bindings.blocks().stream())
+                .filter(other -> span.equals(definition(other).span()));
+        boolean shared = use.query().allNodes().anyMatch(Functions::isVolatile) && allUses.count() > 1;
         if (shared && (isRecursive(definition(use)) || bindings.isCorrelated(use.query()))) {
             throw ErrorCode.UNSUPPORTED.error(
                     "several uses of a recursive or correlated common table that is not deterministic");

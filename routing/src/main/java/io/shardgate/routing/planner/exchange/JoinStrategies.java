@@ -17,13 +17,9 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Chooses how to bring a join's matching rows together: in place, or by gather, broadcast or redistribution. */
-final class JoinStrategies {
+record JoinStrategies(ExchangePlanningContext planning, Function<SubPlan, List<ColumnRef>> needed) {
     /** Above this many rows, maintaining an index during the load costs more than MySQL's hash join without one. */
     private static final double MOST_ROWS_INDEXED = 5000;
-
-    private final ExchangePlanningContext planning;
-
-    private final Function<SubPlan, List<ColumnRef>> needed;
 
     /** A planned join. The caller runs {@code notes}, which marks its hints as used, only if it keeps the join. */
     record Joined(SubPlan subPlan, boolean hinted, Runnable notes) {}
@@ -57,12 +53,6 @@ final class JoinStrategies {
         boolean hinted() {
             return hints.stream().anyMatch(JoinHints.Use::choosesPlan);
         }
-    }
-
-    JoinStrategies(ExchangePlanningContext planning, Function<SubPlan, List<ColumnRef>> needed) {
-        this.planning = planning;
-
-        this.needed = needed;
     }
 
     Joined inner(SubPlan left, SubPlan right, List<Conjunct> between) {

@@ -16,6 +16,7 @@ import io.shardgate.routing.sql.lexer.Dialect;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.parser.DmlParser;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.TableName;
 import java.util.Collection;
 import java.util.HashSet;
@@ -54,9 +55,7 @@ final class UncopiedChanges {
             followView(change);
             return;
         }
-        List<TableName> parents = change.table().withCopies(catalog).stream()
-                .map(StoredTable::name)
-                .toList();
+        List<TableName> parents = Lists.map(change.table().withCopies(catalog), StoredTable::name);
         for (TableSchema child : catalog.tables().values()) {
             child.foreignKeys().stream()
                     .filter(key -> parents.contains(key.parent()))

@@ -13,7 +13,6 @@ import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
-import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.key.KeyMapper;
 import java.util.ArrayList;
@@ -69,10 +68,7 @@ final class WriteTargets {
     private static WriteTarget of(
             List<StoredTable> copies, List<ForeignKey> referencedBy, List<ColumnSchema> cascading, Catalog catalog) {
         StoredTable stored = copies.getFirst();
-        List<VindexKey> functional = stored.table().columnVindexes().stream()
-                .filter(vindex -> vindex.vindex() instanceof FunctionalVindex)
-                .map(vindex -> new VindexKey(stored.keyspace(), stored.name().name(), vindex, stored.mapper(vindex)))
-                .toList();
+        List<VindexKey> functional = VindexKey.functional(stored, stored.name().name());
         KeyMapper placement = functional.stream()
                 .filter(key -> key.vindex().primary())
                 .map(VindexKey::mapper)

@@ -23,6 +23,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,12 +40,10 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
     }
 
     private static StoredTable in(Catalog catalog, Keyspace keyspace, Table table, TableSchema schema) {
+        Stream<Table> listed = catalog.vschema().whole().tables();
         boolean sharesIds = schema.columns().stream().anyMatch(ColumnSchema::autoIncrement)
                 && !catalog.temporary().contains(table.name())
-                && catalog.vschema()
-                        .whole()
-                        .tables()
-                        .anyMatch(copy -> table.name().equals(copy.source()));
+                && listed.anyMatch(copy -> table.name().equals(copy.source()));
         return new StoredTable(keyspace, table, schema, sharesIds);
     }
 

@@ -15,6 +15,11 @@ public record IndexSchema(String name, Kind kind, List<Part> parts) {
         return kind == Kind.PRIMARY;
     }
 
+    /** Whether this is a B-tree, and not a full-text or spatial index. */
+    public boolean isTree() {
+        return unique() || kind == Kind.PLAIN;
+    }
+
     public boolean unique() {
         return kind == Kind.PRIMARY || kind == Kind.UNIQUE;
     }
