@@ -35,8 +35,7 @@ final class Incarnation {
     private static final Logger LOG = LoggerFactory.getLogger(Incarnation.class);
     private static final SecureRandom RANDOM = new SecureRandom();
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(5);
-    private static final Duration IDLE_PAUSE = Duration.ofMillis(125);
-    private static final Duration LONE_PAUSE = Duration.ofMillis(250);
+    private static final Duration IDLE_PAUSE = Duration.ofMillis(250);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
     final long id = RANDOM.nextLong(1, Long.MAX_VALUE);
@@ -168,9 +167,8 @@ final class Incarnation {
                 LOG.info("The home answers again");
             }
             outage = null;
-            Duration longest = view.members().size() > 1 ? IDLE_PAUSE : LONE_PAUSE;
             return Duration.ofNanos(
-                    Math.clamp((System.nanoTime() - activeAt) / 4, SHORTEST_PAUSE.toNanos(), longest.toNanos()));
+                    Math.clamp((System.nanoTime() - activeAt) / 4, SHORTEST_PAUSE.toNanos(), IDLE_PAUSE.toNanos()));
         } catch (SQLException | RuntimeException e) {
             Outage known = outage;
             if (known == null && !ended) {
