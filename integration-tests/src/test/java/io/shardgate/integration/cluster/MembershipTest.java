@@ -172,6 +172,21 @@ class MembershipTest {
     }
 
     @Test
+    void proxiesThatExpelEachOtherBothRejoin() throws Exception {
+        Node first = node().join();
+        Node second = node().join();
+        List<String> before = memberIds();
+        List<Connection> doomed = List.of(first.connectToShard(), second.connectToShard());
+        home.execute("", "UPDATE _shardgate.members SET expelled = TRUE WHERE cluster_id = " + cluster);
+
+        await(() -> memberIds().stream().noneMatch(before::contains) && first.joined && second.joined);
+        for (Connection connection : doomed) {
+            assertThat(connection.isValid(0)).isFalse();
+        }
+        await(() -> first.others.equals(Set.of(second.membership.id())));
+    }
+
+    @Test
     void aFenceNamesThePrivilegesThatItLacks() throws Exception {
         grant("CREATE USER weak IDENTIFIED BY 'secret'");
         resources.add(() -> grant("DROP USER weak"));

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.app.admin;
 
+import io.shardgate.proxy.cluster.membership.Membership;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.Headers;
@@ -127,7 +128,10 @@ public final class Admin implements AutoCloseable {
     }
 
     private Response health(List<String> troubles) {
-        List<String> lines = draining.getAsBoolean() ? List.of("draining") : troubles;
+        Membership.Counters member = statusSource.services().control().membership().counters();
+        // A guest has not joined either, but it serves.
+        boolean fenced = member.timesFenced() > 0 && !member.joined();
+        List<String> lines = draining.getAsBoolean() ? List.of("draining") : fenced ? List.of("fenced") : troubles;
         return lines.isEmpty()
                 ? new Response(HttpURLConnection.HTTP_OK, TEXT, "ok\n")
                 : new Response(HttpURLConnection.HTTP_UNAVAILABLE, TEXT, String.join("\n", lines) + "\n");
