@@ -327,7 +327,7 @@ public final class ControlPlane implements AutoCloseable {
 
     private void refreshQuietly(Keyspace keyspace) {
         try {
-            schema.refresh(keyspace.name());
+            schema.poll(keyspace.name());
             unreadable.remove(keyspace);
         } catch (RuntimeException e) {
             if (!scheduler.isClosed() && unreadable.add(keyspace)) {

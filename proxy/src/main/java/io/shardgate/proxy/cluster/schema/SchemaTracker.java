@@ -69,7 +69,12 @@ public final class SchemaTracker {
 
     /** Reads all tables and functions. DDL needs this, as it can change other tables' foreign keys and views. */
     public Catalog refresh(String keyspace) {
-        return refresher(keyspace).refresh(null);
+        return refresher(keyspace).refresh(null, false);
+    }
+
+    /** As {@link #refresh(String)}, but cheap while nothing changes. It may be slow to notice a minor change of a view. */
+    public void poll(String keyspace) {
+        refresher(keyspace).refresh(null, true);
     }
 
     /** Refreshes a keyspace that is known to have changed. If that fails, it is stale until a refresh succeeds. */
@@ -92,7 +97,7 @@ public final class SchemaTracker {
         List<String> possible = tables.stream()
                 .filter(name -> name.codePoints().allMatch(Character::isBmpCodePoint))
                 .toList();
-        return possible.isEmpty() ? current : refresher(keyspace).refresh(possible);
+        return possible.isEmpty() ? current : refresher(keyspace).refresh(possible, false);
     }
 
     /** One shard's definition of a table, which can differ from the catalog's after DDL has failed midway. */
@@ -129,6 +134,7 @@ public final class SchemaTracker {
     private static final class Batch {
         final Set<String> tables = new HashSet<>();
         boolean everything;
+        boolean onlyPolls = true;
         boolean done;
 
         @Nullable
@@ -139,6 +145,7 @@ public final class SchemaTracker {
     private final class Refresher {
         private final Keyspace keyspace;
         private final ReentrantLock reading = new ReentrantLock(true);
+        private final SchemaCache cache = new SchemaCache();
         private Batch waiting = new Batch();
         private @Nullable KeyspaceSchema known;
         private @Nullable Shard lastToAnswer;
@@ -147,8 +154,8 @@ public final class SchemaTracker {
             this.keyspace = keyspace;
         }
 
-        Catalog refresh(@Nullable List<String> tables) {
-            Batch batch = enlist(tables);
+        Catalog refresh(@Nullable List<String> tables, boolean poll) {
+            Batch batch = enlist(tables, poll);
             reading.lock();
             try {
                 if (!batch.done) {
@@ -163,7 +170,8 @@ public final class SchemaTracker {
             }
         }
 
-        private synchronized Batch enlist(@Nullable List<String> tables) {
+        private synchronized Batch enlist(@Nullable List<String> tables, boolean poll) {
+            waiting.onlyPolls &= poll;
             if (tables == null) {
                 waiting.everything = true;
             } else {
@@ -204,7 +212,7 @@ public final class SchemaTracker {
                 Server server = servers.primary(shard);
                 if (!failures.containsKey(server)) {
                     try (Connection connection = servers.connect(shard)) {
-                        KeyspaceSchema schema = read(new SchemaReader(connection, servers.topology(), shard), batch);
+                        KeyspaceSchema schema = read(connection, servers.topology(), shard, batch);
                         lastToAnswer = shard;
                         return withTablesOfOtherShards(schema, shard, batch);
                     } catch (SQLException e) {
@@ -238,7 +246,7 @@ public final class SchemaTracker {
 
         private Map<TableName, TableSchema> tablesOf(Shard holder, Batch batch) {
             try (Connection connection = serving.get().connect(holder)) {
-                return read(new SchemaReader(connection, serving.get().topology(), holder), batch)
+                return read(connection, serving.get().topology(), holder, batch)
                         .tables();
             } catch (SQLException down) {
                 return known == null ? Map.of() : known.tables();
@@ -249,7 +257,12 @@ public final class SchemaTracker {
             return StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
         }
 
-        private KeyspaceSchema read(SchemaReader reader, Batch batch) throws SQLException {
+        private KeyspaceSchema read(Connection connection, Topology topology, Shard shard, Batch batch) throws SQLException {
+            if (batch.onlyPolls) {
+                return cache.readAll(connection, topology, shard);
+            }
+            cache.clear();
+            SchemaReader reader = new SchemaReader(connection, topology, shard);
             if (batch.everything || known == null) {
                 return reader.readAll();
             }
