@@ -1,35 +1,35 @@
 package io.shardgate.integration.cluster;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
-import io.shardgate.integration.bed.Cluster;
-import java.util.concurrent.CompletableFuture;
-import io.shardgate.proxy.config.Config;
-import io.shardgate.integration.rig.ConfigFile;
-import java.sql.Connection;
-import java.time.Duration;
-import io.shardgate.integration.rig.Endpoint;
-import io.shardgate.proxy.cluster.membership.Hold;
-import java.io.IOException;
-import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.integration.rig.Launcher;
-import java.util.List;
-import io.shardgate.integration.rig.Polling;
-import io.shardgate.integration.rig.Program;
-import io.shardgate.proxy.app.Proxy;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import io.shardgate.integration.rig.Resources;
-import java.sql.SQLException;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.rig.ConfigFile;
+import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.integration.rig.Launcher;
+import io.shardgate.integration.rig.Polling;
+import io.shardgate.integration.rig.Program;
+import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.transaction.Client;
+import io.shardgate.proxy.app.Proxy;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.membership.Hold;
 import io.shardgate.proxy.cluster.membership.Wait;
+import io.shardgate.proxy.config.Config;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Leases, publications, holds and the fence. Each test's nodes are a cluster of their own, beside the class's proxy. */
 class MembershipTest {
@@ -103,7 +103,8 @@ class MembershipTest {
                         connection -> {
                             Jdbc.execute(
                                     connection,
-                                    "SELECT * FROM _shardgate.cluster_versions WHERE cluster_id = " + cluster + " FOR UPDATE");
+                                    "SELECT * FROM _shardgate.cluster_versions WHERE cluster_id = " + cluster
+                                            + " FOR UPDATE");
                             victim.homeLink.partition();
                             try {
                                 other.membership.publishAndWait(Wait.DEFAULT);
@@ -134,7 +135,8 @@ class MembershipTest {
         successor.join();
         assertThat(successor.joined).isTrue();
         assertThat(successor.others).containsExactly(dead.membership.id());
-        successor.membership.publishAndWait(Wait.DEFAULT.on(needed -> needed.name().equals("-80")));
+        successor.membership.publishAndWait(
+                Wait.DEFAULT.on(needed -> needed.name().equals("-80")));
         assertThatThrownBy(() -> successor.membership.publishAndWait(BRIEFLY)).hasMessageContaining("Timeout waiting");
         assertThat(doomed.isValid(0)).isTrue();
 
@@ -227,7 +229,7 @@ class MembershipTest {
         assertThat(writer.outcome("COMMIT")).isNotZero();
         await(() -> idle.outcome("SELECT * FROM item") == 0);
         assertThat(begun.outcome("UPDATE item SET n = 2 WHERE id = 1")).isEqualTo(1213);
-        assertThat(begun.number("SELECT SUM(n) FROM item")).isEqualTo(4);
+        assertThat(idle.number("SELECT SUM(n) FROM item")).isEqualTo(4);
     }
 
     private Node node() throws IOException {

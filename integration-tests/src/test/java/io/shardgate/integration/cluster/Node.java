@@ -1,20 +1,20 @@
 package io.shardgate.integration.cluster;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import io.shardgate.proxy.config.Config;
 import io.shardgate.integration.rig.ConfigFile;
-import java.sql.Connection;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.FlakyLink;
-import io.shardgate.proxy.cluster.membership.Hold;
-import io.shardgate.proxy.cluster.home.Home;
-import java.io.IOException;
-import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.integration.rig.Resources;
-import java.sql.SQLException;
+import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.membership.Hold;
+import io.shardgate.proxy.cluster.membership.Membership;
+import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The membership of a proxy without the rest of it. It reaches the home and one other server through links of its own. */
 final class Node implements Membership.Listener, AutoCloseable {

@@ -33,7 +33,8 @@ class SchemaPollTest {
 
     @Test
     void theNextPollSeesEachChangeOnTheShard() {
-        try (ControlPlane control = ControlPlane.start(Config.load(CLUSTER.config().write()))) {
+        try (ControlPlane control =
+                ControlPlane.start(Config.load(CLUSTER.config().write()))) {
             SchemaTracker schema = control.schema();
             for (String change : CHANGES) {
                 schema.poll("polled");

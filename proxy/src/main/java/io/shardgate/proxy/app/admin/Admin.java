@@ -1,11 +1,11 @@
 package io.shardgate.proxy.app.admin;
 
-import io.shardgate.proxy.cluster.membership.Membership;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.support.metrics.Monitor;
@@ -128,7 +128,8 @@ public final class Admin implements AutoCloseable {
     }
 
     private Response health(List<String> troubles) {
-        Membership.Counters member = statusSource.services().control().membership().counters();
+        Membership.Counters member =
+                statusSource.services().control().membership().counters();
         // A guest has not joined either, but it serves.
         boolean fenced = member.timesFenced() > 0 && !member.joined();
         List<String> lines = draining.getAsBoolean() ? List.of("draining") : fenced ? List.of("fenced") : troubles;

@@ -1,16 +1,16 @@
 package io.shardgate.proxy.cluster.schema;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.sql.Connection;
-import java.util.HashMap;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import java.util.Map;
-import java.sql.SQLException;
-import io.shardgate.vschema.Shard;
-import java.util.stream.Stream;
 import io.shardgate.proxy.config.Topology;
+import io.shardgate.vschema.Shard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Lets a periodic refresh ask a shard for one checksum, rather than for all its definitions. Not thread-safe. */
 final class SchemaCache {
@@ -31,12 +31,17 @@ final class SchemaCache {
                             "TABLE_NAME, CONSTRAINT_NAME, ORDINAL_POSITION, COLUMN_NAME, REFERENCED_TABLE_SCHEMA,"
                                     + " REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME",
                             "KEY_COLUMN_USAGE WHERE TABLE_SCHEMA"),
-                    checksum("CONSTRAINT_NAME, UPDATE_RULE, DELETE_RULE", "REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA"),
+                    checksum(
+                            "CONSTRAINT_NAME, UPDATE_RULE, DELETE_RULE",
+                            "REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA"),
                     checksum("EVENT_OBJECT_TABLE, ACTION_STATEMENT", "TRIGGERS WHERE EVENT_OBJECT_SCHEMA"),
-                    checksum("TABLE_NAME, VIEW_DEFINITION, IS_UPDATABLE, COLLATION_CONNECTION", "VIEWS WHERE TABLE_SCHEMA"),
+                    checksum(
+                            "TABLE_NAME, VIEW_DEFINITION, IS_UPDATABLE, COLLATION_CONNECTION",
+                            "VIEWS WHERE TABLE_SCHEMA"),
                     checksum("ROUTINE_NAME, ROUTINE_TYPE", "ROUTINES WHERE ROUTINE_SCHEMA"))
             .collect(Collectors.joining(", ", "SELECT CONCAT_WS(' ', ", ")"));
-    private static final int PARAMETERS = (int) CHECKSUM.chars().filter(character -> character == '?').count();
+    private static final int PARAMETERS =
+            (int) CHECKSUM.chars().filter(character -> character == '?').count();
 
     private final Map<Shard, Entry> entries = new HashMap<>();
 

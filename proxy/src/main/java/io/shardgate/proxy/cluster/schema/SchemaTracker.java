@@ -246,8 +246,7 @@ public final class SchemaTracker {
 
         private Map<TableName, TableSchema> tablesOf(Shard holder, Batch batch) {
             try (Connection connection = serving.get().connect(holder)) {
-                return read(connection, serving.get().topology(), holder, batch)
-                        .tables();
+                return read(connection, serving.get().topology(), holder, batch).tables();
             } catch (SQLException down) {
                 return known == null ? Map.of() : known.tables();
             }
@@ -257,7 +256,8 @@ public final class SchemaTracker {
             return StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
         }
 
-        private KeyspaceSchema read(Connection connection, Topology topology, Shard shard, Batch batch) throws SQLException {
+        private KeyspaceSchema read(Connection connection, Topology topology, Shard shard, Batch batch)
+                throws SQLException {
             if (batch.onlyPolls) {
                 return cache.readAll(connection, topology, shard);
             }
