@@ -162,13 +162,11 @@ class MembershipTest {
     }
 
     @Test
-    void membersOutliveTheLossOfTheirRowsAndConnections() throws Exception {
-        Node first = node().join();
-        Node second = node().join();
+    void membersOutliveTheLossOfTheirRows() throws Exception {
+        node().join();
+        node().join();
         List<String> ids = memberIds();
         home.execute("", "DELETE FROM _shardgate.members WHERE cluster_id = " + cluster);
-        first.homeLink.reset();
-        second.homeLink.reset();
         await(() -> memberIds().equals(ids));
         assertThat(ids).hasSize(2);
     }

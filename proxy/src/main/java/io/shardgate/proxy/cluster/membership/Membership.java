@@ -200,7 +200,7 @@ public final class Membership implements MemberGate, AutoCloseable {
             connection.commit();
         }
         AtomicBoolean anyGuest = new AtomicBoolean();
-        scheduler.runForEach("look for guests", servers.primariesOf(wait.shards()), FailureDetector.LEASE, server -> {
+        scheduler.runForEach("look for guests", servers.primariesOf(wait.shards()), wait.limit(), server -> {
             try (Connection connection = servers.connect(server)) {
                 anyGuest.compareAndSet(false, guests.enrol(connection));
             } catch (SQLException e) {
