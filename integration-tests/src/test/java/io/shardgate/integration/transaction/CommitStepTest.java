@@ -69,6 +69,8 @@ class CommitStepTest {
     void anotherProxyFinishesWhatACrashedOneLeft(Step step) {
         CompletableFuture<Integer> commit = commitUntil(step);
         tripwire.close();
+        assertThat(Polling.until(this::readsTheSumThroughTheSurvivor, RECOVERY_LIMIT))
+                .isTrue();
         commit.join();
 
         assertEndsAs(step.isPastPointOfNoReturn());
@@ -143,9 +145,12 @@ class CommitStepTest {
             assertThat(single.number(Bank.balance(accounts.get(1)))).isEqualTo(before.get(1));
             assertThat(single.run("BEGIN").number(Bank.balance(accounts.get(0))))
                     .isEqualTo(before.get(0) - 2);
-            assertThat(single.outcome(Bank.balance(accounts.get(1)))).isEqualTo(1213);
-            assertThat(sum).isNotDone();
+            CompletableFuture<Long> late = CompletableFuture.supplyAsync(
+                    () -> single.number(Bank.balance(accounts.get(1))), Thread::startVirtualThread);
+            assertThat(Polling.until(() -> sum.isDone() || late.isDone(), Duration.ofMillis(200)))
+                    .isFalse();
             tripwire.release();
+            assertThat(late.join()).isEqualTo(before.get(1) + 1);
             assertThat(sum.join()).containsExactly(Bank.TOTAL);
         }
         assertThat(commit.join()).isZero();
@@ -216,6 +221,17 @@ class CommitStepTest {
         assertThat(client.rows("SHOW UNRESOLVED TRANSACTIONS")).isEmpty();
         assertThat(shard.column("XA RECOVER")).hasSize(2);
         foreign.forEach(id -> shard.execute("XA ROLLBACK " + id));
+    }
+
+    /** The read may have to wait for recovery, and give up, but must never be torn. */
+    private boolean readsTheSumThroughTheSurvivor() {
+        try (Client survivor = new Client(CLUSTER.proxy(), KEYSPACE)) {
+            assertThat(survivor.value(Bank.SUM)).isEqualTo(Bank.TOTAL);
+            return true;
+        } catch (Client.Refused e) {
+            assertThat(e).hasMessageContaining("can't be read together");
+            return false;
+        }
     }
 
     private CompletableFuture<Integer> commitUntil(Step step) {

@@ -3,117 +3,88 @@ package io.shardgate.integration.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
-import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.rig.Endpoint;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** While transfers run through one proxy, its readers never see money appear or vanish. */
+/** While transfers run, readers never see money appear or vanish, through the same proxy or through another. */
 class SnapshotTest {
-    private static final String KEYSPACE = "snapshots";
-    private static final int READS = 2000;
+    private static final int READS = 1000;
+    private static final String READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
+    private static final String GATHERED =
+            "SELECT SUM(balance) FROM (SELECT balance FROM account ORDER BY balance LIMIT 100) richest";
 
     @RegisterExtension
-    static final Cluster CLUSTER = Cluster.of(Bank.keyspace(KEYSPACE));
+    static final Cluster ALONE = Cluster.of(Bank.keyspace("snapshots1"));
+
+    @RegisterExtension
+    static final Cluster SHARED = Cluster.of(Bank.keyspace("snapshots2"));
 
     private final AtomicInteger transfers = new AtomicInteger();
     private final AtomicInteger reads = new AtomicInteger();
     private final AtomicInteger refusals = new AtomicInteger();
+    private final AtomicInteger lastRow = new AtomicInteger();
 
-    @Test
-    void theSumIsAlwaysTheSame() {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void theSumIsAlwaysTheSame(int count) {
+        String keyspace = "snapshots" + count;
+        List<Endpoint> proxies =
+                count == 1 ? List.of(ALONE.proxy()) : List.of(SHARED.proxy(), SHARED.startProxy(SHARED.config()));
         List<Function<Client, String>> ways = List.of(
                 client -> client.value(Bank.SUM),
-                client -> client.value(
-                        "SELECT SUM(balance) FROM (SELECT balance FROM account ORDER BY balance LIMIT 100) richest"),
-                client -> client.run("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-                        .value(Bank.SUM),
-                client -> client.run("BEGIN").value(Bank.SUM),
+                client -> client.value(GATHERED),
+                client -> client.run(READ_COMMITTED).value(Bank.SUM),
+                client -> client.run(READ_COMMITTED, "BEGIN", Bank.balance(1), Bank.SUM)
+                        .value(GATHERED),
+                client -> client.run(READ_COMMITTED, "BEGIN", insert()).value(Bank.SUM),
                 client ->
-                        client.run("START TRANSACTION WITH CONSISTENT SNAPSHOT").value(Bank.SUM),
+                        client.run(READ_COMMITTED, "BEGIN", Bank.SUM, insert()).value(GATHERED),
+                client -> client.run("BEGIN").value(Bank.SUM),
+                client -> client.run("BEGIN", insert()).value(Bank.SUM),
                 client -> client.run("BEGIN", Bank.balance(1)).value(Bank.SUM),
                 client -> client.run("BEGIN", Bank.balance(1) + " LIMIT 0", "DO 0")
                         .value(Bank.SUM),
                 client -> inHalves(client.run("START TRANSACTION READ ONLY")));
         try (Workers workers = new Workers()) {
-            workers.repeat(3, random -> onOneConnection(client -> transfer(client, random)));
-            workers.repeat(4, random -> onOneConnection(client -> read(client, ways.get(random.nextInt(ways.size())))));
-            workers.runUntil(() -> reads.get() > 100 && transfers.get() > 20);
-            refusals.set(0);
-            int start = reads.get();
-            workers.runUntil(() -> reads.get() - start > READS && transfers.get() > 200);
+            for (Endpoint proxy : proxies) {
+                workers.repeat(2, random -> onOneConnection(proxy, keyspace, client -> transfer(client, random)));
+                workers.repeat(
+                        4 / count,
+                        random -> onOneConnection(
+                                proxy, keyspace, client -> read(client, ways.get(random.nextInt(ways.size())))));
+            }
+            workers.runUntil(() -> reads.get() > READS && transfers.get() > 200);
+            for (Endpoint proxy : proxies) {
+                try (Client client = new Client(proxy, keyspace)) {
+                    read(
+                            client,
+                            reader -> reader.run("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+                                    .value(Bank.SUM));
+                    read(
+                            client,
+                            reader -> reader.run("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE")
+                                    .value(GATHERED));
+                }
+            }
         }
-        assertThat(refusals.get()).as("refusals in %s reads", reads).isLessThan(READS / 1000);
+        // Each proxy learns from a refusal or two which transactions need all their snapshots at once.
+        assertThat(refusals.get()).as("refusals in %s reads", reads).isLessThan(READS / 50);
     }
 
-    /** Each new proxy has yet to learn that its transactions read late. */
-    @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "SELECT balance FROM account WHERE id = %d",
-                "SELECT (SELECT balance FROM account WHERE id = %d) FROM account WHERE id = %<d FOR SHARE"
-            })
-    void aLateReadOfAShardThatMovedIsRefused(String firstRead) {
-        Endpoint proxy = CLUSTER.startProxy(CLUSTER.config());
-        List<Integer> accounts = Bank.onePerShard(CLUSTER, KEYSPACE);
-        long neighbour = Long.parseLong(CLUSTER.shards(KEYSPACE)
-                .getFirst()
-                .column("SELECT MAX(id) FROM account")
-                .getFirst());
-        try (Client reader = new Client(proxy, KEYSPACE);
-                Client writer = new Client(proxy, KEYSPACE)) {
-            reader.run("BEGIN", firstRead.formatted(accounts.get(0)));
-            writer.run("BEGIN", Bank.add(neighbour, -1), Bank.add(accounts.get(1), 1), "COMMIT");
-
-            assertThat(reader.outcome(Bank.balance(accounts.get(2))))
-                    .as("a shard that no commit reached")
-                    .isZero();
-            assertThat(reader.outcome(Bank.balance(accounts.get(1)))).isEqualTo(1213);
-
-            reader.run("BEGIN", firstRead.formatted(accounts.get(0)));
-            writer.run("BEGIN", Bank.add(neighbour, -1), Bank.add(accounts.get(1), 1), "COMMIT");
-            assertThat(reader.value(Bank.SUM)).isEqualTo(Bank.TOTAL);
-            reader.run("COMMIT");
-        }
+    private String insert() {
+        return "INSERT INTO transfer (id) VALUES (%d)".formatted(lastRow.incrementAndGet());
     }
 
-    /** A new proxy has seen no commits, so it reads without a transaction: at first off its event loop, then on it. */
-    @ParameterizedTest
-    @ValueSource(ints = {0, 3})
-    void aReadThatACommitOvertakesIsRunAgain(int earlierRuns) throws Exception {
-        Endpoint proxy = CLUSTER.startProxy(CLUSTER.config());
-        List<Integer> accounts = Bank.onePerShard(CLUSTER, KEYSPACE);
-        Shard last = CLUSTER.shards(KEYSPACE).getLast();
-        String sum = "SELECT SUM(a.balance) FROM account a LEFT JOIN transfer t ON t.id = a.id";
-        try (Client reader = new Client(proxy, KEYSPACE);
-                Client writer = new Client(proxy, KEYSPACE);
-                Client blocker = new Client(last.server().endpoint(), last.database())) {
-            // Waits for the new proxy's recovery.
-            reader.value(Bank.SUM);
-            IntStream.range(0, earlierRuns).forEach(run -> reader.value(sum));
-            blocker.run("LOCK TABLES transfer WRITE");
-            CompletableFuture<String> total =
-                    CompletableFuture.supplyAsync(() -> reader.value(sum), Thread::startVirtualThread);
-            Waits.await(CLUSTER, 1);
-
-            writer.run("BEGIN", Bank.add(accounts.getFirst(), -1), Bank.add(accounts.getLast(), 1), "COMMIT");
-            blocker.run("UNLOCK TABLES");
-
-            assertThat(total.get()).isEqualTo(Bank.TOTAL);
-        }
-    }
-
-    private static void onOneConnection(Consumer<Client> task) {
-        try (Client client = new Client(CLUSTER.proxy(), KEYSPACE)) {
+    private static void onOneConnection(Endpoint proxy, String keyspace, Consumer<Client> task) {
+        try (Client client = new Client(proxy, keyspace)) {
             IntStream.range(0, 25).forEach(turn -> task.accept(client));
         }
     }
@@ -127,12 +98,12 @@ class SnapshotTest {
     private void read(Client client, Function<Client, String> way) {
         try {
             assertThat(way.apply(client)).isEqualTo(Bank.TOTAL);
-            client.run("COMMIT");
             reads.incrementAndGet();
         } catch (Client.Refused e) {
-            assertThat(e.number).as(e.getMessage()).isEqualTo(1213);
+            assertThat(e.number).as(e.getMessage()).isIn(1205, 1213);
             refusals.incrementAndGet();
         }
+        client.run("ROLLBACK");
     }
 
     private void transfer(Client client, Random random) {

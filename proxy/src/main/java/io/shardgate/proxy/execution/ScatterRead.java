@@ -29,7 +29,9 @@ public final class ScatterRead {
             return PartialRead.run(context, plan, effects);
         }
         List<Shard> targets = plan.route().targets(context.arguments());
-        OptimisticRead optimistic = effects.access() == Effects.Access.READ ? context.tryOptimisticRead(targets) : null;
+        OptimisticRead optimistic = effects.access() == Effects.Access.READ
+                ? context.tryOptimisticRead(targets, effects.visibility().read())
+                : null;
         List<ShardConnection> connections = optimistic == null
                 ? context.transactions().open(targets, effects.access())
                 : targets.stream().map(context.transactions()::borrow).toList();
@@ -37,7 +39,7 @@ public final class ScatterRead {
         connections.forEach(connection -> connection.use(settings));
         long start = System.nanoTime();
         context.sendToAll(connections, plan.sql());
-        return finish(context, connections, plan, optimistic, start);
+        return finish(context, connections, plan, effects, optimistic, start);
     }
 
     /** On the event loop: sends the query, or gives null where that would block. */
@@ -48,7 +50,8 @@ public final class ScatterRead {
         if (effects.access() != Effects.Access.READ) {
             return null;
         }
-        OptimisticRead optimistic = transactions.tryOptimisticRead(targets);
+        OptimisticRead optimistic =
+                transactions.tryOptimisticRead(targets, effects.visibility().read());
         if (optimistic == null && !transactions.isReadyToRead(targets)) {
             return null;
         }
@@ -68,19 +71,22 @@ public final class ScatterRead {
         return new InFlightStatement(
                 connections,
                 () -> optimistic == null || optimistic.agreed(),
-                () -> finish(context, connections, plan, optimistic, start));
+                () -> finish(context, connections, plan, effects, optimistic, start));
     }
 
     private static OkPacket finish(
             StatementContext context,
             List<ShardConnection> connections,
             MultiShardPlan.Scatter plan,
+            Effects effects,
             @Nullable OptimisticRead optimistic,
             long start) {
         List<Reply.Rows> results =
                 connections.stream().map(ShardConnection::readRows).toList();
         if (optimistic != null) {
             context.transactions().confirm(optimistic, results);
+        } else if (effects.access() == Effects.Access.READ) {
+            context.transactions().confirmViews(results);
         }
         return combine(
                 context, connections, results, plan, connections.getFirst().names()::columns, start);

@@ -23,6 +23,7 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.plan.Rendering;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.routing.plan.route.Arguments;
 import io.shardgate.routing.plan.route.Location;
 import io.shardgate.routing.planner.statement.Statement;
@@ -158,8 +159,10 @@ public final class StatementContext implements Arguments.Environment, Rendering.
 
     /** As {@link TransactionManager#tryOptimisticRead}, unless an optimistic read has already failed the statement. */
     @Nullable
-    OptimisticRead tryOptimisticRead(List<Shard> shards) {
-        return restarts.containsKey(Restart.Reason.SNAPSHOTS_DISAGREE) ? null : transactions.tryOptimisticRead(shards);
+    OptimisticRead tryOptimisticRead(List<Shard> shards, TableSet tables) {
+        return restarts.containsKey(Restart.Reason.SNAPSHOTS_DISAGREE)
+                ? null
+                : transactions.tryOptimisticRead(shards, tables);
     }
 
     /** Adds a note to the statement's warnings. */

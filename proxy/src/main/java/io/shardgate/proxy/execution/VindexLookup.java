@@ -7,6 +7,7 @@ import io.shardgate.proxy.transaction.OptimisticRead;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Plan;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.routing.plan.route.ByLookup;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.vschema.LookupVindex;
@@ -78,7 +79,7 @@ public final class VindexLookup {
                 .distinct()
                 .toList();
         return optimistically(planned, routes, possible)
-                .orElseGet(() -> context.transactions().acrossSteps(possible, access, steps));
+                .orElseGet(() -> context.transactions().acrossSteps(List.of(), access, steps));
     }
 
     /**
@@ -97,7 +98,12 @@ public final class VindexLookup {
                 && routes.size() == 1
                 && route.key().lookup().unique()
                 && route.question(context.arguments()).values().size() == 1;
-        OptimisticRead optimistic = simple ? context.tryOptimisticRead(possible) : null;
+        // Any commit that gives an owned lookup's value to another row writes the lookup table too.
+        LookupVindex lookup = route.key().lookup();
+        TableSet deciding = lookup.owner() != null
+                ? TableSet.of(lookup.table())
+                : routed.effects().visibility().read();
+        OptimisticRead optimistic = simple ? context.tryOptimisticRead(possible, deciding) : null;
         if (optimistic == null) {
             return Optional.empty();
         }

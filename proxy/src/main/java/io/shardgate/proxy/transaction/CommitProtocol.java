@@ -1,14 +1,20 @@
 package io.shardgate.proxy.transaction;
 
 import io.shardgate.proxy.cluster.xa.CommitLog;
+import io.shardgate.proxy.cluster.xa.ShardKeys;
+import io.shardgate.proxy.cluster.xa.Tallies;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.mysql.protocol.ServerError;
+import io.shardgate.proxy.transaction.snapshot.OtherProxies;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,16 +43,16 @@ final class CommitProtocol {
     }
 
     /** Rolls back if it fails, unless the error says that the outcome is unknown. */
-    void commit(MovedRows movedRows) {
+    void commit(MovedRows movedRows, TableSet written) {
         List<Participant> writers =
                 remaining.stream().filter(Participant::wrote).toList();
         try {
             if (writers.size() > 1) {
                 movedRows.announce(writers, services.stepTimeout());
-                commitInTwoPhases(writers);
+                services.otherProxies().commit(members -> commitInTwoPhases(writers, written, members));
                 services.commits().twoPhase().increment();
             } else if (writers.size() == 1) {
-                commitInOnePhase(writers.getFirst());
+                commitInOnePhase(writers.getFirst(), written);
                 services.commits().onePhase().increment();
             } else {
                 // A shard that lost its locks early no longer protected what the client read, so its failure counts.
@@ -66,14 +72,14 @@ final class CommitProtocol {
                 : failure;
     }
 
-    private void commitInOnePhase(Participant writer) {
+    private void commitInOnePhase(Participant writer, TableSet written) {
         List<Participant> lockHolders = remaining.stream()
                 .filter(other -> other != writer && other.holdsLocks())
                 .toList();
         require(step(lockHolders, CommitProtocol::confirmAlive));
         remaining.remove(writer);
         writer.queueCommit();
-        try {
+        try (SnapshotGate.Commit passed = services.gate().enterToCommit(writer.shard(), written)) {
             writer.connection().flush();
         } catch (SqlError e) {
             throw onePhaseFailure(writer, e);
@@ -81,18 +87,54 @@ final class CommitProtocol {
         endRemaining(Participant::queueCommit, List.of());
     }
 
-    private void commitInTwoPhases(List<Participant> writers) {
+    private void commitInTwoPhases(List<Participant> writers, TableSet written, OtherProxies.Members members) {
         Participant commitPoint = remaining.getFirst();
         List<Participant> branches =
                 writers.stream().filter(Participant::isBranch).toList();
         TransactionId id = branches.getFirst().branch().transaction();
-        new TwoPhaseCommit(services.gate(), services.recovery().inDoubtBranches(), services.shards()::addPendingCommit)
-                .run(
-                        id,
-                        commitPoint.shard(),
-                        branches.stream().collect(Collectors.toMap(Participant::shard, Participant::branch)),
-                        writers.stream().map(Participant::shard).toList(),
-                        new XaSteps(id, commitPoint, branches));
+        Map<Participant, Integer> slots = new HashMap<>();
+        try {
+            if (!members.others().isEmpty()) {
+                queueTallies(commitPoint, branches, written, members, slots);
+            }
+            new TwoPhaseCommit(
+                            services.gate(), services.recovery().inDoubtBranches(), services.shards()::addPendingCommit)
+                    .run(
+                            id,
+                            commitPoint.shard(),
+                            branches.stream().collect(Collectors.toMap(Participant::shard, Participant::branch)),
+                            writers.stream().map(Participant::shard).toList(),
+                            written,
+                            new XaSteps(id, commitPoint, branches));
+        } finally {
+            slots.forEach((participant, slot) -> services.tallySlots().release(participant.shard(), slot));
+        }
+    }
+
+    /** They travel with the decision and the prepares. Only the commit point waits for other proxies' pauses. */
+    private void queueTallies(
+            Participant commitPoint,
+            List<Participant> branches,
+            TableSet written,
+            OtherProxies.Members members,
+            Map<Participant, Integer> slots) {
+        List<Participant> all =
+                Stream.concat(Stream.of(commitPoint), branches.stream()).toList();
+        ShardKeys keys = services.keys();
+        Tallies.Mark mark = Tallies.Mark.draw(
+                members.self(),
+                all.stream().map(participant -> keys.of(participant.shard())).toList(),
+                written);
+        for (Participant participant : all) {
+            int slot = services.tallySlots().take(participant.shard());
+            slots.put(participant, slot);
+            participant
+                    .connection()
+                    .enqueue(mark.add(
+                            keys.of(participant.shard()),
+                            slot,
+                            participant == commitPoint ? members.others() : Set.of()));
+        }
     }
 
     private final class XaSteps implements TwoPhaseCommit.Steps {

@@ -1,5 +1,7 @@
 package io.shardgate.proxy.transaction;
 
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,18 +13,20 @@ import org.jspecify.annotations.Nullable;
 public final class OptimisticRead {
     private final TransactionServices services;
     private final List<Shard> shards;
+    private final TableSet tables;
     private final long since = System.nanoTime();
     private @Nullable Boolean agreed;
 
-    private OptimisticRead(TransactionServices services, List<Shard> shards) {
+    private OptimisticRead(TransactionServices services, List<Shard> shards, TableSet tables) {
+        this.tables = tables;
         this.services = services;
         this.shards = shards;
     }
 
     /** Null where commits are frequent enough that it would often have to be repeated. */
-    static @Nullable OptimisticRead at(List<Shard> shards, TransactionServices services) {
-        OptimisticRead optimistic = new OptimisticRead(services, shards);
-        return services.eagerSnapshots().favoursOptimisticReads(shards) && optimistic.isUndisturbed()
+    static @Nullable OptimisticRead at(List<Shard> shards, TableSet tables, TransactionServices services) {
+        OptimisticRead optimistic = new OptimisticRead(services, shards, tables);
+        return services.eagerSnapshots().favoursOptimisticReads(shards, tables) && optimistic.isUndisturbed()
                 ? optimistic
                 : null;
     }
@@ -38,7 +42,11 @@ public final class OptimisticRead {
         return agreed;
     }
 
+    Restart restart() {
+        return new Restart(Restart.Reason.SNAPSHOTS_DISAGREE, ErrorCode.NO_CONSISTENT_SNAPSHOT.error(shards));
+    }
+
     private boolean isUndisturbed() {
-        return services.gate().agreeSince(shards, shards, since);
+        return services.gate().agreeSince(shards, tables, since) && !services.needsTallies(shards, since);
     }
 }

@@ -26,7 +26,8 @@ final class Participant {
     private final ShardConnection connection;
     private final WriteDetector writeDetector;
     private final @Nullable BranchId branch;
-    private final boolean beginOpensSnapshot;
+    private String isolation = "";
+    private boolean beginOpensSnapshot;
     /** False while the participant only holds a snapshot opened ahead of need, and so can be lost without harm. */
     private boolean used;
 
@@ -37,25 +38,44 @@ final class Participant {
     private boolean autocommitOff;
     private boolean called;
 
-    private Participant(ShardConnection connection, @Nullable BranchId branch, boolean withSnapshot) {
+    Participant(ShardConnection connection, @Nullable BranchId branch) {
         this.connection = connection;
         this.branch = branch;
-        beginOpensSnapshot = withSnapshot && branch == null;
         writeDetector = connection.watchTransaction();
     }
 
-    /** Queues BEGIN or XA START, which then travels with the first statement. */
-    static Participant begin(ShardConnection connection, @Nullable BranchId branch, boolean withSnapshot) {
-        Participant participant = new Participant(connection, branch, withSnapshot);
-        connection.enqueue(branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
+    /** For a transaction that a procedure has left open. */
+    static Participant alreadyBegun(ShardConnection connection, String isolation) {
+        Participant participant = new Participant(connection, null).begunAgain(isolation);
+        participant.use(true, true);
         return participant;
     }
 
-    /** For a transaction that a procedure has left open. */
-    static Participant alreadyBegun(ShardConnection connection) {
-        Participant participant = new Participant(connection, null, false);
-        participant.use(true, true);
-        return participant;
+    /** Notes that stored code has begun another transaction on the connection. */
+    Participant begunAgain(String level) {
+        isolation = level;
+        return this;
+    }
+
+    /** Queues BEGIN or XA START, which then travels with the first statement. */
+    Participant begin(String level, String sessionLevel, boolean withSnapshot) {
+        isolation = level;
+        ended = false;
+        beginOpensSnapshot = withSnapshot && branch == null;
+        if (!level.equals(sessionLevel)) {
+            connection.enqueue("SET TRANSACTION ISOLATION LEVEL " + level.replace('-', ' '));
+        }
+        connection.enqueue(branch != null ? "XA START " + branch.sql() : withSnapshot ? BEGIN_WITH_SNAPSHOT : "BEGIN");
+        return this;
+    }
+
+    /** Whether it has only read, so that ending its transaction loses nothing but a snapshot. */
+    boolean canRestart() {
+        return !locks;
+    }
+
+    String isolation() {
+        return isolation;
     }
 
     /** Sends to every participant before waiting for any reply. Returns the failures, in order. */
@@ -190,7 +210,7 @@ final class Participant {
         if (beginOpensSnapshot && connection.hasQueued()) {
             connection.sendQueued();
         } else {
-            connection.send(CommitLog.SNAPSHOT_PROBE);
+            connection.sendUnlogged(CommitLog.SNAPSHOT_PROBE);
         }
     }
 

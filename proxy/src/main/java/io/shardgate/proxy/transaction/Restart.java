@@ -28,11 +28,13 @@ public final class Restart extends RuntimeException {
         /** A deadlock or a race for a unique value, which one server would have settled by waiting. */
         LOST_RACE(Scope.WRITE, 20),
         ROW_MOVED(Scope.SEARCH, 2, Duration.ofSeconds(10)),
+        /** Commits came between the read views of a READ COMMITTED statement. */
+        VIEWS_DISAGREE(Scope.SEARCH, 3, Duration.ofSeconds(5)),
         /** The pinned catalog is outdated, or may be after a wait for admission. */
         SCHEMA_CHANGED(Scope.QUERY, 256),
         /** A cross-shard commit came between the snapshots of an optimistic read. */
         SNAPSHOTS_DISAGREE(Scope.QUERY, 2),
-        /** A cross-shard commit came between an autocommit read's first snapshot and a later one. */
+        /** A cross-shard commit came between a statement's first snapshot and a later one. */
         SNAPSHOT_MOVED(Scope.QUERY, 2),
         OVERSIZED_BROADCAST(Scope.QUERY, 1),
         /** A pushed-down condition failed on a row that one MySQL might have skipped. */

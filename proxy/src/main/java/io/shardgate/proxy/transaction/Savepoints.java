@@ -72,6 +72,11 @@ final class Savepoints {
         return affected;
     }
 
+    /** For a participant that begins anew, and so has lost its marks. */
+    void forget(Participant participant) {
+        marks.remove(participant);
+    }
+
     private boolean standsForAny(List<Long> set, int position) {
         long after = position == 0 ? 0 : set.get(position - 1);
         return live.stream()

@@ -1,20 +1,24 @@
 package io.shardgate.proxy.transaction;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.session.connections.SessionConnections;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.RowMovement;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,21 +32,21 @@ final class StatementScope {
     private final TransactionControl control;
     private final ShardChoice choice;
 
+    private final StatementNeeds needs = new StatementNeeds();
     private boolean usedTables;
-    private boolean snapshotMoved;
     private long keptWrites;
-    private boolean mixesReads;
     private boolean writesOnlyTemporary;
-    private RowMovement movement = RowMovement.NONE;
 
-    /** The tables in which it must miss no moving row, and whether an enclosing step will check that. */
-    private Set<TableName> searched = Set.of();
-
+    /** Whether an enclosing step will check for moved rows and for views that disagree. */
     private boolean checksLater;
     /** Why its transaction was rolled back. Any further step would run outside it, and so is refused. */
     private @Nullable RuntimeException rolledBackBy;
 
-    private List<Shard> possible = List.of();
+    /** Set while a write in autocommit runs on one shard, which commits it. */
+    private SnapshotGate.@Nullable Commit autocommit;
+
+    /** The shards whose commits the next attempt at a READ COMMITTED statement must hold back. */
+    private List<Shard> viewsDisagreedOn = List.of();
 
     StatementScope(
             SessionState session, SessionConnections connections, TransactionControl control, ShardChoice choice) {
@@ -55,15 +59,20 @@ final class StatementScope {
     List<ShardConnection> open(List<Shard> targets, Effects.Access access) {
         Transaction current = enter(access);
         if (current == null && targets.size() <= 1) {
-            return targets.stream()
+            List<ShardConnection> opened = targets.stream()
                     .map(shard -> inAutocommit(connections.acquire(shard)))
                     .toList();
+            if (access == Effects.Access.WRITE && !targets.isEmpty()) {
+                commitWith(control.services().gate().enterToCommit(targets.getFirst(), needs.written()));
+            }
+            return opened;
         }
         if (access == Effects.Access.WRITE && (current == null || current.kind() == Transaction.Kind.READ)) {
             throw new IllegalStateException("a write on several shards must run inside atomically");
         }
         current = current != null ? current : beginAroundRead(access);
-        return current.open(targets, admit(current, targets, access));
+        admit(current, targets, access);
+        return current.open(targets, access, needs);
     }
 
     @Nullable
@@ -71,51 +80,98 @@ final class StatementScope {
         expect(effects);
         Transaction current = effects.has(Effects.Trait.USES_TABLES) ? enter(effects.access()) : null;
         if (current != null) {
-            return current.tryOpen(shard, admit(current, List.of(shard), effects.access()));
+            admit(current, List.of(shard), effects.access());
+            return current.tryOpen(shard, effects.access(), needs);
         }
         ShardConnection connection = connections.tryAcquire(shard);
+        if (connection != null && effects.access() == Effects.Access.WRITE) {
+            commitWith(control.services().gate().tryEnterToCommit(shard, needs.written()));
+            connection = autocommit == null ? null : connection;
+        }
         return connection == null ? null : inAutocommit(connection);
     }
 
+    private void commitWith(SnapshotGate.@Nullable Commit next) {
+        if (autocommit != null) {
+            autocommit.close();
+        }
+        autocommit = next;
+    }
+
     void expect(Effects effects) {
-        mixesReads = effects.has(Effects.Trait.MIXES_READS);
-        movement = effects.movement();
+        needs.expect(effects);
     }
 
     void expectOnlyTemporaryWrites() {
         writesOnlyTemporary = true;
     }
 
-    <T> T searching(Set<TableName> tables, Supplier<T> statement) {
-        searched = tables;
-        try {
+    boolean readsWithoutSnapshots(Effects effects) {
+        Transaction current = control.current();
+        if (!control.isolation().equals(Transaction.READ_COMMITTED) || session.readsReplicas()) {
+            return false;
+        }
+        return switch (effects.access()) {
+            case READ ->
+                current != null && current.holdsLocksIn(effects.visibility().read());
+            case SHARED_LOCK, EXCLUSIVE_LOCK ->
+                effects.has(Effects.Trait.MIXES_READS) && (current != null || !session.autocommit());
+            case WRITE -> !effects.visibility().read().isEmpty();
+        };
+    }
+
+    <T> T validated(Set<TableName> searched, @Nullable TableSet viewed, Supplier<T> statement) {
+        needs.searched = searched;
+        try (StatementViews views =
+                viewed == null ? null : new StatementViews(control.services(), viewed, viewsDisagreedOn)) {
+            needs.views = views;
             T result = statement.get();
             requireNoRowMissed();
             return result;
         } finally {
-            searched = Set.of();
+            needs.searched = Set.of();
+            needs.views = null;
         }
+    }
+
+    /** {@code idle} gives a connection to a shard on which a query can run now. */
+    void requireViewsAgreed(Function<Shard, ShardConnection> idle) {
+        StatementViews views = needs.views;
+        try {
+            if (views != null) {
+                views.requireAgreed(idle);
+            }
+        } catch (Restart disagreed) {
+            viewsDisagreedOn = requireNonNull(views).shards();
+            connections.quiesce(control::includes);
+            throw disagreed;
+        }
+    }
+
+    boolean hasViews() {
+        return needs.views != null;
     }
 
     <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
         if (access == Effects.Access.WRITE) {
             return atomically(() -> acrossSteps(shards, Effects.Access.READ, steps));
         }
-        List<Shard> outer = possible;
-        possible = shards;
+        List<Shard> outer = needs.steps;
+        needs.steps = shards;
         try {
             Transaction current = enter(access);
             if (current != null) {
                 current.needSnapshots();
                 return steps.get();
             }
-            return readInAutocommit(shards, access, steps);
+            beginAroundRead(access);
+            return committed(steps);
         } catch (RuntimeException e) {
             // The caller may go on with another plan.
             connections.quiesce(control::includes);
-            throw e;
+            throw outer == null && e instanceof SqlError error ? restartIfPossible(error) : e;
         } finally {
-            possible = outer;
+            needs.steps = outer;
         }
     }
 
@@ -173,11 +229,11 @@ final class StatementScope {
             control.forgetCharacteristics();
         }
         usedTables = false;
-        snapshotMoved = false;
+        viewsDisagreedOn = List.of();
         rolledBackBy = null;
-        mixesReads = false;
+        needs.clear();
+        commitWith(null);
         writesOnlyTemporary = false;
-        movement = RowMovement.NONE;
         choice.statementEnded();
         connections.statementEnded(control::includes);
     }
@@ -205,7 +261,9 @@ final class StatementScope {
         if (current == null) {
             return told;
         }
-        if (!(told instanceof Aborted || (told instanceof SqlError error && error.is(ErrorCode.DEADLOCK)))) {
+        if (!(told instanceof Aborted
+                || (told instanceof SqlError error
+                        && (error.is(ErrorCode.DEADLOCK) || error.is(ErrorCode.PROXY_FENCED))))) {
             if (current.kind() == Transaction.Kind.READ) {
                 return told;
             }
@@ -234,7 +292,7 @@ final class StatementScope {
         if (access == Effects.Access.WRITE
                 && earlier != null
                 && earlier.kind() == Transaction.Kind.READ
-                && possible.isEmpty()) {
+                && needs.steps == null) {
             control.commit();
         }
         if (control.current() == null && !session.autocommit()) {
@@ -248,7 +306,7 @@ final class StatementScope {
         return control.current();
     }
 
-    private Transaction.Use admit(Transaction current, List<Shard> targets, Effects.Access access) {
+    private void admit(Transaction current, List<Shard> targets, Effects.Access access) {
         // A read that any shard could have served doesn't tie the transaction to that shard.
         boolean incidental = access == Effects.Access.READ && choice.isArbitrary(targets);
         if (session.isSingleShardMode()
@@ -257,7 +315,6 @@ final class StatementScope {
             targets.forEach(current::confineTo);
         }
         choice.usedInTransaction(targets);
-        return new Transaction.Use(access, access == Effects.Access.READ || mixesReads, possible, movement, searched);
     }
 
     private ShardConnection inAutocommit(ShardConnection connection) {
@@ -271,35 +328,34 @@ final class StatementScope {
     private Transaction beginAroundRead(Effects.Access access) {
         Transaction started =
                 control.begin(access == Effects.Access.READ ? Transaction.Kind.READ : Transaction.Kind.STATEMENT);
-        if (mixesReads || !possible.isEmpty()) {
+        if (needs.mixesReads || needs.steps != null) {
             started.needSnapshots();
         }
         return started;
     }
 
-    private <T> T readInAutocommit(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
-        beginAroundRead(access);
-        try {
-            return committed(() -> {
-                if (snapshotMoved) {
-                    // Snapshots that open together can't disagree.
-                    open(shards, access);
-                }
-                return steps.get();
-            });
-        } catch (SqlError e) {
-            if (e.is(ErrorCode.SNAPSHOT_MOVED)) {
-                snapshotMoved = true;
-                throw new Restart(Restart.Reason.SNAPSHOT_MOVED, e);
+    /** After the failure of a read of several steps. Snapshots that belong to the statement alone can open anew. */
+    private RuntimeException restartIfPossible(SqlError failure) {
+        Transaction current = control.current();
+        if (failure.is(ErrorCode.SNAPSHOT_MOVED)
+                && !(failure instanceof Aborted)
+                && (current == null || needs.onlyReads)) {
+            if (current != null) {
+                current.reads().statementEnded();
+                connections.startAgain();
             }
-            // The snapshots took REPEATABLE READ, whose gap locks can deadlock with a moving row.
-            throw e.is(ErrorCode.DEADLOCK) && !searched.isEmpty() ? new RowMayHaveMoved(Map.of()) : e;
+            needs.opensAll = true;
+            return new Restart(Restart.Reason.SNAPSHOT_MOVED, failure);
         }
+        // The snapshots took REPEATABLE READ, whose gap locks can deadlock with a moving row.
+        return failure.is(ErrorCode.DEADLOCK) && current == null && !needs.searched.isEmpty()
+                ? new RowMayHaveMoved(Map.of())
+                : failure;
     }
 
     /** Checks at the end of the outermost step that can still be undone. */
     private <T> T missingNoRow(Supplier<T> step) {
-        if (searched.isEmpty() || checksLater) {
+        if ((needs.searched.isEmpty() && needs.views == null) || checksLater) {
             return step.get();
         }
         checksLater = true;
@@ -316,6 +372,7 @@ final class StatementScope {
         Transaction current = control.current();
         if (current != null) {
             current.movedRows().requireNoneMissed();
+            requireViewsAgreed(shard -> requireNonNull(connections.held(shard)));
         }
     }
 

@@ -10,30 +10,27 @@ import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
-import io.shardgate.routing.plan.RowMovement;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
-import io.shardgate.vschema.TableName;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One transaction: the shards that have joined it, and what each has been used for. */
 final class Transaction {
     static final String REPEATABLE_READ = "REPEATABLE-READ";
+    static final String READ_COMMITTED = "READ-COMMITTED";
 
     private final TransactionServices services;
     private final SessionConnections connections;
     private final SessionState session;
     private final Kind kind;
     private final boolean readOnly;
+    private final boolean serializable;
     private final long startedMillis = System.currentTimeMillis();
     private final long beganAt = System.nanoTime();
     private String isolation;
@@ -42,9 +39,9 @@ final class Transaction {
     private final Map<Shard, Participant> participants = new LinkedHashMap<>();
 
     private final Savepoints savepoints = new Savepoints();
-    private final Snapshots snapshots;
+    private final TransactionReads reads;
     private final MovedRows movedRows;
-    private final Set<Shard> shardsRead = new LinkedHashSet<>();
+    private TableSet written = TableSet.NONE;
     private @Nullable TransactionId id;
     private @Nullable Shard onlyShard;
     private boolean wrotePastSnapshot;
@@ -57,33 +54,23 @@ final class Transaction {
         READ
     }
 
-    /**
-     * What a statement is about to do on some shards.
-     *
-     * @param possible where the statement may go on to read, if it has several steps
-     * @param searched the tables in which the statement must not miss a row that changes shards meanwhile
-     */
-    record Use(
-            Effects.Access access,
-            boolean readsSnapshot,
-            List<Shard> possible,
-            RowMovement movement,
-            Set<TableName> searched) {}
-
     Transaction(
             TransactionServices services,
             SessionConnections connections,
             SessionState session,
             Kind kind,
             String isolation,
-            boolean readOnly) {
+            boolean readOnly,
+            SpareSnapshots.@Nullable Refusal previous) {
         this.services = services;
         this.connections = connections;
         this.session = session;
         this.kind = kind;
-        this.isolation = isolation;
+        // A read in autocommit sees what was committed when it began, at every level but one.
+        this.isolation = kind == Kind.READ && !isolation.equals("READ-UNCOMMITTED") ? REPEATABLE_READ : isolation;
+        serializable = kind == Kind.READ && isolation.equals("SERIALIZABLE");
         this.readOnly = readOnly;
-        snapshots = new Snapshots(services);
+        reads = new TransactionReads(this, services, connections, session, previous);
         movedRows = new MovedRows(services.keys());
     }
 
@@ -115,6 +102,15 @@ final class Transaction {
         return participants.values();
     }
 
+    TransactionReads reads() {
+        return reads;
+    }
+
+    /** The tables that its commit may change. */
+    TableSet written() {
+        return written;
+    }
+
     MovedRows movedRows() {
         return movedRows;
     }
@@ -127,6 +123,7 @@ final class Transaction {
     /** Makes a plain transaction that is already open the first participant. */
     void adopt(Participant participant) {
         participants.put(participant.shard(), participant);
+        written = TableSet.ALL;
     }
 
     static boolean locksGaps(String isolation) {
@@ -139,7 +136,7 @@ final class Transaction {
 
     /** Raises the level of a statement's own transaction, if no shard has begun at the lower one. */
     void needSnapshots() {
-        if (kind != Kind.EXPLICIT && participants.isEmpty() && isolation.equals("READ-COMMITTED")) {
+        if (kind != Kind.EXPLICIT && participants.isEmpty() && isolation.equals(READ_COMMITTED)) {
             isolation = REPEATABLE_READ;
         }
     }
@@ -166,65 +163,33 @@ final class Transaction {
         return id;
     }
 
-    List<ShardConnection> open(List<Shard> targets, Use use) {
+    List<ShardConnection> open(List<Shard> targets, Effects.Access access, StatementNeeds needs) {
         requireIntact();
-        if (targets.isEmpty()) {
-            return List.of();
-        }
-        boolean reads = usesSnapshot(use);
-        List<Shard> spares = reads ? spares(targets, use) : List.of();
-        List<Shard> acquiredSpares = acquire(targets, spares);
-        List<Participant> joined = targets.stream().map(this::join).toList();
-        if (reads) {
-            snapshots.open(
-                    joined,
-                    acquiredSpares.stream().map(this::join).toList(),
-                    use.possible().size() > 1);
-        }
-        return joined.stream().map(participant -> use(participant, use)).toList();
+        return targets.isEmpty()
+                ? List.of()
+                : reads.open(targets, access, needs).stream()
+                        .map(participant -> use(participant, access, needs))
+                        .toList();
     }
 
     /** As {@link #open}, or null if that would block. */
     @Nullable
-    ShardConnection tryOpen(Shard shard, Use use) {
+    ShardConnection tryOpen(Shard shard, Effects.Access access, StatementNeeds needs) {
         requireIntact();
-        boolean opensSnapshot = usesSnapshot(use) && !snapshots.covers(participants.get(shard));
-        if ((opensSnapshot
-                        && !(snapshots.isEmpty() && spares(List.of(shard), use).isEmpty()))
-                || connections.tryAcquire(shard) == null) {
-            return null;
-        }
-        Participant participant = join(shard);
-        if (opensSnapshot) {
-            snapshots.open(List.of(participant), List.of(), false);
-        }
-        return use(participant, use);
+        Participant participant = reads.tryOpen(shard, access, needs);
+        return participant == null ? null : use(participant, access, needs);
     }
 
-    /** Whether reading these shards would open no further snapshot. */
-    boolean isReadyToRead(List<Shard> shards) {
-        return !usesSnapshot(new Use(Effects.Access.READ, true, List.of(), RowMovement.NONE, Set.of()))
-                || shards.stream().map(participants::get).allMatch(snapshots::covers);
+    boolean holdsLocksIn(TableSet tables) {
+        return participants().stream()
+                .anyMatch(participant -> participant.holdsLocks()
+                        && (tables.mayBeIn(participant.shard().keyspace())
+                                || participant.connection().isReserved()));
     }
 
-    /** WITH CONSISTENT SNAPSHOT. A shard that is unavailable is left out, and can't be read later. */
-    void openAllSnapshots() {
-        if (session.readsReplicas()) {
-            List<Shard> served = services.eagerSnapshots().allShards().stream()
-                    .filter(services.shards()::hasHealthyReplica)
-                    .toList();
-            acquire(served, List.of());
-            served.stream()
-                    .map(this::join)
-                    .forEach(participant -> participant.connection().flush());
-            return;
-        }
-        List<Shard> ready = services.eagerSnapshots().allShards().stream()
-                .filter(services::isReady)
-                .toList();
-        acquire(ready, List.of());
-        snapshots.open(ready.stream().map(this::join).toList(), List.of(), true);
-        snapshots.admitNoMore();
+    /** Whether it is a SERIALIZABLE read in autocommit, which takes no locks, while other proxies may commit. */
+    boolean needsOneMoment() {
+        return serializable && !services.otherProxies().isAlone();
     }
 
     /** A savepoint in the middle of a statement, which may go on with the connections that it has. */
@@ -263,6 +228,7 @@ final class Transaction {
     void statementEnded() {
         participants().forEach(Participant::statementEnded);
         movedRows.forgetSearches();
+        reads.statementEnded();
     }
 
     /** Drops lost shards that no statement has used. The commit point can't be dropped, as it will store the decision. */
@@ -275,7 +241,7 @@ final class Transaction {
                     return Optional.of(participant.loss());
                 }
                 all.remove();
-                snapshots.forget(participant);
+                reads.forget(participant);
                 participant.connection().backend().close();
                 connections.release(participant.connection());
             }
@@ -283,89 +249,45 @@ final class Transaction {
         return Optional.empty();
     }
 
-    private boolean usesSnapshot(Use use) {
-        // Replicas apply a commit each in its own time, so no gate can make their snapshots agree.
-        return use.readsSnapshot() && isolation.equals(REPEATABLE_READ) && !session.readsReplicas();
-    }
-
-    /** The shards whose snapshots should open together with the first ones, so that reading them later can't fail. */
-    private List<Shard> spares(List<Shard> targets, Use use) {
-        if (!snapshots.isEmpty() || (kind == Kind.EXPLICIT && session.isSingleShardMode())) {
-            return List.of();
-        }
-        EagerSnapshotPolicy eagerSnapshots = services.eagerSnapshots();
-        List<Shard> likely = kind == Kind.EXPLICIT ? eagerSnapshots.likelyAfter(targets.getFirst()) : List.of();
-        List<Shard> possible =
-                eagerSnapshots.expectsCommitsOn(use.possible(), kind == Kind.READ) ? use.possible() : List.of();
-        return likely.isEmpty() && possible.isEmpty()
-                ? List.of()
-                : Stream.concat(likely.stream(), possible.stream())
-                        .distinct()
-                        .filter(shard -> !targets.contains(shard) && services.isReady(shard))
-                        .toList();
-    }
-
-    /** Returns the spares for which a connection could be had. */
-    private List<Shard> acquire(List<Shard> targets, List<Shard> spares) {
-        List<Shard> acquired = new ArrayList<>(spares);
-        for (Shard shard : Stream.concat(targets.stream(), spares.stream())
-                .sorted(Shard.ORDER)
-                .toList()) {
-            try {
-                connections.acquire(shard);
-            } catch (SqlError e) {
-                connections.checkNotCancelled();
-                if (!acquired.remove(shard)) {
-                    throw e;
-                }
-            }
-        }
-        return acquired;
-    }
-
-    private Participant join(Shard shard) {
-        Participant participant = participants.get(shard);
-        if (participant != null) {
-            return participant;
-        }
+    /** The session must hold the shard's connection. */
+    Participant join(Shard shard, String level) {
         ShardConnection connection = requireNonNull(connections.held(shard)).use(session.settings());
-        if (!isolation.equals(session.isolation())) {
-            connection.enqueue("SET TRANSACTION ISOLATION LEVEL " + isolation.replace('-', ' '));
-        }
         boolean onlyReads = kind == Kind.READ || session.readsReplicas();
         TransactionId global = onlyReads ? null : id();
         BranchId branch = global == null
                 ? null
                 : new BranchId(
                         global, services.keys().of(shard), connection.backend().threadId());
-        participant = Participant.begin(connection, branch, onlyReads && isolation.equals(REPEATABLE_READ));
+        Participant participant = new Participant(connection, branch)
+                .begin(level, session.isolation(), onlyReads && level.equals(REPEATABLE_READ));
         participants.put(shard, participant);
         return participant;
     }
 
-    private ShardConnection use(Participant participant, Use use) {
-        Effects.Access access = use.access();
-        participant.use(
-                access != Effects.Access.READ || isolation.equals("SERIALIZABLE"), access == Effects.Access.WRITE);
-        if (kind == Kind.EXPLICIT && usesSnapshot(use)) {
-            noteRead(participant);
+    /** For a participant that has only read. It commits, as a rollback would empty the statement's temporary tables. */
+    void restart(Participant participant, String level) {
+        participant.queueCommit();
+        participant.begin(level, session.isolation(), false);
+        savepoints.forget(participant);
+        if (participant.isInStatement()) {
+            savepoints.catchUp(participant);
         }
-        wrotePastSnapshot |= access == Effects.Access.WRITE && !snapshots.isEmpty();
-        if (!use.searched().isEmpty() && !locksGaps(isolation)) {
-            // This goes before the savepoint, as InnoDB frees all locks on a rollback to a savepoint set before any
-            // read.
-            movedRows.willSearch(participant, use.searched(), isolation.equals("READ-UNCOMMITTED"));
-        }
-        savepoints.catchUp(participant);
-        if (access == Effects.Access.WRITE) {
-            movedRows.mayWrite(participant.shard(), use.movement());
-        }
-        return participant.connection().use(session.settings());
     }
 
-    private void noteRead(Participant participant) {
-        if (shardsRead.add(participant.shard()) && shardsRead.size() > 1) {
-            services.eagerSnapshots().readLate(shardsRead.iterator().next(), participant.shard());
+    private ShardConnection use(Participant participant, Effects.Access access, StatementNeeds needs) {
+        boolean writes = access == Effects.Access.WRITE;
+        participant.use(access != Effects.Access.READ || isolation.equals("SERIALIZABLE"), writes);
+        wrotePastSnapshot |= writes && reads.hasSnapshots();
+        if (!needs.searched.isEmpty() && !locksGaps(isolation)) {
+            // This goes before the savepoint, as InnoDB frees all locks on a rollback to a savepoint set before any
+            // read.
+            movedRows.willSearch(participant, needs.searched, isolation.equals("READ-UNCOMMITTED"));
         }
+        savepoints.catchUp(participant);
+        if (writes) {
+            written = written.plus(needs.written());
+            movedRows.mayWrite(participant.shard(), needs.movement);
+        }
+        return participant.connection().use(session.settings());
     }
 }

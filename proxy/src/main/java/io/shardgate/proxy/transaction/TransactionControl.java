@@ -1,9 +1,12 @@
 package io.shardgate.proxy.transaction;
 
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.session.connections.SessionConnections;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.SessionItem;
@@ -23,6 +26,7 @@ final class TransactionControl {
     private final SessionState session;
 
     private @Nullable Transaction current;
+    private SpareSnapshots.@Nullable Refusal refusal;
     // What SET TRANSACTION has said of the next one.
     private @Nullable Boolean nextReadOnly;
     private @Nullable String nextIsolation;
@@ -42,6 +46,10 @@ final class TransactionControl {
 
     boolean isIdle() {
         return current == null && nextIsolation == null && nextReadOnly == null;
+    }
+
+    TransactionServices services() {
+        return transactionServices;
     }
 
     void moveTo(TransactionServices next) {
@@ -73,15 +81,7 @@ final class TransactionControl {
 
     Transaction begin(Transaction.Kind kind) {
         String level = nextIsolation != null ? nextIsolation : session.isolation();
-        // A read in autocommit sees what was committed when it began, at every level but one.
-        boolean snapshot = kind == Transaction.Kind.READ && !level.equals("READ-UNCOMMITTED");
-        current = new Transaction(
-                transactionServices,
-                connections,
-                session,
-                kind,
-                snapshot ? Transaction.REPEATABLE_READ : level,
-                isReadOnly());
+        current = new Transaction(transactionServices, connections, session, kind, level, isReadOnly(), refusal);
         return current;
     }
 
@@ -156,10 +156,19 @@ final class TransactionControl {
         }
         boolean commit = ((TransactionStatement.End) statement).commit();
         boolean commitsWrites = commit && only.wrote();
+        SnapshotGate.Commit passed = commitsWrites
+                ? transactionServices
+                        .gate()
+                        .tryEnterToCommit(only.shard(), requireNonNull(current).written())
+                : null;
+        if (commitsWrites && passed == null) {
+            return false;
+        }
         participants.forEach(commit ? Participant::queueCommit : Participant::queueRollback);
         ended();
         only.connection().relayQueued(failure -> {
-            if (commitsWrites) {
+            if (passed != null) {
+                passed.close();
                 CommitCounters commits = transactionServices.commits();
                 (failure == null ? commits.onePhase() : commits.failed()).increment();
             }
@@ -179,8 +188,8 @@ final class TransactionControl {
                 throw e;
             }
             try {
-                connections.runUncancellable(() ->
-                        new CommitProtocol(transactionServices, ending.participants()).commit(ending.movedRows()));
+                connections.runUncancellable(() -> new CommitProtocol(transactionServices, ending.participants())
+                        .commit(ending.movedRows(), ending.written()));
             } finally {
                 ended();
             }
@@ -216,9 +225,16 @@ final class TransactionControl {
                     .rollback();
         }
         if (open) {
+            if (ending != null) {
+                ending.reads().ended();
+            }
             current = null;
             ended();
-            begin(Transaction.Kind.EXPLICIT).adopt(own != null ? own : Participant.alreadyBegun(connection));
+            Transaction next = begin(Transaction.Kind.EXPLICIT);
+            next.adopt(
+                    own != null
+                            ? own.begunAgain(next.isolation())
+                            : Participant.alreadyBegun(connection, next.isolation()));
         } else {
             ended();
         }
@@ -227,6 +243,8 @@ final class TransactionControl {
     private void ended() {
         if (current != null) {
             current.participants().forEach(Participant::restoreAutocommit);
+            SpareSnapshots.Refusal outcome = current.reads().ended();
+            refusal = current.kind() == Transaction.Kind.EXPLICIT ? outcome : refusal;
         }
         current = null;
         irreversible.clear();
@@ -246,7 +264,7 @@ final class TransactionControl {
         Transaction started = begin(Transaction.Kind.EXPLICIT);
         if (begin.consistentSnapshot() && started.isolation().equals(Transaction.REPEATABLE_READ)) {
             try {
-                started.openAllSnapshots();
+                started.reads().openAll();
             } catch (RuntimeException e) {
                 rollback();
                 throw e;

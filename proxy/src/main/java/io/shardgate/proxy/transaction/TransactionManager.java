@@ -11,9 +11,11 @@ import io.shardgate.proxy.session.connections.SessionConnections;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.proxy.session.state.Settings;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.routing.planner.statement.TransactionStatement;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -62,7 +64,7 @@ public final class TransactionManager {
     /** Whether a transaction is open that has the snapshots it needs for these shards. New ones must open together. */
     public boolean isReadyToRead(List<Shard> shards) {
         Transaction current = control.current();
-        return current != null && current.isReadyToRead(shards);
+        return current != null && current.reads().isReadyToRead(shards);
     }
 
     /** Between transactions, after a reload. Never blocks. */
@@ -149,10 +151,10 @@ public final class TransactionManager {
      * Lets a plain read of these shards do without a transaction, or gives null. It then gets its connections from
      * {@link #borrow} or {@link #tryOpen}. Never blocks.
      */
-    public @Nullable OptimisticRead tryOptimisticRead(List<Shard> shards) {
+    public @Nullable OptimisticRead tryOptimisticRead(List<Shard> shards, TableSet tables) {
         boolean alone =
                 session.autocommit() && control.isIdle() && !connections.hasReserved() && !session.readsReplicas();
-        return alone ? OptimisticRead.at(shards, transactionServices) : null;
+        return alone ? OptimisticRead.at(shards, tables, transactionServices) : null;
     }
 
     /** Before the first row of an optimistic read goes to the client: restarts the query unless the snapshots agree. */
@@ -168,7 +170,7 @@ public final class TransactionManager {
         }
         connections.quiesce(shard -> false);
         connections.startAgain();
-        throw new Restart(Restart.Reason.SNAPSHOTS_DISAGREE, ErrorCode.SNAPSHOT_MOVED.error("of the read"));
+        throw optimistic.restart();
     }
 
     /** A mark for {@link #isUndoneSince}: how many calls of {@link #atomically} have succeeded and not been undone. */
@@ -221,7 +223,7 @@ public final class TransactionManager {
     }
 
     /**
-     * Runs a read made of several queries, on shards among {@code shards}, that all see one snapshot. The steps may be
+     * Runs a read made of several queries that all see one snapshot. {@code shards} are those that it is likely to read. The steps may be
      * run twice, so no row may reach the client before their last {@link #open}.
      */
     public <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
@@ -238,14 +240,27 @@ public final class TransactionManager {
         return Transaction.locksGaps(control.isolation());
     }
 
+    /** Whether a statement on several shards would read under READ COMMITTED with no snapshot, and must be validated. */
+    public boolean readsWithoutSnapshots(Effects effects) {
+        return running.readsWithoutSnapshots(effects);
+    }
+
+    /** For a scatter read inside {@link #validated}, which then needn't hold its rows back. */
+    public void confirmViews(List<Reply.Rows> results) {
+        if (running.hasViews()) {
+            results.forEach(Reply.Rows::awaitRow);
+            running.requireViewsAgreed(this::sideConnection);
+        }
+    }
+
     /**
-     * Runs a statement that locks rows of these tables, but no gaps.
+     * Runs a statement that locks rows of {@code tables} but no gaps, or reads {@code viewed} with no snapshot.
      *
-     * @throws Restart if a moving row may have been missed, once the commits that moved rows have ended
+     * @throws Restart if a moving row may have been missed, or a commit seen in part
      */
-    public <T> T searching(Set<TableName> tables, Supplier<T> statement) {
+    public <T> T validated(Set<TableName> tables, @Nullable TableSet viewed, Supplier<T> statement) {
         try {
-            return running.searching(tables, statement);
+            return running.validated(tables, viewed, statement);
         } catch (RowMayHaveMoved moved) {
             // The transaction's own connection would keep a lock that it had waited for.
             moved.underWay.forEach((shard, arrivals) -> sideConnection(shard).execute(arrivals.passOver()));
@@ -265,7 +280,10 @@ public final class TransactionManager {
      * @param mayCommit asked only if other shards have written, when the CALL is refused for it
      */
     public <T> T call(ShardConnection connection, BooleanSupplier mayCommit, Supplier<T> call) {
-        return new ProcedureCall(session, control, connection).run(mayCommit, call);
+        // The procedure may commit by itself.
+        try (SnapshotGate.Commit passed = transactionServices.gate().enterToCommit(connection.shard(), TableSet.ALL)) {
+            return new ProcedureCall(session, control, connection).run(mayCommit, call);
+        }
     }
 
     /** Returns its warnings. */

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.cluster.xa.BranchId;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Map;
@@ -46,14 +48,20 @@ final class TwoPhaseCommit {
     }
 
     /** The caller must roll back after a failure, unless the error says that the outcome is unknown. */
-    void run(TransactionId id, Shard commitPoint, Map<Shard, BranchId> branches, List<Shard> writers, Steps steps) {
+    void run(
+            TransactionId id,
+            Shard commitPoint,
+            Map<Shard, BranchId> branches,
+            List<Shard> writers,
+            TableSet written,
+            Steps steps) {
         inDoubtBranches.commitStarted(id);
         try {
             // The decision comes first, as recovery rolls back a prepared branch that has no decision, not even a
             // locked one.
             steps.insertDecision();
             steps.prepareBranches();
-            try (SnapshotGate.Pass pass = gate.enterToCommit(writers)) {
+            try (SnapshotGate.Commit passed = gate.enterToCommit(writers, written)) {
                 commit(commitPoint, branches, steps);
             }
         } finally {

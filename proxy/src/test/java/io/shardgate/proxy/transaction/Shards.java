@@ -22,7 +22,7 @@ public final class Shards {
     }
 
     /** As after recovery's first listing, which found nothing. */
-    static InDoubtBranches noneInDoubt(Clock clock) {
+    public static InDoubtBranches noneInDoubt(Clock clock) {
         InDoubtBranches inDoubt = new InDoubtBranches(clock);
         List.of(A, B, C, D).forEach(shard -> inDoubt.scanned(shard, clock.nanos(), List.of()));
         return inDoubt;

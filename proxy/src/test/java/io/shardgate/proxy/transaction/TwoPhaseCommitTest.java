@@ -9,7 +9,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.shardgate.proxy.cluster.xa.BranchId;
 import io.shardgate.proxy.support.time.ManualClock;
 import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,7 +44,7 @@ class TwoPhaseCommitTest {
         assertThat(stepsThatKeptReadersOut).containsExactly("commit point", "branches");
         assertThat(inDoubt()).isEmpty();
         assertThat(disconnected).isEmpty();
-        assertThat(gate.enqueue(false, WRITERS).isAdmitted()).isTrue();
+        assertThat(admitsReaders()).isTrue();
     }
 
     @ParameterizedTest
@@ -61,7 +63,7 @@ class TwoPhaseCommitTest {
         assertThat(disconnected).containsExactlyInAnyOrder(A, B, C);
         assertThat(inDoubt()).containsExactly(B, C);
         assertThat(pending).isEmpty();
-        assertThat(gate.enqueue(false, WRITERS).isAdmitted()).isFalse();
+        assertThat(admitsReaders()).isFalse();
     }
 
     @Test
@@ -74,6 +76,11 @@ class TwoPhaseCommitTest {
         clock.advance(Duration.ofMillis(1));
         inDoubt.scanned(C, clock.nanos(), List.of());
         assertThat(pending.get(C)).isDone();
+    }
+
+    private boolean admitsReaders() {
+        clock.advance(Duration.ofMillis(1));
+        return gate.agreeSince(WRITERS, TableSet.ALL, clock.nanos());
     }
 
     private List<Shard> inDoubt() {
@@ -112,7 +119,7 @@ class TwoPhaseCommitTest {
 
             private void take(String step) {
                 steps.add(step);
-                if (!gate.agreeSince(WRITERS, WRITERS, clock.nanos())) {
+                if (!admitsReaders()) {
                     stepsThatKeptReadersOut.add(step);
                 }
                 if (step.equals(failingStep)) {
@@ -121,6 +128,6 @@ class TwoPhaseCommitTest {
             }
         };
         new TwoPhaseCommit(gate, inDoubt, pending::put)
-                .run(branch.transaction(), A, Map.of(B, branch, C, branch), WRITERS, recorder);
+                .run(branch.transaction(), A, Map.of(B, branch, C, branch), WRITERS, TableSet.ALL, recorder);
     }
 }

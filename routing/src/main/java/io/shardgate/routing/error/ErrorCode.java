@@ -121,6 +121,26 @@ public enum ErrorCode {
             1205,
             "HY000",
             "The statement was undone, as other transactions kept moving rows of %s between the shards that it searched. Try again, or use REPEATABLE READ"),
+    TABLES_KEEP_CHANGING(
+            Kind.RETRYABLE,
+            1205,
+            "HY000",
+            "Shards %s kept changing while this READ COMMITTED transaction, which holds locks there, read them; try again, or use REPEATABLE READ"),
+    TALLIES_DIFFER(
+            Kind.UNAVAILABLE,
+            1105,
+            "HY000",
+            "Shards %s and %s can't be read together: one has lost commits that the other has. Mend the rows, and run 'shardgate adopt'"),
+    NOT_A_MEMBER(
+            Kind.UNAVAILABLE,
+            1105,
+            "HY000",
+            "This proxy can't work across shards until it has reached the home and joined its cluster"),
+    NO_SINGLE_MOMENT(
+            Kind.RETRYABLE,
+            1213,
+            "40001",
+            "The other proxies didn't hold their commits while the snapshots opened; try restarting transaction"),
     NO_CONSISTENT_SNAPSHOT(
             Kind.UNAVAILABLE,
             1105,

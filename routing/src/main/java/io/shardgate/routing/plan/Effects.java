@@ -10,7 +10,12 @@ import java.util.Set;
  * @param generatesIds whether MySQL's own AUTO_INCREMENT numbers its rows
  */
 public record Effects(
-        Access access, List<String> assignedVariables, Ids generatesIds, Set<Trait> traits, RowMovement movement) {
+        Access access,
+        List<String> assignedVariables,
+        Ids generatesIds,
+        Set<Trait> traits,
+        RowMovement movement,
+        Visibility visibility) {
     public enum Trait {
         /** Reads or writes a table, and so belongs to the open transaction. */
         USES_TABLES,
@@ -52,7 +57,7 @@ public record Effects(
     }
 
     public Effects generating(Ids ids) {
-        return new Effects(access, assignedVariables, ids, traits, movement);
+        return new Effects(access, assignedVariables, ids, traits, movement, visibility);
     }
 
     public boolean leavesInsertId() {

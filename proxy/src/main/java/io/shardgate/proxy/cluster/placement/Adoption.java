@@ -7,6 +7,7 @@ import io.shardgate.proxy.cluster.check.StoredIds;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.xa.TallyUpkeep;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
@@ -50,6 +51,7 @@ public final class Adoption {
         refuseFor(PlacementCheck.misplacedRows(topology, inventory, pools));
         // Starting a control plane creates the missing databases.
         ControlPlane.start(config).close();
+        new TallyUpkeep(topology, pools).reset();
         refuseFor(StoredIds.raiseAll(config).stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .map(Finding::message)

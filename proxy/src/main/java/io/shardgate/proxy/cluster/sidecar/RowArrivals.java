@@ -18,7 +18,7 @@ public final class RowArrivals {
     private static final int SLOTS = 32;
 
     /** These queries run in the client's session, so the hints lift limits that could fail them. */
-    private static final String SELECT = "SELECT /*+ SET_VAR(sql_big_selects = ON) SET_VAR(max_execution_time = 0) */ ";
+    public static final String SELECT = "SELECT /*+ SET_VAR(sql_big_selects = ON) SET_VAR(max_execution_time = 0) */ ";
 
     private static final String VARIABLE = "@_shardgate_arrivals";
 

@@ -26,6 +26,10 @@ public final class SidecarSchema {
             shard BIGINT NOT NULL, table_name VARBINARY(256) NOT NULL, slot SMALLINT NOT NULL, arrivals BIGINT NOT NULL,
             PRIMARY KEY (shard, table_name, slot)""");
 
+    public static final SidecarTable TALLIES = table("tallies", """
+            shard BIGINT NOT NULL, table_key BIGINT NOT NULL, peer BIGINT NOT NULL, proxy BIGINT NOT NULL,
+            slot INT NOT NULL, tally BIGINT UNSIGNED NOT NULL, PRIMARY KEY (shard, table_key, peer, proxy, slot)""");
+
     public static final SidecarTable HEARTBEATS =
             table("heartbeats", "shard_database VARBINARY(256) PRIMARY KEY, beat DATETIME(6) NOT NULL");
 
@@ -78,7 +82,7 @@ public final class SidecarSchema {
             PRIMARY KEY (cluster_id, id)""");
 
     /** Commits use these tables inside clients' transactions, which DDL would end. Others are created by their first write. */
-    private static final List<SidecarTable> NEEDED_AT_START = List.of(DECISIONS, KEPT_DECISIONS, ROW_ARRIVALS);
+    private static final List<SidecarTable> NEEDED_AT_START = List.of(DECISIONS, KEPT_DECISIONS, ROW_ARRIVALS, TALLIES);
 
     private SidecarSchema() {}
 

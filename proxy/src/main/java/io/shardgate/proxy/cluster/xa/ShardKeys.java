@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -30,6 +31,11 @@ public final class ShardKeys {
 
     public long of(Shard shard) {
         return requireNonNull(keys.get(shard));
+    }
+
+    /** For the {@link Tallies} of one table. */
+    static long of(TableName table) {
+        return digest(table.keyspace() + "\0" + table.name());
     }
 
     /** Empty for a shard that this proxy doesn't serve. */

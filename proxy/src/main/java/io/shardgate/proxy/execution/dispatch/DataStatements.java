@@ -49,6 +49,7 @@ public final class DataStatements {
         if (planned.routed().accessed().namedLocks()) {
             throw ErrorCode.UNSUPPORTED.error("GET_LOCK and its kin inside another statement");
         }
+        planned.context().transactions().expect(planned.routed().effects());
         List<ByLookup> lookups = VindexLookup.needed(planned);
         Supplier<OkPacket> statement =
                 () -> lookups.isEmpty() ? byTier(planned) : VindexLookup.run(planned, lookups, DataStatements::byTier);
@@ -56,7 +57,8 @@ public final class DataStatements {
             OkPacket end = planned.context()
                     .lookups()
                     .modifying(
-                            planned.routed().accessed().modifiedLookups(), () -> GaplessSearch.run(planned, statement));
+                            planned.routed().accessed().modifiedLookups(),
+                            () -> ValidatedStatement.run(planned, !lookups.isEmpty(), statement));
             noteUnusedHints(planned);
             return end;
         } catch (SqlError e) {

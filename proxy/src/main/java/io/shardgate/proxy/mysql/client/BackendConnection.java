@@ -250,6 +250,11 @@ public final class BackendConnection {
         return parser.isDone() && sendFailure == null;
     }
 
+    /** Shows each row that arrives from now on to the observer, whoever reads it. */
+    public void observeRows(@Nullable Consumer<byte[]> observer) {
+        parser.observeRows(observer);
+    }
+
     /** According to the server status in the last OK packet. */
     public boolean isInTransaction() {
         return (lastOk().status() & ServerStatus.IN_TRANSACTION) != 0;

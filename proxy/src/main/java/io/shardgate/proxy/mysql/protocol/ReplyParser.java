@@ -3,6 +3,8 @@ package io.shardgate.proxy.mysql.protocol;
 import io.shardgate.routing.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Parses the reply to COM_QUERY or COM_STMT_EXECUTE, one packet at a time. Requires CLIENT_DEPRECATE_EOF. */
 public final class ReplyParser {
@@ -38,6 +40,11 @@ public final class ReplyParser {
     private List<ColumnDefinition> columns = List.of();
     private long columnCount;
     private OkPacket ok = OkPacket.of(0);
+    private @Nullable Consumer<byte[]> rowObserver;
+
+    public void observeRows(@Nullable Consumer<byte[]> observer) {
+        rowObserver = observer;
+    }
 
     /** Call when a command has been sent. */
     public void expectReply() {
@@ -75,12 +82,19 @@ public final class ReplyParser {
             case DONE -> throw ErrorCode.MALFORMED_PACKET.error();
             case RESULT -> startResult(header, payload);
             case COLUMNS -> addColumn(payload);
-            case ROWS -> endsRows(payload) ? endResult(payload, Event.END) : Event.ROW;
+            case ROWS -> endsRows(payload) ? endResult(payload, Event.END) : row(payload);
         };
     }
 
     public static boolean endsRows(byte[] payload) {
         return (payload[0] & 0xFF) == OkPacket.END_HEADER && payload.length < MIN_AMBIGUOUS_ROW_BYTES;
+    }
+
+    private Event row(byte[] payload) {
+        if (rowObserver != null) {
+            rowObserver.accept(payload);
+        }
+        return Event.ROW;
     }
 
     private Event startResult(int header, byte[] payload) {

@@ -46,6 +46,11 @@ public final class ShardConnection {
 
     private final List<String> cleanup = new ArrayList<>(0);
     private WriteDetector writeDetector = new WriteDetector();
+
+    /** Where requests are noted until the statement ends, and where the one in flight has been. */
+    private @Nullable ReadLog readLog;
+
+    private @Nullable ReadLog loggedIn;
     private boolean reserved;
     private boolean needsReset;
 
@@ -121,6 +126,9 @@ public final class ShardConnection {
      */
     public void atStatementEnd(String sql) {
         cleanup.add(sql);
+        if (readLog != null) {
+            readLog.usesTemporaryTable();
+        }
     }
 
     /** As {@link #enqueue}, but the statement runs even if the connection is released first. */
@@ -162,6 +170,7 @@ public final class ShardConnection {
     void statementEnded() {
         cleanup.forEach(this::enqueueRequired);
         cleanup.clear();
+        readLog = null;
         writeDetector.statementEnded();
     }
 
@@ -211,6 +220,26 @@ public final class ShardConnection {
         send(Request.inTurn(statements.stream().map(this::encode).toList()));
     }
 
+    public void logReads(@Nullable ReadLog log) {
+        readLog = log;
+    }
+
+    /** For a query of the proxy's own, which is no part of what the client has read. */
+    public void sendUnlogged(String sql) {
+        repeat(new Request(encode(sql), null), settings, null);
+    }
+
+    /** Sends one request under other settings, and to another log. */
+    void repeat(Request request, Settings under, @Nullable ReadLog log) {
+        Settings wanted = settings;
+        ReadLog own = readLog;
+        settings = under;
+        readLog = log;
+        send(request);
+        settings = wanted;
+        readLog = own;
+    }
+
     public Reply read() {
         SqlError early = failure;
         if (early != null) {
@@ -224,6 +253,7 @@ public final class ShardConnection {
             Reply reply = backend.read();
             if (reply instanceof Reply.Ok(OkPacket ok)) {
                 writeDetector.answered(ok);
+                answeredWithoutRows();
             }
             streaming = reply instanceof Reply.Rows rows ? rows : null;
             if (streaming != null) {
@@ -269,10 +299,11 @@ public final class ShardConnection {
             return Diagnostics.NONE;
         }
         List<Warning> warnings = new ArrayList<>();
-        for (byte[] @Nullable [] row : query("SHOW WARNINGS LIMIT 65535")) {
+        sendUnlogged("SHOW WARNINGS LIMIT 65535");
+        readRows().forEach(false, row -> {
             int code = Integer.parseInt(Row.ascii(row[1]));
             warnings.add(new Warning(Row.ascii(row[0]), code, names.message(code, requireNonNull(row[2]))));
-        }
+        });
         return new Diagnostics(warnings, end.warnings());
     }
 
@@ -339,6 +370,8 @@ public final class ShardConnection {
         boolean skips = queuedStatements.awaitReply();
         if (skips) {
             queuedStatements.answered();
+        } else {
+            answeredWithoutRows();
         }
         return skips;
     }
@@ -346,6 +379,7 @@ public final class ShardConnection {
     /** Records an error and rewrites it for the client. Closes the connection if a queued statement failed. */
     public ServerError failed(ServerError error) {
         writeDetector.failed(error);
+        answeredWithoutRows();
         if (queuedStatements.failed()) {
             backend.close();
         }
@@ -394,6 +428,7 @@ public final class ShardConnection {
             }
         }
         settings = queuedSettings;
+        backend.observeRows(null);
         statementEnded();
         boolean ready = backend.isOpen() && backend.isIdle();
         if (ready && needsReset) {
@@ -417,16 +452,28 @@ public final class ShardConnection {
     }
 
     private Request withQueued(Request request) {
-        aboutToSend(request.first());
+        aboutToSend(request.first(), readLog);
+        if (readLog != null) {
+            readLog.sent(request, settings);
+        }
         return queuedStatements.aheadOf(request);
     }
 
     private Request takeQueued() {
-        aboutToSend(new byte[0]);
+        aboutToSend(new byte[0], null);
         return queuedStatements.alone();
     }
 
-    private void aboutToSend(byte[] sql) {
+    private void answeredWithoutRows() {
+        if (loggedIn != null) {
+            loggedIn.answeredWithoutRows();
+            loggedIn = null;
+        }
+    }
+
+    private void aboutToSend(byte[] sql, @Nullable ReadLog log) {
+        loggedIn = log;
+        backend.observeRows(log == null ? null : log::received);
         streaming = null;
         writeDetector.sent(sql);
         queueSettings();

@@ -12,6 +12,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.RowMovement;
+import io.shardgate.routing.plan.Visibility;
 import io.shardgate.routing.plan.route.Variables;
 import io.shardgate.routing.planner.statement.ObjectStatement;
 import io.shardgate.routing.planner.statement.ProgramBody;
@@ -87,7 +88,8 @@ public final class StoredPrograms {
         }
         List<String> outputs = Variables.userNames(context.tokens());
         Set<Effects.Trait> traits = Set.of(Effects.Trait.SETS_INSERT_ID, Effects.Trait.COUNTS_ROWS);
-        Effects effects = new Effects(Effects.Access.WRITE, outputs, Effects.Ids.NEVER, traits, RowMovement.NONE);
+        Effects effects = new Effects(
+                Effects.Access.WRITE, outputs, Effects.Ids.NEVER, traits, RowMovement.NONE, Visibility.UNKNOWN);
         return OneShard.finish(context, connection, effects, end);
     }
 

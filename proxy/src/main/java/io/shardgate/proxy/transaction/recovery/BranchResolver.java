@@ -54,7 +54,8 @@ final class BranchResolver {
     void run() {
         try {
             takeUpAbandoned();
-            if (schedule.isDue(System.nanoTime())) {
+            if (schedule.isDue(System.nanoTime())
+                    || shards.stream().anyMatch(recovery.inDoubtBranches()::awaitsListing)) {
                 list();
             }
             if (!inDoubt.isEmpty() || System.nanoTime() - nextPoll >= 0) {
@@ -115,7 +116,9 @@ final class BranchResolver {
     }
 
     private boolean readsAreWaiting() {
-        return !shards.stream().allMatch(shard -> recovery.inDoubtBranches().isSettledSince(shard, System.nanoTime()));
+        return !shards.stream()
+                .allMatch(shard -> recovery.inDoubtBranches().isSettledSince(shard, System.nanoTime())
+                        && recovery.inDoubtBranches().inheritsNothingSince(shard, System.nanoTime()));
     }
 
     private void poll() throws SQLException {

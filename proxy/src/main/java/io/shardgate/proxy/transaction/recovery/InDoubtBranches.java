@@ -1,5 +1,7 @@
 package io.shardgate.proxy.transaction.recovery;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.shardgate.proxy.cluster.xa.BranchId;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.support.time.Clock;
@@ -10,6 +12,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The in-doubt XA branches that this proxy knows of, which snapshots must wait for. */
 public final class InDoubtBranches {
@@ -17,26 +21,66 @@ public final class InDoubtBranches {
     private final Map<Shard, OnShard> shards = new ConcurrentHashMap<>();
     private final Set<TransactionId> committing = ConcurrentHashMap.newKeySet();
 
-    private static final class OnShard {
+    private final class OnShard {
         /** Branches that snapshots must wait for, and since when. */
         final Map<BranchId, Long> awaited = new HashMap<>();
 
         final Map<BranchId, CompletableFuture<Boolean>> finished = new HashMap<>();
 
+        /** Another proxy's branches, which snapshots may see by half unless they compare tallies. Null until listed. */
+        @Nullable
+        Set<BranchId> inherited = Set.of();
+
+        /** A listing that began before this tells too little. */
+        long listFrom = clock.nanos() - TimeUnit.DAYS.toNanos(1);
+
         boolean everScanned;
+        boolean alone;
         volatile boolean settled;
         volatile long settledAt;
+        volatile @Nullable Long inheritsNothingSince = listFrom;
     }
 
     public InDoubtBranches(Clock clock) {
         this.clock = clock;
     }
 
-    /** Forgets a shard's state until the next scan, because its primary has changed. */
+    /** For a shard that is on another server from now on: nothing is known of it until the next scan. */
     synchronized void startOver(Shard shard) {
         OnShard known = on(shard);
-        known.everScanned = false;
-        known.settled = false;
+        known.listFrom = clock.nanos();
+        known.everScanned = known.alone;
+        known.settled = known.alone;
+    }
+
+    /** After a time in which other proxies may have committed without tallies. */
+    public synchronized void startOver() {
+        shards.keySet().forEach(this::startOver);
+    }
+
+    /** Once all other proxies are gone. Their branches hold up no snapshot, as tallies tell of them. */
+    public synchronized void inherit() {
+        for (OnShard known : shards.values()) {
+            known.listFrom = clock.nanos();
+            known.inherited = null;
+            known.inheritsNothingSince = null;
+        }
+    }
+
+    public boolean inheritsNothingSince(Shard shard, long time) {
+        Long since = on(shard).inheritsNothingSince;
+        return since != null && since - time <= 0;
+    }
+
+    /** For the only shard of a deployment. */
+    synchronized void hasNoBranches(Shard shard) {
+        scanned(shard, clock.nanos(), List.of());
+        on(shard).alone = true;
+    }
+
+    /** Whether the shard's branches must be listed, whatever recovery's schedule says. */
+    synchronized boolean awaitsListing(Shard shard) {
+        return !on(shard).everScanned || on(shard).inherited == null;
     }
 
     /** Recovery leaves the transaction alone until {@link #commitEnded}. */
@@ -81,6 +125,17 @@ public final class InDoubtBranches {
      */
     public synchronized void scanned(Shard shard, long startedAt, List<BranchId> prepared) {
         OnShard known = on(shard);
+        known.alone = false;
+        if (startedAt - known.listFrom < 0) {
+            return;
+        }
+        Set<BranchId> inherited = known.inherited;
+        known.inherited = prepared.stream()
+                .filter(branch -> inherited == null || inherited.contains(branch))
+                .collect(toSet());
+        if (known.inherited.isEmpty() && known.inheritsNothingSince == null) {
+            known.inheritsNothingSince = clock.nanos();
+        }
         if (!known.everScanned) {
             known.everScanned = true;
             prepared.forEach(branch -> known.awaited.put(branch, startedAt));

@@ -24,7 +24,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -67,14 +66,8 @@ public final class Recovery {
      * Runs until the control plane closes or a later one takes its place. Returns after a first round on the servers
      * that answer promptly.
      */
-    public static Recovery start(Config config, ControlPlane control, ShardKeys keys, @Nullable Recovery earlier) {
-        Recovery recovery = new Recovery(
-                config.topology(),
-                control,
-                keys,
-                earlier == null
-                        ? new InDoubtBranches(control.scheduler().clock())
-                        : earlier.handOver(config.topology()));
+    public static Recovery start(Config config, ControlPlane control, ShardKeys keys, InDoubtBranches inDoubtBranches) {
+        Recovery recovery = new Recovery(config.topology(), control, keys, inDoubtBranches);
         control.scheduler()
                 .runForEach(
                         "start recovery",
@@ -148,7 +141,7 @@ public final class Recovery {
     }
 
     /** A server that is no longer a shard's primary must not be asked how a transaction ended. */
-    private InDoubtBranches handOver(Topology next) {
+    public InDoubtBranches handOver(Topology next) {
         replaced = true;
         topology.locations().forEach((shard, location) -> {
             Topology.Location now = next.locations().get(shard);
@@ -177,7 +170,7 @@ public final class Recovery {
         String name = "recovery on " + server.address();
         if (topology.locations().size() == 1) {
             // A lone shard has no branches, and its account may lack the right to list them.
-            inDoubtBranches.scanned(topology.shardsOn(server).getFirst(), System.nanoTime(), List.of());
+            inDoubtBranches.hasNoBranches(topology.shardsOn(server).getFirst());
             return;
         }
         BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);

@@ -52,7 +52,7 @@ public final class BoundStatement {
         this.assignsPerRow = mentions(new Span(0, tokens.count()), ":=");
         this.bindings = Binder.bind(dml, tokens, catalog, sessionKeyspace);
         this.respelling = new Respelling(dml, tokens, bindings, catalog);
-        this.effects = EffectsReader.read(dml, tokens, bindings);
+        this.effects = EffectsReader.read(dml, tokens, bindings, catalog, writtenTables());
         this.colocation =
                 new Colocation(bindings, catalog, effects.assignedVariables().isEmpty());
     }

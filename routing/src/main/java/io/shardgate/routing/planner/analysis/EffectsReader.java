@@ -3,10 +3,14 @@ package io.shardgate.routing.planner.analysis;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.RowMovement;
+import io.shardgate.routing.plan.TableSet;
+import io.shardgate.routing.plan.Visibility;
 import io.shardgate.routing.plan.route.Variables;
 import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.Bindings;
+import io.shardgate.routing.semantics.binding.BuiltInFunctions;
 import io.shardgate.routing.semantics.binding.Functions;
+import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
@@ -29,7 +33,7 @@ final class EffectsReader {
 
     private EffectsReader() {}
 
-    static Effects read(Dml dml, Tokens tokens, Bindings bindings) {
+    static Effects read(Dml dml, Tokens tokens, Bindings bindings, Catalog catalog, List<BaseTable> written) {
         refuseServerAccess(dml, bindings);
         Set<String> assigned = new LinkedHashSet<>();
         for (int index = 0; index < tokens.count(); index++) {
@@ -50,7 +54,41 @@ final class EffectsReader {
                 Stream.of(Effects.Trait.values())
                         .filter(trait -> has(trait, access, tokens, bindings))
                         .collect(Collectors.toUnmodifiableSet()),
-                access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings));
+                access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings),
+                visibility(tokens, bindings, catalog, written, assigned.isEmpty()));
+    }
+
+    private static Visibility visibility(
+            Tokens tokens, Bindings bindings, Catalog catalog, List<BaseTable> written, boolean assignsNothing) {
+        // Any function that isn't built in counts, as the catalog may lack one that has just been created.
+        if (bindings.nodes()
+                .anyMatch(node -> node instanceof Expr.Call call
+                        && (call.keyspace() != null
+                                || !BuiltInFunctions.isNamedAt(
+                                        tokens, call.span().from())))) {
+            return Visibility.UNKNOWN;
+        }
+        TableSet read = bindings.tables().stream()
+                .filter(table -> !written.contains(table))
+                .map(table -> TableEffects.ofRead(table.stored(), catalog))
+                .reduce(TableSet.NONE, TableSet::plus);
+        return new Visibility(
+                read,
+                written.stream()
+                        .map(table -> TableEffects.ofWrite(table.stored(), catalog))
+                        .reduce(TableSet.NONE, TableSet::plus),
+                assignsNothing
+                        && !read.all()
+                        && count(
+                                        tokens,
+                                        "LAST_INSERT_ID",
+                                        "SQL_CALC_FOUND_ROWS",
+                                        "SLEEP",
+                                        "GET_LOCK",
+                                        "RELEASE_LOCK",
+                                        "RELEASE_ALL_LOCKS")
+                                == 0,
+                tokens.shape().hashCode());
     }
 
     private static boolean has(Effects.Trait trait, Effects.Access access, Tokens tokens, Bindings bindings) {

@@ -4,10 +4,13 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.RowMovement;
 import io.shardgate.routing.plan.SessionItem;
+import io.shardgate.routing.plan.TableSet;
+import io.shardgate.routing.plan.Visibility;
 import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.plan.route.Variables;
 import io.shardgate.routing.planner.analysis.BoundStatement;
+import io.shardgate.routing.planner.analysis.TableEffects;
 import io.shardgate.routing.planner.statement.Load;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
@@ -63,7 +66,8 @@ public record LoadPlan(
                 Variables.userNames(tokens),
                 Effects.Ids.PERHAPS,
                 Set.of(Effects.Trait.USES_TABLES, Effects.Trait.READS_CLOCK),
-                movement(target, load));
+                movement(target, load),
+                new Visibility(TableSet.NONE, TableEffects.ofWrite(target.stored(), catalog), false, 0));
         String real = SqlTemplate.quote(name) + " " + partitions;
         LoadPlan onShard = new LoadPlan(target, real, loading(real, load, tokens), effects, null, null);
         if (direct) {

@@ -1,4 +1,4 @@
-package io.shardgate.proxy.transaction;
+package io.shardgate.proxy.transaction.snapshot;
 
 import static io.shardgate.proxy.transaction.Shards.A;
 import static io.shardgate.proxy.transaction.Shards.B;
@@ -8,13 +8,20 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.proxy.support.time.ManualClock;
-import io.shardgate.proxy.transaction.SnapshotGate.Pass;
+import io.shardgate.proxy.transaction.Shards;
 import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate.Pass;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class SnapshotGateTest {
+    private static final TableSet ACCOUNTS = TableSet.of(new TableName("bank", "account"));
+    private static final TableSet EVENTS = TableSet.of(new TableName("bank", "event"));
+
     private final ManualClock clock = new ManualClock();
     private final InDoubtBranches inDoubt = Shards.noneInDoubt(clock);
     private final SnapshotGate gate = new SnapshotGate(clock, inDoubt);
@@ -89,25 +96,65 @@ class SnapshotGateTest {
     }
 
     @Test
-    void snapshotsWithoutAPassAgreeUnlessACommitReachedBothSides() {
+    void aCommitToOtherTablesIsNoConflict() {
+        gate.enqueue(true, List.of(A, B), EVENTS, Duration.ZERO);
+        assertThat(read(A, B).isAdmitted()).isTrue();
+        assertThat(gate.enqueue(false, List.of(A, B), TableSet.ALL, Duration.ZERO)
+                        .isAdmitted())
+                .isFalse();
+    }
+
+    @Test
+    void aCommitOnOneShardWaitsOnlyForReadersOfItsShardAndTables() {
+        try (Pass reader = read(A, B)) {
+            assertThat(gate.tryEnterToCommit(A, ACCOUNTS)).isNull();
+            assertThat(gate.tryEnterToCommit(A, TableSet.ALL)).isNull();
+            assertThat(gate.tryEnterToCommit(A, EVENTS)).isNotNull();
+            assertThat(gate.tryEnterToCommit(C, ACCOUNTS)).isNotNull();
+        }
+        assertThat(gate.tryEnterToCommit(A, ACCOUNTS)).isNotNull();
+    }
+
+    @Test
+    void aCommitOnOneShardOverrunsAStuckReader() {
+        Pass reader = read(A, B);
+        elapse(2100);
+        gate.enterToCommit(A, ACCOUNTS).close();
+        assertThat(reader.wasOverrun()).isTrue();
+    }
+
+    @Test
+    void anotherProxysReaderDelaysCommitsEverywhere() {
+        try (Pass reader = gate.delayCommits(Duration.ofSeconds(1))) {
+            assertThat(gate.tryEnterToCommit(D, EVENTS)).isNull();
+        }
+        assertThat(gate.tryEnterToCommit(D, EVENTS)).isNotNull();
+    }
+
+    @Test
+    void snapshotsWithoutAPassAgreeUnlessTheirTablesChangedOnTwoShards() {
         long before = clock.nanos();
-        Pass commit = commit(A, B);
+        List<Shard> all = List.of(A, B, C, D);
+        gate.enterToCommit(A, ACCOUNTS).close();
+        gate.enterToCommit(B, EVENTS).close();
+        assertThat(gate.agreeSince(all, ACCOUNTS, before)).isTrue();
+        assertThat(gate.agreeSince(all, TableSet.ALL, before)).isFalse();
+
+        SnapshotGate.Commit running = gate.enterToCommit(C, TableSet.ALL);
+        assertThat(gate.agreeSince(all, ACCOUNTS, before)).isFalse();
+        assertThat(gate.agreeSince(List.of(A, B, D), ACCOUNTS, before)).isTrue();
+        running.close();
         elapse(1);
-        assertThat(gate.agreeSince(List.of(A), List.of(B), clock.nanos())).isFalse();
-        commit.close();
-        elapse(1);
-        assertThat(gate.agreeSince(List.of(A), List.of(B), before)).isFalse();
-        assertThat(gate.agreeSince(List.of(A, B), List.of(C), before)).isTrue();
-        assertThat(gate.agreeSince(List.of(A, C), List.of(A, C), before)).isTrue();
-        assertThat(gate.agreeSince(List.of(A), List.of(B), clock.nanos())).isTrue();
+        assertThat(gate.agreeSince(all, ACCOUNTS, before)).isFalse();
+        assertThat(gate.agreeSince(all, TableSet.ALL, clock.nanos())).isTrue();
     }
 
     private Pass commit(Shard... shards) {
-        return gate.enqueue(true, List.of(shards));
+        return gate.enqueue(true, List.of(shards), ACCOUNTS, Duration.ZERO);
     }
 
     private Pass read(Shard... shards) {
-        return gate.enqueue(false, List.of(shards));
+        return gate.enqueue(false, List.of(shards), ACCOUNTS, Duration.ofSeconds(2));
     }
 
     private void elapse(int millis) {

@@ -1,0 +1,127 @@
+package io.shardgate.proxy.transaction;
+
+import static java.util.Objects.requireNonNull;
+
+import io.shardgate.proxy.session.connections.ReadLog;
+import io.shardgate.proxy.session.connections.ShardConnection;
+import io.shardgate.proxy.transaction.snapshot.CommitPause;
+import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
+import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.TableSet;
+import io.shardgate.vschema.Shard;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Validates one attempt at a READ COMMITTED statement on shards where its transaction can't take a snapshot, as it holds
+ * locks there. Each query then has a read view of its own, which opens at an unknown time. The views agree if no commit
+ * to the statement's tables came while they were opening. After a failed attempt, such commits are held back. Several queries on one shard agree if each gives the same rows a second time.
+ */
+final class StatementViews implements AutoCloseable {
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final Duration LONGEST_DELAY = Duration.ofSeconds(2);
+
+    private final TransactionServices services;
+    private final TallyReader tallies;
+    private final TableSet tables;
+    private final List<Shard> held;
+    private final Set<Shard> shards = new HashSet<>();
+    private final Map<Shard, Map<Long, Long>> before = new HashMap<>();
+    private final CommitPause.@Nullable Share pause;
+    private final SnapshotGate.@Nullable Pass pass;
+    private final long since;
+    private final Map<ShardConnection, ReadLog> logs = new HashMap<>();
+    private boolean closed;
+
+    /** {@code held} are the shards whose commits to the tables wait meanwhile, if any. */
+    StatementViews(TransactionServices services, TableSet tables, List<Shard> held) {
+        this.services = services;
+        this.tallies = new TallyReader(services.keys());
+        this.tables = tables;
+        this.held = held;
+        pause = held.isEmpty() ? null : services.pauseOthers(held);
+        pass = held.isEmpty() ? null : services.gate().enterToRead(held, tables, PATIENCE, LONGEST_DELAY);
+        since = System.nanoTime();
+    }
+
+    List<Shard> shards() {
+        return List.copyOf(shards);
+    }
+
+    void willRead(List<ShardConnection> connections, StatementNeeds needs) {
+        List<ShardConnection> fresh = connections.stream()
+                .filter(connection -> !closed && shards.add(connection.shard()))
+                .toList();
+        if (services.needsTallies(shards(), since)) {
+            services.otherProxies().members();
+            before.putAll(tallies.read(fresh, tables));
+        }
+        if (needs.onlyReads && needs.steps != null) {
+            for (ShardConnection connection : connections) {
+                ReadLog log = logs.computeIfAbsent(connection, absent -> new ReadLog(true));
+                connection.logReads(log);
+                if (!needs.visibility().repeatable()) {
+                    log.markUnrepeatable();
+                }
+            }
+        }
+    }
+
+    /**
+     * Once all views are open. Only the first call checks.
+     *
+     * @param idle gives a connection to a shard that can run a query now
+     */
+    void requireAgreed(Function<Shard, ShardConnection> idle) {
+        boolean agreed = closed || (agreeOnOwnCommits() && agreeOnOthers(idle) && agreeAcrossSteps());
+        close();
+        if (!agreed) {
+            throw new Restart(Restart.Reason.VIEWS_DISAGREE, ErrorCode.TABLES_KEEP_CHANGING.error(shards()));
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed && pass != null) {
+            pass.close();
+        }
+        if (!closed && pause != null) {
+            pause.close();
+        }
+        closed = true;
+    }
+
+    private boolean agreeOnOwnCommits() {
+        return (pass != null && !pass.wasOverrun() && held.containsAll(shards))
+                || services.gate().agreeSince(shards, tables, since);
+    }
+
+    /** A commit on one shard leaves no tally, and can come between two steps there. */
+    private boolean agreeAcrossSteps() {
+        boolean quiet = services.otherProxies().isAloneSince(shards(), since)
+                && shards.stream().noneMatch(shard -> services.gate().mayHaveChanged(shard, tables, since));
+        return quiet || (logs.values().stream().allMatch(ReadLog::isRepeatable) && ReadLog.giveSameRows(logs));
+    }
+
+    /** Each view lies between the two readings of its shard's tallies. */
+    private boolean agreeOnOthers(Function<Shard, ShardConnection> idle) {
+        if (shards.size() < 2 || !services.needsTallies(shards(), since)) {
+            return true;
+        }
+        if (!before.keySet().equals(shards) || !tallies.firstDifference(before).isEmpty()) {
+            return false;
+        }
+        Map<Shard, Map<Long, Long>> after =
+                tallies.read(shards.stream().sorted(Shard.ORDER).map(idle).toList(), tables);
+        return shards.stream()
+                .allMatch(shard -> shards.stream()
+                        .allMatch(peer -> tallies.of(requireNonNull(before.get(shard)), peer)
+                                == tallies.of(requireNonNull(after.get(shard)), peer)));
+    }
+}
