@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Polling;
@@ -35,10 +36,12 @@ class TableHoldTest {
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(
-                    Keyspace.hashedById("held", "seat", "hall")
+                    Keyspace.hashedById("held", "seat", "hall", "badge")
                             .with(
                                     "CREATE TABLE seat (id INT PRIMARY KEY, n INT)",
                                     "CREATE TABLE hall (id INT PRIMARY KEY)",
+                                    "CREATE TABLE badge (id INT PRIMARY KEY, code INT)",
+                                    "INSERT INTO badge VALUES (4, 7)",
                                     "INSERT INTO seat VALUES (1, 0), (4, 0)"),
                     Keyspace.unsharded("unheld").with("CREATE TABLE note (id INT PRIMARY KEY)"))
             .set("control.schema_refresh", "1h");
@@ -155,6 +158,41 @@ class TableHoldTest {
             assertThat(client).isNotDone();
         }
         assertThat(client).succeedsWithin(PATIENCE).isEqualTo(List.of("2"));
+    }
+
+    @Test
+    void aNewUniqueKeyIsCheckedAgainstAWriteThatWasPlannedWithoutIt() throws SQLException {
+        List<Shard> shards = CLUSTER.shards("held");
+        try (Connection direct = shards.getLast()
+                        .server()
+                        .endpoint()
+                        .connect(shards.getLast().database());
+                Connection other = ownerListener.connect("held");
+                Statement blocker = direct.createStatement();
+                Statement writer = other.createStatement()) {
+            blocker.execute("BEGIN");
+            blocker.execute("SELECT * FROM badge");
+            CompletableFuture<Void> altering = CompletableFuture.runAsync(
+                    () -> CLUSTER.proxy().execute("held", "ALTER TABLE badge ADD UNIQUE (code)"),
+                    Thread::startVirtualThread);
+            assertThat(Polling.until(
+                            () -> shards.getFirst()
+                                            .column("SHOW INDEX FROM badge")
+                                            .size()
+                                    == 2,
+                            PATIENCE))
+                    .isTrue();
+            writer.execute("BEGIN");
+            writer.execute("INSERT INTO badge VALUES (1, 7)");
+            blocker.execute("COMMIT");
+
+            assertThat(Polling.until(() -> owner.membership().counters().holds() > 0, PATIENCE))
+                    .isTrue();
+            writer.execute("COMMIT");
+            assertThat(altering).failsWithin(PATIENCE).withThrowableThat().withMessageContaining("Duplicate entry '7'");
+        }
+        assertThat(shards)
+                .allMatch(shard -> shard.column("SHOW INDEX FROM badge").size() == 1);
     }
 
     @Test

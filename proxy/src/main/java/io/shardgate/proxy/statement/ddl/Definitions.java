@@ -8,6 +8,7 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.statement.locks.TableLocks;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.planner.ddl.Ddl;
 import io.shardgate.routing.planner.ddl.DdlPlan;
@@ -22,6 +23,7 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Runs DDL: validates it with a dry run, applies it on the shards, and updates id counters and lookup vindexes. */
 public record Definitions(ControlPlane control, Ids ids, TableLocks tableLocks) {
@@ -63,15 +65,27 @@ public record Definitions(ControlPlane control, Ids ids, TableLocks tableLocks) 
         OkPacket end;
         try {
             end = change.run();
-        } finally {
+        } catch (RuntimeException e) {
             if (change.reachedAnyShard()) {
-                control.publishSchema(plan.keyspace(), plan.statements().keySet());
-                context.pinLatestCatalog();
+                publish(context, plan, e.getMessage());
             }
+            throw e;
         }
+        publish(context, plan, "The shards have been changed");
         dependents.applyAfter();
         uniqueKeys.checkAfter();
         return end;
+    }
+
+    /** {@code outcome} heads the message of a failure, so that the client doesn't take the DDL for undone. */
+    private void publish(StatementContext context, DdlPlan plan, @Nullable String outcome) {
+        try {
+            control.publishSchema(plan.keyspace(), plan.statements().keySet());
+        } catch (SqlError e) {
+            throw e.withMessage(
+                    outcome + ". Not every proxy knows yet, and new unique keys are unchecked: " + e.getMessage());
+        }
+        context.pinLatestCatalog();
     }
 
     /** Parses and runs a DDL statement that the proxy has generated. */
