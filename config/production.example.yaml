@@ -46,6 +46,9 @@ pool:
 control:
   schema_refresh: 1s # how soon DDL that bypassed this proxy is noticed
 
+# The replica set that keeps the cluster's topology. The default is that of the first shard below.
+# home: db1.example.com:3306
+
 keyspaces:
   shop:
     vschema: shop.vschema.yaml

@@ -98,9 +98,9 @@ class AdminPortTest {
     @Test
     void isReadOnlyAndNamesShardsThatAreDown() {
         ConfigFile config = CLUSTER.config().set("admin", admin.address());
-        config.addShard("gone", "-", new Endpoint(Endpoint.LOOPBACK, Endpoint.freePort(), "", ""), "gone");
+        config.set("keyspaces.watched.shards.c0-.primary", Endpoint.LOOPBACK + ":" + Endpoint.freePort());
         CLUSTER.startProxy(config);
-        assertThat(Polling.until(() -> admin.get("/health").equals("gone/- is down\n"), Duration.ofSeconds(20)))
+        assertThat(Polling.until(() -> admin.get("/health").equals("watched/c0- is down\n"), Duration.ofSeconds(20)))
                 .isTrue();
         assertThat(admin.send("GET", "/health").statusCode()).isEqualTo(503);
         assertThat(admin.send("HEAD", "/health/live").statusCode()).isEqualTo(200);

@@ -34,12 +34,10 @@ class LookupCommandTest {
 
     @RegisterExtension
     static final Cluster CLUSTER = Cluster.of(Keyspace.sharded("filled", 4, WITHOUT)
-                    .with(
-                            "CREATE TABLE account (id INT, part VARCHAR(3), number INT, PRIMARY KEY (part, id))",
-                            "CREATE TABLE numbers (number INT PRIMARY KEY, ksid VARBINARY(8))",
-                            Inserts.numbered("account", 3000, id -> "'p%d', %d".formatted(id % 3, id + 10_000))))
-            // This first proxy lacks the vindex, so each of its refreshes would withdraw the record.
-            .set("control.schema_refresh", "1h");
+            .with(
+                    "CREATE TABLE account (id INT, part VARCHAR(3), number INT, PRIMARY KEY (part, id))",
+                    "CREATE TABLE numbers (number INT PRIMARY KEY, ksid VARBINARY(8))",
+                    Inserts.numbered("account", 3000, id -> "'p%d', %d".formatted(id % 3, id + 10_000))));
 
     private static ConfigFile config() {
         ConfigFile config = CLUSTER.config();
@@ -98,7 +96,10 @@ class LookupCommandTest {
         assertThat(Polling.until(() -> queriesFor(proxy) == 2, Duration.ofSeconds(10)))
                 .isTrue();
 
-        CLUSTER.startProxy(CLUSTER.config());
+        // The first file would count as outdated, so this one differs from it.
+        ConfigFile without = CLUSTER.config();
+        without.setVschema("filled", WITHOUT + "require_explicit_routing: false");
+        CLUSTER.startProxy(without);
         assertThat(Polling.until(() -> queriesFor(proxy) == 4, Duration.ofSeconds(10)))
                 .isTrue();
     }

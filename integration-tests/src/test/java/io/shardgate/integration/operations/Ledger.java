@@ -1,14 +1,18 @@
 package io.shardgate.integration.operations;
 
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
+import io.shardgate.integration.rig.Polling;
 import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.config.Config;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
@@ -69,12 +73,26 @@ final class Ledger implements AutoCloseable {
                                 .collect(joining(", ", "INSERT INTO entry VALUES ", "")));
     }
 
+    /** Makes it a file that the cluster has never accepted, by a change that moves no rows. */
+    static ConfigFile edited(ConfigFile config) {
+        return config.set(
+                "routing_rules",
+                List.of(Map.of("from_table", "ledger.old_entry", "to_tables", List.of("ledger.entry"))));
+    }
+
     static Config load(ConfigFile config) {
         return Config.load(config.write());
     }
 
     static Proxy start(ConfigFile config) {
         return Proxy.start(load(config));
+    }
+
+    /** Repeats the attempt until it throws nothing. */
+    static void soon(Runnable attempt) {
+        if (!Polling.until(() -> catchThrowable(attempt::run) == null, Duration.ofSeconds(60))) {
+            attempt.run();
+        }
     }
 
     static int count(ConfigFile serving) {
@@ -103,7 +121,7 @@ final class Ledger implements AutoCloseable {
     /** What a dump of {@code _shardgate} says about one database, as statements that restore it. */
     static String[] dumpOfRecords(Endpoint from, String database) {
         List<String> statements = new ArrayList<>();
-        for (String table : List.of("placements", "rosters")) {
+        for (String table : List.of("cluster_databases", "rosters")) {
             String columns = from.column("", """
                     SELECT CONCAT('QUOTE(', COLUMN_NAME, ')') FROM information_schema.COLUMNS
                     WHERE TABLE_SCHEMA = '_shardgate' AND TABLE_NAME = '%s' ORDER BY ORDINAL_POSITION""".formatted(table)).stream().collect(joining(", "));

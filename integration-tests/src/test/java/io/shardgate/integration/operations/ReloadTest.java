@@ -128,32 +128,6 @@ class ReloadTest {
     }
 
     @Test
-    void theSameChangePassesOnEmptyTablesAndStopsProxiesThatLackIt() {
-        ConfigFile changed =
-                withRanges("bare", "-20", "20-80", "80-c0", "c0-").set(TABLES + "vacant", placedBy("size"));
-        ConfigFile config = CLUSTER.config();
-        try (Proxy proxy = Proxy.start(load(config));
-                Client client = new Client(config.listener(), "moving");
-                Client stale = new Client(CLUSTER.proxy(), "moving")) {
-            client.run("BEGIN", "INSERT INTO vacant VALUES (1, 4)");
-            assertThatThrownBy(() -> proxy.reload(load(changed))).hasMessageContaining("table vacant has rows");
-            client.run("ROLLBACK");
-
-            proxy.reload(load(changed));
-            client.run("INSERT INTO vacant VALUES (1, 4)");
-            assertThat(CLUSTER.shardsWithRows("moving", "SELECT 1 FROM vacant")).containsExactly("c0-");
-            assertThatThrownBy(() -> stale.run("SELECT * FROM vacant WHERE id = 1"))
-                    .hasMessageContaining("has been placed anew");
-            assertThatThrownBy(() -> stale.run("TRUNCATE vacant")).hasMessageContaining("has been placed anew");
-            assertThat(stale.rows("SELECT * FROM thing")).hasSize(4);
-
-            client.run("DELETE FROM vacant");
-            proxy.reload(load(config));
-            assertThat(stale.outcome("SELECT * FROM vacant WHERE id = 1")).isZero();
-        }
-    }
-
-    @Test
     void aColumnAddedOnTheShardsIsInTheNextExchange() {
         ConfigFile config = CLUSTER.config().set("control.schema_refresh", "1h");
         String join = "SELECT * FROM thing a JOIN thing b ON a.size = b.id ORDER BY a.id";

@@ -30,6 +30,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class ReplicaTest {
     private static final Duration SOON = Duration.ofSeconds(30);
     private static final String SERVER_OF_ROW = "SELECT @@server_id FROM thing WHERE id = 1";
+    private static final String CREATE = "CREATE TABLE thing (id INT PRIMARY KEY, size INT)";
+    private static final String FILL = "INSERT INTO thing VALUES (1, 2), (2, 3), (3, 4), (4, 1)";
     private static final List<MysqlServer> REPLICAS = new ArrayList<>();
 
     @RegisterExtension
@@ -37,9 +39,7 @@ class ReplicaTest {
                             "copied",
                             2,
                             "{sharded: true, vindexes: {by_id: {type: hash}}, tables: {thing: {column_vindexes: [{column: id, name: by_id}]}}}")
-                    .with(
-                            "CREATE TABLE thing (id INT PRIMARY KEY, size INT)",
-                            "INSERT INTO thing VALUES (1, 2), (2, 3), (3, 4), (4, 1)"))
+                    .with(CREATE, FILL))
             .onOwnServers(() -> List.of(Servers.startDurable()));
 
     private static Endpoint proxy;
@@ -132,11 +132,18 @@ class ReplicaTest {
     void aChangedPrimaryTakesNewWorkWhileTransactionsFinishOnTheOld() {
         MysqlServer old = CLUSTER.shardServers().getFirst();
         MysqlServer promoted = REPLICAS.getFirst();
-        ConfigFile config = CLUSTER.config();
+        // A deployment of its own, as the change reaches every proxy.
+        ConfigFile config = CLUSTER.config()
+                .set("keyspaces.copied.shards.-80.database", "apart_0")
+                .set("keyspaces.copied.shards.80-.database", "apart_1");
         try (Proxy reloading = Proxy.start(Config.load(config.write()));
                 Client open = new Client(config.listener(), "copied");
                 Client idle = new Client(config.listener(), "copied");
                 Client pinned = new Client(config.listener(), "copied")) {
+            idle.run(CREATE, FILL);
+            String executed =
+                    old.endpoint().column("", "SELECT @@gtid_executed").getFirst();
+            promoted.endpoint().execute("", "DO WAIT_FOR_EXECUTED_GTID_SET('" + executed + "', 60)");
             open.run("BEGIN", "SELECT * FROM thing WHERE id = 1 FOR UPDATE");
             pinned.run("CREATE TEMPORARY TABLE mine (id INT)");
             reloading.reload(Config.load(config.set(

@@ -92,9 +92,10 @@ class ServerVettingTest {
             single.setVschema("ledger", "sharded: false");
             single.addShard("ledger", "-", server, ledger.low);
             Ledger.start(single).close();
-            assertThat(server.column(
-                            "_shardgate",
-                            "SELECT CAST(shard_database AS CHAR) FROM placements JOIN rosters USING (shard_database)"))
+            assertThat(
+                            server.column(
+                                    "_shardgate",
+                                    "SELECT CAST(shard_database AS CHAR) FROM cluster_databases JOIN rosters USING (shard_database)"))
                     .contains(ledger.low);
         } finally {
             server.execute("", "SET GLOBAL binlog_format = ROW");
@@ -234,7 +235,9 @@ class ServerVettingTest {
                 own.endpoint().execute("", "SET GLOBAL read_only = OFF");
             }
             assertThat(Ledger.countAfterStart(config)).isEqualTo(Ledger.ROWS - 1);
-            assertThatThrownBy(() -> Ledger.start(ledger.config()).close())
+            assertThat(Ledger.countAfterStart(ledger.config())).isEqualTo(Ledger.ROWS - 1);
+            assertThatThrownBy(
+                            () -> Ledger.start(Ledger.edited(ledger.config())).close())
                     .hasMessageContaining("is not known to be shard");
         }
     }

@@ -61,7 +61,10 @@ class ShardIdentityTest {
                         .successText())
                 .contains("as shard ledger/80-");
         assertThat(Ledger.countAfterStart(moved)).isEqualTo(Ledger.ROWS);
-        assertRefused(ledger.config(), "that shard is database " + ledger.high + " on " + first.address());
+        first.execute(ledger.high, "DELETE FROM entry WHERE id = 4");
+        assertThat(Ledger.countAfterStart(ledger.config())).isEqualTo(Ledger.ROWS - 1);
+        assertRefused(
+                Ledger.edited(ledger.config()), "that shard is database " + ledger.high + " on " + first.address());
     }
 
     @Test

@@ -14,6 +14,7 @@ import io.shardgate.integration.server.Servers;
 import io.shardgate.integration.transaction.Tripwire.Step;
 import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.placement.Adoption;
 import io.shardgate.proxy.cluster.xa.CommitLog;
 import io.shardgate.proxy.cluster.xa.PrimaryProof;
 import io.shardgate.proxy.cluster.xa.TransactionId;
@@ -86,6 +87,8 @@ class RecoveryRulesTest {
             assertThat(balance(replica.endpoint())).isEqualTo(before + 1);
         } finally {
             old.execute("", "SET GLOBAL read_only = OFF");
+            // The promotion has reached every proxy, and the replica ends with this test.
+            Adoption.run(Config.load(CLUSTER.config().write()));
         }
     }
 

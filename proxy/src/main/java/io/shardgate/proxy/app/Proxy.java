@@ -23,6 +23,7 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -142,6 +143,11 @@ public final class Proxy implements AutoCloseable {
 
     public Membership membership() {
         return deployment.services().control().membership();
+    }
+
+    /** Those of the stored topology, which may differ from the file's. */
+    public Set<String> keyspaces() {
+        return deployment.services().config().topology().vschema().keyspaces().keySet();
     }
 
     public boolean isDraining() {

@@ -54,12 +54,12 @@ public final class AccessCheck {
         }
     }
 
-    /** Never blocks. Throws if the user may not change a table, or another proxy has placed it differently. */
+    /** Never blocks. Throws if the user may not change a table, or a later topology has placed it differently. */
     public static void requireTables(StatementContext context, Set<AccessedTables.Use> uses) {
         requireOwnSources(context, uses);
         if (context.session().targetShard() == null) {
             for (AccessedTables.Use use : uses) {
-                context.services().checks().placements().require(use.table());
+                context.services().checks().requireCurrent(context, use);
             }
         }
     }

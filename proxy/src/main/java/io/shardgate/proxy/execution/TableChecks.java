@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.shardgate.proxy.cluster.placement.Placements;
+import io.shardgate.proxy.cluster.placement.PlacementChange;
 import io.shardgate.proxy.cluster.placement.RetypedKeys;
 import io.shardgate.proxy.cluster.trigger.TriggerWatch;
 import io.shardgate.proxy.transaction.Restart;
@@ -19,23 +19,23 @@ import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Makes sure that what a plan assumes of its tables still holds on the shards. */
 public final class TableChecks {
     private static final int REMEMBERED_DEFINITIONS = 10_000;
 
-    private final Placements placements;
     private final RetypedKeys retypedKeys;
     private final TriggerWatch triggers;
+    private volatile @Nullable PlacementChange superseded;
     /** The catalog's definition of a table for each SHOW CREATE TABLE text, which saves a refresh. */
     private final Cache<Shown, TableSchema> known =
             Caffeine.newBuilder().maximumSize(REMEMBERED_DEFINITIONS).build();
 
     private record Shown(TableName table, String text) {}
 
-    public TableChecks(Placements placements, RetypedKeys retypedKeys, TriggerWatch triggers) {
+    public TableChecks(RetypedKeys retypedKeys, TriggerWatch triggers) {
         this.triggers = triggers;
-        this.placements = placements;
         this.retypedKeys = retypedKeys;
     }
 
@@ -47,8 +47,21 @@ public final class TableChecks {
         return triggers;
     }
 
-    public Placements placements() {
-        return placements;
+    /** Tells of the newest topology, while work goes on under this generation's. */
+    public void supersede(PlacementChange change) {
+        superseded = change;
+    }
+
+    /** Never blocks. Throws if a later topology has moved the table, or would have a transaction write it differently. */
+    void requireCurrent(StatementContext context, AccessedTables.Use use) {
+        PlacementChange change = superseded;
+        if (change != null
+                && (change.moves(use.table())
+                        || (use.write()
+                                && context.transactions().isOpen()
+                                && change.redefined().contains(use.table())))) {
+            throw ErrorCode.PLACED_OTHERWISE.error(use.table());
+        }
     }
 
     /** Never blocks: whether {@link #requireRoutable} is sure to pass without reading the shards. */

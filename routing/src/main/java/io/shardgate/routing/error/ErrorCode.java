@@ -257,10 +257,11 @@ public enum ErrorCode {
     // Placement
     ROWS_STRANDED(1105, "HY000", "This configuration could strand rows of keyspace %s: %s"),
     PLACED_OTHERWISE(
-            Kind.UNAVAILABLE,
-            1105,
+            Kind.RETRYABLE,
+            1412,
             "HY000",
-            "Table %s has been placed anew: shard %s holds '%s', and this proxy expects '%s'. Reload it with the current configuration, or restart the transaction"),
+            "Table %s has been placed anew since this transaction began; try restarting transaction"),
+    TOPOLOGY_UNCHANGED(Kind.UNAVAILABLE, 1105, "HY000", "The topology can't be changed now: %s"),
     ROWS_MISPLACED(
             Kind.UNAVAILABLE,
             1105,

@@ -4,6 +4,7 @@ import io.shardgate.proxy.cluster.check.BackendCheck;
 import io.shardgate.proxy.cluster.check.KeyCheck;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Finding.Severity;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
 import io.shardgate.proxy.cluster.replica.ReplicaCheck;
 import io.shardgate.proxy.config.Config;
@@ -31,12 +32,14 @@ final class CheckCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Config config = configOption.load();
+        TopologyChange change = TopologyChange.of(configOption.load(), null);
+        Config config = change.checkedConfig();
         List<Finding> findings = new ArrayList<>(List.of(new Finding(Severity.OK, "the configuration is valid")));
+        change.notice().ifPresent(notice -> findings.add(new Finding(Severity.WARNING, notice)));
         findings.addAll(BackendCheck.run(config));
         findings.addAll(ReplicaCheck.run(config));
-        findings.addAll(PlacementCheck.run(config));
-        findings.addAll(KeyCheck.run(config));
+        findings.addAll(PlacementCheck.run(change));
+        findings.addAll(KeyCheck.run(change));
         for (Finding finding : findings) {
             System.out.printf("%-8s %s%n", finding.severity().name().toLowerCase(Locale.ROOT), finding.message());
         }

@@ -20,6 +20,7 @@ import picocli.CommandLine.ScopeType;
             DemoCommand.class,
             ServeCommand.class,
             CheckCommand.class,
+            StatusCommand.class,
             AdoptCommand.class,
             InitCommand.class,
             VerifyCommand.class,

@@ -37,7 +37,7 @@ final class ServeCommand implements Callable<Integer> {
             proxy.close();
             log.info("Stopped");
         }));
-        log.info("Serving {} on {}", config.topology().vschema().keyspaces().keySet(), Address.of(proxy.address()));
+        log.info("Serving {} on {}", proxy.keyspaces(), Address.of(proxy.address()));
         // Blocks until a signal ends the JVM, which runs the shutdown hook.
         Thread.currentThread().join();
         return ExitCode.OK;
@@ -50,9 +50,7 @@ final class ServeCommand implements Callable<Integer> {
             List<String> needingRestart = proxy.reload(config);
             Logging.apply(config.log());
             needingRestart.forEach(key -> log.warn("A change of '{}' takes a restart", key));
-            log.info(
-                    "Reloaded; serving {}",
-                    config.topology().vschema().keyspaces().keySet());
+            log.info("Reloaded; serving {}", proxy.keyspaces());
         } catch (ConfigException | SqlError | UncheckedIOException e) {
             log.error("Reload refused, so the old configuration stays: {}", e.getMessage());
         }

@@ -1,6 +1,7 @@
 package io.shardgate.proxy.app.cli;
 
 import io.shardgate.proxy.app.init.Verification;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.yaml.ConfigException;
@@ -30,7 +31,8 @@ final class VerifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Topology topology = configOption.load().topology();
+        Topology topology =
+                TopologyChange.of(configOption.load(), null).storedConfig().topology();
         Keyspace keyspace = topology.vschema()
                 .keyspace(from.keyspace())
                 .orElseThrow(() -> new ConfigException(

@@ -1,13 +1,21 @@
 package io.shardgate.proxy.app.reload;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.EventLoopGroup;
+import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.home.Home;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.membership.Membership;
+import io.shardgate.proxy.cluster.placement.PlacementChange;
+import io.shardgate.proxy.cluster.placement.PrimaryValidator;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.statistics.StatisticsStore;
 import io.shardgate.proxy.session.connections.Pools;
+import io.shardgate.proxy.session.state.Activity;
 import io.shardgate.proxy.session.state.Clients;
 import io.shardgate.proxy.statement.locks.TableGate;
 import io.shardgate.proxy.support.metrics.Monitor;
@@ -16,7 +24,9 @@ import io.shardgate.proxy.support.time.Scheduler;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Holds the current generation, and replaces it at a reload. Running statements and open transactions keep the
@@ -32,26 +42,28 @@ public final class Deployment implements AutoCloseable {
     private final Scheduler scheduler = new Scheduler(Clock.SYSTEM);
     private final Clients clients = new Clients();
     private final List<Generation> open = new CopyOnWriteArrayList<>();
-    private volatile Generation current;
+    private final @Nullable Monitor monitor;
+    private final TopologySync sync;
+    private volatile @Nullable Generation current;
 
     public Deployment(Config config, EventLoopGroup loops) {
         pools = new Pools(loops);
-        Monitor monitor = config.admin() == null && config.slowQuery() == null ? null : new Monitor(config.slowQuery());
-        home = Home.of(config);
-        membership = new Membership(home, config.topology(), config.control(), name(config));
+        monitor = config.admin() == null && config.slowQuery() == null ? null : new Monitor(config.slowQuery());
+        TopologyChange found = TopologyChange.of(config, null);
+        home = found.openHome();
+        membership = new Membership(home, found.storedConfig().topology(), config.control(), name(config));
         gate = new TableGate(membership);
+        sync = new TopologySync(home, membership, pools, config.control(), this::startGeneration);
         try {
-            current = Generation.start(config, pools, membership, clients, monitor, null);
+            sync.start(found);
         } catch (RuntimeException e) {
-            membership.close();
-            home.close();
+            close();
             throw e;
         }
-        open.add(current);
     }
 
     public Services services() {
-        return current.services();
+        return requireNonNull(current).services();
     }
 
     public TableGate gate() {
@@ -68,29 +80,17 @@ public final class Deployment implements AutoCloseable {
                 .sum();
     }
 
-    /** Calls must not overlap. If it throws, the current generation stays. */
+    /** Publishes what the file changes in the topology, and serves with its settings. If it throws, the current generation stays. */
     public void replace(Config config) {
-        Generation old = current;
-        Generation next = Generation.start(
-                config.following(old.services().config()),
-                pools,
-                membership,
-                clients,
-                old.services().monitor(),
-                old);
-        open.add(next);
-        current = next;
-        long replacedAt = System.nanoTime();
-        BooleanSupplier inUse = () -> clients.all().anyMatch(client -> client.isOccupiedSince(replacedAt));
-        scheduler
-                .repeatWhile("retire a generation", () -> RETIREMENT_POLL, inUse)
-                .thenRun(() -> close(old));
+        sync.reload(config);
     }
 
     @Override
     public void close() {
-        if (open.contains(current)) {
-            current.validator().updateRostersAtShutdown();
+        sync.close();
+        Generation last = current;
+        if (last != null && open.contains(last)) {
+            last.validator().updateRostersAtShutdown();
         }
         open.forEach(this::close);
         scheduler.close();
@@ -98,11 +98,62 @@ public final class Deployment implements AutoCloseable {
         home.close();
     }
 
+    private ControlPlane startGeneration(Config config, PrimaryValidator validator) {
+        Generation old = current;
+        Generation next = Generation.start(
+                old == null ? config : config.following(old.services().config()),
+                validator,
+                pools,
+                membership,
+                clients,
+                monitor,
+                old);
+        List<Generation> earlier = List.copyOf(open);
+        open.add(next);
+        current = next;
+        long replacedAt = System.nanoTime();
+        for (Generation generation : earlier) {
+            generation.services().checks().supersede(PlacementChange.between(generation.topology(), next.topology()));
+        }
+        if (old != null) {
+            retire(old, next, () -> clients.all().filter(client -> client.isOccupiedSince(replacedAt)));
+        }
+        return next.services().control();
+    }
+
+    private void retire(Generation old, Generation next, Supplier<Stream<Activity>> users) {
+        scheduler
+                .repeatWhile(
+                        "retire a generation",
+                        () -> RETIREMENT_POLL,
+                        () -> users.get().findAny().isPresent())
+                .thenRun(() -> close(old));
+        // No check of a statement keeps a transaction from committing on a server that is no longer its shard's
+        // primary.
+        if (old.topology().locations().entrySet().stream()
+                .anyMatch(shard -> !isSamePrimary(
+                        shard.getValue(), next.topology().locations().get(shard.getKey())))) {
+            scheduler.after(
+                    "end work on a former primary",
+                    next.services().config().drainTimeout(),
+                    () -> users.get()
+                            .forEach(client ->
+                                    client.session().client().connection().close()));
+        }
+    }
+
+    private static boolean isSamePrimary(Topology.Location old, Topology.@Nullable Location now) {
+        return now != null && now.primary().address().equals(old.primary().address());
+    }
+
     private static String name(Config config) {
-        return "%s, process %d"
+        // In containers, every proxy has the same listener and process id.
+        String host = System.getenv("HOSTNAME");
+        return "%s, process %d%s"
                 .formatted(
                         Address.of(config.frontend().address()),
-                        ProcessHandle.current().pid());
+                        ProcessHandle.current().pid(),
+                        host == null ? "" : " on " + host);
     }
 
     private void close(Generation generation) {

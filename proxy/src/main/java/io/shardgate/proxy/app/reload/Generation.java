@@ -2,13 +2,13 @@ package io.shardgate.proxy.app.reload;
 
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.membership.Membership;
-import io.shardgate.proxy.cluster.placement.Placements;
 import io.shardgate.proxy.cluster.placement.PrimaryValidator;
 import io.shardgate.proxy.cluster.placement.RetypedKeys;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.cluster.schema.TableSampler;
 import io.shardgate.proxy.cluster.trigger.TriggerWatch;
 import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.execution.KnownDescriptions;
 import io.shardgate.proxy.execution.Services;
 import io.shardgate.proxy.execution.TableChecks;
@@ -27,17 +27,13 @@ record Generation(PrimaryValidator validator, Services services) implements Auto
     /** On failure the running generation is unchanged. On success the new generation has taken over recovery. */
     static Generation start(
             Config config,
+            PrimaryValidator validator,
             Pools pools,
             Membership membership,
             Clients clients,
             @Nullable Monitor monitor,
             @Nullable Generation running) {
         Services earlier = running == null ? null : running.services();
-        // Validation comes first, because the control plane would create missing databases on a wrong server.
-        PrimaryValidator validator = new PrimaryValidator(config, running == null ? null : running.validator, pools);
-        if (running == null) {
-            membership.join();
-        }
         ControlPlane control =
                 ControlPlane.start(config, validator, membership, earlier == null ? null : earlier.control());
         try {
@@ -45,7 +41,7 @@ record Generation(PrimaryValidator validator, Services services) implements Auto
             Services kept = earlier != null && earlier.control().schema().equals(control.schema()) ? earlier : null;
             RetypedKeys retyped =
                     kept == null ? new RetypedKeys(control) : kept.checks().retypedKeys();
-            Placements placements = validator.claim(control);
+            validator.writeRosters(control);
             TriggerWatch triggers = new TriggerWatch(
                     config,
                     control,
@@ -75,7 +71,7 @@ record Generation(PrimaryValidator validator, Services services) implements Auto
                             clients,
                             monitor,
                             replicas,
-                            new TableChecks(placements, retyped, triggers),
+                            new TableChecks(retyped, triggers),
                             kept == null ? new KnownDescriptions() : kept.descriptions()));
         } catch (RuntimeException e) {
             if (earlier != null) {
@@ -84,6 +80,10 @@ record Generation(PrimaryValidator validator, Services services) implements Auto
             control.close();
             throw e;
         }
+    }
+
+    Topology topology() {
+        return services.config().topology();
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.shardgate.proxy.cluster.check;
 import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.binding.StoredTable;
@@ -15,9 +16,14 @@ import java.util.Optional;
 public final class KeyCheck {
     private KeyCheck() {}
 
-    public static List<Finding> run(Config config) {
+    public static List<Finding> run(Config file) {
+        return run(TopologyChange.of(file, null));
+    }
+
+    public static List<Finding> run(TopologyChange change) {
+        Config config = change.checkedConfig();
         try (ControlPools pools = new ControlPools(config.control());
-                Home home = Home.of(config)) {
+                Home home = change.openHome()) {
             List<StoredTable> tables = StoredIds.tables(config.topology(), pools);
             List<Finding> findings = new ArrayList<>();
             for (StoredTable table : tables) {

@@ -34,9 +34,8 @@ public final class StoredIds {
     }
 
     /** Needs every shard to be up, and no proxy to be generating ids. Failures are returned as error findings. */
-    public static List<Finding> raiseAll(Config config) {
-        try (ControlPools pools = new ControlPools(config.control());
-                Home home = Home.of(config)) {
+    public static List<Finding> raiseAll(Config config, Home home) {
+        try (ControlPools pools = new ControlPools(config.control())) {
             StoredIds ids = new StoredIds(home, config.topology(), pools, tables(config.topology(), pools));
             return ids.forEachNumbered(ids::raise);
         } catch (SqlError error) {

@@ -4,7 +4,6 @@ import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,6 +13,8 @@ public final class Home implements AutoCloseable {
     private final ControlPools pools;
     private volatile long cluster;
     private volatile Server primary;
+    private volatile boolean exists = true;
+    private volatile boolean moved;
 
     /** Work on a connection to the home. */
     public interface Work<T> {
@@ -24,12 +25,6 @@ public final class Home implements AutoCloseable {
         this.cluster = cluster;
         this.primary = primary;
         pools = new ControlPools(settings);
-    }
-
-    public static Home of(Config config) {
-        Topology.Location first =
-                config.topology().locations().values().iterator().next();
-        return new Home(Integer.toUnsignedLong(first.database().hashCode()) + 1, first.primary(), config.control());
     }
 
     /** Positive. It never changes once {@link #connect} has succeeded. */
@@ -44,6 +39,9 @@ public final class Home implements AutoCloseable {
 
     /** Borrows a control connection to the primary, on which the sidecar database exists. */
     public Connection connect() throws SQLException {
+        if (!exists) {
+            throw new SQLException("it has no topology of this cluster yet");
+        }
         return pools.connect(primary);
     }
 
@@ -61,8 +59,17 @@ public final class Home implements AutoCloseable {
         return pools;
     }
 
-    public void moveTo(Server server) {
+    /** Whether the primary has changed since this process started. Other proxies may not have followed yet. */
+    public boolean hasMoved() {
+        return moved;
+    }
+
+    /** {@code stored} is false for a cluster that started while its home was down, until its first version is written. */
+    public void moveTo(long id, Server server, boolean stored) {
+        moved |= !server.address().equals(primary.address());
+        cluster = id;
         primary = server;
+        exists = stored;
     }
 
     @Override

@@ -231,8 +231,9 @@ final class Incarnation {
     }
 
     private void expelSilent(MemberTable table, View read, List<Member> others) throws SQLException {
-        // A successor need not wait for a proxy that has died. After an outage, though, nobody is connected at first.
-        boolean starting = first && !isEnrolled() && !hadOutage;
+        // A successor need not wait for a proxy that has died. After an outage or a move of the home, though, nobody is
+        // connected at first.
+        boolean starting = first && !isEnrolled() && !hadOutage && !parts.home().hasMoved();
         Map<Member, String> verdicts = detector.observe(read.version(), others, waiters.get() > 0, starting);
         for (Map.Entry<Member, String> verdict : verdicts.entrySet()) {
             table.expel(verdict.getKey().id());

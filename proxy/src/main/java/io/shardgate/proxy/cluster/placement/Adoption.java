@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.cluster.ControlPlane;
 import io.shardgate.proxy.cluster.check.StoredIds;
+import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.layout.Publication;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.xa.TallyUpkeep;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
@@ -25,37 +28,42 @@ import java.util.TreeSet;
 
 /** The {@code adopt} command: records the configured databases as the shards, if no row is misplaced. */
 public final class Adoption {
+    private final TopologyChange change;
     private final Config config;
     private final Topology topology;
     private final ControlPools pools;
 
-    private Adoption(Config config, ControlPools pools) {
-        this.config = config;
+    private Adoption(TopologyChange change, ControlPools pools) {
+        this.change = change;
+        this.config = change.nextConfig();
         this.topology = config.topology();
         this.pools = pools;
     }
 
     public static void run(Config config) {
         try (ControlPools pools = new ControlPools(config.control())) {
-            new Adoption(config, pools).adopt();
+            new Adoption(TopologyChange.toAdopt(config), pools).adopt();
         } catch (SQLException e) {
             throw ErrorCode.NO_BACKEND.error(Jdbc.reason(e));
         }
     }
 
     private void adopt() throws SQLException {
-        Inventory inventory = new Inventory(config, null, pools);
+        Inventory inventory = new Inventory(config, topology, pools);
         refuseFor(describe(inventory.unreachable()));
+        refuseFor(describe(change.obstacles()));
         refuseFor(unusableSites(inventory));
         refuseFor(missingTables());
         refuseFor(PlacementCheck.misplacedRows(topology, inventory, pools));
         // Starting a control plane creates the missing databases.
         ControlPlane.start(config).close();
         new TallyUpkeep(topology, pools).reset();
-        refuseFor(StoredIds.raiseAll(config).stream()
-                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
-                .map(Finding::message)
-                .toList());
+        try (Home home = change.openNextHome()) {
+            refuseFor(StoredIds.raiseAll(config, home).stream()
+                    .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                    .map(Finding::message)
+                    .toList());
+        }
         Map<RosterEntry.ShardName, RosterEntry> known =
                 new IdentityCheck(topology, inventory, List.of(), pools).entries();
         List<String> failures = describe(
@@ -63,12 +71,7 @@ public final class Adoption {
         if (!failures.isEmpty()) {
             throw ErrorCode.NO_BACKEND.error(String.join("; ", failures) + ". Run adopt again");
         }
-        for (Shard shard : topology.locations().keySet()) {
-            DatabaseAddress site = DatabaseAddress.of(topology, shard);
-            try (Connection connection = pools.connect(site.server())) {
-                PlacementTable.write(connection, site.database(), Placement.of(topology, shard));
-            }
-        }
+        new Publication(change, pools).commit();
     }
 
     private List<String> unusableSites(Inventory inventory) throws SQLException {

@@ -32,7 +32,7 @@ final class Inventory {
     private static final String ADVICE = "Move the rows first, and then run `shardgate adopt --config FILE`";
 
     private final Topology topology;
-    private final @Nullable Topology running;
+    private final @Nullable Topology inForce;
     private final Map<DatabaseAddress, Placement> recorded = new ConcurrentHashMap<>();
     private final Map<Server, String> unreachable = new ConcurrentHashMap<>();
 
@@ -43,11 +43,11 @@ final class Inventory {
     private final Map<Server, FixedSettings> settings = new ConcurrentHashMap<>();
     private final Config config;
 
-    /** @param running the topology that a reload replaces, whose servers may hold rows too */
-    Inventory(Config config, @Nullable Topology running, ControlPools pools) {
+    /** @param inForce the stored topology, by which the rows have been placed; null for a new cluster */
+    Inventory(Config config, @Nullable Topology inForce, ControlPools pools) {
         this.config = config;
         this.topology = config.topology();
-        this.running = running;
+        this.inForce = inForce;
         List<Server> servers = topologies()
                 .flatMap(known -> known.primaries().stream())
                 .distinct()
@@ -99,7 +99,7 @@ final class Inventory {
         return recorded.containsKey(site) ? rosters.getOrDefault(site, Roster.EMPTY) : Roster.EMPTY;
     }
 
-    /** The databases of both the new and the running topology. */
+    /** The databases of both the new and the stored topology. */
     Stream<DatabaseAddress> sites() {
         return topologies()
                 .flatMap(known -> known.locations().keySet().stream().map(shard -> DatabaseAddress.of(known, shard)))
@@ -125,16 +125,6 @@ final class Inventory {
     @Nullable
     Placement recorded(DatabaseAddress site) {
         return recorded.get(site);
-    }
-
-    /** Whether an existing table's stored placement differs, in which case another proxy may still be inserting by it. */
-    boolean movesTables(ControlPools pools) throws SQLException {
-        for (Shard shard : topology.locations().keySet()) {
-            if (!movedTables(shard, pools).isEmpty()) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /** The settings that must be equal on all primaries, and are not. */
@@ -165,22 +155,36 @@ final class Inventory {
             settings.put(server, FixedSettings.read(server, connection));
             List<String> databases =
                     Jdbc.firstColumn(connection, "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA");
-            PlacementTable.read(connection).forEach((database, placement) -> {
+            Map<String, Placement> placements = Placement.readLegacy(connection);
+            Roster.read(connection).forEach((database, roster) -> {
+                rosters.put(new DatabaseAddress(server, database), roster);
+                RosterEntry own = roster.own();
+                if (inForce != null && own != null) {
+                    placements.compute(database, (name, legacy) -> placementOf(own, inForce));
+                }
+            });
+            placements.forEach((database, placement) -> {
                 // A dropped database's placement must not apply to a new database of the same name.
                 if (databases.stream().anyMatch(database::equalsIgnoreCase)) {
                     recorded.put(new DatabaseAddress(server, database), placement);
                 }
             });
-            // A starting proxy writes rosters before placements. Reading in the reverse order never finds a placement
-            // alone.
-            Roster.read(connection)
-                    .forEach((database, roster) -> rosters.put(new DatabaseAddress(server, database), roster));
             ServerIdentity identity = ServerIdentity.of(connection);
             runs.put(server, ServerThreads.runOf(connection));
             identities.put(server, identity);
         } catch (SQLException e) {
             unreachable.put(server, Jdbc.reason(e));
         }
+    }
+
+    /** Null for a database that the topology has retired. */
+    private static @Nullable Placement placementOf(RosterEntry own, Topology stored) {
+        return stored.locations().keySet().stream()
+                .filter(shard -> RosterEntry.ShardName.of(shard).equals(own.shardName())
+                        && stored.location(shard).database().equals(own.database()))
+                .findFirst()
+                .map(shard -> Placement.of(stored, shard))
+                .orElse(null);
     }
 
     private void inspect(Keyspace keyspace, ControlPools pools) throws SQLException {
@@ -264,7 +268,7 @@ final class Inventory {
     /** Databases with a stored placement that used to belong to the keyspace, and are not in the new topology. */
     private List<DatabaseAddress> formerSites(Keyspace keyspace) {
         List<DatabaseAddress> present = DatabaseAddress.of(topology, keyspace.name());
-        List<DatabaseAddress> previous = running == null ? List.of() : DatabaseAddress.of(running, keyspace.name());
+        List<DatabaseAddress> previous = inForce == null ? List.of() : DatabaseAddress.of(inForce, keyspace.name());
         List<Placement> known = present.stream()
                 .flatMap(site -> Stream.ofNullable(recorded.get(site)))
                 .toList();
@@ -296,7 +300,7 @@ final class Inventory {
     }
 
     private Stream<Topology> topologies() {
-        return Stream.concat(Stream.of(topology), Stream.ofNullable(running));
+        return Stream.concat(Stream.of(topology), Stream.ofNullable(inForce));
     }
 
     private static SqlError stranded(Keyspace keyspace, String what) {

@@ -3,6 +3,7 @@ package io.shardgate.proxy.cluster.placement;
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
@@ -17,10 +18,16 @@ import java.util.List;
 public final class PlacementCheck {
     private PlacementCheck() {}
 
-    public static List<Finding> run(Config config) {
+    /** Judges the topology that a proxy would serve with this file. */
+    public static List<Finding> run(Config file) {
+        return run(TopologyChange.of(file, null));
+    }
+
+    public static List<Finding> run(TopologyChange change) {
+        Config config = change.checkedConfig();
         Topology topology = config.topology();
         try (ControlPools pools = new ControlPools(config.control())) {
-            Inventory inventory = new Inventory(config, null, pools);
+            Inventory inventory = new Inventory(config, change.inForce(), pools);
             List<String> errors = new ArrayList<>(inventory.conflicts());
             try {
                 inventory.requireNoneStranded(pools);

@@ -30,6 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,8 +51,9 @@ public final class PrimaryValidator implements ControlPools.Gate {
     private final Topology topology;
     private final Set<Server> primaries;
     private final ServerHealth.Listener connections;
-    private final Inventory first;
-    private final Map<RosterEntry.ShardName, RosterEntry> firstEntries;
+
+    /** Writes the rosters that validation has worked out. */
+    private Consumer<ControlPools> firstUpdate = pools -> {};
 
     /** For each primary that may be used, the run that was validated. */
     private final Map<Server, String> passed = new ConcurrentHashMap<>();
@@ -67,47 +69,45 @@ public final class PrimaryValidator implements ControlPools.Gate {
         }
     }
 
+    private PrimaryValidator(Config config, List<RosterEntry> remembered, ServerHealth.Listener connections) {
+        this.config = config;
+        this.connections = connections;
+        this.remembered = remembered;
+        topology = config.topology();
+        primaries = Set.copyOf(topology.primaries());
+    }
+
     /**
      * Throws unless every primary that answers may be used. Writes nothing.
      *
+     * @param inForce the stored topology, or null for a new cluster
      * @param running the validator of the configuration that a reload replaces
      * @param connections closes the pooled connections to a server that is no longer valid
      */
-    public PrimaryValidator(Config config, @Nullable PrimaryValidator running, ServerHealth.Listener connections) {
-        this.config = config;
-        this.connections = connections;
-        topology = config.topology();
-        primaries = Set.copyOf(topology.primaries());
-        remembered = running == null ? List.of() : running.remembered;
+    public static PrimaryValidator validate(
+            Config config,
+            @Nullable Topology inForce,
+            @Nullable PrimaryValidator running,
+            ServerHealth.Listener connections) {
+        PrimaryValidator validator =
+                new PrimaryValidator(config, running == null ? List.of() : running.remembered, connections);
         try (ControlPools pools = new ControlPools(config.control())) {
-            first = new Inventory(config, running == null ? null : running.topology, pools);
-            List<Finding> unmet = first.unmet(Finding.Severity.ERROR);
-            if (!unmet.isEmpty()) {
-                throw ErrorCode.SERVER_UNFIT.error(
-                        unmet.stream().map(Finding::message).collect(joining("\n", "\n", "")));
-            }
-            requireAgreement(first);
-            first.unreachable().forEach((server, reason) -> {
-                // A reload must not replace a working address or password with a mistyped one.
-                if (running != null && !running.primaries.contains(server)) {
-                    throw ErrorCode.NEW_SERVER_UNUSABLE.error(server.address(), reason);
-                }
-            });
-            first.requireNoneStranded(pools);
-            IdentityCheck check = new IdentityCheck(topology, first, remembered, pools);
-            check.refusals().values().stream().findFirst().ifPresent(refusal -> {
-                throw refusal;
-            });
-            firstEntries = check.entries();
+            validator.validateFirst(new Inventory(config, inForce, pools), running, pools);
         }
-        passed.putAll(first.runs());
-        first.unmet(Finding.Severity.WARNING).forEach(finding -> LOG.warn("{}", finding.message()));
+        return validator;
     }
 
-    /** Writes the rosters and placements. The control plane must have created the databases first. */
-    public Placements claim(ControlPlane control) {
-        record(first, firstEntries, control.pools());
-        return Placements.claim(topology, first, control);
+    /** For a topology that another proxy has validated and published, which can't be refused. New primaries are validated at first use. */
+    public PrimaryValidator forPublished(Config published) {
+        PrimaryValidator next = new PrimaryValidator(published, remembered, connections);
+        next.passed.putAll(passed);
+        next.passed.keySet().retainAll(next.primaries);
+        return next;
+    }
+
+    /** The control plane must have created the databases first. */
+    public void writeRosters(ControlPlane control) {
+        firstUpdate.accept(control.pools());
     }
 
     /** Keeps validating the primaries, and recording their replicas, until the control plane closes. */
@@ -168,6 +168,29 @@ public final class PrimaryValidator implements ControlPools.Gate {
         }
     }
 
+    private void validateFirst(Inventory inventory, @Nullable PrimaryValidator running, ControlPools pools) {
+        List<Finding> unmet = inventory.unmet(Finding.Severity.ERROR);
+        if (!unmet.isEmpty()) {
+            throw ErrorCode.SERVER_UNFIT.error(
+                    unmet.stream().map(Finding::message).collect(joining("\n", "\n", "")));
+        }
+        requireAgreement(inventory);
+        inventory.unreachable().forEach((server, reason) -> {
+            // A reload must not replace a working address or password with a mistyped one.
+            if (running != null && primaries.contains(server) && !running.primaries.contains(server)) {
+                throw ErrorCode.NEW_SERVER_UNUSABLE.error(server.address(), reason);
+            }
+        });
+        IdentityCheck check = new IdentityCheck(topology, inventory, remembered, pools);
+        check.refusals().values().stream().findFirst().ifPresent(refusal -> {
+            throw refusal;
+        });
+        inventory.requireNoneStranded(pools);
+        passed.putAll(inventory.runs());
+        firstUpdate = controlPools -> record(inventory, check.entries(), controlPools);
+        inventory.unmet(Finding.Severity.WARNING).forEach(finding -> LOG.warn("{}", finding.message()));
+    }
+
     private SQLException refusalOf(Server server) {
         return new SQLException(
                 Optional.ofNullable(refused.get(server)).map(Refusal::reason).orElse("it has not been inspected yet"));
@@ -191,7 +214,7 @@ public final class PrimaryValidator implements ControlPools.Gate {
         reviewing.lock();
         try (ControlPools pools = new ControlPools(config.control())) {
             if (stillDue.getAsBoolean()) {
-                validate(new Inventory(config, null, pools), pools);
+                validate(new Inventory(config, topology, pools), pools);
             }
         } catch (SqlError e) {
             waiting().forEach(server -> refuse(server, String.valueOf(e.getMessage())));
@@ -209,7 +232,6 @@ public final class PrimaryValidator implements ControlPools.Gate {
         IdentityCheck check = new IdentityCheck(topology, inventory, remembered, pools);
         Map<Server, SqlError> refusals = check.refusals();
         refusals.forEach((server, error) -> refuse(server, String.valueOf(error.getMessage())));
-        // Stranded rows keep out only a server that is not yet in use. On the others, Placements blocks single tables.
         List<Server> arriving = waiting().stream()
                 .filter(server -> !refusals.containsKey(server))
                 .toList();

@@ -55,6 +55,15 @@ public final class SidecarSchema {
             shard_database VARBINARY(256) NOT NULL, vindex VARBINARY(1024) NOT NULL, definition BLOB NOT NULL,
             complete BOOLEAN NOT NULL, progress MEDIUMBLOB NOT NULL, PRIMARY KEY (shard_database, vindex)""");
 
+    public static final SidecarTable TOPOLOGIES = table("topologies", """
+            cluster_id BIGINT PRIMARY KEY, version BIGINT NOT NULL, published_millis BIGINT NOT NULL, home TEXT NOT NULL,
+            layout LONGTEXT NOT NULL, last_file LONGTEXT NOT NULL, accepted_files MEDIUMTEXT NOT NULL,
+            identities MEDIUMTEXT NOT NULL""");
+
+    public static final SidecarTable CLUSTER_DATABASES =
+            table("cluster_databases", "shard_database VARBINARY(256) PRIMARY KEY, cluster_id BIGINT NOT NULL");
+
+    /** Written only by releases from before the stored topology. */
     public static final SidecarTable PLACEMENTS = table("placements", """
             shard_database VARBINARY(256) NOT NULL, table_name VARBINARY(1024) NOT NULL, placement MEDIUMTEXT NOT NULL,
             keyspace_databases MEDIUMTEXT NOT NULL, PRIMARY KEY (shard_database, table_name)""");
