@@ -148,8 +148,9 @@ final class StatementScope {
         }
     }
 
-    boolean hasViews() {
-        return needs.views != null;
+    /** Whether the statement is one query, whose views are all open once each shard has given a row. */
+    boolean hasSingleViews() {
+        return needs.views != null && needs.steps == null && needs.onlyReads;
     }
 
     <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {

@@ -247,7 +247,7 @@ public final class TransactionManager {
 
     /** For a scatter read inside {@link #validated}, which then needn't hold its rows back. */
     public void confirmViews(List<Reply.Rows> results) {
-        if (running.hasViews()) {
+        if (running.hasSingleViews()) {
             results.forEach(Reply.Rows::awaitRow);
             running.requireViewsAgreed(this::sideConnection);
         }
