@@ -1,6 +1,8 @@
 package io.shardgate.routing.plan;
 
+import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.vschema.key.ColumnType;
+import java.util.Optional;
 
 /** The broad type of a column or an expression. */
 public enum ValueKind {
@@ -36,5 +38,10 @@ public enum ValueKind {
 
     public boolean isExactNumber() {
         return this == INTEGER || this == DECIMAL;
+    }
+
+    /** Whether the column's type is known, and of this kind. */
+    public boolean isKindOf(ColumnRef column) {
+        return column.type().map(ValueKind::of).equals(Optional.of(this));
     }
 }

@@ -18,7 +18,8 @@ public final class Sums {
     private Sums() {}
 
     public static boolean isOfExactColumn(Expr call, BoundStatement statement) {
-        Predicate<ColumnRef> isExact = column -> column.is(ValueKind.INTEGER) || column.is(ValueKind.DECIMAL);
+        Predicate<ColumnRef> isExact =
+                column -> ValueKind.INTEGER.isKindOf(column) || ValueKind.DECIMAL.isKindOf(column);
         return call.children().size() == 1
                 && statement.bindings().isColumn(call.children().getFirst(), isExact);
     }

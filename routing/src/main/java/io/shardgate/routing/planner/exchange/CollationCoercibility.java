@@ -97,8 +97,7 @@ final class CollationCoercibility {
                 !Functions.isOneOf(call, NEVER_COERCIBLE)
                         && (Functions.isOneOf(call, CHOOSE)
                                 || call.arguments().stream()
-                                        .noneMatch(argument ->
-                                                bindings.isColumn(argument, column -> column.is(ValueKind.TEXT))))
+                                        .noneMatch(argument -> bindings.isColumn(argument, ValueKind.TEXT::isKindOf)))
                         && (Functions.isOneOf(call, MAKE_TEXT)
                                 || call.arguments().stream().anyMatch(this::isCoercible));
             case Expr.Other other -> other.children().stream().anyMatch(this::isCoercible);

@@ -82,7 +82,8 @@ final class PushFilters {
         return expr instanceof Expr.Comparison
                 && expr.children().stream()
                         .anyMatch(operand -> bindings.isColumn(
-                                operand, column -> column.relation().equals(relation) && column.is(ValueKind.TEXT)))
+                                operand,
+                                column -> column.relation().equals(relation) && ValueKind.TEXT.isKindOf(column)))
                 && expr.children().stream()
                         .anyMatch(operand -> operand instanceof Expr.Subquery subquery
                                 && bindings.subquery(subquery).columns().stream()
@@ -116,7 +117,7 @@ final class PushFilters {
         TokenKind kind = tokens.kind(operand.span().to() - 1);
         return column.type().orElseThrow().isInteger()
                 ? operand instanceof Expr.Constant || operand instanceof Expr.ConstantList
-                : operand instanceof Expr.Constant && kind == TokenKind.STRING && column.is(ValueKind.TEXT);
+                : operand instanceof Expr.Constant && kind == TokenKind.STRING && ValueKind.TEXT.isKindOf(column);
     }
 
     /** This table's part of an OR: {@code (t.a AND u.x) OR (t.b AND u.y)} implies {@code t.a OR t.b}. */
@@ -157,7 +158,7 @@ final class PushFilters {
 
     /** Whether a filter carries over an equality. Equal strings can differ under LIKE, or as numbers or bytes. */
     private boolean comparesOnly(Expr expr, ColumnRef column) {
-        boolean text = column.is(ValueKind.TEXT);
+        boolean text = ValueKind.TEXT.isKindOf(column);
         return !(expr instanceof Expr.Like)
                 && (!text
                         || expr.children().stream()

@@ -1,6 +1,5 @@
 package io.shardgate.routing.semantics.binding;
 
-import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.key.ColumnType;
@@ -43,11 +42,6 @@ public record ColumnRef(Relation relation, int index) {
         return stored().map(ColumnSchema::type)
                 .or(() ->
                         output().map(Output::extremeOf).flatMap(ColumnRef::type).filter(ColumnType::isInteger));
-    }
-
-    /** Whether the column's type is known, and of this kind. */
-    public boolean is(ValueKind kind) {
-        return type().map(ValueKind::of).equals(Optional.of(kind));
     }
 
     /** The quoted name, qualified by its relation, for use in SQL. */
