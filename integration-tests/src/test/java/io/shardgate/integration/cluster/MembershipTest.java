@@ -227,7 +227,7 @@ class MembershipTest {
         assertThat(writer.outcome("COMMIT")).isNotZero();
         await(() -> idle.outcome("SELECT * FROM item") == 0);
         assertThat(begun.outcome("UPDATE item SET n = 2 WHERE id = 1")).isEqualTo(1213);
-        assertThat(idle.number("SELECT SUM(n) FROM item")).isEqualTo(4);
+        assertThat(begun.number("SELECT SUM(n) FROM item")).isEqualTo(4);
     }
 
     private Node node() throws IOException {
