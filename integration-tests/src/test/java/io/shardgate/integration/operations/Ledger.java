@@ -10,11 +10,11 @@ import io.shardgate.integration.rig.Polling;
 import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.config.Config;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A deployment of one table on two shards, whose databases a test moves about. */
 final class Ledger implements AutoCloseable {
@@ -120,18 +120,23 @@ final class Ledger implements AutoCloseable {
 
     /** What a dump of {@code _shardgate} says about one database, as statements that restore it. */
     static String[] dumpOfRecords(Endpoint from, String database) {
-        List<String> statements = new ArrayList<>();
-        for (String table : List.of("cluster_databases", "rosters")) {
-            String columns = from.column("", """
-                    SELECT CONCAT('QUOTE(', COLUMN_NAME, ')') FROM information_schema.COLUMNS
-                    WHERE TABLE_SCHEMA = '_shardgate' AND TABLE_NAME = '%s' ORDER BY ORDINAL_POSITION""".formatted(table)).stream().collect(joining(", "));
-            from.column(
-                            "_shardgate",
-                            "SELECT CONVERT(CONCAT_WS(',', %s) USING utf8mb4) FROM %s WHERE shard_database = '%s'"
-                                    .formatted(columns, table, database))
-                    .forEach(row -> statements.add("REPLACE INTO _shardgate." + table + " VALUES (" + row + ")"));
-        }
-        return statements.toArray(String[]::new);
+        return Stream.of("cluster_databases", "rosters")
+                .flatMap(table -> Stream.of(dump(from, table, "shard_database = '" + database + "'")))
+                .toArray(String[]::new);
+    }
+
+    static String[] dump(Endpoint from, String table, String condition) {
+        String columns = String.join(", ", from.column("", """
+                SELECT CONCAT('QUOTE(', COLUMN_NAME, ')') FROM information_schema.COLUMNS
+                WHERE TABLE_SCHEMA = '_shardgate' AND TABLE_NAME = '%s' ORDER BY ORDINAL_POSITION""".formatted(table)));
+        return from
+                .column(
+                        "_shardgate",
+                        "SELECT CONVERT(CONCAT_WS(',', %s) USING utf8mb4) FROM %s WHERE %s"
+                                .formatted(columns, table, condition))
+                .stream()
+                .map(row -> "REPLACE INTO _shardgate." + table + " VALUES (" + row + ")")
+                .toArray(String[]::new);
     }
 
     @Override

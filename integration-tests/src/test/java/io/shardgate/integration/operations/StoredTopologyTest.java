@@ -17,6 +17,7 @@ import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.transaction.Client;
 import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.cluster.layout.TopologyChange;
+import io.shardgate.proxy.cluster.placement.Adoption;
 import io.shardgate.proxy.config.Config;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -120,13 +121,9 @@ class StoredTopologyTest {
     @Test
     void aHomeThatHasLostCommitsIsBroughtUpToTheNewestCopy() {
         ledger.filled();
-        String ofLedger = " WHERE layout LIKE '%" + ledger.low + "%'";
-        first.execute(
-                ledger.low,
-                "CREATE TABLE _shardgate.saved LIKE _shardgate.topologies",
-                "INSERT INTO _shardgate.saved SELECT * FROM _shardgate.topologies" + ofLedger);
+        String[] backup = dumpOfTopology(first);
         Ledger.start(edited(ledger.config())).close();
-        first.execute("_shardgate", "REPLACE INTO topologies SELECT * FROM saved", "DROP TABLE saved");
+        first.execute("", backup);
         assertThat(versionOn(first)).isEqualTo(1);
 
         ConfigFile outdated = ledger.config();
@@ -197,6 +194,29 @@ class StoredTopologyTest {
     }
 
     @Test
+    void aCopyOfEveryServerNeverTakesOverTheOriginal() {
+        ConfigFile original = ledger.with(first, ledger.low, first, ledger.high);
+        start(original);
+        Ledger.fill(original);
+        // This gives the second server its sidecar tables.
+        resources.add(new Ledger(second, second)).filled();
+        for (String database : List.of(ledger.low, ledger.high)) {
+            Ledger.copy(first, database, second, database);
+            second.execute("", Ledger.dumpOfRecords(first, database));
+        }
+        second.execute("", dumpOfTopology(first));
+        ConfigFile staging = ledger.with(second, ledger.low, second, ledger.high);
+        assertThatThrownBy(() -> start(staging)).hasMessageContaining("still take writes");
+
+        Adoption.run(load(staging));
+        start(staging);
+        staging.listener().execute("ledger", "DELETE FROM entry");
+
+        assertThat(versionOn(first)).isEqualTo(1);
+        assertThat(Ledger.count(original)).isEqualTo(Ledger.ROWS);
+    }
+
+    @Test
     void anEarlierFileStartsAfreshOnDatabasesThatWereDropped() {
         ledger.filled();
         Ledger.start(edited(ledger.config())).close();
@@ -242,6 +262,10 @@ class StoredTopologyTest {
 
     private Proxy start(ConfigFile config) {
         return resources.add(Ledger.start(config));
+    }
+
+    private String[] dumpOfTopology(Endpoint server) {
+        return Ledger.dump(server, "topologies", "layout LIKE '%" + ledger.low + "%'");
     }
 
     private int versionOn(Endpoint server) {

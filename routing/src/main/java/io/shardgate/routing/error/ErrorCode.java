@@ -271,6 +271,10 @@ public enum ErrorCode {
             1105,
             "HY000",
             "This configuration could strand rows of keyspace %s: %s is not known to be shard %s, as %s. Correct the configuration, or, if you have moved or restored the shard, run `shardgate adopt --config FILE`"),
+    COPY_OF_CLUSTER(
+            1105,
+            "HY000",
+            "The file's servers are copies or replicas of a cluster whose primaries still take writes, with its home at %s. To promote them, make those primaries read-only first. To serve them as a separate cluster, run `shardgate adopt --config FILE`"),
     ADOPTION_REFUSED(1105, "HY000", "Nothing was adopted: %s"),
     SERVER_UNFIT(Kind.UNAVAILABLE, 1105, "HY000", "A server lacks what Shardgate needs. %s"),
     BROKEN_BY_TRIGGER(

@@ -28,11 +28,9 @@ import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.VSchema;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
@@ -83,9 +81,9 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
         load(change);
         // A version that was announced before there was a generation has been acknowledged, but not taken up.
         try {
-            takeUpFromHome();
-        } catch (SQLException e) {
-            LOG.debug("Cannot read the topology on the home: {}", Jdbc.reason(e));
+            takeUp();
+        } catch (SqlError e) {
+            LOG.debug("Cannot read the topology on the home: {}", e.getMessage());
         }
     }
 
@@ -96,10 +94,9 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
 
     @Override
     public void takeUp() {
-        try {
-            takeUpFromHome();
-        } catch (SQLException e) {
-            throw ErrorCode.HOME_UNAVAILABLE.error(home.primary().address(), Jdbc.reason(e));
+        Serving now = serving;
+        if (now != null) {
+            TopologyTable.readNewer(home, now.topology().stored()).ifPresent(this::takeUp);
         }
     }
 
@@ -284,18 +281,6 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
         } finally {
             switching.unlock();
         }
-    }
-
-    private void takeUpFromHome() throws SQLException {
-        Serving now = serving;
-        if (now == null) {
-            return;
-        }
-        Optional<StoredTopology> newer;
-        try (Connection connection = home.connect()) {
-            newer = TopologyTable.readNewer(connection, now.topology().stored());
-        }
-        newer.ifPresent(this::takeUp);
     }
 
     private void takeUp(StoredTopology stored) {

@@ -53,26 +53,42 @@ final class FileComparison {
                     shard,
                     "it belongs to another deployment than the other shards");
         }
+        if (isCopyOfLiveCluster()) {
+            throw ErrorCode.COPY_OF_CLUSTER.error(stored.home());
+        }
         boolean outdated = new ServedTopology(stored, view).isFileOutdated();
         if (!stored.hasAccepted(file.layout()) || !stored.isPublished() || (outdated && search.isDropped(stored))) {
             return impose();
         }
         StoredTopology next = successor(withPromotedPrimaries());
         boolean same = next.layout().equals(stored.layout()) && stored.isSameServer(next.home(), stored.home());
-        return change(same ? null : next, outdated);
+        return change(stored, same ? null : next, outdated);
     }
 
     TopologyChange impose() {
+        if (isCopyOfLiveCluster()) {
+            long id = search.newClusterId();
+            return change(fresh(id, StoredTopology.Version.NONE), fresh(id, StoredTopology.Version.NONE.next()), false);
+        }
         return change(
+                stored,
                 !stored.isPublished() || search.isDropped(stored)
                         ? fresh(stored.cluster(), stored.version().next())
                         : successor(file.layout()),
                 false);
     }
 
-    private TopologyChange change(@Nullable StoredTopology next, boolean outdated) {
+    /** A staging copy of all servers has the sidecar database too, and must not take the original's proxies with it. */
+    private boolean isCopyOfLiveCluster() {
+        return running == null
+                && !stored.hasAccepted(file.layout())
+                && served.primaries().stream().anyMatch(probe::isWritable)
+                && served.primaries().stream().noneMatch(file.topology().primaries()::contains);
+    }
+
+    private TopologyChange change(StoredTopology base, @Nullable StoredTopology next, boolean outdated) {
         return new TopologyChange(
-                view, stored, next, outdated, probe.unwritable(), probe.failed(), search.recordedClusters());
+                view, base, next, outdated, probe.unwritable(), probe.failed(), search.recordedClusters());
     }
 
     private StoredTopology fresh(long cluster, StoredTopology.Version version) {

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
+import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.schema.ShardDatabases;
 import io.shardgate.proxy.config.Address;
@@ -41,14 +42,14 @@ public final class TopologyTable {
         }
     }
 
-    public static StoredTopology.Version version(Connection connection, long cluster) throws SQLException {
+    static StoredTopology.Version version(Connection connection, long cluster) throws SQLException {
         String sql = "SELECT version, published_millis FROM " + TOPOLOGIES + WHERE_CLUSTER;
         return TOPOLOGIES.read(connection, sql, texts(cluster), TopologyTable::version).stream()
                 .findFirst()
                 .orElse(StoredTopology.Version.NONE);
     }
 
-    public static Optional<StoredTopology> read(Connection connection, long cluster) throws SQLException {
+    static Optional<StoredTopology> read(Connection connection, long cluster) throws SQLException {
         return TOPOLOGIES
                 .read(
                         connection,
@@ -59,7 +60,11 @@ public final class TopologyTable {
                 .findFirst();
     }
 
-    public static Optional<StoredTopology> readNewer(Connection connection, StoredTopology known) throws SQLException {
+    public static Optional<StoredTopology> readNewer(Home home, StoredTopology known) {
+        return home.call(connection -> readNewer(connection, known));
+    }
+
+    static Optional<StoredTopology> readNewer(Connection connection, StoredTopology known) throws SQLException {
         return version(connection, known.cluster()).isAfter(known.version())
                 ? read(connection, known.cluster())
                 : Optional.empty();
@@ -72,8 +77,7 @@ public final class TopologyTable {
     }
 
     /** Brings the server's copy up to this version. A newer copy stays. */
-    public static void copy(Connection connection, StoredTopology topology, List<String> databases)
-            throws SQLException {
+    static void copy(Connection connection, StoredTopology topology, List<String> databases) throws SQLException {
         if (!topology.version().isAfter(version(connection, topology.cluster()))) {
             return;
         }

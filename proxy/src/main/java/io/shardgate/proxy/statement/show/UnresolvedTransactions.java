@@ -1,5 +1,6 @@
 package io.shardgate.proxy.statement.show;
 
+import io.shardgate.proxy.cluster.xa.UnresolvedCommits;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
@@ -27,7 +28,7 @@ final class UnresolvedTransactions {
     private UnresolvedTransactions() {}
 
     static OkPacket show(StatementContext context, Recovery recovery) {
-        Recovery.Report report = recovery.unresolved();
+        UnresolvedCommits.Report report = recovery.unresolved();
         VSchema vschema = context.catalog().vschema();
         Set<String> visible = vschema.shards().map(Shard::toString).collect(Collectors.toSet());
         for (Shard shard : Lists.filter(report.unseen(), shard -> visible.contains(shard.toString()))) {

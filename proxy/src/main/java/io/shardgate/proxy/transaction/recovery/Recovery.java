@@ -7,29 +7,18 @@ import io.shardgate.proxy.cluster.xa.PreparedBranches;
 import io.shardgate.proxy.cluster.xa.PrimaryProof;
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.cluster.xa.TransactionId;
+import io.shardgate.proxy.cluster.xa.UnresolvedCommits;
 import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.BiConsumer;
-import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Runs one {@link DecisionSweep}, and a {@link BranchResolver} for each server, so that no server delays another. */
 public final class Recovery {
-    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
     private static final Duration SCAN_INTERVAL = Duration.ofMillis(200);
     private static final Duration START_WAIT = Duration.ofSeconds(2);
 
@@ -40,17 +29,6 @@ public final class Recovery {
     private final CommitLog commitLog;
     private final PreparedBranches branches;
     private volatile boolean replaced;
-
-    /**
-     * A transaction with a prepared branch.
-     *
-     * @param state a {@link CommitLog.Outcome}, or UNKNOWN while the commit point can't be asked
-     * @param participants the commit point, then the shards with a prepared branch
-     */
-    public record Unresolved(TransactionId id, String state, List<String> participants) {}
-
-    /** {@code unseen} are the shards that couldn't be asked. */
-    public record Report(List<Unresolved> transactions, List<Shard> unseen) {}
 
     private Recovery(Topology topology, ControlPlane control, ShardKeys keys, InDoubtBranches inDoubtBranches) {
         this.topology = topology;
@@ -83,25 +61,12 @@ public final class Recovery {
         return inDoubtBranches;
     }
 
-    /** Lists the branches twice, to leave out commits that are merely in progress. */
-    public Report unresolved() {
-        Set<Shard> unseen = new LinkedHashSet<>();
-        Map<TransactionId, String> states = new HashMap<>();
-        prepared(unseen).keySet().forEach(id -> states.put(id, state(id)));
-        List<Unresolved> found = new ArrayList<>();
-        prepared(unseen).forEach((id, shards) -> {
-            String state = states.get(id);
-            if (state != null) {
-                Stream<String> commitPoint = Stream.of(
-                        keys.shard(id.commitPoint()).map(Shard::toString).orElse("?"));
-                found.add(new Unresolved(
-                        id,
-                        state,
-                        Stream.concat(commitPoint, shards.stream().map(Shard::toString))
-                                .toList()));
-            }
-        });
-        return new Report(found, List.copyOf(unseen));
+    public UnresolvedCommits.Report unresolved() {
+        return new UnresolvedCommits(
+                        topology,
+                        control.pools(),
+                        server -> control.serving().health(server).isAnswering())
+                .list(inDoubtBranches::awaited);
     }
 
     PreparedBranches branches() {
@@ -176,39 +141,5 @@ public final class Recovery {
         BranchResolver resolver = new BranchResolver(this, control, server, topology.shardsOn(server), takeoverAfter);
         control.scheduler().run(name, resolver::run).join();
         repeat(name, SCAN_INTERVAL, resolver::run);
-    }
-
-    /**
-     * The shards with a prepared branch, by transaction. Unreachable shards are added to {@code unseen}, and contribute
-     * their last known branches.
-     */
-    private Map<TransactionId, List<Shard>> prepared(Set<Shard> unseen) {
-        Map<TransactionId, List<Shard>> found = new TreeMap<>(Comparator.comparing(TransactionId::toString));
-        BiConsumer<Shard, Collection<BranchId>> add = (shard, prepared) ->
-                prepared.forEach(branch -> found.computeIfAbsent(branch.transaction(), id -> new ArrayList<>())
-                        .add(shard));
-        for (Server server : topology.primaries()) {
-            List<Shard> shards = topology.shardsOn(server);
-            try {
-                if (control.serving().health(server).isAnswering()) {
-                    List<BranchId> listed = branches.list(server);
-                    shards.forEach(shard -> add.accept(shard, on(shard, listed)));
-                    continue;
-                }
-            } catch (SQLException e) {
-                LOG.debug("Cannot list the branches of {}: {}", server.address(), e.getMessage());
-            }
-            unseen.addAll(shards);
-            shards.forEach(shard -> add.accept(shard, inDoubtBranches.awaited(shard)));
-        }
-        return found;
-    }
-
-    private String state(TransactionId id) {
-        try {
-            return outcome(id).name();
-        } catch (SQLException e) {
-            return "UNKNOWN";
-        }
     }
 }
