@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.shardgate.proxy.cluster.jdbc.Pause;
+import io.shardgate.proxy.cluster.xa.CommitPause;
 import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.session.connections.ShardConnection;
-import io.shardgate.proxy.transaction.snapshot.CommitPause;
 import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;

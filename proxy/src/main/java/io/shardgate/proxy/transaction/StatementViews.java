@@ -2,9 +2,9 @@ package io.shardgate.proxy.transaction;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.cluster.xa.CommitPause;
 import io.shardgate.proxy.session.connections.ReadLog;
 import io.shardgate.proxy.session.connections.ShardConnection;
-import io.shardgate.proxy.transaction.snapshot.CommitPause;
 import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.TableSet;

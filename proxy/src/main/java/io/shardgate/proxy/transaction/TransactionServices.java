@@ -1,6 +1,7 @@
 package io.shardgate.proxy.transaction;
 
 import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.xa.CommitPause;
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.cluster.xa.TallyUpkeep;
 import io.shardgate.proxy.config.Config;
@@ -10,7 +11,6 @@ import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.transaction.deadlock.DeadlockDetector;
 import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
 import io.shardgate.proxy.transaction.recovery.Recovery;
-import io.shardgate.proxy.transaction.snapshot.CommitPause;
 import io.shardgate.proxy.transaction.snapshot.EagerSnapshotPolicy;
 import io.shardgate.proxy.transaction.snapshot.OtherProxies;
 import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
@@ -79,7 +79,7 @@ public record TransactionServices(
                         ? new TallySlots(shard -> gate.isSettledSince(shard, clock.nanos()))
                         : earlier.tallySlots(),
                 upkeep,
-                new CommitPause(topology, control, keys, others),
+                new CommitPause(topology, control.pools(), control.scheduler(), keys),
                 earlier == null ? new CommitCounters() : earlier.commits(),
                 config.pool().maxSize() / POOL_SHARE_OF_SPARES,
                 config.control().commitTimeout());
@@ -96,6 +96,7 @@ public record TransactionServices(
     }
 
     CommitPause.@Nullable Share pauseOthers(List<Shard> read) {
-        return otherProxies.isAlone() ? null : commitPause.pause(read);
+        OtherProxies.Members members = otherProxies.members();
+        return members.others().isEmpty() ? null : commitPause.pause(read, members.self(), members.others());
     }
 }

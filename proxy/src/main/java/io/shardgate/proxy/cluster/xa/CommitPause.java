@@ -1,15 +1,13 @@
-package io.shardgate.proxy.transaction.snapshot;
+package io.shardgate.proxy.cluster.xa;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import io.shardgate.proxy.cluster.ControlPlane;
+import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
-import io.shardgate.proxy.cluster.xa.ShardKeys;
-import io.shardgate.proxy.cluster.xa.Tallies;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.support.time.Clock;
-import io.shardgate.routing.error.SqlError;
+import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -44,9 +42,9 @@ public final class CommitPause {
     private static final Duration POLL = Duration.ofMillis(1);
 
     private final Topology topology;
-    private final ControlPlane control;
+    private final ControlPools pools;
+    private final Scheduler scheduler;
     private final ShardKeys keys;
-    private final OtherProxies otherProxies;
     private @Nullable Batch running;
     private @Nullable Batch next;
 
@@ -60,28 +58,35 @@ public final class CommitPause {
         final Set<Shard> shards = new HashSet<>();
         final CompletableFuture<Boolean> drained = new CompletableFuture<>();
         final CompletableFuture<Boolean> done = new CompletableFuture<>();
+        final long self;
+        final Set<Long> others;
         int readers;
+
+        Batch(long self, Set<Long> others) {
+            this.self = self;
+            this.others = others;
+        }
     }
 
-    public CommitPause(Topology topology, ControlPlane control, ShardKeys keys, OtherProxies otherProxies) {
+    public CommitPause(Topology topology, ControlPools pools, Scheduler scheduler, ShardKeys keys) {
         this.topology = topology;
-        this.control = control;
+        this.pools = pools;
+        this.scheduler = scheduler;
         this.keys = keys;
-        this.otherProxies = otherProxies;
     }
 
-    /** Returns when the commits between these shards have ended, or have taken too long. */
-    public Share pause(Collection<Shard> shards) {
-        Batch batch = join(shards);
+    /** Returns when the commits of the other proxies between these shards have ended, or have taken too long. */
+    public Share pause(Collection<Shard> shards, long self, Set<Long> others) {
+        Batch batch = join(shards, self, others);
         await(batch.drained, LONGEST_WAIT);
         return () -> leave(batch);
     }
 
     /** A pause that has drained takes no more readers, so that commits get their turn. */
-    private synchronized Batch join(Collection<Shard> shards) {
+    private synchronized Batch join(Collection<Shard> shards, long self, Set<Long> others) {
         Batch batch = running;
         if (batch == null || batch.drained.isDone() || batch.done.isDone() || !batch.shards.containsAll(shards)) {
-            batch = Objects.requireNonNullElseGet(next, Batch::new);
+            batch = Objects.requireNonNullElseGet(next, () -> new Batch(self, others));
             next = batch;
             batch.shards.addAll(shards);
         }
@@ -111,8 +116,8 @@ public final class CommitPause {
         List<CompletableFuture<Void>> pauses = new ArrayList<>();
         CountDownLatch decided = new CountDownLatch(servers.size());
         CountDownLatch delivered = new CountDownLatch(servers.size());
-        servers.forEach((server, shards) -> pauses.add(
-                control.scheduler().run("pause commits", () -> pauseOn(server, shards, batch, decided, delivered))));
+        servers.forEach((server, shards) ->
+                pauses.add(scheduler.run("pause commits", () -> pauseOn(server, shards, batch, decided, delivered))));
         // A server that hangs must not hold up the next pause, which may not need it.
         CompletableFuture.allOf(pauses.toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, LONGEST_PAUSE.toMillis(), TimeUnit.MILLISECONDS)
@@ -125,37 +130,34 @@ public final class CommitPause {
     /** The first wait outlasts the commit points. Their branches are all prepared by then, and the second outlasts those. */
     private void pauseOn(
             Server server, List<Shard> shards, Batch batch, CountDownLatch decided, CountDownLatch delivered) {
-        long deadline = control.scheduler().clock().nanos() + LONGEST_DRAIN.toNanos();
-        try (Connection connection = control.pools().connect(server)) {
-            OtherProxies.Members members = otherProxies.members();
-            Tallies.pause(connection, members.self());
+        long deadline = scheduler.clock().nanos() + LONGEST_DRAIN.toNanos();
+        try (Connection connection = pools.connect(server)) {
+            Tallies.pause(connection, batch.self);
             try {
-                awaitCommits(connection, shards, batch, members.others(), deadline);
+                awaitCommits(connection, shards, batch, deadline);
                 decided.countDown();
                 decided.await(LONGEST_DRAIN.toMillis(), TimeUnit.MILLISECONDS);
-                awaitCommits(connection, shards, batch, members.others(), deadline);
+                awaitCommits(connection, shards, batch, deadline);
                 delivered.countDown();
                 if (delivered.getCount() == 0) {
                     batch.drained.complete(true);
                 }
                 await(batch.done, LONGEST_PAUSE);
             } finally {
-                Tallies.resume(connection, members.self());
+                Tallies.resume(connection, batch.self);
             }
-        } catch (SQLException | SqlError | InterruptedException e) {
+        } catch (SQLException | InterruptedException e) {
             LOG.debug("Cannot pause commits on {}: {}", server.address(), Jdbc.reason(e));
             batch.drained.complete(false);
         }
     }
 
-    private void awaitCommits(Connection connection, List<Shard> shards, Batch batch, Set<Long> others, long deadline)
+    private void awaitCommits(Connection connection, List<Shard> shards, Batch batch, long deadline)
             throws SQLException, InterruptedException {
-        Clock clock = control.scheduler().clock();
+        Clock clock = scheduler.clock();
         List<Long> here = shards.stream().map(keys::of).toList();
         List<Long> peers = batch.shards.stream().map(keys::of).toList();
-        while (!others.isEmpty()
-                && clock.nanos() - deadline < 0
-                && Tallies.areBeingWritten(connection, here, peers, others)) {
+        while (clock.nanos() - deadline < 0 && Tallies.areBeingWritten(connection, here, peers, batch.others)) {
             clock.sleep(POLL);
         }
     }
