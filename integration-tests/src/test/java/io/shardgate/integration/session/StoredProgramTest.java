@@ -47,6 +47,11 @@ class StoredProgramTest {
                             "CREATE FUNCTION stamped() RETURNS INT BEGIN INSERT INTO stamp VALUES (1); RETURN 1; END",
                             "CREATE VIEW stamping AS SELECT stamped() AS done",
                             "CREATE FUNCTION doubled(n INT) RETURNS INT DETERMINISTIC RETURN n * 2"),
+            Keyspace.unsharded("post")
+                    .with(
+                            "CREATE TABLE stamp (id INT)",
+                            "CREATE FUNCTION stamped() RETURNS INT BEGIN INSERT INTO stamp VALUES (2); RETURN 1; END",
+                            "CREATE VIEW stamping AS SELECT stamped() AS done"),
             Keyspace.hashedById("branches", "till").with("CREATE TABLE till (id INT PRIMARY KEY)"));
 
     @Test
@@ -91,10 +96,48 @@ class StoredProgramTest {
         assertThat(preparedBranches()).as("two phases").isEqualTo(prepared + 1);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"SET autocommit = 1", "SET autocommit = 0", "BEGIN"})
+    void aFailedReadAcrossShardsUndoesItsFunctionsWrites(String start, Twin twin) {
+        twin.assertAllSame("DELETE FROM stamp", "DELETE FROM branches.till", "INSERT INTO branches.till VALUES (1)");
+        twin.assertAllSame(start, "INSERT INTO stamp VALUES (7)");
+
+        twin.assertSameError("SELECT done + id + 9223372036854775806 FROM stamping, branches.till", 1690);
+
+        twin.assertAllSame("COMMIT", "SELECT * FROM stamp", "COMMIT");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SET autocommit = 1", "SET autocommit = 0", "BEGIN"})
+    void aRestartedReadKeepsItsFunctionsWritesOnce(String start, Twin twin) {
+        twin.assertAllSame(
+                "DELETE FROM stamp", "DELETE FROM branches.till", "INSERT INTO branches.till VALUES (1), (2)", start);
+
+        // The condition overflows on till 2 when it is pushed down, but the join drops that row first.
+        twin.assertSame("SELECT t.id FROM stamping s STRAIGHT_JOIN (SELECT id FROM branches.till"
+                + " WHERE id + 9223372036854775806 > 0) t ON t.id <= s.done");
+
+        twin.assertAllSame("COMMIT", "SELECT * FROM stamp", "COMMIT");
+    }
+
+    @Test
+    void aReadWhoseFunctionsWriteOnTwoShardsCommitsInTwoPhases(Twin twin) {
+        twin.assertAllSame("DELETE FROM stamp", "DELETE FROM post.stamp");
+        long prepared = preparedBranches();
+
+        twin.assertSameRows("SELECT COUNT(*) FROM stamping a, post.stamping b");
+
+        twin.assertAllSame("SELECT * FROM stamp", "SELECT * FROM post.stamp");
+        assertThat(preparedBranches()).isEqualTo(prepared + 1);
+    }
+
     private static long preparedBranches() {
         String sql = "SELECT COUNT_STAR FROM performance_schema.events_statements_summary_global_by_event_name"
                 + " WHERE EVENT_NAME = 'statement/sql/xa_prepare'";
-        return Long.parseLong(CLUSTER.shards("bank").getFirst().column(sql).getFirst());
+        return CLUSTER.shardServers().stream()
+                .mapToLong(server ->
+                        Long.parseLong(server.endpoint().column("", sql).getFirst()))
+                .sum();
     }
 
     @Test

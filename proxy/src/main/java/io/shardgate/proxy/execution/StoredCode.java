@@ -7,15 +7,18 @@ import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
+import java.util.HashSet;
+import java.util.Set;
 
 /** A stored function may write wherever it is called, and no reply tells whether it has. */
 public final class StoredCode {
     private StoredCode() {}
 
-    /** Before the statement runs: makes its functions' writes part of the transaction, or refuses them. */
-    public static void admit(Planning.Planned planned) {
+    /** Makes the functions' writes part of the transaction, or refuses them. Returns the shards that they may write. */
+    public static Set<Shard> admit(Planning.Planned planned) {
         StatementContext context = planned.context();
         Services services = context.services();
+        Set<Shard> written = new HashSet<>();
 
         for (AccessedTables.Routine routine : planned.routed().accessed().routines()) {
             Shard shard = routine instanceof AccessedTables.Routine.View(TableName view) && planned.shard() == null
@@ -27,6 +30,7 @@ public final class StoredCode {
             }
             try {
                 context.open(shard, Effects.Access.WRITE).assumeWrite();
+                written.add(shard);
             } catch (SqlError e) {
                 // A shard's transaction is never READ ONLY, so it would not stop the function itself.
                 if (!e.is(ErrorCode.READ_ONLY_TRANSACTION)
@@ -39,5 +43,6 @@ public final class StoredCode {
                 }
             }
         }
+        return written;
     }
 }

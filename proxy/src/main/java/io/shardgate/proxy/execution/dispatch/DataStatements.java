@@ -92,7 +92,7 @@ public final class DataStatements {
         if (effects.access().compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && writesOnlyTemporaryTables(planned)) {
             context.transactions().expectOnlyTemporaryWrites();
         }
-        StoredCode.admit(planned);
+        int writtenByFunctions = StoredCode.admit(planned).size();
         context.listener()
                 .planned(
                         context.arguments(),
@@ -113,6 +113,14 @@ public final class DataStatements {
                     : OneShard.run(context, connection, sql, effects);
         }
         return switch (requireNonNull(planned.multiShard())) {
+            // Stored functions' writes need a savepoint in an open transaction, in case a later step fails or restarts.
+            // In autocommit, writes on several shards need a two-phase commit.
+            case ExchangePlan exchange
+            when writtenByFunctions > (context.transactions().isOpen() ? 0 : 1) ->
+                context.transactions().acrossSteps(List.of(), Effects.Access.WRITE, () -> {
+                    StoredCode.admit(planned);
+                    return new ExchangeExecutor(context, exchange, effects).run();
+                });
             case ExchangePlan exchange -> new ExchangeExecutor(context, exchange, effects).run();
             case MultiShardPlan.Scatter scatter -> ScatterRead.run(context, scatter, effects);
             case WritePlan write -> WriteExecutor.run(context, write, effects);
