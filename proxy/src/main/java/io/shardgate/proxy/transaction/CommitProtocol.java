@@ -111,7 +111,7 @@ final class CommitProtocol {
         }
     }
 
-    /** They travel with the decision and the prepares. Only the commit point waits for other proxies' pauses. */
+    /** Queues tally updates, sent with the decision or XA PREPARE. Only the commit point waits for commit pauses. */
     private void queueTallies(
             Participant commitPoint,
             List<Participant> branches,

@@ -34,7 +34,7 @@ final class MovedRows {
         this.keys = keys;
     }
 
-    /** To one server, a DELETE and an INSERT of the same key are a change of one row, just as an UPDATE is. */
+    /** A DELETE on one shard and an INSERT of the same key on another also move a row, as an UPDATE can. */
     void mayWrite(Shard shard, RowMovement movement) {
         movement.losing().forEach(table -> note(losing, table, shard));
         movement.gaining().forEach(table -> note(gaining, table, shard));

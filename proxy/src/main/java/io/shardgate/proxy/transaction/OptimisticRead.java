@@ -23,7 +23,7 @@ public final class OptimisticRead {
         this.shards = shards;
     }
 
-    /** Null where commits are frequent enough that it would often have to be repeated. */
+    /** Null if cross-shard commits are so frequent that the read would often have to be repeated. */
     static @Nullable OptimisticRead at(List<Shard> shards, TableSet tables, TransactionServices services) {
         OptimisticRead optimistic = new OptimisticRead(services, shards, tables);
         return services.eagerSnapshots().favoursOptimisticReads(shards, tables) && optimistic.isUndisturbed()

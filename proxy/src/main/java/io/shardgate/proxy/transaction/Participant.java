@@ -262,7 +262,7 @@ final class Participant {
         return foundClosed || writeDetector.wasDeadlocked() || hasLeftTransaction();
     }
 
-    /** A handler in stored code can swallow the error that rolled it back, so the status of each reply counts too. */
+    /** Uses the last reply's status flag, as a handler in stored code can swallow the error of a rollback. */
     private boolean hasLeftTransaction() {
         return writeDetector.hasBegun() && !connection.backend().isInTransaction();
     }

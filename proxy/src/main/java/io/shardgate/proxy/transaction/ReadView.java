@@ -19,19 +19,19 @@ final class ReadView {
     /** The tables that have been read from it. */
     TableSet tables = TableSet.NONE;
 
-    /** By the peers' keys. Null until they are needed, as a proxy that is alone has no use for them. */
+    /** This shard's tally for each other shard, by shard key. Read on demand, as a lone proxy needs no tallies. */
     @Nullable
     Map<Long, Long> tallies;
 
-    /** Until it is proven open, its first query may have got by without reading a row, and so without opening it. */
+    /** InnoDB opens a snapshot only when a query reads a table, which the first query may not have done. */
     boolean isProvenOpen;
 
-    /** One opening of snapshots. Those that share it are known to agree on the tables of {@code agreed}. */
+    /** Shared by the snapshots that were opened together. They agree on the tables in {@code agreed}. */
     static final class Moment {
         final long since = System.nanoTime();
         TableSet agreed = TableSet.NONE;
 
-        /** Whether a commit of this proxy slipped in while they were opening beside older snapshots. */
+        /** Whether a commit of this proxy came while these snapshots were being added to older ones. */
         boolean passWasOverrun;
     }
 

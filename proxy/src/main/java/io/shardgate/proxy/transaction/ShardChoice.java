@@ -50,7 +50,7 @@ final class ShardChoice {
         return targets.size() == 1 && targets.getFirst().equals(chosenInStatement);
     }
 
-    /** Whether the failure is of a shard that was our choice, and that had not failed the statement before. */
+    /** Whether another shard is worth trying: {@link #choose} picked the failed one, and it is its first failure. */
     boolean takeBack(ShardUnavailable failure) {
         Shard chosen = chosenInStatement;
         return chosen != null

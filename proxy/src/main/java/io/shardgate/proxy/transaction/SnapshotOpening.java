@@ -33,7 +33,7 @@ final class SnapshotOpening {
     /** How long commits wait for a first attempt. It doubles with each attempt, up to eight times as long. */
     private static final Duration FIRST_DELAY = Duration.ofMillis(250);
 
-    /** From this attempt on, a difference is no passing one: a commit awaits recovery, or a shard has lost some. */
+    /** From this attempt on, unequal tallies mean that a commit awaits recovery, or that a shard has lost commits. */
     private static final int STUCK_FROM = 5;
 
     private static final Duration PAUSE_WHEN_STUCK = Duration.ofMillis(100);

@@ -27,7 +27,7 @@ final class TransactionControl {
 
     private @Nullable Transaction current;
     private SpareSnapshots.@Nullable Refusal refusal;
-    // What SET TRANSACTION has said of the next one.
+    // What SET TRANSACTION has set for the next transaction.
     private @Nullable Boolean nextReadOnly;
     private @Nullable String nextIsolation;
     /** The warnings that a rollback of the open transaction would give, of what it can't undo. */

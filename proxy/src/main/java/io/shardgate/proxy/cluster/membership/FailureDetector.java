@@ -20,7 +20,7 @@ final class FailureDetector {
     static final Duration UNCONTESTED_LEASE = Duration.ofSeconds(8);
     /** How long a member has to replace a lost connection to the home. */
     static final Duration RECONNECTION = Duration.ofMillis(1500);
-    /** How long a member that renews its lease may take over a version that somebody is waiting for. */
+    /** How long a member that renews its lease may take to acknowledge a version that a proxy waits for. */
     static final Duration TAKE_UP = Duration.ofSeconds(15);
 
     private static final Duration LONGEST_GAP = Duration.ofSeconds(2);

@@ -41,7 +41,7 @@ final class Fence {
     private final Server server;
     private final Member member;
 
-    /** The connection lists and kills, and can't outlive the server, so a thread id is never that of a later run. */
+    /** One connection both lists and kills threads. A server restart closes it, so no reused thread id is killed. */
     Fence(Connection connection, Server server, Member member) {
         this.connection = connection;
         this.server = server;
@@ -136,7 +136,7 @@ final class Fence {
                 Long.toString(member.id()));
     }
 
-    /** Control connections have no database, so each holds a named lock. Clients could release one on the others. */
+    /** Finds control connections by their named lock, and pooled ones by database, as clients can release locks. */
     private List<String> byLockOrDatabase(Collection<String> databases) throws SQLException {
         if (!member.accounts().equals(List.of(server.user()))) {
             requireProcessPrivilege();

@@ -30,10 +30,10 @@ public final class Tallies {
     private static final long ALL_TABLES = 0;
     private static final long UNKNOWN_TABLES = 1;
 
-    /** The owner of the rows into which those of departed proxies are folded. */
+    /** The proxy id of the rows into which departed proxies' tallies are merged. */
     private static final long NO_PROXY = 0;
 
-    /** A commit of more tables counts as one of unknown tables, which bounds the rows that it writes. */
+    /** A commit that writes more tables is tallied under UNKNOWN_TABLES, which bounds its tally rows. */
     private static final int MOST_TABLES = 8;
 
     private static final String ADD = "INSERT INTO " + SidecarSchema.TALLIES
@@ -41,7 +41,7 @@ public final class Tallies {
 
     private Tallies() {}
 
-    /** One commit's random numbers, by table key. Each key has its own, so that those of two tables don't cancel out. */
+    /** One commit's random number for each table. Readers XOR tables' tallies, so equal numbers would cancel out. */
     public record Mark(long proxy, List<Long> shards, Map<Long, Long> numbers) {
         /** Shards are named by their {@link ShardKeys keys}. */
         public static Mark draw(long proxy, List<Long> shards, TableSet written) {
@@ -57,7 +57,7 @@ public final class Tallies {
                                     table -> ThreadLocalRandom.current().nextLong())));
         }
 
-        /** The statement for one shard's transaction. It first waits, up to 1 s each, for these proxies' pauses. */
+        /** The INSERT that updates one shard's tallies. It waits up to 1 s for each listed proxy's commit pause. */
         public String add(long shard, int slot, Collection<Long> pausing) {
             StringJoiner rows = new StringJoiner(",");
             // The waits are part of the first value, so that no time passes between them and the row locks.

@@ -17,7 +17,7 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the tallies small, and deals with a pair that differs for good, as after a shard has lost commits. */
+/** Keeps the tallies small, and handles two shards whose tallies stay unequal, as after lost commits. */
 public final class TallyUpkeep {
     private static final Logger LOG = LoggerFactory.getLogger(TallyUpkeep.class);
 

@@ -52,7 +52,7 @@ record WriteOutline(PlanOutline plans, ExchangeOutline exchanges) {
                         .plus(plans.fragment(candidates.route(), SqlTemplate.of("SELECT * FROM", candidates.source())));
             }
             if (plan.dryRun() != null) {
-                copy = copy.plus(List.of(new Outline("Gets the rows that a rehearsal of the statement collides with")));
+                copy = copy.plus(List.of(new Outline("Gets the rows that a dry run of the statement collides with")));
             }
             children.add(copy.plus(upkeep(table.target(), plan.action())));
         }

@@ -36,7 +36,7 @@ sealed interface Distribution {
         return this instanceof Partitioned partitioned ? new Partitioned(partitioned.route(), others) : this;
     }
 
-    /** The shards of {@link #site}, with nothing known about which has a row. */
+    /** The shards of {@link #site}, with nothing known about which shard holds which row. */
     default Distribution atSite(Keyspace home) {
         return site(home) instanceof Site.Shards(Route route) ? new Partitioned(route, List.of()) : COORDINATOR;
     }
