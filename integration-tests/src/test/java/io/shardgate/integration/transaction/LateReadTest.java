@@ -3,6 +3,7 @@ package io.shardgate.integration.transaction;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
+import io.shardgate.integration.bed.Keyspace;
 import io.shardgate.integration.rig.Endpoint;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A transaction reads one shard, commits arrive, and it then reads another shard. */
 class LateReadTest {
@@ -21,7 +23,14 @@ class LateReadTest {
     private static final AtomicInteger ROWS = new AtomicInteger();
 
     @RegisterExtension
-    static final Cluster ALONE = Cluster.of(Bank.keyspace("late_alone"));
+    static final Cluster ALONE = Cluster.of(
+            Bank.keyspace("late_alone"),
+            Keyspace.unsharded("late_till")
+                    .with(
+                            "CREATE TABLE till (cash INT)",
+                            "INSERT INTO till VALUES (0)",
+                            "CREATE PROCEDURE count_cash() SELECT cash FROM till",
+                            "CREATE FUNCTION cash() RETURNS INT READS SQL DATA RETURN (SELECT cash FROM till)"));
 
     @RegisterExtension
     static final Cluster SHARED = Cluster.of(Bank.keyspace("late_shared"));
@@ -35,10 +44,11 @@ class LateReadTest {
 
     /**
      * @param first an account of the shard that is read first, as is {@code neighbour}
-     * @param late an account of another shard
+     * @param late an account of another shard, as is {@code lateNeighbour}
      * @param firstRead has a shape of its own, so that the proxy has learned nothing about it
      */
-    private record Scene(Client reader, Client writer, long first, long neighbour, long late, String firstRead) {
+    private record Scene(
+            Client reader, Client writer, long first, long neighbour, long late, long lateNeighbour, String firstRead) {
         void transfer(long from) {
             writer.run("BEGIN", Bank.add(from, -1), Bank.add(late, 1), "COMMIT");
         }
@@ -123,6 +133,61 @@ class LateReadTest {
         });
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aRollbackToASavepointBeforeTheFirstReadDropsEverySnapshot(Through through) {
+        play(through, scene -> {
+            scene.reader().run("BEGIN", "SAVEPOINT early", scene.firstRead(), Bank.SUM, "ROLLBACK TO early");
+            scene.transfer(scene.first());
+
+            assertThat(scene.reader().value(Bank.SUM)).isEqualTo(Bank.TOTAL);
+            assertThat(scene.reader().value(scene.firstRead()))
+                    .isEqualTo(scene.writer().value(scene.firstRead()));
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRollbackToALaterSavepointKeepsEverySnapshot(Through through) {
+        play(through, scene -> {
+            scene.reader().run("BEGIN", scene.firstRead(), "SAVEPOINT later", Bank.add(scene.late(), 0));
+            scene.reader().run(Bank.SUM, "ROLLBACK TO later");
+            scene.writer().run("BEGIN", Bank.add(scene.first(), -1), Bank.add(scene.lateNeighbour(), 1), "COMMIT");
+
+            assertThat(scene.reader().value(Bank.SUM)).isEqualTo(Bank.TOTAL);
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anotherCommitDoesNotPassForTheTransactionsOwnWrite(Through through) {
+        play(through, scene -> {
+            String both = Bank.SUM + " WHERE id IN (%d, %d)".formatted(scene.first(), scene.neighbour());
+            scene.reader().run("BEGIN", Bank.add(scene.first(), -1), both);
+            scene.transfer(scene.neighbour());
+
+            assertThat(scene.reader().outcome(Bank.balance(scene.late()))).isEqualTo(1213);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"CALL late_till.count_cash()", "SELECT late_till.cash()"})
+    void storedCodeReadsFromTheTransactionsSnapshot(String countCash) {
+        play(Through.SAME_PROXY, scene -> {
+            long before = scene.reader().number(Bank.balance(scene.late()));
+            scene.reader().run("BEGIN", countCash);
+            scene.writer().run("BEGIN", "UPDATE late_till.till SET cash = cash - 1", Bank.add(scene.late(), 1));
+            scene.writer().run("COMMIT");
+            try {
+                assertThat(scene.reader().number(Bank.balance(scene.late()))).isEqualTo(before);
+            } catch (Client.Refused e) {
+                assertThat(e.number).isEqualTo(1213);
+            } finally {
+                scene.writer().run(Bank.add(scene.late(), -1));
+            }
+        });
+    }
+
     @Test
     void aLaterCommitIsNotShownWithoutAnEarlierOne() {
         play(Through.SAME_PROXY, scene -> {
@@ -170,15 +235,22 @@ class LateReadTest {
         Cluster cluster = through == Through.SAME_PROXY ? ALONE : SHARED;
         String keyspace = through == Through.SAME_PROXY ? "late_alone" : "late_shared";
         List<Integer> accounts = Bank.onePerShard(cluster, keyspace);
-        long neighbour = Long.parseLong(cluster.shards(keyspace)
-                .getFirst()
-                .column("SELECT MAX(id) FROM account")
-                .getFirst());
+        List<Long> neighbours = cluster.shards(keyspace).stream()
+                .map(shard ->
+                        Long.valueOf(shard.column("SELECT MAX(id) FROM account").getFirst()))
+                .toList();
         String firstRead = "SELECT balance AS shape%d FROM account WHERE id = %d"
                 .formatted(SHAPES.incrementAndGet(), accounts.getFirst());
         try (Client reader = new Client(cluster.proxy(), keyspace);
                 Client writer = new Client(through == Through.SAME_PROXY ? cluster.proxy() : second, keyspace)) {
-            test.accept(new Scene(reader, writer, accounts.getFirst(), neighbour, accounts.get(1), firstRead));
+            test.accept(new Scene(
+                    reader,
+                    writer,
+                    accounts.getFirst(),
+                    neighbours.getFirst(),
+                    accounts.get(1),
+                    neighbours.get(1),
+                    firstRead));
             reader.run("ROLLBACK");
         }
     }

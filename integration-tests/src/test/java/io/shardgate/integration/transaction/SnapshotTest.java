@@ -41,6 +41,7 @@ class SnapshotTest {
         List<Function<Client, String>> ways = List.of(
                 client -> client.value(Bank.SUM),
                 client -> client.value(GATHERED),
+                client -> client.value(Bank.SUM.replace("SELECT", "SELECT /*vt+ SCATTER_ERRORS_AS_WARNINGS */")),
                 client -> client.run(READ_COMMITTED).value(Bank.SUM),
                 client -> client.run(READ_COMMITTED, "BEGIN", Bank.balance(1), Bank.SUM)
                         .value(GATHERED),

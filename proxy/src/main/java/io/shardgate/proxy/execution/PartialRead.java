@@ -40,10 +40,8 @@ final class PartialRead {
     }
 
     private OkPacket run(MultiShardPlan.Scatter plan, Settings settings) {
-        List<ShardConnection> asked = new ArrayList<>();
-        for (Shard shard : plan.route().targets(context.arguments())) {
-            tolerate(shard, () -> asked.add(context.transactions().borrow(shard).use(settings)));
-        }
+        List<ShardConnection> asked = withSnapshots(borrow(plan.route().targets(context.arguments())));
+        asked.forEach(connection -> connection.use(settings));
         long start = System.nanoTime();
         context.sendToAll(asked, plan.sql());
         List<ShardConnection> answering = new ArrayList<>();
@@ -64,6 +62,26 @@ final class PartialRead {
                 failure.withMessage("The rows of shard " + shard + " are missing: " + failure.getMessage())));
         return ScatterRead.combine(
                 context, answering, results, plan, answering.getFirst().names()::columns, start);
+    }
+
+    private List<ShardConnection> borrow(List<Shard> shards) {
+        List<ShardConnection> borrowed = new ArrayList<>();
+        shards.forEach(shard ->
+                tolerate(shard, () -> borrowed.add(context.transactions().borrow(shard))));
+        return borrowed;
+    }
+
+    /** The client has asked for rows rather than an error, so a failure to open common snapshots is a warning too. */
+    private List<ShardConnection> withSnapshots(List<ShardConnection> connections) {
+        List<Shard> shards = connections.stream().map(ShardConnection::shard).toList();
+        try {
+            return context.transactions().open(shards, Effects.Access.READ);
+        } catch (SqlError e) {
+            context.transactions().requireNotStopped();
+            context.transactions().rollback();
+            context.warn(e.withMessage("The rows may show part of a commit: " + e.getMessage()));
+            return borrow(shards);
+        }
     }
 
     private void tolerate(Shard shard, Runnable step) {

@@ -29,7 +29,8 @@ public final class StoredCode {
                 continue;
             }
             try {
-                context.open(shard, Effects.Access.WRITE).assumeWrite();
+                boolean reads = planned.routed().effects().access() != Effects.Access.WRITE;
+                context.transactions().openForStoredCode(shard, reads).assumeWrite();
                 written.add(shard);
             } catch (SqlError e) {
                 // A shard's transaction is never READ ONLY, so it would not stop the function itself.

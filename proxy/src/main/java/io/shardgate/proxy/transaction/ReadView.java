@@ -32,7 +32,7 @@ final class ReadView {
         TableSet agreed = TableSet.NONE;
 
         /** Whether a commit of this proxy came while these snapshots were being added to older ones. */
-        boolean passWasOverrun;
+        boolean commitSlippedIn;
     }
 
     ReadView(Participant holder, Moment moment) {

@@ -19,6 +19,9 @@ final class Savepoints {
 
     private long lastNumber;
 
+    /** The savepoints up to this number were set before the transaction had used any shard. */
+    private long lastBeforeWork = Long.MAX_VALUE;
+
     record Savepoint(long number, @Nullable String name) {}
 
     Savepoint set(@Nullable String name) {
@@ -33,6 +36,21 @@ final class Savepoints {
                 .filter(savepoint -> name.equalsIgnoreCase(savepoint.name()))
                 .findFirst()
                 .orElseThrow(() -> ErrorCode.NO_SUCH_SAVEPOINT.error(name));
+    }
+
+    void shardJoined() {
+        lastBeforeWork = Math.min(lastBeforeWork, lastNumber);
+    }
+
+    /** Whether a client set the savepoint before the transaction had used any shard. */
+    boolean precedesAllWork(Savepoint savepoint) {
+        return savepoint.name() != null && savepoint.number() <= lastBeforeWork;
+    }
+
+    /** Whether the client can roll back to a point at which the transaction may have had snapshots. */
+    boolean anyFollowsWork() {
+        return !live.isEmpty()
+                && live.stream().anyMatch(savepoint -> savepoint.name() != null && !precedesAllWork(savepoint));
     }
 
     /** Forgets this savepoint and all later ones. */

@@ -113,7 +113,8 @@ final class SnapshotOpening {
                 return List.of();
             }
             List<ReadView> views = open(older);
-            views.getFirst().moment.passWasOverrun = pass.wasOverrun();
+            // A commit that arrived before the pass may have been waiting for another reader until now.
+            views.getFirst().moment.commitSlippedIn = !canJoin.getAsBoolean();
             return views;
         }
     }

@@ -154,7 +154,7 @@ final class Snapshots {
         }
         add(opened);
         ViewConflicts conflicts = conflicts(viewsOf(targets), tables);
-        return !(opened.getFirst().moment.passWasOverrun && conflicts.fromOwnCommits())
+        return !(opened.getFirst().moment.commitSlippedIn && conflicts.fromOwnCommits())
                 && !conflicts.fromOtherProxies();
     }
 

@@ -43,6 +43,10 @@ final class StatementNeeds {
         movement = effects.movement();
     }
 
+    void expectStoredCode() {
+        visibility = visibility().plus(Visibility.UNKNOWN);
+    }
+
     Visibility visibility() {
         return Objects.requireNonNullElse(visibility, Visibility.UNKNOWN);
     }

@@ -75,6 +75,19 @@ final class StatementScope {
         return current.open(targets, access, needs);
     }
 
+    ShardConnection openForStoredCode(Shard shard, boolean readsSnapshot) {
+        needs.expectStoredCode();
+        if (readsSnapshot && isInExplicitTransaction() && control.isolation().equals(Transaction.REPEATABLE_READ)) {
+            open(List.of(shard), Effects.Access.READ);
+        }
+        return open(List.of(shard), Effects.Access.WRITE).getFirst();
+    }
+
+    private boolean isInExplicitTransaction() {
+        Transaction current = control.current();
+        return current == null ? !session.autocommit() : current.kind() == Transaction.Kind.EXPLICIT;
+    }
+
     @Nullable
     ShardConnection tryOpen(Shard shard, Effects effects) {
         expect(effects);
@@ -106,14 +119,16 @@ final class StatementScope {
         writesOnlyTemporary = true;
     }
 
-    boolean readsWithoutSnapshots(Effects effects) {
+    boolean readsWithoutSnapshots(Effects effects, boolean runsStoredCode) {
         Transaction current = control.current();
         if (!control.isolation().equals(Transaction.READ_COMMITTED) || session.readsReplicas()) {
             return false;
         }
         return switch (effects.access()) {
             case READ ->
-                current != null && current.holdsLocksIn(effects.visibility().read());
+                (runsStoredCode && isInExplicitTransaction())
+                        || (current != null
+                                && current.holdsLocksIn(effects.visibility().read()));
             case SHARED_LOCK, EXCLUSIVE_LOCK ->
                 effects.has(Effects.Trait.MIXES_READS) && (current != null || !session.autocommit());
             case WRITE -> !effects.visibility().read().isEmpty();

@@ -7,6 +7,7 @@ import io.shardgate.proxy.session.connections.ReadLog;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.transaction.snapshot.SnapshotGate;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
@@ -21,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Validates one attempt at a READ COMMITTED statement on shards where its transaction can't take a snapshot, as it holds
  * locks there. Each query then has a read view of its own, which opens at an unknown time. The views agree if no commit
- * to the statement's tables came while they were opening. After a failed attempt, such commits are held back. Several queries on one shard agree if each gives the same rows a second time.
+ * to the statement's tables came while they were opening. After a failed attempt, such commits are held back.
+ * Several queries on one shard agree if all but the last give the same rows a second time.
  */
 final class StatementViews implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
@@ -37,6 +39,7 @@ final class StatementViews implements AutoCloseable {
     private final SnapshotGate.@Nullable Pass pass;
     private final long since;
     private final Map<ShardConnection, ReadLog> logs = new HashMap<>();
+    private boolean hasSideEffects;
     private boolean closed;
 
     /** {@code held} are the shards whose commits to the tables wait meanwhile, if any. */
@@ -64,11 +67,12 @@ final class StatementViews implements AutoCloseable {
         }
         if (needs.onlyReads && needs.steps != null) {
             for (ShardConnection connection : connections) {
-                ReadLog log = logs.computeIfAbsent(connection, absent -> new ReadLog(true));
-                connection.logReads(log);
-                if (!needs.visibility().repeatable()) {
-                    log.markUnrepeatable();
-                }
+                connection.logReads(logs.computeIfAbsent(connection, absent -> new ReadLog(true)));
+            }
+            hasSideEffects |= !needs.visibility().repeatable();
+            if (hasSideEffects && !services.otherProxies().isAlone()) {
+                throw ErrorCode.UNSUPPORTED.error(
+                        "side effects in a query of several steps, once a READ COMMITTED transaction holds locks");
             }
         }
     }
@@ -82,7 +86,8 @@ final class StatementViews implements AutoCloseable {
         boolean agreed = closed || (agreeOnOwnCommits() && agreeOnOthers(idle) && agreeAcrossSteps());
         close();
         if (!agreed) {
-            throw new Restart(Restart.Reason.VIEWS_DISAGREE, ErrorCode.TABLES_KEEP_CHANGING.error(shards()));
+            SqlError error = ErrorCode.TABLES_KEEP_CHANGING.error(shards());
+            throw hasSideEffects ? error : new Restart(Restart.Reason.VIEWS_DISAGREE, error);
         }
     }
 
@@ -106,7 +111,12 @@ final class StatementViews implements AutoCloseable {
     private boolean agreeAcrossSteps() {
         boolean quiet = services.otherProxies().isAloneSince(shards(), since)
                 && shards.stream().noneMatch(shard -> services.gate().mayHaveChanged(shard, tables, since));
-        return quiet || (logs.values().stream().allMatch(ReadLog::isRepeatable) && ReadLog.giveSameRows(logs));
+        if (quiet) {
+            return true;
+        }
+        // A shard's earlier queries hold at the time of its last one if they give the same rows before and after it.
+        logs.values().forEach(ReadLog::dropLast);
+        return !hasSideEffects && logs.values().stream().allMatch(ReadLog::isRepeatable) && ReadLog.giveSameRows(logs);
     }
 
     /** Each view lies between the two readings of its shard's tallies. */

@@ -3,6 +3,7 @@ package io.shardgate.proxy.transaction;
 import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.cluster.xa.BranchId;
+import io.shardgate.proxy.cluster.xa.CommitLog;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.session.connections.SessionConnections;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -123,6 +124,7 @@ final class Transaction {
     /** Makes a plain transaction that is already open the first participant. */
     void adopt(Participant participant) {
         participants.put(participant.shard(), participant);
+        savepoints.shardJoined();
         written = TableSet.ALL;
     }
 
@@ -203,6 +205,12 @@ final class Transaction {
         requireIntact();
         // Undoing takes as long as it takes, as it does on one server.
         List<Participant> affected = savepoints.queueRollbackTo(savepoint);
+        if (savepoints.precedesAllWork(savepoint) && reads.hasSnapshots()) {
+            // MySQL drops the snapshot at such a rollback, and so must every shard.
+            affected = List.copyOf(participants());
+            affected.forEach(participant -> restart(participant, isolation));
+            reads.dropSnapshots();
+        }
         affected.forEach(participant -> participant.connection().sendQueued());
         affected.forEach(participant -> participant.connection().settle());
         requireIntact();
@@ -261,16 +269,30 @@ final class Transaction {
         Participant participant = new Participant(connection, branch)
                 .begin(level, session.isolation(), onlyReads && level.equals(REPEATABLE_READ));
         participants.put(shard, participant);
+        savepoints.shardJoined();
+        if (!onlyReads && savepoints.anyFollowsWork()) {
+            keepSnapshotPastRollbacks(participant);
+        }
         return participant;
     }
 
-    /** For a participant that has only read. It commits, as a rollback would empty the statement's temporary tables. */
+    /** For a participant with no write to keep. It commits, as a rollback would empty the statement's temporary tables. */
     void restart(Participant participant, String level) {
         participant.queueCommit();
         participant.begin(level, session.isolation(), false);
         savepoints.forget(participant);
+        if (kind == Kind.EXPLICIT && (participant.isInStatement() || savepoints.anyFollowsWork())) {
+            keepSnapshotPastRollbacks(participant);
+        }
         if (participant.isInStatement()) {
             savepoints.catchUp(participant);
+        }
+    }
+
+    /** A rollback to a savepoint that was set before InnoDB joined ends InnoDB's transaction, and its snapshot. */
+    private void keepSnapshotPastRollbacks(Participant participant) {
+        if (isolation.equals(REPEATABLE_READ)) {
+            participant.connection().enqueue(CommitLog.ENLIST);
         }
     }
 

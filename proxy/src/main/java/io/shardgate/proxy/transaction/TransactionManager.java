@@ -142,6 +142,15 @@ public final class TransactionManager {
         return running.open(targets, access);
     }
 
+    /**
+     * As {@link #open}, for stored code, which may write any table of its shard.
+     *
+     * @param readsSnapshot whether the client may be shown what the code reads
+     */
+    public ShardConnection openForStoredCode(Shard shard, boolean readsSnapshot) {
+        return running.openForStoredCode(shard, readsSnapshot);
+    }
+
     /** On the event loop: as {@link #open} or {@link #borrow}, or null if that would block. */
     public @Nullable ShardConnection tryOpen(Shard shard, Effects effects) {
         return running.tryOpen(shard, effects);
@@ -241,8 +250,8 @@ public final class TransactionManager {
     }
 
     /** Whether a statement on several shards would read under READ COMMITTED with no snapshot, and must be validated. */
-    public boolean readsWithoutSnapshots(Effects effects) {
-        return running.readsWithoutSnapshots(effects);
+    public boolean readsWithoutSnapshots(Effects effects, boolean runsStoredCode) {
+        return running.readsWithoutSnapshots(effects, runsStoredCode);
     }
 
     /** For a scatter read inside {@link #validated}, which then needn't hold its rows back. */

@@ -157,8 +157,12 @@ final class TransactionReads implements Snapshots.Participants {
     /** Ends the snapshots of a READ COMMITTED statement. Their participants switch back when they are next used. */
     void statementEnded() {
         if (!spansStatements() && !snapshots.isEmpty()) {
-            snapshots = new Snapshots(services, this, true);
+            dropSnapshots();
         }
+    }
+
+    void dropSnapshots() {
+        snapshots = new Snapshots(services, this, !spansStatements());
     }
 
     void forget(Participant participant) {
@@ -171,6 +175,9 @@ final class TransactionReads implements Snapshots.Participants {
 
     @Override
     public void restart(Participant participant) {
+        if (!participant.canRestart()) {
+            throw new IllegalStateException("a restart would commit the writes on " + participant.shard());
+        }
         transaction.restart(participant, Transaction.REPEATABLE_READ);
     }
 
@@ -301,7 +308,9 @@ final class TransactionReads implements Snapshots.Participants {
 
     private void logReads(Participant participant, Effects.Access access, StatementNeeds needs) {
         ReadLog log = snapshots.log(participant);
-        if (access != Effects.Access.READ || !needs.visibility().repeatable()) {
+        // A refresh can't see the transaction's own writes, and another commit could happen to make up for them.
+        boolean seesOwnWrites = participant.wrote() && transaction.written().overlaps(needs.read());
+        if (access != Effects.Access.READ || !needs.visibility().repeatable() || seesOwnWrites) {
             log.markUnrepeatable();
         }
         participant.connection().logReads(log);

@@ -26,6 +26,9 @@ public final class CommitLog {
     /** Opens the snapshot of the transaction that runs it, and never waits for a lock. */
     public static final String SNAPSHOT_PROBE = "SELECT 1 FROM " + DECISIONS + " WHERE id = '' LIMIT 1";
 
+    /** Makes InnoDB a part of the transaction that runs it, without a snapshot or a row lock. */
+    public static final String ENLIST = "DO (SELECT 1 FROM " + DECISIONS + " WHERE FALSE)";
+
     /** Changes nothing, and fails where the server takes no writes. */
     public static final String WRITE_PROBE = "DELETE FROM " + DECISIONS + " WHERE FALSE LIMIT 1";
 

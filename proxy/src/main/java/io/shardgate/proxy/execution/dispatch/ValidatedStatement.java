@@ -6,6 +6,7 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.transaction.Restart;
 import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.plan.TableSet;
@@ -30,7 +31,9 @@ final class ValidatedStatement {
             return statement.get();
         }
         Set<TableName> searched = effects.movement().searched();
-        TableSet viewed = transactions.readsWithoutSnapshots(effects)
+        boolean runsStoredCode =
+                planned.routed().accessed().routines().stream().anyMatch(AccessedTables.Routine.View.class::isInstance);
+        TableSet viewed = transactions.readsWithoutSnapshots(effects, runsStoredCode)
                 ? effects.visibility().read()
                 : null;
         if (searched.isEmpty() && viewed == null) {

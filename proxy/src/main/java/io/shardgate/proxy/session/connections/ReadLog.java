@@ -25,7 +25,7 @@ public final class ReadLog {
     private long hash;
     private boolean repeatable = true;
 
-    private record Read(Request request, Settings settings) {}
+    private record Read(Request request, Settings settings, long hashBefore) {}
 
     /** @param withinStatement whether it is repeated before its statement ends, while its temporary tables still exist */
     public ReadLog(boolean withinStatement) {
@@ -40,6 +40,12 @@ public final class ReadLog {
     public void markUnrepeatable() {
         repeatable = false;
         reads.clear();
+    }
+
+    public void dropLast() {
+        if (!reads.isEmpty()) {
+            hash = reads.removeLast().hashBefore();
+        }
     }
 
     /** Runs each log's queries on its connection, all shards at once. Returns whether every query gave the same rows. */
@@ -67,7 +73,7 @@ public final class ReadLog {
         if (bytes > MOST_BYTES || reads.size() > MOST_READS) {
             markUnrepeatable();
         } else if (repeatable) {
-            reads.add(new Read(request, settings));
+            reads.add(new Read(request, settings, hash));
             bytes += sizeOf(request);
         }
     }

@@ -68,9 +68,8 @@ public final class StoredPrograms {
         Splice splice = new Splice(tokens.count());
         splice.replace(
                 call.procedure().span(), SqlTemplate.quote(call.procedure().name()));
-        ShardConnection connection = context.transactions()
-                .open(keyspace.shards(), Effects.Access.WRITE)
-                .getFirst();
+        ShardConnection connection =
+                context.transactions().openForStoredCode(keyspace.shards().getFirst(), true);
         return context.transactions()
                 .call(
                         connection,

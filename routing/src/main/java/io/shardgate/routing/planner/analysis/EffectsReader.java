@@ -78,15 +78,7 @@ final class EffectsReader {
                         .map(table -> TableEffects.ofWrite(table.stored(), catalog))
                         .reduce(TableSet.NONE, TableSet::plus),
                 assignsNothing
-                        && !read.all()
-                        && count(
-                                        tokens,
-                                        "LAST_INSERT_ID",
-                                        "SQL_CALC_FOUND_ROWS",
-                                        "SLEEP",
-                                        "GET_LOCK",
-                                        "RELEASE_LOCK",
-                                        "RELEASE_ALL_LOCKS")
+                        && count(tokens, "LAST_INSERT_ID", "SLEEP", "GET_LOCK", "RELEASE_LOCK", "RELEASE_ALL_LOCKS")
                                 == 0,
                 tokens.shape().hashCode());
     }
