@@ -43,7 +43,7 @@ class LayeringTest {
     @ParameterizedTest
     @CsvSource({
         "routing, support error sql semantics plan planner",
-        "proxy, support mysql config cluster session transaction execution statement handler app"
+        "proxy, support mysql config cluster session transaction execution statement handler workflow app"
     })
     void aGroupUsesOnlyThoseBeforeIt(String module, String order) {
         List<String> groups = Stream.of(order.split(" "))
@@ -62,6 +62,7 @@ class LayeringTest {
                     .should()
                     .dependOnClassesThat()
                     .resideInAnyPackage(groups.subList(index + 1, groups.size()).toArray(String[]::new))
+                    .allowEmptyShould(groups.get(index).contains("workflow"))
                     .check(PRODUCT);
         }
     }

@@ -1,16 +1,17 @@
 package io.shardgate.routing.plan;
 
 import io.shardgate.routing.semantics.catalog.Trigger;
+import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.KeyspaceLookup;
 import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The tables and other state that a statement uses, for the checks of locks, lookups and triggers.
  *
- * @param namedLocks whether the statement calls GET_LOCK or another named-lock function
  * @param modifiedLookups the owned lookups whose entries the statement may change or delete
  * @param routines the stored functions and views through which it may run stored code
  * @param touchesSession whether it may read or change connection state in ways that its text doesn't show
@@ -18,7 +19,7 @@ import java.util.Set;
  */
 public record AccessedTables(
         Set<Use> uses,
-        boolean namedLocks,
+        @Nullable LockCalls lockCalls,
         List<KeyspaceLookup> modifiedLookups,
         List<Routine> routines,
         boolean touchesSession,
@@ -57,7 +58,19 @@ public record AccessedTables(
         uses = Set.copyOf(uses);
     }
 
-    public AccessedTables withNamedLocks() {
-        return new AccessedTables(uses, true, modifiedLookups, routines, touchesSession, firings, settingHints);
+    /**
+     * A statement's calls of GET_LOCK and the other named-lock functions.
+     *
+     * @param names the first argument of each GET_LOCK
+     * @param releasesAll whether the statement is just a call of RELEASE_ALL_LOCKS
+     */
+    public record LockCalls(List<Span> names, boolean releasesAll) {}
+
+    public boolean namedLocks() {
+        return lockCalls != null;
+    }
+
+    public AccessedTables with(LockCalls calls) {
+        return new AccessedTables(uses, calls, modifiedLookups, routines, touchesSession, firings, settingHints);
     }
 }

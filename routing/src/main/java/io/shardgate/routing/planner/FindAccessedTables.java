@@ -40,7 +40,7 @@ final class FindAccessedTables {
                 .toList();
         return new AccessedTables(
                 uses,
-                false,
+                null,
                 modifiedLookups,
                 FindRoutines.in(statement),
                 FindHiddenState.in(statement),

@@ -1,5 +1,6 @@
 package io.shardgate.routing.planner;
 
+import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.Inline;
 import io.shardgate.routing.plan.Placeholders;
@@ -45,6 +46,12 @@ final class NamedLockPlanner {
                         "+ 4294967296 END AS UNSIGNED)");
             }
         }
+        List<Span> names = calls.stream()
+                .filter(call -> Functions.is(call, "GET_LOCK"))
+                .flatMap(call -> call.children().stream().limit(1).map(Expr::span))
+                .toList();
+        boolean releasesAll = statement.tokens().is(1, "RELEASE_ALL_LOCKS")
+                && statement.tokens().count() == 4;
         Keyspace keyspace = statement.catalog().vschema().firstKeyspace();
         Location location = new Location(keyspace, List.of(Route.firstShard(keyspace)), null);
         return Optional.of(new Plan.Routed(
@@ -54,7 +61,7 @@ final class NamedLockPlanner {
                 keyspace.shards().getFirst(),
                 List.of(),
                 List.of(),
-                FindAccessedTables.of(statement).withNamedLocks(),
+                FindAccessedTables.of(statement).with(new AccessedTables.LockCalls(names, releasesAll)),
                 null,
                 Inline.NEVER));
     }

@@ -35,7 +35,7 @@ public final class NamedStatements {
 
     private final Map<String, Named> statements = new HashMap<>();
 
-    private record Named(PreparedText text, WidenedParameters widened) {}
+    private record Named(PreparedText text, WidenedParameters widened, RowCounts rowCounts) {}
 
     public OkPacket prepare(StatementContext context, SessionStatement.Prepare prepare) {
         forget(prepare.name());
@@ -59,7 +59,7 @@ public final class NamedStatements {
         PreparedText text = PreparedText.of(context.of(input, ResultStream.discarding()));
 
         memory.add(text.bytes() + prepare.name().length());
-        statements.put(prepare.name(), new Named(text, text.newWidening()));
+        statements.put(prepare.name(), new Named(text, text.newWidening(), RowCounts.in(tokens)));
         return StatementContext.DONE.withInfo("Statement prepared");
     }
 
@@ -79,7 +79,7 @@ public final class NamedStatements {
             context.tokens().memory().expectCopiesOf(Parameter.bytes(List.of(parameter)));
             return parameter;
         });
-        RowCounts.requireIntegers(prepared.tokens(), parameters);
+        named.rowCounts().requireIntegers(parameters);
         if (!parameters.isEmpty()) {
             context.answer().sendBinaryRowsAsText();
         }

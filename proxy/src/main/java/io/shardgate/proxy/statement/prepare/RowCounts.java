@@ -5,27 +5,38 @@ import io.shardgate.proxy.mysql.protocol.Parameter;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
-/** Checks row-count parameters, as in {@code LIMIT ?}: EXECUTE, unlike the binary protocol, requires integers. */
-final class RowCounts {
+/**
+ * The parameters that are row counts, by their numbers. EXECUTE, unlike the binary protocol, requires integers for them.
+ *
+ * @param ofLimits as in {@code LIMIT ?}
+ * @param all those and the ones of window functions and frames
+ */
+record RowCounts(List<Integer> ofLimits, List<Integer> all) {
     private static final Set<String> COUNT_SECOND = Set.of("LAG", "LEAD", "NTH_VALUE");
 
-    private RowCounts() {}
+    static RowCounts in(Tokens tokens) {
+        List<Integer> counts = IntStream.range(0, tokens.count())
+                .filter(index -> tokens.kind(index) == TokenKind.PARAMETER)
+                .filter(index -> isOfLimit(tokens, index) || isOfWindow(tokens, index))
+                .boxed()
+                .toList();
+        List<Integer> limits = Lists.filter(counts, index -> isOfLimit(tokens, index));
+        return new RowCounts(Lists.map(limits, tokens::parametersBefore), Lists.map(counts, tokens::parametersBefore));
+    }
 
-    static void requireIntegers(Tokens tokens, List<Parameter> parameters) {
-        for (int index = 0; index < tokens.count(); index++) {
-            if (tokens.kind(index) == TokenKind.PARAMETER) {
-                Parameter parameter = parameters.get(tokens.parametersBefore(index));
-                if (parameter.value() != null
-                        && !FieldType.isInteger(parameter.type())
-                        && (isOfLimit(tokens, index) || isOfWindow(tokens, index))) {
-                    throw ErrorCode.WRONG_ARGUMENTS.error("EXECUTE");
-                }
-                if (isOfLimit(tokens, index) && isNegative(parameter)) {
-                    throw ErrorCode.NEGATIVE_ROW_COUNT.error();
-                }
+    void requireIntegers(List<Parameter> parameters) {
+        for (int number : all) {
+            Parameter parameter = parameters.get(number);
+            if (parameter.value() != null && !FieldType.isInteger(parameter.type())) {
+                throw ErrorCode.WRONG_ARGUMENTS.error("EXECUTE");
+            }
+            if (ofLimits.contains(number) && isNegative(parameter)) {
+                throw ErrorCode.NEGATIVE_ROW_COUNT.error();
             }
         }
     }

@@ -9,16 +9,14 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Activity;
+import io.shardgate.routing.plan.AccessedTables;
 import io.shardgate.routing.plan.Plan;
-import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.Literals;
 import io.shardgate.routing.sql.syntax.Span;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /** A session's GET_LOCK() locks. They live on a reserved connection, which is released once no lock is held. */
 public final class NamedLocks {
@@ -37,20 +35,16 @@ public final class NamedLocks {
     public OkPacket run(Planning.Planned planned) {
         StatementContext context = planned.context();
         Shard shard = requireNonNull(planned.shard());
-        Tokens tokens = context.tokens();
-        List<Integer> takes = IntStream.range(0, tokens.count())
-                .filter(index -> tokens.name(index).equalsIgnoreCase("GET_LOCK"))
-                .boxed()
-                .toList();
         Plan.Routed routed = planned.routed();
-        if (takes.isEmpty() && activity.namedLockThread() == 0) {
+        AccessedTables.LockCalls calls = requireNonNull(routed.accessed().lockCalls());
+        if (calls.names().isEmpty() && activity.namedLockThread() == 0) {
             return OneShard.run(context, context.transactions().borrow(shard), routed.sql(), routed.effects());
         }
         ShardConnection connection = reserved.reserve(shard, ReservedConnections.Reason.NAMED_LOCKS);
         activity.setNamedLockThread(connection.backend().threadId());
-        takes.forEach(call -> noteName(context, call + 2));
+        calls.names().forEach(name -> noteName(context, name));
         OkPacket end = OneShard.run(context, connection, routed.sql(), routed.effects());
-        hasUnknownName &= !(tokens.is(1, "RELEASE_ALL_LOCKS") && tokens.count() == 4);
+        hasUnknownName &= !calls.releasesAll();
         names.removeIf(name -> !isHeld(connection, name));
         if (names.isEmpty() && !hasUnknownName) {
             forget();
@@ -65,9 +59,9 @@ public final class NamedLocks {
         activity.setNamedLockThread(0);
     }
 
-    private void noteName(StatementContext context, int argument) {
-        if (context.tokens().is(argument + 1, ",")
-                && context.arguments().value(Span.token(argument)) instanceof Value.Text name
+    private void noteName(StatementContext context, Span argument) {
+        if (argument.to() - argument.from() == 1
+                && context.arguments().value(argument) instanceof Value.Text name
                 && new String(name.bytes(), ISO_8859_1).matches("[ -~]{1,64}")) {
             names.add(Literals.string(name.bytes(), "ascii"));
         } else {
