@@ -14,8 +14,8 @@ import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.rig.Resources;
 import io.shardgate.integration.transaction.Client;
 import io.shardgate.proxy.app.Proxy;
-import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.membership.Hold;
+import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.cluster.membership.Wait;
 import io.shardgate.proxy.config.Config;
 import java.io.IOException;
@@ -25,6 +25,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
@@ -91,7 +94,21 @@ class MembershipTest {
     }
 
     @Test
-    void aProxyThatIsCutOffWhilePublishingIsFencedAndRejoins() throws Exception {
+    void aHoldOutlastsTheTakingUpOfWhatItsOwnerCouldNotAnnounce() throws Exception {
+        Node owner = node().join();
+        Node other = node().join();
+        Hold.Granted hold = owner.membership.hold(HOLD, Wait.DEFAULT);
+        AtomicBoolean takenUpUnderHold = new AtomicBoolean();
+        other.onTakeUp = () -> takenUpUnderHold.compareAndSet(false, other.enforced.contains(HOLD));
+
+        hold.close();
+
+        await(other.enforced::isEmpty);
+        assertThat(takenUpUnderHold).isTrue();
+    }
+
+    @Test
+    void aProxyThatIsCutOffIsFencedAndRejoins() throws Exception {
         Node other = node().join();
         Node victim = node().join();
         long id = victim.membership.id();
@@ -99,26 +116,14 @@ class MembershipTest {
         Connection doomed = victim.connectToShard();
         Connection spared = other.connectToShard();
 
-        assertThatThrownBy(() -> victim.membership.publishAndWait(
-                        connection -> {
-                            Jdbc.execute(
-                                    connection,
-                                    "SELECT * FROM _shardgate.cluster_versions WHERE cluster_id = " + cluster
-                                            + " FOR UPDATE");
-                            victim.homeLink.partition();
-                            try {
-                                other.membership.publishAndWait(Wait.DEFAULT);
-                                assertThat(doomed.isValid(0)).isFalse();
-                                assertThat(spared.isValid(0)).isTrue();
-                                assertThatThrownBy(victim::connectToShard).isInstanceOf(SQLException.class);
-                                await(other.enforced::isEmpty);
-                            } finally {
-                                victim.homeLink.heal();
-                            }
-                        },
-                        Wait.DEFAULT))
-                .isInstanceOf(SQLException.class);
+        victim.homeLink.partition();
+        other.membership.publishAndWait(Wait.DEFAULT);
 
+        assertThat(doomed.isValid(0)).isFalse();
+        assertThat(spared.isValid(0)).isTrue();
+        assertThatThrownBy(victim::connectToShard).isInstanceOf(SQLException.class);
+        await(other.enforced::isEmpty);
+        victim.homeLink.heal();
         await(() -> victim.joined && victim.membership.id() != id);
         assertThat(hold.lasted()).isFalse();
         assertThat(victim.connectToShard().isValid(0)).isTrue();
@@ -137,13 +142,49 @@ class MembershipTest {
         assertThat(successor.others).containsExactly(dead.membership.id());
         successor.membership.publishAndWait(
                 Wait.DEFAULT.on(needed -> needed.name().equals("-80")));
-        assertThatThrownBy(() -> successor.membership.publishAndWait(BRIEFLY)).hasMessageContaining("Timeout waiting");
+        // A wait would keep a hold in force for as long as the server is down.
+        assertThatThrownBy(() -> successor.membership.hold(HOLD, Wait.DEFAULT))
+                .hasMessageContainingAll("can't go on", "is not yet fenced on");
         assertThat(doomed.isValid(0)).isTrue();
 
         successor.shardLink.refuseNew(false);
         successor.connectToShard();
         assertThat(doomed.isValid(0)).isFalse();
         await(successor.membership::isAlone);
+    }
+
+    @Test
+    void aServerThatRefusesLoginsKeepsNoSuccessorFromStarting() throws Exception {
+        grant("CREATE USER barred IDENTIFIED BY 'secret'");
+        resources.add(() -> grant("DROP USER barred"));
+        grant("GRANT ALL ON `\\_shardgate`.* TO barred");
+        Node dead = node("barred").join();
+        Connection doomed = dead.connectToShard();
+        shard.execute("", "ALTER USER barred ACCOUNT LOCK");
+        dead.loseHome();
+
+        Node successor = node("barred").join();
+
+        assertThat(successor.joined).isTrue();
+        shard.execute("", "ALTER USER barred ACCOUNT UNLOCK");
+        successor.connectToShard();
+        assertThat(doomed.isValid(0)).isFalse();
+    }
+
+    @Test
+    void aFenceThatItsProxyLeftUnfinishedIsFinishedByTheNext() throws Exception {
+        Node victim = node().join();
+        Connection doomed = victim.connectToShard();
+        victim.loseHome();
+        Node fencer = node();
+        fencer.shardLink.refuseNew(true);
+        fencer.join().loseHome();
+        assertThat(doomed.isValid(0)).isTrue();
+
+        Node last = node().join();
+
+        assertThat(doomed.isValid(0)).isFalse();
+        await(last.membership::isAlone);
     }
 
     @Test
@@ -155,7 +196,7 @@ class MembershipTest {
         assertThat(guest.joined).isFalse();
         Connection doomed = guest.connectToShard();
 
-        member.membership.publishAndWait(connection -> {}, Wait.DEFAULT);
+        member.membership.admitGuests(Wait.DEFAULT);
         assertThat(doomed.isValid(0)).isFalse();
         guest.homeLink.refuseNew(false);
         await(() -> guest.joined);
@@ -204,7 +245,7 @@ class MembershipTest {
             assertThat(doomed.isValid(0)).isTrue();
             grant(cure);
         }
-        fencer.membership.publishAndWait(Wait.DEFAULT);
+        await(() -> catchThrowable(() -> fencer.membership.publishAndWait(Wait.DEFAULT)) == null);
         assertThat(doomed.isValid(0)).isFalse();
     }
 
@@ -228,6 +269,35 @@ class MembershipTest {
         await(() -> idle.outcome("SELECT * FROM item") == 0);
         assertThat(begun.outcome("UPDATE item SET n = 2 WHERE id = 1")).isEqualTo(1213);
         assertThat(begun.number("SELECT SUM(n) FROM item")).isEqualTo(4);
+    }
+
+    @Test
+    void aStatementWaitsWhileItsProxyRejoins() throws Exception {
+        ConfigFile config = CLUSTER.config();
+        Proxy proxy = resources.add(Proxy.start(Config.load(config.write())));
+        Client client = client(config.listener()).run("SELECT * FROM item WHERE id = 1");
+        CompletableFuture<Void> left = new CompletableFuture<>();
+        CompletableFuture<Void> rejoin = new CompletableFuture<>();
+        resources.add(() -> rejoin.complete(null));
+        proxy.membership().listen(new Membership.Listener() {
+            @Override
+            public void left() {
+                left.complete(null);
+                rejoin.join();
+            }
+        });
+        home.execute(
+                "",
+                "UPDATE _shardgate.members SET expelled = TRUE WHERE id = "
+                        + proxy.membership().id());
+        assertThat(left).succeedsWithin(Duration.ofSeconds(60));
+
+        CompletableFuture<Integer> outcome = CompletableFuture.supplyAsync(
+                () -> client.outcome("SELECT * FROM item WHERE id = 1"), Thread::startVirtualThread);
+
+        assertThatThrownBy(() -> outcome.get(200, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+        rejoin.complete(null);
+        assertThat(outcome).succeedsWithin(Duration.ofSeconds(60)).isEqualTo(0);
     }
 
     private Node node() throws IOException {

@@ -11,6 +11,7 @@ import io.shardgate.integration.server.MysqlServer;
 import io.shardgate.integration.server.Servers;
 import io.shardgate.integration.transaction.Client;
 import io.shardgate.proxy.app.Proxy;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -38,6 +39,8 @@ class HomePrimaryChangeTest {
         Client lingering = resources.add(new Client(theirs.listener(), "ledger"));
         lingering.run("BEGIN", "SELECT * FROM entry WHERE id = 9");
 
+        two.endpoint().execute("", "SET GLOBAL super_read_only = ON");
+        assertThatThrownBy(() -> proxy.reload(load(file(two, one)))).hasMessageContaining("it is read-only");
         promote(two, one);
         proxy.reload(load(file(two, one)));
         assertWritesReach(two, theirs, 1);
@@ -46,6 +49,10 @@ class HomePrimaryChangeTest {
         one.replicate(two);
         proxy.reload(load(file(one, two)));
         assertWritesReach(two, mine, 2);
+        // A replica that has lost its read_only, as at a restart, has not been promoted.
+        one.endpoint().execute("", "SET GLOBAL read_only = OFF");
+        two.endpoint().execute("", "SET GLOBAL super_read_only = ON");
+        assertThat(TopologyChange.of(load(file(one, two)), null).next()).isNull();
         promote(one, two);
         proxy.reload(load(file(one, two)));
         assertWritesReach(one, theirs, 3);

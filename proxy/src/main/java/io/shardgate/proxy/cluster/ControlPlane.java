@@ -52,6 +52,10 @@ public final class ControlPlane implements AutoCloseable {
     private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
     private static final Duration GUEST_INTERVAL = Duration.ofSeconds(2);
     private static final int COLUMNS_PER_INTERVAL = 1000;
+    private static final int KEYSPACES_PER_INTERVAL = 3;
+
+    /** Changes of lookup states come as notices, so the poll only makes up for a failed read or notice. */
+    private static final int REFRESHES_PER_LOOKUP_POLL = 4;
 
     private final ServingMap serving;
     /** Shared with the control planes before and after this one, for as long as the routing map stays the same. */
@@ -96,7 +100,8 @@ public final class ControlPlane implements AutoCloseable {
         membership.notices().subscribe(subscriber);
         if (home.cluster() != 0) {
             pollLookups();
-            scheduler.repeat("lookup states", config.control().schemaRefresh(), this::pollLookups);
+            Duration interval = config.control().schemaRefresh().multipliedBy(REFRESHES_PER_LOOKUP_POLL);
+            scheduler.repeat("lookup states", interval, this::pollLookups);
         }
         topology.primaries()
                 .forEach(server ->
@@ -316,13 +321,18 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    /** A large schema is read less often, so the load on the server doesn't grow with the schema. */
+    /** Large schemas, and many on one server, are read less often, so the load on the server doesn't grow with them. */
     private Duration refreshInterval(Keyspace keyspace) {
         int columns = schema.current().tables().values().stream()
                 .filter(table -> table.name().keyspace().equals(keyspace.name()))
                 .mapToInt(table -> table.columns().size())
                 .sum();
-        return serving.config().control().schemaRefresh().multipliedBy(1 + columns / COLUMNS_PER_INTERVAL);
+        Server server = serving.primary(keyspace.shards().getFirst());
+        long keyspaces = serving.topology().vschema().keyspaces().values().stream()
+                .filter(other -> serving.primary(other.shards().getFirst()).equals(server))
+                .count();
+        long intervals = Math.ceilDiv(keyspaces, KEYSPACES_PER_INTERVAL) + columns / COLUMNS_PER_INTERVAL;
+        return serving.config().control().schemaRefresh().multipliedBy(intervals);
     }
 
     private void refreshQuietly(Keyspace keyspace) {

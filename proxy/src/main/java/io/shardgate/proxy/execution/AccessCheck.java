@@ -57,6 +57,11 @@ public final class AccessCheck {
     /** Never blocks. Throws if the user may not change a table, or a later topology has placed it differently. */
     public static void requireTables(StatementContext context, Set<AccessedTables.Use> uses) {
         requireOwnSources(context, uses);
+        requireCurrent(context, uses);
+    }
+
+    /** Never blocks. Throws if a later topology has placed a table differently. */
+    public static void requireCurrent(StatementContext context, Set<AccessedTables.Use> uses) {
         if (context.session().targetShard() == null) {
             for (AccessedTables.Use use : uses) {
                 context.services().checks().requireCurrent(context, use);

@@ -84,7 +84,7 @@ public final class Session implements ClientSession {
 
     @Override
     public boolean tryQueryInline(byte[] bytes, int from, int to, ResultSink sink, InlineCommand command) {
-        if (!InlinePath.takes(to - from)) {
+        if (!InlinePath.takes(to - from) || services.isRejoining()) {
             return false;
         }
         Tokens tokens;
@@ -105,6 +105,7 @@ public final class Session implements ClientSession {
         Tokens tokens = prepared.tokens();
         return InlinePath.takes(tokens.textEnd() - tokens.textStart() + Parameter.bytes(parameters))
                 && tokens.dialect().equals(state.dialect())
+                && !services.isRejoining()
                 && InlinePath.tryRun(this, context(tokens, prepared.keyspace(), parameters, sink), sink, command);
     }
 
@@ -113,6 +114,7 @@ public final class Session implements ClientSession {
         int position = from;
         while (position >= 0) {
             int start = position;
+            services.awaitRejoin();
             Tokens tokens = guarded(() -> lex(bytes, start, to, multiStatements, false));
             position = tokens.nextStatement();
             StatementContext context = context(tokens, state.keyspace(), null, sink);
@@ -122,6 +124,7 @@ public final class Session implements ClientSession {
 
     @Override
     public Prepared prepare(byte[] sql) {
+        services.awaitRejoin();
         return guarded(() -> {
             Tokens tokens = lex(sql, 0, sql.length, false, true);
             PreparedText prepared = PreparedText.of(context(tokens, state.keyspace(), List.of(), null));
@@ -133,6 +136,7 @@ public final class Session implements ClientSession {
     @Override
     public void execute(Prepared statement, List<Parameter> parameters, ResultSink sink) {
         PreparedText prepared = (PreparedText) statement;
+        services.awaitRejoin();
         long parameterBytes = Parameter.bytes(parameters);
         Tokens tokens = guarded(() -> memory.admit(prepared.tokens().text().length + parameterBytes, () -> {
             memory.expectCopiesOf(parameterBytes);

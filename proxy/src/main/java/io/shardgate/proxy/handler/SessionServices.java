@@ -40,6 +40,18 @@ final class SessionServices {
         return access;
     }
 
+    /** Never blocks. A statement that began now would be refused, so it should first {@link #awaitRejoin}. */
+    boolean isRejoining() {
+        return generation.control().membership().isRejoining() && !transactions.isOpen();
+    }
+
+    /** Comes before a statement takes its services and catalog, which a rejoin may replace. */
+    void awaitRejoin() {
+        if (isRejoining()) {
+            generation.control().membership().awaitRejoin();
+        }
+    }
+
     /** Never blocks. */
     @SuppressWarnings("ReferenceEquality") // A reload always makes a new instance.
     Services forNextStatement() {

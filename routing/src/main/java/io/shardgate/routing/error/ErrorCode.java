@@ -25,6 +25,7 @@ public enum ErrorCode {
             "This proxy was fenced off its cluster, as it did not answer in time; try restarting transaction"),
     HOME_UNAVAILABLE(Kind.UNAVAILABLE, 1105, "HY000", "This needs the cluster's home, and %s is unavailable: %s"),
     CLUSTER_TIMEOUT(Kind.RETRYABLE, 1205, "HY000", "Timeout waiting for the cluster, as %s; try again"),
+    FENCE_BLOCKED(Kind.UNAVAILABLE, 1105, "HY000", "The cluster can't go on with this, as %s"),
     UNKNOWN_COMMAND(1047, "08S01", "Unknown command"),
     PACKET_TOO_LARGE(1153, "08S01", "Got a packet bigger than 'max_allowed_packet' bytes"),
     PACKETS_OUT_OF_ORDER(1156, "08S01", "Got packets out of order"),

@@ -178,9 +178,10 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
             return;
         }
         join(change.unchanged());
+        Wait wait = Wait.DEFAULT.on(shard -> moves.touches(shard.keyspace()));
+        membership.admitGuests(wait);
         // Tables that move must be empty, and stay so until every proxy routes them anew.
-        try (Hold.Granted granted =
-                membership.hold(holdFor(moves, config), Wait.DEFAULT.on(shard -> moves.touches(shard.keyspace())))) {
+        try (Hold.Granted granted = membership.hold(holdFor(moves, config), wait)) {
             validator = validate(config, inForce);
             if (!granted.lasted()) {
                 throw new TopologyTable.Conflict();

@@ -134,7 +134,7 @@ final class FileComparison {
 
     /**
      * Going back to a former primary needs no new file. It counts only if the stored primary takes no writes and the
-     * file's does, and vetting must still find that the file's has replicated from the stored one.
+     * file's does and has stopped replicating. Vetting must still find that it has replicated from the stored one.
      */
     private Layout withPromotedPrimaries() {
         Layout accepted = stored.lastFile();
@@ -143,7 +143,8 @@ final class FileComparison {
             if (own != null
                     && own.database().equals(shard.getValue().database())
                     && probe.isWritable(own.primary())
-                    && !probe.isWritable(shard.getValue().primary())) {
+                    && !probe.isWritable(shard.getValue().primary())
+                    && !probe.isReplicating(own.primary())) {
                 accepted = accepted.withServersOf(file.layout(), shard.getKey());
             }
         }

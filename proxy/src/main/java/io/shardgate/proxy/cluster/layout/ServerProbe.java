@@ -24,6 +24,10 @@ final class ServerProbe implements AutoCloseable {
     private static final String IDENTITY =
             "SELECT CONCAT_WS(' ', @@server_uuid, @@hostname, @@port, HEX(@@datadir)), @@read_only OR @@innodb_read_only";
 
+    private static final String RECEIVING = """
+            SELECT 1 FROM performance_schema.replication_connection_status
+            WHERE SERVICE_STATE <> 'OFF' AND CHANNEL_NAME NOT LIKE 'group_replication%'""";
+
     private final ControlPools pools;
     private final Map<Address, Answer> answers = new ConcurrentHashMap<>();
     private final Map<Address, String> failures = new ConcurrentHashMap<>();
@@ -56,6 +60,15 @@ final class ServerProbe implements AutoCloseable {
     boolean isWritable(Server server) {
         Answer answer = answers.get(server.address());
         return answer != null && !answer.readOnly();
+    }
+
+    /** Whether the server receives from a source, or is trying to. False if it doesn't tell. */
+    boolean isReplicating(Server server) {
+        try (Connection connection = pools.connect(server)) {
+            return !Jdbc.firstColumn(connection, RECEIVING).isEmpty();
+        } catch (SQLException denied) {
+            return false;
+        }
     }
 
     /** With the reason for each. */

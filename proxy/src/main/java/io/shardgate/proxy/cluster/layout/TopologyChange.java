@@ -14,10 +14,13 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -91,7 +94,10 @@ public record TopologyChange(
 
     /** The servers that keep the next version from being published now, each with its fault. */
     public Map<Server, String> obstacles() {
-        return Stream.concat(Stream.of(decidingHome()), unreachablePrimaries().values().stream())
+        // A replica that isn't promoted yet would take the shard's writes from every proxy.
+        Map<Shard, Server> premature = newPrimaries((old, now) -> !unwritable.containsKey(old.address()));
+        return Stream.of(List.of(decidingHome()), unreachablePrimaries().values(), premature.values())
+                .flatMap(Collection::stream)
                 .distinct()
                 .filter(server -> unwritable.containsKey(server.address()))
                 .collect(toMap(server -> server, server -> requireNonNull(unwritable.get(server.address()))));
@@ -137,8 +143,12 @@ public record TopologyChange(
         return new Home(stored.cluster(), server, view.file().control());
     }
 
-    /** The new primaries of existing shards that don't answer. */
     private Map<Shard, Server> unreachablePrimaries() {
+        return newPrimaries((old, now) -> unreachable.contains(now.address()));
+    }
+
+    /** The new primaries of existing shards. The condition is given the old primary and the new. */
+    private Map<Shard, Server> newPrimaries(BiPredicate<Server, Server> condition) {
         Map<Shard, Topology.Location> before = storedConfig().topology().locations();
         Map<Shard, Server> found = new HashMap<>();
         nextConfig().topology().locations().forEach((shard, location) -> {
@@ -146,7 +156,7 @@ public record TopologyChange(
             if (old != null
                     && !old.primary().equals(location.primary())
                     && old.database().equals(location.database())
-                    && unreachable.contains(location.primary().address())) {
+                    && condition.test(old.primary(), location.primary())) {
                 found.put(shard, location.primary());
             }
         });

@@ -41,6 +41,15 @@ final class Fence {
     private final Server server;
     private final Member member;
 
+    /** This proxy's account lacks a privilege that the fence needs. */
+    static final class Denied extends SQLException {
+        private static final long serialVersionUID = 1L;
+
+        Denied(String reason) {
+            super(reason);
+        }
+    }
+
     /** One connection both lists and kills threads. A server restart closes it, so no reused thread id is killed. */
     Fence(Connection connection, Server server, Member member) {
         this.connection = connection;
@@ -170,7 +179,7 @@ final class Fence {
         try {
             Jdbc.execute(connection, "SELECT 1 FROM information_schema.INNODB_TRX LIMIT 1");
         } catch (SQLException e) {
-            throw e.getErrorCode() == PRIVILEGE_NEEDED ? lacking("PROCESS", e) : e;
+            throw e.getErrorCode() == PRIVILEGE_NEEDED ? lacking("PROCESS") : e;
         }
     }
 
@@ -185,16 +194,13 @@ final class Fence {
             Jdbc.execute(connection, "KILL CONNECTION " + thread);
         } catch (SQLException e) {
             if (e.getErrorCode() != MysqlErrors.UNKNOWN_THREAD) {
-                throw e.getErrorCode() == KILL_DENIED ? lacking("CONNECTION_ADMIN", e) : e;
+                throw e.getErrorCode() == KILL_DENIED ? lacking("CONNECTION_ADMIN") : e;
             }
         }
     }
 
-    private SQLException lacking(String privilege, SQLException denial) {
-        return new SQLException(
-                "it logs in as %s. Give all proxies one account, or run: GRANT %s ON *.* TO %s"
-                        .formatted(String.join(" or ", member.accounts()), privilege, server.user()),
-                denial.getSQLState(),
-                denial.getErrorCode());
+    private SQLException lacking(String privilege) {
+        return new Denied("it logs in as %s. Give all proxies one account, or run: GRANT %s ON *.* TO %s"
+                .formatted(String.join(" or ", member.accounts()), privilege, server.user()));
     }
 }

@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,7 +41,9 @@ final class Fencer {
         /** Servers on which the member's connections are killed, but no gate row could be written. */
         final Set<Address> readOnly = ConcurrentHashMap.newKeySet();
 
+        /** Servers that are down, or that refuse this proxy's login, as in offline_mode. */
         final Set<Address> unreachable = ConcurrentHashMap.newKeySet();
+
         final Map<Address, SQLException> failures = new ConcurrentHashMap<>();
         /** Whether this proxy has gone on without the whole fence, and so must finish it before it uses a server. */
         volatile boolean presumed;
@@ -129,6 +132,22 @@ final class Fencer {
                 .map(SQLException::getMessage);
     }
 
+    /** The failure that only an operator can end: a server of these shards is unreachable, or a privilege is missing. */
+    Optional<String> impasse(Member member, Predicate<Shard> shards) {
+        Progress progress = fences.get(member.id());
+        if (progress == null) {
+            return Optional.empty();
+        }
+        List<Server> needed = servers.primariesOf(shards);
+        return servers.primaries().stream()
+                .filter(server -> !progress.hasStopped(server))
+                .flatMap(server -> Stream.ofNullable(progress.failures.get(server.address()))
+                        .filter(failure -> failure.getCause() instanceof Fence.Denied
+                                || (needed.contains(server) && progress.unreachable.contains(server.address()))))
+                .map(SQLException::getMessage)
+                .findFirst();
+    }
+
     /** For a member that opens no more connections, and so needs no gate row. Returns whether every primary answered. */
     boolean killEverywhere(Member member, Duration limit) {
         Set<Server> left = new CopyOnWriteArraySet<>(servers.primaries());
@@ -168,7 +187,9 @@ final class Fencer {
     private void fence(Progress progress, Server server) throws SQLException {
         Address address = server.address();
         List<Boolean> before = progress.stateOn(address);
+        boolean loggedIn = false;
         try (Connection connection = servers.connect(server)) {
+            loggedIn = true;
             Fence fence = new Fence(connection, server, progress.member);
             boolean closed = fence.closeGate();
             if (closed || !progress.readOnly.contains(address)) {
@@ -178,9 +199,9 @@ final class Fencer {
             progress.failures.remove(address);
         } catch (SQLException e) {
             SQLException failure = new SQLException(
-                    "proxy %s is not yet fenced on %s: %s".formatted(progress.member, address, Jdbc.reason(e)));
+                    "proxy %s is not yet fenced on %s: %s".formatted(progress.member, address, Jdbc.reason(e)), e);
             progress.failures.put(address, failure);
-            if (String.valueOf(e.getSQLState()).startsWith(CONNECTION_FAILURE)) {
+            if (!loggedIn || String.valueOf(e.getSQLState()).startsWith(CONNECTION_FAILURE)) {
                 progress.unreachable.add(address);
             } else {
                 progress.unreachable.remove(address);

@@ -47,18 +47,16 @@ final class HoldRegistry {
         release(id);
     }
 
-    synchronized void addForeign(Map<Long, Hold> holds) {
+    /** Enforces the other members' holds, and returns the ids of the enforced holds that they no longer list. */
+    synchronized Set<Long> follow(Map<Long, Hold> holds) {
         foreign.putAll(holds);
         holds.forEach(this::enforce);
+        return foreign.keySet().stream().filter(id -> !holds.containsKey(id)).collect(Collectors.toSet());
     }
 
-    synchronized void retainForeign(Set<Long> ids) {
-        for (long id : List.copyOf(foreign.keySet())) {
-            if (!ids.contains(id)) {
-                foreign.remove(id);
-                release(id);
-            }
-        }
+    synchronized void removeForeign(long id) {
+        foreign.remove(id);
+        release(id);
     }
 
     synchronized boolean isDrained(long id) {

@@ -11,7 +11,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -73,9 +72,8 @@ final class Incarnation {
             Semaphore wakeUps,
             LongAdder expulsions) {}
 
-    /** @param silenced expelled members whose holds have ended, though their rows remain */
-    private record Change(long version, Set<Long> others, Set<Long> silenced) {
-        static final Change NONE = new Change(-1, Set.of(), Set.of());
+    private record Change(long version, Set<Long> others) {
+        static final Change NONE = new Change(-1, Set.of());
     }
 
     interface Urgency extends AutoCloseable {
@@ -206,10 +204,13 @@ final class Incarnation {
         if (!read.saysTheSameAs(view)) {
             activeAt = System.nanoTime();
         }
-        Change change = follow(read.version(), others);
+        parts.fencer().fenceOnly(others.stream().filter(Member::expelled).toList());
+        Set<Long> endedHolds = parts.holds().follow(holdsOf(others));
+        Change change =
+                new Change(read.version(), others.stream().map(Member::id).collect(Collectors.toSet()));
         // A joiner learns of a lone member's holds from the report that acknowledges it. So the view comes first.
         view = read;
-        takeUp(change);
+        takeUp(change, endedHolds);
         renew(table, self, others);
         for (Member member : others) {
             // An earlier version's topology may lack a server.
@@ -243,33 +244,27 @@ final class Incarnation {
         }
     }
 
-    /** A hold begins at once, but ends only when the listeners have taken up what its owner did under it. */
-    private Change follow(long version, List<Member> others) {
-        parts.fencer().fenceOnly(others.stream().filter(Member::expelled).toList());
-        Set<Long> silenced = new HashSet<>();
+    private Map<Long, Hold> holdsOf(List<Member> others) {
         Map<Long, Hold> holds = new HashMap<>();
         for (Member member : others) {
-            if (!member.report().holds().isEmpty() && parts.fencer().presumeFenced(member, shard -> false)) {
-                silenced.add(member.id());
-            } else {
+            if (!member.report().holds().isEmpty() && !parts.fencer().presumeFenced(member, shard -> false)) {
                 holds.putAll(member.report().holds());
             }
         }
-        Change change = new Change(version, others.stream().map(Member::id).collect(Collectors.toSet()), silenced);
-        parts.holds().addForeign(holds);
-        if (change.equals(takenUp)) {
-            parts.holds().retainForeign(holds.keySet());
-        }
-        return change;
+        return holds;
     }
 
-    private void takeUp(Change change) {
-        if (change.equals(takenUp) || !takingUp.compareAndSet(false, true)) {
+    /** A hold is released only after the listeners have run, as its owner may have stored a change and failed to say so. */
+    private void takeUp(Change change, Set<Long> endedHolds) {
+        if ((change.equals(takenUp) && endedHolds.isEmpty()) || !takingUp.compareAndSet(false, true)) {
             return;
         }
         parts.scheduler().run("take up a version", () -> {
             try {
                 parts.listeners().takeUp(change.others(), this::hasEnded);
+                if (!ended) {
+                    endedHolds.forEach(parts.holds()::removeForeign);
+                }
                 takenUp = change;
                 takeUpFailed = false;
             } catch (RuntimeException e) {

@@ -43,6 +43,7 @@ public final class Membership implements MemberGate, AutoCloseable {
     private static final Duration CHECK_INTERVAL = Duration.ofMillis(50);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(200);
     private static final Duration LONGEST_LEAVE = Duration.ofSeconds(2);
+    private static final Duration LONGEST_REJOIN = Duration.ofSeconds(5);
     private static final Wait JOINING = Wait.DEFAULT.on(shard -> false);
 
     private final Home home;
@@ -73,11 +74,6 @@ public final class Membership implements MemberGate, AutoCloseable {
 
         /** Follows {@link #othersChanged} and {@link #takeUp}. A fenced proxy serves again when this has returned. */
         default void joined() {}
-    }
-
-    /** A write on the home, in the transaction that raises the version. */
-    public interface Write {
-        void run(Connection home) throws SQLException;
     }
 
     /** A snapshot for metrics. */
@@ -162,6 +158,20 @@ public final class Membership implements MemberGate, AutoCloseable {
         return now.phase() == Phase.JOINED && now.self().view().members().size() <= 1;
     }
 
+    /** Whether this proxy has been fenced, and has yet to join again. Never blocks. */
+    public boolean isRejoining() {
+        Standing now = standing.get();
+        return !now.self().first && now.phase() != Phase.JOINED;
+    }
+
+    /** Returns when this proxy has rejoined, or after about the time that a rejoin should take. */
+    public void awaitRejoin() {
+        long deadline = System.nanoTime() + LONGEST_REJOIN.toNanos();
+        while (isRejoining() && !scheduler.isClosed() && System.nanoTime() - deadline < 0) {
+            Pause.of(CHECK_INTERVAL);
+        }
+    }
+
     /** The listener is told the present state before this returns. */
     public void listen(Listener listener) {
         listeners.add(listener);
@@ -184,21 +194,9 @@ public final class Membership implements MemberGate, AutoCloseable {
         }
     }
 
-    /**
-     * Commits the write, and then waits as the other method does. This proxy's own listeners run in the background.
-     *
-     * @throws SQLException if the write or its commit fails; a {@link SqlError} may come after the commit
-     */
-    public void publishAndWait(Write write, Wait wait) throws SQLException {
+    /** Returns when each guest that uses these shards has joined or is fenced. A guest knows of no holds. */
+    public void admitGuests(Wait wait) {
         Incarnation self = awaitJoined(wait);
-        long version;
-        try (Incarnation.Urgency unused = self.urgency();
-                Connection connection = home.connect()) {
-            connection.setAutoCommit(false);
-            write.run(connection);
-            version = new MemberTable(connection, home.cluster()).raiseVersion();
-            connection.commit();
-        }
         AtomicBoolean anyGuest = new AtomicBoolean();
         scheduler.runForEach("look for guests", servers.primariesOf(wait.shards()), wait.limit(), server -> {
             try (Connection connection = servers.connect(server)) {
@@ -207,8 +205,9 @@ public final class Membership implements MemberGate, AutoCloseable {
                 LOG.debug("Cannot look for guests on {}: {}", server.address(), Jdbc.reason(e));
             }
         });
-        // Any view of the later version lists the guests.
-        awaitVersion(self, anyGuest.get() ? raiseVersion(self) : version, wait);
+        if (anyGuest.get()) {
+            awaitVersion(self, raiseVersion(self), wait);
+        }
     }
 
     /** Returns when every proxy, this one included, has drained what the hold covers, or is fenced. */
@@ -517,11 +516,19 @@ public final class Membership implements MemberGate, AutoCloseable {
                 }
                 return view.except(self.id).stream()
                         .filter(member -> !done.test(member) && !fencer.presumeFenced(member, wait.shards()))
-                        .map(member -> fencer.obstacle(member).orElse("proxy " + member + " has not answered"))
+                        .map(member -> reasonToWaitFor(member, wait))
                         .findFirst()
                         .orElse(null);
             });
         }
+    }
+
+    /** Throws rather than wait for an operator, as the caller may be holding up other clients. */
+    private String reasonToWaitFor(Member member, Wait wait) {
+        fencer.impasse(member, wait.shards()).ifPresent(reason -> {
+            throw ErrorCode.FENCE_BLOCKED.error(reason);
+        });
+        return fencer.obstacle(member).orElse("proxy " + member + " has not answered");
     }
 
     /** Waits until {@code obstacle} gives null, asking again whenever the future from {@code change} completes. */

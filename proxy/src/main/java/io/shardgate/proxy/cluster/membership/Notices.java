@@ -79,11 +79,12 @@ public final class Notices implements Membership.Listener {
         try {
             // In autocommit, so that a proxy that freezes here holds no lock.
             write(notice, Long.toString(token));
-            seen.put(notice, token);
         } finally {
             // After the write, as that may have replaced the token of another proxy's notice.
             tell(topic, subject::equals);
         }
+        // Only now may a take-up skip this row, and acknowledge the notice that this one replaced.
+        seen.put(notice, token);
         membership.publishAndWait(wait);
     }
 

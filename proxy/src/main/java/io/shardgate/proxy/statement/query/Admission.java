@@ -61,13 +61,16 @@ public record Admission(TableLocks tableLocks, ReservedConnections reserved, Sup
         }
         try {
             AccessCheck.requireTables(context, uses);
-            return tableLocks.tryAdmit(uses, shard)
-                    ? checkCatalog(context, uses)
-                    : new Verdict.Wait(() -> {
-                        // The wait may be long, so the statement gives back its connections.
-                        context.transactions().statementEnded();
-                        tableLocks.admit(uses, shard);
-                    });
+            if (!tableLocks.tryAdmit(uses, shard)) {
+                return new Verdict.Wait(() -> {
+                    // The wait may be long, so the statement gives back its connections.
+                    context.transactions().statementEnded();
+                    tableLocks.admit(uses, shard);
+                });
+            }
+            // Until its admission, no hold waited for this statement, so a table may have moved since the first check.
+            AccessCheck.requireCurrent(context, uses);
+            return checkCatalog(context, uses);
         } catch (SqlError refusal) {
             return new Verdict.Refuse(refusal);
         }
@@ -79,17 +82,18 @@ public record Admission(TableLocks tableLocks, ReservedConnections reserved, Sup
      */
     private Verdict checkCatalog(StatementContext context, Set<AccessedTables.Use> uses) {
         SchemaTracker schema = tracker.get();
-        boolean outdated = schema.current().version() != context.catalog().version();
-        if (outdated || !schema.stale().isEmpty()) {
+        // A refresh publishes the catalog before it clears the mark, so the mark is read first.
+        if (!schema.stale().isEmpty()) {
             for (AccessedTables.Use use : uses) {
                 String keyspace = use.table().keyspace();
                 if (schema.stale().contains(keyspace)) {
                     return new Verdict.Wait(() -> schema.refresh(keyspace));
                 }
-                if (outdated && use.write()) {
-                    return new Verdict.Wait(() -> {});
-                }
             }
+        }
+        if (schema.current().version() != context.catalog().version()
+                && uses.stream().anyMatch(AccessedTables.Use::write)) {
+            return new Verdict.Wait(() -> {});
         }
         return GO;
     }
