@@ -82,6 +82,19 @@ public final class Keyspace {
         return tiling.indexesOf(destination);
     }
 
+    /** The shards that hold a table's rows or copies. */
+    public List<Shard> shardsOf(Table table) {
+        KeyspaceId pinned = table.pinned();
+        return switch (table.kind()) {
+            case SHARDED, REFERENCE -> shards;
+            case PINNED, SEQUENCE, UNSHARDED -> List.of(shards.get(pinned == null ? 0 : shardOf(pinned)));
+        };
+    }
+
+    public List<Shard> shardsOf(String tableName) {
+        return shardsOf(tableOrUnlisted(tableName));
+    }
+
     /** The vindexes, ordered by name. */
     public Map<String, Vindex> vindexes() {
         return vindexes;

@@ -8,6 +8,7 @@ import io.shardgate.integration.bed.Shard;
 import io.shardgate.integration.bed.Sql;
 import io.shardgate.integration.bed.Twin;
 import io.shardgate.proxy.cluster.check.KeyCheck;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.placement.Adoption;
 import io.shardgate.proxy.config.Config;
 import java.util.ArrayList;
@@ -78,7 +79,7 @@ class KeyCheckTest {
     }
 
     private static List<String> findings(String about) {
-        return KeyCheck.run(config()).stream()
+        return KeyCheck.run(TopologyChange.of(config(), null)).stream()
                 .filter(finding -> finding.message().contains(about))
                 .map(finding -> finding.severity() + " " + finding.message())
                 .toList();

@@ -13,6 +13,7 @@ import io.shardgate.integration.rig.Program;
 import io.shardgate.integration.transaction.Client;
 import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
 import io.shardgate.proxy.config.Config;
 import java.io.IOException;
@@ -157,7 +158,7 @@ class ReloadTest {
     @Test
     void aRetypedVindexColumnAndCheckBothFindMisplacedRows() {
         try (Client client = new Client(CLUSTER.proxy(), "moving")) {
-            assertThat(PlacementCheck.run(load(CLUSTER.config())))
+            assertThat(PlacementCheck.run(TopologyChange.of(load(CLUSTER.config()), null)))
                     .extracting(Finding::severity)
                     .containsOnly(Finding.Severity.OK);
             CLUSTER.shards("moving")
@@ -168,7 +169,8 @@ class ReloadTest {
                     .isTrue();
             assertThatThrownBy(() -> client.run("SELECT * FROM retyped WHERE id = 127"))
                     .hasMessageContaining("has changed its type");
-            assertThat(PlacementCheck.run(load(CLUSTER.config())).toString())
+            assertThat(PlacementCheck.run(TopologyChange.of(load(CLUSTER.config()), null))
+                            .toString())
                     .contains("table moving.retyped has", "misplaced rows on shard");
         } finally {
             onShards("DELETE FROM retyped WHERE id = 127");

@@ -16,6 +16,7 @@ import io.shardgate.integration.server.Servers;
 import io.shardgate.proxy.app.Proxy;
 import io.shardgate.proxy.cluster.check.BackendCheck;
 import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.placement.Adoption;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
 import io.shardgate.proxy.cluster.replica.ReplicaCheck;
@@ -162,7 +163,7 @@ class ServerVettingTest {
             String primary = shared.column("", "SELECT @@server_uuid").getFirst();
             own.endpoint().execute("", "SET gtid_next = '" + primary + ":1'", "BEGIN", "COMMIT");
             ConfigFile moved = ledger.withHigh(own.endpoint(), ledger.high);
-            assertThat(PlacementCheck.run(Ledger.load(moved)))
+            assertThat(PlacementCheck.run(TopologyChange.of(Ledger.load(moved), null)))
                     .map(Finding::severity)
                     .containsOnly(Finding.Severity.OK);
 

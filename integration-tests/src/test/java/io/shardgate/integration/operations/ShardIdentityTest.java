@@ -10,6 +10,7 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Program;
 import io.shardgate.proxy.app.Proxy;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.placement.Adoption;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
 import org.junit.jupiter.api.AfterEach;
@@ -37,7 +38,9 @@ class ShardIdentityTest {
         Ledger.createEmpty(first, ledger.high);
         ConfigFile wrong = ledger.withHigh(first, ledger.high);
         assertRefused(wrong, "is not known to be shard ledger/80-");
-        assertThat(PlacementCheck.run(Ledger.load(wrong)).toString()).contains(CURE);
+        assertThat(PlacementCheck.run(TopologyChange.of(Ledger.load(wrong), null))
+                        .toString())
+                .contains(CURE);
         ConfigFile config = ledger.config();
         try (Proxy proxy = Ledger.start(config)) {
             assertThatThrownBy(() -> proxy.reload(Ledger.load(wrong))).hasMessageContaining(CURE);

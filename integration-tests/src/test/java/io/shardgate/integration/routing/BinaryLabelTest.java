@@ -9,6 +9,7 @@ import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
 import io.shardgate.integration.rig.Program;
 import io.shardgate.proxy.cluster.jdbc.Finding;
+import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
 import io.shardgate.proxy.config.Config;
 import java.nio.file.Path;
@@ -43,7 +44,8 @@ class BinaryLabelTest {
         twin.assertSameError("INSERT INTO flags VALUES ('y', 'a')", 1062);
         twin.assertSame("UPDATE flags SET id = 'y' WHERE code = 'a'");
         twin.assertSame("SELECT * FROM flags f JOIN state s ON f.id = s.id");
-        assertThat(PlacementCheck.run(Config.load(CLUSTER.config().write())))
+        assertThat(PlacementCheck.run(
+                        TopologyChange.of(Config.load(CLUSTER.config().write()), null)))
                 .allMatch(finding -> finding.severity() == Finding.Severity.OK);
     }
 

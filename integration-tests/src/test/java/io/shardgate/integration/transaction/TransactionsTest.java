@@ -96,11 +96,12 @@ class TransactionsTest {
             return first + balance(one, 1);
         };
 
-        assertThatThrownBy(() -> one.acrossSteps(shards, Effects.Access.READ, steps))
+        assertThatThrownBy(() -> one.statement().acrossSteps(shards, Effects.Access.READ, steps))
                 .isInstanceOfSatisfying(
                         Restart.class,
                         restart -> assertThat(restart.reason()).isEqualTo(Restart.Reason.SNAPSHOT_MOVED));
-        assertThat(one.acrossSteps(shards, Effects.Access.READ, steps)).isEqualTo(expected);
+        assertThat(one.statement().acrossSteps(shards, Effects.Access.READ, steps))
+                .isEqualTo(expected);
         assertThat(attempts).hasValue(2);
     }
 

@@ -1,6 +1,5 @@
 package io.shardgate.proxy.cluster;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import io.shardgate.proxy.cluster.health.ServerHealth;
@@ -250,10 +249,7 @@ public final class ControlPlane implements AutoCloseable {
             }
         });
         if (found.isEmpty()) {
-            throw ErrorCode.NO_BACKEND.error(failures.entrySet().stream()
-                    .map(failure -> failure.getKey().address() + ": " + failure.getValue())
-                    .sorted()
-                    .collect(joining("; ")));
+            throw ErrorCode.NO_BACKEND.error(String.join("; ", Server.describe(failures)));
         }
         failures.forEach((server, reason) -> {
             LOG.warn("Cannot use {} for shards {} yet: {}", server.address(), topology.shardsOn(server), reason);

@@ -1,8 +1,10 @@
 package io.shardgate.proxy.config;
 
 import io.shardgate.routing.support.Lists;
+import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +31,24 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
         return Objects.requireNonNull(locations.get(shard));
     }
 
+    public Server primary(Shard shard) {
+        return location(shard).primary();
+    }
+
+    public String database(Shard shard) {
+        return location(shard).database();
+    }
+
+    /** For a keyspace that is known to exist. */
+    public Keyspace keyspace(String name) {
+        return vschema.keyspace(name).orElseThrow();
+    }
+
+    /** Whether these shards' databases have the same names in both topologies. */
+    public boolean hasDatabasesOf(Topology other, Collection<Shard> shards) {
+        return shards.stream().allMatch(shard -> database(shard).equals(other.database(shard)));
+    }
+
     /** Each primary once, however many shards it holds. */
     public List<Server> primaries() {
         return locations.values().stream().map(Location::primary).distinct().toList();
@@ -44,11 +64,7 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
 
     /** Reuses the running vschema if only servers differ, so that the plans that refer to it stay valid. */
     Topology following(Topology running) {
-        if (!vschema.isSameAs(running.vschema)
-                || locations.keySet().stream()
-                        .anyMatch(shard -> !location(shard)
-                                .database()
-                                .equals(running.location(shard).database()))) {
+        if (!vschema.isSameAs(running.vschema) || !hasDatabasesOf(running, locations.keySet())) {
             return this;
         }
         // Overwriting keeps the running instances as keys, which lookups from plans match fastest.
@@ -58,11 +74,10 @@ public record Topology(VSchema vschema, Map<Shard, Location> locations) {
     }
 
     public List<String> databasesOn(Server primary) {
-        return Lists.map(shardsOn(primary), shard -> location(shard).database());
+        return Lists.map(shardsOn(primary), this::database);
     }
 
     public List<Shard> shardsOn(Server primary) {
-        return Lists.filter(
-                locations.keySet(), shard -> location(shard).primary().equals(primary));
+        return Lists.filter(locations.keySet(), shard -> primary(shard).equals(primary));
     }
 }

@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -56,9 +57,8 @@ final class TopologyReader {
             List<YamlMap.Entry> written =
                     fields(keyspaces.required(keyspace.name())).entries("shards");
             for (Shard shard : keyspace.shards()) {
-                YamlMap.Entry entry = written.stream()
-                        .filter(candidate -> candidate.name().equalsIgnoreCase(shard.name()))
-                        .findFirst()
+                YamlMap.Entry entry = Lists.find(
+                                written, candidate -> candidate.name().equalsIgnoreCase(shard.name()))
                         .orElseThrow();
                 shards.put(shard, entry.value().fields("primary", "database", "replicas", "backend"));
             }
@@ -90,13 +90,8 @@ final class TopologyReader {
     }
 
     Layout layout(Topology topology) {
-        YamlTree tree = new YamlTree.Mapping(Map.of())
-                .with(
-                        List.of("home"),
-                        root.optional("home")
-                                .map(this::address)
-                                .map(TopologyReader::scalar)
-                                .orElse(null));
+        YamlTree home = root.optional("home").map(node -> scalar(address(node))).orElse(null);
+        YamlTree tree = new YamlTree.Mapping(Map.of()).with(List.of("home"), home);
         for (YamlMap.Entry keyspace : root.entries("keyspaces")) {
             for (Shard shard : vschema.keyspace(keyspace.name()).orElseThrow().shards()) {
                 tree = tree.with(Layout.pathOf(shard), treeOf(topology.location(shard)));
@@ -181,17 +176,12 @@ final class TopologyReader {
     }
 
     private Logins.Login login(YamlMap own, YamlMap shared) {
+        Function<String, Optional<YamlNode>> setting = key -> own.optional(key).or(() -> shared.optional(key));
         return new Logins.Login(
                 values.text(own.optional("user").orElseGet(() -> shared.required("user"))),
                 values.text(own.optional("password").orElseGet(() -> shared.required("password"))),
-                own.optional("tls")
-                        .or(() -> shared.optional("tls"))
-                        .map(this::tls)
-                        .orElse(null),
-                own.optional("server_public_key")
-                        .or(() -> shared.optional("server_public_key"))
-                        .map(values::readableFile)
-                        .orElse(null));
+                setting.apply("tls").map(this::tls).orElse(null),
+                setting.apply("server_public_key").map(values::readableFile).orElse(null));
     }
 
     private BackendTls tls(YamlNode node) {

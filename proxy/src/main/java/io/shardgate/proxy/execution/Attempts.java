@@ -27,7 +27,7 @@ public final class Attempts {
         Settings settings = session.settings();
         long lastInsertId = session.lastInsertId();
         Diagnostics diagnostics = context.answer().diagnostics();
-        long writes = context.transactions().keptWrites();
+        long writes = context.transactions().statement().keptWrites();
         List<Restart.Reason> reasons = List.of();
         long firstNanos = 0;
         while (true) {
@@ -45,7 +45,7 @@ public final class Attempts {
                 reasons.add(reason);
                 Duration spent = Duration.ofNanos(System.nanoTime() - firstNanos);
                 if (context.answer().hasRows()
-                        || !context.transactions().isUndoneSince(writes)
+                        || !context.transactions().statement().isUndoneSince(writes)
                         || !reason.allows(Collections.frequency(reasons, reason), spent)) {
                     throw restart.error();
                 }

@@ -21,13 +21,8 @@ public final class ColumnKinds {
             case FieldType.TIMESTAMP -> ValueKind.TIMESTAMP;
             case FieldType.BIT -> ValueKind.BIT;
             case FieldType.JSON -> ValueKind.JSON;
-            default -> {
-                if (!FieldType.isStringOrBlob(column.type())) {
-                    yield ValueKind.OTHER;
-                }
-                // Under character_set_results = binary all text claims to be binary, and TEXT is right for both.
-                yield ValueKind.TEXT;
-            }
+            // Under character_set_results = binary all text claims to be binary, and TEXT is right for both.
+            default -> FieldType.isStringOrBlob(column.type()) ? ValueKind.TEXT : ValueKind.OTHER;
         };
     }
 }

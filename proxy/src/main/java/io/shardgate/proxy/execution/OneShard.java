@@ -12,6 +12,7 @@ import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.explain.PlanOutline;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -114,8 +115,7 @@ public final class OneShard {
 
     private static void captureVariables(SessionState session, ShardConnection connection, List<String> names) {
         if (!names.isEmpty()) {
-            Map<String, String> values = VariableCapture.read(
-                    connection, names.stream().map(Settings::userVariable).toList());
+            Map<String, String> values = VariableCapture.read(connection, Lists.map(names, Settings::userVariable));
             connection.changed(connection.settings().with(values));
             session.setSettings(session.settings().with(values));
         }

@@ -66,8 +66,7 @@ final class PartialRead {
 
     private List<ShardConnection> borrow(List<Shard> shards) {
         List<ShardConnection> borrowed = new ArrayList<>();
-        shards.forEach(shard ->
-                tolerate(shard, () -> borrowed.add(context.transactions().borrow(shard))));
+        shards.forEach(shard -> tolerate(shard, () -> borrowed.add(context.borrow(shard))));
         return borrowed;
     }
 

@@ -170,9 +170,7 @@ public final class Planning {
         if (applied.size() > MOST_REWRITES) {
             throw ErrorCode.SELF_REFERRING_VIEW.error(MOST_REWRITES);
         }
-        rewrite.checks()
-                .forEach(check ->
-                        context.describe(check.sql(), context.transactions().borrow(check.shard())));
+        rewrite.checks().forEach(check -> context.describe(check.sql(), context.borrow(check.shard())));
         return context.derive(rewrite.sql(), context.answer());
     }
 
@@ -194,8 +192,7 @@ public final class Planning {
 
     private static TypeOracle types(StatementContext context) {
         return (keyspace, query) -> {
-            ShardConnection connection =
-                    context.transactions().borrow(context.transactions().anyShard(keyspace));
+            ShardConnection connection = context.borrow(context.transactions().anyShard(keyspace));
             try {
                 return Optional.of(Lists.map(context.describe(query, connection).columns(), ColumnKinds::of));
             } catch (ServerError rejected) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
+import io.shardgate.proxy.mysql.protocol.Row;
 import io.shardgate.proxy.mysql.protocol.RowSpool;
 import io.shardgate.proxy.mysql.protocol.ServerStatus;
 import io.shardgate.proxy.mysql.protocol.TextRows;
@@ -14,6 +15,7 @@ import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.proxy.support.metrics.StatementListener;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -34,6 +36,7 @@ public final class ResultStream {
     private long bytes;
     private @Nullable RowSpool withheld;
     private @Nullable Long foundRows;
+    private byte @Nullable [] lastDropped;
     private Diagnostics diagnostics = Diagnostics.NONE;
 
     /** Without a sink, rows are counted and dropped. */
@@ -68,7 +71,14 @@ public final class ResultStream {
         bytes += row.length;
         if (sink != null) {
             sink.row(convertsRows ? TextRows.of(row, columns) : row);
+        } else {
+            lastDropped = row;
         }
+    }
+
+    /** The text cells of the last row that a stream without a sink has dropped. */
+    public Optional<byte[] @Nullable []> lastRow() {
+        return Optional.ofNullable(lastDropped).map(row -> Row.textCells(row, columns.size()));
     }
 
     /** Sends nothing until the attempt has succeeded, so that the statement can start again after a failure. */

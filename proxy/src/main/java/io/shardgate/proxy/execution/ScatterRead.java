@@ -12,6 +12,7 @@ import io.shardgate.routing.plan.Combination;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.MultiShardPlan;
 import io.shardgate.routing.sql.syntax.Query;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.math.BigInteger;
 import java.util.LinkedHashMap;
@@ -34,7 +35,7 @@ public final class ScatterRead {
                 : null;
         List<ShardConnection> connections = optimistic == null
                 ? context.transactions().open(targets, effects.access())
-                : targets.stream().map(context.transactions()::borrow).toList();
+                : Lists.map(targets, context.transactions()::borrow);
         Settings settings = context.settingsFor(effects);
         connections.forEach(connection -> connection.use(settings));
         long start = System.nanoTime();
@@ -81,8 +82,7 @@ public final class ScatterRead {
             Effects effects,
             @Nullable OptimisticRead optimistic,
             long start) {
-        List<Reply.Rows> results =
-                connections.stream().map(ShardConnection::readRows).toList();
+        List<Reply.Rows> results = Lists.map(connections, ShardConnection::readRows);
         if (optimistic != null) {
             context.transactions().confirm(optimistic, results);
         } else if (effects.access() == Effects.Access.READ) {
@@ -99,13 +99,7 @@ public final class ScatterRead {
             UnaryOperator<List<ColumnDefinition>> asSeen) {
         long start = System.nanoTime();
         context.sendToAll(connections, plan.sql());
-        return combine(
-                context,
-                connections,
-                connections.stream().map(ShardConnection::readRows).toList(),
-                plan,
-                asSeen,
-                start);
+        return combine(context, connections, Lists.map(connections, ShardConnection::readRows), plan, asSeen, start);
     }
 
     static OkPacket combine(
@@ -145,10 +139,7 @@ public final class ScatterRead {
         }
         answer.found(seen);
         shardRows.report(context.listener(), start);
-        answer.raise(ShardWarnings.combine(
-                context.tokens(),
-                connections,
-                results.stream().map(Reply::drain).toList()));
+        answer.raise(ShardWarnings.combine(context.tokens(), connections, Lists.map(results, Reply::drain)));
         return StatementContext.DONE;
     }
 

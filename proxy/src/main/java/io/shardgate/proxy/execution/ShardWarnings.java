@@ -7,11 +7,11 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /** Makes one list of the warnings that several shards raised for one statement. */
 public final class ShardWarnings {
@@ -31,9 +31,8 @@ public final class ShardWarnings {
     public static Diagnostics combine(Tokens statement, List<ShardConnection> connections, List<OkPacket> ends) {
         return combine(
                 statement,
-                IntStream.range(0, connections.size())
-                        .mapToObj(index -> connections.get(index).diagnostics(ends.get(index)))
-                        .toList());
+                Lists.generate(
+                        connections.size(), index -> connections.get(index).diagnostics(ends.get(index))));
     }
 
     public static Diagnostics combine(Tokens statement, List<Diagnostics> ofEachShard) {

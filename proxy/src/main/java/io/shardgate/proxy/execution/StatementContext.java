@@ -220,6 +220,11 @@ public final class StatementContext implements Arguments.Environment, Rendering.
         return transactions.open(List.of(shard), access).getFirst();
     }
 
+    /** A connection for work that starts no transaction. */
+    public ShardConnection borrow(Shard shard) {
+        return transactions.borrow(shard);
+    }
+
     /** A connection for a statement that any shard can answer. */
     public ShardConnection borrowAny() {
         return transactions.borrow(transactions.anyShard(someKeyspace()));
@@ -328,6 +333,13 @@ public final class StatementContext implements Arguments.Environment, Rendering.
     /** Has the connection's shard prepare the SQL. */
     public void send(ShardConnection connection, SqlTemplate template) {
         connection.send(request(template, connection.shard()));
+    }
+
+    /** Runs a statement that gives no rows, and raises its warnings. */
+    public OkPacket execute(ShardConnection connection, Request request) {
+        OkPacket end = connection.execute(request);
+        answer.raise(connection.diagnostics(end));
+        return end;
     }
 
     public StatementDescription describe(SqlTemplate template, ShardConnection connection) {

@@ -79,7 +79,7 @@ public final class VindexLookup {
                 .distinct()
                 .toList();
         return optimistically(planned, routes, possible)
-                .orElseGet(() -> context.transactions().acrossSteps(List.of(), access, steps));
+                .orElseGet(() -> context.transactions().statement().acrossSteps(List.of(), access, steps));
     }
 
     /**

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.execution.Planning;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.server.InlineCommand;
-import io.shardgate.proxy.mysql.server.ResultSink;
 import io.shardgate.proxy.statement.query.Admission;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Inline;
@@ -38,7 +37,7 @@ final class InlinePath {
         return ENABLED && bytes <= LONGEST_STATEMENT;
     }
 
-    static boolean tryRun(Session session, StatementContext context, ResultSink sink, InlineCommand command) {
+    static boolean tryRun(Session session, StatementContext context, InlineCommand command) {
         if (!session.statements().mayBeBypassed()) {
             return false;
         }
@@ -66,7 +65,7 @@ final class InlinePath {
         }
         context.listener().planned(context.arguments(), context.catalog(), plan, shard, multiShard);
         return shard != null
-                ? InlineRelay.tryRun(session, context, plan, shard, sink, command)
+                ? InlineRelay.tryRun(session, context, plan, shard, command)
                 : InlineMultiShard.tryRun(session, context, requireNonNull(multiShard), plan.effects(), command);
     }
 

@@ -9,7 +9,6 @@ import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.ServerError;
 import io.shardgate.proxy.mysql.server.InlineCommand;
-import io.shardgate.proxy.mysql.server.ResultSink;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.Effects;
@@ -19,21 +18,12 @@ import java.util.List;
 
 /** The fast path: relays a statement to its one shard, and the reply to the client, without leaving the event loop. */
 record InlineRelay(
-        Session session,
-        StatementContext context,
-        Effects effects,
-        ShardConnection connection,
-        ResultSink sink,
-        InlineCommand command)
+        Session session, StatementContext context, Effects effects, ShardConnection connection, InlineCommand command)
         implements RelayListener {
     /** Returns false if that would block. A connection acquired by then is kept for the blocking path. */
     static boolean tryRun(
-            Session session,
-            StatementContext context,
-            Plan.Routed plan,
-            Shard shard,
-            ResultSink sink,
-            InlineCommand command) {
+            Session session, StatementContext context, Plan.Routed plan, Shard shard, InlineCommand command) {
+
         ShardConnection connection;
         try {
             if (MergedRead.tryQueue(session, context, plan, shard, command)) {
@@ -51,7 +41,7 @@ record InlineRelay(
             return false;
         }
 
-        InlineRelay listener = new InlineRelay(session, context, plan.effects(), connection, sink, command);
+        InlineRelay listener = new InlineRelay(session, context, plan.effects(), connection, command);
         connection.relay(request, listener, listener::fail);
         return true;
     }
@@ -68,10 +58,9 @@ record InlineRelay(
 
     @Override
     public void readComplete() {
-        sink.flush();
-        if (!sink.isWritable()) {
+        if (!command.flush()) {
             connection.backend().pauseReading();
-            sink.whenWritable(connection.backend()::resumeReading);
+            command.whenWritable(connection.backend()::resumeReading);
         }
     }
 

@@ -95,7 +95,7 @@ public final class Session implements ClientSession {
         }
         return tokens.nextStatement() < 0
                 && tokens.parameterCount() == 0
-                && InlinePath.tryRun(this, context(tokens, state.keyspace(), null, sink), sink, command);
+                && InlinePath.tryRun(this, context(tokens, state.keyspace(), null, sink), command);
     }
 
     @Override
@@ -106,7 +106,7 @@ public final class Session implements ClientSession {
         return InlinePath.takes(tokens.textEnd() - tokens.textStart() + Parameter.bytes(parameters))
                 && tokens.dialect().equals(state.dialect())
                 && !services.isRejoining()
-                && InlinePath.tryRun(this, context(tokens, prepared.keyspace(), parameters, sink), sink, command);
+                && InlinePath.tryRun(this, context(tokens, prepared.keyspace(), parameters, sink), command);
     }
 
     @Override
@@ -189,7 +189,7 @@ public final class Session implements ClientSession {
                         .replace("_", "\\E.\\Q"),
                 Pattern.CASE_INSENSITIVE);
         return query.description().columns().stream()
-                .filter(column -> wanted.matcher(state.resultCharset().decode(column.name(), 0, column.name().length))
+                .filter(column -> wanted.matcher(state.resultCharset().decode(column.name()))
                         .matches())
                 .toList();
     }
@@ -218,7 +218,7 @@ public final class Session implements ClientSession {
         try {
             return restarts == 0 ? rest.get() : statements.run(context);
         } catch (ShardUnavailable failure) {
-            throw context.statement().isRepeatable() && transactions.tryAnotherShard(failure)
+            throw context.statement().isRepeatable() && transactions.statement().tryAnotherShard(failure)
                     ? new Restart(Restart.Reason.SHARD_UNAVAILABLE, failure)
                     : failure;
         }

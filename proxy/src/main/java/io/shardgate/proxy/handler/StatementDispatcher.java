@@ -119,17 +119,15 @@ final class StatementDispatcher {
                 transactionChanged(statement);
                 yield StatementContext.DONE;
             }
-            case SetVariables set -> SetStatement.run(context, set, queries, knownSettings);
+            case SetVariables set ->
+                done(() -> new SetStatement(context, queries, knownSettings).run(set.assignments()));
             case Load load -> {
                 admit(context, List.of(load.table()), true);
                 yield LoadData.run(context, load, services.current().checks().triggers());
             }
             case Show show ->
-                ShowStatement.run(
-                        context,
-                        show,
-                        queries,
-                        services.current().transactionServices().recovery());
+                new ShowStatement(context, queries)
+                        .run(show, services.current().transactionServices().recovery());
             case Statement.Definition(Ddl ddl) -> define(context, ddl);
             case Statement.NextValues next -> NextValues.run(context, next, queries);
             case Statement.Vexplain vexplain -> Vexplain.run(context, vexplain, queries);
@@ -239,16 +237,16 @@ final class StatementDispatcher {
         return new Definitions(services.current().control(), context.ids(), tableLocks).run(context, ddl);
     }
 
-    private void admit(StatementContext statementContext, List<QualifiedName> names, boolean write) {
-        PlanningContext context = statementContext.planningContext();
+    private void admit(StatementContext context, List<QualifiedName> names, boolean write) {
+        PlanningContext planning = context.planningContext();
         Set<AccessedTables.Use> uses = names.stream()
-                .map(name -> StoredTable.locate(name, context.catalog(), context.keyspace())
+                .map(name -> StoredTable.locate(name, planning.catalog(), planning.keyspace())
                         .table()
                         .name())
-                .filter(table -> !context.catalog().temporary().contains(table))
+                .filter(table -> !planning.catalog().temporary().contains(table))
                 .map(table -> new AccessedTables.Use(table, write, false))
                 .collect(Collectors.toUnmodifiableSet());
-        admission.await(statementContext, uses);
+        admission.await(context, uses);
     }
 
     private static OkPacket done(Runnable action) {

@@ -81,9 +81,7 @@ final class Targets {
                 return keyspace.shards().get(keyspace.shardOf(KeyspaceId.parse(keys)));
             }
             KeyRange range = KeyRange.parse(keys != null ? keys : target.group("shard"));
-            return keyspace.shards().stream()
-                    .filter(shard -> shard.range().equals(range))
-                    .findFirst()
+            return Lists.find(keyspace.shards(), shard -> shard.range().equals(range))
                     .orElseThrow(() -> noSuchShard(text, keyspace));
         } catch (IllegalArgumentException malformed) {
             throw noSuchShard(text, keyspace);

@@ -6,7 +6,6 @@ import io.shardgate.routing.planner.ddl.Ddl;
 import io.shardgate.routing.planner.statement.Load;
 import io.shardgate.routing.planner.statement.ObjectStatement;
 import io.shardgate.routing.planner.statement.Statement;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.vschema.Resolution;
@@ -31,13 +30,13 @@ final class UnplannedCode {
         };
     }
 
-    private static List<Shard> ofLoad(StatementContext statementContext, Load load) {
-        PlanningContext context = statementContext.planningContext();
-        Resolution.Found target = context.locate(load.table());
-        TableSchema schema = context.catalog().table(target.table().name());
+    private static List<Shard> ofLoad(StatementContext context, Load load) {
+        PlanningContext planning = context.planningContext();
+        Resolution.Found target = planning.locate(load.table());
+        TableSchema schema = planning.catalog().table(target.table().name());
         boolean mayCall = !target.keyspace().sharded() && !load.assignments().isEmpty();
         return mayCall || schema == null || schema.hasTriggers() || schema.isView()
-                ? StoredTable.shardsOf(target.keyspace(), target.table())
+                ? target.keyspace().shardsOf(target.table())
                 : List.of();
     }
 

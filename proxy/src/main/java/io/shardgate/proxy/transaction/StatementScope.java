@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Fits a session's running statement into a transaction: the open one, or one of its own where it takes several shards
- * or steps. {@link TransactionManager} says what each method promises.
+ * or steps. {@link TransactionManager} documents the methods that it wraps.
  */
-final class StatementScope {
+public final class StatementScope {
     private final SessionState session;
     private final SessionConnections connections;
     private final TransactionControl control;
@@ -111,15 +111,18 @@ final class StatementScope {
         autocommit = next;
     }
 
-    void expect(Effects effects) {
+    /** Before a statement opens its shards: one that locks some tables may read others from the snapshot. */
+    public void expect(Effects effects) {
         needs.expect(effects);
     }
 
-    void expectOnlyTemporaryWrites() {
+    /** Lets the running statement write in a READ ONLY transaction, as all that it writes is temporary. */
+    public void expectOnlyTemporaryWrites() {
         writesOnlyTemporary = true;
     }
 
-    boolean readsWithoutSnapshots(Effects effects, boolean runsStoredCode) {
+    /** Whether a statement on several shards would read under READ COMMITTED with no snapshot, and must be validated. */
+    public boolean readsWithoutSnapshots(Effects effects, boolean runsStoredCode) {
         Transaction current = control.current();
         if (!control.isolation().equals(Transaction.READ_COMMITTED) || session.readsReplicas()) {
             return false;
@@ -168,7 +171,11 @@ final class StatementScope {
         return needs.views != null && needs.steps == null && needs.onlyReads;
     }
 
-    <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
+    /**
+     * Runs a read made of several queries that all see one snapshot. {@code shards} are those that it is likely to read. The steps may be
+     * run twice, so no row may reach the client before their last {@link #open}.
+     */
+    public <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
         if (access == Effects.Access.WRITE) {
             return atomically(() -> acrossSteps(shards, Effects.Access.READ, steps));
         }
@@ -203,11 +210,13 @@ final class StatementScope {
         }
     }
 
-    long keptWrites() {
+    /** A mark for {@link #isUndoneSince}: how many calls of {@link #atomically} have succeeded and not been undone. */
+    public long keptWrites() {
         return keptWrites;
     }
 
-    boolean isUndoneSince(long writes) {
+    /** Whether the running statement has kept no write since the mark, and its transaction can go on. */
+    public boolean isUndoneSince(long writes) {
         return keptWrites == writes && rolledBackBy == null;
     }
 
@@ -254,7 +263,8 @@ final class StatementScope {
         connections.statementEnded(control::includes);
     }
 
-    boolean tryAnotherShard(ShardUnavailable failure) {
+    /** Whether the statement has used no table, and has failed only because {@link TransactionManager#anyShard} chose badly. */
+    public boolean tryAnotherShard(ShardUnavailable failure) {
         Transaction current = control.current();
         if (usedTables || (current != null && !current.participants().isEmpty()) || !choice.takeBack(failure)) {
             return false;

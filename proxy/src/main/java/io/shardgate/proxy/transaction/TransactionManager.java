@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.shardgate.proxy.cluster.xa.LockWaits;
 import io.shardgate.proxy.cluster.xa.TransactionId;
 import io.shardgate.proxy.mysql.client.Reply;
-import io.shardgate.proxy.mysql.client.ShardUnavailable;
 import io.shardgate.proxy.mysql.protocol.ServerStatus;
 import io.shardgate.proxy.session.connections.SessionConnections;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -49,6 +48,10 @@ public final class TransactionManager {
         choice = new ShardChoice(this::isPromising, connections);
         running = new StatementScope(session, connections, control, choice);
         transactionServices.deadlocks().watch(connections);
+    }
+
+    public StatementScope statement() {
+        return running;
     }
 
     /** Whether a transaction is open whose snapshots may be older than this {@link System#nanoTime}. */
@@ -104,6 +107,11 @@ public final class TransactionManager {
         return current != null && current.wrotePastSnapshot();
     }
 
+    /** Whether the running statement is a transaction of its own. */
+    public boolean autocommits() {
+        return session.autocommit() && (statusFlags() & ServerStatus.IN_TRANSACTION) == 0;
+    }
+
     public boolean isInReadOnlyTransaction() {
         return (statusFlags() & ServerStatus.IN_READ_ONLY_TRANSACTION) != 0;
     }
@@ -122,11 +130,6 @@ public final class TransactionManager {
      */
     public Shard anyShard(Keyspace keyspace) {
         return choice.choose(keyspace.shards(), control.current() != null || !session.autocommit());
-    }
-
-    /** Whether the statement has used no table, and has failed only because {@link #anyShard} chose badly. */
-    public boolean tryAnotherShard(ShardUnavailable failure) {
-        return running.tryAnotherShard(failure);
     }
 
     /** A connection for a statement that touches no table, and so starts no transaction. */
@@ -182,24 +185,9 @@ public final class TransactionManager {
         throw optimistic.restart();
     }
 
-    /** A mark for {@link #isUndoneSince}: how many calls of {@link #atomically} have succeeded and not been undone. */
-    public long keptWrites() {
-        return running.keptWrites();
-    }
-
-    /** Whether the running statement has kept no write since the mark, and its transaction can go on. */
-    public boolean isUndoneSince(long keptWrites) {
-        return running.isUndoneSince(keptWrites);
-    }
-
     /** Whether the next statement is a transaction of its own, for which any pooled connection will do. */
     public boolean isIdle() {
         return session.autocommit() && control.isIdle() && connections.isEmpty();
-    }
-
-    /** Before a statement opens its shards: one that locks some tables may read others from the snapshot. */
-    public void expect(Effects effects) {
-        running.expect(effects);
     }
 
     /** A second, READ COMMITTED connection outside the transaction, until the statement ends. */
@@ -231,14 +219,6 @@ public final class TransactionManager {
         }
     }
 
-    /**
-     * Runs a read made of several queries that all see one snapshot. {@code shards} are those that it is likely to read. The steps may be
-     * run twice, so no row may reach the client before their last {@link #open}.
-     */
-    public <T> T acrossSteps(List<Shard> shards, Effects.Access access, Supplier<T> steps) {
-        return running.acrossSteps(shards, access, steps);
-    }
-
     /** Runs a write of any number of steps. If it fails it is undone everywhere, and an open transaction goes on. */
     public <T> T atomically(Supplier<T> write) {
         return running.atomically(write);
@@ -247,11 +227,6 @@ public final class TransactionManager {
     /** Whether the next statement's locks keep rows from arriving where it has searched. */
     public boolean locksGaps() {
         return Transaction.locksGaps(control.isolation());
-    }
-
-    /** Whether a statement on several shards would read under READ COMMITTED with no snapshot, and must be validated. */
-    public boolean readsWithoutSnapshots(Effects effects, boolean runsStoredCode) {
-        return running.readsWithoutSnapshots(effects, runsStoredCode);
     }
 
     /** For a scatter read inside {@link #validated}, which then needn't hold its rows back. */
@@ -308,11 +283,6 @@ public final class TransactionManager {
     /** As MySQL does when autocommit is turned off inside a transaction. */
     public void forgetIrreversible() {
         control.forgetIrreversible();
-    }
-
-    /** Lets the running statement write in a READ ONLY transaction, as all that it writes is temporary. */
-    public void expectOnlyTemporaryWrites() {
-        running.expectOnlyTemporaryWrites();
     }
 
     /** On the event loop: as {@link #execute}, passing on the failure or null. Returns false if it would block. */

@@ -14,6 +14,7 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.splice.SqlWriter;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import java.math.BigDecimal;
@@ -23,7 +24,6 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Fills a plan's templates for one execution. */
@@ -124,8 +124,7 @@ public record Rendering(Arguments arguments, Execution context) {
     }
 
     private static void list(List<Placed> items, int shardIndex, SqlWriter out) {
-        List<Placed> wanted =
-                items.stream().filter(item -> item.shards().get(shardIndex)).toList();
+        List<Placed> wanted = Lists.filter(items, item -> item.shards().get(shardIndex));
         // If no item routes anywhere, one shard still runs the query. It gets all items, as IN () is invalid.
         List<Placed> written = wanted.isEmpty() ? items : padded(wanted);
         for (int index = 0; index < written.size(); index++) {
@@ -151,7 +150,6 @@ public record Rendering(Arguments arguments, Execution context) {
         int missing = Math.floorMod(-items.size(), step);
         return last.tokens().parameterCount() > MOST_PADDED_PARAMETERS
                 ? items
-                : Stream.concat(items.stream(), Collections.nCopies(missing, last).stream())
-                        .toList();
+                : Lists.concat(items, Collections.nCopies(missing, last));
     }
 }

@@ -7,6 +7,7 @@ import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Table;
@@ -82,18 +83,17 @@ public record WriteTarget(
     }
 
     public List<ColumnVindex> ownedLookups() {
-        return vindexes().stream().filter(ColumnVindex::owned).toList();
+        return Lists.filter(vindexes(), ColumnVindex::owned);
     }
 
     /** The secondary lookup vindexes that this table doesn't own: another table or the application writes them. */
     public List<ColumnVindex> unownedLookups() {
-        return vindexes().stream()
-                .filter(vindex -> vindex.vindex() instanceof LookupVindex && !vindex.owned() && !vindex.primary())
-                .toList();
+        return Lists.filter(
+                vindexes(), vindex -> vindex.vindex() instanceof LookupVindex && !vindex.owned() && !vindex.primary());
     }
 
     public List<UniqueKey> checkedKeys() {
-        return uniqueKeys.stream().filter(UniqueKey::isChecked).toList();
+        return Lists.filter(uniqueKeys, UniqueKey::isChecked);
     }
 
     /** Whether inserting a row needs work beyond its own shard: secondary vindexes or cross-shard unique keys. */
@@ -102,7 +102,7 @@ public record WriteTarget(
     }
 
     public List<ColumnSchema> shardingColumns() {
-        return isSharded() ? stored().vindexColumns(stored().table().primaryVindex()) : List.of();
+        return isSharded() ? stored().vindexColumns(stored().primaryVindex()) : List.of();
     }
 
     /** The primary key of a lookup's owner. A backfill scans by it, so a row that changes it needs its entries anew. */

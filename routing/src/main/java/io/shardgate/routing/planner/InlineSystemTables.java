@@ -1,6 +1,7 @@
 package io.shardgate.routing.planner;
 
 import io.shardgate.routing.plan.Placeholders;
+import io.shardgate.routing.plan.Placeholders.SystemRows;
 import io.shardgate.routing.plan.Plan;
 import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.semantics.binding.Conjuncts;
@@ -41,8 +42,7 @@ final class InlineSystemTables {
             splice.replace(
                     statement.tokens().withBrackets(table.source().span()),
                     "(",
-                    new Placeholders.SystemRows(
-                            table.schema(), table.name(), mentionedNames(statement), filters(table)),
+                    new SystemRows(table.schema(), table.name(), mentionedNames(statement), filters(table)),
                     ") AS " + SqlTemplate.quote(alias),
                     InlineViews.origin(statement, table.block(), origin));
             statement.respelling().spellOut(table.block(), splice);
@@ -83,9 +83,9 @@ final class InlineSystemTables {
     }
 
     /** The = and LIKE filters in WHERE. They reject NULL, so they can be applied early even under an outer join. */
-    private static List<Placeholders.SystemRows.Filter> filters(SystemTable table) {
+    private static List<SystemRows.Filter> filters(SystemTable table) {
 
-        List<Placeholders.SystemRows.Filter> filters = new ArrayList<>();
+        List<SystemRows.Filter> filters = new ArrayList<>();
         for (Expr condition : Conjuncts.of(table.block().select().where())) {
             boolean like = condition instanceof Expr.Like;
             boolean equality =
@@ -97,8 +97,7 @@ final class InlineSystemTables {
                     && value.span().to() == condition.span().to()
                     && (column.table() == null
                             || column.table().equals(table.source().exposedName()))) {
-                filters.add(
-                        new Placeholders.SystemRows.Filter(column.name().toUpperCase(Locale.ROOT), like, value.span()));
+                filters.add(new SystemRows.Filter(column.name().toUpperCase(Locale.ROOT), like, value.span()));
             }
         }
         return filters;

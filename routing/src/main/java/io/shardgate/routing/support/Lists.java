@@ -3,11 +3,16 @@ package io.shardgate.routing.support;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One-step derivations of immutable lists, in the order of their input. Use a stream for several steps. */
@@ -25,6 +30,21 @@ public final class Lists {
 
     public static <T> List<T> filter(Collection<T> items, Predicate<? super T> test) {
         return items.stream().filter(test).toList();
+    }
+
+    /** The first item that passes the test. */
+    public static <T> Optional<T> find(Collection<T> items, Predicate<? super T> test) {
+        return items.stream().filter(test).findFirst();
+    }
+
+    /** The groups are in the order of their first items. */
+    public static <T, K> Map<K, List<T>> groupBy(Collection<T> items, Function<? super T, ? extends K> key) {
+        return items.stream().collect(Collectors.groupingBy(key, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    /** An item for each index below the count. */
+    public static <T> List<T> generate(int count, IntFunction<? extends T> item) {
+        return IntStream.range(0, count).<T>mapToObj(item).toList();
     }
 
     /** The text of each item, with the separator between them. */

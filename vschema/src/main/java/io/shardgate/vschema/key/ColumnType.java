@@ -23,6 +23,10 @@ public record ColumnType(
         return integerBits() > 0;
     }
 
+    public String charsetOrBinary() {
+        return charset == null ? "binary" : charset;
+    }
+
     /** 0 for a type that is not an integer. */
     public int integerBits() {
         return switch (dataType) {

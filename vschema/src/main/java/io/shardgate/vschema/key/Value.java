@@ -6,6 +6,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A literal or a parameter, typed as MySQL types it. Byte arrays are never changed once given. */
 public sealed interface Value {
+    /** A column's stored bytes, as {@link KeyMapper#placeStored} takes them. */
+    static Value stored(byte @Nullable [] cell, ColumnType type) {
+        return cell == null ? new Null() : new Text(cell, type.charsetOrBinary());
+    }
+
     record Null() implements Value {}
 
     /** An integer or a decimal. */

@@ -13,6 +13,7 @@ import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.cluster.membership.Membership;
 import io.shardgate.proxy.cluster.replica.Replicas;
 import io.shardgate.proxy.transaction.CommitCounters;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -75,8 +76,7 @@ final class Exposition {
 
     synchronized String scrape() {
         List<StatusSource.ShardStatus> shards = statusSource.shards();
-        gauges.forEach(
-                (gauge, rows) -> gauge.register(shards.stream().flatMap(rows).toList(), true));
+        gauges.forEach((gauge, rows) -> gauge.register(Lists.flatMap(shards, rows), true));
         return registry.scrape();
     }
 

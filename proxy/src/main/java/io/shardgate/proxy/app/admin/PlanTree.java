@@ -1,6 +1,7 @@
 package io.shardgate.proxy.app.admin;
 
 import io.shardgate.routing.plan.explain.Outline;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -43,8 +44,7 @@ final class PlanTree {
     }
 
     private static Html node(Outline step) {
-        List<Outline> inputs =
-                step.children().stream().filter(child -> !isDetail(child)).toList();
+        List<Outline> inputs = Lists.filter(step.children(), child -> !isDetail(child));
         return Html.of(
                 "<li><div class=\"node\"><b>%s</b>%s</div>%s</li>",
                 step.text(),

@@ -3,6 +3,7 @@ package io.shardgate.proxy.app.admin;
 import io.shardgate.proxy.support.metrics.StatementShape;
 import io.shardgate.proxy.support.metrics.Tier;
 import io.shardgate.routing.plan.explain.Outline;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -18,9 +19,8 @@ final class ShapeTable {
 
     /** Shows the plan of the shape with the id {@code chosen}, or else of the costliest shape that has a plan. */
     static Html of(List<StatementShape.Totals> shapes, OptionalLong chosen) {
-        Optional<StatementShape.Totals> shown = shapes.stream()
-                .filter(shape -> chosen.isPresent() ? shape.id() == chosen.getAsLong() : shape.plan() != null)
-                .findFirst();
+        Optional<StatementShape.Totals> shown = Lists.find(
+                shapes, shape -> chosen.isPresent() ? shape.id() == chosen.getAsLong() : shape.plan() != null);
         double allNanos =
                 shapes.stream().mapToDouble(StatementShape.Totals::nanos).sum();
         List<StatementShape.Totals> more =

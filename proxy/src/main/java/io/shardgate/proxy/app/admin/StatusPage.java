@@ -9,14 +9,13 @@ import io.micrometer.core.instrument.distribution.HistogramSnapshot;
 import io.shardgate.proxy.support.metrics.Monitor;
 import io.shardgate.proxy.support.metrics.Tier;
 import io.shardgate.proxy.transaction.CommitCounters;
+import io.shardgate.routing.support.Lists;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.stream.Collectors;
 
 /** The status page: one document with no script and nothing to fetch. */
 final class StatusPage {
@@ -35,9 +34,8 @@ final class StatusPage {
     /** The overview refreshes itself. A page for a chosen shape doesn't, so that its plan can be read. */
     String render(OptionalLong shape) {
         List<String> troubles = statusSource.troubles();
-        Map<String, List<StatusSource.ShardStatus>> keyspaces = statusSource.shards().stream()
-                .collect(Collectors.groupingBy(
-                        status -> status.shard().keyspace(), LinkedHashMap::new, Collectors.toList()));
+        Map<String, List<StatusSource.ShardStatus>> keyspaces =
+                Lists.groupBy(statusSource.shards(), status -> status.shard().keyspace());
         return Html.of(
                         """
                 <!DOCTYPE html>

@@ -3,7 +3,6 @@ package io.shardgate.proxy.app.cli;
 import io.shardgate.proxy.cluster.check.BackendCheck;
 import io.shardgate.proxy.cluster.check.KeyCheck;
 import io.shardgate.proxy.cluster.jdbc.Finding;
-import io.shardgate.proxy.cluster.jdbc.Finding.Severity;
 import io.shardgate.proxy.cluster.layout.TopologyChange;
 import io.shardgate.proxy.cluster.placement.PlacementCheck;
 import io.shardgate.proxy.cluster.replica.ReplicaCheck;
@@ -34,8 +33,8 @@ final class CheckCommand implements Callable<Integer> {
     public Integer call() {
         TopologyChange change = TopologyChange.of(configOption.load(), null);
         Config config = change.checkedConfig();
-        List<Finding> findings = new ArrayList<>(List.of(new Finding(Severity.OK, "the configuration is valid")));
-        change.notice().ifPresent(notice -> findings.add(new Finding(Severity.WARNING, notice)));
+        List<Finding> findings = new ArrayList<>(List.of(Finding.ok("the configuration is valid")));
+        change.notice().ifPresent(notice -> findings.add(Finding.warning(notice)));
         findings.addAll(BackendCheck.run(config));
         findings.addAll(ReplicaCheck.run(config));
         findings.addAll(PlacementCheck.run(change));
@@ -43,8 +42,6 @@ final class CheckCommand implements Callable<Integer> {
         for (Finding finding : findings) {
             System.out.printf("%-8s %s%n", finding.severity().name().toLowerCase(Locale.ROOT), finding.message());
         }
-        return findings.stream().anyMatch(finding -> finding.severity() == Severity.ERROR)
-                ? ExitCode.SOFTWARE
-                : ExitCode.OK;
+        return findings.stream().anyMatch(Finding::isError) ? ExitCode.SOFTWARE : ExitCode.OK;
     }
 }

@@ -4,6 +4,7 @@ import io.shardgate.proxy.app.init.Layout;
 import io.shardgate.proxy.app.init.Proposal;
 import io.shardgate.proxy.app.init.SourceDatabase;
 import io.shardgate.proxy.config.Address;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.yaml.ConfigException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,9 +49,8 @@ final class InitCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         SourceDatabase source = from.source();
         Proposal proposal = Proposal.of(source, layout(source));
-        List<Path> files =
-                proposal.files().keySet().stream().map(directory::resolve).toList();
-        files.stream().filter(Files::exists).findFirst().ifPresent(file -> {
+        List<Path> files = Lists.map(proposal.files().keySet(), directory::resolve);
+        Lists.find(files, Files::exists).ifPresent(file -> {
             throw new ConfigException(file.toString(), "the file exists", "Remove it, or choose another --out.");
         });
         print("Tables", proposal.homes());
@@ -70,7 +70,7 @@ final class InitCommand implements Callable<Integer> {
         try {
             List<Address> addresses = servers.isEmpty()
                     ? List.of(source.server().address())
-                    : servers.stream().map(SourceDatabase::address).toList();
+                    : Lists.map(servers, SourceDatabase::address);
             return new Layout(keyspace, shards, addresses, listen);
         } catch (IllegalArgumentException e) {
             throw new ConfigException("init", String.valueOf(e.getMessage()), "See init --help.");

@@ -6,11 +6,11 @@ import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.stream.Collectors;
 
 /** A table's row count and the sum of its rows' hashes. Both add up across shards, in any order of rows. */
 record Checksum(long rows, BigInteger sum) {
@@ -19,7 +19,7 @@ record Checksum(long rows, BigInteger sum) {
     /** Computed inside MySQL, so no rows cross the network. */
     static Checksum of(Connection connection, String database, TableSchema table) throws SQLException {
         Jdbc.execute(connection, "SET time_zone = '+00:00', sql_mode = ''");
-        String cells = table.columns().stream().map(Checksum::cell).collect(Collectors.joining(", "));
+        String cells = Lists.join(", ", table.columns(), Checksum::cell);
         String from = SqlTemplate.quote(database, table.name().name());
         String hash = "CAST(CONV(LEFT(SHA2(CONCAT_WS(',', " + cells + "), 256), 16), 16, 10) AS UNSIGNED)";
         String sql = "SELECT COUNT(*), IFNULL(SUM(" + hash + "), 0) FROM " + from;

@@ -2,6 +2,7 @@ package io.shardgate.proxy.app.init;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.app.init.SourceSchema.SourceTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
@@ -32,7 +33,7 @@ final class ChoosePlacements {
     /** A small table that this many large tables refer to is taken for a tenant table, not a table of codes. */
     private static final int TABLES_OF_A_TENANT = 3;
 
-    private final SortedMap<String, SourceSchema.SourceTable> tables;
+    private final SortedMap<String, SourceTable> tables;
     private final Links links;
     private final int shards;
     private final long smallRows;
@@ -40,8 +41,7 @@ final class ChoosePlacements {
     private final Map<String, TablePlacement> placements = new LinkedHashMap<>();
 
     /** Tables that can be sharded by one key, each with its own column that refers to that key. */
-    private record Group(
-            SourceSchema.SourceTable root, Links.Column key, Map<SourceSchema.SourceTable, ColumnSchema> members) {
+    private record Group(SourceTable root, Links.Column key, Map<SourceTable, ColumnSchema> members) {
         long rows() {
             return members.keySet().stream()
                     .mapToLong(table -> table.rows() + 1)
@@ -53,10 +53,8 @@ final class ChoosePlacements {
         this.tables = source.tables();
         this.links = new Links(source);
         this.shards = shards;
-        long largest = tables.values().stream()
-                .mapToLong(SourceSchema.SourceTable::rows)
-                .max()
-                .orElse(0);
+        long largest =
+                tables.values().stream().mapToLong(SourceTable::rows).max().orElse(0);
         this.smallRows = Math.min(MOST_COPIED_ROWS, largest / SMALL_SHARE);
         VindexTypes types = new VindexTypes();
         this.vindexes = Stream.of("xxhash", "unicode_loose_xxhash")
@@ -94,7 +92,7 @@ final class ChoosePlacements {
 
     private Optional<Group> bestGroup() {
         Map<Links.Column, Group> groups = new LinkedHashMap<>();
-        for (SourceSchema.SourceTable table : unplaced()) {
+        for (SourceTable table : unplaced()) {
             for (ColumnSchema column : table.schema().columns()) {
                 if (vindexFor(column).isPresent()) {
                     groups.computeIfAbsent(
@@ -121,7 +119,7 @@ final class ChoosePlacements {
     private void place(Group group) {
         group.members().forEach((table, column) -> {
             String others = group.members().keySet().stream()
-                    .map(SourceSchema.SourceTable::name)
+                    .map(SourceTable::name)
                     .filter(name -> !name.equals(table.name()))
                     .collect(Collectors.joining(", "));
             placements.put(
@@ -133,7 +131,7 @@ final class ChoosePlacements {
         });
     }
 
-    private TablePlacement byOwnKey(SourceSchema.SourceTable table) {
+    private TablePlacement byOwnKey(SourceTable table) {
         TableSchema schema = table.schema();
         Stream<ColumnSchema> keyColumns = schema.indexes().stream()
                 .filter(IndexSchema::unique)
@@ -149,8 +147,8 @@ final class ChoosePlacements {
                                 "no column of a unique key can place its rows. To spread it, list it with a NOT NULL column of many values"));
     }
 
-    private boolean hasFewValues(SourceSchema.SourceTable table, ColumnSchema column) {
-        SourceSchema.SourceTable root = requireNonNull(tables.get(
+    private boolean hasFewValues(SourceTable table, ColumnSchema column) {
+        SourceTable root = requireNonNull(tables.get(
                 links.origin(new Links.Column(table.name(), column.name())).table()));
         return isSmall(root) && root.rows() < (long) VALUES_PER_SHARD * shards;
     }
@@ -178,11 +176,11 @@ final class ChoosePlacements {
                 .findFirst();
     }
 
-    private boolean isSmall(SourceSchema.SourceTable table) {
+    private boolean isSmall(SourceTable table) {
         return table.rows() < smallRows && table.bytes() <= MOST_COPIED_BYTES;
     }
 
-    private List<SourceSchema.SourceTable> unplaced() {
+    private List<SourceTable> unplaced() {
         return Lists.filter(tables.values(), table -> !placements.containsKey(table.name()));
     }
 }

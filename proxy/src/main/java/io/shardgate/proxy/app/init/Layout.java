@@ -1,8 +1,8 @@
 package io.shardgate.proxy.app.init;
 
 import io.shardgate.proxy.config.Address;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** The user's choices for the new deployment. Each of the {@code servers} gets a run of adjacent shards. */
 public record Layout(String keyspace, int shardCount, List<Address> servers, String listen) {
@@ -24,9 +24,7 @@ public record Layout(String keyspace, int shardCount, List<Address> servers, Str
     }
 
     List<String> shardNames() {
-        return IntStream.range(0, shardCount)
-                .mapToObj(index -> edge(index) + "-" + edge(index + 1))
-                .toList();
+        return Lists.generate(shardCount, index -> edge(index) + "-" + edge(index + 1));
     }
 
     Address serverOf(int shard) {

@@ -30,10 +30,9 @@ final class Links {
                 if (key.parent().keyspace().equals(child.schema().name().keyspace())
                         && source.tables().containsKey(key.parent().name())) {
                     for (int index = 0; index < key.columns().size(); index++) {
-                        link(
-                                new Column(child.name(), key.columns().get(index)),
-                                new Column(
-                                        key.parent().name(), key.parentColumns().get(index)));
+                        Column parent = new Column(
+                                key.parent().name(), key.parentColumns().get(index));
+                        link(new Column(child.name(), key.columns().get(index)), parent);
                     }
                 }
             }

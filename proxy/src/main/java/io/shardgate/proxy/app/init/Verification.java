@@ -4,7 +4,6 @@ import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.support.time.Parallel;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
@@ -56,7 +55,7 @@ public final class Verification {
     private Outcome compare(Connection connection, TableSchema schema) throws SQLException {
         String name = schema.name().name();
         Table table = keyspace.tableOrUnlisted(name);
-        List<Shard> shards = StoredTable.shardsOf(keyspace, table);
+        List<Shard> shards = keyspace.shardsOf(table);
         CompletableFuture<List<Part>> reading =
                 CompletableFuture.supplyAsync(() -> read(shards, schema), Thread::startVirtualThread);
         Checksum expected = Checksum.of(connection, source.database(), schema);

@@ -11,7 +11,7 @@ import java.util.Optional;
 /** The proxy's account on one server. */
 record Account(Server server, String name, Grants grants) {
     static Account of(Server server, Connection connection) throws SQLException {
-        String user = Jdbc.firstColumn(connection, "SELECT CURRENT_USER()").getFirst();
+        String user = Jdbc.value(connection, "SELECT CURRENT_USER()");
         int at = user.lastIndexOf('@');
         return new Account(
                 server,

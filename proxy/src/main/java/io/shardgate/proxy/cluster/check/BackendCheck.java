@@ -89,8 +89,7 @@ public final class BackendCheck {
             if (Jdbc.isReadOnly(connection)) {
                 findings.add(Finding.error(server.address() + " is read-only. Name the primary, not a replica."));
             }
-            if (Jdbc.firstColumn(connection, "SELECT @@global.performance_schema")
-                    .contains("0")) {
+            if (!Jdbc.holds(connection, "@@global.performance_schema")) {
                 findings.add(Finding.warning(server.address()
                         + " has performance_schema off, so deadlocks across shards last until a lock times out."));
             }
@@ -100,10 +99,9 @@ public final class BackendCheck {
             }
             inspectPrivileges(server, connection, findings);
             triggers.putAll(new TriggerReader(topology).read(server, connection));
-            String serverId = Jdbc.firstColumn(connection, "SELECT CONCAT_WS(' ', @@server_uuid, @@hostname, @@port)")
-                    .getFirst();
+            String serverId = Jdbc.value(connection, "SELECT CONCAT_WS(' ', @@server_uuid, @@hostname, @@port)");
             for (Shard shard : topology.shardsOn(server)) {
-                String database = topology.location(shard).database();
+                String database = topology.database(shard);
                 Shard other = shardOfDatabase.putIfAbsent(serverId + " " + database, shard);
                 if (other != null) {
                     findings.add(Finding.error("shards " + other + " and " + shard + " reach the same database "
@@ -126,7 +124,7 @@ public final class BackendCheck {
         Account account = Account.of(server, connection);
         List<Optional<String>> missingGrants = new ArrayList<>();
         for (Shard shard : topology.shardsOn(server)) {
-            String database = topology.location(shard).database();
+            String database = topology.database(shard);
             missingGrants.add(account.lacks(database, DDL_PRIVILEGES, "DDL on shard " + shard + " needs"));
             missingGrants.add(
                     account.lacks(database, List.of("LOCK TABLES"), "loading a dump into shard " + shard + " needs"));

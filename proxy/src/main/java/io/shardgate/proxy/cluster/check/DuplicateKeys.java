@@ -8,13 +8,10 @@ import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,10 +24,6 @@ record DuplicateKeys(Topology topology, ControlPools pools, StoredTable table, I
 
     private static final int EXAMPLES = 3;
 
-    private interface RowConsumer {
-        void accept(ResultSet row) throws SQLException;
-    }
-
     private record Holders(String value, List<String> shards) {}
 
     Optional<Finding> find() {
@@ -40,7 +33,7 @@ record DuplicateKeys(Topology topology, ControlPools pools, StoredTable table, I
         }
         try (RepeatedDigests digests = new RepeatedDigests()) {
             for (Shard shard : table.shards()) {
-                read(shard, "SELECT " + digest() + " FROM " + nameOn(shard), row -> {
+                read(shard, "SELECT " + digest() + " FROM " + table.quotedIn(topology.database(shard)), row -> {
                     byte[] digest = row.getBytes(1);
                     // A key that contains NULL never duplicates another.
                     if (digest != null) {
@@ -70,7 +63,7 @@ record DuplicateKeys(Topology topology, ControlPools pools, StoredTable table, I
             read(
                     shard,
                     "SELECT HEX(%s), LEFT(CONCAT_WS('-', %s), 64) FROM %s WHERE %1$s IN (%4$s)"
-                            .formatted(digest(), shown, nameOn(shard), sought),
+                            .formatted(digest(), shown, table.quotedIn(topology.database(shard)), sought),
                     row -> {
                         String value = row.getString(2);
                         found.computeIfAbsent(row.getString(1), digest -> new Holders(value, new ArrayList<>()))
@@ -89,27 +82,15 @@ record DuplicateKeys(Topology topology, ControlPools pools, StoredTable table, I
                 .collect(Collectors.joining("; "));
     }
 
-    private void read(Shard shard, String sql, RowConsumer each) throws SQLException {
-        try (Connection connection = pools.connect(topology.location(shard).primary());
-                Statement statement = connection.createStatement()) {
+    private void read(Shard shard, String sql, Jdbc.RowConsumer each) throws SQLException {
+        try (Connection connection = pools.connect(topology.primary(shard))) {
             // No timeout: a scan of a large table may send nothing for a long time.
             connection.setNetworkTimeout(Runnable::run, 0);
-            statement.setEscapeProcessing(false);
-            // UTC avoids ambiguous daylight-saving times. Stored index expressions assume an empty sql_mode.
-            statement.execute("SET time_zone = '+00:00', sql_mode = ''");
-            // Makes Connector/J stream the rows instead of buffering them.
-            statement.setFetchSize(Integer.MIN_VALUE);
-            try (ResultSet row = statement.executeQuery(sql)) {
-                while (row.next()) {
-                    each.accept(row);
-                }
-            }
-        }
-    }
 
-    private String nameOn(Shard shard) {
-        return SqlTemplate.quote(
-                topology.location(shard).database(), table.name().name());
+            // UTC avoids ambiguous daylight-saving times. Stored index expressions assume an empty sql_mode.
+            Jdbc.execute(connection, "SET time_zone = '+00:00', sql_mode = ''");
+            Jdbc.scan(connection, sql, each);
+        }
     }
 
     private String digest() {

@@ -2,6 +2,7 @@ package io.shardgate.proxy.cluster.check;
 
 import static java.util.stream.Collectors.joining;
 
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -41,9 +42,8 @@ public final class Grants {
 
     /** The privileges from the list that the account lacks on a database, or on {@link #GLOBAL}. */
     public List<String> missing(String database, List<String> privileges) {
-        return privileges.stream()
-                .filter(privilege -> !says("GRANT", privilege, database) || says("REVOKE", privilege, database))
-                .toList();
+        return Lists.filter(
+                privileges, privilege -> !says("GRANT", privilege, database) || says("REVOKE", privilege, database));
     }
 
     private boolean says(String verb, String privilege, String database) {

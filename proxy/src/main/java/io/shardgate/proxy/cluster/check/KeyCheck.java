@@ -16,10 +16,6 @@ import java.util.Optional;
 public final class KeyCheck {
     private KeyCheck() {}
 
-    public static List<Finding> run(Config file) {
-        return run(TopologyChange.of(file, null));
-    }
-
     public static List<Finding> run(TopologyChange change) {
         Config config = change.checkedConfig();
         try (ControlPools pools = new ControlPools(config.control());
@@ -51,7 +47,7 @@ public final class KeyCheck {
         try (ControlPools pools = new ControlPools(config.control())) {
             return keys.stream()
                     .flatMap(key -> new DuplicateKeys(config.topology(), pools, table, key).find().stream())
-                    .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                    .filter(Finding::isError)
                     .findFirst();
         }
     }

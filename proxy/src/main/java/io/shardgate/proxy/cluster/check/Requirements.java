@@ -20,6 +20,7 @@ import java.util.Optional;
 public final class Requirements {
     private static final List<String> WRITING = List.of("INSERT", "UPDATE", "DELETE");
     private static final List<String> OWN_TABLES = List.of("SELECT", "INSERT", "UPDATE", "DELETE", "CREATE");
+    private static final List<String> IMPLYING_SESSION_ADMIN = List.of("SUPER", "SYSTEM_VARIABLES_ADMIN");
 
     private final Topology topology;
     private final Server server;
@@ -53,7 +54,7 @@ public final class Requirements {
 
     private void inspectShardPrivileges() throws SQLException {
         for (Shard shard : topology.shardsOn(server)) {
-            String database = topology.location(shard).database();
+            String database = topology.database(shard);
             List<String> privileges = new ArrayList<>(List.of("SELECT"));
             if (writers) {
                 privileges.addAll(WRITING);
@@ -76,10 +77,7 @@ public final class Requirements {
 
     private void inspectOwnPrivileges() {
         need(Topology.OWN_DATABASE, OWN_TABLES, "the proxy's own tables need");
-        if (account.grants()
-                        .missing(Grants.GLOBAL, List.of("SUPER", "SYSTEM_VARIABLES_ADMIN"))
-                        .size()
-                == 2) {
+        if (account.grants().missing(Grants.GLOBAL, IMPLYING_SESSION_ADMIN).equals(IMPLYING_SESSION_ADMIN)) {
             need(Grants.GLOBAL, List.of("SESSION_VARIABLES_ADMIN"), "setting up connections needs");
         }
         if (severalShards && writers) {
@@ -91,7 +89,7 @@ public final class Requirements {
     }
 
     private void inspectSettings() throws SQLException {
-        if (holds("@@global.log_bin AND @@global.binlog_format = 'STATEMENT'") && needsRowLogging()) {
+        if (Jdbc.holds(connection, "@@global.log_bin AND @@global.binlog_format = 'STATEMENT'") && needsRowLogging()) {
             findings.add(Finding.error(server.address()
                     + " has binlog_format=STATEMENT, under which MySQL refuses the proxy's own writes."
                     + " Run: SET PERSIST binlog_format = ROW"));
@@ -109,15 +107,11 @@ public final class Requirements {
     }
 
     private void warnIf(String condition, String setting) throws SQLException {
-        if (holds(condition)) {
+        if (Jdbc.holds(connection, condition)) {
             findings.add(Finding.warning(
                     "%s has weak durability: a crash can lose commits, or one shard's part of a commit. Run: SET PERSIST %s = 1"
                             .formatted(server.address(), setting)));
         }
-    }
-
-    private boolean holds(String condition) throws SQLException {
-        return Jdbc.firstColumn(connection, "SELECT " + condition).contains("1");
     }
 
     private void need(String database, List<String> privileges, String purpose) {

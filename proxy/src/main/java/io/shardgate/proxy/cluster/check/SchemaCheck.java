@@ -2,7 +2,6 @@ package io.shardgate.proxy.cluster.check;
 
 import io.shardgate.proxy.cluster.jdbc.Finding;
 import io.shardgate.proxy.cluster.schema.KeyspaceSchema;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
@@ -66,7 +65,7 @@ final class SchemaCheck {
             findings.add(Finding.warning("table " + name + " is in the vschema, but does not exist yet"));
             return;
         }
-        List<Shard> holders = StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
+        List<Shard> holders = keyspace.shardsOf(name.name());
         boolean isView = variants.keySet().iterator().next().orElseThrow().isView();
         if (without != null && !Collections.disjoint(without, holders)) {
             findings.add(

@@ -11,7 +11,7 @@ import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.binding.StoredTable;
-import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
@@ -49,12 +49,7 @@ public final class StoredIds {
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
             Shard first = keyspace.shards().getFirst();
             try {
-                for (TableSchema schema : SchemaTracker.tablesOf(first, topology, pools)) {
-                    if (!schema.isView()) {
-                        tables.add(new StoredTable(
-                                keyspace, keyspace.tableOrUnlisted(schema.name().name()), schema));
-                    }
-                }
+                tables.addAll(SchemaTracker.tablesOf(first, topology, pools));
             } catch (SQLException e) {
                 throw Jdbc.failure(first, e);
             }
@@ -124,8 +119,7 @@ public final class StoredIds {
 
     private Optional<StoredTable> sequenceOf(StoredTable table) {
         return Optional.ofNullable(table.table().autoIncrement())
-                .flatMap(sequenced -> tables.stream()
-                        .filter(candidate -> candidate.name().equals(sequenced.sequence()))
-                        .findFirst());
+                .flatMap(sequenced ->
+                        Lists.find(tables, candidate -> candidate.name().equals(sequenced.sequence())));
     }
 }

@@ -10,11 +10,11 @@ import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.semantics.binding.StoredTable;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.math.BigInteger;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -84,7 +84,12 @@ public final class IdCounters {
     /** The ids from {@code first} up to, but not including, {@code end}. */
     public record Block(BigInteger first, BigInteger end) {}
 
-    private record SequenceRow(BigInteger next, BigInteger cache) {}
+    private record SequenceRow(BigInteger next, BigInteger cache) {
+        static SequenceRow read(ResultSet row) throws SQLException {
+            return new SequenceRow(
+                    row.getBigDecimal(1).toBigInteger(), row.getBigDecimal(2).toBigInteger());
+        }
+    }
 
     /** @param revoker implements {@link #revokeBlocks} */
     public IdCounters(Home home, Topology topology, ControlPools pools, Consumer<TableName> revoker) {
@@ -185,16 +190,10 @@ public final class IdCounters {
     public Block takeFromSequence(StoredTable sequence, BigInteger count, BigInteger reached, BigInteger onShards) {
         Shard shard = sequence.shards().getFirst();
         String name = nameOf(sequence);
-        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+        String select = "SELECT next_id, cache FROM " + name + " WHERE id = 0 AND next_id >= 0 AND cache > 0";
+        try (Connection connection = pools.connect(topology.primary(shard))) {
             while (true) {
-                SequenceRow row = Jdbc.query(
-                                connection,
-                                "SELECT next_id, cache FROM " + name + " WHERE id = 0 AND next_id >= 0 AND cache > 0",
-                                List.of(),
-                                cells -> new SequenceRow(
-                                        cells.getBigDecimal(1).toBigInteger(),
-                                        cells.getBigDecimal(2).toBigInteger()))
-                        .stream()
+                SequenceRow row = Jdbc.query(connection, select, SequenceRow::read).stream()
                         .findFirst()
                         .orElseThrow(() -> ErrorCode.SEQUENCE_NOT_SET_UP.error(sequence.name()));
                 // The proxy that wrote the highest id may still hold up to {@code cache} ids above it.
@@ -214,20 +213,16 @@ public final class IdCounters {
     /** Reads the sequence without changing it. Empty if its table has no row yet. */
     public Optional<BigInteger> readSequence(StoredTable sequence) {
         Shard shard = sequence.shards().getFirst();
-        try (Connection connection = pools.connect(topology.location(shard).primary())) {
-            return Jdbc.firstColumn(
-                            connection, "SELECT next_id FROM " + nameOf(sequence) + " WHERE id = 0 AND next_id >= 0")
-                    .stream()
-                    .findFirst()
-                    .map(BigInteger::new);
+        try (Connection connection = pools.connect(topology.primary(shard))) {
+            String select = "SELECT next_id FROM " + nameOf(sequence) + " WHERE id = 0 AND next_id >= 0";
+            return Jdbc.firstColumn(connection, select).stream().findFirst().map(BigInteger::new);
         } catch (SQLException e) {
             throw Jdbc.failure(shard, e);
         }
     }
 
     private String nameOf(StoredTable sequence) {
-        return SqlTemplate.quote(topology.location(sequence.shards().getFirst()).database()) + "."
-                + SqlTemplate.quote(sequence.name().name());
+        return sequence.quotedIn(topology.database(sequence.shards().getFirst()));
     }
 
     private static Block block(BigInteger first, BigInteger cache, BigInteger count) {
@@ -271,10 +266,6 @@ public final class IdCounters {
 
     /** Where the first shard of the table's keyspace is. */
     public Topology.Location location(TableName table) {
-        return topology.location(topology.vschema()
-                .keyspace(table.keyspace())
-                .orElseThrow()
-                .shards()
-                .getFirst());
+        return topology.location(topology.keyspace(table.keyspace()).shards().getFirst());
     }
 }

@@ -8,6 +8,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -104,14 +105,11 @@ public final class ShardIds {
     }
 
     private Map<Server, List<Shard>> byServer(StoredTable table) {
-        return table.shards().stream()
-                .collect(Collectors.groupingBy(shard -> topology.location(shard).primary()));
+        return table.shards().stream().collect(Collectors.groupingBy(topology::primary));
     }
 
     private CompletableFuture<BigInteger> ask(Server server, List<Shard> shards, StoredTable table, Witness witness) {
-        List<String> databases = shards.stream()
-                .map(shard -> topology.location(shard).database())
-                .toList();
+        List<String> databases = shards.stream().map(topology::database).toList();
         return CompletableFuture.supplyAsync(
                 () -> {
                     try (Connection connection = pools.connect(server)) {
@@ -128,8 +126,7 @@ public final class ShardIds {
 
     private static List<BigDecimal> counters(Connection connection, List<String> databases, StoredTable table)
             throws SQLException {
-        List<String> parameters = new ArrayList<>(databases);
-        parameters.add(table.name().name());
+        List<String> parameters = Lists.concat(databases, List.of(table.name().name()));
         return Jdbc.query(
                 connection,
                 "SELECT IFNULL(AUTO_INCREMENT, 1) FROM information_schema.TABLES WHERE TABLE_SCHEMA IN (%s) AND TABLE_NAME = ?"
@@ -143,11 +140,8 @@ public final class ShardIds {
         String column =
                 SqlTemplate.quote(table.generatedIdColumn().orElseThrow().name());
         String sql = databases.stream()
-                .map(database -> "SELECT CAST(IFNULL(MAX(%s), 0) AS DECIMAL(65)) + 1 FROM %s.%s"
-                        .formatted(
-                                column,
-                                SqlTemplate.quote(database),
-                                SqlTemplate.quote(table.name().name())))
+                .map(database -> "SELECT CAST(IFNULL(MAX(%s), 0) AS DECIMAL(65)) + 1 FROM %s"
+                        .formatted(column, table.quotedIn(database)))
                 .collect(Collectors.joining(" UNION ALL "));
         // A short lock timeout, as the client that waits for this query may itself hold LOCK TABLES on the table.
         return Jdbc.query(

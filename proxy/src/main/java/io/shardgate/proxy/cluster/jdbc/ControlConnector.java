@@ -110,12 +110,10 @@ final class ControlConnector {
 
     private void setUp(Server server, Connection connection) throws SQLException {
         if (timeZone.get() == null) {
-            timeZone.compareAndSet(
-                    null,
-                    Jdbc.firstColumn(connection, "SELECT @@global.time_zone").getFirst());
+            timeZone.compareAndSet(null, Jdbc.value(connection, "SELECT @@global.time_zone"));
         }
         Jdbc.update(connection, SETTINGS, List.of(String.valueOf(timeZone.get())));
-        String run = new ServerThreads(connection).census().run();
+        String run = ServerThreads.runOf(connection);
         long id = connection.unwrap(JdbcConnection.class).getSession().getThreadId();
         openedTo(server).put(connection, new ServerThread(run, id));
     }

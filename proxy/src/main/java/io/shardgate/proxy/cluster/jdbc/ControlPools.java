@@ -49,6 +49,10 @@ public final class ControlPools implements AutoCloseable {
         }
     }
 
+    public interface Work<T> {
+        T on(Connection connection) throws SQLException;
+    }
+
     public ControlPools(Config.Control settings) {
         this(settings, server -> {}, List.of(), null);
     }
@@ -96,6 +100,13 @@ public final class ControlPools implements AutoCloseable {
         connection.setNetworkTimeout(
                 Runnable::run, (int) settings.queryTimeout().toMillis());
         return connection;
+    }
+
+    /** Does the work on a borrowed connection. */
+    public <T> T call(Server server, Work<T> work) throws SQLException {
+        try (Connection connection = connect(server)) {
+            return work.on(connection);
+        }
     }
 
     /** Opens a connection outside the pool. {@code timeout} limits the login, and each later statement. */

@@ -2,6 +2,7 @@ package io.shardgate.proxy.cluster.jdbc;
 
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -10,10 +11,15 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Helpers that run SQL on a JDBC connection and describe its failures. */
 public final class Jdbc {
     private Jdbc() {}
+
+    public interface RowConsumer {
+        void accept(ResultSet row) throws SQLException;
+    }
 
     public interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
@@ -37,6 +43,26 @@ public final class Jdbc {
         return query(connection, sql, List.of(), reader);
     }
 
+    /** Leaves out the rows for which the reader gives nothing. */
+    public static <T> List<T> select(Connection connection, String sql, RowReader<Optional<T>> reader)
+            throws SQLException {
+        return Lists.flatMap(query(connection, sql, reader), Optional::stream);
+    }
+
+    /** Streams the rows of a query that may be too large for memory. */
+    public static void scan(Connection connection, String sql, RowConsumer each) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            // Makes Connector/J stream the rows instead of buffering them.
+            statement.setFetchSize(Integer.MIN_VALUE);
+            try (ResultSet row = statement.executeQuery(sql)) {
+                while (row.next()) {
+                    each.accept(row);
+                }
+            }
+        }
+    }
+
     /** For a query that always returns a row. */
     public static <T> T firstRow(Connection connection, String sql, RowReader<T> reader) throws SQLException {
         return query(connection, sql, reader).getFirst();
@@ -47,9 +73,17 @@ public final class Jdbc {
         return query(connection, sql, List.of(parameters), row -> row.getString(1));
     }
 
+    /** For a query that always returns one value. */
+    public static String value(Connection connection, String sql) throws SQLException {
+        return firstColumn(connection, sql).getFirst();
+    }
+
+    public static boolean holds(Connection connection, String condition) throws SQLException {
+        return firstColumn(connection, "SELECT " + condition).contains("1");
+    }
+
     public static boolean isReadOnly(Connection connection) throws SQLException {
-        return firstColumn(connection, "SELECT @@global.read_only OR @@global.innodb_read_only")
-                .contains("1");
+        return holds(connection, "@@global.read_only OR @@global.innodb_read_only");
     }
 
     public static void execute(Connection connection, String sql) throws SQLException {

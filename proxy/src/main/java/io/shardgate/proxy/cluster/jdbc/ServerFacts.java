@@ -1,8 +1,7 @@
 package io.shardgate.proxy.cluster.jdbc;
 
-import static java.util.stream.Collectors.joining;
-
 import io.shardgate.proxy.config.Server;
+import io.shardgate.routing.support.Lists;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -66,7 +65,7 @@ public record ServerFacts(
 
     /** Why the server's version is unsupported; empty if it is supported. */
     public static Optional<String> unfitness(Connection connection) throws SQLException {
-        String version = Jdbc.firstColumn(connection, "SELECT @@version").getFirst();
+        String version = Jdbc.value(connection, "SELECT @@version");
         return number(version) < 80_030 || version.contains("MariaDB")
                 ? Optional.of("its version is " + version + ", but Shardgate needs MySQL 8.0.30 or newer")
                 : Optional.empty();
@@ -109,9 +108,10 @@ public record ServerFacts(
                 .filter(setting -> setting.getValue().size() > 1)
                 .map(setting -> Finding.warning(setting.getKey()
                         + " differs between servers, and all connections get the first one's: "
-                        + setting.getValue().entrySet().stream()
-                                .map(value -> "'" + value.getKey() + "' on " + String.join(", ", value.getValue()))
-                                .collect(joining("; "))))
+                        + Lists.join(
+                                "; ",
+                                setting.getValue().entrySet(),
+                                value -> "'" + value.getKey() + "' on " + String.join(", ", value.getValue()))))
                 .toList();
     }
 }

@@ -30,7 +30,7 @@ public final class ServerThreads {
 
     public ServerThreads(Connection connection) throws SQLException {
         this.connection = connection;
-        census = Census.parse(Jdbc.firstColumn(connection, Census.QUERY).getFirst());
+        census = Census.parse(Jdbc.value(connection, Census.QUERY));
     }
 
     /** Does nothing if the thread has already ended. */

@@ -15,7 +15,7 @@ import io.shardgate.proxy.config.Config;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
-import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
@@ -50,8 +50,8 @@ public final class Adoption {
 
     private void adopt() throws SQLException {
         Inventory inventory = new Inventory(config, topology, pools);
-        refuseFor(describe(inventory.unreachable()));
-        refuseFor(describe(change.obstacles()));
+        refuseFor(Server.describe(inventory.unreachable()));
+        refuseFor(Server.describe(change.obstacles()));
         refuseFor(unusableSites(inventory));
         refuseFor(missingTables());
         refuseFor(PlacementCheck.misplacedRows(topology, inventory, pools));
@@ -59,14 +59,11 @@ public final class Adoption {
         ControlPlane.start(config).close();
         new TallyUpkeep(topology, pools).reset();
         try (Home home = change.openNextHome()) {
-            refuseFor(StoredIds.raiseAll(config, home).stream()
-                    .filter(finding -> finding.severity() == Finding.Severity.ERROR)
-                    .map(Finding::message)
-                    .toList());
+            refuseFor(Finding.errorsIn(StoredIds.raiseAll(config, home)));
         }
         Map<RosterEntry.ShardName, RosterEntry> known =
                 new IdentityCheck(topology, inventory, List.of(), pools).entries();
-        List<String> failures = describe(
+        List<String> failures = Server.describe(
                 new RosterUpdate(topology, inventory, known, pools).record(true).failures());
         if (!failures.isEmpty()) {
             throw ErrorCode.NO_BACKEND.error(String.join("; ", failures) + ". Run adopt again");
@@ -98,22 +95,14 @@ public final class Adoption {
             for (Shard shard : keyspace.shards()) {
                 tables.put(shard, DatabaseAddress.of(topology, shard).tables(pools));
             }
-            for (String table :
-                    new TreeSet<>(tables.values().stream().flatMap(List::stream).toList())) {
-                StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(table)).stream()
+            for (String table : new TreeSet<>(Lists.flatMap(tables.values(), List::stream))) {
+                keyspace.shardsOf(table).stream()
                         .filter(shard -> !requireNonNull(tables.get(shard)).contains(table))
                         .forEach(shard -> found.add("table " + table + " is missing from shard " + shard + ", "
                                 + DatabaseAddress.of(topology, shard)));
             }
         }
         return found;
-    }
-
-    private static List<String> describe(Map<Server, String> failures) {
-        return failures.entrySet().stream()
-                .map(failure -> failure.getKey().address() + ": " + failure.getValue())
-                .sorted()
-                .toList();
     }
 
     private static void refuseFor(List<String> obstacles) {

@@ -14,9 +14,11 @@ import java.util.stream.Collectors;
 
 /** A database on a server. */
 record DatabaseAddress(Server server, String database) {
+    private static final String BASE_TABLES =
+            " FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'";
+
     static DatabaseAddress of(Topology topology, Shard shard) {
-        Topology.Location location = topology.location(shard);
-        return new DatabaseAddress(location.primary(), location.database());
+        return new DatabaseAddress(topology.primary(shard), topology.database(shard));
     }
 
     /** The databases of the keyspace's shards. */
@@ -28,12 +30,10 @@ record DatabaseAddress(Server server, String database) {
     }
 
     List<String> tables(ControlPools pools) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return Jdbc.firstColumn(
-                    connection,
-                    "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE' ORDER BY 1",
-                    database);
-        }
+        return pools.call(
+                server,
+                connection ->
+                        Jdbc.firstColumn(connection, "SELECT TABLE_NAME" + BASE_TABLES + " ORDER BY 1", database));
     }
 
     /** Uncommitted rows count too. */
@@ -56,19 +56,14 @@ record DatabaseAddress(Server server, String database) {
 
     /** When each table was created, in seconds since 1970. */
     Map<String, Long> creationTimes(ControlPools pools) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return Jdbc.query(
-                            connection,
-                            "SELECT TABLE_NAME, UNIX_TIMESTAMP(CREATE_TIME) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_TYPE = 'BASE TABLE'",
-                            List.of(database),
-                            row -> Map.entry(row.getString(1), row.getLong(2)))
-                    .stream()
-                    .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-        }
+        String sql = "SELECT TABLE_NAME, UNIX_TIMESTAMP(CREATE_TIME)" + BASE_TABLES;
+        Jdbc.RowReader<Map.Entry<String, Long>> reader = row -> Map.entry(row.getString(1), row.getLong(2));
+        return pools.call(server, connection -> Jdbc.query(connection, sql, List.of(database), reader)).stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     String nameOf(String table) {
-        return SqlTemplate.quote(database) + "." + SqlTemplate.quote(table);
+        return SqlTemplate.quote(database, table);
     }
 
     @Override

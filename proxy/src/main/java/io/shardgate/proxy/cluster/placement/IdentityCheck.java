@@ -11,7 +11,6 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -114,7 +113,7 @@ final class IdentityCheck {
         }
         for (DatabaseAddress peer :
                 placeholder ? List.<DatabaseAddress>of() : DatabaseAddress.of(topology, shard.keyspace())) {
-            if (!spreadTablesWithRows(peer).isEmpty()) {
+            if (!inventory.spreadTablesWithRows(peer).isEmpty()) {
                 return Optional.of("it has never been served, while " + peer + " has been and holds rows");
             }
         }
@@ -142,8 +141,7 @@ final class IdentityCheck {
                     .own();
             // Without a log flush at each commit, a crash alone can lose the latest revision.
             boolean mayHaveLostCommits = identity.equals(entry.identity())
-                    && !Jdbc.firstColumn(connection, "SELECT @@innodb_flush_log_at_trx_commit")
-                            .contains("1");
+                    && !Jdbc.holds(connection, "@@innodb_flush_log_at_trx_commit = 1");
             return own != null && own.revision() < entry.revision() && !mayHaveLostCommits;
         }
     }
@@ -158,7 +156,7 @@ final class IdentityCheck {
         }
         for (DatabaseAddress peer : DatabaseAddress.of(topology, shard.keyspace())) {
             RosterEntry peerEntry = inventory.roster(peer).own();
-            for (String table : peerEntry == null ? List.<String>of() : spreadTablesWithRows(peer)) {
+            for (String table : peerEntry == null ? List.<String>of() : inventory.spreadTablesWithRows(peer)) {
                 if (peer.creationTimes(pools).getOrDefault(table, Long.MAX_VALUE)
                         <= requireNonNull(peerEntry).newestTable()) {
                     return true;
@@ -218,19 +216,6 @@ final class IdentityCheck {
             }
         }
         return false;
-    }
-
-    private List<String> spreadTablesWithRows(DatabaseAddress site) throws SQLException {
-        Placement placement = inventory.recorded(site);
-        List<String> found = new ArrayList<>();
-        if (placement != null) {
-            for (String table : site.tables(pools)) {
-                if (placement.spreads(table) && site.hasRows(pools, table)) {
-                    found.add(table);
-                }
-            }
-        }
-        return found;
     }
 
     private Optional<String> firstMisplacedRow(Shard shard) throws SQLException {

@@ -14,10 +14,12 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -42,17 +44,19 @@ final class Inventory {
     private final Map<Server, List<Finding>> unmet = new ConcurrentHashMap<>();
     private final Map<Server, FixedSettings> settings = new ConcurrentHashMap<>();
     private final Config config;
+    private final ControlPools pools;
 
     /** @param inForce the stored topology, by which the rows have been placed; null for a new cluster */
     Inventory(Config config, @Nullable Topology inForce, ControlPools pools) {
         this.config = config;
         this.topology = config.topology();
         this.inForce = inForce;
+        this.pools = pools;
         List<Server> servers = topologies()
                 .flatMap(known -> known.primaries().stream())
                 .distinct()
                 .toList();
-        Parallel.forEach(servers, server -> read(server, pools));
+        Parallel.forEach(servers, this::read);
     }
 
     /** The {@link Requirements} that primaries fail. A primary with an error also counts as unreachable. */
@@ -82,11 +86,9 @@ final class Inventory {
         DatabaseAddress site = DatabaseAddress.of(topology, shard);
         ServerIdentity identity = identities.get(site.server());
         return topology.locations().keySet().stream()
-                .filter(other -> !other.equals(shard)
-                        && topology.location(other).database().equals(site.database()))
-                .filter(other -> identity != null
-                        && identity.equals(
-                                identities.get(topology.location(other).primary())))
+                .filter(other ->
+                        !other.equals(shard) && topology.database(other).equals(site.database()))
+                .filter(other -> identity != null && identity.equals(identities.get(topology.primary(other))))
                 .findFirst();
     }
 
@@ -112,10 +114,10 @@ final class Inventory {
     }
 
     /** Throws if any existing row is not where the topology will look for it. */
-    void requireNoneStranded(ControlPools pools) {
+    void requireNoneStranded() {
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
             try {
-                inspect(keyspace, pools);
+                inspect(keyspace);
             } catch (SQLException e) {
                 throw ErrorCode.ROWS_STRANDED.error(keyspace, "its tables can't be inspected: " + Jdbc.reason(e));
             }
@@ -127,26 +129,34 @@ final class Inventory {
         return recorded.get(site);
     }
 
+    List<String> spreadTablesWithRows(DatabaseAddress site) throws SQLException {
+        Placement placement = recorded.get(site);
+        List<String> found = new ArrayList<>();
+        if (placement != null) {
+            for (String table : site.tables(pools)) {
+                if (placement.spreads(table) && site.hasRows(pools, table)) {
+                    found.add(table);
+                }
+            }
+        }
+        return found;
+    }
+
     /** The settings that must be equal on all primaries, and are not. */
     List<String> conflicts() {
         List<FixedSettings> all = topology.primaries().stream()
                 .map(settings::get)
                 .filter(Objects::nonNull)
                 .toList();
-        return all.stream()
-                .flatMap(each -> each.conflictWith(all.getFirst()).stream())
-                .toList();
+        return Lists.flatMap(all, each -> each.conflictWith(all.getFirst()).stream());
     }
 
-    private void read(Server server, ControlPools pools) {
+    private void read(Server server) {
         try (Connection connection = pools.connect(server)) {
             if (topology.primaries().contains(server)) {
                 List<Finding> findings = Requirements.unmet(config, server, connection);
                 unmet.put(server, findings);
-                List<String> errors = findings.stream()
-                        .filter(finding -> finding.severity() == Finding.Severity.ERROR)
-                        .map(Finding::message)
-                        .toList();
+                List<String> errors = Finding.errorsIn(findings);
                 if (!errors.isEmpty()) {
                     unreachable.put(server, String.join("; ", errors));
                     return;
@@ -179,34 +189,32 @@ final class Inventory {
 
     /** Null for a database that the topology has retired. */
     private static @Nullable Placement placementOf(RosterEntry own, Topology stored) {
-        return stored.locations().keySet().stream()
-                .filter(shard -> RosterEntry.ShardName.of(shard).equals(own.shardName())
-                        && stored.location(shard).database().equals(own.database()))
-                .findFirst()
+        return Lists.find(
+                        stored.locations().keySet(),
+                        shard -> RosterEntry.ShardName.of(shard).equals(own.shardName())
+                                && stored.database(shard).equals(own.database()))
                 .map(shard -> Placement.of(stored, shard))
                 .orElse(null);
     }
 
-    private void inspect(Keyspace keyspace, ControlPools pools) throws SQLException {
+    private void inspect(Keyspace keyspace) throws SQLException {
         for (Shard shard : keyspace.shards()) {
             DatabaseAddress site = DatabaseAddress.of(topology, shard);
-            for (String table : movedTables(shard, pools)) {
+            for (String table : movedTables(shard)) {
                 if (site.hasRows(pools, table)) {
+                    String before = requireNonNull(recorded.get(site)).of(table);
+                    String after = Placement.of(topology, shard).of(table);
                     throw stranded(
                             keyspace,
                             "table %s has rows in %s, placed as '%s' and now as '%s'"
-                                    .formatted(
-                                            table,
-                                            site,
-                                            requireNonNull(recorded.get(site)).of(table),
-                                            Placement.of(topology, shard).of(table)));
+                                    .formatted(table, site, before, after));
                 }
                 requireAllReachable(keyspace, table);
             }
             if (!recorded.containsKey(site)
                     && !unreachable.containsKey(site.server())
                     && site.tables(pools).isEmpty()) {
-                requireNoSpreadRows(keyspace, shard, pools);
+                requireNoSpreadRows(keyspace, shard);
             }
         }
         for (DatabaseAddress former : formerSites(keyspace)) {
@@ -214,7 +222,7 @@ final class Inventory {
                 String placement = requireNonNull(recorded.get(former)).of(table);
                 if (!placement.equals(Placement.NO_ROWS)
                         && former.hasRows(pools, table)
-                        && !isTakenOver(keyspace, table, placement, pools)) {
+                        && !isTakenOver(keyspace, table, placement)) {
                     throw stranded(
                             keyspace, "table %s has rows in %s, which no shard takes over".formatted(table, former));
                 }
@@ -222,45 +230,38 @@ final class Inventory {
         }
     }
 
-    private List<String> movedTables(Shard shard, ControlPools pools) throws SQLException {
+    private List<String> movedTables(Shard shard) throws SQLException {
         DatabaseAddress site = DatabaseAddress.of(topology, shard);
         Placement before = recorded.get(site);
         Placement after = Placement.of(topology, shard);
         return before == null || before.equals(after)
                 ? List.of()
-                : site.tables(pools).stream()
-                        .filter(table -> !before.of(table).equals(after.of(table)))
-                        .toList();
+                : Lists.filter(site.tables(pools), table -> !before.of(table).equals(after.of(table)));
     }
 
     private void requireAllReachable(Keyspace keyspace, String table) {
-        Optional<DatabaseAddress> unseen = topologies()
+        for (DatabaseAddress site : topologies()
                 .flatMap(known -> DatabaseAddress.of(known, keyspace.name()).stream())
-                .filter(site -> unreachable.containsKey(site.server()))
-                .findFirst();
-        if (unseen.isPresent()) {
-            throw ErrorCode.ROWS_STRANDED.error(
-                    keyspace,
-                    "table %s is placed differently, and %s can't be asked for rows: %s"
-                            .formatted(
-                                    table,
-                                    unseen.get(),
-                                    unreachable.get(unseen.get().server())));
+                .toList()) {
+            String reason = unreachable.get(site.server());
+            if (reason != null) {
+                throw ErrorCode.ROWS_STRANDED.error(
+                        keyspace,
+                        "table %s is placed differently, and %s can't be asked for rows: %s"
+                                .formatted(table, site, reason));
+            }
         }
     }
 
     /** A shard with no tables is new. If its peers have rows, the rows of its range were left somewhere else. */
-    private void requireNoSpreadRows(Keyspace keyspace, Shard blank, ControlPools pools) throws SQLException {
-        for (DatabaseAddress peer : DatabaseAddress.of(topology, keyspace.name()).stream()
-                .filter(recorded::containsKey)
-                .toList()) {
-            for (String table : peer.tables(pools)) {
-                if (requireNonNull(recorded.get(peer)).spreads(table) && peer.hasRows(pools, table)) {
-                    throw stranded(
-                            keyspace,
-                            "table %s has rows in %s, but shard %s has no tables in %s"
-                                    .formatted(table, peer, blank, DatabaseAddress.of(topology, blank)));
-                }
+    private void requireNoSpreadRows(Keyspace keyspace, Shard blank) throws SQLException {
+        for (DatabaseAddress peer : DatabaseAddress.of(topology, keyspace.name())) {
+            List<String> tables = spreadTablesWithRows(peer);
+            if (!tables.isEmpty()) {
+                throw stranded(
+                        keyspace,
+                        "table %s has rows in %s, but shard %s has no tables in %s"
+                                .formatted(tables.getFirst(), peer, blank, DatabaseAddress.of(topology, blank)));
             }
         }
     }
@@ -269,25 +270,22 @@ final class Inventory {
     private List<DatabaseAddress> formerSites(Keyspace keyspace) {
         List<DatabaseAddress> present = DatabaseAddress.of(topology, keyspace.name());
         List<DatabaseAddress> previous = inForce == null ? List.of() : DatabaseAddress.of(inForce, keyspace.name());
-        List<Placement> known = present.stream()
+        List<List<String>> known = present.stream()
                 .flatMap(site -> Stream.ofNullable(recorded.get(site)))
+                .map(Placement::databases)
                 .toList();
+        List<String> names = Lists.map(present, DatabaseAddress::database);
         return recorded.entrySet().stream()
                 .filter(entry -> !present.contains(entry.getKey()))
                 .filter(entry -> previous.contains(entry.getKey())
-                        || (present.stream()
-                                        .noneMatch(site -> site.database()
-                                                .equals(entry.getKey().database()))
-                                && known.stream()
-                                        .anyMatch(peer -> peer.databases()
-                                                .equals(entry.getValue().databases()))))
+                        || (!names.contains(entry.getKey().database())
+                                && known.contains(entry.getValue().databases())))
                 .map(Map.Entry::getKey)
                 .toList();
     }
 
     /** Whether a shard takes the rows over: a promoted replica has the stored placement, and a restored dump has rows. */
-    private boolean isTakenOver(Keyspace keyspace, String table, String placement, ControlPools pools)
-            throws SQLException {
+    private boolean isTakenOver(Keyspace keyspace, String table, String placement) throws SQLException {
         for (Shard shard : keyspace.shards()) {
             DatabaseAddress site = DatabaseAddress.of(topology, shard);
             if (Placement.of(topology, shard).of(table).equals(placement)

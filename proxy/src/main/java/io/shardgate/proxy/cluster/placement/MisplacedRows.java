@@ -1,16 +1,16 @@
 package io.shardgate.proxy.cluster.placement;
 
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
+import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.schema.SchemaTracker;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
-import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.FunctionalVindex;
-import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.key.KeyMapper;
@@ -19,44 +19,30 @@ import io.shardgate.vschema.key.Value;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.concurrent.atomic.LongAdder;
 
 /** Reads a table's vindex columns on every shard, to find the rows that a statement routed by them would miss. */
-final class MisplacedRows {
+record MisplacedRows(Topology topology, ControlPools pools) {
     static final long ALL = Long.MAX_VALUE;
-
-    private final Topology topology;
-    private final ControlPools pools;
-
-    MisplacedRows(Topology topology, ControlPools pools) {
-        this.topology = topology;
-        this.pools = pools;
-    }
 
     /** Whether a row's shard can be computed from the row alone, with no lookup table. */
     static boolean canJudge(StoredTable table) {
         return table.table().kind() == Table.Kind.SHARDED
                 && table.shards().size() > 1
-                && table.table().primaryVindex().vindex() instanceof FunctionalVindex
-                && table.table().primaryVindex().columns().stream()
+                && table.primaryVindex().vindex() instanceof FunctionalVindex
+                && table.primaryVindex().columns().stream()
                         .allMatch(name -> table.schema().column(name) != null);
     }
 
     /** A message for each of the shard's tables with a misplaced row among its first {@code limit} rows. */
     List<String> describe(Shard shard, long limit) throws SQLException {
-        Keyspace keyspace = topology.vschema().keyspace(shard.keyspace()).orElseThrow();
+
         List<String> found = new ArrayList<>();
-        for (TableSchema schema : SchemaTracker.tablesOf(shard, topology, pools)) {
-            if (!schema.isView()) {
-                StoredTable table = new StoredTable(
-                        keyspace, keyspace.tableOrUnlisted(schema.name().name()), schema);
-                describe(table, shard, limit).ifPresent(found::add);
-            }
+        for (StoredTable table : SchemaTracker.tablesOf(shard, topology, pools)) {
+            describe(table, shard, limit).ifPresent(found::add);
         }
         return found;
     }
@@ -73,34 +59,21 @@ final class MisplacedRows {
                 ? Optional.empty()
                 : Optional.of("table %s has %d misplaced rows on shard %s: vindex %s leads elsewhere"
                         .formatted(
-                                table.name(),
-                                rows,
-                                shard,
-                                table.table().primaryVindex().name()));
+                                table.name(), rows, shard, table.primaryVindex().name()));
     }
 
     long count(StoredTable table, Shard shard, long limit) throws SQLException {
-        ColumnVindex vindex = table.table().primaryVindex();
+        ColumnVindex vindex = table.primaryVindex();
         List<ColumnSchema> columns = table.vindexColumns(vindex);
         KeyMapper mapper = table.mapper(vindex);
         DatabaseAddress site = DatabaseAddress.of(topology, shard);
         String sql = "SELECT %s FROM %s LIMIT %d"
-                .formatted(
-                        columns.stream().map(MisplacedRows::asStored).collect(Collectors.joining(", ")),
-                        site.nameOf(table.name().name()),
-                        limit);
-        long misplaced = 0;
-        try (Connection connection = pools.connect(site.server());
-                Statement statement = connection.createStatement()) {
-            // This value makes Connector/J stream the rows.
-            statement.setFetchSize(Integer.MIN_VALUE);
-            try (ResultSet row = statement.executeQuery(sql)) {
-                while (row.next()) {
-                    misplaced += belongs(values(row, columns), mapper, shard) ? 0 : 1;
-                }
-            }
+                .formatted(Lists.join(", ", columns, MisplacedRows::asStored), table.quotedIn(site.database()), limit);
+        LongAdder misplaced = new LongAdder();
+        try (Connection connection = pools.connect(site.server())) {
+            Jdbc.scan(connection, sql, row -> misplaced.add(belongs(values(row, columns), mapper, shard) ? 0 : 1));
         }
-        return misplaced;
+        return misplaced.sum();
     }
 
     private static String asStored(ColumnSchema column) {
@@ -115,13 +88,7 @@ final class MisplacedRows {
     private static List<Value> values(ResultSet row, List<ColumnSchema> columns) throws SQLException {
         List<Value> values = new ArrayList<>();
         for (ColumnSchema column : columns) {
-            byte[] cell = row.getBytes(values.size() + 1);
-            values.add(
-                    cell == null
-                            ? new Value.Null()
-                            : new Value.Text(
-                                    cell,
-                                    Objects.requireNonNullElse(column.type().charset(), "binary")));
+            values.add(Value.stored(row.getBytes(values.size() + 1), column.type()));
         }
         return values;
     }

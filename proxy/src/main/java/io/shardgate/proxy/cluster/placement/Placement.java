@@ -4,7 +4,7 @@ import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.PLACEMENTS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardgate.proxy.config.Topology;
-import io.shardgate.routing.semantics.binding.StoredTable;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * Describes which rows of each table a shard's database holds. The texts are compared for equality, also with those that earlier releases stored.
@@ -30,15 +29,11 @@ record Placement(Map<String, String> tables, List<String> databases) {
     private static final String ALL_ROWS = "all rows";
 
     static Placement of(Topology topology, Shard shard) {
-        Keyspace keyspace = topology.vschema().keyspace(shard.keyspace()).orElseThrow();
+        Keyspace keyspace = topology.keyspace(shard.keyspace());
         Map<String, String> tables = new HashMap<>();
         tables.put(UNLISTED, keyspace.indexOf(shard) == 0 ? ALL_ROWS : NO_ROWS);
         keyspace.tables().forEach((name, table) -> tables.put(name, describe(keyspace, table, shard)));
-        return new Placement(
-                tables,
-                keyspace.shards().stream()
-                        .map(member -> topology.location(member).database())
-                        .toList());
+        return new Placement(tables, Lists.map(keyspace.shards(), topology::database));
     }
 
     /** What releases from before the stored topology recorded on a server, by database. */
@@ -73,16 +68,14 @@ record Placement(Map<String, String> tables, List<String> databases) {
     }
 
     static String describe(Keyspace keyspace, Table table, Shard shard) {
-        List<Shard> holders = StoredTable.shardsOf(keyspace, table);
+        List<Shard> holders = keyspace.shardsOf(table);
         if (holders.size() == 1) {
             return holders.contains(shard) ? ALL_ROWS : NO_ROWS;
         }
         String range = "range %s of %s"
                 .formatted(
                         shard.range(),
-                        holders.stream()
-                                .map(holder -> holder.range().toString())
-                                .collect(Collectors.joining(",")));
+                        Lists.join(",", holders, holder -> holder.range().toString()));
         if (table.kind() == Table.Kind.REFERENCE) {
             return "a copy for " + range;
         }

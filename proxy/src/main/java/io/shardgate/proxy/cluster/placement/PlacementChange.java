@@ -20,11 +20,7 @@ public record PlacementChange(Set<String> keyspaces, Set<TableName> moved, Set<T
         PlacementChange change = new PlacementChange(new HashSet<>(), new HashSet<>(), new HashSet<>());
         for (Keyspace old : before.vschema().keyspaces().values()) {
             after.vschema().keyspace(old.name()).ifPresent(now -> {
-                if (old.shards().equals(now.shards())
-                        && old.shards().stream()
-                                .allMatch(shard -> before.location(shard)
-                                        .database()
-                                        .equals(after.location(shard).database()))) {
+                if (old.shards().equals(now.shards()) && before.hasDatabasesOf(after, old.shards())) {
                     change.compareTables(old, now);
                 } else {
                     change.keyspaces.add(old.name());

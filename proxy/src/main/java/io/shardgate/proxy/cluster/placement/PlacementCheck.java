@@ -9,6 +9,7 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.support.time.Parallel;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,11 +19,6 @@ import java.util.List;
 public final class PlacementCheck {
     private PlacementCheck() {}
 
-    /** Judges the topology that a proxy would serve with this file. */
-    public static List<Finding> run(Config file) {
-        return run(TopologyChange.of(file, null));
-    }
-
     public static List<Finding> run(TopologyChange change) {
         Config config = change.checkedConfig();
         Topology topology = config.topology();
@@ -30,11 +26,9 @@ public final class PlacementCheck {
             Inventory inventory = new Inventory(config, change.inForce(), pools);
             List<String> errors = new ArrayList<>(inventory.conflicts());
             try {
-                inventory.requireNoneStranded(pools);
-                new IdentityCheck(topology, inventory, List.of(), pools)
-                        .refusals()
-                        .values()
-                        .forEach(refusal -> errors.add(String.valueOf(refusal.getMessage())));
+                inventory.requireNoneStranded();
+                IdentityCheck identities = new IdentityCheck(topology, inventory, List.of(), pools);
+                identities.refusals().values().forEach(refusal -> errors.add(String.valueOf(refusal.getMessage())));
             } catch (SqlError refusal) {
                 errors.add(String.valueOf(refusal.getMessage()));
             }
@@ -42,22 +36,17 @@ public final class PlacementCheck {
             errors.addAll(misplacedRows(topology, inventory, pools));
             return errors.isEmpty() && inventory.unreachable().isEmpty()
                     ? List.of(Finding.ok("no shard holds a misplaced row"))
-                    : errors.stream().map(Finding::error).toList();
+                    : Lists.map(errors, Finding::error);
         }
     }
 
     /** Skips the servers that are down. */
     static List<String> misplacedRows(Topology topology, Inventory inventory, ControlPools pools) {
         MisplacedRows rows = new MisplacedRows(topology, pools);
-        List<Server> reachable = topology.primaries().stream()
-                .filter(inventory.identities()::containsKey)
-                .toList();
+        List<Server> reachable = Lists.filter(topology.primaries(), inventory.identities()::containsKey);
         List<List<String>> byServer = Parallel.map(
-                reachable,
-                server -> topology.shardsOn(server).stream()
-                        .flatMap(shard -> inspect(rows, shard).stream())
-                        .toList());
-        return byServer.stream().flatMap(List::stream).toList();
+                reachable, server -> Lists.flatMap(topology.shardsOn(server), shard -> inspect(rows, shard).stream()));
+        return Lists.flatMap(byServer, List::stream);
     }
 
     private static List<String> inspect(MisplacedRows rows, Shard shard) {

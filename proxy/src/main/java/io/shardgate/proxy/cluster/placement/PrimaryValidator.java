@@ -18,12 +18,12 @@ import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.mysql.client.Census;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.support.Lists;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -185,15 +185,15 @@ public final class PrimaryValidator implements ControlPools.Gate {
         check.refusals().values().stream().findFirst().ifPresent(refusal -> {
             throw refusal;
         });
-        inventory.requireNoneStranded(pools);
+        inventory.requireNoneStranded();
         passed.putAll(inventory.runs());
         firstUpdate = controlPools -> record(inventory, check.entries(), controlPools);
         inventory.unmet(Finding.Severity.WARNING).forEach(finding -> LOG.warn("{}", finding.message()));
     }
 
     private SQLException refusalOf(Server server) {
-        return new SQLException(
-                Optional.ofNullable(refused.get(server)).map(Refusal::reason).orElse("it has not been inspected yet"));
+        Refusal refusal = refused.get(server);
+        return new SQLException(refusal == null ? "it has not been inspected yet" : refusal.reason());
     }
 
     @Override
@@ -232,12 +232,10 @@ public final class PrimaryValidator implements ControlPools.Gate {
         IdentityCheck check = new IdentityCheck(topology, inventory, remembered, pools);
         Map<Server, SqlError> refusals = check.refusals();
         refusals.forEach((server, error) -> refuse(server, String.valueOf(error.getMessage())));
-        List<Server> arriving = waiting().stream()
-                .filter(server -> !refusals.containsKey(server))
-                .toList();
+        List<Server> arriving = Lists.filter(waiting(), server -> !refusals.containsKey(server));
         if (!arriving.isEmpty()) {
             requireAgreement(inventory);
-            inventory.requireNoneStranded(pools);
+            inventory.requireNoneStranded();
         }
         for (Server server : arriving) {
             String run = inventory.runs().get(server);
@@ -261,7 +259,7 @@ public final class PrimaryValidator implements ControlPools.Gate {
     }
 
     private List<Server> waiting() {
-        return primaries.stream().filter(server -> !passed.containsKey(server)).toList();
+        return Lists.filter(primaries, server -> !passed.containsKey(server));
     }
 
     private void refuse(Server server, String reason) {
@@ -288,10 +286,7 @@ public final class PrimaryValidator implements ControlPools.Gate {
 
     private void watch(Server server, ServingMap serving) {
         try {
-            Census census;
-            try (Connection connection = serving.pools().connect(server)) {
-                census = new ServerThreads(connection).census();
-            }
+            Census census = serving.pools().call(server, ServerThreads::new).census();
             serving.health(server).follow(census.run());
             if (census.readOnly() || !census.run().equals(passed.get(server))) {
                 followAddress(server, census.run(), serving.pools());

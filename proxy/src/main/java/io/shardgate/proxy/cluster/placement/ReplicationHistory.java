@@ -78,10 +78,7 @@ final class ReplicationHistory {
     }
 
     private Set<String> replicaUuids() throws SQLException {
-        Set<String> uuids;
-        try (Connection connection = pools.connect(primary)) {
-            uuids = new HashSet<>(ifAllowed(connection, ATTACHED));
-        }
+        Set<String> uuids = new HashSet<>(pools.call(primary, connection -> ifAllowed(connection, ATTACHED)));
         // That query misses chained replicas, and needs performance_schema. A replica with fresh heartbeats counts too.
         List<Server> healthy = topology.shardsOn(primary).stream()
                 .flatMap(shard -> replicas.healthy(shard).stream())
@@ -111,7 +108,7 @@ final class ReplicationHistory {
 
     /** True for a replica of the source, but also for a clone of the source's data directory. */
     static boolean hasLoggedGtidsOf(Connection connection, String source) throws SQLException {
-        return Jdbc.firstColumn(connection, LOGGED).getFirst().contains(source);
+        return Jdbc.value(connection, LOGGED).contains(source);
     }
 
     private static List<String> ifAllowed(Connection connection, String sql) throws SQLException {

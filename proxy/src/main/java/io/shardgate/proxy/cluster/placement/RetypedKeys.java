@@ -124,7 +124,7 @@ public final class RetypedKeys {
         if (!MisplacedRows.canJudge(before)) {
             return false;
         }
-        ColumnVindex vindex = after.table().primaryVindex();
+        ColumnVindex vindex = after.primaryVindex();
         List<ColumnSchema> old = before.vindexColumns(vindex);
         List<ColumnSchema> now = after.vindexColumns(vindex);
         return IntStream.range(0, old.size())
@@ -156,7 +156,7 @@ public final class RetypedKeys {
                                     table.name(), "has %d misplaced rows on shard %s".formatted(rows, shard));
                 }
             } catch (SQLException e) {
-                throw ErrorCode.SHARD_UNAVAILABLE.error(shard, Jdbc.reason(e));
+                throw Jdbc.failure(shard, e);
             }
         }
         return retyped

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
+import io.shardgate.proxy.cluster.placement.RosterEntry.ShardName;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.support.time.Parallel;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
@@ -28,22 +30,19 @@ final class RosterUpdate {
     private final Topology topology;
     private final Inventory inventory;
     private final ControlPools pools;
-    private final Map<RosterEntry.ShardName, RosterEntry> entries;
-    private final Set<RosterEntry.ShardName> shardNames;
+    private final Map<ShardName, RosterEntry> entries;
+    private final Set<ShardName> shardNames;
     private final Map<Server, String> failures = new ConcurrentHashMap<>();
 
     private interface Step {
         void run(Shard shard, DatabaseAddress site) throws SQLException;
     }
 
-    RosterUpdate(
-            Topology topology, Inventory inventory, Map<RosterEntry.ShardName, RosterEntry> known, ControlPools pools) {
+    RosterUpdate(Topology topology, Inventory inventory, Map<ShardName, RosterEntry> known, ControlPools pools) {
         this.topology = topology;
         this.inventory = inventory;
         this.pools = pools;
-        shardNames = topology.locations().keySet().stream()
-                .map(RosterEntry.ShardName::of)
-                .collect(Collectors.toSet());
+        shardNames = topology.locations().keySet().stream().map(ShardName::of).collect(Collectors.toSet());
         entries = new ConcurrentHashMap<>(known);
         entries.keySet().removeIf(this::isRemoved);
         failures.putAll(inventory.unreachable());
@@ -57,12 +56,12 @@ final class RosterUpdate {
     RosterUpdate record(boolean adopting) {
         onEachShard((shard, site) -> recordOwn(shard, site, adopting));
         for (Keyspace keyspace : topology.vschema().keyspaces().values()) {
-            if (keyspace.shards().stream()
-                    .allMatch(shard -> inventory.recorded(DatabaseAddress.of(topology, shard)) == null)) {
-                keyspace.shards()
-                        .forEach(shard -> entries.computeIfAbsent(
-                                RosterEntry.ShardName.of(shard),
-                                shardName -> RosterEntry.placeholder(shardName, DatabaseAddress.of(topology, shard))));
+            if (DatabaseAddress.of(topology, keyspace.name()).stream()
+                    .allMatch(site -> inventory.recorded(site) == null)) {
+                for (Shard shard : keyspace.shards()) {
+                    ShardName name = ShardName.of(shard);
+                    entries.putIfAbsent(name, RosterEntry.placeholder(name, DatabaseAddress.of(topology, shard)));
+                }
             }
         }
         if (entries.size() > 1) {
@@ -81,7 +80,7 @@ final class RosterUpdate {
     }
 
     private void recordOwn(Shard shard, DatabaseAddress site, boolean adopting) throws SQLException {
-        RosterEntry.ShardName shardName = RosterEntry.ShardName.of(shard);
+        ShardName shardName = ShardName.of(shard);
         ServerIdentity identity = requireNonNull(inventory.identities().get(site.server()));
         RosterEntry last = entries.getOrDefault(shardName, RosterEntry.placeholder(shardName, site));
         // Using the time keeps a new epoch above any that is stored only on unreachable servers.
@@ -99,7 +98,7 @@ final class RosterUpdate {
                 last.revision() + 1,
                 newestTable);
         Roster stored = inventory.rosters().getOrDefault(site, Roster.EMPTY);
-        List<RosterEntry.ShardName> obsolete = stored.entries().stream()
+        List<ShardName> obsolete = stored.entries().stream()
                 .filter(old -> inventory.recorded(site) == null
                         || isRemoved(old.shardName())
                         || (old.equals(stored.own()) && !old.shardName().equals(shardName)))
@@ -110,12 +109,11 @@ final class RosterUpdate {
     }
 
     /** A keyspace that this configuration lacks may be in another proxy's, so its shards don't count as removed. */
-    private boolean isRemoved(RosterEntry.ShardName shardName) {
+    private boolean isRemoved(ShardName shardName) {
         return topology.vschema().keyspace(shardName.keyspace()).isPresent() && !shardNames.contains(shardName);
     }
 
-    private void write(
-            Shard shard, DatabaseAddress site, Collection<RosterEntry> written, List<RosterEntry.ShardName> obsolete)
+    private void write(Shard shard, DatabaseAddress site, Collection<RosterEntry> written, List<ShardName> obsolete)
             throws SQLException {
         // Writing rows in a fixed order keeps two proxies from deadlocking.
         List<RosterEntry> ordered = written.stream()
@@ -126,14 +124,12 @@ final class RosterUpdate {
             if (Jdbc.isReadOnly(connection)) {
                 throw new SQLException("it is read-only");
             }
-            Roster.write(connection, site.database(), RosterEntry.ShardName.of(shard), ordered, obsolete);
+            Roster.write(connection, site.database(), ShardName.of(shard), ordered, obsolete);
         }
     }
 
     private void onEachShard(Step step) {
-        List<Server> servers = topology.primaries().stream()
-                .filter(server -> !failures.containsKey(server))
-                .toList();
+        List<Server> servers = Lists.filter(topology.primaries(), server -> !failures.containsKey(server));
         Parallel.forEach(servers, server -> onShardsOf(server, step));
     }
 

@@ -10,6 +10,7 @@ import io.shardgate.proxy.cluster.sidecar.Heartbeats;
 import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Config;
+import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.support.Lists;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,11 +54,10 @@ public final class Replicas {
             @Nullable String problem) {}
 
     private Replicas(ServingMap serving) {
-        serving.topology()
-                .locations()
-                .forEach((shard, location) -> groups.put(
-                        shard,
-                        Lists.map(location.replicas(), server -> new Replica(shard, server, serving.health(server)))));
+        serving.topology().locations().forEach((shard, location) -> {
+            Function<Server, Replica> replica = server -> new Replica(shard, server, serving.health(server));
+            groups.put(shard, Lists.map(location.replicas(), replica));
+        });
     }
 
     /** Runs until the control plane closes. Waits briefly for the first results, so that reads can begin at once. */

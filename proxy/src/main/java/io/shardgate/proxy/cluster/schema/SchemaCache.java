@@ -48,7 +48,7 @@ final class SchemaCache {
     private record Entry(String checksum, KeyspaceSchema schema, AtomicInteger uses) {}
 
     KeyspaceSchema readAll(Connection connection, Topology topology, Shard shard) throws SQLException {
-        String database = topology.location(shard).database();
+        String database = topology.database(shard);
         String before = read(connection, database);
         Entry entry = entries.get(shard);
         if (entry != null && entry.checksum().equals(before) && entry.uses().incrementAndGet() <= USES) {

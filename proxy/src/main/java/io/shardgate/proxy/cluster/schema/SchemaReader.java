@@ -13,22 +13,22 @@ import io.shardgate.routing.semantics.catalog.ForeignKey;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.semantics.catalog.ViewDefinition;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.ColumnType;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a shard's table definitions from information_schema, with one query for all columns, one for indexes, etc. */
 public final class SchemaReader {
@@ -63,9 +63,9 @@ public final class SchemaReader {
     public SchemaReader(Connection connection, Topology topology, Shard shard) {
         this.connection = connection;
         keyspace = shard.keyspace();
-        database = topology.location(shard).database();
-        for (Shard neighbour : topology.shardsOn(topology.location(shard).primary())) {
-            keyspaceOfDatabase.put(topology.location(neighbour).database(), neighbour.keyspace());
+        database = topology.database(shard);
+        for (Shard neighbour : topology.shardsOn(topology.primary(shard))) {
+            keyspaceOfDatabase.put(topology.database(neighbour), neighbour.keyspace());
         }
     }
 
@@ -95,29 +95,25 @@ public final class SchemaReader {
         var foreignKeys = byTable(FOREIGN_KEYS, names, this::foreignKeyPart);
         var triggers = byTable(TRIGGERS, names, row -> text(row, "ACTION_STATEMENT"));
         Map<String, ViewDefinition> views = new ViewReader(connection, database, keyspaceOfDatabase)
-                .read(byTable(ViewReader.Listed.QUERY, names, ViewReader.Listed::read).values().stream()
-                        .map(List::getFirst)
-                        .toList());
+                .read(Lists.map(
+                        byTable(ViewReader.Listed.QUERY, names, ViewReader.Listed::read)
+                                .values(),
+                        List::getFirst));
         Map<TableName, TableSchema> tables = new HashMap<>();
         engines.forEach((table, engine) -> {
             // A table without columns has just been dropped. A view has none if its base tables are gone.
             if (columns.containsKey(table) || views.containsKey(table)) {
-                TableName name = new TableName(keyspace, table);
-                tables.put(
-                        name,
-                        new TableSchema(
-                                name,
-                                engine.getFirst(),
-                                columns.getOrDefault(table, List.of()),
-                                join(indexes.getOrDefault(table, List.of()), IndexSchema::name, SchemaReader::index),
-                                join(
-                                        foreignKeys.getOrDefault(table, List.of()),
-                                        ForeignKey::name,
-                                        SchemaReader::foreignKey),
-                                triggers.getOrDefault(table, List.of()).stream()
-                                        .sorted()
-                                        .toList(),
-                                views.get(table)));
+                TableSchema schema = new TableSchema(
+                        new TableName(keyspace, table),
+                        engine.getFirst(),
+                        columns.getOrDefault(table, List.of()),
+                        join(indexes.get(table), IndexSchema::name, SchemaReader::index),
+                        join(foreignKeys.get(table), ForeignKey::name, SchemaReader::foreignKey),
+                        triggers.getOrDefault(table, List.of()).stream()
+                                .sorted()
+                                .toList(),
+                        views.get(table));
+                tables.put(schema.name(), schema);
             }
         });
         return tables;
@@ -129,14 +125,9 @@ public final class SchemaReader {
         if (!names.isEmpty()) {
             condition += " AND TABLE_NAME IN (" + String.join(", ", Collections.nCopies(names.size(), "?")) + ")";
         }
-        List<String> parameters = new ArrayList<>(List.of(database));
-        parameters.addAll(names);
-        return Jdbc.query(
-                        connection,
-                        query.formatted(condition),
-                        parameters,
-                        row -> Map.entry(row.getString(1), reader.read(row)))
-                .stream()
+        List<String> parameters = Lists.concat(List.of(database), List.copyOf(names));
+        Jdbc.RowReader<Map.Entry<String, T>> withTable = row -> Map.entry(row.getString(1), reader.read(row));
+        return Jdbc.query(connection, query.formatted(condition), parameters, withTable).stream()
                 .collect(groupingBy(Map.Entry::getKey, mapping(Map.Entry::getValue, toList())));
     }
 
@@ -190,7 +181,7 @@ public final class SchemaReader {
 
     private static IndexSchema index(List<IndexSchema> parts) {
         return new IndexSchema(
-                parts.getFirst().name(), parts.getFirst().kind(), concatenate(parts, IndexSchema::parts));
+                parts.getFirst().name(), parts.getFirst().kind(), Lists.flatMap(parts, part -> part.parts().stream()));
     }
 
     private ForeignKey foreignKeyPart(ResultSet row) throws SQLException {
@@ -210,9 +201,9 @@ public final class SchemaReader {
         ForeignKey first = parts.getFirst();
         return new ForeignKey(
                 first.name(),
-                concatenate(parts, ForeignKey::columns),
+                Lists.flatMap(parts, part -> part.columns().stream()),
                 first.parent(),
-                concatenate(parts, ForeignKey::parentColumns),
+                Lists.flatMap(parts, part -> part.parentColumns().stream()),
                 first.onUpdate(),
                 first.onDelete());
     }
@@ -222,14 +213,8 @@ public final class SchemaReader {
     }
 
     /** Merges the parts of each key, which information_schema lists as one row for each column. */
-    private static <T> List<T> join(List<T> parts, Function<T, String> name, Function<List<T>, T> whole) {
-        return parts.stream().collect(groupingBy(name, LinkedHashMap::new, toList())).values().stream()
-                .map(whole)
-                .toList();
-    }
-
-    private static <T, I> List<I> concatenate(List<T> parts, Function<T, List<I>> items) {
-        return parts.stream().map(items).flatMap(List::stream).toList();
+    private static <T> List<T> join(@Nullable List<T> parts, Function<T, String> name, Function<List<T>, T> whole) {
+        return parts == null ? List.of() : Lists.map(Lists.groupBy(parts, name).values(), whole);
     }
 
     private static String text(ResultSet row, String column) throws SQLException {

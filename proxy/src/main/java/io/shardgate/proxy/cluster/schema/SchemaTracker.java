@@ -10,6 +10,7 @@ import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
@@ -47,14 +48,18 @@ public final class SchemaTracker {
         current.vschema().keyspaces().forEach((name, keyspace) -> refreshers.put(name, new Refresher(keyspace)));
     }
 
-    /** Reads one shard's current tables, bypassing the catalog. */
-    public static Collection<TableSchema> tablesOf(Shard shard, Topology topology, ControlPools pools)
-            throws SQLException {
-        try (Connection connection = pools.connect(topology.location(shard).primary())) {
+    /** Reads one shard's current base tables, bypassing the catalog. */
+    public static List<StoredTable> tablesOf(Shard shard, Topology topology, ControlPools pools) throws SQLException {
+        Keyspace keyspace = topology.keyspace(shard.keyspace());
+        try (Connection connection = pools.connect(topology.primary(shard))) {
             return new SchemaReader(connection, topology, shard)
-                    .readAll()
-                    .tables()
-                    .values();
+                    .readAll().tables().values().stream()
+                            .filter(schema -> !schema.isView())
+                            .map(schema -> new StoredTable(
+                                    keyspace,
+                                    keyspace.tableOrUnlisted(schema.name().name()),
+                                    schema))
+                            .toList();
         }
     }
 
@@ -94,10 +99,14 @@ public final class SchemaTracker {
     /** Refreshes only these tables. If none exists, that takes a single query. */
     public Catalog refresh(String keyspace, Collection<String> tables) {
         // Identifiers are utf8mb3, and MySQL refuses to compare them with supplementary characters.
-        List<String> possible = tables.stream()
-                .filter(name -> name.codePoints().allMatch(Character::isBmpCodePoint))
-                .toList();
+        List<String> possible = Lists.filter(tables, name -> name.codePoints().allMatch(Character::isBmpCodePoint));
         return possible.isEmpty() ? current : refresher(keyspace).refresh(possible, false);
+    }
+
+    /** The current catalog, after looking for the table if it is unknown. */
+    public Catalog including(TableName table) {
+        Catalog known = current;
+        return known.table(table) != null ? known : refresh(table.keyspace(), List.of(table.name()));
     }
 
     /** One shard's definition of a table, which can differ from the catalog's after DDL has failed midway. */
@@ -202,8 +211,7 @@ public final class SchemaTracker {
         private KeyspaceSchema readFromAnyShard(Batch batch) {
             ServingMap servers = serving.get();
             // A server that is down costs a timeout, so shards that are known to answer are tried first.
-            List<Shard> answering =
-                    keyspace.shards().stream().filter(servers::isAnswering).toList();
+            List<Shard> answering = Lists.filter(keyspace.shards(), servers::isAnswering);
             List<Shard> shards = new ArrayList<>(keyspace.shards());
             shards.sort(Comparator.comparing((Shard shard) -> !answering.contains(shard))
                     .thenComparing(shard -> !shard.equals(lastToAnswer)));
@@ -253,7 +261,7 @@ public final class SchemaTracker {
         }
 
         private List<Shard> holders(TableName name) {
-            return StoredTable.shardsOf(keyspace, keyspace.tableOrUnlisted(name.name()));
+            return keyspace.shardsOf(name.name());
         }
 
         private KeyspaceSchema read(Connection connection, Topology topology, Shard shard, Batch batch)

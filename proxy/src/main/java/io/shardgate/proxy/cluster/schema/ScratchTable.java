@@ -26,7 +26,7 @@ public final class ScratchTable implements AutoCloseable {
         this.topology = topology;
         this.shard = shard;
         try {
-            connection = pools.connect(topology.location(shard).primary());
+            connection = pools.connect(topology.primary(shard));
         } catch (SQLException e) {
             throw Jdbc.failure(shard, e);
         }
@@ -35,8 +35,7 @@ public final class ScratchTable implements AutoCloseable {
     /** Takes the named lock, and drops any scratch table that a crashed proxy has left. */
     public ScratchTable take() {
         try {
-            if (!Jdbc.firstColumn(connection, "SELECT GET_LOCK(" + LOCK + ", " + LOCK_SECONDS + ")")
-                    .contains("1")) {
+            if (!Jdbc.holds(connection, "GET_LOCK(" + LOCK + ", " + LOCK_SECONDS + ")")) {
                 throw new SQLException("other schema changes keep it busy");
             }
             // Copying a table must work under any sql_mode that created it, and without its parent tables.
@@ -52,7 +51,7 @@ public final class ScratchTable implements AutoCloseable {
     /** Creates the scratch table with the definition of one of the shard's tables. */
     public void copy(String table) {
         try {
-            String text = definition(SqlTemplate.quote(topology.location(shard).database(), table));
+            String text = definition(SqlTemplate.quote(topology.database(shard), table));
             Jdbc.execute(connection, "CREATE TABLE " + DdlPlanner.SCRATCH + text);
         } catch (SQLException e) {
             throw Jdbc.failure(shard, e);
@@ -97,8 +96,7 @@ public final class ScratchTable implements AutoCloseable {
     public void close() {
         try (connection) {
             Jdbc.execute(connection, "SET foreign_key_checks = 1, sql_mode = " + ControlPools.SQL_MODE);
-            if (Jdbc.firstColumn(connection, "SELECT IS_USED_LOCK(" + LOCK + ") = CONNECTION_ID()")
-                    .contains("1")) {
+            if (Jdbc.holds(connection, "IS_USED_LOCK(" + LOCK + ") = CONNECTION_ID()")) {
                 try {
                     Jdbc.execute(connection, "DROP TABLE IF EXISTS " + DdlPlanner.SCRATCH);
                 } finally {

@@ -27,9 +27,7 @@ public final class ShardDatabases {
 
     /** The server's shard databases and the sidecar database. */
     static List<String> neededOn(Server server, Topology topology) {
-        List<String> ofShards = Lists.map(
-                topology.shardsOn(server), shard -> topology.location(shard).database());
-        return Lists.concat(ofShards, List.of(Topology.OWN_DATABASE));
+        return Lists.concat(topology.databasesOn(server), List.of(Topology.OWN_DATABASE));
     }
 
     public static boolean exists(Connection connection, String database) throws SQLException {

@@ -128,7 +128,7 @@ final class ShardSampler {
         }
         String count = SELECT + "COUNT(*)" + from
                 + between(key, counted.get().low(), counted.get().high());
-        double factor = Double.parseDouble(Jdbc.firstColumn(connection, count).getFirst())
+        double factor = Double.parseDouble(Jdbc.value(connection, count))
                 / counted.get().rows();
         double left = Math.max(
                 size / 4,

@@ -70,7 +70,7 @@ public final class StoredSql {
                                 tokens.text(index, index + 1).substring(1))
                         .orElseThrow();
                 byte[] path = bytes(tokens, ++index);
-                sql.append(quote(charset.decode(path, 0, path.length)));
+                sql.append(quote(charset.decode(path)));
             } else if (tokens.kind(index).isFolded()) {
                 Tokens items = tokens.unfold(index);
                 sql.append(respell(items, 0, items.count(), connection, database));

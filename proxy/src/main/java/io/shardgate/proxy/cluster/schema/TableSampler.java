@@ -6,7 +6,6 @@ import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.topology.ServingMap;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.support.time.Parallel;
-import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
@@ -55,12 +54,12 @@ public record TableSampler(Supplier<ServingMap> serving) {
         Map<Shard, T> results = new HashMap<>();
         try (Connection connection = serving.get().connect(shards.getFirst())) {
             for (Shard shard : shards) {
-                String database = serving.get().topology().location(shard).database();
+                String database = serving.get().topology().database(shard);
                 results.put(shard, reading.read(new ShardSampler(connection, database, table), shard));
             }
             return results;
         } catch (SQLException e) {
-            throw ErrorCode.SHARD_UNAVAILABLE.error(shards.getFirst(), Jdbc.reason(e));
+            throw Jdbc.failure(shards.getFirst(), e);
         }
     }
 }

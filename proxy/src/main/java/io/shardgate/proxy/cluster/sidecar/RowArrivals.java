@@ -2,10 +2,10 @@ package io.shardgate.proxy.cluster.sidecar;
 
 import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.ROW_ARRIVALS;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.support.Lists;
 import java.util.Collection;
 
 /**
@@ -27,10 +27,7 @@ public final class RowArrivals {
     /** {@code shard} is the shard's {@link ShardKeys key}. */
     public RowArrivals(long shard, Collection<String> tables) {
         rows = "FROM %s WHERE shard = %d AND table_name IN (%s)"
-                .formatted(
-                        ROW_ARRIVALS,
-                        shard,
-                        tables.stream().map(RowArrivals::literal).collect(joining(",")));
+                .formatted(ROW_ARRIVALS, shard, Lists.join(",", tables, RowArrivals::literal));
     }
 
     public static String raise(long shard, String table, long connection) {

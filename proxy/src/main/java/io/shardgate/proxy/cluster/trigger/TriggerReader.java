@@ -7,7 +7,6 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.semantics.catalog.Trigger;
 import io.shardgate.routing.sql.splice.SqlTemplate;
-import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.sql.Connection;
@@ -48,7 +47,7 @@ public final class TriggerReader {
         List<Listed> listing = Jdbc.query(
                 connection,
                 sql,
-                Lists.map(shards, shard -> topology.location(shard).database()),
+                topology.databasesOn(server),
                 row -> new Listed(
                         row.getString(1),
                         row.getString(2),
@@ -62,7 +61,7 @@ public final class TriggerReader {
         for (Shard shard : shards) {
             List<Trigger> triggers = new ArrayList<>();
             for (Listed listed : listing) {
-                if (listed.database().equalsIgnoreCase(topology.location(shard).database())) {
+                if (listed.database().equalsIgnoreCase(topology.database(shard))) {
                     triggers.add(new Trigger(
                             listed.name(),
                             new TableName(shard.keyspace(), listed.table()),

@@ -115,7 +115,7 @@ public final class TriggerWatch {
     private Stream<Server> serversOf(TableName table) {
         return topology.vschema().keyspace(table.keyspace()).stream()
                 .flatMap(keyspace -> keyspace.shards().stream())
-                .map(shard -> topology.location(shard).primary());
+                .map(topology::primary);
     }
 
     private void read(Server server, boolean wasServing) {
@@ -155,13 +155,9 @@ public final class TriggerWatch {
 
     private static Map<AccessedTables.Firing, String> hazards(
             Topology topology, Catalog catalog, Map<Shard, List<Trigger>> triggers) {
-        return TriggerHazards.find(
-                catalog,
-                triggers,
-                topology.locations().keySet().stream()
-                        .collect(Collectors.toMap(
-                                shard -> shard,
-                                shard -> topology.location(shard).database())));
+        Map<Shard, String> databases =
+                topology.locations().keySet().stream().collect(Collectors.toMap(shard -> shard, topology::database));
+        return TriggerHazards.find(catalog, triggers, databases);
     }
 
     private static String describe(AccessedTables.Firing firing, String hazard) {

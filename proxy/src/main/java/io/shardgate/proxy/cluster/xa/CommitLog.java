@@ -7,6 +7,7 @@ import io.shardgate.proxy.cluster.jdbc.ControlPools;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.routing.error.MysqlErrors;
+import io.shardgate.routing.support.Lists;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -16,13 +17,12 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /**
  * The commit log of two-phase commit. Each primary has a row, a decision, for each transaction that committed with its
  * commit point there and may still have prepared branches on other shards.
  */
-public final class CommitLog {
+public record CommitLog(ControlPools pools, PrimaryProof proof) {
     /** Opens the snapshot of the transaction that runs it, and never waits for a lock. */
     public static final String SNAPSHOT_PROBE = "SELECT 1 FROM " + DECISIONS + " WHERE id = '' LIMIT 1";
 
@@ -36,9 +36,6 @@ public final class CommitLog {
     private static final int MOST_AT_ONCE = 200_000;
     private static final int DAYS_KEPT = 30;
 
-    private final ControlPools pools;
-    private final PrimaryProof proof;
-
     public enum Outcome {
         COMMIT,
         ROLLBACK,
@@ -50,14 +47,9 @@ public final class CommitLog {
     public record Decision(TransactionId id, List<Long> branches) {
         /** Runs inside the transaction on the commit point, so the decision exists exactly if that transaction commits. */
         public String insert() {
-            String keys = branches.stream().map(HexFormat.of()::toHexDigits).collect(Collectors.joining(","));
+            String keys = Lists.join(",", branches, HexFormat.of()::toHexDigits);
             return "INSERT INTO " + DECISIONS + " (id, branches) VALUES (_binary'" + id + "', _binary'" + keys + "')";
         }
-    }
-
-    public CommitLog(ControlPools pools, PrimaryProof proof) {
-        this.pools = pools;
-        this.proof = proof;
     }
 
     /**
@@ -117,9 +109,8 @@ public final class CommitLog {
     public int delete(Server server, List<TransactionId> ids) throws SQLException {
         int deleted = 0;
         for (int from = 0; from < ids.size(); from += ROWS_PER_STATEMENT) {
-            String listed = ids.subList(from, Math.min(ids.size(), from + ROWS_PER_STATEMENT)).stream()
-                    .map(id -> "'" + id + "'")
-                    .collect(Collectors.joining(","));
+            String listed = Lists.join(
+                    ",", ids.subList(from, Math.min(ids.size(), from + ROWS_PER_STATEMENT)), id -> "'" + id + "'");
             try (Connection connection = pools.connect(server)) {
                 // FORCE INDEX, because a table scan would wait for the locks of commits in progress.
                 deleted += Jdbc.update(

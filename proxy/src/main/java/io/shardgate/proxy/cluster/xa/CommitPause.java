@@ -111,8 +111,7 @@ public final class CommitPause {
         if (batch == null) {
             return;
         }
-        Map<Server, List<Shard>> servers = batch.shards.stream()
-                .collect(groupingBy(shard -> topology.location(shard).primary()));
+        Map<Server, List<Shard>> servers = batch.shards.stream().collect(groupingBy(topology::primary));
         List<CompletableFuture<Void>> pauses = new ArrayList<>();
         CountDownLatch decided = new CountDownLatch(servers.size());
         CountDownLatch delivered = new CountDownLatch(servers.size());

@@ -98,18 +98,12 @@ public final class LockWaits {
     }
 
     private static List<Wait> metadataWaits(Connection connection) throws SQLException {
-        return Jdbc.query(
-                        connection,
-                        METADATA_WAITS,
-                        row -> MetadataLocks.blocks(
-                                        row.getString(3),
-                                        row.getString(4),
-                                        row.getString(5).equals("GRANTED"))
-                                ? Optional.of(new Wait(row.getLong(1), row.getLong(2)))
-                                : Optional.<Wait>empty())
-                .stream()
-                .flatMap(Optional::stream)
-                .toList();
+        return Jdbc.select(connection, METADATA_WAITS, row -> {
+            boolean granted = row.getString(5).equals("GRANTED");
+            return MetadataLocks.blocks(row.getString(3), row.getString(4), granted)
+                    ? Optional.of(new Wait(row.getLong(1), row.getLong(2)))
+                    : Optional.empty();
+        });
     }
 
     private static List<Labelled> labelled(Connection connection, String sql) throws SQLException {

@@ -11,33 +11,21 @@ import io.shardgate.routing.error.MysqlErrors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Lists and finishes the servers' prepared XA branches. */
-public final class PreparedBranches {
+public record PreparedBranches(ControlPools pools, PrimaryProof proof) {
 
     /** XA_RBROLLBACK, which MySQL returns when it finishes a detached branch that changed nothing. */
     private static final int ROLLED_BACK = 1402;
-
-    private final ControlPools pools;
-    private final PrimaryProof proof;
-
-    public PreparedBranches(ControlPools pools, PrimaryProof proof) {
-        this.pools = pools;
-        this.proof = proof;
-    }
 
     /**
      * The prepared branches with Shardgate's xid format, of any deployment. XA RECOVER may miss a branch whose
      * connection is just closing; the next listing has it.
      */
     public List<BranchId> list(Server server) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return list(connection);
-        }
+        return pools.call(server, PreparedBranches::list);
     }
 
     /**
@@ -54,30 +42,19 @@ public final class PreparedBranches {
     }
 
     public InnodbTransactions transactions(Server server) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return InnodbTransactions.read(connection);
-        }
+        return pools.call(server, InnodbTransactions::read);
     }
 
     /** See {@link Census#run}. Read it before a thread id, so that a later KILL can detect a restart in between. */
     public String run(Server server) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return new ServerThreads(connection).census().run();
-        }
+        return pools.call(server, ServerThreads::runOf);
     }
 
     /** The thread ids of the server's connections, except those already killed. */
     public Set<Long> connections(Server server) throws SQLException {
-        try (Connection connection = pools.connect(server)) {
-            return Jdbc.query(
-                            connection,
-                            "SHOW PROCESSLIST",
-                            row -> Map.entry(row.getLong("Id"), row.getString("Command")))
-                    .stream()
-                    .filter(listed -> !listed.getValue().equals("Killed"))
-                    .map(Map.Entry::getKey)
-                    .collect(Collectors.toSet());
-        }
+        Jdbc.RowReader<Optional<Long>> unlessKilled =
+                row -> row.getString("Command").equals("Killed") ? Optional.empty() : Optional.of(row.getLong("Id"));
+        return Set.copyOf(pools.call(server, connection -> Jdbc.select(connection, "SHOW PROCESSLIST", unlessKilled)));
     }
 
     /**
@@ -98,15 +75,12 @@ public final class PreparedBranches {
     }
 
     private static List<BranchId> list(Connection connection) throws SQLException {
-        return Jdbc.query(connection, "XA RECOVER", row -> {
-                    String id = new String(row.getBytes("data"), ISO_8859_1);
-                    int split = row.getInt("gtrid_length");
-                    return row.getLong("formatID") == BranchId.FORMAT
-                            ? BranchId.parse(id.substring(0, split), id.substring(split))
-                            : Optional.<BranchId>empty();
-                })
-                .stream()
-                .flatMap(Optional::stream)
-                .toList();
+        return Jdbc.select(connection, "XA RECOVER", row -> {
+            String id = new String(row.getBytes("data"), ISO_8859_1);
+            int split = row.getInt("gtrid_length");
+            return row.getLong("formatID") == BranchId.FORMAT
+                    ? BranchId.parse(id.substring(0, split), id.substring(split))
+                    : Optional.empty();
+        });
     }
 }

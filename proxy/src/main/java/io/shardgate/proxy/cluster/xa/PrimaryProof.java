@@ -61,8 +61,7 @@ public final class PrimaryProof {
         connection.setNetworkTimeout(Runnable::run, (int) PATIENCE.toMillis());
         try {
             Heartbeats.beat(
-                    connection,
-                    topology.location(topology.shardsOn(server).getFirst()).database());
+                    connection, topology.database(topology.shardsOn(server).getFirst()));
         } catch (SQLException e) {
             if (!(Jdbc.rootCause(e) instanceof SocketTimeoutException)) {
                 throw e;
@@ -96,7 +95,7 @@ public final class PrimaryProof {
     }
 
     private static String uuid(Connection connection) throws SQLException {
-        return Jdbc.firstColumn(connection, "SELECT @@server_uuid").getFirst();
+        return Jdbc.value(connection, "SELECT @@server_uuid");
     }
 
     private static SQLException unacknowledged(Server server) {

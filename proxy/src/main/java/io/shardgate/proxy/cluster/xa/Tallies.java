@@ -1,18 +1,16 @@
 package io.shardgate.proxy.cluster.xa;
 
-import static java.util.stream.Collectors.joining;
-
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.sidecar.RowArrivals;
 import io.shardgate.proxy.cluster.sidecar.SidecarSchema;
 import io.shardgate.routing.error.MysqlErrors;
 import io.shardgate.routing.plan.TableSet;
+import io.shardgate.routing.support.Lists;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
@@ -61,15 +59,16 @@ public final class Tallies {
         public String add(long shard, int slot, Collection<Long> pausing) {
             StringJoiner rows = new StringJoiner(",");
             // The waits are part of the first value, so that no time passes between them and the row locks.
-            String waits = pausing.stream()
-                    .map(other -> "IF(IS_FREE_LOCK(%s), 0, 0 & (GET_LOCK(%<s, 1) + IFNULL(RELEASE_LOCK(%<s), 0))) ^ "
-                            .formatted(pauseLock(other)))
-                    .collect(joining());
+            String waits = Lists.join(
+                    "",
+                    pausing,
+                    other -> "IF(IS_FREE_LOCK(%s), 0, 0 & (GET_LOCK(%<s, 1) + IFNULL(RELEASE_LOCK(%<s), 0))) ^ "
+                            .formatted(pauseLock(other)));
             for (long peer : shards) {
-                for (Map.Entry<Long, Long> number :
-                        peer == shard ? Set.<Map.Entry<Long, Long>>of() : numbers.entrySet()) {
-                    rows.add("(" + shard + "," + number.getKey() + "," + peer + "," + proxy + "," + slot + ","
-                            + (rows.length() == 0 ? waits : "") + Long.toUnsignedString(number.getValue()) + ")");
+                if (peer != shard) {
+                    numbers.forEach((table, number) ->
+                            rows.add("(" + shard + "," + table + "," + peer + "," + proxy + "," + slot + ","
+                                    + (rows.length() == 0 ? waits : "") + Long.toUnsignedString(number) + ")"));
                 }
             }
             return ADD.formatted(rows);
@@ -155,11 +154,7 @@ public final class Tallies {
         connection.setAutoCommit(false);
         String rows = "SELECT table_key, tally FROM %s WHERE shard = %d AND peer = %d FOR UPDATE NOWAIT"
                 .formatted(SidecarSchema.TALLIES, shard, peer);
-        return Jdbc.query(
-                        connection,
-                        rows,
-                        List.of(),
-                        row -> Map.entry(row.getLong(1), Long.parseUnsignedLong(row.getString(2))))
+        return Jdbc.query(connection, rows, row -> Map.entry(row.getLong(1), Long.parseUnsignedLong(row.getString(2))))
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (some, other) -> some ^ other));
     }
@@ -167,13 +162,10 @@ public final class Tallies {
     /** XORs differences, by table key, into a shard's {@linkplain #lock locked} tallies for one peer, and commits. */
     public static void correct(Connection connection, long shard, long peer, Map<Long, Long> differences)
             throws SQLException {
-        Jdbc.execute(
-                connection,
-                ADD.formatted(differences.entrySet().stream()
-                        .map(entry -> "(%d,%d,%d,%d,0,%s)"
-                                .formatted(
-                                        shard, entry.getKey(), peer, NO_PROXY, Long.toUnsignedString(entry.getValue())))
-                        .collect(joining(","))));
+        StringJoiner rows = new StringJoiner(",");
+        differences.forEach((table, difference) -> rows.add(
+                "(%d,%d,%d,%d,0,%s)".formatted(shard, table, peer, NO_PROXY, Long.toUnsignedString(difference))));
+        Jdbc.execute(connection, ADD.formatted(rows));
         connection.commit();
     }
 
@@ -182,6 +174,6 @@ public final class Tallies {
     }
 
     private static String listed(Collection<Long> numbers) {
-        return numbers.stream().map(String::valueOf).collect(joining(","));
+        return Lists.join(",", numbers, String::valueOf);
     }
 }

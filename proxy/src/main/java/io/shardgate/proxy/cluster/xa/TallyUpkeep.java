@@ -7,6 +7,7 @@ import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.MysqlErrors;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,10 +38,7 @@ public final class TallyUpkeep {
     public void foldDeparted(List<Long> present) {
         for (Server server : topology.primaries()) {
             try (Connection connection = pools.connect(server)) {
-                Tallies.fold(
-                        connection,
-                        topology.shardsOn(server).stream().map(keys::of).toList(),
-                        present);
+                Tallies.fold(connection, Lists.map(topology.shardsOn(server), keys::of), present);
             } catch (SQLException e) {
                 LOG.debug("Cannot fold the tallies on {}: {}", server.address(), Jdbc.reason(e));
             }
@@ -89,8 +87,8 @@ public final class TallyUpkeep {
 
     /** While both sides are locked, no commit between the shards is under way, so any difference is a lasting one. */
     private boolean makeEqual(Shard some, Shard other, boolean acceptLoss) throws SQLException {
-        try (Connection toSome = pools.connect(topology.location(some).primary());
-                Connection toOther = pools.connect(topology.location(other).primary())) {
+        try (Connection toSome = pools.connect(topology.primary(some));
+                Connection toOther = pools.connect(topology.primary(other))) {
             Map<Long, Long> ofSome = Tallies.lock(toSome, keys.of(some), keys.of(other));
             Map<Long, Long> ofOther = Tallies.lock(toOther, keys.of(other), keys.of(some));
             Map<Long, Long> differences = new HashMap<>(ofSome);

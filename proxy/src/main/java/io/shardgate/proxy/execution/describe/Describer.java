@@ -31,7 +31,7 @@ public final class Describer {
         Shard shard = plan.describedOn() != null
                 ? plan.describedOn()
                 : context.transactions().anyShard(context.someKeyspace());
-        ShardConnection connection = context.transactions().borrow(shard);
+        ShardConnection connection = context.borrow(shard);
         StatementDescription description = context.describe(plan.sql(), connection);
         return new StatementDescription(
                 description.parameters(),
@@ -53,8 +53,7 @@ public final class Describer {
                             undescribed(context.tokens()).parameters(), described.columns(), 0));
         }
         Keyspace home = statement.homeKeyspace().orElseThrow();
-        ShardConnection connection =
-                context.transactions().borrow(context.transactions().anyShard(home));
+        ShardConnection connection = context.borrow(context.transactions().anyShard(home));
         return Optional.of(
                 OriginalColumns.describe(context, ExchangePlanner.original(statement, home, List.of()), connection));
     }

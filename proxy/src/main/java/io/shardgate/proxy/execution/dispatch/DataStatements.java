@@ -49,7 +49,7 @@ public final class DataStatements {
         if (planned.routed().accessed().namedLocks()) {
             throw ErrorCode.UNSUPPORTED.error("GET_LOCK and its kin inside another statement");
         }
-        planned.context().transactions().expect(planned.routed().effects());
+        planned.context().transactions().statement().expect(planned.routed().effects());
         List<ByLookup> lookups = VindexLookup.needed(planned);
         Supplier<OkPacket> statement =
                 () -> lookups.isEmpty() ? byTier(planned) : VindexLookup.run(planned, lookups, DataStatements::byTier);
@@ -88,9 +88,9 @@ public final class DataStatements {
     private static OkPacket byTier(Planning.Planned planned) {
         StatementContext context = planned.context();
         Effects effects = planned.routed().effects();
-        context.transactions().expect(effects);
+        context.transactions().statement().expect(effects);
         if (effects.access().compareTo(Effects.Access.EXCLUSIVE_LOCK) >= 0 && writesOnlyTemporaryTables(planned)) {
-            context.transactions().expectOnlyTemporaryWrites();
+            context.transactions().statement().expectOnlyTemporaryWrites();
         }
         int writtenByFunctions = StoredCode.admit(planned).size();
         context.listener()
@@ -117,7 +117,7 @@ public final class DataStatements {
             // In autocommit, writes on several shards need a two-phase commit.
             case ExchangePlan exchange
             when writtenByFunctions > (context.transactions().isOpen() ? 0 : 1) ->
-                context.transactions().acrossSteps(List.of(), Effects.Access.WRITE, () -> {
+                context.transactions().statement().acrossSteps(List.of(), Effects.Access.WRITE, () -> {
                     StoredCode.admit(planned);
                     return new ExchangeExecutor(context, exchange, effects).run();
                 });

@@ -33,7 +33,7 @@ final class ValidatedStatement {
         Set<TableName> searched = effects.movement().searched();
         boolean runsStoredCode =
                 planned.routed().accessed().routines().stream().anyMatch(AccessedTables.Routine.View.class::isInstance);
-        TableSet viewed = transactions.readsWithoutSnapshots(effects, runsStoredCode)
+        TableSet viewed = transactions.statement().readsWithoutSnapshots(effects, runsStoredCode)
                 ? effects.visibility().read()
                 : null;
         if (searched.isEmpty() && viewed == null) {

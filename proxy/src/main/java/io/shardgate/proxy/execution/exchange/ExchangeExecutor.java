@@ -32,7 +32,7 @@ public record ExchangeExecutor(StatementContext context, ExchangePlan plan, Effe
         List<Shard> possible = ExchangeSteps.possibleShards(
                 context, coordinator, plan.steps(), plan.last().site());
         Settings settings = withoutFullGroupBy(context.settingsFor(effects));
-        return context.transactions().acrossSteps(possible, effects.access(), () -> {
+        return context.transactions().statement().acrossSteps(possible, effects.access(), () -> {
             ExchangeSteps exchanges = new ExchangeSteps(context, coordinator, settings, effects.access());
             OriginalColumns original = OriginalColumns.of(context, plan.original(), () -> {
                 Site site = plan.steps().isEmpty()

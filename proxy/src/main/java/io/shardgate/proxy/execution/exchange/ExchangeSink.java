@@ -24,7 +24,7 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
     private final CopyLayout layout;
     private final ValueKind[] kinds;
     private final Partitioner partitioner;
-    private final Map<Shard, ShardConnection> sources = new HashMap<>();
+    private final Map<Shard, ShardConnection> connections = new HashMap<>();
     private final Function<Shard, ShardConnection> connect;
     private final Set<ShardConnection> busy;
     private final LongConsumer moved;
@@ -49,7 +49,7 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
         this.busy = new HashSet<>(sources);
         this.moved = moved;
         this.connect = connect;
-        sources.forEach(connection -> this.sources.put(connection.shard(), connection));
+        sources.forEach(connection -> connections.put(connection.shard(), connection));
     }
 
     @Override
@@ -97,8 +97,7 @@ final class ExchangeSink implements FragmentReader.Listener, AutoCloseable {
     private TempTableLoader loader(Shard shard) {
         TempTableLoader loader = loaders.get(shard);
         if (loader == null) {
-            ShardConnection connection =
-                    sources.containsKey(shard) ? requireNonNull(sources.get(shard)) : connect.apply(shard);
+            ShardConnection connection = connections.computeIfAbsent(shard, connect);
             loader = new TempTableLoader(connection, layout, busy.contains(connection));
             loaders.put(shard, loader);
         }

@@ -8,7 +8,7 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.proxy.transaction.Restart;
-import io.shardgate.proxy.transaction.TransactionManager;
+import io.shardgate.proxy.transaction.StatementScope;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.Effects;
@@ -28,7 +28,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a plan's steps for one execution, inside {@link TransactionManager#acrossSteps} or {@code atomically}. */
+/** Runs a plan's steps for one execution, inside {@link StatementScope#acrossSteps} or {@code atomically}. */
 public final class ExchangeSteps {
     /** Raised when a dynamic filter's IN list is too long. The client didn't write that list, so isn't warned. */
     private static final int RANGE_OPTIMIZER_GAVE_UP = 3170;

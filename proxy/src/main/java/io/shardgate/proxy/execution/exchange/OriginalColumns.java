@@ -9,10 +9,10 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.ExchangePlan;
 import io.shardgate.routing.sql.lexer.MysqlCharset;
+import io.shardgate.routing.support.Lists;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 
 /**
  * Has MySQL prepare the client's original statement. That raises the errors of an unsharded server before any row
@@ -46,11 +46,11 @@ public final class OriginalColumns {
                 original.sql(), connection.use(context.session().settings()));
         MysqlCharset charset = context.session().resultCharset();
         List<ColumnDefinition> columns = connection.names().columns(described.columns()).stream()
-                .map(column -> original.standIns().stream()
-                        .filter(standIn -> Arrays.equals(
-                                column.originalTable(),
-                                charset.encode(standIn.layout().table())))
-                        .findFirst()
+                .map(column -> Lists.find(
+                                original.standIns(),
+                                standIn -> Arrays.equals(
+                                        column.originalTable(),
+                                        charset.encode(standIn.layout().table())))
                         .map(standIn -> column.withSchema(
                                         charset.encode(standIn.table().keyspace()))
                                 .withTable(
@@ -66,9 +66,8 @@ public final class OriginalColumns {
         if (actual.size() != description.columns().size()) {
             throw ErrorCode.SCHEMA_CHANGED.error();
         }
-        return IntStream.range(0, actual.size())
-                .mapToObj(index -> merge(description.columns().get(index), actual.get(index)))
-                .toList();
+        return Lists.generate(
+                actual.size(), index -> merge(description.columns().get(index), actual.get(index)));
     }
 
     private ColumnDefinition merge(ColumnDefinition described, ColumnDefinition actual) {

@@ -2,7 +2,6 @@ package io.shardgate.proxy.execution.exchange;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardgate.proxy.execution.rows.ExactValues;
 import io.shardgate.routing.plan.Movement;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.ColumnType;
@@ -49,7 +48,7 @@ final class Partitioner {
     private int byVindex(Movement.ByVindex movement, byte[] @Nullable [] cells) {
         List<Value> key = new ArrayList<>(movement.columns().size());
         for (int column : movement.columns()) {
-            key.add(ExactValues.stored(cells[column], types.get(column)));
+            key.add(Value.stored(cells[column], types.get(column)));
         }
         try {
             return movement.key().keyspace().shardOf(movement.key().mapper().placeStored(key));

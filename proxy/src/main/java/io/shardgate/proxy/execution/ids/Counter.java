@@ -149,7 +149,7 @@ final class Counter {
     }
 
     private Range take(IdCounters store, StoredTable table, IdRequest request) {
-        Range range = new Range(store, table, request);
+        Range range = new Range(store, table, request, needed(request));
         if (request.explicit() != null) {
             collisionRisks.incrementAndGet();
         }
@@ -263,12 +263,8 @@ final class Counter {
         private final BigInteger past;
         private final boolean unproven;
 
-        Range(IdCounters store, StoredTable table, IdRequest request) {
-            this(store, table, request, Counter.this.start(request), needed(request));
-        }
-
-        private Range(IdCounters store, StoredTable table, IdRequest request, BigInteger start, BigInteger needed) {
-            super(start, needed, request.stride(), Counter.this.stride);
+        Range(IdCounters store, StoredTable table, IdRequest request, BigInteger needed) {
+            super(Counter.this.start(request), needed, request.stride(), Counter.this.stride);
             BigInteger limit = IdLimits.of(table).add(BigInteger.ONE);
             this.store = store;
             this.table = table;

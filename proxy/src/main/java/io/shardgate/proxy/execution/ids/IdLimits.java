@@ -29,8 +29,7 @@ public final class IdLimits {
                 .filter(index ->
                         index.isWithin(column) && start.compareTo(largest) > 0 && largest.bitLength() < Long.SIZE)
                 .findFirst()
-                .map(index ->
-                        ErrorCode.DUPLICATE_ENTRY.error(largest, table.name().name() + "." + index.name()))
+                .map(index -> table.duplicate(largest, index.name()))
                 .orElseGet(ErrorCode.IDS_EXHAUSTED::error);
     }
 

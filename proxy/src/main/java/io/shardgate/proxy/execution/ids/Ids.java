@@ -10,7 +10,6 @@ import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
 import java.math.BigInteger;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -79,12 +78,8 @@ public final class Ids {
     }
 
     private IdRange reserve(TableName name, IdRequest request) {
-        Catalog catalog = control.schema().current();
-        if (catalog.table(name) == null) {
-            catalog = control.schema().refresh(name.keyspace(), List.of(name.name()));
-        }
-        return sequence(name)
-                .reserve(control.counters(), StoredTable.of(name, catalog), request, () -> aboveRowsOf(name));
+        StoredTable table = StoredTable.of(name, control.schema().including(name));
+        return sequence(name).reserve(control.counters(), table, request, () -> aboveRowsOf(name));
     }
 
     /** The lowest id above all rows that use the sequence. An unreachable shard is skipped, as such ids are probed. */

@@ -5,7 +5,6 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.connections.ShardPools;
 import io.shardgate.proxy.transaction.TransactionManager;
 import io.shardgate.routing.plan.Placeholders;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.binding.SystemTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.support.Lists;
@@ -39,8 +38,7 @@ record KeyspaceRows(ShardPools shards, VSchema vschema, TransactionManager trans
         String owner = columns.contains("TABLE_SCHEMA") && !columns.contains("VIEW_SCHEMA")
                 ? "TABLE_SCHEMA"
                 : schemaColumns.getFirst();
-        Optional<String> tableColumn =
-                TABLE_COLUMNS.stream().filter(columns::contains).findFirst();
+        Optional<String> tableColumn = Lists.find(TABLE_COLUMNS, columns::contains);
         String selected = columns.stream()
                 .filter(name -> use.needs(name)
                         || name.equals(columns.getFirst())
@@ -69,8 +67,7 @@ record KeyspaceRows(ShardPools shards, VSchema vschema, TransactionManager trans
         Set<Shard> describing = new HashSet<>(Set.of(keyspace.shards().getFirst()));
         keyspace.tables()
                 .values()
-                .forEach(table ->
-                        describing.add(StoredTable.shardsOf(keyspace, table).getFirst()));
+                .forEach(table -> describing.add(keyspace.shardsOf(table).getFirst()));
         List<Map<String, String>> rows = new ArrayList<>();
         Map<List<String>, Map<String, String>> byKey = new HashMap<>();
         for (Shard shard : keyspace.shards()) {
@@ -82,7 +79,7 @@ record KeyspaceRows(ShardPools shards, VSchema vschema, TransactionManager trans
                 Table table = keyspace.tableOrUnlisted(
                         reading.tableColumn().map(row::get).orElse(""));
                 List<String> key = Lists.map(ROW_KEY, column -> row.getOrDefault(column, ""));
-                if (StoredTable.shardsOf(keyspace, table).getFirst().equals(shard)) {
+                if (keyspace.shardsOf(table).getFirst().equals(shard)) {
                     rows.add(renamed(row, shard, reading));
                     byKey.put(key, row);
                 } else if (table.kind() == Table.Kind.SHARDED && byKey.containsKey(key)) {

@@ -7,6 +7,7 @@ import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Settings;
 import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,9 +29,8 @@ public final class ShardText {
         Settings own = connection.settings();
         connection.use(own.with(READABLE)).send(sql);
         Reply.Rows rows = connection.readRows();
-        List<String> names = rows.columns().stream()
-                .map(column -> new String(column.name(), UTF_8).toUpperCase(Locale.ROOT))
-                .toList();
+        List<String> names =
+                Lists.map(rows.columns(), column -> new String(column.name(), UTF_8).toUpperCase(Locale.ROOT));
         List<Map<String, String>> result = new ArrayList<>();
         rows.forEach(false, cells -> {
             Map<String, String> values = new HashMap<>();

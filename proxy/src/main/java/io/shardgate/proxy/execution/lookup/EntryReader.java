@@ -6,6 +6,7 @@ import io.shardgate.routing.plan.route.LookupKey;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.key.KeyMapper;
@@ -28,7 +29,7 @@ final class EntryReader {
 
     EntryReader(StoredTable table, ColumnVindex vindex, Catalog catalog, LookupQueries queries) {
         this.table = table;
-        this.primary = table.table().primaryVindex();
+        this.primary = table.primaryVindex();
         this.from = table.vindexColumns(vindex);
         this.placing = table.vindexColumns(primary);
         this.catalog = catalog;
@@ -44,9 +45,7 @@ final class EntryReader {
 
     /** If the table's primary vindex is a lookup too, rows that are missing from that lookup are left out. */
     List<LookupEntry> entries(List<byte[] @Nullable []> rows) {
-        List<Optional<KeyspaceId>> ids = place(rows.stream()
-                .map(row -> ExactValues.keys(placing, row, from.size()))
-                .toList());
+        List<Optional<KeyspaceId>> ids = place(Lists.map(rows, row -> ExactValues.keys(placing, row, from.size())));
         return IntStream.range(0, rows.size())
                 .mapToObj(index ->
                         ids.get(index).map(id -> new LookupEntry(ExactValues.keys(from, rows.get(index), 0), id)))
@@ -60,8 +59,7 @@ final class EntryReader {
         }
         KeyMapper mapper = table.mapper(primary);
         return keys.stream()
-                .map(key -> Optional.of(
-                        mapper.placeStored(key.stream().map(KeyLiteral::value).toList())))
+                .map(key -> Optional.of(mapper.placeStored(Lists.map(key, KeyLiteral::value))))
                 .toList();
     }
 }

@@ -1,7 +1,5 @@
 package io.shardgate.proxy.execution.lookup;
 
-import static java.util.Objects.requireNonNull;
-
 import io.shardgate.proxy.execution.ids.IdRange;
 import io.shardgate.proxy.execution.rows.RowBatch;
 import io.shardgate.routing.error.ErrorCode;
@@ -13,6 +11,7 @@ import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.LookupVindex;
@@ -27,7 +26,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps one lookup table in step with rows that have just been written. */
 final class LookupMaintainer {
@@ -62,9 +61,7 @@ final class LookupMaintainer {
     }
 
     List<LookupEntry> missing(List<LookupEntry> entries, Effects.Access access) {
-        return batches(entries).stream()
-                .flatMap(batch -> table.missing(batch, access).stream())
-                .toList();
+        return Lists.flatMap(batches(entries), batch -> table.missing(batch, access).stream());
     }
 
     void add(List<LookupEntry> entries) {
@@ -84,18 +81,15 @@ final class LookupMaintainer {
 
     /** After a duplicate-key error. The conflicting lookup row may be this entry, an orphan or a true duplicate. */
     private void insertAfterConflict(LookupEntry entry) {
-        List<KeyspaceId> present = table.find(List.of(table.from(entry)), Effects.Access.EXCLUSIVE_LOCK).stream()
-                .map(LookupTable.Hit::keyspaceId)
-                .toList();
+        List<KeyspaceId> present = Lists.map(
+                table.find(List.of(table.from(entry)), Effects.Access.EXCLUSIVE_LOCK), LookupTable.Hit::keyspaceId);
         if (present.contains(entry.keyspaceId())) {
             return;
         }
         if (!present.isEmpty()
                 && key.backing().schema().indexes().stream()
                         .anyMatch(index -> index.isWithin(key.lookup().from()))) {
-            List<LookupEntry> conflicting = present.stream()
-                    .map(id -> new LookupEntry(entry.from(), id))
-                    .toList();
+            List<LookupEntry> conflicting = Lists.map(present, id -> new LookupEntry(entry.from(), id));
             if (!stillNeeded(conflicting, users()).isEmpty()) {
                 throw duplicate(entry);
             }
@@ -106,27 +100,23 @@ final class LookupMaintainer {
 
     private SqlError duplicate(LookupEntry entry) {
         List<String> columns = key.vindex().columns();
-        Optional<IndexSchema> index = key.table().schema().indexes().stream()
-                .filter(unique -> unique.isWithin(columns))
-                .findFirst();
+        Optional<IndexSchema> index = Lists.find(key.table().schema().indexes(), unique -> unique.isWithin(columns));
         Map<String, String> shown = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        IntStream.range(0, columns.size())
-                .forEach(at -> shown.put(
-                        columns.get(at), LookupValues.shown(entry.from().get(at))));
-        List<String> parts = index.map(unique -> unique.parts().stream()
-                        .map(part -> requireNonNull(part.column()))
-                        .toList())
-                .orElse(columns);
-        return ErrorCode.DUPLICATE_ENTRY.error(
-                parts.stream().map(shown::get).collect(Collectors.joining("-")),
-                key.table().name().name() + "."
-                        + index.map(IndexSchema::name).orElse(key.vindex().name()));
+        for (int at = 0; at < columns.size(); at++) {
+            shown.put(columns.get(at), LookupValues.shown(entry.from().get(at)));
+        }
+        String value = index.map(IndexSchema::columnNames)
+                .orElseGet(columns::stream)
+                .map(shown::get)
+                .collect(Collectors.joining("-"));
+        return key.table()
+                .duplicate(
+                        value, index.map(IndexSchema::name).orElse(key.vindex().name()));
     }
 
     void remove(List<LookupEntry> entries) {
-        List<StoredTable> others = users().stream()
-                .filter(user -> !(user.name().equals(key.table().name()) && hasOneRowPerEntry()))
-                .toList();
+        List<StoredTable> others =
+                Lists.filter(users(), user -> !(user.name().equals(key.table().name()) && hasOneRowPerEntry()));
         // Other text may have the same hash, and its rows can't be searched for. A surplus entry does no harm.
         if (key.hashed() && !others.isEmpty()) {
             return;
@@ -146,7 +136,7 @@ final class LookupMaintainer {
 
     /** Whether a unique key rules out a second row with the same values and keyspace id. */
     private boolean hasOneRowPerEntry() {
-        ColumnVindex primary = key.table().table().primaryVindex();
+        ColumnVindex primary = key.table().primaryVindex();
         String type = primary.vindex().type();
         boolean onInteger =
                 ValueKind.of(key.table().vindexColumns(primary).getFirst().type()) == ValueKind.INTEGER;
@@ -173,23 +163,16 @@ final class LookupMaintainer {
             EntryReader reader = new EntryReader(user, vindex, catalog, queries);
             byShard.forEach((index, own) -> {
                 Shard shard = keyspace.shards().get(index);
-                TupleMatcher matching = new TupleMatcher(
-                        vindex.columns(), own.stream().map(LookupEntry::from).toList());
-                String rows = " FROM " + SqlTemplate.quote(user.name().name()) + " WHERE " + matching.condition() + " "
-                        + SqlTemplate.NO_LIMIT;
+                TupleMatcher matching = new TupleMatcher(vindex.columns(), Lists.map(own, LookupEntry::from));
+                String rows = " FROM " + user.quoted() + " WHERE " + matching.condition() + " " + SqlTemplate.NO_LIMIT;
+                String items = vindex.primary() ? "DISTINCT " + matching.position() : reader.items();
+                List<byte[] @Nullable []> found =
+                        queries.select(Map.of(shard, "SELECT " + items + rows), Effects.Access.SHARED_LOCK);
                 if (vindex.primary()) {
                     // The lookup is this table's primary vindex, so a matching row has the entry's keyspace id.
-                    queries.select(
-                                    Map.of(shard, "SELECT DISTINCT " + matching.position() + rows),
-                                    Effects.Access.SHARED_LOCK)
-                            .forEach(row -> needed.add(own.get(TupleMatcher.position(row[0]))));
+                    found.forEach(row -> needed.add(own.get(TupleMatcher.position(row[0]))));
                 } else {
-                    reader
-                            .entries(queries.select(
-                                    Map.of(shard, "SELECT " + reader.items() + rows), Effects.Access.SHARED_LOCK))
-                            .stream()
-                            .filter(entry -> wanted.contains(entry.keyspaceId()))
-                            .forEach(needed::add);
+                    needed.addAll(Lists.filter(reader.entries(found), entry -> wanted.contains(entry.keyspaceId())));
                 }
             });
         }

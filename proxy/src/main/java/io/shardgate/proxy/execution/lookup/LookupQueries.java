@@ -9,12 +9,12 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.route.LookupKey;
 import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the proxy's statements on lookup tables, inside a session's transaction. */
@@ -35,7 +35,7 @@ record LookupQueries(TransactionManager transactions, BiConsumer<Shard, byte[]> 
 
     void insert(Shard shard, String head, List<List<KeyLiteral>> rows, LookupKey key) {
         BatchWriter writer = new BatchWriter(open(shard, Effects.Access.WRITE), head, "", trace);
-        rows.forEach(row -> writer.add(row.stream().map(KeyLiteral::sql).collect(Collectors.joining(","))));
+        rows.forEach(row -> writer.add(Lists.join(",", row, KeyLiteral::sql)));
         requireNoWarnings(writer.finish(), key);
     }
 

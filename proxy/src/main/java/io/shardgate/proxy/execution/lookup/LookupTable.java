@@ -12,6 +12,7 @@ import io.shardgate.routing.plan.route.LookupKey;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
@@ -58,9 +59,7 @@ final class LookupTable {
         this.queries = queries;
         this.columns =
                 Stream.concat(lookup.from().stream(), Stream.of(lookup.to())).toList();
-        this.placing = backing.table().kind() == Table.Kind.SHARDED
-                ? backing.mapper(backing.table().primaryVindex())
-                : null;
+        this.placing = backing.table().kind() == Table.Kind.SHARDED ? backing.mapper(backing.primaryVindex()) : null;
     }
 
     /** The {@code from} values as the lookup table stores them, which for a hashed lookup are hashes. */
@@ -69,14 +68,12 @@ final class LookupTable {
     }
 
     private List<KeyLiteral> from(List<KeyLiteral> values) {
-        return IntStream.range(0, values.size())
-                .mapToObj(index -> {
-                    KeyLiteral cell = values.get(index);
-                    return key.hashed() && !(cell.value() instanceof Value.Null)
-                            ? LookupValues.hash(key.hasher(index).placeStored(List.of(cell.value())))
-                            : cell;
-                })
-                .toList();
+        return Lists.generate(values.size(), index -> {
+            KeyLiteral cell = values.get(index);
+            return key.hashed() && !(cell.value() instanceof Value.Null)
+                    ? LookupValues.hash(key.hasher(index).placeStored(List.of(cell.value())))
+                    : cell;
+        });
     }
 
     private List<KeyLiteral> row(LookupEntry entry) {
@@ -91,19 +88,17 @@ final class LookupTable {
     List<Hit> find(List<List<KeyLiteral>> tuples, Effects.Access access) {
         TupleMatcher all = new TupleMatcher(columns.subList(0, tuples.getFirst().size()), tuples);
         Map<Shard, String> statements = new LinkedHashMap<>();
-        byShard(tuples, tuple -> shardsToRead(tuple, access))
-                .forEach((shard, own) -> statements.put(
-                        shard,
-                        "SELECT %s, CAST(%s AS BINARY) FROM %s WHERE %s AND %2$s IS NOT NULL %s"
-                                .formatted(
-                                        all.position(),
-                                        SqlTemplate.quote(lookup.to()),
-                                        name(),
-                                        new TupleMatcher(all.columns(), own).condition(),
-                                        SqlTemplate.NO_LIMIT)));
-        return queries.select(statements, access).stream()
-                .map(row -> new Hit(TupleMatcher.position(row[0]), lookup.keyspaceIdOf(requireNonNull(row[1]))))
-                .toList();
+
+        String to = SqlTemplate.quote(lookup.to());
+        byShard(tuples, tuple -> shardsToRead(tuple, access)).forEach((shard, own) -> {
+            String condition = new TupleMatcher(all.columns(), own).condition();
+            String sql = "SELECT %s, CAST(%s AS BINARY) FROM %s WHERE %s AND %2$s IS NOT NULL %s"
+                    .formatted(all.position(), to, backing.quoted(), condition, SqlTemplate.NO_LIMIT);
+            statements.put(shard, sql);
+        });
+        return Lists.map(
+                queries.select(statements, access),
+                row -> new Hit(TupleMatcher.position(row[0]), lookup.keyspaceIdOf(requireNonNull(row[1]))));
     }
 
     /** The keyspace id that a unique lookup has for each of these tuples. */
@@ -115,19 +110,17 @@ final class LookupTable {
             // Of values that are equal under the collation, such as 'a' and 'A', each query finds only the first.
             while (!open.isEmpty()) {
                 List<List<KeyLiteral>> asked = open;
-                List<Hit> hits = find(asked.stream().map(this::from).toList(), Effects.Access.SHARED_LOCK);
+                List<Hit> hits = find(Lists.map(asked, this::from), Effects.Access.SHARED_LOCK);
                 hits.forEach(hit -> found.put(asked.get(hit.position()), hit.keyspaceId()));
-                open = hits.isEmpty()
-                        ? List.of()
-                        : asked.stream().filter(row -> !found.containsKey(row)).toList();
+                open = hits.isEmpty() ? List.of() : Lists.filter(asked, row -> !found.containsKey(row));
             }
         }
-        return rows.stream().map(row -> Optional.ofNullable(found.get(row))).toList();
+        return Lists.map(rows, row -> Optional.ofNullable(found.get(row)));
     }
 
     /** The entries that have no row in the lookup table. */
     List<LookupEntry> missing(List<LookupEntry> entries, Effects.Access access) {
-        Set<Hit> hits = new HashSet<>(find(entries.stream().map(this::from).toList(), access));
+        Set<Hit> hits = new HashSet<>(find(Lists.map(entries, this::from), access));
         List<LookupEntry> unmatched = IntStream.range(0, entries.size())
                 .filter(index ->
                         !hits.contains(new Hit(index, entries.get(index).keyspaceId())))
@@ -138,10 +131,10 @@ final class LookupTable {
         }
         // An entry's hit may have gone to an earlier entry that compares equal, so such entries are checked singly.
         Set<KeyspaceId> found = hits.stream().map(Hit::keyspaceId).collect(Collectors.toSet());
-        return unmatched.stream()
-                .filter(entry -> !found.contains(entry.keyspaceId())
-                        || !missing(List.of(entry), access).isEmpty())
-                .toList();
+        return Lists.filter(
+                unmatched,
+                entry -> !found.contains(entry.keyspaceId())
+                        || !missing(List.of(entry), access).isEmpty());
     }
 
     /** Groups entries by the shard that stores them. For a reference table they form one group. */
@@ -169,12 +162,12 @@ final class LookupTable {
                 rows.get(index).add(LookupValues.number(new BigDecimal(range.get(index))));
             }
         }
-        String head = BatchWriter.insertInto(name(), names);
+        String head = BatchWriter.insertInto(backing.quoted(), names);
         byShard(rows, row -> shardsToInsert(names, row)).forEach((shard, own) -> queries.insert(shard, head, own, key));
     }
 
     void delete(List<LookupEntry> entries) {
-        deleteRows(entries.stream().map(this::row).toList());
+        deleteRows(Lists.map(entries, this::row));
     }
 
     /** Deletes the rows with an entry's {@code from} values, wherever they point. */
@@ -184,16 +177,11 @@ final class LookupTable {
 
     private void deleteRows(List<List<KeyLiteral>> rows) {
         List<String> names = columns.subList(0, rows.getFirst().size());
-        byShard(rows, row -> shardsOf(names, row))
-                .forEach((shard, own) -> queries.delete(
-                        shard,
-                        "DELETE FROM " + name() + " WHERE " + new TupleMatcher(names, own).condition() + " "
-                                + SqlTemplate.NO_LIMIT,
-                        key));
-    }
-
-    private String name() {
-        return SqlTemplate.quote(backing.name().name());
+        byShard(rows, row -> shardsOf(names, row)).forEach((shard, own) -> {
+            String condition = new TupleMatcher(names, own).condition();
+            queries.delete(
+                    shard, "DELETE FROM " + backing.quoted() + " WHERE " + condition + " " + SqlTemplate.NO_LIMIT, key);
+        });
     }
 
     private List<Shard> shardsToRead(List<KeyLiteral> tuple, Effects.Access access) {
@@ -223,9 +211,7 @@ final class LookupTable {
     private List<Shard> shardsToInsert(List<String> names, List<KeyLiteral> row) {
         return placing == null
                 ? backing.shards()
-                : List.of(backing.keyspace()
-                        .shards()
-                        .get(backing.keyspace().shardOf(placing.placeStored(placingValues(names, row)))));
+                : List.of(backing.shardOf(placing.placeStored(placingValues(names, row))));
     }
 
     /** The row's values for the lookup table's own primary vindex, up to the first column that the row lacks. */
@@ -233,7 +219,7 @@ final class LookupTable {
         Map<String, Value> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         IntStream.range(0, names.size())
                 .forEach(index -> byName.put(names.get(index), row.get(index).value()));
-        return backing.table().primaryVindex().columns().stream()
+        return backing.primaryVindex().columns().stream()
                 .takeWhile(byName::containsKey)
                 .map(byName::get)
                 .toList();

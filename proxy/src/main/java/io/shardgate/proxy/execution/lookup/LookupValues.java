@@ -70,9 +70,7 @@ final class LookupValues {
         return switch (cell.value()) {
             case Value.Exact(BigDecimal number) -> number.toPlainString();
             case Value.Text text ->
-                MysqlCharset.named(text.charset())
-                        .orElse(MysqlCharset.BINARY)
-                        .decode(text.bytes(), 0, text.bytes().length);
+                MysqlCharset.named(text.charset()).orElse(MysqlCharset.BINARY).decode(text.bytes());
             case Value.Temporal(String text) -> text;
             default -> cell.sql();
         };

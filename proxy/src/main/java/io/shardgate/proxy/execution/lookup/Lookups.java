@@ -11,7 +11,6 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.route.LookupKey;
 import io.shardgate.routing.semantics.binding.StoredTable;
-import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.Keyspace;
@@ -72,11 +71,12 @@ public final class Lookups {
         maintainer(table, vindex).remove(entries);
     }
 
-    /** For a table that doesn't own the vindex: the entries missing from the lookup. The others are locked. */
-    public List<LookupEntry> unmapped(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
+    /** For a table that doesn't own the vindex: whether the lookup has all the entries. Those found are locked. */
+    public boolean mapsAll(StoredTable table, ColumnVindex vindex, List<LookupEntry> entries) {
         return ((LookupVindex) vindex.vindex()).has(LookupVindex.Flag.NO_VERIFY)
-                ? List.of()
-                : maintainer(table, vindex).missing(entries, Effects.Access.SHARED_LOCK);
+                || maintainer(table, vindex)
+                        .missing(entries, Effects.Access.SHARED_LOCK)
+                        .isEmpty();
     }
 
     /** Each row's keyspace id, for a table whose primary vindex is this lookup. The entries found are locked. */
@@ -181,12 +181,7 @@ public final class Lookups {
             throw ErrorCode.UNSUPPORTED.error(
                     "keeping vindex %s while a temporary table hides %s".formatted(lookup.name(), hidden));
         });
-        TableName backing = lookup.table();
-        Catalog catalog = control.schema().current();
-        if (catalog.table(backing) == null) {
-            catalog = control.schema().refresh(backing.keyspace(), List.of(backing.name()));
-        }
-        return LookupKey.of(table, vindex, catalog);
+        return LookupKey.of(table, vindex, control.schema().including(lookup.table()));
     }
 
     /** The lookup table, or a table that uses the vindex, if a temporary table of this session hides it. */

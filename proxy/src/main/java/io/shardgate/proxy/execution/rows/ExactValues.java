@@ -9,16 +9,14 @@ import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.Literals;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.key.ColumnType;
-import io.shardgate.vschema.key.KeyMapper;
 import io.shardgate.vschema.key.Value;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,11 +106,6 @@ public final class ExactValues {
         }
     }
 
-    /** The cell as {@link KeyMapper#placeStored} takes it. */
-    public static Value stored(byte @Nullable [] cell, ColumnType type) {
-        return cell == null ? new Value.Null() : new Value.Text(cell, charsetOf(type));
-    }
-
     /** As {@link #select}, for {@link #key}. Vindexes and lookups know an ENUM by its label, not its number. */
     public static String selectKey(ColumnSchema column) {
         String name = SqlTemplate.quote(column.name());
@@ -129,23 +122,19 @@ public final class ExactValues {
         String text = new String(cell, ISO_8859_1);
         return switch (ValueKind.of(type)) {
             case INTEGER, DECIMAL -> new KeyLiteral(text, new Value.Exact(new BigDecimal(text)));
-            case FLOATING -> new KeyLiteral(text.contains("e") ? text : text + "e0", stored(cell, type));
-            case BIT -> new KeyLiteral(new BigInteger(1, cell).toString(), stored(cell, type));
+            case FLOATING -> new KeyLiteral(text.contains("e") ? text : text + "e0", Value.stored(cell, type));
+            case BIT -> new KeyLiteral(new BigInteger(1, cell).toString(), Value.stored(cell, type));
             case TEMPORAL, TIMESTAMP -> new KeyLiteral("'" + text + "'", new Value.Text(cell, "ascii"));
             case TEXT, ENUMERATED, BINARY, JSON, OTHER ->
-                new KeyLiteral(Literals.columnText(cell, charsetOf(type)), stored(cell, type));
+                new KeyLiteral(Literals.columnText(cell, type.charsetOrBinary()), Value.stored(cell, type));
         };
     }
 
     /** The keys of these columns, whose cells begin at {@code offset} in the row. */
     public static List<KeyLiteral> keys(List<ColumnSchema> columns, byte[] @Nullable [] row, int offset) {
-        return IntStream.range(0, columns.size())
-                .mapToObj(index -> key(row[offset + index], columns.get(index).type()))
-                .toList();
-    }
-
-    private static String charsetOf(ColumnType type) {
-        return Objects.requireNonNullElse(type.charset(), "binary");
+        return Lists.generate(
+                columns.size(),
+                index -> key(row[offset + index], columns.get(index).type()));
     }
 
     private static boolean isPlain(byte[] cell) {

@@ -8,6 +8,7 @@ import io.shardgate.routing.plan.CopyLayout;
 import io.shardgate.routing.plan.ValueKind;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.key.ColumnType;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,8 +35,7 @@ public final class IntermediateTable {
     }
 
     private static String definition(CopyLayout layout) {
-        List<String> parts = new ArrayList<>(
-                WideRows.fitted(layout).stream().map(IntermediateTable::column).toList());
+        List<String> parts = new ArrayList<>(Lists.map(WideRows.fitted(layout), IntermediateTable::column));
         layout.indexes().forEach(index -> parts.add(index(index)));
         // sql_require_primary_key may be on, and every table needs a visible column.
         boolean hasKey = layout.indexes().stream().anyMatch(IndexSchema::primary);

@@ -5,6 +5,7 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.support.memory.HeapShare;
 import io.shardgate.proxy.support.memory.Reservation;
 import io.shardgate.routing.plan.CopyLayout;
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -81,8 +82,7 @@ public final class TempTableLoader implements AutoCloseable {
     private BatchWriter writer() {
         if (writer == null) {
             IntermediateTable.create(connection, layout);
-            List<String> columns =
-                    layout.columns().stream().map(CopyLayout.Column::name).toList();
+            List<String> columns = Lists.map(layout.columns(), CopyLayout.Column::name);
             writer = new BatchWriter(connection, BatchWriter.insertInto(layout.table(), columns), "");
         }
         return writer;

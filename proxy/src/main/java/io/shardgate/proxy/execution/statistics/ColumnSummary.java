@@ -8,6 +8,7 @@ import io.shardgate.proxy.cluster.schema.TableSample.Run;
 import io.shardgate.routing.planner.statistics.ColumnStatistics;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.Literals;
+import io.shardgate.routing.support.Lists;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -84,8 +85,7 @@ final class ColumnSummary {
      * neighbours say nothing about the rest of the table.
      */
     private double distinct() {
-        List<Tally> rare =
-                tallies.values().stream().filter(tally -> !isCommon(tally)).toList();
+        List<Tally> rare = Lists.filter(tallies.values(), tally -> !isCommon(tally));
         if (rare.isEmpty()) {
             return tallies.size();
         }

@@ -13,12 +13,12 @@ import io.shardgate.routing.plan.Rendering;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.splice.ShardSql;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.OptionalDouble;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Measures a condition's selectivity on one shard, by EXPLAIN or by testing it on a sample of rows. */
@@ -77,16 +77,16 @@ final class SelectivityMeter {
         List<String> windows =
                 onShard.rows() <= ROWS_TESTED || onShard.quantiles().isEmpty()
                         ? List.of("")
-                        : onShard.quantiles().stream().map(this::startingAt).toList();
-        List<SqlTemplate> tests = windows.stream()
-                .map(window -> SqlTemplate.of(
+                        : Lists.map(onShard.quantiles(), this::startingAt);
+        List<SqlTemplate> tests = Lists.map(
+                windows,
+                window -> SqlTemplate.of(
                         "(SELECT (",
                         condition,
                         ") IS TRUE AS _shardgate_met",
                         from,
                         window,
-                        "LIMIT " + ROWS_TESTED / windows.size() + ")"))
-                .toList();
+                        "LIMIT " + ROWS_TESTED / windows.size() + ")"));
         List<String> counts = firstRow(SqlTemplate.of(
                 SELECT,
                 "IFNULL(SUM(_shardgate_met), 0), COUNT(*) FROM (",
@@ -113,10 +113,9 @@ final class SelectivityMeter {
         Reply.Rows rows = connection.readRows();
         byte[] @Nullable [] cells = Row.cells(requireNonNull(rows.next()), rows.columns(), binary);
         rows.drain();
-        return IntStream.range(0, cells.length)
-                .mapToObj(index ->
-                        text(cells[index], binary ? rows.columns().get(index).type() : FieldType.VAR_STRING))
-                .toList();
+        return Lists.generate(
+                cells.length,
+                index -> text(cells[index], binary ? rows.columns().get(index).type() : FieldType.VAR_STRING));
     }
 
     private static String text(byte @Nullable [] cell, int type) {

@@ -5,7 +5,6 @@ import io.shardgate.proxy.cluster.schema.TableSampler;
 import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.support.time.Scheduler;
 import io.shardgate.routing.planner.statistics.TableStatistics;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -182,7 +181,7 @@ public final class StatisticsStore implements AutoCloseable {
             Keyspace keyspace =
                     schema.current().vschema().keyspace(name.keyspace()).orElseThrow();
             Table table = keyspace.tableOrUnlisted(name.name());
-            List<Shard> holders = StoredTable.shardsOf(keyspace, table);
+            List<Shard> holders = keyspace.shardsOf(table);
             return table.kind() == Table.Kind.SHARDED ? holders : holders.subList(0, 1);
         }
     }

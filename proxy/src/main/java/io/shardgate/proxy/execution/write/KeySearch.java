@@ -14,6 +14,7 @@ import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Locking;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -48,7 +49,7 @@ final class KeySearch {
                 .columnNames()
                 .map(name -> requireNonNull(target.schema().column(name)));
         this.reader = new KeyReader(columns.toList(), key.index().expressions().toList());
-        this.table = SqlTemplate.quote(target.stored().name().name());
+        this.table = target.stored().quoted();
     }
 
     /** The values found on each shard, or empty for a shard where the search met a locked row. */
@@ -75,7 +76,7 @@ final class KeySearch {
     /** The value as a duplicate-key error prints it, if a row on the shard has it. */
     Optional<String> shown(Shard shard, KeyValues value) {
         ShardConnection connection = write.forValues(shard);
-        String parts = key.index().parts().stream().map(IndexSchema.Part::sql).collect(Collectors.joining(", "));
+        String parts = Lists.join(", ", key.index().parts(), IndexSchema.Part::sql);
         return connection
                 .query(query(
                         "CAST(CONVERT(CONCAT_WS('-', " + parts + ") USING utf8mb4) AS BINARY)",
@@ -108,9 +109,8 @@ final class KeySearch {
                     .collect(Collectors.joining(",", first.sql() + " IN (", ")"));
         }
         return sought.stream()
-                .map(row -> parts.stream()
-                        .map(part -> equality(part, row.of(part).sql()))
-                        .collect(Collectors.joining(" AND ")))
+                .map(row -> Lists.join(
+                        " AND ", parts, part -> equality(part, row.of(part).sql())))
                 .distinct()
                 .collect(Collectors.joining(" OR "));
     }

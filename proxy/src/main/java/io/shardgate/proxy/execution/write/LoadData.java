@@ -45,7 +45,7 @@ public final class LoadData {
         });
         TableName table = plan.target().stored().name();
         if (context.session().temporaryTables().containsKey(table)) {
-            context.transactions().expectOnlyTemporaryWrites();
+            context.transactions().statement().expectOnlyTemporaryWrites();
         }
         triggers.require(Stream.of(Trigger.Event.INSERT, Trigger.Event.DELETE)
                 .filter(event -> event == Trigger.Event.INSERT || load.replaces())

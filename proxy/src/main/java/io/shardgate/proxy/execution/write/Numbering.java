@@ -6,7 +6,6 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.ids.ExplicitIds;
 import io.shardgate.proxy.execution.ids.IdLimits;
 import io.shardgate.proxy.execution.ids.IdRange;
-import io.shardgate.proxy.execution.ids.Ids;
 import io.shardgate.proxy.execution.ids.Intervals;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.routing.error.SqlError;
@@ -80,14 +79,14 @@ final class Numbering {
 
     /** Reserves all the ids that the expected rows can use, and returns the table's counter before the statement. */
     BigInteger reserve() {
-        IdRange taken = ids().reserve(target.stored(), generating, unnoted, context.session());
+        IdRange taken = context.ids().reserve(target.stored(), generating, unnoted, context.session());
         reserved(taken);
         return taken.start().min(IdLimits.of(target.stored()));
     }
 
     /** Never blocks: as {@link #reserve}, or false with nothing done. */
     boolean tryReserve() {
-        IdRange taken = ids().tryReserve(target.stored(), generating, unnoted, context.session());
+        IdRange taken = context.ids().tryReserve(target.stored(), generating, unnoted, context.session());
         if (taken != null) {
             reserved(taken);
         }
@@ -153,7 +152,7 @@ final class Numbering {
         if (unnoted != null && range != null) {
             range.noteWritten(unnoted);
         } else if (unnoted != null) {
-            ids().reserve(target.stored(), 0, unnoted, context.session());
+            context.ids().reserve(target.stored(), 0, unnoted, context.session());
         }
         unnoted = null;
     }
@@ -227,9 +226,5 @@ final class Numbering {
         }
         context.session().setLastInsertId(firstGenerated.longValue());
         return end.withLastInsertId(firstGenerated.longValue());
-    }
-
-    private Ids ids() {
-        return context.ids();
     }
 }

@@ -14,11 +14,9 @@ import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /**
  * Lets the shards run an UPDATE or DELETE themselves, and reads the rows' keys before and after it, to maintain lookups
@@ -90,9 +88,7 @@ final class OwnedVindexWrite {
             return Lists.map(before, row -> new Change(row, null));
         }
         List<Change> changes = new ArrayList<>();
-        before.stream()
-                .collect(Collectors.groupingBy(KeyValues::shard, LinkedHashMap::new, Collectors.toList()))
-                .forEach((shard, rows) -> changes.addAll(readAfterUpdate(shard, rows)));
+        Lists.groupBy(before, KeyValues::shard).forEach((shard, rows) -> changes.addAll(readAfterUpdate(shard, rows)));
         return changes;
     }
 

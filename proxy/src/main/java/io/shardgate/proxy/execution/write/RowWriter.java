@@ -10,7 +10,6 @@ import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ForeignKey;
-import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
@@ -133,10 +132,7 @@ final class RowWriter {
         items.forEach((shard, own) -> {
             for (StoredTable copy : target.copies()) {
                 for (Shard holder : target.isSharded() ? List.of(shard) : copy.shards()) {
-                    Runnable reply = sender.send(
-                            write.forValues(holder),
-                            SqlTemplate.quote(copy.name().name()),
-                            own);
+                    Runnable reply = sender.send(write.forValues(holder), copy.quoted(), own);
                     // Copies are written one at a time, so two writers of a row queue on the first and can't deadlock.
                     if (target.isSharded()) {
                         replies.add(reply);

@@ -19,6 +19,7 @@ import io.shardgate.routing.planner.write.StoredLiterals;
 import io.shardgate.routing.planner.write.WrittenRows;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.sql.splice.ShardSql;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.KeyspaceId;
@@ -182,9 +183,8 @@ final class SplitInsert {
     }
 
     private Optional<Failure> writeAlone(int row) {
-        Shard shard = rowsByShard.entrySet().stream()
-                .filter(chosen -> chosen.getValue().contains(row))
-                .findFirst()
+        Shard shard = Lists.find(
+                        rowsByShard.entrySet(), chosen -> chosen.getValue().contains(row))
                 .orElseThrow()
                 .getKey();
         SplitReplies replies = new SplitReplies(context, plan.otherwise().ignores(), rows.count());

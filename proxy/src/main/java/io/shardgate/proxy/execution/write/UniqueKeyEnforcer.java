@@ -55,11 +55,7 @@ final class UniqueKeyEnforcer {
         target.secondary().forEach(key -> verify(key, changes));
         for (ColumnVindex vindex : target.unownedLookups()) {
             List<LookupEntry> entries = entries(vindex, changes, Change::after);
-            if (!entries.isEmpty()
-                    && !write.context()
-                            .lookups()
-                            .unmapped(table, vindex, entries)
-                            .isEmpty()) {
+            if (!entries.isEmpty() && !write.context().lookups().mapsAll(table, vindex, entries)) {
                 throw mismatch(vindex);
             }
         }
@@ -147,8 +143,7 @@ final class UniqueKeyEnforcer {
                         .flatMap(written -> search.shown(written, found.getFirst()).stream())
                         .findFirst()
                         .orElse("?");
-                throw ErrorCode.DUPLICATE_ENTRY.error(
-                        value, table.name().name() + "." + key.index().name());
+                throw table.duplicate(value, key.index().name());
             }
         });
     }

@@ -68,11 +68,10 @@ final class WorkingCopy implements AutoCloseable {
         // Refuses ENUM and SET columns whose members the server can't print exactly.
         target.schema().columns().stream().map(CopyLayout.Column::of).forEach(IntermediateTable::column);
         List<Shard> holders = target.stored().shards();
-        byte[] shown = connectionTo(holders.contains(coordinator) ? coordinator : holders.getFirst())
-                .query("SHOW CREATE TABLE "
-                        + SqlTemplate.quote(target.stored().name().name()))
-                .getFirst()[1];
-        this.definition = new TableDefinition(new String(requireNonNull(shown), UTF_8), target, table.idle());
+        String shown = showCreateTable(
+                holders.contains(coordinator) ? coordinator : holders.getFirst(),
+                target.stored().quoted());
+        this.definition = new TableDefinition(shown, target, table.idle());
         this.format = new RowFormat(target, definition.storedColumns(), searched);
         this.originals = new RowImages(context);
     }
@@ -126,7 +125,7 @@ final class WorkingCopy implements AutoCloseable {
         List<Shard> all = target.stored().shards();
         for (Shard shard : target.isSharded() ? all : List.of(all.getFirst())) {
             ShardConnection connection = write.forValues(shard);
-            String name = SqlTemplate.quote(target.stored().name().name());
+            String name = target.stored().quoted();
             String sql = "SELECT %s FROM %s %s %s"
                     .formatted(format.tableItems(), name, SqlTemplate.NO_LIMIT, Locking.FOR_UPDATE.sql());
             write.send(connection, sql);
@@ -190,10 +189,7 @@ final class WorkingCopy implements AutoCloseable {
 
     /** The copy's AUTO_INCREMENT counter. A failed statement doesn't roll it back. */
     BigInteger counter() {
-        byte[] shown = connectionTo(coordinator)
-                .query("SHOW CREATE TABLE " + table.copy())
-                .getFirst()[1];
-        Matcher counter = COUNTER.matcher(new String(requireNonNull(shown), UTF_8));
+        Matcher counter = COUNTER.matcher(showCreateTable(coordinator, table.copy()));
         return counter.find() ? new BigInteger(counter.group(1)) : BigInteger.ONE;
     }
 
@@ -217,6 +213,11 @@ final class WorkingCopy implements AutoCloseable {
                 .formatted(format.copyItems(), table.copy(), TableDefinition.ROW_NUMBER, SqlTemplate.NO_LIMIT));
         connection.readRows().forEach(false, rows::add);
         return rows;
+    }
+
+    private String showCreateTable(Shard shard, String name) {
+        byte[] shown = connectionTo(shard).query("SHOW CREATE TABLE " + name).getFirst()[1];
+        return new String(requireNonNull(shown), UTF_8);
     }
 
     private ShardConnection connectionTo(Shard shard) {

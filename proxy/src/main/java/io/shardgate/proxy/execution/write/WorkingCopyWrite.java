@@ -17,6 +17,7 @@ import io.shardgate.routing.plan.WritePlan;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -27,7 +28,6 @@ import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -90,11 +90,11 @@ final class WorkingCopyWrite implements AutoCloseable {
             copies.add(copy);
             WritePlan.Candidates candidates = table.candidates();
             if (candidates != null) {
-                exchanges.run(candidates.fetches().stream().filter(done::add).toList());
+                exchanges.run(Lists.filter(candidates.fetches(), done::add));
                 ofFilters = ofFilters.plus(copy.gather(candidates));
             }
         }
-        exchanges.run(plan.inputs().stream().filter(done::add).toList());
+        exchanges.run(Lists.filter(plan.inputs(), done::add));
         Diagnostics earlier = ofFilters.plus(exchanges.warnings());
         writeContext.failIfStrict(earlier, plan.ignores(), coordinator);
         OkPacket end = plan.action() == WritePlan.Action.INSERT && plan.dryRun() == null
@@ -113,11 +113,11 @@ final class WorkingCopyWrite implements AutoCloseable {
     }
 
     private List<WriteTarget.UniqueKey> searchedKeys(WriteTarget target) {
-        return target.uniqueKeys().stream()
-                .filter(key -> plan.dryRun() != null
+        return Lists.filter(
+                target.uniqueKeys(),
+                key -> plan.dryRun() != null
                         || key.index().primary()
-                        || (key.isChecked() && plan.action() != WritePlan.Action.DELETE))
-                .toList();
+                        || (key.isChecked() && plan.action() != WritePlan.Action.DELETE));
     }
 
     /** Existing rows can only make a plain INSERT fail, so the copy starts empty and only evaluates the new rows. */
@@ -174,7 +174,7 @@ final class WorkingCopyWrite implements AutoCloseable {
         BigInteger firstId =
                 inserts && first.table().target().id() != null ? firstId(first, tried.getFirst(), ids) : null;
         copies.forEach(copy -> copy.createWithKeys(firstId, dryRun != null));
-        List<RowImages> before = copies.stream().map(WorkingCopy::read).toList();
+        List<RowImages> before = Lists.map(copies, WorkingCopy::read);
         if (plan.conflicts() == WritePlan.Conflicts.REPLACE
                 && first.table().target().referencedBy().isEmpty()) {
             first.forgetRowNumbers();
@@ -211,10 +211,9 @@ final class WorkingCopyWrite implements AutoCloseable {
     }
 
     private void writeBack(List<RowImages> before, Numbering ids, OkPacket end) {
-        List<Difference> differences = IntStream.range(0, copies.size())
-                .mapToObj(index ->
-                        new Difference(before.get(index), copies.get(index).read()))
-                .toList();
+        List<Difference> differences = Lists.generate(
+                copies.size(),
+                index -> new Difference(before.get(index), copies.get(index).read()));
         SelfJoins.refuseSharedRows(copies, differences);
         computedKeys.requireOneWriteOfEachRow(differences.getFirst(), end);
         for (int index = 0; index < copies.size(); index++) {
@@ -242,7 +241,7 @@ final class WorkingCopyWrite implements AutoCloseable {
                     .with(writeContext.effects().assignedVariables().stream()
                             .collect(Collectors.toMap(Settings::userVariable, name -> "DEFAULT"))));
         }
-        List<RowImages> tried = copies.stream().map(WorkingCopy::read).toList();
+        List<RowImages> tried = Lists.map(copies, WorkingCopy::read);
         for (int index = 0; index < copies.size(); index++) {
             if (computedKeys.needsAllRows()) {
                 copies.get(index).gatherAll();

@@ -12,7 +12,6 @@ import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.ErrPacket;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.mysql.protocol.ServerError;
-import io.shardgate.proxy.mysql.protocol.ServerStatus;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.SessionState;
@@ -163,8 +162,7 @@ final class WriteContext {
     OkPacket withRetries(Supplier<OkPacket> write) {
         SessionState session = context.session();
         long lastInsertId = session.lastInsertId();
-        boolean isWholeTransaction =
-                session.autocommit() && (context.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) == 0;
+        boolean isWholeTransaction = context.transactions().autocommits();
         Queue<Runnable> waitsForRivals = new ArrayDeque<>(1);
         return Attempts.run(context, Restart.Scope.WRITE, restarts -> {
             mayRetry = restarts + 1 < MAX_ATTEMPTS;

@@ -21,7 +21,7 @@ public final class ShardPool implements AutoCloseable {
     private final PoolSettings settings;
     private final ServerShare share;
     private final Connector connector;
-    private final Admission admission;
+    private volatile Admission admission;
     private final ScheduledFuture<?> sweeper;
     private final IdleConnections idle = new IdleConnections();
     private final Set<BackendConnection> connections = ConcurrentHashMap.newKeySet();
@@ -145,6 +145,11 @@ public final class ShardPool implements AutoCloseable {
         synchronized (share) {
             return suspension == null && hasRoomFor(HeldConnections.NONE) && share.admits(HeldConnections.NONE);
         }
+    }
+
+    /** After a reload that keeps this pool. */
+    public void admitWith(Admission next) {
+        admission = next;
     }
 
     public Counters counters() {

@@ -158,7 +158,7 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
                     if (!arguments.hasMore()) {
                         throw ErrorCode.NO_DATABASE_SELECTED.error();
                     }
-                    session.useDatabase(Login.decodeName(arguments.rest(), session.clientCharset()));
+                    session.useDatabase(session.clientCharset().decode(arguments.rest()));
                     writer.ok();
                 });
             case Command.RESET_CONNECTION ->
@@ -188,9 +188,8 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
 
     private static void listFields(PayloadReader arguments, User current) {
         MysqlCharset charset = current.session().clientCharset();
-        String table = Login.decodeName(arguments.terminated(), charset);
-        for (ColumnDefinition column :
-                current.session().fieldList(table, Login.decodeName(arguments.terminated(), charset))) {
+        String table = charset.decode(arguments.terminated());
+        for (ColumnDefinition column : current.session().fieldList(table, charset.decode(arguments.terminated()))) {
             current.writer().row(column.encodeForFieldList());
         }
         current.writer().end(0);
@@ -206,6 +205,17 @@ final class ClientConnection implements PacketConsumer, InlineCommand, Connectio
                 writer,
                 new StatementCommands(accepted.session(), writer, this, settings));
         writer.ok();
+    }
+
+    @Override
+    public boolean flush() {
+        channel.flush();
+        return channel.isWritable();
+    }
+
+    @Override
+    public void whenWritable(Runnable action) {
+        channel.whenWritable(action);
     }
 
     @Override

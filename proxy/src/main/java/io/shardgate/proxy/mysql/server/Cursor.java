@@ -89,21 +89,6 @@ final class Cursor implements ResultSink, AutoCloseable {
     }
 
     @Override
-    public void flush() {
-        client.flush();
-    }
-
-    @Override
-    public boolean isWritable() {
-        return client.isWritable();
-    }
-
-    @Override
-    public void whenWritable(Runnable action) {
-        client.whenWritable(action);
-    }
-
-    @Override
     public Supplier<byte @Nullable []> requestLocalFile(byte[] name) {
         return client.requestLocalFile(name);
     }

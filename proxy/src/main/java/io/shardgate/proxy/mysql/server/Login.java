@@ -87,7 +87,7 @@ final class Login {
         }
         ClientInfo client = new ClientInfo(
                 connectionId,
-                decodeName(request.user(), charset),
+                charset.decode(request.user()),
                 host,
                 request.collationId(),
                 request.capabilities(),
@@ -100,17 +100,13 @@ final class Login {
         ClientSession session = server.sessions().open(client);
         try {
             if (request.database().length > 0) {
-                session.useDatabase(decodeName(request.database(), charset));
+                session.useDatabase(charset.decode(request.database()));
             }
             return new Accepted(request, session);
         } catch (RuntimeException e) {
             session.close();
             throw e;
         }
-    }
-
-    static String decodeName(byte[] name, MysqlCharset charset) {
-        return charset.decode(name, 0, name.length);
     }
 
     private static LoginRequest decode(byte[] payload, int offered) {

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.mysql.server;
 
+import io.shardgate.proxy.mysql.net.ConnectionLost;
 import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.routing.error.SqlError;
@@ -22,13 +23,6 @@ public interface ResultSink {
     void ok(OkPacket ok);
 
     void error(SqlError error);
-
-    void flush();
-
-    boolean isWritable();
-
-    /** On the event loop: runs the action as soon as the client has caught up or is gone. */
-    void whenWritable(Runnable action);
 
     /** Asks the client for a LOAD DATA LOCAL file. The supplier blocks for each chunk, and gives null at the end. */
     Supplier<byte @Nullable []> requestLocalFile(byte[] name);

@@ -134,27 +134,12 @@ final class ResultWriter implements ResultSink {
     }
 
     @Override
-    public void flush() {
-        channel.flush();
-    }
-
-    @Override
-    public boolean isWritable() {
-        return channel.isWritable();
-    }
-
-    @Override
-    public void whenWritable(Runnable action) {
-        channel.whenWritable(action);
-    }
-
-    @Override
     public Supplier<byte @Nullable []> requestLocalFile(byte[] name) {
         if (!localFiles) {
             throw ErrorCode.LOCAL_FILES_DISABLED.error();
         }
         write(ReplyParser.localInfileRequest(name));
-        flush();
+        channel.flush();
         receivingFile = true;
         return this::nextChunk;
     }

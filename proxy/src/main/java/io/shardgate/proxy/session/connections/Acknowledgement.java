@@ -11,14 +11,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Waits on the event loop for queued statements to finish, then calls back with their error, or null. */
-final class Acknowledgement implements RelayListener {
-    private final ShardConnection connection;
-    private final Consumer<@Nullable SqlError> then;
-
-    Acknowledgement(ShardConnection connection, Consumer<@Nullable SqlError> then) {
-        this.connection = connection;
-        this.then = then;
-    }
+record Acknowledgement(ShardConnection connection, Consumer<@Nullable SqlError> then) implements RelayListener {
 
     @Override
     public void columns(List<ColumnDefinition> columns) {

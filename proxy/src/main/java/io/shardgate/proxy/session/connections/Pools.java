@@ -4,18 +4,17 @@ import io.netty.channel.EventLoopGroup;
 import io.shardgate.proxy.cluster.health.ServerHealth;
 import io.shardgate.proxy.config.Address;
 import io.shardgate.proxy.config.Server;
-import io.shardgate.proxy.mysql.client.BackendConnection;
 import io.shardgate.proxy.mysql.client.BackendSettings;
 import io.shardgate.proxy.mysql.client.PoolSettings;
 import io.shardgate.proxy.mysql.client.ServerShare;
 import io.shardgate.proxy.mysql.client.ShardPool;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
-import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -39,35 +38,20 @@ public final class Pools implements ServerHealth.Listener {
     private record Account(Address server, String user) {}
 
     /** A pool, reference-counted by the {@link ShardPools} that use it. */
-    final class Shared implements ShardPool.Admission {
+    final class Shared {
         private final Key key;
         private final Server server;
         private final ClientNames names;
         private final ShardPool pool;
-        private volatile ShardPool.Admission admission = () -> {};
+
         private int users;
 
         private Shared(Key key, Server server, Shard shard) {
             this.key = key;
             this.server = server;
             names = new ClientNames(key.backend().database(), shard.keyspace());
-            pool = new ShardPool(key.backend(), key.settings(), shareOf(server), loops, this);
+            pool = new ShardPool(key.backend(), key.settings(), shareOf(server), loops, () -> {});
             inUse.put(pool, server.address());
-        }
-
-        @Override
-        public void beforeConnecting() {
-            admission.beforeConnecting();
-        }
-
-        @Override
-        public void reached(String run) {
-            admission.reached(run);
-        }
-
-        @Override
-        public BackendConnection logIn(Function<Map<String, String>, BackendConnection> login) {
-            return admission.logIn(login);
         }
 
         ShardPool pool() {
@@ -109,23 +93,18 @@ public final class Pools implements ServerHealth.Listener {
     }
 
     void closeConnections(Predicate<Address> servers) {
-        List<ShardPool> all;
-        synchronized (this) {
-            all = inUse.keySet().stream()
-                    .filter(pool -> servers.test(inUse.get(pool)))
-                    .toList();
-        }
-        all.forEach(pool -> pool.closeConnections("a fence in the cluster has closed the connection; try again"));
+        poolsOf(servers)
+                .forEach(pool -> pool.closeConnections("a fence in the cluster has closed the connection; try again"));
     }
 
     @Override
     public void answering(Address server) {
-        poolsOf(server).forEach(ShardPool::resume);
+        poolsOf(server::equals).forEach(ShardPool::resume);
     }
 
     @Override
     public void silent(Address server, String reason) {
-        poolsOf(server).forEach(pool -> pool.suspend(reason));
+        poolsOf(server::equals).forEach(pool -> pool.suspend(reason));
     }
 
     @Override
@@ -133,10 +112,8 @@ public final class Pools implements ServerHealth.Listener {
         return shares.computeIfAbsent(new Account(server.address(), server.user()), absent -> new ServerShare());
     }
 
-    private synchronized List<ShardPool> poolsOf(Address server) {
-        return inUse.keySet().stream()
-                .filter(pool -> server.equals(inUse.get(pool)))
-                .toList();
+    private synchronized List<ShardPool> poolsOf(Predicate<Address> servers) {
+        return Lists.filter(inUse.keySet(), pool -> servers.test(inUse.get(pool)));
     }
 
     /** Finds or opens the pool with these settings. The caller must call {@link Shared#leave} when done. */
@@ -148,7 +125,7 @@ public final class Pools implements ServerHealth.Listener {
                 settings,
                 authority == null ? 0 : authority.toFile().lastModified());
         Shared shared = open.computeIfAbsent(key, absent -> new Shared(key, server, shard));
-        shared.admission = admission;
+        shared.pool.admitWith(admission);
         shared.users++;
         return shared;
     }

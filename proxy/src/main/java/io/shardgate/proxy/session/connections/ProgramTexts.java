@@ -3,6 +3,7 @@ package io.shardgate.proxy.session.connections;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +29,6 @@ public final class ProgramTexts {
         List<byte[] @Nullable []> rows = connection.query(SEARCH.formatted(text, Long.MAX_VALUE));
         return rows.stream().anyMatch(row -> row[0] == null)
                 ? Optional.empty()
-                : Optional.of(rows.stream()
-                        .map(row -> new String(requireNonNull(row[0]), UTF_8))
-                        .toList());
+                : Optional.of(Lists.map(rows, row -> new String(requireNonNull(row[0]), UTF_8)));
     }
 }

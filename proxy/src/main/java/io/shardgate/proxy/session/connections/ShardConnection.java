@@ -270,7 +270,11 @@ public final class ShardConnection {
     }
 
     public OkPacket execute(String sql) {
-        send(sql);
+        return execute(new Request(encode(sql), null));
+    }
+
+    public OkPacket execute(Request request) {
+        send(request);
         return read().drain();
     }
 

@@ -26,8 +26,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The connection pools of one topology. A session gets primary or replica connections, according to its target. */
@@ -46,23 +46,15 @@ public final class ShardPools implements AutoCloseable {
         this.replicas = replicas;
         this.pendingCommits = pools.pendingCommits();
         config.topology().locations().forEach((shard, location) -> {
-            primaries.put(
-                    shard,
-                    pools.join(
-                            shard,
-                            location.primary(),
-                            location.database(),
-                            config.pool(),
-                            control.membership().admission(shard, location.primary(), control.admission(shard))));
-            Function<Server, Pools.Shared> join = replica -> pools.join(
-                    shard,
-                    replica,
-                    location.database(),
-                    config.pool(),
-                    control.membership().admission(shard, replica, () -> {}));
-            replicaPools.put(
-                    shard,
-                    location.replicas().stream().distinct().collect(Collectors.toMap(Function.identity(), join)));
+            BiFunction<Server, ShardPool.Admission, Pools.Shared> join = (server, checks) -> {
+                ShardPool.Admission admission = control.membership().admission(shard, server, checks);
+                return pools.join(shard, server, location.database(), config.pool(), admission);
+            };
+            primaries.put(shard, join.apply(location.primary(), control.admission(shard)));
+            Map<Server, Pools.Shared> ofReplicas = new HashMap<>();
+            location.replicas()
+                    .forEach(server -> ofReplicas.computeIfAbsent(server, absent -> join.apply(server, () -> {})));
+            replicaPools.put(shard, ofReplicas);
         });
         control.membership().disconnectWith(pools::closeConnections);
         control.serving().health().values().forEach(health -> health.start(pools));

@@ -30,8 +30,7 @@ final class CreateFromQuery {
         Keyspace keyspace = plan.table().keyspace();
         String name = SqlTemplate.quote(table.name());
         ControlPlane control = definitions.control();
-        DerivedDefinition definition = DerivedDefinition.ofQuery(
-                context, control, plan, context.transactions().borrow(plan.shard()));
+        DerivedDefinition definition = DerivedDefinition.ofQuery(context, control, plan, context.borrow(plan.shard()));
         if (control.schema().refresh(table.keyspace(), List.of(table.name())).table(table) != null) {
             return definition.create(context.answer(), definitions::run);
         }
@@ -61,8 +60,8 @@ final class CreateFromQuery {
 
     private static String columns(StatementContext context, TableFromQuery plan) {
         MysqlCharset charset = context.session().resultCharset();
-        return context.describe(plan.shardQuery(), context.transactions().borrow(plan.shard())).columns().stream()
-                .map(column -> SqlTemplate.quote(charset.decode(column.name(), 0, column.name().length)))
+        return context.describe(plan.shardQuery(), context.borrow(plan.shard())).columns().stream()
+                .map(column -> SqlTemplate.quote(charset.decode(column.name())))
                 .collect(Collectors.joining(", "));
     }
 }

@@ -19,9 +19,11 @@ import io.shardgate.routing.planner.ddl.TableChange;
 import io.shardgate.routing.planner.ddl.TableRules;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.lexer.TokenCursor;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +48,7 @@ public record Definitions(ControlPlane control, Ids ids, TableLocks tableLocks) 
                 context, () -> DdlPlanner.plan(ddl, context.tokens(), context.planningContext()));
         control.prepareSchemaChange(plan.keyspace());
         if (target != null) {
-            return ShardDefinition.run(context, plan, target, control);
+            return runOnOneShard(context, plan, target);
         }
         SchemaChange change = new SchemaChange(context, ddl, plan);
         Optional<TableChange> tableChange =
@@ -77,6 +79,17 @@ public record Definitions(ControlPlane control, Ids ids, TableLocks tableLocks) 
         return end;
     }
 
+    /** For a session that targets a shard. It skips validation, so that schema drift can be repaired. */
+    private OkPacket runOnOneShard(StatementContext context, DdlPlan plan, Shard shard) {
+        SqlTemplate sql = plan.statements().get(shard);
+        if (sql == null) {
+            throw ErrorCode.NOT_ON_ONE_SHARD.error(shard, "a definition of tables that live elsewhere");
+        }
+        OkPacket end = context.execute(context.borrow(shard), context.textRequest(sql, shard));
+        control.publishSchema(context.keyspace(shard.keyspace()), List.of(shard));
+        return end;
+    }
+
     /** {@code outcome} heads the message of a failure, so that the client doesn't take the DDL for undone. */
     private void publish(StatementContext context, DdlPlan plan, @Nullable String outcome) {
         try {
@@ -99,8 +112,8 @@ public record Definitions(ControlPlane control, Ids ids, TableLocks tableLocks) 
         Table table = StoredTable.locate(
                         ddl.targets().getFirst(), planning.catalog().vschema(), planning.keyspace())
                 .table();
-        ShardConnection connection = context.transactions()
-                .borrow(context.keyspace(temporary.keyspace()).shards().getFirst());
+        ShardConnection connection =
+                context.borrow(context.keyspace(temporary.keyspace()).shards().getFirst());
         return DerivedDefinition.like(context, control, table.name(), connection, temporary)
                 .create(context.answer(), this::run);
     }

@@ -35,7 +35,7 @@ final class DryRun {
         if (ddl.kind() == Ddl.Kind.CREATE_TABLE ? before != null : before == null || before.isView()) {
             return Optional.empty();
         }
-        ShardConnection connection = context.transactions().borrow(shard);
+        ShardConnection connection = context.borrow(shard);
         try (ScratchTable scratch = control.scratchTable(shard)) {
             if (before != null) {
                 scratch.copy(table.name().name());

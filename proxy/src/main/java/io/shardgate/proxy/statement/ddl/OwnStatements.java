@@ -11,6 +11,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
@@ -24,7 +25,7 @@ final class OwnStatements {
     /** A connection on which none of the session's temporary tables hides a base table. */
     static ShardConnection connect(StatementContext context, Shard shard) {
         return context.session().temporaryTables().isEmpty()
-                ? context.transactions().borrow(shard)
+                ? context.borrow(shard)
                 : context.transactions()
                         .sideConnection(shard)
                         .use(context.session().settings());
@@ -45,8 +46,7 @@ final class OwnStatements {
     }
 
     static void onEveryShard(StatementContext context, StoredTable table, String sql) {
-        List<ShardConnection> connections =
-                table.shards().stream().map(shard -> connect(context, shard)).toList();
+        List<ShardConnection> connections = Lists.map(table.shards(), shard -> connect(context, shard));
         connections.forEach(connection -> connection.send(sql));
         connections.forEach(connection -> connection.read().drain());
     }

@@ -12,6 +12,7 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.planner.ddl.Ddl;
 import io.shardgate.routing.planner.ddl.DdlPlan;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.Table;
 import java.util.ArrayList;
@@ -152,12 +153,11 @@ final class SchemaChange {
 
     /** CREATE VIEW runs on the session's own connection, so that MySQL can reject a view of a temporary table. */
     private ShardConnection connect(Shard shard) {
-        return definesView ? context.transactions().borrow(shard) : OwnStatements.connect(context, shard);
+        return definesView ? context.borrow(shard) : OwnStatements.connect(context, shard);
     }
 
     private List<Shard> differingFromFirst() {
-        List<Shard> own =
-                shards.stream().filter(plan.keyspace().shards()::contains).toList();
+        List<Shard> own = Lists.filter(shards, plan.keyspace().shards()::contains);
         List<String> first = definitions(own.getFirst());
         return own.stream()
                 .skip(1)

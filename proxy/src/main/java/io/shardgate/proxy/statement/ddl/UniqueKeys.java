@@ -1,15 +1,19 @@
 package io.shardgate.proxy.statement.ddl;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.shardgate.proxy.execution.ResultStream;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.dispatch.DataStatements;
-import io.shardgate.proxy.support.metrics.StatementListener;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.planner.ddl.TableChange;
 import io.shardgate.routing.planner.ddl.UniqueKeyChecks;
 import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -64,9 +68,7 @@ final class UniqueKeys {
             duplicate(table, check, check.after()).ifPresent(error -> {
                 if (check.added()) {
                     String drop = "DROP INDEX %s ON %s"
-                            .formatted(
-                                    SqlTemplate.quote(check.index().name()),
-                                    SqlTemplate.quote(table.name().name()));
+                            .formatted(SqlTemplate.quote(check.index().name()), table.quoted());
                     OwnStatements.run(context, table.keyspace(), drop, ResultStream.discarding(), definitions::run);
                 }
                 throw error;
@@ -75,21 +77,15 @@ final class UniqueKeys {
     }
 
     private Optional<SqlError> duplicate(StoredTable table, UniqueKeyChecks.Check check, String query) {
-        FirstRow found = new FirstRow();
+        ResultStream found = ResultStream.discarding();
         try {
-            OwnStatements.run(
-                    context,
-                    table.keyspace(),
-                    query,
-                    new ResultStream(found, StatementListener.NONE),
-                    DataStatements::run);
+            OwnStatements.run(context, table.keyspace(), query, found, DataStatements::run);
         } finally {
             // Ends the query's transaction, whose metadata locks would block the DDL.
             context.transactions().rollback();
         }
-        return found.cells()
-                .map(cells -> ErrorCode.DUPLICATE_ENTRY.error(
-                        String.join("-", cells),
-                        table.name().name() + "." + check.index().name()));
+        return found.lastRow()
+                .map(cells -> Lists.join("-", Arrays.asList(cells), cell -> new String(requireNonNull(cell), UTF_8)))
+                .map(value -> table.duplicate(value, check.index().name()));
     }
 }

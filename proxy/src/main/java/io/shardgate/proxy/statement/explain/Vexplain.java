@@ -47,11 +47,7 @@ public final class Vexplain {
         MysqlCharset charset = outer.tokens().dialect().charset();
         List<List<?>> rows = new ArrayList<>();
         for (Trace.Sent sent : trace.sent()) {
-            rows.add(List.of(
-                    rows.size(),
-                    sent.shard().keyspace(),
-                    sent.shard().name(),
-                    charset.decode(sent.sql(), 0, sent.sql().length)));
+            rows.add(List.of(rows.size(), sent.shard().keyspace(), sent.shard().name(), charset.decode(sent.sql())));
         }
         return OwnResult.send(outer, List.of("#", "keyspace", "shard", "query"), rows);
     }

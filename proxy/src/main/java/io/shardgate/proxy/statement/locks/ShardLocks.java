@@ -8,8 +8,8 @@ import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.AccessedTables;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
@@ -20,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /**
  * Takes LOCK TABLES locks on the shards, over dedicated connections, for the sake of direct clients and prepared XA
@@ -49,8 +48,7 @@ final class ShardLocks {
         }
         byShard.forEach((connection, uses) -> {
             retry.accept(() -> tryLock(connection, uses));
-            List<AccessedTables.Use> reads =
-                    uses.stream().filter(use -> !use.write()).toList();
+            List<AccessedTables.Use> reads = Lists.filter(uses, use -> !use.write());
             if (reads.size() < uses.size()) {
                 retry.accept(() -> tryLock(connection, reads));
             }
@@ -80,20 +78,17 @@ final class ShardLocks {
     private List<ShardConnection> connectionsOf(StatementContext context, ShardPools pools, AccessedTables.Use use) {
         Keyspace keyspace = context.keyspace(use.table().keyspace());
         SessionState session = context.session();
-        return StoredTable.shardsOf(
-                        keyspace, keyspace.tableOrUnlisted(use.table().name()))
-                .stream()
-                .map(shard -> connections.computeIfAbsent(
+        return Lists.map(
+                keyspace.shardsOf(use.table().name()),
+                shard -> connections.computeIfAbsent(
                         shard,
                         key -> pools.acquire(shard, session, !connections.isEmpty())
-                                .use(session.settings().with(SETTINGS))))
-                .toList();
+                                .use(session.settings().with(SETTINGS))));
     }
 
     private static boolean tryLock(ShardConnection connection, List<AccessedTables.Use> uses) {
-        String tables = uses.stream()
-                .map(use -> SqlTemplate.quote(use.table().name()) + (use.write() ? " WRITE" : " READ"))
-                .collect(Collectors.joining(", "));
+        String tables = Lists.join(
+                ", ", uses, use -> SqlTemplate.quote(use.table().name()) + (use.write() ? " WRITE" : " READ"));
         try {
             connection.execute(uses.isEmpty() ? "UNLOCK TABLES" : "LOCK TABLES " + tables);
             return true;

@@ -14,9 +14,8 @@ final class EveryShard {
 
     static OkPacket run(StatementContext context, Keyspace keyspace, SqlTemplate sql) {
         for (Shard shard : keyspace.shards()) {
-            ShardConnection connection = context.transactions().borrow(shard);
-            connection.send(context.textRequest(sql, shard));
-            OkPacket end = connection.read().drain();
+            ShardConnection connection = context.borrow(shard);
+            OkPacket end = connection.execute(context.textRequest(sql, shard));
             if (end.hasMoreResults()) {
                 connection.settle();
                 throw ErrorCode.UNSUPPORTED.error("further statements after a definition whose end is unclear");

@@ -93,8 +93,7 @@ public final class StoredPrograms {
     }
 
     private static ProgramBody.Surroundings surroundings(StatementContext context, Keyspace keyspace) {
-        ShardConnection connection =
-                context.transactions().borrow(keyspace.shards().getFirst());
+        ShardConnection connection = context.borrow(keyspace.shards().getFirst());
         Catalog catalog = context.catalog();
         Set<String> databases = lowerCase(
                 connection,

@@ -14,7 +14,6 @@ import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.plan.Effects;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.planner.statement.ObjectStatement;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.vschema.Resolution;
@@ -28,12 +27,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs ANALYZE, CHECK, CHECKSUM, OPTIMIZE or REPAIR TABLE on every shard of a table, and merges the reports. */
 public final class TableMaintenance {
-    private final StatementContext statementContext;
+    private final StatementContext context;
     private final ObjectStatement.Maintenance statement;
     private List<ColumnDefinition> columns = List.of();
 
-    private TableMaintenance(StatementContext statementContext, ObjectStatement.Maintenance statement) {
-        this.statementContext = statementContext;
+    private TableMaintenance(StatementContext context, ObjectStatement.Maintenance statement) {
+        this.context = context;
         this.statement = statement;
     }
 
@@ -51,23 +50,22 @@ public final class TableMaintenance {
     }
 
     private List<byte[] @Nullable []> report(QualifiedName name, StatisticsStore statistics) {
-        PlanningContext context = statementContext.planningContext();
-        Resolution.Found found = context.locate(name);
+        PlanningContext planning = context.planningContext();
+        Resolution.Found found = planning.locate(name);
         Table table = found.table();
         SqlTemplate sql =
                 SqlTemplate.of(statement.head(), SqlTemplate.quote(table.name().name()), statement.options());
-        List<Shard> shards = StoredTable.shardsOf(found.keyspace(), table);
+        List<Shard> shards = found.keyspace().shardsOf(table);
         boolean checksum = statement.upkeep() == ObjectStatement.Upkeep.CHECKSUM;
         List<ShardConnection> connections = checksum
-                ? statementContext
-                        .transactions()
+                ? context.transactions()
                         .open(table.kind() == Table.Kind.SHARDED ? shards : shards.subList(0, 1), Effects.Access.READ)
-                : shards.stream().map(statementContext.transactions()::borrow).toList();
-        connections.forEach(connection -> connection.send(statementContext.textRequest(sql, connection.shard())));
+                : shards.stream().map(context.transactions()::borrow).toList();
+        connections.forEach(connection -> connection.send(context.textRequest(sql, connection.shard())));
         List<byte[] @Nullable []> rows = new ArrayList<>();
         connections.forEach(connection -> rows.addAll(read(connection)));
         if (statement.upkeep() == ObjectStatement.Upkeep.ANALYZE
-                && !context.catalog().temporary().contains(table.name())) {
+                && !planning.catalog().temporary().contains(table.name())) {
             statistics.refresh(table.name());
         }
         return checksum ? List.<byte[] @Nullable []>of(sum(rows)) : distinct(rows);

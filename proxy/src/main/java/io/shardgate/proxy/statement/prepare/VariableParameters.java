@@ -59,7 +59,7 @@ final class VariableParameters {
             return new Parameter(charsetName.equals("binary") ? FieldType.BLOB : FieldType.VAR_STRING, false, bytes);
         }
         return MysqlCharset.named(charsetName)
-                .map(charset -> charset.decode(bytes, 0, bytes.length))
+                .map(charset -> charset.decode(bytes))
                 .filter(text -> survives(text, client))
                 .map(text -> new Parameter(FieldType.VAR_STRING, false, client.encode(text)))
                 .orElseThrow(() ->
@@ -68,7 +68,6 @@ final class VariableParameters {
 
     private static boolean survives(String text, MysqlCharset charset) {
         byte[] bytes = charset.encode(text);
-        return text.indexOf('\uFFFD') < 0
-                && charset.decode(bytes, 0, bytes.length).equals(text);
+        return text.indexOf('\uFFFD') < 0 && charset.decode(bytes).equals(text);
     }
 }

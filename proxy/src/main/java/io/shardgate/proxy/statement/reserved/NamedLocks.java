@@ -38,7 +38,7 @@ public final class NamedLocks {
         Plan.Routed routed = planned.routed();
         AccessedTables.LockCalls calls = requireNonNull(routed.accessed().lockCalls());
         if (calls.names().isEmpty() && activity.namedLockThread() == 0) {
-            return OneShard.run(context, context.transactions().borrow(shard), routed.sql(), routed.effects());
+            return OneShard.run(context, context.borrow(shard), routed.sql(), routed.effects());
         }
         ShardConnection connection = reserved.reserve(shard, ReservedConnections.Reason.NAMED_LOCKS);
         activity.setNamedLockThread(connection.backend().threadId());

@@ -10,7 +10,6 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.TableName;
 import io.shardgate.vschema.key.ColumnType;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -18,7 +17,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a temporary table's definition with SHOW, as information_schema doesn't list it. */
@@ -34,10 +32,8 @@ final class TemporarySchema {
                 .filter(row -> !ShardText.cell(row, "FIELD").startsWith("!hidden!"))
                 .map(TemporarySchema::column)
                 .toList();
-        Map<String, List<Map<String, String>>> indexes =
-                ShardText.query(connection, "SHOW INDEX FROM " + table).stream()
-                        .collect(Collectors.groupingBy(
-                                row -> ShardText.cell(row, "KEY_NAME"), LinkedHashMap::new, Collectors.toList()));
+        Map<String, List<Map<String, String>>> indexes = Lists.groupBy(
+                ShardText.query(connection, "SHOW INDEX FROM " + table), row -> ShardText.cell(row, "KEY_NAME"));
         return new TableSchema(name, columns, Lists.map(indexes.values(), TemporarySchema::index));
     }
 

@@ -9,7 +9,6 @@ import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.execution.describe.Describer;
 import io.shardgate.proxy.mysql.client.Request;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
-import io.shardgate.proxy.mysql.protocol.ServerStatus;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.statement.ddl.DerivedDefinition;
 import io.shardgate.routing.error.ErrorCode;
@@ -20,7 +19,6 @@ import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.planner.ddl.Ddl;
 import io.shardgate.routing.planner.ddl.DdlReader;
 import io.shardgate.routing.planner.ddl.TableFromQuery;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
 import io.shardgate.routing.sql.lexer.TokenCursor;
@@ -85,10 +83,8 @@ public record TemporaryTables(
         }
         TableName table = nameOf(context, ddl.targets().getFirst());
         ShardConnection connection = connectionTo(context, table);
-        OkPacket end = send(
-                context,
-                connection,
-                context.request(localText(context, ddl, table).statement(), connection.shard()));
+        OkPacket end = context.execute(
+                connection, context.request(localText(context, ddl, table).statement(), connection.shard()));
         TableName now = ddl.renames().isEmpty()
                 ? table
                 : nameOf(context, ddl.renames().getLast().to());
@@ -109,7 +105,7 @@ public record TemporaryTables(
             }
             return createFromQuery(context, ddl, table, query);
         } finally {
-            unreserveIfUnused(context, table.keyspace());
+            unreserveIfUnused(context, table);
         }
     }
 
@@ -124,24 +120,24 @@ public record TemporaryTables(
 
     private OkPacket define(StatementContext context, TableName table, Request definition) {
         ShardConnection connection = connectionTo(context, table);
-        OkPacket end = send(context, connection, definition);
+        OkPacket end = context.execute(connection, definition);
         context.session().temporaryTables().put(table, TemporarySchema.read(connection, table));
         return end;
     }
 
     /** Expands {@code LIKE source} if the source table is on another shard than the temporary table. */
     private Optional<DerivedDefinition> likeTableElsewhere(
-            StatementContext statementContext, TableName table, QualifiedName name) {
-        PlanningContext context = statementContext.planningContext();
-        Resolution.Found model = context.locate(name);
-        Shard shard = StoredTable.shardsOf(model.keyspace(), model.table()).getFirst();
-        return shard.equals(shardOf(statementContext, table))
+            StatementContext context, TableName table, QualifiedName name) {
+        PlanningContext planning = context.planningContext();
+        Resolution.Found model = planning.locate(name);
+        Shard shard = model.keyspace().shardsOf(model.table()).getFirst();
+        return shard.equals(shardOf(context, table))
                 ? Optional.empty()
                 : Optional.of(DerivedDefinition.like(
-                        statementContext,
+                        context,
                         control.get(),
                         table,
-                        statementContext.transactions().sideConnection(shard),
+                        context.transactions().sideConnection(shard),
                         model.table().name()));
     }
 
@@ -158,8 +154,7 @@ public record TemporaryTables(
                 routed.accessed().uses().stream().anyMatch(use -> use.table().equals(table));
         boolean local = !routed.effects().has(Effects.Trait.USES_TABLES)
                 || shardOf(context, table).equals(routed.describedOn());
-        boolean inTransaction = !context.session().autocommit()
-                || (context.transactions().statusFlags() & ServerStatus.IN_TRANSACTION) != 0;
+        boolean inTransaction = !context.transactions().autocommits();
         // A table that hides its own source is filled under another name and then renamed, which commits.
         if (hidesSource && (inTransaction || !local)) {
             throw ErrorCode.UNSUPPORTED.error("CREATE TEMPORARY TABLE .. SELECT from the table that it will hide, "
@@ -212,8 +207,7 @@ public record TemporaryTables(
                 ShardConnection connection = connectionTo(context, table);
                 String rename = "ALTER TABLE %s RENAME %s"
                         .formatted(SqlTemplate.quote(table.name()), SqlTemplate.quote(finalName.name()));
-                connection.send(context.textRequest(SqlTemplate.of(rename), connection.shard()));
-                connection.read().drain();
+                connection.execute(context.textRequest(SqlTemplate.of(rename), connection.shard()));
                 context.session().temporaryTables().remove(table);
                 context.session().temporaryTables().put(finalName, TemporarySchema.read(connection, finalName));
             }
@@ -249,8 +243,7 @@ public record TemporaryTables(
         for (QualifiedName name : ddl.targets()) {
             if (!seen.add(nameOf(context, name))) {
                 // Let MySQL raise its own error for a table that is named twice.
-                context.transactions()
-                        .borrow(shardOf(context, nameOf(context, name)))
+                context.borrow(shardOf(context, nameOf(context, name)))
                         .execute("DROP TEMPORARY TABLE %1$s, %1$s".formatted(SqlTemplate.quote(name.name())));
             }
         }
@@ -275,14 +268,7 @@ public record TemporaryTables(
     private void drop(StatementContext context, TableName table) {
         connectionTo(context, table).execute("DROP TEMPORARY TABLE " + SqlTemplate.quote(table.name()));
         context.session().temporaryTables().remove(table);
-        unreserveIfUnused(context, table.keyspace());
-    }
-
-    private static OkPacket send(StatementContext context, ShardConnection connection, Request request) {
-        connection.send(request);
-        OkPacket end = connection.read().drain();
-        context.answer().raise(connection.diagnostics(end));
-        return end;
+        unreserveIfUnused(context, table);
     }
 
     /** The statement with its keyspace qualifiers removed. All of them must name the table's keyspace. */
@@ -306,17 +292,16 @@ public record TemporaryTables(
         return context.keyspace(table.keyspace()).shards().getFirst();
     }
 
-    private void unreserveIfUnused(StatementContext context, String keyspace) {
-        if (context.session().temporaryTables().keySet().stream()
-                .noneMatch(table -> table.keyspace().equals(keyspace))) {
-            reserved.unreserve(
-                    context.keyspace(keyspace).shards().getFirst(), ReservedConnections.Reason.TEMPORARY_TABLES);
+    private void unreserveIfUnused(StatementContext context, TableName table) {
+        Set<TableName> left = context.session().temporaryTables().keySet();
+        if (left.stream().map(TableName::keyspace).noneMatch(table.keyspace()::equals)) {
+            reserved.unreserve(shardOf(context, table), ReservedConnections.Reason.TEMPORARY_TABLES);
         }
     }
 
-    private static boolean isTemporary(StatementContext statementContext, QualifiedName name) {
-        PlanningContext context = statementContext.planningContext();
-        return context.catalog().temporaryTable(name, context.keyspace()).isPresent();
+    private static boolean isTemporary(StatementContext context, QualifiedName name) {
+        PlanningContext planning = context.planningContext();
+        return planning.catalog().temporaryTable(name, planning.keyspace()).isPresent();
     }
 
     private static TableName nameOf(StatementContext context, QualifiedName name) {

@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 /** Evaluates expressions with {@code SELECT .. INTO} scratch variables, and returns their values as SQL literals. */
 public final class ComputedValues {
@@ -28,12 +27,12 @@ public final class ComputedValues {
         ResultStream answer = ResultStream.discarding();
         List<String> values = evaluate(context, expressions, queries, answer);
         context.answer().raise(answer.diagnostics());
-        return IntStream.range(0, values.size())
-                .mapToObj(index -> Settings.isNull(values.get(index))
+        return Lists.generate(
+                values.size(),
+                index -> Settings.isNull(values.get(index))
                                 && STRING.matcher(values.get(index)).find()
                         ? nullString(context, expressions.get(index), queries)
-                        : values.get(index))
-                .toList();
+                        : values.get(index));
     }
 
     /** Finds a NULL string's collation with a second query, as a variable that is assigned NULL keeps its old one. */
@@ -53,9 +52,8 @@ public final class ComputedValues {
     private static List<String> evaluate(
             StatementContext context, List<SqlTemplate> expressions, QueryRunner queries, ResultStream answer) {
         SessionState session = context.session();
-        List<String> scratch = IntStream.range(0, expressions.size())
-                .mapToObj(index -> Settings.userVariable("_shardgate_value" + index))
-                .toList();
+        List<String> scratch =
+                Lists.generate(expressions.size(), index -> Settings.userVariable("_shardgate_value" + index));
         SqlTemplate query = SqlTemplate.of(
                 SqlTemplate.clause("SELECT", ",", expressions), "LIMIT 1 INTO " + String.join(", ", scratch));
         try {

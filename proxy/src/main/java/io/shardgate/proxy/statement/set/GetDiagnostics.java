@@ -26,13 +26,14 @@ public final class GetDiagnostics {
     public static void run(StatementContext context, SessionStatement.GetDiagnostics statement) {
         SessionState session = context.session();
         Map<String, String> values = new HashMap<>();
+        Span number = statement.condition();
         statement
                 .items()
                 .forEach((variable, item) -> values.put(
                         Settings.userVariable(variable),
-                        statement.condition().isEmpty()
+                        number.isEmpty()
                                 ? ofStatement(item, session)
-                                : ofCondition(item, condition(context, statement.condition()), session)));
+                                : ofCondition(item, condition(context, number), session)));
         session.setSettings(session.settings().with(values));
         context.answer().keepDiagnostics();
     }
@@ -61,9 +62,7 @@ public final class GetDiagnostics {
             case "MYSQL_ERRNO" -> Integer.toString(warning.code());
             case "MESSAGE_TEXT" ->
                 "_utf8mb4 "
-                        + Literals.hex(session.resultCharset()
-                                .decode(message, 0, message.length)
-                                .getBytes(UTF_8));
+                        + Literals.hex(session.resultCharset().decode(message).getBytes(UTF_8));
             default -> throw ErrorCode.UNSUPPORTED.error("GET DIAGNOSTICS of " + item);
         };
     }

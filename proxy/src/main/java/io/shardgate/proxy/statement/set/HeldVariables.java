@@ -16,12 +16,10 @@ import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.vschema.key.Value;
 import java.math.BigInteger;
 import java.util.Locale;
-import java.util.Set;
 
 /** Assigns the variables that the proxy implements itself, such as autocommit, and never sets on a shard. */
 final class HeldVariables {
-    private static final Set<String> ISOLATION_LEVELS =
-            Set.of("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
+    private static final String ISOLATION_LEVELS = "READ-UNCOMMITTED|READ-COMMITTED|REPEATABLE-READ|SERIALIZABLE";
 
     private HeldVariables() {}
 
@@ -39,7 +37,7 @@ final class HeldVariables {
         TransactionManager transactions = context.transactions();
         if (assignment.target() == SetVariables.Target.NEXT_TRANSACTION) {
             TransactionStatement next = name.equals("transaction_isolation")
-                    ? new TransactionStatement.Characteristics(false, oneOf(ISOLATION_LEVELS, name, value), null)
+                    ? new TransactionStatement.Characteristics(false, matching(ISOLATION_LEVELS, name, value), null)
                     : new TransactionStatement.Characteristics(false, null, flag(name, value, false));
             return () -> transactions.execute(next);
         }
@@ -47,14 +45,13 @@ final class HeldVariables {
         String checked = switch (item) {
             case AUTOCOMMIT, SQL_LOG_BIN -> flag(name, value, true) ? "1" : "0";
             case TRANSACTION_READ_ONLY -> flag(name, value, false) ? "1" : "0";
-            case TRANSACTION_MODE ->
-                oneOf(Set.of("SINGLE", "MULTI", "TWOPC"), name, value.equals("DEFAULT") ? "MULTI" : value);
+            case TRANSACTION_MODE -> matching("SINGLE|MULTI|TWOPC", name, value.equals("DEFAULT") ? "MULTI" : value);
             case LAST_INSERT_ID, WAIT_TIMEOUT, NET_WRITE_TIMEOUT ->
                 matching(name.endsWith("timeout") ? "\\d{1,9}|DEFAULT" : "\\d{1,20}", name, value);
             case AUTO_CONVERT_JOIN, IGNORE_MAPJOIN_HINT ->
                 value.equals("DEFAULT") ? value : flag(name, value, false) ? "1" : "0";
             case MAPJOIN_SMALLTABLE_SIZE, MAPJOIN_TOTAL_SIZE -> matching("\\d{1,18}|DEFAULT", name, value);
-            case SKEW_OPTION -> oneOf(Set.of("OFF", "NORMAL", "LAZY", "DEFAULT"), name, value);
+            case SKEW_OPTION -> matching("OFF|NORMAL|LAZY|DEFAULT", name, value);
             default -> throw ErrorCode.READ_ONLY_VARIABLE.error(name);
         };
         return () -> {
@@ -89,13 +86,6 @@ final class HeldVariables {
             case "DEFAULT" -> byDefault;
             default -> throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error(name, value);
         };
-    }
-
-    private static String oneOf(Set<String> allowed, String name, String value) {
-        if (!allowed.contains(value)) {
-            throw ErrorCode.WRONG_VALUE_FOR_VARIABLE.error(name, value);
-        }
-        return value;
     }
 
     private static String matching(String pattern, String name, String value) {

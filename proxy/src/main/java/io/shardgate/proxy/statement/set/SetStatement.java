@@ -41,7 +41,7 @@ public final class SetStatement {
     private final QueryRunner queries;
     private final KnownSettings known;
 
-    private SetStatement(StatementContext context, QueryRunner queries, KnownSettings known) {
+    public SetStatement(StatementContext context, QueryRunner queries, KnownSettings known) {
         this.queries = queries;
         this.known = known;
         this.context = context;
@@ -49,13 +49,7 @@ public final class SetStatement {
         this.session = context.session();
     }
 
-    public static OkPacket run(
-            StatementContext context, SetVariables statement, QueryRunner queries, KnownSettings known) {
-        new SetStatement(context, queries, known).run(statement.assignments());
-        return StatementContext.DONE;
-    }
-
-    private void run(List<SetVariables.Assignment> assignments) {
+    public void run(List<SetVariables.Assignment> assignments) {
         assignments.forEach(this::requirePrivilege);
         Map<SetVariables.Assignment, String> computed = compute(Lists.filter(assignments, this::needsPlanning));
         List<Runnable> held = new ArrayList<>();
@@ -112,8 +106,7 @@ public final class SetStatement {
 
     private void forward(SqlTemplate sql, List<String> keys, boolean clockRuns) {
         ShardConnection connection = context.borrowAny();
-        connection.send(context.textRequest(sql, connection.shard()));
-        OkPacket end = connection.read().drain();
+        OkPacket end = connection.execute(context.textRequest(sql, connection.shard()));
         try {
             context.answer().raise(connection.diagnostics(end).without(this::isAboutProxyLiteral));
             // Non-ASCII variable names in the next query must use the character set that this SET has just chosen.

@@ -8,7 +8,6 @@ import io.shardgate.proxy.mysql.protocol.OkPacket;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.plan.PlanningContext;
 import io.shardgate.routing.planner.statement.Show;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.binding.SystemTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.QualifiedName;
@@ -26,27 +25,20 @@ public final class Descriptions {
     public static OkPacket ofObject(StatementContext context, Show.OfObject show) {
         QualifiedName name = show.name();
         PlanningContext planning = context.planningContext();
+        Shard shard;
+        String sql = SqlTemplate.quote(name.name());
         if (SystemTable.INFORMATION_SCHEMA.equalsIgnoreCase(
                 name.keyspace() != null ? name.keyspace() : planning.keyspace())) {
-            return ask(
-                    context,
-                    show,
-                    context.someKeyspace().shards().getFirst(),
-                    SystemTable.INFORMATION_SCHEMA + "." + SqlTemplate.quote(name.name()));
+            shard = context.someKeyspace().shards().getFirst();
+            sql = SystemTable.INFORMATION_SCHEMA + "." + sql;
+        } else if (show.isTable()) {
+            Resolution.Found found = planning.locate(name);
+            shard = found.keyspace().shardsOf(found.table()).getFirst();
+            sql = SqlTemplate.quote(found.table().name().name());
+        } else {
+            shard = context.keyspace(name.keyspace()).shards().getFirst();
         }
-        if (!show.isTable()) {
-            return ask(
-                    context,
-                    show,
-                    context.keyspace(name.keyspace()).shards().getFirst(),
-                    SqlTemplate.quote(name.name()));
-        }
-        Resolution.Found found = planning.locate(name);
-        return ask(
-                context,
-                show,
-                StoredTable.shardsOf(found.keyspace(), found.table()).getFirst(),
-                SqlTemplate.quote(found.table().name().name()));
+        return ask(context, context.borrow(shard), SqlTemplate.of(show.head(), sql, show.tail()));
     }
 
     public static OkPacket ofKeyspace(StatementContext context, Show.CreateDatabase show) {
@@ -54,8 +46,8 @@ public final class Descriptions {
         String database = context.database(shard);
         String sql =
                 "SHOW CREATE DATABASE " + (show.ifNotExists() ? "IF NOT EXISTS " : "") + SqlTemplate.quote(database);
-        String definition = ShardText.cell(
-                ShardText.query(context.transactions().borrow(shard), sql).getFirst(), "CREATE DATABASE");
+        String definition =
+                ShardText.cell(ShardText.query(context.borrow(shard), sql).getFirst(), "CREATE DATABASE");
         String renamed = definition.replaceFirst(
                 "(?<=[ `\"])" + Pattern.quote(database) + "(?=[ `\"])", Matcher.quoteReplacement(show.keyspace()));
         return OwnResult.send(
@@ -72,9 +64,8 @@ public final class Descriptions {
         return OwnResult.send(context, List.of("Grants for " + user + "@%"), rows);
     }
 
-    private static OkPacket ask(StatementContext context, Show.OfObject show, Shard shard, String name) {
-        ShardConnection connection = context.transactions().borrow(shard);
-        context.send(connection, SqlTemplate.of(show.head(), name, show.tail()));
+    static OkPacket ask(StatementContext context, ShardConnection connection, SqlTemplate sql) {
+        context.send(connection, sql);
         return OneShard.relay(connection, context.answer(), connection.names()::columns);
     }
 }

@@ -5,6 +5,7 @@ import io.shardgate.proxy.mysql.client.Reply;
 import io.shardgate.proxy.mysql.protocol.ColumnDefinition;
 import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.routing.planner.statement.Show;
+import io.shardgate.routing.support.Lists;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -16,7 +17,7 @@ final class ListingColumns {
     /** {@code ofKeyspace} says whether this SHOW takes a FROM clause. */
     ListingColumns(StatementContext context, Show.Listing listing, boolean ofKeyspace) {
         ShardConnection connection =
-                context.transactions().borrow(context.someKeyspace().shards().getFirst());
+                context.borrow(context.someKeyspace().shards().getFirst());
         // Only the columns are wanted: information_schema needs no privilege, and LIKE '' matches no row.
         connection.send("SHOW "
                 + (listing.full() && listing.subject() == Show.Subject.TABLES ? "FULL " : "")
@@ -37,9 +38,7 @@ final class ListingColumns {
     }
 
     private ColumnDefinition restoreByName(ColumnDefinition column) {
-        return originals.stream()
-                .filter(original -> Arrays.equals(original.name(), column.name()))
-                .findFirst()
+        return Lists.find(originals, original -> Arrays.equals(original.name(), column.name()))
                 .map(original -> like(original, column))
                 .orElse(column);
     }

@@ -4,12 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.shardgate.proxy.execution.OneShard;
 import io.shardgate.proxy.execution.OwnResult;
 import io.shardgate.proxy.execution.StatementContext;
 import io.shardgate.proxy.mysql.protocol.FieldType;
 import io.shardgate.proxy.mysql.protocol.OkPacket;
-import io.shardgate.proxy.session.connections.ShardConnection;
 import io.shardgate.proxy.session.state.Diagnostics;
 import io.shardgate.proxy.session.state.Warning;
 import io.shardgate.proxy.statement.query.QueryRunner;
@@ -24,6 +22,7 @@ import io.shardgate.routing.sql.splice.Literals;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.VSchema;
 import io.shardgate.vschema.Vindex;
@@ -41,18 +40,14 @@ public final class ShowStatement {
     private final Tokens tokens;
     private final VSchema vschema;
 
-    private ShowStatement(StatementContext context, QueryRunner queries) {
+    public ShowStatement(StatementContext context, QueryRunner queries) {
         this.context = context;
         this.queries = queries;
         this.tokens = context.tokens();
         this.vschema = context.catalog().vschema();
     }
 
-    public static OkPacket run(StatementContext context, Show show, QueryRunner queries, Recovery recovery) {
-        return new ShowStatement(context, queries).run(show, recovery);
-    }
-
-    private OkPacket run(Show show, Recovery recovery) {
+    public OkPacket run(Show show, Recovery recovery) {
         if (show instanceof Show.OfObject || show instanceof Show.OfServer) {
             refuseStoredFunctions();
         }
@@ -62,7 +57,7 @@ public final class ShowStatement {
             case Show.CreateDatabase database -> Descriptions.ofKeyspace(context, database);
             case Show.Grants grants -> Descriptions.grants(context);
             case Show.Conditions conditions -> conditions(conditions);
-            case Show.OfServer ofServer -> ofServer();
+            case Show.OfServer ofServer -> Descriptions.ask(context, context.borrowAny(), SqlTemplate.UNCHANGED);
             case Show.Shards(Span filter) ->
                 filtered(
                         List.of("Shards"),
@@ -72,20 +67,12 @@ public final class ShowStatement {
                 OwnResult.send(
                         context,
                         List.of("Keyspace", "Sharded", "Foreign Key", "Comment"),
-                        keyspaces()
-                                .map(keyspace -> List.of(
-                                        keyspace.name(),
-                                        keyspace.sharded(),
-                                        keyspace.foreignKeyMode().toString().toLowerCase(Locale.ROOT),
-                                        ""))
-                                .toList());
+                        Lists.map(vschema.keyspaces().values(), ShowStatement::keyspaceRow));
             case Show.VschemaTables tables ->
                 OwnResult.send(
                         context,
                         List.of("Tables"),
-                        context.keyspace(tables.keyspace()).tables().keySet().stream()
-                                .map(List::of)
-                                .toList());
+                        Lists.map(context.keyspace(tables.keyspace()).tables().keySet(), List::of));
             case Show.VschemaVindexes vindexes -> vindexes(vindexes.table());
             case Show.UnresolvedTransactions unresolved -> UnresolvedTransactions.show(context, recovery);
         };
@@ -110,19 +97,19 @@ public final class ShowStatement {
         if (filter.isEmpty()) {
             return OwnResult.send(context, columns, rows);
         }
-        List<String> names = columns.stream().map(SqlTemplate::quote).toList();
+        List<String> names = Lists.map(columns, SqlTemplate::quote);
         SqlTemplate condition = SqlTemplate.of(new Span(filter.from() + 1, filter.to()));
         String heading = names.getFirst();
         if (tokens.is(filter.from(), "LIKE")) {
             heading += " AS " + SqlTemplate.quote(columns.getFirst() + " (" + tokens.name(filter.from() + 1) + ")");
             condition = SqlTemplate.of(names.getFirst() + " LIKE", condition);
         }
-        String values = (rows.isEmpty() ? List.of(columns) : rows)
-                .stream()
-                        .map(row -> row.stream()
-                                .map(cell -> Literals.hex(cell.getBytes(UTF_8), "utf8mb4") + " COLLATE utf8mb4_bin")
-                                .collect(Collectors.joining(", ", "ROW(", ")")))
-                        .collect(Collectors.joining(", "));
+        String values = Lists.join(
+                ", ",
+                (rows.isEmpty() ? List.of(columns) : rows),
+                row -> row.stream()
+                        .map(cell -> Literals.hex(cell.getBytes(UTF_8), "utf8mb4") + " COLLATE utf8mb4_bin")
+                        .collect(Collectors.joining(", ", "ROW(", ")")));
         String selected =
                 Stream.concat(Stream.of(heading), names.stream().skip(1)).collect(Collectors.joining(", "));
         String query = "SELECT %s FROM (VALUES %s) AS shown (%s) WHERE %s AND ("
@@ -158,15 +145,9 @@ public final class ShowStatement {
         return Integer.toString(number).getBytes(US_ASCII);
     }
 
-    private OkPacket ofServer() {
-        ShardConnection connection = context.borrowAny();
-        context.send(connection, SqlTemplate.UNCHANGED);
-        return OneShard.relay(connection, context.answer(), connection.names()::columns);
-    }
-
     private OkPacket vindexes(@Nullable QualifiedName table) {
         if (table == null) {
-            Stream<List<String>> rows = keyspaces()
+            Stream<List<String>> rows = vschema.keyspaces().values().stream()
                     .flatMap(keyspace ->
                             keyspace.vindexes().values().stream().map(vindex -> vindexRow(keyspace.name(), vindex)));
             return OwnResult.send(context, List.of("Keyspace", "Name", "Type", "Params", "Owner"), rows.toList());
@@ -174,18 +155,20 @@ public final class ShowStatement {
         return OwnResult.send(
                 context,
                 List.of("Columns", "Name", "Type", "Params", "Owner"),
-                StoredTable.locate(table, vschema, context.session().keyspace()).table().columnVindexes().stream()
-                        .map(applied -> vindexRow(String.join(", ", applied.columns()), applied.vindex()))
-                        .toList());
+                Lists.map(
+                        StoredTable.locate(table, vschema, context.session().keyspace())
+                                .table()
+                                .columnVindexes(),
+                        applied -> vindexRow(String.join(", ", applied.columns()), applied.vindex())));
     }
 
     private static List<String> vindexRow(String first, Vindex vindex) {
-        String parameters =
-                vindex.params().entrySet().stream().map(Object::toString).collect(Collectors.joining("; "));
+        String parameters = Lists.join("; ", vindex.params().entrySet(), Object::toString);
         return List.of(first, vindex.name(), vindex.type(), parameters, Objects.requireNonNullElse(vindex.owner(), ""));
     }
 
-    private Stream<Keyspace> keyspaces() {
-        return vschema.keyspaces().values().stream();
+    private static List<?> keyspaceRow(Keyspace keyspace) {
+        String mode = keyspace.foreignKeyMode().toString().toLowerCase(Locale.ROOT);
+        return List.of(keyspace.name(), keyspace.sharded(), mode, "");
     }
 }

@@ -7,6 +7,7 @@ import io.shardgate.proxy.cluster.xa.ShardKeys;
 import io.shardgate.proxy.config.Server;
 import io.shardgate.proxy.config.Topology;
 import io.shardgate.proxy.session.connections.SessionConnections;
+import io.shardgate.routing.support.Lists;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -114,7 +115,6 @@ public final class DeadlockDetector {
         samplers.forEach((server, sampler) -> answers.put(server, sampler.ask()));
         Map<Server, LockWaits.Sample> samples = new HashMap<>();
         answers.forEach((server, answer) -> answer.join().ifPresent(sample -> samples.put(server, sample)));
-        return new WaitSnapshot(
-                samples, sessions.stream().map(SessionConnections::view).toList(), topology, keys);
+        return new WaitSnapshot(samples, Lists.map(sessions, SessionConnections::view), topology, keys);
     }
 }

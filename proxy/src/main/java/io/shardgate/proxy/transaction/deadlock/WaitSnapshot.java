@@ -36,24 +36,19 @@ final class WaitSnapshot {
             ShardKeys keys) {
         samples.forEach((server, sample) -> sample.owners()
                 .forEach((thread, id) -> keys.shard(id.commitPoint()).ifPresent(commitPoint -> {
-                    parties.put(new ServerThread(server, thread), id.toString());
-                    parties.put(
-                            new ServerThread(topology.location(commitPoint).primary(), id.commitPointConnection()),
-                            id.toString());
-                    spanning.add(id.toString());
+                    String party = id.toString();
+                    parties.put(new ServerThread(server, thread), party);
+                    parties.put(new ServerThread(topology.primary(commitPoint), id.commitPointConnection()), party);
+                    spanning.add(party);
                 })));
         Map<Shard, Set<String>> poolHolders = new HashMap<>();
         for (SessionConnections.View session : sessions) {
             String party = party(session);
             for (ShardConnection connection : session.connections()) {
-                parties.put(
-                        new ServerThread(
-                                topology.location(connection.shard()).primary(),
-                                connection.backend().threadId()),
-                        party);
-                poolHolders
-                        .computeIfAbsent(connection.shard(), shard -> new HashSet<>())
-                        .add(party);
+                Shard shard = connection.shard();
+                long thread = connection.backend().threadId();
+                parties.put(new ServerThread(topology.primary(shard), thread), party);
+                poolHolders.computeIfAbsent(shard, absent -> new HashSet<>()).add(party);
             }
             if (session.spans()) {
                 spanning.add(party);
@@ -64,9 +59,7 @@ final class WaitSnapshot {
             Shard awaited = session.awaitedPool();
             if (awaited != null) {
                 Set<String> holders = new HashSet<>();
-                (session.awaitsServer()
-                                ? topology.shardsOn(topology.location(awaited).primary())
-                                : List.of(awaited))
+                (session.awaitsServer() ? topology.shardsOn(topology.primary(awaited)) : List.of(awaited))
                         .forEach(shard -> holders.addAll(poolHolders.getOrDefault(shard, Set.of())));
                 graph.waitsForPool(party, holders);
             }

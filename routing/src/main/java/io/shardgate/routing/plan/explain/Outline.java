@@ -1,8 +1,8 @@
 package io.shardgate.routing.plan.explain;
 
+import io.shardgate.routing.support.Lists;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A node of the tree that EXPLAIN prints: a line of text, and the nodes indented under it. */
 public record Outline(String text, List<Outline> children) {
@@ -11,7 +11,7 @@ public record Outline(String text, List<Outline> children) {
     }
 
     public Outline plus(List<Outline> more) {
-        return new Outline(text, Stream.concat(children.stream(), more.stream()).toList());
+        return new Outline(text, Lists.concat(children, more));
     }
 
     /** As a tree in plain ASCII, which every client character set has. */

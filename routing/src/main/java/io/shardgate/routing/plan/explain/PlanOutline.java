@@ -14,7 +14,6 @@ import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -89,8 +88,7 @@ public record PlanOutline(Rendering rendering, Function<String, List<Outline>> m
 
     /** Shards that get the same text are listed together. */
     List<Outline> statements(List<Shard> shards, SqlTemplate sql) {
-        Map<String, List<Shard>> bySql = shards.stream()
-                .collect(Collectors.groupingBy(shard -> sql(sql, shard), LinkedHashMap::new, Collectors.toList()));
+        Map<String, List<Shard>> bySql = Lists.groupBy(shards, shard -> sql(sql, shard));
         return Lists.map(
                 bySql.entrySet(),
                 group -> new Outline(
@@ -112,6 +110,6 @@ public record PlanOutline(Rendering rendering, Function<String, List<Outline>> m
 
     String sql(SqlTemplate template, Shard shard) {
         byte[] text = rendering.render(template, shard).text();
-        return rendering.arguments().tokens().dialect().charset().decode(text, 0, text.length);
+        return rendering.arguments().tokens().dialect().charset().decode(text);
     }
 }

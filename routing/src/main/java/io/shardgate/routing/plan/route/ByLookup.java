@@ -1,13 +1,13 @@
 package io.shardgate.routing.plan.route;
 
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.key.Value;
 import io.shardgate.vschema.range.Destination;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** Routes by = or IN on the first column of a lookup vindex. Before the lookup has run, it covers all shards. */
 public record ByLookup(LookupKey key, Choice choice) implements Route.Listing {
@@ -45,10 +45,10 @@ public record ByLookup(LookupKey key, Choice choice) implements Route.Listing {
             Items items = Items.ofList(arguments.tokens(), splittableList().orElseThrow());
             List<BitSet> found = arguments.lookedUp(this);
             BitSet all = keyspace().shardsOf(Destination.ALL);
-            return IntStream.range(0, items.spans().size())
-                    .mapToObj(index -> new Placed(
-                            items.tokens(), items.spans().get(index), found == null ? all : found.get(index)))
-                    .toList();
+            return Lists.generate(
+                    items.spans().size(),
+                    index -> new Placed(
+                            items.tokens(), items.spans().get(index), found == null ? all : found.get(index)));
         });
     }
 

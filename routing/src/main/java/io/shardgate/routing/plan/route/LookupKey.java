@@ -6,6 +6,7 @@ import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.key.ColumnType;
@@ -40,9 +41,7 @@ public record LookupKey(StoredTable table, ColumnVindex vindex, LookupVindex loo
 
     /** The lookup vindex that, once backfilled, keeps a unique key unique across shards. */
     public static Optional<LookupKey> enforcing(StoredTable table, IndexSchema index, Catalog catalog) {
-        return routing(table, catalog).stream()
-                .filter(key -> key.enforces(index))
-                .findFirst();
+        return Lists.find(routing(table, catalog), key -> key.enforces(index));
     }
 
     private boolean enforces(IndexSchema index) {

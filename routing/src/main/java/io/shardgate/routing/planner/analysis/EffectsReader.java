@@ -16,6 +16,7 @@ import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.routing.sql.syntax.Expr;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.LookupVindex;
 import io.shardgate.vschema.Table;
 import io.shardgate.vschema.TableName;
@@ -129,10 +130,9 @@ final class EffectsReader {
 
     /** The sharded tables with a key that a lookup or the application keeps unique, so inserts check no other shard. */
     private static Set<TableName> withUnprobedKey(List<BaseTable> tables) {
-        return sharded(tables.stream()
-                .filter(table ->
-                        table.isSharded() && hasUnprobedKey(table.stored().table()))
-                .toList());
+        return sharded(Lists.filter(
+                tables,
+                table -> table.isSharded() && hasUnprobedKey(table.stored().table())));
     }
 
     private static boolean hasUnprobedKey(Table table) {
@@ -169,9 +169,7 @@ final class EffectsReader {
         if (table.schema().isView()) {
             return Effects.Ids.PERHAPS;
         }
-        Optional<ColumnSchema> id = table.schema().columns().stream()
-                .filter(ColumnSchema::autoIncrement)
-                .findFirst();
+        Optional<ColumnSchema> id = Lists.find(table.schema().columns(), ColumnSchema::autoIncrement);
         if (id.isEmpty() || table.stored().shards().size() > 1) {
             return Effects.Ids.NEVER;
         }

@@ -5,6 +5,7 @@ import io.shardgate.routing.sql.splice.Splice;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.QualifiedName;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -54,9 +55,7 @@ public record Ddl(
 
     /** The table after LIKE. */
     public Optional<QualifiedName> model(Tokens tokens) {
-        return references.stream()
-                .filter(name -> tokens.is(name.span().from() - 1, "LIKE"))
-                .findFirst();
+        return Lists.find(references, name -> tokens.is(name.span().from() - 1, "LIKE"));
     }
 
     /** Rewrites column qualifiers to the shard's table name. One with a wrong keyspace stays, for MySQL to reject. */

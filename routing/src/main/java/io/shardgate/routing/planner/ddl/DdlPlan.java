@@ -1,6 +1,5 @@
 package io.shardgate.routing.planner.ddl;
 
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
@@ -33,6 +32,6 @@ public record DdlPlan(
     }
 
     public boolean spansShards(Table table) {
-        return StoredTable.shardsOf(keyspace, table).size() > 1;
+        return keyspace.shardsOf(table).size() > 1;
     }
 }

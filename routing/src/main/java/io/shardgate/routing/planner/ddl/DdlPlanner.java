@@ -181,7 +181,7 @@ public final class DdlPlanner {
     }
 
     private List<Shard> shardsOf(QualifiedName name) {
-        return StoredTable.shardsOf(table(name).keyspace(), table(name).table());
+        return table(name).keyspace().shardsOf(table(name).table());
     }
 
     private Resolution.Found table(QualifiedName name) {

@@ -80,7 +80,7 @@ public final class ForeignKeyRules {
             return cascadeProblem(child, key);
         }
         if (parent.kind() != Table.Kind.SHARDED) {
-            return StoredTable.shardsOf(keyspace, parent).containsAll(child.shards())
+            return keyspace.shardsOf(parent).containsAll(child.shards())
                     ? cascadeProblem(child, key)
                     : Optional.of("can't be enforced, as the parent is not on every shard that has the child."
                             + " Make the parent a reference table");
@@ -92,7 +92,7 @@ public final class ForeignKeyRules {
     }
 
     private boolean isColocated(StoredTable child, Table parent, ForeignKey key) {
-        ColumnVindex own = child.table().primaryVindex();
+        ColumnVindex own = child.primaryVindex();
         List<String> referred = Lists.flatMap(
                 own.columns(),
                 column -> IntStream.range(0, key.columns().size())
@@ -105,7 +105,7 @@ public final class ForeignKeyRules {
     }
 
     private boolean placesAlike(StoredTable child, Table parent, ColumnVindex theirs) {
-        ColumnVindex own = child.table().primaryVindex();
+        ColumnVindex own = child.primaryVindex();
         if (own.vindex() instanceof LookupVindex || theirs.vindex() instanceof LookupVindex) {
             return own.vindex().equals(theirs.vindex());
         }

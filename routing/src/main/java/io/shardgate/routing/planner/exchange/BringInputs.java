@@ -174,10 +174,9 @@ final class BringInputs {
         List<ColumnRef> own = leaf.relations().getFirst().columns();
         return target.partitionings().stream()
                 .flatMap(partitioning -> partitioning
-                        .translated(key -> own.stream()
-                                .filter(column ->
-                                        planning.equalities().equalTo(column).contains(key))
-                                .findFirst())
+                        .translated(key -> Lists.find(
+                                own,
+                                column -> planning.equalities().equalTo(column).contains(key)))
                         .stream())
                 .<Mover.Destination>map(partitioning -> new Mover.ByKey(
                         partitioning, ((Distribution.Partitioned) target).route(), List.of(), false, false))

@@ -10,6 +10,7 @@ import io.shardgate.routing.semantics.binding.BaseTable;
 import io.shardgate.routing.semantics.binding.ColumnRef;
 import io.shardgate.routing.semantics.binding.Condition;
 import io.shardgate.routing.sql.splice.SqlTemplate;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import java.util.Collection;
 import java.util.List;
@@ -69,9 +70,8 @@ record Estimates(Statistics statistics, Keyspace home) {
     double joined(SubPlan left, SubPlan right, List<Condition.Equates> equalities, int otherConditions) {
         double pairs = left.rows() * right.rows() * Math.pow(UNKNOWN_SELECTIVITY, otherConditions);
         double keys = Math.max(
-                keyCount(left, equalities.stream().map(Condition.Equates::left).toList()),
-                keyCount(
-                        right, equalities.stream().map(Condition.Equates::right).toList()));
+                keyCount(left, Lists.map(equalities, Condition.Equates::left)),
+                keyCount(right, Lists.map(equalities, Condition.Equates::right)));
         return Math.max(1, pairs / keys);
     }
 

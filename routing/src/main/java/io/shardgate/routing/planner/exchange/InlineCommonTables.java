@@ -17,6 +17,7 @@ import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Query;
 import io.shardgate.routing.sql.syntax.Source;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -47,9 +48,8 @@ final class InlineCommonTables {
 
     static Optional<Plan.Rewrite> apply(BoundStatement statement) {
         InlineCommonTables rewrite = new InlineCommonTables(statement);
-        List<Query> withClauses = statement.bindings().queriesWithCommonTables().stream()
-                .filter(query -> !rewrite.isInlined(query))
-                .toList();
+        List<Query> withClauses =
+                Lists.filter(statement.bindings().queriesWithCommonTables(), query -> !rewrite.isInlined(query));
         Map<Boolean, List<QueryTable>> uses = rewrite.uses(statement.bindings().blocks().stream())
                 .filter(use ->
                         withClauses.stream().anyMatch(query -> query.with().contains(definition(use))))

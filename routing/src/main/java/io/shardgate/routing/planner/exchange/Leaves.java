@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /** Makes the sub-plan of a single relation: its rows where they are stored, under its pushed-down filters. */
 final class Leaves {
@@ -70,8 +69,7 @@ final class Leaves {
         SqlTemplate from = SqlTemplate.of("(", planned.sql(), ") AS " + SqlTemplate.quote(table.name()));
         List<ColumnRef> columns = table.columns();
         // Name the columns _c0, _c1 .., because the query's own names may be missing, repeated or too long.
-        List<String> names =
-                IntStream.range(0, columns.size()).mapToObj(Mover::columnName).toList();
+        List<String> names = Lists.generate(columns.size(), Mover::columnName);
         Map<ColumnRef, String> spelling = new HashMap<>();
         columns.forEach(
                 column -> spelling.put(column, SqlTemplate.quote(table.name()) + "." + names.get(column.index())));

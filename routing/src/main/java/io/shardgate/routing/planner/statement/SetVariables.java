@@ -7,6 +7,7 @@ import io.shardgate.routing.sql.lexer.TokenCursor;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Locale;
 
@@ -30,9 +31,8 @@ public record SetVariables(List<Assignment> assignments) implements Statement {
     }
 
     static SetVariables read(TokenCursor cursor) {
-        List<Assignment> assignments = cursor.splitAtCommas().stream()
-                .map(span -> assignment(new TokenCursor(cursor.tokens(), span), span))
-                .toList();
+        List<Assignment> assignments =
+                Lists.map(cursor.splitAtCommas(), span -> assignment(new TokenCursor(cursor.tokens(), span), span));
         if (assignments.isEmpty()) {
             throw cursor.error("expected a variable");
         }

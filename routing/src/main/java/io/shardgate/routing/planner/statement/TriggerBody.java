@@ -1,13 +1,12 @@
 package io.shardgate.routing.planner.statement;
 
-import static java.util.stream.Collectors.joining;
-
 import io.shardgate.routing.semantics.catalog.Trigger;
 import io.shardgate.routing.sql.lexer.Dialect;
 import io.shardgate.routing.sql.lexer.Keywords;
 import io.shardgate.routing.sql.lexer.Lexer;
 import io.shardgate.routing.sql.lexer.TokenKind;
 import io.shardgate.routing.sql.lexer.Tokens;
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -53,15 +52,15 @@ public record TriggerBody(
                 .orElseThrow(() -> tokens.syntaxError("a trigger has no body", 0));
         List<Integer> body = IntStream.range(start, tokens.count()).boxed().toList();
         TablePositions positions = new TablePositions(tokens);
-        List<Integer> fields = body.stream()
-                .filter(index -> tokens.name(index).equalsIgnoreCase("NEW") && tokens.is(index + 1, "."))
-                .toList();
+        List<Integer> fields =
+                Lists.filter(body, index -> tokens.name(index).equalsIgnoreCase("NEW") && tokens.is(index + 1, "."));
         return new TriggerBody(
-                body.stream()
-                        .map(index -> tokens.kind(index) == TokenKind.WORD
+                Lists.join(
+                        " ",
+                        body,
+                        index -> tokens.kind(index) == TokenKind.WORD
                                 ? tokens.word(index)
-                                : tokens.text(index, index + 1))
-                        .collect(joining(" ")),
+                                : tokens.text(index, index + 1)),
                 fields.stream()
                         .filter(index -> isAssigned(tokens, index, index + 3))
                         .map(index -> tokens.name(index + 2))

@@ -9,6 +9,7 @@ import io.shardgate.routing.sql.lexer.TokenCursor;
 import io.shardgate.routing.sql.lexer.Tokens;
 import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Set;
@@ -45,7 +46,7 @@ public final class TableDefinition {
         this.items = new TokenCursor(tokens, cursor.skipParentheses()).splitAtCommas();
         Matcher found = COLLATION.matcher(tokens.text(cursor.position(), tokens.count()));
         this.collation = found.find() ? found.group() : "";
-        this.omitted = idle.stream().filter(column -> mentions(column) == 1).toList();
+        this.omitted = Lists.filter(idle, column -> mentions(column) == 1);
     }
 
     /** How often the DDL names a column. More than once means that a key, check or expression uses the column. */
@@ -57,9 +58,8 @@ public final class TableDefinition {
 
     /** The working copy's columns that can be inserted into: neither generated nor omitted. */
     public List<ColumnSchema> storedColumns() {
-        return target.schema().columns().stream()
-                .filter(column -> column.generated() == null && !omitted.contains(column))
-                .toList();
+        return Lists.filter(
+                target.schema().columns(), column -> column.generated() == null && !omitted.contains(column));
     }
 
     /** DDL for a copy without the table's keys: it accepts duplicates, keeps row order, and generates no ids. */

@@ -167,9 +167,7 @@ public final class TriggerHazards {
                 && trigger.before()
                 && trigger.event() == Trigger.Event.INSERT
                 && body.mentioned().stream().anyMatch(id.name()::equalsIgnoreCase);
-        return guarded.stream()
-                .filter(changed::contains)
-                .findFirst()
+        return Lists.find(guarded, changed::contains)
                 .map(column -> "changes column " + column.name() + ", which the proxy keeps right across shards")
                 .or(() ->
                         seesIdEarly ? Optional.of("would see the generated id where MySQL shows 0") : Optional.empty());

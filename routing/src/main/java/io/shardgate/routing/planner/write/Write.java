@@ -14,6 +14,7 @@ import io.shardgate.routing.sql.lexer.TokenCursor;
 import io.shardgate.routing.sql.syntax.Dml;
 import io.shardgate.routing.sql.syntax.Expr;
 import io.shardgate.routing.sql.syntax.Span;
+import io.shardgate.routing.support.Lists;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -94,9 +95,7 @@ final class Write {
 
     /** The first of the table's {@link WriteTarget#guardedColumns} that these assignments may change. */
     Optional<ColumnSchema> guardedChange(BaseTable table, Stream<Dml.Assignment> assignments) {
-        return target(table).guardedColumns().stream()
-                .filter(changed(table, assignments)::contains)
-                .findFirst();
+        return Lists.find(target(table).guardedColumns(), changed(table, assignments)::contains);
     }
 
     /** Why the table's shards can't simply run the statement on their own rows; empty if they can. */
@@ -192,12 +191,12 @@ final class Write {
             return Optional.empty();
         }
         // MySQL lets an INSERT read its table under an alias.
-        return tables.stream()
-                .filter(table -> tablesOfSubqueries(block)
+        return Lists.find(
+                tables,
+                table -> tablesOfSubqueries(block)
                         .anyMatch(read -> isSameTable(read, table)
                                 && (action() != WritePlan.Action.INSERT
-                                        || read.name().equals(table.name()))))
-                .findFirst();
+                                        || read.name().equals(table.name()))));
     }
 
     /** Whether an INSERT may first evaluate a subquery on its own table after it has written a row. */

@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -162,10 +161,9 @@ public final class Binder {
 
     private Block values(Query.Values values, @Nullable Scope outer, @Nullable CommonTables common) {
         Span nowhere = Span.before(values.span().from());
-        List<Query.Item> items = IntStream.range(
-                        0, values.rows().getFirst().children().size())
-                .mapToObj(index -> new Query.Item(nowhere, new Expr.Other(nowhere, List.of()), "column_" + index))
-                .toList();
+        List<Query.Item> items = Lists.generate(
+                values.rows().getFirst().children().size(),
+                index -> new Query.Item(nowhere, new Expr.Other(nowhere, List.of()), "column_" + index));
         return new BlockBinder(this, standIn(values.span(), items, null, null), List.of(), null, outer, common)
                 .bind(List.copyOf(values.rows()));
     }

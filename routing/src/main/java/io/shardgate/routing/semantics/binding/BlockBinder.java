@@ -118,9 +118,8 @@ final class BlockBinder {
         String name = item.alias() != null
                 ? item.alias().stripLeading()
                 : item.expr() instanceof Expr.Column column ? column.name() : binder.tokens.text(item.span());
-        Optional<ColumnRef> extremeOf = item.expr().children().stream()
-                .filter(argument -> Functions.isOneOf(item.expr(), Set.of("MIN", "MAX")))
-                .findFirst()
+        Optional<ColumnRef> extremeOf = Lists.find(
+                        item.expr().children(), argument -> Functions.isOneOf(item.expr(), Set.of("MIN", "MAX")))
                 .flatMap(bindings::column);
         addOutput(new Output(name, item, bindings.column(item.expr()).orElse(null), extremeOf.orElse(null)));
     }

@@ -1,8 +1,8 @@
 package io.shardgate.routing.semantics.binding;
 
+import io.shardgate.routing.support.Lists;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** One reference to a source of rows. A table that is named twice is two relations, so equality is identity. */
 public abstract sealed class Relation permits BaseTable, QueryTable, OpaqueTable {
@@ -20,15 +20,11 @@ public abstract sealed class Relation permits BaseTable, QueryTable, OpaqueTable
     }
 
     public List<ColumnRef> columns() {
-        return IntStream.range(0, columnNames.size())
-                .mapToObj(index -> new ColumnRef(this, index))
-                .toList();
+        return Lists.generate(columnNames.size(), index -> new ColumnRef(this, index));
     }
 
     public Optional<ColumnRef> column(String columnName) {
-        return columns().stream()
-                .filter(column -> column.name().equalsIgnoreCase(columnName))
-                .findFirst();
+        return Lists.find(columns(), column -> column.name().equalsIgnoreCase(columnName));
     }
 
     String columnName(int index) {

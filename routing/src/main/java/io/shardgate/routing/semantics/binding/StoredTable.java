@@ -1,11 +1,14 @@
 package io.shardgate.routing.semantics.binding;
 
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.semantics.catalog.Catalog;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.semantics.catalog.IndexSchema;
 import io.shardgate.routing.semantics.catalog.TableSchema;
+import io.shardgate.routing.sql.splice.SqlTemplate;
 import io.shardgate.routing.sql.syntax.QualifiedName;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
 import io.shardgate.vschema.FunctionalVindex;
 import io.shardgate.vschema.Keyspace;
@@ -104,18 +107,8 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
         };
     }
 
-    /** The shards that hold a table's rows or copies. */
-    public static List<Shard> shardsOf(Keyspace keyspace, Table table) {
-        KeyspaceId pinned = table.pinned();
-        return switch (table.kind()) {
-            case SHARDED, REFERENCE -> keyspace.shards();
-            case PINNED, SEQUENCE, UNSHARDED ->
-                List.of(keyspace.shards().get(pinned == null ? 0 : keyspace.shardOf(pinned)));
-        };
-    }
-
     public List<Shard> shards() {
-        return shardsOf(keyspace, table);
+        return keyspace.shardsOf(table);
     }
 
     /** The shard for a keyspace id. The table must be sharded. */
@@ -125,6 +118,20 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
 
     public TableName name() {
         return table.name();
+    }
+
+    /** The table's name for SQL that runs in its shard's database. */
+    public String quoted() {
+        return SqlTemplate.quote(name().name());
+    }
+
+    public String quotedIn(String database) {
+        return SqlTemplate.quote(database, name().name());
+    }
+
+    /** MySQL's error for a second row with this value in the named key. */
+    public SqlError duplicate(Object value, String key) {
+        return ErrorCode.DUPLICATE_ENTRY.error(value, name().name() + "." + key);
     }
 
     /** The owned lookup vindexes for which this table is the lookup table. */
@@ -150,9 +157,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
         for (Keyspace holder : catalog.vschema().whole().keyspaces().values()) {
             Optional<Table> held = holder.name().equals(source.keyspace())
                     ? holder.table(source.name())
-                    : holder.tables().values().stream()
-                            .filter(candidate -> source.equals(candidate.source()))
-                            .findFirst();
+                    : Lists.find(holder.tables().values(), candidate -> source.equals(candidate.source()));
             TableSchema definition =
                     held.map(found -> catalog.table(found.name())).orElse(null);
             if (definition != null) {
@@ -171,9 +176,7 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
             return Optional.ofNullable(schema.column(sequenced.column()));
         }
         boolean multiShard = table.kind() == Table.Kind.SHARDED || table.kind() == Table.Kind.REFERENCE || sharesIds;
-        return schema.columns().stream()
-                .filter(column -> multiShard && column.autoIncrement())
-                .findFirst();
+        return Lists.find(schema.columns(), column -> multiShard && column.autoIncrement());
     }
 
     /** Whether duplicates in this unique key always land on one shard, whose own index then rejects them. */
@@ -185,15 +188,18 @@ public record StoredTable(Keyspace keyspace, Table table, TableSchema schema, bo
                         && mapper(table.primaryVindex()).keepsEqualValuesTogether());
     }
 
+    public ColumnVindex primaryVindex() {
+        return table.primaryVindex();
+    }
+
     public KeyMapper mapper(ColumnVindex vindex) {
-        return KeyMapper.of(
-                vindex, vindexColumns(vindex).stream().map(ColumnSchema::type).toList());
+        return KeyMapper.of(vindex, Lists.map(vindexColumns(vindex), ColumnSchema::type));
     }
 
     public List<ColumnSchema> vindexColumns(ColumnVindex vindex) {
-        return vindex.columns().stream()
-                .map(column -> Optional.ofNullable(schema.column(column))
-                        .orElseThrow(() -> ErrorCode.MISSING_VINDEX_COLUMN.error(vindex.name(), column, name())))
-                .toList();
+        return Lists.map(
+                vindex.columns(),
+                column -> Optional.ofNullable(schema.column(column))
+                        .orElseThrow(() -> ErrorCode.MISSING_VINDEX_COLUMN.error(vindex.name(), column, name())));
     }
 }

@@ -79,6 +79,10 @@ public enum MysqlCharset {
         return maxBytesPerCharacter;
     }
 
+    public String decode(byte[] bytes) {
+        return new String(bytes, javaCharset);
+    }
+
     public String decode(byte[] bytes, int from, int to) {
         return new String(bytes, from, to - from, javaCharset);
     }

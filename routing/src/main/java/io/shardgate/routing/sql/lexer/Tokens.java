@@ -192,7 +192,7 @@ public final class Tokens {
 
     private String unquoted(int start, int end) {
         byte[] content = Quoting.unquote(text, start, end);
-        return dialect().charset().decode(content, 0, content.length);
+        return dialect().charset().decode(content);
     }
 
     /** Widens a table's span over the parentheses and ODBC braces around it, which its replacement must drop. */
