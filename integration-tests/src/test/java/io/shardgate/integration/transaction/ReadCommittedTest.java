@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardgate.integration.bed.Cluster;
 import io.shardgate.integration.bed.Keyspace;
+import io.shardgate.integration.rig.Endpoint;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
@@ -28,11 +30,14 @@ class ReadCommittedTest {
                       hash: {type: hash}
                       by_author: {type: consistent_lookup, owner: post, params: {table: posts_by_author, from: author, to: keyspace_id}}
                     tables:
+                      counter: {column_vindexes: [{column: id, name: hash}]}
                       person: {column_vindexes: [{column: id, name: hash}]}
                       post: {column_vindexes: [{column: id, name: hash}, {column: author, name: by_author}]}
                       posts_by_author: {column_vindexes: [{column: author, name: hash}]}
                     """)
                     .with(
+                            "CREATE TABLE counter (id INT PRIMARY KEY, visits INT)",
+                            "INSERT INTO counter VALUES (1, 0)",
                             "CREATE TABLE person (id INT PRIMARY KEY, name VARCHAR(20))",
                             "CREATE TABLE posts_by_author (author INT, keyspace_id VARBINARY(16), PRIMARY KEY (author, keyspace_id))",
                             "CREATE TABLE post (id INT PRIMARY KEY, author INT, likes INT, KEY (author))",
@@ -46,9 +51,11 @@ class ReadCommittedTest {
                             "INSERT INTO featured VALUES (1), (2), (3)",
                             "CREATE VIEW shown AS SELECT id FROM featured"));
 
+    private static Endpoint second;
+
     @BeforeAll
     static void startSecondProxy() {
-        CLUSTER.startProxy(CLUSTER.config());
+        second = CLUSTER.startProxy(CLUSTER.config());
     }
 
     @ParameterizedTest
@@ -70,6 +77,46 @@ class ReadCommittedTest {
                     .isEqualTo(reference.run(WRITE_FIRST).rows(query));
             proxy.run("ROLLBACK");
             reference.run("ROLLBACK");
+        }
+    }
+
+    /** RAND() stands in for rows that another proxy keeps changing. */
+    @Test
+    void onlyTheShardsWithLocksMustGiveTheSameRowsTwice() {
+        String locked = CLUSTER.shards(KEYSPACE)
+                .getFirst()
+                .column("SELECT GROUP_CONCAT(id) FROM post")
+                .getFirst();
+        String changing = "SELECT IF(id IN (%s), 0, RAND()) AS r FROM post ORDER BY r LIMIT 100".formatted(locked);
+        try (Client client = new Client(CLUSTER.proxy(), KEYSPACE)) {
+            client.run(WRITE_FIRST[0], "BEGIN", "UPDATE post SET likes = 1 WHERE id IN (%s)".formatted(locked));
+
+            assertThat(client.number(
+                            "SELECT COUNT(r) FROM (%s) c JOIN person ON person.id = FLOOR(r)".formatted(changing)))
+                    .isEqualTo(40);
+            client.run("ROLLBACK");
+        }
+    }
+
+    @Test
+    void aJoinGetsThroughWhileAnotherProxyKeepsChangingItsRows() {
+        String join = """
+                SELECT COUNT(*), MAX(visits) FROM person JOIN
+                (SELECT visits FROM counter WHERE BENCHMARK(50000, MD5(id)) = 0 ORDER BY visits LIMIT 9) c""";
+        AtomicInteger visits = new AtomicInteger();
+        try (Client reader = new Client(CLUSTER.proxy(), KEYSPACE);
+                Client writer = new Client(second, KEYSPACE);
+                Workers workers = new Workers()) {
+            workers.repeat(
+                    1,
+                    random -> writer.run("UPDATE counter SET visits = " + visits.incrementAndGet() + " WHERE id = 1"));
+            workers.runUntil(() -> visits.get() > 10);
+            reader.run(WRITE_FIRST);
+
+            // An attempt that an overloaded machine makes slow earns no hold.
+            assertThat(IntStream.range(0, 5).anyMatch(attempt -> reader.outcome(join) == 0))
+                    .isTrue();
+            reader.run("ROLLBACK");
         }
     }
 

@@ -45,8 +45,8 @@ public final class StatementScope {
     /** Set while a write in autocommit runs on one shard, which commits it. */
     private SnapshotGate.@Nullable Commit autocommit;
 
-    /** The shards whose commits the next attempt at a READ COMMITTED statement must hold back. */
-    private List<Shard> viewsDisagreedOn = List.of();
+    /** The last attempt at a READ COMMITTED statement, which tells what the next must hold back. */
+    private @Nullable StatementViews failedViews;
 
     StatementScope(
             SessionState session, SessionConnections connections, TransactionControl control, ShardChoice choice) {
@@ -141,7 +141,7 @@ public final class StatementScope {
     <T> T validated(Set<TableName> searched, @Nullable TableSet viewed, Supplier<T> statement) {
         needs.searched = searched;
         try (StatementViews views =
-                viewed == null ? null : new StatementViews(control.services(), viewed, viewsDisagreedOn)) {
+                viewed == null ? null : new StatementViews(control.services(), viewed, failedViews)) {
             needs.views = views;
             T result = statement.get();
             requireNoRowMissed();
@@ -160,7 +160,7 @@ public final class StatementScope {
                 views.requireAgreed(idle);
             }
         } catch (Restart disagreed) {
-            viewsDisagreedOn = requireNonNull(views).shards();
+            failedViews = views;
             connections.quiesce(control::includes);
             throw disagreed;
         }
@@ -254,7 +254,7 @@ public final class StatementScope {
             control.forgetCharacteristics();
         }
         usedTables = false;
-        viewsDisagreedOn = List.of();
+        failedViews = null;
         rolledBackBy = null;
         needs.clear();
         commitWith(null);

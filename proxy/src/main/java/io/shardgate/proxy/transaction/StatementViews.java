@@ -2,6 +2,7 @@ package io.shardgate.proxy.transaction;
 
 import static java.util.Objects.requireNonNull;
 
+import io.shardgate.proxy.cluster.membership.Hold;
 import io.shardgate.proxy.cluster.xa.CommitPause;
 import io.shardgate.proxy.session.connections.ReadLog;
 import io.shardgate.proxy.session.connections.ShardConnection;
@@ -29,26 +30,33 @@ final class StatementViews implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration LONGEST_DELAY = Duration.ofSeconds(2);
 
+    /** Trying again for this long costs less than a hold on every proxy. */
+    private static final Duration BEFORE_HOLD = Duration.ofMillis(250);
+
     private final TransactionServices services;
     private final TallyReader tallies;
     private final TableSet tables;
     private final List<Shard> held;
     private final Set<Shard> shards = new HashSet<>();
     private final Map<Shard, Map<Long, Long>> before = new HashMap<>();
+    private final Hold.@Nullable Granted hold;
     private final CommitPause.@Nullable Share pause;
     private final SnapshotGate.@Nullable Pass pass;
+    private final long firstSince;
     private final long since;
     private final Map<ShardConnection, ReadLog> logs = new HashMap<>();
     private boolean hasSideEffects;
     private boolean closed;
 
-    /** {@code held} are the shards whose commits to the tables wait meanwhile, if any. */
-    StatementViews(TransactionServices services, TableSet tables, List<Shard> held) {
+    /** Commits to the tables wait meanwhile on the shards that the {@code failed} attempt read. */
+    StatementViews(TransactionServices services, TableSet tables, @Nullable StatementViews failed) {
         this.services = services;
         this.tallies = new TallyReader(services.keys());
         this.tables = tables;
-        this.held = held;
-        pause = held.isEmpty() ? null : services.pauseOthers(held);
+        firstSince = failed == null ? System.nanoTime() : failed.firstSince;
+        held = failed == null ? List.of() : failed.shards();
+        hold = failed != null && failed.callsForHold() ? services.otherProxies().holdCommits(held, tables) : null;
+        pause = held.isEmpty() || hold != null ? null : services.pauseOthers(held);
         pass = held.isEmpty() ? null : services.gate().enterToRead(held, tables, PATIENCE, LONGEST_DELAY);
         since = System.nanoTime();
     }
@@ -57,8 +65,9 @@ final class StatementViews implements AutoCloseable {
         return List.copyOf(shards);
     }
 
-    void willRead(List<ShardConnection> connections, StatementNeeds needs) {
-        List<ShardConnection> fresh = connections.stream()
+    void willRead(List<Participant> participants, StatementNeeds needs) {
+        List<ShardConnection> fresh = participants.stream()
+                .map(Participant::connection)
                 .filter(connection -> !closed && shards.add(connection.shard()))
                 .toList();
         if (services.needsTallies(shards(), since)) {
@@ -66,9 +75,11 @@ final class StatementViews implements AutoCloseable {
             before.putAll(tallies.read(fresh, tables));
         }
         if (needs.onlyReads && needs.steps != null) {
-            for (ShardConnection connection : connections) {
-                connection.logReads(logs.computeIfAbsent(connection, absent -> new ReadLog(true)));
-            }
+            participants.stream()
+                    .filter(participant -> participant.isolation().equals(Transaction.READ_COMMITTED))
+                    .map(Participant::connection)
+                    .forEach(connection ->
+                            connection.logReads(logs.computeIfAbsent(connection, absent -> new ReadLog(true))));
             hasSideEffects |= !needs.visibility().repeatable();
             if (hasSideEffects && !services.otherProxies().isAlone()) {
                 throw ErrorCode.UNSUPPORTED.error(
@@ -99,7 +110,19 @@ final class StatementViews implements AutoCloseable {
         if (!closed && pause != null) {
             pause.close();
         }
+        if (!closed && hold != null) {
+            hold.close();
+        }
         closed = true;
+    }
+
+    /** Only a hold stops other proxies' single-shard commits. A slow statement would stop them for too long. */
+    private boolean callsForHold() {
+        long now = System.nanoTime();
+        return !logs.isEmpty()
+                && !services.otherProxies().isAlone()
+                && now - firstSince > BEFORE_HOLD.toNanos()
+                && now - since < LONGEST_DELAY.toNanos();
     }
 
     private boolean agreeOnOwnCommits() {
@@ -110,7 +133,8 @@ final class StatementViews implements AutoCloseable {
     /** A commit on one shard leaves no tally, and can come between two steps there. */
     private boolean agreeAcrossSteps() {
         boolean quiet = services.otherProxies().isAloneSince(shards(), since)
-                && shards.stream().noneMatch(shard -> services.gate().mayHaveChanged(shard, tables, since));
+                && logs.keySet().stream()
+                        .noneMatch(connection -> services.gate().mayHaveChanged(connection.shard(), tables, since));
         if (quiet) {
             return true;
         }

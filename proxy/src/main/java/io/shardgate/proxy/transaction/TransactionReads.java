@@ -51,11 +51,13 @@ final class TransactionReads implements Snapshots.Participants {
     List<Participant> open(List<Shard> targets, Effects.Access access, StatementNeeds needs) {
         if (!usesSnapshots(targets, access, needs)) {
             acquire(targets, List.of());
-            List<Participant> joined =
-                    targets.stream().map(this::joinWithoutSnapshot).toList();
-            if (needs.views != null && transaction.isolation().equals(Transaction.READ_COMMITTED)) {
-                needs.views.willRead(
-                        joined.stream().map(Participant::connection).toList(), needs);
+            StatementViews views = transaction.isolation().equals(Transaction.READ_COMMITTED) ? needs.views : null;
+            boolean inSteps = views != null && access == Effects.Access.READ && needs.onlyReads && needs.steps != null;
+            List<Participant> joined = targets.stream()
+                    .map(shard -> inSteps ? joinForSteps(shard, requireNonNull(views)) : joinWithoutSnapshot(shard))
+                    .toList();
+            if (views != null) {
+                views.willRead(joined, needs);
             }
             return joined;
         }
@@ -284,6 +286,15 @@ final class TransactionReads implements Snapshots.Participants {
             restart(participant);
         }
         return participant;
+    }
+
+    /** Where the transaction holds no locks, a statement's steps share a snapshot, so they need not be repeated. */
+    private Participant joinForSteps(Shard shard, StatementViews views) {
+        Participant participant = transaction.participant(shard);
+        if (participant != null && !participant.canRestart()) {
+            return joinWithoutSnapshot(shard);
+        }
+        return participant != null && views.shards().contains(shard) ? participant : joinForSnapshot(shard);
     }
 
     private Participant joinWithoutSnapshot(Shard shard) {

@@ -6,14 +6,17 @@ import io.shardgate.proxy.cluster.membership.Wait;
 import io.shardgate.proxy.support.time.Clock;
 import io.shardgate.proxy.transaction.recovery.InDoubtBranches;
 import io.shardgate.routing.error.ErrorCode;
+import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
+import io.shardgate.vschema.TableName;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +25,13 @@ import org.jspecify.annotations.Nullable;
  * commit, and a commit that changes neither tally of a pair leaves them equal.
  */
 public final class OtherProxies {
-    private static final Hold COMMITS = new Hold("commits", List.of());
+    /** Its names are pairs of keyspace and table. Without any, it holds the commits to all tables. */
+    private static final String COMMITS = "commits";
+
     private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
 
     private final Clock clock;
-    private final Function<List<Shard>, Hold.Granted> holdCommits;
+    private final BiFunction<Hold, List<Shard>, Hold.Granted> holds;
     private final InDoubtBranches inDoubtBranches;
 
     /** Null while this proxy is no member, when a lone member may be committing without tallies. */
@@ -44,25 +49,25 @@ public final class OtherProxies {
         }
     }
 
-    OtherProxies(Clock clock, InDoubtBranches inDoubtBranches, Function<List<Shard>, Hold.Granted> holdCommits) {
+    OtherProxies(Clock clock, InDoubtBranches inDoubtBranches, BiFunction<Hold, List<Shard>, Hold.Granted> holds) {
         this.clock = clock;
         this.inDoubtBranches = inDoubtBranches;
-        this.holdCommits = holdCommits;
+        this.holds = holds;
     }
 
     public static OtherProxies follow(
             Membership membership, Clock clock, InDoubtBranches inDoubtBranches, SnapshotGate gate) {
         // The owner's own commits wait at its gate anyway.
         membership.enforce(
-                COMMITS.kind(),
+                COMMITS,
                 (hold, own) -> new Hold.Enforcement(
                         CompletableFuture.completedFuture(true),
-                        own ? () -> {} : gate.delayCommits(LONGEST_HOLD)::close));
+                        own ? () -> {} : gate.delayCommits(tablesOf(hold), LONGEST_HOLD)::close));
         OtherProxies proxies = new OtherProxies(
                 clock,
                 inDoubtBranches,
-                shards ->
-                        membership.hold(COMMITS, Wait.DEFAULT.upTo(LONGEST_HOLD).on(shards::contains)));
+                (hold, shards) ->
+                        membership.hold(hold, Wait.DEFAULT.upTo(LONGEST_HOLD).on(shards::contains)));
         membership.listen(new Membership.Listener() {
             private Set<Long> others = Set.of();
             private boolean joined;
@@ -98,12 +103,29 @@ public final class OtherProxies {
         long start = clock.nanos();
         // A proxy delays commits for a limited time from some moment after the start, so this one stays well within it.
         long validFor = LONGEST_HOLD.toNanos() * 4 / 5;
-        try (Hold.Granted hold = holdCommits.apply(shards)) {
+        try (Hold.Granted hold = holdCommits(shards, TableSet.ALL)) {
             open.run();
             if (clock.nanos() - start > validFor || !hold.lasted()) {
                 throw ErrorCode.NO_SINGLE_MOMENT.error();
             }
         }
+    }
+
+    /** Returns when the other proxies delay new commits to the tables, which takes a few tenths of a second. */
+    public Hold.Granted holdCommits(List<Shard> shards, TableSet tables) {
+        List<String> names = tables.names().stream()
+                .flatMap(table -> Stream.of(table.keyspace(), table.name()))
+                .toList();
+        return holds.apply(new Hold(COMMITS, names), shards);
+    }
+
+    private static TableSet tablesOf(Hold hold) {
+        List<String> names = hold.names();
+        return names.isEmpty()
+                ? TableSet.ALL
+                : TableSet.of(IntStream.range(0, names.size() / 2)
+                        .mapToObj(pair -> new TableName(names.get(2 * pair), names.get(2 * pair + 1)))
+                        .toArray(TableName[]::new));
     }
 
     /** Returns once no commit without tallies is running, if there are others. They must not serve before that. */

@@ -154,9 +154,9 @@ public final class SnapshotGate {
         return await(enqueue(false, shards, tables, longestDelay), patience.toNanos());
     }
 
-    /** Delays all new commits, while another proxy opens snapshots that must show one moment. Never blocks. */
-    public synchronized Pass delayCommits(Duration longestDelay) {
-        Pass pass = new Pass(false, List.of(), TableSet.ALL, longestDelay);
+    /** Delays new commits to the tables, while another proxy opens snapshots that must show one moment. Never blocks. */
+    public synchronized Pass delayCommits(TableSet tables, Duration longestDelay) {
+        Pass pass = new Pass(false, List.of(), tables, longestDelay);
         let(pass, clock.nanos());
         return pass;
     }

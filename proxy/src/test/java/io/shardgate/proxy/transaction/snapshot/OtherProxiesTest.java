@@ -21,7 +21,7 @@ class OtherProxiesTest {
 
     private final ManualClock clock = new ManualClock();
     private final InDoubtBranches inDoubt = Shards.noneInDoubt(clock);
-    private final OtherProxies proxies = new OtherProxies(clock, inDoubt, shards -> {
+    private final OtherProxies proxies = new OtherProxies(clock, inDoubt, (hold, shards) -> {
         throw new AssertionError("no hold is expected");
     });
 

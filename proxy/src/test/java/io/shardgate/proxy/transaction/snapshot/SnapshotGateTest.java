@@ -125,7 +125,7 @@ class SnapshotGateTest {
 
     @Test
     void anotherProxysReaderDelaysCommitsEverywhere() {
-        try (Pass reader = gate.delayCommits(Duration.ofSeconds(1))) {
+        try (Pass reader = gate.delayCommits(TableSet.ALL, Duration.ofSeconds(1))) {
             assertThat(gate.tryEnterToCommit(D, EVENTS)).isNull();
         }
         assertThat(gate.tryEnterToCommit(D, EVENTS)).isNotNull();
