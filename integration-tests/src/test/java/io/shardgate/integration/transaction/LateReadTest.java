@@ -29,6 +29,9 @@ class LateReadTest {
                     .with(
                             "CREATE TABLE till (cash INT)",
                             "INSERT INTO till VALUES (0)",
+                            "CREATE TABLE visit (cash INT)",
+                            "CREATE TRIGGER peek BEFORE INSERT ON visit FOR EACH ROW BEGIN"
+                                    + " DECLARE seen INT; SELECT cash INTO seen FROM till; SET NEW.cash = seen; END",
                             "CREATE PROCEDURE count_cash() SELECT cash FROM till",
                             "CREATE FUNCTION cash() RETURNS INT READS SQL DATA RETURN (SELECT cash FROM till)"));
 
@@ -180,6 +183,24 @@ class LateReadTest {
             scene.writer().run("COMMIT");
             try {
                 assertThat(scene.reader().number(Bank.balance(scene.late()))).isEqualTo(before);
+            } catch (Client.Refused e) {
+                assertThat(e.number).isEqualTo(1213);
+            } finally {
+                scene.writer().run(Bank.add(scene.late(), -1));
+            }
+        });
+    }
+
+    @Test
+    void aSnapshotThatATriggerOpenedIsNotTakenForANewOne() {
+        play(Through.SAME_PROXY, scene -> {
+            String wealth = "SELECT cash + (%s) FROM late_till.till".formatted(Bank.balance(scene.late()));
+            long before = scene.reader().number(wealth);
+            scene.reader().run("BEGIN", "INSERT INTO late_till.visit VALUES (0)");
+            scene.writer().run("BEGIN", "UPDATE late_till.till SET cash = cash - 1", Bank.add(scene.late(), 1));
+            scene.writer().run("COMMIT");
+            try {
+                assertThat(scene.reader().number(wealth)).isEqualTo(before);
             } catch (Client.Refused e) {
                 assertThat(e.number).isEqualTo(1213);
             } finally {

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A transaction's part on one shard: a plain transaction, or an XA branch. */
@@ -37,6 +38,7 @@ final class Participant {
     private boolean foundClosed;
     private boolean autocommitOff;
     private boolean called;
+    private @Nullable Long snapshotPossibleSince;
 
     Participant(ShardConnection connection, @Nullable BranchId branch) {
         this.connection = connection;
@@ -61,6 +63,7 @@ final class Participant {
     Participant begin(String level, String sessionLevel, boolean withSnapshot) {
         isolation = level;
         ended = false;
+        snapshotPossibleSince = null;
         beginOpensSnapshot = withSnapshot && branch == null;
         if (!level.equals(sessionLevel)) {
             connection.enqueue("SET TRANSACTION ISOLATION LEVEL " + level.replace('-', ' '));
@@ -126,6 +129,17 @@ final class Participant {
         if (writing) {
             writeDetector.expectWrite();
         }
+    }
+
+    /** Comes before stored code that may open the snapshot. */
+    void mayOpenSnapshot() {
+        if (snapshotPossibleSince == null) {
+            snapshotPossibleSince = System.nanoTime();
+        }
+    }
+
+    Stream<Long> snapshotPossibleSince() {
+        return Stream.ofNullable(snapshotPossibleSince);
     }
 
     /** Queues a SELECT .. INTO of one row, which must not count as a write. */

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.shardgate.routing.plan.TableSet;
 import io.shardgate.vschema.Shard;
+import java.util.Collection;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A snapshot on one shard, with what is known of the commits that it shows. */
@@ -28,11 +30,23 @@ final class ReadView {
 
     /** Shared by the snapshots that were opened together. They agree on the tables in {@code agreed}. */
     static final class Moment {
-        final long since = System.nanoTime();
+        final long since;
+
+        /** Whether stored code may have opened one of the snapshots earlier, unseen by the gate. */
+        final boolean mayBeOlder;
+
         TableSet agreed = TableSet.NONE;
 
         /** Whether a commit of this proxy came while these snapshots were being added to older ones. */
         boolean commitSlippedIn;
+
+        Moment(Collection<Participant> holders) {
+            Optional<Long> earliest = holders.stream()
+                    .flatMap(Participant::snapshotPossibleSince)
+                    .min((some, other) -> Long.signum(some - other));
+            since = earliest.orElseGet(System::nanoTime);
+            mayBeOlder = earliest.isPresent();
+        }
     }
 
     ReadView(Participant holder, Moment moment) {

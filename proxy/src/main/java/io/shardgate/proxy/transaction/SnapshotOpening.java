@@ -92,7 +92,7 @@ final class SnapshotOpening {
                 services.eagerSnapshots().talliesCompared(differing.isEmpty());
             }
             if (!overrun && differing.isEmpty() && (tallied || !services.needsTallies(shards(holders), moment.since))) {
-                moment.agreed = tables;
+                moment.agreed = moment.mayBeOlder ? TableSet.NONE : tables;
                 return views;
             }
             if (once) {
@@ -161,7 +161,7 @@ final class SnapshotOpening {
 
     /** One round trip opens the holders' snapshots, and asks the older views for what they lack. */
     private List<ReadView> open(Collection<ReadView> older) {
-        ReadView.Moment moment = new ReadView.Moment();
+        ReadView.Moment moment = new ReadView.Moment(holders);
         long since =
                 older.stream().mapToLong(view -> view.moment.since).reduce(moment.since, (a, b) -> a - b < 0 ? a : b);
         boolean tallied = services.needsTallies(

@@ -111,7 +111,7 @@ final class Snapshots {
             throw moved(fresh);
         }
         if (views.isEmpty() && fresh.size() == 1) {
-            add(List.of(new ReadView(fresh.getFirst(), new ReadView.Moment())));
+            add(List.of(new ReadView(fresh.getFirst(), new ReadView.Moment(fresh))));
         } else if (views.isEmpty()) {
             add(opening(fresh, spares).together());
             if (conflict(targets, tables)) {
@@ -141,8 +141,8 @@ final class Snapshots {
                 && canRefresh(targets)) {
             return false;
         }
-        ReadView.Moment soon = new ReadView.Moment();
-        soon.agreed = scope;
+        ReadView.Moment soon = new ReadView.Moment(fresh);
+        soon.agreed = soon.mayBeOlder ? TableSet.NONE : scope;
         List<ReadView> expected = targets.stream()
                 .map(target -> views.getOrDefault(target, new ReadView(target, soon)))
                 .toList();

@@ -19,6 +19,10 @@ final class StatementNeeds {
     boolean onlyReads;
 
     boolean mixesReads;
+
+    /** Whether its triggers or stored functions may open a snapshot, although it writes. */
+    boolean hidesQueries;
+
     RowMovement movement = RowMovement.NONE;
 
     /** The tables in which it must miss no row that changes shards meanwhile. */
@@ -40,11 +44,13 @@ final class StatementNeeds {
         onlyReads = (visibility == null || onlyReads) && effects.access() == Effects.Access.READ;
         visibility = visibility == null ? effects.visibility() : visibility.plus(effects.visibility());
         mixesReads = effects.has(Effects.Trait.MIXES_READS);
+        hidesQueries |= effects.has(Effects.Trait.TRIGGERS_QUERIES);
         movement = effects.movement();
     }
 
     void expectStoredCode() {
         visibility = visibility().plus(Visibility.UNKNOWN);
+        hidesQueries = true;
     }
 
     Visibility visibility() {
@@ -67,6 +73,7 @@ final class StatementNeeds {
         visibility = null;
         onlyReads = false;
         mixesReads = false;
+        hidesQueries = false;
         movement = RowMovement.NONE;
         opensAll = false;
     }

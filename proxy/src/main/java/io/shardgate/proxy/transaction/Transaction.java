@@ -308,6 +308,9 @@ final class Transaction {
         savepoints.catchUp(participant);
         if (writes) {
             written = written.plus(needs.written());
+            if (needs.hidesQueries && kind == Kind.EXPLICIT) {
+                participant.mayOpenSnapshot();
+            }
             movedRows.mayWrite(participant.shard(), needs.movement);
         }
         return participant.connection().use(session.settings());

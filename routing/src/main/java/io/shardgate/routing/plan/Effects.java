@@ -27,6 +27,8 @@ public record Effects(
         READS_CLOCK,
         /** Is a locking read that may read other tables without locking them. */
         MIXES_READS,
+        /** Is a write whose triggers have a SELECT or a CALL, which may open the transaction's snapshot. */
+        TRIGGERS_QUERIES,
         /** Has INTERSECT or EXCEPT. */
         SUBTRACTS,
         /** Has one SELECT keyword, which is its first word. */

@@ -25,12 +25,15 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Finds a statement's side effects, and refuses access to the files of a shard's server. */
 final class EffectsReader {
+
+    private static final Pattern QUERY = Pattern.compile("\\b(SELECT|CALL)\\b", Pattern.CASE_INSENSITIVE);
 
     private EffectsReader() {}
 
@@ -98,6 +101,11 @@ final class EffectsReader {
                 bindings.nodes().anyMatch(Functions::readsClock)
                         || (writes && bindings.tables().stream().anyMatch(EffectsReader::stampsRows));
             case MIXES_READS -> lockingRead && bindings.tables().size() > 1;
+            case TRIGGERS_QUERIES ->
+                writes
+                        && bindings.tables().stream()
+                                .flatMap(table -> table.schema().triggerBodies().stream())
+                                .anyMatch(QUERY.asPredicate());
             case SUBTRACTS -> count(tokens, "INTERSECT", "EXCEPT") > 0;
             case SINGLE_SELECT -> tokens.is(0, "SELECT") && count(tokens, "SELECT") == 1;
             case LOCKS_SELECTIVELY ->
