@@ -16,6 +16,7 @@ import io.shardgate.proxy.mysql.server.ClientInfo;
 import io.shardgate.proxy.mysql.server.Frontend;
 import io.shardgate.proxy.mysql.server.FrontendSettings;
 import io.shardgate.proxy.session.state.SessionState;
+import io.shardgate.proxy.support.metrics.Monitor;
 import io.shardgate.proxy.transaction.TransactionManager;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -66,12 +67,8 @@ public final class Proxy implements AutoCloseable {
             closers.push(frontend::close);
             Address admin = config.admin();
             if (admin != null) {
-                closers.push(
-                        new Admin(
-                                admin,
-                                requireNonNull(deployment.services().monitor()),
-                                deployment::services,
-                                this::isDraining)::close);
+                Monitor monitor = requireNonNull(deployment.services().monitor());
+                closers.push(new Admin(admin, monitor, deployment::services, this::isDraining)::close);
             }
         } catch (IOException e) {
             close();

@@ -9,11 +9,11 @@ import io.shardgate.routing.plan.route.Location;
 import io.shardgate.routing.plan.route.Route;
 import io.shardgate.routing.planner.analysis.BoundStatement;
 import io.shardgate.routing.sql.syntax.Dml;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Keyspace;
 import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.VSchema;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Plans for a session that targets one shard: the statement runs there as written, whatever the vindexes say. */
 final class TargetPlanner {
@@ -25,15 +25,13 @@ final class TargetPlanner {
                 .filter(found -> found.shards().contains(shard))
                 .orElseThrow(
                         () -> ErrorCode.BAD_TARGET.error(shard, "the shard is no longer configured for this user"));
-        Stream.concat(
-                        statement.bindings().tables().stream()
-                                .map(table -> table.keyspace().name()),
-                        statement.functionKeyspaces().stream())
-                .filter(other -> !other.equals(keyspace.name()))
-                .findFirst()
-                .ifPresent(other -> {
-                    throw ErrorCode.NOT_ON_ONE_SHARD.error(shard, "a statement on keyspace " + other);
-                });
+        List<String> ofTables = Lists.map(
+                statement.bindings().tables(), table -> table.keyspace().name());
+        for (String used : Lists.concat(ofTables, statement.functionKeyspaces())) {
+            if (!used.equals(keyspace.name())) {
+                throw ErrorCode.NOT_ON_ONE_SHARD.error(shard, "a statement on keyspace " + used);
+            }
+        }
         Effects effects = statement.dml() instanceof Dml.Insert
                 ? statement.effects().generating(Effects.Ids.PERHAPS)
                 : statement.effects();

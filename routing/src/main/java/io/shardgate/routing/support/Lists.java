@@ -52,7 +52,7 @@ public final class Lists {
         return items.stream().map(text).collect(Collectors.joining(separator));
     }
 
-    public static <T> List<T> concat(List<? extends T> first, List<? extends T> second) {
+    public static <T> List<T> concat(Collection<? extends T> first, Collection<? extends T> second) {
         return Stream.<T>concat(first.stream(), second.stream()).toList();
     }
 

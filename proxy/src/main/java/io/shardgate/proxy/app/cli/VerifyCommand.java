@@ -40,7 +40,7 @@ final class VerifyCommand implements Callable<Integer> {
                         "the configuration has no keyspace " + from.keyspace(),
                         "Name one of " + topology.vschema().keyspaces().keySet() + "."));
         List<Verification.Outcome> outcomes = new ArrayList<>();
-        Verification.run(from.source(), topology, keyspace, outcome -> {
+        new Verification(from.source(), topology, keyspace).run(outcome -> {
             outcomes.add(outcome);
             System.out.printf("%-8s %s: %s%n", outcome.same() ? "same" : "differs", outcome.table(), outcome.detail());
         });

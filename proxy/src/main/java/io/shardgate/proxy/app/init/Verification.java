@@ -19,32 +19,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Compares checksums of each source table and its rows on the shards, which are read without the proxy. */
-public final class Verification {
-    private final SourceDatabase source;
-    private final Topology topology;
-    private final Keyspace keyspace;
-    private final ControlPools pools;
-
+public record Verification(SourceDatabase source, Topology topology, Keyspace keyspace) {
     public record Outcome(String table, boolean same, String detail) {}
 
-    private Verification(SourceDatabase source, Topology topology, Keyspace keyspace, ControlPools pools) {
-        this.source = source;
-        this.topology = topology;
-        this.keyspace = keyspace;
-        this.pools = pools;
-    }
-
     /** Reports each table to the listener as soon as it has been compared. */
-    public static void run(SourceDatabase source, Topology topology, Keyspace keyspace, Consumer<Outcome> listener)
-            throws IOException {
+    public void run(Consumer<Outcome> listener) throws IOException {
         try (ControlPools sourcePool = SourceDatabase.longQueryPools();
                 ControlPools pools = SourceDatabase.longQueryPools();
                 Connection connection = sourcePool.connect(source.server())) {
-            Verification verification = new Verification(source, topology, keyspace, pools);
+
             for (TableSchema table :
                     source.readTables(connection, keyspace.name()).values()) {
                 if (!table.isView()) {
-                    listener.accept(verification.compare(connection, table));
+                    listener.accept(compare(connection, pools, table));
                 }
             }
         } catch (SQLException e) {
@@ -52,12 +39,12 @@ public final class Verification {
         }
     }
 
-    private Outcome compare(Connection connection, TableSchema schema) throws SQLException {
+    private Outcome compare(Connection connection, ControlPools pools, TableSchema schema) throws SQLException {
         String name = schema.name().name();
         Table table = keyspace.tableOrUnlisted(name);
         List<Shard> shards = keyspace.shardsOf(table);
         CompletableFuture<List<Part>> reading =
-                CompletableFuture.supplyAsync(() -> read(shards, schema), Thread::startVirtualThread);
+                CompletableFuture.supplyAsync(() -> read(pools, shards, schema), Thread::startVirtualThread);
         Checksum expected = Checksum.of(connection, source.database(), schema);
         List<Part> parts = reading.join();
         List<String> problems = Lists.flatMap(parts, part -> Stream.ofNullable(part.failure()));
@@ -82,17 +69,17 @@ public final class Verification {
             Shard shard, Checksum checksum, @Nullable String failure) {}
 
     /** Reads the servers in parallel, and each server's shards one at a time. */
-    private List<Part> read(List<Shard> shards, TableSchema table) {
+    private List<Part> read(ControlPools pools, List<Shard> shards, TableSchema table) {
         List<List<Part>> byServer = Parallel.map(
                 topology.primaries(),
                 server -> topology.shardsOn(server).stream()
                         .filter(shards::contains)
-                        .map(shard -> read(shard, table))
+                        .map(shard -> read(pools, shard, table))
                         .toList());
         return Lists.flatMap(byServer, List::stream);
     }
 
-    private Part read(Shard shard, TableSchema table) {
+    private Part read(ControlPools pools, Shard shard, TableSchema table) {
         Topology.Location location = topology.location(shard);
         try (Connection connection = pools.connect(location.primary())) {
             return new Part(shard, Checksum.of(connection, location.database(), table), null);

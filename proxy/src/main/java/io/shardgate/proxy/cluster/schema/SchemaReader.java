@@ -125,7 +125,7 @@ public final class SchemaReader {
         if (!names.isEmpty()) {
             condition += " AND TABLE_NAME IN (" + String.join(", ", Collections.nCopies(names.size(), "?")) + ")";
         }
-        List<String> parameters = Lists.concat(List.of(database), List.copyOf(names));
+        List<String> parameters = Lists.concat(List.of(database), names);
         Jdbc.RowReader<Map.Entry<String, T>> withTable = row -> Map.entry(row.getString(1), reader.read(row));
         return Jdbc.query(connection, query.formatted(condition), parameters, withTable).stream()
                 .collect(groupingBy(Map.Entry::getKey, mapping(Map.Entry::getValue, toList())));

@@ -7,8 +7,8 @@ import io.shardgate.routing.sql.splice.SqlTemplate;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns rows held in the proxy into a JSON_TABLE query that returns them with the right column types. */
@@ -24,13 +24,12 @@ final class InlineRows {
                         .map(column -> json(row.get(column.name()), column))
                         .collect(Collectors.joining(",", "[", "]")))
                 .collect(Collectors.joining(",", "[", "]"));
-        String definitions = IntStream.range(0, columns.size())
-                .mapToObj(index -> "%s %s PATH _utf8mb4'$[%s]'"
-                        .formatted(
-                                SqlTemplate.quote(columns.get(index).name()),
-                                columns.get(index).type(),
-                                index))
-                .collect(Collectors.joining(", "));
+        StringJoiner definitions = new StringJoiner(", ");
+        for (int index = 0; index < columns.size(); index++) {
+            Column column = columns.get(index);
+            definitions.add(
+                    "%s %s PATH _utf8mb4'$[%s]'".formatted(SqlTemplate.quote(column.name()), column.type(), index));
+        }
         // The LIMIT makes MySQL materialize the rows once, in a table that it can index.
         return "SELECT * FROM JSON_TABLE(_utf8mb4 %s, _utf8mb4'$[*]' COLUMNS (%s)) AS `rows` %s"
                 .formatted(Literals.hex(json.getBytes(UTF_8)), definitions, SqlTemplate.NO_LIMIT);

@@ -120,7 +120,7 @@ final class KeySearch {
             return part.sql() + " = " + literal;
         }
         // The LIKE lets MySQL use the prefix index, and the comparison of LEFT() is the exact test.
-        String prefix = "LEFT(" + literal + ", " + part.prefixLength() + ")";
+        String prefix = part.indexed(literal);
         return "(%s = %s OR %1$s LIKE CONCAT(REPLACE(REPLACE(REPLACE(RTRIM(%s), '|', '||'), '%%', '|%%'), '_', '|_'), '%%') ESCAPE '|') AND %s = %3$s"
                 .formatted(SqlTemplate.quote(requireNonNull(part.column())), literal, prefix, part.sql());
     }

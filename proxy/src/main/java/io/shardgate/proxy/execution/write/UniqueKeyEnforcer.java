@@ -8,7 +8,6 @@ import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
 import io.shardgate.routing.plan.WriteTarget;
 import io.shardgate.routing.plan.route.VindexKey;
-import io.shardgate.routing.semantics.binding.StoredTable;
 import io.shardgate.routing.semantics.catalog.ColumnSchema;
 import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.ColumnVindex;
@@ -24,18 +23,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** After rows are written: updates their lookup vindexes, and enforces their unique keys across shards. */
-final class UniqueKeyEnforcer {
-    private final WriteContext write;
-    private final WriteTarget target;
-    private final StoredTable table;
-    private final Numbering numbering;
-
-    UniqueKeyEnforcer(WriteContext write, WriteTarget target, Numbering numbering) {
-        this.write = write;
-        this.target = target;
-        this.table = target.stored();
-        this.numbering = numbering;
-    }
+record UniqueKeyEnforcer(WriteContext write, WriteTarget target, Numbering numbering) {
 
     /** Removes the lookup entries of the rows' old values. Call before any {@link #addKeys} of the statement. */
     void removeKeys(List<Change> changes) {
@@ -46,7 +34,7 @@ final class UniqueKeyEnforcer {
         for (ColumnVindex vindex : target.ownedLookups()) {
             List<LookupEntry> entries = entries(vindex, changes, Change::before);
             if (!entries.isEmpty()) {
-                write.context().lookups().remove(table, vindex, entries);
+                write.context().lookups().remove(target.stored(), vindex, entries);
             }
         }
     }
@@ -55,14 +43,14 @@ final class UniqueKeyEnforcer {
         target.secondary().forEach(key -> verify(key, changes));
         for (ColumnVindex vindex : target.unownedLookups()) {
             List<LookupEntry> entries = entries(vindex, changes, Change::after);
-            if (!entries.isEmpty() && !write.context().lookups().mapsAll(table, vindex, entries)) {
+            if (!entries.isEmpty() && !write.context().lookups().mapsAll(target.stored(), vindex, entries)) {
                 throw mismatch(vindex);
             }
         }
         for (ColumnVindex vindex : target.ownedLookups()) {
             List<LookupEntry> entries = entries(vindex, changes, Change::after);
             if (!entries.isEmpty()) {
-                write.context().lookups().add(table, vindex, entries);
+                write.context().lookups().add(target.stored(), vindex, entries);
             }
         }
         ColumnSchema id = target.id();
@@ -78,7 +66,7 @@ final class UniqueKeyEnforcer {
             List<KeyValues> rows = touching(key.columns(), changes, Change::after)
                     .filter(row -> !row.hasNullIn(key.index()))
                     .toList();
-            if (!rows.isEmpty() && !write.context().lookups().enforces(table, key.index())) {
+            if (!rows.isEmpty() && !write.context().lookups().enforces(target.stored(), key.index())) {
                 probe(key, id != null && key.holdsWhole(id) ? withoutSafeIds(rows) : rows);
             }
         }
@@ -98,7 +86,7 @@ final class UniqueKeyEnforcer {
 
     /** Reads are routed by secondary vindexes too, so each must map the row to the row's keyspace id. */
     private void verify(VindexKey key, List<Change> changes) {
-        List<ColumnSchema> columns = table.vindexColumns(key.vindex());
+        List<ColumnSchema> columns = target.stored().vindexColumns(key.vindex());
         touching(columns, changes, Change::after)
                 .filter(row -> !row.of(columns).contains(KeyLiteral.NULL))
                 .filter(row ->
@@ -116,7 +104,7 @@ final class UniqueKeyEnforcer {
     /** Searches the other shards for the rows' values. A row's own shard has enforced the key itself. */
     private void probe(WriteTarget.UniqueKey key, List<KeyValues> rows) {
         Map<Shard, List<KeyValues>> sought = new LinkedHashMap<>();
-        for (Shard shard : table.shards()) {
+        for (Shard shard : target.stored().shards()) {
             List<KeyValues> foreign = Lists.filter(rows, row -> !row.shard().equals(shard));
             if (!foreign.isEmpty()) {
                 sought.put(shard, foreign);
@@ -134,7 +122,8 @@ final class UniqueKeyEnforcer {
             if (seen.isEmpty() && found.isEmpty()) {
                 // The lock may come from this transaction's DELETE of the key. On one server, a locking read that
                 // waited for the old row would then find the new one, so this counts as a move.
-                foreign.forEach(row -> write.context().transactions().moveRow(table.name(), shard, row.shard()));
+                foreign.forEach(row ->
+                        write.context().transactions().moveRow(target.stored().name(), shard, row.shard()));
             }
             if (!found.isEmpty()) {
                 String value = foreign.stream()
@@ -143,14 +132,14 @@ final class UniqueKeyEnforcer {
                         .flatMap(written -> search.shown(written, found.getFirst()).stream())
                         .findFirst()
                         .orElse("?");
-                throw table.duplicate(value, key.index().name());
+                throw target.stored().duplicate(value, key.index().name());
             }
         });
     }
 
     private List<LookupEntry> entries(
             ColumnVindex vindex, List<Change> changes, Function<Change, @Nullable KeyValues> side) {
-        List<ColumnSchema> columns = table.vindexColumns(vindex);
+        List<ColumnSchema> columns = target.stored().vindexColumns(vindex);
         return touching(Lists.concat(columns, target.backfillColumns()), changes, side)
                 .map(row -> new LookupEntry(row.of(columns), requireNonNull(row.keyspaceId())))
                 .toList();

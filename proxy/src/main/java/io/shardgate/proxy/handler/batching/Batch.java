@@ -121,9 +121,6 @@ final class Batch implements RelayListener {
     }
 
     @Override
-    public void readComplete() {}
-
-    @Override
     public void end(OkPacket end) {
         finish(end.warnings() == 0);
     }

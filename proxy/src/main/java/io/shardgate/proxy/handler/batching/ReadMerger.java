@@ -30,18 +30,7 @@ public final class ReadMerger {
     private ReadMerger() {}
 
     /** Reads of one kind differ in nothing but their keys' values. {@code text} is all the rest of the statement. */
-    private static final class Kind {
-        private final Plan.Routed plan;
-        private final Shard shard;
-        private final Settings settings;
-        private final byte[] text;
-
-        Kind(Plan.Routed plan, Shard shard, Settings settings, byte[] text) {
-            this.plan = plan;
-            this.shard = shard;
-            this.settings = settings;
-            this.text = text;
-        }
+    private record Kind(Plan.Routed plan, Shard shard, Settings settings, byte[] text) {
 
         @Override
         @SuppressWarnings("ReferenceEquality") // A cached plan and a shard are each one object.

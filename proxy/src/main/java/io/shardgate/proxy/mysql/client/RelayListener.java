@@ -15,7 +15,7 @@ public interface RelayListener {
     void row(byte[] row);
 
     /** No more of the reply has arrived yet. The listener should flush, and pause reading if the client is slow. */
-    void readComplete();
+    default void readComplete() {}
 
     void end(OkPacket end);
 

@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the handshake or COM_CHANGE_USER for one client and opens its session, blocking the caller. */
-final class Login {
+record Login(Supplier<Server> latest, PacketChannel channel, int connectionId, String host) {
     static final int MAX_PACKET_BYTES = 128 * 1024;
 
     private static final int OFFERED = Capability.COMMON
@@ -23,11 +23,6 @@ final class Login {
             | Capability.IGNORE_SPACE
             | Capability.INTERACTIVE
             | Capability.CONNECT_ATTRIBUTES;
-
-    private final Supplier<Server> latest;
-    private final PacketChannel channel;
-    private final int connectionId;
-    private final String host;
 
     /** What all connections of a listener share. */
     record Server(
@@ -39,13 +34,6 @@ final class Login {
 
     /** A client that is logged in and waits for its OK. */
     record Accepted(LoginRequest request, ClientSession session) {}
-
-    Login(Supplier<Server> latest, PacketChannel channel, int connectionId, String host) {
-        this.latest = latest;
-        this.channel = channel;
-        this.connectionId = connectionId;
-        this.host = host;
-    }
 
     Accepted greet(ConnectionControl connection) {
         Server server = latest.get();

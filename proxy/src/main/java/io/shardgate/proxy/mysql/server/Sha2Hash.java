@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A caching_sha2_password hash: SHA-crypt with a 20-byte salt, which is longer than crypt libraries allow. */
-final class Sha2Hash {
+record Sha2Hash(int rounds, byte[] salt, byte[] digest) {
     private static final Pattern FORMAT =
             Pattern.compile("\\$A\\$(\\p{XDigit}{3})\\$(.{20})([./0-9A-Za-z]{43})", Pattern.DOTALL);
     private static final Pattern HEX = Pattern.compile("0x(\\p{XDigit}{2}){70}");
@@ -21,16 +21,6 @@ final class Sha2Hash {
     private static final int MAX_PASSWORD_BYTES = 256;
 
     private static final byte[] NOTHING = {};
-
-    private final int rounds;
-    private final byte[] salt;
-    private final byte[] digest;
-
-    private Sha2Hash(int rounds, byte[] salt, byte[] digest) {
-        this.rounds = rounds;
-        this.salt = salt;
-        this.digest = digest;
-    }
 
     static Sha2Hash parse(String text) {
         String plain =

@@ -22,9 +22,6 @@ record Acknowledgement(ShardConnection connection, Consumer<@Nullable SqlError> 
     public void row(byte[] row) {}
 
     @Override
-    public void readComplete() {}
-
-    @Override
     public void end(OkPacket end) {}
 
     @Override

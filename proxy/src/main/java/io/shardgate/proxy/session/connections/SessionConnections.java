@@ -7,13 +7,13 @@ import io.shardgate.proxy.mysql.client.ServerShare;
 import io.shardgate.proxy.session.state.SessionState;
 import io.shardgate.routing.error.ErrorCode;
 import io.shardgate.routing.error.SqlError;
+import io.shardgate.routing.support.Lists;
 import io.shardgate.vschema.Shard;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The shard connections that one session holds. Methods run on the session's thread unless they say otherwise. */
@@ -283,9 +283,8 @@ public final class SessionConnections {
         if (wait != null) {
             wait.turn().stop(error(reason));
         }
-        return all().stream()
-                .filter(connection -> !committing && (gone || connection.isBusy()) && connection.markKilled())
-                .toList();
+        return Lists.filter(
+                all(), connection -> !committing && (gone || connection.isBusy()) && connection.markKilled());
     }
 
     private void releaseSideConnections() {
@@ -296,8 +295,7 @@ public final class SessionConnections {
     }
 
     private List<ShardConnection> all() {
-        return Stream.concat(connections.values().stream(), sideConnections.values().stream())
-                .toList();
+        return Lists.concat(connections.values(), sideConnections.values());
     }
 
     private static SqlError error(Stop reason) {

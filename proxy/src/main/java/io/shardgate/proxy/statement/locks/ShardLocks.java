@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * Takes LOCK TABLES locks on the shards, over dedicated connections, for the sake of direct clients and prepared XA
@@ -78,12 +79,9 @@ final class ShardLocks {
     private List<ShardConnection> connectionsOf(StatementContext context, ShardPools pools, AccessedTables.Use use) {
         Keyspace keyspace = context.keyspace(use.table().keyspace());
         SessionState session = context.session();
-        return Lists.map(
-                keyspace.shardsOf(use.table().name()),
-                shard -> connections.computeIfAbsent(
-                        shard,
-                        key -> pools.acquire(shard, session, !connections.isEmpty())
-                                .use(session.settings().with(SETTINGS))));
+        Function<Shard, ShardConnection> connect = shard -> pools.acquire(shard, session, !connections.isEmpty())
+                .use(session.settings().with(SETTINGS));
+        return Lists.map(keyspace.shardsOf(use.table().name()), shard -> connections.computeIfAbsent(shard, connect));
     }
 
     private static boolean tryLock(ShardConnection connection, List<AccessedTables.Use> uses) {

@@ -79,10 +79,8 @@ public final class DdlPlanner {
                 splice.replace(name.span(), SqlTemplate.quote(real));
             }
         });
-        ddl.requalify(
-                splice,
-                keyspace.name(),
-                table(ddl.targets().getFirst()).table().name().name());
+        List<Table> targets = Lists.map(ddl.targets(), name -> table(name).table());
+        ddl.requalify(splice, keyspace.name(), targets.getFirst().name().name());
         Map<Shard, SqlTemplate> statements = new LinkedHashMap<>();
         for (Shard shard : keyspace.shards()) {
             List<QualifiedName> present =
@@ -93,13 +91,11 @@ public final class DdlPlanner {
                         shard, present.size() == ddl.targets().size() ? splice.statement() : only(present, splice));
             }
         }
-        List<Table> targets = Lists.map(ddl.targets(), name -> table(name).table());
         if (ddl.kind() == Ddl.Kind.TRUNCATE_TABLE
                 && context.catalog().table(targets.getFirst().name()) != null) {
             for (StoredTable copy :
                     StoredTable.of(targets.getFirst().name(), context.catalog()).withCopies(context.catalog())) {
-                SqlTemplate truncate = SqlTemplate.of(
-                        "TRUNCATE TABLE " + SqlTemplate.quote(copy.name().name()));
+                SqlTemplate truncate = SqlTemplate.of("TRUNCATE TABLE " + copy.quoted());
                 copy.shards().forEach(shard -> statements.putIfAbsent(shard, truncate));
             }
         }

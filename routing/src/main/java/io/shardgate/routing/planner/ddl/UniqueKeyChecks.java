@@ -101,11 +101,7 @@ public final class UniqueKeyChecks {
         String name = SqlTemplate.quote(old.name());
         ColumnType type = column.type();
         String converted = "CONVERT(%s USING %s) COLLATE %s".formatted(name, type.charset(), type.collation());
-        return Optional.of(prefix(TableChange.keepsValues(old, column) ? name : converted, part));
-    }
-
-    private static String prefix(String value, IndexSchema.Part part) {
-        return part.prefixLength() == 0 ? value : "LEFT(%s, %d)".formatted(value, part.prefixLength());
+        return Optional.of(part.indexed(TableChange.keepsValues(old, column) ? name : converted));
     }
 
     private static String query(StoredTable table, List<String> values) {
@@ -113,7 +109,7 @@ public final class UniqueKeyChecks {
         return "SELECT %s FROM %s WHERE %s GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1"
                 .formatted(
                         Lists.join(", ", positions, at -> values.get(at) + " AS part_" + at),
-                        SqlTemplate.quote(table.name().name()),
+                        table.quoted(),
                         Lists.join(" AND ", values, value -> value + " IS NOT NULL"),
                         Lists.join(", ", positions, at -> Integer.toString(at + 1)));
     }

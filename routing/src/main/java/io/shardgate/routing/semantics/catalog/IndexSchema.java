@@ -58,11 +58,12 @@ public record IndexSchema(String name, Kind kind, List<Part> parts) {
 
         /** The SQL expression whose values the index holds. */
         public String sql() {
-            if (column == null) {
-                return "(" + expression + ")";
-            }
-            String quoted = SqlTemplate.quote(column);
-            return prefixLength == 0 ? quoted : "LEFT(" + quoted + ", " + prefixLength + ")";
+            return column == null ? "(" + expression + ")" : indexed(SqlTemplate.quote(column));
+        }
+
+        /** The SQL for as much of a value as the index holds. */
+        public String indexed(String value) {
+            return prefixLength == 0 ? value : "LEFT(" + value + ", " + prefixLength + ")";
         }
     }
 
