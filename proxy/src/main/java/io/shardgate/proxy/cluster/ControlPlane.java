@@ -51,7 +51,7 @@ public final class ControlPlane implements AutoCloseable {
     private static final Duration RETRY_INTERVAL = Duration.ofSeconds(1);
     private static final Duration GUEST_INTERVAL = Duration.ofSeconds(2);
     private static final int COLUMNS_PER_INTERVAL = 1000;
-    private static final int KEYSPACES_PER_INTERVAL = 3;
+    private static final int KEYSPACES_PER_INTERVAL = 2;
 
     /** Changes of lookup states come as notices, so the poll only makes up for a failed read or notice. */
     private static final int REFRESHES_PER_LOOKUP_POLL = 4;

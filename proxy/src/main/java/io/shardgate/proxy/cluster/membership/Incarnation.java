@@ -34,7 +34,7 @@ final class Incarnation {
     private static final Logger LOG = LoggerFactory.getLogger(Incarnation.class);
     private static final SecureRandom RANDOM = new SecureRandom();
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(5);
-    private static final Duration IDLE_PAUSE = Duration.ofMillis(250);
+    private static final Duration IDLE_PAUSE = Duration.ofMillis(333);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(500);
 
     final long id = RANDOM.nextLong(1, Long.MAX_VALUE);
