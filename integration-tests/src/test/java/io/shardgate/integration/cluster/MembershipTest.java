@@ -1,5 +1,6 @@
 package io.shardgate.integration.cluster;
 
+import java.util.function.Supplier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -200,6 +201,19 @@ class MembershipTest {
         assertThat(doomed.isValid(0)).isFalse();
         guest.homeLink.refuseNew(false);
         await(() -> guest.joined);
+    }
+
+    @Test
+    void workOnAHomeThatIsDownWaitsForNoConnection() throws Exception {
+        Node node = node().join();
+        Supplier<Throwable> failure = () -> catchThrowable(() -> node.membership.home().connect().close());
+
+        node.loseHome();
+
+        // A wait that has timed out gives a subclass.
+        await(() -> failure.get() instanceof Throwable thrown && thrown.getClass() == SQLException.class);
+        node.homeLink.refuseNew(false);
+        await(() -> failure.get() == null);
     }
 
     @Test

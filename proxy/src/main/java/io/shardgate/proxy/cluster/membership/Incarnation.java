@@ -300,10 +300,23 @@ final class Incarnation {
         Server primary = parts.home().primary();
         if (connection == null || !primary.equals(connectedTo)) {
             disconnect();
-            connection = parts.servers().connect(primary);
+            connection = logIn(primary);
             connectedTo = primary;
         }
+        parts.home().pools().markReachable(primary);
         return connection;
+    }
+
+    /** While the home is down, its pool must fail at once, as inserts queue for a table's id counter. */
+    private Connection logIn(Server primary) throws SQLException {
+        try {
+            return parts.servers().connect(primary);
+        } catch (SQLException e) {
+            if (e.getErrorCode() == 0) {
+                parts.home().pools().markUnreachable(primary, Jdbc.reason(e));
+            }
+            throw e;
+        }
     }
 
     private void disconnect() {
