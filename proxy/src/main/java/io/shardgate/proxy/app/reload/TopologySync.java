@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -173,21 +174,22 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
         PlacementChange moves = PlacementChange.between(change.storedConfig().topology(), config.topology());
         if (change.startsAfresh() || moves.isEmpty()) {
             try (ControlPools pools = new ControlPools(config.control())) {
-                commit(change, validator, pools);
+                commit(change, validator, pools, () -> true);
             }
             return;
         }
         join(change.unchanged());
         Wait wait = Wait.DEFAULT.on(shard -> moves.touches(shard.keyspace()));
         membership.admitGuests(wait);
+        long member = membership.id();
         // Tables that move must be empty, and stay so until every proxy routes them anew.
         try (Hold.Granted granted = membership.hold(holdFor(moves, config), wait)) {
             validator = validate(config, inForce);
             if (!granted.lasted()) {
                 throw new TopologyTable.Conflict();
             }
-            // A fence closes these connections, so a proxy that freezes here publishes nothing after losing its hold.
-            commit(change, validator, home.pools());
+            // A fence closes this member's connections, so a proxy that freezes here publishes nothing after losing its hold.
+            commit(change, validator, home.pools(), () -> membership.id() == member);
         }
     }
 
@@ -201,13 +203,13 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
                 .toHold();
     }
 
-    private void commit(TopologyChange change, PrimaryValidator validator, ControlPools pools) throws SQLException {
+    private void commit(TopologyChange change, PrimaryValidator validator, ControlPools pools, BooleanSupplier stillValid) throws SQLException {
         StoredTopology next = requireNonNull(change.next());
         boolean wasMember = joined;
         // Keeps this proxy from taking up its own version with its earlier file.
         switching.lock();
         try {
-            new Publication(change, pools).commit();
+            new Publication(change, pools).commit(stillValid);
             deferred = null;
             LOG.info("Published version {} of the topology", next.version().number());
             serve(new ServedTopology(next, change.view()), validator);

@@ -1,5 +1,6 @@
 package io.shardgate.proxy.cluster.layout;
 
+import java.util.function.BooleanSupplier;
 import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.CLUSTER_VERSIONS;
 import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.KEYSPACE_LOOKUP_STATES;
 import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.MEMBERS;
@@ -37,9 +38,13 @@ public final class Publication {
         topology = change.nextConfig().topology();
     }
 
-    /** Throws {@link TopologyTable.Conflict} if another proxy was first. Running proxies write the copies that fail here. */
-    public void commit() throws SQLException {
-        compareAndSet();
+    /**
+     * Throws {@link TopologyTable.Conflict} if another proxy was first. Running proxies write the copies that fail here.
+     *
+     * @param stillValid is asked once the connection to the home is open, and false is a conflict too
+     */
+    public void commit(BooleanSupplier stillValid) throws SQLException {
+        compareAndSet(stillValid);
         if (change.stored().isPublished()
                 && !change.stored().isSameServer(change.stored().home(), next.home())) {
             moveHome(change.view().home(change.stored()), change.view().home(next));
@@ -53,10 +58,13 @@ public final class Publication {
         Parallel.forEach(servers, this::copyTo);
     }
 
-    private void compareAndSet() throws SQLException {
+    private void compareAndSet(BooleanSupplier stillValid) throws SQLException {
         StoredTopology stored = change.stored();
         Server deciding = change.decidingHome();
         try (Connection home = pools.connect(deciding)) {
+            if (!stillValid.getAsBoolean()) {
+                throw new TopologyTable.Conflict();
+            }
             if (stored.isPublished()) {
                 // The home may have lost commits, or be new.
                 TopologyTable.copy(

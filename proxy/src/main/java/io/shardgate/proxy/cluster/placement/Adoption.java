@@ -68,7 +68,7 @@ public final class Adoption {
         if (!failures.isEmpty()) {
             throw ErrorCode.NO_BACKEND.error(String.join("; ", failures) + ". Run adopt again");
         }
-        new Publication(change, pools).commit();
+        new Publication(change, pools).commit(() -> true);
     }
 
     private List<String> unusableSites(Inventory inventory) throws SQLException {
