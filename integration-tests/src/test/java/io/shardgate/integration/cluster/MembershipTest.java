@@ -1,6 +1,5 @@
 package io.shardgate.integration.cluster;
 
-import java.util.function.Supplier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -22,6 +21,7 @@ import io.shardgate.proxy.config.Config;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransientException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -31,6 +31,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -206,12 +207,13 @@ class MembershipTest {
     @Test
     void workOnAHomeThatIsDownWaitsForNoConnection() throws Exception {
         Node node = node().join();
-        Supplier<Throwable> failure = () -> catchThrowable(() -> node.membership.home().connect().close());
+        Supplier<Throwable> failure =
+                () -> catchThrowable(() -> node.membership.home().connect().close());
 
         node.loseHome();
 
-        // A wait that has timed out gives a subclass.
-        await(() -> failure.get() instanceof Throwable thrown && thrown.getClass() == SQLException.class);
+        // The pool reports a wait that has timed out as transient.
+        await(() -> failure.get() instanceof SQLException thrown && !(thrown instanceof SQLTransientException));
         node.homeLink.refuseNew(false);
         await(() -> failure.get() == null);
     }

@@ -188,7 +188,8 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
             if (!granted.lasted()) {
                 throw new TopologyTable.Conflict();
             }
-            // A fence closes this member's connections, so a proxy that freezes here publishes nothing after losing its hold.
+            // A fence closes this member's connections, so a proxy that freezes here publishes nothing after losing its
+            // hold.
             commit(change, validator, home.pools(), () -> membership.id() == member);
         }
     }
@@ -203,7 +204,9 @@ final class TopologySync implements Membership.Listener, AutoCloseable {
                 .toHold();
     }
 
-    private void commit(TopologyChange change, PrimaryValidator validator, ControlPools pools, BooleanSupplier stillValid) throws SQLException {
+    private void commit(
+            TopologyChange change, PrimaryValidator validator, ControlPools pools, BooleanSupplier stillValid)
+            throws SQLException {
         StoredTopology next = requireNonNull(change.next());
         boolean wasMember = joined;
         // Keeps this proxy from taking up its own version with its earlier file.

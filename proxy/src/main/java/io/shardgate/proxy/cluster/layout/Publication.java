@@ -1,6 +1,5 @@
 package io.shardgate.proxy.cluster.layout;
 
-import java.util.function.BooleanSupplier;
 import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.CLUSTER_VERSIONS;
 import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.KEYSPACE_LOOKUP_STATES;
 import static io.shardgate.proxy.cluster.sidecar.SidecarSchema.MEMBERS;
@@ -18,6 +17,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
