@@ -7,14 +7,14 @@ import java.util.List;
 public final class OpenWork {
     /**
      * INNODB_TRX would not do: it is a cached copy, and frequent reads keep it from ever being refreshed. The state here
-     * can stay ACTIVE after the end, as it does for a detached XA branch. Control connections, which have no database,
-     * begin a transaction only by using a table, so one that is really open holds that table's metadata lock.
+     * can stay ACTIVE after the end, as it does for a detached XA branch. A transaction that is really open holds a
+     * metadata lock, unless BEGIN opened it. Control connections, which have no database, never send BEGIN.
      */
     private static final String ACTIVE = """
             SELECT CONCAT('a transaction of connection ', PROCESSLIST_ID, ' in ', COALESCE(PROCESSLIST_DB, 'no database'))
             FROM performance_schema.events_transactions_current JOIN performance_schema.threads USING (THREAD_ID)
             WHERE STATE = 'ACTIVE' AND PROCESSLIST_ID <> CONNECTION_ID() AND NAME = 'thread/sql/one_connection'
-              AND (PROCESSLIST_DB IS NOT NULL OR THREAD_ID IN (
+              AND ((PROCESSLIST_DB IS NOT NULL AND AUTOCOMMIT = 'NO') OR THREAD_ID IN (
                 SELECT OWNER_THREAD_ID FROM performance_schema.metadata_locks WHERE LOCK_DURATION = 'TRANSACTION'))
             """;
 

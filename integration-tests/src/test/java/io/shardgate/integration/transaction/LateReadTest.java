@@ -33,7 +33,10 @@ class LateReadTest {
                             "CREATE TRIGGER peek BEFORE INSERT ON visit FOR EACH ROW BEGIN"
                                     + " DECLARE seen INT; SELECT cash INTO seen FROM till; SET NEW.cash = seen; END",
                             "CREATE PROCEDURE count_cash() SELECT cash FROM till",
-                            "CREATE FUNCTION cash() RETURNS INT READS SQL DATA RETURN (SELECT cash FROM till)"));
+                            "CREATE FUNCTION cash() RETURNS INT READS SQL DATA RETURN (SELECT cash FROM till)",
+                            "CREATE FUNCTION counted() RETURNS INT READS SQL DATA BEGIN DECLARE seen INT; SELECT cash INTO seen FROM till; RETURN seen; END",
+                            "CREATE TABLE audit (seen INT)",
+                            "CREATE TRIGGER note BEFORE INSERT ON audit FOR EACH ROW SET NEW.seen = counted()"));
 
     @RegisterExtension
     static final Cluster SHARED = Cluster.of(Bank.keyspace("late_shared"));
@@ -191,12 +194,13 @@ class LateReadTest {
         });
     }
 
-    @Test
-    void aSnapshotThatATriggerOpenedIsNotTakenForANewOne() {
+    @ParameterizedTest
+    @ValueSource(strings = {"visit", "audit"})
+    void aSnapshotThatATriggerOpenedIsNotTakenForANewOne(String table) {
         play(Through.SAME_PROXY, scene -> {
             String wealth = "SELECT cash + (%s) FROM late_till.till".formatted(Bank.balance(scene.late()));
             long before = scene.reader().number(wealth);
-            scene.reader().run("BEGIN", "INSERT INTO late_till.visit VALUES (0)");
+            scene.reader().run("BEGIN", "INSERT INTO late_till.%s VALUES (0)".formatted(table));
             scene.writer().run("BEGIN", "UPDATE late_till.till SET cash = cash - 1", Bank.add(scene.late(), 1));
             scene.writer().run("COMMIT");
             try {
@@ -205,6 +209,31 @@ class LateReadTest {
                 assertThat(e.number).isEqualTo(1213);
             } finally {
                 scene.writer().run(Bank.add(scene.late(), -1));
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "EXPLAIN SELECT balance FROM account WHERE id = %d",
+                "SELECT COUNT(*) FROM information_schema.COLUMNS WHERE TABLE_NAME <> '%d'",
+                "SHOW COLUMNS FROM account",
+                "SHOW TABLE STATUS",
+                "SHOW CREATE TABLE account"
+            })
+    void aSnapshotThatADescriptionOpenedIsNotTakenForANewOne(String description) {
+        play(Through.SAME_PROXY, scene -> {
+            scene.reader()
+                    .run(
+                            "BEGIN",
+                            "UPDATE transfer SET amount = 1 WHERE id = " + scene.first(),
+                            description.formatted(scene.first()));
+            scene.transfer(scene.neighbour());
+            try {
+                assertThat(scene.reader().value(Bank.SUM)).isEqualTo(Bank.TOTAL);
+            } catch (Client.Refused e) {
+                assertThat(e.number).isEqualTo(1213);
             }
         });
     }

@@ -66,7 +66,8 @@ final class PartialRead {
 
     private List<ShardConnection> borrow(List<Shard> shards) {
         List<ShardConnection> borrowed = new ArrayList<>();
-        shards.forEach(shard -> tolerate(shard, () -> borrowed.add(context.borrow(shard))));
+        shards.forEach(shard ->
+                tolerate(shard, () -> borrowed.add(context.transactions().borrowToRead(shard))));
         return borrowed;
     }
 

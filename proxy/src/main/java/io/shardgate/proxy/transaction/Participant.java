@@ -131,7 +131,7 @@ final class Participant {
         }
     }
 
-    /** Comes before stored code that may open the snapshot. */
+    /** Comes before work that may open the snapshot without being a read, such as a trigger or EXPLAIN. */
     void mayOpenSnapshot() {
         if (snapshotPossibleSince == null) {
             snapshotPossibleSince = System.nanoTime();

@@ -32,7 +32,7 @@ final class ReadView {
     static final class Moment {
         final long since;
 
-        /** Whether stored code may have opened one of the snapshots earlier, unseen by the gate. */
+        /** Whether a trigger or the like may have opened one of the snapshots earlier, unseen by the gate. */
         final boolean mayBeOlder;
 
         TableSet agreed = TableSet.NONE;

@@ -21,6 +21,7 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -135,6 +136,14 @@ public final class TransactionManager {
     /** A connection for a statement that touches no table, and so starts no transaction. */
     public ShardConnection borrow(Shard shard) {
         return connections.acquire(shard).use(session.settings());
+    }
+
+    /** As {@link #borrow}, for EXPLAIN, SHOW and information_schema, which can open an open transaction's snapshot. */
+    public ShardConnection borrowToRead(Shard shard) {
+        Optional.ofNullable(control.current())
+                .map(current -> current.participant(shard))
+                .ifPresent(Participant::mayOpenSnapshot);
+        return borrow(shard);
     }
 
     /**

@@ -27,7 +27,7 @@ public record Effects(
         READS_CLOCK,
         /** Is a locking read that may read other tables without locking them. */
         MIXES_READS,
-        /** Is a write whose triggers have a SELECT or a CALL, which may open the transaction's snapshot. */
+        /** Is a write whose triggers have a SELECT or run a routine, which may open the transaction's snapshot. */
         TRIGGERS_QUERIES,
         /** Has INTERSECT or EXCEPT. */
         SUBTRACTS,

@@ -75,7 +75,7 @@ record KeyspaceRows(ShardPools shards, VSchema vschema, TransactionManager trans
                 continue;
             }
             for (Map<String, String> row : ShardText.query(
-                    transactions.borrow(shard), reading.sql() + ShardText.literal(shards.database(shard)))) {
+                    transactions.borrowToRead(shard), reading.sql() + ShardText.literal(shards.database(shard)))) {
                 Table table = keyspace.tableOrUnlisted(
                         reading.tableColumn().map(row::get).orElse(""));
                 List<String> key = Lists.map(ROW_KEY, column -> row.getOrDefault(column, ""));

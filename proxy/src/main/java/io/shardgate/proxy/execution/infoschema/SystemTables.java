@@ -50,7 +50,7 @@ public final class SystemTables {
             SessionState session,
             TransactionManager transactions,
             Keyspace current) {
-        this.anyShard = transactions.borrow(current.shards().getFirst());
+        this.anyShard = transactions.borrowToRead(current.shards().getFirst());
         this.keyspaces = new KeyspaceRows(shards, vschema, transactions);
         this.sessions = new SessionRows(clients, session);
     }

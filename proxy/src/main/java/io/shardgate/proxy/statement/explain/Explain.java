@@ -60,8 +60,9 @@ public final class Explain {
             StatementContext outer, Statement.Explain explain, Planning.Planned planned, Shard shard) {
         Tokens tokens = outer.tokens();
         Plan.Routed routed = planned.routed();
-        ShardConnection connection =
-                explain.analyze() ? outer.open(shard, routed.effects().access()) : outer.borrow(shard);
+        ShardConnection connection = explain.analyze()
+                ? outer.open(shard, routed.effects().access())
+                : outer.transactions().borrowToRead(shard);
         connection.send(planned.context().request(SqlTemplate.of(tokens.text(0, explain.from()), routed.sql()), shard));
         Reply.Rows rows = connection.readRows();
         outer.answer().columns(rows.columns());

@@ -38,7 +38,7 @@ public final class Descriptions {
         } else {
             shard = context.keyspace(name.keyspace()).shards().getFirst();
         }
-        return ask(context, context.borrow(shard), SqlTemplate.of(show.head(), sql, show.tail()));
+        return ask(context, context.transactions().borrowToRead(shard), SqlTemplate.of(show.head(), sql, show.tail()));
     }
 
     public static OkPacket ofKeyspace(StatementContext context, Show.CreateDatabase show) {
@@ -46,8 +46,8 @@ public final class Descriptions {
         String database = context.database(shard);
         String sql =
                 "SHOW CREATE DATABASE " + (show.ifNotExists() ? "IF NOT EXISTS " : "") + SqlTemplate.quote(database);
-        String definition =
-                ShardText.cell(ShardText.query(context.borrow(shard), sql).getFirst(), "CREATE DATABASE");
+        String definition = ShardText.cell(
+                ShardText.query(context.transactions().borrowToRead(shard), sql).getFirst(), "CREATE DATABASE");
         String renamed = definition.replaceFirst(
                 "(?<=[ `\"])" + Pattern.quote(database) + "(?=[ `\"])", Matcher.quoteReplacement(show.keyspace()));
         return OwnResult.send(

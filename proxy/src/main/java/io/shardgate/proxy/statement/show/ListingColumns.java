@@ -16,8 +16,8 @@ final class ListingColumns {
 
     /** {@code ofKeyspace} says whether this SHOW takes a FROM clause. */
     ListingColumns(StatementContext context, Show.Listing listing, boolean ofKeyspace) {
-        ShardConnection connection =
-                context.borrow(context.someKeyspace().shards().getFirst());
+        ShardConnection connection = context.transactions()
+                .borrowToRead(context.someKeyspace().shards().getFirst());
         // Only the columns are wanted: information_schema needs no privilege, and LIKE '' matches no row.
         connection.send("SHOW "
                 + (listing.full() && listing.subject() == Show.Subject.TABLES ? "FULL " : "")

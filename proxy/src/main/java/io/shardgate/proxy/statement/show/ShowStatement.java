@@ -57,7 +57,12 @@ public final class ShowStatement {
             case Show.CreateDatabase database -> Descriptions.ofKeyspace(context, database);
             case Show.Grants grants -> Descriptions.grants(context);
             case Show.Conditions conditions -> conditions(conditions);
-            case Show.OfServer ofServer -> Descriptions.ask(context, context.borrowAny(), SqlTemplate.UNCHANGED);
+            case Show.OfServer ofServer ->
+                Descriptions.ask(
+                        context,
+                        context.transactions()
+                                .borrowToRead(context.transactions().anyShard(context.someKeyspace())),
+                        SqlTemplate.UNCHANGED);
             case Show.Shards(Span filter) ->
                 filtered(
                         List.of("Shards"),

@@ -25,6 +25,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,7 +34,7 @@ import java.util.stream.Stream;
 /** Finds a statement's side effects, and refuses access to the files of a shard's server. */
 final class EffectsReader {
 
-    private static final Pattern QUERY = Pattern.compile("\\b(SELECT|CALL)\\b", Pattern.CASE_INSENSITIVE);
+    private static final Pattern WORD = Pattern.compile("[\\p{L}\\d_$]+");
 
     private EffectsReader() {}
 
@@ -56,7 +57,7 @@ final class EffectsReader {
                 List.copyOf(assigned),
                 generatesIds(dml, bindings),
                 Stream.of(Effects.Trait.values())
-                        .filter(trait -> has(trait, access, tokens, bindings))
+                        .filter(trait -> has(trait, access, tokens, bindings, catalog))
                         .collect(Collectors.toUnmodifiableSet()),
                 access == Effects.Access.READ ? RowMovement.NONE : movement(dml, bindings),
                 visibility(tokens, bindings, catalog, written, assigned.isEmpty()));
@@ -87,7 +88,8 @@ final class EffectsReader {
                 tokens.shape().hashCode());
     }
 
-    private static boolean has(Effects.Trait trait, Effects.Access access, Tokens tokens, Bindings bindings) {
+    private static boolean has(
+            Effects.Trait trait, Effects.Access access, Tokens tokens, Bindings bindings, Catalog catalog) {
         boolean writes = access == Effects.Access.WRITE;
         boolean lockingRead = !writes && access != Effects.Access.READ;
         return switch (trait) {
@@ -102,10 +104,7 @@ final class EffectsReader {
                         || (writes && bindings.tables().stream().anyMatch(EffectsReader::stampsRows));
             case MIXES_READS -> lockingRead && bindings.tables().size() > 1;
             case TRIGGERS_QUERIES ->
-                writes
-                        && bindings.tables().stream()
-                                .flatMap(table -> table.schema().triggerBodies().stream())
-                                .anyMatch(QUERY.asPredicate());
+                writes && bindings.tables().stream().anyMatch(table -> triggersQueries(table, catalog));
             case SUBTRACTS -> count(tokens, "INTERSECT", "EXCEPT") > 0;
             case SINGLE_SELECT -> tokens.is(0, "SELECT") && count(tokens, "SELECT") == 1;
             case LOCKS_SELECTIVELY ->
@@ -116,6 +115,14 @@ final class EffectsReader {
                                 || block.relations().size() > 1
                                 || block.queryTables().findAny().isPresent());
         };
+    }
+
+    private static boolean triggersQueries(BaseTable table, Catalog catalog) {
+        return table.schema().triggerBodies().stream()
+                .flatMap(body -> WORD.matcher(body).results().map(MatchResult::group))
+                .anyMatch(word -> word.equalsIgnoreCase("SELECT")
+                        || word.equalsIgnoreCase("CALL")
+                        || catalog.hasFunction(table.keyspace().name(), word));
     }
 
     private static long count(Tokens tokens, String... words) {
