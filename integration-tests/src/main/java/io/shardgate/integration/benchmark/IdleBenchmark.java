@@ -52,9 +52,7 @@ final class IdleBenchmark implements Runnable {
                         "%,d clients have each run a transaction, on %d connections to MySQL%n",
                         clientCount, stage.shardgateConnections());
                 System.out.print(stage.peakMemory());
-                System.out.printf(
-                        "An idle proxy sends the busiest server %.1f queries a second%n",
-                        stage.idleQueriesPerSecond(Duration.ofSeconds(seconds)));
+                System.out.print(stage.idleLoad(Duration.ofSeconds(seconds)));
             } catch (SQLException e) {
                 throw new IllegalStateException(e.getMessage(), e);
             }

@@ -1,5 +1,6 @@
 package io.shardgate.integration.benchmark;
 
+import java.util.Comparator;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
@@ -106,24 +107,32 @@ final class Stage {
                 .sum();
     }
 
-    /** What the busiest server gets from one proxy in a second, pings included. No client may be at work. */
-    double idleQueriesPerSecond(Duration time) {
+    /** A line for the report: what the busiest server gets from one proxy in a second. No client may be at work. */
+    String idleLoad(Duration time) {
         long start = System.nanoTime();
-        List<Long> before = servers.stream().map(Stage::commands).toList();
+        List<Commands> before = servers.stream().map(Stage::commands).toList();
         LockSupport.parkNanos(time.toNanos());
-        long most = IntStream.range(0, servers.size())
-                .mapToLong(server -> commands(servers.get(server)) - before.get(server))
-                .max()
+        Commands most = IntStream.range(0, servers.size())
+                .mapToObj(server -> commands(servers.get(server)).since(before.get(server)))
+                .max(Comparator.comparingLong(Commands::queries))
                 .orElseThrow();
-        int proxies =
-                deployments.stream().mapToInt(each -> each.proxies().size()).sum();
-        return most * 1e9 / (System.nanoTime() - start) / proxies;
+        int proxies = deployments.stream().mapToInt(each -> each.proxies().size()).sum();
+        double scale = 1e9 / (System.nanoTime() - start) / proxies;
+        return "An idle proxy sends the busiest server %.1f queries and %.1f pings a second%n"
+                .formatted(most.queries() * scale, most.pings() * scale);
     }
 
-    private static long commands(Endpoint server) {
-        String sum = """
-                SELECT SUM(COUNT_STAR) FROM performance_schema.events_statements_summary_global_by_event_name""";
-        return Long.parseLong(server.column("", sum).getFirst());
+    private record Commands(long queries, long pings) {
+        Commands since(Commands earlier) {
+            return new Commands(queries - earlier.queries, pings - earlier.pings);
+        }
+    }
+
+    private static Commands commands(Endpoint server) {
+        List<String> counts = server.column("", """
+                SELECT SUM(COUNT_STAR) FROM performance_schema.events_statements_summary_global_by_event_name
+                GROUP BY EVENT_NAME = 'statement/com/Ping' ORDER BY MIN(EVENT_NAME = 'statement/com/Ping')""");
+        return new Commands(Long.parseLong(counts.getFirst()), Long.parseLong(counts.getLast()));
     }
 
     /** A line for the report, where the system tells. */
