@@ -1,6 +1,5 @@
 package io.shardgate.integration.benchmark;
 
-import java.util.Comparator;
 import io.shardgate.integration.rig.ConfigFile;
 import io.shardgate.integration.rig.Endpoint;
 import io.shardgate.integration.rig.Launcher;
@@ -13,6 +12,7 @@ import io.shardgate.integration.rig.TemporaryFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
@@ -116,7 +116,8 @@ final class Stage {
                 .mapToObj(server -> commands(servers.get(server)).since(before.get(server)))
                 .max(Comparator.comparingLong(Commands::queries))
                 .orElseThrow();
-        int proxies = deployments.stream().mapToInt(each -> each.proxies().size()).sum();
+        int proxies =
+                deployments.stream().mapToInt(each -> each.proxies().size()).sum();
         double scale = 1e9 / (System.nanoTime() - start) / proxies;
         return "An idle proxy sends the busiest server %.1f queries and %.1f pings a second%n"
                 .formatted(most.queries() * scale, most.pings() * scale);

@@ -8,6 +8,7 @@ import io.shardgate.integration.rig.Endpoint;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
@@ -199,16 +200,21 @@ class LateReadTest {
     void aSnapshotThatATriggerOpenedIsNotTakenForANewOne(String table) {
         play(Through.SAME_PROXY, scene -> {
             String wealth = "SELECT cash + (%s) FROM late_till.till".formatted(Bank.balance(scene.late()));
-            long before = scene.reader().number(wealth);
-            scene.reader().run("BEGIN", "INSERT INTO late_till.%s VALUES (0)".formatted(table));
-            scene.writer().run("BEGIN", "UPDATE late_till.till SET cash = cash - 1", Bank.add(scene.late(), 1));
-            scene.writer().run("COMMIT");
+            AtomicInteger moved = new AtomicInteger();
             try {
-                assertThat(scene.reader().number(wealth)).isEqualTo(before);
-            } catch (Client.Refused e) {
-                assertThat(e.number).isEqualTo(1213);
+                assertWholeByTheSecondTry(scene.reader().value(wealth), () -> {
+                    scene.reader().run("BEGIN", "INSERT INTO late_till.%s VALUES (0)".formatted(table));
+                    scene.writer()
+                            .run(
+                                    "BEGIN",
+                                    "UPDATE late_till.till SET cash = cash - 1",
+                                    Bank.add(scene.late(), 1),
+                                    "COMMIT");
+                    moved.incrementAndGet();
+                    return scene.reader().value(wealth);
+                });
             } finally {
-                scene.writer().run(Bank.add(scene.late(), -1));
+                scene.writer().run(Bank.add(scene.late(), -moved.get()));
             }
         });
     }
@@ -223,19 +229,26 @@ class LateReadTest {
                 "SHOW CREATE TABLE account"
             })
     void aSnapshotThatADescriptionOpenedIsNotTakenForANewOne(String description) {
-        play(Through.SAME_PROXY, scene -> {
-            scene.reader()
-                    .run(
-                            "BEGIN",
-                            "UPDATE transfer SET amount = 1 WHERE id = " + scene.first(),
-                            description.formatted(scene.first()));
-            scene.transfer(scene.neighbour());
-            try {
-                assertThat(scene.reader().value(Bank.SUM)).isEqualTo(Bank.TOTAL);
-            } catch (Client.Refused e) {
-                assertThat(e.number).isEqualTo(1213);
-            }
-        });
+        play(
+                Through.SAME_PROXY,
+                scene -> assertWholeByTheSecondTry(Bank.TOTAL, () -> {
+                    scene.reader()
+                            .run(
+                                    "BEGIN",
+                                    "UPDATE transfer SET amount = 1 WHERE id = " + scene.first(),
+                                    description.formatted(scene.first()));
+                    scene.transfer(scene.neighbour());
+                    return scene.reader().value(Bank.SUM);
+                }));
+    }
+
+    private static void assertWholeByTheSecondTry(String expected, Supplier<String> transaction) {
+        try {
+            assertThat(transaction.get()).isEqualTo(expected);
+        } catch (Client.Refused e) {
+            assertThat(e.number).isEqualTo(1213);
+            assertThat(transaction.get()).isEqualTo(expected);
+        }
     }
 
     @Test

@@ -36,6 +36,11 @@ final class SpareSnapshots {
         return previous != null && previous.shape() == firstShape ? previous.shards() : Set.of();
     }
 
+    /** As {@link #ofRetry}, where the first read's shape isn't known yet. */
+    Set<Shard> ofLastRefusal() {
+        return previous == null ? Set.of() : previous.shards();
+    }
+
     List<Shard> likely(int firstShape) {
         return services.eagerSnapshots().aheadOfNeed(firstShape, services.allShards());
     }

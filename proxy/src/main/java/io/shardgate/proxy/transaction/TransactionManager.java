@@ -21,7 +21,6 @@ import io.shardgate.vschema.Shard;
 import io.shardgate.vschema.TableName;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -140,9 +139,12 @@ public final class TransactionManager {
 
     /** As {@link #borrow}, for EXPLAIN, SHOW and information_schema, which can open an open transaction's snapshot. */
     public ShardConnection borrowToRead(Shard shard) {
-        Optional.ofNullable(control.current())
-                .map(current -> current.participant(shard))
-                .ifPresent(Participant::mayOpenSnapshot);
+        Transaction current = control.current();
+        Participant participant = current == null ? null : current.participant(shard);
+        if (current != null && participant != null) {
+            current.reads().beforeHiddenRead(List.of(shard));
+            participant.mayOpenSnapshot();
+        }
         return borrow(shard);
     }
 

@@ -50,6 +50,9 @@ final class TransactionReads implements Snapshots.Participants {
 
     List<Participant> open(List<Shard> targets, Effects.Access access, StatementNeeds needs) {
         if (!usesSnapshots(targets, access, needs)) {
+            if (needs.hidesQueries) {
+                beforeHiddenRead(targets);
+            }
             acquire(targets, List.of());
             StatementViews views = transaction.isolation().equals(Transaction.READ_COMMITTED) ? needs.views : null;
             boolean inSteps = views != null && access == Effects.Access.READ && needs.onlyReads && needs.steps != null;
@@ -103,7 +106,9 @@ final class TransactionReads implements Snapshots.Participants {
     Participant tryOpen(Shard shard, Effects.Access access, StatementNeeds needs) {
         List<Shard> targets = List.of(shard);
         if (!usesSnapshots(targets, access, needs)) {
-            return connections.tryAcquire(shard) == null ? null : joinWithoutSnapshot(shard);
+            return (needs.hidesQueries && mayBeRetry()) || connections.tryAcquire(shard) == null
+                    ? null
+                    : joinWithoutSnapshot(shard);
         }
         int shape = needs.visibility().shape();
         if (!snapshots.isEmpty()) {
@@ -122,6 +127,30 @@ final class TransactionReads implements Snapshots.Participants {
         spares.used(shard);
         logReads(participant, access, needs);
         return participant;
+    }
+
+    /**
+     * Comes before a trigger, EXPLAIN or the like opens a snapshot on these shards. That one can't be opened again, so a
+     * retry opens those of the refused transaction along with it.
+     */
+    void beforeHiddenRead(List<Shard> targets) {
+        if (mayBeRetry()) {
+            List<Shard> others = spares.ofLastRefusal().stream()
+                    .filter(shard -> !targets.contains(shard) && services.isReady(shard))
+                    .toList();
+            List<Participant> joined = Stream.concat(targets.stream(), acquire(targets, others).stream())
+                    .map(this::joinForSnapshot)
+                    .toList();
+            snapshots.read(joined, List.of(), TableSet.NONE, false);
+        }
+    }
+
+    private boolean mayBeRetry() {
+        return spansStatements()
+                && snapshots.isEmpty()
+                && !spares.ofLastRefusal().isEmpty()
+                && !session.readsReplicas()
+                && !session.isSingleShardMode();
     }
 
     /** Whether {@link #tryOpen} may serve a read of these shards one by one. */
