@@ -1,5 +1,7 @@
 package io.shardgate.proxy.cluster.membership;
 
+import static io.shardgate.proxy.cluster.membership.Acknowledgements.CHECK_INTERVAL;
+
 import io.shardgate.proxy.cluster.home.Home;
 import io.shardgate.proxy.cluster.jdbc.Jdbc;
 import io.shardgate.proxy.cluster.jdbc.MemberGate;
@@ -25,22 +27,18 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** This proxy's place in its cluster. One lasts for the process, through any number of incarnations. */
 public final class Membership implements MemberGate, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
-    private static final Duration CHECK_INTERVAL = Duration.ofMillis(50);
     private static final Duration RETRY_INTERVAL = Duration.ofMillis(200);
     private static final Duration LONGEST_LEAVE = Duration.ofSeconds(2);
     private static final Duration LONGEST_REJOIN = Duration.ofSeconds(5);
@@ -55,6 +53,7 @@ public final class Membership implements MemberGate, AutoCloseable {
     private final LongAdder expulsions = new LongAdder();
     private final LongAdder timesFenced = new LongAdder();
     private final Fencer fencer;
+    private final Acknowledgements acknowledgements;
     private final Guests guests;
     private final Notices notices;
     private final Incarnation.Parts parts;
@@ -96,6 +95,7 @@ public final class Membership implements MemberGate, AutoCloseable {
         this.home = home;
         servers = new Servers(home, topology, settings);
         fencer = new Fencer(servers, scheduler, wakeUps::release, which -> disconnect.accept(which));
+        acknowledgements = new Acknowledgements(home, fencer);
         guests = new Guests(home);
         home.pools().belongTo(this);
         parts = new Incarnation.Parts(home, servers, name, fencer, holds, listeners, scheduler, wakeUps, expulsions);
@@ -122,7 +122,7 @@ public final class Membership implements MemberGate, AutoCloseable {
         Incarnation self = self();
         self.start();
         try {
-            join(self, JOINING.checking(() -> requireHome(self, RETRY_INTERVAL)));
+            join(self, JOINING.checking(() -> acknowledgements.requireHome(self, RETRY_INTERVAL)));
         } catch (SqlError e) {
             if (self.outage() == null && !self.hasEnded()) {
                 throw e;
@@ -190,7 +190,7 @@ public final class Membership implements MemberGate, AutoCloseable {
     public void publishAndWait(Wait wait) {
         if (!isAlone()) {
             Incarnation self = awaitJoined(wait);
-            awaitVersion(self, raiseVersion(self), wait);
+            acknowledgements.awaitVersion(self, acknowledgements.raiseVersion(self), wait);
         }
     }
 
@@ -206,7 +206,7 @@ public final class Membership implements MemberGate, AutoCloseable {
             }
         });
         if (anyGuest.get()) {
-            awaitVersion(self, raiseVersion(self), wait);
+            acknowledgements.awaitVersion(self, acknowledgements.raiseVersion(self), wait);
         }
     }
 
@@ -232,7 +232,7 @@ public final class Membership implements MemberGate, AutoCloseable {
         try {
             if (!isAlone()) {
                 // A member that has become alone reports nothing more.
-                awaitOthers(
+                acknowledgements.awaitOthers(
                         self,
                         wait,
                         view -> view.members().size() == 1
@@ -243,7 +243,7 @@ public final class Membership implements MemberGate, AutoCloseable {
                                         .containsKey(id),
                         member -> member.report().honoured().contains(id));
             }
-            await(
+            acknowledgements.await(
                     self,
                     wait,
                     () -> drained,
@@ -446,24 +446,15 @@ public final class Membership implements MemberGate, AutoCloseable {
     }
 
     private void join(Incarnation self, Wait wait) {
-        await(self, wait, self::nextPoll, () -> self.isEnrolled() ? null : "the home does not answer");
+        acknowledgements.await(self, wait, self::nextPoll, () -> self.isEnrolled() ? null : "the home does not answer");
         // Members that enrol later wait for this one, so with no others now there is nobody to wait for.
-        long version = self.view().members().size() == 1 ? 0 : raiseVersion(self);
-        awaitVersion(self, version, wait);
-        await(self, wait, self::nextPoll, () -> self.hasTakenUp(version) ? null : "this proxy has not caught up");
+        long version = self.view().members().size() == 1 ? 0 : acknowledgements.raiseVersion(self);
+        acknowledgements.awaitVersion(self, version, wait);
+        acknowledgements.await(
+                self, wait, self::nextPoll, () -> self.hasTakenUp(version) ? null : "this proxy has not caught up");
         listeners.joined(!self.first || standing.get().phase() == Phase.GUEST, self::hasEnded);
         if (!advance(self, Phase.JOINED)) {
             throw fencedError();
-        }
-    }
-
-    private long raiseVersion(Incarnation self) {
-        // The version's row may be locked by a member that froze while it was publishing.
-        try (Incarnation.Urgency unused = self.urgency();
-                Connection connection = home.connect()) {
-            return new MemberTable(connection, home.cluster()).raiseVersion();
-        } catch (SQLException e) {
-            throw homeError(Jdbc.reason(e));
         }
     }
 
@@ -486,83 +477,14 @@ public final class Membership implements MemberGate, AutoCloseable {
 
     private Incarnation awaitJoined(Wait wait) {
         Incarnation self = self();
-        await(self, wait, self::nextPoll, () -> {
+        acknowledgements.await(self, wait, self::nextPoll, () -> {
             if (standing.get().phase() == Phase.JOINED) {
                 return null;
             }
-            requireHome(self, FailureDetector.LEASE);
+            acknowledgements.requireHome(self, FailureDetector.LEASE);
             return "this proxy has not joined";
         });
         return self;
-    }
-
-    private void awaitVersion(Incarnation self, long version, Wait wait) {
-        if (version > 0) {
-            awaitOthers(
-                    self,
-                    wait,
-                    view -> view.version() >= version,
-                    member -> member.report().version() >= version);
-        }
-    }
-
-    private void awaitOthers(Incarnation self, Wait wait, Predicate<View> published, Predicate<Member> done) {
-        try (Incarnation.Urgency unused = self.urgency()) {
-            await(self, wait, self::nextPoll, () -> {
-                requireHome(self, FailureDetector.LEASE);
-                View view = self.view();
-                if (!published.test(view)) {
-                    return "the home does not answer";
-                }
-                return view.except(self.id).stream()
-                        .filter(member -> !done.test(member) && !fencer.presumeFenced(member, wait.shards()))
-                        .map(member -> reasonToWaitFor(member, wait))
-                        .findFirst()
-                        .orElse(null);
-            });
-        }
-    }
-
-    /** Throws rather than wait for an operator, as the caller may be holding up other clients. */
-    private String reasonToWaitFor(Member member, Wait wait) {
-        fencer.impasse(member, wait.shards()).ifPresent(reason -> {
-            throw ErrorCode.FENCE_BLOCKED.error(reason);
-        });
-        return fencer.obstacle(member).orElse("proxy " + member + " has not answered");
-    }
-
-    /** Waits until {@code obstacle} gives null, asking again whenever the future from {@code change} completes. */
-    private void await(
-            Incarnation self, Wait wait, Supplier<CompletableFuture<?>> change, Supplier<@Nullable String> obstacle) {
-        long deadline = System.nanoTime() + wait.limit().toNanos();
-        while (true) {
-            CompletableFuture<?> next = change.get();
-            String reason = obstacle.get();
-            if (self.hasEnded()) {
-                throw fencedError();
-            }
-            if (reason == null) {
-                return;
-            }
-            wait.check().run();
-            if (System.nanoTime() - deadline > 0) {
-                throw ErrorCode.CLUSTER_TIMEOUT.error(reason);
-            }
-            next.thenApply(done -> true)
-                    .completeOnTimeout(false, CHECK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
-                    .join();
-        }
-    }
-
-    private void requireHome(Incarnation self, Duration patience) {
-        Incarnation.Outage outage = self.outage();
-        if (outage != null && System.nanoTime() - outage.sinceNanos() >= patience.toNanos()) {
-            throw homeError(outage.reason());
-        }
-    }
-
-    private SqlError homeError(String reason) {
-        return ErrorCode.HOME_UNAVAILABLE.error(home.primary().address(), reason);
     }
 
     private static SqlError fencedError() {
