@@ -131,19 +131,25 @@ class ReplicaTest {
     @Test
     void aChangedPrimaryTakesNewWorkWhileTransactionsFinishOnTheOld() {
         MysqlServer old = CLUSTER.shardServers().getFirst();
-        MysqlServer promoted = REPLICAS.getFirst();
         // A deployment of its own, as the change reaches every proxy.
         ConfigFile config = CLUSTER.config()
                 .set("keyspaces.copied.shards.-80.database", "apart_0")
                 .set("keyspaces.copied.shards.80-.database", "apart_1");
-        try (Proxy reloading = Proxy.start(Config.load(config.write()));
+        try (MysqlServer promoted = Servers.startDurable();
+                Proxy reloading = Proxy.start(Config.load(config.write()));
                 Client open = new Client(config.listener(), "copied");
                 Client idle = new Client(config.listener(), "copied");
                 Client pinned = new Client(config.listener(), "copied")) {
+            promoted.replicate(old);
             idle.run(CREATE, FILL);
             String executed =
                     old.endpoint().column("", "SELECT @@gtid_executed").getFirst();
-            promoted.endpoint().execute("", "DO WAIT_FOR_EXECUTED_GTID_SET('" + executed + "', 60)");
+            promoted.endpoint()
+                    .execute(
+                            "",
+                            "DO WAIT_FOR_EXECUTED_GTID_SET('" + executed + "', 60)",
+                            "STOP REPLICA",
+                            "SET GLOBAL read_only = OFF");
             open.run("BEGIN", "SELECT * FROM thing WHERE id = 1 FOR UPDATE");
             pinned.run("CREATE TEMPORARY TABLE mine (id INT)");
             reloading.reload(Config.load(config.set(
