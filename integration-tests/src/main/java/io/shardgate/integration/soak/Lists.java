@@ -144,7 +144,9 @@ final class Lists {
         try {
             session.run(sql);
         } catch (SQLException e) {
-            outcome = Session.leavesOutcomeUnknown(e) ? Append.Outcome.UNKNOWN : Append.Outcome.REFUSED;
+            boolean unknown =
+                    sql.equals("COMMIT") ? Session.leavesOutcomeUnknown(e) : Session.leavesAutocommitUnknown(e);
+            outcome = unknown ? Append.Outcome.UNKNOWN : Append.Outcome.REFUSED;
             throw e;
         } finally {
             appends.add(new Append(id, Set.copyOf(lists), session.proxyRun(), sent, now(), outcome));

@@ -13,9 +13,16 @@ import java.util.Random;
 record Session(int number, int proxyRun, Connection connection, Random random) {
     private static final int OUTCOME_UNKNOWN = 1180;
 
-    /** After any other error of a statement that commits, nothing may be committed. */
+    /** After any other error of COMMIT, nothing may be committed. */
     static boolean leavesOutcomeUnknown(SQLException error) {
         return error.getErrorCode() == OUTCOME_UNKNOWN || error.getErrorCode() == 0;
+    }
+
+    /** One shard commits a write in autocommit by itself, so the write may have happened although its reply was lost. */
+    static boolean leavesAutocommitUnknown(SQLException error) {
+        String message = String.valueOf(error.getMessage());
+        return leavesOutcomeUnknown(error)
+                || (message.contains("is unavailable") && !message.contains("was rolled back"));
     }
 
     void begin(String isolationLevel, String start) throws SQLException {
